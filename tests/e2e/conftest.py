@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The pytest fixtures of the end-to-end tests, which need root and a kernel with uprobes.
+
+    UTRACE                the binary under test (default build/utrace)
+    UTRACE_TEST_RING      ftrace or perf: passed to every run as --ring
+    UTRACE_TEST_DEADLINE  seconds to wait for anything before failing (default 30)
+"""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.processes import Spawner  # noqa: E402
+from harness.programs import Programs  # noqa: E402
+from harness.runs import UTRACE, Utrace  # noqa: E402
+from harness.tracefs import TRACEFS  # noqa: E402
+
+
+def pytest_sessionstart():
+    if os.geteuid() != 0:
+        raise pytest.UsageError("the end-to-end tests need root")
+    if not UTRACE.exists():
+        raise pytest.UsageError(f"there is no {UTRACE}: run make, or set UTRACE")
+    if not (TRACEFS / "instances").exists():
+        subprocess.run(["mount", "-t", "tracefs", "nodev", TRACEFS], check=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure shows every command of the test, with the end of its output."""
+    report = (yield).get_result()
+    if report.when == "call" and report.failed and "spawn" in item.funcargs:
+        for process in item.funcargs["spawn"].processes:
+            report.sections.append((Path(process.argv[0]).name, process.describe()))
+
+
+@pytest.fixture
+def workdir():
+    """The test's directory. Unlike tmp_path, other users may enter it."""
+    with tempfile.TemporaryDirectory(prefix="utrace-test-") as directory:
+        os.chmod(directory, 0o755)
+        yield Path(directory).resolve()
+
+
+@pytest.fixture
+def programs(workdir):
+    return Programs(workdir)
+
+
+@pytest.fixture
+def spawn(workdir):
+    spawner = Spawner(workdir)
+    yield spawner
+    spawner.close()
+
+
+@pytest.fixture
+def utrace(spawn):
+    return Utrace(spawn)
+
+
+@pytest.fixture
+def tree(programs):
+    """A program with a small call tree: see tree.c."""
+    return programs.build("tree.c")
+
+
+@pytest.fixture
+def puppet(programs):
+    """A program that does what it is told: see puppet.c."""
+    return programs.build("puppet.c", flags=["-O0"])

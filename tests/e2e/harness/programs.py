@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Programs to trace.
+
+A uprobe belongs to a file and slows every process that maps it, so a test only ever traces its
+own copy. Builds are cached by content, and a machine with a full cache needs no compiler.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import ROOT
+
+SOURCES = ROOT / "tests/fixtures"
+CACHE = ROOT / "build/fixtures"
+
+# By suffix: the default compiler, and flags that a test's own come after and so override.
+LANGUAGES = {
+    ".c": ("gcc", ["-O2", "-g", "-D_GNU_SOURCE", "-pthread"]),
+    ".cpp": ("g++", ["-O2", "-g", "-pthread"]),
+    ".rs": ("rustc", ["-g"]),
+}
+
+
+def compile_cached(sources, compiler, flags):
+    default_compiler, default_flags = LANGUAGES[Path(sources[0]).suffix]
+    command = [compiler or default_compiler, *sources, *default_flags, *flags]
+    key = hashlib.sha256(repr(command).encode())
+    for path in [*(SOURCES / source for source in sources), *sorted(SOURCES.glob("*.h"))]:
+        key.update(path.read_bytes())
+
+    cached = CACHE / f"{Path(sources[0]).stem}-{key.hexdigest()[:16]}"
+    if not cached.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            output = Path(scratch, "output")
+            subprocess.run([*command, "-o", output], cwd=SOURCES, check=True)
+            os.replace(output, cached)
+    return cached
+
+
+class Programs:
+    """Puts programs in one test's directory."""
+
+    def __init__(self, directory):
+        self.directory = directory
+
+    def build(self, *sources, compiler=None, flags=(), name=None):
+        """A fresh copy of the program made of these files of tests/fixtures."""
+        return self.copy(compile_cached(sources, compiler, flags), name or Path(sources[0]).stem)
+
+    def copy(self, original, name=None):
+        """A copy of any program or library. `name` may hold folders."""
+        path = self.directory / (name or Path(original).name)
+        assert not path.exists(), f"{path} is taken: give this copy another name"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(original, path)
+        path.chmod(0o755)
+        return path

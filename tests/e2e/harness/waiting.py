@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Tests wait for a condition, never for a time."""
+
+import os
+import time
+
+# Only a failing test waits this long. An emulated machine may need more.
+DEADLINE_S = float(os.environ.get("UTRACE_TEST_DEADLINE", 30))
+
+
+def wait_until(condition, what):
+    """Polls condition() and returns its first true value. `what` words the failure."""
+    deadline = time.monotonic() + DEADLINE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.003)
+    return value
