@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# make demo   trace a small program
+# make test   the unit tests and, as root, the end-to-end tests (PYTEST_FLAGS='-k attach' for some)
+# make lint   the formatter and the linters
+#
+# As root, each first installs the packages that it lacks. A second make then works in parallel.
+
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-dbg \
+	g++ clang lld mold rustc jq
+LINT_PACKAGES := libcmocka-dev g++ clang-format clang-tidy flake8 shellcheck mandoc
+
+# The distribution's, which sees the packages above.
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+PYTEST_FLAGS ?= -n 2
+
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: demo test test-unit test-e2e lint lint-format lint-tidy lint-python lint-shell lint-man
+
+demo:
+	@tests/install-packages $(BUILD_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/utrace $(BUILD)/demo
+	$(BUILD)/utrace main 'parse_*' -- $(BUILD)/demo '2*(3+4)'
+
+# Built as anybody's program would be, without our flags.
+$(BUILD)/demo: tests/demo.c
+	@mkdir -p $(@D)
+	$(CC) -g -o $@ $<
+
+test:
+	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/utrace test-unit
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e
+
+# Each tests/unit/*_test.c is a program. The other files there are linked into all of them.
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
+UNIT_HELPERS := $(filter-out %_test.o,$(UNIT_OBJECTS))
+UNIT_PROGRAMS := $(patsubst %.o,%,$(filter %_test.o,$(UNIT_OBJECTS)))
+
+$(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS) $(BUILD)/libutrace.a
+	@echo "  LD $@"
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+-include $(UNIT_OBJECTS:.o=.d)
+
+test-unit: $(UNIT_PROGRAMS)
+	@status=0; for program in $^; do $$program || status=1; done; exit $$status
+
+test-e2e: $(BUILD)/utrace
+ifeq ($(shell id -u),0)
+	UTRACE=$< $(PYTHON) -B -m pytest -q $(PYTEST_FLAGS) tests/e2e
+else
+	@echo 'SKIPPED the end-to-end tests, which need root: sudo make test'
+endif
+
+LINT_C := $(sort $(shell find cmd lib tests -name '*.[ch]' -o -name '*.cpp'))
+LINT_SHELL = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests)
+TIDY_TARGETS := $(addprefix lint-tidy/,$(filter-out %.h,$(LINT_C)))
+
+lint:
+	@tests/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync \
+		lint-format lint-python lint-shell lint-man lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(LINT_C)
+
+lint-python:
+	$(PYTHON) -m flake8 tests
+
+lint-shell:
+	shellcheck $(LINT_SHELL)
+
+lint-man:
+	mandoc -Tlint man/*.[1-8]
+
+lint-tidy: $(TIDY_TARGETS)
+
+# Without carets the compiler does not count aloud the warnings it hid in system headers.
+.PHONY: $(TIDY_TARGETS)
+$(TIDY_TARGETS): lint-tidy/%:
+	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
+		$(if $(filter %.cpp,$*),-std=gnu++17,$(CPPFLAGS_ALL))
