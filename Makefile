@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+#   make            build build/utrace; SANITIZE=1 adds ASan and UBSan, WERROR=1 adds -Werror
+#   make install    install it, honouring PREFIX and DESTDIR
+#
+# tests/tests.mk adds demo, test and lint.
+
+VERSION = 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+
+# A header of each library, and the Debian package that has it.
+LIBRARIES = libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:libiberty-dev \
+	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev Zydis/Zydis.h:libzydis-dev
+BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(subst :, ,$l)))
+
+# Deferred to the shell, since `make demo` installs the libraries after make has started.
+MODULES = libtracefs libtraceevent libdw libelf
+MODULE_FLAGS = $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed 's/-I/-isystem /g')
+LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -lZydis
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	   $(if $(WERROR),-Werror)
+SANITIZERS = $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+CPPFLAGS_ALL = -std=gnu17 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Ilib $(MODULE_FLAGS) $(CPPFLAGS)
+COMPILE = $(CC) $(CPPFLAGS_ALL) $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+LIB_SOURCES = $(filter-out lib/arch/%,$(wildcard lib/*.c lib/*/*.c)) $(wildcard lib/arch/$(ARCH)*.c)
+CMD_SOURCES = $(wildcard cmd/*.c)
+SOURCES = $(LIB_SOURCES) $(CMD_SOURCES)
+
+all: $(BUILD)/utrace
+
+$(BUILD)/utrace: $(CMD_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libutrace.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/libutrace.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+	@$(RM) $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c Makefile | $(BUILD)/libraries-found
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libraries-found: Makefile
+	@missing=; \
+	command -v $(firstword $(CC)) >/dev/null || missing=" gcc"; \
+	command -v $(PKG_CONFIG) >/dev/null || missing="$$missing pkg-config"; \
+	for library in $(LIBRARIES); do \
+		echo "#include <$${library%:*}>" | \
+			$(CC) $(CPPFLAGS_ALL) $$($(PKG_CONFIG) --cflags libtraceevent 2>/dev/null) \
+			-E - >/dev/null 2>&1 || missing="$$missing $${library#*:}"; \
+	done; \
+	[ -z "$$missing" ] || { echo "missing packages: apt-get install$$missing" >&2; exit 1; }
+	@mkdir -p $(@D) && touch $@
+
+install: $(BUILD)/utrace
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/utrace"
+	for page in man/*.[1-8]; do \
+		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
+	done
+
+clean:
+	$(RM) -r $(BUILD)
+
+.PHONY: all install clean
+
+-include $(SOURCES:%.c=$(BUILD)/%.d)
+include tests/tests.mk

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/escape.h"
+
+/* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
+static size_t decode_utf8(const unsigned char *bytes, size_t size, uint32_t *code)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	size_t length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+
+	*code = bytes[0] & (0x7f >> length);
+	if (length == 0)
+		return 1;
+	if (length == 1 || length > 4 || length > size)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	bool is_surrogate = *code >= 0xd800 && *code <= 0xdfff;
+
+	return *code < smallest[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+/* C0 and C1 controls, line separators, and the marks that reorder text on the screen. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+static void add_hex(struct buffer *out, const char *prefix, uint32_t number, int digits)
+{
+	buffer_text(out, prefix);
+	while (digits--)
+		buffer_char(out, "0123456789abcdef"[number >> (4 * digits) & 15]);
+}
+
+/* Adds one character, and returns how many bytes it took. */
+static size_t add_special(struct buffer *out, const unsigned char *bytes, size_t size,
+			  enum escape_style style)
+{
+	static const char special[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
+	const char *known = bytes[0] ? strchr(special, bytes[0]) : NULL;
+	uint32_t code;
+	size_t length = decode_utf8(bytes, size, &code);
+
+	if (length && !is_control(code) && (!known || style == ESCAPE_PLAIN)) {
+		buffer_add(out, bytes, length);
+		return length;
+	}
+	if (known) {
+		buffer_char(out, '\\');
+		buffer_char(out, letters[known - special]);
+		return 1;
+	}
+	if (length && style == ESCAPE_JSON) {
+		add_hex(out, "\\u", code, 4);
+		return length;
+	}
+	add_hex(out, style == ESCAPE_JSON ? "\\\\x" : "\\x", bytes[0], 2);
+	return 1;
+}
+
+void escape_bytes(struct buffer *out, const char *bytes, size_t size, enum escape_style style)
+{
+	const unsigned char *at = (const unsigned char *)bytes;
+
+	while (size) {
+		size_t plain = 0;
+
+		while (plain < size && at[plain] >= ' ' && at[plain] <= '~' && at[plain] != '"' &&
+		       at[plain] != '\\')
+			plain++;
+		buffer_add(out, at, plain);
+		if (plain < size)
+			plain += add_special(out, at + plain, size - plain, style);
+		at += plain;
+		size -= plain;
+	}
+}

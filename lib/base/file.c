@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+char *file_read(const char *format, ...)
+{
+	enum {
+		CHUNK = 8192
+	};
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO(buffer_free) struct buffer text = { 0 };
+	ssize_t got = -1;
+
+	while (fd >= 0 && (got = read(fd, buffer_room(&text, CHUNK), CHUNK)) > 0)
+		text.length += got;
+	if (got < 0)
+		return NULL;
+	buffer_string(&text);
+	return TAKE(text.bytes);
+}
+
+bool file_read_at(int fd, void *bytes, size_t size, off_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(fd, (char *)bytes + done, size - done, offset + (off_t)done);
+
+		if (got == 0)
+			errno = ENODATA;
+		if (got <= 0)
+			return false;
+		done += got;
+	}
+	return true;
+}
+
+char *file_read_link(const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+
+	return length < 0 ? NULL : string_slice(target, length);
+}
+
+const char *directory_next(DIR *dir)
+{
+	for (struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			return entry->d_name;
+	}
+	return NULL;
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whole reads of files and directories, as /proc and tracefs need them. */
+#pragma once
+
+#include <dirent.h>
+
+#include "base/memory.h"
+
+/* The contents of the file at a formatted path, for the caller to free; or NULL and errno. */
+char *file_read(const char *format, ...) PRINTF_LIKE(1);
+
+/* Reads exactly `size` bytes. */
+bool file_read_at(int fd, void *bytes, size_t size, off_t offset);
+
+/* The target of a symbolic link, for the caller to free; or NULL and errno. */
+char *file_read_link(const char *path);
+
+/* The next name in a directory other than . and ..; NULL at its end or if `dir` is NULL. */
+const char *directory_next(DIR *dir);
+
+DEFINE_AUTO(DIR *, closedir)

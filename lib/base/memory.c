@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void *memory_zeroed(size_t size)
+{
+	return checked(calloc(1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, count ? count : 1, size));
+}
+
+char *string_copy(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *string_slice(const char *text, size_t length)
+{
+	return checked(strndup(text, length));
+}
+
+char *string_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	return checked(length < 0 ? NULL : text);
+}

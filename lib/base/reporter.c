@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/reporter.h"
+
+#include <errno.h>
+#include <stdarg.h>
+
+#include "base/memory.h"
+
+void report(struct reporter *reporter, enum report_level level, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length < 0)
+		abort();
+	reporter->message(reporter, level, text);
+	free(text);
+}
+
+bool report_progress(struct reporter *reporter, const char *task, size_t done, size_t total,
+		     struct error *err)
+{
+	if (reporter->progress(reporter, task, done, total))
+		return true;
+	error_set(err, ECANCELED, "interrupted while %s", task);
+	return false;
+}
