@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a trace is made of, whether it is live or saved. Times count from its start. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "trace/value.h"
+
+/* One object per function, which lasts as long as the trace: views may key on its address. */
+struct function {
+	const char *name;
+	const char *object; /* the path of its file */
+	uint64_t file_offset;
+};
+
+struct call {
+	uint64_t id;	 /* from 1 */
+	uint64_t parent; /* the id of the traced call that it is inside, or 0 */
+	uint64_t task;	 /* the goroutine or fiber, or 0 */
+	uint64_t start_ns;
+	pid_t pid;
+	pid_t tid;
+	uint32_t depth;
+	const struct function *function;
+	struct values args;
+};
+
+enum call_end {
+	END_RETURN,
+	END_TAIL,    /* left by a jump that could not be followed */
+	END_UNWOUND, /* its frame was discarded, at the event's time or before */
+	END_UNSEEN,  /* the trace ended first, or the return was lost */
+};
+
+enum event_type {
+	EVENT_START,
+	EVENT_ENTER,
+	EVENT_EXIT,
+	EVENT_LOST,
+	EVENT_END,
+	EVENT_TICK, /* nothing more happened up to this time */
+};
+
+#define LOST_UNKNOWN UINT64_MAX
+
+/* An event and all that it points to, but the function, last only while it is being emitted. */
+struct event {
+	enum event_type type;
+	uint64_t time_ns;
+	const struct call *call; /* enter, exit */
+	bool is_alone;		 /* enter, exit: the call's other event is not reported */
+	enum call_end end;	 /* exit */
+	const struct value *ret; /* exit; may be NULL */
+	uint64_t lost;		 /* lost (may be LOST_UNKNOWN), end */
+	uint64_t calls;		 /* end */
+	uint64_t epoch_ns;	 /* start: the time of day */
+};
+
+/* A stage that takes events: a filter or a format. It owns the stages after it. */
+struct sink {
+	void (*emit)(struct sink *sink, const struct event *event);
+	void (*free)(struct sink *sink);
+};
+
+static inline void sink_emit(struct sink *sink, const struct event *event)
+{
+	sink->emit(sink, event);
+}
+
+static inline void sink_free(struct sink *sink)
+{
+	if (sink)
+		sink->free(sink);
+}
+
+/* Only then does the time of an exit give a duration: exact, or an upper bound if unwound. */
+static inline bool event_has_duration(const struct event *event)
+{
+	return event->end == END_RETURN || event->end == END_UNWOUND;
+}
+
+static inline const char *call_end_name(enum call_end end)
+{
+	static const char *const names[] = { "return", "tail", "unwound", "unseen" };
+
+	return names[end];
+}

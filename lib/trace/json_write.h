@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Events as JSON, one object per line. */
+#pragma once
+
+#include "base/buffer.h"
+#include "trace/event.h"
+
+enum {
+	TRACE_VERSION = 1
+};
+
+struct sink *json_writer_new(struct buffer *out);
+
+void json_add_string(struct buffer *out, const char *text);
+void json_add_value(struct buffer *out, const struct value *value);
+
+/* An object of the values by name, without those that are unavailable. */
+void json_add_members(struct buffer *out, struct values values);
