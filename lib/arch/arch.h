@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the rest of utrace needs to know about the processor. The Makefile compiles the files in
+ * this folder whose names begin with the target's. Registers have their DWARF numbers.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	NO_REGISTER = -1,
+	LONGEST_INSTRUCTION = 15
+};
+
+#define REGISTER_BIT(reg) ((uint64_t)1 << (reg))
+
+struct arch {
+	const char *name;
+	unsigned elf_machine;
+	int stack_register;
+	int frame_register;
+	int link_register; /* NO_REGISTER where a call pushes the return address */
+	int flags_register;
+	int goroutine_register;
+	int result_register;
+	int call_push; /* the bytes that a call pushes */
+	int argument_count;
+	int argument_registers[8];
+	/* Relocation types. */
+	unsigned jump_slot, global_data, indirect_relative;
+};
+
+extern const struct arch arch;
+
+/* As uprobe_events spells it, without the %. */
+const char *arch_register_name(int reg);
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_CALL,
+	FLOW_JUMP,
+	FLOW_BRANCH, /* a conditional jump */
+	FLOW_RETURN,
+	FLOW_SYSTEM, /* enters the kernel, which may resume at the next instruction */
+	FLOW_STOP,   /* faults for good */
+};
+
+enum probe_cost {
+	PROBE_EMULATED,
+	PROBE_STEPPED, /* several times dearer */
+	PROBE_REFUSED, /* the kernel rejects it, or gets it wrong */
+};
+
+/* When a branch is taken, in terms of one register. Zeroed, it means always. */
+struct condition {
+	uint16_t code; /* known only to the processor's file */
+	int8_t reg;
+	bool is_negated;
+};
+
+bool arch_condition_holds(struct condition condition, uint64_t register_value);
+
+struct instruction {
+	uint64_t vaddr;
+	uint64_t target; /* of a direct call, jump or branch */
+	struct condition condition;
+	uint8_t length;
+	uint8_t flow; /* enum flow */
+	uint8_t cost; /* enum probe_cost */
+	bool is_indirect;
+	bool is_nop;
+	const char *refusal; /* if refused: what kind of instruction it is */
+};
+
+/* `code` holds the `size` bytes that are at `vaddr`. False if they are not an instruction. */
+bool arch_decode(const uint8_t *code, size_t size, uint64_t vaddr, struct instruction *out);
+
+/* reg + offset, or with NO_REGISTER the address `offset` in the file. */
+struct operand {
+	int reg;
+	int64_t offset;
+	bool is_memory;	 /* the value is loaded from there */
+	bool is_indexed; /* another register is added, so the address is not known */
+};
+
+/* What an instruction does besides going on; dearer to work out than arch_decode. */
+struct effects {
+	uint64_t written;     /* REGISTER_BITs; the stack register only if stack_change is no use */
+	int64_t stack_change; /* added to the stack register */
+	bool may_fault;
+	bool writes_memory;
+	bool has_address;
+	struct operand address; /* the memory that it names, or the address that it computes */
+	struct operand target;	/* of an indirect call or jump */
+};
+
+void arch_effects(const uint8_t *code, const struct instruction *instruction, struct effects *out);
+
+/*
+ * Whether the indirect jump that ends a run of `count` instructions dispatches a switch.
+ * `code` holds the bytes of the first and all after it.
+ */
+bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t count);
+
+/* If `code` is a PLT entry, the address of the slot that it jumps through; otherwise 0. */
+uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t vaddr);
