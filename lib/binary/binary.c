@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/binary.h"
+
+#include <sys/stat.h>
+
+#include "arch/arch.h"
+#include "base/file.h"
+#include "binary/frames.h"
+#include "binary/imports.h"
+#include "binary/sections.h"
+#include "binary/symbols.h"
+
+static const char *machine_name(unsigned machine)
+{
+	static const struct {
+		unsigned machine;
+		const char *name;
+	} names[] = {
+		{ EM_386, "32-bit x86" }, { EM_X86_64, "x86-64" }, { EM_ARM, "32-bit ARM" },
+		{ EM_AARCH64, "arm64" },  { EM_RISCV, "RISC-V" },  { EM_PPC64, "PowerPC" },
+		{ EM_S390, "s390" },	  { EM_MIPS, "MIPS" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (names[i].machine == machine)
+			return names[i].name;
+	}
+	return "an unknown processor";
+}
+
+static bool fits(uint64_t offset, uint64_t size, uint64_t file_size)
+{
+	return offset <= file_size && size <= file_size - offset;
+}
+
+/* libelf quietly drops the tables that a truncated file lacks, so look first. */
+static bool check_header(struct binary *binary, uint64_t file_size, struct error *err)
+{
+	const char *path = binary->path;
+	Elf64_Ehdr header = { 0 };
+	ssize_t got = pread(binary->fd, &header, sizeof(header), 0);
+
+	if (got < 0)
+		return fail_errno(err, "cannot read %s", path);
+	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return fail(err, "%s is not an ELF file", path);
+	if (got < (ssize_t)sizeof(header))
+		return fail(err, "%s is truncated: its ELF header is incomplete", path);
+	if (header.e_machine != arch.elf_machine)
+		return fail(err, "%s is for another architecture: %s, not %s", path,
+			    machine_name(header.e_machine), arch.name);
+	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return fail(err, "%s is for another architecture: not 64-bit little-endian", path);
+	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+		return fail(err, "%s is not a program or a shared library", path);
+	if (!fits(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), file_size) ||
+	    !fits(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), file_size))
+		return fail(err, "%s is truncated: its headers lie past its end", path);
+	binary->entry_vaddr = header.e_entry;
+	return true;
+}
+
+static bool load_segments(struct binary *binary, uint64_t file_size, struct error *err)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD || header.p_filesz == 0)
+			continue;
+		if (!fits(header.p_offset, header.p_filesz, file_size) ||
+		    !fits(header.p_vaddr, header.p_filesz, INT64_MAX))
+			return fail(err, "%s is truncated: a segment lies past its end",
+				    binary->path);
+		vector_push(&binary->segments,
+			    {
+				    .vaddrs = { header.p_vaddr, header.p_vaddr + header.p_filesz },
+				    .file_offset = header.p_offset,
+				    .is_code = header.p_flags & PF_X,
+			    });
+	}
+	return binary->segments.count || fail(err, "%s has nothing to load", binary->path);
+}
+
+bool binary_open(int fd, const char *path, struct binary **out, struct error *err)
+{
+	AUTO(binary_close) struct binary *binary = NEW(struct binary);
+	struct section table;
+	struct stat info;
+
+	binary->fd = fd;
+	binary->path = string_copy(path);
+	if (fstat(fd, &info) != 0)
+		return fail_errno(err, "cannot read %s", path);
+	if (!S_ISREG(info.st_mode))
+		return fail(err, "%s is not an ELF file", path);
+	if (!check_header(binary, info.st_size, err))
+		return false;
+
+	elf_version(EV_CURRENT);
+	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!binary->elf)
+		return fail(err, "cannot read %s: %s", path, elf_errmsg(-1));
+	if (!load_segments(binary, info.st_size, err))
+		return false;
+	binary->device = info.st_dev;
+	binary->inode = info.st_ino;
+	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
+	binary->is_go = section_find(binary->elf, ".go.buildinfo", &table);
+	*out = TAKE(binary);
+	return true;
+}
+
+void binary_close(struct binary *binary)
+{
+	imports_free(binary->imports);
+	frames_free(binary->frames);
+	symbols_free(binary->symbols);
+	arena_free(&binary->arena);
+	elf_end(binary->elf);
+	vector_free(&binary->segments);
+	close(binary->fd);
+	free(binary->path);
+	free(binary);
+}
+
+const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr)
+{
+	vector_each(segment, &binary->segments) {
+		if (range_has(segment->vaddrs, vaddr))
+			return segment;
+	}
+	return NULL;
+}
+
+bool binary_is_code(const struct binary *binary, uint64_t vaddr)
+{
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+
+	return segment && segment->is_code;
+}
+
+uint64_t binary_file_offset(const struct binary *binary, uint64_t vaddr)
+{
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+
+	return vaddr - segment->vaddrs.start + segment->file_offset;
+}
+
+bool binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t size)
+{
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+
+	return segment && size <= segment->vaddrs.end - vaddr &&
+	       file_read_at(binary->fd, bytes, size, (off_t)binary_file_offset(binary, vaddr));
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+/* The demangler's stack use grows with its input, and its output can grow exponentially. */
+enum {
+	LONGEST_MANGLED = 8192,
+	LONGEST_DEMANGLED = 1 << 16
+};
+
+size_t demangle_stem_length(const char *raw)
+{
+	static const char *const suffixes[] = {
+		"cold", "isra",	  "constprop",	 "part",    "lto_priv", "localalias",
+		"llvm", "__uniq", "specialized", "argprom", "clone",
+	};
+
+	for (const char *dot = raw; *dot && (dot = strchr(dot + 1, '.'));) {
+		size_t length = strcspn(dot + 1, ".");
+
+		for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+			if (strncmp(dot + 1, suffixes[i], length) == 0 && !suffixes[i][length])
+				return dot - raw;
+		}
+	}
+	return strlen(raw);
+}
+
+struct collector {
+	struct buffer *out;
+	size_t limit;
+	jmp_buf too_long;
+};
+
+static void collect(const char *text, size_t length, void *context)
+{
+	struct collector *collector = context;
+
+	if (collector->out->length + length > collector->limit)
+		longjmp(collector->too_long, 1);
+	buffer_add(collector->out, text, length);
+}
+
+typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
+
+static bool try_demangler(demangler_fn *demangler, int options, const char *mangled,
+			  struct buffer *out)
+{
+	struct collector collector = { .out = out, .limit = out->length + LONGEST_DEMANGLED };
+
+	if (setjmp(collector.too_long) == 0 && demangler(mangled, options, collect, &collector))
+		return true;
+	out->length = collector.limit - LONGEST_DEMANGLED;
+	return false;
+}
+
+static void drop_abi_tags(struct buffer *out, size_t from)
+{
+	buffer_string(out);
+	for (char *tag = out->bytes + from, *end;
+	     (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));) {
+		memmove(tag, end + 1, strlen(end + 1) + 1);
+		out->length -= end + 1 - tag;
+	}
+}
+
+/* Rust's older scheme is valid C++ that ends in a hash. */
+static bool looks_like_rust(const char *mangled, size_t length)
+{
+	return mangled[1] == 'R' || (length > 20 && text_starts(mangled + length - 20, "17h"));
+}
+
+void demangle(struct buffer *out, const char *raw, size_t length)
+{
+	char mangled[LONGEST_MANGLED];
+	size_t from = out->length;
+
+	if (length < sizeof(mangled) && (text_starts(raw, "_Z") || text_starts(raw, "_R"))) {
+		memcpy(mangled, raw, length);
+		mangled[length] = '\0';
+		if (looks_like_rust(mangled, length) &&
+		    try_demangler(rust_demangle_callback, 0, mangled, out))
+			return;
+		if (try_demangler(cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, mangled,
+				  out)) {
+			drop_abi_tags(out, from);
+			return;
+		}
+	}
+	buffer_add(out, raw, length);
+}

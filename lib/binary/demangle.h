@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From a name in a symbol table to the name in the source. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* The length of `raw` without what compilers append to their copies: .isra.0, .cold and so on. */
+size_t demangle_stem_length(const char *raw);
+
+/* Adds the C++ or Rust name without parameters, hash or ABI tags; any other name as it is. */
+void demangle(struct buffer *out, const char *raw, size_t length);

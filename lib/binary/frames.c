@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/frames.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "arch/arch.h"
+#include "base/map.h"
+#include "binary/sections.h"
+
+struct frame_index {
+	Dwarf_CFI *rules;
+	bool has_extents;
+	VECTOR(struct frame_extent) extents;
+};
+
+static struct frame_index *index_of(struct binary *binary)
+{
+	if (!binary->frames) {
+		binary->frames = NEW(struct frame_index);
+		binary->frames->rules = dwarf_getcfi_elf(binary->elf);
+	}
+	return binary->frames;
+}
+
+void frames_free(struct frame_index *index)
+{
+	if (!index)
+		return;
+	if (index->rules)
+		dwarf_cfi_end(index->rules);
+	vector_free(&index->extents);
+	free(index);
+}
+
+/* Compilers write addresses in four or eight bytes; 0 stands for any other form. */
+static size_t encoded_size(uint8_t encoding)
+{
+	switch (encoding & 0x0f) {
+	case DW_EH_PE_udata4:
+	case DW_EH_PE_sdata4:
+		return 4;
+	case DW_EH_PE_absptr:
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return 8;
+	default:
+		return 0;
+	}
+}
+
+static uint64_t read_encoded(const uint8_t *bytes, uint8_t encoding)
+{
+	uint64_t number = 0;
+
+	memcpy(&number, bytes, encoded_size(encoding));
+	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)number : number;
+}
+
+/* What the entries that share a common information entry have in common. */
+struct common {
+	uint8_t encoding;
+	bool has_handlers;
+};
+
+static struct common read_common(const Dwarf_CIE *cie)
+{
+	struct common common = { DW_EH_PE_absptr, strchr(cie->augmentation, 'L') };
+	size_t at = 0;
+
+	for (const char *letter = cie->augmentation; *letter; letter++) {
+		if (!cie->augmentation_data || at >= cie->augmentation_data_size)
+			break;
+		if (*letter == 'R')
+			common.encoding = cie->augmentation_data[at];
+		if (*letter == 'P')
+			at += encoded_size(cie->augmentation_data[at]);
+		at += strchr("RPL", *letter) != NULL;
+	}
+	return common;
+}
+
+static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct common *common,
+		       uint64_t field_vaddr)
+{
+	size_t size = encoded_size(common->encoding);
+
+	if (!size || (size_t)(fde->end - fde->start) < 2 * size)
+		return;
+
+	uint64_t start = read_encoded(fde->start, common->encoding);
+	uint64_t length = read_encoded(fde->start + size, common->encoding);
+
+	if ((common->encoding & 0x70) == DW_EH_PE_pcrel)
+		start += field_vaddr;
+
+	const struct segment *segment = binary_segment_at(binary, start);
+
+	if (segment && segment->is_code && length && length <= segment->vaddrs.end - start)
+		vector_push(&binary->frames->extents,
+			    { { start, start + length }, common->has_handlers });
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+	const struct frame_extent *a = left, *b = right;
+
+	return ORDER(a->vaddrs.start, b->vaddrs.start);
+}
+
+/* libdw splits the section into entries, but leaves their addresses encoded. */
+static void read_extents(struct binary *binary)
+{
+	const unsigned char *ident = (unsigned char *)elf_getident(binary->elf, NULL);
+	AUTO(arena_free) struct arena arena = { 0 };
+	AUTO(map_free) struct map commons = { 0 };
+	struct section section;
+	Dwarf_CFI_Entry entry;
+	Elf_Data *data;
+
+	if (!section_find(binary->elf, ".eh_frame", &section) || !(data = section_data(&section)))
+		return;
+	for (Dwarf_Off at = 0, next; dwarf_next_cfi(ident, data, true, at, &next, &entry) == 0;
+	     at = next) {
+		struct common *common;
+
+		if (dwarf_cfi_cie_p(&entry)) {
+			common = arena_alloc(&arena, sizeof(*common));
+			*common = read_common(&entry.cie);
+			map_put(&commons, at, common);
+		} else if ((common = map_get(&commons, entry.fde.CIE_pointer))) {
+			add_extent(binary, &entry.fde, common,
+				   section.header.sh_addr +
+					   (entry.fde.start - (uint8_t *)data->d_buf));
+		}
+	}
+	vector_sort(&binary->frames->extents, compare_extents);
+}
+
+const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr)
+{
+	struct frame_index *index = index_of(binary);
+
+	if (!index->has_extents)
+		read_extents(binary);
+	index->has_extents = true;
+
+	size_t after = vector_bisect(&index->extents, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(index->extents.items[after - 1].vaddrs, vaddr))
+		return NULL;
+	return &index->extents.items[after - 1];
+}
+
+enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
+{
+	AUTO(free) Dwarf_Frame *frame = NULL;
+	Dwarf_Op room[3], *rule, *saved;
+	size_t count, saved_count;
+	bool is_signal;
+
+	if (dwarf_cfi_addrframe(index_of(binary)->rules, vaddr, &frame) != 0 ||
+	    dwarf_frame_cfa(frame, &rule, &count) != 0)
+		return HEIGHT_UNKNOWN;
+
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+	bool has_no_caller =
+		dwarf_frame_register(frame, return_column, room, &saved, &saved_count) == 0 &&
+		saved_count == 0 && saved == room;
+
+	if (is_signal || has_no_caller || count != 1 || rule->atom != DW_OP_bregx ||
+	    rule->number != (Dwarf_Word)arch.stack_register ||
+	    rule->number2 != (Dwarf_Word)arch.call_push)
+		return HEIGHT_OTHER;
+	return HEIGHT_OF_ENTRY;
+}

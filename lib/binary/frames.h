@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What .eh_frame tells about code: where functions are, and whether one has a frame built. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct frame_extent {
+	struct range vaddrs;
+	bool has_handlers; /* the unwinder may enter it at code that nothing jumps to */
+};
+
+/* The entry that covers this address, or NULL. */
+const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr);
+
+enum stack_height {
+	HEIGHT_UNKNOWN,
+	HEIGHT_OF_ENTRY, /* the stack is as a call leaves it */
+	HEIGHT_OTHER,
+};
+
+enum stack_height frames_height(struct binary *binary, uint64_t vaddr);
+
+void frames_free(struct frame_index *index);

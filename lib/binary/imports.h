@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The functions that a file reaches through slots which the loader fills. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct import {
+	uint64_t slot_vaddr;
+	uint64_t stub_vaddr;	 /* the PLT entry that jumps through the slot, or 0 */
+	const char *raw;	 /* the symbol's name, or NULL if the slot has a resolver */
+	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the slot, or 0 */
+};
+
+struct imports {
+	const struct import *items;
+	size_t count;
+};
+
+struct imports imports_all(struct binary *binary);
+const struct import *imports_by_slot(struct binary *binary, uint64_t slot_vaddr);
+
+/* NULL unless a PLT entry is at this address. */
+const struct import *imports_by_stub(struct binary *binary, uint64_t vaddr);
+
+void imports_free(struct import_index *index);

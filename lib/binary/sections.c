@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/sections.h"
+
+#include "base/text.h"
+
+bool section_next(Elf *elf, struct section *section)
+{
+	size_t names;
+
+	do
+		section->handle = elf_nextscn(elf, section->handle);
+	while (section->handle && !gelf_getshdr(section->handle, &section->header));
+	if (!section->handle || elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	section->name = elf_strptr(elf, names, section->header.sh_name) ?: "";
+	return true;
+}
+
+bool section_find(Elf *elf, const char *name, struct section *out)
+{
+	for (*out = (struct section){ 0 }; section_next(elf, out);) {
+		if (out->header.sh_type != SHT_NOBITS && text_equal(out->name, name))
+			return true;
+	}
+	return false;
+}
+
+bool section_find_type(Elf *elf, unsigned type, struct section *out)
+{
+	for (*out = (struct section){ 0 }; section_next(elf, out);) {
+		if (out->header.sh_type == type)
+			return true;
+	}
+	return false;
+}
+
+Elf_Data *section_data(const struct section *section)
+{
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+
+	return data && data->d_buf ? data : NULL;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sections through libelf, for this folder only. */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+
+struct section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+/* Steps a zeroed `section` through the file; false after the last. */
+bool section_next(Elf *elf, struct section *section);
+
+/* Skips a section that has no contents in this file. */
+bool section_find(Elf *elf, const char *name, struct section *out);
+bool section_find_type(Elf *elf, unsigned type, struct section *out);
+
+/* NULL if it cannot be read. */
+Elf_Data *section_data(const struct section *section);

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/symbols.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/frames.h"
+#include "binary/sections.h"
+#include "binary/symbol_tables.h"
+
+struct symbol_index {
+	symbol_vector by_address;
+	VECTOR(struct symbol *) cold_by_name;
+	struct buffer scratch;
+};
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return ORDER(a->vaddr, b->vaddr)			 ?:
+	       ORDER(a->is_local, b->is_local)			 ?:
+	       ORDER(a->is_old_version, b->is_old_version)	 ?:
+	       ORDER(strspn(a->raw, "_"), strspn(b->raw, "_")) ?:
+	       ORDER(strlen(a->raw), strlen(b->raw))		 ?: strcmp(a->raw, b->raw);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct symbol *const *a = left, *const *b = right;
+
+	return strcmp((*a)->raw, (*b)->raw) ?: ORDER(*a, *b);
+}
+
+static struct symbol_index *index_of(struct binary *binary)
+{
+	if (binary->symbols)
+		return binary->symbols;
+
+	struct symbol_index *index = binary->symbols = NEW(struct symbol_index);
+
+	vector_reserve(&index->by_address, 1);
+	symbol_tables_read(binary, binary->elf, &index->by_address);
+	vector_sort(&index->by_address, compare_symbols);
+	vector_each(symbol, &index->by_address) {
+		if (symbol->is_cold)
+			vector_push(&index->cold_by_name, symbol);
+	}
+	vector_sort(&index->cold_by_name, compare_names);
+	return index;
+}
+
+void symbols_free(struct symbol_index *index)
+{
+	if (!index)
+		return;
+	vector_free(&index->by_address);
+	vector_free(&index->cold_by_name);
+	buffer_free(&index->scratch);
+	free(index);
+}
+
+struct symbols symbols_all(struct binary *binary)
+{
+	struct symbol_index *index = index_of(binary);
+
+	return (struct symbols){ index->by_address.items, index->by_address.count };
+}
+
+struct symbols symbols_at(struct binary *binary, uint64_t vaddr)
+{
+	struct symbols all = symbols_all(binary);
+	size_t first = vector_bisect(&all, it->vaddr < vaddr), end = first;
+
+	while (end < all.count && all.items[end].vaddr == vaddr)
+		end++;
+	return (struct symbols){ all.items + first, end - first };
+}
+
+const char *symbol_name(struct binary *binary, struct symbol *symbol)
+{
+	if (symbol->name)
+		return symbol->name;
+
+	struct buffer *name = &index_of(binary)->scratch;
+	size_t length = binary->is_go ? strlen(symbol->raw) : demangle_stem_length(symbol->raw);
+
+	name->length = 0;
+	demangle(name, symbol->raw, length);
+	if (text_equal(buffer_string(name), symbol->raw))
+		symbol->name = symbol->raw;
+	else
+		symbol->name = arena_copy(&binary->arena, name->bytes, name->length);
+	return symbol->name;
+}
+
+struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *function,
+				 const struct symbol *previous)
+{
+	struct symbol_index *index = index_of(binary);
+
+	if (!index->cold_by_name.count)
+		return NULL;
+
+	AUTO(free) char *prefix = string_format("%s.cold", function->raw);
+	size_t at = vector_bisect(&index->cold_by_name, strcmp((*it)->raw, prefix) < 0);
+
+	for (; at < index->cold_by_name.count; at++) {
+		struct symbol *cold = index->cold_by_name.items[at];
+
+		if (!text_starts(cold->raw, prefix))
+			break;
+		if (function->is_local && cold->unit != function->unit)
+			continue;
+		if (!previous)
+			return cold;
+		if (cold == previous)
+			previous = NULL;
+	}
+	return NULL;
+}
+
+/* Where code without a size must end: at the next symbol, or with its section. */
+static uint64_t limit_after(struct binary *binary, uint64_t vaddr)
+{
+	struct symbols all = symbols_all(binary);
+	size_t next = vector_bisect(&all, it->vaddr <= vaddr);
+	uint64_t limit = next < all.count ? all.items[next].vaddr : UINT64_MAX;
+
+	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
+		const GElf_Shdr *header = &section.header;
+
+		if ((header->sh_flags & SHF_EXECINSTR) && vaddr - header->sh_addr < header->sh_size)
+			limit = MIN(limit, header->sh_addr + header->sh_size);
+	}
+	return limit;
+}
+
+static struct range extent_of(struct binary *binary, struct symbols aliases)
+{
+	uint64_t start = aliases.items[0].vaddr, size = 0;
+
+	for (size_t i = 0; i < aliases.count; i++)
+		size = MAX(size, aliases.items[i].size);
+	if (!size) {
+		const struct frame_extent *frame = frames_extent(binary, start);
+
+		size = (frame ? frame->vaddrs.end : limit_after(binary, start)) - start;
+	}
+	return (struct range){
+		start, start + MIN(size, binary_segment_at(binary, start)->vaddrs.end - start)
+	};
+}
+
+static struct symbol *find_covering(struct binary *binary, uint64_t vaddr, struct range *extent)
+{
+	struct symbols all = symbols_all(binary);
+	size_t after = vector_bisect(&all, it->vaddr <= vaddr);
+
+	if (!after)
+		return NULL;
+
+	struct symbols aliases = symbols_at(binary, all.items[after - 1].vaddr);
+
+	*extent = extent_of(binary, aliases);
+	return range_has(*extent, vaddr) ? aliases.items : NULL;
+}
+
+struct symbol *symbols_covering(struct binary *binary, uint64_t vaddr)
+{
+	struct range extent;
+
+	return find_covering(binary, vaddr, &extent);
+}
+
+bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out)
+{
+	if (find_covering(binary, vaddr, out))
+		return true;
+
+	const struct frame_extent *frame = frames_extent(binary, vaddr);
+
+	if (frame)
+		*out = frame->vaddrs;
+	return frame;
+}
+
+bool symbols_is_call_target(struct binary *binary, uint64_t vaddr)
+{
+	struct symbols aliases = symbols_at(binary, vaddr);
+
+	if (vaddr == binary->entry_vaddr || (aliases.count && aliases.items[0].is_cold))
+		return false;
+	return frames_height(binary, vaddr) != HEIGHT_OTHER;
+}

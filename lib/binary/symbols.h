@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The functions that a file names. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct symbol {
+	const char *raw;     /* as in the symbol table, without a version */
+	const char *version; /* or NULL */
+	const char *name;    /* read it through symbol_name() */
+	uint64_t vaddr;
+	uint64_t size;
+	uint32_t unit; /* which source file a local symbol is from */
+	bool is_local : 1;
+	bool is_old_version : 1;
+	bool is_ifunc : 1; /* vaddr is a resolver, which picks the implementation */
+	bool is_cold : 1;  /* rarely run code moved out of a function, which jumps to it */
+	bool is_part : 1;  /* the later part of a function, which the earlier part calls */
+};
+
+/* In order of address; of the aliases at one address, the most public comes first. */
+struct symbols {
+	struct symbol *items;
+	size_t count;
+};
+
+struct symbols symbols_all(struct binary *binary);
+
+/* The aliases at exactly this address. */
+struct symbols symbols_at(struct binary *binary, uint64_t vaddr);
+
+/* The most public name of the function around this address, or NULL. */
+struct symbol *symbols_covering(struct binary *binary, uint64_t vaddr);
+
+/* The next cold part of `function` after `previous`, which is NULL to begin. */
+struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *function,
+				 const struct symbol *previous);
+
+/* The name in the source. */
+const char *symbol_name(struct binary *binary, struct symbol *symbol);
+
+/* The bounds of the function around this address: by its symbol, else by its unwind table. */
+bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);
+
+/* False for code that is only jumped to, such as _start or a cold part. */
+bool symbols_is_call_target(struct binary *binary, uint64_t vaddr);
+
+void symbols_free(struct symbol_index *index);
