@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A small process of utrace's own, which is not its child and talks to it over a socket. */
+#pragma once
+
+#include "base/error.h"
+
+typedef void helper_fn(int socket, void *context);
+
+/*
+ * Runs `work` in a new process called `name`, with no descriptor open but its end of the socket.
+ * Gives the other end, whose closing is the helper's cue to end.
+ */
+bool helper_start(const char *name, helper_fn *work, void *context, int *socket, struct error *err);

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "process/proc.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+long proc_status_number(pid_t tid, const char *field)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+	AUTO(free) char *label = string_format("\n%s:", field);
+	const char *line = status ? strstr(status, label) : NULL;
+
+	return line ? strtol(line + strlen(label), NULL, 10) : -1;
+}
+
+bool proc_is_alive(pid_t tid)
+{
+	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
+	const char *name_end = line ? strrchr(line, ')') : NULL;
+
+	return name_end && name_end[1] && !strchr("ZX", name_end[2]);
+}
+
+void proc_list_threads(pid_t pid, pid_vector *out)
+{
+	AUTO(free) char *path = string_format("/proc/%d/task", pid);
+	AUTO(closedir) DIR *dir = opendir(path);
+
+	for (const char *name; (name = directory_next(dir));)
+		vector_push(out, (pid_t)strtol(name, NULL, 10));
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	if (proc_is_alive(pid))
+		return pid;
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		if (proc_is_alive(*tid))
+			return *tid;
+	}
+	return 0;
+}
+
+bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err)
+{
+	AUTO(free) char *link = string_format("/proc/%d/exe", proc_live_thread(pid) ?: pid);
+
+	*fd = open(link, O_RDONLY | O_CLOEXEC);
+	if (*fd < 0)
+		return fail_errno(err, "cannot open the program of process %d", pid);
+	*path = file_read_link(link) ?: string_copy(link);
+	return true;
+}
+
+int proc_open_pidfd(pid_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What /proc says about a process. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vector.h"
+
+typedef VECTOR(pid_t) pid_vector;
+
+/* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */
+long proc_status_number(pid_t tid, const char *field);
+
+/* False for a thread that has ended, even if nobody has waited for it yet. */
+bool proc_is_alive(pid_t tid);
+
+void proc_list_threads(pid_t pid, pid_vector *out);
+
+/* The process's first thread that is alive, or 0. A main thread that has ended shows no files. */
+pid_t proc_live_thread(pid_t pid);
+
+/* The program that the process runs, even if it was deleted since. The caller frees the path. */
+bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err);
+
+/* A descriptor that is readable once the whole process has ended, or -1 and errno. */
+int proc_open_pidfd(pid_t pid);

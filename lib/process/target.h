@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The processes that a run is about: one that utrace started, or those that it attached to. */
+#pragma once
+
+#include "process/launch.h"
+#include "process/proc.h"
+
+struct root {
+	pid_t pid;
+	int pidfd; /* -1 once it has ended */
+};
+
+struct target {
+	VECTOR(struct root) roots;
+	int wake_fd;   /* readable when target_update has something to do */
+	pid_t program; /* the one that was started, until it has ended */
+	bool is_held;
+	int status;	/* the program's, as a shell gives it */
+	int exec_errno; /* why it could not be run */
+};
+
+bool target_init(struct target *target, struct error *err);
+
+/* Leaves the program held. */
+bool target_launch(struct target *target, const struct launch *launch, const char *path,
+		   struct error *err);
+
+/* Does nothing to the process. A thread's id stands for its process. */
+bool target_attach(struct target *target, pid_t pid, struct error *err);
+
+void target_release(struct target *target);
+
+/* Takes note of the roots that have ended, and returns whether any has not. */
+bool target_update(struct target *target);
+
+/* A program that is still held has run none of its own code, and is killed. */
+void target_free(struct target *target);
