@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Instructions are found by following the flow from the entry, not by decoding straight through:
+ * hand-written code has data among its instructions, and a breakpoint in data changes results.
+ * What the flow does not reach is decoded only where a jump table or the unwinder may lead there.
+ */
+#include "plan/body.h"
+
+#include <inttypes.h>
+
+#include "binary/frames.h"
+#include "binary/imports.h"
+#include "binary/symbols.h"
+#include "plan/computed.h"
+
+enum {
+	LARGEST_PART = 64 << 20,
+	MOST_PARTS = 64,
+	LONGEST_PADDING = 64
+};
+
+enum mark {
+	MARK_START = 1,
+	MARK_INSIDE = 2,
+	MARK_TARGET = 4
+};
+
+struct walk {
+	struct body *body;
+	VECTOR(uint64_t) pending;
+	bool has_gaps;
+	struct error *err;
+};
+
+static struct body_part *part_at(const struct body *body, uint64_t vaddr)
+{
+	vector_each(part, &body->parts) {
+		if (range_has(part->vaddrs, vaddr))
+			return part;
+	}
+	return NULL;
+}
+
+static uint8_t *mark_at(const struct body_part *part, uint64_t vaddr)
+{
+	return &part->marks[vaddr - part->vaddrs.start];
+}
+
+static bool decode_at(const struct body_part *part, uint64_t vaddr, struct instruction *out)
+{
+	return arch_decode(part->code + (vaddr - part->vaddrs.start), part->vaddrs.end - vaddr,
+			   vaddr, out);
+}
+
+static bool add_part(struct walk *walk, struct range vaddrs)
+{
+	struct body *body = walk->body;
+	size_t size = vaddrs.end - vaddrs.start;
+
+	if (size > LARGEST_PART || body->parts.count == MOST_PARTS)
+		return fail(walk->err, "its code is too large or too scattered");
+	vector_push(&body->parts, { vaddrs, memory_zeroed(size), memory_zeroed(size) });
+	return binary_read(body->binary, vaddrs.start, vector_last(&body->parts)->code, size) ||
+	       fail(walk->err, "its code cannot be read");
+}
+
+static void add_target(struct walk *walk, uint64_t vaddr)
+{
+	*mark_at(part_at(walk->body, vaddr), vaddr) |= MARK_TARGET;
+	vector_push(&walk->pending, vaddr);
+}
+
+/* Control goes to exit.target: more of this function, or a way out of it. */
+static bool follow(struct walk *walk, struct body_exit exit)
+{
+	struct body *body = walk->body;
+	struct binary *binary = body->binary;
+	const struct import *import;
+	struct range extent;
+
+	if (exit.target == body->entry_vaddr) {
+		exit.kind = EXIT_LOOP;
+	} else if (part_at(body, exit.target)) {
+		add_target(walk, exit.target);
+		return true;
+	} else if ((import = imports_by_stub(binary, exit.target))) {
+		exit.kind = EXIT_COMPUTED;
+		exit.pointer =
+			(struct operand){ NO_REGISTER, (int64_t)import->slot_vaddr, true, false };
+	} else if (!symbols_extent(binary, exit.target, &extent)) {
+		exit.kind = EXIT_COMPUTED;
+		exit.pointer.is_indexed = true;
+	} else if (extent.start == exit.target && symbols_is_call_target(binary, exit.target)) {
+		exit.kind = EXIT_TAIL;
+	} else {
+		if (!add_part(walk, extent))
+			return false;
+		add_target(walk, exit.target);
+		return true;
+	}
+	vector_push(&body->exits, exit);
+	return true;
+}
+
+/* The first address from `vaddr` on that is not padding between functions. */
+static uint64_t skip_padding(struct binary *binary, uint64_t vaddr)
+{
+	uint8_t code[LONGEST_INSTRUCTION];
+	struct instruction padding;
+	struct range extent;
+	uint64_t at = vaddr;
+
+	while (at - vaddr < LONGEST_PADDING && !symbols_extent(binary, at, &extent) &&
+	       binary_read(binary, at, code, sizeof(code)) &&
+	       arch_decode(code, sizeof(code), at, &padding) && padding.is_nop)
+		at += padding.length;
+	return at;
+}
+
+/* The part ends with no jump: after a call that never returns, or to run into what is next. */
+static bool fall_off(struct walk *walk, const struct instruction *last, uint64_t end)
+{
+	if (last->flow == FLOW_CALL || last->flow == FLOW_SYSTEM)
+		return true;
+
+	struct body_exit exit = {
+		.vaddr = last->vaddr,
+		.condition = last->condition,
+		.is_fall = true,
+		.target = skip_padding(walk->body->binary, end),
+	};
+
+	exit.condition.is_negated = true;
+	return follow(walk, exit);
+}
+
+static bool note_flow(struct walk *walk, const struct instruction *step)
+{
+	struct body *body = walk->body;
+	struct body_exit exit = { .vaddr = step->vaddr,
+				  .condition = step->condition,
+				  .target = step->target };
+
+	if (step->flow == FLOW_RETURN) {
+		vector_push(&body->exits, exit);
+	} else if (step->flow == FLOW_JUMP && step->is_indirect) {
+		exit.kind = EXIT_COMPUTED;
+		exit.pointer = body_effects(body, step).target;
+		vector_push(&body->exits, exit);
+		body->has_hidden_targets |=
+			exit.pointer.reg != NO_REGISTER || exit.pointer.is_indexed;
+	} else if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) {
+		return follow(walk, exit);
+	} else if (step->flow == FLOW_CALL && step->target > body->entry_vaddr &&
+		   step->target != step->vaddr + step->length &&
+		   range_has(body->parts.items[0].vaddrs, step->target) &&
+		   !symbols_at(body->binary, step->target).count) {
+		return fail(walk->err, "it calls into its own body, as a retpoline does");
+	}
+	return true;
+}
+
+static bool walk_from(struct walk *walk, uint64_t vaddr)
+{
+	/* A copy, because following a jump can move the parts. */
+	struct body_part part = *part_at(walk->body, vaddr);
+	struct instruction step, last = { 0 };
+
+	for (; vaddr < part.vaddrs.end; vaddr += step.length) {
+		if (*mark_at(&part, vaddr) & MARK_START)
+			return true;
+		if (!decode_at(&part, vaddr, &step))
+			return fail(walk->err, "the code at %#" PRIx64 " cannot be decoded", vaddr);
+		*mark_at(&part, vaddr) |= MARK_START;
+		for (int i = 1; i < step.length; i++)
+			*mark_at(&part, vaddr + i) |= MARK_INSIDE;
+		vector_push(&walk->body->instructions, step);
+		if (!note_flow(walk, &step))
+			return false;
+		if (step.flow == FLOW_JUMP || step.flow == FLOW_RETURN || step.flow == FLOW_STOP)
+			return true;
+		if (!step.is_nop || !last.length)
+			last = step;
+	}
+	return fall_off(walk, &last, vaddr);
+}
+
+static bool walk_pending(struct walk *walk)
+{
+	while (walk->pending.count) {
+		if (!walk_from(walk, walk->pending.items[--walk->pending.count]))
+			return false;
+	}
+	return true;
+}
+
+static bool walk_gaps(struct walk *walk, struct body_part part)
+{
+	struct instruction step;
+
+	for (uint64_t vaddr = part.vaddrs.start; vaddr < part.vaddrs.end; vaddr++) {
+		if (*mark_at(&part, vaddr) & (MARK_START | MARK_INSIDE))
+			continue;
+		if (decode_at(&part, vaddr, &step) &&
+		    (step.is_nop || step.flow == FLOW_SYSTEM || step.flow == FLOW_STOP)) {
+			vaddr += step.length - 1;
+			continue;
+		}
+		walk->has_gaps = true;
+		add_target(walk, vaddr);
+		if (!walk_pending(walk))
+			return false;
+	}
+	return true;
+}
+
+/* A table or the unwinder can lead straight to a cold part, so that no jump gives it away. */
+static bool add_cold_parts(struct walk *walk)
+{
+	struct binary *binary = walk->body->binary;
+	struct symbols aliases = symbols_at(binary, walk->body->entry_vaddr);
+
+	vector_each(alias, &aliases) {
+		for (struct symbol *cold = NULL; (cold = symbols_next_cold(binary, alias, cold));) {
+			struct range vaddrs = { cold->vaddr, cold->vaddr + cold->size };
+
+			if (cold->size && !part_at(walk->body, cold->vaddr) &&
+			    !add_part(walk, vaddrs))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool walk_hidden_code(struct walk *walk)
+{
+	struct body *body = walk->body;
+	const struct frame_extent *frame = frames_extent(body->binary, body->entry_vaddr);
+
+	if (!body->has_hidden_targets && !(frame && frame->has_handlers) && !body->binary->is_go)
+		return true;
+	if (!add_cold_parts(walk))
+		return false;
+	for (size_t i = 0; i < body->parts.count; i++) {
+		struct body_part part = body->parts.items[i];
+		bool is_own = i == 0 || !symbols_is_call_target(body->binary, part.vaddrs.start);
+
+		if (is_own && !walk_gaps(walk, part))
+			return false;
+	}
+	return true;
+}
+
+static int compare_instructions(const void *left, const void *right)
+{
+	const struct instruction *a = left, *b = right;
+
+	return ORDER(a->vaddr, b->vaddr);
+}
+
+static void finish(struct body *body, bool has_gaps)
+{
+	size_t kept = 0;
+
+	vector_sort(&body->instructions, compare_instructions);
+	vector_each(step, &body->instructions) {
+		if (*mark_at(part_at(body, step->vaddr), step->vaddr) & MARK_INSIDE) {
+			step->cost = PROBE_REFUSED;
+			step->refusal = "the middle of another instruction";
+		}
+	}
+	body->has_hidden_targets &= has_gaps;
+	vector_each(exit, &body->exits) {
+		const struct instruction *jump = body_at(body, exit->vaddr);
+
+		if (jump->flow == FLOW_JUMP && jump->is_indirect &&
+		    computed_stays_inside(body, jump, has_gaps))
+			body->has_hidden_targets = true;
+		else
+			body->exits.items[kept++] = *exit;
+	}
+	body->exits.count = kept;
+}
+
+bool body_read(struct binary *binary, uint64_t entry_vaddr, struct body *out, struct error *err)
+{
+	struct walk walk = { .body = out, .err = err };
+	struct range extent;
+
+	*out = (struct body){ .binary = binary, .entry_vaddr = entry_vaddr };
+	if (!symbols_extent(binary, entry_vaddr, &extent))
+		return fail(err, "its bounds are not known");
+	vector_push(&walk.pending, entry_vaddr);
+
+	bool is_read = add_part(&walk, extent) && walk_pending(&walk) && walk_hidden_code(&walk);
+
+	vector_free(&walk.pending);
+	if (is_read)
+		finish(out, walk.has_gaps);
+	return is_read;
+}
+
+void body_free(struct body *body)
+{
+	vector_each(part, &body->parts) {
+		free(part->code);
+		free(part->marks);
+	}
+	vector_free(&body->parts);
+	vector_free(&body->instructions);
+	vector_free(&body->exits);
+}
+
+const struct instruction *body_at(const struct body *body, uint64_t vaddr)
+{
+	size_t at = vector_bisect(&body->instructions, it->vaddr < vaddr);
+
+	if (at == body->instructions.count || body->instructions.items[at].vaddr != vaddr)
+		return NULL;
+	return &body->instructions.items[at];
+}
+
+const struct instruction *body_before(const struct body *body,
+				      const struct instruction *instruction)
+{
+	if (instruction == body->instructions.items)
+		return NULL;
+
+	const struct instruction *before = instruction - 1;
+
+	return before->vaddr + before->length == instruction->vaddr ? before : NULL;
+}
+
+const struct instruction *body_after(const struct body *body, const struct instruction *instruction)
+{
+	if (instruction == vector_last(&body->instructions))
+		return NULL;
+	return body_before(body, instruction + 1) ? instruction + 1 : NULL;
+}
+
+bool body_is_target(const struct body *body, const struct instruction *instruction)
+{
+	return *mark_at(part_at(body, instruction->vaddr), instruction->vaddr) & MARK_TARGET;
+}
+
+const uint8_t *body_code(const struct body *body, const struct instruction *instruction)
+{
+	const struct body_part *part = part_at(body, instruction->vaddr);
+
+	return part->code + (instruction->vaddr - part->vaddrs.start);
+}
+
+struct effects body_effects(const struct body *body, const struct instruction *instruction)
+{
+	struct effects effects;
+
+	arch_effects(body_code(body, instruction), instruction, &effects);
+	return effects;
+}

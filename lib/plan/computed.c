@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/computed.h"
+
+#include "binary/frames.h"
+
+enum {
+	LONGEST_RUN = 16
+};
+
+/* The first of the straight instructions that lead to the jump, within its own part. */
+static const struct instruction *run_before(const struct body *body, const struct instruction *jump)
+{
+	const struct instruction *first = jump, *before;
+
+	while (jump - first < LONGEST_RUN && (before = body_before(body, first)) &&
+	       (before->flow == FLOW_NEXT || before->flow == FLOW_BRANCH) &&
+	       body_code(body, before) + before->length == body_code(body, first))
+		first = before;
+	return first;
+}
+
+/* Unwind information can lag behind an epilogue. */
+static bool releases_stack(const struct body *body, const struct instruction *first,
+			   const struct instruction *jump)
+{
+	for (const struct instruction *step = first; step < jump; step++) {
+		struct effects effects = body_effects(body, step);
+
+		if (effects.stack_change > 0 ||
+		    (effects.written & REGISTER_BIT(arch.stack_register)))
+			return true;
+	}
+	return false;
+}
+
+/* The first entry of the table that the jump indexes, or 0 if the file does not say. */
+static uint64_t first_table_entry(const struct body *body, const struct instruction *first,
+				  const struct instruction *jump, struct operand table)
+{
+	uint64_t entry = 0;
+
+	for (const struct instruction *step = jump; table.reg != NO_REGISTER && step-- > first;) {
+		struct effects effects = body_effects(body, step);
+
+		if (!(effects.written & REGISTER_BIT(table.reg)))
+			continue;
+		if (!effects.has_address || effects.address.is_memory || effects.address.is_indexed)
+			return 0;
+		table.reg = effects.address.reg;
+		table.offset += effects.address.offset;
+	}
+	if (table.reg != NO_REGISTER ||
+	    !binary_read(body->binary, table.offset, &entry, sizeof(entry)))
+		return 0;
+	return entry;
+}
+
+bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps)
+{
+	const struct instruction *first = run_before(body, jump);
+	struct operand pointer = body_effects(body, jump).target;
+
+	if (pointer.reg == NO_REGISTER && !pointer.is_indexed)
+		return false;
+	if (arch_is_switch(body_code(body, first), first, jump - first + 1))
+		return true;
+
+	uint64_t entry = pointer.is_indexed ? first_table_entry(body, first, jump, pointer) : 0;
+
+	if (entry)
+		return entry != body->entry_vaddr && body_at(body, entry);
+	if (releases_stack(body, first, jump))
+		return false;
+	return frames_height(body->binary, jump->vaddr) == HEIGHT_OTHER ||
+	       (pointer.is_indexed && has_gaps);
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/pattern.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+
+static void pattern_free(struct pattern *pattern)
+{
+	if (pattern->regex)
+		regfree(pattern->regex);
+	free(pattern->regex);
+	free(pattern->text);
+	free(pattern->name);
+	free(pattern->version);
+	free(pattern->file);
+}
+
+/* The length of the part before any @@VERSION or @FILE. */
+static size_t subject_length(const char *text)
+{
+	const char *regex_end = text[0] == '/' ? strstr(text + 1, "/@") : NULL;
+
+	if (regex_end)
+		return regex_end + 1 - text;
+	return text[0] == '/' ? strlen(text) : strcspn(text, "@");
+}
+
+static bool parse_qualifiers(struct pattern *pattern, const char *rest, struct error *err)
+{
+	if (text_starts(rest, "@@")) {
+		pattern->version = string_slice(rest + 2, strcspn(rest + 2, "@"));
+		if (!*pattern->version)
+			return fail(err, "no version follows @@");
+		rest += 2 + strlen(pattern->version);
+	}
+	if (*rest == '@') {
+		pattern->file = string_copy(rest + 1);
+		if (!*pattern->file)
+			return fail(err, "no file follows @");
+	}
+	return true;
+}
+
+static bool parse_regex(struct pattern *pattern, struct error *err)
+{
+	size_t length = strlen(pattern->name);
+
+	if (length < 3 || pattern->name[length - 1] != '/')
+		return fail(
+			err,
+			"a regular expression is written /like this/, and a program follows --");
+
+	AUTO(free) char *source = string_slice(pattern->name + 1, length - 2);
+	AUTO(free) regex_t *regex = NEW(regex_t);
+	int status = regcomp(regex, source, REG_EXTENDED | REG_NOSUB);
+	char cause[128];
+
+	if (status != 0) {
+		regerror(status, regex, cause, sizeof(cause));
+		return fail(err, "%s", cause);
+	}
+	pattern->kind = PATTERN_REGEX;
+	pattern->regex = TAKE(regex);
+	return true;
+}
+
+static bool parse_subject(struct pattern *pattern, struct error *err)
+{
+	if (!*pattern->name)
+		return fail(err, "it names no function");
+	if (pattern->name[0] == '/')
+		return parse_regex(pattern, err);
+	pattern->is_glob = strpbrk(pattern->name, "*?[\\");
+	return true;
+}
+
+bool patterns_add(pattern_vector *patterns, const char *text, struct error *err)
+{
+	size_t length = subject_length(text);
+	struct pattern pattern = { .text = string_copy(text), .name = string_slice(text, length) };
+
+	if (!parse_qualifiers(&pattern, text + length, err) || !parse_subject(&pattern, err)) {
+		pattern_free(&pattern);
+		return fail(err, "bad pattern '%s': %s", text, err->text);
+	}
+	vector_push(patterns, pattern);
+	return true;
+}
+
+void patterns_free(pattern_vector *patterns)
+{
+	vector_each(pattern, patterns)
+		pattern_free(pattern);
+	vector_free(patterns);
+}
+
+enum fit pattern_fit(const struct pattern *pattern, const char *name)
+{
+	if (pattern->kind == PATTERN_REGEX)
+		return regexec(pattern->regex, name, 0, NULL, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+	if (text_equal(pattern->name, name))
+		return FIT_LITERAL;
+	return pattern->is_glob && fnmatch(pattern->name, name, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+}

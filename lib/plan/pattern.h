@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One PATTERN of the command line. */
+#pragma once
+
+#include <regex.h>
+
+#include "base/vector.h"
+
+enum pattern_kind {
+	PATTERN_NAME, /* literal, or else a glob */
+	PATTERN_REGEX,
+};
+
+struct pattern {
+	char *text; /* as it was typed */
+	enum pattern_kind kind;
+	char *name;
+	char *version; /* after @@, or NULL */
+	char *file;    /* after @, or NULL */
+	bool is_glob;
+	regex_t *regex;
+};
+
+typedef VECTOR(struct pattern) pattern_vector;
+
+/* Adds to `patterns` only if the text is valid. */
+bool patterns_add(pattern_vector *patterns, const char *text, struct error *err);
+void patterns_free(pattern_vector *patterns);
+
+#define patterns_free_by_scope patterns_free
+
+enum fit {
+	FIT_NONE,
+	FIT_WILDCARD,
+	FIT_LITERAL,
+};
+
+enum fit pattern_fit(const struct pattern *pattern, const char *name);
