@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A run's own corner of tracefs, and the janitor that clears it if utrace dies. See sweep.h. */
+#pragma once
+
+#include "base/error.h"
+
+struct claim {
+	char name[32]; /* of the instance, and of the group of events */
+	int lock_fd;
+	int janitor_fd;
+};
+
+bool claim_open(struct claim **out, struct error *err);
+
+/* Removes the instance and the events, and frees the claim. Close the ring first. */
+bool claim_close(struct claim *claim, struct error *err);

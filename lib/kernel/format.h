@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where the fields of a kernel event are in its records. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Gives the number that the event's records begin with, and the offset of each named field. */
+bool format_read(const char *system, const char *event, int *type, const char *const *fields,
+		 size_t *offsets, size_t count, struct error *err);

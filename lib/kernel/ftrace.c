@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/ftrace.h"
+
+#include <sched.h>
+#include <sys/stat.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "kernel/format.h"
+#include "kernel/ftrace_cpu.h"
+#include "kernel/tracing.h"
+#include "process/proc.h"
+
+/* A record names only its thread, so these tracepoints keep track of which process that is in. */
+enum life_event {
+	LIFE_BIRTH,
+	LIFE_END,
+	LIFE_EXEC,
+	LIFE_EVENTS
+};
+enum {
+	FIELD_THREAD,
+	FIELD_SUBJECT,
+	FIELD_FLAGS,
+	MOST_FIELDS
+};
+
+static const struct {
+	const char *system, *event;
+	size_t field_count;
+	const char *fields[MOST_FIELDS];
+} life_events[LIFE_EVENTS] = {
+	{ "task", "task_newtask", 3, { "common_pid", "pid", "clone_flags" } },
+	{ "sched", "sched_process_exit", 1, { "common_pid" } },
+	{ "sched", "sched_process_exec", 2, { "common_pid", "old_pid" } },
+};
+
+struct ftrace {
+	struct ring ring;
+	const char *instance;
+	VECTOR(struct ftrace_cpu) cpus;
+	int types[LIFE_EVENTS];
+	size_t offsets[LIFE_EVENTS][MOST_FIELDS];
+	struct map processes; /* tid -> pid */
+	struct map roots;
+};
+
+bool ftrace_knows_our_pids(void)
+{
+	const ino_t first_namespace = 0xeffffffc;
+	struct stat info;
+
+	return stat("/proc/self/ns/pid", &info) != 0 || info.st_ino == first_namespace;
+}
+
+static bool set(const struct ftrace *ftrace, const char *file, const char *text, struct error *err)
+{
+	return tracing_write(text, "instances/%s/%s", ftrace->instance, file) ||
+	       fail_errno(err, "cannot set %s in tracefs", file);
+}
+
+static void set_process(struct ftrace *ftrace, pid_t tid, pid_t pid)
+{
+	map_put(&ftrace->processes, tid, (void *)(intptr_t)pid);
+}
+
+/* A birth can be lost in a gap. */
+static pid_t process_of(struct ftrace *ftrace, pid_t tid)
+{
+	pid_t pid = (pid_t)(intptr_t)map_get(&ftrace->processes, tid);
+
+	if (!pid) {
+		pid = (pid_t)proc_status_number(tid, "Tgid");
+		pid = pid > 0 ? pid : tid;
+		set_process(ftrace, tid, pid);
+	}
+	return pid;
+}
+
+static void read_followed(const struct ftrace *ftrace, struct map *tids)
+{
+	AUTO(free) char *list = tracing_read("instances/%s/set_event_pid", ftrace->instance);
+	long tid;
+
+	for (char *rest = list; rest && (tid = strtol(rest, &rest, 10)) > 0;)
+		map_add(tids, tid);
+}
+
+/*
+ * The kernel adds the threads that a listed one starts. One that starts while the list is being
+ * replaced is missed, so go round until none is missing.
+ */
+static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
+{
+	enum {
+		MOST_ROUNDS = 20
+	};
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	map_add(&ftrace->roots, pid);
+	for (int round = 0; round < MOST_ROUNDS; round++) {
+		AUTO(vector_free) pid_vector threads = { 0 };
+		AUTO(map_free) struct map followed = { 0 };
+		AUTO(buffer_free) struct buffer missing = { 0 };
+
+		proc_list_threads(pid, &threads);
+		read_followed(ftrace, &followed);
+		/* An empty list would mean every process. */
+		vector_push(&threads, pid);
+		vector_each(tid, &threads) {
+			set_process(ftrace, *tid, pid);
+			if (!map_get(&followed, *tid) && (!round || proc_is_alive(*tid)))
+				buffer_format(&missing, "%d ", *tid);
+		}
+		if (!missing.length)
+			break;
+		if (!set(ftrace, "set_event_pid", buffer_string(&missing), err))
+			return false;
+	}
+	return true;
+}
+
+static bool ftrace_enable(struct ring *ring, const struct probe_event *event, struct error *err)
+{
+	const char *instance = ((struct ftrace *)ring)->instance;
+
+	return tracing_write("1", "instances/%s/events/%s/%s/enable", instance, instance,
+			     event->name) ||
+	       fail_errno(err, "cannot plant probes in %s",
+			  event->group.sites.items[0]->binary->path);
+}
+
+static bool ftrace_start(struct ring *ring, struct error *err)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	for (int i = 0; i < LIFE_EVENTS; i++) {
+		AUTO(free)
+		char *file = string_format("events/%s/%s/enable", life_events[i].system,
+					   life_events[i].event);
+
+		if (!set(ftrace, file, "1", err))
+			return false;
+	}
+	return set(ftrace, "tracing_on", "1", err);
+}
+
+static void ftrace_stop(struct ring *ring)
+{
+	const char *instance = ((struct ftrace *)ring)->instance;
+
+	tracing_write("0", "instances/%s/tracing_on", instance);
+	tracing_write("0", "instances/%s/events/%s/enable", instance, instance);
+}
+
+static bool ftrace_read(void *context, size_t source, struct record *out)
+{
+	struct ftrace *ftrace = context;
+	size_t size;
+
+	while (ftrace_cpu_read(&ftrace->cpus.items[source], out, &size)) {
+		if (out->kind != RECORD_HIT ||
+		    probes_decode(ftrace->ring.options.probes, out->data, size, out))
+			return true;
+		for (int i = 0; i < LIFE_EVENTS; i++) {
+			if (raw_type(out->data) == ftrace->types[i])
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Returns whether the record concerns anyone else. */
+static bool note_life_event(struct ftrace *ftrace, struct record *record)
+{
+	int type = raw_type(record->data);
+
+	if (type == ftrace->types[LIFE_BIRTH]) {
+		const size_t *offsets = ftrace->offsets[LIFE_BIRTH];
+		pid_t born = (pid_t)read_u32(record->data + offsets[FIELD_SUBJECT]);
+		bool is_thread = read_u64(record->data + offsets[FIELD_FLAGS]) & CLONE_THREAD;
+
+		set_process(ftrace, born, is_thread ? record->pid : born);
+		return false;
+	}
+	if (type == ftrace->types[LIFE_END]) {
+		record->kind = RECORD_END;
+		map_take(&ftrace->processes, record->tid);
+		return true;
+	}
+	/* Whichever thread called exec now has the id of the process. */
+	record->kind = RECORD_EXEC;
+	map_take(&ftrace->processes,
+		 read_u32(record->data + ftrace->offsets[LIFE_EXEC][FIELD_SUBJECT]));
+	set_process(ftrace, record->tid, record->pid);
+	return true;
+}
+
+static bool ftrace_admit(struct ring *ring, struct record *record)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	if (record->kind != RECORD_HIT)
+		return true;
+	record->tid = (pid_t)read_u32(record->data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
+	record->pid = process_of(ftrace, record->tid);
+	return (record->site || note_life_event(ftrace, record)) &&
+	       (ring->options.follows_children || map_get(&ftrace->roots, record->pid));
+}
+
+/* The kernel's list is right even if births were lost, but keeps a thread until it is freed. */
+static bool ftrace_has_threads(struct ring *ring)
+{
+	/* A second look finds the child that the last thread started during the first. */
+	for (int look = 0; look < 2; look++) {
+		AUTO(map_free) struct map followed = { 0 };
+
+		read_followed((struct ftrace *)ring, &followed);
+		map_each(slot, &followed) {
+			if (proc_is_alive((pid_t)slot->key))
+				return true;
+		}
+	}
+	return false;
+}
+
+static uint64_t ftrace_count_lost(struct ring *ring)
+{
+	uint64_t lost = 0;
+
+	vector_each(cpu, &((struct ftrace *)ring)->cpus)
+		lost += ftrace_cpu_count_lost(cpu);
+	return lost;
+}
+
+static void ftrace_free(struct ring *ring)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	vector_each(cpu, &ftrace->cpus)
+		ftrace_cpu_close(cpu);
+	vector_free(&ftrace->cpus);
+	map_free(&ftrace->processes);
+	map_free(&ftrace->roots);
+	free(ftrace);
+}
+
+static const struct ring_ops ftrace_ops = {
+	.follow = ftrace_follow,
+	.enable = ftrace_enable,
+	.start = ftrace_start,
+	.stop = ftrace_stop,
+	.admit = ftrace_admit,
+	.has_threads = ftrace_has_threads,
+	.count_lost = ftrace_count_lost,
+	.free = ftrace_free,
+};
+
+/* An instance inherits the options of the top level, which are anybody's to change. */
+static bool configure(struct ftrace *ftrace, struct error *err)
+{
+	static const char *const settings[][2] = {
+		{ "tracing_on", "0" },
+		{ "trace_clock", "mono" },
+		{ "buffer_percent", "25" },
+		{ "options/event-fork", "1" },
+		{ "options/overwrite", "1" },
+		{ "options/stacktrace", "0" },
+		{ "options/userstacktrace", "0" },
+		{ "trace_options", "norecord-cmd" },
+	};
+	size_t kilobytes = ftrace->ring.options.buffer_size / 1024;
+	AUTO(free) char *size = string_format("%zu", kilobytes);
+
+	for (size_t i = 0; i < COUNT_OF(settings); i++) {
+		if (!set(ftrace, settings[i][0], settings[i][1], err))
+			return false;
+	}
+	for (int i = 0; i < LIFE_EVENTS; i++) {
+		if (!format_read(life_events[i].system, life_events[i].event, &ftrace->types[i],
+				 life_events[i].fields, ftrace->offsets[i],
+				 life_events[i].field_count, err))
+			return false;
+	}
+	return set(ftrace, "buffer_size_kb", size, err) ||
+	       fail(err, "cannot get a buffer of %zuK for each CPU (try a smaller -b)", kilobytes);
+}
+
+bool ftrace_open(struct ring_options options, struct ring **out, struct error *err)
+{
+	const char *instance = options.probes->claim->name;
+	AUTO(closedir) DIR *dir = tracing_list("instances/%s/per_cpu", instance);
+	AUTO(vector_free) VECTOR(int) numbers = { 0 };
+
+	if (!ftrace_knows_our_pids())
+		return fail(err, "the ftrace ring cannot work inside a PID namespace");
+	for (const char *name; (name = directory_next(dir));)
+		vector_push(&numbers, (int)strtol(name + strlen("cpu"), NULL, 10));
+	if (!numbers.count)
+		return fail_errno(err, "cannot list the buffers of %s", instance);
+
+	struct ftrace *ftrace = NEW(struct ftrace);
+	AUTO(ring_close) struct ring *ring = &ftrace->ring;
+
+	ftrace->instance = instance;
+	if (!ring_init(ring, &ftrace_ops, options, numbers.count, ftrace_read, err) ||
+	    !configure(ftrace, err))
+		return false;
+	vector_each(number, &numbers) {
+		vector_push(&ftrace->cpus, { 0 });
+		if (!ftrace_cpu_open(vector_last(&ftrace->cpus), instance, *number, err) ||
+		    !ring_watch(ring, vector_last(&ftrace->cpus)->fd, err))
+			return false;
+	}
+	*out = TAKE(ring);
+	return true;
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One CPU's buffer in a tracefs instance, for this folder only. */
+#pragma once
+
+#include "kernel/record.h"
+
+struct ftrace_cpu {
+	const char *instance;
+	int number;
+	int fd;
+	void *page;
+	struct kbuffer *parser;
+	bool is_page_new;
+	bool is_in_gap;
+	uint64_t last_ns;
+	uint64_t lost_shown;
+};
+
+/* The CPU needs closing even if this fails. */
+bool ftrace_cpu_open(struct ftrace_cpu *cpu, const char *instance, int number, struct error *err);
+void ftrace_cpu_close(struct ftrace_cpu *cpu);
+
+/* Gives either one end of a gap, or a RECORD_HIT that has only its time, data and *size. */
+bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out, size_t *size);
+
+uint64_t ftrace_cpu_count_lost(const struct ftrace_cpu *cpu);

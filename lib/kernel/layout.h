@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Groups sites into events. Removing an event makes the kernel wait for tens of milliseconds,
+ * however many probes it has, but the probes of one event must have the same fields. So fields are
+ * numbered, not named, and sites are padded to a few shapes.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "plan/site.h"
+
+struct shape {
+	unsigned words;
+	unsigned blocks;
+	unsigned block_words;
+};
+
+struct group {
+	struct shape shape;
+	site_vector sites;
+};
+
+typedef VECTOR(struct group) group_vector;
+
+void layout_group(struct site *const *sites, size_t count, group_vector *out);
+void layout_free(group_vector *groups);
+
+#define layout_free_by_scope layout_free
+
+/* Adds the site's line for uprobe_events. Its first field, `id`, tells it from the others. */
+void layout_define(struct buffer *out, const char *event, const char *path, const struct site *site,
+		   struct shape shape, uint32_t id);
+
+/* Sets where each slot is in a record whose id is at `id_offset`, and returns the record's size. */
+size_t layout_place_slots(struct site *site, struct shape shape, size_t id_offset);

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A run's uprobe events: defining them, and knowing their records. */
+#pragma once
+
+#include "base/reporter.h"
+#include "kernel/claim.h"
+#include "kernel/layout.h"
+#include "kernel/record.h"
+
+struct probe_event {
+	char name[16];
+	int type;
+	size_t address_offset;
+	size_t id_offset;
+	size_t record_size;
+	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
+	uint64_t live_ns;
+	struct group group;
+};
+
+/* Begin with the first two fields set and the rest zeroed. */
+struct probes {
+	const struct claim *claim;
+	struct reporter *reporter;
+	VECTOR(struct probe_event *) events;
+	site_vector by_id;
+	unsigned next_name;
+};
+
+struct ring;
+
+/* Defines the sites as new events, which are off. The sites stay the caller's. */
+bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
+		   struct error *err);
+
+/* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
+bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);
+
+/* Completes a record whose time is set, if `raw` is a hit of one of these probes. */
+bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
+		   struct record *record);
+
+/* The definitions, with the files' paths in place of descriptors. */
+void probes_describe(struct site *const *sites, size_t count, struct buffer *out);
+
+/* Memory only: the events leave the kernel with the claim. */
+void probes_free(struct probes *probes);

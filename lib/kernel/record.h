@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What comes out of a ring. */
+#pragma once
+
+#include <string.h>
+
+#include "plan/site.h"
+
+enum record_kind {
+	RECORD_HIT,
+	RECORD_END,	/* the thread ended */
+	RECORD_EXEC,	/* the process began another program */
+	RECORD_LOST,	/* a gap begins on one CPU */
+	RECORD_RESUMED, /* that gap ends */
+};
+
+struct record {
+	enum record_kind kind;
+	pid_t pid;
+	pid_t tid;
+	uint64_t time_ns;
+	uint64_t lost; /* may be LOST_UNKNOWN */
+
+	/* Of a hit. */
+	const struct site *site;
+	uint64_t bias; /* added to the file's addresses where it is loaded */
+	const uint8_t *data;
+};
+
+static inline uint64_t read_u64(const void *bytes)
+{
+	uint64_t number;
+
+	memcpy(&number, bytes, sizeof(number));
+	return number;
+}
+
+static inline uint32_t read_u32(const void *bytes)
+{
+	uint32_t number;
+
+	memcpy(&number, bytes, sizeof(number));
+	return number;
+}
+
+/* The number of the event that a raw record belongs to. */
+static inline int raw_type(const uint8_t *raw)
+{
+	return raw[0] | raw[1] << 8;
+}
+
+static inline const uint8_t *record_bytes(const struct record *record, int slot)
+{
+	return record->data + record->site->slots.items[slot].record_offset;
+}
+
+static inline uint64_t record_word(const struct record *record, int slot)
+{
+	return read_u64(record_bytes(record, slot));
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kernel's per-CPU buffers, as one stream of records about the traced threads. */
+#pragma once
+
+#include "kernel/merge.h"
+#include "kernel/probes.h"
+
+struct ring_options {
+	const struct probes *probes;
+	size_t buffer_size; /* for each CPU; 0 for the default */
+	bool follows_children;
+};
+
+struct ring {
+	const struct ring_ops *ops;
+	struct ring_options options;
+	struct merge merge;
+	int wake_fd;		 /* readable when a buffer is filling up */
+	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
+};
+
+struct ring_ops {
+	/* Takes in a process, with the threads that it has and those that it will start. */
+	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
+	/* Plants an event's probes. On failure it is off, and the error has the kernel's code. */
+	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);
+	/* Begins to record, once the first events are on. */
+	bool (*start)(struct ring *ring, struct error *err);
+	/* Takes all probes out of the target. What was recorded can still be read. */
+	void (*stop)(struct ring *ring);
+	/* Finishes a record as it leaves the merge. False drops it. */
+	bool (*admit)(struct ring *ring, struct record *record);
+	/* Whether any followed thread is alive. */
+	bool (*has_threads)(struct ring *ring);
+	/* All the records that were lost, whether or not a gap has shown them. */
+	uint64_t (*count_lost)(struct ring *ring);
+	void (*free)(struct ring *ring);
+};
+
+/* For the kinds of ring: sets the fields above. The ring needs closing even if it fails. */
+bool ring_init(struct ring *ring, const struct ring_ops *ops, struct ring_options options,
+	       size_t cpu_count, merge_read_fn *read, struct error *err);
+bool ring_watch(struct ring *ring, int fd, struct error *err);
+
+void ring_close(struct ring *ring);
+
+DEFINE_AUTO(struct ring *, ring_close)
+
+uint64_t ring_now_ns(const struct ring *ring);
+
+/* As merge_next; call merge_refill first. */
+const struct record *ring_next(struct ring *ring, uint64_t until_ns);
