@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "calls/calls.h"
+
+#include "calls/frames.h"
+#include "calls/pair.h"
+#include "calls/threads.h"
+
+struct calls *calls_new(struct calls_options options, struct sink *sink)
+{
+	struct calls *calls = NEW(struct calls);
+
+	*calls = (struct calls){ .options = options, .sink = sink };
+	return calls;
+}
+
+static void ignore(struct sink *sink, const struct event *event)
+{
+	(void)sink;
+	(void)event;
+}
+
+void calls_free(struct calls *calls)
+{
+	struct sink nowhere = { .emit = ignore };
+
+	calls->sink = &nowhere;
+	threads_end_all(calls);
+	frames_free_spares(calls);
+	vector_free(&calls->waiting);
+	free(calls);
+}
+
+/* Time never runs backwards, not even for a record that its CPU was slow to finish. */
+static void set_time(struct calls *calls, uint64_t time_ns)
+{
+	if (time_ns > calls->options.start_ns + calls->now_ns)
+		calls->now_ns = time_ns - calls->options.start_ns;
+}
+
+static void show_loss(struct calls *calls, uint64_t lost)
+{
+	calls->lost_shown += lost == LOST_UNKNOWN ? 0 : lost;
+	sink_emit(calls->sink,
+		  &(struct event){ .type = EVENT_LOST, .time_ns = calls->now_ns, .lost = lost });
+}
+
+void calls_add(struct calls *calls, const struct record *record)
+{
+	set_time(calls, record->time_ns);
+	switch (record->kind) {
+	case RECORD_HIT:
+		pair_hit(calls, record);
+		break;
+	case RECORD_END:
+		threads_end(calls, record->pid, record->tid);
+		break;
+	case RECORD_EXEC:
+		threads_exec(calls, record->pid);
+		break;
+	case RECORD_LOST:
+		calls->open_gaps++;
+		show_loss(calls, record->lost);
+		threads_doubt(calls);
+		break;
+	case RECORD_RESUMED:
+		calls->open_gaps--;
+		threads_doubt(calls);
+		break;
+	}
+}
+
+void calls_advance(struct calls *calls, uint64_t time_ns)
+{
+	set_time(calls, time_ns);
+	frames_expire(calls);
+	sink_emit(calls->sink, &(struct event){ .type = EVENT_TICK, .time_ns = calls->now_ns });
+}
+
+void calls_finish(struct calls *calls, uint64_t lost)
+{
+	if (lost > calls->lost_shown)
+		show_loss(calls, lost - calls->lost_shown);
+	threads_end_all(calls);
+	sink_emit(calls->sink, &(struct event){
+				       .type = EVENT_END,
+				       .time_ns = calls->now_ns,
+				       .lost = calls->lost_shown,
+			       });
+}

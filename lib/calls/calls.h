@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns records into a balanced stream of entries and exits. It touches nothing outside itself. */
+#pragma once
+
+#include "kernel/record.h"
+
+struct calls;
+
+struct calls_options {
+	uint64_t start_ns; /* the time of the records' clock at which the trace begins */
+	bool wants_exits;
+};
+
+/* The sink stays the caller's. */
+struct calls *calls_new(struct calls_options options, struct sink *sink);
+void calls_free(struct calls *calls);
+
+/* Records come in time order. */
+void calls_add(struct calls *calls, const struct record *record);
+
+/* No record is left from before this time. */
+void calls_advance(struct calls *calls, uint64_t time_ns);
+
+/* Ends the calls that are still open. `lost` is the ring's total. */
+void calls_finish(struct calls *calls, uint64_t lost);

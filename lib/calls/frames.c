@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "calls/frames.h"
+
+#include "base/clock.h"
+
+/* A thread that is off the CPU for longer, just after its jump, has its tail call end `tail`. */
+#define LONGEST_JUMP_NS (40 * MILLISECOND)
+
+struct frame *frames_new(struct calls *calls)
+{
+	if (!calls->spare.count)
+		return NEW(struct frame);
+
+	struct frame *frame = calls->spare.items[--calls->spare.count];
+
+	arena_reset(&frame->values);
+	*frame = (struct frame){ .values = frame->values };
+	return frame;
+}
+
+void frames_open(struct calls *calls, struct stack *stack, struct frame *frame)
+{
+	const struct frame *parent = stack_top(stack);
+
+	frame->call.id = ++calls->last_id;
+	frame->call.parent = parent ? parent->call.id : 0;
+	frame->call.depth = stack->frames.count;
+	frame->call.task = stack->task;
+	frame->call.start_ns = calls->now_ns;
+	frame->call.function = &frame->traced->function;
+	frame->is_doubtful = calls->open_gaps;
+	sink_emit(calls->sink, &(struct event){ .type = EVENT_ENTER,
+						.time_ns = calls->now_ns,
+						.call = &frame->call });
+	if (calls->options.wants_exits)
+		vector_push(&stack->frames, frame);
+	else
+		vector_push(&calls->spare, frame);
+}
+
+void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
+		  const struct value *ret)
+{
+	struct frame *frame = stack->frames.items[--stack->frames.count];
+
+	sink_emit(calls->sink, &(struct event){
+				       .type = EVENT_EXIT,
+				       .time_ns = calls->now_ns,
+				       .call = &frame->call,
+				       .end = end,
+				       .ret = ret,
+			       });
+	vector_push(&calls->spare, frame);
+}
+
+void frames_close_tail(struct calls *calls, struct stack *stack)
+{
+	uint64_t position = stack_top(stack)->spot.position;
+
+	while (stack_top(stack) && stack_top(stack)->spot.position == position)
+		frames_close(calls, stack, END_TAIL, NULL);
+}
+
+void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position, enum call_end end)
+{
+	for (struct frame *top; (top = stack_top(stack)) && top->spot.position <= position;) {
+		if (top->state == FRAME_AWAY)
+			frames_close_tail(calls, stack);
+		else if (top->is_doubtful || !top->traced->has_returns)
+			frames_close(calls, stack, END_UNSEEN, NULL);
+		else
+			frames_close(calls, stack, end, NULL);
+	}
+}
+
+void frames_await(struct calls *calls, struct stack *stack, uint64_t target)
+{
+	struct frame *top = stack_top(stack);
+
+	top->state = FRAME_AWAY;
+	top->target = target;
+	top->jump_ns = calls->now_ns;
+	if (!stack->is_waiting)
+		vector_push(&calls->waiting, stack);
+	stack->is_waiting = true;
+}
+
+void frames_expire(struct calls *calls)
+{
+	size_t kept = 0;
+
+	vector_each(each, &calls->waiting) {
+		struct stack *stack = *each;
+		const struct frame *top = stack_top(stack);
+		bool is_away = top && top->state == FRAME_AWAY;
+
+		stack->is_waiting = is_away && calls->now_ns - top->jump_ns < LONGEST_JUMP_NS;
+		if (stack->is_waiting)
+			calls->waiting.items[kept++] = stack;
+		else if (is_away)
+			frames_close_tail(calls, stack);
+	}
+	calls->waiting.count = kept;
+}
+
+void frames_end_stack(struct calls *calls, struct stack *stack, enum call_end end)
+{
+	frames_abandon(calls, stack, UINT64_MAX, end);
+	for (size_t i = 0; stack->is_waiting && i < calls->waiting.count; i++) {
+		if (calls->waiting.items[i] == stack) {
+			vector_remove(&calls->waiting, i);
+			stack->is_waiting = false;
+		}
+	}
+	vector_free(&stack->frames);
+}
+
+void frames_free_spares(struct calls *calls)
+{
+	vector_each(frame, &calls->spare) {
+		arena_free(&(*frame)->values);
+		free(*frame);
+	}
+	vector_free(&calls->spare);
+}

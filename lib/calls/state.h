@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What is known of the traced threads, for this folder only. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "calls/calls.h"
+
+enum frame_state {
+	FRAME_RUNNING,
+	FRAME_HANDED_OVER, /* it has jumped to code whose exits are probed */
+	FRAME_AWAY,	   /* it has jumped to `target`, and is followed only if that is traced */
+};
+
+/* Where on a stack a record happened. */
+struct spot {
+	uint64_t position; /* the stack pointer at the frame's entry; deeper is lower */
+	uint64_t caller;   /* the return address */
+};
+
+struct frame {
+	struct call call;
+	const struct traced *traced;
+	struct spot spot;
+	uint64_t bias;
+	enum frame_state state;
+	uint64_t target;
+	uint64_t jump_ns;
+	bool is_doubtful; /* records were lost while it was open */
+	struct arena values;
+};
+
+/* The open calls on one stack, outermost first. A tail call shares its position. */
+struct stack {
+	VECTOR(struct frame *) frames;
+	uint64_t task;
+	bool is_waiting; /* it is in calls->waiting */
+};
+
+struct process {
+	pid_t pid;
+	struct map threads;
+	struct map loops; /* positions at which the next entry is no new call */
+};
+
+struct thread {
+	pid_t tid;
+	struct process *process;
+	struct stack home;
+};
+
+struct calls {
+	struct calls_options options;
+	struct sink *sink;
+	uint64_t now_ns; /* since the start */
+	uint64_t last_id;
+	uint64_t lost_shown;
+	unsigned open_gaps;
+	struct map processes;
+	struct thread *last_thread;
+	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAY */
+	VECTOR(struct frame *) spare;
+};
+
+static inline struct frame *stack_top(const struct stack *stack)
+{
+	return stack->frames.count ? *vector_last(&stack->frames) : NULL;
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "calls/threads.h"
+
+#include "calls/frames.h"
+
+struct thread *threads_of(struct calls *calls, const struct record *record)
+{
+	if (calls->last_thread && calls->last_thread->tid == record->tid)
+		return calls->last_thread;
+
+	struct process *process = map_get(&calls->processes, record->pid);
+
+	if (!process) {
+		process = NEW(struct process);
+		process->pid = record->pid;
+		map_put(&calls->processes, record->pid, process);
+	}
+
+	struct thread *thread = map_get(&process->threads, record->tid);
+
+	if (!thread) {
+		thread = NEW(struct thread);
+		*thread = (struct thread){ .tid = record->tid, .process = process };
+		map_put(&process->threads, record->tid, thread);
+	}
+	return calls->last_thread = thread;
+}
+
+static void end_thread(struct calls *calls, struct thread *thread, enum call_end end)
+{
+	frames_end_stack(calls, &thread->home, end);
+	calls->last_thread = NULL;
+	free(thread);
+}
+
+static void end_process(struct calls *calls, struct process *process, enum call_end end)
+{
+	map_each(slot, &process->threads)
+		end_thread(calls, slot->value, end);
+	map_free(&process->threads);
+	map_free(&process->loops);
+	free(process);
+}
+
+void threads_end(struct calls *calls, pid_t pid, pid_t tid)
+{
+	struct process *process = map_get(&calls->processes, pid);
+	struct thread *thread = process ? map_take(&process->threads, tid) : NULL;
+
+	if (thread)
+		end_thread(calls, thread, END_UNSEEN);
+	if (process && !process->threads.count)
+		end_process(calls, map_take(&calls->processes, pid), END_UNSEEN);
+}
+
+void threads_exec(struct calls *calls, pid_t pid)
+{
+	struct process *process = map_take(&calls->processes, pid);
+
+	if (process)
+		end_process(calls, process, END_UNWOUND);
+}
+
+/*
+ * If a call's return and the next call's entry were both lost, that call's return would be taken
+ * for the first one's. Only functions that run once are safe from this.
+ */
+static void doubt_stack(struct calls *calls, struct stack *stack)
+{
+	size_t safe = 0;
+
+	for (; safe < stack->frames.count && stack->frames.items[safe]->traced->is_outermost;
+	     safe++)
+		stack->frames.items[safe]->is_doubtful = true;
+	while (stack->frames.count > safe)
+		frames_close(calls, stack, END_UNSEEN, NULL);
+}
+
+void threads_doubt(struct calls *calls)
+{
+	map_each(each, &calls->processes) {
+		struct process *process = each->value;
+
+		map_free(&process->loops);
+		map_each(slot, &process->threads)
+			doubt_stack(calls, &((struct thread *)slot->value)->home);
+	}
+}
+
+void threads_end_all(struct calls *calls)
+{
+	map_each(slot, &calls->processes)
+		end_process(calls, slot->value, END_UNSEEN);
+	map_free(&calls->processes);
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The threads and processes that have records, for this folder only. */
+#pragma once
+
+#include "calls/state.h"
+
+/* The thread of a record, which is added if it is new. */
+struct thread *threads_of(struct calls *calls, const struct record *record);
+
+void threads_end(struct calls *calls, pid_t pid, pid_t tid);
+void threads_exec(struct calls *calls, pid_t pid);
+
+/* Records were lost, so that no open call can be sure of its own return. */
+void threads_doubt(struct calls *calls);
+
+void threads_end_all(struct calls *calls);
