@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where the trace is written. It never blocks, so that a stalled reader cannot hold utrace. */
+#pragma once
+
+#include <poll.h>
+
+#include "base/buffer.h"
+
+struct output {
+	struct buffer pending; /* the formats add whole lines here */
+	const char *name;
+	int fd;
+	bool is_socket;
+	bool is_terminal;
+	int failure; /* an errno, after which all is discarded; EPIPE if the reader has gone */
+};
+
+/* NULL means stdout. A file is not emptied until output_begin. */
+bool output_open(struct output *output, const char *path, struct error *err);
+bool output_begin(struct output *output, struct error *err);
+
+/* Writes as much as can be written now. */
+void output_flush(struct output *output);
+
+/* Whether enough is waiting that no more should be made. */
+bool output_is_full(const struct output *output);
+
+/* What to wait for, and then what came of the wait. */
+struct pollfd output_poll(const struct output *output);
+void output_polled(struct output *output, struct pollfd polled);
+
+/* Closes it. False if anything could not be written. */
+bool output_close(struct output *output, struct error *err);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/text_value.h"
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "trace/scalar.h"
+
+void text_add_values(struct buffer *out, struct values values)
+{
+	for (size_t i = 0; i < values.count; i++) {
+		if (i)
+			buffer_text(out, ", ");
+		if (values.items[i].name) {
+			escape_text(out, values.items[i].name, ESCAPE_PLAIN);
+			buffer_char(out, '=');
+		}
+		text_add_value(out, &values.items[i]);
+	}
+}
+
+/* Of a number whose type is not known, a large one is most likely an address. */
+static void add_register(struct buffer *out, int64_t bits)
+{
+	if (bits >= INT32_MIN && bits <= INT32_MAX)
+		buffer_signed(out, bits);
+	else
+		buffer_hex(out, bits);
+}
+
+static void add_char(struct buffer *out, const struct value *value)
+{
+	if (value->integer < ' ' || value->integer > '~') {
+		scalar_add_integer(out, value);
+		return;
+	}
+	buffer_text(out, value->integer == '\'' || value->integer == '\\' ? "'\\" : "'");
+	buffer_char(out, (char)value->integer);
+	buffer_char(out, '\'');
+}
+
+static void add_enclosed(struct buffer *out, const struct value *value, const char ends[2])
+{
+	buffer_char(out, ends[0]);
+	if (value->kind == VALUE_STRUCT || value->kind == VALUE_ARRAY)
+		text_add_values(out, value->parts);
+	else
+		escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_QUOTED);
+	buffer_char(out, ends[1]);
+	if (value->is_cut)
+		buffer_text(out, "...");
+}
+
+void text_add_value(struct buffer *out, const struct value *value)
+{
+	switch (value->kind) {
+	case VALUE_UNAVAILABLE:
+		return add_enclosed(out, value, "<>");
+	case VALUE_REGISTER:
+		return add_register(out, (int64_t)value->integer);
+	case VALUE_SIGNED:
+	case VALUE_UNSIGNED:
+		return scalar_add_integer(out, value);
+	case VALUE_BOOL:
+		return buffer_text(out, value->integer ? "true" : "false");
+	case VALUE_CHAR:
+		return add_char(out, value);
+	case VALUE_POINTER:
+		return value->integer ? buffer_hex(out, value->integer) : buffer_text(out, "NULL");
+	case VALUE_FLOAT:
+		return scalar_add_real(out, value->real);
+	case VALUE_NAME:
+		return escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_PLAIN);
+	case VALUE_STRING:
+		return add_enclosed(out, value, "\"\"");
+	case VALUE_STRUCT:
+		return add_enclosed(out, value, "{}");
+	case VALUE_ARRAY:
+		return add_enclosed(out, value, "[]");
+	}
+}
+
+void text_add_duration(struct buffer *out, uint64_t duration_ns, int width)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	uint64_t scale = 1;
+	size_t unit = 0;
+	int decimals = 0;
+
+	for (; unit + 1 < COUNT_OF(units) && duration_ns >= scale * 1000; unit++)
+		scale *= 1000;
+	for (; unit && duration_ns < scale * 100; decimals++)
+		scale /= 10;
+	buffer_fixed(out, duration_ns / scale, decimals, width - (int)strlen(units[unit]));
+	buffer_text(out, units[unit]);
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Puts together the filters and the format that the user asked for. */
+#pragma once
+
+#include "view/gate.h"
+#include "view/output.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON
+};
+enum color_when {
+	COLOR_AUTO,
+	COLOR_ALWAYS,
+	COLOR_NEVER
+};
+
+struct view_options {
+	enum format format;
+	enum color_when color;
+	enum only only;
+	bool has_time_of_day;
+	uint64_t most_calls; /* 0 for no limit */
+};
+
+struct sink *view_new(const struct view_options *options, struct output *output,
+		      struct tally *tally);
