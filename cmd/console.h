@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Messages and the progress line, on stderr. */
+#pragma once
+
+#include "base/reporter.h"
+#include "config.h"
+#include "signals.h"
+
+struct console {
+	struct reporter reporter;
+	enum report_level most_verbose;
+	struct signals *signals; /* these cancel long work */
+	uint64_t next_check_ns;
+	uint64_t next_progress_ns;
+	bool has_progress_line;
+};
+
+void console_init(struct console *console, const struct config *config, struct signals *signals);
+
+/* Writes one line, whatever bytes the text has. */
+void console_say(const char *text);
+
+void console_clear_progress(struct console *console);

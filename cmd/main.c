@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+
+#include "base/text.h"
+#include "console.h"
+#include "kernel/sweep.h"
+#include "kernel/tracing.h"
+#include "options.h"
+#include "session.h"
+
+enum {
+	STATUS_FAILURE = 125,
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL = 128,
+};
+
+static int refuse(const struct error *err)
+{
+	console_say(err->text);
+	return STATUS_FAILURE;
+}
+
+/* Otherwise the next file to be opened would take the place of a closed one. */
+static void hold_standard_descriptors(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		;
+	close_by_scope(&fd);
+}
+
+static int status_of_no_start(const struct session *session, const struct signals *signals,
+			      const struct error *err)
+{
+	if (err->code == ECANCELED)
+		return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
+	console_say(err->text);
+	if (!session->target.exec_errno)
+		return STATUS_FAILURE;
+	return session->target.exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+/* Returns the status, unless the session turns out to have failed. */
+static int run_session(struct session *session, struct signals *signals)
+{
+	const struct target *target = &session->target;
+	bool is_ending = false;
+
+	while (session->phase != PHASE_OVER) {
+		if (signals_check(signals) && !is_ending) {
+			is_ending = true;
+			signals_forward(signals, target->program);
+			session_stop(session);
+		}
+		if (signals->is_insistent || (is_ending && session->config->mode != MODE_TRACE))
+			return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
+		session_step(session, signals->fd);
+	}
+	if (session->output.failure != EPIPE)
+		return target->status;
+	if (target->program)
+		kill(target->program, SIGPIPE);
+	return STATUS_SIGNAL + SIGPIPE;
+}
+
+static int run(struct config *config)
+{
+	struct signals signals;
+	struct console console;
+	struct session session;
+	struct error err;
+
+	if (!signals_open(&signals, &config->launch, &err))
+		return refuse(&err);
+	console_init(&console, config, &signals);
+
+	bool has_started = session_open(&session, config, &console.reporter, &err) &&
+			   session_start(&session, &err);
+
+	console_clear_progress(&console);
+
+	int status = has_started ? run_session(&session, &signals)
+				 : status_of_no_start(&session, &signals, &err);
+
+	session_close(&session);
+	signals_close(&signals);
+	return session.has_failed ? STATUS_FAILURE : status;
+}
+
+static int clean_up(const struct config *config)
+{
+	struct error err;
+	size_t removed;
+
+	if (!tracing_require(&err) || !sweep_dead_runs(&removed, &err))
+		return refuse(&err);
+
+	AUTO(free)
+	char *text =
+		string_format("removed what %zu dead run%s left behind", removed, plural(removed));
+
+	if (!config->is_quiet)
+		console_say(removed ? text : "nothing was left behind");
+	return 0;
+}
+
+static int print_about(enum mode mode)
+{
+	struct error err;
+
+	if (mode == MODE_HELP)
+		options_print_help(stdout);
+	else
+		puts("utrace " VERSION);
+	return fflush(stdout) == 0 || fail_errno(&err, "cannot write to stdout") ? 0 : refuse(&err);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(options_free) struct config config = { 0 };
+	struct error err;
+
+	/* It would let any user read any process, and run programs as root. */
+	if (getauxval(AT_SECURE)) {
+		console_say(
+			"refusing to run set-uid, set-gid or with file capabilities (use sudo)");
+		return STATUS_FAILURE;
+	}
+	hold_standard_descriptors();
+	if (!options_parse(argc, argv, &config, &err))
+		return refuse(&err);
+	if (config.mode >= MODE_HELP)
+		return print_about(config.mode);
+	return config.mode == MODE_CLEANUP ? clean_up(&config) : run(&config);
+}

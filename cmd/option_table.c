@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "option_table.h"
+
+#include <limits.h>
+
+#include "base/text.h"
+#include "quantity.h"
+
+#define FIELD(name) .field = offsetof(struct config, name)
+#define TARGET(type) ((type *)((char *)config + spec->field))
+#define OPTION_FN(name)                                                                    \
+	static bool name(const struct option_spec *spec,                                   \
+			 __attribute__((unused)) const char *value, struct config *config, \
+			 __attribute__((unused)) struct error *err)
+
+OPTION_FN(set_flag)
+{
+	*TARGET(bool) = true;
+	return true;
+}
+
+OPTION_FN(clear_flag)
+{
+	*TARGET(bool) = false;
+	return true;
+}
+
+OPTION_FN(set_text)
+{
+	*TARGET(const char *) = value;
+	return *value || fail(err, "expected %s", spec->argument);
+}
+
+OPTION_FN(set_count)
+{
+	return quantity_parse_count(value, spec->least, spec->most, TARGET(uint64_t), err);
+}
+
+OPTION_FN(set_time)
+{
+	return quantity_parse_time(value, TARGET(uint64_t), err);
+}
+
+OPTION_FN(set_choice)
+{
+	if (!quantity_parse_choice(value, spec->argument, TARGET(unsigned), err))
+		return false;
+	*TARGET(unsigned) += spec->least;
+	return true;
+}
+
+OPTION_FN(set_mode)
+{
+	if (config->mode != MODE_TRACE && config->mode != spec->least && spec->least < MODE_HELP)
+		return fail(err, "only one of -l, --dry-run and --cleanup can be given");
+	config->mode = spec->least;
+	return true;
+}
+
+OPTION_FN(add_pattern)
+{
+	return patterns_add(TARGET(pattern_vector), value, err);
+}
+
+OPTION_FN(add_pids)
+{
+	(void)spec;
+	return option_add_pids(config, value, err);
+}
+
+bool option_add_pids(struct config *config, const char *list, struct error *err)
+{
+	for (;; list++) {
+		AUTO(free) char *item = string_slice(list, strcspn(list, ", \n"));
+		uint64_t pid;
+
+		if (!text_is_decimal(item) || !quantity_parse_count(item, 1, INT_MAX, &pid, err))
+			return fail(err, "expected a process id");
+		vector_push(&config->pids, (pid_t)pid);
+		list += strlen(item);
+		if (!*list)
+			return true;
+	}
+}
+
+/* clang-format off */
+const struct option_spec option_table[] = {
+	{ 'p', "pid", "PID", "attach to running processes (PID,PID...)", add_pids, FIELD(pids) },
+	{ 'x', "file", "FILE", "with -l or --dry-run, look in FILE", set_text, FIELD(file) },
+	{ 'u', "user", "USER", "run PROGRAM as USER", set_text, FIELD(launch.user) },
+	{ 'f', "follow", NULL, "trace child processes too (the default)", clear_flag, FIELD(ignores_children) },
+	{ 0, "no-follow", NULL, "trace threads, but not child processes", set_flag, FIELD(ignores_children) },
+
+	{ 'N', "exclude", "PATTERN", "do not trace these functions", add_pattern, FIELD(exclusions) },
+	{ 0, "only", "enter|exit", "report only entries, or only finished calls", set_choice, FIELD(view.only), .least = ONLY_ENTER },
+	{ 'l', "list", NULL, "list what the patterns match, and stop", set_mode, .least = MODE_LIST },
+	{ 0, "dry-run", NULL, "print the probe definitions, and stop", set_mode, .least = MODE_DRY_RUN },
+
+	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.most_calls), .least = 1, .most = INT64_MAX },
+	{ 0, "for", "TIME", "stop tracing after TIME (500ms, 10s)", set_time, FIELD(duration_ns) },
+
+	{ 0, "format", "text|json", "the form of the trace", set_choice, FIELD(view.format) },
+	{ 'o', "output", "FILE", "write the trace to FILE", set_text, FIELD(output_path) },
+	{ 't', "time-of-day", NULL, "show the time of day", set_flag, FIELD(view.has_time_of_day) },
+	{ 0, "color", "auto|always|never", "when to use colour", set_choice, FIELD(view.color) },
+	{ 'q', "quiet", NULL, "print no messages but warnings", set_flag, FIELD(is_quiet) },
+	{ 'v', "verbose", NULL, "say how the tracing is done", set_flag, FIELD(is_verbose) },
+
+	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU", set_count, FIELD(buffer_size), .least = 4 << 10, .most = 1 << 30 },
+	{ 0, "max-functions", "N", "refuse to trace more (default 20000)", set_count, FIELD(most_functions), .least = 1, .most = INT_MAX },
+	{ 0, "cleanup", NULL, "remove what dead runs left in the kernel", set_mode, .least = MODE_CLEANUP },
+	{ 'h', "help", NULL, "print this help", set_mode, .least = MODE_HELP },
+	{ 'V', "version", NULL, "print the version", set_mode, .least = MODE_VERSION },
+	{ 0 },
+};
+/* clang-format on */

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "options.h"
+
+#include <getopt.h>
+
+#include "base/text.h"
+#include "option_table.h"
+
+enum {
+	DEFAULT_MOST_FUNCTIONS = 20000,
+	FIRST_LONG_CODE = 256,
+	POSITIONAL = 1
+};
+
+struct getopt_tables {
+	struct buffer letters;
+	VECTOR(struct option) names;
+};
+
+static void tables_free(struct getopt_tables *tables)
+{
+	buffer_free(&tables->letters);
+	vector_free(&tables->names);
+}
+
+#define tables_free_by_scope tables_free
+
+static void tables_build(struct getopt_tables *tables)
+{
+	/* Keep the order of the arguments, and tell a missing value from an unknown option. */
+	buffer_text(&tables->letters, "-:");
+	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+		if (spec->letter)
+			buffer_format(&tables->letters, "%c%s", spec->letter,
+				      spec->argument ? ":" : "");
+		vector_push(&tables->names,
+			    { spec->name, spec->argument ? required_argument : no_argument, NULL,
+			      FIRST_LONG_CODE + (int)(spec - option_table) });
+	}
+	vector_push(&tables->names, { 0 });
+}
+
+static const struct option_spec *spec_of(int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return &option_table[code - FIRST_LONG_CODE];
+	for (const struct option_spec *spec = option_table; code && spec->name; spec++) {
+		if (spec->letter == code)
+			return spec;
+	}
+	return NULL;
+}
+
+static bool apply_option(int code, const char *word, struct config *config, struct error *err)
+{
+	int known = code == '?' || code == ':' ? optopt : code;
+	const struct option_spec *spec = spec_of(known);
+	AUTO(free)
+	char *name = known && known < FIRST_LONG_CODE ? string_format("-%c", known)
+		     : spec			      ? string_format("--%s", spec->name)
+						      : string_copy(word);
+
+	if (!spec)
+		return fail(err, "unknown option '%s' (see utrace --help)", name);
+	if (code == ':')
+		return fail(err, "%s needs a value: %s", name, spec->argument);
+	if (code == '?')
+		return fail(err, "%s takes no value", name);
+	if (spec->apply(spec, optarg, config, err))
+		return true;
+	return spec->argument && fail(err, "bad value '%s' for %s: %s", optarg, name, err->text);
+}
+
+static bool add_word(struct config *config, const char *word, struct error *err)
+{
+	if (!config->pids.count || !text_is_decimal(word))
+		return patterns_add(&config->patterns, word, err);
+	return option_add_pids(config, word, err) ||
+	       fail(err, "bad value '%s': %s", word, err->text);
+}
+
+static bool check(const struct config *config, struct error *err)
+{
+	int targets = !!config->launch.argv + !!config->pids.count + !!config->file;
+
+	if (config->mode >= MODE_HELP)
+		return true;
+	if (config->mode == MODE_CLEANUP)
+		return (!targets && !config->patterns.count) ||
+		       fail(err, "--cleanup takes no target and no pattern");
+	if (!targets)
+		return fail(
+			err,
+			"nothing to trace: give -p PID, or a program after -- (see utrace --help)");
+	if (targets > 1)
+		return fail(err, "give only one of -p, -x and a program");
+	if (config->launch.user && !config->launch.argv)
+		return fail(err, "-u needs a program to start");
+	if (config->file && config->mode == MODE_TRACE)
+		return fail(err, "-x needs -l or --dry-run");
+	if (!config->patterns.count && !config->launch.argv && config->mode != MODE_LIST)
+		return fail(err, "say which functions to trace; '*' means all");
+	return true;
+}
+
+bool options_parse(int argc, char **argv, struct config *config, struct error *err)
+{
+	AUTO(tables_free) struct getopt_tables tables = { 0 };
+	AUTO(vector_free) VECTOR(const char *) words = { 0 };
+
+	*config = (struct config){ .most_functions = DEFAULT_MOST_FUNCTIONS };
+	tables_build(&tables);
+	for (int code; (code = getopt_long(argc, argv, buffer_string(&tables.letters),
+					   tables.names.items, NULL)) != -1;) {
+		if (code == POSITIONAL)
+			vector_push(&words, optarg);
+		else if (!apply_option(code, argv[optind - 1], config, err))
+			return false;
+	}
+	vector_each(word, &words) {
+		if (!add_word(config, *word, err))
+			return false;
+	}
+	if (optind < argc)
+		config->launch.argv = argv + optind;
+	config->launch.stdout_to_stderr = !config->output_path;
+	return check(config, err);
+}
+
+void options_free(struct config *config)
+{
+	patterns_free(&config->patterns);
+	patterns_free(&config->exclusions);
+	vector_free(&config->pids);
+}
+
+void options_print_help(FILE *out)
+{
+	fputs("Usage: utrace [OPTION]... [PATTERN]... -- PROGRAM [ARG]...\n"
+	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
+	      "Show the function calls of a program, running or not.\n"
+	      "A PATTERN is a name, a glob or a /regex/.\n\n",
+	      out);
+	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+		AUTO(free)
+		char *usage = string_format("--%s%s%s", spec->name, spec->argument ? "=" : "",
+					    spec->argument ?: "");
+
+		if (spec->letter)
+			fprintf(out, "  -%c, %-26s %s\n", spec->letter, usage, spec->help);
+		else
+			fprintf(out, "      %-26s %s\n", usage, spec->help);
+	}
+	fputs("\nThe manual is utrace(1).\n", out);
+}

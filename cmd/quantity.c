@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "quantity.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+bool quantity_parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *out,
+			  struct error *err)
+{
+	static const char suffixes[] = "KMG";
+	char *rest;
+
+	errno = 0;
+
+	uint64_t number = strtoull(text, &rest, 10);
+	const char *suffix = *rest ? strchr(suffixes, toupper((unsigned char)*rest)) : NULL;
+	int shift = suffix ? 10 * (int)(suffix - suffixes + 1) : 0;
+
+	if (!isdigit((unsigned char)*text) || rest[suffix != NULL])
+		return fail(err, "expected a whole number");
+	if (errno || number > most >> shift)
+		return fail(err, "the most is %ju", (uintmax_t)most);
+	*out = number << shift;
+	return *out >= least || fail(err, "the least is %ju", (uintmax_t)least);
+}
+
+bool quantity_parse_time(const char *text, uint64_t *out_ns, struct error *err)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = {
+		{ "ns", 1 },	{ "us", MICROSECOND }, { "ms", MILLISECOND },  { "s", SECOND },
+		{ "", SECOND }, { "m", 60 * SECOND },  { "h", 3600 * SECOND },
+	};
+	const char *unit = text + strspn(text, "0123456789.");
+	char *rest;
+	double number = strtod(text, &rest);
+
+	for (size_t i = 0; rest == unit && i < COUNT_OF(units); i++) {
+		double ns = number * (double)units[i].ns + 0.5;
+
+		if (text_equal(unit, units[i].name) && ns >= 1 && ns < 1e18) {
+			*out_ns = (uint64_t)ns;
+			return true;
+		}
+	}
+	return fail(err, "expected a time above zero, such as 500ms or 10s");
+}
+
+bool quantity_parse_choice(const char *text, const char *choices, unsigned *out, struct error *err)
+{
+	const char *rest = choices;
+
+	for (*out = 0; *rest; ++*out) {
+		size_t length = strcspn(rest, "|");
+
+		if (strncmp(text, rest, length) == 0 && !text[length])
+			return true;
+		rest += length + (rest[length] == '|');
+	}
+	return fail(err, "expected one of %s", choices);
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "signals.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "process/helper.h"
+
+/* timeout(1) and its kin signal a process and then its group; that is one request, not two. */
+#define ECHO_NS (100 * MILLISECOND)
+
+enum {
+	GROUP_DELAY_NS = 20000000,
+	WITNESS_PATIENCE_MS = 1000
+};
+
+/*
+ * Nothing in a signal says whether it went to one process or to the whole group, the program
+ * included. The witness sits in the group, with the signals blocked, and tells if it got it too.
+ */
+static void witness(int socket, void *context)
+{
+	const struct timespec delay = { .tv_nsec = GROUP_DELAY_NS };
+	sigset_t wanted;
+	int signal;
+
+	(void)context;
+	if (read(socket, &signal, sizeof(signal)) != sizeof(signal))
+		return;
+	sigemptyset(&wanted);
+	sigaddset(&wanted, signal);
+	if (sigtimedwait(&wanted, NULL, &delay) == signal)
+		send(socket, "", 1, MSG_NOSIGNAL);
+}
+
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool signals_open(struct signals *signals, struct launch *launch, struct error *err)
+{
+	sigset_t ending, blocked;
+
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGTERM);
+	if (!is_ignored(SIGHUP))
+		sigaddset(&ending, SIGHUP);
+
+	/* These two are seen as failed writes instead. */
+	blocked = ending;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &launch->signal_mask);
+
+	/* While SIGCHLD is ignored, a child's status is thrown away. */
+	launch->ignores_sigchld = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	*signals = (struct signals){
+		.fd = signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK),
+		.witness_fd = -1,
+	};
+	if (signals->fd < 0)
+		return fail_errno(err, "cannot watch for signals");
+	return !launch->argv ||
+	       helper_start("utrace-witness", witness, NULL, &signals->witness_fd, err);
+}
+
+void signals_close(struct signals *signals)
+{
+	close_by_scope(&signals->fd);
+	close_by_scope(&signals->witness_fd);
+}
+
+bool signals_check(struct signals *signals)
+{
+	struct signalfd_siginfo info;
+
+	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
+		if (!signals->first) {
+			signals->first = (int)info.ssi_signo;
+			signals->first_ns = clock_now_ns();
+		} else if (info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT) {
+			signals->is_insistent = true;
+		} else {
+			signals->is_insistent |= clock_now_ns() - signals->first_ns > ECHO_NS;
+		}
+	}
+	return signals->first;
+}
+
+static bool went_to_group(const struct signals *signals)
+{
+	struct pollfd answer = { .fd = signals->witness_fd, .events = POLLIN };
+	char yes;
+
+	return send(answer.fd, &signals->first, sizeof(signals->first), MSG_NOSIGNAL) > 0 &&
+	       poll(&answer, 1, WITNESS_PATIENCE_MS) > 0 && read(answer.fd, &yes, 1) == 1;
+}
+
+void signals_forward(struct signals *signals, pid_t program)
+{
+	if (program && (getpgid(program) != getpgrp() || !went_to_group(signals)))
+		kill(program, signals->first);
+	/* Take the echo now, before slow work makes it look like a second request. */
+	signals_check(signals);
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The signals that end a run. They are blocked and read, so that none cuts a step short. */
+#pragma once
+
+#include <stdint.h>
+
+#include "process/launch.h"
+
+struct signals {
+	int fd;		/* readable when one has come */
+	int witness_fd; /* or -1 */
+	int first;	/* the one that asked for the end, or 0 */
+	uint64_t first_ns;
+	bool is_insistent; /* another has come since */
+};
+
+/* Notes in `launch` the state that the program is to inherit. */
+bool signals_open(struct signals *signals, struct launch *launch, struct error *err);
+void signals_close(struct signals *signals);
+
+/* Reads those that have come, and returns whether any ever has. */
+bool signals_check(struct signals *signals);
+
+/* Sends the first signal on to the program, unless it has had it too. */
+void signals_forward(struct signals *signals, pid_t program);

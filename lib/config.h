@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the user asked for. */
+#pragma once
+
+#include "plan/pattern.h"
+#include "process/launch.h"
+#include "process/proc.h"
+#include "view/view.h"
+
+enum mode {
+	MODE_TRACE,
+	MODE_LIST,
+	MODE_DRY_RUN,
+	MODE_CLEANUP,
+	MODE_HELP,
+	MODE_VERSION,
+};
+
+struct config {
+	enum mode mode;
+	pattern_vector patterns;
+	pattern_vector exclusions;
+
+	/* The target: one of these. */
+	struct launch launch; /* if it has an argv */
+	pid_vector pids;
+	const char *file;
+
+	bool ignores_children;
+	uint64_t most_functions;
+	uint64_t buffer_size; /* 0 for the default */
+	uint64_t duration_ns; /* 0 for no limit */
+
+	const char *output_path;
+	struct view_options view;
+	bool is_quiet;
+	bool is_verbose;
+};

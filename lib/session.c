@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The second half of a session: from armed probes to a clean kernel. */
+#include "session.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* A record is stamped a moment before it can be read. */
+#define SETTLING_NS MILLISECOND
+
+enum {
+	IDLE_WAIT_MS = 25,
+	RECORDS_PER_STEP = 16384
+};
+
+static void report_failure(struct session *session, const struct error *err)
+{
+	report(session->reporter, REPORT_WARNING, "%s", err->text);
+	session->has_failed = true;
+}
+
+static void leave_kernel(struct session *session)
+{
+	struct error err;
+
+	if (session->ring)
+		ring_close(TAKE(session->ring));
+	if (session->claim && !claim_close(TAKE(session->claim), &err))
+		report_failure(session, &err);
+}
+
+void session_stop(struct session *session)
+{
+	if (session->phase != PHASE_TRACING)
+		return;
+	session->stop_ns = MIN(session->stop_ns, ring_now_ns(session->ring));
+	session->ring->ops->stop(session->ring);
+	session->phase = PHASE_DRAINING;
+	session->has_backlog = true;
+}
+
+/* Takes the records up to `until_ns` through the stages. False if some are left. */
+static bool drain(struct session *session, uint64_t until_ns)
+{
+	merge_refill(&session->ring->merge);
+	for (int i = 0; i < RECORDS_PER_STEP && !output_is_full(&session->output); i++) {
+		const struct record *record = ring_next(session->ring, until_ns);
+
+		if (!record || session->tally.is_satisfied) {
+			calls_advance(session->calls, record ? record->time_ns : until_ns);
+			return true;
+		}
+		calls_add(session->calls, record);
+	}
+	calls_advance(session->calls, 0);
+	return false;
+}
+
+static void trace(struct session *session)
+{
+	struct ring *ring = session->ring;
+	bool is_running = target_update(&session->target) ||
+			  (ring->options.follows_children && ring->ops->has_threads(ring));
+	uint64_t now_ns = ring_now_ns(ring);
+
+	session->has_backlog = !drain(session, MIN(now_ns - SETTLING_NS, session->stop_ns));
+	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
+		session_stop(session);
+}
+
+static void finish_trace(struct session *session)
+{
+	session->has_backlog = !drain(session, session->stop_ns);
+	if (session->has_backlog)
+		return;
+
+	/* What was lost after -n had its calls is no loss. */
+	uint64_t lost =
+		session->tally.is_satisfied ? 0 : session->ring->ops->count_lost(session->ring);
+
+	calls_finish(session->calls, lost);
+	output_flush(&session->output);
+	leave_kernel(session);
+	session->phase = PHASE_WRITING;
+}
+
+static void report_totals(const struct session *session)
+{
+	uintmax_t calls = session->tally.calls, lost = session->tally.lost;
+
+	if (lost)
+		report(session->reporter, REPORT_WARNING,
+		       "events were lost because the trace was not read fast enough "
+		       "(raise -b, trace less, or write to a file)");
+	report(session->reporter, REPORT_STATUS, "%ju call%s, %ju lost event%s", calls,
+	       plural(calls), lost, plural(lost));
+}
+
+static void finish_output(struct session *session)
+{
+	struct error err;
+
+	leave_kernel(session);
+	session->phase = PHASE_WAITING;
+	if (output_close(&session->output, &err)) {
+		if (session->view)
+			report_totals(session);
+	} else if (err.code == EPIPE) {
+		session->phase = PHASE_OVER;
+	} else {
+		report_failure(session, &err);
+	}
+}
+
+static void wait_for_work(struct session *session, int wake_fd)
+{
+	bool can_drain = session->phase <= PHASE_DRAINING && !output_is_full(&session->output);
+	bool is_idle = session->phase == PHASE_WAITING;
+	struct pollfd fds[] = {
+		is_idle ? (struct pollfd){ .fd = -1 } : output_poll(&session->output),
+		{ .fd = wake_fd, .events = POLLIN },
+		{ .fd = session->target.wake_fd, .events = POLLIN },
+		{ .fd = can_drain ? session->ring->wake_fd : -1, .events = POLLIN },
+	};
+
+	poll(fds, COUNT_OF(fds),
+	     is_idle				 ? -1
+	     : can_drain && session->has_backlog ? 0
+						 : IDLE_WAIT_MS);
+	output_polled(&session->output, fds[0]);
+}
+
+void session_step(struct session *session, int wake_fd)
+{
+	struct output *output = &session->output;
+
+	wait_for_work(session, wake_fd);
+	if (session->phase == PHASE_TRACING)
+		trace(session);
+	else
+		target_update(&session->target);
+	if (session->phase == PHASE_DRAINING)
+		finish_trace(session);
+	output_flush(output);
+	if (session->phase < PHASE_WAITING &&
+	    (output->failure || (session->phase == PHASE_WRITING && !output->pending.length)))
+		finish_output(session);
+	if (session->phase == PHASE_WAITING &&
+	    (!session->target.program || session->target.is_held))
+		session->phase = PHASE_OVER;
+}
+
+void session_close(struct session *session)
+{
+	struct error unused;
+
+	leave_kernel(session);
+	target_free(&session->target);
+	if (session->calls)
+		calls_free(session->calls);
+	sink_free(session->view);
+	if (session->output.fd >= 0)
+		output_close(&session->output, &unused);
+	probes_free(&session->probes);
+	plan_free(&session->plan);
+	search_free(&session->search);
+}
