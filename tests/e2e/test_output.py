@@ -90,7 +90,9 @@ def test_only_enter_probes_no_returns(utrace, tree):
 
 @pytest.mark.parametrize("options", [[], [JSON], ["-l"]], ids=["text", "json", "listing"])
 def test_control_codes_in_a_name_never_reach_the_output(utrace, tree, options):
-    tree.write_bytes(tree.read_bytes().replace(b"branch_left\0", b"branch\x1b[\n\xff\"\0"))
+    # The last is in the symbol table; the first is the name that the program tallies under.
+    before, _, after = tree.read_bytes().rpartition(b"branch_left\0")
+    tree.write_bytes(before + b"branch\x1b[\n\xff\"\0" + after)
     run = utrace(*options, "branch*", "-N", "branch_right", "--", tree)
     assert not re.search("[\x1b\ufffd]", run.stdout)
     if options == ["-l"]:

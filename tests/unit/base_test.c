@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "unit.h"
+
+TEST(a_map_agrees_with_an_array_through_random_changes)
+{
+	enum {
+		KEYS = 500
+	};
+	AUTO(map_free) struct map map = { 0 };
+	bool present[KEYS] = { 0 };
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 100000; i++) {
+		uint64_t key = next_random(&seed) % KEYS;
+		void *expected = present[key] ? &present[key] : NULL;
+
+		assert_ptr_equal(map_get(&map, key << 12), expected);
+		present[key] = next_random(&seed) % 2;
+		if (present[key])
+			map_put(&map, key << 12, &present[key]);
+		else
+			assert_ptr_equal(map_take(&map, key << 12), expected);
+	}
+}
+
+TEST(numbers_are_written_exactly)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	buffer_signed(&out, INT64_MIN);
+	buffer_fixed(&out, UINT64_MAX, 0, 21);
+	buffer_fixed(&out, 42, 3, 7);
+	buffer_char(&out, ' ');
+	buffer_hex(&out, 0);
+	buffer_hex(&out, UINT64_MAX);
+	assert_string_equal(
+		buffer_string(&out),
+		"-9223372036854775808 18446744073709551615  0.042 0x00xffffffffffffffff");
+}
+
+TEST(no_control_code_or_broken_character_survives_escaping)
+{
+	static const char *const cases[][4] = {
+		/* input, plain, quoted, JSON */
+		{ "a\"\\", "a\"\\", "a\\\"\\\\", "a\\\"\\\\" },
+		{ "\n\033", "\\n\\x1b", "\\n\\x1b", "\\n\\u001b" },
+		{ "é€", "é€", "é€", "é€" },
+		{ "\xc2\x9b", "\\xc2\\x9b", "\\xc2\\x9b", "\\u009b" },
+		{ "\xff\xc3", "\\xff\\xc3", "\\xff\\xc3", "\\\\xff\\\\xc3" },
+		{ "\xc0\x80", "\\xc0\\x80", "\\xc0\\x80", "\\\\xc0\\\\x80" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		for (int style = ESCAPE_PLAIN; style <= ESCAPE_JSON; style++) {
+			AUTO(buffer_free) struct buffer out = { 0 };
+
+			escape_text(&out, cases[i][0], style);
+			assert_string_equal(buffer_string(&out), cases[i][1 + style]);
+		}
+	}
+}
+
+TEST(distance_counts_a_swap_as_one_edit_and_stops_at_its_limit)
+{
+	assert_int_equal(text_distance("parse", "PARSE", 2), 0);
+	assert_int_equal(text_distance("parse", "prase", 2), 1);
+	assert_int_equal(text_distance("parse", "pars_x", 2), 2);
+	assert_int_equal(text_distance("parse", "compile", 2), 3);
+}
+
+RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
+	  cmocka_unit_test(numbers_are_written_exactly),
+	  cmocka_unit_test(no_control_code_or_broken_character_survives_escaping),
+	  cmocka_unit_test(distance_counts_a_swap_as_one_edit_and_stops_at_its_limit))

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/demangle.h"
+#include "plan/pattern.h"
+#include "unit.h"
+
+TEST(a_symbol_is_named_as_in_the_source)
+{
+	static const char *const cases[][2] = {
+		{ "parse.constprop.0.isra.0", "parse" },
+		{ "a.colder", "a.colder" },
+		{ "_ZN3app6Parser4nextEi.part.0", "app::Parser::next" },
+		{ "_Z4nameB5cxx11v", "name" },
+		{ "_Z3maxIiET_S0_S0_", "max<int>" },
+		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
+		{ "_Znonsense", "_Znonsense" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO(buffer_free) struct buffer out = { 0 };
+
+		demangle(&out, cases[i][0], demangle_stem_length(cases[i][0]));
+		assert_string_equal(buffer_string(&out), cases[i][1]);
+	}
+}
+
+static enum fit fit_of(const char *text, const char *name)
+{
+	AUTO(patterns_free) pattern_vector patterns = { 0 };
+	struct error err;
+
+	assert_true(patterns_add(&patterns, text, &err));
+	return pattern_fit(patterns.items, name);
+}
+
+TEST(a_pattern_is_a_name_a_glob_or_an_expression)
+{
+	assert_int_equal(fit_of("operator[]", "operator[]"), FIT_LITERAL);
+	assert_int_equal(fit_of("main.(*T).Run", "main.(*T).Run"), FIT_LITERAL);
+	assert_int_equal(fit_of("app::*", "app::Parser::next"), FIT_WILDCARD);
+	assert_int_equal(fit_of("/^(get|set)_/", "set_x"), FIT_WILDCARD);
+	assert_int_equal(fit_of("parse", "parser"), FIT_NONE);
+}
+
+TEST(a_version_and_a_file_are_split_off)
+{
+	AUTO(patterns_free) pattern_vector patterns = { 0 };
+	struct error err;
+
+	assert_true(patterns_add(&patterns, "memcpy@@GLIBC_2.2.5@/a@b/libc.so", &err));
+	assert_string_equal(patterns.items[0].name, "memcpy");
+	assert_string_equal(patterns.items[0].version, "GLIBC_2.2.5");
+	assert_string_equal(patterns.items[0].file, "/a@b/libc.so");
+}
+
+TEST(a_bad_pattern_is_quoted_with_the_cause)
+{
+	pattern_vector patterns = { 0 };
+	struct error err;
+
+	assert_false(patterns_add(&patterns, "open@", &err));
+	assert_string_equal(err.text, "bad pattern 'open@': no file follows @");
+	assert_int_equal(patterns.count, 0);
+}
+
+RUN_TESTS(cmocka_unit_test(a_symbol_is_named_as_in_the_source),
+	  cmocka_unit_test(a_pattern_is_a_name_a_glob_or_an_expression),
+	  cmocka_unit_test(a_version_and_a_file_are_split_off),
+	  cmocka_unit_test(a_bad_pattern_is_quoted_with_the_cause))

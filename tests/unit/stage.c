@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage.h"
+
+static void note(struct sink *sink, const struct event *event)
+{
+	struct buffer *seen = &((struct stage *)sink)->seen;
+
+	if (event->type == EVENT_ENTER)
+		buffer_format(seen, "%s( ", event->call->function->name);
+	else if (event->type == EVENT_EXIT && event->end == END_RETURN)
+		buffer_format(seen, ")%s=%d ", event->call->function->name,
+			      (int)event->ret->integer);
+	else if (event->type == EVENT_EXIT)
+		buffer_format(seen, ")%s<%s> ", event->call->function->name,
+			      call_end_name(event->end));
+	else if (event->type == EVENT_LOST)
+		buffer_text(seen, "lost ");
+}
+
+uint64_t stage_address(char function)
+{
+	return (uint64_t)function * 0x100;
+}
+
+struct stage *stage_new(void)
+{
+	struct stage *stage = NEW(struct stage);
+
+	stage->sink.emit = note;
+	stage->tid = 1;
+	stage->calls = calls_new((struct calls_options){ .wants_exits = true }, &stage->sink);
+	for (int i = 0; i < STAGE_FUNCTIONS; i++) {
+		uint64_t start = stage_address((char)('a' + i));
+
+		stage->functions[i] = (struct traced){
+			.function.name = string_format("%c", 'a' + i),
+			.vaddrs = { start, start + 0x100 },
+			.has_returns = true,
+		};
+	}
+	return stage;
+}
+
+void stage_free(struct stage *stage)
+{
+	calls_free(stage->calls);
+	for (int i = 0; i < STAGE_FUNCTIONS; i++)
+		free((char *)stage->functions[i].function.name);
+	buffer_free(&stage->seen);
+	free(stage);
+}
+
+void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64_t position,
+	       uint64_t value)
+{
+	const uint64_t words[] = { position, 0x999999, value };
+	struct slot slots[] = { { .record_offset = 0 },
+				{ .record_offset = 8 },
+				{ .record_offset = 16 } };
+	struct action action = {
+		.kind = kind,
+		.stack_slot = 0,
+		.caller_slot = 1,
+		.value_slot = 2,
+		.traced = &stage->functions[function - 'a'],
+		.owner_vaddr = stage_address(function),
+	};
+	struct binary binary = { 0 };
+	struct site site = { .binary = &binary,
+			     .slots = { slots, 3, 3 },
+			     .actions = { &action, 1, 1 } };
+
+	calls_add(stage->calls, &(struct record){
+					.kind = RECORD_HIT,
+					.pid = 1,
+					.tid = stage->tid,
+					.time_ns = ++stage->now_ns,
+					.site = &site,
+					.data = (const uint8_t *)words,
+				});
+}
+
+void stage_record(struct stage *stage, enum record_kind kind)
+{
+	calls_add(stage->calls, &(struct record){
+					.kind = kind,
+					.pid = 1,
+					.tid = stage->tid,
+					.time_ns = ++stage->now_ns,
+					.lost = 1,
+				});
+}
+
+const char *stage_finish(struct stage *stage)
+{
+	calls_finish(stage->calls, 0);
+	return buffer_string(&stage->seen);
+}

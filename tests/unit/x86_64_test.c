@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arch/arch.h"
+#include "base/memory.h"
+#include "unit.h"
+
+#ifdef __x86_64__
+
+#define CODE(bytes) (const uint8_t *)(bytes), sizeof(bytes) - 1
+
+TEST(an_instruction_is_priced_as_the_kernel_treats_it)
+{
+	static const struct {
+		const uint8_t *code;
+		size_t size;
+		enum probe_cost cost;
+	} cases[] = {
+		{ CODE("\x55"), PROBE_EMULATED },		 /* push %rbp */
+		{ CODE("\x41\x57"), PROBE_EMULATED },		 /* push %r15 */
+		{ CODE("\x74\x02"), PROBE_EMULATED },		 /* je */
+		{ CODE("\xf3\x0f\x1e\xfa"), PROBE_STEPPED },	 /* endbr64 */
+		{ CODE("\xc3"), PROBE_STEPPED },		 /* ret */
+		{ CODE("\xf0\xff\x07"), PROBE_REFUSED },	 /* lock incl (%rdi) */
+		{ CODE("\xc5\xfe\x7f\x07"), PROBE_REFUSED },	 /* vmovdqu %ymm0, (%rdi) */
+		{ CODE("\x3e\xff\xe0"), PROBE_REFUSED },	 /* notrack jmp *%rax */
+		{ CODE("\xcc"), PROBE_REFUSED },		 /* int3 */
+		{ CODE("\xf3\xa4"), PROBE_REFUSED },		 /* rep movsb */
+		{ CODE("\x49\x90"), PROBE_REFUSED },		 /* xchg %rax, %r8 */
+		{ CODE("\x0f\x1f\x44\x00\x00"), PROBE_REFUSED }, /* nopl */
+	};
+	struct instruction decoded;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_true(arch_decode(cases[i].code, cases[i].size, 0x1000, &decoded));
+		assert_int_equal(decoded.length, cases[i].size);
+		assert_int_equal(decoded.cost, cases[i].cost);
+	}
+}
+
+static bool is_taken(uint8_t opcode, uint64_t flags)
+{
+	struct instruction branch;
+
+	assert_true(arch_decode((uint8_t[]){ opcode, 0 }, 2, 0, &branch));
+	return arch_condition_holds(branch.condition, flags);
+}
+
+TEST(a_branch_is_judged_as_the_processor_would)
+{
+	const int64_t numbers[] = { INT64_MIN, -1, 0, 1, INT64_MAX };
+
+	for (size_t i = 0; i < COUNT_OF(numbers) * COUNT_OF(numbers); i++) {
+		int64_t a = numbers[i / COUNT_OF(numbers)], b = numbers[i % COUNT_OF(numbers)];
+		uint64_t flags;
+
+		__asm__("add $-128, %%rsp; cmp %2, %1; pushf; pop %0; sub $-128, %%rsp"
+			: "=r"(flags)
+			: "r"(a), "r"(b)
+			: "cc");
+		assert_int_equal(is_taken(0x74, flags), a == b);
+		assert_int_equal(is_taken(0x7c, flags), a < b);
+		assert_int_equal(is_taken(0x7f, flags), a > b);
+		assert_int_equal(is_taken(0x76, flags), (uint64_t)a <= (uint64_t)b);
+		assert_int_equal(is_taken(0x73, flags), (uint64_t)a >= (uint64_t)b);
+	}
+}
+
+TEST(a_plt_entry_gives_its_slot)
+{
+	assert_int_equal(arch_stub_slot(CODE("\xf3\x0f\x1e\xfa\xff\x25\x10\x00\x00\x00"), 0x1000),
+			 0x101a);
+	assert_int_equal(arch_stub_slot(CODE("\xff\xe0"), 0x1000), 0);
+}
+
+RUN_TESTS(cmocka_unit_test(an_instruction_is_priced_as_the_kernel_treats_it),
+	  cmocka_unit_test(a_branch_is_judged_as_the_processor_would),
+	  cmocka_unit_test(a_plt_entry_gives_its_slot))
+
+#else
+
+int main(void)
+{
+	return 0;
+}
+
+#endif
