@@ -5,10 +5,12 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
-#include "binary/frames.h"
-#include "binary/imports.h"
 #include "binary/sections.h"
-#include "binary/symbols.h"
+
+struct built_index {
+	const struct index_kind *kind;
+	void *index;
+};
 
 static const char *machine_name(unsigned machine)
 {
@@ -65,6 +67,10 @@ static bool load_segments(struct binary *binary, uint64_t file_size, struct erro
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+		binary->has_interpreter |= header.p_type == PT_INTERP;
+		if (header.p_type == PT_GNU_RELRO)
+			binary->relro =
+				(struct range){ header.p_vaddr, header.p_vaddr + header.p_memsz };
 		if (header.p_type != PT_LOAD || header.p_filesz == 0)
 			continue;
 		if (!fits(header.p_offset, header.p_filesz, file_size) ||
@@ -81,6 +87,24 @@ static bool load_segments(struct binary *binary, uint64_t file_size, struct erro
 	return binary->segments.count || fail(err, "%s has nothing to load", binary->path);
 }
 
+static void load_dependencies(struct binary *binary)
+{
+	struct section dynamic;
+	GElf_Dyn entry;
+
+	if (!section_find_type(binary->elf, SHT_DYNAMIC, &dynamic))
+		return;
+	for (int i = 0; gelf_getdyn(section_data(&dynamic), i, &entry); i++) {
+		const char *name =
+			elf_strptr(binary->elf, dynamic.header.sh_link, entry.d_un.d_val);
+
+		if (name && entry.d_tag == DT_SONAME)
+			binary->soname = name;
+		if (name && entry.d_tag == DT_NEEDED)
+			vector_push(&binary->needed, name);
+	}
+}
+
 bool binary_open(int fd, const char *path, struct binary **out, struct error *err)
 {
 	AUTO(binary_close) struct binary *binary = NEW(struct binary);
@@ -88,6 +112,7 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 	struct stat info;
 
 	binary->fd = fd;
+	binary->root_fd = -1;
 	binary->path = string_copy(path);
 	if (fstat(fd, &info) != 0)
 		return fail_errno(err, "cannot read %s", path);
@@ -102,6 +127,7 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 		return fail(err, "cannot read %s: %s", path, elf_errmsg(-1));
 	if (!load_segments(binary, info.st_size, err))
 		return false;
+	load_dependencies(binary);
 	binary->device = info.st_dev;
 	binary->inode = info.st_ino;
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
@@ -112,15 +138,36 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 
 void binary_close(struct binary *binary)
 {
-	imports_free(binary->imports);
-	frames_free(binary->frames);
-	symbols_free(binary->symbols);
+	while (binary->indexes.count) {
+		struct built_index built = binary->indexes.items[--binary->indexes.count];
+
+		built.kind->free(built.index);
+		free(built.index);
+	}
+	vector_free(&binary->indexes);
+	vector_free(&binary->needed);
+	close_by_scope(&binary->root_fd);
 	arena_free(&binary->arena);
 	elf_end(binary->elf);
 	vector_free(&binary->segments);
 	close(binary->fd);
 	free(binary->path);
 	free(binary);
+}
+
+void *binary_index(struct binary *binary, const struct index_kind *kind)
+{
+	vector_each(built, &binary->indexes) {
+		if (built->kind == kind)
+			return built->index;
+	}
+
+	void *index = memory_zeroed(kind->size);
+
+	/* Listed after the indexes that it is built from, and so freed before them. */
+	kind->build(binary, index);
+	vector_push(&binary->indexes, { kind, index });
+	return index;
 }
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr)

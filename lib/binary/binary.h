@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "base/reporter.h"
 #include "base/vector.h"
 
 struct range {
@@ -32,15 +33,28 @@ struct binary {
 	uint64_t entry_vaddr;
 	bool is_stripped; /* the file itself has no symbol table */
 	bool is_go;
+	const char *soname; /* or NULL */
+	bool has_interpreter;
+	struct range relro; /* what the loader makes read-only once it has relocated the file */
+	VECTOR(const char *) needed;
+	int root_fd; /* the root directory of a process that maps it, or -1 for utrace's own */
+	struct reporter *reporter; /* may be NULL */
 	VECTOR(struct segment) segments;
 
-	/* For this folder only. The indexes are built on first use. */
+	/* For this folder only. */
 	struct Elf *elf;
 	struct arena arena;
-	struct symbol_index *symbols;
-	struct frame_index *frames;
-	struct import_index *imports;
+	VECTOR(struct built_index) indexes;
 };
+
+/* Something that is worked out from a binary on first use, and lasts as long as it does. */
+struct index_kind {
+	size_t size;
+	void (*build)(struct binary *binary, void *index); /* which is zeroed */
+	void (*free)(void *index);			   /* what it holds */
+};
+
+void *binary_index(struct binary *binary, const struct index_kind *kind);
 
 /* Takes over `fd`, even on failure. */
 bool binary_open(int fd, const char *path, struct binary **out, struct error *err);

@@ -8,29 +8,23 @@
 #include "base/map.h"
 #include "binary/sections.h"
 
-struct frame_index {
-	Dwarf_CFI *rules;
-	bool has_extents;
-	VECTOR(struct frame_extent) extents;
-};
+typedef VECTOR(struct frame_extent) extent_vector;
 
-static struct frame_index *index_of(struct binary *binary)
+static void rules_build(struct binary *binary, void *index)
 {
-	if (!binary->frames) {
-		binary->frames = NEW(struct frame_index);
-		binary->frames->rules = dwarf_getcfi_elf(binary->elf);
-	}
-	return binary->frames;
+	*(Dwarf_CFI **)index = dwarf_getcfi_elf(binary->elf);
 }
 
-void frames_free(struct frame_index *index)
+static void rules_free(void *index)
 {
-	if (!index)
-		return;
-	if (index->rules)
-		dwarf_cfi_end(index->rules);
-	vector_free(&index->extents);
-	free(index);
+	dwarf_cfi_end(*(Dwarf_CFI **)index);
+}
+
+static Dwarf_CFI *rules_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(Dwarf_CFI *), rules_build, rules_free };
+
+	return *(Dwarf_CFI **)binary_index(binary, &kind);
 }
 
 /* Compilers write addresses in four or eight bytes; 0 stands for any other form. */
@@ -81,7 +75,7 @@ static struct common read_common(const Dwarf_CIE *cie)
 }
 
 static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct common *common,
-		       uint64_t field_vaddr)
+		       uint64_t field_vaddr, extent_vector *extents)
 {
 	size_t size = encoded_size(common->encoding);
 
@@ -97,8 +91,7 @@ static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct
 	const struct segment *segment = binary_segment_at(binary, start);
 
 	if (segment && segment->is_code && length && length <= segment->vaddrs.end - start)
-		vector_push(&binary->frames->extents,
-			    { { start, start + length }, common->has_handlers });
+		vector_push(extents, { { start, start + length }, common->has_handlers });
 }
 
 static int compare_extents(const void *left, const void *right)
@@ -109,8 +102,9 @@ static int compare_extents(const void *left, const void *right)
 }
 
 /* libdw splits the section into entries, but leaves their addresses encoded. */
-static void read_extents(struct binary *binary)
+static void extents_build(struct binary *binary, void *index)
 {
+	extent_vector *extents = index;
 	const unsigned char *ident = (unsigned char *)elf_getident(binary->elf, NULL);
 	AUTO(arena_free) struct arena arena = { 0 };
 	AUTO(map_free) struct map commons = { 0 };
@@ -131,25 +125,22 @@ static void read_extents(struct binary *binary)
 		} else if ((common = map_get(&commons, entry.fde.CIE_pointer))) {
 			add_extent(binary, &entry.fde, common,
 				   section.header.sh_addr +
-					   (entry.fde.start - (uint8_t *)data->d_buf));
+					   (entry.fde.start - (uint8_t *)data->d_buf),
+				   extents);
 		}
 	}
-	vector_sort(&binary->frames->extents, compare_extents);
+	vector_sort(extents, compare_extents);
 }
 
 const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr)
 {
-	struct frame_index *index = index_of(binary);
+	static const struct index_kind kind = { sizeof(extent_vector), extents_build, vector_free };
+	const extent_vector *extents = binary_index(binary, &kind);
+	size_t after = vector_bisect(extents, it->vaddrs.start <= vaddr);
 
-	if (!index->has_extents)
-		read_extents(binary);
-	index->has_extents = true;
-
-	size_t after = vector_bisect(&index->extents, it->vaddrs.start <= vaddr);
-
-	if (!after || !range_has(index->extents.items[after - 1].vaddrs, vaddr))
+	if (!after || !range_has(extents->items[after - 1].vaddrs, vaddr))
 		return NULL;
-	return &index->extents.items[after - 1];
+	return &extents->items[after - 1];
 }
 
 enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
@@ -159,7 +150,7 @@ enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
 	size_t count, saved_count;
 	bool is_signal;
 
-	if (dwarf_cfi_addrframe(index_of(binary)->rules, vaddr, &frame) != 0 ||
+	if (dwarf_cfi_addrframe(rules_of(binary), vaddr, &frame) != 0 ||
 	    dwarf_frame_cfa(frame, &rule, &count) != 0)
 		return HEIGHT_UNKNOWN;
 

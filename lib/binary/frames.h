@@ -19,5 +19,3 @@ enum stack_height {
 };
 
 enum stack_height frames_height(struct binary *binary, uint64_t vaddr);
-
-void frames_free(struct frame_index *index);

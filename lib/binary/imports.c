@@ -11,7 +11,8 @@ struct import_index {
 	struct map by_stub;
 };
 
-static void read_relocations(struct binary *binary, const struct section *section)
+static void read_relocations(struct binary *binary, struct import_index *index,
+			     const struct section *section)
 {
 	struct section table = { .handle = elf_getscn(binary->elf, section->header.sh_link) };
 	Elf_Data *data = section_data(section), *symbols = section_data(&table);
@@ -30,7 +31,7 @@ static void read_relocations(struct binary *binary, const struct section *sectio
 			 GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
 			import.raw = elf_strptr(binary->elf, table.header.sh_link, symbol.st_name);
 		if (import.raw || import.resolver_vaddr)
-			vector_push(&binary->imports->by_slot, import);
+			vector_push(&index->by_slot, import);
 	}
 }
 
@@ -44,7 +45,8 @@ static struct import *find_slot(struct import_index *index, uint64_t slot_vaddr)
 }
 
 /* Linkers differ in the size of an entry, and seldom state it, but all are multiples of eight. */
-static void read_stubs(struct binary *binary, const struct section *section)
+static void read_stubs(struct binary *binary, struct import_index *index,
+		       const struct section *section)
 {
 	Elf_Data *data = section_data(section);
 	struct instruction first;
@@ -53,7 +55,7 @@ static void read_stubs(struct binary *binary, const struct section *section)
 		const uint8_t *code = (uint8_t *)data->d_buf + at;
 		uint64_t vaddr = section->header.sh_addr + at;
 		struct import *import =
-			find_slot(binary->imports, arch_stub_slot(code, data->d_size - at, vaddr));
+			find_slot(index, arch_stub_slot(code, data->d_size - at, vaddr));
 
 		if (!import || import->stub_vaddr || !binary_is_code(binary, vaddr))
 			continue;
@@ -62,7 +64,7 @@ static void read_stubs(struct binary *binary, const struct section *section)
 		    first.flow == FLOW_NEXT)
 			continue;
 		import->stub_vaddr = vaddr;
-		map_put(&binary->imports->by_stub, vaddr, import);
+		map_put(&index->by_stub, vaddr, import);
 	}
 }
 
@@ -73,21 +75,35 @@ static int compare_slots(const void *left, const void *right)
 	return ORDER(a->slot_vaddr, b->slot_vaddr);
 }
 
-static struct import_index *index_of(struct binary *binary)
+static void index_build(struct binary *binary, void *memory)
 {
-	if (binary->imports)
-		return binary->imports;
-	binary->imports = NEW(struct import_index);
+	struct import_index *index = memory;
+
 	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
 		if (section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC))
-			read_relocations(binary, &section);
+			read_relocations(binary, index, &section);
 	}
-	vector_sort(&binary->imports->by_slot, compare_slots);
+	vector_sort(&index->by_slot, compare_slots);
 	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
 		if (text_in_list(section.name, ".plt .plt.sec .plt.got .iplt"))
-			read_stubs(binary, &section);
+			read_stubs(binary, index, &section);
 	}
-	return binary->imports;
+}
+
+static void index_free(void *memory)
+{
+	struct import_index *index = memory;
+
+	vector_free(&index->by_slot);
+	map_free(&index->by_stub);
+}
+
+static struct import_index *index_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(struct import_index), index_build,
+						index_free };
+
+	return binary_index(binary, &kind);
 }
 
 struct imports imports_all(struct binary *binary)
@@ -105,13 +121,4 @@ const struct import *imports_by_slot(struct binary *binary, uint64_t slot_vaddr)
 const struct import *imports_by_stub(struct binary *binary, uint64_t vaddr)
 {
 	return map_get(&index_of(binary)->by_stub, vaddr);
-}
-
-void imports_free(struct import_index *index)
-{
-	if (!index)
-		return;
-	vector_free(&index->by_slot);
-	map_free(&index->by_stub);
-	free(index);
 }

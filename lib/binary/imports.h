@@ -21,5 +21,3 @@ const struct import *imports_by_slot(struct binary *binary, uint64_t slot_vaddr)
 
 /* NULL unless a PLT entry is at this address. */
 const struct import *imports_by_stub(struct binary *binary, uint64_t vaddr);
-
-void imports_free(struct import_index *index);

@@ -33,12 +33,9 @@ static int compare_names(const void *left, const void *right)
 	return strcmp((*a)->raw, (*b)->raw) ?: ORDER(*a, *b);
 }
 
-static struct symbol_index *index_of(struct binary *binary)
+static void index_build(struct binary *binary, void *memory)
 {
-	if (binary->symbols)
-		return binary->symbols;
-
-	struct symbol_index *index = binary->symbols = NEW(struct symbol_index);
+	struct symbol_index *index = memory;
 
 	vector_reserve(&index->by_address, 1);
 	symbol_tables_read(binary, binary->elf, &index->by_address);
@@ -48,17 +45,23 @@ static struct symbol_index *index_of(struct binary *binary)
 			vector_push(&index->cold_by_name, symbol);
 	}
 	vector_sort(&index->cold_by_name, compare_names);
-	return index;
 }
 
-void symbols_free(struct symbol_index *index)
+static void index_free(void *memory)
 {
-	if (!index)
-		return;
+	struct symbol_index *index = memory;
+
 	vector_free(&index->by_address);
 	vector_free(&index->cold_by_name);
 	buffer_free(&index->scratch);
-	free(index);
+}
+
+static struct symbol_index *index_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(struct symbol_index), index_build,
+						index_free };
+
+	return binary_index(binary, &kind);
 }
 
 struct symbols symbols_all(struct binary *binary)
@@ -71,10 +74,9 @@ struct symbols symbols_all(struct binary *binary)
 struct symbols symbols_at(struct binary *binary, uint64_t vaddr)
 {
 	struct symbols all = symbols_all(binary);
-	size_t first = vector_bisect(&all, it->vaddr < vaddr), end = first;
+	size_t first = vector_bisect(&all, it->vaddr < vaddr);
+	size_t end = vector_bisect(&all, it->vaddr <= vaddr);
 
-	while (end < all.count && all.items[end].vaddr == vaddr)
-		end++;
 	return (struct symbols){ all.items + first, end - first };
 }
 

@@ -44,5 +44,3 @@ bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);
 
 /* False for code that is only jumped to, such as _start or a cold part. */
 bool symbols_is_call_target(struct binary *binary, uint64_t vaddr);
-
-void symbols_free(struct symbol_index *index);
