@@ -14,13 +14,14 @@ ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 
 # A header of each library, and the Debian package that has it.
 LIBRARIES = libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:libiberty-dev \
-	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev Zydis/Zydis.h:libzydis-dev
+	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev Zydis/Zydis.h:libzydis-dev \
+	    lzma.h:liblzma-dev elfutils/debuginfod.h:libdebuginfod-dev yajl/yajl_parse.h:libyajl-dev
 BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(subst :, ,$l)))
 
 # Deferred to the shell, since `make demo` installs the libraries after make has started.
 MODULES = libtracefs libtraceevent libdw libelf
 MODULE_FLAGS = $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed 's/-I/-isystem /g')
-LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -lZydis
+LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -lZydis -llzma -lyajl
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	   $(if $(WERROR),-Werror)

@@ -52,7 +52,9 @@ OPTION_FN(set_choice)
 OPTION_FN(set_mode)
 {
 	if (config->mode != MODE_TRACE && config->mode != spec->least && spec->least < MODE_HELP)
-		return fail(err, "only one of -l, --dry-run and --cleanup can be given");
+		return fail(
+			err,
+			"only one of -l, --vars, --lines, --dry-run and --cleanup can be given");
 	config->mode = spec->least;
 	return true;
 }
@@ -60,6 +62,12 @@ OPTION_FN(set_mode)
 OPTION_FN(add_pattern)
 {
 	return patterns_add(TARGET(pattern_vector), value, err);
+}
+
+OPTION_FN(add_text)
+{
+	vector_push(TARGET(VECTOR(const char *)), value);
+	return true;
 }
 
 OPTION_FN(add_pids)
@@ -86,15 +94,28 @@ bool option_add_pids(struct config *config, const char *list, struct error *err)
 /* clang-format off */
 const struct option_spec option_table[] = {
 	{ 'p', "pid", "PID", "attach to running processes (PID,PID...)", add_pids, FIELD(pids) },
-	{ 'x', "file", "FILE", "with -l or --dry-run, look in FILE", set_text, FIELD(file) },
+	{ 'x', "file", "FILE", "trace every process that runs or loads FILE", set_text, FIELD(file) },
 	{ 'u', "user", "USER", "run PROGRAM as USER", set_text, FIELD(launch.user) },
 	{ 'f', "follow", NULL, "trace child processes too (the default)", clear_flag, FIELD(ignores_children) },
 	{ 0, "no-follow", NULL, "trace threads, but not child processes", set_flag, FIELD(ignores_children) },
 
 	{ 'N', "exclude", "PATTERN", "do not trace these functions", add_pattern, FIELD(exclusions) },
+	{ 'L', "libs", NULL, "search the libraries as well as the executable", set_flag, FIELD(searches_libraries) },
+	{ 0, "libcalls", NULL, "trace the executable's calls into libraries", set_flag, FIELD(traces_library_calls) },
+	{ 'w', "wait", NULL, "patterns may match later, after dlopen or exec", set_flag, FIELD(waits) },
+	{ 0, "event", "SYSTEM:EVENT", "add the target's kernel tracepoints", add_text, FIELD(kernel_events) },
 	{ 0, "only", "enter|exit", "report only entries, or only finished calls", set_choice, FIELD(view.only), .least = ONLY_ENTER },
 	{ 'l', "list", NULL, "list what the patterns match, and stop", set_mode, .least = MODE_LIST },
+	{ 0, "vars", NULL, "list the variables at each match, and stop", set_mode, .least = MODE_VARIABLES },
+	{ 0, "lines", NULL, "list the lines that can be probed, and stop", set_mode, .least = MODE_LINES },
 	{ 0, "dry-run", NULL, "print the probe definitions, and stop", set_mode, .least = MODE_DRY_RUN },
+
+	{ 'a', "arg", "[NAME=]EXPR[:TYPE]", "add a value, such as req->path", add_text, FIELD(values.expressions) },
+	{ 0, "if", "COND", "keep the calls whose values pass", add_text, FIELD(values.conditions) },
+	{ 0, "no-args", NULL, "fetch no values", set_flag, FIELD(values.has_no_args) },
+	{ 's', "string-limit", "N", "show N bytes of a string (default 256)", set_count, FIELD(values.string_limit), .least = 1, .most = 2048 },
+	{ 'k', "stack", NULL, "show the call stack at each entry", set_flag, FIELD(wants_stacks) },
+	{ 0, "profile", "HZ", "sample stacks on a timer", set_count, FIELD(profile_hz), .least = 1, .most = 10000 },
 
 	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.most_calls), .least = 1, .most = INT64_MAX },
 	{ 0, "for", "TIME", "stop tracing after TIME (500ms, 10s)", set_time, FIELD(duration_ns) },
@@ -106,6 +127,8 @@ const struct option_spec option_table[] = {
 	{ 'q', "quiet", NULL, "print no messages but warnings", set_flag, FIELD(is_quiet) },
 	{ 'v', "verbose", NULL, "say how the tracing is done", set_flag, FIELD(is_verbose) },
 
+	{ 0, "ring", "auto|ftrace|perf", "how the kernel delivers events", set_choice, FIELD(ring) },
+	{ 0, "returns", "auto|sites|uretprobe", "how returns are seen", set_choice, FIELD(returns) },
 	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU", set_count, FIELD(buffer_size), .least = 4 << 10, .most = 1 << 30 },
 	{ 0, "max-functions", "N", "refuse to trace more (default 20000)", set_count, FIELD(most_functions), .least = 1, .most = INT_MAX },
 	{ 0, "cleanup", NULL, "remove what dead runs left in the kernel", set_mode, .least = MODE_CLEANUP },

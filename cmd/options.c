@@ -8,6 +8,7 @@
 
 enum {
 	DEFAULT_MOST_FUNCTIONS = 20000,
+	DEFAULT_STRING_LIMIT = 256,
 	FIRST_LONG_CODE = 256,
 	POSITIONAL = 1
 };
@@ -96,9 +97,10 @@ static bool check(const struct config *config, struct error *err)
 		return fail(err, "give only one of -p, -x and a program");
 	if (config->launch.user && !config->launch.argv)
 		return fail(err, "-u needs a program to start");
-	if (config->file && config->mode == MODE_TRACE)
-		return fail(err, "-x needs -l or --dry-run");
-	if (!config->patterns.count && !config->launch.argv && config->mode != MODE_LIST)
+	if (config->file && (config->profile_hz || config->kernel_events.count))
+		return fail(err, "--profile and --event need -p or a program");
+	if (!config->patterns.count && !config->launch.argv && config->mode != MODE_LIST &&
+	    !config->traces_library_calls && !config->profile_hz && !config->kernel_events.count)
 		return fail(err, "say which functions to trace; '*' means all");
 	return true;
 }
@@ -108,7 +110,10 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	AUTO(tables_free) struct getopt_tables tables = { 0 };
 	AUTO(vector_free) VECTOR(const char *) words = { 0 };
 
-	*config = (struct config){ .most_functions = DEFAULT_MOST_FUNCTIONS };
+	*config = (struct config){
+		.most_functions = DEFAULT_MOST_FUNCTIONS,
+		.values.string_limit = DEFAULT_STRING_LIMIT,
+	};
 	tables_build(&tables);
 	for (int code; (code = getopt_long(argc, argv, buffer_string(&tables.letters),
 					   tables.names.items, NULL)) != -1;) {
@@ -132,6 +137,9 @@ void options_free(struct config *config)
 	patterns_free(&config->patterns);
 	patterns_free(&config->exclusions);
 	vector_free(&config->pids);
+	vector_free(&config->kernel_events);
+	vector_free(&config->values.expressions);
+	vector_free(&config->values.conditions);
 }
 
 void options_print_help(FILE *out)

@@ -2,6 +2,7 @@
 /* What the user asked for. */
 #pragma once
 
+#include "plan/options.h"
 #include "plan/pattern.h"
 #include "process/launch.h"
 #include "process/proc.h"
@@ -10,10 +11,18 @@
 enum mode {
 	MODE_TRACE,
 	MODE_LIST,
+	MODE_VARIABLES,
+	MODE_LINES,
 	MODE_DRY_RUN,
 	MODE_CLEANUP,
 	MODE_HELP,
 	MODE_VERSION,
+};
+
+enum ring_choice {
+	RING_AUTO,
+	RING_FTRACE,
+	RING_PERF
 };
 
 struct config {
@@ -26,6 +35,16 @@ struct config {
 	pid_vector pids;
 	const char *file;
 
+	bool searches_libraries;
+	bool traces_library_calls;
+	bool waits;
+	VECTOR(const char *) kernel_events;
+	struct value_options values;
+	bool wants_stacks;
+	uint64_t profile_hz; /* 0 for no samples */
+
+	enum ring_choice ring;
+	enum returns_choice returns;
 	bool ignores_children;
 	uint64_t most_functions;
 	uint64_t buffer_size; /* 0 for the default */

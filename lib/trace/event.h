@@ -27,6 +27,33 @@ struct call {
 	struct values args;
 };
 
+/* One object per place, which lasts as long as the trace. What is not known is NULL or 0. */
+struct stack_frame {
+	const char *function;
+	const char *object;
+	const char *build_id; /* in hexadecimal */
+	uint64_t file_offset; /* of the instruction; in a caller, of the last byte of the call */
+	const char *file;
+	unsigned line;
+	bool is_inlined; /* into the next frame, which has the same offset */
+};
+
+/* Innermost first. */
+struct backtrace {
+	const struct stack_frame *const *frames;
+	size_t count;
+	bool is_cut;
+};
+
+enum point_kind {
+	POINT_LINE,
+	POINT_INSTRUCTION,
+	POINT_INLINE,
+	POINT_USDT,
+	POINT_KERNEL,
+	POINT_SAMPLE
+};
+
 enum call_end {
 	END_RETURN,
 	END_TAIL,    /* left by a jump that could not be followed */
@@ -38,6 +65,7 @@ enum event_type {
 	EVENT_START,
 	EVENT_ENTER,
 	EVENT_EXIT,
+	EVENT_POINT, /* a moment inside the calls; it is described as a call that has no exit */
 	EVENT_LOST,
 	EVENT_END,
 	EVENT_TICK, /* nothing more happened up to this time */
@@ -49,13 +77,16 @@ enum event_type {
 struct event {
 	enum event_type type;
 	uint64_t time_ns;
-	const struct call *call; /* enter, exit */
-	bool is_alone;		 /* enter, exit: the call's other event is not reported */
-	enum call_end end;	 /* exit */
-	const struct value *ret; /* exit; may be NULL */
-	uint64_t lost;		 /* lost (may be LOST_UNKNOWN), end */
-	uint64_t calls;		 /* end */
-	uint64_t epoch_ns;	 /* start: the time of day */
+	const struct call *call;       /* enter, exit, point */
+	const struct backtrace *stack; /* enter, point; may be NULL */
+	enum point_kind kind;	       /* point */
+	const char *detail;	       /* a kernel point, as the kernel would print it */
+	bool is_alone;		       /* enter, exit: the call's other event is not reported */
+	enum call_end end;	       /* exit */
+	const struct value *ret;       /* exit; may be NULL */
+	uint64_t lost;		       /* lost (may be LOST_UNKNOWN), end */
+	uint64_t calls;		       /* end */
+	uint64_t epoch_ns;	       /* start: the time of day */
 };
 
 /* A stage that takes events: a filter or a format. It owns the stages after it. */
@@ -86,4 +117,12 @@ static inline const char *call_end_name(enum call_end end)
 	static const char *const names[] = { "return", "tail", "unwound", "unseen" };
 
 	return names[end];
+}
+
+static inline const char *point_kind_name(enum point_kind kind)
+{
+	static const char *const names[] = { "line", "instruction", "inline",
+					     "usdt", "kernel",	    "sample" };
+
+	return names[kind];
 }

@@ -261,6 +261,11 @@ static void json_emit(struct sink *sink, const struct event *event)
 		add_number(out, ",\"calls\":", event->calls);
 		add_number(out, ",\"lost\":", event->lost);
 		break;
+	case EVENT_POINT:
+		buffer_format(out, "{\"type\":\"point\",\"kind\":\"%s\"",
+			      point_kind_name(event->kind));
+		add_call(writer, event->call);
+		break;
 	case EVENT_TICK:
 		return;
 	}

@@ -176,6 +176,16 @@ static void on_enter(struct text *text, const struct event *event)
 	map_put(&text->held, line->tid, line);
 }
 
+static void on_point(struct text *text, const struct event *event)
+{
+	struct line *outer = map_take(&text->held, event->call->tid);
+
+	if (outer)
+		open_brace(outer);
+	buffer_format(&add_call(text, event->time_ns, event->call)->body, " <%s>",
+		      point_kind_name(event->kind));
+}
+
 static void on_exit_event(struct text *text, const struct event *event)
 {
 	const struct call *call = event->call;
@@ -245,6 +255,8 @@ static void text_emit(struct sink *sink, const struct event *event)
 		on_enter(text, event);
 	else if (event->type == EVENT_EXIT)
 		on_exit_event(text, event);
+	else if (event->type == EVENT_POINT)
+		on_point(text, event);
 	else if (event->type == EVENT_LOST)
 		on_lost(text, event);
 	else if (event->type == EVENT_END)

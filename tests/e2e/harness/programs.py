@@ -16,12 +16,14 @@ from . import ROOT
 
 SOURCES = ROOT / "tests/fixtures"
 CACHE = ROOT / "build/fixtures"
+GO_SETTINGS = {"GOCACHE": str(ROOT / "build/go-cache"), "CGO_ENABLED": "0", "GO111MODULE": "off"}
 
 # By suffix: the default compiler, and flags that a test's own come after and so override.
 LANGUAGES = {
     ".c": ("gcc", ["-O2", "-g", "-D_GNU_SOURCE", "-pthread"]),
     ".cpp": ("g++", ["-O2", "-g", "-pthread"]),
     ".rs": ("rustc", ["-g"]),
+    ".go": ("go", []),
 }
 
 
@@ -37,7 +39,11 @@ def compile_cached(sources, compiler, flags):
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             output = Path(scratch, "output")
-            subprocess.run([*command, "-o", output], cwd=SOURCES, check=True)
+            if command[0] == "go":
+                command = ["go", "build", *flags, "-o", output, *sources]
+            else:
+                command += ["-o", output]
+            subprocess.run(command, cwd=SOURCES, check=True, env={**os.environ, **GO_SETTINGS})
             os.replace(output, cached)
     return cached
 

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The user's choices that shape a plan. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+enum returns_choice {
+	RETURNS_AUTO,
+	RETURNS_SITES,
+	RETURNS_URETPROBE
+};
+
+struct value_options {
+	VECTOR(const char *) expressions;
+	VECTOR(const char *) conditions; /* all must hold */
+	bool has_no_args;
+	uint64_t string_limit;
+};
