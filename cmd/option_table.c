@@ -117,6 +117,7 @@ const struct option_spec option_table[] = {
 	{ 'k', "stack", NULL, "show the call stack at each entry", set_flag, FIELD(wants_stacks) },
 	{ 0, "profile", "HZ", "sample stacks on a timer", set_count, FIELD(profile_hz), .least = 1, .most = 10000 },
 
+	{ 0, "within", "PATTERN", "keep these functions and the calls inside them", add_pattern, FIELD(view.within) },
 	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.most_calls), .least = 1, .most = INT64_MAX },
 	{ 0, "for", "TIME", "stop tracing after TIME (500ms, 10s)", set_time, FIELD(duration_ns) },
 

@@ -136,6 +136,7 @@ void options_free(struct config *config)
 {
 	patterns_free(&config->patterns);
 	patterns_free(&config->exclusions);
+	patterns_free(&config->view.within);
 	vector_free(&config->pids);
 	vector_free(&config->kernel_events);
 	vector_free(&config->values.expressions);
@@ -146,8 +147,18 @@ void options_print_help(FILE *out)
 {
 	fputs("Usage: utrace [OPTION]... [PATTERN]... -- PROGRAM [ARG]...\n"
 	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
-	      "Show the function calls of a program, running or not.\n"
-	      "A PATTERN is a name, a glob or a /regex/.\n\n",
+	      "       utrace [OPTION]... -x FILE PATTERN...\n"
+	      "Show the function calls of a program, running or not.\n\n"
+	      "Patterns:\n"
+	      "  parse  'foo*'  'app::Parser::*'  functions, by name or glob\n"
+	      "  /regex/                          the same, by extended regular expression\n"
+	      "  PATTERN@FILE                     only in that file: malloc@libc, '*@libplug*'\n"
+	      "  memcpy@@GLIBC_2.2.5              one version of a symbol\n"
+	      "  parse.c:120                      a source line\n"
+	      "  parse+0x1c  0x4011d6             an instruction, by offset or address\n"
+	      "  +0x11d6@FILE                     the same, by offset in a file\n"
+	      "  usdt:PROVIDER:NAME               static probes\n\n"
+	      "Options:\n",
 	      out);
 	for (const struct option_spec *spec = option_table; spec->name; spec++) {
 		AUTO(free)

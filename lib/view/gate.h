@@ -2,6 +2,7 @@
 /* The last filter: it applies --only and -n, and counts what is reported. */
 #pragma once
 
+#include "base/reporter.h"
 #include "trace/event.h"
 
 enum only {
@@ -11,6 +12,7 @@ enum only {
 };
 
 struct tally {
+	struct reporter *reporter; /* for what the view has to say; may be NULL */
 	uint64_t calls;
 	uint64_t lost;
 	bool is_satisfied; /* -n has what it wanted */

@@ -2,6 +2,7 @@
 /* Puts together the filters and the format that the user asked for. */
 #pragma once
 
+#include "plan/pattern.h"
 #include "view/gate.h"
 #include "view/output.h"
 
@@ -20,7 +21,8 @@ struct view_options {
 	enum color_when color;
 	enum only only;
 	bool has_time_of_day;
-	uint64_t most_calls; /* 0 for no limit */
+	pattern_vector within; /* keep only calls of these functions, and those inside them */
+	uint64_t most_calls;   /* 0 for no limit */
 };
 
 struct sink *view_new(const struct view_options *options, struct output *output,
