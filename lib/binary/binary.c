@@ -141,7 +141,8 @@ void binary_close(struct binary *binary)
 	while (binary->indexes.count) {
 		struct built_index built = binary->indexes.items[--binary->indexes.count];
 
-		built.kind->free(built.index);
+		if (built.kind->free)
+			built.kind->free(built.index);
 		free(built.index);
 	}
 	vector_free(&binary->indexes);

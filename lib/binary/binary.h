@@ -51,7 +51,7 @@ struct binary {
 struct index_kind {
 	size_t size;
 	void (*build)(struct binary *binary, void *index); /* which is zeroed */
-	void (*free)(void *index);			   /* what it holds */
+	void (*free)(void *index);			   /* what it holds; may be NULL */
 };
 
 void *binary_index(struct binary *binary, const struct index_kind *kind);

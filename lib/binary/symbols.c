@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/frames.h"
+#include "binary/go_table.h"
 #include "binary/sections.h"
 #include "binary/symbol_tables.h"
 
@@ -39,6 +40,8 @@ static void index_build(struct binary *binary, void *memory)
 
 	vector_reserve(&index->by_address, 1);
 	symbol_tables_read(binary, binary->elf, &index->by_address);
+	if (binary->is_stripped)
+		go_table_symbols(binary, &index->by_address);
 	vector_sort(&index->by_address, compare_symbols);
 	vector_each(symbol, &index->by_address) {
 		if (symbol->is_cold)

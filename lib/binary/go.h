@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a Go program says about itself, stripped or not. Go 1.18 and later are understood. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* Whether Go's runtime knows the function around this address, as it does not know cgo's C. */
+bool go_is_go_code(struct binary *binary, uint64_t vaddr);
+
+/* Whether that function is written in assembly, switches stacks or is the top of a stack. */
+bool go_is_assembly(struct binary *binary, uint64_t vaddr);
+
+/* 19 for go1.19.8; 0 if unknown. */
+int go_minor_version(struct binary *binary);
+
+/* The offset of goid in runtime.g; -1 if unknown. */
+int64_t go_goroutine_id_offset(struct binary *binary);

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The table of functions that Go's runtime needs, and so keeps when stripped. For this folder only.
+ */
+#pragma once
+
+#include "binary/symbol_tables.h"
+
+enum go_flag {
+	GO_TOP_FRAME = 1,
+	GO_WRITES_SP = 2,
+	GO_ASSEMBLY = 4,
+};
+
+struct go_function {
+	struct range vaddrs; /* with the padding after it */
+	const char *name;
+	uint32_t stack_values, file_values, line_values; /* where these start in the table */
+	uint32_t unit;
+	uint8_t kind; /* funcID */
+	uint8_t flags;
+};
+
+/* The function around this address, or NULL. */
+const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr);
+
+/* Adds every function, under the name that a symbol table would give it. */
+void go_table_symbols(struct binary *binary, symbol_vector *out);
+
+/* How far the stack has grown at this address since the function was entered; -1 if unknown. */
+int64_t go_table_frame_size(struct binary *binary, uint64_t vaddr);
+
+/* The source file of this address, or NULL. */
+const char *go_table_line(struct binary *binary, uint64_t vaddr, unsigned *line);
