@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "binary/elf_file.h"
 #include "binary/sections.h"
 
 struct built_index {
@@ -169,6 +170,18 @@ void *binary_index(struct binary *binary, const struct index_kind *kind)
 	kind->build(binary, index);
 	vector_push(&binary->indexes, { kind, index });
 	return index;
+}
+
+static void build_id_build(struct binary *binary, void *index)
+{
+	*(char **)index = build_id_read(binary->elf);
+}
+
+const char *binary_build_id(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(char *), build_id_build, free_by_scope };
+
+	return *(char **)binary_index(binary, &kind);
 }
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr)

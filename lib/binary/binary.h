@@ -39,6 +39,7 @@ struct binary {
 	VECTOR(const char *) needed;
 	int root_fd; /* the root directory of a process that maps it, or -1 for utrace's own */
 	struct reporter *reporter; /* may be NULL */
+	bool is_offline;	   /* nothing may be downloaded now; what is missed stays missing */
 	VECTOR(struct segment) segments;
 
 	/* For this folder only. */
@@ -61,6 +62,9 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 void binary_close(struct binary *binary);
 
 DEFINE_AUTO(struct binary *, binary_close)
+
+/* In hexadecimal, or NULL. */
+const char *binary_build_id(struct binary *binary);
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr);
 bool binary_is_code(const struct binary *binary, uint64_t vaddr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/demangle.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
@@ -75,12 +76,17 @@ static bool looks_like_rust(const char *mangled, size_t length)
 	return mangled[1] == 'R' || (length > 20 && text_starts(mangled + length - 20, "17h"));
 }
 
+static bool is_mangled(const char *raw)
+{
+	return raw[0] == '_' && (raw[1] == 'Z' || raw[1] == 'R');
+}
+
 void demangle(struct buffer *out, const char *raw, size_t length)
 {
 	char mangled[LONGEST_MANGLED];
 	size_t from = out->length;
 
-	if (length < sizeof(mangled) && (text_starts(raw, "_Z") || text_starts(raw, "_R"))) {
+	if (length < sizeof(mangled) && is_mangled(raw)) {
 		memcpy(mangled, raw, length);
 		mangled[length] = '\0';
 		if (looks_like_rust(mangled, length) &&
@@ -93,4 +99,21 @@ void demangle(struct buffer *out, const char *raw, size_t length)
 		}
 	}
 	buffer_add(out, raw, length);
+}
+
+/* The last identifier of a name is spelt out in its mangled form, with a few exceptions. */
+bool demangle_may_give(const char *raw, const char *name)
+{
+	size_t length = strlen(name);
+	const char *word = name + length;
+
+	if (!is_mangled(raw))
+		return strncmp(raw, name, length) == 0;
+	while (word > name && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
+		word--;
+	if (word > name && word[-1] != ':' && word[-1] != '~')
+		return true;
+	/* Conversions end in a type, and these classes' constructors have abbreviations. */
+	return strstr(raw, word) || text_starts(word, "basic_") || text_equal(word, "allocator") ||
+	       strstr(name, "operator ");
 }

@@ -9,3 +9,6 @@ size_t demangle_stem_length(const char *raw);
 
 /* Adds the C++ or Rust name without parameters, hash or ABI tags; any other name as it is. */
 void demangle(struct buffer *out, const char *raw, size_t length);
+
+/* False only if `name` is neither `raw`, nor its stem, nor what that demangles to. */
+bool demangle_may_give(const char *raw, const char *name);

@@ -1,19 +1,169 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Opening DWARF reads and inflates every debug section, so the debug file and its DWARF are two
+ * indexes, and a run that wants only symbols builds only the first.
+ */
 #include "binary/separate.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+
+#include "binary/download.h"
+#include "binary/lookup.h"
+#include "binary/mini_debug.h"
+#include "binary/sections.h"
+
+struct debug_file {
+	struct elf_file *file;
+	bool was_offline;
+};
+
+struct opened_dwarf {
+	struct elf_file *own, *shared_file;
+	Dwarf *dwarf, *shared;
+};
+
+static struct lookup lookup_for(const struct binary *binary)
+{
+	return (struct lookup){
+		.subject = binary->path,
+		.root_fd = binary->root_fd,
+		.is_offline = binary->is_offline,
+		.reporter = binary->reporter,
+	};
+}
+
+static void file_build(struct binary *binary, void *index)
+{
+	struct lookup lookup = lookup_for(binary);
+	GElf_Word checksum;
+
+	lookup.build_id = binary_build_id(binary);
+	lookup.link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	lookup.origin = elf_file_path_in_root(binary->root_fd, binary->path);
+	lookup.checksum = &checksum;
+	*(struct debug_file *)index =
+		(struct debug_file){ lookup_debug_file(&lookup), binary->is_offline };
+}
+
+static void file_free(void *index)
+{
+	elf_file_close_by_scope(&((struct debug_file *)index)->file);
+}
+
+static const struct debug_file *debug_file_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(struct debug_file), file_build, file_free };
+
+	return binary_index(binary, &kind);
+}
+
+static bool has_symbols(Elf *elf)
+{
+	struct section table;
+
+	return elf && section_find_type(elf, SHT_SYMTAB, &table);
+}
+
+Elf *separate_symbols(struct binary *binary)
+{
+	const struct elf_file *file = debug_file_of(binary)->file;
+	Elf *elf = file && has_symbols(file->elf) ? file->elf : mini_debug_elf(binary);
+
+	return has_symbols(elf) ? elf : NULL;
+}
+
+void separate_advise(struct binary *binary, struct buffer *out)
+{
+	const char *build_id = binary_build_id(binary);
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	AUTO(free) char *path = build_id ? lookup_usual_path(build_id) : NULL;
+
+	if (link)
+		buffer_format(out, "put %.100s beside it, or ", link);
+	if (!build_id)
+		buffer_text(out, "build it again without stripping it");
+	else if (!download_is_enabled())
+		buffer_format(out, "set DEBUGINFOD_URLS, or install the debug package that has %s",
+			      path);
+	else if (debug_file_of(binary)->was_offline)
+		buffer_text(out, "download its symbols first, with utrace -l '*' -x FILE");
+	else
+		buffer_format(out, "install the debug package that has %s, which debuginfod lacks",
+			      path);
+}
+
+static bool has_section(Elf *elf, const char *name)
+{
+	AUTO(free) char *plain = string_format(".debug_%s", name);
+	AUTO(free) char *compressed = string_format(".zdebug_%s", name);
+	struct section section;
+
+	return section_find(elf, plain, &section) || section_find(elf, compressed, &section);
+}
+
+/*
+ * dwz moves what several files have in common to one more. Left to itself, libdw would take
+ * whatever is at that path on the host, of any build.
+ */
+static bool attach_shared(struct binary *binary, const struct elf_file *file,
+			  struct opened_dwarf *opened)
+{
+	struct lookup lookup = lookup_for(binary);
+	const void *bytes = NULL;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(opened->dwarf, &lookup.link, &bytes);
+	AUTO(free) char *build_id = build_id_format(bytes, size);
+
+	if (size == 0)
+		return true;
+	lookup.build_id = build_id;
+	lookup.origin = file->path;
+	lookup.root_fd = file->root_fd;
+	if (build_id && (opened->shared_file = lookup_debug_file(&lookup)))
+		opened->shared = dwarf_begin_elf(opened->shared_file->elf, DWARF_C_READ, NULL);
+	if (opened->shared)
+		dwarf_setalt(opened->dwarf, opened->shared);
+	else if (binary->reporter)
+		report(binary->reporter, REPORT_WARNING,
+		       "not using the debug information of %s: its shared part %s is missing",
+		       binary->path, build_id ? lookup.link : "(from dwz)");
+	return opened->shared;
+}
 
 static void dwarf_build(struct binary *binary, void *index)
 {
-	*(Dwarf **)index = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	struct opened_dwarf *opened = index;
+	const struct elf_file *file =
+		has_section(binary->elf, "info") ? NULL : debug_file_of(binary)->file;
+
+	if (!file && (has_section(binary->elf, "info") || has_section(binary->elf, "frame")))
+		file = opened->own =
+			elf_file_open(fcntl(binary->fd, F_DUPFD_CLOEXEC, 0), binary->root_fd);
+	if (!file)
+		return;
+	opened->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (!opened->dwarf && has_section(file->elf, "info") && binary->reporter)
+		report(binary->reporter, REPORT_WARNING,
+		       "cannot read the debug information in %s: %s", file->path, dwarf_errmsg(-1));
+	if (opened->dwarf && !attach_shared(binary, file, opened))
+		dwarf_end(TAKE(opened->dwarf));
 }
 
 static void dwarf_free(void *index)
 {
-	dwarf_end(*(Dwarf **)index);
+	struct opened_dwarf *opened = index;
+
+	dwarf_end(opened->dwarf);
+	dwarf_end(opened->shared);
+	elf_file_close_by_scope(&opened->shared_file);
+	elf_file_close_by_scope(&opened->own);
 }
 
 Dwarf *separate_dwarf(struct binary *binary)
 {
-	static const struct index_kind kind = { sizeof(Dwarf *), dwarf_build, dwarf_free };
+	static const struct index_kind kind = { sizeof(struct opened_dwarf), dwarf_build,
+						dwarf_free };
 
-	return *(Dwarf **)binary_index(binary, &kind);
+	return ((struct opened_dwarf *)binary_index(binary, &kind))->dwarf;
 }

@@ -4,7 +4,14 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/buffer.h"
 #include "binary/binary.h"
 
 /* NULL if there is none. Its addresses are the binary's. */
 Dwarf *separate_dwarf(struct binary *binary);
+
+/* The file that has the symbol table which was stripped from this one, or NULL. */
+Elf *separate_symbols(struct binary *binary);
+
+/* Says how the user could get that file. */
+void separate_advise(struct binary *binary, struct buffer *out);

@@ -8,24 +8,15 @@
 #include "binary/frames.h"
 #include "binary/go_table.h"
 #include "binary/sections.h"
-#include "binary/symbol_tables.h"
+#include "binary/separate.h"
+#include "binary/symbol_order.h"
 
 struct symbol_index {
 	symbol_vector by_address;
 	VECTOR(struct symbol *) cold_by_name;
 	struct buffer scratch;
+	bool is_complete;
 };
-
-static int compare_symbols(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return ORDER(a->vaddr, b->vaddr)			 ?:
-	       ORDER(a->is_local, b->is_local)			 ?:
-	       ORDER(a->is_old_version, b->is_old_version)	 ?:
-	       ORDER(strspn(a->raw, "_"), strspn(b->raw, "_")) ?:
-	       ORDER(strlen(a->raw), strlen(b->raw))		 ?: strcmp(a->raw, b->raw);
-}
 
 static int compare_names(const void *left, const void *right)
 {
@@ -34,15 +25,27 @@ static int compare_names(const void *left, const void *right)
 	return strcmp((*a)->raw, (*b)->raw) ?: ORDER(*a, *b);
 }
 
+/* Adds the symbols that were stripped. False if they are nowhere to be found. */
+static bool recover(struct binary *binary, symbol_vector *symbols)
+{
+	Elf *separate = separate_symbols(binary);
+	size_t exported = symbols->count;
+
+	if (separate)
+		symbol_tables_read(binary, separate, symbols);
+	else
+		go_table_symbols(binary, symbols);
+	return separate || symbols->count > exported;
+}
+
 static void index_build(struct binary *binary, void *memory)
 {
 	struct symbol_index *index = memory;
 
 	vector_reserve(&index->by_address, 1);
 	symbol_tables_read(binary, binary->elf, &index->by_address);
-	if (binary->is_stripped)
-		go_table_symbols(binary, &index->by_address);
-	vector_sort(&index->by_address, compare_symbols);
+	index->is_complete = !binary->is_stripped || recover(binary, &index->by_address);
+	symbol_order(&index->by_address);
 	vector_each(symbol, &index->by_address) {
 		if (symbol->is_cold)
 			vector_push(&index->cold_by_name, symbol);
@@ -74,6 +77,15 @@ struct symbols symbols_all(struct binary *binary)
 	return (struct symbols){ index->by_address.items, index->by_address.count };
 }
 
+void symbols_explain_missing(struct binary *binary, struct buffer *out)
+{
+	if (index_of(binary)->is_complete)
+		return;
+	buffer_text(out, ", which is stripped (");
+	separate_advise(binary, out);
+	buffer_char(out, ')');
+}
+
 struct symbols symbols_at(struct binary *binary, uint64_t vaddr)
 {
 	struct symbols all = symbols_all(binary);
@@ -98,6 +110,11 @@ const char *symbol_name(struct binary *binary, struct symbol *symbol)
 	else
 		symbol->name = arena_copy(&binary->arena, name->bytes, name->length);
 	return symbol->name;
+}
+
+bool symbol_may_be_named(const struct symbol *symbol, const char *literal)
+{
+	return demangle_may_give(symbol->raw, literal);
 }
 
 struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *function,

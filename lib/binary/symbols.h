@@ -2,6 +2,7 @@
 /* The functions that a file names. */
 #pragma once
 
+#include "base/buffer.h"
 #include "binary/binary.h"
 
 struct symbol {
@@ -24,7 +25,11 @@ struct symbols {
 	size_t count;
 };
 
+/* For a stripped file these include what its debug file, or Go's own table, has. */
 struct symbols symbols_all(struct binary *binary);
+
+/* If only exported functions are known, adds ", which is stripped" and how to get the rest. */
+void symbols_explain_missing(struct binary *binary, struct buffer *out);
 
 /* The aliases at exactly this address. */
 struct symbols symbols_at(struct binary *binary, uint64_t vaddr);
@@ -38,6 +43,9 @@ struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *fun
 
 /* The name in the source. */
 const char *symbol_name(struct binary *binary, struct symbol *symbol);
+
+/* False only if neither of its names is `literal`. Far cheaper than symbol_name(). */
+bool symbol_may_be_named(const struct symbol *symbol, const char *literal);
 
 /* The bounds of the function around this address: by its symbol, else by its unwind table. */
 bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);

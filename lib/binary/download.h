@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Debug files from the debuginfod servers in DEBUGINFOD_URLS. For this folder only. */
+#pragma once
+
+#include "base/reporter.h"
+
+bool download_is_enabled(void);
+
+/* Each returns a descriptor, or -1. `name` is for messages, and `reporter` may be NULL. */
+int download_from_cache(const char *build_id);
+int download_from_servers(const char *build_id, const char *name, struct reporter *reporter);
