@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/binary.h"
 
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/sections.h"
 
@@ -88,6 +91,46 @@ static bool load_segments(struct binary *binary, uint64_t file_size, struct erro
 	return binary->segments.count || fail(err, "%s has nothing to load", binary->path);
 }
 
+/*
+ * objcopy leaves a debug file's segments their addresses, but not their offsets. Linkers put each
+ * at the first free offset that agrees with its address modulo its alignment.
+ */
+static bool infer_segments(struct binary *binary, struct error *err)
+{
+	uint64_t free_offset = 0;
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD || !fits(header.p_vaddr, header.p_memsz, INT64_MAX))
+			continue;
+
+		bool is_code = header.p_flags & PF_X;
+		uint64_t offset =
+			free_offset + (header.p_vaddr - free_offset) % (header.p_align ?: 1);
+
+		/* eu-strip keeps the headers as they were. */
+		if (is_code && header.p_filesz == header.p_memsz)
+			offset = header.p_offset;
+		if (is_code)
+			vector_push(&binary->segments,
+				    { { header.p_vaddr, header.p_vaddr + header.p_memsz },
+				      offset,
+				      true });
+		free_offset = offset + header.p_memsz;
+	}
+	return binary->segments.count || fail(err, "%s has no code", binary->path);
+}
+
+/* In a debug file the section has a name but no contents. */
+static bool is_go(Elf *elf)
+{
+	for (struct section section = { 0 }; section_next(elf, &section);) {
+		if (text_equal(section.name, ".go.buildinfo"))
+			return true;
+	}
+	return false;
+}
+
 static void load_dependencies(struct binary *binary)
 {
 	struct section dynamic;
@@ -106,7 +149,8 @@ static void load_dependencies(struct binary *binary)
 	}
 }
 
-bool binary_open(int fd, const char *path, struct binary **out, struct error *err)
+static bool open_file(int fd, const char *path, bool is_debug_only, struct binary **out,
+		      struct error *err)
 {
 	AUTO(binary_close) struct binary *binary = NEW(struct binary);
 	struct section table;
@@ -114,6 +158,7 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 
 	binary->fd = fd;
 	binary->root_fd = -1;
+	binary->is_debug_only = is_debug_only;
 	binary->path = string_copy(path);
 	if (fstat(fd, &info) != 0)
 		return fail_errno(err, "cannot read %s", path);
@@ -126,15 +171,42 @@ bool binary_open(int fd, const char *path, struct binary **out, struct error *er
 	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!binary->elf)
 		return fail(err, "cannot read %s: %s", path, elf_errmsg(-1));
-	if (!load_segments(binary, info.st_size, err))
+	if (is_debug_only ? !infer_segments(binary, err)
+			  : !load_segments(binary, info.st_size, err))
 		return false;
 	load_dependencies(binary);
 	binary->device = info.st_dev;
 	binary->inode = info.st_ino;
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
-	binary->is_go = section_find(binary->elf, ".go.buildinfo", &table);
+	binary->is_go = is_go(binary->elf);
 	*out = TAKE(binary);
 	return true;
+}
+
+bool binary_open(int fd, const char *path, struct binary **out, struct error *err)
+{
+	return open_file(fd, path, false, out, err);
+}
+
+bool binary_open_debug(int fd, const char *path, struct binary **out, struct error *err)
+{
+	return open_file(fd, path, true, out, err);
+}
+
+/* Every 64-bit process has the same one, so utrace's own serves. Its section headers end it. */
+bool binary_open_vdso(struct binary **out, struct error *err)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return fail(err, "this kernel has no vdso");
+
+	size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+	AUTO(close) int fd = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, header, size) != (ssize_t)size)
+		return fail_errno(err, "cannot copy the vdso");
+	return binary_open(take_fd(&fd), VDSO_PATH, out, err);
 }
 
 void binary_close(struct binary *binary)
@@ -167,7 +239,8 @@ void *binary_index(struct binary *binary, const struct index_kind *kind)
 	void *index = memory_zeroed(kind->size);
 
 	/* Listed after the indexes that it is built from, and so freed before them. */
-	kind->build(binary, index);
+	if (kind->build)
+		kind->build(binary, index);
 	vector_push(&binary->indexes, { kind, index });
 	return index;
 }
@@ -207,10 +280,20 @@ uint64_t binary_file_offset(const struct binary *binary, uint64_t vaddr)
 	return vaddr - segment->vaddrs.start + segment->file_offset;
 }
 
+bool binary_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr)
+{
+	vector_each(segment, &binary->segments) {
+		*vaddr = file_offset - segment->file_offset + segment->vaddrs.start;
+		if (range_has(segment->vaddrs, *vaddr))
+			return true;
+	}
+	return false;
+}
+
 bool binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t size)
 {
 	const struct segment *segment = binary_segment_at(binary, vaddr);
 
-	return segment && size <= segment->vaddrs.end - vaddr &&
+	return segment && !binary->is_debug_only && size <= segment->vaddrs.end - vaddr &&
 	       file_read_at(binary->fd, bytes, size, (off_t)binary_file_offset(binary, vaddr));
 }

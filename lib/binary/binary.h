@@ -33,6 +33,8 @@ struct binary {
 	uint64_t entry_vaddr;
 	bool is_stripped; /* the file itself has no symbol table */
 	bool is_go;
+	bool is_debug_only; /* it stands in for the file that it describes, and has no code to read
+			     */
 	const char *soname; /* or NULL */
 	bool has_interpreter;
 	struct range relro; /* what the loader makes read-only once it has relocated the file */
@@ -51,7 +53,7 @@ struct binary {
 /* Something that is worked out from a binary on first use, and lasts as long as it does. */
 struct index_kind {
 	size_t size;
-	void (*build)(struct binary *binary, void *index); /* which is zeroed */
+	void (*build)(struct binary *binary, void *index); /* which is zeroed; may be NULL */
 	void (*free)(void *index);			   /* what it holds; may be NULL */
 };
 
@@ -59,6 +61,14 @@ void *binary_index(struct binary *binary, const struct index_kind *kind);
 
 /* Takes over `fd`, even on failure. */
 bool binary_open(int fd, const char *path, struct binary **out, struct error *err);
+
+/* The same for a separate debug file. The file offsets are those of the file it describes. */
+bool binary_open_debug(int fd, const char *path, struct binary **out, struct error *err);
+
+#define VDSO_PATH "[vdso]"
+
+/* The code that the kernel maps into every process. */
+bool binary_open_vdso(struct binary **out, struct error *err);
 void binary_close(struct binary *binary);
 
 DEFINE_AUTO(struct binary *, binary_close)
@@ -71,6 +81,9 @@ bool binary_is_code(const struct binary *binary, uint64_t vaddr);
 
 /* `vaddr` must be in a segment. */
 uint64_t binary_file_offset(const struct binary *binary, uint64_t vaddr);
+
+/* False if no segment has this offset. */
+bool binary_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr);
 
 /* Reads from the file, never from a mapping, which would show other tracers' breakpoints. */
 bool binary_read(const struct binary *binary, uint64_t vaddr, void *bytes, size_t size);

@@ -76,7 +76,7 @@ static bool looks_like_rust(const char *mangled, size_t length)
 	return mangled[1] == 'R' || (length > 20 && text_starts(mangled + length - 20, "17h"));
 }
 
-static bool is_mangled(const char *raw)
+bool demangle_is_mangled(const char *raw)
 {
 	return raw[0] == '_' && (raw[1] == 'Z' || raw[1] == 'R');
 }
@@ -86,7 +86,7 @@ void demangle(struct buffer *out, const char *raw, size_t length)
 	char mangled[LONGEST_MANGLED];
 	size_t from = out->length;
 
-	if (length < sizeof(mangled) && is_mangled(raw)) {
+	if (length < sizeof(mangled) && demangle_is_mangled(raw)) {
 		memcpy(mangled, raw, length);
 		mangled[length] = '\0';
 		if (looks_like_rust(mangled, length) &&
@@ -107,7 +107,7 @@ bool demangle_may_give(const char *raw, const char *name)
 	size_t length = strlen(name);
 	const char *word = name + length;
 
-	if (!is_mangled(raw))
+	if (!demangle_is_mangled(raw))
 		return strncmp(raw, name, length) == 0;
 	while (word > name && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
 		word--;

@@ -7,6 +7,8 @@
 /* The length of `raw` without what compilers append to their copies: .isra.0, .cold and so on. */
 size_t demangle_stem_length(const char *raw);
 
+bool demangle_is_mangled(const char *raw);
+
 /* Adds the C++ or Rust name without parameters, hash or ABI tags; any other name as it is. */
 void demangle(struct buffer *out, const char *raw, size_t length);
 

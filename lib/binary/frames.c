@@ -20,7 +20,7 @@ static void rules_free(void *index)
 	dwarf_cfi_end(*(Dwarf_CFI **)index);
 }
 
-static Dwarf_CFI *rules_of(struct binary *binary)
+Dwarf_CFI *frames_rules(struct binary *binary)
 {
 	static const struct index_kind kind = { sizeof(Dwarf_CFI *), rules_build, rules_free };
 
@@ -150,7 +150,7 @@ enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
 	size_t count, saved_count;
 	bool is_signal;
 
-	if (dwarf_cfi_addrframe(rules_of(binary), vaddr, &frame) != 0 ||
+	if (dwarf_cfi_addrframe(frames_rules(binary), vaddr, &frame) != 0 ||
 	    dwarf_frame_cfa(frame, &rule, &count) != 0)
 		return HEIGHT_UNKNOWN;
 

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What unwinding needs to know about the processor. Registers have their DWARF numbers. */
+#pragma once
+
+#include "arch/arch.h"
+
+enum {
+	UNWIND_REGISTERS = 33, /* room for any processor's integer registers and program counter */
+	LONGEST_PROLOGUE = 16,
+};
+
+struct stack_facts {
+	int register_count; /* the program counter is the last */
+	uint64_t preserved; /* REGISTER_BITs of what a function gives back as it got it */
+};
+
+extern const struct stack_facts stack_facts;
+
+/* A frame that has no unwind table. The CFA is the stack pointer that the caller had. */
+struct frame_shape {
+	int cfa_register;
+	int64_t cfa_offset;
+	int return_offset;	  /* from the CFA; 0 if the address is in the link register */
+	int frame_pointer_offset; /* from the CFA; 0 if the caller's was not saved */
+};
+
+/* At a function's first instruction, and at the one that returns. */
+struct frame_shape arch_shape_at_entry(void);
+
+/* In the body of a function that keeps a frame pointer. */
+struct frame_shape arch_shape_with_frame_pointer(void);
+
+/* In a Go function whose stack has grown by `size` since its entry. */
+struct frame_shape arch_shape_in_go(int64_t size);
+
+/* The length of the code that sets up a frame pointer, if a function begins so; otherwise 0. */
+size_t arch_prologue_length(const uint8_t *code, size_t size);
+
+/* Without any bits that only guard it. */
+uint64_t arch_return_address(uint64_t saved);

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * From a thread's registers and a copy of the top of its stack to its callers. No process is read,
+ * and all that is worked out stays with the binaries, so it serves every process that maps them.
+ */
+#pragma once
+
+#include "arch/stack.h"
+#include "binary/binary.h"
+#include "trace/event.h"
+
+struct unwind_sample {
+	uint64_t pc;
+	uint64_t registers[UNWIND_REGISTERS];
+	uint64_t known;	   /* the REGISTER_BITs of those that are given */
+	const void *stack; /* from the stack pointer up */
+	size_t stack_size;
+	bool is_entry; /* of a function, which is to come first, before anything inlined in it */
+};
+
+/* Zero it, and set `locate` and `context`. */
+struct unwinder {
+	/* The file with code at a run-time address, or NULL. `bias` is that minus its vaddr. */
+	struct binary *(*locate)(void *context, uint64_t address, uint64_t *bias);
+	void *context;
+	VECTOR(const struct stack_frame *) frames;
+};
+
+/*
+ * The list lasts until the next call, and its frames as long as their binaries. Code that is in
+ * no file has a frame in which nothing is known. The stack is cut unless its end was reached.
+ */
+struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *sample);
+
+void unwinder_free(struct unwinder *unwinder);
