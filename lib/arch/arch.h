@@ -104,5 +104,17 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
  */
 bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t count);
 
+typedef void arch_reference_fn(void *context, uint64_t from, uint64_t to, bool is_jump);
+
+/*
+ * Reports all that could be a long call, a long jump or a use of a slot, beginning in the first
+ * `size` bytes. LONGEST_INSTRUCTION more bytes must be readable.
+ */
+void arch_scan(const uint8_t *code, size_t size, uint64_t vaddr, arch_reference_fn *found,
+	       void *context);
+
+/* Where these bytes would jump to, if they are a jump too short for arch_scan; otherwise 0. */
+uint64_t arch_short_jump_target(const uint8_t code[2], uint64_t vaddr);
+
 /* If `code` is a PLT entry, the address of the slot that it jumps through; otherwise 0. */
 uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t vaddr);

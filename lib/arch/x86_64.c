@@ -293,7 +293,9 @@ static void note_operand(const ZydisDecodedOperand *operand, uint64_t next_vaddr
 	struct operand address = operand_of(operand, next_vaddr);
 
 	out->writes_memory |= is_written;
-	out->may_fault |= address.is_memory && address.reg != SP;
+	out->may_fault |= address.is_memory &&
+			  (address.is_indexed ||
+			   (address.reg != SP && operand->mem.base != ZYDIS_REGISTER_RIP));
 	if (operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN) {
 		out->has_address = true;
 		out->address = address;

@@ -9,6 +9,7 @@
 struct import_index {
 	VECTOR(struct import) by_slot;
 	struct map by_stub;
+	VECTOR(struct range) stub_sections;
 };
 
 static void read_relocations(struct binary *binary, struct import_index *index,
@@ -30,6 +31,7 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 			 gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
 			 GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
 			import.raw = elf_strptr(binary->elf, table.header.sh_link, symbol.st_name);
+		import.is_defined_here = !import.raw || symbol.st_shndx != SHN_UNDEF;
 		if (import.raw || import.resolver_vaddr)
 			vector_push(&index->by_slot, import);
 	}
@@ -51,6 +53,8 @@ static void read_stubs(struct binary *binary, struct import_index *index,
 	Elf_Data *data = section_data(section);
 	struct instruction first;
 
+	vector_push(&index->stub_sections,
+		    { section->header.sh_addr, section->header.sh_addr + section->header.sh_size });
 	for (size_t at = 0; data && at < data->d_size; at += 8) {
 		const uint8_t *code = (uint8_t *)data->d_buf + at;
 		uint64_t vaddr = section->header.sh_addr + at;
@@ -96,6 +100,7 @@ static void index_free(void *memory)
 
 	vector_free(&index->by_slot);
 	map_free(&index->by_stub);
+	vector_free(&index->stub_sections);
 }
 
 static struct import_index *index_of(struct binary *binary)
@@ -116,6 +121,15 @@ struct imports imports_all(struct binary *binary)
 const struct import *imports_by_slot(struct binary *binary, uint64_t slot_vaddr)
 {
 	return find_slot(index_of(binary), slot_vaddr);
+}
+
+bool imports_is_in_stubs(struct binary *binary, uint64_t vaddr)
+{
+	vector_each(section, &index_of(binary)->stub_sections) {
+		if (range_has(*section, vaddr))
+			return true;
+	}
+	return false;
 }
 
 const struct import *imports_by_stub(struct binary *binary, uint64_t vaddr)

@@ -9,6 +9,7 @@ struct import {
 	uint64_t stub_vaddr;	 /* the PLT entry that jumps through the slot, or 0 */
 	const char *raw;	 /* the symbol's name, or NULL if the slot has a resolver */
 	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the slot, or 0 */
+	bool is_defined_here;
 };
 
 struct imports {
@@ -18,6 +19,8 @@ struct imports {
 
 struct imports imports_all(struct binary *binary);
 const struct import *imports_by_slot(struct binary *binary, uint64_t slot_vaddr);
+
+bool imports_is_in_stubs(struct binary *binary, uint64_t vaddr);
 
 /* NULL unless a PLT entry is at this address. */
 const struct import *imports_by_stub(struct binary *binary, uint64_t vaddr);
