@@ -3,8 +3,11 @@
 
 #include "base/escape.h"
 
-void listing_add(struct buffer *out, const match_vector *matches)
+bool listing_add(struct buffer *out, const struct config *config, const match_vector *matches,
+		 struct error *err)
 {
+	(void)config;
+	(void)err;
 	vector_each(match, matches) {
 		escape_text(out, match->name, ESCAPE_PLAIN);
 		buffer_char(out, '\t');
@@ -15,4 +18,5 @@ void listing_add(struct buffer *out, const match_vector *matches)
 		escape_text(out, match->binary->path, ESCAPE_PLAIN);
 		buffer_char(out, '\n');
 	}
+	return true;
 }

@@ -53,6 +53,8 @@ static bool drain(struct session *session, uint64_t until_ns)
 			calls_advance(session->calls, record ? record->time_ns : until_ns);
 			return true;
 		}
+		heat_count(&session->heat, record);
+		heat_check(&session->heat, &session->plan, record->time_ns, session->reporter);
 		calls_add(session->calls, record);
 	}
 	calls_advance(session->calls, 0);
@@ -164,6 +166,7 @@ void session_close(struct session *session)
 	sink_free(session->view);
 	if (session->output.fd >= 0)
 		output_close(&session->output, &unused);
+	heat_free(&session->heat);
 	probes_free(&session->probes);
 	plan_free(&session->plan);
 	search_free(&session->search);

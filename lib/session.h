@@ -3,6 +3,7 @@
 #pragma once
 
 #include "calls/calls.h"
+#include "heat.h"
 #include "kernel/ring.h"
 #include "plan/plan.h"
 #include "process/target.h"
@@ -27,6 +28,7 @@ struct session {
 	struct claim *claim;
 	struct probes probes;
 	struct ring *ring;
+	struct heat heat;
 	struct calls *calls;
 	struct sink *view;
 	struct output output;

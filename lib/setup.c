@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "hazards.h"
 #include "kernel/ftrace.h"
 #include "kernel/sweep.h"
 #include "kernel/tracing.h"
@@ -50,31 +51,34 @@ bool session_open(struct session *session, const struct config *config, struct r
 {
 	struct plan_options planning = {
 		.wants_returns = config->view.only != ONLY_ENTER,
+		.returns = config->returns,
 		.most_functions = config->most_functions,
+		.values = &config->values,
 	};
 
 	*session = (struct session){
 		.config = config,
 		.reporter = reporter,
 		.search = { .config = config },
-		.plan = { .options = planning, .reporter = reporter },
 		.probes = { .reporter = reporter },
 		.output = { .fd = -1 },
 		.stop_ns = UINT64_MAX,
 	};
 	return target_init(&session->target, err) &&
+	       plan_init(&session->plan, planning, reporter, err) &&
 	       (config->mode != MODE_TRACE || tracing_require(err)) && open_target(session, err) &&
 	       search_check(&session->search, err);
 }
 
 static bool plan_found(struct session *session, struct error *err)
 {
+	hazards_assess(session->config, &session->target, &session->plan.options);
 	vector_each(matches, &session->search.found) {
 		if (!plan_add(&session->plan, matches, err))
 			return false;
 	}
 	search_clear_found(&session->search);
-	return session->plan.functions.count || fail(err, "none of the functions can be probed");
+	return plan_check(&session->plan, err);
 }
 
 static bool claim_kernel(struct session *session, struct error *err)
@@ -130,19 +134,22 @@ static void announce(const struct session *session)
 	const struct config *config = session->config;
 	size_t functions = 0, probes = session->plan.sites.count,
 	       events = session->probes.events.count;
-	size_t processes = session->target.roots.count;
+	size_t processes = session->target.roots.count, stepped = 0;
 	AUTO(free) char *where = NULL;
 
 	vector_each(traced, &session->plan.functions)
 		functions += !(*traced)->is_dropped;
+	vector_each(site, &session->plan.sites)
+		stepped += (*site)->cost == PROBE_STEPPED;
 	if (config->launch.argv)
 		where = string_copy(config->launch.argv[0]);
 	else if (processes == 1)
 		where = string_format("process %d", session->target.roots.items[0].pid);
 	else
 		where = string_format("%zu processes", processes);
-	report(session->reporter, REPORT_DETAIL, "%zu probe%s in %zu event%s of %s", probes,
-	       plural(probes), events, plural(events), session->claim->name);
+	report(session->reporter, REPORT_DETAIL,
+	       "%zu probe%s, %zu of them single-stepped, in %zu event%s of %s", probes,
+	       plural(probes), stepped, events, plural(events), session->claim->name);
 	report(session->reporter, REPORT_STATUS, "tracing %zu function%s in %s", functions,
 	       plural(functions), where);
 }
@@ -156,9 +163,10 @@ static void begin_trace(struct session *session)
 	if (config->duration_ns)
 		session->stop_ns = session->start_ns + config->duration_ns;
 	session->view = view_new(&config->view, &session->output, &session->tally);
-	session->calls = calls_new(
-		(struct calls_options){ session->start_ns, session->plan.options.wants_returns },
-		session->view);
+	session->calls = calls_new((struct calls_options){ session->start_ns,
+							   session->plan.options.wants_returns,
+							   proc_is_mapped },
+				   session->view);
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
 }
@@ -168,7 +176,7 @@ bool session_start(struct session *session, struct error *err)
 	enum mode mode = session->config->mode;
 	struct buffer *out = &session->output.pending;
 
-	if ((mode != MODE_LIST && !plan_found(session, err)) ||
+	if (((mode == MODE_TRACE || mode == MODE_DRY_RUN) && !plan_found(session, err)) ||
 	    !output_open(&session->output, session->config->output_path, err) ||
 	    (mode == MODE_TRACE && !arm(session, err)) || !output_begin(&session->output, err))
 		return false;
@@ -179,8 +187,10 @@ bool session_start(struct session *session, struct error *err)
 	}
 	if (mode == MODE_DRY_RUN)
 		probes_describe(session->plan.sites.items, session->plan.sites.count, out);
-	vector_each(matches, &session->search.found)
-		listing_add(out, matches);
+	vector_each(matches, &session->search.found) {
+		if (!listing_add(out, session->config, matches, err))
+			return false;
+	}
 	session->phase = PHASE_WRITING;
 	return true;
 }

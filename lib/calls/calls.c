@@ -44,12 +44,24 @@ static void show_loss(struct calls *calls, uint64_t lost)
 		  &(struct event){ .type = EVENT_LOST, .time_ns = calls->now_ns, .lost = lost });
 }
 
+static void add_point(struct calls *calls, const struct record *record)
+{
+	struct frame *frame = frames_new(calls);
+
+	frame->call.pid = record->pid;
+	frame->call.tid = record->tid;
+	frames_point(calls, threads_of(calls, record)->current, frame, record);
+}
+
 void calls_add(struct calls *calls, const struct record *record)
 {
 	set_time(calls, record->time_ns);
 	switch (record->kind) {
 	case RECORD_HIT:
 		pair_hit(calls, record);
+		break;
+	case RECORD_POINT:
+		add_point(calls, record);
 		break;
 	case RECORD_END:
 		threads_end(calls, record->pid, record->tid);

@@ -9,6 +9,8 @@ struct calls;
 struct calls_options {
 	uint64_t start_ns; /* the time of the records' clock at which the trace begins */
 	bool wants_exits;
+	/* Whether the process has this address mapped now; true if it has gone. May be NULL. */
+	bool (*is_mapped)(pid_t pid, uint64_t address);
 };
 
 /* The sink stays the caller's. */

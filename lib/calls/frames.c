@@ -6,6 +6,11 @@
 /* A thread that is off the CPU for longer, just after its jump, has its tail call end `tail`. */
 #define LONGEST_JUMP_NS (40 * MILLISECOND)
 
+/* Beyond this many in a thread, the kernel does not arm a uretprobe. */
+enum {
+	MOST_URETPROBES = 64
+};
+
 struct frame *frames_new(struct calls *calls)
 {
 	if (!calls->spare.count)
@@ -18,7 +23,7 @@ struct frame *frames_new(struct calls *calls)
 	return frame;
 }
 
-void frames_open(struct calls *calls, struct stack *stack, struct frame *frame)
+static void place_call(struct calls *calls, const struct stack *stack, struct frame *frame)
 {
 	const struct frame *parent = stack_top(stack);
 
@@ -27,11 +32,40 @@ void frames_open(struct calls *calls, struct stack *stack, struct frame *frame)
 	frame->call.depth = stack->frames.count;
 	frame->call.task = stack->task;
 	frame->call.start_ns = calls->now_ns;
+}
+
+void frames_point(struct calls *calls, struct stack *stack, struct frame *frame,
+		  const struct record *record)
+{
+	struct event event = { .type = EVENT_POINT,
+			       .time_ns = calls->now_ns,
+			       .call = &frame->call,
+			       .stack = record->stack };
+
+	place_call(calls, stack, frame);
+	if (record->point) {
+		frame->call.function = record->point->function;
+		frame->call.args = record->point->args;
+		event.kind = record->point->kind;
+		event.detail = record->point->detail;
+	} else {
+		frame->call.function = &frame->traced->function;
+		event.kind = frame->traced->point_kind;
+	}
+	sink_emit(calls->sink, &event);
+	vector_push(&calls->spare, frame);
+}
+
+void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
+		 const struct backtrace *backtrace)
+{
+	place_call(calls, stack, frame);
 	frame->call.function = &frame->traced->function;
 	frame->is_doubtful = calls->open_gaps;
 	sink_emit(calls->sink, &(struct event){ .type = EVENT_ENTER,
 						.time_ns = calls->now_ns,
-						.call = &frame->call });
+						.call = &frame->call,
+						.stack = backtrace });
 	if (calls->options.wants_exits)
 		vector_push(&stack->frames, frame);
 	else
@@ -66,19 +100,19 @@ void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 	for (struct frame *top; (top = stack_top(stack)) && top->spot.position <= position;) {
 		if (top->state == FRAME_AWAY)
 			frames_close_tail(calls, stack);
-		else if (top->is_doubtful || !top->traced->has_returns)
+		else if (top->is_doubtful || !top->traced->has_returns ||
+			 (top->traced->has_uretprobe && top->call.depth >= MOST_URETPROBES))
 			frames_close(calls, stack, END_UNSEEN, NULL);
 		else
 			frames_close(calls, stack, end, NULL);
 	}
 }
 
-void frames_await(struct calls *calls, struct stack *stack, uint64_t target)
+void frames_await(struct calls *calls, struct stack *stack)
 {
 	struct frame *top = stack_top(stack);
 
 	top->state = FRAME_AWAY;
-	top->target = target;
 	top->jump_ns = calls->now_ns;
 	if (!stack->is_waiting)
 		vector_push(&calls->waiting, stack);

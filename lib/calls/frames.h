@@ -8,7 +8,12 @@
 struct frame *frames_new(struct calls *calls);
 
 /* Emits the entry, and keeps the frame on the stack if its exit is wanted. */
-void frames_open(struct calls *calls, struct stack *stack, struct frame *frame);
+void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
+		 const struct backtrace *backtrace);
+
+/* Emits a point inside the top frame. The blank frame, which describes it, is taken back. */
+void frames_point(struct calls *calls, struct stack *stack, struct frame *frame,
+		  const struct record *record);
 
 /* Closes the top frame. */
 void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
@@ -20,8 +25,8 @@ void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 /* Closes the top frame and those that jumped to it. */
 void frames_close_tail(struct calls *calls, struct stack *stack);
 
-/* The top frame has jumped to `target`, whose entry will be the next record if it is traced. */
-void frames_await(struct calls *calls, struct stack *stack, uint64_t target);
+/* The top frame has jumped to its target, whose entry will be the next record if it is traced. */
+void frames_await(struct calls *calls, struct stack *stack);
 
 /* Stops waiting for the entries that would have come by now. */
 void frames_expire(struct calls *calls);

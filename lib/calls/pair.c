@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "calls/frames.h"
+#include "calls/stacks.h"
 #include "calls/threads.h"
 
 /* The bits above these may hold a signature. */
@@ -17,53 +18,76 @@ struct hit {
 	struct spot spot;
 };
 
+static void unwind(const struct hit *hit, uint64_t position)
+{
+	const struct frame *top = stack_top(hit->stack);
+
+	if (!top || top->spot.position > position)
+		return;
+	stacks_note_unwound(hit->thread->process, top);
+	frames_abandon(hit->calls, hit->stack, position, END_UNWOUND);
+}
+
 /* Closes the frames deeper than the hit, and gives the one at its very position, if any. */
 static struct frame *unwind_to(const struct hit *hit)
 {
-	frames_abandon(hit->calls, hit->stack, hit->spot.position - 1, END_UNWOUND);
+	unwind(hit, hit->spot.position - 1);
 
 	struct frame *top = stack_top(hit->stack);
 
 	return top && top->spot.position == hit->spot.position ? top : NULL;
 }
 
-static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
+static uint64_t loop_key(const struct hit *hit)
 {
-	if (frame->spot.caller != hit->spot.caller)
-		return false;
-	if (frame->state == FRAME_AWAY)
-		return frame->target == hit->record->bias + hit->action->traced->vaddrs.start;
-	return frame->state == FRAME_HANDED_OVER;
+	uint64_t goroutine = hit->stack->kind == STACK_GOROUTINE ? hit->stack->key : 0;
+
+	return hit->spot.position + goroutine * 0x100000001b3;
 }
 
-/* Whether this is the compiler's split of the function on top, and so still the same call. */
+static bool will_land(const struct hit *hit)
+{
+	return hit->record->site->landings &&
+	       map_get(hit->record->site->landings, hit->spot.caller - hit->record->bias);
+}
+
+/* Whether the function that the caller called is being entered: again, so the last call is over. */
+static bool is_called_anew(const struct hit *hit)
+{
+	size_t first = hit->stack->frames.count - 1;
+
+	while (first && hit->stack->frames.items[first - 1]->spot.position == hit->spot.position)
+		first--;
+	return hit->stack->frames.items[first]->traced == hit->action->traced;
+}
+
+static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
+{
+	const struct traced *traced = hit->action->traced;
+
+	if (frame->state == FRAME_RUNNING || frame->spot.caller != hit->spot.caller)
+		return false;
+	if (frame->target == hit->record->bias + traced->vaddrs.start)
+		return true;
+	return (frame->state == FRAME_LANDING ||
+		(frame->state == FRAME_AWAY && traced->is_import)) &&
+	       !is_called_anew(hit);
+}
+
+/* Whether this is still the call on top: the compiler's split of it, or a library call arriving. */
 static bool continues(const struct frame *top, const struct hit *hit)
 {
 	const struct traced *traced = hit->action->traced;
 
-	return traced->is_part && top && !top->traced->is_part &&
-	       text_equal(top->traced->function.name, traced->function.name) &&
+	if (!top || !(top->traced->is_import || (traced->is_part && !top->traced->is_part)))
+		return false;
+	return text_equal(top->traced->function.name, traced->function.name) &&
 	       (top->spot.position == hit->spot.position ||
 		range_has(top->traced->vaddrs, hit->spot.caller - top->bias));
 }
 
-static void on_enter(const struct hit *hit)
+static struct frame *frame_of(const struct hit *hit)
 {
-	if (hit->action->traced->is_dropped ||
-	    map_take(&hit->thread->process->loops, hit->spot.position))
-		return;
-
-	struct frame *same = unwind_to(hit);
-
-	if (same && has_jumped_here(same, hit))
-		same->state = FRAME_HANDED_OVER;
-	else if (same)
-		frames_abandon(hit->calls, hit->stack, hit->spot.position, END_UNWOUND);
-	if (stack_top(hit->stack) && stack_top(hit->stack)->state == FRAME_AWAY)
-		frames_close_tail(hit->calls, hit->stack);
-	if (continues(stack_top(hit->stack), hit))
-		return;
-
 	struct frame *frame = frames_new(hit->calls);
 
 	frame->traced = hit->action->traced;
@@ -71,35 +95,86 @@ static void on_enter(const struct hit *hit)
 	frame->bias = hit->record->bias;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
-	frames_open(hit->calls, hit->stack, frame);
+	return frame;
+}
+
+/* Something is happening below the top frame, so a jump of its own has led to untraced code. */
+static void settle_top(const struct hit *hit)
+{
+	if (stack_top(hit->stack) && stack_top(hit->stack)->state == FRAME_AWAY)
+		frames_close_tail(hit->calls, hit->stack);
+}
+
+static void on_enter(const struct hit *hit)
+{
+	const struct traced *traced = hit->action->traced;
+
+	if (traced->is_dropped || map_take(&hit->thread->process->loops, loop_key(hit)))
+		return;
+
+	struct frame *same = unwind_to(hit);
+
+	if (same && !has_jumped_here(same, hit))
+		unwind(hit, hit->spot.position);
+	else if (same && same->state == FRAME_AWAY)
+		same->state = FRAME_HANDED_OVER;
+	settle_top(hit);
+	if (continues(stack_top(hit->stack), hit))
+		return;
+
+	struct frame *frame = frame_of(hit);
+
+	frame->state = traced->is_import ? FRAME_LANDING : FRAME_RUNNING;
+	frames_open(hit->calls, hit->stack, frame, hit->record->stack);
+	if (traced->is_import && traced->has_returns && !will_land(hit))
+		frames_close_tail(hit->calls, hit->stack);
+}
+
+static void on_point(const struct hit *hit)
+{
+	if (hit->action->traced->is_dropped)
+		return;
+	unwind_to(hit);
+	settle_top(hit);
+	frames_point(hit->calls, hit->stack, frame_of(hit), hit->record);
+}
+
+/* Whether a frame can be the one that is running the code of the hit. */
+static bool is_running(const struct frame *frame, const struct hit *hit)
+{
+	uint64_t owner = hit->action->owner_vaddr;
+
+	if (frame->state == FRAME_RUNNING)
+		return !owner || owner == frame->traced->vaddrs.start;
+	return frame->state == FRAME_LANDING || (!owner && frame->state == FRAME_HANDED_OVER) ||
+	       frame->target == hit->record->bias + owner;
 }
 
 /* The frame that an exit belongs to. A call that began before the trace did has none. */
 static struct frame *leaving_frame(const struct hit *hit)
 {
 	struct frame *frame = unwind_to(hit);
-	uint64_t owner = hit->action->owner_vaddr;
+	bool is_uretprobe = hit->record->site->is_uretprobe;
 
-	if (!frame)
+	if (!frame) {
+		stacks_note_stray(hit->thread->process, hit->spot);
 		return NULL;
-
-	bool is_own = !owner || owner == frame->traced->vaddrs.start;
-
-	if (frame->state == FRAME_AWAY ? owner && frame->target == hit->record->bias + owner
-				       : is_own || frame->state == FRAME_HANDED_OVER) {
-		if (frame->spot.caller == hit->spot.caller)
-			return frame;
 	}
-	frames_abandon(hit->calls, hit->stack, hit->spot.position, END_UNWOUND);
+	if (frame->traced->has_uretprobe && !is_uretprobe)
+		return NULL;
+	if (is_running(frame, hit) && (is_uretprobe || frame->spot.caller == hit->spot.caller))
+		return frame;
+	unwind(hit, hit->spot.position);
 	return NULL;
 }
 
 static void on_jump(const struct hit *hit)
 {
 	const struct action *action = hit->action;
-	uint64_t target =
-		action->value_slot == NO_SLOT ? 0 : record_word(hit->record, action->value_slot);
+	uint64_t target = action->target_vaddr ? hit->record->bias + action->target_vaddr : 0;
 
+	if (action->value_slot != NO_SLOT)
+		target = record_word(hit->record, action->value_slot);
 	for (size_t i = 0; i < COUNT_OF(action->inside); i++) {
 		if (range_has(action->inside[i], target - hit->record->bias))
 			return;
@@ -109,52 +184,104 @@ static void on_jump(const struct hit *hit)
 
 	if (!frame)
 		return;
-	if (action->is_followed)
+	frame->target = target;
+	if (frame->state == FRAME_LANDING || will_land(hit))
+		frame->state = FRAME_LANDING;
+	else if (action->is_followed)
 		frame->state = FRAME_HANDED_OVER;
-	else if (target || action->target_vaddr)
-		frames_await(hit->calls, hit->stack,
-			     target ?: hit->record->bias + action->target_vaddr);
+	else if (target)
+		frames_await(hit->calls, hit->stack);
 	else
 		frames_close_tail(hit->calls, hit->stack);
 }
 
-static void on_return(const struct hit *hit)
+/* The top frame returns, and with it those that jumped to it. */
+static void return_all(const struct hit *hit)
 {
 	struct value ret = {
 		.kind = VALUE_REGISTER,
 		.integer = record_word(hit->record, hit->action->value_slot),
 	};
 
-	if (!leaving_frame(hit))
-		return;
 	while (stack_top(hit->stack) && stack_top(hit->stack)->spot.position == hit->spot.position)
 		frames_close(hit->calls, hit->stack, END_RETURN, &ret);
 }
 
+static void on_return(const struct hit *hit)
+{
+	if (leaving_frame(hit))
+		return_all(hit);
+}
+
+static void on_landing(const struct hit *hit)
+{
+	/* A return leaves its address behind; a branch to the same place seldom finds it there. */
+	if (hit->spot.caller != hit->record->bias + hit->action->target_vaddr)
+		return;
+
+	const struct frame *frame = unwind_to(hit);
+
+	if (frame && frame->state != FRAME_RUNNING && frame->spot.caller == hit->spot.caller)
+		return_all(hit);
+}
+
 static void on_loop(const struct hit *hit)
 {
-	map_add(&hit->thread->process->loops, hit->spot.position);
+	map_add(&hit->thread->process->loops, loop_key(hit));
+}
+
+static void on_mark(const struct hit *hit)
+{
+	struct range memory = { 0 };
+
+	if (hit->action->value_slot != NO_SLOT) {
+		memory.start = record_word(hit->record, hit->action->value_slot);
+		memory.end = memory.start + record_word(hit->record, hit->action->second_slot);
+	}
+	stacks_note_mark(hit->calls, hit->thread, hit->action->mark, memory);
+}
+
+static bool applies(const struct action *action, const struct record *record)
+{
+	if (action->is_guarded && record_word(record, action->guard_slots[0]) !=
+					  record_word(record, action->guard_slots[1]))
+		return false;
+	return !action->condition.code ||
+	       arch_condition_holds(action->condition, record_word(record, action->condition_slot));
+}
+
+static struct spot spot_of(const struct action *action, const struct record *record)
+{
+	struct spot spot = { record_word(record, action->stack_slot) + action->stack_delta, 0 };
+
+	if (action->kind == ACTION_CALL)
+		spot.caller = record->bias + action->target_vaddr;
+	else if (action->caller_slot != NO_SLOT)
+		spot.caller = record_word(record, action->caller_slot) & ADDRESS_MASK;
+	return spot;
 }
 
 void pair_hit(struct calls *calls, const struct record *record)
 {
 	static void (*const handlers[])(const struct hit *) = {
-		[ACTION_ENTER] = on_enter,
-		[ACTION_LOOP] = on_loop,
-		[ACTION_JUMP] = on_jump,
-		[ACTION_RETURN] = on_return,
+		[ACTION_LANDING] = on_landing, [ACTION_ENTER] = on_enter,
+		[ACTION_POINT] = on_point,     [ACTION_LOOP] = on_loop,
+		[ACTION_JUMP] = on_jump,       [ACTION_JUMP_IN] = on_enter,
+		[ACTION_CALL] = on_enter,      [ACTION_RETURN] = on_return,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
 
 	vector_each(action, &record->site->actions) {
-		if (action->condition.code &&
-		    !arch_condition_holds(action->condition,
-					  record_word(record, action->condition_slot)))
+		if (!applies(action, record))
 			continue;
 		hit.action = action;
-		hit.spot.position = record_word(record, action->stack_slot) + action->stack_delta;
-		hit.spot.caller = record_word(record, action->caller_slot) & ADDRESS_MASK;
-		hit.stack = &hit.thread->home;
+		if (action->kind == ACTION_MARK) {
+			on_mark(&hit);
+			continue;
+		}
+		hit.spot = spot_of(action, record);
+		hit.stack = stacks_find(calls, hit.thread, record, &hit.spot);
 		handlers[action->kind](&hit);
+		stacks_tidy(calls, hit.thread, hit.stack);
 	}
 }

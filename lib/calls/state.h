@@ -8,7 +8,8 @@
 
 enum frame_state {
 	FRAME_RUNNING,
-	FRAME_HANDED_OVER, /* it has jumped to code whose exits are probed */
+	FRAME_HANDED_OVER, /* it has jumped to `target`, whose exits are probed */
+	FRAME_LANDING,	   /* it has jumped away, and its return address is probed */
 	FRAME_AWAY,	   /* it has jumped to `target`, and is followed only if that is traced */
 };
 
@@ -30,8 +31,18 @@ struct frame {
 	struct arena values;
 };
 
+enum stack_kind {
+	STACK_HOME,  /* a thread's own */
+	STACK_FIBER, /* one that was seen being set up */
+	STACK_STRAY, /* one that is known only by being far from the others */
+	STACK_GOROUTINE,
+};
+
 /* The open calls on one stack, outermost first. A tail call shares its position. */
 struct stack {
+	enum stack_kind kind;
+	uint64_t key;	     /* a stray's first position; a goroutine's address */
+	struct range memory; /* a fiber's */
 	VECTOR(struct frame *) frames;
 	uint64_t task;
 	bool is_waiting; /* it is in calls->waiting */
@@ -41,12 +52,23 @@ struct process {
 	pid_t pid;
 	struct map threads;
 	struct map loops; /* positions at which the next entry is no new call */
+	struct map goroutines;
+	VECTOR(struct stack *) fibers; /* both in order of address */
+	VECTOR(struct stack *) strays;
+	struct spot unwound[4]; /* the latest frames to end so */
+	size_t unwound_count;
+	bool has_small_stacks;
+	bool cancels_threads;
+	bool has_lost_leader;
 };
 
 struct thread {
 	pid_t tid;
 	struct process *process;
 	struct stack home;
+	struct stack *current; /* never a goroutine's */
+	struct range signal_stack;
+	bool is_exiting;
 };
 
 struct calls {
@@ -54,6 +76,7 @@ struct calls {
 	struct sink *sink;
 	uint64_t now_ns; /* since the start */
 	uint64_t last_id;
+	uint64_t last_task;
 	uint64_t lost_shown;
 	unsigned open_gaps;
 	struct map processes;

@@ -2,6 +2,7 @@
 #include "calls/threads.h"
 
 #include "calls/frames.h"
+#include "calls/stacks.h"
 
 struct thread *threads_of(struct calls *calls, const struct record *record)
 {
@@ -20,7 +21,9 @@ struct thread *threads_of(struct calls *calls, const struct record *record)
 
 	if (!thread) {
 		thread = NEW(struct thread);
-		*thread = (struct thread){ .tid = record->tid, .process = process };
+		*thread = (struct thread){ .tid = record->tid,
+					   .process = process,
+					   .current = &thread->home };
 		map_put(&process->threads, record->tid, thread);
 	}
 	return calls->last_thread = thread;
@@ -35,6 +38,7 @@ static void end_thread(struct calls *calls, struct thread *thread, enum call_end
 
 static void end_process(struct calls *calls, struct process *process, enum call_end end)
 {
+	stacks_end_all(calls, process, end);
 	map_each(slot, &process->threads)
 		end_thread(calls, slot->value, end);
 	map_free(&process->threads);
@@ -45,11 +49,20 @@ static void end_process(struct calls *calls, struct process *process, enum call_
 void threads_end(struct calls *calls, pid_t pid, pid_t tid)
 {
 	struct process *process = map_get(&calls->processes, pid);
-	struct thread *thread = process ? map_take(&process->threads, tid) : NULL;
 
+	if (!process)
+		return;
+
+	struct thread *thread = map_take(&process->threads, tid);
+
+	/* Otherwise it ended with its process, and nothing was unwound. */
 	if (thread)
-		end_thread(calls, thread, END_UNSEEN);
-	if (process && !process->threads.count)
+		end_thread(calls, thread,
+			   thread->is_exiting || (process->cancels_threads && tid != pid)
+				   ? END_UNWOUND
+				   : END_UNSEEN);
+	process->has_lost_leader |= tid == pid;
+	if (!process->threads.count && process->has_lost_leader)
 		end_process(calls, map_take(&calls->processes, pid), END_UNSEEN);
 }
 
@@ -82,6 +95,7 @@ void threads_doubt(struct calls *calls)
 		struct process *process = each->value;
 
 		map_free(&process->loops);
+		stacks_each(calls, process, doubt_stack);
 		map_each(slot, &process->threads)
 			doubt_stack(calls, &((struct thread *)slot->value)->home);
 	}

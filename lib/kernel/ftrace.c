@@ -124,6 +124,9 @@ static bool ftrace_enable(struct ring *ring, const struct probe_event *event, st
 {
 	const char *instance = ((struct ftrace *)ring)->instance;
 
+	if (event->filter && !tracing_write(event->filter, "instances/%s/events/%s/%s/filter",
+					    instance, instance, event->name))
+		return fail_errno(err, "cannot give the condition to the kernel");
 	return tracing_write("1", "instances/%s/events/%s/%s/enable", instance, instance,
 			     event->name) ||
 	       fail_errno(err, "cannot plant probes in %s",

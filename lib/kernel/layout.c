@@ -15,7 +15,7 @@ enum {
 
 static struct shape shape_of(const struct site *site)
 {
-	struct shape shape = { 0 };
+	struct shape shape = { .is_uretprobe = site->is_uretprobe };
 
 	vector_each(slot, &site->slots) {
 		shape.words += !slot->fetch.block_words;
@@ -27,7 +27,7 @@ static struct shape shape_of(const struct site *site)
 
 static struct shape shape_union(struct shape a, struct shape b)
 {
-	return (struct shape){ MAX(a.words, b.words), MAX(a.blocks, b.blocks),
+	return (struct shape){ a.is_uretprobe, MAX(a.words, b.words), MAX(a.blocks, b.blocks),
 			       MAX(a.block_words, b.block_words) };
 }
 
@@ -43,7 +43,8 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	uint64_t pad_a = shape_cost(both) - shape_cost(a->shape);
 	uint64_t pad_b = shape_cost(both) - shape_cost(b->shape);
 
-	if (both.words + both.blocks > MOST_FIELDS ||
+	if (a->shape.is_uretprobe != b->shape.is_uretprobe ||
+	    both.words + both.blocks > MOST_FIELDS ||
 	    both.words + both.blocks * both.block_words > MOST_WORDS ||
 	    (!is_needed && MAX(pad_a, pad_b) > CHEAP_PADDING))
 		return UINT64_MAX;
@@ -147,8 +148,8 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 void layout_define(struct buffer *out, const char *event, const char *path, const struct site *site,
 		   struct shape shape, uint32_t id)
 {
-	buffer_format(out, "p:%s %s:%#" PRIx64 " id=\\%u:u32", event, path,
-		      binary_file_offset(site->binary, site->vaddr), id);
+	buffer_format(out, "%c:%s %s:%#" PRIx64 " id=\\%u:u32", site->is_uretprobe ? 'r' : 'p',
+		      event, path, binary_file_offset(site->binary, site->vaddr), id);
 	add_fields(out, site, shape.words, 0);
 	add_fields(out, site, shape.blocks, shape.block_words);
 	buffer_char(out, '\n');

@@ -10,6 +10,7 @@
 #include "plan/site.h"
 
 struct shape {
+	unsigned is_uretprobe;
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;

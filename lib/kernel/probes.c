@@ -46,7 +46,8 @@ static bool write_definitions(struct probes *probes, const struct probe_event *e
 static bool define_event(struct probes *probes, struct group *group, size_t total,
 			 struct error *err)
 {
-	static const char *const fields[] = { "__probe_ip", "id" };
+	const char *const fields[] = { group->shape.is_uretprobe ? "__probe_func" : "__probe_ip",
+				       "id" };
 	struct probe_event *event = NEW(struct probe_event);
 	size_t offsets[COUNT_OF(fields)];
 
@@ -83,6 +84,7 @@ bool probes_define(struct probes *probes, struct site *const *sites, size_t coun
 static void event_free(struct probe_event *event)
 {
 	vector_free(&event->group.sites);
+	free(event->filter);
 	free(event);
 }
 

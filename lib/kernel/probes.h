@@ -16,6 +16,7 @@ struct probe_event {
 	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
 	uint64_t live_ns;
 	struct group group;
+	char *filter; /* the kernel records only the hits that pass it; or NULL */
 };
 
 /* Begin with the first two fields set and the rest zeroed. */

@@ -8,10 +8,18 @@
 
 enum record_kind {
 	RECORD_HIT,
+	RECORD_POINT,	/* a timer sample or a kernel event */
 	RECORD_END,	/* the thread ended */
 	RECORD_EXEC,	/* the process began another program */
 	RECORD_LOST,	/* a gap begins on one CPU */
 	RECORD_RESUMED, /* that gap ends */
+};
+
+struct point {
+	enum point_kind kind;
+	const struct function *function;
+	struct values args;
+	const char *detail;
 };
 
 struct record {
@@ -25,6 +33,10 @@ struct record {
 	const struct site *site;
 	uint64_t bias; /* added to the file's addresses where it is loaded */
 	const uint8_t *data;
+
+	/* Of a hit or a point, filled in after the ring. */
+	const struct backtrace *stack; /* or NULL */
+	const struct point *point;
 };
 
 static inline uint64_t read_u64(const void *bytes)

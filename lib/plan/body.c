@@ -19,7 +19,7 @@ enum {
 	LONGEST_PADDING = 64
 };
 
-enum mark {
+enum {
 	MARK_START = 1,
 	MARK_INSIDE = 2,
 	MARK_TARGET = 4
@@ -311,13 +311,19 @@ void body_free(struct body *body)
 	vector_free(&body->exits);
 }
 
+const struct instruction *body_around(const struct body *body, uint64_t vaddr)
+{
+	size_t after = vector_bisect(&body->instructions, it->vaddr <= vaddr);
+	const struct instruction *last = after ? &body->instructions.items[after - 1] : NULL;
+
+	return last && vaddr - last->vaddr < last->length ? last : NULL;
+}
+
 const struct instruction *body_at(const struct body *body, uint64_t vaddr)
 {
-	size_t at = vector_bisect(&body->instructions, it->vaddr < vaddr);
+	const struct instruction *around = body_around(body, vaddr);
 
-	if (at == body->instructions.count || body->instructions.items[at].vaddr != vaddr)
-		return NULL;
-	return &body->instructions.items[at];
+	return around && around->vaddr == vaddr ? around : NULL;
 }
 
 const struct instruction *body_before(const struct body *body,

@@ -46,6 +46,9 @@ void body_free(struct body *body);
 /* NULL unless an instruction begins exactly there. */
 const struct instruction *body_at(const struct body *body, uint64_t vaddr);
 
+/* The instruction that this byte is part of, or NULL. */
+const struct instruction *body_around(const struct body *body, uint64_t vaddr);
+
 /* The neighbours in memory, or NULL. */
 const struct instruction *body_before(const struct body *body,
 				      const struct instruction *instruction);

@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/object.h"
 
+#include "binary/go.h"
+
+/* Of Go's runtime.g. */
+enum {
+	GO_STACK_LOW = 0,
+	GO_STACK_HIGH = 8
+};
+
 struct object *object_of(struct plan *plan, struct binary *binary)
 {
 	struct object *object = map_get(&plan->objects, (uintptr_t)binary);
@@ -15,10 +23,70 @@ struct object *object_of(struct plan *plan, struct binary *binary)
 
 void object_free(struct object *object)
 {
-	map_free(&object->sites);
-	map_free(&object->planned);
-	map_free(&object->exits);
+	struct map *maps[] = {
+		&object->sites,	   &object->wanted,  &object->planned,
+		&object->points,   &object->exits,   &object->coverages,
+		&object->verdicts, &object->leaking, &object->landings,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(maps); i++)
+		map_free(maps[i]);
+	arena_free(&object->arena);
 	free(object);
+}
+
+struct needs object_needs(const struct object *object, uint64_t vaddr)
+{
+	return (struct needs){
+		.registers = go_is_go_code(object->binary, vaddr)
+				     ? REGISTER_BIT(arch.goroutine_register)
+				     : 0,
+		.order = &object->points,
+		.has_shadow_stack = object->plan->options.has_shadow_stack,
+	};
+}
+
+struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs)
+{
+	struct binary *binary = object->binary;
+	struct traced *traced = NEW(struct traced);
+
+	*traced = (struct traced){
+		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start) },
+		.binary = binary,
+		.vaddrs = vaddrs,
+	};
+	vector_push(&object->plan->functions, traced);
+	return object->cause = traced;
+}
+
+static struct site *add_site(struct object *object, const struct instruction *instruction)
+{
+	struct site *site = NEW(struct site);
+
+	*site = (struct site){
+		.index = object->plan->sites.count,
+		.binary = object->binary,
+		.vaddr = instruction->vaddr,
+		.cost = instruction->cost,
+		.cause = object->cause,
+		.landings = &object->landings,
+	};
+	vector_push(&object->plan->sites, site);
+	return site;
+}
+
+static void add_goroutine(struct site *site)
+{
+	int64_t id_offset = go_goroutine_id_offset(site->binary);
+	int reg = arch.goroutine_register;
+
+	site->is_go = true;
+	site->goroutine.address_slot = site_slot(site, fetch_register(reg));
+	site->goroutine.low_slot = site_slot(site, fetch_load(reg, GO_STACK_LOW));
+	site->goroutine.high_slot = site_slot(site, fetch_load(reg, GO_STACK_HIGH));
+	site->goroutine.id_slot = id_offset < 0 ? site->goroutine.address_slot
+						: site_slot(site, fetch_load(reg, id_offset));
 }
 
 struct site *object_site(struct object *object, const struct instruction *instruction)
@@ -27,34 +95,42 @@ struct site *object_site(struct object *object, const struct instruction *instru
 
 	if (site && !site->is_defined)
 		return site;
-	site = NEW(struct site);
-	*site = (struct site){
-		.binary = object->binary,
-		.vaddr = instruction->vaddr,
-		.cost = instruction->cost,
-	};
+	site = add_site(object, instruction);
 	map_put(&object->sites, site->vaddr, site);
-	vector_push(&object->plan->sites, site);
+	if (go_is_go_code(object->binary, site->vaddr))
+		add_goroutine(site);
 	return site;
 }
 
-struct action *object_add_action(struct site *site, const struct place *place,
-				 enum action_kind kind)
+struct site *object_return_site(struct object *object, const struct instruction *instruction)
+{
+	struct site *site = add_site(object, instruction);
+
+	site->is_uretprobe = true;
+	site->cost = PROBE_EMULATED;
+	return site;
+}
+
+struct action *object_add_action(struct object *object, struct site *site,
+				 const struct place *place, enum action_kind kind)
 {
 	struct action action = {
 		.kind = kind,
 		.condition = place->condition,
 		.stack_delta = place->stack_delta,
 		.condition_slot = NO_SLOT,
+		.caller_slot = NO_SLOT,
 		.value_slot = NO_SLOT,
+		.second_slot = NO_SLOT,
 	};
 
+	site->cause = site->cause ?: object->cause;
 	action.stack_slot = site_slot(site, fetch_register(arch.stack_register));
-	if (arch.link_register == NO_REGISTER)
-		action.caller_slot =
-			site_slot(site, fetch_load(arch.stack_register, place->stack_delta));
-	else
-		action.caller_slot = site_slot(site, fetch_register(arch.link_register));
+	if (!site->is_uretprobe && kind != ACTION_CALL)
+		action.caller_slot = site_slot(
+			site, arch.link_register == NO_REGISTER
+				      ? fetch_load(arch.stack_register, place->stack_delta)
+				      : fetch_register(arch.link_register));
 	if (place->condition.code)
 		action.condition_slot = site_slot(site, fetch_register(place->condition.reg));
 	return site_add_action(site, action);

@@ -5,21 +5,46 @@
 #include "plan/place.h"
 #include "plan/plan.h"
 
+/* How much is seen of the ways out of a function. */
+struct coverage {
+	bool is_covered; /* its exits are probed */
+	bool has_leak;	 /* it, or one that it jumps to, can leave for unknown code */
+};
+
 struct object {
 	struct plan *plan;
 	struct binary *binary;
+	struct arena arena;
+	bool has_marks;
+	struct traced *cause; /* the function that sites are now being added for */
+
 	/* All by address. */
-	struct map sites;   /* the newest site there */
-	struct map planned; /* the matches that have been dealt with */
-	struct map exits;   /* an instruction that leaves a function -> the site that sees it */
+	struct map sites;     /* the newest site there */
+	struct map wanted;    /* the matches that are still to be planned */
+	struct map planned;   /* the matches that have been dealt with */
+	struct map points;    /* likewise; a probe does not slide across one */
+	struct map exits;     /* an instruction that leaves a function -> the site that sees it */
+	struct map coverages; /* of functions */
+	struct map verdicts;  /* of functions, on uretprobes */
+	struct map leaking;   /* functions whose callers are still to get landings -> the cause */
+	struct map landings;  /* return addresses at which a return is seen, or never comes */
 };
 
 struct object *object_of(struct plan *plan, struct binary *binary);
 void object_free(struct object *object);
 
+/* What every probe in this file needs, for a function at this address. */
+struct needs object_needs(const struct object *object, uint64_t vaddr);
+
+/* Adds a function to those that are reported, and makes it the cause of the next sites. */
+struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs);
+
 /* The site at an instruction, to add to. It is a new one if the last is in the kernel already. */
 struct site *object_site(struct object *object, const struct instruction *instruction);
 
+/* A uretprobe, at an instruction where the stack is as it was at the entry. */
+struct site *object_return_site(struct object *object, const struct instruction *instruction);
+
 /* Adds an action that knows its condition, and the position and caller of its frame. */
-struct action *object_add_action(struct site *site, const struct place *place,
-				 enum action_kind kind);
+struct action *object_add_action(struct object *object, struct site *site,
+				 const struct place *place, enum action_kind kind);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/pattern.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/text.h"
@@ -65,12 +67,37 @@ static bool parse_regex(struct pattern *pattern, struct error *err)
 	return true;
 }
 
+static bool parse_number(struct pattern *pattern, const char *text, enum pattern_kind kind,
+			 struct error *err)
+{
+	char *rest;
+
+	errno = 0;
+	pattern->kind = kind;
+	pattern->number = strtoull(text, &rest, text_starts(text, "0x") ? 16 : 10);
+	pattern->is_whole_function = kind != PATTERN_INSTRUCTION && text_equal(rest, "()");
+	return (!errno && (!*rest || pattern->is_whole_function)) ||
+	       fail(err, "%s is not a number such as 0x1c", text);
+}
+
 static bool parse_subject(struct pattern *pattern, struct error *err)
 {
 	if (!*pattern->name)
 		return fail(err, "it names no function");
 	if (pattern->name[0] == '/')
 		return parse_regex(pattern, err);
+	if (text_starts(pattern->name, "0x"))
+		return parse_number(pattern, pattern->name, PATTERN_ADDRESS, err);
+
+	char *plus = strrchr(pattern->name, '+');
+
+	if (plus == pattern->name && isdigit((unsigned char)plus[1]))
+		return parse_number(pattern, plus + 1, PATTERN_FILE_OFFSET, err);
+	if (plus && (text_starts(plus + 1, "0x") || text_is_decimal(plus + 1))) {
+		*plus = '\0';
+		if (!parse_number(pattern, plus + 1, PATTERN_INSTRUCTION, err))
+			return false;
+	}
 	pattern->is_glob = strpbrk(pattern->name, "*?[\\");
 	return true;
 }

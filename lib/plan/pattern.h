@@ -3,12 +3,16 @@
 #pragma once
 
 #include <regex.h>
+#include <stdint.h>
 
 #include "base/vector.h"
 
 enum pattern_kind {
 	PATTERN_NAME, /* literal, or else a glob */
 	PATTERN_REGEX,
+	PATTERN_INSTRUCTION, /* name+number */
+	PATTERN_ADDRESS,
+	PATTERN_FILE_OFFSET,
 };
 
 struct pattern {
@@ -18,6 +22,8 @@ struct pattern {
 	char *version; /* after @@, or NULL */
 	char *file;    /* after @, or NULL */
 	bool is_glob;
+	bool is_whole_function; /* an address or offset with () after it */
+	uint64_t number;
 	regex_t *regex;
 };
 

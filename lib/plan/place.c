@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/place.h"
 
+#include "binary/branches.h"
+#include "binary/symbols.h"
+
+enum {
+	LONGEST_SLIDE = 12,
+	SHORT_REACH = 130
+};
+
+const char *place_refusal(const struct instruction *instruction, struct needs needs)
+{
+	if (needs.has_shadow_stack && instruction->flow == FLOW_CALL)
+		return "a call under a shadow stack";
+	return instruction->refusal;
+}
+
 /* Whether a probe may move across this instruction, which is not a jump. */
 static bool can_cross(const struct effects *effects, struct needs needs)
 {
@@ -12,22 +27,140 @@ static bool can_cross(const struct effects *effects, struct needs needs)
 	       !(effects->stack_change && needs.stack_pointer);
 }
 
+/* A call that crashed before its probe would be missing from the trace, and the most wanted. */
+static bool may_fault(const struct body *body, const struct effects *effects)
+{
+	return effects->may_fault && !(body->binary->is_go && effects->has_address &&
+				       effects->address.reg == arch.goroutine_register);
+}
+
+static bool has_short_jump(struct binary *binary, uint64_t from, uint64_t to)
+{
+	AUTO(body_free) struct body other = { 0 };
+	struct range extent;
+	struct error unused;
+
+	if (!symbols_extent(binary, from, &extent))
+		return false;
+	if (!body_read(binary, extent.start, &other, &unused))
+		return true;
+
+	const struct instruction *jump = body_around(&other, from);
+
+	return jump && jump->target == to;
+}
+
+/* Hand-written functions share code: mempcpy jumps into the middle of memmove. */
+static bool is_entered_by_others(const struct body *body, uint64_t vaddr)
+{
+	const struct segment *segment = binary_segment_at(body->binary, vaddr);
+	uint64_t start = vaddr - segment->vaddrs.start > SHORT_REACH ? vaddr - SHORT_REACH
+								     : segment->vaddrs.start;
+	uint64_t end = segment->vaddrs.end - vaddr > SHORT_REACH ? vaddr + SHORT_REACH
+								 : segment->vaddrs.end;
+	uint8_t code[2 * SHORT_REACH];
+
+	if (!binary_read(body->binary, start, code, end - start))
+		return true;
+	for (uint64_t from = start; from + 1 < end; from++) {
+		if (arch_short_jump_target(code + (from - start), from) == vaddr &&
+		    !body_around(body, from) && has_short_jump(body->binary, from, vaddr))
+			return true;
+	}
+	return branches_may_reach(body->binary, vaddr);
+}
+
+/* Whether every way to the instructions after `first`, up to `last`, is through `first`. */
+static bool is_one_way(const struct body *body, const struct instruction *first,
+		       const struct instruction *last)
+{
+	for (const struct instruction *step = first + 1; step <= last; step++) {
+		/* A linker lets direct calls and jumps skip endbr64, and they are calls too. */
+		bool is_entry =
+			first->vaddr == body->entry_vaddr && first->is_nop && step == first + 1;
+
+		if (body_is_target(body, step) ||
+		    (!is_entry && is_entered_by_others(body, step->vaddr)))
+			return false;
+	}
+	return true;
+}
+
+static bool is_ordered(struct needs needs, const struct instruction *instruction)
+{
+	return needs.order && map_get(needs.order, instruction->vaddr);
+}
+
+/* Whether the place is better than the one so far, which may be none. */
+static bool improves(const struct place *place, const struct place *so_far, struct needs needs)
+{
+	return !place_refusal(place->instruction, needs) &&
+	       (!so_far->instruction || place->instruction->cost == PROBE_EMULATED);
+}
+
 bool place_entry(const struct body *body, struct needs needs, struct place *out, struct error *err)
 {
 	const struct instruction *first = body_at(body, body->entry_vaddr);
+	struct place place = { .instruction = first };
 
-	for (*out = (struct place){ .instruction = first };
-	     out->instruction->cost == PROBE_REFUSED;) {
-		const struct instruction *next = body_after(body, out->instruction);
-		struct effects effects = body_effects(body, out->instruction);
+	*out = (struct place){ 0 };
+	for (int i = 0; place.instruction && i < LONGEST_SLIDE; i++) {
+		const struct instruction *step = place.instruction;
+		struct effects effects = body_effects(body, step);
+		/* No jump table leads to before the first push, or the stack would grow for ever.
+		 */
+		bool is_off_tables = !body->has_hidden_targets || step == first ||
+				     (!place.stack_delta && effects.stack_change < 0);
 
-		if (out->instruction->flow != FLOW_NEXT || !can_cross(&effects, needs) || !next ||
-		    body_is_target(body, next) || body->has_hidden_targets)
-			return fail(err, "it begins with %s, which cannot be probed",
-				    first->refusal);
-		out->instruction = next;
-		out->stack_delta -= effects.stack_change;
+		if (is_off_tables && improves(&place, out, needs) && is_one_way(body, first, step))
+			*out = place;
+		if ((out->instruction &&
+		     (out->instruction->cost == PROBE_EMULATED || may_fault(body, &effects))) ||
+		    step->flow != FLOW_NEXT || !can_cross(&effects, needs) ||
+		    is_ordered(needs, step))
+			break;
+		place.instruction = body_after(body, step);
+		place.stack_delta -= effects.stack_change;
 	}
+	return out->instruction ||
+	       fail(err, "it begins with %s, which cannot be probed", place_refusal(first, needs));
+}
+
+/* A probe on a branch also fires when it is taken, which in a loop would cost more than it saves.
+ */
+static bool is_seldom_taken(const struct body *body, const struct instruction *branch)
+{
+	const struct instruction *target = body_at(body, branch->target);
+
+	if (target && target->flow == FLOW_CALL && !body_after(body, target))
+		return true;
+	vector_each(step, &body->instructions) {
+		if (step->flow != FLOW_CALL && step->target && step->target <= step->vaddr)
+			return false;
+	}
+	return true;
+}
+
+/* Moves the place one instruction back, if the exit is sure to follow from there. */
+static bool step_back(const struct body *body, struct needs needs, struct place *place)
+{
+	const struct instruction *before = body_before(body, place->instruction);
+
+	if (!before || place->condition.code || body->has_hidden_targets ||
+	    is_ordered(needs, place->instruction))
+		return false;
+
+	struct effects effects = body_effects(body, before);
+
+	if (before->flow == FLOW_BRANCH && is_seldom_taken(body, before)) {
+		place->condition = before->condition;
+		place->condition.is_negated = true;
+	} else if (before->flow != FLOW_NEXT || !can_cross(&effects, needs) || effects.may_fault ||
+		   effects.writes_memory) {
+		return false;
+	}
+	place->instruction = before;
+	place->stack_delta += effects.stack_change;
 	return true;
 }
 
@@ -35,21 +168,36 @@ bool place_exit(const struct body *body, const struct body_exit *exit, struct ne
 		struct place *out, struct error *err)
 {
 	const struct instruction *last = body_at(body, exit->vaddr);
+	struct place place = { .instruction = last, .condition = exit->condition };
 
-	*out = (struct place){ .instruction = last, .condition = exit->condition };
 	if (exit->is_fall)
-		out->stack_delta = body_effects(body, last).stack_change;
-	while (out->instruction->cost == PROBE_REFUSED) {
-		const struct instruction *before = body_before(body, out->instruction);
-		struct effects effects =
-			before ? body_effects(body, before) : (struct effects){ 0 };
-
-		if (!before || before->flow != FLOW_NEXT || exit->condition.code ||
-		    !can_cross(&effects, needs) || body_is_target(body, out->instruction) ||
-		    body->has_hidden_targets)
-			return fail(err, "it leaves by %s, which cannot be probed", last->refusal);
-		out->instruction = before;
-		out->stack_delta += effects.stack_change;
+		place.stack_delta = body_effects(body, last).stack_change;
+	*out = (struct place){ 0 };
+	for (int i = 0; i < LONGEST_SLIDE; i++) {
+		if (improves(&place, out, needs) && is_one_way(body, place.instruction, last))
+			*out = place;
+		if ((out->instruction && out->instruction->cost == PROBE_EMULATED) ||
+		    !step_back(body, needs, &place))
+			break;
 	}
-	return true;
+	return out->instruction ||
+	       fail(err, "it leaves by %s, which cannot be probed", place_refusal(last, needs));
+}
+
+bool place_landing(const struct body *body, const struct instruction *call, struct needs needs,
+		   struct place *out)
+{
+	/* The return address is read from just below the stack, where a push would overwrite it. */
+	needs.memory = true;
+	*out = (struct place){ .instruction = body_after(body, call),
+			       .stack_delta = -arch.call_push };
+	while (out->instruction && place_refusal(out->instruction, needs)) {
+		struct effects effects = body_effects(body, out->instruction);
+
+		if (out->instruction->flow != FLOW_NEXT || !can_cross(&effects, needs))
+			return false;
+		out->instruction = body_after(body, out->instruction);
+		out->stack_delta -= effects.stack_change;
+	}
+	return out->instruction;
 }

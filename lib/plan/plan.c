@@ -2,52 +2,78 @@
 #include "plan/plan.h"
 
 #include "base/text.h"
-#include "plan/exits.h"
+#include "binary/go.h"
+#include "plan/function.h"
+#include "plan/libcalls.h"
+#include "plan/marks.h"
 
-static struct traced *add_traced(struct plan *plan, const struct match *match,
-				 const struct body *body)
+enum {
+	SKIPS_SHOWN = 20,
+	FIRST_GO_WITH_REGISTERS = 17
+};
+
+bool plan_init(struct plan *plan, struct plan_options options, struct reporter *reporter,
+	       struct error *err)
 {
-	struct symbols aliases = symbols_at(match->binary, match->vaddr);
-	struct traced *traced = NEW(struct traced);
-
-	*traced = (struct traced){
-		.function = { match->name, match->binary->path,
-			      binary_file_offset(match->binary, match->vaddr) },
-		.binary = match->binary,
-		.vaddrs = { match->vaddr, body->parts.items[0].vaddrs.end },
-		.is_part = aliases.count && aliases.items[0].is_part,
-		.is_outermost = match->vaddr == match->binary->entry_vaddr ||
-				text_in_list(match->name, "main main.main __libc_start_main"),
-	};
-	vector_push(&plan->functions, traced);
-	return traced;
-}
-
-/* On failure nothing is planted, and the error is the reason. */
-static bool plan_function(struct object *object, const struct match *match, struct error *err)
-{
-	AUTO(body_free) struct body body = { 0 };
-	bool has_returns = object->plan->options.wants_returns &&
-			   symbols_is_call_target(object->binary, match->vaddr);
-	struct place entry;
-
-	if (!body_read(object->binary, match->vaddr, &body, err) ||
-	    !place_entry(&body, (struct needs){ 0 }, &entry, err) ||
-	    !exits_plant(object, &body, has_returns ? EXITS_ALL : EXITS_LOOPS, err))
-		return false;
-
-	struct traced *traced = add_traced(object->plan, match, &body);
-
-	traced->has_returns = has_returns;
-	object_add_action(object_site(object, entry.instruction), &entry, ACTION_ENTER)->traced =
-		traced;
+	(void)err;
+	*plan = (struct plan){ .options = options, .reporter = reporter };
 	return true;
 }
 
-static void skip(struct plan *plan, const char *name, const char *reason)
+void plan_skip(struct plan *plan, const char *name, const char *reason)
 {
-	report(plan->reporter, REPORT_WARNING, "skipped %s: %s", name, reason);
-	plan->skipped++;
+	report(plan->reporter, plan->skipped++ < SKIPS_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
+	       "skipped %s: %s", name, reason);
+}
+
+static bool check_limits(const struct object *object, const match_vector *matches,
+			 struct error *err)
+{
+	const struct plan *plan = object->plan;
+	int go_version = go_minor_version(object->binary);
+	size_t total = plan->functions.count;
+
+	if (go_version && go_version < FIRST_GO_WITH_REGISTERS)
+		return fail(
+			err,
+			"%s was built by Go 1.%d; goroutines can be told apart only from 1.%d on",
+			object->binary->path, go_version, FIRST_GO_WITH_REGISTERS);
+	vector_each(match, matches)
+		total += !map_get(&object->planned, match->vaddr);
+	return total <= plan->options.most_functions ||
+	       fail(err,
+		    "%zu functions match, more than the limit of %zu "
+		    "(narrow the patterns, or raise --max-functions)",
+		    total, plan->options.most_functions);
+}
+
+/* Points come first, so that no entry or exit slides across one. */
+static bool plan_points(struct object *object, const match_vector *matches, struct error *err)
+{
+	vector_each(match, matches) {
+		if (match->kind == MATCH_INSTRUCTION && map_add(&object->points, match->vaddr) &&
+		    !function_plan_instruction(object, match, err))
+			return false;
+	}
+	return true;
+}
+
+/* A function that is jumped to is planned ahead of its turn, when its jumper is. */
+static bool plan_functions(struct object *object, const match_vector *matches, struct error *err)
+{
+	bool goes_on = true;
+
+	vector_each(match, matches) {
+		if (match->kind == MATCH_FUNCTION && map_add(&object->planned, match->vaddr))
+			map_put(&object->wanted, match->vaddr, match);
+	}
+	for (size_t i = 0; goes_on && i < matches->count; i++) {
+		function_plan_wanted(object, matches->items[i].vaddr);
+		goes_on = report_progress(object->plan->reporter, "reading functions", i,
+					  matches->count, err);
+	}
+	map_free(&object->wanted);
+	return goes_on;
 }
 
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
@@ -56,26 +82,32 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 		return true;
 
 	struct object *object = object_of(plan, matches->items[0].binary);
-	size_t total = plan->functions.count;
+	size_t skipped = plan->skipped > SKIPS_SHOWN ? plan->skipped : SKIPS_SHOWN;
 
-	vector_each(match, matches)
-		total += !map_get(&object->planned, match->vaddr);
-	if (total > plan->options.most_functions)
-		return fail(err,
-			    "%zu functions match, more than the limit of %zu "
-			    "(narrow the patterns, or raise --max-functions)",
-			    total, plan->options.most_functions);
-	vector_each(match, matches) {
-		struct error reason;
-
-		if (!report_progress(plan->reporter, "reading functions", match - matches->items,
-				     matches->count, err))
-			return false;
-		if (map_add(&object->planned, match->vaddr) &&
-		    !plan_function(object, match, &reason))
-			skip(plan, match->name, reason.text);
+	plan->unproven = 0;
+	if (!check_limits(object, matches, err) || !plan_points(object, matches, err) ||
+	    !plan_functions(object, matches, err) || !libcalls_plan(object, matches, err))
+		return false;
+	callers_land_leaks(object);
+	if (plan->options.wants_returns && object->coverages.count + object->landings.count &&
+	    !object->has_marks) {
+		marks_plant(object);
+		object->has_marks = true;
 	}
+	if (plan->skipped > skipped)
+		report(plan->reporter, REPORT_WARNING,
+		       "skipped %zu more function%s (-v names them)", plan->skipped - skipped,
+		       plural(plan->skipped - skipped));
+	if (plan->unproven)
+		report(plan->reporter, REPORT_WARNING,
+		       "--returns=uretprobe can crash the target: %zu function%s in %s cannot be proved safe",
+		       plan->unproven, plural(plan->unproven), object->binary->path);
 	return true;
+}
+
+bool plan_check(const struct plan *plan, struct error *err)
+{
+	return plan->functions.count || fail(err, "none of the functions can be probed");
 }
 
 static bool depends_on(const struct traced *traced, const struct site *site)
@@ -84,19 +116,35 @@ static bool depends_on(const struct traced *traced, const struct site *site)
 		if (action->traced == traced || action->owner_vaddr == traced->vaddrs.start)
 			return true;
 	}
-	return range_has(traced->vaddrs, site->vaddr);
+	return site->cause == traced;
+}
+
+/* The jumps that counted on this site to see their return can no longer be followed. */
+static void unfollow(struct plan *plan, const struct action *lost, struct object *object)
+{
+	if (lost->kind == ACTION_LANDING)
+		map_take(&object->landings, lost->target_vaddr);
+	vector_each(site, &plan->sites) {
+		vector_each(action, &(*site)->actions) {
+			if (lost->owner_vaddr && (*site)->binary == object->binary &&
+			    action->target_vaddr == lost->owner_vaddr)
+				action->is_followed = false;
+		}
+	}
 }
 
 void plan_refuse(struct plan *plan, struct site *site)
 {
+	vector_each(action, &site->actions)
+		unfollow(plan, action, object_of(plan, site->binary));
 	vector_each(each, &plan->functions) {
 		struct traced *traced = *each;
 
 		if (traced->binary == site->binary && !traced->is_dropped &&
 		    depends_on(traced, site)) {
 			traced->is_dropped = true;
-			skip(plan, traced->function.name,
-			     "the kernel refuses one of its instructions");
+			plan_skip(plan, traced->function.name,
+				  "the kernel refuses one of its instructions");
 		}
 	}
 }

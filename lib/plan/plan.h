@@ -4,29 +4,46 @@
 
 #include "base/map.h"
 #include "base/reporter.h"
+#include "plan/options.h"
 #include "plan/select.h"
 #include "plan/site.h"
 
 struct plan_options {
 	bool wants_returns;
+	enum returns_choice returns;
+	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
+	bool has_shadow_stack;
 	size_t most_functions;
+	const struct value_options *values;
 };
 
-/* Begin with the first two fields set and the rest zeroed. */
 struct plan {
 	struct plan_options options;
 	struct reporter *reporter;
 	site_vector sites; /* only ever appended to */
 	VECTOR(struct traced *) functions;
-	size_t skipped;
+
+	/* For this folder only. */
 	struct map objects; /* binary -> struct object */
+	size_t skipped;
+	size_t unproven;
+	unsigned chain_length;
 };
+
+/* Fails if the options make no sense in any file. Free the plan either way. */
+bool plan_init(struct plan *plan, struct plan_options options, struct reporter *reporter,
+	       struct error *err);
 
 /*
  * Plans matches of one file. One that is planned already is passed over, and one that cannot be
  * probed safely is reported and skipped.
  */
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err);
+
+/* Once no more matches will come: fails if there is nothing to trace as the options ask. */
+bool plan_check(const struct plan *plan, struct error *err);
+
+void plan_skip(struct plan *plan, const char *name, const char *reason);
 
 /* Gives up the functions that depend on a site which the kernel would not take. */
 void plan_refuse(struct plan *plan, struct site *site);

@@ -1,30 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/select.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/map.h"
 #include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/imports.h"
+#include "plan/ifunc.h"
+
+static enum fit name_fit(const struct pattern *pattern, const char *name, const char *raw)
+{
+	enum fit fit = pattern_fit(pattern, name);
+
+	if (name == raw || fit == FIT_LITERAL || (fit && !strchr(pattern->name, '.')))
+		return fit;
+	return MAX(fit, pattern_fit(pattern, raw));
+}
 
 static enum fit symbol_fit(struct binary *binary, const struct pattern *pattern,
 			   struct symbol *symbol)
 {
-	if (symbol->is_cold)
+	if (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION)
 		return FIT_NONE;
 	if (pattern->version && !(symbol->version && text_equal(pattern->version, symbol->version)))
 		return FIT_NONE;
-
-	const char *name = symbol_name(binary, symbol);
-	enum fit fit = pattern_fit(pattern, name);
-
-	if (name == symbol->raw || fit == FIT_LITERAL || (fit && !strchr(pattern->name, '.')))
-		return fit;
-	return MAX(fit, pattern_fit(pattern, symbol->raw));
+	return name_fit(pattern, symbol->is_cold ? symbol->raw : symbol_name(binary, symbol),
+			symbol->raw);
 }
 
-void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out)
+static const char *keep(struct binary *binary, char *name)
+{
+	const char *kept = arena_copy(&binary->arena, name, strlen(name));
+
+	free(name);
+	return kept;
+}
+
+void select_address(struct binary *binary, const struct pattern *pattern, uint64_t vaddr,
+		    match_vector *out)
+{
+	struct symbol *symbol = symbols_covering(binary, vaddr);
+	const char *name = !symbol	     ? NULL
+			   : symbol->is_cold ? symbol->raw
+					     : symbol_name(binary, symbol);
+	struct match match = { MATCH_INSTRUCTION, binary, vaddr, .is_literal = true };
+	struct range extent;
+
+	if (!binary_is_code(binary, vaddr))
+		return;
+	if (pattern->is_whole_function) {
+		match.kind = MATCH_FUNCTION;
+		if (!symbols_extent(binary, vaddr, &extent) || extent.start != vaddr)
+			match.obstacle = "no function begins there";
+	}
+	if (!symbol)
+		match.name = keep(binary, string_format("%#" PRIx64, vaddr));
+	else if (match.kind == MATCH_FUNCTION && !match.obstacle)
+		match.name = name;
+	else
+		match.name =
+			keep(binary, string_format("%s+0x%" PRIx64, name, vaddr - symbol->vaddr));
+	vector_push(out, match);
+}
+
+static void add_ifunc(struct match match, match_vector *out)
+{
+	AUTO(vector_free) address_vector candidates = { 0 };
+
+	match.resolver_vaddr = match.vaddr;
+	if (text_in_list(match.name, "time gettimeofday __gettimeofday"))
+		match.obstacle = "it runs in the vDSO, which cannot be probed (try --libcalls)";
+	else
+		ifunc_candidates(match.binary, match.resolver_vaddr, &candidates);
+	vector_each(candidate, &candidates) {
+		match.vaddr = *candidate;
+		vector_push(out, match);
+	}
+	match.obstacle = match.obstacle ?: "it is an IFUNC whose implementations cannot be found";
+	if (!candidates.count)
+		vector_push(out, match);
+}
+
+static void add_symbol(struct binary *binary, const struct pattern *pattern, struct symbol *symbol,
+		       enum fit fit, match_vector *out)
+{
+	struct match match = { MATCH_FUNCTION, binary, symbol->vaddr, symbol_name(binary, symbol),
+			       .is_literal = fit == FIT_LITERAL };
+	struct range extent;
+
+	if (pattern->kind != PATTERN_INSTRUCTION && symbol->is_ifunc)
+		add_ifunc(match, out);
+	else if (pattern->kind != PATTERN_INSTRUCTION)
+		vector_push(out, match);
+	else if (symbols_extent(binary, symbol->vaddr, &extent) &&
+		 pattern->number < extent.end - symbol->vaddr)
+		select_address(binary, pattern, symbol->vaddr + pattern->number, out);
+}
+
+static void select_by_name(struct binary *binary, const struct pattern *pattern, match_vector *out)
 {
 	struct symbols all = symbols_all(binary);
+	const struct symbol *last = NULL;
 	enum fit best = FIT_WILDCARD;
 	size_t first = out->count;
 
@@ -34,31 +112,70 @@ void select_matches(struct binary *binary, const struct pattern *pattern, match_
 		if (fit > best) {
 			best = fit;
 			out->count = first;
+			last = NULL;
 		}
-		if (fit < best || (out->count > first && vector_last(out)->vaddr == symbol->vaddr))
+		if (fit < best || (last && last->vaddr == symbol->vaddr))
 			continue;
-		vector_push(out, {
-					 .binary = binary,
-					 .vaddr = symbol->vaddr,
-					 .name = symbol_name(binary, symbol),
-					 .is_literal = fit == FIT_LITERAL,
-				 });
+		add_symbol(binary, pattern, symbol, fit, out);
+		last = symbol;
 	}
+}
+
+void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out)
+{
+	if (pattern->kind == PATTERN_ADDRESS) {
+		select_address(binary, pattern, pattern->number, out);
+	} else if (pattern->kind == PATTERN_FILE_OFFSET) {
+		vector_each(segment, &binary->segments) {
+			uint64_t vaddr =
+				segment->vaddrs.start + (pattern->number - segment->file_offset);
+
+			if (range_has(segment->vaddrs, vaddr))
+				select_address(binary, pattern, vaddr, out);
+		}
+	} else {
+		select_by_name(binary, pattern, out);
+	}
+}
+
+void select_imports(struct binary *binary, const struct pattern *pattern, match_vector *out)
+{
+	AUTO(buffer_free) struct buffer name = { 0 };
+	struct imports all = imports_all(binary);
+
+	vector_each(import, &all) {
+		if (!import->raw || import->is_defined_here ||
+		    !binary_segment_at(binary, import->slot_vaddr) ||
+		    (pattern->kind != PATTERN_NAME && pattern->kind != PATTERN_REGEX))
+			continue;
+		name.length = 0;
+		demangle(&name, import->raw, strlen(import->raw));
+		if (name_fit(pattern, buffer_string(&name), import->raw))
+			vector_push(out, { MATCH_IMPORT, binary, import->slot_vaddr,
+					   arena_copy(&binary->arena, name.bytes, name.length),
+					   .is_literal = true });
+	}
+}
+
+static uint64_t key_of(const struct match *match)
+{
+	return match->vaddr << 3 | match->kind;
 }
 
 void select_exclude(match_vector *matches, const struct pattern *pattern)
 {
 	AUTO(vector_free) match_vector unwanted = { 0 };
-	AUTO(map_free) struct map addresses = { 0 };
+	AUTO(map_free) struct map keys = { 0 };
 	size_t kept = 0;
 
 	if (!matches->count)
 		return;
 	select_matches(matches->items[0].binary, pattern, &unwanted);
+	select_imports(matches->items[0].binary, pattern, &unwanted);
 	vector_each(match, &unwanted)
-		map_add(&addresses, match->vaddr);
+		map_add(&keys, key_of(match));
 	vector_each(match, matches) {
-		if (!map_get(&addresses, match->vaddr))
+		if (!map_get(&keys, key_of(match)))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;
@@ -68,7 +185,7 @@ static int compare_matches(const void *left, const void *right)
 {
 	const struct match *a = left, *b = right;
 
-	return ORDER(a->vaddr, b->vaddr) ?: ORDER(b->is_literal, a->is_literal) ?:
+	return ORDER(key_of(a), key_of(b)) ?: ORDER(b->is_literal, a->is_literal) ?:
 		       ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?: strcmp(a->name, b->name);
 }
 
@@ -78,7 +195,7 @@ void select_merge(match_vector *matches)
 
 	vector_sort(matches, compare_matches);
 	vector_each(match, matches) {
-		if (!kept || matches->items[kept - 1].vaddr != match->vaddr)
+		if (!kept || key_of(&matches->items[kept - 1]) != key_of(match))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;

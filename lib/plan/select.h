@@ -1,21 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which functions of a file a pattern means. */
+/* Which functions or places of a file a pattern means. */
 #pragma once
 
 #include "binary/symbols.h"
 #include "plan/pattern.h"
 
+enum match_kind {
+	MATCH_FUNCTION,
+	MATCH_INSTRUCTION,
+	MATCH_IMPORT, /* the file's calls of another's function; the address is its slot's */
+};
+
 struct match {
+	enum match_kind kind;
 	struct binary *binary;
 	uint64_t vaddr;
-	const char *name; /* lasts as long as the binary */
-	bool is_literal;  /* asked for by exactly this name */
+	const char *name;	 /* lasts as long as the binary */
+	bool is_literal;	 /* asked for by exactly this name */
+	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
+	const char *obstacle;	 /* why it cannot be traced, or NULL */
 };
 
 typedef VECTOR(struct match) match_vector;
 
-/* Adds one match for each address. */
 void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out);
+
+/* Among the functions that the file calls in others. */
+void select_imports(struct binary *binary, const struct pattern *pattern, match_vector *out);
+
+/* For a pattern that gives an address, once that is turned into one of this file's. */
+void select_address(struct binary *binary, const struct pattern *pattern, uint64_t vaddr,
+		    match_vector *out);
 
 /* Drops from `matches`, all in one file, what `pattern` means under any of its names. */
 void select_exclude(match_vector *matches, const struct pattern *pattern);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "base/map.h"
 #include "binary/binary.h"
 #include "trace/event.h"
 
@@ -28,12 +29,15 @@ struct slot {
 	uint16_t record_offset; /* set when the probe is defined */
 };
 
-/* A function whose calls are reported. */
+/* A function whose calls are reported, or a point that is. */
 struct traced {
 	struct function function;
 	struct binary *binary;
 	struct range vaddrs;
-	bool has_returns;  /* they are probed */
+	enum point_kind point_kind;
+	bool has_returns; /* they are probed */
+	bool has_uretprobe;
+	bool is_import;	   /* it is in another file, and is seen from its callers in this one */
 	bool is_part;	   /* a call from the earlier part of its function is no new call */
 	bool is_outermost; /* it runs once in a process */
 	bool is_dropped;   /* the kernel refused one of its probes */
@@ -41,10 +45,23 @@ struct traced {
 
 /* At one site, actions happen in this order. */
 enum action_kind {
+	ACTION_LANDING, /* a call has returned to here */
 	ACTION_ENTER,
-	ACTION_LOOP, /* the next hit of the entry probe is no new call */
-	ACTION_JUMP, /* the function leaves, and another will return for it */
+	ACTION_POINT,
+	ACTION_MARK,
+	ACTION_LOOP,	/* the next hit of the entry probe is no new call */
+	ACTION_JUMP,	/* the function leaves, and another will return for it */
+	ACTION_JUMP_IN, /* this instruction enters an import */
+	ACTION_CALL,	/* likewise, and will return to the next one */
 	ACTION_RETURN,
+};
+
+enum mark {
+	MARK_FIBER, /* a stack is set up, whose start and size are fetched */
+	MARK_SIGNAL_STACK,
+	MARK_SWITCH, /* to another stack */
+	MARK_THREAD_EXIT,
+	MARK_CANCEL,
 };
 
 /*
@@ -58,19 +75,37 @@ struct action {
 	int stack_slot;
 	int64_t stack_delta; /* position = stack slot + this */
 	int caller_slot;
-	int value_slot; /* return: the result; jump: the target, or NO_SLOT */
+	int value_slot; /* return, landing: the result; jump: the target, or NO_SLOT */
+	int second_slot;
+	bool is_guarded; /* it happens only if the two guard slots are equal */
+	int guard_slots[2];
+	enum mark mark;
 
-	struct traced *traced;	/* enter */
+	struct traced *traced;	/* what it enters, or the point */
 	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
-	uint64_t target_vaddr;	/* jump: where to, if it is direct */
+	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
 	bool is_followed;	/* jump: the exits of its target are probed */
 	struct range inside[2]; /* jump: a target in these is no exit */
 };
 
+/* Where a site in Go code has the fields of runtime.g. */
+struct goroutine_slots {
+	int address_slot;
+	int id_slot;
+	int low_slot; /* the bounds of its stack */
+	int high_slot;
+};
+
 struct site {
+	uint32_t index; /* in the plan */
 	struct binary *binary;
 	uint64_t vaddr;
 	enum probe_cost cost;
+	bool is_uretprobe;
+	bool is_go;
+	struct goroutine_slots goroutine;
+	const struct traced *cause; /* the first function that needed it, or NULL */
+	const struct map *landings; /* the return addresses in its file that are watched */
 	VECTOR(struct slot) slots;
 	VECTOR(struct action) actions;
 	bool is_defined; /* in the kernel, so its slots are final */

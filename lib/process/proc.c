@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "process/proc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -56,6 +58,21 @@ bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err)
 		return fail_errno(err, "cannot open the program of process %d", pid);
 	*path = file_read_link(link) ?: string_copy(link);
 	return true;
+}
+
+bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec local = { bytes, size }, remote = { (void *)address, size };
+
+	errno = EFAULT;
+	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+bool proc_is_mapped(pid_t pid, uint64_t address)
+{
+	char byte;
+
+	return proc_read_memory(pid, address, &byte, 1) || errno != EFAULT;
 }
 
 int proc_open_pidfd(pid_t pid)

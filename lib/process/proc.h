@@ -2,6 +2,7 @@
 /* What /proc says about a process. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/vector.h"
@@ -21,6 +22,12 @@ pid_t proc_live_thread(pid_t pid);
 
 /* The program that the process runs, even if it was deleted since. The caller frees the path. */
 bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err);
+
+/* Reads the process's memory without stopping it. Sets errno. */
+bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
+
+/* False only if the process is there to be asked, and cannot read that address. */
+bool proc_is_mapped(pid_t pid, uint64_t address);
 
 /* A descriptor that is readable once the whole process has ended, or -1 and errno. */
 int proc_open_pidfd(pid_t pid);

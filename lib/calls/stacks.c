@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "calls/stacks.h"
+
+#include "calls/frames.h"
+
+/*
+ * How far from its open frames a hit may be and still be on a stack: as far as a stack goes, until
+ * the process shows that it has small stacks which may lie side by side.
+ */
+enum {
+	FAR = 8 << 20,
+	NEAR = 8 << 10,
+	MOST_FIBERS = 1 << 16
+};
+
+/* Positions on a signal stack count from 1, so that they are deeper than any others. */
+#define SIGNAL_STACK_LIMIT ((uint64_t)1 << 30)
+#define GOROUTINE_TOP ((uint64_t)1 << 40)
+
+static struct stack *stack_new(enum stack_kind kind, uint64_t key, uint64_t task)
+{
+	struct stack *stack = NEW(struct stack);
+
+	*stack = (struct stack){ .kind = kind, .key = key, .task = task };
+	return stack;
+}
+
+static void stack_free(struct calls *calls, struct process *process, struct stack *stack,
+		       enum call_end end)
+{
+	frames_end_stack(calls, stack, end);
+	if (stack->kind != STACK_GOROUTINE) {
+		map_each(slot, &process->threads) {
+			struct thread *thread = slot->value;
+
+			if (thread->current == stack)
+				thread->current = &thread->home;
+		}
+	}
+	free(stack);
+}
+
+/* Go copies a stack to grow it, so a position counts from the stack's top. */
+static struct stack *find_goroutine(struct calls *calls, struct process *process,
+				    const struct record *record, struct spot *spot)
+{
+	const struct goroutine_slots *slots = &record->site->goroutine;
+	uint64_t address = record_word(record, slots->address_slot);
+	uint64_t high = record_word(record, slots->high_slot);
+	uint64_t task = record_word(record, slots->id_slot) ?: address;
+
+	if (spot->position < record_word(record, slots->low_slot) || spot->position > high)
+		return NULL;
+	spot->position += GOROUTINE_TOP - high;
+
+	struct stack *stack = map_get(&process->goroutines, address);
+
+	if (!stack) {
+		stack = stack_new(STACK_GOROUTINE, address, task);
+		map_put(&process->goroutines, address, stack);
+	}
+	if (stack->task != task)
+		frames_abandon(calls, stack, UINT64_MAX, END_UNWOUND);
+	stack->task = task;
+	return stack;
+}
+
+static uint64_t distance_to(const struct stack *stack, uint64_t position)
+{
+	if (!stack->frames.count)
+		return UINT64_MAX;
+
+	uint64_t outer = stack->frames.items[0]->spot.position,
+		 inner = stack_top(stack)->spot.position;
+
+	if (position > outer)
+		return outer < SIGNAL_STACK_LIMIT ? 0 : position - outer;
+	return position < inner ? inner - position : 0;
+}
+
+/* Whether the hit is in the top frame, or in a call straight from it. */
+static bool is_at_top(const struct stack *stack, struct spot spot)
+{
+	const struct frame *top = stack_top(stack);
+
+	return top && spot.position <= top->spot.position &&
+	       top->spot.position - spot.position < FAR &&
+	       (spot.position == top->spot.position ||
+		(range_has(top->traced->vaddrs, spot.caller - top->bias) &&
+		 top->spot.position - spot.position < NEAR));
+}
+
+static struct stack *find_fiber(const struct process *process, uint64_t position)
+{
+	size_t at = vector_bisect(&process->fibers, (*it)->memory.end <= position);
+
+	if (at < process->fibers.count && range_has(process->fibers.items[at]->memory, position))
+		return process->fibers.items[at];
+	return NULL;
+}
+
+static struct stack *find_by_distance(struct calls *calls, struct thread *thread, uint64_t position)
+{
+	struct process *process = thread->process;
+	size_t above = vector_bisect(&process->strays, (*it)->key < position);
+	uint64_t reach = process->has_small_stacks ? NEAR : FAR, best_distance = UINT64_MAX;
+	struct stack *best = NULL, *candidates[] = {
+		&thread->home,
+		thread->current->kind == STACK_STRAY ? thread->current : NULL,
+		above < process->strays.count ? process->strays.items[above] : NULL,
+		above ? process->strays.items[above - 1] : NULL,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		uint64_t distance =
+			candidates[i] ? distance_to(candidates[i], position) : UINT64_MAX;
+
+		if (distance <= (i < 2 ? reach : NEAR) && distance < best_distance) {
+			best = candidates[i];
+			best_distance = distance;
+		}
+	}
+	if (best || !thread->home.frames.count)
+		return best ?: &thread->home;
+	process->has_small_stacks = true;
+	best = stack_new(STACK_STRAY, position, ++calls->last_task);
+	vector_insert(&process->strays, above, best);
+	return best;
+}
+
+struct stack *stacks_find(struct calls *calls, struct thread *thread, const struct record *record,
+			  struct spot *spot)
+{
+	struct stack *stack =
+		record->site->is_go ? find_goroutine(calls, thread->process, record, spot) : NULL;
+
+	if (stack)
+		return stack;
+	if (range_has(thread->signal_stack, spot->position))
+		spot->position -= thread->signal_stack.start - 1;
+	else if (!is_at_top(thread->current, *spot))
+		thread->current = find_fiber(thread->process, spot->position)
+					  ?: find_by_distance(calls, thread, spot->position);
+	return thread->current;
+}
+
+void stacks_tidy(struct calls *calls, struct thread *thread, struct stack *stack)
+{
+	struct process *process = thread->process;
+
+	if (stack->frames.count || stack->kind == STACK_HOME || stack->kind == STACK_FIBER)
+		return;
+	if (stack->kind == STACK_GOROUTINE) {
+		map_take(&process->goroutines, stack->key);
+	} else {
+		size_t at = vector_bisect(&process->strays, (*it)->key < stack->key);
+
+		while (process->strays.items[at] != stack)
+			at++;
+		vector_remove(&process->strays, at);
+	}
+	stack_free(calls, process, stack, END_UNSEEN);
+}
+
+static void add_fiber(struct calls *calls, struct process *process, struct range memory)
+{
+	size_t at = vector_bisect(&process->fibers, (*it)->memory.end <= memory.start);
+
+	while (at < process->fibers.count && process->fibers.items[at]->memory.start < memory.end) {
+		stack_free(calls, process, process->fibers.items[at], END_UNWOUND);
+		vector_remove(&process->fibers, at);
+	}
+	if (process->fibers.count == MOST_FIBERS) {
+		process->has_small_stacks = true;
+		return;
+	}
+	vector_insert(&process->fibers, at, stack_new(STACK_FIBER, 0, ++calls->last_task));
+	process->fibers.items[at]->memory = memory;
+}
+
+void stacks_note_mark(struct calls *calls, struct thread *thread, enum mark mark,
+		      struct range memory)
+{
+	struct process *process = thread->process;
+	bool has_size = memory.end > memory.start;
+
+	if (mark == MARK_FIBER && has_size)
+		add_fiber(calls, process, memory);
+	if (mark == MARK_SIGNAL_STACK && has_size && memory.end - memory.start < SIGNAL_STACK_LIMIT)
+		thread->signal_stack = memory.start ? memory : (struct range){ 0 };
+	process->has_small_stacks |= mark == MARK_SWITCH && !process->fibers.count;
+	process->cancels_threads |= mark == MARK_CANCEL;
+	thread->is_exiting |= mark == MARK_THREAD_EXIT;
+}
+
+void stacks_note_unwound(struct process *process, const struct frame *frame)
+{
+	process->unwound[process->unwound_count++ % COUNT_OF(process->unwound)] = frame->spot;
+}
+
+/* A frame that was given up for unwound has returned: it was on a stack of its own. */
+void stacks_note_stray(struct process *process, struct spot spot)
+{
+	for (size_t i = 0; i < COUNT_OF(process->unwound); i++)
+		process->has_small_stacks |= process->unwound[i].position == spot.position &&
+					     process->unwound[i].caller == spot.caller;
+}
+
+void stacks_each(struct calls *calls, struct process *process,
+		 void (*visit)(struct calls *, struct stack *))
+{
+	vector_each(stack, &process->fibers)
+		visit(calls, *stack);
+	vector_each(stack, &process->strays)
+		visit(calls, *stack);
+	map_each(slot, &process->goroutines)
+		visit(calls, slot->value);
+}
+
+void stacks_end_all(struct calls *calls, struct process *process, enum call_end end)
+{
+	vector_each(stack, &process->fibers)
+		stack_free(calls, process, *stack, end);
+	vector_each(stack, &process->strays)
+		stack_free(calls, process, *stack, end);
+	map_each(slot, &process->goroutines)
+		stack_free(calls, process, slot->value, end);
+	vector_free(&process->fibers);
+	vector_free(&process->strays);
+	map_free(&process->goroutines);
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Works out which stack a hit is on. On one stack, a hit above open frames means that they were
+ * unwound; on another it means nothing of the kind. For this folder only.
+ *
+ * A goroutine says which it is. A fiber's stack and a signal stack are known if they were set up
+ * during the trace. Otherwise distance decides.
+ */
+#pragma once
+
+#include "calls/state.h"
+
+/* Also rewrites the position, where the stack can move or is a signal stack. */
+struct stack *stacks_find(struct calls *calls, struct thread *thread, const struct record *record,
+			  struct spot *spot);
+
+/* After a hit: lets go of the stack if it is empty and would be made again when needed. */
+void stacks_tidy(struct calls *calls, struct thread *thread, struct stack *stack);
+
+void stacks_note_mark(struct calls *calls, struct thread *thread, enum mark mark,
+		      struct range memory);
+
+/* A frame is about to end `unwound`; or a return has come that no frame was open for. */
+void stacks_note_unwound(struct process *process, const struct frame *frame);
+void stacks_note_stray(struct process *process, struct spot spot);
+
+/* Calls `visit` for each stack of the process but its threads' own. */
+void stacks_each(struct calls *calls, struct process *process,
+		 void (*visit)(struct calls *, struct stack *));
+
+void stacks_end_all(struct calls *calls, struct process *process, enum call_end end);

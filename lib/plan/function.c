@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/function.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "binary/go.h"
+#include "plan/exits.h"
+#include "plan/safety.h"
+
+bool function_lacks_goroutine(const struct body *body)
+{
+	if (!go_is_go_code(body->binary, body->entry_vaddr))
+		return false;
+	if (go_is_assembly(body->binary, body->entry_vaddr))
+		return true;
+	/* A wrapper that assembly calls loads the register before its own call. */
+	for (const struct instruction *step = body_at(body, body->entry_vaddr);
+	     step && step->flow != FLOW_CALL && step->flow != FLOW_RETURN;
+	     step = body_after(body, step)) {
+		if (body_effects(body, step).written & REGISTER_BIT(arch.goroutine_register))
+			return true;
+	}
+	return false;
+}
+
+/* Why a uretprobe would not do, whatever the user says; or NULL. */
+static const char *uretprobe_obstacle(const struct object *object, const struct body *body)
+{
+	if (object->binary->is_go)
+		return "Go moves and walks its stacks";
+	if (map_get(&object->coverages, body->entry_vaddr))
+		return "its exits are probed already";
+	vector_each(exit, &body->exits) {
+		if (exit->kind != EXIT_RETURN)
+			return "it can leave by a jump";
+	}
+	return NULL;
+}
+
+static bool has_stepped_exit(const struct body *body, const struct place *exits)
+{
+	for (size_t i = 0; i < body->exits.count; i++) {
+		if (exits[i].instruction->cost == PROBE_STEPPED)
+			return true;
+	}
+	return false;
+}
+
+static bool wants_uretprobe(struct object *object, const char *name, const struct body *body,
+			    const struct place *exits)
+{
+	struct plan *plan = object->plan;
+	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
+	const char *against = plan->options.returns == RETURNS_SITES
+				      ? "that was asked for"
+				      : uretprobe_obstacle(object, body);
+
+	if (!against && !is_forced)
+		against = has_stepped_exit(body, exits) ? plan->options.uretprobe_hazard
+							: "they are as cheap";
+
+	const char *doubt = against ? NULL : safety_doubt(object, body);
+
+	plan->unproven += doubt && is_forced;
+	if (against || (doubt && !is_forced)) {
+		report(plan->reporter, REPORT_DETAIL, "%s: returns by exit sites: %s%s", name,
+		       against ?: "it, or what it calls, ", doubt ?: "");
+		return false;
+	}
+	report(plan->reporter, REPORT_DETAIL, "%s: returns by uretprobe: %s", name,
+	       doubt ? "that was asked for" : "nothing can unwind, read or abandon its frame");
+	return true;
+}
+
+static struct traced *add_function(struct object *object, const struct match *match,
+				   const struct body *body)
+{
+	struct symbols aliases = symbols_at(match->binary, match->vaddr);
+	struct traced *traced =
+		object_add_traced(object, match->name,
+				  (struct range){ match->vaddr, body->parts.items[0].vaddrs.end });
+
+	traced->is_part = aliases.count && aliases.items[0].is_part;
+	traced->is_outermost = match->vaddr == match->binary->entry_vaddr ||
+			       text_in_list(match->name, "main main.main __libc_start_main");
+	return traced;
+}
+
+/* On failure nothing is planted, and the error is the reason. */
+static bool plan_function(struct object *object, const struct match *match, struct error *err)
+{
+	AUTO(body_free) struct body body = { 0 };
+	AUTO(free) struct place *exits = NULL;
+	bool has_returns = object->plan->options.wants_returns &&
+			   symbols_is_call_target(object->binary, match->vaddr);
+	enum exit_set set = has_returns ? EXITS_ALL : EXITS_LOOPS;
+	struct needs needs = object_needs(object, match->vaddr);
+	struct place entry;
+
+	if (match->obstacle)
+		return fail(err, "%s", match->obstacle);
+	if (!body_read(object->binary, match->vaddr, &body, err))
+		return false;
+	if (function_lacks_goroutine(&body))
+		return fail(err, "it is Go assembly, which does not say what goroutine it is in");
+	if (!(exits = exits_place(object, &body, set, err)))
+		return false;
+	needs.stack_pointer = has_returns && wants_uretprobe(object, match->name, &body, exits);
+	if (!place_entry(&body, needs, &entry, err))
+		return false;
+
+	struct traced *traced = add_function(object, match, &body);
+
+	traced->has_returns = has_returns;
+	traced->has_uretprobe = needs.stack_pointer;
+	object_add_action(object, object_site(object, entry.instruction), &entry, ACTION_ENTER)
+		->traced = traced;
+	if (traced->has_uretprobe)
+		exits_plant_uretprobe(object, &body, &entry);
+	else
+		exits_plant(object, &body, set, exits);
+
+	const struct coverage *coverage = map_get(&object->coverages, match->vaddr);
+
+	if (has_returns && coverage->has_leak)
+		map_put(&object->leaking, match->vaddr, traced);
+	return true;
+}
+
+void function_plan_wanted(struct object *object, uint64_t vaddr)
+{
+	const struct match *match = map_take(&object->wanted, vaddr);
+	struct error reason;
+
+	if (match && !plan_function(object, match, &reason))
+		plan_skip(object->plan, match->name, reason.text);
+}
+
+bool function_plan_instruction(struct object *object, const struct match *match, struct error *err)
+{
+	AUTO(body_free) struct body body = { 0 };
+	struct range extent = { match->vaddr, 0 };
+
+	symbols_extent(object->binary, match->vaddr, &extent);
+	if (!body_read(object->binary, extent.start, &body, err))
+		return fail(err,
+			    "cannot tell if %s is the start of an instruction: in its function, %s",
+			    match->name, err->text);
+
+	const struct instruction *around = body_around(&body, match->vaddr);
+
+	if (!around)
+		return fail(err, "%s is not on an instruction boundary that its function reaches",
+			    match->name);
+	if (around->vaddr != match->vaddr)
+		return fail(err,
+			    "%s is not on an instruction boundary (the nearest are %#" PRIx64
+			    " and %#" PRIx64 ")",
+			    match->name, around->vaddr, around->vaddr + around->length);
+
+	const char *refusal = place_refusal(around, object_needs(object, match->vaddr));
+
+	if (refusal) {
+		AUTO(free)
+		char *reason = string_format("it is %s, which cannot be probed", refusal);
+
+		plan_skip(object->plan, match->name, reason);
+		return true;
+	}
+
+	struct traced *traced = object_add_traced(object, match->name,
+						  (struct range){ match->vaddr, match->vaddr + 1 });
+
+	traced->point_kind = POINT_INSTRUCTION;
+	object_add_action(object, object_site(object, around), &(struct place){ 0 }, ACTION_POINT)
+		->traced = traced;
+	return true;
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The calls that a file makes into libraries. All the probes are in the file itself: at the PLT
+ * entry, or at the call if there is none, and at the place that the call returns to.
+ * For this folder only.
+ */
+#pragma once
+
+#include "plan/callers.h"
+
+/* Plans the matches that are imports. */
+bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err);
+
+/*
+ * Adds an action at an import's PLT entry, or at one use of its slot. `place` is set to where the
+ * arguments are ready. NULL if that cannot be probed.
+ */
+struct action *libcalls_at_stub(struct object *object, const struct import *import,
+				enum action_kind kind, struct site **site);
+struct action *libcalls_at_use(struct object *object, const struct use *use, enum action_kind kind,
+			       struct site **site);

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Silent probes on the few functions that give a thread another stack or end it, without which
+ * a switch of stacks could pass for an exception. For this folder only.
+ */
+#pragma once
+
+#include "plan/object.h"
+
+/* Wherever the file defines or calls one of them. */
+void marks_plant(struct object *object);

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Proves that a uretprobe cannot hurt. It replaces the return address, so nothing may unwind,
+ * read or abandon the frame while the call lasts. For this folder only.
+ */
+#pragma once
+
+#include "plan/object.h"
+
+/* NULL if the function and all that it calls are safe; otherwise why they may not be. */
+const char *safety_doubt(struct object *object, const struct body *body);
