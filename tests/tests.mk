@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # make demo   trace a small program
-# make test   the unit tests and, as root, the end-to-end tests (PYTEST_FLAGS='-k attach' for some)
+# make test   the unit tests and, as root, the end-to-end tests (QUICK=1 leaves out the few slow
+#             ones; add PYTEST_FLAGS='-k attach' for only some)
 # make lint   the formatter and the linters
 #
 # As root, each first installs the packages that it lacks. A second make then works in parallel.
@@ -52,7 +53,8 @@ test-unit: $(UNIT_PROGRAMS)
 
 test-e2e: $(BUILD)/utrace
 ifeq ($(shell id -u),0)
-	UTRACE=$< $(PYTHON) -B -m pytest -q $(PYTEST_FLAGS) tests/e2e
+	UTRACE=$< $(PYTHON) -B -m pytest -q -m 'not slow' $(PYTEST_FLAGS) tests/e2e
+	$(if $(QUICK),,UTRACE=$< $(PYTHON) -B -m pytest -q -m slow tests/e2e)
 else
 	@echo 'SKIPPED the end-to-end tests, which need root: sudo make test'
 endif

@@ -64,7 +64,7 @@ def test_a_closed_pipe_reaches_the_program_as_sigpipe(utrace, puppet):
     run = utrace.start("tick", "--", puppet, stdout=PIPE)
     run.tell(f"catch {signal.SIGPIPE:d}")
     run.popen.stdout.close()
-    run.expect("^caught")
+    wait_until(lambda: run.findall("^caught"), "the program, which outlives utrace, to say so")
     run.disarmed().finish(128 + signal.SIGPIPE)
 
 

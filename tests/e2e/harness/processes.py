@@ -61,10 +61,12 @@ class Process:
     """A running command. Its stdin is a pipe, and its stdout and stderr can be read at any time.
 
     `env` is added to the test's environment, `setup` is called in the child before exec, and with
-    `terminal` all three streams are one terminal, read as `stdout`. The other options are Popen's.
+    `terminal` all three streams are one terminal, read as `stdout`. `patience` multiplies the time
+    that it has to end in. The other options are Popen's.
     """
 
-    def __init__(self, argv, env=None, setup=None, terminal=False, **options):
+    def __init__(self, argv, env=None, setup=None, terminal=False, patience=1, **options):
+        self.patience = patience
         self.argv = [str(word) for word in argv]
         self.terminal = Terminal() if terminal else None
         self._stdout = tempfile.TemporaryFile("a+b", buffering=0)
@@ -166,7 +168,7 @@ class Process:
 
     def wait(self, status=0):
         """Waits for it to end with that status (None for any). Returns self."""
-        wait_until(lambda: self.status is not None, f"{self.argv[0]} to end")
+        wait_until(lambda: self.status is not None, f"{self.argv[0]} to end", self.patience)
         assert status is None or self.status == status, self.stderr[-2000:]
         return self
 

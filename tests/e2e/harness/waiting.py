@@ -8,9 +8,9 @@ import time
 DEADLINE_S = float(os.environ.get("UTRACE_TEST_DEADLINE", 30))
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, patience=1):
     """Polls condition() and returns its first true value. `what` words the failure."""
-    deadline = time.monotonic() + DEADLINE_S
+    deadline = time.monotonic() + DEADLINE_S * patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.003)

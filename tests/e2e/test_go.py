@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Go, whose goroutines change threads and whose stacks move."""
+
+import pytest
+
+from harness.runs import JSON
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-gcflags=-N -l"]],
+                         ids=["plain", "stripped", "unoptimised"])
+def test_calls_are_counted_once_and_paired_by_goroutine(utrace, programs, flags):
+    program = programs.build("goroutines.go", flags=flags)
+    run = utrace(JSON, "main.worker", "main.descend", "main.fail", "main.survive", "--", program)
+    trace, tally = run.trace, run.tally()
+    assert run.expect(r"^sum (\d+)") == str(sum(range(1, 41)))
+    assert trace.ends("main.descend") == {"return": tally["main.descend"]}
+    assert trace.ends("main.fail") == {"unwound": tally["main.fail"]}
+    assert trace.ends("main.survive") == {"return": tally["main.fail"]}
+
+    workers = trace.calls_of("main.worker")
+    assert sorted(call["ret"] for call in workers) == list(range(1, 41))
+    assert len({call["task"] for call in workers}) == 40
+    assert all(call["task"] < 1000 for call in workers)
+    assert all(call["dur"] >= call["ret"] * 1_000_000 for call in workers)
+    assert all(call["ret"] == 51 - call.depth for call in trace.calls_of("main.descend"))
+
+
+def test_entries_alone_are_not_doubled_by_stack_growth(utrace, programs):
+    run = utrace(JSON, "--only=enter", "main.descend", "--", programs.build("goroutines.go"))
+    assert run.trace.counts() == run.tally("main.descend")
+
+
+def test_go_never_gets_a_uretprobe(utrace, programs):
+    program = programs.build("goroutines.go")
+    run = utrace("--returns=uretprobe", "--dry-run", "main.*", "--", program)
+    assert {line[0] for line in run.stdout.splitlines()} == {"p"}

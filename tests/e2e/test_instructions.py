@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Single instructions, and the choice of the cheapest one for an entry or an exit."""
+
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+
+from harness.runs import JSON
+
+
+def disassembly(program, function):
+    """The address and text of each instruction, by objdump."""
+    text = subprocess.run(["objdump", f"--disassemble={function}", "--no-show-raw-insn", program],
+                          capture_output=True, text=True, check=True).stdout
+    return [(int(address, 16), instruction.split())
+            for address, instruction in re.findall(r"^ +([0-9a-f]+):\t(.*)$", text, re.M)]
+
+
+@pytest.fixture
+def plain_tree(programs):
+    return programs.build("tree.c", flags=["-O0", "-no-pie", "-fcf-protection=full"])
+
+
+def points(run):
+    return Counter((point["kind"], point["func"], point["depth"])
+                   for point in run.trace.of_type("point"))
+
+
+def test_an_instruction_is_named_by_offset_address_or_file_offset(utrace, plain_tree):
+    [leaf] = utrace("-l", "leaf", "-x", plain_tree).listing
+    a, b, c = (address - leaf.address for address, _ in disassembly(plain_tree, "leaf")[:3])
+    run = utrace(JSON, "leaf", f"leaf+{a}", f"{leaf.address + b:#x}",
+                 f"+{leaf.file_offset + c:#x}@{plain_tree}", "--", plain_tree)
+    calls = run.trace.calls_of("leaf")
+    assert points(run) == {("instruction", f"leaf+0x{offset:x}", 1): run.tally()["leaf"]
+                           for offset in (a, b, c)}
+    assert {point["parent"] for point in run.trace.of_type("point")} == {c["id"] for c in calls}
+
+
+def test_stripped_code_gets_its_bounds_from_the_unwind_table(utrace, plain_tree):
+    (start, _), _, (third, _) = disassembly(plain_tree, "leaf")[:3]
+    subprocess.run(["strip", plain_tree], check=True)
+    run = utrace(JSON, f"{start:#x}()", f"{third:#x}", "--", plain_tree)
+    assert run.trace.ends(f"{start:#x}") == {"return": run.tally()["leaf"]}
+    assert points(run) == {("instruction", f"{third:#x}", 1): run.tally()["leaf"]}
+    assert "boundary" in utrace.refused(f"{third + 1:#x}", "--", plain_tree)
+
+
+@pytest.mark.parametrize("pattern, cause", [
+    ("leaf+1", "not on an instruction boundary"), ("leaf+0x9999", "leaf+0x9999"),
+    ("0x1", "0x1"), ("0xfoo", "not a number")])
+def test_a_place_that_is_no_instruction_is_refused(utrace, plain_tree, pattern, cause):
+    assert cause in utrace.refused(pattern, "--", plain_tree)
+
+
+def test_probes_slide_to_emulated_instructions(utrace, plain_tree):
+    [descend] = utrace("-l", "descend", "-x", plain_tree).listing
+    code = {address - descend.address + descend.file_offset: words[0]
+            for address, words in disassembly(plain_tree, "descend")}
+    definitions = utrace("--dry-run", "descend", "-x", plain_tree).stdout
+    assert code[descend.file_offset] == "endbr64"
+    assert code[int(re.search(r":(0x\w+) ", definitions)[1], 16)] == "push"
+
+
+def test_verbose_counts_the_single_stepped_probes(utrace, programs):
+    run = utrace(JSON, "-v", "--returns=sites", "slides", "--", programs.build("slides.c"))
+    assert run.findall(r"(\d+) probes, (\d+) of them single-stepped") == [("2", "0")]
+    assert [call["ret"] for call in run.trace.calls] == [42] * run.tally()["slides"]
+
+
+def test_a_probe_does_not_slide_onto_code_that_others_jump_to(utrace, programs):
+    run = utrace(JSON, "shared_*", "--", programs.build("slides.c"))
+    assert run.trace.counts() == run.tally("shared_owner", "shared_guest")
+    assert {(call.end, call.depth) for call in run.trace.calls} == {("return", 0)}
+
+
+def test_a_slowed_target_is_reported_once_with_the_cure(utrace, puppet):
+    run = utrace("-q", "-o", "/dev/null", "tick", "tock", "--", puppet, "tock 10", "tick 400000")
+    [warning] = [message for message in run.messages if "slowing" in message]
+    assert warning.endswith(" -N 'tick'")
