@@ -23,6 +23,7 @@ struct call {
 	pid_t pid;
 	pid_t tid;
 	uint32_t depth;
+	bool is_adrift; /* at depth 0 only because a saved trace lacks the entry of its caller */
 	const struct function *function;
 	struct values args;
 };
@@ -78,7 +79,7 @@ struct event {
 	enum event_type type;
 	uint64_t time_ns;
 	const struct call *call;       /* enter, exit, point */
-	const struct backtrace *stack; /* enter, point; may be NULL */
+	const struct backtrace *stack; /* enter, point, an exit that is alone; may be NULL */
 	enum point_kind kind;	       /* point */
 	const char *detail;	       /* a kernel point, as the kernel would print it */
 	bool is_alone;		       /* enter, exit: the call's other event is not reported */
@@ -100,10 +101,40 @@ static inline void sink_emit(struct sink *sink, const struct event *event)
 	sink->emit(sink, event);
 }
 
+static inline void sink_tick(struct sink *sink, uint64_t time_ns)
+{
+	sink_emit(sink, &(struct event){ .type = EVENT_TICK, .time_ns = time_ns });
+}
+
 static inline void sink_free(struct sink *sink)
 {
 	if (sink)
 		sink->free(sink);
+}
+
+/* A function that has no symbol goes by its address. */
+static inline bool name_is_missing(const char *function)
+{
+	return !function || (function[0] == '0' && function[1] == 'x');
+}
+
+/* The same for the calls that nest in each other: those of one task, or else of one thread. */
+static inline uint64_t call_lane(const struct call *call)
+{
+	if (!call->task)
+		return (uint32_t)call->tid;
+	return call->task * 0x9e3779b97f4a7c15u + (uint32_t)call->pid;
+}
+
+static inline bool event_has_call(const struct event *event)
+{
+	return event->type == EVENT_ENTER || event->type == EVENT_EXIT ||
+	       event->type == EVENT_POINT;
+}
+
+static inline bool event_is_sample(const struct event *event)
+{
+	return event->type == EVENT_POINT && event->kind == POINT_SAMPLE;
 }
 
 /* Only then does the time of an exit give a duration: exact, or an upper bound if unwound. */

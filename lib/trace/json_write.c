@@ -6,15 +6,14 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "trace/json_notes.h"
 #include "trace/scalar.h"
 
 struct json_writer {
 	struct sink sink;
 	struct buffer *out;
-	struct map functions; /* function -> buffer with its three fields, escaped once */
-	struct buffer path;
-	struct buffer unavailable;
-	bool is_cut;
+	struct map escaped; /* function or frame -> buffer with its fields */
+	struct json_notes notes;
 };
 
 static void add_bytes(struct buffer *out, const char *bytes, size_t length)
@@ -110,69 +109,75 @@ static inline void add_number(struct buffer *out, const char *key, uint64_t numb
 	buffer_unsigned(out, number);
 }
 
-static void note_unavailable(struct json_writer *writer, const char *name, const char *reason,
-			     size_t reason_length)
+static void add_optional(struct buffer *out, const char *key, const char *text)
 {
-	buffer_char(&writer->unavailable, writer->unavailable.length ? ',' : '{');
-	json_add_string(&writer->unavailable, name);
-	buffer_char(&writer->unavailable, ':');
-	add_bytes(&writer->unavailable, reason, reason_length);
+	buffer_text(out, key);
+	if (text)
+		json_add_string(out, text);
+	else
+		buffer_text(out, "null");
 }
 
-static bool has_parts(const struct value *value)
+void json_add_function(struct buffer *out, const struct function *function)
 {
-	return value->kind == VALUE_STRUCT || value->kind == VALUE_ARRAY;
+	add_optional(out, ",\"func\":", function->name);
+	add_optional(out, ",\"object\":", function->object);
+	add_number(out, ",\"offset\":", function->file_offset);
 }
 
-/* Finds what is cut or unavailable in the value that writer->path names. */
-static void note_gaps(struct json_writer *writer, const struct value *value)
+static void add_frame(struct buffer *out, const struct stack_frame *frame)
 {
-	size_t length = writer->path.length;
+	add_optional(out, "{\"func\":", frame->function);
+	add_optional(out, ",\"object\":", frame->object);
+	add_optional(out, ",\"build_id\":", frame->build_id);
+	add_number(out, ",\"offset\":", frame->file_offset);
+	add_optional(out, ",\"file\":", frame->file);
+	if (frame->line)
+		add_number(out, ",\"line\":", frame->line);
+	else
+		buffer_text(out, ",\"line\":null");
+	buffer_text(out, frame->is_inlined ? ",\"inlined\":true}" : "}");
+}
 
-	writer->is_cut |= value->is_cut;
-	if (value->kind == VALUE_UNAVAILABLE)
-		note_unavailable(writer, buffer_string(&writer->path), value->text.bytes,
-				 value->text.length);
-	for (size_t i = 0; has_parts(value) && i < value->parts.count; i++) {
-		if (value->kind == VALUE_STRUCT) {
-			buffer_char(&writer->path, '.');
-			buffer_text(&writer->path, value->parts.items[i].name);
-		} else {
-			add_number(&writer->path, "[", i);
-			buffer_char(&writer->path, ']');
-		}
-		note_gaps(writer, &value->parts.items[i]);
-		writer->path.length = length;
+/* Empty the first time. */
+static struct buffer *escaped_form(struct json_writer *writer, const void *lasting)
+{
+	struct buffer *fields = map_get(&writer->escaped, (uintptr_t)lasting);
+
+	if (!fields) {
+		fields = NEW(struct buffer);
+		map_put(&writer->escaped, (uintptr_t)lasting, fields);
 	}
-}
-
-static void note_named(struct json_writer *writer, const char *name, const struct value *value)
-{
-	if (!value->is_cut && value->kind != VALUE_UNAVAILABLE && !has_parts(value))
-		return;
-	writer->path.length = 0;
-	buffer_text(&writer->path, name);
-	note_gaps(writer, value);
+	return fields;
 }
 
 static void add_function(struct json_writer *writer, const struct function *function)
 {
-	struct buffer *fields = map_get(&writer->functions, (uintptr_t)function);
+	struct buffer *fields = escaped_form(writer, function);
 
-	if (!fields) {
-		fields = NEW(struct buffer);
-		buffer_text(fields, ",\"func\":");
-		json_add_string(fields, function->name);
-		buffer_text(fields, ",\"object\":");
-		json_add_string(fields, function->object);
-		add_number(fields, ",\"offset\":", function->file_offset);
-		map_put(&writer->functions, (uintptr_t)function, fields);
-	}
+	if (!fields->length)
+		json_add_function(fields, function);
 	buffer_add(writer->out, fields->bytes, fields->length);
 }
 
-static void add_call(struct json_writer *writer, const struct call *call)
+static void add_stack(struct json_writer *writer, const struct backtrace *stack)
 {
+	buffer_text(writer->out, ",\"stack\":[");
+	for (size_t i = 0; i < stack->count; i++) {
+		struct buffer *fields = escaped_form(writer, stack->frames[i]);
+
+		if (!fields->length)
+			add_frame(fields, stack->frames[i]);
+		if (i)
+			buffer_char(writer->out, ',');
+		buffer_add(writer->out, fields->bytes, fields->length);
+	}
+	buffer_text(writer->out, stack->is_cut ? "],\"stack_cut\":true" : "]");
+}
+
+static void add_call(struct json_writer *writer, const struct event *event)
+{
+	const struct call *call = event->call;
 	struct buffer *out = writer->out;
 
 	add_number(out, ",\"id\":", call->id);
@@ -188,7 +193,11 @@ static void add_call(struct json_writer *writer, const struct call *call)
 	buffer_text(out, ",\"args\":");
 	json_add_members(out, call->args);
 	for (size_t i = 0; i < call->args.count; i++)
-		note_named(writer, call->args.items[i].name, &call->args.items[i]);
+		json_notes_add(&writer->notes, call->args.items[i].name, i, &call->args.items[i]);
+	if (event->detail)
+		add_optional(out, ",\"detail\":", event->detail);
+	if (event->stack)
+		add_stack(writer, event->stack);
 }
 
 static void add_ending(struct json_writer *writer, const struct event *event)
@@ -202,31 +211,17 @@ static void add_ending(struct json_writer *writer, const struct event *event)
 							    : "the return was not seen";
 
 		add_number(out, ",\"until\":", event->time_ns);
-		note_unavailable(writer, "dur", reason, strlen(reason));
+		json_notes_add_missing(&writer->notes, "dur", reason);
 	}
 	if (event->ret && event->ret->kind != VALUE_UNAVAILABLE) {
 		buffer_text(out, ",\"ret\":");
 		json_add_value(out, event->ret);
 	}
 	if (event->ret)
-		note_named(writer, "ret", event->ret);
+		json_notes_add(&writer->notes, "ret", JSON_NO_POSITION, event->ret);
 	buffer_text(out, ",\"end\":\"");
 	buffer_text(out, call_end_name(event->end));
 	buffer_char(out, '"');
-}
-
-static void end_record(struct json_writer *writer)
-{
-	if (writer->unavailable.length) {
-		buffer_text(writer->out, ",\"unavailable\":");
-		buffer_add(writer->out, writer->unavailable.bytes, writer->unavailable.length);
-		buffer_char(writer->out, '}');
-	}
-	if (writer->is_cut)
-		buffer_text(writer->out, ",\"cut\":true");
-	buffer_text(writer->out, "}\n");
-	writer->unavailable.length = 0;
-	writer->is_cut = false;
 }
 
 static void json_emit(struct sink *sink, const struct event *event)
@@ -242,11 +237,13 @@ static void json_emit(struct sink *sink, const struct event *event)
 		break;
 	case EVENT_ENTER:
 		buffer_text(out, "{\"type\":\"enter\"");
-		add_call(writer, event->call);
+		add_call(writer, event);
+		if (event->is_alone)
+			buffer_text(out, ",\"alone\":true");
 		break;
 	case EVENT_EXIT:
 		buffer_text(out, "{\"type\":\"exit\"");
-		add_call(writer, event->call);
+		add_call(writer, event);
 		add_ending(writer, event);
 		break;
 	case EVENT_LOST:
@@ -262,27 +259,26 @@ static void json_emit(struct sink *sink, const struct event *event)
 		add_number(out, ",\"lost\":", event->lost);
 		break;
 	case EVENT_POINT:
-		buffer_format(out, "{\"type\":\"point\",\"kind\":\"%s\"",
-			      point_kind_name(event->kind));
-		add_call(writer, event->call);
+		add_optional(out, "{\"type\":\"point\",\"kind\":", point_kind_name(event->kind));
+		add_call(writer, event);
 		break;
 	case EVENT_TICK:
 		return;
 	}
-	end_record(writer);
+	json_notes_write(&writer->notes, out);
+	buffer_text(out, "}\n");
 }
 
 static void json_free(struct sink *sink)
 {
 	struct json_writer *writer = (struct json_writer *)sink;
 
-	map_each(slot, &writer->functions) {
+	map_each(slot, &writer->escaped) {
 		buffer_free(slot->value);
 		free(slot->value);
 	}
-	map_free(&writer->functions);
-	buffer_free(&writer->path);
-	buffer_free(&writer->unavailable);
+	map_free(&writer->escaped);
+	json_notes_free(&writer->notes);
 	free(writer);
 }
 

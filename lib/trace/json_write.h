@@ -12,6 +12,10 @@ enum {
 struct sink *json_writer_new(struct buffer *out);
 
 void json_add_string(struct buffer *out, const char *text);
+
+/* The fields that say which function it is, each after a comma. */
+void json_add_function(struct buffer *out, const struct function *function);
+
 void json_add_value(struct buffer *out, const struct value *value);
 
 /* An object of the values by name, without those that are unavailable. */

@@ -40,3 +40,14 @@ struct value {
 		struct values parts;
 	};
 };
+
+static inline bool value_has_parts(const struct value *value)
+{
+	return value->kind == VALUE_STRUCT || value->kind == VALUE_ARRAY;
+}
+
+static inline bool value_has_text(const struct value *value)
+{
+	return value->kind == VALUE_UNAVAILABLE || value->kind == VALUE_NAME ||
+	       value->kind == VALUE_STRING;
+}

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/gate.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/memory.h"
 
 /* How long -n waits for its last calls to return, and how many others it lets go by meanwhile. */
@@ -13,18 +16,18 @@ enum {
 struct gate {
 	struct sink sink;
 	struct sink *next;
-	enum only only;
-	uint64_t limit;
+	struct gate_options options;
 	struct tally *tally;
-	uint64_t open;
-	uint64_t last_id; /* of the calls that were let in; ids rise */
-	uint64_t last_ns;
+	struct map
+		open; /* with a limit, the ids of the calls that were let in and have not ended */
+	uint64_t now_ns; /* an entry that a filter held back is older */
+	uint64_t last_admitted_ns;
 	uint64_t turned_away;
 };
 
 static bool is_full(const struct gate *gate)
 {
-	return gate->limit && gate->tally->calls == gate->limit;
+	return gate->options.limit && gate->tally->calls == gate->options.limit;
 }
 
 static bool admit(struct gate *gate, const struct event *event)
@@ -34,28 +37,38 @@ static bool admit(struct gate *gate, const struct event *event)
 		return false;
 	}
 	gate->tally->calls++;
-	gate->open += !event->is_alone;
-	gate->last_id = event->call->id;
-	gate->last_ns = event->time_ns;
+	gate->last_admitted_ns = gate->now_ns;
+	if (gate->options.limit && event->type == EVENT_ENTER && !event->is_alone)
+		map_add(&gate->open, event->call->id);
 	return true;
+}
+
+static bool point_passes(struct gate *gate, const struct event *event)
+{
+	bool is_background = event->kind == POINT_KERNEL || event->kind == POINT_SAMPLE;
+
+	if (!is_background || gate->options.counts_all_points)
+		return admit(gate, event);
+	return !is_full(gate) || map_get(&gate->open, event->call->parent);
 }
 
 static bool passes(struct gate *gate, struct event *event)
 {
+	enum only only = gate->options.only;
+
 	switch (event->type) {
 	case EVENT_ENTER:
-		event->is_alone |= gate->only == ONLY_ENTER;
-		return gate->only != ONLY_EXIT && admit(gate, event);
+		event->is_alone |= only == ONLY_ENTER;
+		return only != ONLY_EXIT && admit(gate, event);
 	case EVENT_EXIT:
-		event->is_alone |= gate->only == ONLY_EXIT;
-		if (gate->only == ONLY_ENTER)
+		event->is_alone |= only == ONLY_EXIT;
+		if (only == ONLY_ENTER)
 			return false;
 		if (event->is_alone)
 			return admit(gate, event);
-		if (event->call->id > gate->last_id)
-			return false;
-		gate->open--;
-		return true;
+		return !gate->options.limit || map_take(&gate->open, event->call->id);
+	case EVENT_POINT:
+		return point_passes(gate, event);
 	case EVENT_LOST:
 		gate->tally->lost += event->lost == LOST_UNKNOWN ? 0 : event->lost;
 		return true;
@@ -73,28 +86,31 @@ static void gate_emit(struct sink *sink, const struct event *event)
 	struct gate *gate = (struct gate *)sink;
 	struct event marked = *event;
 
+	gate->now_ns = MAX(gate->now_ns, event->time_ns);
 	if (passes(gate, &marked))
 		sink_emit(gate->next, &marked);
-	if (is_full(gate) && (!gate->open || gate->turned_away >= GRACE_CALLS ||
-			      event->time_ns >= gate->last_ns + GRACE_NS))
+	if (is_full(gate) && (!gate->open.count || gate->turned_away >= GRACE_CALLS ||
+			      gate->now_ns >= gate->last_admitted_ns + GRACE_NS))
 		gate->tally->is_satisfied = true;
 }
 
 static void gate_free(struct sink *sink)
 {
-	sink_free(((struct gate *)sink)->next);
-	free(sink);
+	struct gate *gate = (struct gate *)sink;
+
+	sink_free(gate->next);
+	map_free(&gate->open);
+	free(gate);
 }
 
-struct sink *gate_new(struct sink *next, enum only only, uint64_t limit, struct tally *tally)
+struct sink *gate_new(struct sink *next, struct gate_options options, struct tally *tally)
 {
 	struct gate *gate = NEW(struct gate);
 
 	*gate = (struct gate){
 		.sink = { gate_emit, gate_free },
 		.next = next,
-		.only = only,
-		.limit = limit,
+		.options = options,
 		.tally = tally,
 	};
 	return &gate->sink;

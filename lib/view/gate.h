@@ -2,8 +2,8 @@
 /* The last filter: it applies --only and -n, and counts what is reported. */
 #pragma once
 
-#include "base/reporter.h"
 #include "trace/event.h"
+#include "view/tally.h"
 
 enum only {
 	ONLY_BOTH,
@@ -11,12 +11,11 @@ enum only {
 	ONLY_EXIT
 };
 
-struct tally {
-	struct reporter *reporter; /* for what the view has to say; may be NULL */
-	uint64_t calls;
-	uint64_t lost;
-	bool is_satisfied; /* -n has what it wanted */
+struct gate_options {
+	enum only only;
+	uint64_t limit;		/* 0 for none */
+	bool counts_all_points; /* kernel points and samples too */
 };
 
-/* A limit of 0 is none. The tally is kept up to date, and stays the caller's. */
-struct sink *gate_new(struct sink *next, enum only only, uint64_t limit, struct tally *tally);
+/* The tally is kept up to date, and stays the caller's. */
+struct sink *gate_new(struct sink *next, struct gate_options options, struct tally *tally);

@@ -7,18 +7,17 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "view/text_value.h"
 
-#define LONGEST_HOLD_NS (20 * MILLISECOND)
 #define NO_DURATION UINT64_MAX
 
 enum {
 	DEEPEST_INDENT = 1024,
+	LONGEST_QUEUE = 1 << 17, /* for a saved trace whose clock stands still */
 	DURATION_WIDTH = 11
 };
 enum color {
@@ -34,6 +33,7 @@ struct line {
 	uint64_t time_ns;
 	uint64_t duration_ns;
 	uint64_t held_id; /* the call whose end would complete it, or 0 */
+	uint64_t added_ns;
 	pid_t pid;
 	pid_t tid;
 	struct buffer body;
@@ -44,7 +44,9 @@ struct text {
 	struct buffer *out;
 	struct text_style style;
 	uint64_t epoch_ns;
+	uint64_t now_ns; /* an entry that a filter held back is older */
 	struct line *first, *last, *spare;
+	size_t queued;
 	struct map held;  /* tid -> line */
 	struct map names; /* function -> buffer, escaped once */
 	time_t second;	  /* the last that was shown as a time of day */
@@ -108,15 +110,17 @@ static void open_brace(struct line *line)
 	line->held_id = 0;
 }
 
-static void print_ready(struct text *text, uint64_t now_ns)
+static void print_ready(struct text *text)
 {
 	for (struct line *line; (line = text->first);) {
-		if (line->held_id && now_ns - line->time_ns < LONGEST_HOLD_NS)
+		if (line->held_id && text->now_ns - line->added_ns < TEXT_LONGEST_HOLD_NS &&
+		    text->queued < LONGEST_QUEUE)
 			return;
 		if (line->held_id)
 			open_brace(map_take(&text->held, line->tid));
 		print(text, line);
 		text->first = line->next;
+		text->queued--;
 		line->next = text->spare;
 		text->spare = line;
 	}
@@ -127,7 +131,13 @@ static struct line *add_line(struct text *text, uint64_t time_ns, const struct c
 	struct line *line = text->spare ?: NEW(struct line);
 
 	text->spare = line->next;
-	*line = (struct line){ .time_ns = time_ns, .duration_ns = NO_DURATION, .body = line->body };
+	*line = (struct line){
+		.time_ns = time_ns,
+		.duration_ns = NO_DURATION,
+		.added_ns = text->now_ns,
+		.body = line->body,
+	};
+	text->queued++;
 	line->body.length = 0;
 	if (call) {
 		line->pid = call->pid;
@@ -152,38 +162,56 @@ static void add_name(struct text *text, struct buffer *out, const struct functio
 	buffer_add(out, name->bytes, name->length);
 }
 
-static struct line *add_call(struct text *text, uint64_t time_ns, const struct call *call)
+static void add_stack(struct text *text, const struct call *call, const struct backtrace *stack)
 {
-	struct line *line = add_line(text, time_ns, call);
+	for (size_t i = 0; i < stack->count + stack->is_cut; i++) {
+		struct buffer *body = &add_line(text, call->start_ns, call)->body;
+
+		paint(text, body, DIM);
+		buffer_text(body, "    #");
+		buffer_unsigned(body, i);
+		buffer_char(body, ' ');
+		if (i < stack->count)
+			text_add_frame(body, stack->frames[i]);
+		else
+			buffer_text(body, "<cut>");
+		paint(text, body, PLAIN);
+	}
+}
+
+/* Returns the line of the call itself. Those of its stack follow it. */
+static struct line *add_call(struct text *text, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct line *line = add_line(text, call->start_ns, call);
 
 	add_name(text, &line->body, call->function);
 	buffer_char(&line->body, '(');
-	text_add_values(&line->body, call->args);
+	if (event->detail)
+		escape_text(&line->body, event->detail, ESCAPE_PLAIN);
+	else
+		text_add_values(&line->body, call->args);
 	buffer_char(&line->body, ')');
+	if (event->stack)
+		add_stack(text, call, event->stack);
 	return line;
 }
 
-static void on_enter(struct text *text, const struct event *event)
-{
-	struct line *outer = map_get(&text->held, event->call->tid);
-	struct line *line = add_call(text, event->time_ns, event->call);
-
-	if (outer)
-		open_brace(outer);
-	if (event->is_alone)
-		return;
-	line->held_id = event->call->id;
-	map_put(&text->held, line->tid, line);
-}
-
-static void on_point(struct text *text, const struct event *event)
+static void on_enter_or_point(struct text *text, const struct event *event)
 {
 	struct line *outer = map_take(&text->held, event->call->tid);
+	struct line *line = add_call(text, event);
 
 	if (outer)
 		open_brace(outer);
-	buffer_format(&add_call(text, event->time_ns, event->call)->body, " <%s>",
-		      point_kind_name(event->kind));
+	if (event->type == EVENT_POINT) {
+		buffer_text(&line->body, " <");
+		buffer_text(&line->body, point_kind_name(event->kind));
+		buffer_char(&line->body, '>');
+	} else if (!event->is_alone) {
+		line->held_id = event->call->id;
+		map_put(&text->held, line->tid, line);
+	}
 }
 
 static void on_exit_event(struct text *text, const struct event *event)
@@ -194,7 +222,7 @@ static void on_exit_event(struct text *text, const struct event *event)
 	if (line && line->held_id != call->id)
 		open_brace(TAKE(line));
 	if (event->is_alone) {
-		line = add_call(text, call->start_ns, call);
+		line = add_call(text, event);
 	} else if (!line) {
 		line = add_line(text, event->time_ns, call);
 		buffer_text(&line->body, "} ");
@@ -248,19 +276,16 @@ static void text_emit(struct sink *sink, const struct event *event)
 	struct text *text = (struct text *)sink;
 
 	/* First, so that how lines join depends on the events' times and not on when ticks come. */
-	print_ready(text, event->time_ns);
+	text->now_ns = event->type == EVENT_END ? UINT64_MAX : MAX(text->now_ns, event->time_ns);
+	print_ready(text);
 	if (event->type == EVENT_START)
 		on_start(text, event);
-	else if (event->type == EVENT_ENTER)
-		on_enter(text, event);
+	else if (event->type == EVENT_ENTER || event->type == EVENT_POINT)
+		on_enter_or_point(text, event);
 	else if (event->type == EVENT_EXIT)
 		on_exit_event(text, event);
-	else if (event->type == EVENT_POINT)
-		on_point(text, event);
 	else if (event->type == EVENT_LOST)
 		on_lost(text, event);
-	else if (event->type == EVENT_END)
-		print_ready(text, UINT64_MAX);
 }
 
 static void free_lines(struct line *line)

@@ -3,7 +3,11 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "trace/event.h"
+
+/* How long an entry waits for its exit, to share a line with it. */
+#define TEXT_LONGEST_HOLD_NS (20 * MILLISECOND)
 
 struct text_style {
 	bool is_terminal; /* a header, and durations with units */

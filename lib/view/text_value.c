@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "trace/scalar.h"
 
 void text_add_values(struct buffer *out, struct values values)
@@ -41,7 +42,7 @@ static void add_char(struct buffer *out, const struct value *value)
 static void add_enclosed(struct buffer *out, const struct value *value, const char ends[2])
 {
 	buffer_char(out, ends[0]);
-	if (value->kind == VALUE_STRUCT || value->kind == VALUE_ARRAY)
+	if (value_has_parts(value))
 		text_add_values(out, value->parts);
 	else
 		escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_QUOTED);
@@ -77,6 +78,33 @@ void text_add_value(struct buffer *out, const struct value *value)
 	case VALUE_ARRAY:
 		return add_enclosed(out, value, "[]");
 	}
+}
+
+void text_add_place(struct buffer *out, const char *object, uint64_t file_offset)
+{
+	if (object && *object) {
+		escape_text(out, text_basename(object), ESCAPE_PLAIN);
+		buffer_char(out, '+');
+	}
+	buffer_hex(out, file_offset);
+}
+
+void text_add_frame(struct buffer *out, const struct stack_frame *frame)
+{
+	escape_text(out, frame->function ?: "??", ESCAPE_PLAIN);
+	if (frame->file) {
+		buffer_text(out, " at ");
+		escape_text(out, frame->file, ESCAPE_PLAIN);
+		if (frame->line) {
+			buffer_char(out, ':');
+			buffer_unsigned(out, frame->line);
+		}
+	} else if (frame->object || frame->file_offset) {
+		buffer_text(out, " in ");
+		text_add_place(out, frame->object, frame->file_offset);
+	}
+	if (frame->is_inlined)
+		buffer_text(out, " [inlined]");
 }
 
 void text_add_duration(struct buffer *out, uint64_t duration_ns, int width)

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Values and durations as a person reads them. */
+/* Values, frames and durations as a person reads them. */
 #pragma once
 
 #include "base/buffer.h"
-#include "trace/value.h"
+#include "trace/event.h"
 
 void text_add_value(struct buffer *out, const struct value *value);
 
 /* name=value, name=value */
 void text_add_values(struct buffer *out, struct values values);
+
+/* libc.so.6+0x27249 */
+void text_add_place(struct buffer *out, const char *object, uint64_t file_offset);
+
+/* parse at conf.c:12, or as much of that as is known. */
+void text_add_frame(struct buffer *out, const struct stack_frame *frame);
 
 /* Three digits and a unit, such as 21.3ms, right-aligned in `width` columns. */
 void text_add_duration(struct buffer *out, uint64_t duration_ns, int width);

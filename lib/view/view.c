@@ -5,6 +5,12 @@
 
 #include "base/text.h"
 #include "trace/json_write.h"
+#include "view/chrome.h"
+#include "view/counted.h"
+#include "view/folded.h"
+#include "view/scope.h"
+#include "view/slower.h"
+#include "view/summary.h"
 #include "view/text.h"
 
 static bool wants_color(enum color_when when, const struct output *output)
@@ -15,7 +21,8 @@ static bool wants_color(enum color_when when, const struct output *output)
 	       !text_equal(getenv("TERM") ?: "", "dumb");
 }
 
-static struct sink *format_new(const struct view_options *options, struct output *output)
+static struct sink *stream_new(const struct view_options *options, struct output *output,
+			       const struct tally *tally)
 {
 	struct text_style style = {
 		.is_terminal = output->is_terminal,
@@ -23,13 +30,39 @@ static struct sink *format_new(const struct view_options *options, struct output
 		.has_time_of_day = options->has_time_of_day,
 	};
 
-	if (options->format == FORMAT_JSON)
+	switch (options->format) {
+	case FORMAT_JSON:
 		return json_writer_new(&output->pending);
-	return text_new(&output->pending, style);
+	case FORMAT_FOLDED:
+		return folded_new(&output->pending, tally);
+	case FORMAT_CHROME:
+		return chrome_new(&output->pending, tally);
+	default:
+		return text_new(&output->pending, style);
+	}
 }
 
 struct sink *view_new(const struct view_options *options, struct output *output,
 		      struct tally *tally)
 {
-	return gate_new(format_new(options, output), options->only, options->most_calls, tally);
+	struct summary_style summary = {
+		.is_json = options->format == FORMAT_JSON,
+		.has_histograms = options->has_histograms,
+		.is_terminal = output->is_terminal,
+	};
+	struct gate_options gate = { options->only, options->most_calls,
+				     options->counts_all_points };
+
+	/* From the last stage to the first. */
+	struct sink *sink = options->is_summary ? summary_new(&output->pending, summary, tally)
+						: stream_new(options, output, tally);
+
+	if (options->format == FORMAT_TEXT)
+		sink = counted_new(sink, &output->pending, options->is_summary);
+	sink = gate_new(sink, gate, tally);
+	if (options->slower_ns)
+		sink = slower_new(sink, options->slower_ns, tally);
+	if (options->within.count || options->levels)
+		sink = scope_new(sink, &options->within, options->levels, tally);
+	return sink;
 }

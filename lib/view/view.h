@@ -8,7 +8,9 @@
 
 enum format {
 	FORMAT_TEXT,
-	FORMAT_JSON
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+	FORMAT_CHROME
 };
 enum color_when {
 	COLOR_AUTO,
@@ -22,8 +24,14 @@ struct view_options {
 	enum only only;
 	bool has_time_of_day;
 	pattern_vector within; /* keep only calls of these functions, and those inside them */
-	uint64_t most_calls;   /* 0 for no limit */
+	uint64_t levels;       /* 0 for all */
+	uint64_t slower_ns;    /* 0 for all */
+	bool is_summary;
+	bool has_histograms;
+	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
+	uint64_t most_calls;	/* 0 for no limit */
 };
 
+/* It takes a start, the other events, and an end. All three arguments must outlive it. */
 struct sink *view_new(const struct view_options *options, struct output *output,
 		      struct tally *tally);

@@ -5,7 +5,7 @@
 #include "unit.h"
 #include "view/text.h"
 
-static const struct function parse = { "parse", "/bin/app", 16 };
+static const struct function parse = { .name = "parse", .object = "/bin/app", .file_offset = 16 };
 static const struct value zero = { .kind = VALUE_SIGNED };
 
 static void emit(struct sink *sink, enum event_type type, uint64_t time_ns, const struct call *call)
@@ -55,7 +55,7 @@ TEST(json_names_what_is_missing_or_cut)
 		"{\"type\":\"enter\",\"id\":1,\"ts\":0,\"pid\":7,\"tid\":7,\"depth\":0,"
 		"\"func\":\"parse\",\"object\":\"/bin/app\",\"offset\":16,\"args\":"
 		"{\"s\":\"a\\n\",\"p\":{\"big\":340282366920938463463374607431768211455}},"
-		"\"unavailable\":{\"p.x\":\"why\"},\"cut\":true}\n");
+		"\"unavailable\":{\"p.x\":\"why\"},\"cut\":true,\"hints\":{\"s\":\"cut\",\"p.x\":0}}\n");
 	sink_free(json);
 }
 

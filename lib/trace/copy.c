@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "trace/copy.h"
+
+#include <string.h>
+
+static const char *copy_text(struct arena *arena, const char *text)
+{
+	return text ? arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+static struct values copy_values(struct arena *arena, struct values values)
+{
+	if (!values.count)
+		return (struct values){ 0 };
+
+	struct value *items = arena_alloc(arena, values.count * sizeof(*items));
+
+	for (size_t i = 0; i < values.count; i++) {
+		struct value *value = &items[i];
+
+		*value = values.items[i];
+		value->name = copy_text(arena, value->name);
+		if (value_has_parts(value))
+			value->parts = copy_values(arena, value->parts);
+		else if (value_has_text(value) && value->text.bytes)
+			value->text.bytes =
+				arena_copy(arena, value->text.bytes, value->text.length);
+	}
+	return (struct values){ items, values.count };
+}
+
+struct call *call_copy(struct arena *arena, const struct call *call)
+{
+	struct call *copy = arena_alloc(arena, sizeof(*copy));
+
+	*copy = *call;
+	copy->args = copy_values(arena, call->args);
+	return copy;
+}
+
+static const struct backtrace *copy_stack(struct arena *arena, const struct backtrace *stack)
+{
+	struct backtrace *copy = arena_alloc(arena, sizeof(*copy));
+	size_t size = stack->count * sizeof(*stack->frames);
+
+	*copy = *stack;
+	if (size)
+		copy->frames = memcpy(arena_alloc(arena, size), stack->frames, size);
+	return copy;
+}
+
+struct event event_copy(struct arena *arena, const struct event *event)
+{
+	struct event copy = *event;
+
+	copy.call = call_copy(arena, event->call);
+	copy.stack = event->stack ? copy_stack(arena, event->stack) : NULL;
+	copy.detail = copy_text(arena, event->detail);
+	return copy;
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Values are written as the text format shows them, since the viewers read numbers as doubles and
+ * have no way to say that one is cut or unavailable.
+ */
+#include "view/chrome.h"
+
+#include "base/memory.h"
+#include "trace/json_write.h"
+#include "view/text_value.h"
+
+/* Goroutines and fibers interleave on a thread, so each has a track, numbered above any tid. */
+enum {
+	FIRST_TASK_TRACK = 1 << 22,
+	TASK_TRACKS = 2000000011
+};
+
+#define LARGEST_EXACT_DOUBLE ((int64_t)1 << 53)
+
+struct chrome {
+	struct sink sink;
+	struct buffer *out;
+	const struct tally *tally;
+	struct buffer text;
+	const char *event_separator;
+	const char *argument_separator;
+	uint64_t untimed;
+};
+
+static void begin_event(struct chrome *chrome, char phase, const char *name, uint64_t time_ns,
+			const struct call *call)
+{
+	struct buffer *out = chrome->out;
+
+	buffer_text(out, chrome->event_separator);
+	chrome->event_separator = ",";
+	buffer_text(out, "{\"ph\":\"");
+	buffer_char(out, phase);
+	buffer_text(out, "\",\"name\":");
+	json_add_string(out, name);
+	buffer_text(out, ",\"ts\":");
+	buffer_fixed(out, time_ns, 3, 0);
+	buffer_text(out, ",\"pid\":");
+	buffer_unsigned(out, call->pid);
+	buffer_text(out, ",\"tid\":");
+	buffer_unsigned(out, call->task ? FIRST_TASK_TRACK + call->task % TASK_TRACKS
+					: (uint64_t)call->tid);
+	chrome->argument_separator = ",\"args\":{";
+}
+
+static void end_event(struct chrome *chrome)
+{
+	buffer_text(chrome->out, chrome->argument_separator[1] ? "}\n" : "}}\n");
+}
+
+static struct buffer *add_key(struct chrome *chrome, const char *name)
+{
+	buffer_text(chrome->out, chrome->argument_separator);
+	chrome->argument_separator = ",";
+	json_add_string(chrome->out, name);
+	buffer_char(chrome->out, ':');
+	return chrome->out;
+}
+
+/* Moves chrome->text to the output, as a string. */
+static void add_text(struct chrome *chrome)
+{
+	json_add_string(chrome->out, buffer_string(&chrome->text));
+	chrome->text.length = 0;
+}
+
+static bool is_plain(const struct value *value)
+{
+	switch (value->kind) {
+	case VALUE_REGISTER:
+		return (int64_t)value->integer == (int32_t)value->integer;
+	case VALUE_SIGNED:
+		return value->integer >= -LARGEST_EXACT_DOUBLE &&
+		       value->integer <= LARGEST_EXACT_DOUBLE;
+	case VALUE_UNSIGNED:
+		return (unsigned __int128)value->integer <= LARGEST_EXACT_DOUBLE;
+	case VALUE_STRING:
+		return !value->is_cut;
+	default:
+		return value->kind == VALUE_BOOL || value->kind == VALUE_FLOAT;
+	}
+}
+
+static void add_value(struct chrome *chrome, const char *name, const struct value *value)
+{
+	add_key(chrome, name);
+	if (is_plain(value)) {
+		json_add_value(chrome->out, value);
+		return;
+	}
+	text_add_value(&chrome->text, value);
+	add_text(chrome);
+}
+
+/* Our own keys are in brackets, so that no parameter's name can be the same. */
+static void add_beginning(struct chrome *chrome, const struct event *event)
+{
+	const struct values args = event->call->args;
+	const struct backtrace *stack = event->stack;
+
+	for (size_t i = 0; i < args.count; i++)
+		add_value(chrome, args.items[i].name, &args.items[i]);
+	if (event->detail)
+		json_add_string(add_key(chrome, "[detail]"), event->detail);
+	if (!stack)
+		return;
+	buffer_char(add_key(chrome, "[stack]"), '[');
+	for (size_t i = 0; i < stack->count; i++) {
+		buffer_text(chrome->out, i ? "," : "");
+		text_add_frame(&chrome->text, stack->frames[i]);
+		add_text(chrome);
+	}
+	if (stack->is_cut)
+		buffer_text(chrome->out, stack->count ? ",\"<cut>\"" : "\"<cut>\"");
+	buffer_char(chrome->out, ']');
+}
+
+static void name_task(struct chrome *chrome, const struct call *call)
+{
+	if (!call->task || call->depth)
+		return;
+	begin_event(chrome, 'M', "thread_name", 0, call);
+	buffer_format(add_key(chrome, "name"), "\"task %ju\"", (uintmax_t)call->task);
+	end_event(chrome);
+}
+
+static void on_enter_or_point(struct chrome *chrome, const struct event *event)
+{
+	bool is_point = event->type == EVENT_POINT, is_instant = is_point || event->is_alone;
+
+	name_task(chrome, event->call);
+	begin_event(chrome, is_instant ? 'i' : 'B', event->call->function->name, event->time_ns,
+		    event->call);
+	if (is_instant)
+		buffer_format(chrome->out, ",\"s\":\"t\",\"cat\":\"%s\"",
+			      is_point ? point_kind_name(event->kind) : "enter");
+	add_beginning(chrome, event);
+	end_event(chrome);
+}
+
+static void on_exit_event(struct chrome *chrome, const struct event *event)
+{
+	const struct call *call = event->call;
+
+	if (event->is_alone) {
+		name_task(chrome, call);
+		begin_event(chrome, 'X', call->function->name, call->start_ns, call);
+		buffer_text(chrome->out, ",\"dur\":");
+		buffer_fixed(chrome->out, event->time_ns - call->start_ns, 3, 0);
+		add_beginning(chrome, event);
+	} else {
+		begin_event(chrome, 'E', call->function->name, event->time_ns, call);
+	}
+	if (event->ret)
+		add_value(chrome, "[ret]", event->ret);
+	if (event->end != END_RETURN)
+		json_add_string(add_key(chrome, "[end]"), call_end_name(event->end));
+	chrome->untimed += !event_has_duration(event);
+	end_event(chrome);
+}
+
+static void on_lost(struct chrome *chrome, const struct event *event)
+{
+	begin_event(chrome, 'i', "lost events", event->time_ns, &(struct call){ 0 });
+	buffer_text(chrome->out, ",\"s\":\"g\"");
+	if (event->lost != LOST_UNKNOWN)
+		buffer_unsigned(add_key(chrome, "count"), event->lost);
+	end_event(chrome);
+}
+
+static void chrome_emit(struct sink *sink, const struct event *event)
+{
+	struct chrome *chrome = (struct chrome *)sink;
+
+	switch (event->type) {
+	case EVENT_START:
+		return buffer_text(chrome->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+	case EVENT_ENTER:
+	case EVENT_POINT:
+		return on_enter_or_point(chrome, event);
+	case EVENT_EXIT:
+		return on_exit_event(chrome, event);
+	case EVENT_LOST:
+		return on_lost(chrome, event);
+	case EVENT_END:
+		tally_warn_untimed(chrome->tally, chrome->untimed,
+				   "drawn up to where the trace lost sight of them");
+		return buffer_text(chrome->out, "]}\n");
+	case EVENT_TICK:
+		return;
+	}
+}
+
+static void chrome_free(struct sink *sink)
+{
+	buffer_free(&((struct chrome *)sink)->text);
+	free(sink);
+}
+
+struct sink *chrome_new(struct buffer *out, const struct tally *tally)
+{
+	struct chrome *chrome = NEW(struct chrome);
+
+	*chrome = (struct chrome){
+		.sink = { chrome_emit, chrome_free },
+		.out = out,
+		.tally = tally,
+		.event_separator = "",
+	};
+	return &chrome->sink;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Each power of two is cut in equal steps, and a value is taken for the middle of its step. */
+#include "view/histogram.h"
+
+#include <sys/param.h>
+
+#include "base/memory.h"
+
+enum {
+	STEP_BITS = 5,
+	STEPS = 1 << STEP_BITS
+};
+
+struct octave {
+	uint64_t count;
+	uint64_t steps[STEPS];
+};
+
+int histogram_octave_of(uint64_t value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+uint64_t histogram_floor(int octave)
+{
+	return octave ? (uint64_t)1 << (octave - 1) : 0;
+}
+
+static uint64_t step_width(int octave)
+{
+	return histogram_floor(octave) / STEPS ?: 1;
+}
+
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	int at = histogram_octave_of(value);
+
+	if (!histogram->octaves[at])
+		histogram->octaves[at] = NEW(struct octave);
+	histogram->octaves[at]->count++;
+	histogram->octaves[at]->steps[(value - histogram_floor(at)) / step_width(at)]++;
+	histogram->least = histogram->count++ ? MIN(histogram->least, value) : value;
+	histogram->most = MAX(histogram->most, value);
+}
+
+uint64_t histogram_count_in(const struct histogram *histogram, int octave)
+{
+	return histogram->octaves[octave] ? histogram->octaves[octave]->count : 0;
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	uint64_t rank = (histogram->count * percent + 99) / 100;
+	int at = histogram_octave_of(histogram->least), step = 0;
+
+	if (rank == histogram->count)
+		return histogram->most;
+	while (rank > histogram_count_in(histogram, at))
+		rank -= histogram_count_in(histogram, at++);
+	while (rank > histogram->octaves[at]->steps[step])
+		rank -= histogram->octaves[at]->steps[step++];
+
+	uint64_t middle = histogram_floor(at) + step * step_width(at) + step_width(at) / 2;
+
+	return MIN(MAX(middle, histogram->least), histogram->most);
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	for (int i = 0; i < HISTOGRAM_OCTAVES; i++)
+		free(histogram->octaves[i]);
+}

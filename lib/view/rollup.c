@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/rollup.h"
+
+#include "base/vector.h"
+
+/* A lane has a run for each level, and more only where callers are missing from the trace. */
+enum {
+	MOST_STRAY_RUNS = 1024
+};
+
+/* Finished calls that followed each other in one caller. */
+struct run {
+	uint64_t parent;
+	uint64_t first_start_ns;
+	uint64_t first_id;
+	struct sum sum;
+};
+
+typedef VECTOR(struct run) lane;
+
+static void add(const struct rollup *rollup, struct sum *into, struct sum more)
+{
+	into->time_ns += more.time_ns;
+	if (more.detail)
+		into->detail =
+			into->detail ? rollup->merge(into->detail, more.detail) : more.detail;
+}
+
+/* In one lane, what began after a call and ended before it was inside it. */
+static bool is_inside(const struct run *run, const struct call *call)
+{
+	return (ORDER(run->first_start_ns, call->start_ns) ?: ORDER(run->first_id, call->id)) > 0;
+}
+
+struct sum rollup_take(struct rollup *rollup, const struct event *exit)
+{
+	lane *runs = map_get(&rollup->lanes, call_lane(exit->call));
+	struct sum inside = { 0 };
+
+	rollup->is_out_of_order |= exit->time_ns < rollup->last_exit_ns;
+	rollup->last_exit_ns = exit->time_ns;
+	while (runs && runs->count && is_inside(vector_last(runs), exit->call))
+		add(rollup, &inside, runs->items[--runs->count].sum);
+	return inside;
+}
+
+static void end_lane(struct rollup *rollup, lane *runs)
+{
+	vector_each(run, runs)
+		add(rollup, &rollup->roots, run->sum);
+	vector_free(runs);
+	free(runs);
+}
+
+static void join_oldest(const struct rollup *rollup, lane *runs)
+{
+	size_t joined = MOST_STRAY_RUNS / 2;
+
+	for (size_t i = 1; i <= joined; i++)
+		add(rollup, &runs->items[0].sum, runs->items[i].sum);
+	runs->count -= joined;
+	memmove(runs->items + 1, runs->items + 1 + joined, (runs->count - 1) * sizeof(struct run));
+}
+
+void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
+{
+	lane *runs = map_get(&rollup->lanes, call_lane(call));
+
+	if (!call->depth && !call->is_adrift) {
+		add(rollup, &rollup->roots, sum);
+		if (runs)
+			end_lane(rollup, map_take(&rollup->lanes, call_lane(call)));
+		return;
+	}
+	if (!runs) {
+		runs = NEW(lane);
+		map_put(&rollup->lanes, call_lane(call), runs);
+	}
+	if (runs->count && call->parent && vector_last(runs)->parent == call->parent)
+		add(rollup, &vector_last(runs)->sum, sum);
+	else
+		vector_push(runs, { call->parent, call->start_ns, call->id, sum });
+	if (runs->count > (size_t)call->depth + MOST_STRAY_RUNS)
+		join_oldest(rollup, runs);
+}
+
+void *rollup_finish(struct rollup *rollup, const struct tally *tally)
+{
+	if (tally && rollup->is_out_of_order)
+		tally_warn(tally, "the calls are not in the order in which they ended, "
+				  "so self times and callers may be wrong");
+	map_each(slot, &rollup->lanes)
+		end_lane(rollup, slot->value);
+	map_free(&rollup->lanes);
+	return TAKE(rollup->roots.detail);
+}

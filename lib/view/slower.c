@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * An entry is held until its call is known to be slow. The points inside it are held with it, but
+ * never more than `least_ns` of them, since a later point proves that the call is slow.
+ */
+#include "view/slower.h"
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "trace/copy.h"
+
+struct held {
+	VECTOR(struct event) events; /* the entry and its points; none once they are shown */
+	struct arena copies;
+};
+
+struct slower {
+	struct sink sink;
+	struct sink *next;
+	const struct tally *tally;
+	uint64_t least_ns;
+	uint64_t untimed;
+	struct map open; /* id -> held */
+	VECTOR(struct held *) spare;
+	VECTOR(struct held *) chain;
+};
+
+static void hold(struct slower *slower, const struct event *event)
+{
+	struct held *held =
+		slower->spare.count ? slower->spare.items[--slower->spare.count] : NEW(struct held);
+
+	held->events.count = 0;
+	arena_reset(&held->copies);
+	vector_push(&held->events, event_copy(&held->copies, event));
+	map_put(&slower->open, event->call->id, held);
+}
+
+/* Lets out what is held of this call and its callers, outermost first. */
+static void show(struct slower *slower, uint64_t id, uint64_t now_ns)
+{
+	for (struct held *held; (held = map_get(&slower->open, id)) && held->events.count;) {
+		vector_push(&slower->chain, held);
+		id = held->events.items[0].call->parent;
+	}
+	sink_tick(slower->next, now_ns);
+	while (slower->chain.count) {
+		struct held *held = slower->chain.items[--slower->chain.count];
+
+		vector_each(event, &held->events)
+			sink_emit(slower->next, event);
+		held->events.count = 0;
+	}
+}
+
+static bool is_slow(const struct slower *slower, const struct call *call, uint64_t now_ns)
+{
+	return now_ns >= call->start_ns + slower->least_ns;
+}
+
+static void on_point(struct slower *slower, const struct event *event)
+{
+	struct held *held = map_get(&slower->open, event->call->parent);
+
+	if (!held)
+		return;
+	if (held->events.count && !is_slow(slower, held->events.items[0].call, event->time_ns)) {
+		vector_push(&held->events, event_copy(&held->copies, event));
+		return;
+	}
+	show(slower, event->call->parent, event->time_ns);
+	sink_emit(slower->next, event);
+}
+
+static void on_exit_event(struct slower *slower, const struct event *event)
+{
+	const struct call *call = event->call;
+	bool is_kept = event_has_duration(event) && is_slow(slower, call, event->time_ns);
+
+	if (is_kept)
+		show(slower, event->is_alone ? call->parent : call->id, event->time_ns);
+
+	struct held *held = map_take(&slower->open, call->id);
+
+	if (held)
+		vector_push(&slower->spare, held);
+	if (is_kept || (held && !held->events.count))
+		sink_emit(slower->next, event);
+	else if (!event_has_duration(event))
+		slower->untimed++;
+}
+
+static void slower_emit(struct sink *sink, const struct event *event)
+{
+	struct slower *slower = (struct slower *)sink;
+
+	switch (event->type) {
+	case EVENT_ENTER:
+		if (event->is_alone)
+			slower->untimed++;
+		else
+			hold(slower, event);
+		return;
+	case EVENT_EXIT:
+		return on_exit_event(slower, event);
+	case EVENT_POINT:
+		return on_point(slower, event);
+	case EVENT_END:
+		tally_warn_untimed(slower->tally, slower->untimed, "left out by --slower");
+		break;
+	default:
+		break;
+	}
+	sink_emit(slower->next, event);
+}
+
+static void slower_free(struct sink *sink)
+{
+	struct slower *slower = (struct slower *)sink;
+
+	map_each(slot, &slower->open)
+		vector_push(&slower->spare, slot->value);
+	vector_each(held, &slower->spare) {
+		vector_free(&(*held)->events);
+		arena_free(&(*held)->copies);
+		free(*held);
+	}
+	sink_free(slower->next);
+	map_free(&slower->open);
+	vector_free(&slower->spare);
+	vector_free(&slower->chain);
+	free(slower);
+}
+
+struct sink *slower_new(struct sink *next, uint64_t least_ns, const struct tally *tally)
+{
+	struct slower *slower = NEW(struct slower);
+
+	*slower = (struct slower){
+		.sink = { slower_emit, slower_free },
+		.next = next,
+		.tally = tally,
+		.least_ns = least_ns,
+	};
+	return &slower->sink;
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * --slower: keeps the calls that took at least so long, their callers, and the points directly
+ * inside them. Entries come out late, so only those of one thread are in time order.
+ */
+#pragma once
+
+#include "trace/event.h"
+#include "view/tally.h"
+
+struct sink *slower_new(struct sink *next, uint64_t least_ns, const struct tally *tally);

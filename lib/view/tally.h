@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the stages of a view tell whoever runs it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/reporter.h"
+
+struct tally {
+	struct reporter *reporter; /* for what the view has to say; may be NULL */
+	uint64_t calls;		   /* with the points that were asked for by a pattern */
+	uint64_t lost;
+	bool is_satisfied; /* -n has what it wanted */
+};
+
+#define tally_warn(tally, ...)                                                  \
+	do {                                                                    \
+		if ((tally)->reporter)                                          \
+			report((tally)->reporter, REPORT_WARNING, __VA_ARGS__); \
+	} while (0)
+
+/* Says, unless there were none, that so many calls had no duration, and what came of that. */
+void tally_warn_untimed(const struct tally *tally, uint64_t calls, const char *consequence);
