@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The lasting functions and frames of a saved trace, with names found for those that had none. */
+#pragma once
+
+#include "base/buffer.h"
+#include "trace/event.h"
+#include "trace/intern.h"
+
+struct namer {
+	/*
+	 * The frames at the place of a nameless one, innermost first, or none. They must last as
+	 * long as the trace.
+	 */
+	struct backtrace (*find)(struct namer *namer, const struct stack_frame *place);
+};
+
+/* Give it a namer, which may be NULL, and zero the rest. */
+struct places {
+	struct namer *namer;
+	struct intern_table table;
+	struct buffer key;
+};
+
+/* Without a build ID of its own, it has that of the last frame in the same file. */
+const struct function *places_function(struct places *places, struct stack_frame saved);
+
+/* More than one, if the namer finds inlined callers. */
+struct backtrace places_frames(struct places *places, struct stack_frame saved);
+
+void places_free(struct places *places);
