@@ -8,6 +8,7 @@
 #include "kernel/sweep.h"
 #include "kernel/tracing.h"
 #include "options.h"
+#include "replay.h"
 #include "session.h"
 
 enum {
@@ -91,6 +92,38 @@ static int run(struct config *config)
 	return session.has_failed ? STATUS_FAILURE : status;
 }
 
+static int run_replay(struct replay *replay, struct signals *signals)
+{
+	while (!replay->is_over && !signals->is_insistent) {
+		if (signals_check(signals))
+			replay_stop(replay);
+		replay_step(replay, signals->fd);
+	}
+	if (replay->has_failed)
+		return STATUS_FAILURE;
+	return replay->output.failure == EPIPE ? STATUS_SIGNAL + SIGPIPE : 0;
+}
+
+static int show_saved(struct config *config)
+{
+	struct signals signals;
+	struct console console;
+	struct replay replay;
+	struct error err;
+
+	if (!signals_open(&signals, &config->launch, &err))
+		return refuse(&err);
+	console_init(&console, config, &signals);
+
+	int status = replay_open(&replay, config, &console.reporter, &err)
+			     ? run_replay(&replay, &signals)
+			     : refuse(&err);
+
+	replay_close(&replay);
+	signals_close(&signals);
+	return status;
+}
+
 static int clean_up(const struct config *config)
 {
 	struct error err;
@@ -135,5 +168,7 @@ int main(int argc, char **argv)
 		return refuse(&err);
 	if (config.mode >= MODE_HELP)
 		return print_about(config.mode);
-	return config.mode == MODE_CLEANUP ? clean_up(&config) : run(&config);
+	if (config.mode == MODE_CLEANUP)
+		return clean_up(&config);
+	return config.input_path ? show_saved(&config) : run(&config);
 }

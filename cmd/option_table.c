@@ -95,6 +95,7 @@ bool option_add_pids(struct config *config, const char *list, struct error *err)
 const struct option_spec option_table[] = {
 	{ 'p', "pid", "PID", "attach to running processes (PID,PID...)", add_pids, FIELD(pids) },
 	{ 'x', "file", "FILE", "trace every process that runs or loads FILE", set_text, FIELD(file) },
+	{ 'i', "input", "TRACE", "show a saved JSON trace again (- is stdin)", set_text, FIELD(input_path) },
 	{ 'u', "user", "USER", "run PROGRAM as USER", set_text, FIELD(launch.user) },
 	{ 'f', "follow", NULL, "trace child processes too (the default)", clear_flag, FIELD(ignores_children) },
 	{ 0, "no-follow", NULL, "trace threads, but not child processes", set_flag, FIELD(ignores_children) },
@@ -117,11 +118,15 @@ const struct option_spec option_table[] = {
 	{ 'k', "stack", NULL, "show the call stack at each entry", set_flag, FIELD(wants_stacks) },
 	{ 0, "profile", "HZ", "sample stacks on a timer", set_count, FIELD(profile_hz), .least = 1, .most = 10000 },
 
+	{ 'D', "depth", "N", "keep N levels of calls", set_count, FIELD(view.levels), .least = 1, .most = INT_MAX },
+	{ 0, "slower", "TIME", "keep the calls that take at least TIME", set_time, FIELD(view.slower_ns) },
 	{ 0, "within", "PATTERN", "keep these functions and the calls inside them", add_pattern, FIELD(view.within) },
 	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.most_calls), .least = 1, .most = INT64_MAX },
 	{ 0, "for", "TIME", "stop tracing after TIME (500ms, 10s)", set_time, FIELD(duration_ns) },
 
-	{ 0, "format", "text|json", "the form of the trace", set_choice, FIELD(view.format) },
+	{ 'c', "summary", NULL, "print a table of counts and times instead", set_flag, FIELD(view.is_summary) },
+	{ 0, "hist", NULL, "the same, with latency histograms", set_flag, FIELD(view.has_histograms) },
+	{ 0, "format", "text|json|folded|chrome", "the form of the trace", set_choice, FIELD(view.format) },
 	{ 'o', "output", "FILE", "write the trace to FILE", set_text, FIELD(output_path) },
 	{ 't', "time-of-day", NULL, "show the time of day", set_flag, FIELD(view.has_time_of_day) },
 	{ 0, "color", "auto|always|never", "when to use colour", set_choice, FIELD(view.color) },

@@ -4,13 +4,13 @@
 #include <getopt.h>
 
 #include "base/text.h"
+#include "conflicts.h"
 #include "option_table.h"
 
 enum {
-	DEFAULT_MOST_FUNCTIONS = 20000,
-	DEFAULT_STRING_LIMIT = 256,
 	FIRST_LONG_CODE = 256,
-	POSITIONAL = 1
+	POSITIONAL = 1,
+	USAGE_WIDTH = 26
 };
 
 struct getopt_tables {
@@ -80,9 +80,15 @@ static bool add_word(struct config *config, const char *word, struct error *err)
 	       fail(err, "bad value '%s': %s", word, err->text);
 }
 
+static bool names_functions(const struct config *config)
+{
+	return config->patterns.count || config->view.within.count || config->traces_library_calls;
+}
+
 static bool check(const struct config *config, struct error *err)
 {
-	int targets = !!config->launch.argv + !!config->pids.count + !!config->file;
+	int targets = !!config->launch.argv + !!config->pids.count + !!config->file +
+		      !!config->input_path;
 
 	if (config->mode >= MODE_HELP)
 		return true;
@@ -94,15 +100,15 @@ static bool check(const struct config *config, struct error *err)
 			err,
 			"nothing to trace: give -p PID, or a program after -- (see utrace --help)");
 	if (targets > 1)
-		return fail(err, "give only one of -p, -x and a program");
+		return fail(err, "give only one of -p, -x, -i and a program");
 	if (config->launch.user && !config->launch.argv)
 		return fail(err, "-u needs a program to start");
 	if (config->file && (config->profile_hz || config->kernel_events.count))
 		return fail(err, "--profile and --event need -p or a program");
-	if (!config->patterns.count && !config->launch.argv && config->mode != MODE_LIST &&
-	    !config->traces_library_calls && !config->profile_hz && !config->kernel_events.count)
+	if (!names_functions(config) && !config->launch.argv && !config->input_path &&
+	    config->mode != MODE_LIST && !config->profile_hz && !config->kernel_events.count)
 		return fail(err, "say which functions to trace; '*' means all");
-	return true;
+	return conflicts_check(config, err);
 }
 
 bool options_parse(int argc, char **argv, struct config *config, struct error *err)
@@ -129,6 +135,9 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	if (optind < argc)
 		config->launch.argv = argv + optind;
 	config->launch.stdout_to_stderr = !config->output_path;
+	config->view.is_summary |= config->view.has_histograms;
+	config->view.counts_all_points =
+		!names_functions(config) && (config->profile_hz || config->kernel_events.count);
 	return check(config, err);
 }
 
@@ -148,6 +157,7 @@ void options_print_help(FILE *out)
 	fputs("Usage: utrace [OPTION]... [PATTERN]... -- PROGRAM [ARG]...\n"
 	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
 	      "       utrace [OPTION]... -x FILE PATTERN...\n"
+	      "       utrace [OPTION]... -i TRACE [PATTERN]...\n"
 	      "Show the function calls of a program, running or not.\n\n"
 	      "Patterns:\n"
 	      "  parse  'foo*'  'app::Parser::*'  functions, by name or glob\n"
@@ -166,9 +176,13 @@ void options_print_help(FILE *out)
 					    spec->argument ?: "");
 
 		if (spec->letter)
-			fprintf(out, "  -%c, %-26s %s\n", spec->letter, usage, spec->help);
+			fprintf(out, "  -%c, ", spec->letter);
 		else
-			fprintf(out, "      %-26s %s\n", usage, spec->help);
+			fputs("      ", out);
+		if (strlen(usage) > USAGE_WIDTH)
+			fprintf(out, "%s\n      %*s %s\n", usage, USAGE_WIDTH, "", spec->help);
+		else
+			fprintf(out, "%-*s %s\n", USAGE_WIDTH, usage, spec->help);
 	}
 	fputs("\nThe manual is utrace(1).\n", out);
 }

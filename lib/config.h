@@ -19,6 +19,11 @@ enum mode {
 	MODE_VERSION,
 };
 
+enum {
+	DEFAULT_MOST_FUNCTIONS = 20000,
+	DEFAULT_STRING_LIMIT = 256
+};
+
 enum ring_choice {
 	RING_AUTO,
 	RING_FTRACE,
@@ -34,6 +39,7 @@ struct config {
 	struct launch launch; /* if it has an argv */
 	pid_vector pids;
 	const char *file;
+	const char *input_path; /* a saved trace; - is stdin */
 
 	bool searches_libraries;
 	bool traces_library_calls;

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "conflicts.h"
+
+struct rule {
+	bool is_broken;
+	const char *words;
+};
+
+static const char *first_broken(const struct rule *rules, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (rules[i].is_broken)
+			return rules[i].words;
+	}
+	return NULL;
+}
+
+static bool check_replay(const struct config *config, struct error *err)
+{
+	const struct rule live_only[] = {
+		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
+		{ config->values.expressions.count, "-a" },
+		{ config->values.conditions.count, "--if" },
+		{ config->kernel_events.count, "--event" },
+		{ config->profile_hz, "--profile" },
+		{ config->searches_libraries, "-L" },
+		{ config->traces_library_calls, "--libcalls" },
+		{ config->waits, "--wait" },
+		{ config->ignores_children, "--no-follow" },
+		{ config->values.string_limit != DEFAULT_STRING_LIMIT, "-s" },
+	};
+	const char *option = first_broken(live_only, COUNT_OF(live_only));
+
+	return !option || fail(err, "%s needs a live target, and cannot be used with -i", option);
+}
+
+/* Live, --only=enter probes no returns, so there is no tree and there are no durations. */
+static bool check_entries_only(const struct config *config, struct error *err)
+{
+	const struct view_options *view = &config->view;
+	bool is_live = !config->input_path;
+	const struct rule needs_returns[] = {
+		{ view->has_histograms, "--hist" },
+		{ is_live && view->slower_ns, "--slower" },
+		{ is_live && view->within.count, "--within" },
+		{ is_live && view->levels, "-D" },
+		{ is_live && view->format == FORMAT_FOLDED && !config->wants_stacks &&
+			  !config->profile_hz,
+		  "--format=folded without -k" },
+	};
+	const char *option = first_broken(needs_returns, COUNT_OF(needs_returns));
+
+	return !option || fail(err, "%s needs the returns that --only=enter leaves out", option);
+}
+
+bool conflicts_check(const struct config *config, struct error *err)
+{
+	const struct view_options *view = &config->view;
+	bool is_text = view->format == FORMAT_TEXT;
+	const struct rule rules[] = {
+		{ view->is_summary && !is_text && view->format != FORMAT_JSON,
+		  "-c and --hist are written only as text or JSON" },
+		{ view->is_summary && !is_text && (config->wants_stacks || config->profile_hz),
+		  "with -c, the stacks of -k and --profile are counted only as text" },
+		{ config->wants_stacks && view->only == ONLY_EXIT,
+		  "-k shows stacks at the entries that --only=exit leaves out" },
+		{ config->wants_stacks && config->profile_hz && view->format == FORMAT_FOLDED,
+		  "--format=folded counts either -k or --profile, not both" },
+	};
+	const char *message = first_broken(rules, COUNT_OF(rules));
+
+	if (message)
+		return fail(err, "%s", message);
+	return (!config->input_path || check_replay(config, err)) &&
+	       (view->only != ONLY_ENTER || check_entries_only(config, err));
+}

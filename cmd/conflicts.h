@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Options that make no sense together. */
+#pragma once
+
+#include "config.h"
+
+/* Fails with the first contradiction. */
+bool conflicts_check(const struct config *config, struct error *err);
