@@ -15,7 +15,7 @@ enum {
 
 static struct shape shape_of(const struct site *site)
 {
-	struct shape shape = { .is_uretprobe = site->is_uretprobe };
+	struct shape shape = { .is_uretprobe = site->is_uretprobe, .has_stack = site->has_stack };
 
 	vector_each(slot, &site->slots) {
 		shape.words += !slot->fetch.block_words;
@@ -27,8 +27,10 @@ static struct shape shape_of(const struct site *site)
 
 static struct shape shape_union(struct shape a, struct shape b)
 {
-	return (struct shape){ a.is_uretprobe, MAX(a.words, b.words), MAX(a.blocks, b.blocks),
-			       MAX(a.block_words, b.block_words) };
+	a.words = MAX(a.words, b.words);
+	a.blocks = MAX(a.blocks, b.blocks);
+	a.block_words = MAX(a.block_words, b.block_words);
+	return a;
 }
 
 static unsigned shape_cost(struct shape shape)
@@ -44,7 +46,7 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	uint64_t pad_b = shape_cost(both) - shape_cost(b->shape);
 
 	if (a->shape.is_uretprobe != b->shape.is_uretprobe ||
-	    both.words + both.blocks > MOST_FIELDS ||
+	    a->shape.has_stack != b->shape.has_stack || both.words + both.blocks > MOST_FIELDS ||
 	    both.words + both.blocks * both.block_words > MOST_WORDS ||
 	    (!is_needed && MAX(pad_a, pad_b) > CHEAP_PADDING))
 		return UINT64_MAX;

@@ -11,6 +11,7 @@
 
 struct shape {
 	unsigned is_uretprobe;
+	unsigned has_stack;
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;

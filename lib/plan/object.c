@@ -125,6 +125,7 @@ struct action *object_add_action(struct object *object, struct site *site,
 	};
 
 	site->cause = site->cause ?: object->cause;
+	site->has_stack |= object->plan->options.wants_stacks && action_reports(kind);
 	action.stack_slot = site_slot(site, fetch_register(arch.stack_register));
 	if (!site->is_uretprobe && kind != ACTION_CALL)
 		action.caller_slot = site_slot(

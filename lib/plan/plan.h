@@ -10,6 +10,7 @@
 
 struct plan_options {
 	bool wants_returns;
+	bool wants_stacks;
 	enum returns_choice returns;
 	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
 	bool has_shadow_stack;

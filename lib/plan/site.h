@@ -56,6 +56,13 @@ enum action_kind {
 	ACTION_RETURN,
 };
 
+/* Whether it begins a call or is a point, and so has a `traced`. */
+static inline bool action_reports(enum action_kind kind)
+{
+	return kind == ACTION_ENTER || kind == ACTION_POINT || kind == ACTION_JUMP_IN ||
+	       kind == ACTION_CALL;
+}
+
 enum mark {
 	MARK_FIBER, /* a stack is set up, whose start and size are fetched */
 	MARK_SIGNAL_STACK,
@@ -102,6 +109,7 @@ struct site {
 	uint64_t vaddr;
 	enum probe_cost cost;
 	bool is_uretprobe;
+	bool has_stack; /* its hits come with the call stack */
 	bool is_go;
 	struct goroutine_slots goroutine;
 	const struct traced *cause; /* the first function that needed it, or NULL */
