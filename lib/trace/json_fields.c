@@ -71,7 +71,7 @@ uint64_t fields_number(struct fields *fields, enum field field, uint64_t most)
 	if (value->kind == VALUE_UNSIGNED && (unsigned __int128)value->integer <= most)
 		return (uint64_t)value->integer;
 
-	/* Tools that keep numbers as doubles write 12.0 or 1.2e+17. */
+	/* Tools that keep numbers as doubles may write 1.2e+17. */
 	if (value->kind == VALUE_FLOAT && value->real >= 0 && value->real < 0x1p64) {
 		uint64_t number = (uint64_t)value->real;
 

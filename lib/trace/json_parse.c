@@ -48,6 +48,16 @@ static int on_boolean(void *parser, int truth)
 	return add(parser, (struct value){ .kind = VALUE_BOOL, .integer = !!truth });
 }
 
+/* Some tools write 12 as 12.0, and that must not cost a large integer its last digits. */
+static size_t without_zero_fraction(const char *text, size_t length)
+{
+	size_t end = length;
+
+	while (end && text[end - 1] == '0')
+		end--;
+	return end && text[end - 1] == '.' ? end - 1 : length;
+}
+
 static bool parse_integer(const char *text, size_t length, struct value *out)
 {
 	bool is_negative = text[0] == '-';
@@ -72,7 +82,7 @@ static int on_number(void *context, const char *text, size_t length)
 	struct json_parser *parser = context;
 	struct value value;
 
-	if (!parse_integer(text, length, &value))
+	if (!parse_integer(text, without_zero_fraction(text, length), &value))
 		value = (struct value){
 			.kind = VALUE_FLOAT,
 			.real = strtod(arena_copy(&parser->arena, text, length), NULL),

@@ -3,9 +3,13 @@
 
 #include "base/vector.h"
 
-/* A lane has a run for each level, and more only where callers are missing from the trace. */
+/*
+ * A lane has a run for each level, and more only where callers are missing from the trace. Those
+ * strays may still be claimed by an outer call, so they are joined only to bound the memory.
+ */
 enum {
-	MOST_STRAY_RUNS = 1024
+	MOST_STRAYS = 1 << 16,
+	LEAST_STRAYS_PER_LANE = 4
 };
 
 /* Finished calls that followed each other in one caller. */
@@ -13,6 +17,7 @@ struct run {
 	uint64_t parent;
 	uint64_t first_start_ns;
 	uint64_t first_id;
+	uint64_t last_joined_ns; /* when the last run that was joined to it began, or 0 */
 	struct sum sum;
 };
 
@@ -39,8 +44,10 @@ struct sum rollup_take(struct rollup *rollup, const struct event *exit)
 
 	rollup->is_out_of_order |= exit->time_ns < rollup->last_exit_ns;
 	rollup->last_exit_ns = exit->time_ns;
-	while (runs && runs->count && is_inside(vector_last(runs), exit->call))
+	for (; runs && runs->count && is_inside(vector_last(runs), exit->call); rollup->runs--)
 		add(rollup, &inside, runs->items[--runs->count].sum);
+	if (runs && runs->count && vector_last(runs)->last_joined_ns > exit->call->start_ns)
+		rollup->has_lost_track = true;
 	return inside;
 }
 
@@ -48,17 +55,18 @@ static void end_lane(struct rollup *rollup, lane *runs)
 {
 	vector_each(run, runs)
 		add(rollup, &rollup->roots, run->sum);
+	rollup->runs -= runs->count;
 	vector_free(runs);
 	free(runs);
 }
 
-static void join_oldest(const struct rollup *rollup, lane *runs)
+static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 {
-	size_t joined = MOST_STRAY_RUNS / 2;
-
 	for (size_t i = 1; i <= joined; i++)
 		add(rollup, &runs->items[0].sum, runs->items[i].sum);
+	runs->items[0].last_joined_ns = runs->items[joined].first_start_ns;
 	runs->count -= joined;
+	rollup->runs -= joined;
 	memmove(runs->items + 1, runs->items + 1 + joined, (runs->count - 1) * sizeof(struct run));
 }
 
@@ -76,12 +84,14 @@ void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
 		runs = NEW(lane);
 		map_put(&rollup->lanes, call_lane(call), runs);
 	}
-	if (runs->count && call->parent && vector_last(runs)->parent == call->parent)
+	if (runs->count && call->parent && vector_last(runs)->parent == call->parent) {
 		add(rollup, &vector_last(runs)->sum, sum);
-	else
-		vector_push(runs, { call->parent, call->start_ns, call->id, sum });
-	if (runs->count > (size_t)call->depth + MOST_STRAY_RUNS)
-		join_oldest(rollup, runs);
+		return;
+	}
+	vector_push(runs, { call->parent, call->start_ns, call->id, 0, sum });
+	if (++rollup->runs > MOST_STRAYS &&
+	    runs->count > (size_t)call->depth + LEAST_STRAYS_PER_LANE)
+		join_oldest(rollup, runs, (runs->count - call->depth) / 2);
 }
 
 void *rollup_finish(struct rollup *rollup, const struct tally *tally)
@@ -89,6 +99,9 @@ void *rollup_finish(struct rollup *rollup, const struct tally *tally)
 	if (tally && rollup->is_out_of_order)
 		tally_warn(tally, "the calls are not in the order in which they ended, "
 				  "so self times and callers may be wrong");
+	else if (tally && rollup->has_lost_track)
+		tally_warn(tally, "so many callers are missing from the trace "
+				  "that some self times are too large");
 	map_each(slot, &rollup->lanes)
 		end_lane(rollup, slot->value);
 	map_free(&rollup->lanes);

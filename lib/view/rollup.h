@@ -21,7 +21,9 @@ struct rollup {
 	struct map lanes;
 	struct sum roots;
 	uint64_t last_exit_ns;
+	size_t runs;
 	bool is_out_of_order;
+	bool has_lost_track;
 };
 
 /* For each exit: take the sum of the calls inside it, add the call itself, and give that back. */
