@@ -3,6 +3,7 @@
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "arch/arch.h"
@@ -91,6 +92,19 @@ static bool load_segments(struct binary *binary, uint64_t file_size, struct erro
 	return binary->segments.count || fail(err, "%s has nothing to load", binary->path);
 }
 
+/* GNU ld may give a segment a smaller alignment than the section that it starts with. */
+static uint64_t alignment_of(Elf *elf, const GElf_Phdr *segment)
+{
+	uint64_t alignment = segment->p_align ?: 1;
+
+	for (struct section section = { 0 }; section_next(elf, &section);) {
+		if ((section.header.sh_flags & SHF_ALLOC) &&
+		    section.header.sh_addr == segment->p_vaddr)
+			alignment = MAX(alignment, section.header.sh_addralign);
+	}
+	return alignment;
+}
+
 /*
  * objcopy leaves a debug file's segments their addresses, but not their offsets. Linkers put each
  * at the first free offset that agrees with its address modulo its alignment.
@@ -105,8 +119,8 @@ static bool infer_segments(struct binary *binary, struct error *err)
 			continue;
 
 		bool is_code = header.p_flags & PF_X;
-		uint64_t offset =
-			free_offset + (header.p_vaddr - free_offset) % (header.p_align ?: 1);
+		uint64_t offset = free_offset + (header.p_vaddr - free_offset) %
+							alignment_of(binary->elf, &header);
 
 		/* eu-strip keeps the headers as they were. */
 		if (is_code && header.p_filesz == header.p_memsz)

@@ -4,11 +4,15 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "binary/go_header.h"
+
+/* PCDATA_InlTreeIndex and FUNCDATA_InlTree. */
+enum {
+	INLINE_VALUES = 2,
+	INLINE_TREE = 3
+};
 
 struct go_table {
-	struct go_header header;
-	struct go_bytes bytes;
+	struct go_source source;
 	VECTOR(struct go_function) functions;
 };
 
@@ -18,49 +22,51 @@ struct stored_function {
 	uint32_t stack_values, file_values, line_values, value_count, unit;
 };
 
-static bool read_at(const struct go_table *table, uint64_t offset, void *out, size_t size)
+/* The item at `index` of a list of `count` that starts at `offset`, or else `otherwise`. */
+static uint32_t list_item(const struct go_source *source, uint64_t offset, uint32_t count,
+			  uint32_t index, uint32_t otherwise)
 {
-	if (offset > table->bytes.size || size > table->bytes.size - offset)
-		return false;
-	memcpy(out, table->bytes.start + offset, size);
-	return true;
+	uint32_t item;
+
+	return index < count && go_source_read(source, offset + index * sizeof(item), &item,
+					       sizeof(item))
+		       ? item
+		       : otherwise;
 }
 
-static const char *string_at(const struct go_table *table, uint64_t offset)
+static bool read_function(const struct go_source *source, uint64_t number, struct go_function *out)
 {
-	if (offset >= table->bytes.size ||
-	    !memchr(table->bytes.start + offset, '\0', table->bytes.size - offset))
-		return NULL;
-	return (const char *)table->bytes.start + offset;
-}
-
-static bool read_function(const struct go_table *table, uint64_t number, struct go_function *out)
-{
-	const struct go_header *header = &table->header;
+	const struct go_header *header = &source->header;
 	struct {
 		uint32_t start, offset, end;
 	} row;
 	struct stored_function stored;
-	uint8_t tail[2];
+	struct {
+		uint8_t kind, flags, padding, data_count;
+	} tail;
 
-	if (!read_at(table, header->functions_offset + number * 8, &row, sizeof(row)))
+	if (!go_source_read(source, header->functions_offset + number * 8, &row, sizeof(row)))
 		return false;
 
 	uint64_t at = header->functions_offset + row.offset;
 	uint64_t tail_at = at + sizeof(stored) + (header->magic == GO_1_18_MAGIC ? 0 : 4);
+	uint64_t lists_at = tail_at + sizeof(tail);
 
-	if (!read_at(table, at, &stored, sizeof(stored)) ||
-	    !read_at(table, tail_at, tail, sizeof(tail)))
+	if (!go_source_read(source, at, &stored, sizeof(stored)) ||
+	    !go_source_read(source, tail_at, &tail, sizeof(tail)))
 		return false;
 	*out = (struct go_function){
 		.vaddrs = { header->text_vaddr + row.start, header->text_vaddr + row.end },
-		.name = string_at(table, header->names_offset + stored.name),
+		.name = go_source_string(source, header->names_offset + stored.name),
 		.stack_values = stored.stack_values,
 		.file_values = stored.file_values,
 		.line_values = stored.line_values,
+		.inline_values = list_item(source, lists_at, stored.value_count, INLINE_VALUES, 0),
+		.inline_tree = list_item(source, lists_at + stored.value_count * 4ull,
+					 tail.data_count, INLINE_TREE, UINT32_MAX),
 		.unit = stored.unit,
-		.kind = tail[0],
-		.flags = tail[1],
+		.kind = tail.kind,
+		.flags = tail.flags,
 	};
 	/* Markers, and C that Go's own linker has linked, are listed without a frame. */
 	return row.start < row.end && out->name && *out->name && out->stack_values;
@@ -72,10 +78,10 @@ static void table_build(struct binary *binary, void *index)
 	struct go_function function;
 	uint64_t end = 0;
 
-	if (!binary->is_go || !go_header_find(binary, &table->header, &table->bytes))
+	if (!binary->is_go || !go_source_find(binary, &table->source))
 		return;
-	for (uint64_t i = 0; i < table->header.function_count; i++) {
-		if (read_function(table, i, &function) && function.vaddrs.start >= end &&
+	for (uint64_t i = 0; i < table->source.header.function_count; i++) {
+		if (read_function(&table->source, i, &function) && function.vaddrs.start >= end &&
 		    binary_is_code(binary, function.vaddrs.start)) {
 			vector_push(&table->functions, function);
 			end = function.vaddrs.end;
@@ -105,69 +111,19 @@ const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr)
 	return &table->functions.items[after - 1];
 }
 
-static bool read_varint(const struct go_table *table, uint64_t *at, uint32_t *out)
+const struct go_source *go_table_source(struct binary *binary)
 {
-	*out = 0;
-	for (int shift = 0; shift < 32 && *at < table->bytes.size; shift += 7) {
-		uint8_t byte = table->bytes.start[(*at)++];
-
-		*out |= (uint32_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return true;
-	}
-	return false;
-}
-
-/*
- * Values are stored as pairs of a change, in zigzag form, and the length of code that it holds for.
- * Returns the value at `vaddr`, or -1 and in `end` the address at which the pairs ran out.
- */
-static int32_t value_at(const struct go_table *table, const struct go_function *function,
-			uint32_t values, uint64_t vaddr, uint64_t *end)
-{
-	uint64_t at = table->header.values_offset + values;
-	uint32_t value = UINT32_MAX, change, length;
-
-	*end = function->vaddrs.start;
-	while (values && *end < function->vaddrs.end && read_varint(table, &at, &change) &&
-	       (change || *end == function->vaddrs.start) && read_varint(table, &at, &length) &&
-	       length) {
-		value += (change >> 1) ^ -(change & 1);
-		*end += (uint64_t)length * table->header.instruction_size;
-		if (vaddr < *end)
-			return (int32_t)value;
-	}
-	return -1;
+	return &table_of(binary)->source;
 }
 
 int64_t go_table_frame_size(struct binary *binary, uint64_t vaddr)
 {
 	const struct go_function *function = go_table_find(binary, vaddr);
-	uint64_t end;
 
 	if (!function)
 		return -1;
-	return value_at(table_of(binary), function, function->stack_values, vaddr, &end);
-}
-
-const char *go_table_line(struct binary *binary, uint64_t vaddr, unsigned *line)
-{
-	const struct go_table *table = table_of(binary);
-	const struct go_function *function = go_table_find(binary, vaddr);
-	uint32_t name;
-	uint64_t end;
-
-	if (!function)
-		return NULL;
-
-	int32_t file = value_at(table, function, function->file_values, vaddr, &end);
-	int32_t number = value_at(table, function, function->line_values, vaddr, &end);
-	uint64_t at = table->header.units_offset + ((uint64_t)function->unit + file) * sizeof(name);
-
-	if (file < 0 || number < 0 || !read_at(table, at, &name, sizeof(name)))
-		return NULL;
-	*line = number;
-	return string_at(table, table->header.files_offset + name);
+	return go_source_value(go_table_source(binary), function->vaddrs, function->stack_values,
+			       vaddr);
 }
 
 struct namesake {
@@ -223,13 +179,14 @@ void go_table_symbols(struct binary *binary, symbol_vector *out)
 	size_t first = out->count;
 
 	vector_each(function, &table->functions) {
-		uint64_t start = function->vaddrs.start, end;
+		uint64_t start = function->vaddrs.start;
+		uint64_t end = go_source_values_end(&table->source, function->vaddrs,
+						    function->stack_values);
 
-		value_at(table, function, function->stack_values, UINT64_MAX, &end);
 		vector_push(out, {
 					 .raw = function->name,
 					 .vaddr = start,
-					 .size = MIN(end, function->vaddrs.end) - start,
+					 .size = end - start,
 				 });
 	}
 	if (out->count > first)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "binary/go_source.h"
 #include "binary/symbol_tables.h"
 
 enum go_flag {
@@ -14,7 +15,8 @@ enum go_flag {
 struct go_function {
 	struct range vaddrs; /* with the padding after it */
 	const char *name;
-	uint32_t stack_values, file_values, line_values; /* where these start in the table */
+	uint32_t stack_values, file_values, line_values, inline_values; /* for go_source_value() */
+	uint32_t inline_tree; /* from the source's data_vaddr, or UINT32_MAX */
 	uint32_t unit;
 	uint8_t kind; /* funcID */
 	uint8_t flags;
@@ -29,5 +31,4 @@ void go_table_symbols(struct binary *binary, symbol_vector *out);
 /* How far the stack has grown at this address since the function was entered; -1 if unknown. */
 int64_t go_table_frame_size(struct binary *binary, uint64_t vaddr);
 
-/* The source file of this address, or NULL. */
-const char *go_table_line(struct binary *binary, uint64_t vaddr, unsigned *line);
+const struct go_source *go_table_source(struct binary *binary);

@@ -89,21 +89,28 @@ static void source_map_free(void *index)
 	vector_free(&map->unit_spans);
 }
 
-/* Functions are also defined inside namespaces, classes and other functions. */
-static void add_functions(struct binary *binary, Dwarf_Die *parent, int depth, span_vector *spans)
+/*
+ * Functions are also defined inside namespaces, classes and other functions. Returns the last
+ * entry seen: a corrupt link to a sibling could lead back before it, and take exponential time.
+ */
+static void *add_functions(struct binary *binary, Dwarf_Die *parent, int depth, span_vector *spans)
 {
+	void *last = parent->addr;
 	Dwarf_Die die;
 
 	if (depth == DEEPEST_NESTING)
-		return;
-	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		return last;
+	for (int end = dwarf_child(parent, &die); !end && die.addr > last;
+	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram)
 			add_spans(binary, &die, spans);
-		if (tag != DW_TAG_inlined_subroutine)
-			add_functions(binary, &die, depth + 1, spans);
+		last = tag == DW_TAG_inlined_subroutine
+			       ? die.addr
+			       : add_functions(binary, &die, depth + 1, spans);
 	}
+	return last;
 }
 
 static struct unit *unit_of(struct binary *binary, struct source_map *map, Dwarf_Die *root)
@@ -174,7 +181,8 @@ static void add_qualifiers(Dwarf_Die *target, struct buffer *out)
 {
 	Dwarf_Die scope, next;
 
-	if (!dwarf_diecu(target, &scope, NULL, NULL))
+	/* Go's names are whole already. */
+	if (!dwarf_diecu(target, &scope, NULL, NULL) || dwarf_srclang(&scope) == DW_LANG_Go)
 		return;
 	for (int depth = 0; depth < DEEPEST_NESTING && !dwarf_child(&scope, &scope); depth++) {
 		while (!dwarf_siblingof(&scope, &next) && next.addr <= target->addr)

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "binary/demangle.h"
-#include "binary/go_table.h"
+#include "binary/go_lines.h"
 #include "binary/imports.h"
 #include "binary/lookup.h"
 #include "binary/source_map.h"
@@ -36,7 +36,8 @@ static void describe(struct binary *binary, uint64_t vaddr, frame_vector *frames
 {
 	struct symbol *symbol = symbols_covering(binary, vaddr);
 
-	source_map_frames(binary, vaddr, frames);
+	if (!go_lines_frames(binary, vaddr, frames))
+		source_map_frames(binary, vaddr, frames);
 
 	struct stack_frame *outer = vector_last(frames);
 
@@ -44,8 +45,6 @@ static void describe(struct binary *binary, uint64_t vaddr, frame_vector *frames
 		outer->function = symbol_name(binary, symbol);
 	if (!outer->function)
 		outer->function = stub_name(binary, vaddr);
-	if (!outer->file && frames->count == 1)
-		outer->file = go_table_line(binary, vaddr, &outer->line);
 }
 
 static struct backtrace *intern(struct binary *binary, uint64_t file_offset)

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/go_source.h"
+
+#include <sys/param.h>
+
+#include "binary/go.h"
+#include "binary/sections.h"
+
+/* The words of runtime.moduledata that point to the header, its names, the code and its data. */
+enum {
+	MODULE_HEADER = 0,
+	MODULE_NAMES = 1,
+	MODULE_TEXT = 22,
+	MODULE_DATA_IN_1_18 = 38,
+	MODULE_DATA = 40,
+	MODULE_WORDS
+};
+
+enum {
+	NEWEST_KNOWN_VERSION = 26
+};
+
+static bool is_header(const struct go_header *header, size_t size)
+{
+	return (header->magic == GO_1_18_MAGIC || header->magic == GO_1_20_MAGIC) &&
+	       !header->padding && header->instruction_size && header->pointer_size == 8 &&
+	       header->names_offset >= sizeof(*header) && header->names_offset < size &&
+	       header->units_offset < size && header->files_offset < size &&
+	       header->values_offset < size && header->functions_offset < size &&
+	       header->function_count < (size - header->functions_offset) / 8;
+}
+
+/* lld leaves a pointer zero in the file, and has its value only in the relocation. */
+static void relocate(struct binary *binary, uint64_t vaddr, uint64_t *words, size_t count)
+{
+	struct section section;
+	GElf_Rela entry;
+
+	if (!section_find(binary->elf, ".rela.dyn", &section))
+		return;
+
+	Elf_Data *data = section_data(&section);
+
+	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+		if (!GELF_R_SYM(entry.r_info) && (entry.r_offset - vaddr) / 8 < count)
+			words[(entry.r_offset - vaddr) / 8] = entry.r_addend;
+	}
+}
+
+static bool search_for_module(struct binary *binary, const GElf_Shdr *section,
+			      uint64_t header_vaddr, uint64_t names_vaddr, uint64_t *module)
+{
+	const struct segment *segment = binary_segment_at(binary, section->sh_addr);
+	size_t count = section->sh_size / 8;
+
+	if (!segment || count < MODULE_WORDS || count * 8 > segment->vaddrs.end - section->sh_addr)
+		return false;
+
+	AUTO(free) uint64_t *words = memory_zeroed(count * 8);
+
+	if (!binary_read(binary, section->sh_addr, words, count * 8))
+		return false;
+	relocate(binary, section->sh_addr, words, count);
+	for (const uint64_t *at = words; at + MODULE_WORDS <= words + count; at++) {
+		if (at[MODULE_HEADER] == header_vaddr && at[MODULE_NAMES] == names_vaddr) {
+			memcpy(module, at, MODULE_WORDS * sizeof(*module));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Since Go 1.26 only the module's description says where the code starts. */
+static void read_module(struct binary *binary, uint64_t header_vaddr, struct go_source *out)
+{
+	uint64_t module[MODULE_WORDS];
+	int version = go_minor_version(binary);
+	struct section section;
+
+	if ((!section_find(binary->elf, ".go.module", &section) &&
+	     !section_find(binary->elf, ".noptrdata", &section)) ||
+	    !search_for_module(binary, &section.header, header_vaddr,
+			       header_vaddr + out->header.names_offset, module))
+		return;
+	out->header.text_vaddr = module[MODULE_TEXT];
+	if (version && version <= NEWEST_KNOWN_VERSION)
+		out->data_vaddr = module[version < 20 ? MODULE_DATA_IN_1_18 : MODULE_DATA];
+}
+
+static bool search_section(struct binary *binary, const struct section *section,
+			   struct go_source *out)
+{
+	Elf_Data *data = section_data(section);
+
+	for (size_t at = 0; data && at + sizeof(out->header) <= data->d_size; at += 8) {
+		out->bytes = (uint8_t *)data->d_buf + at;
+		out->size = data->d_size - at;
+		memcpy(&out->header, out->bytes, sizeof(out->header));
+		if (is_header(&out->header, out->size)) {
+			read_module(binary, section->header.sh_addr + at, out);
+			return binary_is_code(binary, out->header.text_vaddr);
+		}
+	}
+	return false;
+}
+
+bool go_source_find(struct binary *binary, struct go_source *out)
+{
+	/* In a position-independent program, a C linker merges the table into the last of these. */
+	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab",
+					     ".data.rel.ro" };
+	struct section section;
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (section_find(binary->elf, names[i], &section))
+			return search_section(binary, &section, out);
+	}
+	return false;
+}
+
+bool go_source_read(const struct go_source *source, uint64_t offset, void *out, size_t size)
+{
+	if (offset > source->size || size > source->size - offset)
+		return false;
+	memcpy(out, source->bytes + offset, size);
+	return true;
+}
+
+const char *go_source_string(const struct go_source *source, uint64_t offset)
+{
+	if (offset >= source->size || !memchr(source->bytes + offset, '\0', source->size - offset))
+		return NULL;
+	return (const char *)source->bytes + offset;
+}
+
+static bool read_varint(const struct go_source *source, uint64_t *at, uint32_t *out)
+{
+	*out = 0;
+	for (int shift = 0; shift < 32 && *at < source->size; shift += 7) {
+		uint8_t byte = source->bytes[(*at)++];
+
+		*out |= (uint32_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return true;
+	}
+	return false;
+}
+
+/* Values are pairs of a change, in zigzag form, and the length of code that it holds for. */
+static int32_t walk_values(const struct go_source *source, struct range function, uint32_t values,
+			   uint64_t vaddr, uint64_t *end)
+{
+	uint64_t at = source->header.values_offset + values;
+	uint32_t value = UINT32_MAX, change, length;
+
+	*end = function.start;
+	while (values && *end < function.end && read_varint(source, &at, &change) &&
+	       (change || *end == function.start) && read_varint(source, &at, &length) && length) {
+		value += (change >> 1) ^ -(change & 1);
+		*end += (uint64_t)length * source->header.instruction_size;
+		if (vaddr < *end)
+			return (int32_t)value;
+	}
+	return -1;
+}
+
+int32_t go_source_value(const struct go_source *source, struct range function, uint32_t values,
+			uint64_t vaddr)
+{
+	uint64_t end;
+
+	return walk_values(source, function, values, vaddr, &end);
+}
+
+uint64_t go_source_values_end(const struct go_source *source, struct range function,
+			      uint32_t values)
+{
+	uint64_t end;
+
+	walk_values(source, function, values, UINT64_MAX, &end);
+	return MIN(end, function.end);
+}
