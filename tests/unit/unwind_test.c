@@ -271,7 +271,7 @@ TEST(a_thread_is_unwound_through_a_library_and_a_signal)
 {
 	pthread_t thread;
 
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	assert_int_equal(pthread_create(&thread, NULL, signalled_thread, NULL), 0);
 	pthread_join(thread, NULL);
 
