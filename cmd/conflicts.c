@@ -20,7 +20,6 @@ static bool check_replay(const struct config *config, struct error *err)
 	const struct rule live_only[] = {
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
-		{ config->values.conditions.count, "--if" },
 		{ config->kernel_events.count, "--event" },
 		{ config->profile_hz, "--profile" },
 		{ config->searches_libraries, "-L" },
@@ -31,6 +30,8 @@ static bool check_replay(const struct config *config, struct error *err)
 	};
 	const char *option = first_broken(live_only, COUNT_OF(live_only));
 
+	if (config->values.conditions.count)
+		return fail(err, "--if needs a live target; filter a saved trace with jq");
 	return !option || fail(err, "%s needs a live target, and cannot be used with -i", option);
 }
 

@@ -22,12 +22,20 @@ struct gate {
 		open; /* with a limit, the ids of the calls that were let in and have not ended */
 	uint64_t now_ns; /* an entry that a filter held back is older */
 	uint64_t last_admitted_ns;
+	uint64_t admitted;
 	uint64_t turned_away;
 };
 
 static bool is_full(const struct gate *gate)
 {
-	return gate->options.limit && gate->tally->calls == gate->options.limit;
+	return gate->options.limit && gate->admitted == gate->options.limit;
+}
+
+/* It was not asked for by a pattern, and is no call. */
+static bool is_background(const struct event *event)
+{
+	return event_is_sample(event) ||
+	       (event->type == EVENT_POINT && event->kind == POINT_KERNEL);
 }
 
 static bool admit(struct gate *gate, const struct event *event)
@@ -36,7 +44,8 @@ static bool admit(struct gate *gate, const struct event *event)
 		gate->turned_away++;
 		return false;
 	}
-	gate->tally->calls++;
+	gate->admitted++;
+	gate->tally->calls += !is_background(event);
 	gate->last_admitted_ns = gate->now_ns;
 	if (gate->options.limit && event->type == EVENT_ENTER && !event->is_alone)
 		map_add(&gate->open, event->call->id);
@@ -45,9 +54,7 @@ static bool admit(struct gate *gate, const struct event *event)
 
 static bool point_passes(struct gate *gate, const struct event *event)
 {
-	bool is_background = event->kind == POINT_KERNEL || event->kind == POINT_SAMPLE;
-
-	if (!is_background || gate->options.counts_all_points)
+	if (!is_background(event) || gate->options.counts_all_points)
 		return admit(gate, event);
 	return !is_full(gate) || map_get(&gate->open, event->call->parent);
 }

@@ -14,7 +14,7 @@ enum only {
 struct gate_options {
 	enum only only;
 	uint64_t limit;		/* 0 for none */
-	bool counts_all_points; /* kernel points and samples too */
+	bool counts_all_points; /* kernel points and samples count towards the limit too */
 };
 
 /* The tally is kept up to date, and stays the caller's. */

@@ -93,6 +93,19 @@ def test_self_time_survives_the_loss_of_callers_between_exits(replay):
     assert "not in the order" in replay(leaves[1] + leaves[0], "-c").messages[0]
 
 
+def test_the_filters_of_a_replay_treat_points_as_part_of_their_call(replay):
+    def shown(*args):
+        run = replay(b"".join(LINES), JSON, *args)
+        records = run.parse(run.stdout).records
+        return [record["func"] for record in records if record["type"] in {"enter", "point"}]
+
+    parse = ["parse", "shop.c:12", "syscalls:sys_enter_read"]
+    assert shown("--within", "parse@shop") == parse
+    assert shown("--within", "load", "--slower", "2us") == ["load", *parse]
+    assert shown("--for", "4us") == ["main", "load", *parse]
+    assert shown("-D", 1) == ["main", "worker", "serve"]
+
+
 def test_the_layout_of_the_file_does_not_matter(replay):
     content = b"".join(LINES)
     for variant in (b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"), content.rstrip(),
@@ -139,6 +152,7 @@ def test_a_replay_refuses_what_it_cannot_do(utrace, programs):
     assert "both" in utrace.refused("-i", saved, "-o", saved)
     assert saved.read_bytes() == SAVED.read_bytes()
     assert "--profile" in utrace.refused("-i", saved, "--profile=99")
+    assert "jq" in utrace.refused("-i", saved, "--if", "argc > 1")
     assert "only one" in utrace.refused("-i", saved, "--", "true")
     assert "no such file" in utrace.refused("-i", "absent")
     assert "directory" in utrace.refused("-i", ".")
