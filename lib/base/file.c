@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -31,6 +34,44 @@ char *file_read(const char *format, ...)
 		return NULL;
 	buffer_string(&text);
 	return TAKE(text.bytes);
+}
+
+static int locate(int root_fd, const char *path)
+{
+	enum {
+		RESOLVE_ATTEMPTS = 8
+	};
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	if (root_fd < 0)
+		return open(path, O_PATH | O_CLOEXEC);
+	/* The kernel gives up on a path with .. in it if anything is renamed meanwhile. */
+	for (int attempt = 0; attempt < RESOLVE_ATTEMPTS; attempt++) {
+		int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+
+		if (fd >= 0 || errno != EAGAIN)
+			return fd;
+	}
+	return -1;
+}
+
+/* The target chooses these paths, and merely opening a device or a FIFO has effects. */
+int file_open_regular(int root_fd, const char *path)
+{
+	AUTO(close) int place = locate(root_fd, path);
+	struct stat info;
+
+	if (place < 0 || fstat(place, &info) != 0)
+		return -1;
+	if (!S_ISREG(info.st_mode)) {
+		errno = ENOEXEC;
+		return -1;
+	}
+
+	AUTO(free) char *link = string_format("/proc/self/fd/%d", place);
+
+	return open(link, O_RDONLY | O_CLOEXEC);
 }
 
 bool file_read_at(int fd, void *bytes, size_t size, off_t offset)

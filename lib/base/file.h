@@ -9,6 +9,12 @@
 /* The contents of the file at a formatted path, for the caller to free; or NULL and errno. */
 char *file_read(const char *format, ...) PRINTF_LIKE(1);
 
+/*
+ * Opens a regular file for reading, or gives -1 and errno. Unless `root_fd` is -1, the path is
+ * resolved inside that directory, and no link or .. leads out of it.
+ */
+int file_open_regular(int root_fd, const char *path);
+
 /* Reads exactly `size` bytes. */
 bool file_read_at(int fd, void *bytes, size_t size, off_t offset);
 

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -51,7 +52,7 @@ int download_from_cache(const char *build_id)
 {
 	AUTO(free) char *folder = cache_folder();
 	AUTO(free) char *path = string_format("%s/%s/debuginfo", folder, build_id);
-	AUTO(close) int fd = elf_file_resolve(-1, path);
+	AUTO(close) int fd = file_open_regular(-1, path);
 	struct stat info;
 
 	/* An empty file records that no server had it. */

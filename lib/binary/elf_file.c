@@ -4,10 +4,8 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <lzma.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -16,7 +14,6 @@ enum {
 	SHORTEST_BUILD_ID = 2,
 	LONGEST_BUILD_ID = 64,
 	SMALLEST_MAPPED = 8 << 20,
-	RESOLVE_ATTEMPTS = 8,
 };
 
 static char *path_of(int fd)
@@ -65,37 +62,6 @@ void elf_file_close(struct elf_file *file)
 	close(file->fd);
 	free(file->path);
 	free(file);
-}
-
-static int locate(int root_fd, const char *path)
-{
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-
-	if (root_fd < 0)
-		return open(path, O_PATH | O_CLOEXEC);
-	/* The kernel gives up on a path with .. in it if anything is renamed meanwhile. */
-	for (int attempt = 0; attempt < RESOLVE_ATTEMPTS; attempt++) {
-		int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-
-		if (fd >= 0 || errno != EAGAIN)
-			return fd;
-	}
-	return -1;
-}
-
-/* The target chooses these paths, and merely opening a device or a FIFO has effects. */
-int elf_file_resolve(int root_fd, const char *path)
-{
-	AUTO(close) int place = locate(root_fd, path);
-	struct stat info;
-
-	if (place < 0 || fstat(place, &info) != 0 || !S_ISREG(info.st_mode))
-		return -1;
-
-	AUTO(free) char *link = string_format("/proc/self/fd/%d", place);
-
-	return open(link, O_RDONLY | O_CLOEXEC);
 }
 
 uint32_t elf_file_checksum(const struct elf_file *file)

@@ -19,9 +19,6 @@ void elf_file_close(struct elf_file *file);
 
 DEFINE_AUTO(struct elf_file *, elf_file_close)
 
-/* Opens a regular file, or returns -1. Unless `root_fd` is -1, no link or .. leads out of it. */
-int elf_file_resolve(int root_fd, const char *path);
-
 /* The part of a path from /proc that follows the root's own, as it does after a chroot. */
 const char *elf_file_path_in_root(int root_fd, const char *path);
 

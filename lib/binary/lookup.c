@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/lookup.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "binary/download.h"
@@ -104,7 +105,7 @@ static void consider(struct search *search, int fd, int root_fd, const char *nam
 static void try_path(struct search *search, int root_fd, char *path, const uint32_t *checksum)
 {
 	if (!search->found)
-		consider(search, elf_file_resolve(root_fd, path), root_fd, path, checksum);
+		consider(search, file_open_regular(root_fd, path), root_fd, path, checksum);
 	free(path);
 }
 

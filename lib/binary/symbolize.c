@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "binary/demangle.h"
@@ -97,7 +98,7 @@ static struct binary *open_original(const char *build_id, const char *path)
 
 	if (text_equal(path, VDSO_PATH))
 		binary_open_vdso(&binary, &ignored);
-	else if ((fd = elf_file_resolve(-1, path)) >= 0)
+	else if ((fd = file_open_regular(-1, path)) >= 0)
 		binary_open(fd, path, &binary, &ignored);
 	if (!binary)
 		return NULL;

@@ -3,11 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/text.h"
+
+bool proc_is_ours(void)
+{
+	AUTO(free) char *self = file_read_link("/proc/self");
+
+	return self && strtol(self, NULL, 10) == getpid();
+}
 
 long proc_status_number(pid_t tid, const char *field)
 {
@@ -58,6 +66,49 @@ bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err)
 		return fail_errno(err, "cannot open the program of process %d", pid);
 	*path = file_read_link(link) ?: string_copy(link);
 	return true;
+}
+
+static struct stat stat_executable(pid_t pid)
+{
+	AUTO(free) char *link = string_format("/proc/%d/exe", pid);
+	struct stat info;
+
+	return stat(link, &info) == 0 ? info : (struct stat){ 0 };
+}
+
+ino_t proc_executable_inode(pid_t pid)
+{
+	return stat_executable(pid).st_ino;
+}
+
+void proc_list_runners(ino_t inode, pid_vector *out)
+{
+	AUTO(closedir) DIR *dir = opendir("/proc");
+
+	for (const char *name; (name = directory_next(dir));) {
+		pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+		if (pid && proc_executable_inode(pid) == inode)
+			vector_push(out, pid);
+	}
+}
+
+bool proc_runs_set_id(pid_t pid)
+{
+	enum {
+		FLAGS_FIELD = 7,
+		IS_EXITING = 4
+	};
+
+	if (!(stat_executable(pid).st_mode & (S_ISUID | S_ISGID)))
+		return false;
+
+	AUTO(free) char *line = file_read("/proc/%d/stat", pid);
+	const char *field = line ? strrchr(line, ')') : NULL;
+
+	for (int i = 0; field && i < FLAGS_FIELD; i++)
+		field = strchr(field + 1, ' ');
+	return field && !(strtoul(field, NULL, 10) & IS_EXITING);
 }
 
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)

@@ -9,6 +9,9 @@
 
 typedef VECTOR(pid_t) pid_vector;
 
+/* Whether /proc numbers processes as utrace's system calls do. */
+bool proc_is_ours(void);
+
 /* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */
 long proc_status_number(pid_t tid, const char *field);
 
@@ -22,6 +25,15 @@ pid_t proc_live_thread(pid_t pid);
 
 /* The program that the process runs, even if it was deleted since. The caller frees the path. */
 bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err);
+
+/* 0 if it has gone. */
+ino_t proc_executable_inode(pid_t pid);
+
+/* Adds the processes whose program has this inode number, on whatever device. */
+void proc_list_runners(ino_t inode, pid_vector *out);
+
+/* Whether the process is alive, and not ending, in a set-uid or set-gid program. */
+bool proc_runs_set_id(pid_t pid);
 
 /* Reads the process's memory without stopping it. Sets errno. */
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);

@@ -9,7 +9,7 @@
 
 bool target_init(struct target *target, struct error *err)
 {
-	*target = (struct target){ .wake_fd = epoll_create1(EPOLL_CLOEXEC) };
+	*target = (struct target){ .wake_fd = epoll_create1(EPOLL_CLOEXEC), .stop_fd = -1 };
 	return target->wake_fd >= 0 || fail_errno(err, "cannot watch processes");
 }
 
@@ -45,11 +45,17 @@ bool target_attach(struct target *target, pid_t pid, struct error *err)
 		return fail(err, "cannot attach to %d: it has ended", pid);
 	if (proc_status_number(proc_live_thread(process), "VmSize") < 0)
 		return fail(err, "cannot attach to %d: it is a kernel thread", pid);
+	return target_has_root(target, process) || add_root(target, process) ||
+	       fail_errno(err, "cannot attach to %d", pid);
+}
+
+bool target_has_root(const struct target *target, pid_t pid)
+{
 	vector_each(root, &target->roots) {
-		if (root->pid == process)
+		if (root->pid == pid)
 			return true;
 	}
-	return add_root(target, process) || fail_errno(err, "cannot attach to %d", pid);
+	return false;
 }
 
 void target_release(struct target *target)
@@ -59,14 +65,19 @@ void target_release(struct target *target)
 	target->is_held = false;
 }
 
+void target_note_end(struct target *target, int status)
+{
+	target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	target->program = 0;
+	target->is_held = false;
+}
+
 static void reap(struct target *target)
 {
 	int status = 0;
 
 	waitpid(target->program, &status, 0);
-	target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	target->program = 0;
-	target->is_held = false;
+	target_note_end(target, status);
 }
 
 bool target_update(struct target *target)
@@ -96,5 +107,9 @@ void target_free(struct target *target)
 	vector_each(root, &target->roots)
 		close_by_scope(&root->pidfd);
 	vector_free(&target->roots);
+	map_each(slot, &target->tracees)
+		free(slot->value);
+	map_free(&target->tracees);
+	close_by_scope(&target->stop_fd);
 	close_by_scope(&target->wake_fd);
 }

@@ -2,6 +2,7 @@
 /* The processes that a run is about: one that utrace started, or those that it attached to. */
 #pragma once
 
+#include "base/map.h"
 #include "process/launch.h"
 #include "process/proc.h"
 
@@ -17,6 +18,13 @@ struct target {
 	bool is_held;
 	int status;	/* the program's, as a shell gives it */
 	int exec_errno; /* why it could not be run */
+
+	/* See follow.h. */
+	bool is_following;
+	bool is_letting_go;
+	int stop_fd;
+	pid_t stopped;	    /* the thread that is being held */
+	struct map tracees; /* tid -> the system call that it is in */
 };
 
 bool target_init(struct target *target, struct error *err);
@@ -28,7 +36,12 @@ bool target_launch(struct target *target, const struct launch *launch, const cha
 /* Does nothing to the process. A thread's id stands for its process. */
 bool target_attach(struct target *target, pid_t pid, struct error *err);
 
+bool target_has_root(const struct target *target, pid_t pid);
+
 void target_release(struct target *target);
+
+/* For this folder: the program has been waited for, with this status. */
+void target_note_end(struct target *target, int status);
 
 /* Takes note of the roots that have ended, and returns whether any has not. */
 bool target_update(struct target *target);

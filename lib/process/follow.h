@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps a started program, and what it starts, under ptrace, to hold each just as new code arrives.
+ * It stops them at system calls, and writes nothing into them: a breakpoint, or a seccomp filter
+ * that asks for a tracer, would kill the program if utrace died.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "process/target.h"
+
+enum arrival_kind {
+	ARRIVAL_EXEC,
+	ARRIVAL_CODE,	 /* memory was made executable */
+	ARRIVAL_PROTECT, /* any other mprotect */
+	ARRIVAL_OTHER,	 /* any other system call */
+};
+
+struct arrival {
+	enum arrival_kind kind;
+	pid_t pid;
+	uint64_t address; /* of an mprotect */
+	uint64_t pc;
+};
+
+/* Runs the held program to the end of its next system call. False if it has ended instead. */
+bool follow_step(struct target *target, struct arrival *out);
+
+/* Instead of target_release. */
+bool follow_begin(struct target *target, bool follows_children, struct error *err);
+
+/*
+ * Deals with the stops that are waiting, up to one where a process has new code. That thread is
+ * held until the next call.
+ */
+bool follow_next(struct target *target, struct arrival *out);
+
+void follow_list_processes(const struct target *target, pid_vector *out);
+
+/* Lets go of each thread at its next stop. Forcing one could fail its system call with EINTR. */
+void follow_end(struct target *target);

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The code that a process has mapped. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/vector.h"
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	ino_t inode; /* 0 if there is no file */
+	char *path;
+};
+
+typedef VECTOR(struct mapping) mapping_vector;
+
+/* Adds the executable mappings, in order of address; none if the process has gone. */
+void maps_read(pid_t pid, mapping_vector *out);
+void maps_free(mapping_vector *mappings);
+
+#define maps_free_by_scope maps_free
+
+/*
+ * The very file that is mapped, even if it was deleted or is in a container; or -1 and errno.
+ * After the process has gone, the file at its path serves if it is still the same one.
+ */
+int maps_open(pid_t pid, const struct mapping *mapping);
+
+/* The process's root directory, or -1 if it has utrace's own view of the files. */
+int maps_open_root(pid_t pid);
+
+/* Changes when code is mapped or unmapped, and is cheap to ask for; -1 if the process has gone. */
+long maps_code_size(pid_t pid);
