@@ -2,7 +2,6 @@
 #include "kernel/ftrace.h"
 
 #include <sched.h>
-#include <sys/stat.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -44,14 +43,6 @@ struct ftrace {
 	struct map processes; /* tid -> pid */
 	struct map roots;
 };
-
-bool ftrace_knows_our_pids(void)
-{
-	const ino_t first_namespace = 0xeffffffc;
-	struct stat info;
-
-	return stat("/proc/self/ns/pid", &info) != 0 || info.st_ino == first_namespace;
-}
 
 static bool set(const struct ftrace *ftrace, const char *file, const char *text, struct error *err)
 {
@@ -97,6 +88,10 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 	};
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
+	AUTO(free) char *own = string_format("%d", ring->own_pid);
+
+	if (pid == EVERY_PROCESS)
+		return set(ftrace, "set_event_notrace_pid", own, err);
 	map_add(&ftrace->roots, pid);
 	for (int round = 0; round < MOST_ROUNDS; round++) {
 		AUTO(vector_free) pid_vector threads = { 0 };
@@ -120,6 +115,12 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 	return true;
 }
 
+static void ftrace_adopt(struct ring *ring, pid_t pid)
+{
+	(void)ring; /* a later event is on for all the listed threads */
+	(void)pid;
+}
+
 static bool ftrace_enable(struct ring *ring, const struct probe_event *event, struct error *err)
 {
 	const char *instance = ((struct ftrace *)ring)->instance;
@@ -133,16 +134,26 @@ static bool ftrace_enable(struct ring *ring, const struct probe_event *event, st
 			  event->group.sites.items[0]->binary->path);
 }
 
+static bool enable_tracepoint(const struct ftrace *ftrace, const char *system, const char *event,
+			      struct error *err)
+{
+	return tracing_write("1", "instances/%s/events/%s/%s/enable", ftrace->instance, system,
+			     event) ||
+	       fail_errno(err, "cannot trace %s:%s", system, event);
+}
+
 static bool ftrace_start(struct ring *ring, struct error *err)
 {
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
 	for (int i = 0; i < LIFE_EVENTS; i++) {
-		AUTO(free)
-		char *file = string_format("events/%s/%s/enable", life_events[i].system,
-					   life_events[i].event);
+		if (!enable_tracepoint(ftrace, life_events[i].system, life_events[i].event, err))
+			return false;
+	}
+	map_each(slot, &ring->options.tracepoints->by_type) {
+		const struct tracepoint *tracepoint = slot->value;
 
-		if (!set(ftrace, file, "1", err))
+		if (!enable_tracepoint(ftrace, tracepoint->system, tracepoint->name, err))
 			return false;
 	}
 	return set(ftrace, "tracing_on", "1", err);
@@ -158,22 +169,10 @@ static void ftrace_stop(struct ring *ring)
 
 static bool ftrace_read(void *context, size_t source, struct record *out)
 {
-	struct ftrace *ftrace = context;
-	size_t size;
-
-	while (ftrace_cpu_read(&ftrace->cpus.items[source], out, &size)) {
-		if (out->kind != RECORD_HIT ||
-		    probes_decode(ftrace->ring.options.probes, out->data, size, out))
-			return true;
-		for (int i = 0; i < LIFE_EVENTS; i++) {
-			if (raw_type(out->data) == ftrace->types[i])
-				return true;
-		}
-	}
-	return false;
+	return ftrace_cpu_read(&((struct ftrace *)context)->cpus.items[source], out);
 }
 
-/* Returns whether the record concerns anyone else. */
+/* False if it is none. */
 static bool note_life_event(struct ftrace *ftrace, struct record *record)
 {
 	int type = raw_type(record->data);
@@ -183,20 +182,33 @@ static bool note_life_event(struct ftrace *ftrace, struct record *record)
 		pid_t born = (pid_t)read_u32(record->data + offsets[FIELD_SUBJECT]);
 		bool is_thread = read_u64(record->data + offsets[FIELD_FLAGS]) & CLONE_THREAD;
 
-		set_process(ftrace, born, is_thread ? record->pid : born);
-		return false;
+		record->kind = RECORD_BIRTH;
+		record->born_tid = born;
+		record->born_pid = is_thread ? record->pid : born;
+		set_process(ftrace, born, record->born_pid);
+		return true;
 	}
 	if (type == ftrace->types[LIFE_END]) {
 		record->kind = RECORD_END;
 		map_take(&ftrace->processes, record->tid);
 		return true;
 	}
+	if (type != ftrace->types[LIFE_EXEC])
+		return false;
 	/* Whichever thread called exec now has the id of the process. */
 	record->kind = RECORD_EXEC;
 	map_take(&ftrace->processes,
 		 read_u32(record->data + ftrace->offsets[LIFE_EXEC][FIELD_SUBJECT]));
 	set_process(ftrace, record->tid, record->pid);
 	return true;
+}
+
+static bool is_life_event(const struct ftrace *ftrace, const struct record *record)
+{
+	int type = raw_type(record->data);
+
+	return type == ftrace->types[LIFE_BIRTH] || type == ftrace->types[LIFE_END] ||
+	       type == ftrace->types[LIFE_EXEC];
 }
 
 static bool ftrace_admit(struct ring *ring, struct record *record)
@@ -206,8 +218,17 @@ static bool ftrace_admit(struct ring *ring, struct record *record)
 	if (record->kind != RECORD_HIT)
 		return true;
 	record->tid = (pid_t)read_u32(record->data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
+	if (!probes_decode(ring->options.probes, record->data, record->size, record)) {
+		/* The scheduler's events also pass the filter in the thread that wakes one of ours.
+		 */
+		record->is_tracepoint = tracepoints_have(ring->options.tracepoints, record->data) &&
+					map_get(&ftrace->processes, record->tid);
+		record->kind = RECORD_POINT;
+		if (!record->is_tracepoint && !is_life_event(ftrace, record))
+			return false;
+	}
 	record->pid = process_of(ftrace, record->tid);
-	return (record->site || note_life_event(ftrace, record)) &&
+	return (record->site || note_life_event(ftrace, record) || record->is_tracepoint) &&
 	       (ring->options.follows_children || map_get(&ftrace->roots, record->pid));
 }
 
@@ -250,6 +271,7 @@ static void ftrace_free(struct ring *ring)
 
 static const struct ring_ops ftrace_ops = {
 	.follow = ftrace_follow,
+	.adopt = ftrace_adopt,
 	.enable = ftrace_enable,
 	.start = ftrace_start,
 	.stop = ftrace_stop,
@@ -295,8 +317,6 @@ bool ftrace_open(struct ring_options options, struct ring **out, struct error *e
 	AUTO(closedir) DIR *dir = tracing_list("instances/%s/per_cpu", instance);
 	AUTO(vector_free) VECTOR(int) numbers = { 0 };
 
-	if (!ftrace_knows_our_pids())
-		return fail(err, "the ftrace ring cannot work inside a PID namespace");
 	for (const char *name; (name = directory_next(dir));)
 		vector_push(&numbers, (int)strtol(name + strlen("cpu"), NULL, 10));
 	if (!numbers.count)

@@ -7,7 +7,4 @@
 
 #include "kernel/ring.h"
 
-/* Whether the ids in its records are the ones that utrace sees; not so in a PID namespace. */
-bool ftrace_knows_our_pids(void);
-
 bool ftrace_open(struct ring_options options, struct ring **out, struct error *err);

@@ -60,7 +60,7 @@ static uint64_t measure_gap(struct ftrace_cpu *cpu, int missed)
 	return size ?: LOST_UNKNOWN;
 }
 
-bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out, size_t *size)
+bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out)
 {
 	unsigned long long time_ns = cpu->last_ns;
 	const void *data = cpu->is_page_new ? kbuffer_read_event(cpu->parser, &time_ns)
@@ -74,7 +74,7 @@ bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out, size_t *size)
 	cpu->is_page_new = !data;
 	if (data) {
 		*out = (struct record){ .kind = RECORD_HIT, .time_ns = time_ns, .data = data };
-		*size = kbuffer_event_size(cpu->parser);
+		out->size = kbuffer_event_size(cpu->parser);
 		cpu->last_ns = time_ns;
 		return true;
 	}
@@ -85,7 +85,7 @@ bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out, size_t *size)
 	int missed = kbuffer_missed_events(cpu->parser);
 
 	if (!missed)
-		return ftrace_cpu_read(cpu, out, size);
+		return ftrace_cpu_read(cpu, out);
 	cpu->is_in_gap = true;
 	*out = (struct record){
 		.kind = RECORD_LOST,

@@ -4,15 +4,26 @@
 
 #include <string.h>
 
+#include "arch/stack.h"
 #include "plan/site.h"
+#include "process/maps.h"
 
 enum record_kind {
 	RECORD_HIT,
 	RECORD_POINT,	/* a timer sample or a kernel event */
+	RECORD_BIRTH,	/* the thread started a thread or a process */
+	RECORD_MAP,	/* the process mapped code; only where stacks are wanted */
 	RECORD_END,	/* the thread ended */
 	RECORD_EXEC,	/* the process began another program */
 	RECORD_LOST,	/* a gap begins on one CPU */
 	RECORD_RESUMED, /* that gap ends */
+};
+
+/* A thread's registers, by DWARF number, and the top of its stack. */
+struct sample {
+	uint64_t registers[UNWIND_REGISTERS];
+	const uint8_t *stack;
+	size_t stack_size;
 };
 
 struct point {
@@ -33,6 +44,14 @@ struct record {
 	const struct site *site;
 	uint64_t bias; /* added to the file's addresses where it is loaded */
 	const uint8_t *data;
+
+	size_t size;	    /* of the data */
+	bool is_tracepoint; /* the data is of one that was asked for, whatever else the record says
+			     */
+	const struct sample *sample; /* or NULL */
+	const struct mapping *mapping;
+	pid_t born_pid;
+	pid_t born_tid;
 
 	/* Of a hit or a point, filled in after the ring. */
 	const struct backtrace *stack; /* or NULL */

@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -33,9 +34,12 @@ bool ring_init(struct ring *ring, const struct ring_ops *ops, struct ring_option
 	if (!options.buffer_size)
 		options.buffer_size =
 			MAX(SMALL_BUFFER, MIN(USUAL_BUFFER, ALL_BUFFERS / MAX(cpu_count, 1)));
-	*ring = (struct ring){ .ops = ops,
-			       .options = options,
-			       .clock_offset_ns = read_clock_offset() };
+	*ring = (struct ring){
+		.ops = ops,
+		.options = options,
+		.own_pid = getpid(),
+		.clock_offset_ns = read_clock_offset(),
+	};
 	merge_init(&ring->merge, cpu_count, read, ring);
 	ring->wake_fd = epoll_create1(EPOLL_CLOEXEC);
 	return ring->wake_fd >= 0 || fail_errno(err, "cannot watch the kernel's buffers");
@@ -56,12 +60,20 @@ void ring_close(struct ring *ring)
 	ring->ops->free(ring);
 }
 
+bool ring_is_in_pid_namespace(void)
+{
+	const ino_t first_namespace = 0xeffffffc;
+	struct stat info;
+
+	return stat("/proc/self/ns/pid", &info) == 0 && info.st_ino != first_namespace;
+}
+
 uint64_t ring_now_ns(const struct ring *ring)
 {
 	return clock_now_ns() - ring->clock_offset_ns;
 }
 
-const struct record *ring_next(struct ring *ring, uint64_t until_ns)
+struct record *ring_next(struct ring *ring, uint64_t until_ns)
 {
 	struct record *record;
 

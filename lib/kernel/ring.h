@@ -4,10 +4,16 @@
 
 #include "kernel/merge.h"
 #include "kernel/probes.h"
+#include "kernel/tracepoints.h"
+
+#define EVERY_PROCESS (-1)
 
 struct ring_options {
 	const struct probes *probes;
+	const struct tracepoints *tracepoints;
 	size_t buffer_size; /* for each CPU; 0 for the default */
+	bool wants_stacks;
+	uint64_t profile_hz;
 	bool follows_children;
 };
 
@@ -15,6 +21,7 @@ struct ring {
 	const struct ring_ops *ops;
 	struct ring_options options;
 	struct merge merge;
+	pid_t own_pid;
 	int wake_fd;		 /* readable when a buffer is filling up */
 	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
 };
@@ -22,7 +29,11 @@ struct ring {
 struct ring_ops {
 	/* Takes in a process, with the threads that it has and those that it will start. */
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
-	/* Plants an event's probes. On failure it is off, and the error has the kernel's code. */
+	/* Takes note of a descendant whose birth may not have been read yet, before a later event.
+	 */
+	void (*adopt)(struct ring *ring, pid_t pid);
+	/* Plants an event's probes.
+On failure it is off, and the error has the kernel's code. */
 	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);
 	/* Begins to record, once the first events are on. */
 	bool (*start)(struct ring *ring, struct error *err);
@@ -46,7 +57,10 @@ void ring_close(struct ring *ring);
 
 DEFINE_AUTO(struct ring *, ring_close)
 
+/* There, ftrace and the kernel's filters know threads by other numbers than utrace does. */
+bool ring_is_in_pid_namespace(void);
+
 uint64_t ring_now_ns(const struct ring *ring);
 
 /* As merge_next; call merge_refill first. */
-const struct record *ring_next(struct ring *ring, uint64_t until_ns);
+struct record *ring_next(struct ring *ring, uint64_t until_ns);

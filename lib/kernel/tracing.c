@@ -18,16 +18,20 @@ bool tracing_require(struct error *err)
 {
 	if (geteuid() != 0)
 		return fail(err, "cannot trace: permission denied (run as root)");
-	if (!tracefs_tracing_dir())
+
+	const char *top = tracefs_tracing_dir();
+
+	if (!top)
 		return fail(err,
 			    "cannot trace: tracefs is not mounted and cannot be (the kernel needs "
 			    "CONFIG_FTRACE, and a container must be privileged)");
 
-	AUTO(close) int fd = tracing_open(O_WRONLY | O_APPEND, "uprobe_events");
+	AUTO(free) char *path = string_format("%s/uprobe_events", top);
+	AUTO(close) int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
 	if (fd < 0 && errno == ENOENT)
 		return fail(err, "cannot trace: this kernel has no uprobes (CONFIG_UPROBE_EVENTS)");
-	return fd >= 0 || fail_errno(err, "cannot write to tracefs at %s", tracefs_tracing_dir());
+	return fd >= 0 || fail_errno(err, "cannot write to tracefs at %s", top);
 }
 
 bool tracing_write(const char *text, const char *path_format, ...)

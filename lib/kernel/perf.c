@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/perf.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "arch/sample.h"
+#include "base/clock.h"
+#include "kernel/perf_guards.h"
+#include "kernel/perf_records.h"
+
+/* A record with a stack takes this much of the buffer, however little of it is used. */
+enum {
+	STACK_COPY = 32 << 10,
+	STACK_BUFFER = 128 << 20,
+	ALL_STACK_BUFFERS = 512 << 20
+};
+
+struct perf {
+	struct ring ring;
+	struct streams streams;
+	struct stream *life;
+	struct map processes; /* those that are followed, as far as is known */
+	struct guards guards;
+	struct perf_storage storage;
+};
+
+/* Whether the kernel refused the inherited event that would do the guards' work. */
+static bool needs_guards(const struct perf *perf)
+{
+	return perf->life->attr.inherit && perf->ring.options.follows_children &&
+	       !(perf->life->attr.sample_type & PERF_SAMPLE_READ);
+}
+
+/* Gives a process the streams that were opened since a moment, and that it has not been given. */
+static bool attach_since(struct perf *perf, pid_t pid, uint64_t since_ns, struct error *err)
+{
+	vector_each(each, &perf->streams.all) {
+		struct stream *stream = *each;
+
+		if (stream->open_ns <= since_ns || (since_ns && map_get(&stream->processes, pid)))
+			continue;
+		perf->streams.has_duplicates |= since_ns != 0;
+		if (!streams_attach(&perf->streams, stream, pid, err))
+			return false;
+	}
+	return true;
+}
+
+static void guard_threads(struct perf *perf, pid_t pid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	if (needs_guards(perf))
+		proc_list_threads(pid, &threads);
+	vector_each(tid, &threads)
+		guards_add(&perf->guards, *tid, ring_now_ns(&perf->ring));
+}
+
+static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	map_add(&perf->processes, pid);
+	if (!attach_since(perf, pid, 0, err))
+		return false;
+	guard_threads(perf, pid);
+	return true;
+}
+
+static void perf_adopt(struct ring *ring, pid_t pid)
+{
+	map_add(&((struct perf *)ring)->processes, pid);
+}
+
+static bool open_stream(struct perf *perf, enum stream_kind kind, struct perf_event_attr attr,
+			const char *filter, struct error *err)
+{
+	struct stream *stream = streams_add(&perf->streams, kind, attr, filter);
+
+	map_each(slot, &perf->processes) {
+		if (!streams_attach(&perf->streams, stream, (pid_t)slot->key, err)) {
+			streams_close(&perf->streams, stream);
+			return false;
+		}
+	}
+	stream->open_ns = ring_now_ns(&perf->ring);
+	return true;
+}
+
+static struct perf_event_attr sampling_attr(uint32_t type, uint64_t config, bool has_stack)
+{
+	struct perf_event_attr attr = perf_base_attr(type, config);
+
+	attr.sample_period = 1;
+	attr.sample_id_all = true;
+	if (type == PERF_TYPE_TRACEPOINT)
+		attr.sample_type |= PERF_SAMPLE_RAW;
+	if (has_stack) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = arch_sample_mask;
+		attr.sample_stack_user = STACK_COPY;
+	}
+	return attr;
+}
+
+static bool perf_enable(struct ring *ring, const struct probe_event *event, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+	AUTO(free) char *not_us = NULL;
+
+	/* Or each record of a call that utrace makes would lead to another. */
+	if (map_get(&perf->processes, EVERY_PROCESS) && !ring_is_in_pid_namespace())
+		not_us = string_format("common_pid != %d && (%s)", getpid(),
+				       event->filter ?: "common_pid != 0");
+	return open_stream(
+		perf, STREAM_PROBE,
+		sampling_attr(PERF_TYPE_TRACEPOINT, event->type, event->group.shape.has_stack),
+		not_us ?: event->filter, err);
+}
+
+static bool perf_start(struct ring *ring, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+	struct perf_event_attr timer =
+		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true);
+
+	map_each(slot, &ring->options.tracepoints->by_type) {
+		const struct tracepoint *tracepoint = slot->value;
+		struct perf_event_attr attr =
+			sampling_attr(PERF_TYPE_TRACEPOINT, tracepoint->type, false);
+
+		/* Without this, an event that counts many at once is recorded as often. */
+		attr.sample_type |= PERF_SAMPLE_PERIOD;
+		if (!open_stream(perf, STREAM_TRACEPOINT, attr, NULL, err))
+			return fail(err, "cannot trace %s: %s", tracepoint->function.name,
+				    err->text);
+	}
+	if (!ring->options.profile_hz)
+		return true;
+	timer.sample_period = SECOND / ring->options.profile_hz;
+	return open_stream(perf, STREAM_TIMER, timer, NULL, err);
+}
+
+static void perf_stop(struct ring *ring)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	streams_silence(&perf->streams);
+	vector_each(stream, &perf->streams.all)
+		streams_close(&perf->streams, *stream);
+}
+
+static bool perf_read(void *context, size_t source, struct record *out)
+{
+	struct perf *perf = context;
+
+	return perf_records_peek(&perf->streams, &perf->streams.cpus.items[source], &perf->ring,
+				 out);
+}
+
+/* The kernel strips a process of its events when it gains privileges, and calls that its end. */
+static void note_end(struct perf *perf, pid_t pid, struct error *err)
+{
+	if (!perf->life->open_ns || map_get(&perf->processes, EVERY_PROCESS))
+		return;
+	if (proc_runs_set_id(pid)) {
+		perf->streams.has_duplicates = true;
+		report(perf->ring.options.probes->reporter, REPORT_WARNING,
+		       "process %d began a set-uid program, whose first calls are missing", pid);
+		perf_follow(&perf->ring, pid, err);
+	} else if (!proc_live_thread(pid) || proc_status_number(pid, "Threads") == 1) {
+		map_take(&perf->processes, pid);
+	}
+}
+
+static void note_life(struct perf *perf, const struct record *record)
+{
+	struct error err = { 0 };
+
+	if (needs_guards(perf) && perf->life->open_ns)
+		guards_note(&perf->guards, record, ring_now_ns(&perf->ring),
+			    perf->ring.options.probes->reporter);
+	if (record->kind == RECORD_END && record->tid == record->pid)
+		note_end(perf, record->pid, &err);
+	if (record->kind != RECORD_END && !map_get(&perf->processes, EVERY_PROCESS)) {
+		pid_t pid = record->kind == RECORD_BIRTH ? record->born_pid : record->pid;
+
+		/* A stream that was opened after its birth did not know of it. */
+		if ((pid == record->pid || perf->ring.options.follows_children) &&
+		    map_add(&perf->processes, pid) && record->kind == RECORD_BIRTH)
+			attach_since(perf, pid, record->time_ns, &err);
+	}
+	if (*err.text)
+		report(perf->ring.options.probes->reporter, REPORT_WARNING, "%s", err.text);
+}
+
+static bool perf_admit(struct ring *ring, struct record *record)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	if (record->kind != RECORD_HIT)
+		return true;
+	/* A process outside utrace's PID namespace has no number in it. */
+	if (!perf_records_finish(&perf->streams, ring->options.probes, &perf->storage, record) ||
+	    record->pid <= 0 || record->pid == ring->own_pid)
+		return false;
+	if (record->kind == RECORD_BIRTH || record->kind == RECORD_END ||
+	    record->kind == RECORD_EXEC)
+		note_life(perf, record);
+	return true;
+}
+
+static bool perf_has_threads(struct ring *ring)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	return streams_have_threads(&perf->streams, perf->life);
+}
+
+static uint64_t perf_count_lost(struct ring *ring)
+{
+	struct streams *streams = &((struct perf *)ring)->streams;
+	uint64_t lost = 0;
+
+	vector_each(cpu, &streams->cpus)
+		lost += streams_count_lost(streams, cpu);
+	return lost;
+}
+
+static void perf_free(struct ring *ring)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	guards_free(&perf->guards);
+	streams_free(&perf->streams);
+	map_free(&perf->processes);
+	free(perf);
+}
+
+static const struct ring_ops perf_ops = {
+	.follow = perf_follow,
+	.adopt = perf_adopt,
+	.enable = perf_enable,
+	.start = perf_start,
+	.stop = perf_stop,
+	.admit = perf_admit,
+	.has_threads = perf_has_threads,
+	.count_lost = perf_count_lost,
+	.free = perf_free,
+};
+
+static struct perf_event_attr life_attr(bool wants_mappings)
+{
+	struct perf_event_attr attr = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, false);
+
+	attr.sample_type |= PERF_SAMPLE_READ; /* see perf_guards.h */
+	attr.task = attr.comm = attr.comm_exec = true;
+	attr.mmap = attr.mmap2 = wants_mappings;
+	return attr;
+}
+
+bool perf_open(struct ring_options options, struct ring **out, struct error *err)
+{
+	size_t cpu_count = MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+	bool has_stacks = options.wants_stacks || options.profile_hz;
+	struct perf *perf = NEW(struct perf);
+	AUTO(ring_close) struct ring *ring = &perf->ring;
+
+	if (!options.buffer_size && options.wants_stacks)
+		options.buffer_size =
+			MAX(MIN(STACK_BUFFER, ALL_STACK_BUFFERS / cpu_count), 4 << 20);
+	if (!ring_init(ring, &perf_ops, options, cpu_count, perf_read, err))
+		return false;
+	perf->streams.lowest_fd = options.probes->claim->lock_fd + 1;
+	perf->streams.follows_children = options.follows_children;
+	for (size_t i = 0; i < cpu_count; i++) {
+		vector_push(&perf->streams.cpus, { 0 });
+
+		struct perf_cpu *cpu = vector_last(&perf->streams.cpus);
+
+		if (!perf_cpu_open(cpu, (int)i,
+				   MAX(ring->options.buffer_size, has_stacks ? 4 * STACK_COPY : 0),
+				   err) ||
+		    !ring_watch(ring, cpu->fd, err))
+			return false;
+	}
+	perf->life = streams_add(&perf->streams, STREAM_LIFE, life_attr(has_stacks), NULL);
+	perf->life->open_ns = ring_now_ns(ring);
+	*out = TAKE(ring);
+	return true;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/perf_records.h"
+
+#include "arch/sample.h"
+
+/* The layouts that perf_base_attr asks for. */
+struct sample_start {
+	struct perf_event_header header;
+	uint64_t id;
+	uint32_t pid, tid;
+	uint64_t time_ns;
+};
+
+struct trailer {
+	uint32_t pid, tid;
+	uint64_t time_ns;
+	uint64_t id;
+};
+
+struct task_record {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct map_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, size, file_offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct lost_record {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+static const struct trailer *trailer_of(const struct perf_event_header *header)
+{
+	return (const struct trailer *)((const uint8_t *)header + header->size) - 1;
+}
+
+static bool open_gap(struct perf_cpu *cpu, uint64_t total, struct record *out)
+{
+	if (total <= cpu->lost_shown)
+		return false;
+	*out = (struct record){ .kind = RECORD_LOST,
+				.time_ns = cpu->last_ns,
+				.lost = total - cpu->lost_shown };
+	cpu->lost_shown = total;
+	cpu->is_in_gap = true;
+	return true;
+}
+
+static uint64_t time_of(const struct perf_event_header *header)
+{
+	return header->type == PERF_RECORD_SAMPLE ? ((const struct sample_start *)header)->time_ns
+						  : trailer_of(header)->time_ns;
+}
+
+/*
+ * The kernel notes a loss only when it next has something to write on that CPU, which may be
+ * never. So a buffer that was full has its counters read as soon as it is empty.
+ */
+bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, const struct ring *ring,
+		       struct record *out)
+{
+	const struct perf_event_header *header = TAKE(cpu->held) ?: perf_cpu_read(cpu);
+
+	for (; header && header->type == PERF_RECORD_LOST; header = perf_cpu_read(cpu)) {
+		cpu->lost_noted += ((const struct lost_record *)header)->count;
+		if (!cpu->is_in_gap && open_gap(cpu, cpu->lost_noted, out))
+			return true;
+	}
+	if (cpu->is_in_gap) {
+		cpu->is_in_gap = false;
+		cpu->held = header;
+		cpu->last_ns = header ? time_of(header) : ring_now_ns(ring);
+		*out = (struct record){ .kind = RECORD_RESUMED, .time_ns = cpu->last_ns };
+		return true;
+	}
+	if (header) {
+		cpu->last_ns = time_of(header);
+		*out = (struct record){ .kind = RECORD_HIT,
+					.time_ns = cpu->last_ns,
+					.data = (const uint8_t *)header };
+		return true;
+	}
+	if (!cpu->was_full)
+		return false;
+	cpu->was_full = false;
+	return open_gap(cpu, streams_count_lost(streams, cpu), out);
+}
+
+static uint64_t owner_key(pid_t tid, const struct stream *stream)
+{
+	return (uint64_t)tid << 32 | stream->index;
+}
+
+/* Of two copies of an event on one thread and CPU, the first to be heard from is listened to. */
+static bool is_duplicate(struct descriptor *descriptor, pid_t tid)
+{
+	uint64_t key = owner_key(tid, descriptor->stream);
+	const struct descriptor *owner = map_get(&descriptor->cpu->owners, key);
+
+	if (!owner)
+		map_put(&descriptor->cpu->owners, key, descriptor);
+	return owner && owner != descriptor;
+}
+
+static void forget_owners(struct streams *streams, pid_t tid)
+{
+	vector_each(cpu, &streams->cpus) {
+		vector_each(stream, &streams->all)
+			map_take(&cpu->owners, owner_key(tid, *stream));
+	}
+}
+
+static const struct sample *read_sample(const uint8_t *at, struct sample *sample)
+{
+	if (read_u64(at) != PERF_SAMPLE_REGS_ABI_64)
+		return NULL;
+	arch_order_sample(at + sizeof(uint64_t), sample->registers);
+	at += (1 + __builtin_popcountll(arch_sample_mask)) * sizeof(uint64_t);
+
+	uint64_t room = read_u64(at);
+
+	sample->stack = at + sizeof(uint64_t);
+	sample->stack_size = room ? read_u64(sample->stack + room) : 0;
+	return sample;
+}
+
+static bool finish_sample(struct streams *streams, const struct probes *probes,
+			  struct perf_storage *storage, struct record *record)
+{
+	const struct sample_start *start = (const void *)record->data;
+	struct descriptor *descriptor = map_get(&streams->by_id, start->id);
+	const uint8_t *rest = (const uint8_t *)(start + 1);
+
+	record->pid = (pid_t)start->pid;
+	record->tid = (pid_t)start->tid;
+	if (!descriptor || (streams->has_duplicates && is_duplicate(descriptor, record->tid)))
+		return false;
+
+	const struct stream *stream = descriptor->stream;
+
+	if (stream->attr.sample_type & PERF_SAMPLE_PERIOD)
+		rest += sizeof(uint64_t);
+	if (stream->attr.sample_type & PERF_SAMPLE_RAW) {
+		record->size = read_u32(rest);
+		record->data = rest + sizeof(uint32_t);
+		rest = record->data + record->size;
+	}
+	if (stream->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		record->sample = read_sample(rest, &storage->sample);
+	if (stream->kind == STREAM_PROBE)
+		return probes_decode(probes, record->data, record->size, record);
+	record->kind = RECORD_POINT;
+	record->is_tracepoint = stream->kind == STREAM_TRACEPOINT;
+	return record->is_tracepoint || record->sample;
+}
+
+bool perf_records_finish(struct streams *streams, const struct probes *probes,
+			 struct perf_storage *storage, struct record *record)
+{
+	const struct perf_event_header *header = (const void *)record->data;
+	const struct task_record *task = (const void *)header;
+	const struct map_record *map = (const void *)header;
+
+	if (header->type == PERF_RECORD_SAMPLE)
+		return finish_sample(streams, probes, storage, record);
+	record->pid = (pid_t)trailer_of(header)->pid;
+	record->tid = (pid_t)trailer_of(header)->tid;
+	switch (header->type) {
+	case PERF_RECORD_FORK:
+		record->kind = RECORD_BIRTH;
+		record->born_pid = (pid_t)task->pid;
+		record->born_tid = (pid_t)task->tid;
+		return true;
+	case PERF_RECORD_EXIT:
+		record->kind = RECORD_END;
+		if (streams->has_duplicates)
+			forget_owners(streams, record->tid);
+		return true;
+	case PERF_RECORD_COMM:
+		record->kind = RECORD_EXEC;
+		return header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	case PERF_RECORD_MMAP2:
+		storage->mapping =
+			(struct mapping){ map->start, map->start + map->size, map->file_offset,
+					  map->inode, (char *)map->path };
+		record->kind = RECORD_MAP;
+		record->mapping = &storage->mapping;
+		return true;
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Puts perf events on every thread of the target, for this folder only. An event is inherited by
+ * the threads and children that come later, but needs a descriptor for each CPU and each thread
+ * that is there already.
+ */
+#pragma once
+
+#include "kernel/perf_cpu.h"
+#include "kernel/ring.h"
+#include "process/proc.h"
+
+enum stream_kind {
+	STREAM_LIFE,
+	STREAM_PROBE,
+	STREAM_TRACEPOINT,
+	STREAM_TIMER
+};
+
+/* One event, on all threads. */
+struct stream {
+	enum stream_kind kind;
+	struct perf_event_attr attr;
+	char *filter; /* or NULL */
+	size_t index;
+	uint64_t open_ns;
+	struct map processes; /* that it was opened on, and not inherited by */
+};
+
+struct descriptor {
+	int fd;
+	pid_t tid;
+	struct perf_cpu *cpu;
+	const struct stream *stream;
+};
+
+struct streams {
+	VECTOR(struct perf_cpu) cpus;
+	int lowest_fd;
+	bool follows_children;
+	VECTOR(struct stream *) all;
+	VECTOR(struct descriptor *) descriptors;
+	struct map by_id;
+	bool has_duplicates; /* some thread may have both inherited an event and been given it */
+};
+
+/* Takes a copy of the filter. */
+struct stream *streams_add(struct streams *streams, enum stream_kind kind,
+			   struct perf_event_attr attr, const char *filter);
+
+/* A process that has ended is no failure. The error has the kernel's code. */
+bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct error *err);
+
+/* Stops all recording at once, since closing takes a while. */
+void streams_silence(struct streams *streams);
+
+/* Closes its descriptors. It is not attached again. */
+void streams_close(struct streams *streams, struct stream *stream);
+
+/* Whether any thread that has the stream, by inheritance too, is alive. */
+bool streams_have_threads(const struct streams *streams, const struct stream *stream);
+
+/* The kernel's own count of the records that did not fit in this CPU's buffer. */
+uint64_t streams_count_lost(const struct streams *streams, const struct perf_cpu *cpu);
+
+void streams_free(struct streams *streams);
