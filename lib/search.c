@@ -1,88 +1,333 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "search.h"
 
-#include "plan/suggest.h"
+#include <errno.h>
 
-static const pattern_vector *patterns_of(struct search *search)
+#include "base/text.h"
+#include "chosen.h"
+#include "file_names.h"
+#include "mismatch.h"
+
+#define MATCHED ((void *)2)
+#define UNMATCHED ((void *)1)
+
+void search_init(struct search *search, const struct config *config, struct reporter *reporter)
 {
 	struct error unused;
 
-	if (search->config->patterns.count)
-		return &search->config->patterns;
-	if (!search->implied.count)
-		patterns_add(&search->implied, "*", &unused);
-	return &search->implied;
+	*search = (struct search){ .config = config, .files.reporter = reporter };
+	patterns_add(&search->implied, "*", &unused);
+	vector_each(pattern, &config->patterns)
+		vector_push(&search->queries,
+			    { pattern,
+			      .wants_imports = config->traces_library_calls && !pattern->file });
+	vector_each(pattern, &config->view.within)
+		vector_push(&search->queries, { .pattern = pattern });
 }
 
-static void search_binary(struct search *search, struct binary *binary)
+static match_vector *found_in(struct search *search, const struct binary *binary)
 {
-	match_vector matches = { 0 };
-
-	vector_each(found, &search->found) {
-		if (found->items[0].binary == binary)
-			return;
+	vector_each(matches, &search->found) {
+		if (matches->items[0].binary == binary)
+			return matches;
 	}
-	vector_each(pattern, patterns_of(search)) {
-		size_t before = matches.count;
+	vector_push(&search->found, { 0 });
+	return vector_last(&search->found);
+}
 
-		select_matches(binary, pattern, &matches);
-		if (matches.count > before)
-			map_add(&search->matched, (uintptr_t)pattern);
+/* Takes the matches, all in one file, that are not excluded. */
+static void keep(struct search *search, struct query *query, match_vector *matches)
+{
+	if (!matches->count)
+		return;
+
+	struct binary *binary = matches->items[0].binary;
+
+	query->has_matched = true;
+	vector_each(pattern, &search->config->exclusions) {
+		if (!pattern->file || file_names_match(pattern->file, binary))
+			select_exclude(matches, pattern);
 	}
-	vector_each(pattern, &search->config->exclusions)
-		select_exclude(&matches, pattern);
-	select_merge(&matches);
-	if (matches.count)
-		vector_push(&search->found, matches);
-	else
-		vector_free(&matches);
+	search->has_excluded |= !matches->count;
+	if (!matches->count)
+		return;
+
+	match_vector *found = found_in(search, binary);
+
+	vector_each(match, matches)
+		vector_push(found, *match);
+	select_merge(found);
+}
+
+/* Whether the pattern matches in the file. Each pair is looked at once. */
+static bool look(struct search *search, struct query *query, struct binary *binary,
+		 bool is_executable)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+	void *known = map_get(&query->searched, (uintptr_t)binary);
+
+	if (known || binary == search->files.vdso)
+		return known == MATCHED;
+	if (query->wants_imports && is_executable)
+		select_imports(binary, query->pattern, &matches);
+	if (!matches.count && !(query->wants_imports && query->is_implied))
+		select_matches(binary, query->pattern, &matches);
+	map_put(&query->searched, (uintptr_t)binary, matches.count ? MATCHED : UNMATCHED);
+	search->has_library |= matches.count && !is_executable;
+	keep(search, query, &matches);
+	return map_get(&query->searched, (uintptr_t)binary) == MATCHED;
+}
+
+static bool is_by_name(const struct pattern *pattern)
+{
+	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
+}
+
+/* Whether the process's libraries are to be searched for it too. */
+static bool look_in_executable(struct search *search, struct query *query,
+			       struct binary *executable, bool may_be_wrapper)
+{
+	const char *file = query->pattern->file;
+
+	if (file && file_names_match(file, executable)) {
+		look(search, query, executable, true);
+		return file_names_is_glob(file);
+	}
+	if (file)
+		return true;
+	if (may_be_wrapper && (file_names_is_shell(executable) || file_names_is_env(executable)))
+		return false;
+
+	bool has_matched = look(search, query, executable, true);
+
+	if (search->config->searches_libraries)
+		return is_by_name(query->pattern) && !(query->wants_imports && query->is_implied);
+	return !has_matched && is_by_name(query->pattern) && !query->is_implied;
+}
+
+static void look_in_libraries(struct search *search, struct query *query,
+			      const loaded_vector *files)
+{
+	const char *file = query->pattern->file;
+	struct binary *loader = NULL;
+	bool has_matched = false;
+
+	vector_each(loaded, files) {
+		if (loaded->is_executable || (file && !file_names_match(file, loaded->binary)))
+			continue;
+		if (!file && !search->config->searches_libraries &&
+		    file_names_is_loader(loaded->binary))
+			loader = loaded->binary;
+		else
+			has_matched |= look(search, query, loaded->binary, false);
+	}
+	/* It has a private strlen, malloc and so on, which are not the ones that are meant. */
+	if (loader && !has_matched && !query->waits)
+		look(search, query, loader, false);
+}
+
+static bool has_import(const struct search *search)
+{
+	vector_each(matches, &search->found) {
+		vector_each(match, matches) {
+			if (match->kind == MATCH_IMPORT)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* No pattern means every function; --libcalls that no pattern narrows means every call. */
+static bool imply(struct search *search, struct binary *executable, struct error *err)
+{
+	const struct config *config = search->config;
+	bool wants_all =
+		!config->patterns.count && !config->profile_hz && !config->kernel_events.count;
+	bool is_bare = executable->is_stripped && !executable->is_go && executable->has_interpreter;
+	struct query query = {
+		search->implied.items,
+		.wants_imports = config->traces_library_calls ||
+				 (is_bare && config->launch.argv && !config->searches_libraries),
+		.is_implied = true,
+		.waits = config->waits || search->is_wrapper,
+	};
+
+	if (wants_all && search->is_wrapper && !config->traces_library_calls)
+		return fail(
+			err,
+			"%s runs other programs, so say which functions to trace; '*' means all",
+			config->launch.argv[0]);
+	if (config->traces_library_calls ? has_import(search) : !wants_all)
+		return true;
+	vector_push(&search->queries, query);
+	return true;
 }
 
 bool search_file(struct search *search, const char *path, struct error *err)
 {
-	struct binary *binary;
-
-	if (!cache_open_path(&search->cache, path, &binary, err))
+	if (!files_open_path(&search->files, 0, path, &search->first, err))
 		return false;
-	search_binary(search, binary);
+	vector_each(query, &search->queries) {
+		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
+			return fail(err, "'%s' names another file than -x does",
+				    query->pattern->text);
+		look(search, query, search->first, true);
+	}
+	if (!imply(search, search->first, err))
+		return false;
+	look(search, vector_last(&search->queries), search->first, true);
 	return true;
 }
 
-bool search_process(struct search *search, pid_t pid, struct error *err)
+/* With -p, an address may be one of the running process's. */
+static void look_at_address(struct search *search, struct query *query, pid_t pid)
 {
-	AUTO(free) char *path = NULL;
-	struct binary *binary;
-	int fd;
+	AUTO(vector_free) loaded_vector files = { 0 };
+	AUTO(vector_free) match_vector matches = { 0 };
+	uint64_t address = query->pattern->number;
 
-	if (!proc_open_executable(pid, &fd, &path, err) ||
-	    !cache_open(&search->cache, fd, path, &binary, err))
+	files_list(&search->files, pid, &files);
+	vector_each(loaded, &files) {
+		if (!range_has(loaded->addresses, address) || loaded->binary == search->files.vdso)
+			continue;
+		select_address(loaded->binary, query->pattern, address - loaded->bias, &matches);
+		search->has_library |= !loaded->is_executable;
+	}
+	keep(search, query, &matches);
+}
+
+static bool may_be_wrapper(const struct search *search, const struct query *query)
+{
+	return search->config->launch.argv && query->waits;
+}
+
+bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err)
+{
+	const struct config *config = search->config;
+	struct binary *executable;
+
+	if (!files_open_executable(&search->files, pid, &executable, err))
 		return false;
-	search_binary(search, binary);
+	search->is_wrapper |= config->launch.argv && file_names_is_env(executable);
+	*needs_libraries = false;
+	for (size_t i = 0, given = search->queries.count; i <= search->queries.count; i++) {
+		if (i == given && !search->first && !imply(search, executable, err))
+			return false;
+		if (i == search->queries.count)
+			break;
+
+		struct query *query = &search->queries.items[i];
+
+		query->waits = config->waits || search->is_wrapper;
+		if (query->pattern->kind == PATTERN_ADDRESS && !query->pattern->file &&
+		    config->pids.count)
+			look_at_address(search, query, pid);
+		*needs_libraries |= look_in_executable(search, query, executable,
+						       may_be_wrapper(search, query));
+	}
+	search->first = search->first ?: executable;
 	return true;
 }
 
-static bool explain(struct search *search, const struct pattern *pattern, struct error *err)
+/* A file that is named by its path is armed before it is loaded, so there is nothing to wait for.
+ */
+static bool look_ahead(struct search *search, struct query *query, pid_t pid, struct error *err)
 {
-	AUTO(buffer_free) struct buffer text = { 0 };
-	const struct binary *first = search->cache.binaries.items[0];
-	struct suggestions suggestions = { 0 };
+	struct binary *binary;
 
-	buffer_format(&text, "no function matches '%.200s' in %s", pattern->text, first->path);
-	if (first->is_stripped)
-		buffer_text(&text, ", which is stripped");
-	vector_each(binary, &search->cache.binaries)
-		suggest_from(&suggestions, *binary, pattern);
-	suggest_describe(&suggestions, &text);
-	return fail(err, "%s", buffer_string(&text));
+	if (!files_open_path(&search->files, pid, query->pattern->file, &binary, err))
+		return err->code == ENOENT;
+	query->waits = false;
+	look(search, query, binary, false);
+	return true;
+}
+
+static bool has_named_file(const struct query *query, const loaded_vector *files)
+{
+	vector_each(loaded, files) {
+		if (file_names_match(query->pattern->file, loaded->binary))
+			return true;
+	}
+	return false;
+}
+
+bool search_libraries(struct search *search, pid_t pid, struct error *err)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	struct binary *executable;
+
+	if (!files_open_executable(&search->files, pid, &executable, err))
+		return false;
+	files_list(&search->files, pid, &files);
+	vector_each(query, &search->queries) {
+		const char *file = query->pattern->file;
+
+		if (look_in_executable(search, query, executable, may_be_wrapper(search, query)))
+			look_in_libraries(search, query, &files);
+		if (!file)
+			continue;
+		query->waits |= file_names_is_glob(file) || !has_named_file(query, &files);
+		if (file_names_is_path(file) && !has_named_file(query, &files) &&
+		    !look_ahead(search, query, pid, err))
+			return false;
+	}
+	if (search->config->pids.count <= 1 && !search_is_waiting(search)) {
+		vector_each(matches, &search->found)
+			chosen_keep(matches, pid, &files);
+	}
+	return true;
+}
+
+bool search_is_waiting(const struct search *search)
+{
+	vector_each(query, &search->queries) {
+		if (query->waits)
+			return search->config->mode == MODE_TRACE;
+	}
+	return false;
 }
 
 bool search_check(struct search *search, struct error *err)
 {
-	vector_each(pattern, patterns_of(search)) {
-		if (!map_get(&search->matched, (uintptr_t)pattern))
-			return explain(search, pattern, err);
+	vector_each(query, &search->queries) {
+		if (!query->has_matched && !(query->waits && search->config->mode == MODE_TRACE))
+			return mismatch_explain(search, query, err);
 	}
-	return search->found.count || fail(err, "-N excludes every function that matches");
+	return search->found.count || !search->has_excluded || search_is_waiting(search) ||
+	       fail(err, "-N excludes every function that matches");
+}
+
+void search_arrival(struct search *search, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	struct binary *executable;
+	struct error err;
+
+	if (!files_open_executable(&search->files, pid, &executable, &err)) {
+		if (!err.code && map_add(&search->files.unreadable, proc_executable_inode(pid)))
+			report(search->files.reporter, REPORT_WARNING,
+			       "process %d is not searched: %s", pid, err.text);
+		return;
+	}
+	vector_each(query, &search->queries) {
+		bool is_root = executable == search->first && !search->config->launch.argv;
+
+		if (!query->waits || !look_in_executable(search, query, executable, !is_root))
+			continue;
+		if (!files.count)
+			files_list(&search->files, pid, &files);
+		look_in_libraries(search, query, &files);
+	}
+}
+
+void search_report_unmatched(const struct search *search)
+{
+	struct error err;
+
+	vector_each(query, &search->queries) {
+		if (!query->has_matched && !mismatch_explain(search, query, &err))
+			report(search->files.reporter, REPORT_WARNING, "%s", err.text);
+	}
 }
 
 void search_clear_found(struct search *search)
@@ -95,7 +340,9 @@ void search_clear_found(struct search *search)
 void search_free(struct search *search)
 {
 	search_clear_found(search);
-	map_free(&search->matched);
+	vector_each(query, &search->queries)
+		map_free(&query->searched);
+	vector_free(&search->queries);
 	patterns_free(&search->implied);
-	cache_free(&search->cache);
+	files_free(&search->files);
 }

@@ -1,26 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Looks for the user's patterns in the target's files. */
+/* Decides which files each pattern is looked for in, now or as they arrive. */
 #pragma once
 
-#include "base/map.h"
-#include "binary/cache.h"
 #include "config.h"
+#include "files.h"
 #include "plan/select.h"
 
-/* Begin with the first field set and the rest zeroed. */
-struct search {
-	const struct config *config;
-	struct binary_cache cache;
-	pattern_vector implied;	    /* stands in when the user gave no pattern */
-	struct map matched;	    /* patterns */
-	VECTOR(match_vector) found; /* a vector for each file, until the caller takes them */
+struct query {
+	const struct pattern *pattern;
+	bool wants_imports;
+	bool is_implied; /* the user did not write it */
+	bool has_matched;
+	bool waits;
+	struct map searched; /* binary -> whether it matched there */
 };
 
-bool search_file(struct search *search, const char *path, struct error *err);
-bool search_process(struct search *search, pid_t pid, struct error *err);
+struct search {
+	const struct config *config;
+	struct files files;
+	pattern_vector implied;
+	VECTOR(struct query) queries;
+	struct binary *first; /* the executable of the first process */
+	bool is_wrapper;      /* the started program is there to run others */
+	bool has_library;     /* some match is in a file that is no traced process's executable */
+	bool has_excluded;
+	VECTOR(match_vector) found; /* by file, until the caller takes them */
+};
 
-/* Fails, and says why, if a pattern has matched nothing. */
+void search_init(struct search *search, const struct config *config, struct reporter *reporter);
+
+/* For -x. */
+bool search_file(struct search *search, const char *path, struct error *err);
+
+/* The first look at a process, and whether its libraries must be looked at too. */
+bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err);
+bool search_libraries(struct search *search, pid_t pid, struct error *err);
+
+/* After the first look at all processes: fails, and says why, if a pattern can never match. */
 bool search_check(struct search *search, struct error *err);
+
+bool search_is_waiting(const struct search *search);
+
+/* Looks at a process again, for the patterns that wait. */
+void search_arrival(struct search *search, pid_t pid);
+
+/* Warns of each pattern that waited in vain. */
+void search_report_unmatched(const struct search *search);
 
 void search_clear_found(struct search *search);
 void search_free(struct search *search);

@@ -13,6 +13,7 @@
 
 enum {
 	IDLE_WAIT_MS = 25,
+	WATCHFUL_WAIT_MS = 8,
 	RECORDS_PER_STEP = 16384
 };
 
@@ -42,20 +43,49 @@ void session_stop(struct session *session)
 	session->has_backlog = true;
 }
 
+static void add_point(struct session *session, struct record record, struct point point)
+{
+	record.kind = RECORD_POINT;
+	record.point = &point;
+	calls_add(session->calls, &record);
+}
+
+static void deliver(struct session *session, struct record *record)
+{
+	static const struct function timer = { "sample", "[timer]", 0 };
+	struct files *files = &session->search.files;
+
+	if (record->sample)
+		record->stack = spaces_unwind(&session->spaces, files, record);
+	if (record->kind == RECORD_HIT) {
+		heat_count(&session->heat, record);
+		calls_add(session->calls, record);
+		return;
+	}
+	if (record->is_tracepoint)
+		add_point(session, *record, tracepoints_decode(&session->tracepoints, record));
+	else if (record->kind == RECORD_POINT)
+		add_point(session, *record,
+			  (struct point){ .kind = POINT_SAMPLE, .function = &timer });
+	spaces_note(&session->spaces, files, record);
+	arrivals_note(session, record);
+	if (record->kind > RECORD_MAP)
+		calls_add(session->calls, record);
+}
+
 /* Takes the records up to `until_ns` through the stages. False if some are left. */
 static bool drain(struct session *session, uint64_t until_ns)
 {
 	merge_refill(&session->ring->merge);
 	for (int i = 0; i < RECORDS_PER_STEP && !output_is_full(&session->output); i++) {
-		const struct record *record = ring_next(session->ring, until_ns);
+		struct record *record = ring_next(session->ring, until_ns);
 
 		if (!record || session->tally.is_satisfied) {
 			calls_advance(session->calls, record ? record->time_ns : until_ns);
 			return true;
 		}
-		heat_count(&session->heat, record);
+		deliver(session, record);
 		heat_check(&session->heat, &session->plan, record->time_ns, session->reporter);
-		calls_add(session->calls, record);
 	}
 	calls_advance(session->calls, 0);
 	return false;
@@ -64,7 +94,7 @@ static bool drain(struct session *session, uint64_t until_ns)
 static void trace(struct session *session)
 {
 	struct ring *ring = session->ring;
-	bool is_running = target_update(&session->target) ||
+	bool is_running = session->config->file || target_update(&session->target) ||
 			  (ring->options.follows_children && ring->ops->has_threads(ring));
 	uint64_t now_ns = ring_now_ns(ring);
 
@@ -93,6 +123,12 @@ static void report_totals(const struct session *session)
 {
 	uintmax_t calls = session->tally.calls, lost = session->tally.lost;
 
+	struct error err;
+
+	search_report_unmatched(&session->search);
+	if (session->plan.sites.count && search_is_waiting(&session->search) &&
+	    !plan_check(&session->plan, &err))
+		report(session->reporter, REPORT_WARNING, "%s", err.text);
 	if (lost)
 		report(session->reporter, REPORT_WARNING,
 		       "events were lost because the trace was not read fast enough "
@@ -128,10 +164,11 @@ static void wait_for_work(struct session *session, int wake_fd)
 		{ .fd = can_drain ? session->ring->wake_fd : -1, .events = POLLIN },
 	};
 
-	poll(fds, COUNT_OF(fds),
-	     is_idle				 ? -1
-	     : can_drain && session->has_backlog ? 0
-						 : IDLE_WAIT_MS);
+	int wait_ms = session->arrivals.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
+
+	if (can_drain && session->has_backlog)
+		wait_ms = 0;
+	poll(fds, COUNT_OF(fds), is_idle ? -1 : wait_ms);
 	output_polled(&session->output, fds[0]);
 }
 
@@ -140,6 +177,7 @@ void session_step(struct session *session, int wake_fd)
 	struct output *output = &session->output;
 
 	wait_for_work(session, wake_fd);
+	arrivals_step(session);
 	if (session->phase == PHASE_TRACING)
 		trace(session);
 	else
@@ -167,6 +205,9 @@ void session_close(struct session *session)
 	if (session->output.fd >= 0)
 		output_close(&session->output, &unused);
 	heat_free(&session->heat);
+	spaces_free(&session->spaces);
+	arrivals_free(&session->arrivals);
+	tracepoints_free(&session->tracepoints);
 	probes_free(&session->probes);
 	plan_free(&session->plan);
 	search_free(&session->search);

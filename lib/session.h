@@ -2,12 +2,14 @@
 /* One run of utrace: it wires the stages together, and takes them through their phases. */
 #pragma once
 
+#include "arrivals.h"
 #include "calls/calls.h"
 #include "heat.h"
 #include "kernel/ring.h"
 #include "plan/plan.h"
 #include "process/target.h"
 #include "search.h"
+#include "spaces.h"
 
 enum phase {
 	PHASE_TRACING,
@@ -25,9 +27,13 @@ struct session {
 	struct target target;
 	struct search search;
 	struct plan plan;
+	size_t defined_sites; /* how many of the plan's are in the kernel */
+	struct arrivals arrivals;
+	struct tracepoints tracepoints;
 	struct claim *claim;
 	struct probes probes;
 	struct ring *ring;
+	struct spaces spaces;
 	struct heat heat;
 	struct calls *calls;
 	struct sink *view;

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first half of a session: from the command line to armed probes. */
-#include <errno.h>
+#include <sys/resource.h>
 
+#include "arming.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "hazards.h"
-#include "kernel/ftrace.h"
-#include "kernel/sweep.h"
 #include "kernel/tracing.h"
 #include "listing.h"
-#include "session.h"
+#include "loading.h"
 
 /* The file is checked before it is run, so that a bad one gets a better word than exec's. */
 static bool open_program(struct session *session, struct error *err)
@@ -22,25 +21,73 @@ static bool open_program(struct session *session, struct error *err)
 		session->target.exec_errno = err->code;
 		return false;
 	}
-	if (!launch_is_script(path) && !cache_open_path(&session->search.cache, path, &binary, err))
+	session->search.is_wrapper = launch_is_script(path);
+	return (session->search.is_wrapper ||
+		files_open_path(&session->search.files, 0, path, &binary, err)) &&
+	       target_launch(&session->target, launch, path, err);
+}
+
+/* After the program has started, so that it keeps the limit that it was given. */
+static void raise_descriptor_limit(void)
+{
+	enum {
+		KERNEL_DEFAULT_MOST = 1 << 20
+	};
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+	    (limit.rlim_max < KERNEL_DEFAULT_MOST &&
+	     setrlimit(RLIMIT_NOFILE,
+		       &(struct rlimit){ KERNEL_DEFAULT_MOST, KERNEL_DEFAULT_MOST }) == 0))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool search_root(struct session *session, pid_t pid, struct error *err)
+{
+	bool needs_libraries;
+
+	if (!search_executable(&session->search, pid, &needs_libraries, err))
 		return false;
-	return target_launch(&session->target, launch, path, err);
+	if (needs_libraries && session->target.program &&
+	    !loading_finish(&session->target, &session->search.files, err))
+		return false;
+	return !needs_libraries || search_libraries(&session->search, pid, err);
 }
 
 static bool open_target(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
 
-	if (config->file)
-		return search_file(&session->search, config->file, err);
+	if (!proc_is_ours())
+		return fail(
+			err,
+			"/proc is missing, or is another PID namespace's (mount -t proc proc /proc)");
 	if (config->launch.argv && !open_program(session, err))
 		return false;
+	raise_descriptor_limit();
+	if (config->file)
+		return search_file(&session->search, config->file, err);
 	vector_each(pid, &config->pids) {
 		if (!target_attach(&session->target, *pid, err))
 			return false;
 	}
 	vector_each(root, &session->target.roots) {
-		if (!search_process(&session->search, root->pid, err))
+		if (!search_root(session, root->pid, err))
+			return false;
+	}
+	return true;
+}
+
+static bool open_tracefs(struct session *session, struct error *err)
+{
+	if (session->config->mode != MODE_TRACE)
+		return true;
+	if (!tracing_require(err))
+		return false;
+	vector_each(pattern, &session->config->kernel_events) {
+		if (!tracepoints_add(&session->tracepoints, *pattern, err))
 			return false;
 	}
 	return true;
@@ -51,6 +98,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 {
 	struct plan_options planning = {
 		.wants_returns = config->view.only != ONLY_ENTER,
+		.wants_stacks = config->wants_stacks,
 		.returns = config->returns,
 		.most_functions = config->most_functions,
 		.values = &config->values,
@@ -59,133 +107,92 @@ bool session_open(struct session *session, const struct config *config, struct r
 	*session = (struct session){
 		.config = config,
 		.reporter = reporter,
-		.search = { .config = config },
 		.probes = { .reporter = reporter },
 		.output = { .fd = -1 },
+		.tally = { .reporter = reporter },
 		.stop_ns = UINT64_MAX,
 	};
+	search_init(&session->search, config, reporter);
 	return target_init(&session->target, err) &&
-	       plan_init(&session->plan, planning, reporter, err) &&
-	       (config->mode != MODE_TRACE || tracing_require(err)) && open_target(session, err) &&
-	       search_check(&session->search, err);
+	       plan_init(&session->plan, planning, reporter, err) && open_tracefs(session, err) &&
+	       open_target(session, err) && search_check(&session->search, err);
 }
 
-static bool plan_found(struct session *session, struct error *err)
+static bool plan_first(struct session *session, struct error *err)
 {
+	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
+
 	hazards_assess(session->config, &session->target, &session->plan.options);
-	vector_each(matches, &session->search.found) {
-		if (!plan_add(&session->plan, matches, err))
-			return false;
-	}
-	search_clear_found(&session->search);
-	return plan_check(&session->plan, err);
+	return arming_plan(session, err) && (!is_final || plan_check(&session->plan, err));
 }
 
-static bool claim_kernel(struct session *session, struct error *err)
+static void describe_target(const struct session *session, struct buffer *out)
 {
-	size_t removed;
+	const struct config *config = session->config;
+	const char *joint = ", and waiting for ";
 
-	if (!sweep_dead_runs(&removed, err))
-		report(session->reporter, REPORT_WARNING, "%s", err->text);
-	if (removed)
-		report(session->reporter, REPORT_DETAIL, "removed what %zu dead run%s left behind",
-		       removed, plural(removed));
-	if (!claim_open(&session->claim, err))
-		return false;
-	session->probes.claim = session->claim;
-	return true;
-}
-
-static bool open_ring(struct session *session, struct error *err)
-{
-	struct ring_options options = {
-		.probes = &session->probes,
-		.buffer_size = session->config->buffer_size,
-		.follows_children = !session->config->ignores_children,
-	};
-
-	if (!ftrace_open(options, &session->ring, err))
-		return false;
-	vector_each(root, &session->target.roots) {
-		if (!session->ring->ops->follow(session->ring, root->pid, err))
-			return false;
+	if (config->launch.argv)
+		buffer_text(out, config->launch.argv[0]);
+	else if (config->file)
+		buffer_format(out, "every process that maps %s", config->file);
+	else if (session->target.roots.count == 1)
+		buffer_format(out, "process %d", session->target.roots.items[0].pid);
+	else
+		buffer_format(out, "%zu processes", session->target.roots.count);
+	vector_each(query, &session->search.queries) {
+		if (!query->has_matched) {
+			buffer_format(out, "%s'%s'", joint, query->pattern->text);
+			joint = ", ";
+		}
 	}
-	return true;
-}
-
-static bool arm(struct session *session, struct error *err)
-{
-	const site_vector *sites = &session->plan.sites;
-
-	if (!claim_kernel(session, err) ||
-	    !probes_define(&session->probes, sites->items, sites->count, err) ||
-	    !open_ring(session, err) || !probes_enable(&session->probes, session->ring, err))
-		return false;
-	vector_each(site, sites) {
-		if ((*site)->is_refused)
-			plan_refuse(&session->plan, *site);
-	}
-	session->start_ns = ring_now_ns(session->ring);
-	return session->ring->ops->start(session->ring, err);
 }
 
 static void announce(const struct session *session)
 {
-	const struct config *config = session->config;
-	size_t functions = 0, probes = session->plan.sites.count,
-	       events = session->probes.events.count;
-	size_t processes = session->target.roots.count, stepped = 0;
-	AUTO(free) char *where = NULL;
+	size_t probes = session->plan.sites.count, events = session->probes.events.count;
+	size_t tracepoints = session->tracepoints.by_type.count, functions = 0, stepped = 0;
+	AUTO(buffer_free) struct buffer line = { 0 };
 
 	vector_each(traced, &session->plan.functions)
 		functions += !(*traced)->is_dropped;
 	vector_each(site, &session->plan.sites)
 		stepped += (*site)->cost == PROBE_STEPPED;
-	if (config->launch.argv)
-		where = string_copy(config->launch.argv[0]);
-	else if (processes == 1)
-		where = string_format("process %d", session->target.roots.items[0].pid);
-	else
-		where = string_format("%zu processes", processes);
 	report(session->reporter, REPORT_DETAIL,
 	       "%zu probe%s, %zu of them single-stepped, in %zu event%s of %s", probes,
 	       plural(probes), stepped, events, plural(events), session->claim->name);
-	report(session->reporter, REPORT_STATUS, "tracing %zu function%s in %s", functions,
-	       plural(functions), where);
+	buffer_format(&line, "tracing %zu function%s", functions, plural(functions));
+	if (tracepoints)
+		buffer_format(&line, " and %zu kernel event%s", tracepoints, plural(tracepoints));
+	if (session->config->profile_hz)
+		buffer_format(&line, " and sampling at %ju Hz",
+			      (uintmax_t)session->config->profile_hz);
+	buffer_text(&line, " in ");
+	describe_target(session, &line);
+	report(session->reporter, REPORT_STATUS, "%s", buffer_string(&line));
 }
 
-static void begin_trace(struct session *session)
+static bool begin_trace(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
 	uint64_t epoch_ns =
 		clock_read_ns(CLOCK_REALTIME) - (ring_now_ns(session->ring) - session->start_ns);
+	struct calls_options pairing = { session->start_ns, session->plan.options.wants_returns,
+					 proc_is_mapped };
 
 	if (config->duration_ns)
 		session->stop_ns = session->start_ns + config->duration_ns;
 	session->view = view_new(&config->view, &session->output, &session->tally);
-	session->calls = calls_new((struct calls_options){ session->start_ns,
-							   session->plan.options.wants_returns,
-							   proc_is_mapped },
-				   session->view);
+	session->calls = calls_new(pairing, session->view);
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
+	return arrivals_begin(session, err);
 }
 
-bool session_start(struct session *session, struct error *err)
+static bool make_listing(struct session *session, struct error *err)
 {
-	enum mode mode = session->config->mode;
 	struct buffer *out = &session->output.pending;
 
-	if (((mode == MODE_TRACE || mode == MODE_DRY_RUN) && !plan_found(session, err)) ||
-	    !output_open(&session->output, session->config->output_path, err) ||
-	    (mode == MODE_TRACE && !arm(session, err)) || !output_begin(&session->output, err))
-		return false;
-	if (mode == MODE_TRACE) {
-		begin_trace(session);
-		target_release(&session->target);
-		return true;
-	}
-	if (mode == MODE_DRY_RUN)
+	if (session->config->mode == MODE_DRY_RUN)
 		probes_describe(session->plan.sites.items, session->plan.sites.count, out);
 	vector_each(matches, &session->search.found) {
 		if (!listing_add(out, session->config, matches, err))
@@ -193,4 +200,16 @@ bool session_start(struct session *session, struct error *err)
 	}
 	session->phase = PHASE_WRITING;
 	return true;
+}
+
+bool session_start(struct session *session, struct error *err)
+{
+	enum mode mode = session->config->mode;
+
+	if (((mode == MODE_TRACE || mode == MODE_DRY_RUN) && !plan_first(session, err)) ||
+	    !output_open(&session->output, session->config->output_path, err) ||
+	    !(mode == MODE_TRACE ? arming_start : make_listing)(session, err) ||
+	    !output_begin(&session->output, err))
+		return false;
+	return mode != MODE_TRACE || begin_trace(session, err);
 }

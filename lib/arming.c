@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arming.h"
+
+#include "base/text.h"
+#include "kernel/ftrace.h"
+#include "kernel/perf.h"
+#include "kernel/sweep.h"
+
+bool arming_plan(struct session *session, struct error *err)
+{
+	bool is_planned = true;
+
+	vector_each(matches, &session->search.found)
+		is_planned = is_planned && plan_add(&session->plan, matches, err);
+	search_clear_found(&session->search);
+	return is_planned;
+}
+
+static bool claim_kernel(struct session *session, struct error *err)
+{
+	size_t removed;
+
+	if (!sweep_dead_runs(&removed, err))
+		report(session->reporter, REPORT_WARNING, "%s", err->text);
+	if (removed)
+		report(session->reporter, REPORT_DETAIL, "removed what %zu dead run%s left behind",
+		       removed, plural(removed));
+	if (!claim_open(&session->claim, err))
+		return false;
+	session->probes.claim = session->claim;
+	return true;
+}
+
+/* Why the ftrace ring cannot work, or NULL. */
+static const char *ftrace_obstacle(const struct config *config)
+{
+	if (config->wants_stacks || config->profile_hz)
+		return "stacks are wanted";
+	return ring_is_in_pid_namespace() ? "utrace is in a PID namespace" : NULL;
+}
+
+static bool is_run_by_others(const struct session *session)
+{
+	AUTO(vector_free) pid_vector runners = { 0 };
+
+	map_each(slot, &session->plan.objects) {
+		const struct binary *binary = (const struct binary *)slot->key;
+
+		if (binary->soname)
+			return true;
+		proc_list_runners(binary->inode, &runners);
+	}
+	vector_each(pid, &runners) {
+		if (!target_has_root(&session->target, *pid))
+			return true;
+	}
+	return false;
+}
+
+/* How its probes would reach processes that are not traced, or NULL. */
+static const char *ftrace_harm(const struct session *session)
+{
+	if (session->config->file)
+		return NULL;
+	if (session->search.has_library)
+		return "a library is probed";
+	if (search_is_waiting(&session->search))
+		return "a pattern waits";
+	if (session->config->ignores_children)
+		return "children are not traced";
+	return is_run_by_others(session) ? "another process maps the program" : NULL;
+}
+
+static bool open_ring(struct session *session, struct error *err)
+{
+	const struct config *config = session->config;
+	const char *against = ftrace_obstacle(config);
+	struct ring_options options = {
+		.probes = &session->probes,
+		.tracepoints = &session->tracepoints,
+		.buffer_size = config->buffer_size,
+		.follows_children = !config->ignores_children || config->file,
+		.wants_stacks = config->wants_stacks,
+		.profile_hz = config->profile_hz,
+	};
+
+	if (against && config->ring == RING_FTRACE)
+		return fail(err, "--ring=ftrace cannot work, because %s", against);
+	if (config->ring == RING_AUTO)
+		against = against ?: ftrace_harm(session);
+
+	bool is_perf = against || config->ring == RING_PERF;
+	const char *reason = config->file ? "every process is to be traced"
+					  : "no other process maps the probed files";
+
+	report(session->reporter, REPORT_DETAIL, "using the %s ring: %s",
+	       is_perf ? "perf" : "ftrace",
+	       config->ring == RING_AUTO ? against ?: reason : "that was asked for");
+	return (is_perf ? perf_open : ftrace_open)(options, &session->ring, err);
+}
+
+static bool define_new(struct session *session, struct error *err)
+{
+	const site_vector *sites = &session->plan.sites;
+	size_t first = session->defined_sites;
+
+	session->defined_sites = sites->count;
+	return first == sites->count ||
+	       probes_define(&session->probes, sites->items + first, sites->count - first, err);
+}
+
+static bool enable_new(struct session *session, size_t first, struct error *err)
+{
+	if (!probes_enable(&session->probes, session->ring, err))
+		return false;
+	for (size_t i = first; i < session->plan.sites.count; i++) {
+		if (session->plan.sites.items[i]->is_refused)
+			plan_refuse(&session->plan, session->plan.sites.items[i]);
+	}
+	return true;
+}
+
+static bool follow_roots(struct session *session, struct error *err)
+{
+	struct ring *ring = session->ring;
+
+	if (session->config->file)
+		return ring->ops->follow(ring, EVERY_PROCESS, err);
+	vector_each(root, &session->target.roots) {
+		if (!ring->ops->follow(ring, root->pid, err))
+			return false;
+		if (session->config->wants_stacks || session->config->profile_hz)
+			spaces_read(&session->spaces, &session->search.files, root->pid);
+	}
+	return true;
+}
+
+/* The events are defined before the threads are listed, or an old kernel does not filter them. */
+bool arming_start(struct session *session, struct error *err)
+{
+	if (!claim_kernel(session, err) || !define_new(session, err) || !open_ring(session, err) ||
+	    !follow_roots(session, err) || !enable_new(session, 0, err))
+		return false;
+	session->start_ns = ring_now_ns(session->ring);
+	return session->ring->ops->start(session->ring, err);
+}
+
+bool arming_add(struct session *session, struct error *err)
+{
+	size_t first = session->defined_sites;
+
+	return define_new(session, err) && enable_new(session, first, err);
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Takes what the search has found through the plan and into the kernel. */
+#pragma once
+
+#include "session.h"
+
+bool arming_plan(struct session *session, struct error *err);
+
+/* Claims a place in tracefs, picks and opens the ring, plants the probes, and starts it. */
+bool arming_start(struct session *session, struct error *err);
+
+/* Plants the sites that were planned since. */
+bool arming_add(struct session *session, struct error *err);

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The files that the target's processes map, each opened once. */
+#pragma once
+
+#include "base/map.h"
+#include "binary/cache.h"
+#include "process/maps.h"
+
+/* Begin with the first field set and the rest zeroed. */
+struct files {
+	struct reporter *reporter;
+	bool is_offline; /* a running target is being kept waiting */
+	struct binary_cache cache;
+	struct binary *vdso;
+	struct map unreadable; /* inodes that have been reported */
+};
+
+struct loaded {
+	struct binary *binary;
+	uint64_t bias; /* what is added to its addresses */
+	struct range addresses;
+	bool is_executable; /* the process's program */
+};
+
+typedef VECTOR(struct loaded) loaded_vector;
+
+/* As `pid` would find it, or as utrace does if that is 0. */
+bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
+		     struct error *err);
+
+bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err);
+
+/* False if it is not the code of an ELF file. */
+bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *mapping,
+			struct loaded *out);
+
+/* One for each stretch of code in the process. */
+void files_list(struct files *files, pid_t pid, loaded_vector *out);
+
+void files_free(struct files *files);

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What each process had mapped at the time of the record in hand, so that its stacks can be
+ * unwound however late they are read. A zeroed one knows of no process.
+ */
+#pragma once
+
+#include "binary/unwind.h"
+#include "files.h"
+#include "kernel/record.h"
+
+struct spaces {
+	struct map by_process; /* pid -> loaded_vector, in order of address */
+	struct unwinder unwinder;
+	struct backtrace last;
+};
+
+/* Takes a process as it is now. */
+void spaces_read(struct spaces *spaces, struct files *files, pid_t pid);
+
+void spaces_note(struct spaces *spaces, struct files *files, const struct record *record);
+
+/* The record must have a sample. The result lasts until the next call. */
+const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files,
+				      const struct record *record);
+
+void spaces_free(struct spaces *spaces);
