@@ -15,6 +15,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.libraries import build_shelf, build_shopper  # noqa: E402
 from harness.processes import Spawner  # noqa: E402
 from harness.programs import Programs  # noqa: E402
 from harness.runs import UTRACE, Utrace  # noqa: E402
@@ -74,3 +75,16 @@ def tree(programs):
 def puppet(programs):
     """A program that does what it is told: see puppet.c."""
     return programs.build("puppet.c", flags=["-O0"])
+
+
+@pytest.fixture
+def shopper(programs):
+    """A program with a library: see shopper.c."""
+    build_shelf(programs)
+    return build_shopper(programs)
+
+
+@pytest.fixture
+def plugins(programs):
+    """The command, up to its first order: see plugins.c."""
+    return [programs.build("plugins.c"), build_shelf(programs, "libplugin.so")]

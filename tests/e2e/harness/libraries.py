@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Programs with libraries of their own, so that no probe reaches a file of the system."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from .programs import compile_cached
+
+SHARED = ["-shared", "-fPIC", "-Wl,--version-script=shelf.map", "-Wl,-soname,libshelf.so.1"]
+
+# For what only one ring can do. The test's own --ring comes later, and so wins.
+PERF = "--ring=perf"
+AUTO = "--ring=auto"
+
+
+def build_shelf(programs, name="libshelf.so.1", compiler=None):
+    return programs.build("shelf.c", flags=SHARED, name=name, compiler=compiler)
+
+
+def build_shopper(programs, *flags, compiler=None, name=None):
+    """It looks for libshelf.so.1 beside itself."""
+    shelf = compile_cached(["shelf.c"], compiler, SHARED)
+    return programs.build("shopper.c", compiler=compiler, name=name,
+                          flags=[f"../../build/fixtures/{shelf.name}", "-Wl,-rpath,$ORIGIN",
+                                 *flags])
+
+
+def private_libraries(programs, program, *names):
+    """Copies these libraries of the program's, and returns the `env` that makes it use them."""
+    listing = subprocess.run(["ldd", program], capture_output=True, text=True).stdout
+    for name in names:
+        path = re.search(rf"=> (\S*/{re.escape(name)}\S*)", listing)[1]
+        programs.copy(path, f"private/{Path(path).name}")
+    return {"LD_LIBRARY_PATH": str(programs.directory / "private")}
+
+
+def code_in_memory(pid, listed):
+    """The first bytes of a listed function, as that process has them."""
+    for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+        addresses, permissions, offset, *_, path = line.split()
+        if path == listed.file and "x" in permissions:
+            with open(f"/proc/{pid}/mem", "rb") as memory:
+                memory.seek(int(addresses.split("-")[0], 16) - int(offset, 16) + listed.file_offset)
+                return memory.read(32)
+    raise AssertionError(f"{pid} does not map {listed.file}")
+
+
+def code_on_disk(listed):
+    return Path(listed.file).read_bytes()[listed.file_offset:][:32]

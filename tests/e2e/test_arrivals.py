@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Libraries and programs that arrive during the run."""
+
+import os
+import signal
+
+import pytest
+
+from harness.processes import is_alive, status_field
+from harness.runs import JSON, UTRACE
+from harness.waiting import wait_until
+
+TWICE = ["load", "call", "unload"] * 2
+
+
+def script(workdir, text):
+    path = workdir / "script"
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["@libplugin", "@libplug*", "@PATH", "--wait"])
+def test_no_call_of_a_plugin_is_missed(utrace, plugins, suffix):
+    suffix = suffix.replace("PATH", str(plugins[1]))
+    names = ["shelf_open", "shelf_put"]
+    patterns = [*names, suffix] if suffix == "--wait" else [name + suffix for name in names]
+    run = utrace(JSON, *patterns, "--", *plugins, "child", *TWICE, "thread", "child")
+    assert run.trace.counts() == run.tally(*names) == {"shelf_open": 5, "shelf_put": 10}
+
+
+def test_a_script_is_followed_into_both_runs_and_not_the_stranger(utrace, spawn, workdir, puppet):
+    stranger = spawn.ready(puppet)
+    run = utrace.start(JSON, "tick", "--",
+                       script(workdir,
+                              "./puppet 'tick 2'; echo between; read x; ./puppet 'tick 3'"))
+    run.expect("^between")
+    stranger.tell("tick 100")
+    run.send("\n")
+    calls = run.finish().trace.calls
+    assert len(calls) == run.tally()["tick"] == 5
+    assert len({call.pid for call in calls} - {stranger.pid}) == 2
+
+
+def test_a_script_needs_a_pattern(utrace, workdir):
+    assert "'*'" in utrace.refused("--", script(workdir, "true"))
+
+
+def test_a_pattern_that_never_matched_is_reported_at_the_end(utrace, workdir, puppet):
+    run = utrace("-q", "tick", "tikc", "x@libnone", "--", script(workdir, "./puppet 'exit 3'"),
+                 status=3)
+    assert [("tikc" in text, "libnone" in text) for text in run.messages] == [
+        (True, False), (False, True)]
+
+
+def test_the_program_is_let_go_when_no_pattern_waits(utrace, shopper):
+    run = utrace.start("shelf_put@libshelf", "--", shopper, "-")
+    assert status_field(run.ready(), "TracerPid") == "0"
+    run.finish()
+
+
+@pytest.mark.parametrize("delay", range(0, 40, 10))
+def test_a_followed_program_survives_the_death_of_utrace(utrace, workdir, plugins, delay):
+    run = utrace.start("shelf_put", "--", script(
+        workdir,
+        f"for i in $(seq 40); do {plugins[0]} {plugins[1]} child || exit; done; echo fine"))
+    run.expect("^ready", delay + 1)
+    run.signal(signal.SIGKILL)
+    wait_until(lambda: run.findall("^fine$"), "the script to finish")
+    assert len(run.findall("^tally 2 shelf_put")) == 40
+
+
+def test_a_followed_program_stops_and_goes_on(utrace, plugins):
+    run = utrace.start(JSON, "shelf_put@libplugin", "--", *plugins)
+    pid = run.ready()
+    os.kill(pid, signal.SIGSTOP)
+    run.send("load\n")
+    wait_until(lambda: status_field(pid, "State")[0] in "tT", "the stop")
+    assert status_field(pid, "TracerPid") == str(run.pid) and not run.findall("^done")
+    os.kill(pid, signal.SIGCONT)
+    run.expect("^done load")
+    run.tell("call")
+    assert run.finish().trace.counts() == {"shelf_put": 2}
+
+
+def test_ctrl_z_suspends_the_job_and_fg_resumes_it(spawn, plugins):
+    shell = spawn("bash", "--norc", "-i", terminal=True, env={"PS1": "", "HISTFILE": ""})
+    shell.send(f"{UTRACE} -o trace shelf_put@libplugin -- {plugins[0]} {plugins[1]}\n")
+    pid = int(shell.expect(r"ready (\d+)"))
+    shell.send("\x1a")
+    shell.expect("Stopped")
+    assert status_field(pid, "State")[0] in "tT"
+    shell.send("fg\n")
+    wait_until(lambda: status_field(pid, "State")[0] == "S", "the program to go on")
+    shell.tell("load")
+    shell.send("\x04")
+    shell.expect("utrace: 1 call, 0 lost")
+    assert not is_alive(pid)
+
+
+def test_after_an_attach_a_file_named_by_path_is_armed_ahead(utrace, spawn, plugins):
+    target = spawn.ready(*plugins)
+    run = utrace.attach(target, JSON, f"shelf_put@{plugins[1]}")
+    target.tell(*TWICE, "child")
+    target.finish()
+    assert run.wait().trace.counts() == target.tally("shelf_put")
+    assert len(run.messages) == 2
+
+
+def test_after_an_attach_any_other_file_is_armed_late_and_the_gap_is_said(utrace, spawn, plugins):
+    target = spawn.ready(*plugins)
+    run = utrace.attach(target, JSON, "shelf_put@libplugin")
+    target.tell("load")
+    run.expect(r"armed 1 function in \S+libplugin.so up to \d+ ms after .* missing")
+    target.tell("call", "call")
+    target.finish()
+    assert run.wait().trace.counts() == {"shelf_put": 2}
