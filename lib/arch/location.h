@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where the bytes of a value are, in terms of registers and loads. */
+#pragma once
+
+#include "arch/arch.h"
+
+enum {
+	MOST_LOADS = 8,
+	MOST_PIECES = 10,
+	WORD = 8,
+};
+
+/*
+ * A number: a register, followed through `loads` pointers, plus `addend`. Each load adds its offset
+ * first. NO_REGISTER stands for what is added to the file's addresses where it is loaded.
+ */
+struct path {
+	int reg;
+	uint8_t loads;
+	int64_t offsets[MOST_LOADS];
+	int64_t addend;
+};
+
+enum piece_kind {
+	PIECE_MISSING,
+	PIECE_VALUE,	/* the path is the value, of a word at most */
+	PIECE_MEMORY,	/* the path is its address */
+	PIECE_CONSTANT, /* the path's addend is the value */
+};
+
+struct piece {
+	enum piece_kind kind;
+	uint64_t offset; /* in the value */
+	uint64_t size;
+	struct path path;
+	const char *reason; /* why it is missing */
+};
+
+/* Bytes that no piece covers are optimised out. */
+struct location {
+	size_t count;
+	struct piece pieces[MOST_PIECES];
+};
+
+#define OPTIMISED_OUT "optimised out"
+#define IN_FLOAT_REGISTER "in a floating-point register"
+#define WHOLE_VALUE ((uint64_t)INT64_MAX)
+
+static inline struct path path_of(int reg, int64_t addend)
+{
+	return (struct path){ .reg = reg, .addend = addend };
+}
+
+/* Offsets come from files, and so may overflow. */
+static inline void path_add(struct path *path, uint64_t amount)
+{
+	path->addend = (int64_t)((uint64_t)path->addend + amount);
+}
+
+/* Makes it the word that it points to. False if there are too many loads. */
+static inline bool path_load(struct path *path)
+{
+	if (path->loads == MOST_LOADS)
+		return false;
+	path->offsets[path->loads++] = path->addend;
+	path->addend = 0;
+	return true;
+}
+
+static inline struct piece piece_missing(const char *reason)
+{
+	return (struct piece){ .kind = PIECE_MISSING, .reason = reason };
+}
+
+static inline struct piece piece_of(enum piece_kind kind, int reg, int64_t addend)
+{
+	return (struct piece){ .kind = kind, .path = path_of(reg, addend) };
+}
+
+static inline void location_add(struct location *location, struct piece piece, uint64_t offset,
+				uint64_t size)
+{
+	piece.offset = offset;
+	piece.size = size;
+	if (location->count < MOST_PIECES)
+		location->pieces[location->count++] = piece;
+}
+
+static inline struct location location_of(struct piece piece)
+{
+	struct location location = { 0 };
+
+	location_add(&location, piece, 0, piece.kind == PIECE_VALUE ? WORD : WHOLE_VALUE);
+	return location;
+}

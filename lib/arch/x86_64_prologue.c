@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#include "arch/prologue.h"
+
+enum {
+	REGISTER_COUNT = 16,
+	PROBED_PAGE = 4096, /* a large frame is built a page at a time */
+	MOST_STEPS = 256,
+};
+
+#define NOT_FOLLOWED "not in its place yet"
+
+struct decoded {
+	ZydisDecodedInstruction instruction;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+struct machine {
+	struct piece registers[REGISTER_COUNT]; /* `size` says how many bytes are good */
+	uint64_t written;
+	bool is_frame_built;
+	struct prologue *out;
+};
+
+static bool decode(const uint8_t *code, size_t size, struct decoded *out)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeFull(&decoder, code, size, &out->instruction, out->operands));
+}
+
+static int number_of(ZydisRegister reg)
+{
+	static const int numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+
+	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+		return NO_REGISTER;
+	return numbers[whole - ZYDIS_REGISTER_RAX];
+}
+
+static bool is_high_byte(ZydisRegister reg)
+{
+	return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
+}
+
+static struct piece address_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	int base = number_of(operand->mem.base);
+
+	if (base == NO_REGISTER || operand->mem.index != ZYDIS_REGISTER_NONE ||
+	    machine->registers[base].size != WORD)
+		return piece_missing(NOT_FOLLOWED);
+
+	struct piece address = machine->registers[base];
+
+	path_add(&address.path, operand->mem.disp.value);
+	return address;
+}
+
+static bool is_on_stack(const struct piece *address)
+{
+	return address->kind == PIECE_VALUE && address->path.reg == arch.stack_register &&
+	       !address->path.loads;
+}
+
+static struct piece load(const struct machine *machine, struct piece address)
+{
+	const struct prologue *out = machine->out;
+
+	if (!is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+		return piece_missing(NOT_FOLLOWED);
+	for (size_t i = out->spill_count; i--;) {
+		uint64_t distance = address.path.addend - out->spills[i].offset;
+
+		if (!distance)
+			return out->spills[i];
+		if (distance < out->spills[i].size || -distance < WORD / 2)
+			return piece_missing(NOT_FOLLOWED);
+	}
+	if (address.path.addend < arch.call_push)
+		return piece_missing(NOT_FOLLOWED);
+	path_load(&address.path);
+	return address;
+}
+
+static struct piece value_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	struct piece value = piece_missing(NOT_FOLLOWED);
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		value = load(machine, address_of(machine, operand));
+	else if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || is_high_byte(operand->reg.value))
+		return value;
+	else if (number_of(operand->reg.value) != NO_REGISTER)
+		value = machine->registers[number_of(operand->reg.value)];
+	else
+		value = piece_missing(IN_FLOAT_REGISTER);
+	if (value.size > operand->size / 8u)
+		value.size = operand->size / 8u;
+	return value;
+}
+
+static void store(struct machine *machine, const ZydisDecodedOperand *operand, struct piece value)
+{
+	struct prologue *out = machine->out;
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		struct piece address = address_of(machine, operand);
+
+		if (!is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+			return;
+		value.offset = address.path.addend;
+		if (value.kind == PIECE_MISSING)
+			value.size = operand->size / 8u;
+		out->spills[out->spill_count++] = value;
+		return;
+	}
+
+	int reg = number_of(operand->reg.value);
+
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || reg == NO_REGISTER)
+		return;
+	machine->registers[reg] =
+		is_high_byte(operand->reg.value) ? piece_missing(NOT_FOLLOWED) : value;
+	if (!(machine->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
+		out->registers[reg] = machine->registers[reg];
+	machine->written |= REGISTER_BIT(reg);
+}
+
+/* A push of a register that still has its value from the entry is part of the frame. */
+static void grow_stack(struct machine *machine, uint64_t bytes, bool is_frame)
+{
+	struct piece *pointer = &machine->registers[arch.stack_register];
+
+	path_add(&pointer->path, -bytes);
+	machine->is_frame_built |= !is_frame;
+	if (!machine->is_frame_built)
+		machine->out->registers[arch.stack_register] = *pointer;
+	machine->out->may_build_later = false;
+}
+
+static bool is_saved_by_push(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	int reg = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value)
+							       : NO_REGISTER;
+
+	for (int i = 0; i < arch.argument_count; i++) {
+		if (reg == arch.argument_registers[i])
+			return false;
+	}
+	return reg != NO_REGISTER && !(machine->written & REGISTER_BIT(reg));
+}
+
+static void forget_written(struct machine *machine, const struct decoded *decoded)
+{
+	for (int i = 0; i < decoded->instruction.operand_count; i++) {
+		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			store(machine, &decoded->operands[i], piece_missing(NOT_FOLLOWED));
+	}
+}
+
+static void step(struct machine *machine, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	bool has_two = decoded->instruction.operand_count_visible == 2;
+	bool has_number = has_two && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	bool sets_stack = has_two && to->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			  to->reg.value == ZYDIS_REGISTER_RSP;
+
+	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
+		grow_stack(machine, WORD, is_saved_by_push(machine, to));
+	} else if (mnemonic == ZYDIS_MNEMONIC_SUB && sets_stack && has_number) {
+		grow_stack(machine, from->imm.value.u, true);
+		machine->is_frame_built |= from->imm.value.u != PROBED_PAGE;
+	} else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
+		   mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
+		store(machine, to, value_of(machine, from));
+	} else if (mnemonic == ZYDIS_MNEMONIC_MOVSS || mnemonic == ZYDIS_MNEMONIC_MOVSD) {
+		store(machine, to, piece_missing(IN_FLOAT_REGISTER));
+	} else if (mnemonic == ZYDIS_MNEMONIC_AND && has_number && to->size == 8 &&
+		   from->imm.value.u == 1) {
+		/* Unoptimised code masks a bool, which is 0 or 1 already. */
+		store(machine, to, value_of(machine, to));
+	} else {
+		forget_written(machine, decoded);
+	}
+	if (sets_stack && mnemonic != ZYDIS_MNEMONIC_ADD &&
+	    !is_on_stack(&machine->registers[arch.stack_register]))
+		machine->out->registers[arch.stack_register] = piece_missing(NOT_FOLLOWED);
+}
+
+static bool leaves(const struct decoded *decoded)
+{
+	ZydisInstructionCategory category = decoded->instruction.meta.category;
+
+	return category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
+	       category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
+	       category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT;
+}
+
+void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
+{
+	struct machine machine = { .out = out };
+	struct decoded decoded;
+
+	*out = (struct prologue){ .may_build_later = true };
+	for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
+		out->registers[reg] = out->final[reg] = piece_missing(NOT_FOLLOWED);
+	for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+		machine.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
+		machine.registers[reg].size = WORD;
+	}
+	out->registers[arch.stack_register] = machine.registers[arch.stack_register];
+	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
+	     out->length += decoded.instruction.length)
+		step(&machine, &decoded);
+	memcpy(out->final, machine.registers, sizeof(machine.registers));
+
+	/* It stopped in the loop, or at the call, that builds a large frame. */
+	const struct piece *pointer = &out->registers[arch.stack_register];
+
+	if (!machine.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
+		out->registers[arch.stack_register] = piece_missing(NOT_FOLLOWED);
+}
+
+static bool is_result(ZydisRegister reg)
+{
+	return number_of(reg) == arch.result_register;
+}
+
+static bool touches_result(const struct decoded *decoded, enum result_use *use)
+{
+	const ZydisDecodedOperand *operands = decoded->operands;
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	bool is_clearing = mnemonic == ZYDIS_MNEMONIC_XOR &&
+			   operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			   operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			   operands[0].reg.value == operands[1].reg.value;
+	bool is_read = false, is_written = false;
+
+	for (int i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->instruction.operand_count;
+	     i++) {
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+			is_read |=
+				is_result(operands[i].mem.base) || is_result(operands[i].mem.index);
+		if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+		    !is_result(operands[i].reg.value))
+			continue;
+		is_read |= !is_clearing && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+		is_written |= operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	}
+	*use = is_read ? RESULT_READ : RESULT_IGNORED;
+	return is_read || is_written;
+}
+
+static enum result_use follow(const uint8_t *code, size_t size, size_t at, unsigned *steps)
+{
+	enum result_use use = RESULT_IGNORED;
+	struct decoded decoded;
+
+	while (at < size && ++*steps < MOST_STEPS && decode(code + at, size - at, &decoded)) {
+		ZydisInstructionCategory category = decoded.instruction.meta.category;
+		const ZydisDecodedOperand *operand = &decoded.operands[0];
+
+		at += decoded.instruction.length;
+		if (touches_result(&decoded, &use))
+			return use;
+		if (category == ZYDIS_CATEGORY_RET)
+			return RESULT_PASSED_ON;
+		if (!leaves(&decoded))
+			continue;
+		if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_INTERRUPT ||
+		    operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			break;
+		if (category == ZYDIS_CATEGORY_COND_BR && (use = follow(code, size, at, steps)))
+			return use;
+		at += operand->imm.value.s;
+	}
+	return RESULT_IGNORED;
+}
+
+enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at)
+{
+	unsigned steps = 0;
+
+	return follow(code, size, at, &steps);
+}
