@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where a function's frame is at each of its instructions, for this folder only. */
+#pragma once
+
+#include "arch/arch.h"
+#include "binary/binary.h"
+
+/*
+ * The stack pointer before the call, as a register and an offset, and the address at which the rule
+ * ends. False if there is no rule, or a more involved one.
+ */
+bool frame_rule_at(struct binary *binary, uint64_t vaddr, struct operand *out, uint64_t *end_vaddr);

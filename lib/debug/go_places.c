@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Go's DWARF leaves out the parameters that have no name, and the padding between the pieces of a
+ * struct. So neither it nor the convention will do alone: DWARF tells where a value begins, and the
+ * convention how it goes on.
+ */
+#include "debug/go_places.h"
+
+#include <sys/param.h>
+
+#include "binary/go_table.h"
+
+#define HIDDEN "a parameter without a name hides its place"
+
+enum {
+	MOST_REGISTERS = 16,
+	ARGUMENTS_FIELD = 8, /* of runtime._func */
+};
+
+/* The room that callers make for the arguments and results, by the runtime's table; or -1. */
+static int64_t stated_size(struct binary *binary, uint64_t vaddr)
+{
+	const struct go_source *source = go_table_source(binary);
+	uint64_t low = 0, high = source->header.function_count,
+		 rows = source->header.functions_offset;
+	uint32_t row[2], size;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (!go_source_read(source, rows + middle * sizeof(row), row, sizeof(row)))
+			break;
+		if (source->header.text_vaddr + row[0] == vaddr)
+			return go_source_read(source, rows + row[1] + ARGUMENTS_FIELD, &size,
+					      sizeof(size))
+				       ? (int64_t)size
+				       : -1;
+		if (source->header.text_vaddr + row[0] < vaddr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return -1;
+}
+
+static bool is_on_stack(const struct variable *variable)
+{
+	return variable->location.count && variable->location.pieces[0].kind == PIECE_MEMORY;
+}
+
+static uint64_t add_sizes(uint64_t size, const variable_vector *variables, bool on_stack)
+{
+	vector_each(variable, variables) {
+		if (is_on_stack(variable) == on_stack)
+			size = roundup(size, variable->type->alignment ?: 1) + variable->type->size;
+	}
+	return roundup(size, WORD);
+}
+
+/* The stack's arguments, its results, and room to spill the arguments that are in registers. */
+static int64_t placed_size(const struct scope *scope)
+{
+	uint64_t size = add_sizes(add_sizes(0, &scope->variables, true), &scope->results, true);
+
+	return (int64_t)add_sizes(size, &scope->variables, false);
+}
+
+static int first_register(const struct location *location)
+{
+	const struct piece *first = &location->pieces[0];
+
+	return location->count && first->kind == PIECE_VALUE && !first->offset && !first->path.loads
+		       ? first->path.reg
+		       : NO_REGISTER;
+}
+
+/* Places it after as many words as it takes to begin in that register. */
+static struct location place_from(const struct variable *parameter, int reg)
+{
+	static const struct type word = { .kind = TYPE_WORD, .size = WORD, .alignment = WORD };
+	AUTO(scope_free) struct scope trial = { 0 };
+
+	vector_push(&trial.variables, *parameter);
+	while (reg != NO_REGISTER && trial.variables.count <= MOST_REGISTERS) {
+		if (scope_place(&trial, CONVENTION_GO) == trial.variables.count &&
+		    first_register(&vector_last(&trial.variables)->location) == reg)
+			return vector_last(&trial.variables)->location;
+		vector_insert(&trial.variables, 0, { .type = &word });
+	}
+	return location_of(piece_missing(HIDDEN));
+}
+
+void go_places_apply(struct scope *scope)
+{
+	variable_vector *parameters = &scope->variables;
+	AUTO(free) int *stated = memory_resize(NULL, parameters->count, sizeof(*stated));
+	size_t count = parameters->count;
+
+	for (size_t i = 0; i < count; i++)
+		stated[i] = first_register(&parameters->items[i].location);
+
+	bool is_complete = scope_place(scope, CONVENTION_GO) == count &&
+			   placed_size(scope) == stated_size(scope->binary, scope->vaddr);
+
+	for (size_t i = 0; i < count; i++) {
+		int placed = first_register(&parameters->items[i].location);
+
+		is_complete &=
+			stated[i] == NO_REGISTER || placed == NO_REGISTER || stated[i] == placed;
+	}
+	if (is_complete)
+		return;
+	for (size_t i = 0; i < count; i++)
+		parameters->items[i].location = place_from(&parameters->items[i], stated[i]);
+	vector_each(result, &scope->results) {
+		if (is_on_stack(result))
+			result->location = location_of(piece_missing(HIDDEN));
+	}
+}

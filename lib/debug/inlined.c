@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "debug/inlined.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/symbols.h"
+#include "debug/locate.h"
+#include "debug/units.h"
+
+static void names_build(struct binary *binary, void *index)
+{
+	(void)binary;
+	*(struct map *)index = (struct map){ 0 };
+}
+
+static void names_free(void *index)
+{
+	map_free(index);
+}
+
+/* As a symbol of the function would be shown. */
+static const char *name_of(struct binary *binary, Dwarf_Die *instance)
+{
+	static const struct index_kind kind = { sizeof(struct map), names_build, names_free };
+	struct map *names = binary_index(binary, &kind);
+	AUTO(buffer_free) struct buffer text = { 0 };
+	Dwarf_Attribute attribute;
+	const char *raw =
+		dwarf_formstring(dwarf_attr_integrate(instance, DW_AT_linkage_name, &attribute));
+	char *name = raw ? map_get(names, (uintptr_t)raw) : NULL;
+
+	if (!raw || *raw != '_' || die_language(instance) == LANGUAGE_C)
+		return die_name(instance);
+	if (!name) {
+		demangle(&text, raw, strlen(raw));
+		name = arena_copy(&binary->arena, text.bytes, text.length);
+		map_put(names, (uintptr_t)raw, name);
+	}
+	return name;
+}
+
+static void add(struct code_entry *entry, const char *name, inlined_vector *out)
+{
+	struct statement point = {
+		.vaddr = entry->vaddrs.start,
+		.view = die_number(&entry->die, DW_AT_GNU_entry_view, LAST_VIEW),
+		.instance = entry->die.addr,
+	};
+
+	if (name)
+		vector_push(out, { name, point });
+}
+
+void inlined_all(struct binary *binary, inlined_vector *out)
+{
+	struct units units = units_all(binary);
+
+	vector_each(unit, &units) {
+		unit_read(binary, unit);
+		vector_each(entry, &unit->inlined)
+			add(entry, name_of(binary, &entry->die), out);
+	}
+}
+
+static bool may_be_in_other_units(struct unit *unit, Dwarf_Die *function)
+{
+	enum language language = die_language(function);
+
+	return language == LANGUAGE_GO || language == LANGUAGE_RUST ||
+	       die_origin(function).cu != function->cu ||
+	       strstr(die_producer(function), "GIMPLE") ||
+	       !text_equal(text_basename(die_file(function)),
+			   text_basename(die_name(&unit->die) ?: ""));
+}
+
+/* Each unit describes a function of a header anew, so its name and line have to tell. */
+static uint64_t identity_of(struct binary *binary, Dwarf_Die *die)
+{
+	uint64_t hash = die_number(die, DW_AT_decl_line, 0);
+
+	for (const char *name = name_of(binary, die) ?: ""; *name; name++)
+		hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
+	return hash;
+}
+
+void inlined_of(struct binary *binary, const uint64_t *vaddrs, size_t count, inlined_vector *out)
+{
+	AUTO(map_free) struct map names = { 0 };
+	AUTO(map_free) struct map wanted = { 0 };
+	struct units units = units_all(binary);
+	bool wants_all = false;
+
+	for (size_t i = 0; i < count; i++) {
+		struct symbol *symbol = symbols_covering(binary, vaddrs[i]);
+		struct unit *unit = units_at(binary, vaddrs[i]);
+		Dwarf_Die function;
+
+		if (!symbol || !units_function(binary, vaddrs[i], &function))
+			continue;
+		map_put(&names, identity_of(binary, &function),
+			(void *)symbol_name(binary, symbol));
+		map_add(&wanted, (uintptr_t)unit);
+		wants_all = wants_all || may_be_in_other_units(unit, &function);
+	}
+	vector_each(unit, &units) {
+		if (!wants_all && !map_get(&wanted, (uintptr_t)unit))
+			continue;
+		unit_read(binary, unit);
+		vector_each(entry, &unit->inlined)
+			add(entry, map_get(&names, identity_of(binary, &entry->die)), out);
+	}
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A function's parameters at its entry. There are two sources, and each is wrong at times. The
+ * calling convention does not hold for a function that the compiler has cloned or has had all to
+ * itself. DWARF often describes a parameter only as the prologue will leave it. So the convention
+ * is used where it must hold and nothing speaks against it, and otherwise DWARF, traced back
+ * through the prologue.
+ */
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "binary/symbols.h"
+#include "debug/callers.h"
+#include "debug/go_places.h"
+#include "debug/locate.h"
+#include "debug/parameters.h"
+#include "debug/scope.h"
+#include "debug/units.h"
+
+struct signature {
+	struct scope scope;
+	struct moment moment;
+	enum language language;
+	bool is_llvm_optimised;
+	VECTOR(enum described) described; /* for each parameter */
+};
+
+/* Of the suffixes that compilers add, these change nothing but the name. */
+static bool is_clone(const char *raw)
+{
+	for (const char *dot = raw; (dot = strchr(dot, '.')); dot++) {
+		if ((dot[1] < '0' || dot[1] > '9') && !text_starts(dot, ".lto_priv") &&
+		    !text_starts(dot, ".localalias") && !text_starts(dot, ".llvm"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_llvm_optimised(Dwarf_Die *function)
+{
+	return strstr(die_producer(function), "clang") &&
+	       (die_flag(function, DW_AT_call_all_calls) ||
+		die_flag(function, DW_AT_GNU_all_call_sites));
+}
+
+/* Whether the compiler knew every caller, and so was free to drop arguments and the result. */
+static bool may_be_changed(struct signature *signature)
+{
+	struct symbols aliases = symbols_at(signature->scope.binary, signature->scope.vaddr);
+	bool is_local = !aliases.count || aliases.items[0].is_local;
+
+	if (!aliases.count || is_clone(aliases.items[0].raw))
+		return true;
+	return is_local && (signature->is_llvm_optimised || signature->language == LANGUAGE_RUST);
+}
+
+static bool is_c_convention(struct signature *signature)
+{
+	Dwarf_Die *function = &signature->moment.function;
+
+	if (die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal)
+		return false;
+	if (signature->language != LANGUAGE_C)
+		return signature->language == LANGUAGE_CXX;
+	/* Without a prototype, a float is passed as a double. */
+	vector_each(parameter, &signature->scope.variables) {
+		if (parameter->type->kind == TYPE_FLOAT && !die_flag(function, DW_AT_prototyped))
+			return false;
+	}
+	return true;
+}
+
+static bool is_plain_register(const struct piece *piece)
+{
+	return piece->kind == PIECE_VALUE && !piece->path.loads && !piece->path.addend &&
+	       piece->path.reg != NO_REGISTER;
+}
+
+static bool is_on_callers_stack(const struct piece *piece)
+{
+	return piece->kind == PIECE_MEMORY && !piece->path.loads &&
+	       piece->path.reg == arch.stack_register;
+}
+
+/* gcc does not record attributes such as ms_abi, but they show in the locations. */
+static bool contradicts(const struct location *described, const struct location *placed)
+{
+	const struct piece *said = &described->pieces[0], *put = &placed->pieces[0];
+
+	if (!described->count || !placed->count || said->offset != put->offset)
+		return false;
+	if (is_plain_register(said))
+		return put->kind == PIECE_VALUE ? put->path.reg != said->path.reg
+						: is_on_callers_stack(put);
+	return is_on_callers_stack(said) &&
+	       (put->kind == PIECE_VALUE ||
+		(is_on_callers_stack(put) && put->path.addend != said->path.addend));
+}
+
+/*
+ * LLVM's callers pass nothing for an argument, or the half of one, that is never used. What is used
+ * has a location, though it may begin a few instructions in.
+ */
+static void drop_unused(struct signature *signature, size_t index, const struct location *described)
+{
+	struct variable *parameter = &signature->scope.variables.items[index];
+	enum described how = signature->described.items[index];
+	struct location *placed = &parameter->location;
+
+	if (how == DESCRIBED_NOT || how == DESCRIBED_CONSTANT)
+		placed->count = 0;
+	for (size_t i = 0; how == DESCRIBED_HERE && i < placed->count; i++) {
+		struct piece *piece = &placed->pieces[i];
+		bool is_used = piece->kind != PIECE_VALUE;
+
+		for (const struct piece *said = described->pieces;
+		     said < described->pieces + described->count; said++)
+			is_used |= said->kind != PIECE_CONSTANT && said->kind != PIECE_MISSING &&
+				   said->offset < piece->offset + piece->size &&
+				   piece->offset < said->offset + said->size;
+		if (!is_used)
+			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
+						 .reason = OPTIMISED_OUT };
+	}
+}
+
+/* Returns whether the convention holds. If not, the parameters stay as DWARF has them. */
+static bool apply_convention(struct signature *signature, bool is_expected)
+{
+	variable_vector *parameters = &signature->scope.variables;
+	AUTO(vector_free) VECTOR(struct location) described = { 0 };
+	bool holds = is_expected;
+
+	vector_each(parameter, parameters)
+		vector_push(&described, parameter->location);
+
+	size_t placed = MIN(scope_place(&signature->scope, CONVENTION_C), described.count);
+
+	for (size_t i = 0; i < placed && !signature->is_llvm_optimised; i++)
+		holds = holds && !contradicts(&described.items[i], &parameters->items[i].location);
+	for (size_t i = 0; i < placed; i++) {
+		if (!holds)
+			parameters->items[i].location = described.items[i];
+		else if (signature->is_llvm_optimised)
+			drop_unused(signature, i, &described.items[i]);
+	}
+	return holds;
+}
+
+/* LLVM leaves out the first entry of a list if the function's first act is to change the value. */
+static void drop_changed(struct location *location)
+{
+	for (struct piece *piece = location->pieces; piece < location->pieces + location->count;
+	     piece++) {
+		if (piece->kind == PIECE_CONSTANT ||
+		    (piece->kind == PIECE_VALUE && piece->path.addend &&
+		     piece->path.reg != NO_REGISTER))
+			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
+						 .reason = OPTIMISED_OUT };
+	}
+}
+
+static void read_variables(struct signature *signature)
+{
+	struct scope *scope = &signature->scope;
+	Dwarf_Die *function = &signature->moment.function;
+	AUTO(vector_free) parameter_vector dies = parameters_of(function);
+	const struct type *result = die_type(scope->binary, function);
+	bool is_llvm = signature->is_llvm_optimised || signature->language == LANGUAGE_RUST;
+
+	vector_each(die, &dies) {
+		bool is_result = signature->language == LANGUAGE_GO &&
+				 die_flag(die, DW_AT_variable_parameter);
+		struct variable *variable =
+			scope_add(scope, is_result ? &scope->results : &scope->variables,
+				  die_name(die), die_type(scope->binary, die));
+
+		if (is_result)
+			continue;
+		variable->is_parameter = true;
+		vector_push(&signature->described,
+			    locate(&signature->moment, die, &variable->location));
+		if (is_llvm && *vector_last(&signature->described) == DESCRIBED_HERE)
+			drop_changed(&variable->location);
+	}
+	if (result->kind != TYPE_VOID)
+		scope_add(scope, &scope->results, "ret", result);
+}
+
+/* A scalar comes back in the result register under any convention, if it comes back at all. */
+static void doubt_result(struct signature *signature, bool may_be_dropped)
+{
+	struct variable *result = signature->scope.results.items;
+
+	if (!result)
+		return;
+
+	bool is_scalar = !type_has_members(result->type) && result->type->kind != TYPE_ARRAY &&
+			 result->type->size <= WORD;
+	bool is_gcc_clone =
+		may_be_dropped && text_starts(die_producer(&signature->moment.function), "GNU");
+
+	if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
+		result->location = location_of(piece_missing("its place is not known"));
+	else if (may_be_dropped && result->type->kind != TYPE_FLOAT &&
+		 !callers_use_result(signature->scope.binary, signature->scope.vaddr))
+		result->location = location_of(piece_missing("no caller uses it"));
+}
+
+/* Go's assembly functions, and their wrappers, still take everything on the stack. */
+static bool has_go_registers(struct signature *signature)
+{
+	struct symbols aliases = symbols_at(signature->scope.binary, signature->scope.vaddr);
+
+	return strstr(die_producer(&signature->moment.function), "regabi") &&
+	       !(aliases.count && text_ends(aliases.items[0].raw, ".abi0"));
+}
+
+struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
+{
+	struct prologue prologue;
+	struct signature signature = {
+		.scope = { .binary = binary, .vaddr = vaddr, .is_entry = true },
+		.moment = { .binary = binary, .vaddr = vaddr, .prologue = &prologue },
+	};
+	Dwarf_Die *function = &signature.moment.function;
+	uint64_t entry;
+
+	if (!binary_is_code(binary, vaddr) || !units_function(binary, vaddr, function) ||
+	    !die_entry(function, &entry) || entry != vaddr)
+		return signature.scope;
+
+	/* With link-time optimisation, the unit that has the code is not the one of the source. */
+	Dwarf_Die origin = die_origin(function);
+
+	signature.language = die_language(&origin) ?: die_language(function);
+	if (!unit_has_types(units_at(binary, vaddr), function) ||
+	    (signature.language == LANGUAGE_GO && !has_go_registers(&signature)))
+		return signature.scope;
+	signature.scope.is_known = true;
+	signature.is_llvm_optimised = is_llvm_optimised(function);
+	locate_read_prologue(binary, vaddr, PROLOGUE_BYTES, &prologue);
+	read_variables(&signature);
+	if (signature.language == LANGUAGE_GO) {
+		go_places_apply(&signature.scope);
+	} else {
+		bool is_free = may_be_changed(&signature);
+
+		if (!apply_convention(&signature, !is_free && is_c_convention(&signature)))
+			doubt_result(&signature, is_free);
+	}
+	vector_free(&signature.described);
+	return signature.scope;
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A type of the source language, with typedefs and qualifiers seen through. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum type_kind {
+	TYPE_UNKNOWN, /* not understood; its size may be known */
+	TYPE_VOID,
+	TYPE_WORD, /* 64 bits, and no information */
+	TYPE_INTEGER,
+	TYPE_BOOL,
+	TYPE_CHAR,
+	TYPE_FLOAT,
+	TYPE_ENUM,
+	TYPE_POINTER,
+	TYPE_FUNCTION,
+	TYPE_STRUCT,
+	TYPE_UNION,
+	TYPE_ARRAY,
+};
+
+/* A struct that stands for a run of elements elsewhere: std::string, &str, a slice. */
+struct sequence {
+	const struct type *element; /* NULL if it is no such struct */
+	uint64_t pointer_offset;
+	uint64_t length_offset;
+	bool is_text;
+};
+
+struct member {
+	const char *name; /* NULL for a base class, or an anonymous struct or union */
+	const struct type *type;
+	uint64_t offset;
+	uint8_t bit_offset; /* from the lowest bit of the byte at `offset` */
+	uint8_t bit_size;   /* 0 unless it is a bit-field */
+	bool is_artificial;
+};
+
+struct enumerator {
+	const char *name;
+	uint64_t bits;
+};
+
+/* It lasts as long as its binary. */
+struct type {
+	enum type_kind kind;
+	const char *name; /* NULL if it has none */
+	uint64_t size;
+	uint64_t alignment;
+	bool is_signed;
+	bool is_reference;   /* a pointer that the language follows by itself */
+	bool is_incomplete;  /* only declared */
+	bool is_pinned;	     /* C++ does not copy it bit by bit */
+	bool is_vector;	     /* an array for the processor's vector registers */
+	bool is_complex;     /* a struct of two floats */
+	bool is_long_double; /* as opposed to another float of its size */
+	bool is_from_file;
+
+	const struct type *target; /* of an array; of a pointer, use type_target() */
+	size_t count;		   /* of elements, members or enumerators */
+	const struct member *members;
+	const struct enumerator *enumerators;
+	struct sequence sequence;
+};
+
+/* What a pointer points to, which is read from the file only now. */
+const struct type *type_target(const struct type *pointer);
+
+/* For a struct that is only declared, its definition in another unit, if there is just one. */
+const struct type *type_complete(const struct type *type);
+
+static inline bool type_has_members(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+/* Looks into base classes and anonymous members too. The offset is from the start of `type`. */
+bool type_member(const struct type *type, const char *name, struct member *out);

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "debug/units.h"
+
+#include "binary/separate.h"
+
+struct unit_range {
+	struct range vaddrs;
+	size_t unit;
+};
+
+/* libdw's own look-up needs .debug_aranges, which clang omits. */
+struct unit_index {
+	VECTOR(struct unit) units;
+	VECTOR(struct unit_range) ranges;
+};
+
+/* Both kinds of entry begin with their range. */
+static int compare_starts(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return ORDER(a->start, b->start);
+}
+
+/* The linker leaves the entries of discarded code in place, at address 0 or 1. */
+static bool is_linked(const struct binary *binary, struct range range)
+{
+	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
+}
+
+static void index_build(struct binary *binary, void *memory)
+{
+	struct unit_index *index = memory;
+	Dwarf *dwarf = separate_dwarf(binary);
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die outer;
+	uint8_t type;
+
+	while (dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
+		struct range range;
+		Dwarf_Addr base;
+
+		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_partial)
+			continue;
+		for (ptrdiff_t at = 0;
+		     (at = dwarf_ranges(&outer, at, &base, &range.start, &range.end)) > 0;) {
+			if (is_linked(binary, range))
+				vector_push(&index->ranges, { range, index->units.count });
+		}
+		vector_push(&index->units, { .outer = outer, .die = outer });
+	}
+	vector_sort(&index->ranges, compare_starts);
+}
+
+static void index_free(void *memory)
+{
+	struct unit_index *index = memory;
+
+	vector_each(unit, &index->units) {
+		vector_free(&unit->functions);
+		vector_free(&unit->inlined);
+	}
+	vector_free(&index->units);
+	vector_free(&index->ranges);
+}
+
+static struct unit_index *index_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(struct unit_index), index_build,
+						index_free };
+
+	return binary_index(binary, &kind);
+}
+
+struct units units_all(struct binary *binary)
+{
+	struct unit_index *index = index_of(binary);
+
+	return (struct units){ index->units.items, index->units.count };
+}
+
+struct unit *units_at(struct binary *binary, uint64_t vaddr)
+{
+	struct unit_index *index = index_of(binary);
+	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(index->ranges.items[after - 1].vaddrs, vaddr))
+		return NULL;
+	return &index->units.items[index->ranges.items[after - 1].unit];
+}
+
+static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *die)
+{
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+		if (is_linked(binary, range))
+			vector_push(&unit->functions, { range, *die });
+	}
+}
+
+/* gcc splits a function, inlines the rest back in, and says it was called where it is declared. */
+static bool is_rejoined(Dwarf_Die *instance)
+{
+	return die_number(instance, DW_AT_call_line, 0) ==
+		       die_number(instance, DW_AT_decl_line, 1) &&
+	       die_number(instance, DW_AT_call_column, 0) ==
+		       die_number(instance, DW_AT_decl_column, 1);
+}
+
+static void add_inlined(struct binary *binary, struct unit *unit, Dwarf_Die *die)
+{
+	uint64_t vaddr;
+
+	if (die_entry(die, &vaddr) && is_linked(binary, (struct range){ vaddr, vaddr + 1 }) &&
+	    !is_rejoined(die) && !die_flag(die, DW_AT_artificial))
+		vector_push(&unit->inlined, { { vaddr, vaddr + 1 }, *die });
+}
+
+static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, int depth)
+{
+	die_each(child, parent)
+	{
+		int tag = dwarf_tag(&child);
+
+		unit->has_types |= tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
+		if (tag == DW_TAG_subprogram)
+			add_function(binary, unit, &child);
+		else if (tag == DW_TAG_inlined_subroutine)
+			add_inlined(binary, unit, &child);
+		else if (tag != DW_TAG_namespace && tag != DW_TAG_lexical_block &&
+			 tag != DW_TAG_module && tag != DW_TAG_class_type &&
+			 tag != DW_TAG_structure_type && tag != DW_TAG_union_type)
+			continue;
+		if (depth < DEEPEST_DIE)
+			walk(binary, unit, &child, depth + 1);
+	}
+}
+
+void unit_read(struct binary *binary, struct unit *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (unit->is_read)
+		return;
+	unit->is_read = true;
+	if (dwarf_cu_info(unit->outer.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    type == DW_UT_skeleton && split.addr)
+		unit->die = split;
+	walk(binary, unit, &unit->die, 0);
+	vector_sort(&unit->functions, compare_starts);
+}
+
+bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
+{
+	struct unit *unit = units_at(binary, vaddr);
+
+	if (!unit)
+		return false;
+	unit_read(binary, unit);
+
+	size_t after = vector_bisect(&unit->functions, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(unit->functions.items[after - 1].vaddrs, vaddr))
+		return false;
+	*out = unit->functions.items[after - 1].die;
+	return true;
+}
+
+bool unit_has_types(const struct unit *unit, Dwarf_Die *function)
+{
+	return die_language(function) != LANGUAGE_OTHER &&
+	       (unit->has_types || die_flag(function, DW_AT_prototyped) ||
+		dwarf_hasattr_integrate(function, DW_AT_type));
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Compilation units and their functions by address, for this folder only. A unit's entries are not
+ * read until something in it is asked for.
+ */
+#pragma once
+
+#include "debug/die.h"
+
+struct code_entry {
+	struct range vaddrs;
+	Dwarf_Die die;
+};
+
+typedef VECTOR(struct code_entry) code_vector;
+
+struct unit {
+	Dwarf_Die outer; /* has the lines and the addresses */
+	Dwarf_Die die;	 /* has the children; with split DWARF it is in another file */
+	bool is_read;
+	bool has_types;
+	code_vector functions; /* one for each range, in order of address */
+	code_vector inlined;   /* the range holds just the entry */
+};
+
+struct units {
+	struct unit *items;
+	size_t count;
+};
+
+struct units units_all(struct binary *binary);
+struct unit *units_at(struct binary *binary, uint64_t vaddr);
+
+/* Fills in the functions and the inlined instances. */
+void unit_read(struct binary *binary, struct unit *unit);
+
+/* The function around this address. */
+bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
+
+/* The assembler, and -g1, name functions and say nothing of their parameters or results. */
+bool unit_has_types(const struct unit *unit, Dwarf_Die *function);
