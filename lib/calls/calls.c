@@ -78,6 +78,9 @@ void calls_add(struct calls *calls, const struct record *record)
 		calls->open_gaps--;
 		threads_doubt(calls);
 		break;
+	case RECORD_BIRTH:
+	case RECORD_MAP:
+		break;
 	}
 }
 

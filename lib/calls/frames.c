@@ -2,6 +2,7 @@
 #include "calls/frames.h"
 
 #include "base/clock.h"
+#include "calls/arguments.h"
 
 /* A thread that is off the CPU for longer, just after its jump, has its tail call end `tail`. */
 #define LONGEST_JUMP_NS (40 * MILLISECOND)
@@ -25,11 +26,18 @@ struct frame *frames_new(struct calls *calls)
 
 static void place_call(struct calls *calls, const struct stack *stack, struct frame *frame)
 {
-	const struct frame *parent = stack_top(stack);
+	size_t above = stack->frames.count;
 
+	/* A held call is reported after the calls inside it, if at all, and so has no children. */
+	while (above && stack->frames.items[above - 1]->is_held)
+		above = stack->frames.items[above - 1]->reported_above;
+
+	const struct frame *parent = above ? stack->frames.items[above - 1] : NULL;
+
+	frame->reported_above = above;
 	frame->call.id = ++calls->last_id;
 	frame->call.parent = parent ? parent->call.id : 0;
-	frame->call.depth = stack->frames.count;
+	frame->call.depth = parent ? parent->call.depth + 1 : 0;
 	frame->call.task = stack->task;
 	frame->call.start_ns = calls->now_ns;
 }
@@ -56,16 +64,34 @@ void frames_point(struct calls *calls, struct stack *stack, struct frame *frame,
 	vector_push(&calls->spare, frame);
 }
 
+static void emit_entry(struct calls *calls, const struct frame *frame,
+		       const struct backtrace *backtrace)
+{
+	sink_emit(calls->sink, &(struct event){ .type = EVENT_ENTER,
+						.time_ns = frame->call.start_ns,
+						.call = &frame->call,
+						.stack = backtrace });
+}
+
+static void hold_stack(struct frame *frame, const struct backtrace *backtrace)
+{
+	size_t size = backtrace->count * sizeof(*backtrace->frames);
+
+	frame->held_stack = *backtrace;
+	frame->held_stack.frames =
+		memcpy(arena_alloc(&frame->values, size), backtrace->frames, size);
+}
+
 void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
 		 const struct backtrace *backtrace)
 {
 	place_call(calls, stack, frame);
 	frame->call.function = &frame->traced->function;
 	frame->is_doubtful = calls->open_gaps;
-	sink_emit(calls->sink, &(struct event){ .type = EVENT_ENTER,
-						.time_ns = calls->now_ns,
-						.call = &frame->call,
-						.stack = backtrace });
+	if (!frame->is_held)
+		emit_entry(calls, frame, backtrace);
+	else if (backtrace && backtrace->count)
+		hold_stack(frame, backtrace);
 	if (calls->options.wants_exits)
 		vector_push(&stack->frames, frame);
 	else
@@ -77,6 +103,11 @@ void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
 {
 	struct frame *frame = stack->frames.items[--stack->frames.count];
 
+	vector_push(&calls->spare, frame);
+	if (frame->is_held && !arguments_pass_at_end(frame))
+		return;
+	if (frame->is_held)
+		emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
 	sink_emit(calls->sink, &(struct event){
 				       .type = EVENT_EXIT,
 				       .time_ns = calls->now_ns,
@@ -84,7 +115,6 @@ void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
 				       .end = end,
 				       .ret = ret,
 			       });
-	vector_push(&calls->spare, frame);
 }
 
 void frames_close_tail(struct calls *calls, struct stack *stack)
@@ -101,7 +131,7 @@ void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 		if (top->state == FRAME_AWAY)
 			frames_close_tail(calls, stack);
 		else if (top->is_doubtful || !top->traced->has_returns ||
-			 (top->traced->has_uretprobe && top->call.depth >= MOST_URETPROBES))
+			 (top->traced->has_uretprobe && stack->frames.count > MOST_URETPROBES))
 			frames_close(calls, stack, END_UNSEEN, NULL);
 		else
 			frames_close(calls, stack, end, NULL);

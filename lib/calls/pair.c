@@ -2,6 +2,7 @@
 #include "calls/pair.h"
 
 #include "base/text.h"
+#include "calls/arguments.h"
 #include "calls/frames.h"
 #include "calls/stacks.h"
 #include "calls/threads.h"
@@ -86,6 +87,7 @@ static bool continues(const struct frame *top, const struct hit *hit)
 		range_has(top->traced->vaddrs, hit->spot.caller - top->bias));
 }
 
+/* NULL for a call that fails the condition. Its return will find no frame. */
 static struct frame *frame_of(const struct hit *hit)
 {
 	struct frame *frame = frames_new(hit->calls);
@@ -95,7 +97,10 @@ static struct frame *frame_of(const struct hit *hit)
 	frame->bias = hit->record->bias;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
-	return frame;
+	if (arguments_read(hit->calls, frame, hit->record, hit->action))
+		return frame;
+	vector_push(&hit->calls->spare, frame);
+	return NULL;
 }
 
 /* Something is happening below the top frame, so a jump of its own has led to untraced code. */
@@ -124,6 +129,8 @@ static void on_enter(const struct hit *hit)
 
 	struct frame *frame = frame_of(hit);
 
+	if (!frame)
+		return;
 	frame->state = traced->is_import ? FRAME_LANDING : FRAME_RUNNING;
 	frames_open(hit->calls, hit->stack, frame, hit->record->stack);
 	if (traced->is_import && traced->has_returns && !will_land(hit))
@@ -136,7 +143,11 @@ static void on_point(const struct hit *hit)
 		return;
 	unwind_to(hit);
 	settle_top(hit);
-	frames_point(hit->calls, hit->stack, frame_of(hit), hit->record);
+
+	struct frame *frame = frame_of(hit);
+
+	if (frame)
+		frames_point(hit->calls, hit->stack, frame, hit->record);
 }
 
 /* Whether a frame can be the one that is running the code of the hit. */
@@ -198,13 +209,10 @@ static void on_jump(const struct hit *hit)
 /* The top frame returns, and with it those that jumped to it. */
 static void return_all(const struct hit *hit)
 {
-	struct value ret = {
-		.kind = VALUE_REGISTER,
-		.integer = record_word(hit->record, hit->action->value_slot),
-	};
-
-	while (stack_top(hit->stack) && stack_top(hit->stack)->spot.position == hit->spot.position)
-		frames_close(hit->calls, hit->stack, END_RETURN, &ret);
+	for (struct frame *top;
+	     (top = stack_top(hit->stack)) && top->spot.position == hit->spot.position;)
+		frames_close(hit->calls, hit->stack, END_RETURN,
+			     arguments_read_result(hit->calls, top, hit->record, hit->action));
 }
 
 static void on_return(const struct hit *hit)

@@ -27,7 +27,12 @@ struct frame {
 	enum frame_state state;
 	uint64_t target;
 	uint64_t jump_ns;
-	bool is_doubtful; /* records were lost while it was open */
+	bool is_doubtful;      /* records were lost while it was open */
+	bool is_held;	       /* whether it is reported depends on its result */
+	size_t reported_above; /* the frames up to and including its parent */
+	struct backtrace held_stack;
+	struct values tested_at_entry;
+	struct values tested_at_exit;
 	struct arena values;
 };
 

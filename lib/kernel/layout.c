@@ -4,13 +4,16 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 enum {
 	MOST_EVENTS = 6,
-	CHEAP_PADDING = 6, /* in words: less than an event's removal is worth */
+	MOST_FILTERED_KINDS = 2, /* each takes an event; the other conditions are tested later */
+	CHEAP_PADDING = 6,	 /* in words: less than an event's removal is worth */
 	LOAD_COST = 3, /* a word of a block is loaded; a single word is padded with a constant */
-	/* The kernel's limits, less the id. */
-	MOST_FIELDS = 127,
-	MOST_WORDS = 383,
+	/* The kernel's limits, less the id and a filter's fields. */
+	MOST_WORDS = 383 - MOST_FILTER_FIELDS,
+	MOST_PADDED_FIELDS = 48, /* with more, a line of deep fetches could grow too long */
 };
 
 static struct shape shape_of(const struct site *site)
@@ -23,6 +26,25 @@ static struct shape shape_of(const struct site *site)
 		shape.block_words = MAX(shape.block_words, slot->fetch.block_words);
 	}
 	return shape;
+}
+
+static bool filter_equal(const struct filter *a, const struct filter *b)
+{
+	if (!a || !b || !text_equal(a->text, b->text))
+		return a == b;
+	for (size_t i = 0; i < a->field_count; i++) {
+		if (a->fields[i].size != b->fields[i].size ||
+		    a->fields[i].is_signed != b->fields[i].is_signed)
+			return false;
+	}
+	return true;
+}
+
+/* Whether padding can make the two the same. */
+static bool is_same_kind(struct shape a, struct shape b)
+{
+	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack &&
+	       filter_equal(a.filter, b.filter);
 }
 
 static struct shape shape_union(struct shape a, struct shape b)
@@ -45,8 +67,7 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	uint64_t pad_a = shape_cost(both) - shape_cost(a->shape);
 	uint64_t pad_b = shape_cost(both) - shape_cost(b->shape);
 
-	if (a->shape.is_uretprobe != b->shape.is_uretprobe ||
-	    a->shape.has_stack != b->shape.has_stack || both.words + both.blocks > MOST_FIELDS ||
+	if (!is_same_kind(a->shape, b->shape) || both.words + both.blocks > MOST_PADDED_FIELDS ||
 	    both.words + both.blocks * both.block_words > MOST_WORDS ||
 	    (!is_needed && MAX(pad_a, pad_b) > CHEAP_PADDING))
 		return UINT64_MAX;
@@ -79,12 +100,26 @@ static bool merge_cheapest(group_vector *groups)
 	return true;
 }
 
-static struct group *group_for(group_vector *groups, const struct site *site)
-{
-	struct shape shape = shape_of(site);
+typedef VECTOR(const struct filter *) filter_vector;
 
+static const struct filter *admit_filter(filter_vector *admitted, const struct filter *filter)
+{
+	vector_each(known, admitted) {
+		if (filter_equal(*known, filter))
+			return filter;
+	}
+	if (!filter || admitted->count == MOST_FILTERED_KINDS)
+		return NULL;
+	vector_push(admitted, filter);
+	return filter;
+}
+
+static struct group *group_for(group_vector *groups, struct shape shape)
+{
 	vector_each(group, groups) {
-		if (memcmp(&group->shape, &shape, sizeof(shape)) == 0)
+		if (is_same_kind(group->shape, shape) && group->shape.words == shape.words &&
+		    group->shape.blocks == shape.blocks &&
+		    group->shape.block_words == shape.block_words)
 			return group;
 	}
 	vector_push(groups, { .shape = shape });
@@ -93,8 +128,14 @@ static struct group *group_for(group_vector *groups, const struct site *site)
 
 void layout_group(struct site *const *sites, size_t count, group_vector *out)
 {
+	AUTO(vector_free) filter_vector filters = { 0 };
+
 	for (size_t i = 0; i < count; i++) {
-		struct group *group = group_for(out, sites[i]);
+		struct shape shape = shape_of(sites[i]);
+
+		shape.filter = admit_filter(&filters, site_filter(sites[i]));
+
+		struct group *group = group_for(out, shape);
 
 		vector_push(&group->sites, sites[i]);
 	}
@@ -147,13 +188,34 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 	}
 }
 
+/* The filter compares whole fields, so these have the width and sign of their values. */
+static void add_filter_fields(struct buffer *out, const struct site *site)
+{
+	const struct filter *filter = site_filter(site);
+
+	for (size_t i = 0; i < filter->field_count; i++) {
+		const struct filter_field *field = &filter->fields[i];
+		struct fetch fetch = fetch_rebased(field->fetch, site->actions.items->stack_delta);
+
+		buffer_format(out, " c%zu=", i);
+		add_fetch(out, site, &fetch);
+		buffer_format(out, ":%c%d", field->is_signed ? 's' : 'u', 8 * field->size);
+	}
+}
+
 void layout_define(struct buffer *out, const char *event, const char *path, const struct site *site,
 		   struct shape shape, uint32_t id)
 {
-	buffer_format(out, "%c:%s %s:%#" PRIx64 " id=\\%u:u32", site->is_uretprobe ? 'r' : 'p',
-		      event, path, binary_file_offset(site->binary, site->vaddr), id);
+	buffer_format(out, "%c:%s %s:%#" PRIx64, site->is_uretprobe ? 'r' : 'p', event, path,
+		      binary_file_offset(site->binary, site->vaddr));
+	if (site->semaphore_vaddr)
+		buffer_format(out, "(%#" PRIx64 ")",
+			      binary_file_offset(site->binary, site->semaphore_vaddr));
+	buffer_format(out, " id=\\%u:u32", id);
 	add_fields(out, site, shape.words, 0);
 	add_fields(out, site, shape.blocks, shape.block_words);
+	if (shape.filter)
+		add_filter_fields(out, site);
 	buffer_char(out, '\n');
 }
 

@@ -10,8 +10,9 @@
 #include "plan/site.h"
 
 struct shape {
-	unsigned is_uretprobe;
-	unsigned has_stack;
+	bool is_uretprobe;
+	bool has_stack;
+	const struct filter *filter; /* or NULL; each site has its own fetches for the fields */
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;

@@ -53,6 +53,8 @@ static bool define_event(struct probes *probes, struct group *group, size_t tota
 
 	event->group = *group;
 	group->sites = (site_vector){ 0 };
+	if (group->shape.filter)
+		event->filter = string_copy(group->shape.filter->text);
 	snprintf(event->name, sizeof(event->name), "e%u", probes->next_name++);
 	vector_push(&probes->events, event);
 	if (!write_definitions(probes, event, total, err) ||
@@ -168,6 +170,8 @@ void probes_describe(struct site *const *sites, size_t count, struct buffer *out
 			escape_text(&path, (*site)->binary->path, ESCAPE_PLAIN);
 			layout_define(out, name, buffer_string(&path), *site, group->shape, id++);
 		}
+		if (group->shape.filter)
+			buffer_format(out, "# %s filter: %s\n", name, group->shape.filter->text);
 	}
 }
 

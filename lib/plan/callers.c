@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "binary/branches.h"
 #include "binary/symbols.h"
+#include "plan/captures.h"
 
 /* Defining probes takes quadratic time, and a function can have thousands of callers. */
 enum {
@@ -109,21 +110,21 @@ bool callers_plant_landing(struct object *object, const struct body *body,
 			   const struct instruction *call)
 {
 	uint64_t return_vaddr = call->vaddr + call->length;
-	struct needs needs = object_needs(object, call->vaddr);
+	struct needs needs = object_result_needs(object, call->vaddr);
+	struct site *site = map_get(&object->sites, return_vaddr);
 	struct place place;
 
-	if (map_get(&object->landings, return_vaddr))
+	if (map_get(&object->landings, return_vaddr)) {
+		if (site)
+			captures_fetch_result_at(site, object->cause);
 		return true;
-	needs.registers |= REGISTER_BIT(arch.result_register);
+	}
 	if (!place_landing(body, call, needs, &place) ||
 	    (body_is_target(body, place.instruction) && calls_setjmp(body)))
 		return false;
-
-	struct site *site = object_site(object, place.instruction);
-	struct action *action = object_add_action(object, site, &place, ACTION_LANDING);
-
-	action->target_vaddr = return_vaddr;
-	action->value_slot = site_slot(site, fetch_register(arch.result_register));
+	site = object_site(object, place.instruction);
+	object_add_action(object, site, &place, ACTION_LANDING)->target_vaddr = return_vaddr;
+	captures_fetch_result_at(site, object->cause);
 	map_add(&object->landings, return_vaddr);
 	return true;
 }

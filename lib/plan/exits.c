@@ -11,10 +11,9 @@ enum {
 
 static struct needs needs_of(const struct object *object, const struct body_exit *exit)
 {
-	struct needs needs = object_needs(object, exit->vaddr);
+	struct needs needs = exit->kind == EXIT_RETURN ? object_result_needs(object, exit->vaddr)
+						       : object_needs(object, exit->vaddr);
 
-	if (exit->kind == EXIT_RETURN)
-		needs.registers |= REGISTER_BIT(arch.result_register);
 	if (exit->kind == EXIT_COMPUTED && !exit->pointer.is_indexed) {
 		needs.registers = UINT64_MAX;
 		needs.stack_pointer = true;
@@ -95,8 +94,14 @@ static void describe_jump(struct site *site, struct action *action, const struct
 	action->inside[0].start++; /* a jump to the entry is a new call */
 }
 
-static void plant(struct object *object, const struct body *body, const struct body_exit *exit,
-		  const struct place *place, bool is_followed)
+static void add_way_out(struct object *object, struct coverage *coverage, struct way_out way)
+{
+	way.next = coverage->ways_out;
+	coverage->ways_out = memcpy(arena_alloc(&object->arena, sizeof(way)), &way, sizeof(way));
+}
+
+static struct site *plant(struct object *object, const struct body *body,
+			  const struct body_exit *exit, const struct place *place, bool is_followed)
 {
 	static const enum action_kind kinds[] = {
 		[EXIT_RETURN] = ACTION_RETURN,
@@ -115,7 +120,7 @@ static void plant(struct object *object, const struct body *body, const struct b
 			    action->owner_vaddr != body->entry_vaddr)
 				action->owner_vaddr = 0;
 		}
-		return;
+		return site;
 	}
 	site = object_site(object, place->instruction);
 	map_put(&object->exits, key, site);
@@ -124,9 +129,8 @@ static void plant(struct object *object, const struct body *body, const struct b
 
 	action->owner_vaddr = body->entry_vaddr;
 	action->is_followed = is_followed;
-	if (exit->kind == EXIT_RETURN)
-		action->value_slot = site_slot(site, fetch_register(arch.result_register));
 	describe_jump(site, action, body, exit);
+	return site;
 }
 
 void exits_plant(struct object *object, const struct body *body, enum exit_set set,
@@ -147,7 +151,13 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 		if (own)
 			own->has_leak |= exit->kind == EXIT_COMPUTED ||
 					 (next && (next->has_leak || !next->is_covered));
-		plant(object, body, exit, &places[i], next && next->is_covered);
+
+		struct site *site = plant(object, body, exit, &places[i], next && next->is_covered);
+
+		if (own && exit->kind == EXIT_RETURN)
+			add_way_out(object, own, (struct way_out){ .site = site });
+		else if (own && next)
+			add_way_out(object, own, (struct way_out){ .target_vaddr = exit->target });
 	}
 }
 
@@ -159,6 +169,6 @@ void exits_plant_uretprobe(struct object *object, const struct body *body,
 	struct action *action = object_add_action(object, site, &after, ACTION_RETURN);
 
 	action->owner_vaddr = body->entry_vaddr;
-	action->value_slot = site_slot(site, fetch_register(arch.result_register));
-	set_coverage(object, body->entry_vaddr, true);
+	add_way_out(object, set_coverage(object, body->entry_vaddr, true),
+		    (struct way_out){ .site = site });
 }

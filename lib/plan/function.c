@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/function.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "binary/go.h"
+#include "plan/captures.h"
 #include "plan/exits.h"
 #include "plan/safety.h"
 
@@ -74,12 +73,12 @@ static bool wants_uretprobe(struct object *object, const char *name, const struc
 }
 
 static struct traced *add_function(struct object *object, const struct match *match,
-				   const struct body *body)
+				   const struct body *body, const struct capture *capture)
 {
 	struct symbols aliases = symbols_at(match->binary, match->vaddr);
-	struct traced *traced =
-		object_add_traced(object, match->name,
-				  (struct range){ match->vaddr, body->parts.items[0].vaddrs.end });
+	struct traced *traced = object_add_traced(
+		object, match->name,
+		(struct range){ match->vaddr, body->parts.items[0].vaddrs.end }, capture);
 
 	traced->is_part = aliases.count && aliases.items[0].is_part;
 	traced->is_outermost = match->vaddr == match->binary->entry_vaddr ||
@@ -87,8 +86,24 @@ static struct traced *add_function(struct object *object, const struct match *ma
 	return traced;
 }
 
+/*
+ * An entry that fails the condition still tells that the last call at its place is over. Without
+ * it, its return would close a call that an exception had ended, with the wrong result.
+ */
+static bool may_be_filtered(struct object *object, const struct traced *traced,
+			    const struct body *body)
+{
+	vector_each(exit, &body->exits) {
+		if (exit->kind == EXIT_LOOP)
+			return false;
+	}
+	return traced->capture->filter &&
+	       (!object->plan->options.wants_returns || !safety_doubt(object, body));
+}
+
 /* On failure nothing is planted, and the error is the reason. */
-static bool plan_function(struct object *object, const struct match *match, struct error *err)
+static bool plan_function(struct object *object, const struct match *match,
+			  const struct capture *capture, struct error *err)
 {
 	AUTO(body_free) struct body body = { 0 };
 	AUTO(free) struct place *exits = NULL;
@@ -106,16 +121,22 @@ static bool plan_function(struct object *object, const struct match *match, stru
 		return fail(err, "it is Go assembly, which does not say what goroutine it is in");
 	if (!(exits = exits_place(object, &body, set, err)))
 		return false;
-	needs.stack_pointer = has_returns && wants_uretprobe(object, match->name, &body, exits);
+
+	bool has_uretprobe = has_returns && wants_uretprobe(object, match->name, &body, exits);
+
+	needs.stack_pointer = has_uretprobe;
+	captures_add_needs(capture, &needs);
 	if (!place_entry(&body, needs, &entry, err))
 		return false;
 
-	struct traced *traced = add_function(object, match, &body);
+	struct traced *traced = add_function(object, match, &body, capture);
+	struct site *site = object_site(object, entry.instruction);
 
 	traced->has_returns = has_returns;
-	traced->has_uretprobe = needs.stack_pointer;
-	object_add_action(object, object_site(object, entry.instruction), &entry, ACTION_ENTER)
-		->traced = traced;
+	traced->has_uretprobe = has_uretprobe;
+	traced->may_be_filtered = may_be_filtered(object, traced, &body);
+	captures_attach(object, site, object_add_action(object, site, &entry, ACTION_ENTER),
+			traced);
 	if (traced->has_uretprobe)
 		exits_plant_uretprobe(object, &body, &entry);
 	else
@@ -131,49 +152,9 @@ static bool plan_function(struct object *object, const struct match *match, stru
 void function_plan_wanted(struct object *object, uint64_t vaddr)
 {
 	const struct match *match = map_take(&object->wanted, vaddr);
+	const struct capture *capture = match ? captures_make(object->plan, match) : NULL;
 	struct error reason;
 
-	if (match && !plan_function(object, match, &reason))
+	if (capture && !plan_function(object, match, capture, &reason))
 		plan_skip(object->plan, match->name, reason.text);
-}
-
-bool function_plan_instruction(struct object *object, const struct match *match, struct error *err)
-{
-	AUTO(body_free) struct body body = { 0 };
-	struct range extent = { match->vaddr, 0 };
-
-	symbols_extent(object->binary, match->vaddr, &extent);
-	if (!body_read(object->binary, extent.start, &body, err))
-		return fail(err,
-			    "cannot tell if %s is the start of an instruction: in its function, %s",
-			    match->name, err->text);
-
-	const struct instruction *around = body_around(&body, match->vaddr);
-
-	if (!around)
-		return fail(err, "%s is not on an instruction boundary that its function reaches",
-			    match->name);
-	if (around->vaddr != match->vaddr)
-		return fail(err,
-			    "%s is not on an instruction boundary (the nearest are %#" PRIx64
-			    " and %#" PRIx64 ")",
-			    match->name, around->vaddr, around->vaddr + around->length);
-
-	const char *refusal = place_refusal(around, object_needs(object, match->vaddr));
-
-	if (refusal) {
-		AUTO(free)
-		char *reason = string_format("it is %s, which cannot be probed", refusal);
-
-		plan_skip(object->plan, match->name, reason);
-		return true;
-	}
-
-	struct traced *traced = object_add_traced(object, match->name,
-						  (struct range){ match->vaddr, match->vaddr + 1 });
-
-	traced->point_kind = POINT_INSTRUCTION;
-	object_add_action(object, object_site(object, around), &(struct place){ 0 }, ACTION_POINT)
-		->traced = traced;
-	return true;
 }

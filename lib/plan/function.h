@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The probes that report one function or one instruction, for this folder only. */
+/* The probes that report one function, for this folder only. */
 #pragma once
 
 #include "plan/object.h"
 
 /* Plans the function at this address if it is among object->wanted, or reports it as skipped. */
 void function_plan_wanted(struct object *object, uint64_t vaddr);
-
-/* Fails if no instruction begins at the match. One that cannot be probed is only skipped. */
-bool function_plan_instruction(struct object *object, const struct match *match, struct error *err);
 
 /* Whether this is Go code in which the goroutine's register cannot be trusted. */
 bool function_lacks_goroutine(const struct body *body);

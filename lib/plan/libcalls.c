@@ -2,6 +2,7 @@
 #include "plan/libcalls.h"
 
 #include "base/text.h"
+#include "plan/captures.h"
 
 /* What follows a call of one of these belongs to another path. */
 static const char never_return[] =
@@ -69,7 +70,7 @@ static void plan_use(struct object *object, const struct use *use, void *context
 	(void)context;
 	if (step->is_indirect && !has_call_of(site, traced) &&
 	    (action = libcalls_at_use(object, use, ACTION_ENTER, &site)))
-		action->traced = traced;
+		captures_attach(object, site, action, traced);
 	if (!traced->has_returns)
 		return;
 	if (step->flow != FLOW_CALL)
@@ -82,10 +83,15 @@ static void plan_use(struct object *object, const struct use *use, void *context
 
 static void add_import(struct object *object, const struct match *match, struct map *targets)
 {
+	const struct capture *capture = captures_make(object->plan, match);
+
+	if (!capture)
+		return;
+
 	const struct import *import = imports_by_slot(object->binary, match->vaddr);
 	uint64_t vaddr = import->stub_vaddr ?: import->slot_vaddr;
 	struct traced *traced =
-		object_add_traced(object, match->name, (struct range){ vaddr, vaddr + 1 });
+		object_add_traced(object, match->name, (struct range){ vaddr, vaddr + 1 }, capture);
 	struct site *site;
 	struct action *action = libcalls_at_stub(object, import, ACTION_ENTER, &site);
 
@@ -94,7 +100,7 @@ static void add_import(struct object *object, const struct match *match, struct 
 	traced->is_outermost = text_equal(match->name, "__libc_start_main");
 	map_put(targets, import->slot_vaddr, traced);
 	if (action) {
-		action->traced = traced;
+		captures_attach(object, site, action, traced);
 		map_put(targets, import->stub_vaddr, traced);
 	}
 }

@@ -24,9 +24,9 @@ struct object *object_of(struct plan *plan, struct binary *binary)
 void object_free(struct object *object)
 {
 	struct map *maps[] = {
-		&object->sites,	   &object->wanted,  &object->planned,
-		&object->points,   &object->exits,   &object->coverages,
-		&object->verdicts, &object->leaking, &object->landings,
+		&object->sites,	   &object->wanted,	    &object->planned,  &object->points,
+		&object->exits,	   &object->coverages,	    &object->verdicts, &object->leaking,
+		&object->landings, &object->planned_points,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
@@ -46,7 +46,18 @@ struct needs object_needs(const struct object *object, uint64_t vaddr)
 	};
 }
 
-struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs)
+struct needs object_result_needs(const struct object *object, uint64_t vaddr)
+{
+	struct needs needs = object_needs(object, vaddr);
+	bool is_go = go_is_go_code(object->binary, vaddr);
+
+	/* Any of them: the exit may serve a function that jumps here and is planned later. */
+	needs.registers |= convention_result_registers(is_go ? CONVENTION_GO : CONVENTION_C);
+	return needs;
+}
+
+struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs,
+				 const struct capture *capture)
 {
 	struct binary *binary = object->binary;
 	struct traced *traced = NEW(struct traced);
@@ -55,6 +66,7 @@ struct traced *object_add_traced(struct object *object, const char *name, struct
 		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start) },
 		.binary = binary,
 		.vaddrs = vaddrs,
+		.capture = capture,
 	};
 	vector_push(&object->plan->functions, traced);
 	return object->cause = traced;
@@ -132,6 +144,9 @@ struct action *object_add_action(struct object *object, struct site *site,
 			site, arch.link_register == NO_REGISTER
 				      ? fetch_load(arch.stack_register, place->stack_delta)
 				      : fetch_register(arch.link_register));
+	/* Always, since a function that jumps here through a pointer is not known in advance. */
+	if (kind == ACTION_RETURN || kind == ACTION_LANDING)
+		site_slot(site, fetch_register(arch.result_register));
 	if (place->condition.code)
 		action.condition_slot = site_slot(site, fetch_register(place->condition.reg));
 	return site_add_action(site, action);

@@ -5,10 +5,18 @@
 #include "plan/place.h"
 #include "plan/plan.h"
 
+/* One exit of a function: a site at which it returns, or else a function that it jumps to. */
+struct way_out {
+	struct site *site;
+	uint64_t target_vaddr;
+	const struct way_out *next;
+};
+
 /* How much is seen of the ways out of a function. */
 struct coverage {
 	bool is_covered; /* its exits are probed */
 	bool has_leak;	 /* it, or one that it jumps to, can leave for unknown code */
+	const struct way_out *ways_out;
 };
 
 struct object {
@@ -18,11 +26,13 @@ struct object {
 	bool has_marks;
 	struct traced *cause; /* the function that sites are now being added for */
 
+	struct map planned_points; /* by match_key() */
+
 	/* All by address. */
 	struct map sites;     /* the newest site there */
 	struct map wanted;    /* the matches that are still to be planned */
 	struct map planned;   /* the matches that have been dealt with */
-	struct map points;    /* likewise; a probe does not slide across one */
+	struct map points;    /* a probe does not slide across one */
 	struct map exits;     /* an instruction that leaves a function -> the site that sees it */
 	struct map coverages; /* of functions */
 	struct map verdicts;  /* of functions, on uretprobes */
@@ -36,8 +46,12 @@ void object_free(struct object *object);
 /* What every probe in this file needs, for a function at this address. */
 struct needs object_needs(const struct object *object, uint64_t vaddr);
 
+/* The same, for a probe at which a result is read. */
+struct needs object_result_needs(const struct object *object, uint64_t vaddr);
+
 /* Adds a function to those that are reported, and makes it the cause of the next sites. */
-struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs);
+struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs,
+				 const struct capture *capture);
 
 /* The site at an instruction, to add to. It is a new one if the last is in the kernel already. */
 struct site *object_site(struct object *object, const struct instruction *instruction);

@@ -80,6 +80,14 @@ static bool parse_number(struct pattern *pattern, const char *text, enum pattern
 	       fail(err, "%s is not a number such as 0x1c", text);
 }
 
+static bool parse_usdt(struct pattern *pattern, struct error *err)
+{
+	pattern->kind = PATTERN_USDT;
+	pattern->is_glob = strpbrk(pattern->name, "*?[\\");
+	return strchr(pattern->name + strlen("usdt:"), ':') || strchr(pattern->name, '*') ||
+	       fail(err, "a static probe is written usdt:PROVIDER:NAME");
+}
+
 static bool parse_subject(struct pattern *pattern, struct error *err)
 {
 	if (!*pattern->name)
@@ -89,8 +97,16 @@ static bool parse_subject(struct pattern *pattern, struct error *err)
 	if (text_starts(pattern->name, "0x"))
 		return parse_number(pattern, pattern->name, PATTERN_ADDRESS, err);
 
-	char *plus = strrchr(pattern->name, '+');
+	char *plus = strrchr(pattern->name, '+'), *colon = strrchr(pattern->name, ':');
 
+	if (text_starts(pattern->name, "usdt:") && !text_starts(pattern->name, "usdt::"))
+		return parse_usdt(pattern, err);
+	if (colon && colon > pattern->name && colon[-1] != ':' && text_is_decimal(colon + 1)) {
+		*colon = '\0';
+		return parse_number(pattern, colon + 1, PATTERN_LINE, err) &&
+		       ((pattern->number && pattern->number <= INT32_MAX) ||
+			fail(err, "there is no such line"));
+	}
 	if (plus == pattern->name && isdigit((unsigned char)plus[1]))
 		return parse_number(pattern, plus + 1, PATTERN_FILE_OFFSET, err);
 	if (plus && (text_starts(plus + 1, "0x") || text_is_decimal(plus + 1))) {

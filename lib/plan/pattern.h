@@ -13,6 +13,8 @@ enum pattern_kind {
 	PATTERN_INSTRUCTION, /* name+number */
 	PATTERN_ADDRESS,
 	PATTERN_FILE_OFFSET,
+	PATTERN_LINE, /* name:number */
+	PATTERN_USDT, /* the name has its prefix */
 };
 
 struct pattern {

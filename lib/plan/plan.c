@@ -3,9 +3,11 @@
 
 #include "base/text.h"
 #include "binary/go.h"
+#include "plan/captures.h"
 #include "plan/function.h"
 #include "plan/libcalls.h"
 #include "plan/marks.h"
+#include "plan/points.h"
 
 enum {
 	SKIPS_SHOWN = 20,
@@ -15,9 +17,8 @@ enum {
 bool plan_init(struct plan *plan, struct plan_options options, struct reporter *reporter,
 	       struct error *err)
 {
-	(void)err;
 	*plan = (struct plan){ .options = options, .reporter = reporter };
-	return true;
+	return captures_init(plan, err);
 }
 
 void plan_skip(struct plan *plan, const char *name, const char *reason)
@@ -47,17 +48,6 @@ static bool check_limits(const struct object *object, const match_vector *matche
 		    total, plan->options.most_functions);
 }
 
-/* Points come first, so that no entry or exit slides across one. */
-static bool plan_points(struct object *object, const match_vector *matches, struct error *err)
-{
-	vector_each(match, matches) {
-		if (match->kind == MATCH_INSTRUCTION && map_add(&object->points, match->vaddr) &&
-		    !function_plan_instruction(object, match, err))
-			return false;
-	}
-	return true;
-}
-
 /* A function that is jumped to is planned ahead of its turn, when its jumper is. */
 static bool plan_functions(struct object *object, const match_vector *matches, struct error *err)
 {
@@ -83,12 +73,17 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 
 	struct object *object = object_of(plan, matches->items[0].binary);
 	size_t skipped = plan->skipped > SKIPS_SHOWN ? plan->skipped : SKIPS_SHOWN;
+	size_t first = plan->functions.count;
 
 	plan->unproven = 0;
-	if (!check_limits(object, matches, err) || !plan_points(object, matches, err) ||
+	/* Points come first, so that no entry or exit slides across one. */
+	if (!check_limits(object, matches, err) || !points_plan(object, matches, err) ||
 	    !plan_functions(object, matches, err) || !libcalls_plan(object, matches, err))
 		return false;
 	callers_land_leaks(object);
+	for (size_t i = first; i < plan->functions.count; i++)
+		captures_fetch_result(object, plan->functions.items[i]);
+	captures_warn(plan);
 	if (plan->options.wants_returns && object->coverages.count + object->landings.count &&
 	    !object->has_marks) {
 		marks_plant(object);
@@ -107,7 +102,8 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 
 bool plan_check(const struct plan *plan, struct error *err)
 {
-	return plan->functions.count || fail(err, "none of the functions can be probed");
+	return request_check(&plan->request, err) &&
+	       (plan->functions.count || fail(err, "none of the functions can be probed"));
 }
 
 static bool depends_on(const struct traced *traced, const struct site *site)
@@ -160,4 +156,6 @@ void plan_free(struct plan *plan)
 	vector_free(&plan->sites);
 	vector_free(&plan->functions);
 	map_free(&plan->objects);
+	request_free(&plan->request);
+	free(plan->first_unresolved);
 }

@@ -25,6 +25,10 @@ struct plan {
 	VECTOR(struct traced *) functions;
 
 	/* For this folder only. */
+	struct request request;
+	size_t unresolved; /* matches that a condition does not fit, and that are still to be told
+			      of */
+	char *first_unresolved;
 	struct map objects; /* binary -> struct object */
 	size_t skipped;
 	size_t unproven;

@@ -9,6 +9,7 @@
 #include "binary/demangle.h"
 #include "binary/imports.h"
 #include "plan/ifunc.h"
+#include "plan/source.h"
 
 static enum fit name_fit(const struct pattern *pattern, const char *name, const char *raw)
 {
@@ -23,6 +24,9 @@ static enum fit symbol_fit(struct binary *binary, const struct pattern *pattern,
 			   struct symbol *symbol)
 {
 	if (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION)
+		return FIT_NONE;
+	if (pattern->kind == PATTERN_NAME && !pattern->is_glob &&
+	    !symbol_may_be_named(symbol, pattern->name))
 		return FIT_NONE;
 	if (pattern->version && !(symbol->version && text_equal(pattern->version, symbol->version)))
 		return FIT_NONE;
@@ -133,8 +137,16 @@ void select_matches(struct binary *binary, const struct pattern *pattern, match_
 			if (range_has(segment->vaddrs, vaddr))
 				select_address(binary, pattern, vaddr, out);
 		}
+	} else if (pattern->kind == PATTERN_LINE) {
+		source_select_line(binary, pattern, out);
+	} else if (pattern->kind == PATTERN_USDT) {
+		source_select_usdt(binary, pattern, out);
 	} else {
+		size_t first = out->count;
+
 		select_by_name(binary, pattern, out);
+		if (pattern->kind != PATTERN_INSTRUCTION)
+			source_select_inlined(binary, pattern, first, out);
 	}
 }
 
@@ -157,9 +169,11 @@ void select_imports(struct binary *binary, const struct pattern *pattern, match_
 	}
 }
 
-static uint64_t key_of(const struct match *match)
+uint64_t match_key(const struct match *match)
 {
-	return match->vaddr << 3 | match->kind;
+	uint64_t which = (uintptr_t)match->point.instance + match->point.line;
+
+	return (match->vaddr << 3 | match->kind) + which * 0x9e3779b97f4a7c15;
 }
 
 void select_exclude(match_vector *matches, const struct pattern *pattern)
@@ -173,9 +187,9 @@ void select_exclude(match_vector *matches, const struct pattern *pattern)
 	select_matches(matches->items[0].binary, pattern, &unwanted);
 	select_imports(matches->items[0].binary, pattern, &unwanted);
 	vector_each(match, &unwanted)
-		map_add(&keys, key_of(match));
+		map_add(&keys, match_key(match));
 	vector_each(match, matches) {
-		if (!map_get(&keys, key_of(match)))
+		if (!map_get(&keys, match_key(match)))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;
@@ -185,7 +199,8 @@ static int compare_matches(const void *left, const void *right)
 {
 	const struct match *a = left, *b = right;
 
-	return ORDER(key_of(a), key_of(b)) ?: ORDER(b->is_literal, a->is_literal) ?:
+	return ORDER(a->vaddr, b->vaddr) ?: ORDER(a->kind, b->kind) ?: ORDER(a->point.view, b->point.view) ?:
+ORDER((uintptr_t)a->point.instance, (uintptr_t)b->point.instance) ?: ORDER(a->point.line, b->point.line) ?: ORDER(a->is_context, b->is_context) ?: ORDER(b->is_literal, a->is_literal) ?:
 		       ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?: strcmp(a->name, b->name);
 }
 
@@ -195,7 +210,7 @@ void select_merge(match_vector *matches)
 
 	vector_sort(matches, compare_matches);
 	vector_each(match, matches) {
-		if (!kept || key_of(&matches->items[kept - 1]) != key_of(match))
+		if (!kept || match_key(&matches->items[kept - 1]) != match_key(match))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;

@@ -3,12 +3,16 @@
 #pragma once
 
 #include "binary/symbols.h"
+#include "debug/usdt.h"
 #include "plan/pattern.h"
 
 enum match_kind {
 	MATCH_FUNCTION,
 	MATCH_INSTRUCTION,
 	MATCH_IMPORT, /* the file's calls of another's function; the address is its slot's */
+	MATCH_LINE,
+	MATCH_INLINED,
+	MATCH_USDT,
 };
 
 struct match {
@@ -19,7 +23,16 @@ struct match {
 	bool is_literal;	 /* asked for by exactly this name */
 	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
 	const char *obstacle;	 /* why it cannot be traced, or NULL */
+	bool is_context; /* it is traced only for the calls inside it, so --if does not apply */
+	struct statement point; /* of a line or an inlined instance */
+	const struct usdt *usdt;
 };
+
+/* Tells the matches of one file apart. */
+uint64_t match_key(const struct match *match);
+
+/* The variables there, by debug information or by a prototype that is built in. */
+struct scope match_scope(const struct match *match);
 
 typedef VECTOR(struct match) match_vector;
 

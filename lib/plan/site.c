@@ -1,20 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/site.h"
 
-static bool fetch_equal(const struct fetch *a, const struct fetch *b)
+/* For pairing, which may add its fetches after the values have taken theirs, and for a filter. */
+enum {
+	RESERVED_WORDS = 10
+};
+
+int site_find_slot(const struct site *site, const struct fetch *fetch)
 {
-	return a->reg == b->reg && a->loads == b->loads && a->block_words == b->block_words &&
-	       memcmp(a->offsets, b->offsets, a->loads * sizeof(a->offsets[0])) == 0;
+	vector_each(slot, &site->slots) {
+		if (fetch_equal(&slot->fetch, fetch))
+			return (int)(slot - site->slots.items);
+	}
+	return NO_SLOT;
 }
 
 int site_slot(struct site *site, struct fetch fetch)
 {
-	vector_each(slot, &site->slots) {
-		if (fetch_equal(&slot->fetch, &fetch))
-			return (int)(slot - site->slots.items);
-	}
+	int slot = site_find_slot(site, &fetch);
+
+	if (slot != NO_SLOT)
+		return slot;
 	vector_push(&site->slots, { .fetch = fetch });
 	return (int)site->slots.count - 1;
+}
+
+int site_spare_slot(struct site *site, struct fetch fetch)
+{
+	int slot = site_find_slot(site, &fetch);
+
+	if (slot != NO_SLOT || site->is_defined ||
+	    !fetch_budget_take(&site->budget, &fetch, RESERVED_WORDS + MOST_FILTER_FIELDS))
+		return slot;
+	return site_slot(site, fetch);
+}
+
+const struct filter *site_filter(const struct site *site)
+{
+	const struct traced *traced = site->actions.count == 1 ? site->actions.items->traced : NULL;
+
+	return traced && traced->may_be_filtered ? traced->capture->filter : NULL;
 }
 
 struct action *site_add_action(struct site *site, struct action action)

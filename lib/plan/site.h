@@ -6,22 +6,10 @@
 #include "base/map.h"
 #include "binary/binary.h"
 #include "trace/event.h"
+#include "values/capture.h"
 
 enum {
-	MOST_LOADS = 8,
-	LARGEST_BLOCK = 64,
 	NO_SLOT = -1
-};
-
-/*
- * A register, followed through `loads` pointers: each adds its offset and loads. With NO_REGISTER
- * the first offset is an address in the probed file.
- */
-struct fetch {
-	int reg;
-	uint8_t loads;
-	uint8_t block_words; /* the last load takes this many 8-byte words; 0 for a single one */
-	int64_t offsets[MOST_LOADS];
 };
 
 struct slot {
@@ -34,8 +22,10 @@ struct traced {
 	struct function function;
 	struct binary *binary;
 	struct range vaddrs;
+	const struct capture *capture;
 	enum point_kind point_kind;
-	bool has_returns; /* they are probed */
+	bool may_be_filtered; /* the kernel may drop its entries without confusing the pairing */
+	bool has_returns;     /* they are probed */
 	bool has_uretprobe;
 	bool is_import;	   /* it is in another file, and is seen from its callers in this one */
 	bool is_part;	   /* a call from the earlier part of its function is no new call */
@@ -82,14 +72,16 @@ struct action {
 	int stack_slot;
 	int64_t stack_delta; /* position = stack slot + this */
 	int caller_slot;
-	int value_slot; /* return, landing: the result; jump: the target, or NO_SLOT */
+	int value_slot; /* jump: the target; mark: an address; or NO_SLOT */
 	int second_slot;
 	bool is_guarded; /* it happens only if the two guard slots are equal */
 	int guard_slots[2];
 	enum mark mark;
 
-	struct traced *traced;	/* what it enters, or the point */
-	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
+	struct traced *traced; /* what it enters, or the point */
+	const int
+		*entry_slots; /* for each fetch of its entry recipe; NO_SLOT if there was no room */
+	uint64_t owner_vaddr; /* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
 	bool is_followed;	/* jump: the exits of its target are probed */
 	struct range inside[2]; /* jump: a target in these is no exit */
@@ -114,7 +106,9 @@ struct site {
 	struct goroutine_slots goroutine;
 	const struct traced *cause; /* the first function that needed it, or NULL */
 	const struct map *landings; /* the return addresses in its file that are watched */
+	uint64_t semaphore_vaddr;   /* the kernel adds to it while the probe is in; or 0 */
 	VECTOR(struct slot) slots;
+	struct fetch_budget budget;
 	VECTOR(struct action) actions;
 	bool is_defined; /* in the kernel, so its slots are final */
 	bool is_refused;
@@ -125,17 +119,16 @@ typedef VECTOR(struct site *) site_vector;
 /* The slot that holds `fetch`, which is added if it is new. */
 int site_slot(struct site *site, struct fetch fetch);
 
+/* The same, for a fetch that can be done without: NO_SLOT if the record has no room. */
+int site_spare_slot(struct site *site, struct fetch fetch);
+
+/* NO_SLOT if the site does not make this fetch. */
+int site_find_slot(const struct site *site, const struct fetch *fetch);
+
+/* What the kernel may test in order to drop a hit, or NULL. It is in the first action's terms. */
+const struct filter *site_filter(const struct site *site);
+
 /* Keeps the actions in order. The result lasts until the next is added. */
 struct action *site_add_action(struct site *site, struct action action);
 
 void site_free(struct site *site);
-
-static inline struct fetch fetch_register(int reg)
-{
-	return (struct fetch){ .reg = reg };
-}
-
-static inline struct fetch fetch_load(int reg, int64_t offset)
-{
-	return (struct fetch){ .reg = reg, .loads = 1, .offsets = { offset } };
-}

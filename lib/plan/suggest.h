@@ -14,6 +14,7 @@ struct suggestions {
 	size_t count;
 	size_t distance; /* only the closest are kept */
 	const char *names[MOST_SUGGESTIONS];
+	const char *remark; /* on why nothing matched, or NULL */
 };
 
 void suggest_from(struct suggestions *suggestions, struct binary *binary,

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stage.h"
 
+enum {
+	VALUE_REGISTER_NUMBER = 1
+};
+
 static void note(struct sink *sink, const struct event *event)
 {
 	struct buffer *seen = &((struct stage *)sink)->seen;
@@ -24,6 +28,14 @@ uint64_t stage_address(char function)
 
 struct stage *stage_new(void)
 {
+	static const struct type word = { .kind = TYPE_WORD, .size = WORD };
+	static const struct span whole = { .size = WORD };
+	static const struct reading result = { READING_SCALAR, .type = &word,
+					       .bytes = { &whole, 1 } };
+	static const struct guarded_fetch in_register = { { .reg = VALUE_REGISTER_NUMBER },
+							  NO_FETCH };
+	static const struct capture capture = { .exit = { &in_register, 1,
+							  .shown = { &result, 1 } } };
 	struct stage *stage = NEW(struct stage);
 
 	stage->sink.emit = note;
@@ -35,6 +47,7 @@ struct stage *stage_new(void)
 		stage->functions[i] = (struct traced){
 			.function.name = string_format("%c", 'a' + i),
 			.vaddrs = { start, start + 0x100 },
+			.capture = &capture,
 			.has_returns = true,
 		};
 	}
@@ -56,7 +69,7 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 	const uint64_t words[] = { position, 0x999999, value };
 	struct slot slots[] = { { .record_offset = 0 },
 				{ .record_offset = 8 },
-				{ .record_offset = 16 } };
+				{ { .reg = VALUE_REGISTER_NUMBER }, .record_offset = 16 } };
 	struct action action = {
 		.kind = kind,
 		.stack_slot = 0,

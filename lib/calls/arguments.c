@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "calls/arguments.h"
+
+#include "values/decode.h"
+
+static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
+				 const struct recipe *recipe, const uint8_t *const *bytes)
+{
+	return (struct fetched){ recipe,      bytes,	       frame->traced->binary,
+				 frame->bias, frame->call.pid, calls->options.is_mapped };
+}
+
+static const uint8_t *bytes_of(const struct record *record, int slot)
+{
+	return slot == NO_SLOT ? NULL : record_bytes(record, slot);
+}
+
+bool arguments_read(const struct calls *calls, struct frame *frame, const struct record *record,
+		    const struct action *action)
+{
+	const struct capture *capture = frame->traced->capture;
+	const struct recipe *recipe = &capture->entry;
+	const uint8_t *bytes[MOST_FETCHES];
+	struct fetched fetched = fetched_of(calls, frame, recipe, bytes);
+
+	for (size_t i = 0; i < recipe->fetch_count; i++)
+		bytes[i] = bytes_of(record, action->entry_slots[i]);
+	frame->tested_at_entry = decode_values(&fetched, recipe->tested, &frame->values);
+	frame->is_held = capture_tests_result(capture);
+	if (!frame->is_held &&
+	    !test_passes(capture->test, frame->tested_at_entry, (struct values){ 0 }))
+		return false;
+	frame->call.args = decode_values(&fetched, recipe->shown, &frame->values);
+	return true;
+}
+
+const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
+					  const struct record *record, const struct action *action)
+{
+	const struct recipe *recipe = &frame->traced->capture->exit;
+	const uint8_t *bytes[MOST_FETCHES];
+	struct fetched fetched = fetched_of(calls, frame, recipe, bytes);
+
+	for (size_t i = 0; i < recipe->fetch_count; i++) {
+		struct fetch fetch = fetch_rebased(recipe->fetches[i].fetch, action->stack_delta);
+
+		bytes[i] = bytes_of(record, site_find_slot(record->site, &fetch));
+	}
+	frame->tested_at_exit = decode_values(&fetched, recipe->tested, &frame->values);
+	return decode_values(&fetched, recipe->shown, &frame->values).items;
+}
+
+bool arguments_pass_at_end(const struct frame *frame)
+{
+	return test_passes(frame->traced->capture->test, frame->tested_at_entry,
+			   frame->tested_at_exit);
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A frame's values, from the records of its entry and its return. For this folder only. */
+#pragma once
+
+#include "calls/state.h"
+
+/* Sets the arguments. False if the call is already known to fail the condition. */
+bool arguments_read(const struct calls *calls, struct frame *frame, const struct record *record,
+		    const struct action *action);
+
+/* By the frame's own type, whichever function the site is in. NULL if there is none to show. */
+const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
+					  const struct record *record, const struct action *action);
+
+/* For a frame whose condition waits for the result, and that may have ended without one. */
+bool arguments_pass_at_end(const struct frame *frame);

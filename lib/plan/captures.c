@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/captures.h"
+
+bool captures_init(struct plan *plan, struct error *err)
+{
+	const struct value_options *options = plan->options.values;
+	struct request *request = &plan->request;
+
+	request->has_no_args = options->has_no_args;
+	request->string_limit = options->string_limit;
+	vector_each(text, &options->expressions) {
+		if (!request_add_value(request, *text, err))
+			return false;
+	}
+	vector_each(text, &options->conditions) {
+		if (!request_add_condition(request, *text, err))
+			return false;
+	}
+	return true;
+}
+
+const struct capture *captures_make(struct plan *plan, const struct match *match)
+{
+	struct request *request = &plan->request;
+	struct scope bare = { .binary = match->binary };
+	AUTO(scope_free)
+	struct scope scope =
+		request->has_no_args && !request->wishes.count ? bare : match_scope(match);
+	const struct capture *capture;
+	struct error reason;
+
+	scope.has_no_exit |= !plan->options.wants_returns;
+	if (capture_make(request, &scope, match->name, !match->is_context, &capture, &reason))
+		return capture;
+	report(plan->reporter, REPORT_DETAIL, "--if does not resolve in %s: %s", match->name,
+	       reason.text);
+	if (!plan->unresolved++)
+		plan->first_unresolved = string_format("%.200s: %s", match->name, reason.text);
+	return NULL;
+}
+
+void captures_warn(struct plan *plan)
+{
+	struct error unused;
+
+	if (!plan->unresolved || !request_check(&plan->request, &unused))
+		return;
+	if (plan->unresolved == 1)
+		report(plan->reporter, REPORT_WARNING, "--if does not resolve, and so drops %s",
+		       plan->first_unresolved);
+	else
+		report(plan->reporter, REPORT_WARNING,
+		       "--if does not resolve, and so drops %zu matches (-v names them), such as %s",
+		       plan->unresolved, plan->first_unresolved);
+	plan->unresolved = 0;
+	free(TAKE(plan->first_unresolved));
+}
+
+void captures_add_needs(const struct capture *capture, struct needs *needs)
+{
+	for (size_t i = 0; i < capture->entry.fetch_count; i++) {
+		const struct fetch *fetch = &capture->entry.fetches[i].fetch;
+
+		needs->memory |= fetch->loads > 0;
+		if (fetch->reg == arch.stack_register)
+			needs->stack_pointer |= !fetch->loads;
+		else if (fetch->reg != NO_REGISTER)
+			needs->registers |= REGISTER_BIT(fetch->reg);
+	}
+}
+
+void captures_attach(struct object *object, struct site *site, struct action *action,
+		     struct traced *traced)
+{
+	const struct recipe *recipe = &traced->capture->entry;
+	int *slots = arena_alloc(&object->arena, recipe->fetch_count * sizeof(*slots));
+
+	for (size_t i = 0; i < recipe->fetch_count; i++)
+		slots[i] = site_spare_slot(
+			site, fetch_rebased(recipe->fetches[i].fetch, action->stack_delta));
+	action->traced = traced;
+	action->entry_slots = slots;
+}
+
+void captures_fetch_result_at(struct site *site, const struct traced *traced)
+{
+	const struct recipe *recipe = &traced->capture->exit;
+
+	vector_each(action, &site->actions) {
+		if (action->kind != ACTION_RETURN && action->kind != ACTION_LANDING)
+			continue;
+		for (size_t i = 0; i < recipe->fetch_count; i++)
+			site_spare_slot(
+				site, fetch_rebased(recipe->fetches[i].fetch, action->stack_delta));
+	}
+}
+
+void captures_fetch_result(struct object *object, const struct traced *traced)
+{
+	AUTO(vector_free) VECTOR(uint64_t) pending = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+
+	if (traced->has_returns && traced->capture->exit.fetch_count)
+		vector_push(&pending, traced->vaddrs.start);
+	while (pending.count) {
+		const struct coverage *coverage =
+			map_get(&object->coverages, pending.items[--pending.count]);
+
+		for (const struct way_out *way = coverage ? coverage->ways_out : NULL; way;
+		     way = way->next) {
+			if (way->site)
+				captures_fetch_result_at(way->site, traced);
+			else if (map_add(&seen, way->target_vaddr))
+				vector_push(&pending, way->target_vaddr);
+		}
+	}
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/points.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "plan/captures.h"
+
+/* Nothing in the kernel checks that a probe is where an instruction begins. */
+static bool find_reached(const struct match *match, struct instruction *out, struct error *err)
+{
+	AUTO(body_free) struct body body = { 0 };
+	struct range extent = { match->vaddr, 0 };
+
+	symbols_extent(match->binary, match->vaddr, &extent);
+	if (!body_read(match->binary, extent.start, &body, err))
+		return fail(err,
+			    "cannot tell if %s is the start of an instruction: in its function, %s",
+			    match->name, err->text);
+
+	const struct instruction *around = body_around(&body, match->vaddr);
+
+	if (!around)
+		return fail(err, "%s is not on an instruction boundary that its function reaches",
+			    match->name);
+	*out = *around;
+	return around->vaddr == match->vaddr ||
+	       fail(err,
+		    "%s is not on an instruction boundary (the nearest are %#" PRIx64
+		    " and %#" PRIx64 ")",
+		    match->name, around->vaddr, around->vaddr + around->length);
+}
+
+/*
+ * A place that the compiler names may be reached only by the unwinder or from another part, so it
+ * is enough that decoding in a straight line comes to it. `step` is the last one that was found.
+ */
+static bool find_stated(const struct match *match, struct instruction *step)
+{
+	const struct segment *segment = binary_segment_at(match->binary, match->vaddr);
+	struct range extent;
+
+	if (!segment || !symbols_extent(match->binary, match->vaddr, &extent))
+		return false;
+
+	uint64_t start = step->vaddr >= extent.start && step->vaddr <= match->vaddr ? step->vaddr
+										    : extent.start;
+	size_t size = MIN(match->vaddr + LONGEST_INSTRUCTION, segment->vaddrs.end) - start;
+	AUTO(free)
+	uint8_t *code = start >= segment->vaddrs.start ? memory_resize(NULL, size, 1) : NULL;
+
+	if (!code || !binary_read(match->binary, start, code, size))
+		return false;
+	for (size_t at = 0; start + at <= match->vaddr; at += step->length) {
+		if (!arch_decode(code + at, size - at, start + at, step))
+			return false;
+	}
+	return step->vaddr == match->vaddr;
+}
+
+static void plan_point(struct object *object, const struct match *match,
+		       const struct instruction *instruction)
+{
+	static const enum point_kind kinds[] = {
+		[MATCH_INSTRUCTION] = POINT_INSTRUCTION,
+		[MATCH_LINE] = POINT_LINE,
+		[MATCH_INLINED] = POINT_INLINE,
+		[MATCH_USDT] = POINT_USDT,
+	};
+	const char *refusal = place_refusal(instruction, object_needs(object, match->vaddr));
+
+	if (refusal) {
+		AUTO(free)
+		char *reason = string_format("it is %s, which cannot be probed", refusal);
+
+		plan_skip(object->plan, match->name, reason);
+		return;
+	}
+
+	const struct capture *capture = captures_make(object->plan, match);
+
+	if (!capture)
+		return;
+
+	struct traced *traced = object_add_traced(
+		object, match->name, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
+	struct site *site = object_site(object, instruction);
+
+	traced->point_kind = kinds[match->kind];
+	traced->may_be_filtered = true;
+	if (match->usdt)
+		site->semaphore_vaddr = match->usdt->semaphore_vaddr;
+	map_add(&object->points, match->vaddr);
+	captures_attach(object, site,
+			object_add_action(object, site, &(struct place){ 0 }, ACTION_POINT),
+			traced);
+}
+
+bool points_plan(struct object *object, const match_vector *matches, struct error *err)
+{
+	struct instruction instruction = { 0 };
+
+	vector_each(match, matches) {
+		if (match->kind == MATCH_FUNCTION || match->kind == MATCH_IMPORT ||
+		    !map_add(&object->planned_points, match_key(match)))
+			continue;
+		if (match->kind == MATCH_INSTRUCTION && !find_reached(match, &instruction, err))
+			return false;
+		if (match->kind == MATCH_INSTRUCTION || find_stated(match, &instruction))
+			plan_point(object, match, &instruction);
+		else
+			plan_skip(object->plan, match->name,
+				  "no instruction is known to begin there");
+	}
+	return true;
+}

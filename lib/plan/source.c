@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/source.h"
+
+#include "base/text.h"
+#include "binary/imports.h"
+#include "debug/inlined.h"
+#include "debug/lines.h"
+#include "values/builtin.h"
+
+/* The padding before a loop may count as its first statement, but is run only once. */
+static struct statement past_padding(struct binary *binary, struct statement statement)
+{
+	uint8_t code[LONGEST_INSTRUCTION];
+	struct instruction step;
+
+	while (binary_read(binary, statement.vaddr, code, sizeof(code)) &&
+	       arch_decode(code, sizeof(code), statement.vaddr, &step) && step.is_nop &&
+	       step.length > 1 && !symbols_at(binary, statement.vaddr).count) {
+		statement.vaddr += step.length;
+		statement.view = 0;
+	}
+	return statement;
+}
+
+void source_select_line(struct binary *binary, const struct pattern *pattern, match_vector *out)
+{
+	AUTO(vector_free) line_vector lines = { 0 };
+
+	lines_find(binary, pattern->name, pattern->number, &lines);
+	vector_each(line, &lines) {
+		line->point = past_padding(binary, line->point);
+
+		AUTO(free)
+		char *name = string_format("%s:%u", text_basename(line->path), line->point.line);
+
+		vector_push(out, { MATCH_LINE, binary, line->point.vaddr,
+				   arena_copy(&binary->arena, name, strlen(name)),
+				   .is_literal = true, .point = line->point });
+	}
+}
+
+void source_select_usdt(struct binary *binary, const struct pattern *pattern, match_vector *out)
+{
+	struct usdts all = usdt_all(binary);
+
+	vector_each(usdt, &all) {
+		if (pattern_fit(pattern, usdt->name))
+			vector_push(out,
+				    { MATCH_USDT, binary, usdt->vaddr, usdt->name, .usdt = usdt });
+	}
+}
+
+/*
+ * A header may inline a wrapper of a library's function under its name, and a library has inlined
+ * functions of every name. Neither must end the search for the real one.
+ */
+static bool may_mean_inlined(struct binary *binary, const struct pattern *pattern)
+{
+	struct imports all = imports_all(binary);
+
+	vector_each(import, &all) {
+		if (import->raw && text_equal(import->raw, pattern->name))
+			return false;
+	}
+	return !binary->soname || pattern->file;
+}
+
+void source_select_inlined(struct binary *binary, const struct pattern *pattern, size_t first,
+			   match_vector *out)
+{
+	AUTO(vector_free) inlined_vector instances = { 0 };
+	AUTO(vector_free) VECTOR(uint64_t) entries = { 0 };
+	bool is_by_name = out->count == first;
+
+	/* Every function is meant as every call, and a program has far more instances than that. */
+	if (text_equal(pattern->name, "*") || pattern->version)
+		return;
+	for (size_t i = first; i < out->count; i++) {
+		if (!out->items[i].resolver_vaddr)
+			vector_push(&entries, out->items[i].vaddr);
+	}
+	if (entries.count)
+		inlined_of(binary, entries.items, entries.count, &instances);
+	else if (is_by_name && may_mean_inlined(binary, pattern))
+		inlined_all(binary, &instances);
+	vector_each(instance, &instances) {
+		const char *name = instance->name;
+
+		if (is_by_name && !pattern_fit(pattern, name))
+			continue;
+		if (!pattern->is_glob && pattern->kind == PATTERN_NAME && entries.count == 1)
+			name = out->items[first].name;
+		instance->point = past_padding(binary, instance->point);
+		vector_push(out, { MATCH_INLINED, binary, instance->point.vaddr, name,
+				   .point = instance->point });
+	}
+}
+
+static bool may_have_libc(const struct binary *binary)
+{
+	static const char *const names[] = { "libc.", "libpthread.", "libdl.", "librt.",
+					     "ld-musl" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (text_starts(binary->soname ?: text_basename(binary->path), names[i]))
+			return true;
+	}
+	return !binary->soname && !binary->has_interpreter && !binary->needed.count &&
+	       binary->entry_vaddr;
+}
+
+/* The implementations of an IFUNC are mostly assembly, and should all name their values alike. */
+static struct scope function_scope(const struct match *match)
+{
+	struct binary *binary = match->binary;
+	struct scope scope = { .binary = binary, .vaddr = match->vaddr, .is_entry = true };
+	bool is_import = match->kind == MATCH_IMPORT, is_libc = is_import || may_have_libc(binary);
+
+	if (is_import || (match->resolver_vaddr && is_libc)) {
+		builtin_prototype(match->name, &scope);
+		return scope;
+	}
+	scope = scope_at_entry(binary, match->vaddr);
+
+	struct symbols aliases = symbols_at(binary, match->vaddr);
+
+	vector_each(alias, &aliases) {
+		if (is_libc && !scope.is_known && (binary->soname || !alias->is_local))
+			builtin_prototype(alias->raw, &scope);
+	}
+	return scope;
+}
+
+struct scope match_scope(const struct match *match)
+{
+	switch (match->kind) {
+	case MATCH_USDT:
+		return usdt_scope(match->binary, match->usdt);
+	case MATCH_LINE:
+	case MATCH_INLINED:
+		return scope_at_point(match->binary, match->point);
+	case MATCH_INSTRUCTION:
+		return scope_at_instruction(match->binary, match->vaddr);
+	default:
+		return function_scope(match);
+	}
+}

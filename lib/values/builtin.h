@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Types that need no debug information: those of casts, and of the C library's functions. */
+#pragma once
+
+#include "debug/scope.h"
+
+#define BUILTIN_TYPES "s8 to s64, u8 to u64, x8 to x64, f32, f64, bool, char, ptr and str"
+
+/* NULL if there is none of that name. */
+const struct type *builtin_type(const char *name);
+
+/* Fills an empty scope at a function's entry, if `name` is a function of the C library. */
+bool builtin_prototype(const char *name, struct scope *scope);

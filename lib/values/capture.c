@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/capture.h"
+
+#include "base/text.h"
+#include "values/bind.h"
+
+enum {
+	SHORTEST_STRING_LIMIT = 64
+};
+
+struct maker {
+	struct request *request;
+	const struct scope *scope;
+	const char *place;
+	struct compiler entry;
+	struct compiler exit;
+};
+
+static bool note(struct maker *maker, struct wish *wish, bool is_met, const struct error *err)
+{
+	wish->is_met |= is_met;
+	if (!is_met && !wish->failure) {
+		AUTO(free) char *text = string_format("in %.200s, %s", maker->place, err->text);
+
+		wish->failure = arena_copy(&maker->request->arena, text, strlen(text));
+	}
+	return is_met;
+}
+
+static bool add_conditions(struct maker *maker, const struct test **out, struct error *err)
+{
+	*out = NULL;
+	vector_each(wish, &maker->request->wishes) {
+		struct test both = { .kind = EXPR_AND, .left = *out };
+
+		if (wish->name)
+			continue;
+		if (!note(maker, wish,
+			  bind_condition(maker->scope, wish->expr, &maker->entry, &maker->exit,
+					 &both.right, err),
+			  err))
+			return false;
+		*out = !both.left ? both.right
+				  : memcpy(arena_alloc(&maker->request->arena, sizeof(both)), &both,
+					   sizeof(both));
+	}
+	return true;
+}
+
+static struct reading *find(const reading_vector *readings, const char *name)
+{
+	vector_each(reading, readings) {
+		if (text_equal(reading->name, name))
+			return reading;
+	}
+	return NULL;
+}
+
+static void show(struct compiler *compiler, const char *name, const struct lvalue *value)
+{
+	struct reading reading = compile_value(compiler, value);
+	struct reading *namesake = find(&compiler->shown, name);
+
+	reading.name = name;
+	if (namesake)
+		*namesake = reading;
+	else
+		vector_push(&compiler->shown, reading);
+}
+
+/* What was asked for is fetched first, in case the record fills up, but is shown last. */
+static void show_variables(struct compiler *compiler, const variable_vector *variables)
+{
+	AUTO(vector_free) reading_vector asked = compiler->shown;
+
+	compiler->shown = (reading_vector){ 0 };
+	vector_each(variable, variables) {
+		struct lvalue value = lvalue_of(variable);
+
+		if (find(&asked, variable->name))
+			vector_push(&compiler->shown, *find(&asked, variable->name));
+		else if (!variable->is_unset)
+			show(compiler, variable->name, &value);
+	}
+	vector_each(reading, &asked) {
+		if (!find(&compiler->shown, reading->name))
+			vector_push(&compiler->shown, *reading);
+	}
+}
+
+static void show_wishes(struct maker *maker)
+{
+	vector_each(wish, &maker->request->wishes) {
+		struct lvalue value;
+		struct error err;
+
+		if (wish->name && note(maker, wish,
+				       lvalue_resolve(maker->scope, wish->expr,
+						      &maker->request->arena, &value, &err),
+				       &err))
+			show(lvalue_is_result(maker->scope, wish->expr) ? &maker->exit
+									: &maker->entry,
+			     wish->name, &value);
+	}
+}
+
+/* What -a says of the result takes its place. Several values are shown as one struct. */
+static void show_result(struct maker *maker)
+{
+	static const struct expr ret = { .kind = EXPR_NAME, .text = "ret" };
+	struct compiler *exit = &maker->exit;
+	struct lvalue value;
+	struct error err;
+
+	if (!exit->shown.count && maker->scope->is_entry && !maker->scope->has_no_exit &&
+	    !maker->request->has_no_args) {
+		if (lvalue_resolve(maker->scope, &ret, exit->arena, &value, &err))
+			show(exit, ret.text, &value);
+		else
+			show_variables(exit, &maker->scope->results);
+	}
+	if (exit->shown.count > 1) {
+		struct readings parts = compile_keep(exit, &exit->shown);
+
+		vector_push(&exit->shown, { .kind = READING_STRUCT, .parts = parts });
+	}
+}
+
+bool capture_make(struct request *request, const struct scope *scope, const char *place,
+		  bool is_tested, const struct capture **out, struct error *err)
+{
+	struct capture *capture = arena_alloc(&request->arena, sizeof(*capture));
+
+	/* If the strings do not fit in a record, all of them are shortened. */
+	for (size_t limit = request->string_limit;; limit /= 2) {
+		struct compiler empty = { .arena = &request->arena, .string_limit = limit };
+		struct maker maker = { request, scope, place, empty, empty };
+		bool resolves = !is_tested || add_conditions(&maker, &capture->test, err);
+
+		show_wishes(&maker);
+		if (!request->has_no_args)
+			show_variables(&maker.entry, &scope->variables);
+		show_result(&maker);
+
+		bool has_strings_to_shorten = (maker.entry.is_full && maker.entry.budget.blocks) ||
+					      (maker.exit.is_full && maker.exit.budget.blocks);
+
+		capture->entry = compile_finish(&maker.entry);
+		capture->exit = compile_finish(&maker.exit);
+		if (has_strings_to_shorten && limit > SHORTEST_STRING_LIMIT)
+			continue;
+		capture->filter =
+			resolves ? test_filter(capture->test, &capture->entry, &request->arena)
+				 : NULL;
+		*out = capture;
+		return resolves;
+	}
+}
+
+const char *capture_obstacle(const struct variable *variable)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct compiler compiler = { .arena = &arena, .string_limit = 1 };
+	struct lvalue value = lvalue_of(variable);
+	struct reading reading = compile_value(&compiler, &value);
+
+	compile_finish(&compiler);
+	return reading.reason;
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All that is read of one function's calls, or at one point, and the test that they must pass. */
+#pragma once
+
+#include "debug/scope.h"
+#include "values/request.h"
+#include "values/test.h"
+
+struct capture {
+	struct recipe entry;
+	struct recipe exit; /* it shows one value, or none */
+	const struct test *test;
+	const struct filter *filter; /* may be NULL */
+};
+
+/* Whether it takes the result to tell if a call passes. */
+static inline bool capture_tests_result(const struct capture *capture)
+{
+	return capture->exit.tested.count;
+}
+
+/*
+ * The capture lasts as long as the request. `place` names the scope in messages. It fails only if
+ * `is_tested` and a condition does not resolve, and the error is then the reason.
+ */
+bool capture_make(struct request *request, const struct scope *scope, const char *place,
+		  bool is_tested, const struct capture **out, struct error *err);
+
+/* NULL if at least a part of it can be read, and otherwise the reason. */
+const char *capture_obstacle(const struct variable *variable);

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/compile.h"
+
+#include <sys/param.h>
+
+enum {
+	MOST_SCALARS = 24, /* of one value; each costs the program a copy */
+	MOST_ELEMENTS = 16,
+	MOST_SLICE_ELEMENTS = 8,
+	DEEPEST_VALUE = 6,
+	SMALLEST_BLOCK = 5, /* fewer words are fetched singly */
+	SPARE_WORDS = 16,   /* for the pairing of calls, and a filter */
+};
+
+/* The making of one value. */
+struct walk {
+	struct compiler *compiler;
+	int scalars_left;
+	int depth;
+	bool is_in_union;   /* a pointer may be none, so it is not followed */
+	const char *reason; /* why the last step failed */
+};
+
+static bool give_up(struct walk *walk, const char *reason)
+{
+	walk->reason = reason;
+	return false;
+}
+
+static struct reading missing(const char *reason)
+{
+	return (struct reading){ .kind = READING_MISSING, .reason = reason };
+}
+
+static bool add_fetch(struct walk *walk, struct fetch fetch, unsigned sure_loads, int *out)
+{
+	struct compiler *compiler = walk->compiler;
+	struct fetch inner = fetch;
+	int pointer = NO_FETCH;
+
+	if (!fetch_is_possible(&fetch))
+		return give_up(walk, "too far away for the kernel");
+	inner.loads -= fetch.loads > 0;
+	inner.block_words = 0;
+	if (fetch.loads > sure_loads && (inner.loads || inner.reg != NO_REGISTER) &&
+	    !add_fetch(walk, inner, sure_loads, &pointer))
+		return false;
+	for (*out = 0; (size_t)*out < compiler->fetches.count; ++*out) {
+		struct guarded_fetch *known = &compiler->fetches.items[*out];
+
+		if (fetch_equal(&known->fetch, &fetch)) {
+			known->pointer = MAX(known->pointer, pointer);
+			return true;
+		}
+	}
+	if (!fetch_budget_take(&compiler->budget, &fetch, SPARE_WORDS)) {
+		compiler->is_full = true;
+		return give_up(walk, "no room in the record");
+	}
+	vector_push(&compiler->fetches, { fetch, pointer });
+	return true;
+}
+
+static struct fetch fetch_of(const struct path *path, unsigned block_words)
+{
+	struct fetch fetch = { path->reg, path->loads, block_words, { 0 } };
+
+	memcpy(fetch.offsets, path->offsets, sizeof(fetch.offsets));
+	return fetch;
+}
+
+/* Blocks are of one size, since the kernel's record pads them to the largest. */
+static unsigned block_words_for(uint64_t size)
+{
+	uint64_t words = howmany(size, WORD);
+
+	return words < SMALLEST_BLOCK ? 0 : howmany(words, howmany(words, LARGEST_BLOCK));
+}
+
+/* As many as one fetch gives of the `size` bytes from `offset` on. */
+static bool add_span(struct walk *walk, const struct lvalue *value, uint64_t offset, uint64_t size,
+		     unsigned block_words, struct span *out)
+{
+	struct piece piece = lvalue_piece(value, offset);
+	uint64_t inside = value->offset + offset - piece.offset;
+
+	if (piece.kind == PIECE_MISSING)
+		return give_up(walk, piece.reason);
+	if (piece.size != WHOLE_VALUE)
+		size = MIN(size, piece.size - inside);
+	if (piece.kind == PIECE_MEMORY) {
+		/* Neighbouring members share a word. */
+		*out = (struct span){ .skip = block_words ? 0 : inside % WORD };
+		out->size = MIN(size, (block_words ?: 1) * WORD - out->skip);
+		path_add(&piece.path, inside - out->skip);
+		if (!path_load(&piece.path))
+			return give_up(walk, "behind too many pointers");
+		return add_fetch(walk, fetch_of(&piece.path, block_words), value->sure_loads,
+				 &out->fetch);
+	}
+	if (inside >= WORD)
+		return give_up(walk, OPTIMISED_OUT);
+	*out = (struct span){ NO_FETCH, inside, MIN(size, WORD - inside), false,
+			      piece.path.addend };
+	out->adds_bias =
+		piece.kind == PIECE_VALUE && piece.path.reg == NO_REGISTER && !piece.path.loads;
+	return piece.kind == PIECE_CONSTANT || out->adds_bias ||
+	       add_fetch(walk, fetch_of(&piece.path, 0), value->sure_loads, &out->fetch);
+}
+
+static void *keep(struct compiler *compiler, const void *items, size_t size)
+{
+	return size ? memcpy(arena_alloc(compiler->arena, size), items, size) : NULL;
+}
+
+static bool add_spans(struct walk *walk, const struct lvalue *value, uint64_t offset, uint64_t size,
+		      struct spans *out)
+{
+	AUTO(vector_free) VECTOR(struct span) spans = { 0 };
+	struct span span;
+
+	for (uint64_t at = 0; at < size; at += span.size) {
+		if (!add_span(walk, value, offset + at, size - at, block_words_for(size), &span))
+			return false;
+		vector_push(&spans, span);
+	}
+	*out = (struct spans){ keep(walk->compiler, spans.items, spans.count * sizeof(span)),
+			       spans.count };
+	return true;
+}
+
+static struct reading read_scalar(struct walk *walk, const struct lvalue *value)
+{
+	const struct type *type = value->type;
+	struct reading reading = { READING_SCALAR, .type = type, .bit_offset = value->bit_offset,
+				   .bit_size = value->bit_size };
+	uint64_t size =
+		value->bit_size ? howmany(value->bit_offset + value->bit_size, 8u) : type->size;
+
+	walk->scalars_left--;
+	if (!add_spans(walk, value, 0, MIN(size, 2 * WORD), &reading.bytes))
+		return missing(walk->reason);
+	if (!size || size > 2 * WORD ||
+	    (type->kind == TYPE_FLOAT && !type->is_long_double && size != 4 && size != 8))
+		return missing("its format is not known");
+	return reading;
+}
+
+static bool is_character(const struct type *type)
+{
+	return type->kind == TYPE_CHAR && type->size == 1;
+}
+
+/* A byte more than the limit tells whether there is more. */
+static struct reading read_text(struct walk *walk, const struct lvalue *first, uint64_t most,
+				struct reading reading)
+{
+	size_t limit = MIN(walk->compiler->string_limit, LONGEST_STRING);
+
+	walk->scalars_left--;
+	reading.kind = READING_TEXT;
+	reading.limit = limit;
+	if (!add_spans(walk, first, 0, MIN(most, limit + !reading.length.count), &reading.bytes))
+		return missing(walk->reason);
+	return reading;
+}
+
+static struct reading read_value(struct walk *walk, const struct lvalue *value);
+
+static struct reading read_elements(struct walk *walk, const struct lvalue *first, uint64_t count,
+				    struct reading reading)
+{
+	struct lvalue element = *first;
+	reading_vector parts = { 0 };
+
+	for (; parts.count < count && walk->scalars_left > 0; element.offset += element.type->size)
+		vector_push(&parts, read_value(walk, &element));
+	reading.kind = READING_ARRAY;
+	reading.parts = compile_keep(walk->compiler, &parts);
+	return reading;
+}
+
+static struct reading read_array(struct walk *walk, const struct lvalue *value)
+{
+	struct lvalue first = *value;
+	size_t count = value->type->count;
+
+	first.type = value->type->target;
+	if (is_character(first.type))
+		return read_text(walk, &first, count ?: UINT64_MAX, (struct reading){ 0 });
+
+	struct reading reading =
+		read_elements(walk, &first, MIN(count, MOST_ELEMENTS), (struct reading){ 0 });
+
+	reading.is_cut = reading.parts.count < count || !count;
+	return reading;
+}
+
+static struct reading read_sequence(struct walk *walk, const struct lvalue *value)
+{
+	const struct sequence *sequence = &value->type->sequence;
+	struct lvalue first = lvalue_pointee(value, sequence->pointer_offset, sequence->element);
+	struct reading reading = { 0 };
+
+	if (!add_spans(walk, value, sequence->length_offset, WORD, &reading.length))
+		return missing(walk->reason);
+	if (sequence->is_text)
+		return read_text(walk, &first, UINT64_MAX, reading);
+
+	/* Only the scalars of a slice are worth what they cost. */
+	bool is_flat = !type_has_members(first.type) && first.type->kind != TYPE_ARRAY;
+
+	return read_elements(walk, &first, is_flat ? MOST_SLICE_ELEMENTS : 2, reading);
+}
+
+/* Base classes and anonymous members are shown as part of what has them. */
+static bool add_members(struct walk *walk, const struct lvalue *value, reading_vector *out)
+{
+	bool was_in_union = walk->is_in_union, has_all = true;
+
+	walk->is_in_union |= value->type->kind == TYPE_UNION;
+	for (size_t i = 0; i < value->type->count && has_all; i++) {
+		const struct member *member = &value->type->members[i];
+		struct lvalue part = lvalue_member(value, member);
+
+		if (member->is_artificial || (!member->name && !type_has_members(member->type)))
+			continue;
+		has_all = walk->scalars_left > 0;
+		if (has_all && !member->name) {
+			has_all = add_members(walk, &part, out);
+		} else if (has_all) {
+			vector_push(out, read_value(walk, &part));
+			vector_last(out)->name = member->name;
+		}
+	}
+	walk->is_in_union = was_in_union;
+	return has_all;
+}
+
+static struct reading read_struct(struct walk *walk, const struct lvalue *value)
+{
+	struct reading reading = { .kind = READING_STRUCT };
+	reading_vector parts = { 0 };
+
+	if (value->type->is_incomplete)
+		return missing("its type is only declared");
+	reading.is_cut = !add_members(walk, value, &parts);
+	reading.parts = compile_keep(walk->compiler, &parts);
+	return reading;
+}
+
+static struct reading read_pointer(struct walk *walk, const struct lvalue *value)
+{
+	const struct type *target = type_target(value->type);
+	struct lvalue pointee = lvalue_pointee(value, 0, target);
+	struct reading address;
+
+	if (walk->is_in_union || pointee.location.pieces[0].kind == PIECE_MISSING)
+		return read_scalar(walk, value);
+	if (value->type->is_reference &&
+	    (target->sequence.element ||
+	     (target->kind >= TYPE_INTEGER && target->kind <= TYPE_POINTER)))
+		return read_value(walk, &pointee);
+	address = read_scalar(walk, value);
+	address.is_function = target->kind == TYPE_FUNCTION;
+	if (!is_character(target) || address.kind == READING_MISSING)
+		return address;
+	return read_text(walk, &pointee, UINT64_MAX, (struct reading){ .pointer = address.bytes });
+}
+
+static struct reading read_by_kind(struct walk *walk, const struct lvalue *value)
+{
+	if (value->type->sequence.element && !walk->is_in_union)
+		return read_sequence(walk, value);
+	switch (value->type->kind) {
+	case TYPE_UNKNOWN:
+	case TYPE_FUNCTION:
+		return missing("its type is not understood");
+	case TYPE_VOID:
+		return (struct reading){ .kind = READING_STRUCT };
+	case TYPE_STRUCT:
+	case TYPE_UNION:
+		return read_struct(walk, value);
+	case TYPE_ARRAY:
+		return read_array(walk, value);
+	case TYPE_POINTER:
+		return read_pointer(walk, value);
+	default:
+		return read_scalar(walk, value);
+	}
+}
+
+static struct reading read_value(struct walk *walk, const struct lvalue *value)
+{
+	if (walk->depth == DEEPEST_VALUE) {
+		walk->scalars_left--;
+		return missing("nested too deeply");
+	}
+	walk->depth++;
+
+	struct reading reading = read_by_kind(walk, value);
+
+	walk->depth--;
+	for (size_t i = 0; i < reading.parts.count; i++) {
+		if (reading.parts.items[i].kind != READING_MISSING)
+			return reading;
+	}
+	return reading.parts.count && !reading.length.count ? missing(reading.parts.items[0].reason)
+							    : reading;
+}
+
+struct reading compile_value(struct compiler *compiler, const struct lvalue *value)
+{
+	return read_value(&(struct walk){ .compiler = compiler, .scalars_left = MOST_SCALARS },
+			  value);
+}
+
+struct reading compile_number(struct compiler *compiler, const struct lvalue *value)
+{
+	struct reading reading = read_scalar(&(struct walk){ .compiler = compiler }, value);
+
+	reading.is_number = true;
+	return reading;
+}
+
+struct readings compile_keep(struct compiler *compiler, reading_vector *readings)
+{
+	struct readings kept = {
+		keep(compiler, readings->items, readings->count * sizeof(struct reading)),
+		readings->count,
+	};
+
+	vector_free(readings);
+	return kept;
+}
+
+struct recipe compile_finish(struct compiler *compiler)
+{
+	struct recipe recipe = {
+		.fetches = keep(compiler, compiler->fetches.items,
+				compiler->fetches.count * sizeof(struct guarded_fetch)),
+		.fetch_count = compiler->fetches.count,
+		.shown = compile_keep(compiler, &compiler->shown),
+		.tested = compile_keep(compiler, &compiler->tested),
+	};
+
+	vector_free(&compiler->fetches);
+	return recipe;
+}

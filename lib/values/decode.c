@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/decode.h"
+
+#include <float.h>
+#include <sys/param.h>
+
+#include "binary/symbols.h"
+
+#define NOT_FETCHED "not fetched here"
+#define BAD_POINTER "bad pointer"
+
+enum {
+	PAGE = 4096
+};
+
+/* Nothing of a process is mapped from here on. */
+#define USER_END ((uint64_t)1 << 56)
+
+static uint64_t word_at(const uint8_t *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static const char *check_address(const struct fetched *fetched, uint64_t address)
+{
+	if (address < PAGE || address >= USER_END)
+		return BAD_POINTER;
+	if (fetched->is_mapped && !fetched->is_mapped(fetched->pid, address))
+		return BAD_POINTER;
+	return NULL;
+}
+
+static const char *check_word(const struct fetched *fetched, int index);
+
+/* The address that a fetch loaded from last, or 0 if that cannot fail. Returns what went wrong. */
+static const char *source_of(const struct fetched *fetched, int index, uint64_t *address)
+{
+	const struct guarded_fetch *guarded = &fetched->recipe->fetches[index];
+	const char *reason;
+
+	*address = 0;
+	if (!fetched->bytes[index])
+		return NOT_FETCHED;
+	if (guarded->pointer == NO_FETCH)
+		return NULL;
+	if ((reason = check_word(fetched, guarded->pointer)))
+		return reason;
+
+	uint64_t pointer = word_at(fetched->bytes[guarded->pointer]);
+
+	*address = pointer + guarded->fetch.offsets[guarded->fetch.loads - 1];
+	return !pointer ? "NULL pointer" : *address < PAGE ? BAD_POINTER : NULL;
+}
+
+static const char *check_word(const struct fetched *fetched, int index)
+{
+	uint64_t address;
+	const char *reason = source_of(fetched, index, &address);
+
+	if (reason || !address || word_at(fetched->bytes[index]))
+		return reason;
+	return check_address(fetched, address);
+}
+
+static const char *gather_number(const struct fetched *fetched, struct spans spans,
+				 unsigned __int128 *out)
+{
+	unsigned shift = 0;
+
+	*out = 0;
+	for (const struct span *span = spans.items; span < spans.items + spans.count; span++) {
+		uint64_t word = span->addend + (span->adds_bias ? fetched->bias : 0);
+
+		if (span->fetch != NO_FETCH) {
+			const char *reason = check_word(fetched, span->fetch);
+
+			if (reason)
+				return reason;
+			word += word_at(fetched->bytes[span->fetch]);
+		}
+		word = word >> 8 * span->skip & UINT64_MAX >> 8 * (WORD - span->size);
+		*out |= (unsigned __int128)word << shift;
+		shift += 8 * span->size;
+	}
+	return NULL;
+}
+
+static void set_text(struct value *out, enum value_kind kind, const char *text)
+{
+	out->kind = kind;
+	out->text.bytes = text;
+	out->text.length = strlen(text);
+}
+
+/* 0.1f is shown as 0.1: the shortest decimal that reads back as the same float. */
+static double widen(float narrow)
+{
+	char text[32];
+
+	for (int digits = FLT_DIG; digits < FLT_DECIMAL_DIG; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, narrow);
+		if (strtof(text, NULL) == narrow)
+			return strtod(text, NULL);
+	}
+	return narrow;
+}
+
+static double real_of(unsigned __int128 bits, uint64_t size)
+{
+	union {
+		unsigned __int128 bits;
+		float single;
+		double twice;
+		long double extended;
+	} number = { bits };
+
+	return size == 4   ? widen(number.single)
+	       : size == 8 ? number.twice
+			   : (double)number.extended;
+}
+
+static void name_enumerator(const struct type *type, struct value *out)
+{
+	uint64_t bits = (uint64_t)out->integer & UINT64_MAX >> (64 - 8 * type->size);
+
+	for (size_t i = 0; i < type->count; i++) {
+		if (type->enumerators[i].bits == bits)
+			return set_text(out, VALUE_NAME, type->enumerators[i].name);
+	}
+}
+
+static void name_function(const struct fetched *fetched, struct value *out)
+{
+	struct symbols aliases =
+		symbols_at(fetched->binary, (uint64_t)out->integer - fetched->bias);
+
+	if (aliases.count)
+		set_text(out, VALUE_NAME, symbol_name(fetched->binary, aliases.items));
+}
+
+static const char *decode_scalar(const struct fetched *fetched, const struct reading *reading,
+				 struct value *out)
+{
+	static const enum value_kind kinds[] = {
+		[TYPE_WORD] = VALUE_REGISTER,	[TYPE_BOOL] = VALUE_BOOL,
+		[TYPE_CHAR] = VALUE_CHAR,	[TYPE_FLOAT] = VALUE_FLOAT,
+		[TYPE_POINTER] = VALUE_POINTER,
+	};
+	const struct type *type = reading->type;
+	unsigned unused = 128 - (reading->bit_size ?: 8 * type->size);
+	unsigned __int128 bits;
+	const char *reason = gather_number(fetched, reading->bytes, &bits);
+
+	if (reason)
+		return reason;
+	bits = bits >> reading->bit_offset << unused;
+	out->integer = type->is_signed ? (__int128)bits >> unused : (__int128)(bits >> unused);
+	out->kind = kinds[type->kind] ?: type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	/* Between its own functions, LLVM passes a bool as one bit. */
+	if (type->kind == TYPE_BOOL)
+		out->integer &= 1;
+	else if (type->kind == TYPE_FLOAT)
+		out->real = real_of(bits >> unused, type->size);
+	else if (type->kind == TYPE_ENUM && !reading->is_number)
+		name_enumerator(type, out);
+	else if (reading->is_function && out->integer)
+		name_function(fetched, out);
+	return NULL;
+}
+
+/* Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. */
+static const char *gather_text(const struct fetched *fetched, struct spans spans, size_t most,
+			       char *text, size_t *size, uint64_t *address)
+{
+	*size = *address = 0;
+	for (size_t i = 0; i < spans.count && *size < most; i++) {
+		const struct span *span = &spans.items[i];
+		uint64_t source = 0, word = span->addend;
+		const uint8_t *bytes = (const uint8_t *)&word;
+
+		if (span->fetch != NO_FETCH) {
+			const char *reason = source_of(fetched, span->fetch, &source);
+
+			if (reason)
+				return reason;
+			bytes = fetched->bytes[span->fetch];
+		}
+		if (!i && source)
+			*address = source + span->skip;
+		memcpy(text + *size, bytes + span->skip, span->size);
+		*size += span->size;
+	}
+	return NULL;
+}
+
+/* Whether the zeros at `at` are in memory, or are what a fault left. Faults take whole pages. */
+static const char *check_zeros(const struct fetched *fetched, const char *text, size_t size,
+			       size_t at, uint64_t address)
+{
+	size_t into_page = (address + at) % PAGE;
+
+	if (!address || at >= size)
+		return NULL;
+	for (size_t i = at - MIN(at, into_page); i < size && i < at + PAGE - into_page; i++) {
+		if (text[i])
+			return NULL;
+	}
+	return check_address(fetched, address + at);
+}
+
+static const char *decode_text(const struct fetched *fetched, const struct reading *reading,
+			       struct arena *arena, struct value *out)
+{
+	unsigned __int128 pointer = 1, length = UINT64_MAX;
+	char text[LONGEST_STRING + 1];
+	const char *reason = NULL;
+	uint64_t address;
+	size_t size;
+
+	if (reading->pointer.count)
+		reason = gather_number(fetched, reading->pointer, &pointer);
+	if (reading->length.count)
+		reason = gather_number(fetched, reading->length, &length);
+	if (reason || !pointer) {
+		out->kind = VALUE_POINTER;
+		return reason;
+	}
+	if ((reason = gather_text(fetched, reading->bytes, length, text, &size, &address)))
+		return reason;
+	if (!reading->length.count)
+		length = strnlen(text, size);
+
+	size_t shown = MIN(length, MIN(size, reading->limit));
+
+	if (reading->length.count ? shown && check_zeros(fetched, text, size, shown - 1, address)
+				  : check_zeros(fetched, text, size, length, address) != NULL) {
+		/* The text runs into a page that is not there. */
+		shown = strnlen(text, shown);
+		if (!shown)
+			return BAD_POINTER;
+		length = UINT64_MAX;
+	}
+	out->kind = VALUE_STRING;
+	out->is_cut = shown < length;
+	out->text.bytes = arena_copy(arena, text, shown);
+	out->text.length = shown;
+	return NULL;
+}
+
+static const char *decode_parts(const struct fetched *fetched, const struct reading *reading,
+				struct arena *arena, struct value *out)
+{
+	struct readings parts = reading->parts;
+	unsigned __int128 length = parts.count;
+	const char *reason =
+		reading->length.count ? gather_number(fetched, reading->length, &length) : NULL;
+
+	if (reason)
+		return reason;
+	out->kind = reading->kind == READING_STRUCT ? VALUE_STRUCT : VALUE_ARRAY;
+	out->is_cut = reading->is_cut || length > parts.count;
+	parts.count = MIN(parts.count, length);
+	out->parts = decode_values(fetched, parts, arena);
+	for (size_t i = 0; i < parts.count; i++) {
+		if (out->parts.items[i].kind != VALUE_UNAVAILABLE)
+			return NULL;
+	}
+	return parts.count ? out->parts.items[0].text.bytes : NULL;
+}
+
+struct values decode_values(const struct fetched *fetched, struct readings readings,
+			    struct arena *arena)
+{
+	struct value *values =
+		readings.count ? arena_alloc(arena, readings.count * sizeof(*values)) : NULL;
+
+	for (size_t i = 0; i < readings.count; i++) {
+		const struct reading *reading = &readings.items[i];
+		const char *reason = reading->reason;
+
+		values[i].name = reading->name;
+		if (reading->kind == READING_SCALAR)
+			reason = decode_scalar(fetched, reading, &values[i]);
+		else if (reading->kind == READING_TEXT)
+			reason = decode_text(fetched, reading, arena, &values[i]);
+		else if (reading->kind != READING_MISSING)
+			reason = decode_parts(fetched, reading, arena, &values[i]);
+		if (reason) {
+			values[i].is_cut = false;
+			set_text(&values[i], VALUE_UNAVAILABLE, reason);
+		}
+	}
+	return (struct values){ values, readings.count };
+}

@@ -1,0 +1,6 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The C library's commonly traced functions, for this folder only. */
+#pragma once
+
+/* "RESULT NAME(TYPE NAME, ...)" with the types of builtin.h, or void; NULL comes last. */
+extern const char *const libc_prototypes[];

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/request.h"
+
+#include "values/builtin.h"
+
+static bool check_types(const struct expr *expr, struct error *err)
+{
+	if (expr && expr->kind == EXPR_CAST && !builtin_type(expr->text))
+		return fail(err, "there is no type '%.40s' (known: " BUILTIN_TYPES ")", expr->text);
+	return !expr || (check_types(expr->left, err) && check_types(expr->right, err));
+}
+
+bool request_add_value(struct request *request, const char *text, struct error *err)
+{
+	struct wish wish = { .text = text };
+
+	if (!expr_parse_value(text, &request->arena, &wish.name, &wish.expr, err) ||
+	    !check_types(wish.expr, err))
+		return fail(err, "bad value '%.200s' for -a: %s", text, err->text);
+	vector_push(&request->wishes, wish);
+	return true;
+}
+
+bool request_add_condition(struct request *request, const char *text, struct error *err)
+{
+	struct wish wish = { .text = text };
+
+	if (!expr_parse_condition(text, &request->arena, &wish.expr, err) ||
+	    !check_types(wish.expr, err))
+		return fail(err, "bad value '%.200s' for --if: %s", text, err->text);
+	vector_push(&request->wishes, wish);
+	return true;
+}
+
+bool request_check(const struct request *request, struct error *err)
+{
+	vector_each(wish, &request->wishes) {
+		if (!wish->is_met && wish->failure)
+			return fail(err, "%s '%.200s' resolves nowhere: %s",
+				    wish->name ? "-a" : "--if", wish->text, wish->failure);
+	}
+	return true;
+}
+
+void request_free(struct request *request)
+{
+	vector_free(&request->wishes);
+	arena_free(&request->arena);
+}

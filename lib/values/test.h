@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A condition of --if, once it is bound to one function's values. */
+#pragma once
+
+#include "base/buffer.h"
+#include "expr/expr.h"
+#include "trace/value.h"
+#include "values/recipe.h"
+
+enum operand_source {
+	OPERAND_LITERAL,
+	OPERAND_ENTRY, /* `index` is into the tested values of that recipe */
+	OPERAND_EXIT,
+};
+
+struct test_operand {
+	enum operand_source source;
+	size_t index;
+	struct value literal;
+};
+
+/* Negations have been pushed into the comparisons. */
+struct test {
+	enum expr_kind kind; /* EXPR_AND, EXPR_OR or EXPR_COMPARE */
+	const struct test *left;
+	const struct test *right;
+	enum comparison comparison;
+	struct test_operand operands[2];
+};
+
+/* No comparison holds for a value that is unavailable. NULL passes everything. */
+bool test_passes(const struct test *test, struct values at_entry, struct values at_exit);
+
+enum {
+	MOST_FILTER_FIELDS = 4
+};
+
+/* For the kernel: a condition on fields named c0, c1 and so on. */
+struct filter {
+	const char *text;
+	size_t field_count;
+	struct filter_field {
+		struct fetch fetch;
+		uint8_t size;
+		bool is_signed;
+	} fields[MOST_FILTER_FIELDS];
+};
+
+/* A filter that drops no entry which would pass the test; NULL if it would drop none at all. */
+const struct filter *test_filter(const struct test *test, const struct recipe *entry,
+				 struct arena *arena);
