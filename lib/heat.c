@@ -10,7 +10,7 @@ enum {
 	STEPPED_NS = 3000
 };
 enum {
-	NOTICEABLE_PERCENT = 30,
+	NOTICEABLE_PERCENT = 10,
 	MOST_NAMED = 3
 };
 

@@ -27,6 +27,8 @@ def pytest_sessionstart():
         raise pytest.UsageError("the end-to-end tests need root")
     if not UTRACE.exists():
         raise pytest.UsageError(f"there is no {UTRACE}: run make, or set UTRACE")
+    for personal in "NO_COLOR", "DEBUGINFOD_URLS", "UTRACE_DEBUG_PATH":
+        os.environ.pop(personal, None)
     if not (TRACEFS / "instances").exists():
         subprocess.run(["mount", "-t", "tracefs", "nodev", TRACEFS], check=True)
 

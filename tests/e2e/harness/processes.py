@@ -15,8 +15,6 @@ from pathlib import Path
 
 from .waiting import wait_until
 
-PERSONAL = {"NO_COLOR", "DEBUGINFOD_URLS", "UTRACE_DEBUG_PATH"}
-
 
 def status_field(pid, name):
     """A field of /proc/PID/status, or None if there is no such process."""
@@ -87,9 +85,8 @@ class Process:
             if setup:
                 setup()
 
-        inherited = {name: value for name, value in os.environ.items() if name not in PERSONAL}
         self.popen = subprocess.Popen(
-            self.argv, env={**inherited, "TERM": "xterm", **(env or {})}, bufsize=0,
+            self.argv, env={**os.environ, "TERM": "xterm", **(env or {})}, bufsize=0,
             preexec_fn=prepare, start_new_session=True, **{**streams, **options})
         self.pid = self.popen.pid
 
