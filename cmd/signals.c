@@ -45,6 +45,7 @@ static bool is_ignored(int signal)
 
 bool signals_open(struct signals *signals, struct launch *launch, struct error *err)
 {
+	static const int for_the_program[] = { SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM };
 	sigset_t ending, blocked;
 
 	sigemptyset(&ending);
@@ -57,6 +58,10 @@ bool signals_open(struct signals *signals, struct launch *launch, struct error *
 	blocked = ending;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
+	/* What is sent to the program's group is the program's business, and must not end the
+	 * trace. */
+	for (size_t i = 0; launch->argv && i < COUNT_OF(for_the_program); i++)
+		sigaddset(&blocked, for_the_program[i]);
 	sigprocmask(SIG_BLOCK, &blocked, &launch->signal_mask);
 
 	/* While SIGCHLD is ignored, a child's status is thrown away. */

@@ -81,6 +81,7 @@ static bool open_ring(struct session *session, struct error *err)
 		.buffer_size = config->buffer_size,
 		.follows_children = !config->ignores_children || config->file,
 		.wants_stacks = config->wants_stacks,
+		.wants_mappings = config->pids.count && search_is_waiting(&session->search),
 		.profile_hz = config->profile_hz,
 	};
 
@@ -124,12 +125,13 @@ static bool follow_roots(struct session *session, struct error *err)
 {
 	struct ring *ring = session->ring;
 
+	session->spaces.is_used = session->config->wants_stacks || session->config->profile_hz;
 	if (session->config->file)
 		return ring->ops->follow(ring, EVERY_PROCESS, err);
 	vector_each(root, &session->target.roots) {
 		if (!ring->ops->follow(ring, root->pid, err))
 			return false;
-		if (session->config->wants_stacks || session->config->profile_hz)
+		if (session->spaces.is_used)
 			spaces_read(&session->spaces, &session->search.files, root->pid);
 	}
 	return true;

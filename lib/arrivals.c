@@ -10,6 +10,8 @@
 #define LOOK_COST_NS (200 * MICROSECOND) /* a process's share, to keep utrace near idle */
 #define SEARCH_EVERY_NS SECOND		 /* for a library that took the place of one of its size */
 
+#define STOP_COST_NS (5 * MICROSECOND)
+
 #define CHANGED ((void *)-1)
 
 bool arrivals_begin(struct session *session, struct error *err)
@@ -17,6 +19,7 @@ bool arrivals_begin(struct session *session, struct error *err)
 	struct target *target = &session->target;
 
 	session->search.files.is_offline = target->program;
+	session->arrivals.window_ns = clock_now_ns();
 	if (!search_is_waiting(&session->search)) {
 		target_release(target);
 		return true;
@@ -32,36 +35,25 @@ bool arrivals_begin(struct session *session, struct error *err)
 	return true;
 }
 
-/* A thread that lives on after the first has ended keeps its process among the watched. */
-void arrivals_note(struct session *session, const struct record *record)
+static void adopt(struct session *session, pid_t pid, enum lack lack)
 {
-	struct arrivals *arrivals = &session->arrivals;
+	struct ring *ring = session->ring;
+	struct error err;
 
-	if (!arrivals->last_look_ns)
-		return;
-	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
-	    !session->config->ignores_children)
-		map_put(&arrivals->watched, record->born_pid, CHANGED);
-	if (record->kind != RECORD_EXEC)
-		return;
-	map_put(&arrivals->watched, record->pid, CHANGED);
-	if (!proc_live_thread(record->pid) && !arrivals->has_missed) {
-		arrivals->has_missed = true;
-		report(session->reporter, REPORT_WARNING,
-		       "process %d ran a program that ended before it could be searched; to catch those, "
-		       "name the file by its path (PATTERN@/path)",
-		       record->pid);
-	}
+	if (ring->ops->adopt && !ring->ops->adopt(ring, pid, lack, &err))
+		report(session->reporter, REPORT_WARNING, "process %d is not traced in full: %s",
+		       pid, err.text);
 }
 
 /* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
-static void arm_found(struct session *session, pid_t pid, uint64_t since_ns)
+static void arm_found(struct session *session, pid_t pid, const struct mapping *mapping,
+		      uint64_t since_ns)
 {
 	AUTO(vector_free) pid_vector processes = { 0 };
 	size_t before = session->plan.functions.count;
 	struct error err;
 
-	search_arrival(&session->search, pid);
+	search_arrival(&session->search, pid, mapping);
 	if (!session->search.found.count)
 		return;
 
@@ -70,7 +62,7 @@ static void arm_found(struct session *session, pid_t pid, uint64_t since_ns)
 	follow_list_processes(&session->target, &processes);
 	vector_push(&processes, pid);
 	vector_each(each, &processes)
-		session->ring->ops->adopt(session->ring, *each);
+		adopt(session, *each, LACKS_NONE);
 	if (!arming_plan(session, &err) || !arming_add(session, &err)) {
 		report(session->reporter, REPORT_WARNING, "%s is not traced: %s", path, err.text);
 		return;
@@ -86,6 +78,49 @@ static void arm_found(struct session *session, pid_t pid, uint64_t since_ns)
 	else if (added)
 		report(session->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
 		       plural(added), path);
+}
+
+static void mention_exec(struct session *session, pid_t pid)
+{
+	if (session->arrivals.has_moved_on || !target_has_root(&session->target, pid) ||
+	    !session->plan.sites.count || session->search.has_library ||
+	    search_is_waiting(&session->search))
+		return;
+
+	ino_t inode = proc_executable_inode(pid);
+
+	session->arrivals.has_moved_on = inode && inode != session->search.first->inode;
+	if (session->arrivals.has_moved_on)
+		report(session->reporter, REPORT_WARNING,
+		       "process %d now runs another program, which is not searched (try --wait)",
+		       pid);
+}
+
+void arrivals_note(struct session *session, const struct record *record)
+{
+	struct arrivals *arrivals = &session->arrivals;
+
+	if (record->kind == RECORD_EXEC)
+		mention_exec(session, record->pid);
+	if (!arrivals->last_look_ns)
+		return;
+	/* This finds a library that came and went between two looks. */
+	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
+		arm_found(session, record->pid, record->mapping,
+			  record->time_ns + session->ring->clock_offset_ns);
+	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
+	    !session->config->ignores_children)
+		map_put(&arrivals->watched, record->born_pid, CHANGED);
+	if (record->kind != RECORD_EXEC)
+		return;
+	map_put(&arrivals->watched, record->pid, CHANGED);
+	if (!proc_live_thread(record->pid) && !arrivals->has_missed) {
+		arrivals->has_missed = true;
+		report(session->reporter, REPORT_WARNING,
+		       "process %d ran a program that ended before it could be searched; to catch those, "
+		       "name the file by its path (PATTERN@/path)",
+		       record->pid);
+	}
 }
 
 static void look_at_watched(struct session *session)
@@ -107,7 +142,8 @@ static void look_at_watched(struct session *session)
 			vector_push(&ended, pid);
 		} else if (has_changed || searches_all) {
 			slot->value = (void *)(size + 1);
-			arm_found(session, pid, has_changed ? since_ns : arrivals->last_search_ns);
+			arm_found(session, pid, NULL,
+				  has_changed ? since_ns : arrivals->last_search_ns);
 		}
 	}
 	vector_each(pid, &ended)
@@ -116,16 +152,68 @@ static void look_at_watched(struct session *session)
 		arrivals->last_search_ns = now_ns;
 }
 
+static void receive(struct session *session, const struct arrival *arrival)
+{
+	if (arrival->kind == ARRIVAL_RELEASE)
+		report(session->reporter, REPORT_WARNING,
+		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
+		       "are not searched",
+		       arrival->pid);
+	else if (arrival->kind == ARRIVAL_BIRTH)
+		adopt(session, arrival->pid, LACKS_LATE);
+	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(arrival->pid))
+		adopt(session, arrival->pid, LACKS_ALL);
+	if (arrival->kind >= ARRIVAL_EXEC)
+		arm_found(session, arrival->pid, NULL, 0);
+}
+
+/* The kernel would put the old probes in the new code, and run the old instructions there. */
+static void check_files(struct session *session)
+{
+	map_each(slot, &session->plan.objects) {
+		const struct binary *binary = (const struct binary *)slot->key;
+
+		if (session->phase != PHASE_TRACING || !binary_has_changed(binary))
+			continue;
+		report(session->reporter, REPORT_WARNING,
+		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
+		       binary->path);
+		session->has_failed = true;
+		session_stop(session);
+	}
+}
+
+static void check_cost(struct session *session)
+{
+	struct arrivals *arrivals = &session->arrivals;
+	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - arrivals->window_stops;
+
+	if (arrivals->has_slowed || now_ns - arrivals->window_ns < SECOND)
+		return;
+	arrivals->has_slowed = stops * STOP_COST_NS > (now_ns - arrivals->window_ns) / 10;
+	arrivals->window_ns = now_ns;
+	arrivals->window_stops += stops;
+	if (arrivals->has_slowed)
+		report(session->reporter, REPORT_WARNING,
+		       "waiting for a pattern is slowing the program's system calls; name the file by its path "
+		       "(PATTERN@/path), which needs no waiting");
+}
+
 void arrivals_step(struct session *session)
 {
 	struct arrival arrival;
 
+	check_files(session);
+	check_cost(session);
 	if (session->phase != PHASE_TRACING)
 		follow_end(&session->target);
 	else if (session->arrivals.watched.count)
 		look_at_watched(session);
-	while (follow_next(&session->target, &arrival))
-		arm_found(session, arrival.pid, 0);
+	while (follow_next(&session->target, &arrival)) {
+		check_files(session);
+		if (session->phase == PHASE_TRACING)
+			receive(session, &arrival);
+	}
 }
 
 void arrivals_free(struct arrivals *arrivals)

@@ -15,7 +15,12 @@ struct arrivals {
 	struct map watched; /* pid -> the size of its code when it was last searched, plus one */
 	uint64_t last_look_ns;
 	uint64_t last_search_ns; /* of all, changed or not */
+	uint64_t window_ns;	 /* when the count of ptrace stops was last taken */
+	uint64_t window_stops;
+	/* Each is said once. */
 	bool has_missed;
+	bool has_slowed;
+	bool has_moved_on;
 };
 
 /* Lets the program go, in the way that the patterns need. */

@@ -28,8 +28,18 @@ bool mismatch_explain(const struct search *search, const struct query *query, st
 	if (!first)
 		return fail(
 			err,
-			"nothing matches '%.200s': only a shell was seen, which is searched only if @FILE names it",
+			"nothing matches '%.200s': no program could be searched (a shell is only if @FILE names it)",
 			pattern->text);
+	if (pattern->kind == PATTERN_ADDRESS || pattern->kind == PATTERN_FILE_OFFSET)
+		return fail(err, "%.200s is not in the code of %s%s", pattern->text, first->path,
+			    search->config->pids.count && !pattern->file
+				    ? ", or of any file that the process maps"
+				    : "");
+	if (pattern->kind == PATTERN_INSTRUCTION)
+		return fail(
+			err,
+			"nothing matches '%.200s': %s has no such function, or it is not that long",
+			pattern->text, first->path);
 	if (query->is_implied && query->wants_imports)
 		return fail(err, "%s makes no calls into libraries", first->path);
 	buffer_format(&text, "no function matches '%.200s' in ", pattern->text);

@@ -152,7 +152,7 @@ static bool imply(struct search *search, struct binary *executable, struct error
 		.waits = config->waits || search->is_wrapper,
 	};
 
-	if (wants_all && search->is_wrapper && !config->traces_library_calls)
+	if (wants_all && config->launch.argv && search->is_wrapper && !config->traces_library_calls)
 		return fail(
 			err,
 			"%s runs other programs, so say which functions to trace; '*' means all",
@@ -297,7 +297,19 @@ bool search_check(struct search *search, struct error *err)
 	       fail(err, "-N excludes every function that matches");
 }
 
-void search_arrival(struct search *search, pid_t pid)
+static void list_arrived(struct search *search, pid_t pid, const struct mapping *mapping,
+			 struct binary *executable, loaded_vector *out)
+{
+	struct loaded loaded;
+
+	if (!mapping)
+		files_list(&search->files, pid, out);
+	else if (files_open_mapping(&search->files, pid, mapping, &loaded) &&
+		 loaded.binary != executable)
+		vector_push(out, loaded);
+}
+
+void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping)
 {
 	AUTO(vector_free) loaded_vector files = { 0 };
 	struct binary *executable;
@@ -315,7 +327,7 @@ void search_arrival(struct search *search, pid_t pid)
 		if (!query->waits || !look_in_executable(search, query, executable, !is_root))
 			continue;
 		if (!files.count)
-			files_list(&search->files, pid, &files);
+			list_arrived(search, pid, mapping, executable, &files);
 		look_in_libraries(search, query, &files);
 	}
 }

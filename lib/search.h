@@ -41,8 +41,9 @@ bool search_check(struct search *search, struct error *err);
 
 bool search_is_waiting(const struct search *search);
 
-/* Looks at a process again, for the patterns that wait. */
-void search_arrival(struct search *search, pid_t pid);
+/* Looks at a process again, for the patterns that wait; or only at one mapping, which may be gone.
+ */
+void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
 
 /* Warns of each pattern that waited in vain. */
 void search_report_unmatched(const struct search *search);

@@ -171,6 +171,27 @@ static void announce(const struct session *session)
 	report(session->reporter, REPORT_STATUS, "%s", buffer_string(&line));
 }
 
+static void mention_children(const struct session *session, pid_t pid)
+{
+	enum {
+		MOST_NAMED = 16
+	};
+	AUTO(vector_free) pid_vector children = { 0 };
+	AUTO(buffer_free) struct buffer list = { 0 };
+	size_t count = 0;
+
+	proc_list_children(pid, &children);
+	vector_each(child, &children) {
+		if (*child != getpid() && proc_is_alive(*child) &&
+		    !target_has_root(&session->target, *child) && count++ < MOST_NAMED)
+			buffer_format(&list, "%s%d", list.length ? "," : "", *child);
+	}
+	if (count)
+		report(session->reporter, REPORT_WARNING,
+		       "the children that process %d has already are not traced; to trace them, add -p %s%s",
+		       pid, buffer_string(&list), count > MOST_NAMED ? ",..." : "");
+}
+
 static bool begin_trace(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
@@ -206,6 +227,10 @@ bool session_start(struct session *session, struct error *err)
 {
 	enum mode mode = session->config->mode;
 
+	vector_each(root, &session->target.roots) {
+		if (mode == MODE_TRACE && !session->config->ignores_children)
+			mention_children(session, root->pid);
+	}
 	if (((mode == MODE_TRACE || mode == MODE_DRY_RUN) && !plan_first(session, err)) ||
 	    !output_open(&session->output, session->config->output_path, err) ||
 	    !(mode == MODE_TRACE ? arming_start : make_listing)(session, err) ||

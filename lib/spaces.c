@@ -43,12 +43,12 @@ void spaces_note(struct spaces *spaces, struct files *files, const struct record
 {
 	loaded_vector *space = map_get(&spaces->by_process, record->pid);
 
+	if (record->kind == RECORD_EXEC && spaces->is_used)
+		renew(spaces, record->pid);
 	if (!space)
 		return;
 	if (record->kind == RECORD_MAP) {
 		add_mapping(space, files, record);
-	} else if (record->kind == RECORD_EXEC) {
-		renew(spaces, record->pid);
 	} else if (record->kind == RECORD_END && record->tid == record->pid) {
 		space_free(map_take(&spaces->by_process, record->pid));
 	} else if (record->kind == RECORD_BIRTH && record->born_pid != record->pid) {

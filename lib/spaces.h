@@ -11,6 +11,8 @@
 
 struct spaces {
 	struct map by_process; /* pid -> loaded_vector, in order of address */
+	bool is_used; /* stacks are wanted, so a process that calls exec is kept track of from then
+			 on */
 	struct unwinder unwinder;
 	struct backtrace last;
 };

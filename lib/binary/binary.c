@@ -191,6 +191,8 @@ static bool open_file(int fd, const char *path, bool is_debug_only, struct binar
 	load_dependencies(binary);
 	binary->device = info.st_dev;
 	binary->inode = info.st_ino;
+	binary->size = info.st_size;
+	binary->modified = info.st_mtim;
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
 	binary->is_go = is_go(binary->elf);
 	*out = TAKE(binary);
@@ -269,6 +271,15 @@ const char *binary_build_id(struct binary *binary)
 	static const struct index_kind kind = { sizeof(char *), build_id_build, free_by_scope };
 
 	return *(char **)binary_index(binary, &kind);
+}
+
+bool binary_has_changed(const struct binary *binary)
+{
+	struct stat info;
+
+	return fstat(binary->fd, &info) == 0 &&
+	       (info.st_size != binary->size || info.st_mtim.tv_sec != binary->modified.tv_sec ||
+		info.st_mtim.tv_nsec != binary->modified.tv_nsec);
 }
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr)

@@ -30,6 +30,8 @@ struct binary {
 	int fd;
 	dev_t device;
 	ino_t inode;
+	off_t size;
+	struct timespec modified;
 	uint64_t entry_vaddr;
 	bool is_stripped; /* the file itself has no symbol table */
 	bool is_go;
@@ -72,6 +74,9 @@ bool binary_open_vdso(struct binary **out, struct error *err);
 void binary_close(struct binary *binary);
 
 DEFINE_AUTO(struct binary *, binary_close)
+
+/* Whether it has been written to since it was opened. */
+bool binary_has_changed(const struct binary *binary);
 
 /* In hexadecimal, or NULL. */
 const char *binary_build_id(struct binary *binary);

@@ -11,7 +11,8 @@ bool cache_open(struct binary_cache *cache, int fd, const char *path, struct bin
 
 	if (fstat(fd, &info) == 0) {
 		vector_each(known, &cache->binaries) {
-			if ((*known)->device == info.st_dev && (*known)->inode == info.st_ino) {
+			if ((*known)->device == info.st_dev && (*known)->inode == info.st_ino &&
+			    !binary_has_changed(*known)) {
 				close(fd);
 				*out = *known;
 				return true;

@@ -115,12 +115,6 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 	return true;
 }
 
-static void ftrace_adopt(struct ring *ring, pid_t pid)
-{
-	(void)ring; /* a later event is on for all the listed threads */
-	(void)pid;
-}
-
 static bool ftrace_enable(struct ring *ring, const struct probe_event *event, struct error *err)
 {
 	const char *instance = ((struct ftrace *)ring)->instance;
@@ -271,7 +265,6 @@ static void ftrace_free(struct ring *ring)
 
 static const struct ring_ops ftrace_ops = {
 	.follow = ftrace_follow,
-	.adopt = ftrace_adopt,
 	.enable = ftrace_enable,
 	.start = ftrace_start,
 	.stop = ftrace_stop,

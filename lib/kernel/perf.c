@@ -16,11 +16,15 @@ enum {
 	ALL_STACK_BUFFERS = 512 << 20
 };
 
+#define LONGEST_FORK_NS (20 * MILLISECOND)
+
 struct perf {
 	struct ring ring;
 	struct streams streams;
 	struct stream *life;
 	struct map processes; /* those that are followed, as far as is known */
+	pid_t stripped;	      /* one whose first thread has ended, and which lives on */
+	bool has_started;
 	struct guards guards;
 	struct perf_storage storage;
 };
@@ -32,19 +36,17 @@ static bool needs_guards(const struct perf *perf)
 	       !(perf->life->attr.sample_type & PERF_SAMPLE_READ);
 }
 
-/* Gives a process the streams that were opened since a moment, and that it has not been given. */
-static bool attach_since(struct perf *perf, pid_t pid, uint64_t since_ns, struct error *err)
+static bool attach(struct perf *perf, struct stream *stream, pid_t pid, struct error *err)
 {
-	vector_each(each, &perf->streams.all) {
-		struct stream *stream = *each;
-
-		if (stream->open_ns <= since_ns || (since_ns && map_get(&stream->processes, pid)))
-			continue;
-		perf->streams.has_duplicates |= since_ns != 0;
-		if (!streams_attach(&perf->streams, stream, pid, err))
-			return false;
-	}
+	if (!streams_attach(&perf->streams, stream, pid, err))
+		return false;
+	map_put(&stream->processes, pid, (void *)ring_now_ns(&perf->ring));
 	return true;
+}
+
+static uint64_t attached_ns(const struct stream *stream, pid_t pid)
+{
+	return (uintptr_t)map_get(&stream->processes, pid);
 }
 
 static void guard_threads(struct perf *perf, pid_t pid)
@@ -57,20 +59,26 @@ static void guard_threads(struct perf *perf, pid_t pid)
 		guards_add(&perf->guards, *tid, ring_now_ns(&perf->ring));
 }
 
-static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
+static bool perf_adopt(struct ring *ring, pid_t pid, enum lack lack, struct error *err)
 {
 	struct perf *perf = (struct perf *)ring;
 
 	map_add(&perf->processes, pid);
-	if (!attach_since(perf, pid, 0, err))
-		return false;
+	if (lack == LACKS_NONE)
+		return true;
+	perf->streams.has_duplicates |= perf->has_started;
+	vector_each(stream, &perf->streams.all) {
+		if ((*stream)->open_ns && ((*stream)->is_late || lack == LACKS_ALL) &&
+		    !attach(perf, *stream, pid, err))
+			return false;
+	}
 	guard_threads(perf, pid);
 	return true;
 }
 
-static void perf_adopt(struct ring *ring, pid_t pid)
+static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
 {
-	map_add(&((struct perf *)ring)->processes, pid);
+	return perf_adopt(ring, pid, LACKS_ALL, err);
 }
 
 static bool open_stream(struct perf *perf, enum stream_kind kind, struct perf_event_attr attr,
@@ -78,8 +86,11 @@ static bool open_stream(struct perf *perf, enum stream_kind kind, struct perf_ev
 {
 	struct stream *stream = streams_add(&perf->streams, kind, attr, filter);
 
+	/* A process may inherit it from one that was given it a moment earlier. */
+	stream->is_late = perf->has_started;
+	perf->streams.has_duplicates |= stream->is_late;
 	map_each(slot, &perf->processes) {
-		if (!streams_attach(&perf->streams, stream, (pid_t)slot->key, err)) {
+		if (!attach(perf, stream, (pid_t)slot->key, err)) {
 			streams_close(&perf->streams, stream);
 			return false;
 		}
@@ -136,16 +147,27 @@ static bool perf_start(struct ring *ring, struct error *err)
 			return fail(err, "cannot trace %s: %s", tracepoint->function.name,
 				    err->text);
 	}
-	if (!ring->options.profile_hz)
-		return true;
-	timer.sample_period = SECOND / ring->options.profile_hz;
-	return open_stream(perf, STREAM_TIMER, timer, NULL, err);
+	timer.sample_period = SECOND / MAX(ring->options.profile_hz, 1);
+	if (ring->options.profile_hz && !open_stream(perf, STREAM_TIMER, timer, NULL, err))
+		return false;
+	perf->has_started = true;
+	return true;
+}
+
+static void warn_of_stripped(struct perf *perf)
+{
+	if (perf->stripped)
+		report(perf->ring.options.probes->reporter, REPORT_WARNING,
+		       "process %d began a set-uid program or the like, whose first calls are missing",
+		       perf->stripped);
+	perf->stripped = 0;
 }
 
 static void perf_stop(struct ring *ring)
 {
 	struct perf *perf = (struct perf *)ring;
 
+	warn_of_stripped(perf);
 	streams_silence(&perf->streams);
 	vector_each(stream, &perf->streams.all)
 		streams_close(&perf->streams, *stream);
@@ -160,17 +182,35 @@ static bool perf_read(void *context, size_t source, struct record *out)
 }
 
 /* The kernel strips a process of its events when it gains privileges, and calls that its end. */
-static void note_end(struct perf *perf, pid_t pid, struct error *err)
+static void note_end(struct perf *perf, const struct record *record, struct error *err)
 {
-	if (!perf->life->open_ns || map_get(&perf->processes, EVERY_PROCESS))
+	pid_t pid = record->pid;
+
+	if (attached_ns(perf->life, pid) > record->time_ns)
 		return;
-	if (proc_runs_set_id(pid)) {
-		perf->streams.has_duplicates = true;
-		report(perf->ring.options.probes->reporter, REPORT_WARNING,
-		       "process %d began a set-uid program, whose first calls are missing", pid);
+	if (proc_lives_on(pid)) {
+		warn_of_stripped(perf);
+		perf->stripped = pid;
 		perf_follow(&perf->ring, pid, err);
-	} else if (!proc_live_thread(pid) || proc_status_number(pid, "Threads") == 1) {
+	} else if (proc_status_number(pid, "Threads") <= 1) {
 		map_take(&perf->processes, pid);
+	}
+}
+
+/* A child lacks what its parent was given after the fork began. */
+static void note_child(struct perf *perf, const struct record *record, struct error *err)
+{
+	map_add(&perf->processes, record->born_pid);
+	vector_each(each, &perf->streams.all) {
+		struct stream *stream = *each;
+		uint64_t given_ns = attached_ns(stream, record->pid);
+
+		if (!stream->open_ns || !given_ns ||
+		    given_ns + (stream->is_late ? LONGEST_FORK_NS : 0) < record->time_ns ||
+		    attached_ns(stream, record->born_pid) > record->time_ns)
+			continue;
+		perf->streams.has_duplicates = true;
+		attach(perf, stream, record->born_pid, err);
 	}
 }
 
@@ -178,19 +218,21 @@ static void note_life(struct perf *perf, const struct record *record)
 {
 	struct error err = { 0 };
 
-	if (needs_guards(perf) && perf->life->open_ns)
+	if (!perf->life->open_ns || map_get(&perf->processes, EVERY_PROCESS))
+		return;
+	if (needs_guards(perf))
 		guards_note(&perf->guards, record, ring_now_ns(&perf->ring),
 			    perf->ring.options.probes->reporter);
 	if (record->kind == RECORD_END && record->tid == record->pid)
-		note_end(perf, record->pid, &err);
-	if (record->kind != RECORD_END && !map_get(&perf->processes, EVERY_PROCESS)) {
-		pid_t pid = record->kind == RECORD_BIRTH ? record->born_pid : record->pid;
-
-		/* A stream that was opened after its birth did not know of it. */
-		if ((pid == record->pid || perf->ring.options.follows_children) &&
-		    map_add(&perf->processes, pid) && record->kind == RECORD_BIRTH)
-			attach_since(perf, pid, record->time_ns, &err);
-	}
+		note_end(perf, record, &err);
+	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
+	    perf->ring.options.follows_children)
+		note_child(perf, record, &err);
+	/* The first thread also ends when another one calls exec, which keeps its events. */
+	if (record->kind == RECORD_EXEC && record->pid == perf->stripped)
+		perf->stripped = 0;
+	if (record->kind == RECORD_EXEC)
+		map_add(&perf->processes, record->pid);
 	if (*err.text)
 		report(perf->ring.options.probes->reporter, REPORT_WARNING, "%s", err.text);
 }
@@ -205,6 +247,8 @@ static bool perf_admit(struct ring *ring, struct record *record)
 	if (!perf_records_finish(&perf->streams, ring->options.probes, &perf->storage, record) ||
 	    record->pid <= 0 || record->pid == ring->own_pid)
 		return false;
+	if (record->pid == perf->stripped && record->kind <= RECORD_POINT)
+		warn_of_stripped(perf);
 	if (record->kind == RECORD_BIRTH || record->kind == RECORD_END ||
 	    record->kind == RECORD_EXEC)
 		note_life(perf, record);
@@ -285,7 +329,8 @@ bool perf_open(struct ring_options options, struct ring **out, struct error *err
 		    !ring_watch(ring, cpu->fd, err))
 			return false;
 	}
-	perf->life = streams_add(&perf->streams, STREAM_LIFE, life_attr(has_stacks), NULL);
+	perf->life = streams_add(&perf->streams, STREAM_LIFE,
+				 life_attr(has_stacks || options.wants_mappings), NULL);
 	perf->life->open_ns = ring_now_ns(ring);
 	*out = TAKE(ring);
 	return true;

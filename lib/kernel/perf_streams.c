@@ -100,7 +100,6 @@ bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, s
 {
 	AUTO(map_free) struct map done = { 0 };
 
-	map_add(&stream->processes, pid);
 	if (pid == EVERY_PROCESS)
 		return attach_thread(streams, stream, pid, err);
 	for (size_t round = 0, before = SIZE_MAX; round < MOST_ROUNDS && done.count != before;

@@ -24,7 +24,8 @@ struct stream {
 	char *filter; /* or NULL */
 	size_t index;
 	uint64_t open_ns;
-	struct map processes; /* that it was opened on, and not inherited by */
+	bool is_late;	      /* it was opened while the target was being traced */
+	struct map processes; /* that were given it, and did not inherit it -> when */
 };
 
 struct descriptor {

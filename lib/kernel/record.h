@@ -12,7 +12,7 @@ enum record_kind {
 	RECORD_HIT,
 	RECORD_POINT,	/* a timer sample or a kernel event */
 	RECORD_BIRTH,	/* the thread started a thread or a process */
-	RECORD_MAP,	/* the process mapped code; only where stacks are wanted */
+	RECORD_MAP,	/* the process mapped code; only if that was asked for */
 	RECORD_END,	/* the thread ended */
 	RECORD_EXEC,	/* the process began another program */
 	RECORD_LOST,	/* a gap begins on one CPU */

@@ -13,6 +13,7 @@ struct ring_options {
 	const struct tracepoints *tracepoints;
 	size_t buffer_size; /* for each CPU; 0 for the default */
 	bool wants_stacks;
+	bool wants_mappings; /* even without stacks; only the perf ring has them */
 	uint64_t profile_hz;
 	bool follows_children;
 };
@@ -26,12 +27,18 @@ struct ring {
 	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
 };
 
+/* Which events a descendant may not have inherited. */
+enum lack {
+	LACKS_NONE,
+	LACKS_LATE,
+	LACKS_ALL
+};
+
 struct ring_ops {
 	/* Takes in a process, with the threads that it has and those that it will start. */
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
-	/* Takes note of a descendant whose birth may not have been read yet, before a later event.
-	 */
-	void (*adopt)(struct ring *ring, pid_t pid);
+	/* Takes note of a descendant, whose birth may not have been read yet. May be NULL. */
+	bool (*adopt)(struct ring *ring, pid_t pid, enum lack lack, struct error *err);
 	/* Plants an event's probes.
 On failure it is off, and the error has the kernel's code. */
 	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);

@@ -2,14 +2,13 @@
 #include "process/follow.h"
 
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "process/tracee.h"
+
 enum {
-	SYSTEM_CALL_STOP = SIGTRAP | 0x80,
 	STOPS_PER_TURN = 256
 };
 
@@ -24,17 +23,17 @@ static sigset_t only(int signal)
 	return set;
 }
 
-static struct arrival *tracee_of(struct target *target, pid_t tid)
+static struct tracee *tracee_of(struct target *target, pid_t tid)
 {
-	struct arrival *pending = map_get(&target->tracees, tid);
+	struct tracee *tracee = map_get(&target->tracees, tid);
 
-	if (!pending) {
-		pending = NEW(struct arrival);
-		*pending = (struct arrival){ .kind = ARRIVAL_OTHER,
-					     .pid = (pid_t)proc_status_number(tid, "Tgid") };
-		map_put(&target->tracees, tid, pending);
+	if (!tracee) {
+		tracee = NEW(struct tracee);
+		tracee->call = (struct arrival){ .kind = ARRIVAL_OTHER,
+						 .pid = (pid_t)proc_status_number(tid, "Tgid") };
+		map_put(&target->tracees, tid, tracee);
 	}
-	return pending;
+	return tracee;
 }
 
 static void resume(struct target *target, pid_t tid, long signal)
@@ -44,27 +43,69 @@ static void resume(struct target *target, pid_t tid, long signal)
 	ptrace(target->is_letting_go ? PTRACE_DETACH : PTRACE_SYSCALL, tid, NULL, signal);
 }
 
-static enum arrival_kind kind_of(uint64_t number, const uint64_t *args)
+static bool has_straddler(const struct target *target)
 {
-	if (number == SYS_mmap && (args[2] & PROT_EXEC) && !(args[3] & MAP_ANONYMOUS))
-		return ARRIVAL_CODE;
-	if (number == SYS_mprotect)
-		return args[2] & PROT_EXEC ? ARRIVAL_CODE : ARRIVAL_PROTECT;
-	return ARRIVAL_OTHER;
+	map_each(slot, &target->tracees) {
+		const struct tracee *tracee = slot->value;
+
+		if (tracee->is_forking && tracee->straddles)
+			return true;
+	}
+	return false;
 }
 
-/* True at the end of a system call, which `pending` then describes. */
-static bool note_system_call(pid_t tid, struct arrival *pending)
+/* A newborn is heard of at its own first stop or at its parent's, and has not run by either. */
+static bool note_birth(struct target *target, pid_t tid, struct arrival *out)
 {
-	struct __ptrace_syscall_info info = { 0 };
+	if (map_get(&target->tracees, tid))
+		return false;
+	*out = (struct arrival){ .kind = ARRIVAL_BIRTH, .pid = tracee_of(target, tid)->call.pid };
+	if (out->pid <= 0)
+		free(map_take(&target->tracees, tid));
+	return out->pid > 0 && has_straddler(target);
+}
 
-	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info);
-	pending->pc = info.instruction_pointer;
-	if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
-		pending->kind = kind_of(info.entry.nr, info.entry.args);
-		pending->address = info.entry.args[0];
+/* False if none of its threads was being followed. */
+static bool let_process_go(struct target *target, pid_t pid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	map_each(slot, &target->tracees) {
+		if (((struct tracee *)slot->value)->call.pid == pid)
+			vector_push(&threads, (pid_t)slot->key);
 	}
-	return info.op == PTRACE_SYSCALL_INFO_EXIT;
+	vector_each(tid, &threads) {
+		free(map_take(&target->tracees, *tid));
+		tracee_let_go(*tid);
+	}
+	return threads.count;
+}
+
+static bool at_system_call(struct target *target, pid_t tid, struct arrival *out)
+{
+	struct tracee *tracee = tracee_of(target, tid);
+	bool has_ended = tracee_note_call(tracee, tid);
+
+	tracee->straddles = false;
+	*out = tracee->call;
+	if (has_ended || !tracee->wanted)
+		return has_ended;
+	*out = (struct arrival){ .kind = ARRIVAL_RELEASE, .pid = tracee->wanted };
+	return let_process_go(target, out->pid);
+}
+
+static bool at_event(struct target *target, pid_t tid, int event, struct arrival *out)
+{
+	unsigned long other = tid; /* the child, or the id that it had before its exec */
+
+	if (event != PTRACE_EVENT_STOP)
+		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &other);
+	if (event != PTRACE_EVENT_EXEC)
+		return note_birth(target, (pid_t)other, out);
+	free(map_take(&target->tracees, other));
+	free(map_take(&target->tracees, tid));
+	*out = (struct arrival){ .kind = ARRIVAL_EXEC, .pid = tracee_of(target, tid)->call.pid };
+	return true;
 }
 
 /*
@@ -81,11 +122,10 @@ static void share_stop(const struct target *target, pid_t tid)
 	}
 }
 
-/* True if the thread is left stopped, at an exec or the end of a system call. */
+/* True if there is something to report, and the thread is left stopped. */
 static bool handle_stop(struct target *target, pid_t tid, int status, struct arrival *out)
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
-	unsigned long former_tid = tid;
 
 	if (!WIFSTOPPED(status)) {
 		free(map_take(&target->tracees, tid));
@@ -93,27 +133,15 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 			target_note_end(target, status);
 		return false;
 	}
-
-	struct arrival *pending = tracee_of(target, tid);
-
-	if (event == PTRACE_EVENT_EXEC) {
-		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &former_tid);
-		if ((pid_t)former_tid != tid)
-			free(map_take(&target->tracees, former_tid));
-		pending->kind = ARRIVAL_OTHER;
-		*out = (struct arrival){ .kind = ARRIVAL_EXEC, .pid = pending->pid };
-		return true;
-	}
-	if (signal == SYSTEM_CALL_STOP && note_system_call(tid, pending)) {
-		*out = *pending;
-		return true;
-	}
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP && !target->is_letting_go) {
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 		share_stop(target, tid);
-	} else {
-		resume(target, tid, event || signal == SYSTEM_CALL_STOP ? 0 : signal);
+		return false;
 	}
+	if (event ? at_event(target, tid, event, out)
+		  : signal == SYSTEM_CALL_STOP && at_system_call(target, tid, out))
+		return true;
+	resume(target, tid, tracee_signal(tid, status));
 	return false;
 }
 
@@ -168,6 +196,7 @@ bool follow_next(struct target *target, struct arrival *out)
 
 		if (tid <= 0)
 			return false;
+		target->stops++;
 		if (!handle_stop(target, tid, status, out))
 			continue;
 		if (out->kind <= ARRIVAL_CODE && !target->is_letting_go) {
@@ -180,10 +209,14 @@ bool follow_next(struct target *target, struct arrival *out)
 	return false;
 }
 
-void follow_list_processes(const struct target *target, pid_vector *out)
+void follow_list_processes(struct target *target, pid_vector *out)
 {
-	map_each(slot, &target->tracees)
-		vector_push(out, ((struct arrival *)slot->value)->pid);
+	map_each(slot, &target->tracees) {
+		struct tracee *tracee = slot->value;
+
+		tracee->straddles = tracee->is_forking;
+		vector_push(out, tracee->call.pid);
+	}
 }
 
 void follow_end(struct target *target)

@@ -11,6 +11,8 @@
 #include "process/target.h"
 
 enum arrival_kind {
+	ARRIVAL_BIRTH,	 /* of a thread or process that follow_list_processes came too early for */
+	ARRIVAL_RELEASE, /* the process was let go, because it wants another tracer */
 	ARRIVAL_EXEC,
 	ARRIVAL_CODE,	 /* memory was made executable */
 	ARRIVAL_PROTECT, /* any other mprotect */
@@ -31,12 +33,13 @@ bool follow_step(struct target *target, struct arrival *out);
 bool follow_begin(struct target *target, bool follows_children, struct error *err);
 
 /*
- * Deals with the stops that are waiting, up to one where a process has new code. That thread is
+ * Deals with the stops that are waiting, up to one of the kinds up to ARRIVAL_CODE. That thread is
  * held until the next call.
  */
 bool follow_next(struct target *target, struct arrival *out);
 
-void follow_list_processes(const struct target *target, pid_vector *out);
+/* Those that are being born at this moment are reported by follow_next, before they run. */
+void follow_list_processes(struct target *target, pid_vector *out);
 
 /* Lets go of each thread at its next stop. Forcing one could fail its system call with EINTR. */
 void follow_end(struct target *target);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -17,13 +18,61 @@ bool proc_is_ours(void)
 	return self && strtol(self, NULL, 10) == getpid();
 }
 
+static char *find_field(char *status, const char *field)
+{
+	AUTO(free) char *label = string_format("\n%s:", field);
+	char *line = status ? strstr(status, label) : NULL;
+
+	return line ? line + strlen(label) : NULL;
+}
+
 long proc_status_number(pid_t tid, const char *field)
 {
 	AUTO(free) char *status = file_read("/proc/%d/status", tid);
-	AUTO(free) char *label = string_format("\n%s:", field);
-	const char *line = status ? strstr(status, label) : NULL;
+	const char *value = find_field(status, field);
 
-	return line ? strtol(line + strlen(label), NULL, 10) : -1;
+	return value ? strtol(value, NULL, 10) : -1;
+}
+
+bool proc_ignores(pid_t tid, int signal)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+	bool is_ignored =
+		strtoull(find_field(status, "SigIgn") ?: "", NULL, 16) >> (signal - 1) & 1;
+	bool is_caught = strtoull(find_field(status, "SigCgt") ?: "", NULL, 16) >> (signal - 1) & 1;
+
+	return is_ignored ||
+	       (!is_caught && (signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH));
+}
+
+/* The kernel gives root the /proc files of such a process, whoever it runs as. */
+bool proc_is_privileged(pid_t pid)
+{
+	AUTO(free) char *path = string_format("/proc/%d/status", pid);
+	AUTO(free) char *status = file_read("%s", path);
+	char *ids = find_field(status, "Uid");
+	struct stat info;
+
+	if (!ids || stat(path, &info) != 0)
+		return false;
+
+	unsigned long real = strtoul(ids, &ids, 10), effective = strtoul(ids, NULL, 10);
+
+	return real != effective || info.st_uid != effective;
+}
+
+void proc_list_children(pid_t pid, pid_vector *out)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		AUTO(free) char *list = file_read("/proc/%d/task/%d/children", pid, *tid);
+		long child;
+
+		for (char *rest = list; rest && (child = strtol(rest, &rest, 10)) > 0;)
+			vector_push(out, (pid_t)child);
+	}
 }
 
 bool proc_is_alive(pid_t tid)
@@ -68,17 +117,12 @@ bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err)
 	return true;
 }
 
-static struct stat stat_executable(pid_t pid)
+ino_t proc_executable_inode(pid_t pid)
 {
 	AUTO(free) char *link = string_format("/proc/%d/exe", pid);
 	struct stat info;
 
-	return stat(link, &info) == 0 ? info : (struct stat){ 0 };
-}
-
-ino_t proc_executable_inode(pid_t pid)
-{
-	return stat_executable(pid).st_ino;
+	return stat(link, &info) == 0 ? info.st_ino : 0;
 }
 
 void proc_list_runners(ino_t inode, pid_vector *out)
@@ -93,17 +137,14 @@ void proc_list_runners(ino_t inode, pid_vector *out)
 	}
 }
 
-bool proc_runs_set_id(pid_t pid)
+bool proc_lives_on(pid_t tid)
 {
 	enum {
 		FLAGS_FIELD = 7,
 		IS_EXITING = 4
 	};
 
-	if (!(stat_executable(pid).st_mode & (S_ISUID | S_ISGID)))
-		return false;
-
-	AUTO(free) char *line = file_read("/proc/%d/stat", pid);
+	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
 	const char *field = line ? strrchr(line, ')') : NULL;
 
 	for (int i = 0; field && i < FLAGS_FIELD; i++)

@@ -32,8 +32,16 @@ ino_t proc_executable_inode(pid_t pid);
 /* Adds the processes whose program has this inode number, on whatever device. */
 void proc_list_runners(ino_t inode, pid_vector *out);
 
-/* Whether the process is alive, and not ending, in a set-uid or set-gid program. */
-bool proc_runs_set_id(pid_t pid);
+/* Whether the thread is alive and has not begun to exit. */
+bool proc_lives_on(pid_t tid);
+
+/* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
+bool proc_is_privileged(pid_t pid);
+
+/* Whether the signal would do nothing. */
+bool proc_ignores(pid_t tid, int signal);
+
+void proc_list_children(pid_t pid, pid_vector *out);
 
 /* Reads the process's memory without stopping it. Sets errno. */
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);

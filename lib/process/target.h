@@ -23,8 +23,9 @@ struct target {
 	bool is_following;
 	bool is_letting_go;
 	int stop_fd;
+	uint64_t stops;	    /* so far */
 	pid_t stopped;	    /* the thread that is being held */
-	struct map tracees; /* tid -> the system call that it is in */
+	struct map tracees; /* by tid */
 };
 
 bool target_init(struct target *target, struct error *err);

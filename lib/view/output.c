@@ -29,9 +29,11 @@ static int open_stdout(void)
 bool output_open(struct output *output, const char *path, struct error *err)
 {
 	struct stat info;
+	bool is_new = path && lstat(path, &info) != 0 && errno == ENOENT;
 
 	*output = (struct output){
 		.name = path,
+		.is_provisional = is_new,
 		.fd = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666)
 			   : open_stdout(),
 	};
@@ -46,6 +48,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
 
 bool output_begin(struct output *output, struct error *err)
 {
+	output->is_provisional = false;
 	return !output->name || ftruncate(output->fd, 0) == 0 || errno == EINVAL ||
 	       fail_errno(err, "cannot write to %s", output->name);
 }
@@ -98,6 +101,8 @@ bool output_close(struct output *output, struct error *err)
 {
 	if (close(take_fd(&output->fd)) != 0 && !output->failure)
 		output->failure = errno;
+	if (output->is_provisional)
+		unlink(output->name);
 	buffer_free(&output->pending);
 	errno = output->failure;
 	return !output->failure || fail_errno(err, "cannot write to %s", output->name ?: "stdout");

@@ -10,6 +10,7 @@ struct output {
 	struct buffer pending; /* the formats add whole lines here */
 	const char *name;
 	int fd;
+	bool is_provisional; /* the file was made for this run, which has not begun */
 	bool is_socket;
 	bool is_terminal;
 	int failure; /* an errno, after which all is discarded; EPIPE if the reader has gone */

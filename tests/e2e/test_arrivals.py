@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from harness.libraries import AUTO, SHARED
 from harness.processes import is_alive, status_field
 from harness.runs import JSON, UTRACE
 from harness.waiting import wait_until
@@ -115,3 +116,42 @@ def test_after_an_attach_any_other_file_is_armed_late_and_the_gap_is_said(utrace
     target.tell("call", "call")
     target.finish()
     assert run.wait().trace.counts() == {"shelf_put": 2}
+
+
+def test_processes_born_while_a_library_is_armed_miss_nothing(utrace, plugins):
+    for _ in range(3):
+        run = utrace(JSON, "shelf_put@libplugin", "--", *plugins, "brood")
+        if not run.findall("before Linux 6.12 the perf ring is not exact"):
+            assert run.trace.counts() == run.tally("shelf_put") == {"shelf_put": 120}
+
+
+def test_an_ignored_signal_interrupts_no_system_call(utrace, plugins):
+    assert utrace("shelf_put@libplugin", "--", *plugins, "doze").expect("^dozed (.*)") == "0"
+
+
+def test_a_process_that_wants_another_tracer_is_let_go(utrace, programs):
+    program = programs.build("tree.c", flags=["-fsanitize=leak"])
+    run = utrace(JSON, "leaf", "--", "env", "ASAN_OPTIONS=", program)
+    assert run.trace.counts() == run.tally("leaf")
+    assert run.findall("let go of process")
+
+
+def test_probes_come_out_of_a_file_that_is_overwritten(utrace, programs, plugins):
+    run = utrace.start(JSON, "shelf_put@libplugin", "--", *plugins)
+    run.tell("load", "unload")
+    plugins[1].write_bytes(programs.build("shelf.c", flags=[*SHARED, "-O0"]).read_bytes())
+    run.tell("load", "call", "unload")
+    run.finish(125)
+    assert run.findall("libplugin.so was overwritten")
+    assert run.trace.counts() == {"shelf_put": 1}
+    assert run.tally()["shelf_put"] == 3
+
+
+def test_a_library_that_comes_and_goes_after_an_attach_is_still_found(utrace, spawn, plugins):
+    target = spawn.ready(*plugins)
+    run = utrace.attach(target, JSON, AUTO, "shelf_put@libplugin")
+    target.tell("thread")
+    run.expect("armed 1 function")
+    target.tell("thread")
+    target.finish()
+    assert run.wait().trace.counts()["shelf_put"] >= 2

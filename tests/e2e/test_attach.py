@@ -65,3 +65,10 @@ def test_a_stopped_process_stays_stopped(utrace, spawn, puppet):
     target.signal(signal.SIGSTOP)
     utrace("-p", target.pid, "--for", "10ms", "tick")
     assert status_field(target.pid, "State").startswith("T")
+
+
+def test_children_from_before_the_attach_are_said_to_be_left_out(utrace, spawn, puppet):
+    shell = spawn("sh", "-c", f"{puppet}; true")
+    child = shell.ready()
+    run = utrace.attach(shell, f"tick@{puppet}")
+    assert run.findall(f"are not traced; to trace them, add -p {child}$")

@@ -74,6 +74,14 @@ def test_a_proc_of_another_pid_namespace_is_refused(utrace, tree):
     assert "/proc" in utrace.refused("--", tree, command=["unshare", "--pid", "--fork", UTRACE])
 
 
+@pytest.mark.parametrize("mode", [0o4755, 0o711], ids=["set-uid", "unreadable"])
+def test_a_privileged_program_is_exact_while_a_pattern_waits(utrace, puppet, mode):
+    puppet.chmod(mode)
+    run = utrace(JSON, "-u", "nobody", "tick", "--", "env", "env", puppet, "tick 3")
+    assert run.trace.counts() == {"tick": 3}
+    assert len(run.messages) == 2
+
+
 def test_a_set_uid_program_is_followed_or_the_gap_is_said(utrace, programs, workdir, puppet):
     puppet.chmod(0o4755)
     run = utrace.start(JSON, "-u", "nobody", f"tick@{puppet}", "--", "env", puppet)

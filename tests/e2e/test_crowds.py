@@ -14,11 +14,14 @@ def crowd(programs):
     return programs.build("crowd.c")
 
 
-def test_children_and_grandchildren_that_yield_lose_no_call(utrace, crowd):
-    run = utrace(JSON, "toil", "--", crowd, "kin")
-    if not run.findall("before Linux 6.12 the perf ring is not exact"):
+@pytest.mark.parametrize("order, processes", [("children", 10), ("kin", 20)])
+def test_children_and_grandchildren_that_yield_lose_no_call(utrace, crowd, order, processes):
+    run = utrace(JSON, "toil", "--", crowd, order)
+    if run.findall("before Linux 6.12 the perf ring is not exact"):
+        assert order == "kin"
+    else:
         assert run.trace.counts() == run.tally()
-        assert len({call.pid for call in run.trace.calls}) == 20
+        assert len({call.pid for call in run.trace.calls}) == processes
 
 
 @pytest.mark.parametrize("orders", [["threads", "1000"], ["churn"]], ids=lambda orders: orders[0])

@@ -87,3 +87,13 @@ def test_a_signal_that_was_ignored_at_the_start_stays_ignored(utrace, puppet):
     run.signal_group(signal.SIGHUP)
     run.tell("nap 200", "tick 1")
     assert run.finish(0).trace.counts() == run.tally("tick")
+
+
+@pytest.mark.parametrize("number", [signal.SIGQUIT, signal.SIGUSR1], ids=lambda number: number.name)
+def test_a_signal_for_the_programs_group_does_not_end_the_trace(utrace, puppet, number):
+    run = utrace.start(JSON, "tick", "--", puppet)
+    run.tell(f"catch {number:d}")
+    run.signal_group(number)
+    run.expect("caught a signal")
+    run.tell("tick 2")
+    assert run.finish().trace.counts() == {"tick": 2}

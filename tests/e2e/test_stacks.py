@@ -89,3 +89,17 @@ def test_kernel_addresses_are_named_and_only_the_target_is_reported(utrace, pupp
 @pytest.mark.parametrize("event", ["sched", "sched:nothing*"])
 def test_an_unknown_kernel_event_is_refused(utrace, tree, event):
     assert event in utrace.refused("--event", event, "--", tree)
+
+
+def test_any_process_that_runs_the_file_has_stacks_however_short_it_lives(utrace, spawn, programs):
+    program = programs.build("callers.c")
+    run = utrace.start(JSON, AUTO, "-k", "-x", program, "fourth").armed()
+    spawn(program).finish()
+    run.signal(signal.SIGINT)
+    [stack] = stacks(run.wait(), "fourth")
+    assert [frame["func"] for frame in stack if frame["object"] == str(program)] == OWN
+
+
+def test_a_refused_run_leaves_no_output_file(utrace, tree, workdir):
+    assert "stacks" in utrace.refused("--ring=ftrace", "-k", "-o", workdir / "new", "--", tree)
+    assert not (workdir / "new").exists()

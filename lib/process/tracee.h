@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One thread under ptrace, for this folder only. */
+#pragma once
+
+#include "process/follow.h"
+
+enum {
+	SYSTEM_CALL_STOP = SIGTRAP | 0x80
+};
+
+struct tracee {
+	struct arrival call; /* the system call that it is in */
+	bool is_forking;
+	bool straddles; /* it was forking while an event was opened */
+	pid_t wanted;	/* the call is to trace this process, or 0 */
+};
+
+/* At a system-call stop. True at the end of the call, which tracee->call then describes. */
+bool tracee_note_call(struct tracee *tracee, pid_t tid);
+
+/* The signal to resume it with, after a stop with this wait status. */
+long tracee_signal(pid_t tid, int status);
+
+/* Detaches from a thread that is not known to be stopped. */
+void tracee_let_go(pid_t tid);
