@@ -72,4 +72,4 @@ clean:
 .PHONY: all install clean
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
-include tests/tests.mk
+include tests/tests.mk tests/bench/bench.mk

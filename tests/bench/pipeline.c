@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Usage: pipeline merge|all RINGS CALLS --dry-run -o FILE [OPTION]... -x PROGRAM FUNCTION
+ *
+ * Times the merge, or the merge, the pairing and the format, without a kernel. The function is
+ * planned as utrace plans it, and each ring has one thread's calls of it. Prints how many events
+ * came through, and the nanoseconds of CPU time that they took.
+ */
+#include <err.h>
+#include <stdio.h>
+
+#include "../../cmd/options.h"
+#include "base/clock.h"
+#include "kernel/layout.h"
+#include "session.h"
+
+enum {
+	VARIANTS = 1024, /* calls with different values */
+	RECORDS_PER_REFILL = 16384,
+	FIRST_TID = 4711,
+};
+
+#define STACK_POSITION 0x7ffd5c1e3a48
+#define CALLER 0x55a1b67d8194
+
+/* The records of one site. */
+struct hits {
+	const struct site *site;
+	size_t size;
+	uint8_t *data;
+};
+
+struct source {
+	uint64_t count;
+	uint64_t time_ns;
+};
+
+struct rings {
+	struct hits hits[2]; /* the entry and the return */
+	struct source *sources;
+	uint64_t records_each;
+	uint64_t random;
+};
+
+static void put_word(uint8_t *record, const struct site *site, int slot, uint64_t word)
+{
+	if (slot != NO_SLOT)
+		memcpy(record + site->slots.items[slot].record_offset, &word, sizeof(word));
+}
+
+static struct hits make_hits(struct site *site, struct shape shape, const struct action *action)
+{
+	size_t size = layout_place_slots(site, shape, 0);
+	uint8_t *data = memory_zeroed(VARIANTS * size);
+
+	for (size_t i = 0; i < VARIANTS; i++) {
+		uint8_t *record = data + i * size;
+
+		for (size_t slot = 0; slot < site->slots.count; slot++)
+			put_word(record, site, (int)slot, i * 977 + slot);
+		put_word(record, site, action->stack_slot, STACK_POSITION - action->stack_delta);
+		put_word(record, site, action->caller_slot, CALLER);
+	}
+	return (struct hits){ site, size, data };
+}
+
+static void find_hits(struct rings *rings, const site_vector *sites)
+{
+	AUTO(layout_free) group_vector groups = { 0 };
+
+	layout_group(sites->items, sites->count, &groups);
+	vector_each(group, &groups) {
+		vector_each(site, &group->sites) {
+			const struct action *action = (*site)->actions.items;
+			struct hits *hits = &rings->hits[action->kind == ACTION_RETURN];
+
+			if (!hits->site &&
+			    (action->kind == ACTION_ENTER || action->kind == ACTION_RETURN))
+				*hits = make_hits(*site, group->shape, action);
+		}
+	}
+	if (!rings->hits[0].site || !rings->hits[1].site)
+		errx(1, "the function needs one probe for its entry and another for its return");
+}
+
+/* The gaps are irregular, or the processor would learn the order of the rings. */
+static bool read_ring(void *context, size_t index, struct record *out)
+{
+	struct rings *rings = context;
+	struct source *source = &rings->sources[index];
+	const struct hits *hits = &rings->hits[source->count % 2];
+
+	if (source->count == rings->records_each)
+		return false;
+	rings->random = rings->random * 6364136223846793005 + 1442695040888963407;
+	source->time_ns += 1000 + (rings->random >> 54);
+	*out = (struct record){
+		.kind = RECORD_HIT,
+		.pid = FIRST_TID,
+		.tid = FIRST_TID + (pid_t)index,
+		.time_ns = source->time_ns,
+		.site = hits->site,
+		.data = hits->data + source->count / 2 % VARIANTS * hits->size,
+		.size = hits->size,
+	};
+	source->count++;
+	return true;
+}
+
+static uint64_t run_merge(struct merge *merge)
+{
+	uint64_t count = 0, latest_ns = 0;
+
+	merge_refill(merge);
+	for (const struct record *record; (record = merge_next(merge, UINT64_MAX));) {
+		if (record->time_ns < latest_ns)
+			errx(1, "a record came out of order");
+		latest_ns = record->time_ns;
+		if (++count % RECORDS_PER_REFILL == 0)
+			merge_refill(merge);
+	}
+	return count;
+}
+
+static uint64_t run_all(struct merge *merge, struct session *session)
+{
+	uint64_t count = 0;
+
+	session->view = view_new(&session->config->view, &session->output, &session->tally);
+	session->calls = calls_new((struct calls_options){ .wants_exits = true }, session->view);
+	sink_emit(session->view, &(struct event){ .type = EVENT_START });
+	merge_refill(merge);
+	for (const struct record *record; (record = merge_next(merge, UINT64_MAX));) {
+		calls_add(session->calls, record);
+		if (output_is_full(&session->output))
+			output_flush(&session->output);
+		if (++count % RECORDS_PER_REFILL == 0) {
+			calls_advance(session->calls, 0);
+			merge_refill(merge);
+		}
+	}
+	calls_finish(session->calls, 0);
+	output_flush(&session->output);
+	return 2 * session->tally.calls;
+}
+
+static void measure(struct session *session, bool is_merge_only, size_t ring_count, uint64_t calls)
+{
+	struct rings rings = {
+		.sources = memory_zeroed(ring_count * sizeof(struct source)),
+		.records_each = 2 * (calls / ring_count),
+	};
+	struct merge merge;
+
+	find_hits(&rings, &session->plan.sites);
+	merge_init(&merge, ring_count, read_ring, &rings);
+
+	uint64_t start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+	uint64_t events = is_merge_only ? run_merge(&merge) : run_all(&merge, session);
+
+	printf("%ju %ju\n", (uintmax_t)events,
+	       (uintmax_t)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns));
+	merge_free(&merge);
+	free(rings.sources);
+	free(rings.hits[0].data);
+	free(rings.hits[1].data);
+}
+
+static void say(struct reporter *reporter, enum report_level level, const char *text)
+{
+	(void)reporter;
+	if (level == REPORT_WARNING)
+		warnx("%s", text);
+}
+
+static bool carry_on(struct reporter *reporter, const char *task, size_t done, size_t total)
+{
+	(void)reporter;
+	(void)task;
+	(void)done;
+	(void)total;
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(options_free) struct config config = { 0 };
+	size_t ring_count = argc > 4 ? strtoul(argv[2], NULL, 10) : 0;
+	struct reporter reporter = { .message = say, .progress = carry_on };
+	struct session session;
+	struct error error;
+
+	if (!ring_count)
+		errx(2,
+		     "expected merge or all, a number of rings and of calls, and utrace's arguments");
+	if (!options_parse(argc - 3, argv + 3, &config, &error))
+		errx(2, "%s", error.text);
+	if (config.mode != MODE_DRY_RUN)
+		errx(2, "expected --dry-run");
+	if (!session_open(&session, &config, &reporter, &error) || !session_start(&session, &error))
+		errx(1, "%s", error.text);
+	session.output.pending.length = 0; /* the probes' definitions */
+	measure(&session, strcmp(argv[1], "merge") == 0, ring_count, strtoull(argv[3], NULL, 10));
+	session_close(&session);
+	return 0;
+}
