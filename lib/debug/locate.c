@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "binary/sections.h"
 #include "debug/frame_rule.h"
 
@@ -71,12 +72,31 @@ static bool never_has_frame(const struct moment *moment)
 	return true;
 }
 
+/* Without variable tracking, gcc names a register that the variable has at some time or other. */
+static bool may_be_shared(const struct moment *moment, int reg)
+{
+	Dwarf_Die function = moment->function;
+	const char *producer = die_producer(&function),
+		   *option = strstr(producer, "-fno-var-tracking");
+
+	if (!text_starts(producer, "GNU") || reg == arch.stack_register ||
+	    reg == arch.frame_register)
+		return false;
+	return !is_argument_register(reg) || (option && option[strlen("-fno-var-tracking")] != '-');
+}
+
 static struct piece after_prologue(const struct moment *moment, int reg)
 {
 	const struct prologue *prologue = moment->prologue;
 
-	if (is_argument_register(reg) && prologue->registers[reg].kind == PIECE_MISSING)
-		return piece_of(PIECE_VALUE, reg, 0);
+	if (may_be_shared(moment, reg))
+		return piece_missing(NOT_IN_PLACE);
+	/* If another register is copied into it, either could be the one that is meant. */
+	if (is_argument_register(reg))
+		return prologue->registers[reg].kind == PIECE_MISSING ||
+				       prologue->registers[reg].path.reg == reg
+			       ? piece_of(PIECE_VALUE, reg, 0)
+			       : piece_missing(NOT_IN_PLACE);
 	if (reg == arch.stack_register && prologue->may_build_later && !never_has_frame(moment))
 		return piece_missing(NOT_IN_PLACE);
 	return prologue->registers[reg];

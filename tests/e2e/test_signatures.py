@@ -63,4 +63,4 @@ def test_every_value_is_right_or_said_to_be_unavailable(build, programs, utrace,
             assert reasons[-1], f"{call.func} leaves out {path} in silence"
     lacking = [reason for reason in reasons if "floating-point" not in reason]
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} floats, {len(lacking)} others")
-    assert right > len(lacking) * (4 if "-O0" in flags else 1)
+    assert right > 100 and ("-O0" not in flags or right > 20 * len(lacking))

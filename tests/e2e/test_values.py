@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Arguments and results, -a and --if. The expected values are those in the fixtures' source."""
 
+import random
+import re
+import subprocess
+
 import pytest
 
 from harness.programs import SOURCES
-from harness.runs import JSON
+from harness.runs import FAILED, JSON
 from harness.waiting import wait_until
 
 FLOAT = "in a floating-point register"
@@ -210,3 +214,25 @@ def test_library_calls_have_built_in_prototypes(utrace, values):
 def test_a_32_bit_program_is_refused(programs, utrace):
     program = programs.build("values.c", flags=["-m32"])
     assert "32-bit x86" in utrace.refused("text", "--", program, "shapes")
+
+
+def test_all_of_python_is_typed_within_eight_events(programs, utrace):
+    python = programs.copy("/usr/bin/python3.11-dbg")
+    definitions = utrace("--dry-run", "*", "-x", python).stdout.splitlines()
+    assert len({line.split()[0] for line in definitions}) <= 8
+    assert max(map(len, definitions)) < 4094 and any("x64[33]" in line for line in definitions)
+
+
+def test_corrupt_debug_information_does_no_harm(programs, utrace, values):
+    sections = re.findall(r"\] \.debug_\w+ +\w+ +\w+ (\w+) (\w+)",
+                          subprocess.check_output(["readelf", "-SW", values], text=True))
+    generator = random.Random(1)
+    for attempt in range(20):
+        contents = bytearray(values.read_bytes())
+        for offset, size in generator.choices(sections, k=20):
+            at = int(offset, 16) + generator.randrange(int(size, 16))
+            contents[at] = generator.randrange(256)
+        damaged = programs.directory / f"damaged{attempt}"
+        damaged.write_bytes(contents)
+        run = utrace("--dry-run", "[a-z]*", "-a", "*arg0", "-x", damaged, status=None)
+        assert run.status in (0, FAILED)
