@@ -44,6 +44,7 @@ struct location {
 
 #define OPTIMISED_OUT "optimised out"
 #define IN_FLOAT_REGISTER "in a floating-point register"
+#define NOT_IN_PLACE "not in its place yet"
 #define WHOLE_VALUE ((uint64_t)INT64_MAX)
 
 static inline struct path path_of(int reg, int64_t addend)

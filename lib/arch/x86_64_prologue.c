@@ -10,8 +10,6 @@ enum {
 	MOST_STEPS = 256,
 };
 
-#define NOT_FOLLOWED "not in its place yet"
-
 struct decoded {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -54,7 +52,7 @@ static struct piece address_of(const struct machine *machine, const ZydisDecoded
 
 	if (base == NO_REGISTER || operand->mem.index != ZYDIS_REGISTER_NONE ||
 	    machine->registers[base].size != WORD)
-		return piece_missing(NOT_FOLLOWED);
+		return piece_missing(NOT_IN_PLACE);
 
 	struct piece address = machine->registers[base];
 
@@ -73,24 +71,24 @@ static struct piece load(const struct machine *machine, struct piece address)
 	const struct prologue *out = machine->out;
 
 	if (!is_on_stack(&address) || out->spill_count == MOST_SPILLS)
-		return piece_missing(NOT_FOLLOWED);
+		return piece_missing(NOT_IN_PLACE);
 	for (size_t i = out->spill_count; i--;) {
 		uint64_t distance = address.path.addend - out->spills[i].offset;
 
 		if (!distance)
 			return out->spills[i];
 		if (distance < out->spills[i].size || -distance < WORD / 2)
-			return piece_missing(NOT_FOLLOWED);
+			return piece_missing(NOT_IN_PLACE);
 	}
 	if (address.path.addend < arch.call_push)
-		return piece_missing(NOT_FOLLOWED);
+		return piece_missing(NOT_IN_PLACE);
 	path_load(&address.path);
 	return address;
 }
 
 static struct piece value_of(const struct machine *machine, const ZydisDecodedOperand *operand)
 {
-	struct piece value = piece_missing(NOT_FOLLOWED);
+	struct piece value = piece_missing(NOT_IN_PLACE);
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		value = load(machine, address_of(machine, operand));
@@ -126,7 +124,7 @@ static void store(struct machine *machine, const ZydisDecodedOperand *operand, s
 	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || reg == NO_REGISTER)
 		return;
 	machine->registers[reg] =
-		is_high_byte(operand->reg.value) ? piece_missing(NOT_FOLLOWED) : value;
+		is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE) : value;
 	if (!(machine->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
 		out->registers[reg] = machine->registers[reg];
 	machine->written |= REGISTER_BIT(reg);
@@ -160,7 +158,7 @@ static void forget_written(struct machine *machine, const struct decoded *decode
 {
 	for (int i = 0; i < decoded->instruction.operand_count; i++) {
 		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			store(machine, &decoded->operands[i], piece_missing(NOT_FOLLOWED));
+			store(machine, &decoded->operands[i], piece_missing(NOT_IN_PLACE));
 	}
 }
 
@@ -192,7 +190,7 @@ static void step(struct machine *machine, const struct decoded *decoded)
 	}
 	if (sets_stack && mnemonic != ZYDIS_MNEMONIC_ADD &&
 	    !is_on_stack(&machine->registers[arch.stack_register]))
-		machine->out->registers[arch.stack_register] = piece_missing(NOT_FOLLOWED);
+		machine->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
 static bool leaves(const struct decoded *decoded)
@@ -211,7 +209,7 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 
 	*out = (struct prologue){ .may_build_later = true };
 	for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
-		out->registers[reg] = out->final[reg] = piece_missing(NOT_FOLLOWED);
+		out->registers[reg] = out->final[reg] = piece_missing(NOT_IN_PLACE);
 	for (int reg = 0; reg < REGISTER_COUNT; reg++) {
 		machine.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
 		machine.registers[reg].size = WORD;
@@ -226,7 +224,7 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 	const struct piece *pointer = &out->registers[arch.stack_register];
 
 	if (!machine.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
-		out->registers[arch.stack_register] = piece_missing(NOT_FOLLOWED);
+		out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
 static bool is_result(ZydisRegister reg)

@@ -24,7 +24,7 @@ bool arguments_read(const struct calls *calls, struct frame *frame, const struct
 	struct fetched fetched = fetched_of(calls, frame, recipe, bytes);
 
 	for (size_t i = 0; i < recipe->fetch_count; i++)
-		bytes[i] = bytes_of(record, action->entry_slots[i]);
+		bytes[i] = action->entry_slots ? bytes_of(record, action->entry_slots[i]) : NULL;
 	frame->tested_at_entry = decode_values(&fetched, recipe->tested, &frame->values);
 	frame->is_held = capture_tests_result(capture);
 	if (!frame->is_held &&

@@ -8,7 +8,6 @@
 #include "debug/frame_rule.h"
 
 #define TOO_INVOLVED "computed in a way that the kernel cannot follow"
-#define NOT_IN_PLACE "not in its place yet"
 
 enum {
 	DEEPEST_STACK = 8

@@ -115,12 +115,24 @@ static void drop_unused(struct signature *signature, size_t index, const struct 
 
 		for (const struct piece *said = described->pieces;
 		     said < described->pieces + described->count; said++)
-			is_used |= said->kind != PIECE_CONSTANT && said->kind != PIECE_MISSING &&
+			is_used |= (said->kind == PIECE_MEMORY ||
+				    (said->kind == PIECE_VALUE &&
+				     said->path.reg == piece->path.reg)) &&
 				   said->offset < piece->offset + piece->size &&
 				   piece->offset < said->offset + said->size;
 		if (!is_used)
 			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
 						 .reason = OPTIMISED_OUT };
+	}
+}
+
+/* Under ms_abi, the prologue stores the registers in room that the caller has made for them. */
+static void drop_unstored(const struct prologue *prologue, struct location *location)
+{
+	for (size_t i = 0; location->count && i < prologue->spill_count; i++) {
+		if (is_on_callers_stack(location->pieces) &&
+		    prologue->spills[i].offset == (uint64_t)location->pieces[0].path.addend)
+			*location = location_of(piece_missing(NOT_IN_PLACE));
 	}
 }
 
@@ -144,6 +156,8 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 		else if (signature->is_llvm_optimised)
 			drop_unused(signature, i, &described.items[i]);
 	}
+	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
+		drop_unstored(signature->moment.prologue, &parameters->items[i].location);
 	return holds;
 }
 

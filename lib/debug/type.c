@@ -219,6 +219,26 @@ static void set_word(struct type *type, enum type_kind kind)
 	type->size = type->alignment = WORD;
 }
 
+/* As the Itanium ABI has them: an offset, or a function and what to add to `this`. */
+static void read_member_pointer(struct file_type *out)
+{
+	static const struct type word = { TYPE_WORD, .size = WORD, .alignment = WORD };
+	static const struct member parts[] = {
+		{ .name = "function", .type = &word },
+		{ .name = "adjustment", .type = &word, .offset = WORD }
+	};
+	Dwarf_Die target;
+
+	set_word(&out->type, TYPE_WORD);
+	if (!die_follow(&out->die, DW_AT_type, &target) || dwarf_peel_type(&target, &target) != 0 ||
+	    dwarf_tag(&target) != DW_TAG_subroutine_type)
+		return;
+	out->type.kind = TYPE_STRUCT;
+	out->type.size = 2 * WORD;
+	out->type.members = parts;
+	out->type.count = COUNT_OF(parts);
+}
+
 static void read_type(struct file_type *out)
 {
 	struct type *type = &out->type;
@@ -242,6 +262,8 @@ static void read_type(struct file_type *out)
 		type->is_reference =
 			tag != DW_TAG_pointer_type || text_starts(type->name ?: "", "&");
 		return set_word(type, TYPE_POINTER);
+	case DW_TAG_ptr_to_member_type:
+		return read_member_pointer(out);
 	case DW_TAG_unspecified_type:
 		if (text_equal(type->name ?: "", "decltype(nullptr)"))
 			set_word(type, TYPE_POINTER);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "debug/units.h"
 
+#include "binary/sections.h"
 #include "binary/separate.h"
 
 struct unit_range {
@@ -28,6 +29,16 @@ static bool is_linked(const struct binary *binary, struct range range)
 	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
 }
 
+/* elfutils 0.188 reads past the end of a table of strings whose last one has no terminator. */
+static bool is_terminated(Dwarf *dwarf, const char *name)
+{
+	struct section section;
+	const Elf_Data *data =
+		section_find(dwarf_getelf(dwarf), name, &section) ? section_data(&section) : NULL;
+
+	return !data || !data->d_size || !((const char *)data->d_buf)[data->d_size - 1];
+}
+
 static void index_build(struct binary *binary, void *memory)
 {
 	struct unit_index *index = memory;
@@ -36,7 +47,10 @@ static void index_build(struct binary *binary, void *memory)
 	Dwarf_Die outer;
 	uint8_t type;
 
-	while (dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
+	if (!dwarf || !is_terminated(dwarf, ".debug_str") ||
+	    !is_terminated(dwarf, ".debug_line_str"))
+		return;
+	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
 		struct range range;
 		Dwarf_Addr base;
 

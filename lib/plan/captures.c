@@ -56,17 +56,18 @@ void captures_warn(struct plan *plan)
 	free(TAKE(plan->first_unresolved));
 }
 
-void captures_add_needs(const struct capture *capture, struct needs *needs)
+struct needs captures_needs(const struct capture *capture, struct needs needs)
 {
 	for (size_t i = 0; i < capture->entry.fetch_count; i++) {
 		const struct fetch *fetch = &capture->entry.fetches[i].fetch;
 
-		needs->memory |= fetch->loads > 0;
+		needs.memory |= fetch->loads > 0;
 		if (fetch->reg == arch.stack_register)
-			needs->stack_pointer |= !fetch->loads;
+			needs.stack_pointer |= !fetch->loads;
 		else if (fetch->reg != NO_REGISTER)
-			needs->registers |= REGISTER_BIT(fetch->reg);
+			needs.registers |= REGISTER_BIT(fetch->reg);
 	}
+	return needs;
 }
 
 void captures_attach(struct object *object, struct site *site, struct action *action,

@@ -14,7 +14,7 @@ const struct capture *captures_make(struct plan *plan, const struct match *match
 void captures_warn(struct plan *plan);
 
 /* Adds what an entry probe must not slide across. */
-void captures_add_needs(const struct capture *capture, struct needs *needs);
+struct needs captures_needs(const struct capture *capture, struct needs needs);
 
 /* Makes the action, which is of this site, report `traced` with its values. */
 void captures_attach(struct object *object, struct site *site, struct action *action,

@@ -125,18 +125,24 @@ static bool plan_function(struct object *object, const struct match *match,
 	bool has_uretprobe = has_returns && wants_uretprobe(object, match->name, &body, exits);
 
 	needs.stack_pointer = has_uretprobe;
-	captures_add_needs(capture, &needs);
-	if (!place_entry(&body, needs, &entry, err))
+
+	/* If the probe can only go where the arguments have changed, the call is still worth
+	 * seeing. */
+	bool has_arguments = place_entry(&body, captures_needs(capture, needs), &entry, err);
+
+	if (!has_arguments && (capture->test || !place_entry(&body, needs, &entry, err)))
 		return false;
 
 	struct traced *traced = add_function(object, match, &body, capture);
 	struct site *site = object_site(object, entry.instruction);
+	struct action *action = object_add_action(object, site, &entry, ACTION_ENTER);
 
 	traced->has_returns = has_returns;
 	traced->has_uretprobe = has_uretprobe;
 	traced->may_be_filtered = may_be_filtered(object, traced, &body);
-	captures_attach(object, site, object_add_action(object, site, &entry, ACTION_ENTER),
-			traced);
+	captures_attach(object, site, action, traced);
+	if (!has_arguments)
+		action->entry_slots = NULL;
 	if (traced->has_uretprobe)
 		exits_plant_uretprobe(object, &body, &entry);
 	else

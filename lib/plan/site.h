@@ -79,9 +79,9 @@ struct action {
 	enum mark mark;
 
 	struct traced *traced; /* what it enters, or the point */
-	const int
-		*entry_slots; /* for each fetch of its entry recipe; NO_SLOT if there was no room */
-	uint64_t owner_vaddr; /* jump, return: the function that it leaves; 0 if several do */
+	/* For each fetch of its entry recipe, or NO_SLOT; NULL if none can be trusted here. */
+	const int *entry_slots;
+	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
 	bool is_followed;	/* jump: the exits of its target are probed */
 	struct range inside[2]; /* jump: a target in these is no exit */

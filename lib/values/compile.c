@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
+
 enum {
 	MOST_SCALARS = 24, /* of one value; each costs the program a copy */
 	MOST_ELEMENTS = 16,
@@ -213,6 +215,28 @@ static struct reading read_sequence(struct walk *walk, const struct lvalue *valu
 	return read_elements(walk, &first, is_flat ? MOST_SLICE_ELEMENTS : 2, reading);
 }
 
+/* Two base classes may have members of one name, which the keys of JSON must not. */
+static const char *distinct_name(struct walk *walk, const reading_vector *others, const char *name)
+{
+	vector_each(other, others) {
+		if (text_equal(other->name, name)) {
+			AUTO(free) char *numbered = string_format("%s#%zu", name, others->count);
+
+			return keep(walk->compiler, numbered, strlen(numbered) + 1);
+		}
+	}
+	return name;
+}
+
+static bool is_worth_showing(const struct member *member)
+{
+	const struct type *type = member->type;
+
+	if (!type_has_members(type))
+		return member->name && !member->is_artificial;
+	return type->count || type->is_incomplete || type->sequence.element;
+}
+
 /* Base classes and anonymous members are shown as part of what has them. */
 static bool add_members(struct walk *walk, const struct lvalue *value, reading_vector *out)
 {
@@ -223,14 +247,16 @@ static bool add_members(struct walk *walk, const struct lvalue *value, reading_v
 		const struct member *member = &value->type->members[i];
 		struct lvalue part = lvalue_member(value, member);
 
-		if (member->is_artificial || (!member->name && !type_has_members(member->type)))
+		if (!is_worth_showing(member))
 			continue;
 		has_all = walk->scalars_left > 0;
 		if (has_all && !member->name) {
 			has_all = add_members(walk, &part, out);
 		} else if (has_all) {
-			vector_push(out, read_value(walk, &part));
-			vector_last(out)->name = member->name;
+			struct reading reading = read_value(walk, &part);
+
+			reading.name = distinct_name(walk, out, member->name);
+			vector_push(out, reading);
 		}
 	}
 	walk->is_in_union = was_in_union;

@@ -158,7 +158,8 @@ def test_without_debug_information_values_are_numbered(programs, utrace):
 def test_cxx_strings_show_their_text_and_objects_shift_nothing(build, programs, utrace):
     compiler, level = build.split()
     program = programs.build("texts.cpp", compiler=compiler, flags=[level, "-std=c++17"])
-    trace = utrace(JSON, "by_*", "guarded", "Box::grow", "-a", "*this", "--", program).trace
+    trace = utrace(JSON, "by_*", "guarded", "Box::grow", "foreign", "-a", "*this",
+                   "--", program).trace
 
     assert only(trace, "by_value")["args"] == {"text": "short", "after": 1}
     assert only(trace, "by_reference")["args"] == {
@@ -170,6 +171,8 @@ def test_cxx_strings_show_their_text_and_objects_shift_nothing(build, programs, 
     assert guarded["ret"] == {"id": 7}
     grow = only(trace, "Box::grow")
     assert (grow["args"]["*this"], grow["args"]["by"]) == ({"width": 3, "height": 4}, 2)
+    foreign = only(trace, "foreign")
+    assert foreign["args"] == {"first": 3, "second": 4} or len(foreign["unavailable"]) == 2
 
 
 @pytest.mark.parametrize("level", ["0", "2"])
