@@ -6,8 +6,13 @@
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
 				 const struct recipe *recipe, const uint8_t *const *bytes)
 {
-	return (struct fetched){ recipe,      bytes,	       frame->traced->binary,
-				 frame->bias, frame->call.pid, calls->options.is_mapped };
+	return (struct fetched){ recipe,
+				 bytes,
+				 frame->traced->binary,
+				 frame->bias,
+				 frame->spot.position,
+				 frame->call.pid,
+				 calls->options.is_mapped };
 }
 
 static const uint8_t *bytes_of(const struct record *record, int slot)

@@ -10,7 +10,8 @@
 #define BAD_POINTER "bad pointer"
 
 enum {
-	PAGE = 4096
+	PAGE = 4096,
+	NEARBY = 1 << 20,
 };
 
 /* Nothing of a process is mapped from here on. */
@@ -24,13 +25,31 @@ static uint64_t word_at(const uint8_t *bytes)
 	return word;
 }
 
-static const char *check_address(const struct fetched *fetched, uint64_t address)
+static bool is_beside_stack_or_file(const struct fetched *fetched, uint64_t address)
+{
+	return address - fetched->stack_position < NEARBY ||
+	       (fetched->binary &&
+		address - fetched->bias - fetched->binary->segments.items->vaddrs.start <
+			vector_last(&fetched->binary->segments)->vaddrs.end + NEARBY);
+}
+
+/*
+ * A process that has ended seems to have everything mapped, address 0 included. Then only what is
+ * likely decides: a word of zeros is common, unless it is far below a program that has been moved,
+ * but a whole string's worth is as often a fault.
+ */
+static const char *check_address(const struct fetched *fetched, uint64_t address, bool is_text)
 {
 	if (address < PAGE || address >= USER_END)
 		return BAD_POINTER;
-	if (fetched->is_mapped && !fetched->is_mapped(fetched->pid, address))
+	if (!fetched->is_mapped)
+		return NULL;
+	if (!fetched->is_mapped(fetched->pid, address))
 		return BAD_POINTER;
-	return NULL;
+	if ((!is_text && (address > UINT32_MAX || !fetched->bias)) ||
+	    is_beside_stack_or_file(fetched, address) || !fetched->is_mapped(fetched->pid, 0))
+		return NULL;
+	return is_text ? "empty, or a bad pointer" : "zero, or a bad pointer";
 }
 
 static const char *check_word(const struct fetched *fetched, int index);
@@ -62,7 +81,7 @@ static const char *check_word(const struct fetched *fetched, int index)
 
 	if (reason || !address || word_at(fetched->bytes[index]))
 		return reason;
-	return check_address(fetched, address);
+	return check_address(fetched, address, false);
 }
 
 static const char *gather_number(const struct fetched *fetched, struct spans spans,
@@ -208,7 +227,7 @@ static const char *check_zeros(const struct fetched *fetched, const char *text, 
 		if (text[i])
 			return NULL;
 	}
-	return check_address(fetched, address + at);
+	return check_address(fetched, address + at, !at && size > WORD);
 }
 
 static const char *decode_text(const struct fetched *fetched, const struct reading *reading,
@@ -235,12 +254,14 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 
 	size_t shown = MIN(length, MIN(size, reading->limit));
 
-	if (reading->length.count ? shown && check_zeros(fetched, text, size, shown - 1, address)
-				  : check_zeros(fetched, text, size, length, address) != NULL) {
+	if (!reading->length.count || shown)
+		reason = check_zeros(fetched, text, size,
+				     reading->length.count ? shown - 1 : length, address);
+	if (reason) {
 		/* The text runs into a page that is not there. */
 		shown = strnlen(text, shown);
 		if (!shown)
-			return BAD_POINTER;
+			return reason;
 		length = UINT64_MAX;
 	}
 	out->kind = VALUE_STRING;

@@ -16,6 +16,7 @@ struct fetched {
 	const uint8_t *const *bytes; /* of each of the recipe's fetches; NULL if it was not made */
 	struct binary *binary;
 	uint64_t bias;
+	uint64_t stack_position;
 	pid_t pid;
 	/* Asked only about an address from which nothing but zeros was read. May be NULL. */
 	bool (*is_mapped)(pid_t pid, uint64_t address);

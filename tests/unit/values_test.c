@@ -12,8 +12,10 @@
 /* A process of one page. What is read outside it goes as it does in the kernel. */
 enum {
 	BASE = 0x10000,
+	STACK = 0x7000000,
 	PAGE_WORDS = 512,
-	STALE = 0x5a
+	STALE = 0x5a,
+	ENDED = 1
 };
 
 struct process {
@@ -23,8 +25,7 @@ struct process {
 
 static bool is_mapped(pid_t pid, uint64_t address)
 {
-	(void)pid;
-	return address - BASE < PAGE_WORDS * WORD;
+	return pid == ENDED || address - BASE < PAGE_WORDS * WORD;
 }
 
 static void run_fetch(const struct process *process, const struct fetch *fetch, uint64_t *out)
@@ -46,8 +47,8 @@ static void run_fetch(const struct process *process, const struct fetch *fetch, 
 }
 
 /* Of a function whose first argument is `first`; "rejected" if the call fails the condition. */
-static void assert_shown(const char *value, const char *condition, uint64_t first,
-			 const char *expected)
+static void assert_shown_in(pid_t pid, const char *value, const char *condition, uint64_t first,
+			    const char *expected)
 {
 	static uint64_t words[MOST_FETCHES][LARGEST_BLOCK];
 	struct process process = { .memory = { BASE + 16, 0, 0x6968, UINT64_MAX } };
@@ -68,7 +69,8 @@ static void assert_shown(const char *value, const char *condition, uint64_t firs
 		bytes[i] = (const uint8_t *)words[i];
 	}
 
-	struct fetched fetched = { &capture->entry, bytes, .is_mapped = is_mapped };
+	struct fetched fetched = { &capture->entry, bytes, .stack_position = STACK, .pid = pid,
+				   .is_mapped = is_mapped };
 	struct values tested = decode_values(&fetched, capture->entry.tested, &request.arena);
 
 	if (test_passes(capture->test, tested, (struct values){ 0 }))
@@ -78,6 +80,19 @@ static void assert_shown(const char *value, const char *condition, uint64_t firs
 		buffer_text(&text, "rejected");
 	request_free(&request);
 	assert_string_equal(buffer_string(&text), expected);
+}
+
+static void assert_shown(const char *value, const char *condition, uint64_t first,
+			 const char *expected)
+{
+	assert_shown_in(0, value, condition, first, expected);
+}
+
+TEST(zeros_from_a_process_that_has_ended_are_not_taken_for_a_string)
+{
+	assert_shown_in(ENDED, "v=arg0:str", NULL, 0xdeadbeef, "v=<empty, or a bad pointer>");
+	assert_shown_in(ENDED, "v=arg0:str", NULL, STACK + 64, "v=\"\"");
+	assert_shown_in(ENDED, "v=arg0:str", NULL, BASE + 8, "v=\"\"");
 }
 
 TEST(a_fault_at_any_depth_is_told_from_a_value)
@@ -182,7 +197,8 @@ TEST(every_prototype_is_made_of_known_types)
 	arena_free(&binary.arena);
 }
 
-RUN_TESTS(cmocka_unit_test(a_fault_at_any_depth_is_told_from_a_value),
+RUN_TESTS(cmocka_unit_test(zeros_from_a_process_that_has_ended_are_not_taken_for_a_string),
+	  cmocka_unit_test(a_fault_at_any_depth_is_told_from_a_value),
 	  cmocka_unit_test(a_cast_sets_the_width_and_the_sign),
 	  cmocka_unit_test(no_comparison_holds_for_what_is_unavailable),
 	  cmocka_unit_test(conditions_bind_as_in_c),
