@@ -11,6 +11,7 @@
 enum {
 	DEEPEST_CALLER = 4,
 	MOST_CALLERS = 16,
+	SHORT_REACH = 130,
 	LARGEST_CALLER = 1 << 20,
 };
 
@@ -103,7 +104,24 @@ static bool is_used(struct binary *binary, uint64_t vaddr, int depth)
 		if (is_used_by(binary, &transfers->items[i], depth))
 			return true;
 	}
-	return first == end;
+
+	/* A neighbour's tail call may be a jump that is too short for the scan. */
+	bool has_callers = first < end;
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+	uint64_t start = vaddr - (segment ? MIN(vaddr - segment->vaddrs.start, SHORT_REACH) : 0);
+	uint8_t code[2 * SHORT_REACH];
+	size_t size = segment ? MIN(segment->vaddrs.end - start, sizeof(code)) : 0;
+
+	if (!binary_read(binary, start, code, size))
+		return false;
+	for (uint64_t from = start; from + 1 < start + size; from++) {
+		if (arch_short_jump_target(code + (from - start), from) != vaddr)
+			continue;
+		if (is_used_by(binary, &(struct transfer){ vaddr, from }, depth))
+			return true;
+		has_callers = true;
+	}
+	return !has_callers;
 }
 
 bool callers_use_result(struct binary *binary, uint64_t vaddr)

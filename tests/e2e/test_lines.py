@@ -45,6 +45,13 @@ def test_a_variable_that_is_optimised_out_hides_no_other(utrace, lines):
     assert (point["args"], point["unavailable"]) == ({"kept": 42}, {"gone": "optimised out"})
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_result_that_the_compiler_dropped_is_not_invented(compiler, programs, utrace):
+    program = programs.build("lines.c", compiler=compiler)
+    [call] = utrace(JSON, "unheeded", "--", program).trace.calls
+    assert (call["args"], call["unavailable"]) == ({"amount": 0}, {"ret": "no caller uses it"})
+
+
 def test_variables_lines_and_instances_are_listed(utrace, lines):
     place = line("after the call")
     assert utrace("--vars", "forgetful", place, "-x", lines).stdout.splitlines() == [
