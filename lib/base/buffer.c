@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 
@@ -47,18 +48,37 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 	free(text);
 }
 
-/* Writes the digits so that they end at `end`, and returns where they begin. */
-static char *digits_before(char *end, uint64_t number)
+static int count_digits(uint64_t number)
 {
-	do
-		*--end = (char)('0' + number % 10);
-	while (number /= 10);
-	return end;
+	int digits = 1;
+
+	for (; number >= 10000; number /= 10000)
+		digits += 4;
+	return digits + (number >= 10) + (number >= 100) + (number >= 1000);
+}
+
+/* Writes the last `count` digits so that they end at `end`, and returns the rest of the number. */
+static inline uint64_t put_digits(char *end, uint64_t number, int count)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+
+	for (; count >= 2; count -= 2, number /= 100)
+		memcpy(end -= 2, pairs + number % 100 * 2, 2);
+	if (!count)
+		return number;
+	end[-1] = (char)('0' + number % 10);
+	return number / 10;
 }
 
 void buffer_unsigned(struct buffer *buffer, uint64_t number)
 {
-	buffer_fixed(buffer, number, 0, 0);
+	int digits = count_digits(number);
+
+	put_digits(buffer_room(buffer, NUMBER_ROOM) + digits, number, digits);
+	buffer->length += digits;
 }
 
 void buffer_signed(struct buffer *buffer, int64_t number)
@@ -82,19 +102,15 @@ void buffer_hex(struct buffer *buffer, uint64_t number)
 
 void buffer_fixed(struct buffer *buffer, uint64_t number, int decimals, int width)
 {
-	char scratch[2 * NUMBER_ROOM];
-	char *end = scratch + NUMBER_ROOM;
-	char *at = end;
+	int whole = MAX(count_digits(number) - decimals, 1);
+	int length = MAX(whole + (decimals ? decimals + 1 : 0), width);
+	char *end = (char *)memset(buffer_room(buffer, NUMBER_ROOM), ' ', NUMBER_ROOM) + length;
 
-	memset(scratch, ' ', sizeof(scratch));
-	for (int i = 0; i < decimals; i++, number /= 10)
-		*--at = (char)('0' + number % 10);
-	if (decimals)
-		*--at = '.';
-	at = digits_before(at, number);
-	if (end - at < width)
-		at = end - width;
-	/* A copy of constant size is a few moves; the excess is overwritten later. */
-	memcpy(buffer_room(buffer, NUMBER_ROOM), at, NUMBER_ROOM);
-	buffer->length += end - at;
+	if (decimals) {
+		number = put_digits(end, number, decimals);
+		end -= decimals + 1;
+		*end = '.';
+	}
+	put_digits(end, number, whole);
+	buffer->length += length;
 }

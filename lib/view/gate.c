@@ -59,16 +59,14 @@ static bool point_passes(struct gate *gate, const struct event *event)
 	return !is_full(gate) || map_get(&gate->open, event->call->parent);
 }
 
-static bool passes(struct gate *gate, struct event *event)
+static bool passes(struct gate *gate, const struct event *event)
 {
 	enum only only = gate->options.only;
 
 	switch (event->type) {
 	case EVENT_ENTER:
-		event->is_alone |= only == ONLY_ENTER;
 		return only != ONLY_EXIT && admit(gate, event);
 	case EVENT_EXIT:
-		event->is_alone |= only == ONLY_EXIT;
 		if (only == ONLY_ENTER)
 			return false;
 		if (event->is_alone)
@@ -80,7 +78,6 @@ static bool passes(struct gate *gate, struct event *event)
 		gate->tally->lost += event->lost == LOST_UNKNOWN ? 0 : event->lost;
 		return true;
 	case EVENT_END:
-		event->calls = gate->tally->calls;
 		gate->tally->lost = event->lost;
 		return true;
 	default:
@@ -91,11 +88,18 @@ static bool passes(struct gate *gate, struct event *event)
 static void gate_emit(struct sink *sink, const struct event *event)
 {
 	struct gate *gate = (struct gate *)sink;
-	struct event marked = *event;
+	struct event marked;
 
+	/* Copied only if it may change, since every event comes through here. */
+	if (gate->options.only != ONLY_BOTH || event->type == EVENT_END) {
+		marked = *event;
+		marked.is_alone |= event->type == EVENT_ENTER || event->type == EVENT_EXIT;
+		marked.calls = gate->tally->calls;
+		event = &marked;
+	}
 	gate->now_ns = MAX(gate->now_ns, event->time_ns);
-	if (passes(gate, &marked))
-		sink_emit(gate->next, &marked);
+	if (passes(gate, event))
+		sink_emit(gate->next, event);
 	if (is_full(gate) && (!gate->open.count || gate->turned_away >= GRACE_CALLS ||
 			      gate->now_ns >= gate->last_admitted_ns + GRACE_NS))
 		gate->tally->is_satisfied = true;

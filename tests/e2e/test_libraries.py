@@ -166,7 +166,9 @@ def test_sqlite_is_traced_inside_python(utrace, programs):
 
 
 NGINX = """daemon off; pid nginx.pid; error_log stderr; worker_processes 1; events {}
-http { access_log off; server { listen unix:%s; return 200 "hello"; } }"""
+http { client_body_temp_path body; fastcgi_temp_path fastcgi; proxy_temp_path proxy;
+scgi_temp_path scgi; uwsgi_temp_path uwsgi;
+access_log off; server { listen unix:%s; return 200 "hello"; } }"""
 
 GET = """import socket, sys
 with socket.socket(socket.AF_UNIX) as server:
