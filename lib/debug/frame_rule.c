@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "binary/separate.h"
+#include "binary/symbols.h"
 
 static void rules_build(struct binary *binary, void *index)
 {
@@ -32,4 +33,33 @@ bool frame_rule_at(struct binary *binary, uint64_t vaddr, struct operand *out, u
 	dwarf_frame_info(frame, NULL, end_vaddr, NULL);
 	*out = (struct operand){ .reg = (int)rule->number, .offset = (int64_t)rule->number2 };
 	return true;
+}
+
+bool frame_rule_is_named(struct binary *binary, uint64_t vaddr, int64_t offset, uint64_t size)
+{
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+	struct instruction step;
+	struct range extent;
+
+	if (!segment || !symbols_extent(binary, vaddr, &extent) || extent.end > segment->vaddrs.end)
+		return false;
+
+	size_t length = extent.end - vaddr;
+	AUTO(free) uint8_t *code = memory_resize(NULL, length, 1);
+
+	if (!binary_read(binary, vaddr, code, length))
+		return false;
+	for (size_t at = 0; arch_decode(code + at, length - at, vaddr + at, &step);
+	     at += step.length) {
+		struct effects effects;
+		struct operand rule;
+		uint64_t end;
+
+		arch_effects(code + at, &step, &effects);
+		if (effects.has_address && frame_rule_at(binary, step.vaddr, &rule, &end) &&
+		    rule.reg == effects.address.reg &&
+		    (uint64_t)effects.address.offset - rule.offset + arch.call_push - offset < size)
+			return true;
+	}
+	return false;
 }

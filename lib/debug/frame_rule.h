@@ -10,3 +10,9 @@
  * ends. False if there is no rule, or a more involved one.
  */
 bool frame_rule_at(struct binary *binary, uint64_t vaddr, struct operand *out, uint64_t *end_vaddr);
+
+/*
+ * Whether an instruction of the function at `vaddr` is seen to name one of `size` bytes that are
+ * `offset` above the stack pointer at its entry.
+ */
+bool frame_rule_is_named(struct binary *binary, uint64_t vaddr, int64_t offset, uint64_t size);

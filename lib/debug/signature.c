@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 #include "debug/callers.h"
+#include "debug/frame_rule.h"
 #include "debug/go_places.h"
 #include "debug/locate.h"
 #include "debug/parameters.h"
@@ -126,6 +127,18 @@ static void drop_unused(struct signature *signature, size_t index, const struct 
 	}
 }
 
+/* Nor do they fill a struct on the stack that is never read, though it keeps its location. */
+static void drop_unread(const struct scope *scope, struct variable *parameter)
+{
+	const struct piece *first = parameter->location.pieces;
+
+	if (parameter->location.count && type_has_members(parameter->type) &&
+	    is_on_callers_stack(first) &&
+	    !frame_rule_is_named(scope->binary, scope->vaddr, first->path.addend,
+				 parameter->type->size))
+		parameter->location.count = 0;
+}
+
 /* Under ms_abi, the prologue stores the registers in room that the caller has made for them. */
 static void drop_unstored(const struct prologue *prologue, struct location *location)
 {
@@ -158,6 +171,8 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 	}
 	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
 		drop_unstored(signature->moment.prologue, &parameters->items[i].location);
+	for (size_t i = 0; i < parameters->count && signature->is_llvm_optimised; i++)
+		drop_unread(&signature->scope, &parameters->items[i]);
 	return holds;
 }
 
