@@ -22,7 +22,7 @@ void search_init(struct search *search, const struct config *config, struct repo
 			    { pattern,
 			      .wants_imports = config->traces_library_calls && !pattern->file });
 	vector_each(pattern, &config->view.within)
-		vector_push(&search->queries, { .pattern = pattern });
+		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
 }
 
 static match_vector *found_in(struct search *search, const struct binary *binary)
@@ -54,8 +54,10 @@ static void keep(struct search *search, struct query *query, match_vector *match
 
 	match_vector *found = found_in(search, binary);
 
-	vector_each(match, matches)
+	vector_each(match, matches) {
+		match->is_context = query->is_context;
 		vector_push(found, *match);
+	}
 	select_merge(found);
 }
 

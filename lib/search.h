@@ -10,6 +10,7 @@ struct query {
 	const struct pattern *pattern;
 	bool wants_imports;
 	bool is_implied; /* the user did not write it */
+	bool is_context; /* it is one of --within */
 	bool has_matched;
 	bool waits;
 	struct map searched; /* binary -> whether it matched there */

@@ -339,9 +339,19 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 			  decoded.info.mnemonic == ZYDIS_MNEMONIC_IDIV;
 }
 
-/*
- * Position-independent code adds a table's address to an offset from it, and jumps to the sum.
- * A function pointer is never a sum of two registers.
+static bool indexes_memory(const uint8_t *code, const struct instruction *run, size_t count)
+{
+	struct effects effects;
+
+	for (size_t i = 0; i < count; i++) {
+		arch_effects(code + (run[i].vaddr - run->vaddr), &run[i], &effects);
+		if (effects.has_address && effects.address.is_memory && effects.address.is_indexed)
+			return true;
+	}
+	return false;
+}
+
+/* Position-independent code loads an offset from a table, and jumps to it plus the table's address.
  */
 bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t count)
 {
@@ -364,7 +374,8 @@ bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t c
 		if (effects.written & REGISTER_BIT(target.reg))
 			return decode_fully(bytes, run[i].length, &decoded) &&
 			       decoded.info.mnemonic == ZYDIS_MNEMONIC_ADD &&
-			       decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
+			       decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			       indexes_memory(code, run, i);
 	}
 	return false;
 }

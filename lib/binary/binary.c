@@ -156,6 +156,9 @@ static void load_dependencies(struct binary *binary)
 		const char *name =
 			elf_strptr(binary->elf, dynamic.header.sh_link, entry.d_un.d_val);
 
+		binary->has_text_relocations |=
+			entry.d_tag == DT_TEXTREL ||
+			(entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_TEXTREL));
 		if (name && entry.d_tag == DT_SONAME)
 			binary->soname = name;
 		if (name && entry.d_tag == DT_NEEDED)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table of functions that Go's runtime needs, and so keeps when stripped. For this folder only.
+/* The table of functions that Go's runtime needs, and so keeps when stripped.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sections through libelf, for this folder only. */
+/* Sections through libelf. */
 #pragma once
 
 #include <gelf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A file's debug information, wherever it is kept. For this folder only. */
+/* A file's debug information, wherever it is kept. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -75,6 +75,15 @@ static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 	       !is_called_anew(hit);
 }
 
+/* A uretprobe has replaced the return address by the second hit. */
+static bool is_restarted(const struct frame *frame, const struct hit *hit)
+{
+	const struct traced *traced = hit->action->traced;
+
+	return traced->may_restart && frame->traced == traced && frame->state == FRAME_RUNNING &&
+	       (traced->has_uretprobe || frame->spot.caller == hit->spot.caller);
+}
+
 /* Whether this is still the call on top: the compiler's split of it, or a library call arriving. */
 static bool continues(const struct frame *top, const struct hit *hit)
 {
@@ -119,6 +128,8 @@ static void on_enter(const struct hit *hit)
 
 	struct frame *same = unwind_to(hit);
 
+	if (same && is_restarted(same, hit))
+		return;
 	if (same && !has_jumped_here(same, hit))
 		unwind(hit, hit->spot.position);
 	else if (same && same->state == FRAME_AWAY)
@@ -233,6 +244,17 @@ static void on_landing(const struct hit *hit)
 		return_all(hit);
 }
 
+static void on_catch(const struct hit *hit)
+{
+	const struct frame *same = unwind_to(hit);
+
+	/* The function that marks the catch may itself be traced, and be there already. */
+	if (hit->action->mark == MARK_LAST_CATCH)
+		unwind(hit, UINT64_MAX);
+	else if (same && same->spot.caller != hit->spot.caller)
+		unwind(hit, hit->spot.position);
+}
+
 static void on_loop(const struct hit *hit)
 {
 	map_add(&hit->thread->process->loops, loop_key(hit));
@@ -262,7 +284,7 @@ static struct spot spot_of(const struct action *action, const struct record *rec
 {
 	struct spot spot = { record_word(record, action->stack_slot) + action->stack_delta, 0 };
 
-	if (action->kind == ACTION_CALL)
+	if (action->kind == ACTION_CALL || (action->kind == ACTION_CATCH && action->target_vaddr))
 		spot.caller = record->bias + action->target_vaddr;
 	else if (action->caller_slot != NO_SLOT)
 		spot.caller = record_word(record, action->caller_slot) & ADDRESS_MASK;
@@ -276,6 +298,7 @@ void pair_hit(struct calls *calls, const struct record *record)
 		[ACTION_POINT] = on_point,     [ACTION_LOOP] = on_loop,
 		[ACTION_JUMP] = on_jump,       [ACTION_JUMP_IN] = on_enter,
 		[ACTION_CALL] = on_enter,      [ACTION_RETURN] = on_return,
+		[ACTION_CATCH] = on_catch,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
 

@@ -4,7 +4,7 @@
 #include "calls/frames.h"
 
 /*
- * How far from its open frames a hit may be and still be on a stack: as far as a stack goes, until
+ * How far below its open frames a hit may be and still be on a stack: as far as a stack goes, until
  * the process shows that it has small stacks which may lie side by side.
  */
 enum {
@@ -115,7 +115,12 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 		uint64_t distance =
 			candidates[i] ? distance_to(candidates[i], position) : UINT64_MAX;
 
-		if (distance <= (i < 2 ? reach : NEAR) && distance < best_distance) {
+		/* A catch is marked, so a hit far above all open frames is more likely on another
+		 * stack. */
+		bool is_below = distance != UINT64_MAX &&
+				position < candidates[i]->frames.items[0]->spot.position;
+
+		if (distance <= (i < 2 && is_below ? reach : NEAR) && distance < best_distance) {
 			best = candidates[i];
 			best_distance = distance;
 		}

@@ -12,10 +12,11 @@
 #include "binary/imports.h"
 #include "binary/symbols.h"
 #include "plan/computed.h"
+#include "plan/tables.h"
 
 enum {
 	LARGEST_PART = 64 << 20,
-	MOST_PARTS = 64,
+	MOST_PARTS = 256,
 	LONGEST_PADDING = 64
 };
 
@@ -59,7 +60,7 @@ static bool add_part(struct walk *walk, struct range vaddrs)
 
 	if (size > LARGEST_PART || body->parts.count == MOST_PARTS)
 		return fail(walk->err, "its code is too large or too scattered");
-	vector_push(&body->parts, { vaddrs, memory_zeroed(size), memory_zeroed(size) });
+	vector_push(&body->parts, { vaddrs, memory_zeroed(size), memory_zeroed(size), false });
 	return binary_read(body->binary, vaddrs.start, vector_last(&body->parts)->code, size) ||
 	       fail(walk->err, "its code cannot be read");
 }
@@ -232,6 +233,20 @@ static bool add_cold_parts(struct walk *walk)
 	return true;
 }
 
+static bool add_table_parts(struct walk *walk)
+{
+	AUTO(vector_free) range_vector found = { 0 };
+
+	if (walk->body->has_hidden_targets)
+		tables_find_parts(walk->body, &found);
+	vector_each(vaddrs, &found) {
+		if (!part_at(walk->body, vaddrs->start) && !add_part(walk, *vaddrs))
+			return false;
+		part_at(walk->body, vaddrs->start)->is_own = true;
+	}
+	return true;
+}
+
 static bool walk_hidden_code(struct walk *walk)
 {
 	struct body *body = walk->body;
@@ -239,11 +254,13 @@ static bool walk_hidden_code(struct walk *walk)
 
 	if (!body->has_hidden_targets && !(frame && frame->has_handlers) && !body->binary->is_go)
 		return true;
-	if (!add_cold_parts(walk))
+	if (!walk_gaps(walk, body->parts.items[0]) || !add_cold_parts(walk) ||
+	    !add_table_parts(walk))
 		return false;
-	for (size_t i = 0; i < body->parts.count; i++) {
+	for (size_t i = 1; i < body->parts.count; i++) {
 		struct body_part part = body->parts.items[i];
-		bool is_own = i == 0 || !symbols_is_call_target(body->binary, part.vaddrs.start);
+		bool is_own =
+			part.is_own || !symbols_is_call_target(body->binary, part.vaddrs.start);
 
 		if (is_own && !walk_gaps(walk, part))
 			return false;

@@ -26,6 +26,7 @@ struct body_part {
 	struct range vaddrs;
 	uint8_t *code;
 	uint8_t *marks;
+	bool is_own; /* not another function's, so all the code in it counts */
 };
 
 struct body {

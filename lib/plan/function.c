@@ -101,6 +101,15 @@ static bool may_be_filtered(struct object *object, const struct traced *traced,
 	       (!object->plan->options.wants_returns || !safety_doubt(object, body));
 }
 
+static bool is_leaf(const struct body *body)
+{
+	vector_each(step, &body->instructions) {
+		if (step->flow == FLOW_CALL)
+			return false;
+	}
+	return true;
+}
+
 /* On failure nothing is planted, and the error is the reason. */
 static bool plan_function(struct object *object, const struct match *match,
 			  const struct capture *capture, struct error *err)
@@ -138,6 +147,7 @@ static bool plan_function(struct object *object, const struct match *match,
 	struct action *action = object_add_action(object, site, &entry, ACTION_ENTER);
 
 	traced->has_returns = has_returns;
+	traced->may_restart = body_effects(&body, entry.instruction).may_fault && is_leaf(&body);
 	traced->has_uretprobe = has_uretprobe;
 	traced->may_be_filtered = may_be_filtered(object, traced, &body);
 	captures_attach(object, site, action, traced);

@@ -1,33 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/marks.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <ucontext.h>
 
 #include "base/text.h"
 #include "plan/libcalls.h"
 
+enum {
+	NO_STACK = -1,
+	MOST_USES = 2000
+};
+
+enum where {
+	AT_ENTRY,
+	AFTER_CALLS,  /* it returns a second time */
+	AT_LAST_CALL, /* of Go's own way out, once the deferred calls have run */
+};
+
 static const struct mark_spec {
-	const char *name;
+	const char *name; /* a glob if it is mangled */
 	enum mark mark;
-	int64_t stack_at; /* where a stack_t is in the first argument, or -1 */
+	int64_t stack_at; /* where a stack_t is in the first argument */
+	enum where where;
 } specs[] = {
-	{ "makecontext", MARK_FIBER, offsetof(ucontext_t, uc_stack) },
-	{ "sigaltstack", MARK_SIGNAL_STACK, 0 },
-	{ "swapcontext", MARK_SWITCH, -1 },
-	{ "jump_fcontext", MARK_SWITCH, -1 },
-	{ "pthread_exit", MARK_THREAD_EXIT, -1 },
-	{ "thrd_exit", MARK_THREAD_EXIT, -1 },
-	{ "pthread_cancel", MARK_CANCEL, -1 },
+	{ "makecontext", MARK_FIBER, offsetof(ucontext_t, uc_stack), AT_ENTRY },
+	{ "sigaltstack", MARK_SIGNAL_STACK, 0, AT_ENTRY },
+	{ "swapcontext", MARK_SWITCH, NO_STACK, AT_ENTRY },
+	{ "jump_fcontext", MARK_SWITCH, NO_STACK, AT_ENTRY },
+	{ "pthread_exit", MARK_THREAD_EXIT, NO_STACK, AT_ENTRY },
+	{ "thrd_exit", MARK_THREAD_EXIT, NO_STACK, AT_ENTRY },
+	{ "pthread_cancel", MARK_CANCEL, NO_STACK, AT_ENTRY },
+	{ "__cxa_begin_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "_ZN3std9panicking*7cleanup17h*E", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "runtime.deferreturn", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "runtime.Goexit", MARK_LAST_CATCH, NO_STACK, AT_LAST_CALL },
+	{ "setjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
+	{ "_setjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
+	{ "sigsetjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
+	{ "__sigsetjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
 };
 
 static const struct mark_spec *spec_of(const char *name)
 {
 	for (size_t i = 0; name && i < COUNT_OF(specs); i++) {
-		if (name[0] == specs[i].name[0] && text_equal(name, specs[i].name))
+		const char *wanted = specs[i].name;
+
+		if (name[0] == wanted[0] && strncmp(name, wanted, 6) == 0 &&
+		    fnmatch(wanted, name, 0) == 0)
 			return &specs[i];
 	}
 	return NULL;
+}
+
+static enum action_kind kind_of(const struct mark_spec *spec)
+{
+	return spec->mark == MARK_CATCH || spec->mark == MARK_LAST_CATCH ? ACTION_CATCH
+									 : ACTION_MARK;
 }
 
 static void describe(struct site *site, struct action *action, const struct mark_spec *spec)
@@ -35,12 +65,24 @@ static void describe(struct site *site, struct action *action, const struct mark
 	int first = arch.argument_registers[0];
 
 	action->mark = spec->mark;
-	if (spec->stack_at < 0)
+	if (spec->stack_at == NO_STACK)
 		return;
 	action->value_slot =
 		site_slot(site, fetch_load(first, spec->stack_at + offsetof(stack_t, ss_sp)));
 	action->second_slot =
 		site_slot(site, fetch_load(first, spec->stack_at + offsetof(stack_t, ss_size)));
+}
+
+static void mark_place(struct object *object, const struct place *place,
+		       const struct mark_spec *spec)
+{
+	struct site *site = object_site(object, place->instruction);
+	struct action *action = object_add_action(object, site, place, kind_of(spec));
+
+	/* After a longjmp, what is below the stack is the dead frame's own return address. */
+	if (spec->where == AFTER_CALLS)
+		action->target_vaddr = site->vaddr;
+	describe(site, action, spec);
 }
 
 static void mark_definition(struct object *object, uint64_t vaddr, const struct mark_spec *spec)
@@ -51,22 +93,52 @@ static void mark_definition(struct object *object, uint64_t vaddr, const struct 
 	struct place place;
 
 	needs.registers |= REGISTER_BIT(arch.argument_registers[0]);
-	if (body_read(object->binary, vaddr, &body, &unused) &&
-	    place_entry(&body, needs, &place, &unused)) {
-		struct site *site = object_site(object, place.instruction);
+	if (!body_read(object->binary, vaddr, &body, &unused))
+		return;
+	if (spec->where == AT_ENTRY && place_entry(&body, needs, &place, &unused))
+		mark_place(object, &place, spec);
+	vector_each(step, &body.instructions) {
+		struct symbols callee = symbols_at(object->binary, step->target);
 
-		describe(site, object_add_action(object, site, &place, ACTION_MARK), spec);
+		if (spec->where == AT_LAST_CALL && callee.count &&
+		    text_equal(callee.items[0].raw, "runtime.goexit1"))
+			mark_place(object, &(struct place){ .instruction = step }, spec);
 	}
 }
 
 static void mark_use(struct object *object, const struct use *use, void *context)
 {
+	const struct mark_spec *spec = use->value;
+	struct action *action;
+	struct place place;
 	struct site *site;
-	struct action *action = libcalls_at_use(object, use, ACTION_MARK, &site);
 
 	(void)context;
-	if (action)
-		describe(site, action, use->value);
+	if (spec->where == AT_ENTRY &&
+	    (action = libcalls_at_use(object, use, kind_of(spec), &site)))
+		describe(site, action, spec);
+	if (spec->where == AFTER_CALLS && use->instruction->flow == FLOW_CALL &&
+	    place_landing(use->body, use->instruction,
+			  object_needs(object, use->instruction->vaddr), &place))
+		mark_place(object, &place, spec);
+}
+
+static void mark_import(struct object *object, const struct import *import, struct map *used)
+{
+	const struct mark_spec *spec = spec_of(import->raw);
+	struct action *action;
+	struct site *site;
+
+	if (!spec)
+		return;
+	if (spec->where == AT_ENTRY &&
+	    (action = libcalls_at_stub(object, import, kind_of(spec), &site))) {
+		describe(site, action, spec);
+		return;
+	}
+	map_put(used, import->slot_vaddr, (void *)spec);
+	if (import->stub_vaddr)
+		map_put(used, import->stub_vaddr, (void *)spec);
 }
 
 void marks_plant(struct object *object)
@@ -74,25 +146,18 @@ void marks_plant(struct object *object)
 	struct symbols symbols = symbols_all(object->binary);
 	struct imports imports = imports_all(object->binary);
 	AUTO(map_free) struct map defined = { 0 };
-	AUTO(map_free) struct map slots = { 0 };
+	AUTO(map_free) struct map used = { 0 };
 
 	object->cause = NULL;
 	vector_each(symbol, &symbols) {
 		const struct mark_spec *spec = spec_of(symbol->raw);
 
-		if (spec && map_add(&defined, symbol->vaddr))
+		if (spec && spec->where == AFTER_CALLS)
+			map_put(&used, symbol->vaddr, (void *)spec);
+		else if (spec && map_add(&defined, symbol->vaddr))
 			mark_definition(object, symbol->vaddr, spec);
 	}
-	vector_each(import, &imports) {
-		const struct mark_spec *spec = spec_of(import->raw);
-		struct site *site;
-		struct action *action =
-			spec ? libcalls_at_stub(object, import, ACTION_MARK, &site) : NULL;
-
-		if (action)
-			describe(site, action, spec);
-		else if (spec)
-			map_put(&slots, import->slot_vaddr, (void *)spec);
-	}
-	callers_visit(object, &slots, SIZE_MAX, mark_use, NULL);
+	vector_each(import, &imports)
+		mark_import(object, import, &used);
+	callers_visit(object, &used, MOST_USES, mark_use, NULL);
 }

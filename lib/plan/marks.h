@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Silent probes on the few functions that give a thread another stack or end it, without which
- * a switch of stacks could pass for an exception. For this folder only.
+ * Silent probes on the few functions that catch an exception, give a thread another stack, or end
+ * it. Without them, dead frames would stay open, and a switch of stacks could pass for unwinding.
+ * For this folder only.
  */
 #pragma once
 

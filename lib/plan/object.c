@@ -63,7 +63,8 @@ struct traced *object_add_traced(struct object *object, const char *name, struct
 	struct traced *traced = NEW(struct traced);
 
 	*traced = (struct traced){
-		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start) },
+		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start),
+			      binary_build_id(binary) },
 		.binary = binary,
 		.vaddrs = vaddrs,
 		.capture = capture,

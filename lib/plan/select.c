@@ -198,10 +198,21 @@ void select_exclude(match_vector *matches, const struct pattern *pattern)
 static int compare_matches(const void *left, const void *right)
 {
 	const struct match *a = left, *b = right;
+	const int orders[] = {
+		ORDER(a->vaddr, b->vaddr),
+		ORDER(a->kind, b->kind),
+		ORDER(a->point.view, b->point.view),
+		ORDER((uintptr_t)a->point.instance, (uintptr_t)b->point.instance),
+		ORDER(a->point.line, b->point.line),
+		ORDER(a->is_context, b->is_context),
+		ORDER(b->is_literal, a->is_literal),
+	};
 
-	return ORDER(a->vaddr, b->vaddr) ?: ORDER(a->kind, b->kind) ?: ORDER(a->point.view, b->point.view) ?:
-ORDER((uintptr_t)a->point.instance, (uintptr_t)b->point.instance) ?: ORDER(a->point.line, b->point.line) ?: ORDER(a->is_context, b->is_context) ?: ORDER(b->is_literal, a->is_literal) ?:
-		       ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?: strcmp(a->name, b->name);
+	for (size_t i = 0; i < COUNT_OF(orders); i++) {
+		if (orders[i])
+			return orders[i];
+	}
+	return ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?: strcmp(a->name, b->name);
 }
 
 void select_merge(match_vector *matches)

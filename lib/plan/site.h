@@ -27,8 +27,10 @@ struct traced {
 	bool may_be_filtered; /* the kernel may drop its entries without confusing the pairing */
 	bool has_returns;     /* they are probed */
 	bool has_uretprobe;
-	bool is_import;	   /* it is in another file, and is seen from its callers in this one */
-	bool is_part;	   /* a call from the earlier part of its function is no new call */
+	bool may_restart; /* it calls nothing, and its entry probe fires again after a handled fault
+			   */
+	bool is_import;	  /* it is in another file, and is seen from its callers in this one */
+	bool is_part;	  /* a call from the earlier part of its function is no new call */
 	bool is_outermost; /* it runs once in a process */
 	bool is_dropped;   /* the kernel refused one of its probes */
 };
@@ -36,6 +38,7 @@ struct traced {
 /* At one site, actions happen in this order. */
 enum action_kind {
 	ACTION_LANDING, /* a call has returned to here */
+	ACTION_CATCH,	/* the frames from this position down are dead */
 	ACTION_ENTER,
 	ACTION_POINT,
 	ACTION_MARK,
@@ -59,6 +62,8 @@ enum mark {
 	MARK_SWITCH, /* to another stack */
 	MARK_THREAD_EXIT,
 	MARK_CANCEL,
+	MARK_CATCH,
+	MARK_LAST_CATCH, /* all the frames of the stack are dead */
 };
 
 /*

@@ -13,6 +13,7 @@ struct function {
 	const char *name;
 	const char *object; /* the path of its file */
 	uint64_t file_offset;
+	const char *build_id; /* of its file, in hexadecimal; may be NULL */
 };
 
 struct call {

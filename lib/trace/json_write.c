@@ -123,6 +123,8 @@ void json_add_function(struct buffer *out, const struct function *function)
 	add_optional(out, ",\"func\":", function->name);
 	add_optional(out, ",\"object\":", function->object);
 	add_number(out, ",\"offset\":", function->file_offset);
+	if (function->build_id && name_is_missing(function->name))
+		add_optional(out, ",\"build_id\":", function->build_id);
 }
 
 static void add_frame(struct buffer *out, const struct stack_frame *frame)

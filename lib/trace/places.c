@@ -62,6 +62,7 @@ const struct function *places_function(struct places *places, struct stack_frame
 		keep(places, (found.count ? found.frames[found.count - 1] : &saved)->function);
 	function->object = keep(places, saved.object);
 	function->file_offset = saved.file_offset;
+	function->build_id = keep(places, saved.build_id);
 	return entry->value = function;
 }
 

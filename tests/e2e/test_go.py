@@ -30,6 +30,12 @@ def test_entries_alone_are_not_doubled_by_stack_growth(utrace, programs):
     assert run.trace.counts() == run.tally("main.descend")
 
 
+def test_a_panic_or_goexit_ends_a_call_even_if_nothing_around_it_is_traced(utrace, programs):
+    run = utrace(JSON, "main.fail", "main.quit", "--", programs.build("goroutines.go"))
+    assert run.trace.ends("main.fail") == {"unwound": run.tally()["main.fail"]}
+    assert run.trace.ends("main.quit") == {"unwound": 1}
+
+
 def test_go_never_gets_a_uretprobe(utrace, programs):
     program = programs.build("goroutines.go")
     run = utrace("--returns=uretprobe", "--dry-run", "main.*", "--", program)

@@ -80,3 +80,30 @@ def test_a_slowed_target_is_reported_once_with_the_cure(utrace, puppet):
     run = utrace("-q", "-o", "/dev/null", "tick", "tock", "--", puppet, "tock 10", "tick 400000")
     [warning] = [message for message in run.messages if "slowing" in message]
     assert warning.endswith(" -N 'tick'")
+
+
+@pytest.mark.parametrize("returns", ["auto", "sites"])
+def test_an_entry_that_faults_and_runs_again_is_one_call(utrace, programs, returns):
+    run = utrace(JSON, f"--returns={returns}", "load", "--", programs.build("corners.c"))
+    assert run.trace.ends("load") == {"return": 1}
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-fno-PIE", "-no-pie"]), ("clang", ["-fbasic-block-sections=all"])],
+    ids=str)
+def test_a_case_that_lies_outside_its_stripped_function_still_ends_it(utrace, programs, compiler,
+                                                                      flags):
+    program = programs.build("corners.c", compiler=compiler, flags=flags)
+    [pick] = utrace("-l", "pick", "-x", program).listing
+    if compiler == "gcc":
+        subprocess.run(["strip", program], check=True)
+    run = utrace(JSON, f"{pick.address:#x}()", "--", program)
+    assert [(call.end, str(call.record.get("ret"))) for call in run.trace.calls] == [
+        ("return", result) for result in run.findall(r"^picked (\d+)")]
+
+
+def test_code_that_the_loader_rewrites_is_not_probed(utrace, programs):
+    library = programs.build(
+        "corners.c", flags=["-fno-pic", "-mcmodel=large", "-shared", "-Wl,-z,notext"])
+    run = utrace("--dry-run", "pick", "-x", library, status=125)
+    assert "text relocations" in run.skipped[str(library)]

@@ -72,12 +72,20 @@ def test_an_exception_closes_the_frames_it_crosses(utrace, spawn, programs, comp
 @pytest.mark.parametrize("level", ["0", "2"])
 def test_a_rust_panic_closes_the_frames_it_crosses(utrace, programs, level):
     program = programs.build("panics.rs", compiler="/usr/bin/rustc", flags=[f"-Copt-level={level}"])
-    run = utrace(JSON, "panics::main", "panics::outer", "panics::inner", "--", program)
+    run = utrace(JSON, "panics::outer", "panics::inner", "--", program)
     expected = [{"returned": "return", "panicked": "unwound"}[outcome]
                 for outcome in run.findall("^(?:returned|panicked)$")]
     assert Counter(expected) == {"return": 3, "unwound": 3}
     for function in "panics::outer", "panics::inner":
         assert [call.end for call in run.trace.calls_of(function)] == expected
+
+
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-fno-plt"], ["-static"]], ids=lambda f: f[-1])
+def test_dead_frames_adopt_no_later_call(utrace, programs, flags):
+    run = utrace(JSON, "request", "thrower", "later", "--",
+                 programs.build("catches.cpp", flags=flags))
+    assert [(call.func, call.depth, call.end) for call in run.trace.calls] == [
+        ("request", 0, "unwound"), ("thrower", 1, "unwound"), ("later", 0, "return")] * 2
 
 
 def check_fibers(trace, tally):
