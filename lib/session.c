@@ -52,7 +52,7 @@ static void add_point(struct session *session, struct record record, struct poin
 
 static void deliver(struct session *session, struct record *record)
 {
-	static const struct function timer = { "sample", "[timer]", 0 };
+	static const struct function timer = { .name = "sample", .object = "[timer]" };
 	struct files *files = &session->search.files;
 
 	if (record->sample)

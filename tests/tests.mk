@@ -15,7 +15,8 @@ LINT_PACKAGES := libcmocka-dev g++ clang-format clang-tidy flake8 shellcheck man
 # The distribution's, which sees the packages above.
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
-PYTEST_FLAGS ?= -n 2
+# The tests mostly wait for the kernel.
+PYTEST_FLAGS ?= -n 4
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 

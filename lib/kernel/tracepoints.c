@@ -46,7 +46,7 @@ static bool add_event(struct tracepoints *set, const char *system, const char *n
 	*point = (struct tracepoint){ format->id,
 				      format->system,
 				      format->name,
-				      { keep(set, title), "[kernel]", 0 },
+				      { .name = keep(set, title), .object = "[kernel]" },
 				      format };
 	map_put(&set->by_type, point->type, point);
 	return true;

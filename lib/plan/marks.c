@@ -34,6 +34,7 @@ static const struct mark_spec {
 	{ "pthread_cancel", MARK_CANCEL, NO_STACK, AT_ENTRY },
 	{ "__cxa_begin_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "_ZN3std9panicking*7cleanup17h*E", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "_ZN3std9panicking*8do_catch17h*E", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "runtime.deferreturn", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "runtime.Goexit", MARK_LAST_CATCH, NO_STACK, AT_LAST_CALL },
 	{ "setjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },

@@ -7,10 +7,11 @@ enum {
 	MOST_ENTRIES = 4096
 };
 
-static bool is_inside(const struct body *body, uint64_t vaddr)
+static bool is_known(const struct body *body, uint64_t vaddr, struct range *extent)
 {
 	vector_each(part, &body->parts) {
-		if (range_has(part->vaddrs, vaddr))
+		*extent = part->vaddrs;
+		if (range_has(*extent, vaddr))
 			return true;
 	}
 	return false;
@@ -22,11 +23,8 @@ static bool is_stray_part(struct binary *binary, uint64_t target, struct range *
 	if (!symbols_extent(binary, target, extent))
 		return false;
 
-	const struct symbol *symbol = symbols_covering(binary, target);
-
-	if (!symbols_is_call_target(binary, extent->start))
-		return true;
-	return extent->start == target && (!symbol || strstr(symbol->raw, ".__part."));
+	return !symbols_is_call_target(binary, extent->start) ||
+	       (extent->start == target && !symbols_covering(binary, target));
 }
 
 /* Nothing says where a table ends, so it is read up to the first entry that makes no sense. */
@@ -44,14 +42,14 @@ static void read_table(const struct body *body, uint64_t table, bool is_relative
 
 		uint64_t target = is_relative ? table + (int32_t)entry : entry;
 
-		if (is_inside(body, target))
+		if (is_known(body, target, &extent))
 			leads_inside = true;
-		else if (is_stray_part(body->binary, target, &extent))
-			vector_push(out, extent);
-		else
+		else if (!is_stray_part(body->binary, target, &extent))
 			break;
+		vector_push(out, extent);
 	}
-	if (!leads_inside)
+	/* A table of addresses may be one of functions; a table of offsets is always a switch's. */
+	if (!leads_inside && !is_relative)
 		out->count = first;
 }
 
