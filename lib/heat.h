@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Notices when the probes take a good part of a thread's time, and says which functions to blame. */
+/* Notices when the probes take a good part of a CPU, and says which functions to blame. */
 #pragma once
 
 #include "base/reporter.h"

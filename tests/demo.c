@@ -3,49 +3,39 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static long parse_sum(char **text);
+/* Where the last function to return stopped reading. */
+static char *rest;
 
-static long parse_factor(char **text)
+static long parse_sum(const char *text);
+
+static long parse_factor(const char *text)
 {
-	if (**text != '(')
-		return strtol(*text, text, 10);
+	if (*text != '(')
+		return strtol(text, &rest, 10);
 
-	++*text;
-	long value = parse_sum(text);
+	long value = parse_sum(text + 1);
 
-	if (**text == ')')
-		++*text;
+	rest += *rest == ')';
 	return value;
 }
 
-static long parse_product(char **text)
+static long parse_sum(const char *text)
 {
-	long value = parse_factor(text);
+	long sum = 0, product = parse_factor(text);
 
-	while (**text == '*') {
-		++*text;
-		value *= parse_factor(text);
+	while (*rest == '+' || *rest == '*') {
+		if (*rest == '+') {
+			sum += product;
+			product = 1;
+		}
+		product *= parse_factor(rest + 1);
 	}
-	return value;
-}
-
-static long parse_sum(char **text)
-{
-	long value = parse_product(text);
-
-	while (**text == '+') {
-		++*text;
-		value += parse_product(text);
-	}
-	return value;
+	return sum + product;
 }
 
 int main(int argc, char **argv)
 {
-	for (int i = 1; i < argc; i++) {
-		char *text = argv[i];
-
-		printf("%s = %ld\n", argv[i], parse_sum(&text));
-	}
+	for (int i = 1; i < argc; i++)
+		printf("%s = %ld\n", argv[i], parse_sum(argv[i]));
 	return 0;
 }

@@ -4,22 +4,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
-
-enum {
-	AX,
-	DX,
-	CX,
-	BX,
-	SI,
-	DI,
-	BP,
-	SP,
-	R8,
-	R9,
-	R14 = 14,
-	IP = 16,
-	FLAGS
-};
+#include "arch/x86_64.h"
 
 const struct arch arch = {
 	.name = "x86-64",

@@ -5,22 +5,17 @@
 #include <sys/param.h>
 
 #include "arch/convention.h"
+#include "arch/x86_64.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 enum {
-	AX,
-	DX,
-	CX,
-	BX,
-	SI,
-	DI,
 	C_FLOAT_REGISTERS = 8,
 	GO_FLOAT_REGISTERS = 15,
 };
 
 static const int c_result_registers[] = { AX, DX };
-static const int go_registers[] = { AX, BX, CX, DI, SI, 8, 9, 10, 11 };
+static const int go_registers[] = { AX, BX, CX, DI, SI, R8, R9, R10, R11 };
 
 /* What is left to give out. */
 struct supply {

@@ -37,14 +37,11 @@ void buffer_repeat(struct buffer *buffer, char c, size_t count)
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
 	va_list args;
-	char *text;
 
 	va_start(args, format);
-	int length = vasprintf(&text, format, args);
+	char *text = string_format_list(format, args);
 	va_end(args);
-	if (length < 0)
-		abort();
-	buffer_add(buffer, text, length);
+	buffer_text(buffer, text);
 	free(text);
 }
 

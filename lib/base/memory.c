@@ -31,13 +31,19 @@ char *string_slice(const char *text, size_t length)
 	return checked(strndup(text, length));
 }
 
+char *string_format_list(const char *format, va_list args)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *string_format(const char *format, ...)
 {
 	va_list args;
-	char *text;
 
 	va_start(args, format);
-	int length = vasprintf(&text, format, args);
+	char *text = string_format_list(format, args);
 	va_end(args);
-	return checked(length < 0 ? NULL : text);
+	return text;
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,6 +19,8 @@ void *memory_resize(void *memory, size_t count, size_t size) __attribute__((retu
 char *string_copy(const char *text) __attribute__((returns_nonnull));
 char *string_slice(const char *text, size_t length) __attribute__((returns_nonnull));
 char *string_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *string_format_list(const char *format, va_list args)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 #define NEW(type) ((type *)memory_zeroed(sizeof(type)))
 

@@ -9,13 +9,10 @@
 void report(struct reporter *reporter, enum report_level level, const char *format, ...)
 {
 	va_list args;
-	char *text;
 
 	va_start(args, format);
-	int length = vasprintf(&text, format, args);
+	char *text = string_format_list(format, args);
 	va_end(args);
-	if (length < 0)
-		abort();
 	reporter->message(reporter, level, text);
 	free(text);
 }

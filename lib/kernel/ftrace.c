@@ -290,6 +290,10 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 	size_t kilobytes = ftrace->ring.options.buffer_size / 1024;
 	AUTO(free) char *size = string_format("%zu", kilobytes);
 
+	/* First, because resizing a buffer that is off waits for a grace period. */
+	if (!set(ftrace, "buffer_size_kb", size, err))
+		return fail(err, "cannot get a buffer of %zuK for each CPU (try a smaller -b)",
+			    kilobytes);
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
 		if (!set(ftrace, settings[i][0], settings[i][1], err))
 			return false;
@@ -300,8 +304,7 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 				 life_events[i].field_count, err))
 			return false;
 	}
-	return set(ftrace, "buffer_size_kb", size, err) ||
-	       fail(err, "cannot get a buffer of %zuK for each CPU (try a smaller -b)", kilobytes);
+	return true;
 }
 
 bool ftrace_open(struct ring_options options, struct ring **out, struct error *err)
