@@ -88,3 +88,5 @@ lint-tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): lint-tidy/%:
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
 		$(if $(filter %.cpp,$*),-std=gnu++17,$(CPPFLAGS_ALL))
+
+include tests/vm/vm.mk

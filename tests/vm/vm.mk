@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# make test-vm         the end-to-end tests on Debian 12's kernels, under emulation (x86-64, root)
+# make test-vm-short   only those of what differs between kernels, on both rings
+#
+# Each kernel has targets of its own, such as test-vm/6.1 and test-vm-short/6.12. A guest takes one
+# CPU, and JOBS of them run at once. For test-vm, VM_PYTEST_FLAGS='-k attach' picks tests and
+# UTRACE_TEST_RING a ring. A kernel stays in build/vm until that is removed.
+
+VM_KERNELS := 6.1 6.12
+VM_PACKAGES := qemu-system-x86 qemu-system-common busybox-static xz-utils python3-pytest
+
+VM_SHORT_TESTS := \
+	test_returns.py::test_an_awkward_first_instruction_is_traced_safely_or_named \
+	test_crowds.py::test_children_and_grandchildren_that_yield_lose_no_call \
+	test_tails.py::test_a_uretprobe_is_taken_only_where_it_is_proved_safe \
+	test_returns.py::test_a_recursion_deeper_than_the_kernels_return_probes_is_closed \
+	test_cleanup.py::test_the_janitor_cleans_up_after_a_sudden_death \
+	test_loss.py::test_reported_and_lost_add_up_to_what_was_made \
+	test_libraries.py::test_every_version_counts_unless_one_is_named \
+	test_arrivals.py::test_no_call_of_a_plugin_is_missed
+VM_SHORT = $(VM_SHORT_TESTS:%=tests/e2e/%) -k 'not (SIGSEGV or libplug)'
+
+# The line that -v prints for each test tells tests/vm/boot that the guest is alive.
+VM_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -v
+VM_BOOT = UTRACE=$(BUILD)/utrace tests/vm/boot build/vm/$*
+VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
+VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
+
+.PHONY: test-vm test-vm-short vm-short-fixtures $(VM_TARGETS) $(VM_SHORT_TARGETS)
+
+test-vm:
+	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(VM_TARGETS)
+
+test-vm-short:
+	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(VM_SHORT_TARGETS)
+
+$(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
+	$(VM_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
+		$(VM_PYTEST) $(VM_PYTEST_FLAGS) tests/e2e
+
+$(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
+	@VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 PYTHONPATH=tests/vm \
+		$(VM_PYTEST) -p both_rings $(VM_SHORT)
+
+# A guest compiles what the cache of fixtures lacks, but slowly. A run here fills it.
+vm-short-fixtures: $(BUILD)/utrace
+	@UTRACE=$< $(PYTHON) -B -m pytest -q $(VM_SHORT)
+
+build/vm/%/vmlinuz: tests/vm/fetch-kernel
+	tests/vm/fetch-kernel $* $(@D)
