@@ -22,7 +22,7 @@ enum where {
 static const struct mark_spec {
 	const char *name; /* a glob if it is mangled */
 	enum mark mark;
-	int64_t stack_at; /* where a stack_t is in the first argument */
+	int stack_at; /* where a stack_t is in the first argument */
 	enum where where;
 } specs[] = {
 	{ "makecontext", MARK_FIBER, offsetof(ucontext_t, uc_stack), AT_ENTRY },
@@ -69,9 +69,9 @@ static void describe(struct site *site, struct action *action, const struct mark
 	if (spec->stack_at == NO_STACK)
 		return;
 	action->value_slot =
-		site_slot(site, fetch_load(first, spec->stack_at + offsetof(stack_t, ss_sp)));
-	action->second_slot =
-		site_slot(site, fetch_load(first, spec->stack_at + offsetof(stack_t, ss_size)));
+		site_slot(site, fetch_load(first, spec->stack_at + (int)offsetof(stack_t, ss_sp)));
+	action->second_slot = site_slot(
+		site, fetch_load(first, spec->stack_at + (int)offsetof(stack_t, ss_size)));
 }
 
 static void mark_place(struct object *object, const struct place *place,

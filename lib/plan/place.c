@@ -104,6 +104,8 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 	struct place place = { .instruction = first };
 
 	*out = (struct place){ 0 };
+	if (!first)
+		return fail(err, "it has no code");
 	for (int i = 0; place.instruction && i < LONGEST_SLIDE; i++) {
 		const struct instruction *step = place.instruction;
 		struct effects effects = body_effects(body, step);
