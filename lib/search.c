@@ -19,8 +19,7 @@ void search_init(struct search *search, const struct config *config, struct repo
 	patterns_add(&search->implied, "*", &unused);
 	vector_each(pattern, &config->patterns)
 		vector_push(&search->queries,
-			    { pattern,
-			      .wants_imports = config->traces_library_calls && !pattern->file });
+			    { pattern, .wants_imports = config->traces_library_calls });
 	vector_each(pattern, &config->view.within)
 		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
 }
@@ -85,12 +84,24 @@ static bool is_by_name(const struct pattern *pattern)
 	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
 }
 
+/* With --libcalls, getenv@libc is the executable's calls of getenv, like getenv alone. */
+static bool names_import(const struct query *query, struct binary *executable)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+
+	if (query->wants_imports)
+		select_imports(executable, query->pattern, &matches);
+	return matches.count;
+}
+
 /* Whether the process's libraries are to be searched for it too. */
 static bool look_in_executable(struct search *search, struct query *query,
 			       struct binary *executable, bool may_be_wrapper)
 {
 	const char *file = query->pattern->file;
 
+	if (file && names_import(query, executable))
+		return !look(search, query, executable, true);
 	if (file && file_names_match(file, executable)) {
 		look(search, query, executable, true);
 		return file_names_is_glob(file);
@@ -266,7 +277,7 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 
 		if (look_in_executable(search, query, executable, may_be_wrapper(search, query)))
 			look_in_libraries(search, query, &files);
-		if (!file)
+		if (!file || names_import(query, executable))
 			continue;
 		query->waits |= file_names_is_glob(file) || !has_named_file(query, &files);
 		if (file_names_is_path(file) && !has_named_file(query, &files) &&

@@ -126,7 +126,8 @@ def test_a_stripped_program_shows_its_library_calls(utrace, programs, compiler, 
 
 
 def test_patterns_narrow_the_library_calls(utrace, shopper):
-    run = utrace(JSON, "--libcalls", "shop", "shelf_*", "--", shopper)
+    run = utrace(JSON, "--libcalls", "shop", "shelf_[pf]*", "shelf_weigh@libshelf", "--", shopper)
+    assert {call["object"] for call in run.trace.calls} == {str(shopper)}
     assert set(run.trace.counts()) == {"shop", "shelf_put", "shelf_find", "shelf_weigh"}
     assert run.trace.callers("shelf_put") == {"shop": run.tally()["shop"]}
 
