@@ -158,6 +158,11 @@ static void ftrace_stop(struct ring *ring)
 	const char *instance = ((struct ftrace *)ring)->instance;
 
 	tracing_write("0", "instances/%s/tracing_on", instance);
+	/* Left to the instance's removal, each of these would wait for a grace period in turn. */
+	for (int i = 0; i < LIFE_EVENTS; i++)
+		tracing_write("0", "instances/%s/events/%s/%s/enable", instance,
+			      life_events[i].system, life_events[i].event);
+	tracing_write("0", "instances/%s/options/event-fork", instance);
 	tracing_write("0", "instances/%s/events/%s/enable", instance, instance);
 }
 
