@@ -23,6 +23,8 @@ VM_SHORT = $(VM_SHORT_TESTS:%=tests/e2e/%) -k 'not (SIGSEGV or libplug)'
 
 # The line that -v prints for each test tells tests/vm/boot that the guest is alive.
 VM_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -v
+# The warning prices a hit as a real processor would, and an emulated one is far slower.
+VM_NATIVE_ONLY = --deselect test_instructions.py::test_a_slowed_target_is_reported_once_with_the_cure
 VM_BOOT = UTRACE=$(BUILD)/utrace tests/vm/boot build/vm/$*
 VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
 VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
@@ -39,7 +41,7 @@ test-vm-short:
 
 $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
 	$(VM_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
-		$(VM_PYTEST) $(VM_PYTEST_FLAGS) tests/e2e
+		$(VM_PYTEST) $(VM_NATIVE_ONLY) $(VM_PYTEST_FLAGS) tests/e2e
 
 $(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
 	@VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 PYTHONPATH=tests/vm \
