@@ -34,6 +34,7 @@ static void on_call(struct pick *pick, struct event event)
 	if (pick->options.has_no_args) {
 		call.args.count = 0;
 		event.call = &call;
+		event.ret = NULL;
 	}
 	pick->has_stacks |= event.stack != NULL;
 	sink_emit(pick->next, &event);

@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/selector.h"
 
-#include <fnmatch.h>
-
-#include "base/text.h"
-
-/* A name stands for its versions too: libc fits libc.so.6, but not libcap.so.2. */
-static bool file_fits(const char *wanted, const char *path)
-{
-	const char *name = text_basename(path);
-
-	if (strchr(wanted, '/'))
-		return fnmatch(wanted, path, 0) == 0 || text_equal(text_basename(wanted), name);
-	return fnmatch(wanted, name, 0) == 0 ||
-	       (text_starts(name, wanted) && strchr(".-", name[strlen(wanted)]));
-}
+#include "calls/fit.h"
 
 bool selector_has(struct selector *selector, const struct function *function)
 {
@@ -25,8 +12,7 @@ bool selector_has(struct selector *selector, const struct function *function)
 	if (known)
 		return *known;
 	vector_each(pattern, selector->patterns) {
-		if (pattern_fit(pattern, function->name) &&
-		    (!pattern->file || file_fits(pattern->file, function->object ?: ""))) {
+		if (function_fits(function, pattern)) {
 			map_add(&selector->used, (uintptr_t)pattern);
 			fits = true;
 		}
