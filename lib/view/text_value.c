@@ -28,14 +28,30 @@ static void add_register(struct buffer *out, int64_t bits)
 		buffer_hex(out, bits);
 }
 
+/* A negative one is a byte of a signed char. What no character could be is left as a number. */
 static void add_char(struct buffer *out, const struct value *value)
 {
-	if (value->integer < ' ' || value->integer > '~') {
+	static const char special[] = "\0\n\r\t'\\", letters[] = "0nrt'\\";
+
+	if (value->integer < INT8_MIN || value->integer > 0x10ffff) {
 		scalar_add_integer(out, value);
 		return;
 	}
-	buffer_text(out, value->integer == '\'' || value->integer == '\\' ? "'\\" : "'");
-	buffer_char(out, (char)value->integer);
+
+	int code = (int)value->integer;
+	const char *known = code > '~' ? NULL : memchr(special, code, sizeof(special) - 1);
+
+	buffer_char(out, '\'');
+	if (known) {
+		buffer_char(out, '\\');
+		buffer_char(out, letters[known - special]);
+	} else if (code >= ' ' && code <= '~') {
+		buffer_char(out, (char)code);
+	} else if (code < 0x80) {
+		buffer_format(out, "\\x%02x", (unsigned)code & 0xff);
+	} else {
+		buffer_format(out, "\\u{%x}", (unsigned)code);
+	}
 	buffer_char(out, '\'');
 }
 
