@@ -198,7 +198,7 @@ static bool begin_trace(struct session *session, struct error *err)
 	uint64_t epoch_ns =
 		clock_read_ns(CLOCK_REALTIME) - (ring_now_ns(session->ring) - session->start_ns);
 	struct calls_options pairing = { session->start_ns, session->plan.options.wants_returns,
-					 proc_is_mapped };
+					 proc_is_mapped, session->reporter, &config->view.within };
 
 	if (config->duration_ns)
 		session->stop_ns = session->start_ns + config->duration_ns;

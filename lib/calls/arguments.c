@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/arguments.h"
 
+#include "calls/fit.h"
 #include "values/decode.h"
 
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
@@ -20,7 +21,25 @@ static const uint8_t *bytes_of(const struct record *record, int slot)
 	return slot == NO_SLOT ? NULL : record_bytes(record, slot);
 }
 
-bool arguments_read(const struct calls *calls, struct frame *frame, const struct record *record,
+static bool opens_scope(struct calls *calls, const struct function *function)
+{
+	static const bool verdicts[] = { false, true };
+
+	if (!calls->options.scopes || !calls->options.scopes->count)
+		return false;
+
+	const bool *known = map_get(&calls->opens_scope, (uintptr_t)function);
+	bool fits = false;
+
+	if (known)
+		return *known;
+	vector_each(pattern, calls->options.scopes)
+		fits |= function_fits(function, pattern);
+	map_put(&calls->opens_scope, (uintptr_t)function, (void *)&verdicts[fits]);
+	return fits;
+}
+
+bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
 		    const struct action *action)
 {
 	const struct capture *capture = frame->traced->capture;
@@ -31,9 +50,9 @@ bool arguments_read(const struct calls *calls, struct frame *frame, const struct
 	for (size_t i = 0; i < recipe->fetch_count; i++)
 		bytes[i] = action->entry_slots ? bytes_of(record, action->entry_slots[i]) : NULL;
 	frame->tested_at_entry = decode_values(&fetched, recipe->tested, &frame->values);
-	frame->is_held = capture_tests_result(capture);
-	if (!frame->is_held &&
-	    !test_passes(capture->test, frame->tested_at_entry, (struct values){ 0 }))
+	if (capture_tests_result(capture))
+		frame->is_held = !opens_scope(calls, &frame->traced->function);
+	else if (!test_passes(capture->test, frame->tested_at_entry, (struct values){ 0 }))
 		return false;
 	frame->call.args = decode_values(&fetched, recipe->shown, &frame->values);
 	return true;
@@ -59,4 +78,20 @@ bool arguments_pass_at_end(const struct frame *frame)
 {
 	return test_passes(frame->traced->capture->test, frame->tested_at_entry,
 			   frame->tested_at_exit);
+}
+
+static bool may_pass(const struct test *test, struct values at_entry)
+{
+	if (test->kind == EXPR_AND)
+		return may_pass(test->left, at_entry) && may_pass(test->right, at_entry);
+	if (test->kind == EXPR_OR)
+		return may_pass(test->left, at_entry) || may_pass(test->right, at_entry);
+	return test->operands[0].source == OPERAND_EXIT ||
+	       test->operands[1].source == OPERAND_EXIT ||
+	       test_passes(test, at_entry, (struct values){ 0 });
+}
+
+bool arguments_may_pass(const struct frame *frame)
+{
+	return may_pass(frame->traced->capture->test, frame->tested_at_entry);
 }

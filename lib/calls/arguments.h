@@ -5,7 +5,7 @@
 #include "calls/state.h"
 
 /* Sets the arguments. False if the call is already known to fail the condition. */
-bool arguments_read(const struct calls *calls, struct frame *frame, const struct record *record,
+bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
 		    const struct action *action);
 
 /* By the frame's own type, whichever function the site is in. NULL if there is none to show. */
@@ -14,3 +14,6 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 
 /* For a frame whose condition waits for the result, and that may have ended without one. */
 bool arguments_pass_at_end(const struct frame *frame);
+
+/* Whether some result could make a held call pass. */
+bool arguments_may_pass(const struct frame *frame);

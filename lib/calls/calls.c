@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/calls.h"
 
+#include "base/text.h"
 #include "calls/frames.h"
 #include "calls/pair.h"
 #include "calls/threads.h"
@@ -27,6 +28,7 @@ void calls_free(struct calls *calls)
 	threads_end_all(calls);
 	frames_free_spares(calls);
 	vector_free(&calls->waiting);
+	map_free(&calls->opens_scope);
 	free(calls);
 }
 
@@ -96,6 +98,10 @@ void calls_finish(struct calls *calls, uint64_t lost)
 	if (lost > calls->lost_shown)
 		show_loss(calls, lost - calls->lost_shown);
 	threads_end_all(calls);
+	if (calls->untested && calls->options.reporter)
+		report(calls->options.reporter, REPORT_WARNING,
+		       "%ju call%s had no result to test (tail call, or no return seen): left out by --if",
+		       (uintmax_t)calls->untested, plural(calls->untested));
 	sink_emit(calls->sink, &(struct event){
 				       .type = EVENT_END,
 				       .time_ns = calls->now_ns,

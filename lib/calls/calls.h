@@ -2,7 +2,9 @@
 /* Turns records into a balanced stream of entries and exits. It touches nothing outside itself. */
 #pragma once
 
+#include "base/reporter.h"
 #include "kernel/record.h"
+#include "plan/pattern.h"
 
 struct calls;
 
@@ -11,6 +13,9 @@ struct calls_options {
 	bool wants_exits;
 	/* Whether the process has this address mapped now; true if it has gone. May be NULL. */
 	bool (*is_mapped)(pid_t pid, uint64_t address);
+	struct reporter *reporter; /* NULL is silent */
+	/* Those of --within, or NULL. Their calls cannot wait for a condition on the result. */
+	const pattern_vector *scopes;
 };
 
 /* The sink stays the caller's. */

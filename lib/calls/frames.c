@@ -24,13 +24,31 @@ struct frame *frames_new(struct calls *calls)
 	return frame;
 }
 
+/* Something is being reported ahead of the held calls on top of the stack. */
+static void overtake_held(const struct stack *stack)
+{
+	for (size_t i = stack->frames.count; i--;) {
+		struct frame *frame = stack->frames.items[i];
+
+		if (!frame->is_held || frame->call.is_late)
+			return;
+		frame->call.is_late = true;
+	}
+}
+
 static void place_call(struct calls *calls, const struct stack *stack, struct frame *frame)
 {
 	size_t above = stack->frames.count;
 
 	/* A held call is reported after the calls inside it, if at all, and so has no children. */
-	while (above && stack->frames.items[above - 1]->is_held)
-		above = stack->frames.items[above - 1]->reported_above;
+	if (above && stack_top(stack)->is_held) {
+		frame->call.holder = stack_top(stack)->call.id;
+		above = stack_top(stack)->reported_above;
+		if (!frame->is_held)
+			overtake_held(stack);
+	} else if (above) {
+		frame->call.holder = stack_top(stack)->call.holder;
+	}
 
 	const struct frame *parent = above ? stack->frames.items[above - 1] : NULL;
 
@@ -104,10 +122,15 @@ void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
 	struct frame *frame = stack->frames.items[--stack->frames.count];
 
 	vector_push(&calls->spare, frame);
-	if (frame->is_held && !arguments_pass_at_end(frame))
-		return;
-	if (frame->is_held)
+	if (frame->is_held) {
+		if (!arguments_pass_at_end(frame)) {
+			calls->untested +=
+				(end == END_TAIL || end == END_UNSEEN) && arguments_may_pass(frame);
+			return;
+		}
+		overtake_held(stack);
 		emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
+	}
 	sink_emit(calls->sink, &(struct event){
 				       .type = EVENT_EXIT,
 				       .time_ns = calls->now_ns,

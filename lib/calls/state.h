@@ -83,6 +83,8 @@ struct calls {
 	uint64_t last_id;
 	uint64_t last_task;
 	uint64_t lost_shown;
+	uint64_t untested;	/* calls that were dropped for want of a result */
+	struct map opens_scope; /* function -> whether one of options.scopes fits it */
 	unsigned open_gaps;
 	struct map processes;
 	struct thread *last_thread;

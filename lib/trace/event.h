@@ -19,12 +19,15 @@ struct function {
 struct call {
 	uint64_t id;	 /* from 1 */
 	uint64_t parent; /* the id of the traced call that it is inside, or 0 */
-	uint64_t task;	 /* the goroutine or fiber, or 0 */
+	/* The innermost call around it that is reported at its end, if its result passes; or 0. */
+	uint64_t holder;
+	uint64_t task; /* the goroutine or fiber, or 0 */
 	uint64_t start_ns;
 	pid_t pid;
 	pid_t tid;
 	uint32_t depth;
 	bool is_adrift; /* at depth 0 only because a saved trace lacks the entry of its caller */
+	bool is_late;	/* it is reported after calls or points that were inside it */
 	const struct function *function;
 	struct values args;
 };

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "base/memory.h"
 
 bool json_looks_like_pointer(const char *bytes, size_t length)
 {
@@ -17,10 +18,25 @@ bool json_looks_like_pointer(const char *bytes, size_t length)
 	return true;
 }
 
-static bool would_be_misread(const char *bytes, size_t length)
+static size_t count_escapes(const char *bytes, size_t length)
 {
-	return json_looks_like_pointer(bytes, length) ||
-	       (length && memmem(bytes, length, "\\x", 2));
+	size_t count = 0;
+
+	for (size_t i = 1; i < length; i++)
+		count += bytes[i - 1] == '\\' && bytes[i] == 'x';
+	return count;
+}
+
+bool json_is_literal(const char *bytes, size_t length)
+{
+	if (!length || !memmem(bytes, length, "\\x", 2))
+		return json_looks_like_pointer(bytes, length);
+
+	AUTO(buffer_free) struct buffer escaped = { 0 };
+
+	/* Each byte that is not UTF-8 adds one. */
+	escape_bytes(&escaped, bytes, length, ESCAPE_JSON);
+	return count_escapes(escaped.bytes, escaped.length) == count_escapes(bytes, length);
 }
 
 /* NULL if the value's JSON reads back as something that is shown the same way. */
@@ -36,7 +52,7 @@ static const char *hint_of(const struct value *value)
 	case VALUE_NAME:
 		return "name";
 	case VALUE_STRING:
-		if (would_be_misread(value->text.bytes, value->text.length))
+		if (json_is_literal(value->text.bytes, value->text.length))
 			return value->is_cut ? "literal cut" : "literal";
 		return value->is_cut ? "cut" : NULL;
 	default:

@@ -29,3 +29,6 @@ void json_notes_free(struct json_notes *notes);
 
 /* Whether a string without a hint is read as a pointer. */
 bool json_looks_like_pointer(const char *bytes, size_t length);
+
+/* Whether a string value gets the hint "literal": it would be misread, and is all UTF-8. */
+bool json_is_literal(const char *bytes, size_t length);

@@ -145,6 +145,8 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 	return (struct call){
 		.id = id_of(reader, fields, FIELD_ID),
 		.parent = id_of(reader, fields, FIELD_PARENT),
+		.holder = id_of(reader, fields, FIELD_HOLDER),
+		.is_late = fields_flag(fields, FIELD_LATE),
 		.task = fields_number(fields, FIELD_TASK, UINT64_MAX),
 		.start_ns = time_of(reader, fields, FIELD_TS),
 		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),

@@ -50,7 +50,8 @@ static void restore_bytes(struct json_restorer *restorer, struct value *value)
 	size_t length = 0;
 
 	for (const char *at = bytes; at < end; at++) {
-		if (at[0] == '\\' && at[1] == 'x' && at[2] >= '8' &&
+		if (at[0] == '\\' && at[1] == 'x' &&
+		    (at[2] >= '8' || (at[2] == '5' && at[3] == 'c')) &&
 		    isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3])) {
 			bytes[length++] = (char)strtoul((char[]){ at[2], at[3], 0 }, NULL, 16);
 			at += 3;

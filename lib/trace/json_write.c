@@ -23,6 +23,31 @@ static void add_bytes(struct buffer *out, const char *bytes, size_t length)
 	buffer_char(out, '"');
 }
 
+/* For text in which a reader takes \xNN as a byte: a backslash before an x is written as one. */
+static void add_exact(struct buffer *out, const char *bytes, size_t length)
+{
+	buffer_char(out, '"');
+	for (const char *at; length && (at = memmem(bytes, length, "\\x", 2)); bytes = at + 1) {
+		escape_bytes(out, bytes, at - bytes, ESCAPE_JSON);
+		buffer_text(out, "\\\\x5c");
+		length -= at + 1 - bytes;
+	}
+	escape_bytes(out, bytes, length, ESCAPE_JSON);
+	buffer_char(out, '"');
+}
+
+static void add_text(struct buffer *out, const struct value *value)
+{
+	const char *bytes = value->text.bytes;
+	size_t length = value->text.length;
+
+	if (!length || !memchr(bytes, '\\', length) ||
+	    (value->kind == VALUE_STRING && json_is_literal(bytes, length)))
+		add_bytes(out, bytes, length);
+	else
+		add_exact(out, bytes, length);
+}
+
 void json_add_string(struct buffer *out, const char *text)
 {
 	add_bytes(out, text, strlen(text));
@@ -95,7 +120,7 @@ void json_add_value(struct buffer *out, const struct value *value)
 		return add_real(out, value->real);
 	case VALUE_NAME:
 	case VALUE_STRING:
-		return add_bytes(out, value->text.bytes, value->text.length);
+		return add_text(out, value);
 	case VALUE_STRUCT:
 		return json_add_members(out, value->parts);
 	case VALUE_ARRAY:
@@ -113,7 +138,7 @@ static void add_optional(struct buffer *out, const char *key, const char *text)
 {
 	buffer_text(out, key);
 	if (text)
-		json_add_string(out, text);
+		add_exact(out, text, strlen(text));
 	else
 		buffer_text(out, "null");
 }
@@ -185,6 +210,10 @@ static void add_call(struct json_writer *writer, const struct event *event)
 	add_number(out, ",\"id\":", call->id);
 	if (call->parent)
 		add_number(out, ",\"parent\":", call->parent);
+	if (call->holder)
+		add_number(out, ",\"holder\":", call->holder);
+	if (call->is_late)
+		buffer_text(out, ",\"late\":true");
 	add_number(out, ",\"ts\":", call->start_ns);
 	add_number(out, ",\"pid\":", call->pid);
 	add_number(out, ",\"tid\":", call->tid);

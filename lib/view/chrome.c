@@ -6,6 +6,7 @@
 #include "view/chrome.h"
 
 #include "base/memory.h"
+#include "trace/copy.h"
 #include "trace/json_write.h"
 #include "view/text_value.h"
 
@@ -25,6 +26,8 @@ struct chrome {
 	const char *event_separator;
 	const char *argument_separator;
 	uint64_t untimed;
+	struct event late_entry; /* the last one, kept for its stack */
+	struct arena copies;
 };
 
 static void begin_event(struct chrome *chrome, char phase, const char *name, uint64_t time_ns,
@@ -133,6 +136,12 @@ static void on_enter_or_point(struct chrome *chrome, const struct event *event)
 {
 	bool is_point = event->type == EVENT_POINT, is_instant = is_point || event->is_alone;
 
+	/* Beginnings must be in order of time, so this call is written whole at its exit. */
+	if (!is_instant && event->call->is_late) {
+		arena_reset(&chrome->copies);
+		chrome->late_entry = event_copy(&chrome->copies, event);
+		return;
+	}
 	name_task(chrome, event->call);
 	begin_event(chrome, is_instant ? 'i' : 'B', event->call->function->name, event->time_ns,
 		    event->call);
@@ -147,12 +156,14 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 {
 	const struct call *call = event->call;
 
-	if (event->is_alone) {
+	if (event->is_alone || call->is_late) {
+		const struct event *entry = &chrome->late_entry;
+
 		name_task(chrome, call);
 		begin_event(chrome, 'X', call->function->name, call->start_ns, call);
 		buffer_text(chrome->out, ",\"dur\":");
 		buffer_fixed(chrome->out, event->time_ns - call->start_ns, 3, 0);
-		add_beginning(chrome, event);
+		add_beginning(chrome, entry->call && entry->call->id == call->id ? entry : event);
 	} else {
 		begin_event(chrome, 'E', call->function->name, event->time_ns, call);
 	}
@@ -199,6 +210,7 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 static void chrome_free(struct sink *sink)
 {
 	buffer_free(&((struct chrome *)sink)->text);
+	arena_free(&((struct chrome *)sink)->copies);
 	free(sink);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/rollup.h"
 
+#include <sys/param.h>
+
 #include "base/vector.h"
 
 /*
@@ -73,8 +75,9 @@ static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
 {
 	lane *runs = map_get(&rollup->lanes, call_lane(call));
+	uint64_t caller = MAX(call->parent, call->holder); /* the inner one began later */
 
-	if (!call->depth && !call->is_adrift) {
+	if (!call->depth && !call->is_adrift && !call->holder) {
 		add(rollup, &rollup->roots, sum);
 		if (runs)
 			end_lane(rollup, map_take(&rollup->lanes, call_lane(call)));
@@ -84,11 +87,11 @@ void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
 		runs = NEW(lane);
 		map_put(&rollup->lanes, call_lane(call), runs);
 	}
-	if (runs->count && call->parent && vector_last(runs)->parent == call->parent) {
+	if (runs->count && caller && vector_last(runs)->parent == caller) {
 		add(rollup, &vector_last(runs)->sum, sum);
 		return;
 	}
-	vector_push(runs, { call->parent, call->start_ns, call->id, 0, sum });
+	vector_push(runs, { caller, call->start_ns, call->id, 0, sum });
 	if (++rollup->runs > MOST_STRAYS &&
 	    runs->count > (size_t)call->depth + LEAST_STRAYS_PER_LANE)
 		join_oldest(rollup, runs, (runs->count - call->depth) / 2);

@@ -11,6 +11,7 @@ struct scope {
 	struct selector within;
 	struct map inside; /* the id of an open call -> its new depth + 1 */
 	bool has_warned;
+	bool has_warned_of_late;
 };
 
 static void warn_of_no_entry(struct scope *scope, const struct call *call)
@@ -21,6 +22,19 @@ static void warn_of_no_entry(struct scope *scope, const struct call *call)
 			   "so the calls inside it are left out",
 			   call->function->name);
 	scope->has_warned = true;
+}
+
+static void warn_of_late(struct scope *scope, const struct call *call)
+{
+	bool is_root = selector_has(&scope->within, call->function);
+
+	if (scope->has_warned_of_late || !(is_root || scope->levels))
+		return;
+	tally_warn(scope->tally,
+		   "%s: a condition on ret reports %.200s after the calls inside it, so %s",
+		   is_root ? "--within" : "-D", call->function->name,
+		   is_root ? "they are left out" : "it does not count as a level");
+	scope->has_warned_of_late = true;
 }
 
 /* Gives the call its place under the roots. False if it has none. */
@@ -62,6 +76,8 @@ static void scope_emit(struct sink *sink, const struct event *event)
 	struct event placed = *event;
 
 	placed.call = &call;
+	if (call.is_late)
+		warn_of_late(scope, &call);
 	if ((!scope->within.patterns->count || place(scope, event, &call)) &&
 	    (!scope->levels || call.depth < scope->levels))
 		sink_emit(scope->next, &placed);

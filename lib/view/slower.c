@@ -20,6 +20,7 @@ struct slower {
 	const struct tally *tally;
 	uint64_t least_ns;
 	uint64_t untimed;
+	bool has_warned_of_points;
 	struct map open; /* id -> held */
 	VECTOR(struct held *) spare;
 	VECTOR(struct held *) chain;
@@ -62,6 +63,12 @@ static void on_point(struct slower *slower, const struct event *event)
 {
 	struct held *held = map_get(&slower->open, event->call->parent);
 
+	if (!held && event->call->holder && !slower->has_warned_of_points) {
+		tally_warn(
+			slower->tally,
+			"--slower: the points inside calls that await a condition on ret are left out");
+		slower->has_warned_of_points = true;
+	}
 	if (!held)
 		return;
 	if (held->events.count && !is_slow(slower, held->events.items[0].call, event->time_ns)) {
