@@ -8,6 +8,7 @@ bool captures_init(struct plan *plan, struct error *err)
 
 	request->has_no_args = options->has_no_args;
 	request->string_limit = options->string_limit;
+	request->cut_warning.reporter = plan->reporter;
 	vector_each(text, &options->expressions) {
 		if (!request_add_value(request, *text, err))
 			return false;

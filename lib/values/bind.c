@@ -46,13 +46,15 @@ static bool resolve_side(const struct binder *binder, struct side *side)
 	return true;
 }
 
+static bool may_be_enumerator(const struct side *other, const struct side *side)
+{
+	return !other->is_literal && other->value.type->kind == TYPE_ENUM &&
+	       side->expr->kind == EXPR_NAME;
+}
+
 static bool resolve_enumerator(const struct side *other, struct side *side)
 {
 	const struct type *type = other->value.type;
-
-	if (other->is_literal || type->kind != TYPE_ENUM || side->expr->kind != EXPR_NAME)
-		return false;
-
 	const char *colon = strrchr(side->expr->text, ':');
 	unsigned unused = 64 - 8 * type->size;
 
@@ -68,6 +70,14 @@ static bool resolve_enumerator(const struct side *other, struct side *side)
 		return true;
 	}
 	return false;
+}
+
+static bool resolve_right(const struct binder *binder, const struct side *left, struct side *right)
+{
+	if (!may_be_enumerator(left, right) || lvalue_is_result(binder->scope, right->expr))
+		return resolve_side(binder, right);
+	return resolve_enumerator(left, right) || resolve_side(binder, right) ||
+	       lvalue_fail_enumerator(left->value.type, right->expr->text, binder->err);
 }
 
 static bool is_text(const struct side *side)
@@ -127,7 +137,7 @@ static bool bind_side(const struct binder *binder, struct side *side, size_t tex
 	return true;
 }
 
-/* As in C, an unsigned value or a pointer can be equal to -1. */
+/* As in C, -1 is the largest of an unsigned type or a pointer, in every comparison. */
 static void wrap_negative(const struct side *other, struct side *side)
 {
 	const struct type *type = other->value.type;
@@ -146,8 +156,7 @@ static bool bind_comparison(const struct binder *binder, const struct expr *expr
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	size_t text_length = 0;
 
-	if (!resolve_side(binder, &left) ||
-	    (!resolve_enumerator(&left, &right) && !resolve_side(binder, &right)))
+	if (!resolve_side(binder, &left) || !resolve_right(binder, &left, &right))
 		return false;
 	if (is_glob || is_text(&left) || is_text(&right))
 		text_length =
@@ -157,8 +166,8 @@ static bool bind_comparison(const struct binder *binder, const struct expr *expr
 		return fail(binder->err, "strings are compared by ==, !=, ~ and !~");
 	if (comparison == COMPARE_SHARES_BITS && (is_real(&left) || is_real(&right)))
 		return fail(binder->err, "& takes whole numbers");
-	if (is_equality)
-		wrap_negative(&left, &right);
+	wrap_negative(&left, &right);
+	wrap_negative(&right, &left);
 	return bind_side(binder, &left, text_length, &out->operands[0]) &&
 	       bind_side(binder, &right, text_length, &out->operands[1]);
 }

@@ -149,6 +149,8 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		capture->exit = compile_finish(&maker.exit);
 		if (has_strings_to_shorten && limit > SHORTEST_STRING_LIMIT)
 			continue;
+		capture->test =
+			test_with_warning(capture->test, &request->cut_warning, &request->arena);
 		capture->filter =
 			resolves ? test_filter(capture->test, &capture->entry, &request->arena)
 				 : NULL;

@@ -335,15 +335,40 @@ static struct reading read_value(struct walk *walk, const struct lvalue *value)
 							    : reading;
 }
 
+static bool add_bound(struct walk *walk, const struct subscript *subscript,
+		      const struct bound **out)
+{
+	if (!subscript)
+		return true;
+
+	const struct lvalue *sequence = &subscript->sequence;
+	struct bound bound = { .index = subscript->index };
+
+	if (!add_bound(walk, sequence->subscript, &bound.outer) ||
+	    !add_spans(walk, sequence, sequence->type->sequence.length_offset, WORD, &bound.length))
+		return false;
+	*out = keep(walk->compiler, &bound, sizeof(bound));
+	return true;
+}
+
+static struct reading bounded(struct walk *walk, const struct lvalue *value, struct reading reading)
+{
+	if (reading.kind == READING_MISSING || add_bound(walk, value->subscript, &reading.bound))
+		return reading;
+	return missing(walk->reason);
+}
+
 struct reading compile_value(struct compiler *compiler, const struct lvalue *value)
 {
-	return read_value(&(struct walk){ .compiler = compiler, .scalars_left = MOST_SCALARS },
-			  value);
+	struct walk walk = { .compiler = compiler, .scalars_left = MOST_SCALARS };
+
+	return bounded(&walk, value, read_value(&walk, value));
 }
 
 struct reading compile_number(struct compiler *compiler, const struct lvalue *value)
 {
-	struct reading reading = read_scalar(&(struct walk){ .compiler = compiler }, value);
+	struct walk walk = { .compiler = compiler };
+	struct reading reading = bounded(&walk, value, read_scalar(&walk, value));
 
 	reading.is_number = true;
 	return reading;

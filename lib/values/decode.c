@@ -2,6 +2,7 @@
 #include "values/decode.h"
 
 #include <float.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "binary/symbols.h"
@@ -127,7 +128,7 @@ static double widen(float narrow)
 	return narrow;
 }
 
-static double real_of(unsigned __int128 bits, uint64_t size)
+static const char *decode_real(unsigned __int128 bits, uint64_t size, double *out)
 {
 	union {
 		unsigned __int128 bits;
@@ -136,9 +137,14 @@ static double real_of(unsigned __int128 bits, uint64_t size)
 		long double extended;
 	} number = { bits };
 
-	return size == 4   ? widen(number.single)
-	       : size == 8 ? number.twice
-			   : (double)number.extended;
+	if (size <= sizeof(double)) {
+		*out = size == sizeof(float) ? widen(number.single) : number.twice;
+		return NULL;
+	}
+	*out = (double)number.extended;
+	if (isinf(*out) && isfinite(number.extended))
+		return "too large to show";
+	return fabs(*out) < DBL_MIN && *out != number.extended ? "too small to show" : NULL;
 }
 
 static void name_enumerator(const struct type *type, struct value *out)
@@ -182,12 +188,12 @@ static const char *decode_scalar(const struct fetched *fetched, const struct rea
 	if (type->kind == TYPE_BOOL)
 		out->integer &= 1;
 	else if (type->kind == TYPE_FLOAT)
-		out->real = real_of(bits >> unused, type->size);
+		reason = decode_real(bits >> unused, type->size, &out->real);
 	else if (type->kind == TYPE_ENUM && !reading->is_number)
 		name_enumerator(type, out);
 	else if (reading->is_function && out->integer)
 		name_function(fetched, out);
-	return NULL;
+	return reason;
 }
 
 /* Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. */
@@ -292,6 +298,34 @@ static const char *decode_parts(const struct fetched *fetched, const struct read
 	return parts.count ? out->parts.items[0].text.bytes : NULL;
 }
 
+static const char *check_bound(const struct fetched *fetched, const struct bound *bound)
+{
+	unsigned __int128 length = 0;
+
+	if (!bound)
+		return NULL;
+
+	const char *reason = check_bound(fetched, bound->outer)
+				     ?: gather_number(fetched, bound->length, &length);
+
+	return reason ?: bound->index < length ? NULL : "past the end";
+}
+
+static const char *decode_value(const struct fetched *fetched, const struct reading *reading,
+				struct arena *arena, struct value *out)
+{
+	switch (reading->kind) {
+	case READING_MISSING:
+		return reading->reason;
+	case READING_SCALAR:
+		return decode_scalar(fetched, reading, out);
+	case READING_TEXT:
+		return decode_text(fetched, reading, arena, out);
+	default:
+		return decode_parts(fetched, reading, arena, out);
+	}
+}
+
 struct values decode_values(const struct fetched *fetched, struct readings readings,
 			    struct arena *arena)
 {
@@ -300,15 +334,10 @@ struct values decode_values(const struct fetched *fetched, struct readings readi
 
 	for (size_t i = 0; i < readings.count; i++) {
 		const struct reading *reading = &readings.items[i];
-		const char *reason = reading->reason;
+		const char *reason = check_bound(fetched, reading->bound)
+					     ?: decode_value(fetched, reading, arena, &values[i]);
 
 		values[i].name = reading->name;
-		if (reading->kind == READING_SCALAR)
-			reason = decode_scalar(fetched, reading, &values[i]);
-		else if (reading->kind == READING_TEXT)
-			reason = decode_text(fetched, reading, arena, &values[i]);
-		else if (reading->kind != READING_MISSING)
-			reason = decode_parts(fetched, reading, arena, &values[i]);
 		if (reason) {
 			values[i].is_cut = false;
 			set_text(&values[i], VALUE_UNAVAILABLE, reason);

@@ -68,7 +68,11 @@ struct lvalue lvalue_pointee(const struct lvalue *holder, uint64_t offset, const
 	}
 	if (piece.kind != PIECE_MISSING)
 		piece.kind = PIECE_MEMORY;
-	return lvalue_at(type, piece, MIN(holder->sure_loads, piece.path.loads));
+
+	struct lvalue pointee = lvalue_at(type, piece, MIN(holder->sure_loads, piece.path.loads));
+
+	pointee.subscript = holder->subscript;
+	return pointee;
 }
 
 bool lvalue_is_result(const struct scope *scope, const struct expr *expr)
@@ -82,6 +86,17 @@ static void list_name(struct buffer *list, size_t *count, const char *name)
 		buffer_format(list, "%s%.40s", list->length ? ", " : "", name);
 	else if (*count == MOST_NAMES_LISTED + 1)
 		buffer_text(list, ", ...");
+}
+
+bool lvalue_fail_enumerator(const struct type *type, const char *name, struct error *err)
+{
+	AUTO(buffer_free) struct buffer known = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < type->count; i++)
+		list_name(&known, &count, type->enumerators[i].name);
+	return fail(err, "there is no variable or enumerator '%s' (enumerators: %s)", name,
+		    count ? buffer_string(&known) : "none");
 }
 
 static void list_members(struct buffer *list, size_t *count, const struct type *type)
@@ -207,6 +222,19 @@ static struct lvalue raw_memory(const struct lvalue *address, int64_t offset)
 	return memory;
 }
 
+/* It remembers the index that is about to be added, to be held against the length. */
+static struct lvalue first_element(const struct resolver *resolver, const struct lvalue *whole,
+				   uint64_t index)
+{
+	const struct sequence *sequence = &whole->type->sequence;
+	struct lvalue first = lvalue_pointee(whole, sequence->pointer_offset, sequence->element);
+	struct subscript *subscript = arena_alloc(resolver->arena, sizeof(*subscript));
+
+	*subscript = (struct subscript){ *whole, index };
+	first.subscript = subscript;
+	return first;
+}
+
 static bool select_element(const struct resolver *resolver, int64_t index, struct lvalue *value)
 {
 	const struct type *type = value->type;
@@ -219,9 +247,10 @@ static bool select_element(const struct resolver *resolver, int64_t index, struc
 		value->offset += index * type->target->size;
 		return true;
 	}
+	if (type->sequence.element && index < 0)
+		return fail(resolver->err, "%s has no element %jd", name_of(type), (intmax_t)index);
 	if (type->sequence.element)
-		*value = lvalue_pointee(value, type->sequence.pointer_offset,
-					type->sequence.element);
+		*value = first_element(resolver, value, index);
 	else if (type->kind == TYPE_POINTER && type_target(type)->kind != TYPE_VOID)
 		*value = lvalue_pointee(value, 0, type_complete(type_target(type)));
 	else if (is_address(type))
@@ -257,6 +286,7 @@ static bool select_member(const struct resolver *resolver, const char *name, str
 static bool take_address(const struct resolver *resolver, const struct type *type,
 			 struct lvalue *value)
 {
+	const struct subscript *subscript = value->subscript;
 	struct piece piece = lvalue_piece(value, 0);
 
 	if (piece.kind != PIECE_MISSING && (piece.kind != PIECE_MEMORY || value->bit_size))
@@ -265,6 +295,7 @@ static bool take_address(const struct resolver *resolver, const struct type *typ
 	if (piece.kind == PIECE_MEMORY)
 		piece.kind = PIECE_VALUE;
 	*value = lvalue_at(type, piece, value->sure_loads);
+	value->subscript = subscript;
 	return true;
 }
 

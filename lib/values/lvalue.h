@@ -13,6 +13,13 @@ struct lvalue {
 	uint8_t bit_size;
 	uint8_t sure_loads; /* this many cannot fail; those through the program's pointers can */
 	bool is_raw;	    /* memory without a type, which a cast may take more of */
+	const struct subscript *subscript; /* the last one on the way here, or NULL */
+};
+
+/* An index into a slice or a string, whose length is known only when the probe is hit. */
+struct subscript {
+	struct lvalue sequence;
+	uint64_t index;
 };
 
 struct lvalue lvalue_of(const struct variable *variable);
@@ -30,3 +37,6 @@ bool lvalue_is_result(const struct scope *scope, const struct expr *expr);
 /* The types that it makes are in `arena`. */
 bool lvalue_resolve(const struct scope *scope, const struct expr *expr, struct arena *arena,
 		    struct lvalue *out, struct error *err);
+
+/* Fails, and lists the enumerators of `type`, among which `name` is not. */
+bool lvalue_fail_enumerator(const struct type *type, const char *name, struct error *err);

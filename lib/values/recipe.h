@@ -34,6 +34,13 @@ struct spans {
 	size_t count;
 };
 
+/* The value exists only if the index is below the length. */
+struct bound {
+	struct spans length;
+	uint64_t index;
+	const struct bound *outer; /* the same for what has the length; or NULL */
+};
+
 enum reading_kind {
 	READING_MISSING,
 	READING_SCALAR,
@@ -62,6 +69,7 @@ struct reading {
 	struct spans pointer; /* text that may be NULL */
 	struct spans length;  /* text or an array that is counted */
 	struct readings parts;
+	const struct bound *bound; /* or NULL */
 };
 
 struct recipe {

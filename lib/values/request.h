@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "expr/expr.h"
+#include "values/test.h"
 
 /* One -a or --if. */
 struct wish {
@@ -18,6 +19,7 @@ struct request {
 	VECTOR(struct wish) wishes;
 	bool has_no_args;
 	size_t string_limit;
+	struct cut_warning cut_warning;
 	struct arena arena; /* also has the captures that are made from it */
 };
 

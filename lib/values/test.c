@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/test.h"
 
-#include <fnmatch.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/vector.h"
+#include "values/texts.h"
 
 static const struct value *value_of(const struct test_operand *operand, struct values at_entry,
 				    struct values at_exit)
@@ -41,26 +42,22 @@ static bool order_holds(enum comparison comparison, int order)
 }
 
 /* Either may be NULL, which is equal to no text. */
-static bool texts_compare(enum comparison comparison, const struct value *a, const struct value *b)
+static enum verdict compare_texts(enum comparison comparison, const struct value *a,
+				  const struct value *b)
 {
-	bool is_alike = a->kind == VALUE_STRING && b->kind == VALUE_STRING;
+	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
+	enum verdict alike = VERDICT_NO;
 
-	if (comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS)
-		is_alike = is_alike && fnmatch(b->text.bytes, a->text.bytes, 0) == 0;
-	else
-		is_alike = is_alike && !a->is_cut && !b->is_cut &&
-			   a->text.length == b->text.length &&
-			   memcmp(a->text.bytes, b->text.bytes, a->text.length) == 0;
-	return is_alike == (comparison == COMPARE_MATCHES || comparison == COMPARE_EQUAL);
+	if (a->kind == VALUE_STRING && b->kind == VALUE_STRING)
+		alike = is_glob ? texts_match(a, b) : texts_equal(a, b);
+	if (alike == VERDICT_OPEN || comparison == COMPARE_MATCHES || comparison == COMPARE_EQUAL)
+		return alike;
+	return verdict_of(alike == VERDICT_NO);
 }
 
-static bool compare(enum comparison comparison, const struct value *a, const struct value *b)
+static bool compare_numbers(enum comparison comparison, const struct value *a,
+			    const struct value *b)
 {
-	if (a->kind == VALUE_UNAVAILABLE || b->kind == VALUE_UNAVAILABLE)
-		return false;
-	if (a->kind == VALUE_STRING || b->kind == VALUE_STRING || comparison == COMPARE_MATCHES ||
-	    comparison == COMPARE_DIFFERS)
-		return texts_compare(comparison, a, b);
 	if (comparison == COMPARE_SHARES_BITS || comparison == COMPARE_SHARES_NONE)
 		return !(integer_of(a) & integer_of(b)) == (comparison == COMPARE_SHARES_NONE);
 	if (a->kind != VALUE_FLOAT && b->kind != VALUE_FLOAT)
@@ -70,17 +67,54 @@ static bool compare(enum comparison comparison, const struct value *a, const str
 	return order_holds(comparison, ORDER(real_of(a), real_of(b)));
 }
 
-bool test_passes(const struct test *test, struct values at_entry, struct values at_exit)
+static enum verdict compare(enum comparison comparison, const struct value *a,
+			    const struct value *b)
 {
-	if (!test)
-		return true;
+	if (a->kind == VALUE_UNAVAILABLE || b->kind == VALUE_UNAVAILABLE)
+		return VERDICT_NO;
+	if (a->kind == VALUE_STRING || b->kind == VALUE_STRING || comparison == COMPARE_MATCHES ||
+	    comparison == COMPARE_DIFFERS)
+		return compare_texts(comparison, a, b);
+	return verdict_of(compare_numbers(comparison, a, b));
+}
+
+static enum verdict judge(const struct test *test, struct values at_entry, struct values at_exit)
+{
 	if (test->kind == EXPR_COMPARE)
 		return compare(test->comparison, value_of(&test->operands[0], at_entry, at_exit),
 			       value_of(&test->operands[1], at_entry, at_exit));
 
-	bool is_settled = test_passes(test->left, at_entry, at_exit) == (test->kind == EXPR_OR);
+	enum verdict left = judge(test->left, at_entry, at_exit);
 
-	return is_settled ? test->kind == EXPR_OR : test_passes(test->right, at_entry, at_exit);
+	if (left == verdict_of(test->kind == EXPR_OR))
+		return left;
+
+	enum verdict right = judge(test->right, at_entry, at_exit);
+
+	return test->kind == EXPR_OR ? MAX(left, right) : MIN(left, right);
+}
+
+bool test_passes(const struct test *test, struct values at_entry, struct values at_exit)
+{
+	enum verdict verdict = test ? judge(test, at_entry, at_exit) : VERDICT_YES;
+
+	if (verdict == VERDICT_OPEN && test->warning && test->warning->reporter)
+		report(TAKE(test->warning->reporter), REPORT_WARNING,
+		       "--if drops calls whose string is cut too short to judge (raise -s)");
+	return verdict == VERDICT_YES;
+}
+
+const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
+				     struct arena *arena)
+{
+	if (!test)
+		return NULL;
+
+	struct test *copy = arena_alloc(arena, sizeof(*copy));
+
+	*copy = *test;
+	copy->warning = warning;
+	return copy;
 }
 
 /* The kernel compares a whole integer field with a number. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/reporter.h"
 #include "expr/expr.h"
 #include "trace/value.h"
 #include "values/recipe.h"
@@ -19,6 +20,11 @@ struct test_operand {
 	struct value literal;
 };
 
+/* Says once that a string was too long to judge. */
+struct cut_warning {
+	struct reporter *reporter; /* NULL once it has been said */
+};
+
 /* Negations have been pushed into the comparisons. */
 struct test {
 	enum expr_kind kind; /* EXPR_AND, EXPR_OR or EXPR_COMPARE */
@@ -26,9 +32,17 @@ struct test {
 	const struct test *right;
 	enum comparison comparison;
 	struct test_operand operands[2];
+	struct cut_warning *warning; /* of the whole condition; or NULL */
 };
 
-/* No comparison holds for a value that is unavailable. NULL passes everything. */
+/* A copy that gives the warning, which must outlast it. */
+const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
+				     struct arena *arena);
+
+/*
+ * No comparison holds for a value that is unavailable, or if it depends on the part of a string
+ * that was cut off. NULL passes everything.
+ */
 bool test_passes(const struct test *test, struct values at_entry, struct values at_exit);
 
 enum {
