@@ -43,7 +43,7 @@ static bool filter_equal(const struct filter *a, const struct filter *b)
 /* Whether padding can make the two the same. */
 static bool is_same_kind(struct shape a, struct shape b)
 {
-	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack &&
+	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack && a.twin == b.twin &&
 	       filter_equal(a.filter, b.filter);
 }
 
@@ -126,6 +126,26 @@ static struct group *group_for(group_vector *groups, struct shape shape)
 	return vector_last(groups);
 }
 
+static void add_twins(group_vector *groups)
+{
+	for (size_t i = 0; i < groups->count; i++) {
+		struct group twin = { .shape = groups->items[i].shape };
+
+		if (twin.shape.twin != TWIN_PASSING)
+			continue;
+		twin.shape.twin = TWIN_FAILING;
+		twin.shape.has_stack = false;
+		vector_each(site, &groups->items[i].sites)
+			vector_push(&twin.sites, *site);
+		vector_insert(groups, i + 1, twin);
+	}
+}
+
+static const struct filter *filter_of(const struct site *site)
+{
+	return site_filter(site) ?: site_stack_filter(site);
+}
+
 void layout_group(struct site *const *sites, size_t count, group_vector *out)
 {
 	AUTO(vector_free) filter_vector filters = { 0 };
@@ -133,7 +153,9 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out)
 	for (size_t i = 0; i < count; i++) {
 		struct shape shape = shape_of(sites[i]);
 
-		shape.filter = admit_filter(&filters, site_filter(sites[i]));
+		shape.filter = admit_filter(&filters, filter_of(sites[i]));
+		if (shape.filter && !site_filter(sites[i]))
+			shape.twin = TWIN_PASSING;
 
 		struct group *group = group_for(out, shape);
 
@@ -141,6 +163,14 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out)
 	}
 	while (merge_cheapest(out))
 		;
+	add_twins(out);
+}
+
+char *layout_filter(struct shape shape)
+{
+	if (!shape.filter)
+		return NULL;
+	return string_format(shape.twin == TWIN_FAILING ? "!(%s)" : "%s", shape.filter->text);
 }
 
 void layout_free(group_vector *groups)
@@ -191,7 +221,7 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 /* The filter compares whole fields, so these have the width and sign of their values. */
 static void add_filter_fields(struct buffer *out, const struct site *site)
 {
-	const struct filter *filter = site_filter(site);
+	const struct filter *filter = filter_of(site);
 
 	for (size_t i = 0; i < filter->field_count; i++) {
 		const struct filter_field *field = &filter->fields[i];

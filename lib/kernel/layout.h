@@ -9,10 +9,21 @@
 #include "base/buffer.h"
 #include "plan/site.h"
 
+/*
+ * Where every hit is needed but only those that pass the filter need their stack, a site is in two
+ * events with the same fields, of which exactly one records each hit.
+ */
+enum twin {
+	TWIN_NONE,
+	TWIN_PASSING,
+	TWIN_FAILING, /* it comes right after the other, has the filter negated, and no stack */
+};
+
 struct shape {
 	bool is_uretprobe;
 	bool has_stack;
 	const struct filter *filter; /* or NULL; each site has its own fetches for the fields */
+	enum twin twin;
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;
@@ -29,6 +40,9 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out);
 void layout_free(group_vector *groups);
 
 #define layout_free_by_scope layout_free
+
+/* The event's filter as the kernel takes it, for the caller to free; or NULL. */
+char *layout_filter(struct shape shape);
 
 /* Adds the site's line for uprobe_events. Its first field, `id`, tells it from the others. */
 void layout_define(struct buffer *out, const char *event, const char *path, const struct site *site,

@@ -53,8 +53,7 @@ static bool define_event(struct probes *probes, struct group *group, size_t tota
 
 	event->group = *group;
 	group->sites = (site_vector){ 0 };
-	if (group->shape.filter)
-		event->filter = string_copy(group->shape.filter->text);
+	event->filter = layout_filter(group->shape);
 	snprintf(event->name, sizeof(event->name), "e%u", probes->next_name++);
 	vector_push(&probes->events, event);
 	if (!write_definitions(probes, event, total, err) ||
@@ -73,9 +72,11 @@ bool probes_define(struct probes *probes, struct site *const *sites, size_t coun
 		   struct error *err)
 {
 	AUTO(layout_free) group_vector groups = { 0 };
-	size_t total = probes->by_id.count + count;
+	size_t total = probes->by_id.count;
 
 	layout_group(sites, count, &groups);
+	vector_each(group, &groups)
+		total += group->sites.count;
 	vector_each(group, &groups) {
 		if (!define_event(probes, group, total, err))
 			return false;
@@ -92,6 +93,14 @@ static void event_free(struct probe_event *event)
 
 DEFINE_AUTO(struct probe_event *, event_free)
 
+static bool remove_twin(struct probes *probes, size_t index, struct error *err)
+{
+	AUTO(event_free) struct probe_event *twin = probes->events.items[index];
+
+	vector_remove(&probes->events, index);
+	return sweep_event(probes->claim->name, twin->name, err);
+}
+
 /* One bad instruction fails its whole event, and the kernel does not say which: try each half. */
 static bool split_event(struct probes *probes, size_t index, struct error *err)
 {
@@ -100,7 +109,8 @@ static bool split_event(struct probes *probes, size_t index, struct error *err)
 	size_t half = sites->count / 2;
 
 	vector_remove(&probes->events, index);
-	if (!sweep_event(probes->claim->name, event->name, err))
+	if (!sweep_event(probes->claim->name, event->name, err) ||
+	    (event->group.shape.twin == TWIN_PASSING && !remove_twin(probes, index, err)))
 		return false;
 	if (sites->count == 1) {
 		sites->items[0]->is_refused = true;
@@ -121,6 +131,7 @@ bool probes_enable(struct probes *probes, struct ring *ring, struct error *err)
 		if (ring->ops->enable(ring, probes->events.items[i], err))
 			i++;
 		else if ((err->code != KERNEL_ENOTSUPP && err->code != ENOEXEC) ||
+			 probes->events.items[i]->group.shape.twin == TWIN_FAILING ||
 			 !split_event(probes, i, err))
 			return false;
 	}
@@ -164,14 +175,15 @@ void probes_describe(struct site *const *sites, size_t count, struct buffer *out
 	layout_group(sites, count, &groups);
 	vector_each(group, &groups) {
 		AUTO(free) char *name = string_format("utrace/e%td", group - groups.items);
+		AUTO(free) char *filter = layout_filter(group->shape);
 
 		vector_each(site, &group->sites) {
 			path.length = 0;
 			escape_text(&path, (*site)->binary->path, ESCAPE_PLAIN);
 			layout_define(out, name, buffer_string(&path), *site, group->shape, id++);
 		}
-		if (group->shape.filter)
-			buffer_format(out, "# %s filter: %s\n", name, group->shape.filter->text);
+		if (filter)
+			buffer_format(out, "# %s filter: %s\n", name, filter);
 	}
 }
 

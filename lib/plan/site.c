@@ -42,6 +42,28 @@ const struct filter *site_filter(const struct site *site)
 	return traced && traced->may_be_filtered ? traced->capture->filter : NULL;
 }
 
+/* Two probes fetch it in turn and must agree, so it cannot be where another thread may write. */
+static bool is_steady(const struct fetch *fetch)
+{
+	return !fetch->loads || (fetch->loads == 1 && fetch->reg == arch.stack_register);
+}
+
+const struct filter *site_stack_filter(const struct site *site)
+{
+	const struct traced *traced = site->actions.count == 1 ? site->actions.items->traced : NULL;
+
+	if (!site->has_stack || !traced || traced->may_be_filtered || !traced->capture->filter)
+		return NULL;
+
+	const struct filter *filter = traced->capture->filter;
+
+	for (size_t i = 0; i < filter->field_count; i++) {
+		if (!is_steady(&filter->fields[i].fetch))
+			return NULL;
+	}
+	return filter;
+}
+
 struct action *site_add_action(struct site *site, struct action action)
 {
 	size_t at = vector_bisect(&site->actions, it->kind <= action.kind);

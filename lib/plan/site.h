@@ -133,6 +133,9 @@ int site_find_slot(const struct site *site, const struct fetch *fetch);
 /* What the kernel may test in order to drop a hit, or NULL. It is in the first action's terms. */
 const struct filter *site_filter(const struct site *site);
 
+/* For a site whose every hit is needed: a filter that those hits pass whose stack is; or NULL. */
+const struct filter *site_stack_filter(const struct site *site);
+
 /* Keeps the actions in order. The result lasts until the next is added. */
 struct action *site_add_action(struct site *site, struct action action);
 
