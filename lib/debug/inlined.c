@@ -40,7 +40,31 @@ static const char *name_of(struct binary *binary, Dwarf_Die *instance)
 	return name;
 }
 
-static void add(struct code_entry *entry, const char *name, inlined_vector *out)
+static uint64_t source_position(struct unit *unit, uint64_t vaddr)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->outer, vaddr);
+	int line = 0, column = 0;
+
+	dwarf_lineno(row, &line);
+	dwarf_linecol(row, &column);
+	return line ? (uint64_t)line << 32 | (uint32_t)column : 0;
+}
+
+/* LLVM describes all the copies in an unrolled loop as one instance, with a range for each. */
+static unsigned count_repeats(struct unit *unit, struct code_entry *entry)
+{
+	uint64_t position = source_position(unit, entry->vaddrs.start);
+	Dwarf_Addr base, start, end;
+	unsigned repeats = 0;
+
+	if (!position || dwarf_hasattr(&entry->die, DW_AT_entry_pc))
+		return 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry->die, at, &base, &start, &end)) > 0;)
+		repeats += start != entry->vaddrs.start && source_position(unit, start) == position;
+	return repeats;
+}
+
+static void add(struct unit *unit, struct code_entry *entry, const char *name, inlined_vector *out)
 {
 	struct statement point = {
 		.vaddr = entry->vaddrs.start,
@@ -48,8 +72,10 @@ static void add(struct code_entry *entry, const char *name, inlined_vector *out)
 		.instance = entry->die.addr,
 	};
 
-	if (name)
-		vector_push(out, { name, point });
+	if (!name)
+		return;
+	point.repeats = count_repeats(unit, entry);
+	vector_push(out, { name, point });
 }
 
 void inlined_all(struct binary *binary, inlined_vector *out)
@@ -59,7 +85,7 @@ void inlined_all(struct binary *binary, inlined_vector *out)
 	vector_each(unit, &units) {
 		unit_read(binary, unit);
 		vector_each(entry, &unit->inlined)
-			add(entry, name_of(binary, &entry->die), out);
+			add(unit, entry, name_of(binary, &entry->die), out);
 	}
 }
 
@@ -108,6 +134,6 @@ void inlined_of(struct binary *binary, const uint64_t *vaddrs, size_t count, inl
 			continue;
 		unit_read(binary, unit);
 		vector_each(entry, &unit->inlined)
-			add(entry, map_get(&names, identity_of(binary, &entry->die)), out);
+			add(unit, entry, map_get(&names, identity_of(binary, &entry->die)), out);
 	}
 }

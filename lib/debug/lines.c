@@ -8,6 +8,8 @@
 struct row {
 	struct line line;
 	const void *copy; /* the function or inlined instance that it is in */
+	int column;
+	size_t run; /* of consecutive rows of the table that have one line */
 };
 
 typedef VECTOR(struct row) row_vector;
@@ -83,18 +85,19 @@ static void find_owner(Dwarf_Die *die, struct line *line, unsigned *owner_line, 
 	}
 }
 
-static void add_row(struct binary *binary, struct line line, const struct query *query,
+static void add_row(struct binary *binary, struct row row, const struct query *query,
 		    row_vector *rows)
 {
 	unsigned owner_line = 0;
 	Dwarf_Die function;
 
-	if (!units_function(binary, line.point.vaddr, &function) ||
+	if (!units_function(binary, row.line.point.vaddr, &function) ||
 	    (query->function && function.addr != query->function->addr))
 		return;
-	find_owner(&function, &line, &owner_line, 0);
-	if (!query->function || (owner_line && !line.point.instance))
-		vector_push(rows, { line, line.point.instance ?: function.addr });
+	find_owner(&function, &row.line, &owner_line, 0);
+	row.copy = row.line.point.instance ?: function.addr;
+	if (!query->function || (owner_line && !row.line.point.instance))
+		vector_push(rows, row);
 }
 
 static void read_rows(struct binary *binary, struct unit *unit, const struct query *query,
@@ -102,7 +105,7 @@ static void read_rows(struct binary *binary, struct unit *unit, const struct que
 {
 	struct statement point = { 0 };
 	Dwarf_Lines *table;
-	size_t count;
+	size_t count, run = 0;
 
 	if (dwarf_getsrclines(&unit->outer, &table, &count) != 0)
 		return;
@@ -111,7 +114,7 @@ static void read_rows(struct binary *binary, struct unit *unit, const struct que
 		const char *path = dwarf_linesrc(row, NULL, NULL);
 		bool is_statement = false, is_end = true;
 		Dwarf_Addr vaddr = 0;
-		int number = 0;
+		int number = 0, column = 0;
 
 		dwarf_lineendsequence(row, &is_end);
 		if (is_end)
@@ -119,12 +122,16 @@ static void read_rows(struct binary *binary, struct unit *unit, const struct que
 		dwarf_linebeginstatement(row, &is_statement);
 		dwarf_lineaddr(row, &vaddr);
 		dwarf_lineno(row, &number);
+		dwarf_linecol(row, &column);
+		run += number && (unsigned)number != point.line;
 		point = (struct statement){ vaddr, vaddr == point.vaddr ? point.view + 1 : 0,
-					    number, NULL };
+					    .line = number };
 		if (is_statement && path && number > 0 &&
 		    (!query->line || query->line == point.line) &&
 		    (!query->file || is_file(unit, path, query->file)))
-			add_row(binary, (struct line){ path, point }, query, rows);
+			add_row(binary,
+				(struct row){ { path, point }, .column = column, .run = run },
+				query, rows);
 	}
 }
 
@@ -138,13 +145,25 @@ static int compare_rows(const void *left, const void *right)
 		ORDER(a->line.point.view, b->line.point.view);
 }
 
+/*
+ * A later row at the same column may be another copy of the statement, or only the rest of it,
+ * moved by the scheduler. A probe there might count one pass twice, so such rows are only counted.
+ */
 static void keep_firsts(row_vector *rows, line_vector *out)
 {
+	const struct row *last = NULL;
+
 	vector_sort(rows, compare_rows);
 	vector_each(row, rows) {
-		if (row == rows->items || row[-1].copy != row->copy ||
-		    row[-1].line.point.line != row->line.point.line)
+		if (!last || last->copy != row->copy ||
+		    last->line.point.line != row->line.point.line) {
 			vector_push(out, row->line);
+			last = row;
+		} else if (row->column == last->column && row->run != last->run &&
+			   row->line.point.vaddr != last->line.point.vaddr) {
+			vector_last(out)->point.repeats++;
+			last = row;
+		}
 	}
 }
 

@@ -347,6 +347,10 @@ static void evaluate(struct evaluation *evaluation, Dwarf_Op *ops, size_t count,
 		finish_piece(evaluation, 0, WHOLE_VALUE, out);
 }
 
+enum {
+	LOCLISTS_HEADER = 12
+};
+
 /* The views at which the entries of a list begin and end, which libdw does not read. */
 struct views {
 	const uint8_t *at;
@@ -362,16 +366,20 @@ static struct views views_of(Dwarf_Die *variable)
 	struct section section;
 	Dwarf_Half version;
 	uint32_t offset;
+	uint8_t type;
 	Elf_Data *data;
 
 	if (!dwarf_attr(variable, DW_AT_GNU_locviews, &attribute) ||
 	    attribute.form != DW_FORM_sec_offset ||
-	    dwarf_cu_info(variable->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0 ||
+	    dwarf_cu_info(variable->cu, &version, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
 	    (!section_find(elf, names[version >= 5][0], &section) &&
 	     !section_find(elf, names[version >= 5][1], &section)) ||
 	    !(data = section_data(&section)))
 		return (struct views){ 0 };
 	memcpy(&offset, attribute.valp, sizeof(offset));
+	/* In a split unit, gcc counts from the end of the section's header. */
+	if (version >= 5 && type == DW_UT_split_compile)
+		offset += LOCLISTS_HEADER;
 	if (offset >= data->d_size)
 		return (struct views){ 0 };
 	return (struct views){ (uint8_t *)data->d_buf + offset,

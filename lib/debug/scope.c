@@ -240,8 +240,7 @@ struct scope scope_at_point(struct binary *binary, struct statement point)
 
 struct scope scope_at_instruction(struct binary *binary, uint64_t vaddr)
 {
-	struct scope scope =
-		scope_at_point(binary, (struct statement){ vaddr, LAST_VIEW, 0, NULL });
+	struct scope scope = scope_at_point(binary, (struct statement){ vaddr, .view = LAST_VIEW });
 
 	vector_each(variable, &scope.variables)
 		variable->is_unset = true;

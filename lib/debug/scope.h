@@ -33,6 +33,7 @@ struct statement {
 	unsigned line;	      /* 0 if it is not known */
 	const void *instance; /* the inlined instance that the line is in, or else that begins; or
 				 NULL */
+	unsigned repeats;     /* other places where it seems to begin too, as in an unrolled loop */
 };
 
 /* Of the function that begins at `vaddr`, under whichever name. Without information it is empty. */
@@ -41,6 +42,9 @@ struct scope scope_at_point(struct binary *binary, struct statement point);
 
 /* Here nothing is known to be set, so every variable is marked as unset. */
 struct scope scope_at_instruction(struct binary *binary, uint64_t vaddr);
+
+/* The name of the file of split DWARF for the code at `vaddr`, if it cannot be found; else NULL. */
+const char *scope_missing_file(struct binary *binary, uint64_t vaddr);
 
 /* Gives the variables and results the places of the convention. Returns how many have one. */
 size_t scope_place(struct scope *scope, enum convention convention);

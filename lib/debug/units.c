@@ -3,6 +3,7 @@
 
 #include "binary/sections.h"
 #include "binary/separate.h"
+#include "debug/scope.h"
 
 struct unit_range {
 	struct range vaddrs;
@@ -165,6 +166,23 @@ void unit_read(struct binary *binary, struct unit *unit)
 		unit->die = split;
 	walk(binary, unit, &unit->die, 0);
 	vector_sort(&unit->functions, compare_starts);
+}
+
+const char *scope_missing_file(struct binary *binary, uint64_t vaddr)
+{
+	struct unit *unit = units_at(binary, vaddr);
+	Dwarf_Attribute name;
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (!unit ||
+	    dwarf_cu_info(unit->outer.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
+	    type != DW_UT_skeleton ||
+	    dwarf_cu_info(unit->outer.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
+	    split.addr)
+		return NULL;
+	return dwarf_formstring(dwarf_attr(&unit->outer, DW_AT_dwo_name, &name)
+					?: dwarf_attr(&unit->outer, DW_AT_GNU_dwo_name, &name));
 }
 
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)

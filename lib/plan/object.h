@@ -24,7 +24,8 @@ struct object {
 	struct binary *binary;
 	struct arena arena;
 	bool has_marks;
-	struct traced *cause; /* the function that sites are now being added for */
+	bool lacks_split_dwarf; /* and the user has been told */
+	struct traced *cause;	/* the function that sites are now being added for */
 
 	struct map planned_points; /* by match_key() */
 

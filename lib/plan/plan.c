@@ -11,6 +11,7 @@
 
 enum {
 	SKIPS_SHOWN = 20,
+	REPEATS_SHOWN = 5,
 	FIRST_GO_WITH_REGISTERS = 17
 };
 
@@ -46,6 +47,43 @@ static bool check_limits(const struct object *object, const match_vector *matche
 		    "%zu functions match, more than the limit of %zu "
 		    "(narrow the patterns, or raise --max-functions)",
 		    total, plan->options.most_functions);
+}
+
+static void warn_of_repeats(struct plan *plan, const match_vector *matches)
+{
+	size_t count = 0;
+
+	vector_each(match, matches) {
+		if (match->point.repeats)
+			report(plan->reporter,
+			       count++ < REPEATS_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
+			       "%s has code in %u places, as in an unrolled loop; only the first is probed",
+			       match->name, match->point.repeats + 1);
+	}
+	if (count > REPEATS_SHOWN)
+		report(plan->reporter, REPORT_WARNING, "the same goes for %zu more (-v names them)",
+		       count - REPEATS_SHOWN);
+}
+
+static void warn_of_split_dwarf(struct object *object, const match_vector *matches)
+{
+	const struct request *request = &object->plan->request;
+
+	if (object->lacks_split_dwarf || (request->has_no_args && !request->wishes.count))
+		return;
+	vector_each(match, matches) {
+		const char *name = match->kind == MATCH_IMPORT || match->kind == MATCH_USDT
+					   ? NULL
+					   : scope_missing_file(object->binary, match->vaddr);
+
+		if (name) {
+			report(object->plan->reporter, REPORT_WARNING,
+			       "cannot find %s, which describes the variables of %s", name,
+			       match->name);
+			object->lacks_split_dwarf = true;
+			return;
+		}
+	}
 }
 
 /* A function that is jumped to is planned ahead of its turn, when its jumper is. */
@@ -90,6 +128,8 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	callers_land_leaks(object);
 	for (size_t i = first; i < plan->functions.count; i++)
 		captures_fetch_result(object, plan->functions.items[i]);
+	warn_of_repeats(plan, matches);
+	warn_of_split_dwarf(object, matches);
 	captures_warn(plan);
 	if (plan->options.wants_returns && object->coverages.count + object->landings.count &&
 	    !object->has_marks) {

@@ -92,3 +92,24 @@ def test_pythons_static_probes_are_listed_and_fire(programs, utrace):
     trace = utrace(JSON, "usdt:python:audit", "-a", "arg0:str", "--if", 'arg0 ~ "mine.*"', "--",
                    python, "-ISc", "import sys; sys.audit('mine.one'); sys.audit('mine.two')").trace
     assert [point["args"]["arg0"] for point in trace.of_type("point")] == ["mine.one", "mine.two"]
+
+
+def test_split_dwarf_has_the_same_variables_and_is_missed(utrace, spawn, workdir):
+    program = workdir / "lines"
+    spawn("gcc", "-O2", "-g", "-gsplit-dwarf", "-c", SOURCES / "lines.c",
+          "-o", f"{program}.o").finish()
+    spawn("gcc", f"{program}.o", "-o", program).finish()
+    trace = utrace(JSON, "square", "--", program).trace
+    assert [point["args"] for point in points(trace, "square")] == [
+        {"side": side} for side in (0, 1, 2, 3, 9)]
+
+    (workdir / "lines.dwo").unlink()
+    run = utrace("sum_squares", "forgetful", "--", program)
+    assert sum("lines.dwo, which describes" in message for message in run.messages) == 1
+
+
+def test_copies_in_an_unrolled_loop_are_told_of(programs, utrace):
+    program = programs.build("unrolled.c", compiler="clang")
+    run = utrace("unrolled.c:13", "note", "--", program)
+    for name in "unrolled.c:13", "note":
+        assert any(f"{name} has code in 4 places" in message for message in run.messages)
