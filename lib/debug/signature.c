@@ -216,6 +216,13 @@ static void read_variables(struct signature *signature)
 		scope_add(scope, &scope->results, "ret", result);
 }
 
+static bool is_unoptimised_rust(struct signature *signature)
+{
+	return signature->language == LANGUAGE_RUST &&
+	       unit_is_unoptimised(units_at(signature->scope.binary, signature->scope.vaddr),
+				   &signature->moment.function);
+}
+
 /* A scalar comes back in the result register under any convention, if it comes back at all. */
 static void doubt_result(struct signature *signature, bool may_be_dropped)
 {
@@ -232,6 +239,7 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 	if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
 		result->location = location_of(piece_missing("its place is not known"));
 	else if (may_be_dropped && result->type->kind != TYPE_FLOAT &&
+		 !is_unoptimised_rust(signature) &&
 		 !callers_use_result(signature->scope.binary, signature->scope.vaddr))
 		result->location = location_of(piece_missing("no caller uses it"));
 }

@@ -5,6 +5,10 @@
 #include "binary/separate.h"
 #include "debug/scope.h"
 
+enum {
+	FEWEST_TELLING_PARAMETERS = 4
+};
+
 struct unit_range {
 	struct range vaddrs;
 	size_t unit;
@@ -133,6 +137,24 @@ static void add_inlined(struct binary *binary, struct unit *unit, Dwarf_Die *die
 		vector_push(&unit->inlined, { { vaddr, vaddr + 1 }, *die });
 }
 
+static bool is_in_frame(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+
+	return dwarf_attr(parameter, DW_AT_location, &attribute) &&
+	       dwarf_formblock(&attribute, &block) == 0 && block.length &&
+	       *block.data == DW_OP_fbreg;
+}
+
+static void count_parameter(struct unit *unit, Dwarf_Die *function, Dwarf_Die *parameter)
+{
+	if (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges)) {
+		unit->parameters++;
+		unit->parameters_in_frame += is_in_frame(parameter);
+	}
+}
+
 static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, int depth)
 {
 	die_each(child, parent)
@@ -140,6 +162,8 @@ static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, in
 		int tag = dwarf_tag(&child);
 
 		unit->has_types |= tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
+		if (tag == DW_TAG_formal_parameter)
+			count_parameter(unit, parent, &child);
 		if (tag == DW_TAG_subprogram)
 			add_function(binary, unit, &child);
 		else if (tag == DW_TAG_inlined_subroutine)
@@ -206,4 +230,15 @@ bool unit_has_types(const struct unit *unit, Dwarf_Die *function)
 	return die_language(function) != LANGUAGE_OTHER &&
 	       (unit->has_types || die_flag(function, DW_AT_prototyped) ||
 		dwarf_hasattr_integrate(function, DW_AT_type));
+}
+
+bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function)
+{
+	die_each(child, function)
+	{
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_in_frame(&child))
+			return false;
+	}
+	return unit->parameters_in_frame >= FEWEST_TELLING_PARAMETERS &&
+	       4 * unit->parameters_in_frame >= 3 * unit->parameters;
 }

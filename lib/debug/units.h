@@ -19,8 +19,10 @@ struct unit {
 	Dwarf_Die die;	 /* has the children; with split DWARF it is in another file */
 	bool is_read;
 	bool has_types;
-	code_vector functions; /* one for each range, in order of address */
-	code_vector inlined;   /* the range holds just the entry */
+	size_t parameters;	    /* of functions that have code, inlined or not */
+	size_t parameters_in_frame; /* those of them that keep one place in the frame */
+	code_vector functions;	    /* one for each range, in order of address */
+	code_vector inlined;	    /* the range holds just the entry */
 };
 
 struct units {
@@ -39,3 +41,9 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
 
 /* The assembler, and -g1, name functions and say nothing of their parameters or results. */
 bool unit_has_types(const struct unit *unit, Dwarf_Die *function);
+
+/*
+ * For compilers that do not say: whether the function and nearly all of its unit keep parameters in
+ * the frame. One function proves nothing, as optimised code stores those whose address is taken.
+ */
+bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function);

@@ -54,3 +54,10 @@ def test_only_calls_that_pass_copy_their_stack(utrace, edges):
     passing, failing = [line.split("filter: ")[1] for line in
                         utrace("--dry-run", *arguments).stdout.splitlines() if "filter: " in line]
     assert failing == f"!({passing})"
+
+
+@pytest.mark.parametrize("level, result", [(0, 21), (2, None)])
+def test_only_unoptimised_rust_keeps_an_ignored_result(level, result, programs, utrace):
+    program = programs.build("ignored.rs", flags=[f"-Copt-level={level}"])
+    [call] = utrace(JSON, "ignored::triple", "--", program).trace.calls
+    assert call.record.get("ret") == result
