@@ -16,7 +16,7 @@ bool arming_plan(struct session *session, struct error *err)
 	return is_planned;
 }
 
-static bool claim_kernel(struct session *session, struct error *err)
+bool arming_claim(struct session *session, struct error *err)
 {
 	size_t removed;
 
@@ -132,7 +132,7 @@ static bool follow_roots(struct session *session, struct error *err)
 		if (!ring->ops->follow(ring, root->pid, err))
 			return false;
 		if (session->spaces.is_used)
-			spaces_read(&session->spaces, &session->search.files, root->pid);
+			spaces_prepare(&session->spaces, &session->search.files, root->pid);
 	}
 	return true;
 }
@@ -140,8 +140,8 @@ static bool follow_roots(struct session *session, struct error *err)
 /* The events are defined before the threads are listed, or an old kernel does not filter them. */
 bool arming_start(struct session *session, struct error *err)
 {
-	if (!claim_kernel(session, err) || !define_new(session, err) || !open_ring(session, err) ||
-	    !follow_roots(session, err) || !enable_new(session, 0, err))
+	if (!define_new(session, err) || !open_ring(session, err) || !follow_roots(session, err) ||
+	    !enable_new(session, 0, err))
 		return false;
 	session->start_ns = ring_now_ns(session->ring);
 	return session->ring->ops->start(session->ring, err);

@@ -4,9 +4,12 @@
 
 #include "session.h"
 
+/* Removes what dead runs have left, and claims a place in tracefs. */
+bool arming_claim(struct session *session, struct error *err);
+
 bool arming_plan(struct session *session, struct error *err);
 
-/* Claims a place in tracefs, picks and opens the ring, plants the probes, and starts it. */
+/* Picks and opens the ring, plants the probes, and starts it. */
 bool arming_start(struct session *session, struct error *err);
 
 /* Plants the sites that were planned since. */

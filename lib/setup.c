@@ -50,7 +50,7 @@ static bool search_root(struct session *session, pid_t pid, struct error *err)
 
 	if (!search_executable(&session->search, pid, &needs_libraries, err))
 		return false;
-	if (needs_libraries && session->target.program &&
+	if ((needs_libraries || session->config->wants_stacks) && session->target.program &&
 	    !loading_finish(&session->target, &session->search.files, err))
 		return false;
 	return !needs_libraries || search_libraries(&session->search, pid, err);
@@ -67,6 +67,8 @@ static bool open_target(struct session *session, struct error *err)
 	if (config->launch.argv && !open_program(session, err))
 		return false;
 	raise_descriptor_limit();
+	if (config->mode == MODE_TRACE && !arming_claim(session, err))
+		return false;
 	if (config->file)
 		return search_file(&session->search, config->file, err);
 	vector_each(pid, &config->pids) {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spaces.h"
 
+#include "binary/symbolize.h"
+#include "file_names.h"
+
 static loaded_vector *renew(struct spaces *spaces, pid_t pid)
 {
 	loaded_vector *space = map_get(&spaces->by_process, pid) ?: NEW(loaded_vector);
@@ -10,9 +13,18 @@ static loaded_vector *renew(struct spaces *spaces, pid_t pid)
 	return space;
 }
 
-void spaces_read(struct spaces *spaces, struct files *files, pid_t pid)
+void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid)
 {
-	files_list(files, pid, renew(spaces, pid));
+	loaded_vector *space = renew(spaces, pid);
+
+	files_list(files, pid, space);
+	vector_each(loaded, space) {
+		struct binary *binary = loaded->binary;
+
+		if ((loaded->is_executable || file_names_match("libc", binary)) &&
+		    binary_is_code(binary, binary->entry_vaddr))
+			symbolize(binary, binary_file_offset(binary, binary->entry_vaddr));
+	}
 }
 
 static void add_mapping(loaded_vector *space, struct files *files, const struct record *record)
@@ -92,7 +104,7 @@ const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files
 
 	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));
 	if (!map_get(&spaces->by_process, record->pid))
-		spaces_read(spaces, files, record->pid);
+		files_list(files, record->pid, renew(spaces, record->pid));
 	spaces->unwinder.locate = locate;
 	spaces->unwinder.context = map_get(&spaces->by_process, record->pid);
 	spaces->last = unwind(&spaces->unwinder, &sample);

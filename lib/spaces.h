@@ -17,8 +17,11 @@ struct spaces {
 	struct backtrace last;
 };
 
-/* Takes a process as it is now. */
-void spaces_read(struct spaces *spaces, struct files *files, pid_t pid);
+/*
+ * Takes a process as it is now, and reads ahead what nearly every stack needs. Reading it for the
+ * first stack would take longer than a busy buffer lasts.
+ */
+void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid);
 
 void spaces_note(struct spaces *spaces, struct files *files, const struct record *record);
 

@@ -67,6 +67,8 @@ static void janitor(int socket, void *context)
 	int result = make_instance(duty->name);
 
 	send(socket, &result, sizeof(result), MSG_NOSIGNAL);
+	if (result == 0)
+		tracing_write("mono", "instances/%s/trace_clock", duty->name);
 	if (result != 0 || read(socket, &dismissal, 1) == 1)
 		return;
 	while (poll(&owner, 1, -1) < 1)

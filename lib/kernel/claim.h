@@ -10,6 +10,10 @@ struct claim {
 	int janitor_fd;
 };
 
+/*
+ * Call it early: the janitor goes on to set the instance's clock, which takes the kernel about as
+ * long as it takes utrace to find the functions.
+ */
 bool claim_open(struct claim **out, struct error *err);
 
 /* Removes the instance and the events, and frees the claim. Close the ring first. */

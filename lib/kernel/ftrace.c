@@ -284,7 +284,6 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 {
 	static const char *const settings[][2] = {
 		{ "tracing_on", "0" },
-		{ "trace_clock", "mono" },
 		{ "buffer_percent", "25" },
 		{ "options/event-fork", "1" },
 		{ "options/overwrite", "1" },
@@ -295,7 +294,12 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 	size_t kilobytes = ftrace->ring.options.buffer_size / 1024;
 	AUTO(free) char *size = string_format("%zu", kilobytes);
 
-	/* First, because resizing a buffer that is off waits for a grace period. */
+	AUTO(free) char *clocks = tracing_read("instances/%s/trace_clock", ftrace->instance);
+
+	/* The janitor has usually done it. */
+	if (!strstr(clocks ?: "", "[mono]") && !set(ftrace, "trace_clock", "mono", err))
+		return false;
+	/* Before it is turned off, or the resizing would wait for a grace period. */
 	if (!set(ftrace, "buffer_size_kb", size, err))
 		return fail(err, "cannot get a buffer of %zuK for each CPU (try a smaller -b)",
 			    kilobytes);
