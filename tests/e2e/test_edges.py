@@ -3,6 +3,7 @@
 
 import pytest
 
+from harness.libraries import AUTO
 from harness.runs import FAILED, JSON
 
 
@@ -46,7 +47,7 @@ def test_a_mistyped_enumerator_lists_the_real_ones(utrace, edges):
 
 
 def test_only_calls_that_pass_copy_their_stack(utrace, edges):
-    arguments = ["flushing", "-k", "--if", "n == 1 || n > 4", "--", edges]
+    arguments = ["flushing", AUTO, "-k", "--if", "n == 1 || n > 4", "--", edges]
     trace = utrace(JSON, *arguments).trace
     assert [(call["args"]["n"], call["ret"]) for call in trace.calls] == [(1, 2), (5, 10)]
     for record in trace.of_type("enter"):

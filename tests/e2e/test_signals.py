@@ -56,7 +56,9 @@ def test_a_second_ctrl_c_does_not_wait(utrace, puppet):
     pid = run.ready()
     run.tell(f"catch {signal.SIGINT:d}")
     run.signal_group(signal.SIGINT)
-    run.disarmed().signal_group(signal.SIGINT)
+    run.disarmed()
+    time.sleep(0.1)  # any sooner, and it is an echo of the first, such as timeout(1) sends
+    run.signal_group(signal.SIGINT)
     run.wait(128 + signal.SIGINT)
     assert is_alive(pid)
 
