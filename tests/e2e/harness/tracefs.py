@@ -6,9 +6,12 @@ process, whose instance and event group are both named utrace_PID_RANDOM.
 """
 
 import contextlib
+import errno
 import os
 import secrets
 from pathlib import Path
+
+from .waiting import wait_until
 
 TRACEFS = Path("/sys/kernel/tracing")
 
@@ -57,6 +60,16 @@ def append_definition(line):
         os.close(fd)
 
 
+def try_removing(instance):
+    """A run that is ending looks into every instance, which makes that busy for a moment."""
+    try:
+        instance.rmdir()
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+    return not instance.exists()
+
+
 @contextlib.contextmanager
 def foreign_probe(program, file_offset):
     """Somebody else's probe, enabled in their own instance. Yields that instance's directory."""
@@ -67,7 +80,7 @@ def foreign_probe(program, file_offset):
         append_definition(f"p:{name}/probe {program}:{file_offset:#x}")
         undo.callback(append_definition, f"-:{name}/probe")
         instance.mkdir()
-        undo.callback(instance.rmdir)
+        undo.callback(wait_until, lambda: try_removing(instance), "the instance to be free")
         enable.write_text("1")
         undo.callback(enable.write_text, "0")
         yield instance
