@@ -3,6 +3,7 @@
 #   make            build build/utrace; SANITIZE=1 adds ASan and UBSan, WERROR=1 adds -Werror
 #   make install    install it, honouring PREFIX and DESTDIR
 #
+# For a cross build set CC, AR, PKG_CONFIG, CPPFLAGS and LDFLAGS, and a BUILD folder of its own.
 # tests/tests.mk adds demo, test and lint.
 
 VERSION = 0.1.0
@@ -10,18 +11,23 @@ BUILD ?= build
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+# `make demo` installs the compiler after make has started.
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+
+# What only one processor needs.
+LIBRARIES_x86_64 = Zydis/Zydis.h:libzydis-dev
+LIBS_x86_64 = -lZydis
 
 # A header of each library, and the Debian package that has it.
 LIBRARIES = libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:libiberty-dev \
-	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev Zydis/Zydis.h:libzydis-dev \
-	    lzma.h:liblzma-dev elfutils/debuginfod.h:libdebuginfod-dev yajl/yajl_parse.h:libyajl-dev
+	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev lzma.h:liblzma-dev \
+	    elfutils/debuginfod.h:libdebuginfod-dev yajl/yajl_parse.h:libyajl-dev $(LIBRARIES_$(ARCH))
 BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(subst :, ,$l)))
 
 # Deferred to the shell, since `make demo` installs the libraries after make has started.
 MODULES = libtracefs libtraceevent libdw libelf
-MODULE_FLAGS = $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed 's/-I/-isystem /g')
-LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -lZydis -llzma -lyajl
+MODULE_FLAGS = $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed -E 's/(^| )-I/ -isystem /g')
+LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -llzma -lyajl $(LIBS_$(ARCH))
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	   $(if $(WERROR),-Werror)
