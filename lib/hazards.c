@@ -1,25 +1,102 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "hazards.h"
 
-#include <sys/utsname.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
 
-/*
- * From Linux 6.11 a uretprobe returns through a system call of its own, and until 6.14 a seccomp
- * filter that does not know it may kill the process. A filter can be added at any moment, so those
- * kernels get none; and older ones may have had the call brought back to them.
- */
-const char *hazards_of_uretprobe(const char *release, bool has_seccomp)
-{
-	char *rest;
-	long major = strtol(release, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+enum {
+	/* On x86-64. The number is unused on arm64, whose uretprobes make no system call. */
+	URETPROBE_SYSTEM_CALL = 335,
+	TRIAL_STACK_SIZE = 64 << 10,
+	FILTERS_ANSWER = EDOM,
+};
 
-	if (major > 6 || (major == 6 && minor >= 14))
-		return NULL;
-	if (major == 6 && minor >= 11)
+static void disregard(int signal)
+{
+	(void)signal;
+}
+
+static bool fails_with(long number, int code)
+{
+	errno = 0;
+	return syscall(number, 0, 0, 0, 0, 0, 0) < 0 && errno == code;
+}
+
+/* The filter only answers with an error, so there is no core to dump and nothing to log. */
+static bool forbid(long number)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | FILTERS_ANSWER),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { COUNT_OF(code), code };
+
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+/* Outside its trampoline, the system call of uretprobes raises SIGILL. */
+static int run_trial(void *context)
+{
+	long number = *(long *)context;
+	sigset_t others;
+
+	sigfillset(&others);
+	sigdelset(&others, SIGILL);
+	sigaction(SIGILL, &(struct sigaction){ .sa_handler = disregard }, NULL);
+	sigprocmask(SIG_SETMASK, &others, NULL);
+	if (fails_with(number, ENOSYS))
+		return SYSTEM_CALL_ABSENT;
+	if (!forbid(number))
+		return SYSTEM_CALL_UNKNOWN;
+	return fails_with(number, FILTERS_ANSWER) ? SYSTEM_CALL_FILTERED : SYSTEM_CALL_EXEMPT;
+}
+
+/* The child borrows our memory, since a fork would cost more the more files have been read. */
+enum system_call_fate hazards_try_system_call(long number)
+{
+	int mode = prctl(PR_GET_SECCOMP), status;
+
+	if (mode < 0 && errno == EINVAL) /* the kernel has no seccomp */
+		return SYSTEM_CALL_EXEMPT;
+	if (mode != 0) /* a filter of ours could kill the child, or answer for the kernel */
+		return SYSTEM_CALL_UNKNOWN;
+
+	AUTO(free) char *stack = memory_resize(NULL, TRIAL_STACK_SIZE, 1);
+	pid_t child = clone(run_trial, stack + TRIAL_STACK_SIZE, CLONE_VM | CLONE_VFORK, &number);
+
+	return child > 0 && waitpid(child, &status, __WALL) == child && WIFEXITED(status)
+		       ? WEXITSTATUS(status)
+		       : SYSTEM_CALL_UNKNOWN;
+}
+
+/*
+ * From Linux 6.11 a uretprobe returns through a system call of its own, and a seccomp filter that
+ * does not know it may kill the process. 6.14 exempts the call, and both changes have been brought
+ * back to older kernels. A filter can be added at any moment, so the target's state is no guide.
+ */
+static const char *uretprobe_hazard(const struct config *config)
+{
+	if (config->wants_stacks || config->profile_hz)
+		return "a uretprobe would hide the callers from the stacks";
+	switch (hazards_try_system_call(URETPROBE_SYSTEM_CALL)) {
+	case SYSTEM_CALL_FILTERED:
 		return "on this kernel a seccomp filter can kill a process for a uretprobe";
-	return has_seccomp ? "the target has a seccomp filter" : NULL;
+	case SYSTEM_CALL_UNKNOWN:
+		return "utrace cannot find out whether a seccomp filter can kill for a uretprobe";
+	default:
+		return NULL;
+	}
 }
 
 static bool has_shadow_stack(pid_t pid)
@@ -32,17 +109,10 @@ static bool has_shadow_stack(pid_t pid)
 void hazards_assess(const struct config *config, const struct target *target,
 		    struct plan_options *options)
 {
-	bool has_seccomp = config->file;
-	struct utsname system;
-
 	options->has_shadow_stack =
 		config->launch.argv && strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK");
-	vector_each(root, &target->roots) {
-		has_seccomp |= proc_status_number(root->pid, "Seccomp") > 0;
+	vector_each(root, &target->roots)
 		options->has_shadow_stack |= has_shadow_stack(root->pid);
-	}
-	uname(&system);
-	options->uretprobe_hazard = hazards_of_uretprobe(system.release, has_seccomp);
-	if (config->wants_stacks || config->profile_hz)
-		options->uretprobe_hazard = "a uretprobe would hide the callers from the stacks";
+	if (options->wants_returns && options->returns == RETURNS_AUTO)
+		options->uretprobe_hazard = uretprobe_hazard(config);
 }

@@ -9,5 +9,12 @@
 void hazards_assess(const struct config *config, const struct target *target,
 		    struct plan_options *options);
 
-/* Why a uretprobe is not safe on this release of Linux, or NULL. */
-const char *hazards_of_uretprobe(const char *release, bool has_seccomp);
+enum system_call_fate {
+	SYSTEM_CALL_UNKNOWN,
+	SYSTEM_CALL_ABSENT,
+	SYSTEM_CALL_EXEMPT, /* no seccomp filter applies to it */
+	SYSTEM_CALL_FILTERED,
+};
+
+/* Finds out by making the call in a child, with zeros for arguments. */
+enum system_call_fate hazards_try_system_call(long number);
