@@ -62,11 +62,13 @@ static void deliver(struct session *session, struct record *record)
 		calls_add(session->calls, record);
 		return;
 	}
-	if (record->is_tracepoint)
+	if (record->is_tracepoint) {
 		add_point(session, *record, tracepoints_decode(&session->tracepoints, record));
-	else if (record->kind == RECORD_POINT)
+	} else if (record->kind == RECORD_POINT) {
+		session->samples++;
 		add_point(session, *record,
 			  (struct point){ .kind = POINT_SAMPLE, .function = &timer });
+	}
 	spaces_note(&session->spaces, files, record);
 	arrivals_note(session, record);
 	if (record->kind > RECORD_MAP)
@@ -122,7 +124,7 @@ static void finish_trace(struct session *session)
 static void report_totals(const struct session *session)
 {
 	uintmax_t calls = session->tally.calls, lost = session->tally.lost;
-
+	AUTO(buffer_free) struct buffer line = { 0 };
 	struct error err;
 
 	search_report_unmatched(&session->search);
@@ -133,8 +135,12 @@ static void report_totals(const struct session *session)
 		report(session->reporter, REPORT_WARNING,
 		       "events were lost because the trace was not read fast enough "
 		       "(raise -b, trace less, or write to a file)");
-	report(session->reporter, REPORT_STATUS, "%ju call%s, %ju lost event%s", calls,
-	       plural(calls), lost, plural(lost));
+	buffer_format(&line, "%ju call%s, %ju lost event%s", calls, plural(calls), lost,
+		      plural(lost));
+	if (session->config->profile_hz)
+		buffer_format(&line, ", %ju sample%s", (uintmax_t)session->samples,
+			      plural(session->samples));
+	report(session->reporter, REPORT_STATUS, "%s", buffer_string(&line));
 }
 
 static void finish_output(struct session *session)

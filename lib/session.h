@@ -39,6 +39,7 @@ struct session {
 	struct sink *view;
 	struct output output;
 	struct tally tally;
+	uint64_t samples;
 
 	uint64_t start_ns;
 	uint64_t stop_ns; /* no later record is reported */

@@ -9,6 +9,7 @@
 #include "kernel/tracing.h"
 #include "listing.h"
 #include "loading.h"
+#include "needs.h"
 
 /* The file is checked before it is run, so that a bad one gets a better word than exec's. */
 static bool open_program(struct session *session, struct error *err)
@@ -24,7 +25,8 @@ static bool open_program(struct session *session, struct error *err)
 	session->search.is_wrapper = launch_is_script(path);
 	return (session->search.is_wrapper ||
 		files_open_path(&session->search.files, 0, path, &binary, err)) &&
-	       target_launch(&session->target, launch, path, err);
+	       target_launch(&session->target, launch, path, err) &&
+	       needs_check_ptrace(session->target.program, err);
 }
 
 /* After the program has started, so that it keeps the limit that it was given. */
@@ -64,6 +66,8 @@ static bool open_target(struct session *session, struct error *err)
 		return fail(
 			err,
 			"/proc is missing, or is another PID namespace's (mount -t proc proc /proc)");
+	if ((config->mode == MODE_TRACE || !config->file) && !needs_check_system_calls(err))
+		return false;
 	if (config->launch.argv && !open_program(session, err))
 		return false;
 	raise_descriptor_limit();
@@ -86,7 +90,7 @@ static bool open_tracefs(struct session *session, struct error *err)
 {
 	if (session->config->mode != MODE_TRACE)
 		return true;
-	if (!tracing_require(err))
+	if (!tracing_require(err) || !needs_check_tracefs(err))
 		return false;
 	vector_each(pattern, &session->config->kernel_events) {
 		if (!tracepoints_add(&session->tracepoints, *pattern, err))
@@ -149,28 +153,38 @@ static void describe_target(const struct session *session, struct buffer *out)
 	}
 }
 
-static void announce(const struct session *session)
+static void describe_subjects(const struct session *session, struct buffer *out)
 {
-	size_t probes = session->plan.sites.count, events = session->probes.events.count;
-	size_t tracepoints = session->tracepoints.by_type.count, functions = 0, stepped = 0;
-	AUTO(buffer_free) struct buffer line = { 0 };
+	const struct config *config = session->config;
+	size_t tracepoints = session->tracepoints.by_type.count, functions = 0;
 
 	vector_each(traced, &session->plan.functions)
 		functions += !(*traced)->is_dropped;
+	if (!config->view.counts_all_points)
+		buffer_format(out, "%zu function%s", functions, plural(functions));
+	if (tracepoints)
+		buffer_format(out, "%s%zu kernel event%s", out->length ? " and " : "", tracepoints,
+			      plural(tracepoints));
+	if (config->profile_hz)
+		buffer_format(out, "%sstacks at %ju Hz", out->length ? " and " : "",
+			      (uintmax_t)config->profile_hz);
+}
+
+static void announce(const struct session *session)
+{
+	size_t probes = session->plan.sites.count, events = session->probes.events.count;
+	size_t stepped = 0;
+	AUTO(buffer_free) struct buffer line = { 0 };
+
 	vector_each(site, &session->plan.sites)
 		stepped += (*site)->cost == PROBE_STEPPED;
 	report(session->reporter, REPORT_DETAIL,
 	       "%zu probe%s, %zu of them single-stepped, in %zu event%s of %s", probes,
 	       plural(probes), stepped, events, plural(events), session->claim->name);
-	buffer_format(&line, "tracing %zu function%s", functions, plural(functions));
-	if (tracepoints)
-		buffer_format(&line, " and %zu kernel event%s", tracepoints, plural(tracepoints));
-	if (session->config->profile_hz)
-		buffer_format(&line, " and sampling at %ju Hz",
-			      (uintmax_t)session->config->profile_hz);
+	describe_subjects(session, &line);
 	buffer_text(&line, " in ");
 	describe_target(session, &line);
-	report(session->reporter, REPORT_STATUS, "%s", buffer_string(&line));
+	report(session->reporter, REPORT_STATUS, "tracing %s", buffer_string(&line));
 }
 
 static void mention_children(const struct session *session, pid_t pid)
@@ -181,7 +195,12 @@ static void mention_children(const struct session *session, pid_t pid)
 	AUTO(vector_free) pid_vector children = { 0 };
 	AUTO(buffer_free) struct buffer list = { 0 };
 	size_t count = 0;
+	struct error err;
 
+	if (session->config->pids.count && !needs_check_children(&err))
+		report(session->reporter, REPORT_WARNING,
+		       "any children that process %d has already are not traced, and cannot be named: %s",
+		       pid, err.text);
 	proc_list_children(pid, &children);
 	vector_each(child, &children) {
 		if (*child != getpid() && proc_is_alive(*child) &&
@@ -192,6 +211,11 @@ static void mention_children(const struct session *session, pid_t pid)
 		report(session->reporter, REPORT_WARNING,
 		       "the children that process %d has already are not traced; to trace them, add -p %s%s",
 		       pid, buffer_string(&list), count > MOST_NAMED ? ",..." : "");
+}
+
+static bool arm(struct session *session, struct error *err)
+{
+	return arming_start(session, err) || needs_explain_perf(session->config, err);
 }
 
 static bool begin_trace(struct session *session, struct error *err)
@@ -235,7 +259,7 @@ bool session_start(struct session *session, struct error *err)
 	}
 	if (((mode == MODE_TRACE || mode == MODE_DRY_RUN) && !plan_first(session, err)) ||
 	    !output_open(&session->output, session->config->output_path, err) ||
-	    !(mode == MODE_TRACE ? arming_start : make_listing)(session, err) ||
+	    !(mode == MODE_TRACE ? arm : make_listing)(session, err) ||
 	    !output_begin(&session->output, err))
 		return false;
 	return mode != MODE_TRACE || begin_trace(session, err);

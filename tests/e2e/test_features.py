@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the kernel can do is found by trying, and what it lacks is named.
+
+A seccomp filter, or a mount that only utrace sees, stands in for a kernel without the feature.
+"""
+
+import errno
+import re
+
+import pytest
+
+from harness.libraries import PERF
+from harness.runs import JSON, UTRACE
+from harness.tracefs import TRACEFS
+
+PTRACE_GET_SYSCALL_INFO = 0x420e
+
+
+@pytest.fixture
+def sandbox(programs):
+    return programs.build("sandbox.c")
+
+
+@pytest.mark.parametrize("call, error, first, named", [
+    ("pidfd_open", errno.ENOSYS, "any", "pidfd_open"),
+    ("openat2", errno.ENOSYS, "any", "openat2"),
+    ("openat2", errno.EPERM, "any", "openat2"),
+    ("getrandom", errno.EINVAL, "any", "GRND_INSECURE"),
+    ("ptrace", errno.EIO, PTRACE_GET_SYSCALL_INFO, "PTRACE_GET_SYSCALL_INFO"),
+    ("ptrace", errno.EPERM, "any", "with ptrace"),
+    ("perf_event_open", errno.ENOSYS, "any", "CONFIG_PERF_EVENTS"),
+])
+def test_a_missing_system_call_is_named(utrace, sandbox, tree, call, error, first, named):
+    command = [sandbox, call, error, first, UTRACE]
+    assert named in utrace.refused(PERF, "leaf", "--", tree, command=command)
+
+
+def test_a_file_is_listed_without_what_only_tracing_needs(utrace, sandbox, tree):
+    run = utrace("-l", "-x", tree, "leaf",
+                 command=[sandbox, "pidfd_open", errno.ENOSYS, "any", UTRACE])
+    assert [listed.name for listed in run.listing] == ["leaf"]
+
+
+def covering(path, cover):
+    return ["unshare", "--mount", "sh", "-c", f'mount --bind {cover} {path} && exec "$@"', "-",
+            UTRACE]
+
+
+@pytest.mark.parametrize("words, named", [
+    ("<array-size>", "arrays"), ("append/", "several uprobes"), ("imm-value", "constants")])
+def test_a_missing_form_of_probe_is_named(utrace, tree, workdir, words, named):
+    (workdir / "README").write_text((TRACEFS / "README").read_text().replace(words, ""))
+    command = covering(TRACEFS / "README", workdir / "README")
+    assert f"the kernel lacks {named}" in utrace.refused("leaf", "--", tree, command=command)
+
+
+def test_a_kernel_that_lists_no_children_is_warned_of(utrace, spawn, puppet, workdir):
+    (workdir / "empty").mkdir()
+    run = utrace.attach(spawn.ready(puppet), "main",
+                        command=covering("/proc/$$/task/$$", workdir / "empty"))
+    assert "CONFIG_PROC_CHILDREN" in run.messages[0]
+
+
+def returns_by(run):
+    return re.search(r"confined: returns by (.+)", run.stderr)[1]
+
+
+def test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter(utrace, sandbox):
+    forced = utrace("--returns=uretprobe", "confined", "--", sandbox, status=None)
+    run = utrace(JSON, "-v", "confined", "--", sandbox, status=7)
+    assert returns_by(run).startswith("uretprobe") == (forced.status == 7)
+    assert [call["ret"] for call in run.trace.calls] == [7]
+
+
+def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
+    run = utrace("-v", "confined", "--", sandbox, status=7,
+                 command=[sandbox, "acct", errno.EPERM, "any", UTRACE])
+    assert returns_by(run).startswith("exit sites: utrace cannot find out")
