@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 #   make            build build/utrace; SANITIZE=1 adds ASan and UBSan, WERROR=1 adds -Werror
-#   make install    install it, honouring PREFIX and DESTDIR
 #
 # For a cross build set CC, AR, PKG_CONFIG, CPPFLAGS and LDFLAGS, and a BUILD folder of its own.
-# tests/tests.mk adds demo, test and lint.
+# ELFUTILS=/opt/elfutils builds in build/elfutils, with the libelf and libdw under that prefix.
+#
+# cmd/package/package.mk adds install, uninstall, dist and deb, and tests/tests.mk adds demo, test
+# and lint.
 
 VERSION = 0.1.0
-BUILD ?= build
-PREFIX ?= /usr/local
+BUILD ?= build$(if $(ELFUTILS),/elfutils)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 # `make demo` installs the compiler after make has started.
@@ -24,10 +25,17 @@ LIBRARIES = libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:
 	    elfutils/debuginfod.h:libdebuginfod-dev yajl/yajl_parse.h:libyajl-dev $(LIBRARIES_$(ARCH))
 BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(subst :, ,$l)))
 
+ifdef ELFUTILS
+$(if $(wildcard $(ELFUTILS)/lib/libdw.so),,$(error there is no lib/libdw.so in $(ELFUTILS)))
+ELFUTILS_FLAGS = -isystem $(ELFUTILS)/include
+ELFUTILS_LIBS = -L$(ELFUTILS)/lib -Wl,-rpath,$(abspath $(ELFUTILS))/lib -ldw -lelf
+endif
+
 # Deferred to the shell, since `make demo` installs the libraries after make has started.
-MODULES = libtracefs libtraceevent libdw libelf
-MODULE_FLAGS = $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed -E 's/(^| )-I/ -isystem /g')
-LIBS = $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -llzma -lyajl $(LIBS_$(ARCH))
+MODULES = libtracefs libtraceevent $(if $(ELFUTILS),,libdw libelf)
+MODULE_FLAGS = $(ELFUTILS_FLAGS) \
+	       $$($(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null | sed -E 's/(^| )-I/ -isystem /g')
+LIBS = $(ELFUTILS_LIBS) $$($(PKG_CONFIG) --libs $(MODULES)) -liberty -llzma -lyajl $(LIBS_$(ARCH))
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	   $(if $(WERROR),-Werror)
@@ -66,16 +74,10 @@ $(BUILD)/libraries-found: Makefile
 	[ -z "$$missing" ] || { echo "missing packages: apt-get install$$missing" >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
-install: $(BUILD)/utrace
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/utrace"
-	for page in man/*.[1-8]; do \
-		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
-	done
-
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all install clean
+.PHONY: all clean
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
-include tests/tests.mk tests/bench/bench.mk
+include tests/tests.mk tests/bench/bench.mk cmd/package/package.mk

@@ -1,22 +1,89 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""make install, and the help that comes with the program."""
+"""make install, uninstall, dist and deb, and the help that comes with the program."""
 
+import gzip
 import os
+import re
+import shutil
+import tarfile
+
+import pytest
 
 from harness import ROOT
 from harness.runs import JSON, UTRACE
 
+INSTALLED = {"bin/utrace", "share/bash-completion/completions/utrace", "share/man/man1/utrace.1",
+             "share/man/man5/utrace-trace.5", "share/man/man7/utrace-internals.7"}
 
-def test_install_honours_prefix_and_destdir(utrace, spawn, tree, workdir):
-    binary = os.path.relpath(UTRACE, ROOT)
-    # --old-file installs the binary under test as it is: other tests are running it.
-    spawn("make", "-C", ROOT, "install", f"BUILD={os.path.dirname(binary)}", f"--old-file={binary}",
-          f"DESTDIR={workdir}/stage", "PREFIX=/opt/tools", env={"MAKEFLAGS": ""}).wait()
 
-    prefix = workdir / "stage/opt/tools"
-    assert (prefix / "share/man/man1/utrace.1").is_file()
+@pytest.fixture
+def make(spawn, workdir):
+    """Works on the binary under test as it is: other tests are running it."""
+    build = workdir / "build"
+    build.mkdir()
+    shutil.copy(UTRACE, build)
+
+    def run(*words, tree=ROOT, **options):
+        return spawn("make", "-C", tree, f"BUILD={build}", f"--old-file={build}/utrace", *words,
+                     env={"MAKEFLAGS": ""}, **options).wait()
+
+    return run
+
+
+def files_in(top):
+    return {str(path.relative_to(top)) for path in top.rglob("*") if path.is_file()}
+
+
+def test_install_honours_prefix_and_destdir(utrace, make, tree, workdir):
+    make("install", f"DESTDIR={workdir}/a stage", "PREFIX=/opt/tools")
+    prefix = workdir / "a stage/opt/tools"
+    assert files_in(prefix) == INSTALLED
     assert (prefix / "bin/utrace").stat().st_mode & 0o7777 == 0o755
     run = utrace(JSON, "leaf", "--", tree, command=[prefix / "bin/utrace"])
+    assert run.trace.counts() == run.tally("leaf")
+
+
+def test_uninstall_removes_what_was_installed_and_nothing_else(make, programs, tree, workdir):
+    programs.copy(tree, "a prefix/bin/other")
+    for goal in "install", "uninstall":
+        make(goal, f"PREFIX={workdir}/a prefix")
+    assert files_in(workdir / "a prefix") == {"bin/other"}
+
+
+def test_the_tarball_has_the_sources_and_makes_itself_again(make, workdir):
+    make("dist")
+    [tarball] = workdir.glob("build/utrace-*.tar.gz")
+    with tarfile.open(tarball) as archive:
+        archive.extractall(workdir / "unpacked")
+    [top] = (workdir / "unpacked").iterdir()
+    assert f"{top.name}.tar.gz" == tarball.name
+    assert files_in(top) >= {"COPYING", "README", "Makefile", ".ci/run"} | {
+        f"{folder}/{name}" for folder in ("cmd", "lib", "man", "tests")
+        for name in files_in(ROOT / folder) if "__pycache__" not in name}
+    assert not {".git", "build"} & set(os.listdir(top))
+
+    make("dist", f"OUT={workdir}/again", tree=top)
+    assert (workdir / "again" / tarball.name).read_bytes() == tarball.read_bytes()
+
+
+def test_the_package_holds_a_program_that_traces(utrace, spawn, make, tree, workdir):
+    make("deb-of-build", "MAINTAINER=A Builder <builder@example.org>",
+         setup=lambda: os.umask(0o077))
+    [package] = workdir.glob("build/utrace_*.deb")
+    fields = dict(spawn("dpkg-deb", "--field", package).wait().findall(r"^([\w-]+): (.+)"))
+    assert utrace("--version").stdout == f"{fields['Package']} {fields['Version']}\n"
+    assert fields["Maintainer"] == "A Builder <builder@example.org>"
+    assert {"libc6", "libtracefs1"} <= set(fields["Depends"].split())
+    contents = spawn("dpkg-deb", "--contents", package).wait()
+    assert set(contents.findall(r"^.(\S+ \S+)")) == {"rwxr-xr-x root/root", "rw-r--r-- root/root"}
+
+    spawn("dpkg-deb", "--extract", package, "root").wait()
+    usr = workdir / "root/usr"
+    assert files_in(usr) == {re.sub(r"(\.\d)$", r"\1.gz", name) for name in INSTALLED} | {
+        f"share/doc/utrace/{name}" for name in ("README", "changelog.gz", "copyright")}
+    assert gzip.decompress((usr / "share/man/man1/utrace.1.gz").read_bytes()) == (
+        ROOT / "man/utrace.1").read_bytes()
+    run = utrace(JSON, "leaf", "--", tree, command=[usr / "bin/utrace"])
     assert run.trace.counts() == run.tally("leaf")
 
 
