@@ -116,7 +116,7 @@ const struct option_spec option_table[] = {
 	{ 0, "no-args", NULL, "fetch no values", set_flag, FIELD(values.has_no_args) },
 	{ 's', "string-limit", "N", "show N bytes of a string (default 256)", set_count, FIELD(values.string_limit), .least = 1, .most = 2048 },
 	{ 'k', "stack", NULL, "show the call stack at each entry", set_flag, FIELD(wants_stacks) },
-	{ 0, "profile", "HZ", "sample stacks on a timer", set_count, FIELD(profile_hz), .least = 1, .most = 10000 },
+	{ 0, "profile", "HZ", "sample stacks HZ times a second", set_count, FIELD(profile_hz), .least = 1, .most = 10000 },
 
 	{ 'D', "depth", "N", "keep N levels of calls", set_count, FIELD(view.levels), .least = 1, .most = INT_MAX },
 	{ 0, "slower", "TIME", "keep the calls that take at least TIME", set_time, FIELD(view.slower_ns) },
@@ -127,7 +127,7 @@ const struct option_spec option_table[] = {
 	{ 'c', "summary", NULL, "print a table of counts and times instead", set_flag, FIELD(view.is_summary) },
 	{ 0, "hist", NULL, "the same, with latency histograms", set_flag, FIELD(view.has_histograms) },
 	{ 0, "format", "text|json|folded|chrome", "the form of the trace", set_choice, FIELD(view.format) },
-	{ 'o', "output", "FILE", "write the trace to FILE", set_text, FIELD(output_path) },
+	{ 'o', "output", "FILE", "write the trace to FILE (- is stdout)", set_text, FIELD(output_path) },
 	{ 't', "time-of-day", NULL, "show the time of day", set_flag, FIELD(view.has_time_of_day) },
 	{ 0, "color", "auto|always|never", "when to use colour", set_choice, FIELD(view.color) },
 	{ 'q', "quiet", NULL, "print no messages but warnings", set_flag, FIELD(is_quiet) },

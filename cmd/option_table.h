@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every option, once: its parsing and its help come from the same row. */
+/* Every option, once: its parsing, its help and so its completion come from the same row. */
 #pragma once
 
 #include "config.h"

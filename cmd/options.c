@@ -63,7 +63,7 @@ static bool apply_option(int code, const char *word, struct config *config, stru
 
 	if (!spec)
 		return fail(err, "unknown option '%s' (see utrace --help)", name);
-	if (code == ':')
+	if (code == ':' || (code != '?' && spec->argument && text_equal(word, "--")))
 		return fail(err, "%s needs a value: %s", name, spec->argument);
 	if (code == '?')
 		return fail(err, "%s takes no value", name);
@@ -134,6 +134,8 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	}
 	if (optind < argc)
 		config->launch.argv = argv + optind;
+	if (config->output_path && text_equal(config->output_path, "-"))
+		config->output_path = NULL;
 	config->launch.stdout_to_stderr = !config->output_path;
 	config->view.is_summary |= config->view.has_histograms;
 	config->view.counts_all_points =
@@ -167,6 +169,7 @@ void options_print_help(FILE *out)
 	      "  parse.c:120                      a source line\n"
 	      "  parse+0x1c  0x4011d6             an instruction, by offset or address\n"
 	      "  +0x11d6@FILE                     the same, by offset in a file\n"
+	      "  '0x4011d6()'                     the function that begins at an address\n"
 	      "  usdt:PROVIDER:NAME               static probes\n\n"
 	      "Options:\n",
 	      out);
@@ -184,5 +187,5 @@ void options_print_help(FILE *out)
 		else
 			fprintf(out, "%-*s %s\n", USAGE_WIDTH, usage, spec->help);
 	}
-	fputs("\nThe manual is utrace(1).\n", out);
+	fputs("\nThe manual, with examples, is utrace(1).\n", out);
 }

@@ -20,3 +20,14 @@ def test_a_folder_includes_only_those_that_the_manual_lists_above_it():
         for source in (ROOT / "lib" / folder).glob("*.[ch]"):
             included = set(re.findall(r'^#include "([^/"]+)', source.read_text(), re.M))
             assert included <= set(folders[:rank + 1]), source
+
+
+def test_a_dash_for_the_output_is_stdout(utrace, tree, workdir):
+    run = utrace("-o", "-", "leaf", "--", tree)
+    assert run.parse(run.stdout).counts() == run.tally("leaf")
+    assert not (workdir / "-").exists()
+
+
+def test_two_dashes_are_not_taken_for_a_value(utrace, tree):
+    for option in "--profile", "-o":
+        assert utrace.refused(option, "--", tree).startswith(f"{option} needs a value")
