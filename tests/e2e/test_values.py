@@ -215,8 +215,8 @@ def test_library_calls_have_built_in_prototypes(utrace, values):
 
 
 def test_a_32_bit_program_is_refused(programs, utrace):
-    program = programs.build("values.c", flags=["-m32"])
-    assert "32-bit x86" in utrace.refused("text", "--", program, "shapes")
+    program = programs.build("bare.c", flags=["-m32", "-nostdlib", "-static"])
+    assert "32-bit x86" in utrace.refused("_start", "--", program)
 
 
 def test_all_of_python_is_typed_within_eight_events(programs, utrace):
