@@ -28,7 +28,7 @@ BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(
 ifdef ELFUTILS
 $(if $(wildcard $(ELFUTILS)/lib/libdw.so),,$(error there is no lib/libdw.so in $(ELFUTILS)))
 ELFUTILS_FLAGS = -isystem $(ELFUTILS)/include
-ELFUTILS_LIBS = -L$(ELFUTILS)/lib -Wl,-rpath,$(abspath $(ELFUTILS))/lib -ldw -lelf
+ELFUTILS_LIBS = -L$(ELFUTILS)/lib -Wl,-rpath,$(abspath $(BUILD)):$(abspath $(ELFUTILS))/lib -ldw -lelf
 endif
 
 # Deferred to the shell, since `make demo` installs the libraries after make has started.
@@ -73,6 +73,13 @@ $(BUILD)/libraries-found: Makefile
 	done; \
 	[ -z "$$missing" ] || { echo "missing packages: apt-get install$$missing" >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
+
+# Some builds of elfutils have a libdebuginfod that does nothing, so the system's is found first.
+ifdef ELFUTILS
+$(BUILD)/libutrace.a: | $(BUILD)/libdebuginfod.so.1
+$(BUILD)/libdebuginfod.so.1: | $(BUILD)/libraries-found
+	ln -sf $$($(CC) -print-file-name=$(@F)) $@
+endif
 
 clean:
 	$(RM) -r $(BUILD)
