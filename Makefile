@@ -3,7 +3,7 @@
 #   make            build build/utrace; SANITIZE=1 adds ASan and UBSan, WERROR=1 adds -Werror
 #
 # For a cross build set CC, AR, PKG_CONFIG, CPPFLAGS and LDFLAGS, and a BUILD folder of its own.
-# ELFUTILS=/opt/elfutils builds in build/elfutils, with the libelf and libdw under that prefix.
+# `make test ELFUTILS=/opt/elfutils` tries the libelf and libdw of that prefix, in build/elfutils.
 #
 # cmd/package/package.mk adds install, uninstall, dist and deb, and tests/tests.mk adds demo, test
 # and lint.
@@ -28,7 +28,8 @@ BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(
 ifdef ELFUTILS
 $(if $(wildcard $(ELFUTILS)/lib/libdw.so),,$(error there is no lib/libdw.so in $(ELFUTILS)))
 ELFUTILS_FLAGS = -isystem $(ELFUTILS)/include
-ELFUTILS_LIBS = -L$(ELFUTILS)/lib -Wl,-rpath,$(abspath $(BUILD)):$(abspath $(ELFUTILS))/lib -ldw -lelf
+ELFUTILS_LIBS = -L$(ELFUTILS)/lib -ldw -lelf \
+		-Wl,-rpath,$(abspath $(BUILD)):$(abspath $(ELFUTILS)/lib)
 endif
 
 # Deferred to the shell, since `make demo` installs the libraries after make has started.

@@ -11,6 +11,7 @@ OUT ?= $(BUILD)
 
 DEB_PACKAGES = dpkg-dev binutils
 TEST_PACKAGES += $(DEB_PACKAGES) bash-completion
+LINT_SHELL += cmd/completion.bash cmd/package/make-deb
 
 .PHONY: install uninstall dist deb deb-of-build distcheck
 
