@@ -10,7 +10,7 @@ import re
 import pytest
 
 from harness.libraries import PERF
-from harness.runs import JSON, UTRACE
+from harness.runs import JSON, UTRACE, sanitizer_options
 from harness.tracefs import TRACEFS
 
 PTRACE_GET_SYSCALL_INFO = 0x420e
@@ -32,7 +32,8 @@ def sandbox(programs):
 ])
 def test_a_missing_system_call_is_named(utrace, sandbox, tree, call, error, first, named):
     command = [sandbox, call, error, first, UTRACE]
-    assert named in utrace.refused(PERF, "leaf", "--", tree, command=command)
+    env = sanitizer_options("detect_leaks=0") if call == "ptrace" else {}  # it uses ptrace too
+    assert named in utrace.refused(PERF, "leaf", "--", tree, command=command, env=env)
 
 
 def test_a_file_is_listed_without_what_only_tracing_needs(utrace, sandbox, tree):
