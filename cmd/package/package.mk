@@ -12,6 +12,8 @@ OUT ?= $(BUILD)
 DEB_PACKAGES = dpkg-dev binutils
 TEST_PACKAGES += $(DEB_PACKAGES) bash-completion
 LINT_SHELL += cmd/completion.bash cmd/package/make-deb
+# A guest has no package database.
+VM_NATIVE_ONLY += --deselect test_install.py::test_the_package_holds_a_program_that_traces
 
 .PHONY: install uninstall dist deb deb-of-build distcheck
 
@@ -35,7 +37,8 @@ uninstall:
 	for page in $(PAGES); do $(RM) "$(INSTALLED)/share/man/man$${page##*.}/$$page" || exit; done
 
 # The same sources give the same bytes. In a tarball, every file has the time of the last commit.
-SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct || stat -c %Y Makefile)
+SOURCE_DATE_EPOCH ?= $(shell git --git-dir=.git log -1 --format=%ct 2>/dev/null || \
+			     stat -c %Y Makefile)
 DIST = utrace-$(VERSION)
 DIST_FILES = COPYING Makefile README cmd lib man tests .ci .clang-format .clang-tidy .flake8
 
