@@ -23,8 +23,9 @@ struct json_parser {
 
 	uint64_t line;
 	uint64_t record_line;
-	size_t record_size;
-	size_t mark_length; /* how much of a byte-order mark has been skipped */
+	uint64_t offset;	/* of the piece that is being parsed */
+	uint64_t record_offset; /* where the record began, or else the last one or its line ended */
+	size_t mark_length;	/* how much of a byte-order mark has been skipped */
 	bool has_begun;
 };
 
@@ -106,14 +107,28 @@ static int on_key(void *context, const unsigned char *bytes, size_t length)
 	return true;
 }
 
+/* Just after the token of a callback. */
+static uint64_t position(const struct json_parser *parser)
+{
+	return parser->offset + yajl_get_bytes_consumed(parser->yajl);
+}
+
+static bool check_size(const struct json_parser *parser, uint64_t end)
+{
+	return end - parser->record_offset <= JSON_LONGEST_RECORD ||
+	       fail(parser->err, "a record is longer than %dM", JSON_LONGEST_RECORD >> 20);
+}
+
 static int open_container(struct json_parser *parser, enum value_kind kind)
 {
 	if (parser->depth == JSON_DEEPEST_NESTING)
 		return fail(parser->err, "nested more than %d deep", JSON_DEEPEST_NESTING);
 	if (!add(parser, (struct value){ .kind = kind }))
 		return false;
-	if (!parser->depth)
+	if (!parser->depth) {
 		parser->record_line = parser->line;
+		parser->record_offset = position(parser) - 1;
+	}
 	parser->open[parser->depth++] = parser->values.count;
 	return true;
 }
@@ -135,10 +150,12 @@ static int on_start_array(void *context)
 
 static int end_record(struct json_parser *parser, struct values members)
 {
-	if (!parser->on_record(parser->context, members, parser->err))
+	if (!check_size(parser, position(parser)) ||
+	    !parser->on_record(parser->context, members, parser->err))
 		return false;
 	arena_reset(&parser->arena);
-	parser->values.count = parser->record_size = parser->record_line = 0;
+	parser->values.count = parser->record_line = 0;
+	parser->record_offset = position(parser);
 	return true;
 }
 
@@ -215,15 +232,17 @@ static bool explain_syntax(const struct json_parser *parser, struct error *err)
 static bool feed_piece(struct json_parser *parser, const char *bytes, size_t size,
 		       struct error *err)
 {
-	parser->record_size += size;
-
 	yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)bytes, size);
 
 	if (status != yajl_status_ok)
 		return status == yajl_status_error && explain_syntax(parser, err);
-	if (parser->record_size > JSON_LONGEST_RECORD)
-		return fail(err, "a record is longer than %dM", JSON_LONGEST_RECORD >> 20);
-	parser->line += bytes[size - 1] == '\n';
+	parser->offset += size;
+	if (!check_size(parser, parser->offset))
+		return false;
+	if (bytes[size - 1] == '\n') {
+		parser->line++;
+		parser->record_offset = parser->depth ? parser->record_offset : parser->offset;
+	}
 	return true;
 }
 
