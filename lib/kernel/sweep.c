@@ -30,25 +30,30 @@ static void names_read(DIR *dir, name_vector *names)
 		closedir(dir);
 }
 
-static bool is_off_in(const char *instance_path, const char *name, const char *event)
+/*
+ * An event's own `enable` file must not be opened here. If its instance or the event is being
+ * removed just then, Linux 6.1 uses freed memory, and may leave some instance busy for good.
+ */
+static bool is_off_in(const char *instance_path, const char *line)
 {
-	AUTO(free) char *state = tracing_read("%s/events/%s/%s/enable", instance_path, name, event);
+	AUTO(free) char *enabled = tracing_read("%s/set_event", instance_path);
 
-	return state ? text_equal(state, "0\n") : errno == ENOENT || errno == ENODEV;
+	return enabled ? !strstr(enabled, line) : errno == ENOENT || errno == ENODEV;
 }
 
 static bool is_off_everywhere(const char *name, const char *event)
 {
+	AUTO(free) char *line = string_format("%s:%s\n", name, event);
 	AUTO(names_free) name_vector instances = { 0 };
 
 	names_read(tracing_list("instances"), &instances);
 	vector_each(instance, &instances) {
 		AUTO(free) char *path = string_format("instances/%s", *instance);
 
-		if (!is_off_in(path, name, event))
+		if (!is_off_in(path, line))
 			return false;
 	}
-	return is_off_in(".", name, event);
+	return is_off_in(".", line);
 }
 
 bool sweep_event(const char *name, const char *event, struct error *err)
