@@ -27,7 +27,7 @@ static int lock_instance(const char *name)
 }
 
 /* Until it is locked, another run may take the instance for a dead one and remove it. */
-static int make_instance(const char *name)
+static int make_instance(const char *name, int *lock_fd)
 {
 	for (;;) {
 		struct tracefs_instance *instance = tracefs_instance_create(name);
@@ -41,7 +41,7 @@ static int make_instance(const char *name)
 		if (lock < 0 && errno != ENOENT)
 			return errno;
 		if (lock >= 0 && tracefs_instance_exists(name)) {
-			take_fd(&lock); /* kept until the janitor ends */
+			*lock_fd = take_fd(&lock);
 			return 0;
 		}
 		if (!tracefs_dir_exists(NULL, "instances"))
@@ -52,7 +52,7 @@ static int make_instance(const char *name)
 /*
  * The janitor makes the instance itself, so that there is no moment at which it exists unwatched.
  * It waits for the owner's end and not for the socket's, which can come while the owner's perf
- * events are still closing.
+ * events are still closing; and then for the owner's lock, which a child of shield.h may hold on.
  */
 static void janitor(int socket, void *context)
 {
@@ -60,18 +60,19 @@ static void janitor(int socket, void *context)
 	struct pollfd owner = { .fd = proc_open_pidfd(duty->owner), .events = POLLIN };
 	struct error err;
 	char dismissal;
+	int lock = -1;
 
 	if (owner.fd < 0 || setsid() < 0 || chdir("/") != 0)
 		return;
 
-	int result = make_instance(duty->name);
+	int result = make_instance(duty->name, &lock);
 
 	send(socket, &result, sizeof(result), MSG_NOSIGNAL);
 	if (result == 0)
 		tracing_write("mono", "instances/%s/trace_clock", duty->name);
 	if (result != 0 || read(socket, &dismissal, 1) == 1)
 		return;
-	while (poll(&owner, 1, -1) < 1)
+	while (poll(&owner, 1, -1) < 1 || (flock(lock, LOCK_EX) != 0 && errno == EINTR))
 		;
 	sweep_run(duty->name, &err);
 }

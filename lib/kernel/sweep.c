@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
+#include "kernel/shield.h"
 #include "kernel/tracing.h"
 
 typedef VECTOR(char *) name_vector;
@@ -95,7 +96,7 @@ bool sweep_run(const char *name, struct error *err)
 {
 	AUTO(names_free) name_vector events = { 0 };
 
-	tracing_write("0", "instances/%s/events/%s/enable", name, name);
+	shield_write("0", "instances/%s/events/%s/enable", name, name);
 
 	bool is_clean = remove_instance(name, err);
 
