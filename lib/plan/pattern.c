@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "plan/regex_limits.h"
 
 static void pattern_free(struct pattern *pattern)
 {
@@ -54,6 +55,10 @@ static bool parse_regex(struct pattern *pattern, struct error *err)
 			"a regular expression is written /like this/, and a program follows --");
 
 	AUTO(free) char *source = string_slice(pattern->name + 1, length - 2);
+
+	if (!regex_check_limits(source, err))
+		return false;
+
 	AUTO(free) regex_t *regex = NEW(regex_t);
 	int status = regcomp(regex, source, REG_EXTENDED | REG_NOSUB);
 	char cause[128];
@@ -125,7 +130,7 @@ bool patterns_add(pattern_vector *patterns, const char *text, struct error *err)
 
 	if (!parse_qualifiers(&pattern, text + length, err) || !parse_subject(&pattern, err)) {
 		pattern_free(&pattern);
-		return fail(err, "bad pattern '%s': %s", text, err->text);
+		return fail(err, "bad pattern '%.200s': %s", text, err->text);
 	}
 	vector_push(patterns, pattern);
 	return true;
