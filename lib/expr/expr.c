@@ -28,6 +28,7 @@ struct parser {
 	int depth;
 	const char *failed_at; /* the furthest failure says the most */
 	const char *expected;
+	bool is_too_deep;
 };
 
 static struct expr *expected(struct parser *parser, const char *what)
@@ -153,8 +154,9 @@ typedef struct expr *parse_function(struct parser *parser);
 
 static struct expr *parse_nested(struct parser *parser, parse_function *parse, const char *closing)
 {
-	if (parser->depth == DEEPEST_NESTING)
-		return expected(parser, "less nesting");
+	parser->is_too_deep |= parser->depth == DEEPEST_NESTING;
+	if (parser->is_too_deep)
+		return NULL;
 	parser->depth++;
 
 	struct expr *inner = parse(parser);
@@ -363,6 +365,8 @@ static struct expr *parse_any(struct parser *parser)
 static bool finish(struct parser *parser, const struct expr *expr, const char *ending,
 		   struct error *err)
 {
+	if (parser->is_too_deep)
+		return fail(err, "it is nested more than %d deep", DEEPEST_NESTING);
 	if (expr && !peek(parser))
 		return true;
 	if (expr)

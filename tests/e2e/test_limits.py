@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""-n and --for stop the tracing, and never the target."""
+"""-n and --for stop the tracing, and never the target. The fixed limits are where the manual says.
+"""
+
+import json
 
 import pytest
 
@@ -40,3 +43,92 @@ def test_for_ends_an_attach_to_a_quiet_target(utrace, spawn, puppet):
 def test_limits_that_are_not_reached_change_nothing(utrace, puppet):
     run = utrace(JSON, "--for", "100s", "-n", 100, "tick", "--", puppet, "nap 200", "tick 3")
     assert run.trace.counts() == run.tally("tick")
+
+
+def test_the_default_limit_on_functions_is_20000(utrace, spawn, workdir):
+    (workdir / "wide.s").write_text("".join(
+        f".type f{i}, @function\nf{i}: ret\n.size f{i}, . - f{i}\n" for i in range(20_001)))
+    spawn("gcc", "-shared", "-nostdlib", "wide.s", "-o", "wide").finish()
+    assert utrace.refused("--dry-run", "-x", "wide", "*") == (
+        "20001 functions match, more than the limit of 20000 "
+        "(narrow the patterns, or raise --max-functions)")
+    admitted = utrace("--dry-run", "-x", "wide", "*", "-N", "f0", "--only=enter")
+    assert len(admitted.stdout.splitlines()) == 20_000
+
+
+@pytest.mark.parametrize("option, write", [
+    ("--if", lambda depth: "(" * depth + "value > 1" + ")" * depth),
+    ("--if", lambda depth: "!" * depth + "value"),
+    ("-a", lambda depth: "(" * (depth - 1) + "+8(%sp)" + ")" * (depth - 1)),
+], ids=["parentheses", "negations", "values"])
+def test_an_expression_is_32_deep_at_most(utrace, tree, option, write):
+    utrace("--dry-run", "-x", tree, "leaf", option, write(32))
+    for depth in 33, 500:
+        message = utrace.refused("--dry-run", "-x", tree, "leaf", option, write(depth))
+        assert message.endswith(f"for {option}: it is nested more than 32 deep")
+
+
+def test_an_expression_is_2048_bytes_at_most(utrace, tree):
+    longest = ("value == 9 || " * 145 + "value == 2").ljust(2048)
+    assert [call["args"] for call in utrace(JSON, "leaf", "--if", longest, "--", tree).trace.calls
+            ] == [{"value": 2}] * 2
+    message = utrace.refused("leaf", "--if", longest + " ", "--", tree)
+    assert message.endswith("it is longer than 2048 bytes")
+
+
+@pytest.mark.parametrize("regex, cause", [
+    ("(" * 33 + "leaf" + ")" * 33, "nested more than 32 deep"),
+    ("(" * 30_000 + "leaf" + ")" * 30_000, "nested more than 32 deep"),
+    ("((a{255}){255}){255}", "longer than 8192"),
+    ("a" + "+" * 30, "longer than 8192"),
+    (r"(|)(\1\1)*", "no back-references"),
+], ids=lambda text: text[:24])
+def test_a_regular_expression_that_libc_cannot_bear_is_refused(utrace, tree, regex, cause):
+    assert utrace.refused("-l", "-x", tree, f"/{regex}/").endswith(cause)
+
+
+@pytest.mark.parametrize("regex", ["(" * 32 + "leaf" + ")" * 32, r"^le[](\1[:alpha:]]{1,200}f\(?$"])
+def test_a_regular_expression_within_the_limits_is_taken(utrace, tree, regex):
+    assert [row.name for row in utrace("-l", "-x", tree, f"/{regex}/").listing] == ["leaf"]
+
+
+def saved_call(kind="enter", depth=0, **more):
+    record = dict(type=kind, id=depth + 1, ts=depth, tid=1, depth=depth, func="f", **more)
+    return json.dumps(record) + "\n"
+
+
+def test_a_saved_record_is_8m_at_most(utrace, workdir):
+    room = (8 << 20) - len(saved_call(alone=True, padding="").strip())
+    (workdir / "saved").write_text(saved_call(alone=True, padding="x" * room) * 2)
+    assert utrace("-i", "saved").totals == (2, 0)
+    (workdir / "saved").write_text(saved_call(alone=True, padding="x" * (room + 1)))
+    assert utrace.refused("-i", "saved") == "saved: line 1: a record is longer than 8M"
+
+
+def test_a_saved_record_is_128_deep_at_most(utrace, workdir):
+    def save(arrays):  # inside the record and its arguments
+        value = json.loads("[" * arrays + "]" * arrays)
+        (workdir / "saved").write_text(saved_call(alone=True, args={"a": value}))
+
+    save(126)
+    assert "[" * 126 in utrace("-i", "saved").stdout
+    save(127)
+    assert utrace.refused("-i", "saved") == "saved: line 1: nested more than 128 deep"
+
+
+DEPTH = 5000
+
+
+@pytest.fixture
+def recursion(workdir):
+    """A saved trace in which each call has 2 ns of its own."""
+    entries = [saved_call(depth=depth) for depth in range(DEPTH)]
+    exits = [saved_call("exit", depth, dur=2 * (DEPTH - depth)) for depth in reversed(range(DEPTH))]
+    (workdir / "saved").write_text("".join(entries + exits))
+    return workdir / "saved"
+
+
+def test_calls_nest_to_any_depth_and_text_indents_1024_levels(utrace, recursion):
+    assert [call.depth for call in utrace("-i", recursion, JSON).trace.calls] == [*range(DEPTH)]
+    columns = [line.index("f(") for line in utrace("-i", recursion).stdout.splitlines()[:DEPTH]]
+    assert [(at - columns[0]) // 2 for at in columns] == [min(i, 1024) for i in range(DEPTH)]
