@@ -5,9 +5,13 @@
  */
 #include "binary/separate.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 
+#include "base/file.h"
+#include "base/text.h"
 #include "binary/download.h"
 #include "binary/lookup.h"
 #include "binary/mini_debug.h"
@@ -21,6 +25,7 @@ struct debug_file {
 struct opened_dwarf {
 	struct elf_file *own, *shared_file;
 	Dwarf *dwarf, *shared;
+	int fd; /* of the file that `dwarf` is in; not owned */
 };
 
 static struct lookup lookup_for(const struct binary *binary)
@@ -142,6 +147,7 @@ static void dwarf_build(struct binary *binary, void *index)
 			elf_file_open(fcntl(binary->fd, F_DUPFD_CLOEXEC, 0), binary->root_fd);
 	if (!file)
 		return;
+	opened->fd = file->fd;
 	opened->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!opened->dwarf && has_section(file->elf, "info") && binary->reporter)
 		report(binary->reporter, REPORT_WARNING,
@@ -160,10 +166,60 @@ static void dwarf_free(void *index)
 	elf_file_close_by_scope(&opened->own);
 }
 
-Dwarf *separate_dwarf(struct binary *binary)
+static const struct opened_dwarf *opened_of(struct binary *binary)
 {
 	static const struct index_kind kind = { sizeof(struct opened_dwarf), dwarf_build,
 						dwarf_free };
 
-	return ((struct opened_dwarf *)binary_index(binary, &kind))->dwarf;
+	return binary_index(binary, &kind);
+}
+
+Dwarf *separate_dwarf(struct binary *binary)
+{
+	return opened_of(binary)->dwarf;
+}
+
+const char *separate_split_name(Dwarf_Die *root)
+{
+	Dwarf_Attribute name;
+	uint8_t type;
+
+	if (dwarf_cu_info(root->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
+	    type != DW_UT_skeleton)
+		return NULL;
+	return dwarf_formstring(dwarf_attr(root, DW_AT_dwo_name, &name)
+					?: dwarf_attr(root, DW_AT_GNU_dwo_name, &name));
+}
+
+static char *resolve(const char *folder, const char *path)
+{
+	return path[0] == '/' ? string_copy(path) : string_format("%s/%s", folder, path);
+}
+
+static bool is_plain_or_absent(const char *folder, const char *name)
+{
+	AUTO(free) char *path = resolve(folder, name);
+	AUTO(close) int fd = file_open_regular(-1, path);
+
+	return fd >= 0 || errno != ENOEXEC;
+}
+
+/* libdw opens what has that name beside the file or where it was built, even a FIFO or a device. */
+bool separate_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out)
+{
+	const char *name = separate_split_name(root);
+	Dwarf_Attribute folder;
+
+	if (!name)
+		return false;
+
+	AUTO(free) char *link = string_format("/proc/self/fd/%d", opened_of(binary)->fd);
+	AUTO(free) char *path = file_read_link(link) ?: string_copy("");
+	AUTO(free) char *beside = string_slice(path, text_basename(path) - path);
+	AUTO(free)
+	char *built =
+		resolve(beside, dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &folder)) ?: ".");
+
+	return is_plain_or_absent(beside, name) && is_plain_or_absent(built, name) &&
+	       !dwarf_cu_info(root->cu, NULL, NULL, NULL, out, NULL, NULL, NULL) && out->addr;
 }

@@ -117,16 +117,13 @@ static struct unit *unit_of(struct binary *binary, struct source_map *map, Dwarf
 {
 	struct unit *unit = map_get(&map->units, (uintptr_t)root->addr);
 	Dwarf_Die split;
-	uint8_t type;
 
 	if (unit)
 		return unit;
 	unit = arena_alloc(&binary->arena, sizeof(*unit));
 	unit->root = *root;
 	/* libdw looks for a .dwo file on the host, where a container's paths mean nothing. */
-	if (binary->root_fd < 0 &&
-	    !dwarf_cu_info(root->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
+	if (binary->root_fd < 0 && separate_split_unit(binary, root, &split))
 		unit->root = split;
 	add_functions(binary, &unit->root, 0, &unit->functions);
 	vector_sort(&unit->functions, compare_spans);
