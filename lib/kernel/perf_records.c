@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kernel/perf_records.h"
 
+#include <sys/param.h>
+
 #include "arch/sample.h"
 
 /* The layouts that perf_base_attr asks for. */
@@ -37,6 +39,48 @@ struct lost_record {
 	uint64_t id, count;
 };
 
+/* The part of a record that is still to be read. */
+struct cursor {
+	const uint8_t *at;
+	size_t left;
+};
+
+/* NULL if there are not so many bytes. */
+static const void *take(struct cursor *cursor, uint64_t size)
+{
+	if (size > cursor->left)
+		return NULL;
+	cursor->left -= size;
+	cursor->at += size;
+	return cursor->at - size;
+}
+
+static size_t least_size(uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_SAMPLE:
+		return sizeof(struct sample_start);
+	case PERF_RECORD_FORK:
+		return sizeof(struct task_record) + sizeof(struct trailer);
+	case PERF_RECORD_MMAP2:
+		return sizeof(struct map_record) + sizeof(struct trailer);
+	case PERF_RECORD_LOST:
+		return sizeof(struct lost_record);
+	default:
+		return sizeof(struct perf_event_header) + sizeof(struct trailer);
+	}
+}
+
+/* Passes over any record that is too short for its type. */
+static const struct perf_event_header *read_whole(struct perf_cpu *cpu)
+{
+	const struct perf_event_header *header;
+
+	while ((header = perf_cpu_read(cpu)) && header->size < least_size(header->type))
+		;
+	return header;
+}
+
 static const struct trailer *trailer_of(const struct perf_event_header *header)
 {
 	return (const struct trailer *)((const uint8_t *)header + header->size) - 1;
@@ -67,9 +111,9 @@ static uint64_t time_of(const struct perf_event_header *header)
 bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, const struct ring *ring,
 		       struct record *out)
 {
-	const struct perf_event_header *header = TAKE(cpu->held) ?: perf_cpu_read(cpu);
+	const struct perf_event_header *header = TAKE(cpu->held) ?: read_whole(cpu);
 
-	for (; header && header->type == PERF_RECORD_LOST; header = perf_cpu_read(cpu)) {
+	for (; header && header->type == PERF_RECORD_LOST; header = read_whole(cpu)) {
 		cpu->lost_noted += ((const struct lost_record *)header)->count;
 		if (!cpu->is_in_gap && open_gap(cpu, cpu->lost_noted, out))
 			return true;
@@ -118,17 +162,21 @@ static void forget_owners(struct streams *streams, pid_t tid)
 	}
 }
 
-static const struct sample *read_sample(const uint8_t *at, struct sample *sample)
+static const struct sample *read_sample(struct cursor *rest, struct sample *sample)
 {
-	if (read_u64(at) != PERF_SAMPLE_REGS_ABI_64)
+	const uint8_t *abi = take(rest, sizeof(uint64_t));
+	const uint8_t *words =
+		take(rest, __builtin_popcountll(arch_sample_mask) * sizeof(uint64_t));
+	const uint8_t *room = take(rest, sizeof(uint64_t));
+
+	if (!abi || !words || !room || read_u64(abi) != PERF_SAMPLE_REGS_ABI_64)
 		return NULL;
-	arch_order_sample(at + sizeof(uint64_t), sample->registers);
-	at += (1 + __builtin_popcountll(arch_sample_mask)) * sizeof(uint64_t);
+	arch_order_sample(words, sample->registers);
+	sample->stack = take(rest, read_u64(room));
 
-	uint64_t room = read_u64(at);
+	const uint8_t *used = sample->stack ? take(rest, sizeof(uint64_t)) : NULL;
 
-	sample->stack = at + sizeof(uint64_t);
-	sample->stack_size = room ? read_u64(sample->stack + room) : 0;
+	sample->stack_size = used ? MIN(read_u64(used), read_u64(room)) : 0;
 	return sample;
 }
 
@@ -137,7 +185,7 @@ static bool finish_sample(struct streams *streams, const struct probes *probes,
 {
 	const struct sample_start *start = (const void *)record->data;
 	struct descriptor *descriptor = map_get(&streams->by_id, start->id);
-	const uint8_t *rest = (const uint8_t *)(start + 1);
+	struct cursor rest = { (const uint8_t *)(start + 1), start->header.size - sizeof(*start) };
 
 	record->pid = (pid_t)start->pid;
 	record->tid = (pid_t)start->tid;
@@ -147,14 +195,16 @@ static bool finish_sample(struct streams *streams, const struct probes *probes,
 	const struct stream *stream = descriptor->stream;
 
 	if (stream->attr.sample_type & PERF_SAMPLE_PERIOD)
-		rest += sizeof(uint64_t);
+		take(&rest, sizeof(uint64_t));
 	if (stream->attr.sample_type & PERF_SAMPLE_RAW) {
-		record->size = read_u32(rest);
-		record->data = rest + sizeof(uint32_t);
-		rest = record->data + record->size;
+		const uint8_t *size = take(&rest, sizeof(uint32_t));
+
+		record->size = size ? read_u32(size) : 0;
+		if (!size || !(record->data = take(&rest, record->size)))
+			return false;
 	}
 	if (stream->attr.sample_type & PERF_SAMPLE_STACK_USER)
-		record->sample = read_sample(rest, &storage->sample);
+		record->sample = read_sample(&rest, &storage->sample);
 	if (stream->kind == STREAM_PROBE)
 		return probes_decode(probes, record->data, record->size, record);
 	record->kind = RECORD_POINT;
@@ -193,7 +243,7 @@ bool perf_records_finish(struct streams *streams, const struct probes *probes,
 					  map->inode, (char *)map->path };
 		record->kind = RECORD_MAP;
 		record->mapping = &storage->mapping;
-		return true;
+		return memchr(map->path, '\0', header->size - sizeof(*map));
 	default:
 		return false;
 	}
