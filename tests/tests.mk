@@ -45,7 +45,7 @@ UNIT_PROGRAMS := $(patsubst %.o,%,$(filter %_test.o,$(UNIT_OBJECTS)))
 
 $(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS) $(BUILD)/libutrace.a
 	@echo "  LD $@"
-	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+	@$(LINK) -o $@ $(filter %.o,$^) $(BUILD)/libutrace.a $(LIBS) -lcmocka
 
 -include $(UNIT_OBJECTS:.o=.d)
 
@@ -89,4 +89,4 @@ $(TIDY_TARGETS): lint-tidy/%:
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
 		$(if $(filter %.cpp,$*),-std=gnu++17,$(CPPFLAGS_ALL))
 
-include tests/vm/vm.mk
+include tests/vm/vm.mk tests/soak/soak.mk tests/fuzz/fuzz.mk

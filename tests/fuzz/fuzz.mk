@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# make fuzz        each campaign in turn, for FUZZ_SECONDS, under ASan and UBSan
+# make fuzz/ring   one campaign; FUZZ_FLAGS goes to libFuzzer
+#
+# A campaign is a target, such as elf_target.c, with its own seeds. Its corpus grows in
+# build/fuzz/corpus, and an input that fails is left in build/fuzz/failures. Once that is fixed,
+# move it to tests/fuzz/findings/TARGET under a telling name, and `make test-unit` replays it.
+
+FUZZ_PACKAGES := clang libclang-rt-dev llvm python3 g++ golang-go systemtap-sdt-dev xz-utils
+FUZZ_CAMPAIGNS := elf-symbols elf-dwarf elf-go pattern expr ring trace
+FUZZ_SECONDS ?= 120
+# Weighing the inputs and looking for leaks after each would take half of the time. Leaks are still
+# found at the end.
+FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -timeout=10 -print_final_stats=1 \
+	-entropic=0 -detect_leaks=0
+
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
+FUZZ_SUBJECTS := $(patsubst %,build/subjects/%.out, \
+	values.c exits.c lines.c fibers.c texts.cpp catches.cpp texts.go) build/subjects/per_cpu/cpu0
+FUZZ_TARGET = $(firstword $(subst -, ,$*))
+
+.PHONY: fuzz fuzz-tools $(FUZZ_CAMPAIGNS:%=fuzz/%)
+
+fuzz: $(FUZZ_CAMPAIGNS:%=fuzz/%)
+
+fuzz-tools:
+	@tests/install-packages $(BUILD_PACKAGES) $(FUZZ_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=build/fuzz CC=clang SANITIZE=1 \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' build/fuzz/seeds \
+		$(patsubst tests/fuzz/%_target.c,build/fuzz/fuzz-%,$(wildcard tests/fuzz/*_target.c))
+
+$(FUZZ_CAMPAIGNS:%=fuzz/%): fuzz/%: fuzz-tools
+	@mkdir -p build/fuzz/corpus/$* build/fuzz/failures
+	DEBUGINFOD_URLS= build/fuzz/fuzz-$(FUZZ_TARGET) $(FUZZ_OPTIONS) $(FUZZ_FLAGS) \
+		-artifact_prefix=build/fuzz/failures/$*- build/fuzz/corpus/$* build/fuzz/seeds/$*
+
+fuzz/pattern fuzz/ring: FUZZ_OPTIONS += -max_len=600
+
+# The objects come before the library, so that tracefs.c takes the place of its tracing.c.
+$(BUILD)/fuzz-%: $(FUZZ_OBJECTS) $(BUILD)/libutrace.a
+	@echo "  LD $@"
+	@$(LINK) -fsanitize=fuzzer -Wl,--defsym=LLVMFuzzerTestOneInput=fuzz_$* -o $@ $^ $(LIBS)
+
+$(BUILD)/tests/unit/findings_test: $(FUZZ_OBJECTS) | $(FUZZ_SUBJECTS)
+
+build/fuzz/seeds: $(wildcard tests/fuzz/*.py) | $(FUZZ_SUBJECTS)
+	@$(RM) -r $@
+	$(PYTHON) -B tests/fuzz/seeds.py $@
+
+# What the targets trace, built as anybody's programs would be.
+build/subjects/%.c.out: tests/fixtures/%.c
+	@mkdir -p $(@D)
+	@gcc -O2 -g -D_GNU_SOURCE -w -o $@ $<
+
+build/subjects/%.cpp.out: tests/fixtures/%.cpp
+	@mkdir -p $(@D)
+	@g++ -O2 -g -w -o $@ $<
+
+build/subjects/%.go.out: tests/fixtures/%.go
+	@GOCACHE="$(CURDIR)/build/go-cache" CGO_ENABLED=0 GO111MODULE=off go build -o $@ $<
+
+build/subjects/per_cpu/cpu0:
+	@mkdir -p $@
+
+-include $(FUZZ_OBJECTS:.o=.d)

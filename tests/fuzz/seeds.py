@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Usage: seeds.py DIRECTORY
+
+Makes the first inputs of each campaign, from the fixtures and the saved traces.
+"""
+
+import itertools
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from small_go import small_go_source
+
+TESTS = Path(__file__).resolve().parents[1]
+FIXTURES = TESTS / "fixtures"
+
+# A mutation is likelier to land on something if there is no padding or start-up code.
+SMALL = ["-shared", "-fPIC", "-nostdlib", "-D_GNU_SOURCE", "-w", "-Wl,--build-id",
+         "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,-z,common-page-size=16"]
+
+# The subjects, as fuzz.c numbers them.
+VALUES, EXITS, LINES, FIBERS, TEXTS_CPP, CATCHES, TEXTS_GO = range(7)
+
+PATTERNS = ["main", "ma?n*\n*n", "[!a]*\\n", "/^(te|ma)[[:alpha:]]{2,3}$/", "/x|y+/@libc", "main+1",
+            "main@@V1@/lib/a.so", "main\nm*@*.out", "lines.c:20", "usdt:*:*", "0x1100", "+0x1100()",
+            "Guard::~Guard", "main.cut"]
+
+EXPRESSIONS = [
+    (VALUES, "visit", "p->next->marks[1]", "p->label ~ \"fi*\" || p->low & 4"),
+    (VALUES, "visit", "all=*p", "!(ret > 1K) && p->weight >= 1.5e0"),
+    (VALUES, "visit", "+0(+16(%di)):str", "&p->id != NULL"),
+    (VALUES, "check", "path:u8[16]", "(n < -2 || n >= 0x6) && mode == STRICT"),
+    (VALUES, "check", "motto", "path[0] == '\\x2f' && calls_made <= n"),
+    (VALUES, "swap", "ret.name", "split.name !~ \"a\\n\" || ret.number == split.number"),
+    (VALUES, "eight", "arg7:s32", "%si:x16 == 3 || a"),
+    (LINES, "lines.c:20", "tallies->count", "arg0:bool == true"),
+    (TEXTS_CPP, "by_reference", "text", "text == \"abc\" && number > 0"),
+    (TEXTS_GO, "main.cut", "numbers[2]", "ret.ok && text ~ \"*\" && p.small < ret[1]"),
+]
+
+
+def run(*command):
+    subprocess.run(command, cwd=FIXTURES, check=True)
+
+
+def build(compiler, *arguments, then=()):
+    with tempfile.TemporaryDirectory() as directory:
+        output = Path(directory, "seed")
+        run(compiler, *SMALL, *arguments, "-o", output)
+        if then:
+            run(*then, output)
+        return output.read_bytes()
+
+
+def with_mini_debug_info(source):
+    with tempfile.NamedTemporaryFile() as symbols:
+        symbols.write(build("gcc", source))
+        symbols.flush()
+        run("objcopy", "--only-keep-debug", symbols.name)
+        packed = subprocess.check_output(["xz", "--check=none", "-c", symbols.name])
+        Path(symbols.name).write_bytes(packed)
+        return build("gcc", source, "-s", then=[
+            "objcopy", f"--add-section=.gnu_debugdata={symbols.name}",
+            f"--add-gnu-debuglink={symbols.name}"])
+
+
+def elf_symbols():
+    for source in "lines.c", "exits.c", "awkward.c", "fibers.c":
+        yield build("gcc", "-O2", source)
+    yield build("gcc", "-O2", "shelf.c", "-Wl,--version-script=shelf.map,-soname,libshelf.so.1")
+    yield build("gcc", "-O2", "-fcf-protection", "-s", "tree.c")
+    yield build("g++", "-O2", "catches.cpp")
+    yield with_mini_debug_info("tree.c")
+
+
+def elf_dwarf():
+    yield build("gcc", "-g", "-O2", "lines.c")
+    yield build("gcc", "-g", "-O0", "-gdwarf-4", "results.c")
+    yield build("clang", "-g", "-O2", "values.c")
+    yield build("clang", "-g", "-O2", "-fno-asynchronous-unwind-tables", "located.c")
+    yield build("g++", "-g", "-O2", "classes.cpp")
+
+
+def elf_go():
+    with tempfile.NamedTemporaryFile("w", suffix=".s") as source:
+        source.write(small_go_source(Path("build/subjects/texts.go.out")))
+        source.flush()
+        yield build("gcc", source.name, "-s")
+
+
+def pattern():
+    for subject, text in itertools.product([LINES, TEXTS_CPP], PATTERNS):
+        yield bytes([subject]) + text.encode()
+
+
+def expr():
+    for subject, *lines in EXPRESSIONS:
+        yield bytes([subject, 0]) + "\n".join(lines).encode() + b"\n" + bytes(30)
+
+
+def ring():
+    """Hits of random probes, whose words are all one address so that they pair up."""
+    generator = random.Random(1)
+    for kind, plan in itertools.product(range(2), range(32)):
+        hits = (bytes([0, 8, generator.randrange(256), 0, 0, 0]) for _ in range(60))
+        yield bytes([kind, plan, generator.randrange(16), 0]) + b"".join(hits)
+
+
+def trace():
+    for look, saved in itertools.product([0, 1, 2, 3, 12, 13], TESTS.glob("traces/*.jsonl")):
+        yield bytes([look, 0, 0]) + saved.read_bytes()
+        for line in saved.read_bytes().splitlines():
+            yield bytes([look, 0, 0]) + line
+
+
+for campaign in elf_symbols, elf_dwarf, elf_go, pattern, expr, ring, trace:
+    folder = Path(sys.argv[1], campaign.__name__.replace("_", "-"))
+    folder.mkdir(parents=True)
+    for number, seed in enumerate(campaign()):
+        (folder / str(number)).write_bytes(seed)

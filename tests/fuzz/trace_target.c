@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Three bytes choose the view, the filters and the size of a read. The rest is a saved trace. */
+#include <sys/param.h>
+
+#include "binary/symbolize.h"
+#include "screen.h"
+#include "trace/json_read.h"
+#include "trace/mend.h"
+#include "view/pick.h"
+
+/* The real namer would open whatever paths the input has. */
+static struct backtrace name_from_subject(__attribute__((unused)) struct namer *namer,
+					  const struct stack_frame *place)
+{
+	return symbolize(fuzz_subject(0), place->file_offset % 0x4000);
+}
+
+int fuzz_trace(const uint8_t *bytes, size_t size)
+{
+	struct input input = { bytes, size };
+	struct screen screen;
+	struct sink *view = screen_open(&screen, &input);
+	unsigned choices = input_byte(&input);
+	const pattern_vector none = { 0 }, *some = &screen.options.within;
+	struct pick_options picking = {
+		.patterns = choices & 1 ? some : &none,
+		.within = some,
+		.exclusions = choices & 2 ? some : &none,
+		.duration_ns = choices & 4 ? 5000 : 0,
+		.has_no_args = choices & 8,
+	};
+	uint64_t added_exits = 0;
+	struct sink *stages = pick_new(mend_new(view, &added_exits), picking, &screen.tally);
+	struct namer namer = { name_from_subject };
+	struct json_reader *reader = json_reader_new(stages, &namer);
+	struct error err;
+
+	for (size_t at = 0, piece; at < input.size; at += piece) {
+		piece = MIN(input.size - at, choices >> 4 ?: SIZE_MAX);
+		if (!json_reader_feed(reader, (const char *)input.bytes + at, piece, &err))
+			break;
+	}
+	json_reader_finish(reader);
+	sink_free(stages);
+	json_reader_free(reader);
+	screen_close(&screen);
+	return 0;
+}
