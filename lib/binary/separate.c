@@ -109,6 +109,39 @@ static bool has_section(Elf *elf, const char *name)
 }
 
 /*
+ * elfutils 0.188 reads past the end of a table of strings whose last one has no terminator. libdw
+ * has inflated the sections by now.
+ */
+static bool has_whole_strings(Dwarf *dwarf)
+{
+	for (struct section section = { 0 }; section_next(dwarf_getelf(dwarf), &section);) {
+		bool has_strings = strstr(section.name, "debug_line_str") ||
+				   (strstr(section.name, "debug_str") &&
+				    !strstr(section.name, "debug_str_offsets"));
+		const Elf_Data *data = has_strings ? section_data(&section) : NULL;
+
+		if (data && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
+/* NULL if it has none that can be used. */
+static Dwarf *open_dwarf(const struct binary *binary, const struct elf_file *file)
+{
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	if (dwarf && has_whole_strings(dwarf))
+		return dwarf;
+	if (has_section(file->elf, "info") && binary->reporter)
+		report(binary->reporter, REPORT_WARNING,
+		       "cannot read the debug information in %s: %s", file->path,
+		       dwarf ? "its last string has no end" : dwarf_errmsg(-1));
+	dwarf_end(dwarf);
+	return NULL;
+}
+
+/*
  * dwz moves what several files have in common to one more. Left to itself, libdw would take
  * whatever is at that path on the host, of any build.
  */
@@ -126,7 +159,7 @@ static bool attach_shared(struct binary *binary, const struct elf_file *file,
 	lookup.origin = file->path;
 	lookup.root_fd = file->root_fd;
 	if (build_id && (opened->shared_file = lookup_debug_file(&lookup)))
-		opened->shared = dwarf_begin_elf(opened->shared_file->elf, DWARF_C_READ, NULL);
+		opened->shared = open_dwarf(binary, opened->shared_file);
 	if (opened->shared)
 		dwarf_setalt(opened->dwarf, opened->shared);
 	else if (binary->reporter)
@@ -148,10 +181,7 @@ static void dwarf_build(struct binary *binary, void *index)
 	if (!file)
 		return;
 	opened->fd = file->fd;
-	opened->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (!opened->dwarf && has_section(file->elf, "info") && binary->reporter)
-		report(binary->reporter, REPORT_WARNING,
-		       "cannot read the debug information in %s: %s", file->path, dwarf_errmsg(-1));
+	opened->dwarf = open_dwarf(binary, file);
 	if (opened->dwarf && !attach_shared(binary, file, opened))
 		dwarf_end(TAKE(opened->dwarf));
 }
@@ -221,5 +251,6 @@ bool separate_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out)
 		resolve(beside, dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &folder)) ?: ".");
 
 	return is_plain_or_absent(beside, name) && is_plain_or_absent(built, name) &&
-	       !dwarf_cu_info(root->cu, NULL, NULL, NULL, out, NULL, NULL, NULL) && out->addr;
+	       !dwarf_cu_info(root->cu, NULL, NULL, NULL, out, NULL, NULL, NULL) && out->addr &&
+	       has_whole_strings(dwarf_cu_getdwarf(out->cu));
 }

@@ -239,10 +239,27 @@ TEST(a_name_is_never_ruled_out_for_its_own_symbol)
 	}
 }
 
+TEST(debug_strings_without_an_end_are_refused_with_a_warning)
+{
+	scene_run("build a; for table in .debug_str .debug_line_str; do"
+		  "  objcopy --dump-section $table=strings a; printf x >>strings;"
+		  "  objcopy --update-section $table=strings a a$table; done");
+
+	static const char *const paths[] = { "a.debug_str", "a.debug_line_str" };
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		struct binary *binary = scene_load(paths[i]);
+
+		assert_null(symbolize(binary, offset_of_outer(binary)).frames[0]->file);
+		assert_warned("its last string has no end");
+	}
+}
+
 RUN_TESTS(IN_SCENE(a_debug_file_alone_names_the_same_offsets),
 	  IN_SCENE(a_saved_path_counts_only_if_it_is_the_same_build),
 	  IN_SCENE(a_file_of_another_build_is_refused_with_a_warning),
 	  IN_SCENE(the_shared_file_of_dwz_is_found_and_checked),
+	  IN_SCENE(debug_strings_without_an_end_are_refused_with_a_warning),
 	  IN_SCENE(paths_in_a_container_stay_inside_it),
 	  IN_SCENE(nothing_is_downloaded_while_offline_or_once_cancelled),
 	  IN_SCENE(only_a_file_without_symbols_from_anywhere_is_called_stripped),
