@@ -5,8 +5,12 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "binary/watchdog.h"
+
+#define LONGEST_WORK_NS (200 * MILLISECOND)
 
 /* The demangler's stack use grows with its input, and its output can grow exponentially. */
 enum {
@@ -32,7 +36,12 @@ size_t demangle_stem_length(const char *raw)
 	return strlen(raw);
 }
 
-struct collector {
+typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
+
+struct attempt {
+	demangler_fn *demangler;
+	int options;
+	const char *mangled;
 	struct buffer *out;
 	size_t limit;
 	jmp_buf too_long;
@@ -40,23 +49,53 @@ struct collector {
 
 static void collect(const char *text, size_t length, void *context)
 {
-	struct collector *collector = context;
+	struct attempt *attempt = context;
 
-	if (collector->out->length + length > collector->limit)
-		longjmp(collector->too_long, 1);
-	buffer_add(collector->out, text, length);
+	if (attempt->out->length + length > attempt->limit)
+		longjmp(attempt->too_long, 1);
+	buffer_add(attempt->out, text, length);
 }
 
-typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
+static bool run_attempt(void *context)
+{
+	struct attempt *attempt = context;
+
+	if (setjmp(attempt->too_long) != 0)
+		return false;
+	return attempt->demangler(attempt->mangled, attempt->options, collect, attempt);
+}
+
+/*
+ * libiberty can spin without any output on the count of a Rust binder (G), and take exponential
+ * time over C++'s conversions (cv) and parameter packs. Other names are spared the watchdog's cost.
+ */
+static bool may_spin(const char *mangled)
+{
+	static const char *const codes[] = { "cv", "Dp", "sp", "sP", "sZ" };
+
+	if (mangled[1] == 'R')
+		return strchr(mangled, 'G');
+	for (size_t i = 0; i < COUNT_OF(codes); i++) {
+		if (strstr(mangled, codes[i]))
+			return true;
+	}
+	return false;
+}
 
 static bool try_demangler(demangler_fn *demangler, int options, const char *mangled,
 			  struct buffer *out)
 {
-	struct collector collector = { .out = out, .limit = out->length + LONGEST_DEMANGLED };
+	size_t before = out->length;
+	struct attempt attempt = { demangler, options, mangled, out,
+				   .limit = before + LONGEST_DEMANGLED };
+	bool is_watched = may_spin(mangled);
 
-	if (setjmp(collector.too_long) == 0 && demangler(mangled, options, collect, &collector))
+	if (is_watched)
+		buffer_room(out, LONGEST_DEMANGLED);
+	if (is_watched ? watchdog_run(run_attempt, &attempt, LONGEST_WORK_NS)
+		       : run_attempt(&attempt))
 		return true;
-	out->length = collector.limit - LONGEST_DEMANGLED;
+	out->length = before;
 	return false;
 }
 

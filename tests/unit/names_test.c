@@ -23,6 +23,35 @@ TEST(a_symbol_is_named_as_in_the_source)
 	}
 }
 
+static void assert_left_mangled(struct buffer *raw)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	demangle(&out, buffer_string(raw), raw->length);
+	assert_string_equal(buffer_string(&out), raw->bytes);
+	raw->length = 0;
+}
+
+TEST(a_name_that_would_keep_the_demangler_busy_is_left_as_it_is)
+{
+	AUTO(buffer_free) struct buffer raw = { 0 };
+
+	buffer_text(&raw, "_RNvC1a1fINvC1a1fFGzzzzzzzzzz_EuE");
+	assert_left_mangled(&raw);
+
+	buffer_text(&raw, "_Zcv");
+	for (int i = 0; i < 60; i++)
+		buffer_text(&raw, "T_I");
+	assert_left_mangled(&raw);
+
+	/* Each type in the pack has the one before it in it four times. */
+	buffer_text(&raw, "_Z1fIDp1bI1aIiiE");
+	for (const char *last = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++)
+		buffer_format(&raw, "S1_IS%c_S%c_S%c_S%c_E", *last, *last, *last, *last);
+	buffer_text(&raw, "EEv");
+	assert_left_mangled(&raw);
+}
+
 static enum fit fit_of(const char *text, const char *name)
 {
 	AUTO(patterns_free) pattern_vector patterns = { 0 };
@@ -63,6 +92,7 @@ TEST(a_bad_pattern_is_quoted_with_the_cause)
 }
 
 RUN_TESTS(cmocka_unit_test(a_symbol_is_named_as_in_the_source),
+	  cmocka_unit_test(a_name_that_would_keep_the_demangler_busy_is_left_as_it_is),
 	  cmocka_unit_test(a_pattern_is_a_name_a_glob_or_an_expression),
 	  cmocka_unit_test(a_version_and_a_file_are_split_off),
 	  cmocka_unit_test(a_bad_pattern_is_quoted_with_the_cause))

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* For a library's function that some input would keep busy for ever. For this folder only. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * Runs `work`, and abandons it once it has used that much CPU time, which must be under a second.
+ * So it may not allocate or lock anything. False if it was abandoned, or itself returned false.
+ */
+bool watchdog_run(bool (*work)(void *context), void *context, uint64_t limit_ns);
