@@ -90,6 +90,14 @@ def elf_go():
         yield build("gcc", source.name, "-s")
 
 
+def name():
+    with tempfile.NamedTemporaryFile() as code:
+        for command in (["g++", "-c", "classes.cpp"], ["rustc", "--emit=obj", "modules.rs"],
+                        ["rustc", "--emit=obj", "-Csymbol-mangling-version=v0", "modules.rs"]):
+            run(*command, "-o", code.name)
+            yield from subprocess.check_output(["nm", "-j", code.name]).split()
+
+
 def pattern():
     for subject, text in itertools.product([LINES, TEXTS_CPP], PATTERNS):
         yield bytes([subject]) + text.encode()
@@ -115,7 +123,7 @@ def trace():
             yield bytes([look, 0, 0]) + line
 
 
-for campaign in elf_symbols, elf_dwarf, elf_go, pattern, expr, ring, trace:
+for campaign in elf_symbols, elf_dwarf, elf_go, name, pattern, expr, ring, trace:
     folder = Path(sys.argv[1], campaign.__name__.replace("_", "-"))
     folder.mkdir(parents=True)
     for number, seed in enumerate(campaign()):
