@@ -43,24 +43,48 @@ char *input_line(struct input *input)
 	return line;
 }
 
+#define C_COMPILER "gcc -O2 -g -D_GNU_SOURCE -w"
+#define CXX_COMPILER "g++ -O2 -g -w"
+#define GO_COMPILER "GOCACHE=\"$PWD/build/go-cache\" CGO_ENABLED=0 GO111MODULE=off go build"
+
+static struct binary *build(const char *compiler, const char *source)
+{
+	static struct binary_cache cache;
+	char folder[] = "/tmp/utrace-fuzz-XXXXXX";
+
+	REQUIRE(mkdtemp(folder));
+
+	AUTO(free) char *path = string_format("%s/subject", folder);
+	AUTO(free)
+	char *command = string_format("%s -o %s tests/fixtures/%s", compiler, path, source);
+	struct binary *binary;
+	struct error err;
+	// NOLINTNEXTLINE(cert-env33-c)
+	bool is_built = system(command) == 0 && cache_open_path(&cache, path, &binary, &err);
+
+	unlink(path);
+	rmdir(folder);
+	REQUIRE(is_built);
+	binary->is_offline = true;
+	return binary;
+}
+
 struct binary *fuzz_subject(unsigned number)
 {
-	static const char *const names[] = { "values.c",  "exits.c",	 "lines.c", "fibers.c",
-					     "texts.cpp", "catches.cpp", "texts.go" };
-	static struct binary *subjects[COUNT_OF(names)];
-	static struct binary_cache cache;
-	struct binary **subject = &subjects[number % COUNT_OF(names)];
+	static struct {
+		const char *compiler, *source;
+		struct binary *binary;
+	} subjects[] = {
+		{ C_COMPILER, "values.c", NULL },    { C_COMPILER, "exits.c", NULL },
+		{ C_COMPILER, "lines.c", NULL },     { C_COMPILER, "fibers.c", NULL },
+		{ CXX_COMPILER, "texts.cpp", NULL }, { CXX_COMPILER, "catches.cpp", NULL },
+		{ GO_COMPILER, "texts.go", NULL },
+	};
+	__auto_type subject = &subjects[number % COUNT_OF(subjects)];
 
-	if (*subject)
-		return *subject;
-
-	AUTO(free) char *path = string_format("build/subjects/%s.out", names[subject - subjects]);
-	struct error err;
-
-	if (!cache_open_path(&cache, path, subject, &err))
-		fuzz_fail(err.text, __FILE__, __LINE__);
-	(*subject)->is_offline = true;
-	return *subject;
+	if (!subject->binary)
+		subject->binary = build(subject->compiler, subject->source);
+	return subject->binary;
 }
 
 static void drop(__attribute__((unused)) struct reporter *reporter,

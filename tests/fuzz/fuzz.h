@@ -28,7 +28,7 @@ uint64_t input_number(struct input *input, size_t size);
 /* For the caller to free. */
 char *input_line(struct input *input);
 
-/* One of the programs that fuzz.mk builds from the fixtures. It stays open. */
+/* A fixture to plan probes in. It is built on first use, and stays open. */
 struct binary *fuzz_subject(unsigned number);
 
 /* It drops every message. */

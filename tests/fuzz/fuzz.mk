@@ -12,12 +12,10 @@ FUZZ_CAMPAIGNS := elf-symbols elf-dwarf elf-go name pattern expr ring trace
 FUZZ_SECONDS ?= 120
 # Weighing the inputs and looking for leaks after each would take half of the time. Leaks are still
 # found at the end.
-FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -timeout=10 -print_final_stats=1 \
+FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -timeout=30 -print_final_stats=1 \
 	-entropic=0 -detect_leaks=0
 
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
-FUZZ_SUBJECTS := $(patsubst %,build/subjects/%.out, \
-	values.c exits.c lines.c fibers.c texts.cpp catches.cpp texts.go) build/subjects/per_cpu/cpu0
 FUZZ_TARGET = $(firstword $(subst -, ,$*))
 
 .PHONY: fuzz fuzz-tools $(FUZZ_CAMPAIGNS:%=fuzz/%)
@@ -42,25 +40,10 @@ $(BUILD)/fuzz-%: $(FUZZ_OBJECTS) $(BUILD)/libutrace.a
 	@echo "  LD $@"
 	@$(LINK) -fsanitize=fuzzer -Wl,--defsym=LLVMFuzzerTestOneInput=fuzz_$* -o $@ $^ $(LIBS)
 
-$(BUILD)/tests/unit/findings_test: $(FUZZ_OBJECTS) | $(FUZZ_SUBJECTS)
+$(BUILD)/tests/unit/findings_test: $(FUZZ_OBJECTS)
 
-build/fuzz/seeds: $(wildcard tests/fuzz/*.py) | $(FUZZ_SUBJECTS)
+build/fuzz/seeds: $(wildcard tests/fuzz/*.py)
 	@$(RM) -r $@
-	$(PYTHON) -B tests/fuzz/seeds.py $@
-
-# What the targets trace, built as anybody's programs would be.
-build/subjects/%.c.out: tests/fixtures/%.c
-	@mkdir -p $(@D)
-	@gcc -O2 -g -D_GNU_SOURCE -w -o $@ $<
-
-build/subjects/%.cpp.out: tests/fixtures/%.cpp
-	@mkdir -p $(@D)
-	@g++ -O2 -g -w -o $@ $<
-
-build/subjects/%.go.out: tests/fixtures/%.go
-	@GOCACHE="$(CURDIR)/build/go-cache" CGO_ENABLED=0 GO111MODULE=off go build -o $@ $<
-
-build/subjects/per_cpu/cpu0:
-	@mkdir -p $@
+	PYTHONPATH=tests/e2e $(PYTHON) -B tests/fuzz/seeds.py $@
 
 -include $(FUZZ_OBJECTS:.o=.d)

@@ -11,10 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness import ROOT
+from harness.programs import SOURCES, compile_cached
 from small_go import small_go_source
-
-TESTS = Path(__file__).resolve().parents[1]
-FIXTURES = TESTS / "fixtures"
 
 # A mutation is likelier to land on something if there is no padding or start-up code.
 SMALL = ["-shared", "-fPIC", "-nostdlib", "-D_GNU_SOURCE", "-w", "-Wl,--build-id",
@@ -42,7 +41,7 @@ EXPRESSIONS = [
 
 
 def run(*command):
-    subprocess.run(command, cwd=FIXTURES, check=True)
+    subprocess.run(command, cwd=SOURCES, check=True)
 
 
 def build(compiler, *arguments, then=()):
@@ -85,7 +84,7 @@ def elf_dwarf():
 
 def elf_go():
     with tempfile.NamedTemporaryFile("w", suffix=".s") as source:
-        source.write(small_go_source(Path("build/subjects/texts.go.out")))
+        source.write(small_go_source(compile_cached(["texts.go"], None, [])))
         source.flush()
         yield build("gcc", source.name, "-s")
 
@@ -117,7 +116,7 @@ def ring():
 
 
 def trace():
-    for look, saved in itertools.product([0, 1, 2, 3, 12, 13], TESTS.glob("traces/*.jsonl")):
+    for look, saved in itertools.product([0, 1, 2, 3, 12, 13], ROOT.glob("tests/traces/*.jsonl")):
         yield bytes([look, 0, 0]) + saved.read_bytes()
         for line in saved.read_bytes().splitlines():
             yield bytes([look, 0, 0]) + line

@@ -72,7 +72,7 @@ char *tracing_read(const char *path_format, ...)
 
 DIR *tracing_list(__attribute__((unused)) const char *path_format, ...)
 {
-	return opendir("build/subjects/per_cpu");
+	return opendir("tests/fuzz/per_cpu");
 }
 
 int tracing_open(int flags, __attribute__((unused)) const char *path_format, ...)
