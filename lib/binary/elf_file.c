@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/sections.h"
 
 enum {
 	SHORTEST_BUILD_ID = 2,
@@ -39,7 +40,7 @@ const char *elf_file_path_in_root(int root_fd, const char *path)
  */
 struct elf_file *elf_file_open(int fd, int root_fd)
 {
-	struct stat info;
+	struct stat info = { 0 };
 
 	if (fd < 0)
 		return NULL;
@@ -53,7 +54,9 @@ struct elf_file *elf_file_open(int fd, int root_fd)
 	file->elf = elf_begin(fd, is_large ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
 	file->root_fd = root_fd;
 	file->path = string_copy(elf_file_path_in_root(root_fd, path));
-	return elf_kind(file->elf) == ELF_K_ELF ? TAKE(file) : NULL;
+	return elf_kind(file->elf) == ELF_K_ELF && sections_fit(file->elf, info.st_size)
+		       ? TAKE(file)
+		       : NULL;
 }
 
 void elf_file_close(struct elf_file *file)

@@ -88,7 +88,7 @@ static void consider(struct search *search, int fd, int root_fd, const char *nam
 	const struct lookup *lookup = search->lookup;
 
 	if (fd >= 0 && !file)
-		refuse(search, name, "is not an ELF file");
+		refuse(search, name, "is not an ELF file, or is damaged");
 	/* A debug file may be named like the file that it describes, in another folder. */
 	if (!file || (checksum && text_equal(file->path, lookup->origin)))
 		return;

@@ -41,6 +41,8 @@ static void mini_debug_build(struct binary *binary, void *index)
 		return;
 	if ((data = section_data(&section)) && decompress(data, &mini->image))
 		mini->elf = elf_memory(mini->image.bytes, mini->image.length);
+	if (!sections_fit(mini->elf, mini->image.length))
+		elf_end(TAKE(mini->elf));
 	if (elf_kind(mini->elf) != ELF_K_ELF && binary->reporter)
 		report(binary->reporter, REPORT_WARNING,
 		       "not using the compressed symbols in %s: they are damaged", binary->path);

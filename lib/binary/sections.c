@@ -34,6 +34,18 @@ bool section_find_type(Elf *elf, unsigned type, struct section *out)
 	return false;
 }
 
+bool sections_fit(Elf *elf, uint64_t file_size)
+{
+	uint64_t total = 0;
+
+	/* One that is larger than the file is never read. */
+	for (struct section section = { 0 }; section_next(elf, &section);) {
+		if (section.header.sh_type != SHT_NOBITS && section.header.sh_size <= file_size)
+			total += section.header.sh_size;
+	}
+	return total / 2 <= file_size;
+}
+
 Elf_Data *section_data(const struct section *section)
 {
 	Elf_Data *data = elf_getdata(section->handle, NULL);

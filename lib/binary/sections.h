@@ -18,5 +18,8 @@ bool section_next(Elf *elf, struct section *section);
 bool section_find(Elf *elf, const char *name, struct section *out);
 bool section_find_type(Elf *elf, unsigned type, struct section *out);
 
+/* libelf reads each section on its own, so a small file whose sections overlap can fill memory. */
+bool sections_fit(Elf *elf, uint64_t file_size);
+
 /* NULL if it cannot be read. */
 Elf_Data *section_data(const struct section *section);

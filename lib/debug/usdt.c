@@ -17,10 +17,11 @@ struct note {
 	uint64_t semaphore_vaddr;
 };
 
-static void add_note(struct binary *binary, const char *bytes, size_t size, usdt_vector *out)
+/* `base` is the section .stapsdt.base, or NULL. */
+static void add_note(struct binary *binary, const char *bytes, size_t size,
+		     const struct section *base, usdt_vector *out)
 {
 	const char *texts[3], *at = bytes + sizeof(struct note), *end = bytes + size;
-	struct section base;
 	struct note note;
 
 	if (size < sizeof(note))
@@ -33,9 +34,7 @@ static void add_note(struct binary *binary, const char *bytes, size_t size, usdt
 		at++;
 	}
 
-	uint64_t moved = section_find(binary->elf, ".stapsdt.base", &base)
-				 ? base.header.sh_addr - note.base_vaddr
-				 : 0;
+	uint64_t moved = base ? base->header.sh_addr - note.base_vaddr : 0;
 	uint64_t semaphore = note.semaphore_vaddr ? note.semaphore_vaddr + moved : 0;
 	AUTO(free) char *name = string_format("usdt:%s:%s", texts[0], texts[1]);
 
@@ -50,7 +49,8 @@ static void add_note(struct binary *binary, const char *bytes, size_t size, usdt
 
 static void index_build(struct binary *binary, void *index)
 {
-	struct section section;
+	struct section section, base;
+	bool has_base = section_find(binary->elf, ".stapsdt.base", &base);
 	size_t name_at, contents_at;
 	GElf_Nhdr header;
 	Elf_Data *data;
@@ -60,7 +60,8 @@ static void index_build(struct binary *binary, void *index)
 		return;
 	for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name_at, &contents_at));) {
 		if (header.n_type == NOTE_TYPE)
-			add_note(binary, (char *)data->d_buf + contents_at, header.n_descsz, index);
+			add_note(binary, (char *)data->d_buf + contents_at, header.n_descsz,
+				 has_base ? &base : NULL, index);
 	}
 }
 

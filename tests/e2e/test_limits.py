@@ -3,10 +3,12 @@
 """
 
 import json
+import struct
 
 import pytest
 
-from harness.runs import JSON
+from harness import elf
+from harness.runs import FAILED, JSON
 
 
 @pytest.mark.parametrize("options", [[], [JSON], [JSON, "--only=enter"], [JSON, "--only=exit"]],
@@ -54,6 +56,27 @@ def test_the_default_limit_on_functions_is_20000(utrace, spawn, workdir):
         "(narrow the patterns, or raise --max-functions)")
     admitted = utrace("--dry-run", "-x", "wide", "*", "-N", "f0", "--only=enter")
     assert len(admitted.stdout.splitlines()) == 20_000
+
+
+def repeat_symbol_table(path, copies):
+    """Gives the file more section headers, all for the same bytes."""
+    sht_symtab, header_size = 2, 64
+    image = bytearray(path.read_bytes())
+    kinds = [kind for kind, *_ in elf.sections(image)]
+    (start,) = struct.unpack_from("<Q", image, 0x28)
+    headers = image[start:][:len(kinds) * header_size]
+    struct.pack_into("<Q", image, 0x28, len(image))
+    struct.pack_into("<H", image, 0x3c, len(kinds) + copies)
+    symbols = headers[kinds.index(sht_symtab) * header_size:][:header_size]
+    path.write_bytes(image + headers + symbols * copies)
+
+
+def test_a_debug_file_whose_sections_overlap_is_not_read(utrace, spawn, tree):
+    spawn("objcopy", "--only-keep-debug", tree, "tree.debug").finish()
+    repeat_symbol_table(tree.with_suffix(".debug"), 1000)
+    spawn("objcopy", "--strip-all", "--add-gnu-debuglink=tree.debug", tree).finish()
+    warning, refusal = utrace("-l", "-x", tree, "leaf", status=FAILED).messages
+    assert "not using" in warning and "stripped" in refusal
 
 
 @pytest.mark.parametrize("option, write", [
