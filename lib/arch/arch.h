@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What the rest of utrace needs to know about the processor. The Makefile compiles the files in
- * this folder whose names begin with the target's. Registers have their DWARF numbers.
+ * What the rest of utrace needs to know about the processor. A processor's files in this
+ * folder begin with its name. Registers have their DWARF numbers.
  */
 #pragma once
 
@@ -28,6 +28,9 @@ struct arch {
 	int call_push; /* the bytes that a call pushes */
 	int argument_count;
 	int argument_registers[8];
+	int instruction_size; /* 0 if they differ */
+	bool tears_words; /* of a word that runs into a missing page, the kernel reads just one byte
+			   */
 	/* Relocation types. */
 	unsigned jump_slot, global_data, indirect_relative;
 };
@@ -36,6 +39,10 @@ extern const struct arch arch;
 
 /* As uprobe_events spells it, without the %. */
 const char *arch_register_name(int reg);
+
+/* Whether a file can have this processor check where indirect branches land, in a way that probes
+ * upset. */
+bool arch_checks_branch_targets(void);
 
 enum flow {
 	FLOW_NEXT,
@@ -62,6 +69,17 @@ struct condition {
 
 bool arch_condition_holds(struct condition condition, uint64_t register_value);
 
+/* A store that succeeds only if nothing, not even a trap, has come between it and its load. */
+enum exclusive {
+	EXCLUSIVE_NOT,
+	EXCLUSIVE_LOAD,
+	EXCLUSIVE_STORE,
+};
+
+enum {
+	UNKNOWN_DATA_SIZE = UINT8_MAX
+};
+
 struct instruction {
 	uint64_t vaddr;
 	uint64_t target; /* of a direct call, jump or branch */
@@ -71,6 +89,9 @@ struct instruction {
 	uint8_t cost; /* enum probe_cost */
 	bool is_indirect;
 	bool is_nop;
+	uint8_t exclusive; /* enum exclusive */
+	uint8_t data_size; /* of what it reads from among the instructions, or 0 */
+	int32_t data_distance;
 	const char *refusal; /* if refused: what kind of instruction it is */
 };
 
@@ -85,6 +106,14 @@ struct operand {
 	bool is_indexed; /* another register is added, so the address is not known */
 };
 
+enum link_use {
+	LINK_UNUSED,
+	LINK_SIGNED, /* or checked; the address stays the same */
+	LINK_SAVED,  /* on the stack */
+	LINK_RESTORED,
+	LINK_READ,
+};
+
 /* What an instruction does besides going on; dearer to work out than arch_decode. */
 struct effects {
 	uint64_t written;     /* REGISTER_BITs; the stack register only if stack_change is no use */
@@ -93,7 +122,10 @@ struct effects {
 	bool writes_memory;
 	bool has_address;
 	struct operand address; /* the memory that it names, or the address that it computes */
-	struct operand target;	/* of an indirect call or jump */
+	struct operand target;	/* of an indirect call or jump; of a return through a register */
+	bool is_page;		/* the address lacks its low bits, which its users add */
+	enum link_use link_use;
+	int64_t link_offset; /* from the stack pointer before the instruction */
 };
 
 void arch_effects(const uint8_t *code, const struct instruction *instruction, struct effects *out);
@@ -106,12 +138,17 @@ bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t c
 
 typedef void arch_reference_fn(void *context, uint64_t from, uint64_t to, bool is_jump);
 
+struct scan {
+	arch_reference_fn *found;
+	void *context;
+	uint64_t pages[32]; /* zeroed at first: what each register was last given of an address */
+};
+
 /*
  * Reports all that could be a long call, a long jump or a use of a slot, beginning in the first
  * `size` bytes. LONGEST_INSTRUCTION more bytes must be readable.
  */
-void arch_scan(const uint8_t *code, size_t size, uint64_t vaddr, arch_reference_fn *found,
-	       void *context);
+void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr);
 
 /* Where these bytes would jump to, if they are a jump too short for arch_scan; otherwise 0. */
 uint64_t arch_short_jump_target(const uint8_t code[2], uint64_t vaddr);

@@ -3,8 +3,13 @@
 
 #include <sys/types.h>
 
+enum {
+	KERNEL_ERESTARTNOHAND = 514
+};
+
 /*
- * For a thread in a ptrace stop, about to be given a signal: if its system call has just failed
- * with EINTR, has the kernel run that call again unless a handler runs.
+ * For a thread that is stopped at the end of a system call, with a signal to come: if the call has
+ * failed with EINTR, has the kernel run it again unless a handler runs. At the signal's own stop
+ * it would be too late on arm64, which has forgotten the call by then.
  */
 void arch_restart_call(pid_t tid);

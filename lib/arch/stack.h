@@ -6,7 +6,7 @@
 
 enum {
 	UNWIND_REGISTERS = 33, /* room for any processor's integer registers and program counter */
-	LONGEST_PROLOGUE = 16,
+	LONGEST_PROLOGUE = 64,
 };
 
 struct stack_facts {
@@ -22,6 +22,7 @@ struct frame_shape {
 	int64_t cfa_offset;
 	int return_offset;	  /* from the CFA; 0 if the address is in the link register */
 	int frame_pointer_offset; /* from the CFA; 0 if the caller's was not saved */
+	bool is_cfa_too_low;	  /* the offsets from it are right, but the frame may go on above */
 };
 
 /* At a function's first instruction, and at the one that returns. */
@@ -34,7 +35,13 @@ struct frame_shape arch_shape_with_frame_pointer(void);
 struct frame_shape arch_shape_in_go(int64_t size);
 
 /* The length of the code that sets up a frame pointer, if a function begins so; otherwise 0. */
-size_t arch_prologue_length(const uint8_t *code, size_t size);
+size_t arch_prologue_length(const uint8_t *code, size_t size, struct frame_shape *shape);
+
+/*
+ * If a signal handler returns to this code and it needs no table: how far above the stack pointer
+ * the interrupted registers are, in DWARF's order. Otherwise 0.
+ */
+int arch_signal_registers(const uint8_t *code, size_t size);
 
 /* Without any bits that only guard it. */
 uint64_t arch_return_address(uint64_t saved);

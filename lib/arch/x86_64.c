@@ -32,6 +32,11 @@ const char *arch_register_name(int reg)
 	return reg >= 0 && reg <= FLAGS ? names[reg] : NULL;
 }
 
+bool arch_checks_branch_targets(void)
+{
+	return false;
+}
+
 /* A condition's code is this bit and the low four bits of the jcc opcode. */
 enum {
 	CONDITIONAL = 0x10
@@ -373,6 +378,9 @@ uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t vaddr)
 	/* An endbr64 and, from mold, a load of the slot's index may come first. */
 	for (size_t at = 0, i = 0; i < 3; at += step.length, i++) {
 		if (!arch_decode(code + at, size - at, vaddr + at, &step))
+			return 0;
+		/* The padding at the end of one entry runs on into the next. */
+		if (step.flow == FLOW_NEXT && vaddr % 16)
 			return 0;
 		if (step.flow == FLOW_NEXT)
 			continue;

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The System V ABI, section 3.2.3, and Go's internal ABI. */
-#include <ctype.h>
-#include <stdlib.h>
+/* The System V ABI, section 3.2.3, and the registers of Go's internal ABI. */
 #include <sys/param.h>
 
-#include "arch/convention.h"
+#include "arch/supply.h"
 #include "arch/x86_64.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -17,32 +15,8 @@ enum {
 static const int c_result_registers[] = { AX, DX };
 static const int go_registers[] = { AX, BX, CX, DI, SI, R8, R9, R10, R11 };
 
-/* What is left to give out. */
-struct supply {
-	const int *integers;
-	size_t integer_count;
-	size_t float_count;
-	uint64_t stack; /* the bytes taken so far, above the return address */
-};
-
-static uint64_t align_up(uint64_t offset, uint64_t alignment)
-{
-	return alignment ? (offset + alignment - 1) / alignment * alignment : offset;
-}
-
-static struct piece take_stack(struct supply *supply, uint64_t size, uint64_t alignment)
-{
-	uint64_t at = align_up(supply->stack, alignment);
-
-	supply->stack = at + size;
-	return piece_of(PIECE_MEMORY, arch.stack_register, (int64_t)(at + arch.call_push));
-}
-
-static struct piece take_integer(struct supply *supply)
-{
-	supply->integer_count--;
-	return piece_of(PIECE_VALUE, *supply->integers++, 0);
-}
+const struct supply go_supply = { go_registers, COUNT_OF(go_registers), GO_FLOAT_REGISTERS, 0 };
+const uint64_t c_result_set = REGISTER_BIT(AX) | REGISTER_BIT(DX);
 
 /* The class of eight bytes. Where two leaves share them, the later class here wins. */
 enum word_class {
@@ -86,7 +60,7 @@ static bool take_words(struct supply *supply, struct passed *value,
 	supply->float_count -= floats;
 	for (unsigned i = 0; i < 2 && i * WORD < value->size; i++)
 		location_add(&value->location,
-			     classes[i] == CLASS_INTEGER ? take_integer(supply)
+			     classes[i] == CLASS_INTEGER ? supply_take_integer(supply)
 							 : piece_missing(IN_FLOAT_REGISTER),
 			     i * WORD, WORD);
 	return true;
@@ -122,18 +96,7 @@ static bool place_c_result(struct passed *result)
 	return true;
 }
 
-static void place_pinned(struct supply *supply, struct passed *argument)
-{
-	struct piece pointer =
-		supply->integer_count ? take_integer(supply) : take_stack(supply, WORD, WORD);
-
-	if (pointer.kind == PIECE_MEMORY)
-		path_load(&pointer.path);
-	pointer.kind = PIECE_MEMORY;
-	argument->location = location_of(pointer);
-}
-
-static size_t place_c(struct passing arguments, struct passed *result)
+size_t convention_place_c(struct passing arguments, struct passed *result)
 {
 	struct supply supply = { arch.argument_registers, arch.argument_count, C_FLOAT_REGISTERS,
 				 0 };
@@ -143,7 +106,7 @@ static size_t place_c(struct passing arguments, struct passed *result)
 		return 0;
 	}
 	if (result && place_c_result(result))
-		take_integer(&supply);
+		supply_take_integer(&supply);
 	for (size_t i = 0; i < arguments.count; i++) {
 		struct passed *argument = &arguments.items[i];
 		enum word_class classes[2];
@@ -151,7 +114,7 @@ static size_t place_c(struct passing arguments, struct passed *result)
 		if (!is_certain(argument))
 			return i;
 		if (argument->is_pinned) {
-			place_pinned(&supply, argument);
+			supply_take_reference(&supply, argument);
 			continue;
 		}
 		if (classify(argument, classes) && classes[0] != CLASS_X87 &&
@@ -161,73 +124,10 @@ static size_t place_c(struct passing arguments, struct passed *result)
 		if (argument->leaf_count == 1 && argument->leaves[0].class == LEAF_INTEGER &&
 		    argument->leaves[0].size > WORD)
 			return i;
-		argument->location = location_of(take_stack(&supply, align_up(argument->size, WORD),
-							    MAX(argument->alignment, WORD)));
+		argument->location = location_of(supply_take_stack(
+			&supply, align_up(argument->size, WORD), MAX(argument->alignment, WORD)));
 	}
 	return arguments.count;
-}
-
-/* Go gives every scalar a register of its own, or puts the whole value on the stack. */
-static void place_go_value(struct supply *supply, struct passed *value)
-{
-	size_t integers = 0;
-
-	for (size_t i = 0; i < value->leaf_count; i++)
-		integers += value->leaves[i].class == LEAF_INTEGER;
-	if (!value->size || value->has_array || value->has_more_leaves ||
-	    integers > supply->integer_count ||
-	    value->leaf_count - integers > supply->float_count) {
-		value->location = location_of(take_stack(supply, value->size, value->alignment));
-		return;
-	}
-	supply->float_count -= value->leaf_count - integers;
-	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
-	     leaf++) {
-		if (leaf->class == LEAF_INTEGER)
-			location_add(&value->location, take_integer(supply), leaf->offset,
-				     leaf->size);
-	}
-	location_add(&value->location, piece_missing(IN_FLOAT_REGISTER), 0, value->size);
-}
-
-/* Returns where the stack is free again. */
-static uint64_t place_go(struct passing values, uint64_t stack)
-{
-	struct supply supply = { go_registers, COUNT_OF(go_registers), GO_FLOAT_REGISTERS, stack };
-
-	for (size_t i = 0; i < values.count; i++)
-		place_go_value(&supply, &values.items[i]);
-	return align_up(supply.stack, WORD);
-}
-
-size_t convention_place(enum convention convention, struct passing arguments,
-			struct passing results)
-{
-	if (convention == CONVENTION_C)
-		return place_c(arguments, results.count ? results.items : NULL);
-	place_go(results, place_go(arguments, 0));
-	return arguments.count;
-}
-
-uint64_t convention_result_registers(enum convention convention)
-{
-	uint64_t registers = REGISTER_BIT(AX) | REGISTER_BIT(DX);
-
-	for (size_t i = 0; convention == CONVENTION_GO && i < COUNT_OF(go_registers); i++)
-		registers |= REGISTER_BIT(go_registers[i]);
-	return registers;
-}
-
-struct piece convention_word(enum convention convention, unsigned index)
-{
-	bool is_go = convention == CONVENTION_GO;
-	unsigned count = is_go ? COUNT_OF(go_registers) : (unsigned)arch.argument_count;
-
-	if (index < count)
-		return piece_of(PIECE_VALUE,
-				(is_go ? go_registers : arch.argument_registers)[index], 0);
-	return piece_of(PIECE_MEMORY, arch.stack_register,
-			arch.call_push + (int64_t)(index - count) * WORD);
 }
 
 bool convention_register(const char *name, size_t length, int *reg, unsigned *size)
@@ -256,27 +156,6 @@ bool convention_register(const char *name, size_t length, int *reg, unsigned *si
 	return false;
 }
 
-/* Reads a sum of numbers and at most one symbol, and returns what follows it. */
-static const char *read_displacement(const char *text, struct spelled_operand *operand)
-{
-	while (*text && *text != '(') {
-		char *rest;
-
-		text += *text == '+';
-		if (isdigit((unsigned char)text[*text == '-'])) {
-			path_add(&operand->piece.path, strtoull(text, &rest, 0));
-			text = rest;
-		} else if (!operand->symbol && (isalpha((unsigned char)*text) || *text == '_')) {
-			operand->symbol = text;
-			operand->symbol_length = strcspn(text, "+-(");
-			text += operand->symbol_length;
-		} else {
-			break;
-		}
-	}
-	return text;
-}
-
 struct spelled_operand convention_operand(const char *text)
 {
 	struct spelled_operand operand = { .piece = piece_of(PIECE_MEMORY, NO_REGISTER, 0) };
@@ -290,10 +169,10 @@ struct spelled_operand convention_operand(const char *text)
 		operand.piece.kind = PIECE_VALUE;
 		is_understood = convention_register(text + 1, strlen(text + 1), reg, &size);
 	} else if (*text == '$') {
-		is_understood = !*read_displacement(text + 1, &operand);
+		is_understood = !*spelled_displacement(text + 1, &operand);
 		operand.piece.kind = operand.symbol ? PIECE_VALUE : PIECE_CONSTANT;
 	} else {
-		text = read_displacement(text, &operand);
+		text = spelled_displacement(text, &operand);
 		if (operand.symbol)
 			is_understood = !*text || text_equal(text, "(%rip)");
 		else

@@ -2,24 +2,16 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
-#include "arch/prologue.h"
+#include "arch/machine.h"
 
 enum {
 	REGISTER_COUNT = 16,
 	PROBED_PAGE = 4096, /* a large frame is built a page at a time */
-	MOST_STEPS = 256,
 };
 
 struct decoded {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-struct machine {
-	struct piece registers[REGISTER_COUNT]; /* `size` says how many bytes are good */
-	uint64_t written;
-	bool is_frame_built;
-	struct prologue *out;
 };
 
 static bool decode(const uint8_t *code, size_t size, struct decoded *out)
@@ -48,42 +40,9 @@ static bool is_high_byte(ZydisRegister reg)
 
 static struct piece address_of(const struct machine *machine, const ZydisDecodedOperand *operand)
 {
-	int base = number_of(operand->mem.base);
-
-	if (base == NO_REGISTER || operand->mem.index != ZYDIS_REGISTER_NONE ||
-	    machine->registers[base].size != WORD)
+	if (operand->mem.index != ZYDIS_REGISTER_NONE)
 		return piece_missing(NOT_IN_PLACE);
-
-	struct piece address = machine->registers[base];
-
-	path_add(&address.path, operand->mem.disp.value);
-	return address;
-}
-
-static bool is_on_stack(const struct piece *address)
-{
-	return address->kind == PIECE_VALUE && address->path.reg == arch.stack_register &&
-	       !address->path.loads;
-}
-
-static struct piece load(const struct machine *machine, struct piece address)
-{
-	const struct prologue *out = machine->out;
-
-	if (!is_on_stack(&address) || out->spill_count == MOST_SPILLS)
-		return piece_missing(NOT_IN_PLACE);
-	for (size_t i = out->spill_count; i--;) {
-		uint64_t distance = address.path.addend - out->spills[i].offset;
-
-		if (!distance)
-			return out->spills[i];
-		if (distance < out->spills[i].size || -distance < WORD / 2)
-			return piece_missing(NOT_IN_PLACE);
-	}
-	if (address.path.addend < arch.call_push)
-		return piece_missing(NOT_IN_PLACE);
-	path_load(&address.path);
-	return address;
+	return machine_address(machine, number_of(operand->mem.base), operand->mem.disp.value);
 }
 
 static struct piece value_of(const struct machine *machine, const ZydisDecodedOperand *operand)
@@ -91,7 +50,7 @@ static struct piece value_of(const struct machine *machine, const ZydisDecodedOp
 	struct piece value = piece_missing(NOT_IN_PLACE);
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		value = load(machine, address_of(machine, operand));
+		value = machine_load(machine, address_of(machine, operand));
 	else if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || is_high_byte(operand->reg.value))
 		return value;
 	else if (number_of(operand->reg.value) != NO_REGISTER)
@@ -105,29 +64,12 @@ static struct piece value_of(const struct machine *machine, const ZydisDecodedOp
 
 static void store(struct machine *machine, const ZydisDecodedOperand *operand, struct piece value)
 {
-	struct prologue *out = machine->out;
-
-	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		struct piece address = address_of(machine, operand);
-
-		if (!is_on_stack(&address) || out->spill_count == MOST_SPILLS)
-			return;
-		value.offset = address.path.addend;
-		if (value.kind == PIECE_MISSING)
-			value.size = operand->size / 8u;
-		out->spills[out->spill_count++] = value;
-		return;
-	}
-
-	int reg = number_of(operand->reg.value);
-
-	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || reg == NO_REGISTER)
-		return;
-	machine->registers[reg] =
-		is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE) : value;
-	if (!(machine->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
-		out->registers[reg] = machine->registers[reg];
-	machine->written |= REGISTER_BIT(reg);
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		machine_store(machine, address_of(machine, operand), value, operand->size / 8u);
+	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		 number_of(operand->reg.value) != NO_REGISTER)
+		machine_set(machine, number_of(operand->reg.value),
+			    is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE) : value);
 }
 
 /* A push of a register that still has its value from the entry is part of the frame. */
@@ -189,7 +131,7 @@ static void step(struct machine *machine, const struct decoded *decoded)
 		forget_written(machine, decoded);
 	}
 	if (sets_stack && mnemonic != ZYDIS_MNEMONIC_ADD &&
-	    !is_on_stack(&machine->registers[arch.stack_register]))
+	    !machine_is_on_stack(&machine->registers[arch.stack_register]))
 		machine->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
@@ -204,17 +146,9 @@ static bool leaves(const struct decoded *decoded)
 
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 {
-	struct machine machine = { .out = out };
+	struct machine machine = machine_at_entry(REGISTER_COUNT, out);
 	struct decoded decoded;
 
-	*out = (struct prologue){ .may_build_later = true };
-	for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
-		out->registers[reg] = out->final[reg] = piece_missing(NOT_IN_PLACE);
-	for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-		machine.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
-		machine.registers[reg].size = WORD;
-	}
-	out->registers[arch.stack_register] = machine.registers[arch.stack_register];
 	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
 	     out->length += decoded.instruction.length)
 		step(&machine, &decoded);
@@ -257,35 +191,9 @@ static bool touches_result(const struct decoded *decoded, enum result_use *use)
 	return is_read || is_written;
 }
 
-static enum result_use follow(const uint8_t *code, size_t size, size_t at, unsigned *steps)
+bool machine_touches_result(const uint8_t *code, size_t size, enum result_use *use)
 {
-	enum result_use use = RESULT_IGNORED;
 	struct decoded decoded;
 
-	while (at < size && ++*steps < MOST_STEPS && decode(code + at, size - at, &decoded)) {
-		ZydisInstructionCategory category = decoded.instruction.meta.category;
-		const ZydisDecodedOperand *operand = &decoded.operands[0];
-
-		at += decoded.instruction.length;
-		if (touches_result(&decoded, &use))
-			return use;
-		if (category == ZYDIS_CATEGORY_RET)
-			return RESULT_PASSED_ON;
-		if (!leaves(&decoded))
-			continue;
-		if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_INTERRUPT ||
-		    operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-			break;
-		if (category == ZYDIS_CATEGORY_COND_BR && (use = follow(code, size, at, steps)))
-			return use;
-		at += operand->imm.value.s;
-	}
-	return RESULT_IGNORED;
-}
-
-enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at)
-{
-	unsigned steps = 0;
-
-	return follow(code, size, at, &steps);
+	return decode(code, size, &decoded) && touches_result(&decoded, use);
 }

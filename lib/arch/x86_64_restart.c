@@ -7,10 +7,6 @@
 
 #include "arch/restart.h"
 
-enum {
-	KERNEL_ERESTARTNOHAND = 514
-};
-
 void arch_restart_call(pid_t tid)
 {
 	struct user_regs_struct registers;

@@ -12,8 +12,7 @@ static uint64_t relative_to(const uint8_t *code, size_t at, uint64_t vaddr)
 	return vaddr + at + sizeof(distance) + distance;
 }
 
-void arch_scan(const uint8_t *code, size_t size, uint64_t vaddr, arch_reference_fn *found,
-	       void *context)
+void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr)
 {
 	/* What the second byte must be, under a mask, after each first byte of interest. */
 	static const struct form {
@@ -31,8 +30,8 @@ void arch_scan(const uint8_t *code, size_t size, uint64_t vaddr, arch_reference_
 		const struct form *form = &forms[code[at]];
 
 		if (form->length && (code[at + 1] & form->mask) == form->second)
-			found(context, vaddr + at, relative_to(code, at + form->length, vaddr),
-			      form->is_jump);
+			scan->found(scan->context, vaddr + at,
+				    relative_to(code, at + form->length, vaddr), form->is_jump);
 	}
 }
 

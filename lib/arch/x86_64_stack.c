@@ -43,7 +43,7 @@ struct frame_shape arch_shape_in_go(int64_t size)
 	return shape;
 }
 
-size_t arch_prologue_length(const uint8_t *code, size_t size)
+size_t arch_prologue_length(const uint8_t *code, size_t size, struct frame_shape *shape)
 {
 	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 	static const uint8_t push_and_move[] = { 0x55, 0x48, 0x89, 0xe5 };
@@ -54,7 +54,16 @@ size_t arch_prologue_length(const uint8_t *code, size_t size)
 	if (size - at < sizeof(push_and_move) ||
 	    memcmp(code + at, push_and_move, sizeof(push_and_move)) != 0)
 		return 0;
+	*shape = arch_shape_with_frame_pointer();
 	return at + sizeof(push_and_move);
+}
+
+/* The C library's own table describes it. */
+int arch_signal_registers(const uint8_t *code, size_t size)
+{
+	(void)code;
+	(void)size;
+	return 0;
 }
 
 uint64_t arch_return_address(uint64_t saved)

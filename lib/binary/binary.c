@@ -12,6 +12,10 @@
 #include "binary/elf_file.h"
 #include "binary/sections.h"
 
+enum {
+	LARGEST_PROPERTIES = 1024
+};
+
 struct built_index {
 	const struct index_kind *kind;
 	void *index;
@@ -67,12 +71,32 @@ static bool check_header(struct binary *binary, uint64_t file_size, struct error
 	return true;
 }
 
+/* The segment is one note, which holds a list of properties. */
+static bool asks_for_bti(const struct binary *binary, const GElf_Phdr *segment)
+{
+	struct {
+		uint32_t type, size, flags;
+	} property;
+
+	for (uint64_t at = sizeof(Elf64_Nhdr) + sizeof("GNU");
+	     at < MIN(segment->p_filesz, LARGEST_PROPERTIES) &&
+	     pread(binary->fd, &property, sizeof(property), (off_t)(segment->p_offset + at)) ==
+		     sizeof(property);
+	     at += roundup(offsetof(typeof(property), flags) + property.size, sizeof(uint64_t))) {
+		if (property.type == GNU_PROPERTY_AARCH64_FEATURE_1_AND)
+			return property.flags & GNU_PROPERTY_AARCH64_FEATURE_1_BTI;
+	}
+	return false;
+}
+
 static bool load_segments(struct binary *binary, uint64_t file_size, struct error *err)
 {
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
 		binary->has_interpreter |= header.p_type == PT_INTERP;
+		if (header.p_type == PT_GNU_PROPERTY && arch.elf_machine == EM_AARCH64)
+			binary->has_landing_pads = asks_for_bti(binary, &header);
 		if (header.p_type == PT_GNU_RELRO)
 			binary->relro =
 				(struct range){ header.p_vaddr, header.p_vaddr + header.p_memsz };

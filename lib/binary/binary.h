@@ -40,7 +40,8 @@ struct binary {
 	const char *soname; /* or NULL */
 	bool has_interpreter;
 	bool has_text_relocations;
-	struct range relro; /* what the loader makes read-only once it has relocated the file */
+	bool has_landing_pads; /* arm64's BTI: every target of an indirect branch is marked */
+	struct range relro;    /* what the loader makes read-only once it has relocated the file */
 	VECTOR(const char *) needed;
 	int root_fd; /* the root directory of a process that maps it, or -1 for utrace's own */
 	struct reporter *reporter; /* may be NULL */

@@ -12,6 +12,7 @@ enum {
 static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 {
 	AUTO(free) uint8_t *code = memory_zeroed(CHUNK + LONGEST_INSTRUCTION);
+	struct scan state = { .found = found, .context = context };
 
 	vector_each(segment, &binary->segments) {
 		struct range vaddrs = segment->vaddrs;
@@ -20,7 +21,7 @@ static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 			size_t size = MIN(vaddrs.end - at, CHUNK + LONGEST_INSTRUCTION);
 
 			if (binary_read(binary, at, code, size))
-				arch_scan(code, MIN(size, CHUNK), at, found, context);
+				arch_scan(&state, code, MIN(size, CHUNK), at);
 		}
 	}
 }

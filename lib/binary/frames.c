@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "base/map.h"
+#include "binary/frames_in_code.h"
 #include "binary/sections.h"
 
 typedef VECTOR(struct frame_extent) extent_vector;
@@ -159,9 +160,16 @@ enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
 		dwarf_frame_register(frame, return_column, room, &saved, &saved_count) == 0 &&
 		saved_count == 0 && saved == room;
 
-	if (is_signal || has_no_caller || count != 1 || rule->atom != DW_OP_bregx ||
-	    rule->number != (Dwarf_Word)arch.stack_register ||
-	    rule->number2 != (Dwarf_Word)arch.call_push)
+	if (is_signal || has_no_caller)
 		return HEIGHT_OTHER;
-	return HEIGHT_OF_ENTRY;
+	if (count == 1 && rule->atom == DW_OP_bregx &&
+	    rule->number == (Dwarf_Word)arch.stack_register &&
+	    rule->number2 == (Dwarf_Word)arch.call_push)
+		return HEIGHT_OF_ENTRY;
+
+	/* The table may describe from the start a frame that is still to be built. */
+	const struct frame_extent *extent =
+		frame_is_built_from(binary, vaddr) ? frames_extent(binary, vaddr) : NULL;
+
+	return extent && extent->vaddrs.start == vaddr ? HEIGHT_OF_ENTRY : HEIGHT_OTHER;
 }

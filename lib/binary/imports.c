@@ -51,7 +51,6 @@ static void read_stubs(struct binary *binary, struct import_index *index,
 		       const struct section *section)
 {
 	Elf_Data *data = section_data(section);
-	struct instruction first;
 
 	vector_push(&index->stub_sections,
 		    { section->header.sh_addr, section->header.sh_addr + section->header.sh_size });
@@ -62,10 +61,6 @@ static void read_stubs(struct binary *binary, struct import_index *index,
 			find_slot(index, arch_stub_slot(code, data->d_size - at, vaddr));
 
 		if (!import || import->stub_vaddr || !binary_is_code(binary, vaddr))
-			continue;
-		/* The padding at the end of one entry runs on into the next. */
-		if (vaddr % 16 && arch_decode(code, data->d_size - at, vaddr, &first) &&
-		    first.flow == FLOW_NEXT)
 			continue;
 		import->stub_vaddr = vaddr;
 		map_put(&index->by_stub, vaddr, import);

@@ -2,6 +2,7 @@
 #include "binary/symbol_tables.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/frames.h"
 #include "binary/sections.h"
@@ -76,6 +77,16 @@ static bool is_function(struct binary *binary, const GElf_Sym *entry)
 	return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
+/* mold names PLT entries as if they were functions, and GNU ld and lld their detours around errata.
+ */
+static bool is_linkers_own(const struct symbol *symbol)
+{
+	return (!symbol->size && strstr(symbol->raw, "$plt")) ||
+	       text_starts(symbol->raw, "e843419@") ||
+	       text_starts(symbol->raw, "__erratum_835769_") ||
+	       text_starts(symbol->raw, "__CortexA53843419_");
+}
+
 static void read_table(struct binary *binary, Elf *elf, const struct section *table,
 		       symbol_vector *out)
 {
@@ -100,8 +111,7 @@ static void read_table(struct binary *binary, Elf *elf, const struct section *ta
 			.is_ifunc = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
 		};
 
-		/* mold names PLT entries as if they were functions. */
-		if (!symbol.raw || !*symbol.raw || (!symbol.size && strstr(symbol.raw, "$plt")))
+		if (!symbol.raw || !*symbol.raw || is_linkers_own(&symbol))
 			continue;
 		set_version(binary, &symbol, &versions, i);
 		if (!binary->is_go && strchr(symbol.raw, '.')) {

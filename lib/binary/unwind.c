@@ -34,14 +34,33 @@ static inline bool restore(const struct unwind_state *state, const struct saved_
 	return unwind_state_load(state, *out, out);
 }
 
+/* Without the stack pointer, the frame pointer says where the frame's record, and so its CFA, is.
+ */
+static bool find_cfa_by_record(struct unwind_state *state, const struct unwind_rule *rule)
+{
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+
+		if (saved->reg != arch.frame_register || saved->formula.ops || saved->is_value ||
+		    !unwind_state_register(state, arch.frame_register, &state->cfa))
+			continue;
+		state->cfa -= saved->formula.offset;
+		return true;
+	}
+	return false;
+}
+
 /* Turns a frame's state into its caller's. */
 static bool step(struct unwind_state *state, const struct unwind_rule *rule, bool is_exact)
 {
 	uint64_t values[UNWIND_REGISTERS], pc;
-	uint64_t known = (state->known & rule->unchanged) | REGISTER_BIT(arch.stack_register);
+	uint64_t known = (state->known & rule->unchanged) |
+			 (rule->loses_stack ? 0 : REGISTER_BIT(arch.stack_register));
 	uint64_t sp = state->registers[arch.stack_register];
 
-	if (!compute(state, &rule->cfa, &state->cfa))
+	if (!compute(state, &rule->cfa, &state->cfa) &&
+	    (rule->cfa.ops || rule->cfa.base != arch.stack_register ||
+	     !find_cfa_by_record(state, rule)))
 		return false;
 	/* A caller is further up, unless the handler of a signal has a stack of its own. */
 	if (rule->kind != RULE_SIGNAL && (state->cfa < sp || (state->cfa == sp && !is_exact)))

@@ -4,8 +4,10 @@
 #include <dwarf.h>
 #include <sys/param.h>
 
+#include "arch/location.h"
 #include "base/map.h"
 #include "binary/frames.h"
+#include "binary/frames_in_code.h"
 #include "binary/go_table.h"
 #include "binary/separate.h"
 #include "binary/symbolize.h"
@@ -26,6 +28,7 @@ static struct unwind_rule rule_of_shape(struct frame_shape shape, struct saved_r
 	int pc = stack_facts.register_count - 1;
 	struct unwind_rule rule = {
 		.kind = RULE_CALLED,
+		.loses_stack = shape.is_cfa_too_low,
 		.return_register = shape.return_offset ? pc : arch.link_register,
 		.cfa = { .base = shape.cfa_register, .offset = shape.cfa_offset },
 		.saved = saved,
@@ -171,26 +174,74 @@ static void draft_from_code(struct binary *binary, uint64_t vaddr, bool is_exact
 {
 	uint8_t code[LONGEST_PROLOGUE];
 	struct range function;
+	struct frame_shape shape;
 	size_t prologue = 0;
 
 	if (!symbols_extent(binary, vaddr, &function)) {
 		draft->rule = unwind_rule_guess(draft->saved);
 		return;
 	}
-	if (binary_read(binary, function.start, code, sizeof(code)))
-		prologue = arch_prologue_length(code, sizeof(code));
+
+	size_t size = MIN(function.end - function.start, sizeof(code));
+
+	if (binary_read(binary, function.start, code, size))
+		prologue = arch_prologue_length(code, size, &shape);
 	if (is_exact && (vaddr == function.start || is_return(binary, vaddr, function))) {
 		draft->rule = rule_of_shape(arch_shape_at_entry(), draft->saved);
 		draft->rule.unchanged |= stack_facts.preserved;
 	} else if (prologue && vaddr >= function.start + prologue) {
-		draft->rule = unwind_rule_guess(draft->saved);
+		draft->rule = rule_of_shape(shape, draft->saved);
+		draft->rule.is_guess = true;
 	}
+}
+
+static bool draft_from_signal(struct binary *binary, uint64_t vaddr, struct draft *draft)
+{
+	uint8_t code[WORD];
+	int offset = binary_read(binary, vaddr, code, sizeof(code))
+			     ? arch_signal_registers(code, sizeof(code))
+			     : 0;
+
+	if (!offset)
+		return false;
+	draft->rule = (struct unwind_rule){ .kind = RULE_SIGNAL,
+					    .return_register = stack_facts.register_count - 1,
+					    .cfa.base = arch.stack_register,
+					    .saved_count = stack_facts.register_count };
+	for (int reg = 0; reg < stack_facts.register_count; reg++)
+		draft->saved[reg] =
+			(struct saved_register){ .reg = reg,
+						 .formula = { .base = NO_REGISTER,
+							      .offset = offset + reg * WORD } };
+	return true;
+}
+
+static void correct_by_code(struct binary *binary, uint64_t vaddr, struct draft *draft)
+{
+	struct frame_shape shape;
+	struct range function;
+
+	if (draft->rule.kind != RULE_CALLED || !symbols_extent(binary, vaddr, &function) ||
+	    !(frame_in_epilogue(binary, vaddr, &shape) ||
+	      (frame_in_prologue(binary, function.start, vaddr, &shape) &&
+	       symbols_is_call_target(binary, function.start))))
+		return;
+	/* A loop back into the prologue's run may have grown the stack. */
+	if (draft->rule.cfa.base == arch.frame_register && shape.frame_pointer_offset)
+		return;
+	draft->rule = rule_of_shape(shape, draft->saved);
+	if (!shape.frame_pointer_offset)
+		draft->rule.unchanged |= REGISTER_BIT(arch.frame_register);
 }
 
 static void draft_rule(struct binary *binary, uint64_t vaddr, bool is_exact, struct draft *draft)
 {
-	if (draft_from_table(frames_rules(binary), vaddr, draft) ||
-	    draft_from_go(binary, vaddr, draft) ||
+	if (draft_from_table(frames_rules(binary), vaddr, draft)) {
+		if (is_exact && arch.link_register != NO_REGISTER)
+			correct_by_code(binary, vaddr, draft);
+		return;
+	}
+	if (draft_from_go(binary, vaddr, draft) ||
 	    draft_from_table(dwarf_getcfi(separate_dwarf(binary)), vaddr, draft))
 		return;
 	if (is_start_code(binary, vaddr))
@@ -207,7 +258,8 @@ static struct unwind_rule *compile(struct binary *binary, uint64_t vaddr, bool i
 
 	if (!binary_is_code(binary, inside))
 		return NULL;
-	draft_rule(binary, inside, is_exact, &draft);
+	if (!draft_from_signal(binary, vaddr, &draft))
+		draft_rule(binary, inside, is_exact, &draft);
 	/* No call precedes the code that a signal handler returns to. */
 	if (draft.rule.kind == RULE_SIGNAL && binary_is_code(binary, vaddr))
 		inside = vaddr;

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/pair.h"
 
+#include "arch/stack.h"
 #include "base/text.h"
 #include "calls/arguments.h"
 #include "calls/frames.h"
 #include "calls/stacks.h"
 #include "calls/threads.h"
-
-/* The bits above these may hold a signature. */
-#define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
 
 struct hit {
 	struct calls *calls;
@@ -152,7 +150,13 @@ static void on_point(const struct hit *hit)
 {
 	if (hit->action->traced->is_dropped)
 		return;
-	unwind_to(hit);
+
+	const struct frame *same = unwind_to(hit);
+
+	/* Where a call pushes nothing, this may be a dead callee of the point's function. */
+	if (same && !arch.call_push && same->state == FRAME_RUNNING &&
+	    !same->traced->has_uretprobe && same->spot.caller != hit->spot.caller)
+		unwind(hit, hit->spot.position);
 	settle_top(hit);
 
 	struct frame *frame = frame_of(hit);
@@ -287,8 +291,28 @@ static struct spot spot_of(const struct action *action, const struct record *rec
 	if (action->kind == ACTION_CALL || (action->kind == ACTION_CATCH && action->target_vaddr))
 		spot.caller = record->bias + action->target_vaddr;
 	else if (action->caller_slot != NO_SLOT)
-		spot.caller = record_word(record, action->caller_slot) & ADDRESS_MASK;
+		spot.caller = arch_return_address(record_word(record, action->caller_slot));
 	return spot;
+}
+
+/*
+ * Where a call pushes nothing, a function may keep its return address in a spare register and call
+ * with no frame. The callee is then given a position just below, as if the call had pushed.
+ */
+static void nest_in_frameless(struct hit *hit)
+{
+	for (size_t i = arch.call_push ? 0 : hit->stack->frames.count; i--;) {
+		const struct frame *frame = hit->stack->frames.items[i];
+
+		if (frame->spot.position < hit->spot.position)
+			continue;
+		if (frame->spot.position == hit->spot.position && frame->state == FRAME_RUNNING &&
+		    range_has(frame->traced->vaddrs, hit->spot.caller - frame->bias) &&
+		    !range_has(frame->traced->vaddrs, frame->spot.caller - frame->bias) &&
+		    hit->action->kind != ACTION_POINT && hit->action->kind != ACTION_CATCH)
+			hit->spot.position -= sizeof(uint64_t);
+		return;
+	}
 }
 
 void pair_hit(struct calls *calls, const struct record *record)
@@ -312,6 +336,7 @@ void pair_hit(struct calls *calls, const struct record *record)
 		}
 		hit.spot = spot_of(action, record);
 		hit.stack = stacks_find(calls, hit.thread, record, &hit.spot);
+		nest_in_frameless(&hit);
 		handlers[action->kind](&hit);
 		stacks_tidy(calls, hit.thread, hit.stack);
 	}

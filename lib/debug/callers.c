@@ -43,7 +43,8 @@ static void index_build(struct binary *binary, void *index)
 		AUTO(free) uint8_t *code = memory_zeroed(size + LONGEST_INSTRUCTION);
 
 		if (binary_read(binary, segment->vaddrs.start, code, size))
-			arch_scan(code, size, segment->vaddrs.start, add_transfer, index);
+			arch_scan(&(struct scan){ .found = add_transfer, .context = index }, code,
+				  size, segment->vaddrs.start);
 	}
 	vector_sort((transfer_vector *)index, compare_targets);
 }

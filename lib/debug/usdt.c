@@ -114,14 +114,26 @@ static struct piece piece_of_operand(struct binary *binary, const char *text)
 	return operand.piece;
 }
 
+/* Ends the next argument, and returns it or NULL. On arm64 there are spaces inside brackets. */
+static char *next_argument(char **rest)
+{
+	char *word = *rest + strspn(*rest, " "), *end = word + strcspn(word, " [");
+
+	if (*end == '[')
+		end += strcspn(end, "]");
+	end += strcspn(end, " ");
+	*rest = end + (*end != '\0');
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
 struct scope usdt_scope(struct binary *binary, const struct usdt *usdt)
 {
 	struct scope scope = { .binary = binary, .vaddr = usdt->vaddr, .is_known = true };
 	AUTO(free) char *words = string_copy(usdt->arguments);
-	char *rest;
+	char *rest = words;
 
-	for (char *word = strtok_r(words, " ", &rest);
-	     word && scope.variables.count < MOST_ARGUMENTS; word = strtok_r(NULL, " ", &rest)) {
+	for (char *word; scope.variables.count < MOST_ARGUMENTS && (word = next_argument(&rest));) {
 		char *operand = strchr(word, '@');
 		const struct type *type =
 			operand && operand > word

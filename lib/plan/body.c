@@ -12,6 +12,7 @@
 #include "binary/imports.h"
 #include "binary/symbols.h"
 #include "plan/computed.h"
+#include "plan/sequences.h"
 #include "plan/tables.h"
 
 enum {
@@ -23,7 +24,8 @@ enum {
 enum {
 	MARK_START = 1,
 	MARK_INSIDE = 2,
-	MARK_TARGET = 4
+	MARK_TARGET = 4,
+	MARK_DATA = 8
 };
 
 struct walk {
@@ -71,6 +73,21 @@ static void add_target(struct walk *walk, uint64_t vaddr)
 	vector_push(&walk->pending, vaddr);
 }
 
+/* To avoid a processor's erratum, a linker moves an instruction out, with jumps there and back. */
+static bool is_detour(const struct body *body, const struct body_exit *exit, struct range *out)
+{
+	size_t size = arch.instruction_size;
+	uint8_t code[2 * LONGEST_INSTRUCTION];
+	struct instruction moved, back;
+
+	*out = (struct range){ exit->target, exit->target + 2 * size };
+	return size && part_at(body, exit->vaddr + size) &&
+	       binary_read(body->binary, exit->target, code, 2 * size) &&
+	       arch_decode(code, size, exit->target, &moved) && moved.flow == FLOW_NEXT &&
+	       arch_decode(code + size, size, exit->target + size, &back) &&
+	       back.flow == FLOW_JUMP && back.target == exit->vaddr + size;
+}
+
 /* Control goes to exit.target: more of this function, or a way out of it. */
 static bool follow(struct walk *walk, struct body_exit exit)
 {
@@ -78,6 +95,7 @@ static bool follow(struct walk *walk, struct body_exit exit)
 	struct binary *binary = body->binary;
 	const struct import *import;
 	struct range extent;
+	bool is_moved = !part_at(body, exit.target) && is_detour(body, &exit, &extent);
 
 	if (exit.target == body->entry_vaddr) {
 		exit.kind = EXIT_LOOP;
@@ -88,10 +106,11 @@ static bool follow(struct walk *walk, struct body_exit exit)
 		exit.kind = EXIT_COMPUTED;
 		exit.pointer =
 			(struct operand){ NO_REGISTER, (int64_t)import->slot_vaddr, true, false };
-	} else if (!symbols_extent(binary, exit.target, &extent)) {
+	} else if (!is_moved && !symbols_extent(binary, exit.target, &extent)) {
 		exit.kind = EXIT_COMPUTED;
 		exit.pointer.is_indexed = true;
-	} else if (extent.start == exit.target && symbols_is_call_target(binary, exit.target)) {
+	} else if (!is_moved && extent.start == exit.target &&
+		   symbols_is_call_target(binary, exit.target)) {
 		exit.kind = EXIT_TAIL;
 	} else {
 		if (!add_part(walk, extent))
@@ -161,6 +180,20 @@ static bool note_flow(struct walk *walk, const struct instruction *step)
 	return true;
 }
 
+/* A table of unknown size is taken to go on up to the next known instruction. */
+static void mark_data(const struct body *body, const struct instruction *user)
+{
+	uint64_t start = user->vaddr + user->data_distance;
+	const struct body_part *part = user->data_size ? part_at(body, start) : NULL;
+	bool is_table = user->data_size == UNKNOWN_DATA_SIZE;
+
+	for (uint64_t at = start; part && at < part->vaddrs.end; at++) {
+		if (is_table ? *mark_at(part, at) : at - start == user->data_size)
+			break;
+		*mark_at(part, at) |= MARK_DATA;
+	}
+}
+
 static bool walk_from(struct walk *walk, uint64_t vaddr)
 {
 	/* A copy, because following a jump can move the parts. */
@@ -188,10 +221,15 @@ static bool walk_from(struct walk *walk, uint64_t vaddr)
 
 static bool walk_pending(struct walk *walk)
 {
+	const struct body *body = walk->body;
+	size_t known = body->instructions.count;
+
 	while (walk->pending.count) {
 		if (!walk_from(walk, walk->pending.items[--walk->pending.count]))
 			return false;
 	}
+	for (size_t i = known; i < body->instructions.count; i++)
+		mark_data(body, &body->instructions.items[i]);
 	return true;
 }
 
@@ -200,7 +238,7 @@ static bool walk_gaps(struct walk *walk, struct body_part part)
 	struct instruction step;
 
 	for (uint64_t vaddr = part.vaddrs.start; vaddr < part.vaddrs.end; vaddr++) {
-		if (*mark_at(&part, vaddr) & (MARK_START | MARK_INSIDE))
+		if (*mark_at(&part, vaddr) & (MARK_START | MARK_INSIDE | MARK_DATA))
 			continue;
 		if (decode_at(&part, vaddr, &step) &&
 		    (step.is_nop || step.flow == FLOW_SYSTEM || step.flow == FLOW_STOP)) {
@@ -281,9 +319,12 @@ static void finish(struct body *body, bool has_gaps)
 
 	vector_sort(&body->instructions, compare_instructions);
 	vector_each(step, &body->instructions) {
-		if (*mark_at(part_at(body, step->vaddr), step->vaddr) & MARK_INSIDE) {
+		uint8_t mark = *mark_at(part_at(body, step->vaddr), step->vaddr);
+
+		if (mark & (MARK_INSIDE | MARK_DATA)) {
 			step->cost = PROBE_REFUSED;
-			step->refusal = "the middle of another instruction";
+			step->refusal = mark & MARK_DATA ? "what is also read as data"
+							 : "the middle of another instruction";
 		}
 	}
 	body->has_hidden_targets &= has_gaps;
@@ -297,6 +338,7 @@ static void finish(struct body *body, bool has_gaps)
 			body->exits.items[kept++] = *exit;
 	}
 	body->exits.count = kept;
+	sequences_refuse(body);
 }
 
 bool body_read(struct binary *binary, uint64_t entry_vaddr, struct body *out, struct error *err)
@@ -379,4 +421,27 @@ struct effects body_effects(const struct body *body, const struct instruction *i
 
 	arch_effects(body_code(body, instruction), instruction, &effects);
 	return effects;
+}
+
+bool body_address(const struct body *body, const struct instruction *instruction,
+		  struct operand *out)
+{
+	struct effects effects = body_effects(body, instruction);
+
+	*out = effects.address;
+	if (!effects.has_address || effects.is_page)
+		return false;
+	/* Only instructions of one size are too short for a whole address. */
+	for (const struct instruction *step = instruction; arch.instruction_size &&
+							   out->reg != NO_REGISTER &&
+							   step-- > body->instructions.items;) {
+		effects = body_effects(body, step);
+		if (effects.is_page && (effects.written & REGISTER_BIT(out->reg))) {
+			out->reg = NO_REGISTER;
+			out->offset += effects.address.offset;
+		} else if (effects.written & REGISTER_BIT(out->reg)) {
+			break;
+		}
+	}
+	return out->reg == NO_REGISTER;
 }

@@ -32,15 +32,15 @@ static void visit_register_uses(struct object *object, struct use use, uint64_t 
 /* Checks what the scan found against the decoded function. */
 static void visit_reference(struct object *object, struct use use, use_fn *visit, void *context)
 {
-	struct effects effects = body_effects(use.body, use.instruction);
-	bool loads_slot = effects.has_address && effects.address.is_memory &&
-			  effects.address.reg == NO_REGISTER &&
-			  (uint64_t)effects.address.offset == use.target;
+	struct operand address;
+	bool loads_slot = body_address(use.body, use.instruction, &address) && address.is_memory &&
+			  (uint64_t)address.offset == use.target;
 
 	if (use.instruction->target == use.target || (loads_slot && use.instruction->is_indirect))
 		visit(object, &use, context);
 	else if (loads_slot)
-		visit_register_uses(object, use, effects.written, visit, context);
+		visit_register_uses(object, use, body_effects(use.body, use.instruction).written,
+				    visit, context);
 }
 
 static void count_references(const reference_vector *references, struct map *counts)

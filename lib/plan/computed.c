@@ -71,6 +71,9 @@ bool computed_stays_inside(const struct body *body, const struct instruction *ju
 		return entry != body->entry_vaddr && body_at(body, entry);
 	if (releases_stack(body, first, jump))
 		return false;
+	/* For arm64, LLVM 14 describes a path that skips the prologue as if it had a frame. */
+	if (arch.link_register != NO_REGISTER && !has_gaps)
+		return false;
 	return frames_height(body->binary, jump->vaddr) == HEIGHT_OTHER ||
 	       (pointer.is_indexed && has_gaps);
 }

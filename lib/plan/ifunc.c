@@ -29,12 +29,11 @@ static void collect(struct binary *binary, uint64_t vaddr, int levels, address_v
 	if (!body_read(binary, vaddr, &body, &unused))
 		return;
 	vector_each(step, &body.instructions) {
-		struct effects effects = body_effects(&body, step);
-		struct operand address = effects.address;
+		struct operand address;
 
 		if (levels && step->target && !body_at(&body, step->target))
 			collect(binary, step->target, levels - 1, out);
-		if (step->flow != FLOW_NEXT || !effects.has_address || address.reg != NO_REGISTER)
+		if (step->flow != FLOW_NEXT || !body_address(&body, step, &address))
 			continue;
 
 		uint64_t target = address.is_memory ? slot_target(binary, address.offset)

@@ -124,6 +124,15 @@ struct site *object_return_site(struct object *object, const struct instruction 
 	return site;
 }
 
+static struct fetch caller_fetch(const struct place *place)
+{
+	if (place->caller == CALLER_IN_REGISTER)
+		return fetch_register((int)place->caller_at);
+	if (place->caller == CALLER_ON_STACK || arch.link_register == NO_REGISTER)
+		return fetch_load(arch.stack_register, place->stack_delta + place->caller_at);
+	return fetch_register(arch.link_register);
+}
+
 struct action *object_add_action(struct object *object, struct site *site,
 				 const struct place *place, enum action_kind kind)
 {
@@ -141,10 +150,7 @@ struct action *object_add_action(struct object *object, struct site *site,
 	site->has_stack |= object->plan->options.wants_stacks && action_reports(kind);
 	action.stack_slot = site_slot(site, fetch_register(arch.stack_register));
 	if (!site->is_uretprobe && kind != ACTION_CALL)
-		action.caller_slot = site_slot(
-			site, arch.link_register == NO_REGISTER
-				      ? fetch_load(arch.stack_register, place->stack_delta)
-				      : fetch_register(arch.link_register));
+		action.caller_slot = site_slot(site, caller_fetch(place));
 	/* Always, since a function that jumps here through a pointer is not known in advance. */
 	if (kind == ACTION_RETURN || kind == ACTION_LANDING)
 		site_slot(site, fetch_register(arch.result_register));

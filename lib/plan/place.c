@@ -21,7 +21,10 @@ static bool can_cross(const struct effects *effects, struct needs needs)
 {
 	uint64_t kept = needs.registers | REGISTER_BIT(arch.stack_register);
 
-	if (arch.link_register != NO_REGISTER)
+	/* A uretprobe, which needs the stack pointer, must come before any use of the address. */
+	if (effects->link_use && needs.stack_pointer)
+		return false;
+	if (arch.link_register != NO_REGISTER && effects->link_use != LINK_SIGNED)
 		kept |= REGISTER_BIT(arch.link_register);
 	return !(effects->written & kept) && !(effects->writes_memory && needs.memory) &&
 	       !(effects->stack_change && needs.stack_pointer);
@@ -154,6 +157,12 @@ static bool step_back(const struct body *body, struct needs needs, struct place 
 
 	struct effects effects = body_effects(body, before);
 
+	/* A return that checks a signature cannot be probed, and directly follows this. */
+	if (effects.link_use == LINK_RESTORED && place->caller == CALLER_AS_AT_ENTRY) {
+		effects.written &= ~REGISTER_BIT(arch.link_register);
+		place->caller = CALLER_ON_STACK;
+		place->caller_at = effects.link_offset - place->stack_delta - effects.stack_change;
+	}
 	if (before->flow == FLOW_BRANCH && is_seldom_taken(body, before)) {
 		place->condition = before->condition;
 		place->condition.is_negated = true;
@@ -174,6 +183,12 @@ bool place_exit(const struct body *body, const struct body_exit *exit, struct ne
 
 	if (exit->is_fall)
 		place.stack_delta = body_effects(body, last).stack_change;
+	if (last->flow == FLOW_RETURN && arch.link_register != NO_REGISTER) {
+		place.caller_at = body_effects(body, last).target.reg;
+		needs.registers |= REGISTER_BIT(place.caller_at);
+		if (place.caller_at != arch.link_register)
+			place.caller = CALLER_IN_REGISTER;
+	}
 	*out = (struct place){ 0 };
 	for (int i = 0; i < LONGEST_SLIDE; i++) {
 		if (improves(&place, out, needs) && is_one_way(body, place.instruction, last))

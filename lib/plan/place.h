@@ -9,10 +9,18 @@
 #include "base/map.h"
 #include "plan/body.h"
 
+enum caller_place {
+	CALLER_AS_AT_ENTRY,
+	CALLER_IN_REGISTER,
+	CALLER_ON_STACK,
+};
+
 struct place {
 	const struct instruction *instruction;
 	struct condition condition; /* a hit counts only if this holds */
 	int64_t stack_delta;	    /* add to the stack pointer there to get the one at entry */
+	enum caller_place caller;   /* where the return address is */
+	int64_t caller_at; /* the register, or the offset from the stack pointer at entry */
 };
 
 /* What must be the same at the probe as at the entry or exit that it stands for. */

@@ -58,6 +58,27 @@ static bool find_stated(const struct match *match, struct instruction *step)
 	return step->vaddr == match->vaddr;
 }
 
+/* On arm64 the neighbours decide too whether it can be probed. `body` is the last that was read. */
+static bool find_in_context(const struct match *match, struct body *body, struct instruction *out)
+{
+	struct range extent;
+	struct error unused;
+
+	if (!symbols_extent(match->binary, match->vaddr, &extent))
+		return false;
+	if (body->entry_vaddr != extent.start) {
+		body_free(body);
+		if (!body_read(match->binary, extent.start, body, &unused))
+			body_free(body);
+	}
+
+	const struct instruction *found = body_at(body, match->vaddr);
+
+	if (found)
+		*out = *found;
+	return found;
+}
+
 static void plan_point(struct object *object, const struct match *match,
 		       const struct instruction *instruction)
 {
@@ -98,6 +119,7 @@ static void plan_point(struct object *object, const struct match *match,
 
 bool points_plan(struct object *object, const match_vector *matches, struct error *err)
 {
+	AUTO(body_free) struct body body = { 0 };
 	struct instruction instruction = { 0 };
 
 	vector_each(match, matches) {
@@ -106,7 +128,9 @@ bool points_plan(struct object *object, const match_vector *matches, struct erro
 			continue;
 		if (match->kind == MATCH_INSTRUCTION && !find_reached(match, &instruction, err))
 			return false;
-		if (match->kind == MATCH_INSTRUCTION || find_stated(match, &instruction))
+		if (match->kind == MATCH_INSTRUCTION ||
+		    (arch.instruction_size ? find_in_context(match, &body, &instruction)
+					   : find_stated(match, &instruction)))
 			plan_point(object, match, &instruction);
 		else
 			plan_skip(object->plan, match->name,

@@ -23,20 +23,23 @@ enum frame_use {
 	FRAME_IS_DATA
 };
 
-/* Offsets are from the position of the return address. */
+/* Offsets are from the stack pointer at the entry. */
 struct registers {
 	const struct instruction *at;
 	bool knows_stack;
 	int64_t stack;
 	enum frame_use use;
 	int64_t frame;
+	bool has_stacked_caller;
+	int64_t caller; /* the return address */
 };
 
 static bool is_sensitive(const struct registers *now, int64_t offset)
 {
 	const int64_t word = sizeof(uint64_t);
 
-	return (arch.call_push && offset > -word && offset < word) ||
+	return (now->has_stacked_caller && offset > now->caller - word &&
+		offset < now->caller + word) ||
 	       (now->use == FRAME_IS_OWN && offset >= now->frame && offset < now->frame + 2 * word);
 }
 
@@ -47,9 +50,7 @@ static bool may_inspect(const struct registers *now, struct operand address)
 		       is_sensitive(now, now->stack + address.offset);
 	if (address.reg == arch.frame_register && now->use == FRAME_IS_OWN)
 		return is_sensitive(now, now->frame + address.offset);
-	if (address.reg == arch.frame_register)
-		return now->use == FRAME_IS_CALLERS;
-	return address.reg == arch.link_register && address.reg != NO_REGISTER;
+	return address.reg == arch.frame_register && now->use == FRAME_IS_CALLERS;
 }
 
 /* Takes the registers past one instruction. */
@@ -61,6 +62,13 @@ static const char *execute(const struct body *body, struct registers *now)
 
 	if (now->at->flow == FLOW_RETURN)
 		return now->knows_stack && now->stack ? moves_stack : NULL;
+	if (effects.link_use == LINK_READ)
+		return inspects;
+	if (effects.link_use == LINK_SAVED) {
+		now->has_stacked_caller = true;
+		now->caller = now->stack + effects.link_offset;
+	}
+	effects.has_address &= effects.link_use != LINK_SAVED && effects.link_use != LINK_RESTORED;
 	if ((effects.written & REGISTER_BIT(arch.stack_register)) && now->at->flow != FLOW_CALL) {
 		if (now->use != FRAME_IS_OWN ||
 		    (effects.has_address &&
@@ -86,7 +94,9 @@ static const char *check_stack_use(const struct body *body)
 	AUTO(free) bool *is_seen = memory_zeroed(body->instructions.count);
 	AUTO(vector_free) VECTOR(struct registers) pending = { 0 };
 
-	vector_push(&pending, { .at = body_at(body, body->entry_vaddr), .knows_stack = true });
+	vector_push(&pending, { .at = body_at(body, body->entry_vaddr),
+				.knows_stack = true,
+				.has_stacked_caller = arch.call_push });
 	while (pending.count) {
 		struct registers now = pending.items[--pending.count];
 

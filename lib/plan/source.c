@@ -5,7 +5,30 @@
 #include "binary/imports.h"
 #include "debug/inlined.h"
 #include "debug/lines.h"
+#include "plan/body.h"
 #include "values/builtin.h"
+
+/* Where all nops look alike, one is padding if the run of them ends at the head of a loop. */
+static bool is_before_loop(struct binary *binary, uint64_t vaddr)
+{
+	AUTO(body_free) struct body body = { 0 };
+	struct range extent;
+	struct error unused;
+
+	if (!symbols_extent(binary, vaddr, &extent) ||
+	    !body_read(binary, extent.start, &body, &unused))
+		return false;
+
+	const struct instruction *head = body_at(&body, vaddr);
+
+	while (head && head->is_nop && (head->vaddr == vaddr || !body_is_target(&body, head)))
+		head = body_after(&body, head);
+	vector_each(step, &body.instructions) {
+		if (head && step >= head && step->target == head->vaddr)
+			return head->vaddr % (2 * head->length) == 0;
+	}
+	return false;
+}
 
 /* The padding before a loop may count as its first statement, but is run only once. */
 static struct statement past_padding(struct binary *binary, struct statement statement)
@@ -15,7 +38,9 @@ static struct statement past_padding(struct binary *binary, struct statement sta
 
 	while (binary_read(binary, statement.vaddr, code, sizeof(code)) &&
 	       arch_decode(code, sizeof(code), statement.vaddr, &step) && step.is_nop &&
-	       step.length > 1 && !symbols_at(binary, statement.vaddr).count) {
+	       !symbols_at(binary, statement.vaddr).count &&
+	       (arch.instruction_size ? is_before_loop(binary, statement.vaddr)
+				      : step.length > 1)) {
 		statement.vaddr += step.length;
 		statement.view = 0;
 	}

@@ -59,7 +59,7 @@ void tables_find_parts(const struct body *body, range_vector *out)
 		struct effects effects = body_effects(body, step);
 		struct operand address = effects.address;
 
-		if (effects.has_address && address.reg == NO_REGISTER &&
+		if (effects.has_address && !effects.is_page && address.reg == NO_REGISTER &&
 		    address.is_memory == address.is_indexed)
 			read_table(body, address.offset, !address.is_indexed, out);
 	}

@@ -141,7 +141,7 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 	if (event ? at_event(target, tid, event, out)
 		  : signal == SYSTEM_CALL_STOP && at_system_call(target, tid, out))
 		return true;
-	resume(target, tid, tracee_signal(tid, status));
+	resume(target, tid, tracee_signal(status));
 	return false;
 }
 

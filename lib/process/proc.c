@@ -34,15 +34,20 @@ long proc_status_number(pid_t tid, const char *field)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
-bool proc_ignores(pid_t tid, int signal)
+static uint64_t signals_of(char *status, const char *name)
 {
-	AUTO(free) char *status = file_read("/proc/%d/status", tid);
-	bool is_ignored =
-		strtoull(find_field(status, "SigIgn") ?: "", NULL, 16) >> (signal - 1) & 1;
-	bool is_caught = strtoull(find_field(status, "SigCgt") ?: "", NULL, 16) >> (signal - 1) & 1;
+	return strtoull(find_field(status, name) ?: "", NULL, 16);
+}
 
-	return is_ignored ||
-	       (!is_caught && (signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH));
+bool proc_has_idle_signal(pid_t tid)
+{
+	const uint64_t harmless = 1 << (SIGCHLD - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+	uint64_t pending = signals_of(status, "SigPnd") | signals_of(status, "ShdPnd");
+	uint64_t ignored =
+		signals_of(status, "SigIgn") | (harmless & ~signals_of(status, "SigCgt"));
+
+	return pending & ignored & ~signals_of(status, "SigBlk");
 }
 
 /* The kernel gives root the /proc files of such a process, whoever it runs as. */

@@ -38,8 +38,8 @@ bool proc_lives_on(pid_t tid);
 /* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
 bool proc_is_privileged(pid_t pid);
 
-/* Whether the signal would do nothing. */
-bool proc_ignores(pid_t tid, int signal);
+/* Whether it is about to be given a signal that will do nothing. */
+bool proc_has_idle_signal(pid_t tid);
 
 void proc_list_children(pid_t pid, pid_vector *out);
 

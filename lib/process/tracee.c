@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "process/tracee.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -53,19 +54,16 @@ bool tracee_note_call(struct tracee *tracee, pid_t tid)
 		tracee->call.kind = kind_of(info.entry.nr, info.entry.args);
 		tracee->call.address = info.entry.args[0];
 	}
+	/* Untraced, an ignored signal would not have woken it. */
+	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.rval == -EINTR &&
+	    proc_has_idle_signal(tid))
+		arch_restart_call(tid);
 	return info.op == PTRACE_SYSCALL_INFO_EXIT;
 }
 
-long tracee_signal(pid_t tid, int status)
+long tracee_signal(int status)
 {
-	int signal = WSTOPSIG(status);
-
-	if (status >> 16 || signal == SYSTEM_CALL_STOP)
-		return 0;
-	/* Untraced, an ignored signal would not have woken it. */
-	if (proc_ignores(tid, signal))
-		arch_restart_call(tid);
-	return signal;
+	return status >> 16 || WSTOPSIG(status) == SYSTEM_CALL_STOP ? 0 : WSTOPSIG(status);
 }
 
 void tracee_let_go(pid_t tid)
@@ -78,5 +76,5 @@ void tracee_let_go(pid_t tid)
 	    waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
 		return;
 	arch_restart_call(tid);
-	ptrace(PTRACE_DETACH, tid, NULL, tracee_signal(tid, status));
+	ptrace(PTRACE_DETACH, tid, NULL, tracee_signal(status));
 }

@@ -19,7 +19,7 @@ struct tracee {
 bool tracee_note_call(struct tracee *tracee, pid_t tid);
 
 /* The signal to resume it with, after a stop with this wait status. */
-long tracee_signal(pid_t tid, int status);
+long tracee_signal(int status);
 
 /* Detaches from a thread that is not known to be stopped. */
 void tracee_let_go(pid_t tid);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/builtin.h"
 
+#include <limits.h>
+
 #include "base/text.h"
 #include "values/prototypes.h"
 
@@ -9,7 +11,7 @@
 		.kind = (of_kind), .size = (bytes), .alignment = (bytes), .name = __VA_ARGS__ \
 	}
 
-static const struct type character = SCALAR(TYPE_CHAR, 1, "char", .is_signed = true);
+static const struct type character = SCALAR(TYPE_CHAR, 1, "char", .is_signed = CHAR_MIN < 0);
 
 static const struct type types[] = {
 	SCALAR(TYPE_INTEGER, 1, "s8", .is_signed = true),

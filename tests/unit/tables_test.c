@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Programs that describe themselves without .eh_frame: by Go's table, or by .debug_frame. */
+#include <elf.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -23,6 +24,23 @@ static struct binary *locate(void *binary, uint64_t address, uint64_t *bias)
 	return binary_is_code(binary, address) ? binary : NULL;
 }
 
+/* With no more of them than it takes. */
+static struct unwind_sample sample_of_registers(const struct user_regs_struct *registers)
+{
+	struct unwind_sample sample = { .known = REGISTER_BIT(arch.stack_register) };
+
+#ifdef __aarch64__
+	sample.pc = registers->pc;
+	sample.registers[arch.stack_register] = registers->sp;
+	sample.registers[arch.link_register] = registers->regs[arch.link_register];
+	sample.known |= REGISTER_BIT(arch.link_register);
+#else
+	sample.pc = registers->rip;
+	sample.registers[arch.stack_register] = registers->rsp;
+#endif
+	return sample;
+}
+
 /* Runs a program that is linked at a fixed address to its breakpoint, and ends it there. */
 static struct unwind_sample sample_of(const char *path)
 {
@@ -44,18 +62,20 @@ static struct unwind_sample sample_of(const char *path)
 		ptrace(PTRACE_CONT, pid, NULL, NULL);
 	}
 	assert_true(WIFSTOPPED(status));
-	ptrace(PTRACE_GETREGS, pid, NULL, &registers);
+	ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS,
+	       &(struct iovec){ &registers, sizeof(registers) });
 
-	ssize_t size =
-		process_vm_readv(pid, &(struct iovec){ stack, sizeof(stack) }, 1,
-				 &(struct iovec){ (void *)registers.rsp, sizeof(stack) }, 1, 0);
-	struct unwind_sample sample = { .pc = registers.rip, .stack = stack, .stack_size = size };
+	struct unwind_sample sample = sample_of_registers(&registers);
+	ssize_t size = process_vm_readv(
+		pid, &(struct iovec){ stack, sizeof(stack) }, 1,
+		&(struct iovec){ (void *)sample.registers[arch.stack_register], sizeof(stack) }, 1,
+		0);
 
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);
 	assert_true(size > 0);
-	sample.registers[arch.stack_register] = registers.rsp;
-	sample.known = REGISTER_BIT(arch.stack_register);
+	sample.stack = stack;
+	sample.stack_size = size;
 	return sample;
 }
 

@@ -101,23 +101,36 @@ static int tear_down(__attribute__((unused)) void **state)
 	return 0;
 }
 
-/* A stack holds the sanitizer's guard bytes too. */
-__attribute__((no_sanitize("address"))) static void record(const ucontext_t *context)
+static struct unwind_sample sample_of(const mcontext_t *machine)
 {
+#ifdef __aarch64__
+	struct unwind_sample sample = { .pc = machine->pc, .known = UINT32_MAX };
+
+	memcpy(sample.registers, machine->regs, sizeof(machine->regs));
+	sample.registers[arch.stack_register] = machine->sp;
+#else
 	static const int order[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
 				     REG_RBP, REG_RSP, REG_R8,	REG_R9,	 REG_R10, REG_R11,
 				     REG_R12, REG_R13, REG_R14, REG_R15 };
-	const greg_t *registers = context->uc_mcontext.gregs;
-	const volatile uint8_t *stack = (const uint8_t *)registers[REG_RSP];
+	struct unwind_sample sample = { .pc = machine->gregs[REG_RIP],
+					.known = REGISTER_BIT(COUNT_OF(order)) - 1 };
 
-	snapshot.sample = (struct unwind_sample){
-		.pc = registers[REG_RIP],
-		.known = REGISTER_BIT(COUNT_OF(order)) - 1,
-		.stack = snapshot.stack,
-		.stack_size = MIN(stack_top - (uint64_t)stack, sizeof(snapshot.stack)),
-	};
 	for (size_t i = 0; i < COUNT_OF(order); i++)
-		snapshot.sample.registers[i] = registers[order[i]];
+		sample.registers[i] = machine->gregs[order[i]];
+#endif
+	return sample;
+}
+
+/* A stack holds the sanitizer's guard bytes too. */
+__attribute__((no_sanitize("address"))) static void record(const ucontext_t *context)
+{
+	snapshot.sample = sample_of(&context->uc_mcontext);
+
+	const volatile uint8_t *stack =
+		(const uint8_t *)snapshot.sample.registers[arch.stack_register];
+
+	snapshot.sample.stack = snapshot.stack;
+	snapshot.sample.stack_size = MIN(stack_top - (uint64_t)stack, sizeof(snapshot.stack));
 	for (size_t i = 0; i < snapshot.sample.stack_size; i++)
 		snapshot.stack[i] = stack[i];
 }
@@ -283,6 +296,9 @@ TEST(a_thread_is_unwound_through_a_library_and_a_signal)
 	assert_int_equal(count_named(stack, "signalled_thread"), 1);
 }
 
+/* Only here can a program step itself. */
+#ifdef __x86_64__
+
 static struct {
 	size_t wrong, in_vdso, in_stub;
 } steps;
@@ -312,11 +328,6 @@ static OWN_FRAME void stepped(void)
 /* Calls it with the processor's trap flag set. */
 void step_through(void (*function)(void));
 
-/* Neither is in an unwind table. */
-void call_with_frame_pointer(void (*function)(void));
-void call_without_frame_pointer(void (*function)(void));
-extern const char frame_pointer_code_end[];
-
 __asm__(".pushsection .text\n"
 	".type step_through, @function\n"
 	"step_through: .cfi_startproc\n"
@@ -327,13 +338,6 @@ __asm__(".pushsection .text\n"
 	"	call *%rdi\n"
 	"	popf; .cfi_adjust_cfa_offset -8\n"
 	"	ret; .cfi_endproc\n"
-	".type call_with_frame_pointer, @function\n"
-	"call_with_frame_pointer:\n"
-	"	push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
-	"frame_pointer_code_end:\n"
-	".type call_without_frame_pointer, @function\n"
-	"call_without_frame_pointer:\n"
-	"	push %rax; call *%rdi; pop %rax; ret\n"
 	".popsection");
 
 TEST(every_instruction_through_the_plt_the_loader_and_the_vdso_unwinds)
@@ -346,6 +350,32 @@ TEST(every_instruction_through_the_plt_the_loader_and_the_vdso_unwinds)
 	assert_true(steps.in_stub > 0);
 	assert_true(steps.in_vdso > 0);
 }
+
+#endif
+
+/* Neither is in an unwind table. */
+void call_with_frame_pointer(void (*function)(void));
+void call_without_frame_pointer(void (*function)(void));
+extern const char frame_pointer_code_end[];
+
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	".type call_with_frame_pointer, @function\n"
+	"call_with_frame_pointer:\n"
+#ifdef __aarch64__
+	"	stp x29, x30, [sp, #-48]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #48; ret\n"
+#else
+	"	push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
+#endif
+	"frame_pointer_code_end:\n"
+	".type call_without_frame_pointer, @function\n"
+	"call_without_frame_pointer:\n"
+#ifdef __aarch64__
+	"	str x30, [sp, #-16]!; blr x0; ldr x30, [sp], #16; ret\n"
+#else
+	"	push %rax; call *%rdi; pop %rax; ret\n"
+#endif
+	".popsection");
 
 TEST(code_without_a_table_is_unwound_only_if_it_keeps_a_frame_pointer)
 {
@@ -371,6 +401,7 @@ TEST(generated_code_is_an_unknown_frame)
 	void *code = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(code, start, size);
+	__builtin___clear_cache(code, (char *)code + size);
 	assert_int_equal(mprotect(code, size, PROT_READ | PROT_EXEC), 0);
 	((typeof(call_with_frame_pointer) *)code)(take_snapshot);
 	munmap(code, size);
@@ -408,7 +439,9 @@ int main(void)
 		cmocka_unit_test(every_caller_has_its_name_and_line),
 		cmocka_unit_test(a_short_copy_gives_the_inner_frames_and_is_marked),
 		cmocka_unit_test(a_thread_is_unwound_through_a_library_and_a_signal),
+#ifdef __x86_64__
 		cmocka_unit_test(every_instruction_through_the_plt_the_loader_and_the_vdso_unwinds),
+#endif
 		cmocka_unit_test(code_without_a_table_is_unwound_only_if_it_keeps_a_frame_pointer),
 		cmocka_unit_test(generated_code_is_an_unknown_frame),
 		cmocka_unit_test(a_scrambled_stack_is_survived),

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# make test-vm         the end-to-end tests on Debian 12's kernels, under emulation (x86-64, root)
+# make test-vm         the end-to-end tests on Debian 12's x86-64 and arm64 kernels, emulated
 # make test-vm-short   only those of what differs between kernels, on both rings
 #
+# Both need root and an x86-64 machine.
 # Each kernel has targets of its own, such as test-vm/6.1 and test-vm-short/6.12. A guest takes one
 # CPU, and JOBS of them run at once. For test-vm, VM_PYTEST_FLAGS='-k attach' picks tests and
 # UTRACE_TEST_RING a ring. A kernel stays in build/vm until that is removed.
@@ -32,8 +33,8 @@ VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
 .PHONY: test-vm test-vm-short vm-short-fixtures $(VM_TARGETS) $(VM_SHORT_TARGETS)
 
 test-vm:
-	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES)
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(VM_TARGETS)
+	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES) $(ARM64_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(VM_TARGETS) $(ARM64_TARGETS)
 
 test-vm-short:
 	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
@@ -52,4 +53,6 @@ vm-short-fixtures: $(BUILD)/utrace
 	@UTRACE=$< $(PYTHON) -B -m pytest -q $(VM_SHORT)
 
 build/vm/%/vmlinuz: tests/vm/fetch-kernel
-	tests/vm/fetch-kernel $* $(@D)
+	tests/vm/fetch-kernel amd64 $* $(@D)
+
+include tests/vm/arm64.mk

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Go's internal ABI, which is the same everywhere but for its registers, and the parts of C's. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arch/supply.h"
+
+struct piece supply_take_stack(struct supply *supply, uint64_t size, uint64_t alignment)
+{
+	uint64_t at = align_up(supply->stack, alignment);
+
+	supply->stack = at + size;
+	return piece_of(PIECE_MEMORY, arch.stack_register, (int64_t)(at + arch.call_push));
+}
+
+struct piece supply_take_integer(struct supply *supply)
+{
+	supply->integer_count--;
+	return piece_of(PIECE_VALUE, *supply->integers++, 0);
+}
+
+void supply_take_reference(struct supply *supply, struct passed *argument)
+{
+	struct piece pointer = supply->integer_count ? supply_take_integer(supply)
+						     : supply_take_stack(supply, WORD, WORD);
+
+	if (pointer.kind == PIECE_MEMORY)
+		path_load(&pointer.path);
+	pointer.kind = PIECE_MEMORY;
+	argument->location = location_of(pointer);
+}
+
+/* Go gives every scalar a register of its own, or puts the whole value on the stack. */
+static void place_go_value(struct supply *supply, struct passed *value)
+{
+	size_t integers = 0;
+
+	for (size_t i = 0; i < value->leaf_count; i++)
+		integers += value->leaves[i].class == LEAF_INTEGER;
+	if (!value->size || value->has_array || value->has_more_leaves ||
+	    integers > supply->integer_count ||
+	    value->leaf_count - integers > supply->float_count) {
+		value->location =
+			location_of(supply_take_stack(supply, value->size, value->alignment));
+		return;
+	}
+	supply->float_count -= value->leaf_count - integers;
+	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
+	     leaf++) {
+		if (leaf->class != LEAF_INTEGER)
+			continue;
+
+		struct piece piece = supply_take_integer(supply);
+
+		if (value->location.count < MOST_PIECES - 1)
+			location_add(&value->location, piece, leaf->offset, leaf->size);
+	}
+	location_add(&value->location,
+		     piece_missing(integers < MOST_PIECES ? IN_FLOAT_REGISTER
+							  : "spread over too many registers"),
+		     0, value->size);
+}
+
+/* Returns where the stack is free again. */
+static uint64_t place_go(struct passing values, uint64_t stack)
+{
+	struct supply supply = go_supply;
+
+	supply.stack = stack;
+	for (size_t i = 0; i < values.count; i++)
+		place_go_value(&supply, &values.items[i]);
+	return align_up(supply.stack, WORD);
+}
+
+size_t convention_place(enum convention convention, struct passing arguments,
+			struct passing results)
+{
+	if (convention == CONVENTION_C)
+		return convention_place_c(arguments, results.count ? results.items : NULL);
+	place_go(results, place_go(arguments, go_supply.stack));
+	return arguments.count;
+}
+
+uint64_t convention_result_registers(enum convention convention)
+{
+	uint64_t registers = c_result_set;
+
+	for (size_t i = 0; convention == CONVENTION_GO && i < go_supply.integer_count; i++)
+		registers |= REGISTER_BIT(go_supply.integers[i]);
+	return registers;
+}
+
+struct piece convention_word(enum convention convention, unsigned index)
+{
+	bool is_go = convention == CONVENTION_GO;
+	unsigned count = is_go ? go_supply.integer_count : (unsigned)arch.argument_count;
+
+	if (index < count)
+		return piece_of(PIECE_VALUE,
+				(is_go ? go_supply.integers : arch.argument_registers)[index], 0);
+	return piece_of(PIECE_MEMORY, arch.stack_register,
+			arch.call_push + (int64_t)((is_go ? go_supply.stack : 0) +
+						   (uint64_t)(index - count) * WORD));
+}
+
+const char *spelled_displacement(const char *text, struct spelled_operand *operand)
+{
+	while (*text && *text != '(') {
+		char *rest;
+
+		text += *text == '+';
+		if (isdigit((unsigned char)text[*text == '-'])) {
+			path_add(&operand->piece.path, strtoull(text, &rest, 0));
+			text = rest;
+		} else if (!operand->symbol && (isalpha((unsigned char)*text) || *text == '_')) {
+			operand->symbol = text;
+			operand->symbol_length = strcspn(text, "+-(]");
+			text += operand->symbol_length;
+		} else {
+			break;
+		}
+	}
+	return text;
+}

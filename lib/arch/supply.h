@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the processors' calling conventions have in common. For this folder only. */
+#pragma once
+
+#include "arch/convention.h"
+
+/* What is left to give out. */
+struct supply {
+	const int *integers;
+	size_t integer_count;
+	size_t float_count;
+	uint64_t stack; /* the bytes taken so far, above any return address */
+};
+
+static inline uint64_t align_up(uint64_t offset, uint64_t alignment)
+{
+	return alignment ? (offset + alignment - 1) / alignment * alignment : offset;
+}
+
+struct piece supply_take_stack(struct supply *supply, uint64_t size, uint64_t alignment);
+struct piece supply_take_integer(struct supply *supply);
+
+/* Places an argument of which the caller passes the address. */
+void supply_take_reference(struct supply *supply, struct passed *argument);
+
+/* Reads a sum of numbers and at most one symbol, and returns what follows it. */
+const char *spelled_displacement(const char *text, struct spelled_operand *operand);
+
+/* The rest is in each processor's file. */
+extern const struct supply go_supply;
+extern const uint64_t c_result_set; /* REGISTER_BITs */
+
+/* As convention_place. `result` may be NULL. */
+size_t convention_place_c(struct passing arguments, struct passed *result);

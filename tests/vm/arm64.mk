@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# make arm64           cross-build build/arm64/utrace and its unit tests, with -Werror
+# make test-vm-arm64   run the unit and end-to-end tests on Debian 12's arm64 kernels
+#
+# test-vm-arm64/6.1 takes one kernel. Debian's arm64 packages are unpacked in build/vm/arm64/root,
+# which is both the compiler's root and the guest's.
+
+ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-system-arm
+ARM64_ROOT := build/vm/arm64/root
+ARM64_ROOT_PACKAGES := libelf-dev libdw-dev libiberty-dev libtracefs-dev libtraceevent-dev \
+	liblzma-dev libdebuginfod-dev libyajl-dev libcmocka-dev libc6-dev libstdc++-12-dev \
+	libstd-rust-dev systemtap-sdt-dev busybox-static mawk mount procps python3-pytest \
+	python3-dbg gcc golang-go musl-tools jq gdb valgrind dwz debuginfod xz-utils \
+	libc6-dbg libsqlite3-0 nginx-light
+
+ARM64_BUILD := build/arm64
+ARM64_UNIT_PROGRAMS := $(UNIT_PROGRAMS:$(BUILD)/%=$(ARM64_BUILD)/%)
+ARM64_SETTINGS = BUILD=$(ARM64_BUILD) WERROR=1 SANITIZE= AR=aarch64-linux-gnu-ar \
+	CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' \
+	PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
+		PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config'
+
+ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot build/vm/arm64/$*
+# These run a clang of their own, which the guest lacks.
+ARM64_WITHOUT_CLANG = --deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang'
+ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)
+
+.PHONY: arm64 arm64-programs test-vm-arm64 $(ARM64_TARGETS)
+
+arm64:
+	@tests/install-packages pkg-config python3 g++-aarch64-linux-gnu
+	@$(MAKE) $(SUBMAKE_FLAGS) arm64-programs
+
+arm64-programs: $(ARM64_ROOT)/unpacked
+	@$(MAKE) $(SUBMAKE_FLAGS) $(ARM64_SETTINGS) all $(ARM64_UNIT_PROGRAMS)
+
+test-vm-arm64:
+	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES) $(ARM64_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(ARM64_TARGETS)
+
+$(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs
+	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_PROGRAMS)
+	$(ARM64_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
+		PYTHONPATH=tests/vm:tests/e2e $(VM_PYTEST) -p cross $(VM_NATIVE_ONLY) \
+		$(ARM64_WITHOUT_CLANG) $(VM_PYTEST_FLAGS) tests/e2e
+
+build/vm/arm64/%/vmlinuz: tests/vm/fetch-kernel
+	tests/vm/fetch-kernel arm64 $* $(@D)
+
+$(ARM64_ROOT)/unpacked: tests/vm/fetch-root tests/vm/arm64.mk
+	tests/vm/fetch-root arm64 $(@D) $(ARM64_ROOT_PACKAGES)
+	@touch $@
+
+# The linter needs only the C library's headers for arm64, and gets the rest from this machine.
+LINT_PACKAGES += libc6-dev-arm64-cross
+$(addprefix lint-tidy/,$(wildcard lib/arch/aarch64*.c tests/*/aarch64*.c)): \
+	CPPFLAGS += --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include
+
+# What the processors share.
+$(BUILD)/libutrace.a: $(BUILD)/lib/arch/convention.o $(BUILD)/lib/arch/machine.o
+-include $(BUILD)/lib/arch/convention.d $(BUILD)/lib/arch/machine.d
