@@ -7,6 +7,7 @@
 """
 
 import os
+import platform
 import subprocess
 import tempfile
 from pathlib import Path
@@ -31,6 +32,14 @@ def pytest_sessionstart():
         os.environ.pop(personal, None)
     if not (TRACEFS / "instances").exists():
         subprocess.run(["mount", "-t", "tracefs", "nodev", TRACEFS], check=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Another processor's tests are deselected, since they could never run here."""
+    foreign = {"x86_64", "aarch64"} - {platform.machine()}
+    dropped = [item for item in items if any(map(item.get_closest_marker, foreign))]
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = [item for item in items if item not in dropped]
 
 
 @pytest.hookimpl(hookwrapper=True)

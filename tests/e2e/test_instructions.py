@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from harness.builds import PROTECTED
 from harness.runs import JSON
 
 
@@ -20,7 +21,7 @@ def disassembly(program, function):
 
 @pytest.fixture
 def plain_tree(programs):
-    return programs.build("tree.c", flags=["-O0", "-no-pie", "-fcf-protection=full"])
+    return programs.build("tree.c", flags=["-O0", "-no-pie", PROTECTED])
 
 
 def points(run):
@@ -55,6 +56,7 @@ def test_a_place_that_is_no_instruction_is_refused(utrace, plain_tree, pattern, 
     assert cause in utrace.refused(pattern, "--", plain_tree)
 
 
+@pytest.mark.x86_64
 def test_probes_slide_to_emulated_instructions(utrace, plain_tree):
     [descend] = utrace("-l", "descend", "-x", plain_tree).listing
     code = {address - descend.address + descend.file_offset: words[0]
@@ -89,8 +91,8 @@ def test_an_entry_that_faults_and_runs_again_is_one_call(utrace, programs, retur
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", []), ("gcc", ["-fno-PIE", "-no-pie"]), ("clang", ["-fbasic-block-sections=all"])],
-    ids=str)
+    ("gcc", []), ("gcc", ["-fno-PIE", "-no-pie"]),
+    pytest.param("clang", ["-fbasic-block-sections=all"], marks=pytest.mark.x86_64)], ids=str)
 def test_a_case_that_lies_outside_its_stripped_function_still_ends_it(utrace, programs, compiler,
                                                                       flags):
     program = programs.build("corners.c", compiler=compiler, flags=flags)

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness.builds import IS_ARM64, PROTECTED
 from harness.libraries import (AUTO, build_shelf, build_shopper, code_in_memory, code_on_disk,
                                private_libraries)
 from harness.runs import JSON
@@ -115,7 +116,8 @@ def test_a_run_time_address_is_named(utrace, spawn, shopper):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", []), ("gcc", ["-fno-plt"]), ("clang", ["-fno-plt"]), ("gcc", ["-Wl,-z,now"]),
-    ("gcc", ["-fcf-protection", "-Wl,-z,ibtplt"]), ("gcc", ["-fuse-ld=mold"])], ids=str)
+    ("gcc", [PROTECTED] if IS_ARM64 else [PROTECTED, "-Wl,-z,ibtplt"]),
+    ("gcc", ["-fuse-ld=mold"])], ids=str)
 def test_a_stripped_program_shows_its_library_calls(utrace, programs, compiler, flags):
     build_shelf(programs)
     run = utrace(JSON, "--", build_shopper(programs, "-s", *flags, compiler=compiler))

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness.builds import IS_ARM64
 from harness.programs import SOURCES
 from harness.runs import JSON
 
@@ -78,7 +79,8 @@ def test_a_miss_says_why(pattern, message, utrace, lines):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_static_probe_sets_its_semaphore_and_has_arguments(level, programs, utrace):
-    program = programs.build("lines.c", flags=[level, "-g0"])
+    # On arm64, gcc would name the global by a label that is in no symbol table.
+    program = programs.build("lines.c", flags=[level, "-g0", "-fno-section-anchors"])
     trace = utrace(JSON, "usdt:shop:*", "-a", "arg1:str", "--if", "arg0 != 0", "--", program).trace
     assert [(point["kind"], point["args"]) for point in points(trace, "usdt:shop:sale")] == [
         ("usdt", {"arg0": number, "arg1": str(program), "arg2": 200, "arg3": -5})
@@ -111,5 +113,6 @@ def test_split_dwarf_has_the_same_variables_and_is_missed(utrace, spawn, workdir
 def test_copies_in_an_unrolled_loop_are_told_of(programs, utrace):
     program = programs.build("unrolled.c", compiler="clang")
     run = utrace("unrolled.c:13", "note", "--", program)
+    places = 5 if IS_ARM64 else 4  # there the page of the address is loaded apart
     for name in "unrolled.c:13", "note":
-        assert any(f"{name} has code in 4 places" in message for message in run.messages)
+        assert any(f"{name} has code in {places} places" in message for message in run.messages)

@@ -3,6 +3,7 @@
 
 import pytest
 
+from harness.builds import PROTECTED
 from harness.runs import JSON
 
 
@@ -28,13 +29,14 @@ def test_a_recursion_deeper_than_the_kernels_return_probes_is_closed(utrace, tre
         (depth, "return") for depth in range(levels)]
 
 
-@pytest.mark.parametrize("function", ["only_ret", "two_rets"])
+@pytest.mark.parametrize("function", [pytest.param("only_ret", marks=pytest.mark.x86_64),
+                                      "two_rets"])
 def test_every_ret_ends_the_call(utrace, exits, function):
     run = utrace(JSON, function, "--", exits)
     assert run.trace.ends(function) == {"return": run.tally()[function]}
 
 
-@pytest.mark.parametrize("flags", [["-pie"], ["-fno-PIE", "-no-pie"], ["-O0"], ["-fcf-protection"]],
+@pytest.mark.parametrize("flags", [["-pie"], ["-fno-PIE", "-no-pie"], ["-O0"], [PROTECTED]],
                          ids=lambda flags: flags[-1])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_jump_table_is_not_an_exit(utrace, programs, compiler, flags):
@@ -91,6 +93,7 @@ def test_an_exception_passes_through_traced_functions(utrace, programs):
     assert set(run.trace.callers("app::validate")) == {None}
 
 
+@pytest.mark.x86_64
 @pytest.mark.parametrize("only", [[], ["--only=enter"]], ids=["calls", "entries"])
 def test_an_awkward_first_instruction_is_traced_safely_or_named(utrace, programs, only):
     run = utrace(JSON, *only, "begins_*", "--", programs.build("awkward.c"))

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from harness import elf
+from harness.builds import PROTECTED
 from harness.runs import JSON
 
 LINKS = {
@@ -15,13 +16,13 @@ LINKS = {
     "lld": ["-fuse-ld=lld"],
     "mold": ["-fuse-ld=mold"],
     "unoptimised": ["-O0"],
-    "cf-protection": ["-fcf-protection"],
+    "protected": [PROTECTED],
 }
 
 
 @pytest.fixture
 def symbols(programs):
-    return programs.build("symbols.c", "symbols_twin.c")
+    return programs.build("symbols.c", "symbols_twin.c", flags=["-freorder-blocks-and-partition"])
 
 
 @pytest.fixture

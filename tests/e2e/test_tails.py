@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.builds import every_build
+from harness.builds import IS_ARM64, every_build
 from harness.runs import JSON
 
 NAP_NS = 20_000_000
@@ -27,8 +27,8 @@ def outermost_results(run):
 @every_build
 def test_every_call_is_closed_with_its_value(utrace, programs, compiler, flags):
     program = programs.build("chains.c", compiler=compiler, flags=flags)
-    run = utrace(JSON, "/^[a-z]+_[a-z_]+$/", "leaf", "-N", "*_clones", "-N", "frame_dummy", "--",
-                 program)
+    run = utrace(JSON, "/^[a-z]+_[a-z_]+$/", "leaf", "-N", "*_clones", "-N", "frame_dummy", "-N",
+                 "call_weak_fn", "--", program)
     tally = run.tally()
     del tally["unfollowable"]
     assert run.trace.counts() == tally
@@ -65,11 +65,14 @@ def test_a_uretprobe_is_taken_only_where_it_is_proved_safe(utrace, programs, lev
     program = programs.build("chains.c", flags=[level])
     run = utrace("-v", "--dry-run", "[a-z]*", "--", program)
     safe = {name for name, how in mechanisms(run).items() if how == "uretprobe"}
-    if "seccomp filter can kill" in run.stderr:
+    if IS_ARM64 or "seccomp filter can kill" in run.stderr:
         assert not safe
     else:
         assert safe == {"leaf", "above_leaf"}
     assert len(re.findall("^r:", run.stdout, re.M)) == len(safe)
+    forced = utrace("-v", "--dry-run", "--returns=uretprobe", "[a-z]*", "--", program)
+    assert set(forced.findall(r"(\w+): returns by uretprobe: nothing can")) == {
+        "leaf", "above_leaf"}
 
 
 def test_the_trace_is_the_same_with_either_mechanism(utrace, programs):

@@ -2,17 +2,20 @@
 """Arguments and results, -a and --if. The expected values are those in the fixtures' source."""
 
 import random
+import platform
 import re
 import subprocess
 
 import pytest
 
+from harness.builds import IS_ARM64
 from harness.programs import SOURCES
 from harness.runs import FAILED, JSON
 from harness.waiting import wait_until
 
 FLOAT = "in a floating-point register"
-LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
+LIBC = f"/lib/{platform.machine()}-linux-gnu/libc.so.6"
+FIRST = "%x0" if IS_ARM64 else "%di"
 
 
 @pytest.fixture
@@ -38,15 +41,32 @@ def trace_strings(utrace, values, *options):
     return run.finish().trace
 
 
+def assert_returned_in_memory(call, value):
+    if IS_ARM64:
+        assert "ret" not in call.record and "not returned" in call["unavailable"]["ret"]
+    else:
+        assert call["ret"] == value
+
+
 def test_odd_strings_are_told_apart(utrace, values):
     trace = trace_strings(utrace, values, JSON, "text", "twelve")
     crowded = trace.calls.pop()
     assert column(trace, "s") == [
         None, "", "", "<bad pointer>", "<bad pointer>", "untouched", "x" * 256, "grüß \\xff",
-        'a\nb\033[2J"\\', "end", "oooo"]
-    assert [index for index, call in enumerate(trace.calls) if call.record.get("cut")] == [6, 10]
+        'a\nb\033[2J"\\', *(["e", "o"] if IS_ARM64 else ["end", "oooo"])]
+    assert [index for index, call in enumerate(trace.calls) if call.record.get("cut")] == (
+        [6, 9, 10] if IS_ARM64 else [6, 10])
     assert crowded["args"] == {**{name: name for name in "abcdefghijk"}, "l": "x" * 128}
     assert crowded["cut"] and "ret" not in crowded.record
+
+
+def test_a_number_at_the_end_of_its_mapping_is_right_or_unavailable(utrace, values):
+    trace = trace_strings(utrace, values, JSON, "text", "twelve", "-an=arg0:u32[1]")
+    last = trace.calls_of("text")[-1]
+    if IS_ARM64:
+        assert "end of its mapping" in last["unavailable"]["n"]
+    else:
+        assert last["args"]["n"] == [int.from_bytes(b"oooo", "little")]
 
 
 def test_a_string_keeps_to_its_line_and_its_limit(utrace, values):
@@ -75,7 +95,7 @@ def test_no_value_is_shifted_or_invented(build, utrace, spawn, workdir):
     assert eight["ret"] == -8
     large = only(trace, "make_large")
     assert large["args"] == {"first": 7, "is_rising": True}
-    assert large["ret"] == {"items": [7, 8, 0, 0, -1]}
+    assert_returned_in_memory(large, {"items": [7, 8, 0, 0, -1]})
     swap = only(trace, "swap")
     assert swap["args"] == {"split": {"number": 41, "name": "no lies"}, "mode": "STRICT",
                             "callback": "text"}
@@ -86,8 +106,8 @@ def test_no_value_is_shifted_or_invented(build, utrace, spawn, workdir):
 
 
 def test_a_null_on_the_way_never_shows_the_earlier_value(utrace, values):
-    added = ["p->next->id", "all=*p", "p->marks[1]", "calls_made", "motto", "raw=+0(%di):u32",
-             "+0(+16(%di)):string", "arg0:s32[1]", "low=ret:u8"]
+    added = ["p->next->id", "all=*p", "p->marks[1]", "calls_made", "motto", f"raw=+0({FIRST}):u32",
+             f"+0(+16({FIRST})):string", "arg0:s32[1]", "low=ret:u8"]
     trace = utrace(JSON, "visit", *(f"-a{text}" for text in added), "--", values, "nodes").trace
     null = "<NULL pointer>"
 
@@ -95,7 +115,7 @@ def test_a_null_on_the_way_never_shows_the_earlier_value(utrace, values):
     assert column(trace, "raw") == [11, 22, 0, null]
     assert column(trace, "arg0") == [[11], [22], [0], null]
     assert column(trace, "p->marks[1]") == [-2, 0, 0, null]
-    assert column(trace, "+0(+16(%di))") == ["first", None, None, null]
+    assert column(trace, f"+0(+16({FIRST}))") == ["first", None, None, null]
     assert column(trace, "calls_made") == [0, 1, 2, 3]
     assert column(trace, "motto") == ["no lies"] * 4
     assert [call["ret"] for call in trace.calls] == [11, 22, 0, 255]
@@ -165,10 +185,11 @@ def test_cxx_strings_show_their_text_and_objects_shift_nothing(build, programs, 
     assert only(trace, "by_reference")["args"] == {
         "text": "a string too long to be kept inline\0!", "number": 2}
     view = only(trace, "by_view")
-    assert (view["args"], view["ret"]) == ({"text": "only this", "other": "this"}, "only this?")
+    assert view["args"] == {"text": "only this", "other": "this"}
+    assert_returned_in_memory(view, "only this?")
     guarded = only(trace, "guarded")
     assert (guarded["args"]["guard"], guarded["args"]["after"]) == ({"id": 5}, 2)
-    assert guarded["ret"] == {"id": 7}
+    assert_returned_in_memory(guarded, {"id": 7})
     grow = only(trace, "Box::grow")
     assert (grow["args"]["*this"], grow["args"]["by"]) == ({"width": 3, "height": 4}, 2)
     foreign = only(trace, "foreign")
@@ -214,6 +235,7 @@ def test_library_calls_have_built_in_prototypes(utrace, values):
         ({"path": "/nonexistent", "flags": 0}, -1), ({"name": "GREETING"}, "hello")]
 
 
+@pytest.mark.x86_64
 def test_a_32_bit_program_is_refused(programs, utrace):
     program = programs.build("bare.c", flags=["-m32", "-nostdlib", "-static"])
     assert "32-bit x86" in utrace.refused("_start", "--", program)

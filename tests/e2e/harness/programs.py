@@ -7,44 +7,53 @@ own copy. Builds are cached by content, and a machine with a full cache needs no
 
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from . import ROOT
+from .builds import IS_ARM64
 
 SOURCES = ROOT / "tests/fixtures"
 CACHE = ROOT / "build/fixtures"
 GO_SETTINGS = {"GOCACHE": str(ROOT / "build/go-cache"), "CGO_ENABLED": "0", "GO111MODULE": "off"}
 
+# Otherwise counting a call would be a call.
+INLINE_ATOMICS = ["-mno-outline-atomics"] if IS_ARM64 else []
+
 # By suffix: the default compiler, and flags that a test's own come after and so override.
 LANGUAGES = {
-    ".c": ("gcc", ["-O2", "-g", "-D_GNU_SOURCE", "-pthread"]),
-    ".cpp": ("g++", ["-O2", "-g", "-pthread"]),
+    ".c": ("gcc", ["-O2", "-g", "-D_GNU_SOURCE", "-pthread", *INLINE_ATOMICS]),
+    ".cpp": ("g++", ["-O2", "-g", "-pthread", *INLINE_ATOMICS]),
     ".rs": ("rustc", ["-g"]),
     ".go": ("go", []),
 }
 
 
+def compile_to(cached, command):
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        output = Path(scratch, "output")
+        at = 2 if command[0] == "go" else len(command)
+        subprocess.run([*command[:at], "-o", output, *command[at:]], cwd=SOURCES, check=True,
+                       env={**os.environ, **GO_SETTINGS})
+        os.replace(output, cached)
+
+
 def compile_cached(sources, compiler, flags):
     default_compiler, default_flags = LANGUAGES[Path(sources[0]).suffix]
     command = [compiler or default_compiler, *sources, *default_flags, *flags]
-    key = hashlib.sha256(repr(command).encode())
+    if command[0] == "go":
+        command = ["go", "build", *flags, *sources]
+    key = hashlib.sha256(repr([platform.machine(), *command]).encode())
     for path in [*(SOURCES / source for source in sources), *sorted(SOURCES.glob("*.h"))]:
         key.update(path.read_bytes())
 
     cached = CACHE / f"{Path(sources[0]).stem}-{key.hexdigest()[:16]}"
     if not cached.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            output = Path(scratch, "output")
-            if command[0] == "go":
-                command = ["go", "build", *flags, "-o", output, *sources]
-            else:
-                command += ["-o", output]
-            subprocess.run(command, cwd=SOURCES, check=True, env={**os.environ, **GO_SETTINGS})
-            os.replace(output, cached)
+        compile_to(cached, command)
     return cached
 
 

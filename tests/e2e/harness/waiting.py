@@ -13,5 +13,5 @@ def wait_until(condition, what, patience=1):
     deadline = time.monotonic() + DEADLINE_S * patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.003)
+        time.sleep(DEADLINE_S / 10_000)
     return value
