@@ -80,6 +80,10 @@ def elf_dwarf():
     yield build("clang", "-g", "-O2", "values.c")
     yield build("clang", "-g", "-O2", "-fno-asynchronous-unwind-tables", "located.c")
     yield build("g++", "-g", "-O2", "classes.cpp")
+    yield build("gcc", "-g", "-O2", "callers.c")
+    with tempfile.NamedTemporaryFile(suffix=".o") as code:
+        run("rustc", "-g", "--emit=obj", "ignored.rs", "-o", code.name)
+        yield build("gcc", code.name)
 
 
 def elf_go():
