@@ -44,6 +44,6 @@ $(BUILD)/tests/unit/findings_test: $(FUZZ_OBJECTS)
 
 build/fuzz/seeds: $(wildcard tests/fuzz/*.py)
 	@$(RM) -r $@
-	PYTHONPATH=tests/e2e $(PYTHON) -B tests/fuzz/seeds.py $@
+	MAKEFLAGS= PYTHONPATH=tests/e2e $(PYTHON) -B tests/fuzz/seeds.py $@
 
 -include $(FUZZ_OBJECTS:.o=.d)
