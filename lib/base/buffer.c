@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/buffer.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 
 enum {
-	NUMBER_ROOM = 32
+	GROUP = 100000000,
+	GROUP_DIGITS = 8,
+	WIDEST = 32,
+	NUMBER_ROOM = WIDEST + GROUP_DIGITS
 };
 
 void buffer_grow(struct buffer *buffer, size_t room)
@@ -45,37 +49,60 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 	free(text);
 }
 
-static int count_digits(uint64_t number)
+/*
+ * The eight digits of a number below GROUP, the first in the lowest byte. Each step halves all the
+ * lanes of the word at once, multiplying by a reciprocal that is exact for their range.
+ */
+static inline uint64_t digits_of(uint32_t number)
 {
-	int digits = 1;
+	uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
 
-	for (; number >= 10000; number /= 10000)
-		digits += 4;
-	return digits + (number >= 10) + (number >= 100) + (number >= 1000);
+	return tens | (twos - tens * 10) << 8;
 }
 
-/* Writes the last `count` digits so that they end at `end`, and returns the rest of the number. */
-static inline uint64_t put_digits(char *end, uint64_t number, int count)
+/* Not from the digits, or all that is written next would have to wait for them. */
+static inline int count_digits(uint32_t number)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
+	if (number < 10000)
+		return number < 100 ? 1 + (number >= 10) : 3 + (number >= 1000);
+	return number < 1000000 ? 5 + (number >= 100000) : 7 + (number >= 10000000);
+}
 
-	for (; count >= 2; count -= 2, number /= 100)
-		memcpy(end -= 2, pairs + number % 100 * 2, 2);
-	if (!count)
-		return number;
-	end[-1] = (char)('0' + number % 10);
-	return number / 10;
+/* Writes the last `count` digits and returns their end. It may overwrite a word's worth. */
+static inline char *put_digits(char *at, uint64_t digits, int count)
+{
+	uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * (GROUP_DIGITS - count));
+
+	memcpy(at, &text, sizeof(text));
+	return at + count;
+}
+
+/* Right-aligned in `width` columns, which are blank already. */
+static inline char *put_number(char *at, uint64_t number, int width)
+{
+	uint32_t groups[2];
+	int count = 0;
+
+	for (; number >= GROUP; number /= GROUP)
+		groups[count++] = number % GROUP;
+
+	int length = count_digits(number);
+
+	at += MAX(width - length - count * GROUP_DIGITS, 0);
+	at = put_digits(at, length == 1 ? number << 56 : digits_of(number), length);
+	while (count--)
+		at = put_digits(at, digits_of(groups[count]), GROUP_DIGITS);
+	return at;
 }
 
 void buffer_unsigned(struct buffer *buffer, uint64_t number)
 {
-	int digits = count_digits(number);
+	char *end = put_number(buffer_room(buffer, NUMBER_ROOM), number, 0);
 
-	put_digits(buffer_room(buffer, NUMBER_ROOM) + digits, number, digits);
-	buffer->length += digits;
+	buffer->length = end - buffer->bytes;
 }
 
 void buffer_signed(struct buffer *buffer, int64_t number)
@@ -99,15 +126,15 @@ void buffer_hex(struct buffer *buffer, uint64_t number)
 
 void buffer_fixed(struct buffer *buffer, uint64_t number, int decimals, int width)
 {
-	int whole = MAX(count_digits(number) - decimals, 1);
-	int length = MAX(whole + (decimals ? decimals + 1 : 0), width);
-	char *end = (char *)memset(buffer_room(buffer, NUMBER_ROOM), ' ', NUMBER_ROOM) + length;
+	static const uint32_t scales[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
+	char *at = memset(buffer_room(buffer, NUMBER_ROOM), ' ', WIDEST);
 
 	if (decimals) {
-		number = put_digits(end, number, decimals);
-		end -= decimals + 1;
-		*end = '.';
+		at = put_number(at, number / scales[decimals], width - decimals - 1);
+		*at = '.';
+		at = put_digits(at + 1, digits_of(number % scales[decimals]), decimals);
+	} else {
+		at = put_number(at, number, width);
 	}
-	put_digits(end, number, whole);
-	buffer->length += length;
+	buffer->length = at - buffer->bytes;
 }

@@ -52,5 +52,5 @@ void buffer_unsigned(struct buffer *buffer, uint64_t number);
 void buffer_signed(struct buffer *buffer, int64_t number);
 void buffer_hex(struct buffer *buffer, uint64_t number);
 
-/* number / 10^decimals, right-aligned in at least `width` columns (up to 32). */
+/* number / 10^decimals (up to 6), right-aligned in at least `width` columns (up to 32). */
 void buffer_fixed(struct buffer *buffer, uint64_t number, int decimals, int width);

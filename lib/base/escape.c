@@ -62,20 +62,26 @@ static size_t add_special(struct buffer *out, const unsigned char *bytes, size_t
 	return 1;
 }
 
+static bool is_plain(unsigned char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
 void escape_bytes(struct buffer *out, const char *bytes, size_t size, enum escape_style style)
 {
 	const unsigned char *at = (const unsigned char *)bytes;
 
 	while (size) {
-		size_t plain = 0;
+		char *copy = buffer_room(out, size);
+		size_t done = 0;
 
-		while (plain < size && at[plain] >= ' ' && at[plain] <= '~' && at[plain] != '"' &&
-		       at[plain] != '\\')
-			plain++;
-		buffer_add(out, at, plain);
-		if (plain < size)
-			plain += add_special(out, at + plain, size - plain, style);
-		at += plain;
-		size -= plain;
+		/* Most runs are names, too short for memcpy to pay. */
+		for (; done < size && is_plain(at[done]); done++)
+			copy[done] = (char)at[done];
+		out->length += done;
+		if (done < size)
+			done += add_special(out, at + done, size - done, style);
+		at += done;
+		size -= done;
 	}
 }

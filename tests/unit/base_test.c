@@ -42,6 +42,32 @@ TEST(numbers_are_written_exactly)
 		"-9223372036854775808 18446744073709551615  0.042 0x00xffffffffffffffff");
 }
 
+TEST(numbers_of_every_length_are_written_as_printf_does)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+	AUTO(buffer_free) struct buffer expected = { 0 };
+	uint64_t seed = 7;
+
+	for (uint64_t i = 0, power = 1; i < 20000; i++, power = i % 20 ? power * 10 : 1) {
+		const uint64_t wide = (uint64_t)next_random(&seed) << 32 ^ next_random(&seed);
+		const uintmax_t numbers[] = { i, i * 10000, power - 1, power, wide % power };
+
+		for (size_t k = 0; k < COUNT_OF(numbers); k++) {
+			uintmax_t number = numbers[k];
+
+			out.length = expected.length = 0;
+			buffer_unsigned(&out, number);
+			buffer_fixed(&out, number, 0, 6);
+			buffer_fixed(&out, number, 3, 32);
+			buffer_fixed(&out, number, 6, 0);
+			buffer_format(&expected, "%ju%6ju%28ju.%03ju%ju.%06ju", number, number,
+				      number / 1000, number % 1000, number / 1000000,
+				      number % 1000000);
+			assert_string_equal(buffer_string(&out), buffer_string(&expected));
+		}
+	}
+}
+
 TEST(no_control_code_or_broken_character_survives_escaping)
 {
 	static const char *const cases[][4] = {
@@ -74,5 +100,6 @@ TEST(distance_counts_a_swap_as_one_edit_and_stops_at_its_limit)
 
 RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
 	  cmocka_unit_test(numbers_are_written_exactly),
+	  cmocka_unit_test(numbers_of_every_length_are_written_as_printf_does),
 	  cmocka_unit_test(no_control_code_or_broken_character_survives_escaping),
 	  cmocka_unit_test(distance_counts_a_swap_as_one_edit_and_stops_at_its_limit))
