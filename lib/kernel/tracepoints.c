@@ -157,9 +157,14 @@ struct point tracepoints_decode(struct tracepoints *set, const struct record *re
 	trace_seq_reset(set->detail);
 	tep_print_event(set->parser, set->detail, &raw, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(set->detail);
-	return (struct point){
-		POINT_KERNEL, &tracepoint->function, { values, count }, set->detail->buffer
-	};
+
+	/* libtraceevent prints this, and then the fields, for a format that is newer than it. */
+	static const char mark[] = "[FAILED TO PARSE] ";
+	const char *detail = set->detail->buffer;
+
+	if (text_starts(detail, mark))
+		detail += strlen(mark);
+	return (struct point){ POINT_KERNEL, &tracepoint->function, { values, count }, detail };
 }
 
 void tracepoints_free(struct tracepoints *set)

@@ -77,3 +77,8 @@ def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
     run = utrace("-v", "confined", "--", sandbox, status=7,
                  command=[sandbox, "acct", errno.EPERM, "any", UTRACE])
     assert returns_by(run).startswith("exit sites: utrace cannot find out")
+
+
+def test_a_tracepoint_newer_than_libtraceevent_shows_its_fields(utrace, programs):
+    run = utrace("--event", "syscalls:sys_enter_write", "--", programs.copy("/bin/echo"), "four")
+    assert re.search(r"sys_enter_write\([^[]*count(=5|: 0x0*5)\b.*\) <kernel>$", run.stdout, re.M)
