@@ -8,6 +8,10 @@
 #include "calls/stacks.h"
 #include "calls/threads.h"
 
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 struct hit {
 	struct calls *calls;
 	const struct record *record;
@@ -16,6 +20,14 @@ struct hit {
 	struct stack *stack;
 	struct spot spot;
 };
+
+/* Another tracer's uretprobe swaps a return address for the start of a page of the kernel's. */
+static bool has_same_caller(const struct frame *frame, const struct hit *hit)
+{
+	uint64_t caller = hit->spot.caller;
+
+	return caller == frame->spot.caller || (caller && caller % SMALLEST_PAGE == 0);
+}
 
 static void unwind(const struct hit *hit, uint64_t position)
 {
@@ -64,7 +76,7 @@ static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 {
 	const struct traced *traced = hit->action->traced;
 
-	if (frame->state == FRAME_RUNNING || frame->spot.caller != hit->spot.caller)
+	if (frame->state == FRAME_RUNNING || !has_same_caller(frame, hit))
 		return false;
 	if (frame->target == hit->record->bias + traced->vaddrs.start)
 		return true;
@@ -79,7 +91,7 @@ static bool is_restarted(const struct frame *frame, const struct hit *hit)
 	const struct traced *traced = hit->action->traced;
 
 	return traced->may_restart && frame->traced == traced && frame->state == FRAME_RUNNING &&
-	       (traced->has_uretprobe || frame->spot.caller == hit->spot.caller);
+	       (traced->has_uretprobe || has_same_caller(frame, hit));
 }
 
 /* Whether this is still the call on top: the compiler's split of it, or a library call arriving. */
@@ -188,7 +200,7 @@ static struct frame *leaving_frame(const struct hit *hit)
 	}
 	if (frame->traced->has_uretprobe && !is_uretprobe)
 		return NULL;
-	if (is_running(frame, hit) && (is_uretprobe || frame->spot.caller == hit->spot.caller))
+	if (is_running(frame, hit) && (is_uretprobe || has_same_caller(frame, hit)))
 		return frame;
 	unwind(hit, hit->spot.position);
 	return NULL;

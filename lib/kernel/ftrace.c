@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kernel/format.h"
 #include "kernel/ftrace_cpu.h"
+#include "kernel/shield.h"
 #include "kernel/tracing.h"
 #include "process/proc.h"
 
@@ -122,8 +123,8 @@ static bool ftrace_enable(struct ring *ring, const struct probe_event *event, st
 	if (event->filter && !tracing_write(event->filter, "instances/%s/events/%s/%s/filter",
 					    instance, instance, event->name))
 		return fail_errno(err, "cannot give the condition to the kernel");
-	return tracing_write("1", "instances/%s/events/%s/%s/enable", instance, instance,
-			     event->name) ||
+	return shield_write("1", "instances/%s/events/%s/%s/enable", instance, instance,
+			    event->name) ||
 	       fail_errno(err, "cannot plant probes in %s",
 			  event->group.sites.items[0]->binary->path);
 }
@@ -163,7 +164,7 @@ static void ftrace_stop(struct ring *ring)
 		tracing_write("0", "instances/%s/events/%s/%s/enable", instance,
 			      life_events[i].system, life_events[i].event);
 	tracing_write("0", "instances/%s/options/event-fork", instance);
-	tracing_write("0", "instances/%s/events/%s/enable", instance, instance);
+	shield_write("0", "instances/%s/events/%s/enable", instance, instance);
 }
 
 static bool ftrace_read(void *context, size_t source, struct record *out)

@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "kernel/shield.h"
+
 /* A thread born during one round may have had nothing to inherit yet. */
 enum {
 	MOST_ROUNDS = 4
@@ -96,7 +98,8 @@ static bool attach_thread(struct streams *streams, struct stream *stream, pid_t 
 	return true;
 }
 
-bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct error *err)
+static bool attach_process(struct streams *streams, struct stream *stream, pid_t pid,
+			   struct error *err)
 {
 	AUTO(map_free) struct map done = { 0 };
 
@@ -117,6 +120,30 @@ bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, s
 	return true;
 }
 
+/* What is done under the shield. */
+struct change {
+	struct streams *streams;
+	struct stream *stream;
+	pid_t pid;
+	struct error *err;
+	bool is_done;
+};
+
+static void attach(void *context)
+{
+	struct change *change = context;
+
+	change->is_done = attach_process(change->streams, change->stream, change->pid, change->err);
+}
+
+bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct error *err)
+{
+	struct change change = { streams, stream, pid, err, false };
+
+	shield_run(attach, &change);
+	return change.is_done;
+}
+
 static uint64_t lost_by(const struct descriptor *descriptor)
 {
 	uint64_t counts[2]; /* the hits, and those lost */
@@ -132,14 +159,21 @@ void streams_silence(struct streams *streams)
 		ioctl((*each)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void streams_close(struct streams *streams, struct stream *stream)
+static void close_descriptors(void *context)
 {
-	vector_each(each, &streams->descriptors) {
-		if ((*each)->stream != stream)
+	const struct change *change = context;
+
+	vector_each(each, &change->streams->descriptors) {
+		if ((*each)->stream != change->stream)
 			continue;
 		(*each)->cpu->lost_closed += lost_by(*each);
 		close_by_scope(&(*each)->fd);
 	}
+}
+
+void streams_close(struct streams *streams, struct stream *stream)
+{
+	shield_run(close_descriptors, &(struct change){ .streams = streams, .stream = stream });
 	stream->open_ns = 0;
 }
 
@@ -167,9 +201,11 @@ uint64_t streams_count_lost(const struct streams *streams, const struct perf_cpu
 void streams_free(struct streams *streams)
 {
 	vector_each(descriptor, &streams->descriptors) {
-		close_by_scope(&(*descriptor)->fd);
-		free(*descriptor);
+		if ((*descriptor)->fd >= 0)
+			streams_close(streams, streams->all.items[(*descriptor)->stream->index]);
 	}
+	vector_each(descriptor, &streams->descriptors)
+		free(*descriptor);
 	vector_each(stream, &streams->all) {
 		map_free(&(*stream)->processes);
 		free((*stream)->filter);

@@ -11,6 +11,7 @@ import signal
 import pytest
 
 from harness import elf, tracefs
+from harness.breakpoints import changed_bytes
 from harness.processes import is_alive
 from harness.runs import FAILED, JSON, sanitizer_options
 from harness.waiting import wait_until
@@ -59,6 +60,25 @@ def test_kill_9_halfway_through_attaching_leaves_nothing(utrace, spawn, programs
     run = start_and_reach(utrace, "first probe defined", "-p", target.pid)
     run.signal(signal.SIGKILL)
     run.wait(-signal.SIGKILL).disarmed()
+    target.finish(0)
+
+
+@pytest.mark.parametrize("moment", ["going in", "coming out"])
+@pytest.mark.parametrize("send", ["signal", "signal_group"])
+def test_kill_9_while_the_code_is_being_patched_leaves_no_breakpoint(utrace, spawn, programs, send,
+                                                                     moment):
+    program = programs.build("many.c")
+    target = spawn.ready(program)
+    run = utrace.start("-p", target.pid, "many_1???")
+    wait_until(lambda: changed_bytes(target.pid, program), "the first breakpoint")
+    if moment == "coming out":
+        run.armed()
+        planted = changed_bytes(target.pid, program)
+        run.signal(signal.SIGINT)
+        wait_until(lambda: changed_bytes(target.pid, program) < planted, "one to go")
+    getattr(run, send)(signal.SIGKILL)
+    run.wait(None).disarmed()
+    assert changed_bytes(target.pid, program) == 0
     target.finish(0)
 
 
@@ -134,6 +154,15 @@ def test_runs_on_one_process_live_side_by_side(utrace, spawn, puppet):
     assert brief.trace.counts() == {"tick": 3}
     assert ticks.wait().trace.counts() == target.tally("tick")
     assert both.wait().trace.counts() == target.tally()
+
+
+def test_another_runs_uretprobe_does_not_unwind_a_call(utrace, spawn, puppet):
+    target = spawn.ready(puppet)
+    runs = [utrace.attach(target, JSON, f"--returns={way}", "tick")
+            for way in ("sites", "uretprobe")]
+    target.tell("tick 3")
+    target.finish()
+    assert [run.wait().trace.ends("tick") for run in runs] == [{"return": 3}] * 2
 
 
 def test_runs_that_start_together_do_not_sweep_each_other(utrace, programs):
