@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "debug/units.h"
 
-#include "binary/sections.h"
 #include "binary/separate.h"
 #include "debug/scope.h"
 
@@ -34,16 +33,6 @@ static bool is_linked(const struct binary *binary, struct range range)
 	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
 }
 
-/* elfutils 0.188 reads past the end of a table of strings whose last one has no terminator. */
-static bool is_terminated(Dwarf *dwarf, const char *name)
-{
-	struct section section;
-	const Elf_Data *data =
-		section_find(dwarf_getelf(dwarf), name, &section) ? section_data(&section) : NULL;
-
-	return !data || !data->d_size || !((const char *)data->d_buf)[data->d_size - 1];
-}
-
 static void index_build(struct binary *binary, void *memory)
 {
 	struct unit_index *index = memory;
@@ -52,8 +41,7 @@ static void index_build(struct binary *binary, void *memory)
 	Dwarf_Die outer;
 	uint8_t type;
 
-	if (!dwarf || !is_terminated(dwarf, ".debug_str") ||
-	    !is_terminated(dwarf, ".debug_line_str"))
+	if (!dwarf)
 		return;
 	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
 		struct range range;
@@ -180,13 +168,11 @@ static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, in
 void unit_read(struct binary *binary, struct unit *unit)
 {
 	Dwarf_Die split;
-	uint8_t type;
 
 	if (unit->is_read)
 		return;
 	unit->is_read = true;
-	if (dwarf_cu_info(unit->outer.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
+	if (separate_split_unit(binary, &unit->outer, &split))
 		unit->die = split;
 	walk(binary, unit, &unit->die, 0);
 	vector_sort(&unit->functions, compare_starts);
@@ -195,18 +181,11 @@ void unit_read(struct binary *binary, struct unit *unit)
 const char *scope_missing_file(struct binary *binary, uint64_t vaddr)
 {
 	struct unit *unit = units_at(binary, vaddr);
-	Dwarf_Attribute name;
 	Dwarf_Die split;
-	uint8_t type;
 
-	if (!unit ||
-	    dwarf_cu_info(unit->outer.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
-	    type != DW_UT_skeleton ||
-	    dwarf_cu_info(unit->outer.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
-	    split.addr)
+	if (!unit || separate_split_unit(binary, &unit->outer, &split))
 		return NULL;
-	return dwarf_formstring(dwarf_attr(&unit->outer, DW_AT_dwo_name, &name)
-					?: dwarf_attr(&unit->outer, DW_AT_GNU_dwo_name, &name));
+	return separate_split_name(&unit->outer);
 }
 
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)

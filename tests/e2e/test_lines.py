@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Source lines, inlined calls and static probes: see lines.c."""
 
+import os
 import re
 
 import pytest
@@ -105,9 +106,10 @@ def test_split_dwarf_has_the_same_variables_and_is_missed(utrace, spawn, workdir
     assert [point["args"] for point in points(trace, "square")] == [
         {"side": side} for side in (0, 1, 2, 3, 9)]
 
-    (workdir / "lines.dwo").unlink()
-    run = utrace("sum_squares", "forgetful", "--", program)
-    assert sum("lines.dwo, which describes" in message for message in run.messages) == 1
+    for replace in os.unlink, os.mkfifo:
+        replace(workdir / "lines.dwo")
+        run = utrace("sum_squares", "forgetful", "--", program)
+        assert sum("lines.dwo, which describes" in message for message in run.messages) == 1
 
 
 def test_copies_in_an_unrolled_loop_are_told_of(programs, utrace):
