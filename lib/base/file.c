@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -56,6 +58,16 @@ static int locate(int root_fd, const char *path)
 	return -1;
 }
 
+/* Such files look regular, but to read /proc/kmsg or trace_pipe takes their text, or waits. */
+static bool is_made_by_kernel(int fd)
+{
+	struct statfs info;
+
+	return fstatfs(fd, &info) == 0 &&
+	       (info.f_type == PROC_SUPER_MAGIC || info.f_type == SYSFS_MAGIC ||
+		info.f_type == TRACEFS_MAGIC || info.f_type == DEBUGFS_MAGIC);
+}
+
 /* The target chooses these paths, and merely opening a device or a FIFO has effects. */
 int file_open_regular(int root_fd, const char *path)
 {
@@ -64,7 +76,7 @@ int file_open_regular(int root_fd, const char *path)
 
 	if (place < 0 || fstat(place, &info) != 0)
 		return -1;
-	if (!S_ISREG(info.st_mode)) {
+	if (!S_ISREG(info.st_mode) || is_made_by_kernel(place)) {
 		errno = ENOEXEC;
 		return -1;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -98,7 +99,16 @@ TEST(distance_counts_a_swap_as_one_edit_and_stops_at_its_limit)
 	assert_int_equal(text_distance("parse", "compile", 2), 3);
 }
 
-RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
+TEST(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one)
+{
+	AUTO(close) int program = file_open_regular(-1, "/proc/self/exe");
+
+	assert_true(program >= 0);
+	assert_int_equal(file_open_regular(-1, "/proc/self/status"), -1);
+}
+
+RUN_TESTS(cmocka_unit_test(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one),
+	  cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
 	  cmocka_unit_test(numbers_are_written_exactly),
 	  cmocka_unit_test(numbers_of_every_length_are_written_as_printf_does),
 	  cmocka_unit_test(no_control_code_or_broken_character_survives_escaping),
