@@ -6,6 +6,11 @@
 #include "view/flame.h"
 #include "view/rollup.h"
 
+/* Each line spells out its path, so a recursion takes the square of its depth. */
+enum {
+	DEEPEST_PATH = 1024
+};
+
 struct folded {
 	struct sink sink;
 	struct buffer *out;
@@ -42,18 +47,46 @@ static void on_exit_event(struct folded *folded, const struct event *event)
 	rollup_give(&folded->rollup, event->call, sum);
 }
 
-static void write_tree(struct buffer *out, const struct flame *tree)
+static void write_path(struct buffer *out, const flame_path *path)
+{
+	for (size_t i = 0; i < MIN(path->count, DEEPEST_PATH); i++) {
+		buffer_text(out, i ? ";" : "");
+		buffer_text(out, path->items[i]->name);
+	}
+	buffer_text(out, path->count > DEEPEST_PATH ? ";[deeper] " : " ");
+}
+
+/* Sums all that is below the deepest level, and moves on past it. False if nothing follows. */
+static bool sum_deeper(const struct flame *tree, flame_path *path, uint64_t *weight)
+{
+	const struct flame *deepest = path->items[DEEPEST_PATH - 1];
+
+	while (flame_next(tree, path)) {
+		if (path->count <= DEEPEST_PATH || path->items[DEEPEST_PATH - 1] != deepest)
+			return true;
+		*weight += (*vector_last(path))->weight;
+	}
+	return false;
+}
+
+static void write_tree(struct folded *folded, const struct flame *tree)
 {
 	AUTO(vector_free) flame_path path = { 0 };
+	bool is_cut = false;
 
-	while (flame_next(tree, &path)) {
-		vector_each(node, &path) {
-			buffer_text(out, (*node)->name);
-			buffer_char(out, node == vector_last(&path) ? ' ' : ';');
-		}
-		buffer_unsigned(out, (*vector_last(&path))->weight);
-		buffer_char(out, '\n');
+	for (bool has_path = flame_next(tree, &path); has_path;) {
+		uint64_t weight = (*vector_last(&path))->weight;
+
+		write_path(folded->out, &path);
+		is_cut |= path.count > DEEPEST_PATH;
+		has_path = path.count > DEEPEST_PATH ? sum_deeper(tree, &path, &weight)
+						     : flame_next(tree, &path);
+		buffer_unsigned(folded->out, weight);
+		buffer_char(folded->out, '\n');
 	}
+	if (is_cut)
+		tally_warn(folded->tally, "calls more than %d deep are folded into [deeper]",
+			   DEEPEST_PATH);
 }
 
 static void on_end(struct folded *folded)
@@ -61,7 +94,7 @@ static void on_end(struct folded *folded)
 	if (folded->samples && folded->stacks)
 		tally_warn(folded->tally, "only the samples are folded, not the stacks of calls");
 	if (folded->samples || folded->stacks) {
-		write_tree(folded->out, folded->samples ?: folded->stacks);
+		write_tree(folded, folded->samples ?: folded->stacks);
 		return;
 	}
 
@@ -70,7 +103,7 @@ static void on_end(struct folded *folded)
 	if (!times && folded->has_calls)
 		tally_warn(folded->tally, "nothing to fold: no call has a duration or a stack");
 	tally_warn_untimed(folded->tally, folded->untimed, "folded with no time of their own");
-	write_tree(folded->out, times);
+	write_tree(folded, times);
 	flame_free(times);
 }
 

@@ -155,3 +155,11 @@ def test_calls_nest_to_any_depth_and_text_indents_1024_levels(utrace, recursion)
     assert [call.depth for call in utrace("-i", recursion, JSON).trace.calls] == [*range(DEPTH)]
     columns = [line.index("f(") for line in utrace("-i", recursion).stdout.splitlines()[:DEPTH]]
     assert [(at - columns[0]) // 2 for at in columns] == [min(i, 1024) for i in range(DEPTH)]
+
+
+def test_folded_paths_end_at_1024_levels_and_lose_no_time(utrace, recursion):
+    run = utrace("-i", recursion, "--format=folded")
+    *own, deeper = run.stdout.splitlines()
+    assert own == [";".join(["f"] * levels) + " 2" for levels in range(1, 1025)]
+    assert deeper == "f;" * 1024 + f"[deeper] {2 * (DEPTH - 1024)}"
+    assert "more than 1024 deep" in run.messages[0]
