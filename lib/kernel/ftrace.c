@@ -172,12 +172,34 @@ static bool ftrace_read(void *context, size_t source, struct record *out)
 	return ftrace_cpu_read(&((struct ftrace *)context)->cpus.items[source], out);
 }
 
+static bool has_field(const struct ftrace *ftrace, const struct record *record,
+		      enum life_event event, size_t field)
+{
+	size_t size = field == FIELD_FLAGS ? sizeof(uint64_t) : sizeof(uint32_t);
+
+	return ftrace->offsets[event][field] + size <= record->size;
+}
+
+/* LIFE_EVENTS if it is none, or is cut short. */
+static enum life_event life_event_of(const struct ftrace *ftrace, const struct record *record)
+{
+	enum life_event event = 0;
+
+	while (event < LIFE_EVENTS && ftrace->types[event] != raw_type(record->data))
+		event++;
+	for (size_t i = 0; event < LIFE_EVENTS && i < life_events[event].field_count; i++) {
+		if (!has_field(ftrace, record, event, i))
+			return LIFE_EVENTS;
+	}
+	return event;
+}
+
 /* False if it is none. */
 static bool note_life_event(struct ftrace *ftrace, struct record *record)
 {
-	int type = raw_type(record->data);
+	enum life_event event = life_event_of(ftrace, record);
 
-	if (type == ftrace->types[LIFE_BIRTH]) {
+	if (event == LIFE_BIRTH) {
 		const size_t *offsets = ftrace->offsets[LIFE_BIRTH];
 		pid_t born = (pid_t)read_u32(record->data + offsets[FIELD_SUBJECT]);
 		bool is_thread = read_u64(record->data + offsets[FIELD_FLAGS]) & CLONE_THREAD;
@@ -188,12 +210,12 @@ static bool note_life_event(struct ftrace *ftrace, struct record *record)
 		set_process(ftrace, born, record->born_pid);
 		return true;
 	}
-	if (type == ftrace->types[LIFE_END]) {
+	if (event == LIFE_END) {
 		record->kind = RECORD_END;
 		map_take(&ftrace->processes, record->tid);
 		return true;
 	}
-	if (type != ftrace->types[LIFE_EXEC])
+	if (event != LIFE_EXEC)
 		return false;
 	/* Whichever thread called exec now has the id of the process. */
 	record->kind = RECORD_EXEC;
@@ -203,20 +225,14 @@ static bool note_life_event(struct ftrace *ftrace, struct record *record)
 	return true;
 }
 
-static bool is_life_event(const struct ftrace *ftrace, const struct record *record)
-{
-	int type = raw_type(record->data);
-
-	return type == ftrace->types[LIFE_BIRTH] || type == ftrace->types[LIFE_END] ||
-	       type == ftrace->types[LIFE_EXEC];
-}
-
 static bool ftrace_admit(struct ring *ring, struct record *record)
 {
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
 	if (record->kind != RECORD_HIT)
 		return true;
+	if (!has_field(ftrace, record, LIFE_END, FIELD_THREAD))
+		return false;
 	record->tid = (pid_t)read_u32(record->data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
 	if (!probes_decode(ring->options.probes, record->data, record->size, record)) {
 		/* The scheduler's events also pass the filter in the thread that wakes one of ours.
@@ -224,7 +240,7 @@ static bool ftrace_admit(struct ring *ring, struct record *record)
 		record->is_tracepoint = tracepoints_have(ring->options.tracepoints, record->data) &&
 					map_get(&ftrace->processes, record->tid);
 		record->kind = RECORD_POINT;
-		if (!record->is_tracepoint && !is_life_event(ftrace, record))
+		if (!record->is_tracepoint && life_event_of(ftrace, record) == LIFE_EVENTS)
 			return false;
 	}
 	record->pid = process_of(ftrace, record->tid);

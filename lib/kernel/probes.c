@@ -52,6 +52,7 @@ static bool define_event(struct probes *probes, struct group *group, size_t tota
 	size_t offsets[COUNT_OF(fields)];
 
 	event->group = *group;
+	event->first_id = probes->by_id.count;
 	group->sites = (site_vector){ 0 };
 	event->filter = layout_filter(group->shape);
 	snprintf(event->name, sizeof(event->name), "e%u", probes->next_name++);
@@ -154,7 +155,7 @@ bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
 
 		uint32_t id = read_u32(raw + event->id_offset);
 
-		if (id >= probes->by_id.count || !event->live_ns ||
+		if (id - event->first_id >= event->group.sites.count || !event->live_ns ||
 		    record->time_ns < event->live_ns)
 			return false;
 		record->kind = RECORD_HIT;

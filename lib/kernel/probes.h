@@ -10,6 +10,7 @@
 struct probe_event {
 	char name[16];
 	int type;
+	uint32_t first_id; /* its sites have the ids from this one on */
 	size_t address_offset;
 	size_t id_offset;
 	size_t record_size;
