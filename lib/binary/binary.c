@@ -212,6 +212,8 @@ static bool open_file(int fd, const char *path, bool is_debug_only, struct binar
 	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!binary->elf)
 		return fail(err, "cannot read %s: %s", path, elf_errmsg(-1));
+	if (!sections_fit(binary->elf, info.st_size))
+		return fail(err, "%s is damaged: its sections overlap", path);
 	if (is_debug_only ? !infer_segments(binary, err)
 			  : !load_segments(binary, info.st_size, err))
 		return false;

@@ -71,6 +71,11 @@ def repeat_symbol_table(path, copies):
     path.write_bytes(image + headers + symbols * copies)
 
 
+def test_a_program_whose_sections_overlap_is_refused(utrace, tree):
+    repeat_symbol_table(tree, 1000)
+    assert utrace.refused("-l", "-x", tree) == f"{tree} is damaged: its sections overlap"
+
+
 def test_a_debug_file_whose_sections_overlap_is_not_read(utrace, spawn, tree):
     spawn("objcopy", "--only-keep-debug", tree, "tree.debug").finish()
     repeat_symbol_table(tree.with_suffix(".debug"), 1000)
