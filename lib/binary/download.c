@@ -79,7 +79,7 @@ static int fetch(void *library, const char *build_id, struct transfer *transfer)
 	debuginfod_client *client = LOOK_UP(library, debuginfod_begin)();
 
 	if (!client)
-		return -ENOMEM;
+		return errno == ENOSYS ? -ENOSYS : -ENOMEM;
 	if (transfer->reporter) {
 		LOOK_UP(library, debuginfod_set_user_data)(client, transfer);
 		LOOK_UP(library, debuginfod_set_progressfn)(client, on_progress);
@@ -112,7 +112,7 @@ int download_from_servers(const char *build_id, const char *name, struct reporte
 
 	if (fd < 0 && fd != -ENOENT && reporter && !transfer.is_cancelled)
 		report(reporter, REPORT_WARNING,
-		       "cannot download debug information for %s: %s (check DEBUGINFOD_URLS)", name,
-		       strerror(-fd));
+		       "cannot download debug information for %s: %s (%s)", name, strerror(-fd),
+		       fd == -ENOSYS ? "this " LIBRARY " is a dummy" : "check DEBUGINFOD_URLS");
 	return MAX(fd, -1);
 }
