@@ -2,6 +2,7 @@
 #include "debug/scope.h"
 
 #include "base/text.h"
+#include "debug/frame_rule.h"
 #include "debug/globals.h"
 #include "debug/lines.h"
 #include "debug/locate.h"
@@ -117,6 +118,22 @@ size_t scope_place(struct scope *scope, enum convention convention)
 	return placed;
 }
 
+void variable_doubt_reference(struct variable *parameter, struct operand caller_stack)
+{
+	const struct piece *piece = parameter->location.pieces;
+	AUTO(scope_free) struct scope trial = { 0 };
+
+	if (parameter->location.count != 1 || piece->kind != PIECE_MEMORY || piece->path.loads ||
+	    piece->path.reg != caller_stack.reg || piece->path.addend < caller_stack.offset)
+		return;
+	vector_push(&trial.variables, { .type = parameter->type });
+	if (!scope_place(&trial, CONVENTION_C))
+		return;
+	piece = trial.variables.items->location.pieces;
+	if (piece->kind == PIECE_MEMORY && piece->path.reg != arch.stack_register)
+		parameter->location = location_of(piece_missing("its place is not known"));
+}
+
 typedef VECTOR(Dwarf_Die) die_vector;
 
 static bool is_block(Dwarf_Die *die)
@@ -191,10 +208,15 @@ static void add_located(struct scope *scope, const struct moment *moment, Dwarf_
 
 	struct variable *variable =
 		scope_add(scope, &scope->variables, name, die_type(scope->binary, die));
+	struct operand caller_stack;
+	uint64_t end;
 
 	variable->is_parameter = is_parameter;
 	variable->is_unset = is_unset;
 	locate(moment, die, &variable->location);
+	if (is_parameter && !scope->binary->is_go &&
+	    frame_rule_at(scope->binary, moment->vaddr, &caller_stack, &end))
+		variable_doubt_reference(variable, caller_stack);
 	if (*variable->name == '&' && variable->type->kind == TYPE_POINTER)
 		follow_escaped(variable);
 }

@@ -63,3 +63,9 @@ static inline void scope_free(struct scope *scope)
 }
 
 #define scope_free_by_scope scope_free
+
+/*
+ * Where the address of a large argument comes on the stack, LLVM 14 may describe the value as being
+ * there. This drops such a location. `caller_stack` is the CFA.
+ */
+void variable_doubt_reference(struct variable *parameter, struct operand caller_stack);

@@ -71,31 +71,40 @@ static bool is_c_convention(struct signature *signature)
 	return true;
 }
 
-static bool is_plain_register(const struct piece *piece)
-{
-	return piece->kind == PIECE_VALUE && !piece->path.loads && !piece->path.addend &&
-	       piece->path.reg != NO_REGISTER;
-}
-
 static bool is_on_callers_stack(const struct piece *piece)
 {
 	return piece->kind == PIECE_MEMORY && !piece->path.loads &&
 	       piece->path.reg == arch.stack_register;
 }
 
-/* gcc does not record attributes such as ms_abi, but they show in the locations. */
+/* The register or the place on the stack that a piece, or its address, was passed in. */
+static bool passed_in(const struct piece *piece, struct operand *out)
+{
+	const struct path *path = &piece->path;
+
+	*out = (struct operand){ .reg = path->reg };
+	if ((piece->kind != PIECE_VALUE && piece->kind != PIECE_MEMORY) || path->reg == NO_REGISTER)
+		return false;
+	if (path->reg != arch.stack_register)
+		return !path->loads && !path->addend;
+	out->offset = path->loads ? path->offsets[0] : path->addend;
+	return is_on_callers_stack(piece) || (path->loads == 1 && !path->addend);
+}
+
+/*
+ * gcc does not record attributes such as ms_abi, and for arm64 unoptimised LLVM leaves out a large
+ * parameter that is not used. Both show in the locations.
+ */
 static bool contradicts(const struct location *described, const struct location *placed)
 {
-	const struct piece *said = &described->pieces[0], *put = &placed->pieces[0];
+	const struct piece *said = described->pieces, *end = said + described->count;
+	struct operand here, there;
 
-	if (!described->count || !placed->count || said->offset != put->offset)
-		return false;
-	if (is_plain_register(said))
-		return put->kind == PIECE_VALUE ? put->path.reg != said->path.reg
-						: is_on_callers_stack(put);
-	return is_on_callers_stack(said) &&
-	       (put->kind == PIECE_VALUE ||
-		(is_on_callers_stack(put) && put->path.addend != said->path.addend));
+	while (placed->count && said < end && said->offset != placed->pieces[0].offset)
+		said++;
+	return placed->count && said < end && passed_in(said, &here) &&
+	       passed_in(placed->pieces, &there) &&
+	       (here.reg != there.reg || here.offset != there.offset);
 }
 
 /*
@@ -209,6 +218,10 @@ static void read_variables(struct signature *signature)
 		variable->is_parameter = true;
 		vector_push(&signature->described,
 			    locate(&signature->moment, die, &variable->location));
+		if (signature->language != LANGUAGE_GO)
+			variable_doubt_reference(variable,
+						 (struct operand){ .reg = arch.stack_register,
+								   .offset = arch.call_push });
 		if (is_llvm && *vector_last(&signature->described) == DESCRIBED_HERE)
 			drop_changed(&variable->location);
 	}

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from harness import ROOT
+from harness.builds import IS_ARM64
 from harness.runs import JSON
 
 
