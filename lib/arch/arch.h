@@ -29,8 +29,8 @@ struct arch {
 	int argument_count;
 	int argument_registers[8];
 	int instruction_size; /* 0 if they differ */
-	bool tears_words; /* of a word that runs into a missing page, the kernel reads just one byte
-			   */
+	/* Of a word that runs into a missing page, the kernel reads only the first byte. */
+	bool tears_words;
 	/* Relocation types. */
 	unsigned jump_slot, global_data, indirect_relative;
 };
@@ -40,8 +40,7 @@ extern const struct arch arch;
 /* As uprobe_events spells it, without the %. */
 const char *arch_register_name(int reg);
 
-/* Whether a file can have this processor check where indirect branches land, in a way that probes
- * upset. */
+/* Whether this processor has arm64's BTI, which a file may ask for. */
 bool arch_checks_branch_targets(void);
 
 enum flow {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/sequences.h"
 
+#include "binary/branches.h"
 #include "binary/go.h"
+#include "binary/pointers.h"
 
 static void refuse(struct instruction *step, const char *refusal)
 {
@@ -93,6 +95,13 @@ static bool has_frameless_switch(const struct body *body)
 	return false;
 }
 
+/* A function that is only ever called directly returns to its own file. */
+static bool may_return_abroad(const struct body *body)
+{
+	return pointers_may_lead_to(body->binary, body->entry_vaddr) ||
+	       branches_may_reach(body->binary, body->entry_vaddr);
+}
+
 /* If only branches lead to a return, they are the ways out in its stead. */
 static void leave_by_branches(struct body *body, const struct instruction *ret)
 {
@@ -131,7 +140,8 @@ static void refuse_early_returns(struct body *body)
 
 	vector_each(step, &body->instructions) {
 		if (step->flow != FLOW_RETURN ||
-		    !(has_switch || is_early[step - body->instructions.items]))
+		    !(has_switch || is_early[step - body->instructions.items]) ||
+		    !may_return_abroad(body))
 			continue;
 		refuse(step, "a return that could upset BTI in its caller");
 		if (!has_switch)

@@ -65,7 +65,7 @@ def test_a_caller_with_bti_survives_the_probes_of_a_callee_without(utrace, mixed
 @pytest.mark.parametrize("returns", ["sites", "uretprobe"])
 def test_code_with_bti_and_signed_returns_is_traced(utrace, mixed, returns):
     run = utrace(JSON, f"--returns={returns}", "guarded_*@libguarded", "--", mixed)
-    assert run.trace.callers("guarded_inner") == {"guarded_call": sum(run.tally().values())}
+    assert run.trace.callers("guarded_inner") == {"guarded_call": 10}
     assert [call["ret"] for call in run.trace.calls_of("guarded_call")] == [
         call["args"]["value"] for call in run.trace.calls_of("guarded_inner")]
 

@@ -23,6 +23,7 @@ def callgrind_counts(program):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.x86_64  # on arm64, callgrind counts some jumps as calls
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_counts_equal_those_of_callgrind(utrace, programs, compiler, level):
     program = programs.build("sorter.c", compiler=compiler, flags=[level, "-gdwarf-4"])

@@ -72,6 +72,7 @@ def test_a_replay_has_the_points_and_values_of_the_live_run(utrace, results, wor
         assert (len(records(run, "point")), records(run, "exit")) == (count, [])
     text = utrace("-i", "saved", "show").stdout
     assert r"""show(text="\xff\\xff\\x5c", c='\n')""" in text
-    assert r"""show(text="\\xff", c='\xe9')""" in text
+    character = r"\u{e9}" if IS_ARM64 else r"\xe9"  # char is unsigned there
+    assert rf"""show(text="\\xff", c='{character}')""" in text
     assert r"""show(text="", c='\0')""" in text
     assert utrace("-i", "saved", "--no-args", "top").stdout.endswith(" top()\n")

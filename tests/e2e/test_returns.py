@@ -29,8 +29,7 @@ def test_a_recursion_deeper_than_the_kernels_return_probes_is_closed(utrace, tre
         (depth, "return") for depth in range(levels)]
 
 
-@pytest.mark.parametrize("function", [pytest.param("only_ret", marks=pytest.mark.x86_64),
-                                      "two_rets"])
+@pytest.mark.parametrize("function", ["only_ret", "two_rets"])
 def test_every_ret_ends_the_call(utrace, exits, function):
     run = utrace(JSON, function, "--", exits)
     assert run.trace.ends(function) == {"return": run.tally()[function]}

@@ -22,11 +22,12 @@ ARM64_SETTINGS = BUILD=$(ARM64_BUILD) WERROR=1 SANITIZE= AR=aarch64-linux-gnu-ar
 		PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config'
 
 ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot build/vm/arm64/$*
-# These run a clang of their own, which the guest lacks.
+# The guest lacks clang and mold, which these run by themselves.
+ARM64_UNIT_TESTS = $(filter-out %/separate_test,$(ARM64_UNIT_PROGRAMS))
 ARM64_WITHOUT_CLANG = --deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang'
 ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)
 
-.PHONY: arm64 arm64-programs test-vm-arm64 $(ARM64_TARGETS)
+.PHONY: arm64 lint-arm64 arm64-programs test-vm-arm64 $(ARM64_TARGETS)
 
 arm64:
 	@tests/install-packages pkg-config python3 g++-aarch64-linux-gnu
@@ -40,7 +41,7 @@ test-vm-arm64:
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(ARM64_TARGETS)
 
 $(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs
-	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_PROGRAMS)
+	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_TESTS)
 	$(ARM64_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
 		PYTHONPATH=tests/vm:tests/e2e $(VM_PYTEST) -p cross $(VM_NATIVE_ONLY) \
 		$(ARM64_WITHOUT_CLANG) $(VM_PYTEST_FLAGS) tests/e2e
@@ -52,10 +53,16 @@ $(ARM64_ROOT)/unpacked: tests/vm/fetch-root tests/vm/arm64.mk
 	tests/vm/fetch-root arm64 $(@D) $(ARM64_ROOT_PACKAGES)
 	@touch $@
 
-# The linter needs only the C library's headers for arm64, and gets the rest from this machine.
-LINT_PACKAGES += libc6-dev-arm64-cross
-$(addprefix lint-tidy/,$(wildcard lib/arch/aarch64*.c tests/*/aarch64*.c)): \
+# Linting needs only the C library's headers for arm64, and gets the rest from this machine.
+LINT_PACKAGES += clang libc6-dev-arm64-cross
+ARM64_LINT_C := $(wildcard lib/arch/aarch64*.c tests/*/aarch64*.c)
+$(ARM64_LINT_C:%=lint-tidy/%) lint-arm64: \
 	CPPFLAGS += --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include
+
+lint-tidy: lint-arm64
+lint-arm64:
+	@clang $(CPPFLAGS_ALL) $(WARNINGS) -Werror -fsyntax-only \
+		$(filter-out tests/fixtures/%,$(ARM64_LINT_C))
 
 # What the processors share.
 $(BUILD)/libutrace.a: $(BUILD)/lib/arch/convention.o $(BUILD)/lib/arch/machine.o

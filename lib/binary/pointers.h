@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which code can be reached through a pointer. Only where all instructions have one size. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* False only if the file neither exports this address, nor holds it, nor has the parts to form it.
+ */
+bool pointers_may_lead_to(struct binary *binary, uint64_t vaddr);
