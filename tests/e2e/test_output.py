@@ -120,6 +120,7 @@ def test_quiet_drops_the_first_and_last_message(utrace, tree):
     assert run.trace.counts() == run.tally("leaf")
 
 
+@pytest.mark.x86_64
 def test_quiet_never_drops_a_warning(utrace, programs):
     awkward = programs.build("awkward.c")
     warnings = utrace("begins_*", "--", awkward).skipped

@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from harness import elf
+from harness.builds import IS_ARM64
 from harness.debug_files import Debuginfod, build_id_path, split, tool
 from harness.runs import JSON, UTRACE
 
@@ -72,9 +73,10 @@ def test_debuginfod_is_asked_once(utrace, spawn, tree, workdir):
 
 def test_the_c_library_has_its_local_functions_and_its_versions(utrace, programs):
     libc = programs.copy(tool("gcc", "-print-file-name=libc.so.6").strip())
-    run = utrace("-l", "_int_malloc", "memcpy@@GLIBC_2.2.5", "-x", libc,
+    name, version = ("fmemopen", "2.17") if IS_ARM64 else ("memcpy", "2.2.5")
+    run = utrace("-l", "_int_malloc", f"{name}@@GLIBC_{version}", "-x", libc,
                  env={"UTRACE_DEBUG_PATH": ""})
-    assert sorted(row.name for row in run.listing) == ["_int_malloc", "memcpy"]
+    assert sorted(row.name for row in run.listing) == ["_int_malloc", name]
 
 
 @pytest.mark.parametrize("mode", ["exe", "pie"])
