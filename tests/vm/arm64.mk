@@ -22,9 +22,10 @@ ARM64_SETTINGS = BUILD=$(ARM64_BUILD) WERROR=1 SANITIZE= AR=aarch64-linux-gnu-ar
 		PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config'
 
 ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot build/vm/arm64/$*
-# The guest lacks clang and mold, which these run by themselves.
+# The guest lacks clang, mold, make and the tools of packaging, which these run by themselves.
 ARM64_UNIT_TESTS = $(filter-out %/separate_test,$(ARM64_UNIT_PROGRAMS))
-ARM64_WITHOUT_CLANG = --deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang'
+ARM64_LEFT_OUT = --ignore tests/e2e/test_install.py --ignore tests/e2e/test_completion.py \
+	--deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang'
 ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)
 
 .PHONY: arm64 lint-arm64 arm64-programs test-vm-arm64 $(ARM64_TARGETS)
@@ -44,7 +45,7 @@ $(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs
 	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_TESTS)
 	$(ARM64_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
 		PYTHONPATH=tests/vm:tests/e2e $(VM_PYTEST) -p cross $(VM_NATIVE_ONLY) \
-		$(ARM64_WITHOUT_CLANG) $(VM_PYTEST_FLAGS) tests/e2e
+		$(ARM64_LEFT_OUT) $(VM_PYTEST_FLAGS) tests/e2e
 
 build/vm/arm64/%/vmlinuz: tests/vm/fetch-kernel
 	tests/vm/fetch-kernel arm64 $* $(@D)
