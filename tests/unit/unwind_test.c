@@ -122,7 +122,7 @@ static struct unwind_sample sample_of(const mcontext_t *machine)
 }
 
 /* A stack holds the sanitizer's guard bytes too. */
-__attribute__((no_sanitize("address"))) static void record(const ucontext_t *context)
+__attribute__((no_sanitize("address"))) static OWN_FRAME void record(const ucontext_t *context)
 {
 	snapshot.sample = sample_of(&context->uc_mcontext);
 
@@ -360,6 +360,7 @@ extern const char frame_pointer_code_end[];
 
 __asm__(".pushsection .text\n"
 	".balign 4\n"
+	".globl call_with_frame_pointer, call_without_frame_pointer, frame_pointer_code_end\n"
 	".type call_with_frame_pointer, @function\n"
 	"call_with_frame_pointer:\n"
 #ifdef __aarch64__
