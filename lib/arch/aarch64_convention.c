@@ -86,16 +86,17 @@ static struct location result_location(const struct passed *result)
 }
 
 /*
- * Only the alignment of members counts, not one that is asked for the whole, and the debug
- * information does not keep them apart. So it is known only from a member of that size.
+ * A struct has the alignment of its members, unless it is packed, whatever is asked for the whole.
+ * The debug information shows neither.
  */
 static bool is_alignment_certain(const struct passed *value)
 {
-	for (size_t i = 0; i < value->leaf_count; i++) {
-		if (value->leaves[i].size == PAIR)
-			return value->alignment >= PAIR;
-	}
-	return value->alignment < PAIR;
+	bool has_wide_leaf = false;
+
+	for (size_t i = 0; i < value->leaf_count; i++)
+		has_wide_leaf |= value->leaves[i].size == PAIR;
+	return !value->is_aggregate || value->is_complex ||
+	       (!has_wide_leaf && value->alignment < PAIR);
 }
 
 /* False if its place, and so those after it, depend on what is not known. */
@@ -118,9 +119,11 @@ static bool place_argument(struct supply *supply, struct passed *argument)
 		argument->location = in_words(supply, argument->size);
 		return true;
 	}
+	if (supply->stack % PAIR && !is_alignment_certain(argument))
+		return false;
 	*(floats ? &supply->float_count : &supply->integer_count) = 0;
 	argument->location = location_of(supply_take_stack(supply, words * WORD, alignment));
-	return is_alignment_certain(argument) || supply->stack == words * WORD;
+	return true;
 }
 
 size_t convention_place_c(struct passing arguments, struct passed *result)

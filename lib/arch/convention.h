@@ -36,6 +36,7 @@ struct passed {
 	uint64_t alignment;
 	bool is_pinned; /* a C++ object that cannot be copied bit by bit */
 	bool is_packed; /* a member is not aligned */
+	bool is_aggregate;
 	bool is_complex;
 	bool has_array; /* of several elements */
 	bool has_more_leaves;

@@ -88,6 +88,7 @@ static struct passing describe(const variable_vector *variables)
 		*passed = (struct passed){ .size = type->size,
 					   .alignment = type->alignment,
 					   .is_pinned = type->is_pinned,
+					   .is_aggregate = type_has_members(type),
 					   .is_complex = type->is_complex };
 		if (!type->is_pinned && !flatten(type, 0, passed))
 			break;

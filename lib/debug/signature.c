@@ -198,6 +198,16 @@ static void drop_changed(struct location *location)
 	}
 }
 
+/* For an argument that is passed by its address, gcc names a register that has it only later. */
+static void drop_late_address(struct location *location)
+{
+	const struct piece *piece = location->pieces;
+
+	if (!arch.call_push && location->count == 1 && piece->kind == PIECE_MEMORY &&
+	    !piece->path.loads && piece->path.reg != arch.stack_register)
+		*location = location_of(piece_missing(NOT_IN_PLACE));
+}
+
 static void read_variables(struct signature *signature)
 {
 	struct scope *scope = &signature->scope;
@@ -224,6 +234,9 @@ static void read_variables(struct signature *signature)
 								   .offset = arch.call_push });
 		if (is_llvm && *vector_last(&signature->described) == DESCRIBED_HERE)
 			drop_changed(&variable->location);
+		if (*vector_last(&signature->described) == DESCRIBED_ONCE &&
+		    text_starts(die_producer(function), "GNU"))
+			drop_late_address(&variable->location);
 	}
 	if (result->kind != TYPE_VOID)
 		scope_add(scope, &scope->results, "ret", result);

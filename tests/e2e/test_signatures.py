@@ -8,6 +8,7 @@ import re
 import pytest
 
 from harness import signatures
+from harness.debug_files import tool
 from harness.programs import CACHE
 from harness.runs import JSON
 
@@ -40,6 +41,14 @@ def reason_for(path, record):
     return None
 
 
+def is_declared(program, function, path):
+    """For arm64, unoptimised clang may leave an unused parameter out of the debug information."""
+    entries = tool("readelf", "--debug-dump=info", program).split("\n <1>")
+    [entry] = [entry for entry in entries if re.search(rf"DW_AT_name.*: {function}$", entry, re.M)]
+    name = re.match(r"\w+", path)[0]
+    return name == "ret" or re.search(rf"DW_AT_name.*: {name}$", entry, re.M)
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_every_value_is_right_or_said_to_be_unavailable(build, programs, utrace, workdir):
     compiler, *flags = build.split()
@@ -59,8 +68,12 @@ def test_every_value_is_right_or_said_to_be_unavailable(build, programs, utrace,
         assert seen == {path: passed.get(path) for path in seen}, call.func
         right += len(seen)
         for path in passed.keys() - seen.keys():
-            reasons.append(reason_for(path, call.record))
-            assert reasons[-1], f"{call.func} leaves out {path} in silence"
-    lacking = [reason for reason in reasons if "floating-point" not in reason]
-    print(f"{build}: {right} right, {len(reasons) - len(lacking)} floats, {len(lacking)} others")
+            reason = reason_for(path, call.record)
+            assert reason or ("-O0" in flags and not is_declared(program, call.func, path)), (
+                f"{call.func} leaves out {path} in silence")
+            reasons += [reason] if reason else []
+    # The kernel cannot fetch these: floats, and on arm64 a large result.
+    lacking = [reason for reason in reasons if not re.search("floating-point|not returned", reason)]
+    print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
+          f"{len(lacking)} others")
     assert right > 100 and ("-O0" not in flags or right > 20 * len(lacking))

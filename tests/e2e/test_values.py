@@ -43,7 +43,7 @@ def trace_strings(utrace, values, *options):
 
 def assert_returned_in_memory(call, value):
     if IS_ARM64:
-        assert "ret" not in call.record and "not returned" in call["unavailable"]["ret"]
+        assert "ret" not in call and "not returned" in call["unavailable"]["ret"]
     else:
         assert call["ret"] == value
 
