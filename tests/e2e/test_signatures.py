@@ -73,7 +73,7 @@ def test_every_value_is_right_or_said_to_be_unavailable(build, programs, utrace,
                 f"{call.func} leaves out {path} in silence")
             reasons += [reason] if reason else []
     # The kernel cannot fetch these: floats, and on arm64 a large result.
-    lacking = [reason for reason in reasons if not re.search("floating-point|not returned", reason)]
+    lacking = [each for each in reasons if not re.search("floating-point|not returned", each)]
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
           f"{len(lacking)} others")
     assert right > 100 and ("-O0" not in flags or right > 20 * len(lacking))

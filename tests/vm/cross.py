@@ -14,7 +14,11 @@ import sys
 import time
 from pathlib import Path
 
-from harness import ROOT, programs
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import ROOT, programs  # noqa: E402
 
 CROSS_COMPILED = {"gcc", "g++", "clang", "clang++", "go", "rustc"}
 
