@@ -85,6 +85,15 @@ static const char *check_word(const struct fetched *fetched, int index)
 	return check_address(fetched, address, false);
 }
 
+/* Whether all but the first byte of this word may be what a fault in the next page has left. */
+static bool is_torn(const struct fetched *fetched, uint64_t address, uint64_t word)
+{
+	if (!arch.tears_words || address % PAGE <= PAGE - WORD || word >> 8 || !fetched->is_mapped)
+		return false;
+	return !fetched->is_mapped(fetched->pid, address + WORD) ||
+	       fetched->is_mapped(fetched->pid, 0);
+}
+
 static const char *gather_number(const struct fetched *fetched, struct spans spans,
 				 unsigned __int128 *out)
 {
@@ -96,9 +105,14 @@ static const char *gather_number(const struct fetched *fetched, struct spans spa
 
 		if (span->fetch != NO_FETCH) {
 			const char *reason = check_word(fetched, span->fetch);
+			uint64_t address;
 
 			if (reason)
 				return reason;
+			source_of(fetched, span->fetch, &address);
+			if (span->skip + span->size > 1 &&
+			    is_torn(fetched, address, word_at(fetched->bytes[span->fetch])))
+				return "too near the end of its mapping";
 			word += word_at(fetched->bytes[span->fetch]);
 		}
 		word = word >> 8 * span->skip & UINT64_MAX >> 8 * (WORD - span->size);
@@ -236,6 +250,22 @@ static const char *check_zeros(const struct fetched *fetched, const char *text, 
 	return check_address(fetched, address + at, !at && size > WORD);
 }
 
+/* Where the text stops being certain because a word of it is torn; or SIZE_MAX. */
+static size_t torn_at(const struct fetched *fetched, const char *text, size_t size, size_t skip,
+		      uint64_t address)
+{
+	size_t to_page_end = PAGE - address % PAGE, in_word = (skip + to_page_end) % WORD;
+	uint64_t word = 0;
+
+	if (!address || !in_word || in_word > to_page_end || to_page_end - in_word >= size)
+		return SIZE_MAX;
+
+	size_t start = to_page_end - in_word;
+
+	memcpy(&word, text + start, MIN(WORD, size - start));
+	return is_torn(fetched, address + start, word) ? start + 1 : SIZE_MAX;
+}
+
 static const char *decode_text(const struct fetched *fetched, const struct reading *reading,
 			       struct arena *arena, struct value *out)
 {
@@ -268,6 +298,13 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 		shown = strnlen(text, shown);
 		if (!shown)
 			return reason;
+		length = UINT64_MAX;
+	}
+
+	size_t torn = torn_at(fetched, text, size, size ? reading->bytes.items->skip : 0, address);
+
+	if (torn < shown + !reading->length.count) {
+		shown = torn;
 		length = UINT64_MAX;
 	}
 	out->kind = VALUE_STRING;
