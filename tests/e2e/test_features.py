@@ -66,6 +66,7 @@ def returns_by(run):
     return re.search(r"confined: returns by (.+)", run.stderr)[1]
 
 
+@pytest.mark.x86_64
 def test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter(utrace, sandbox):
     forced = utrace("--returns=uretprobe", "confined", "--", sandbox, status=None)
     run = utrace(JSON, "-v", "confined", "--", sandbox, status=7)
@@ -73,6 +74,7 @@ def test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter(utrace,
     assert [call["ret"] for call in run.trace.calls] == [7]
 
 
+@pytest.mark.x86_64
 def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
     run = utrace("-v", "confined", "--", sandbox, status=7,
                  command=[sandbox, "acct", errno.EPERM, "any", UTRACE])

@@ -49,7 +49,7 @@ def test_limits_that_are_not_reached_change_nothing(utrace, puppet):
 
 def test_the_default_limit_on_functions_is_20000(utrace, spawn, workdir):
     (workdir / "wide.s").write_text("".join(
-        f".type f{i}, @function\nf{i}: ret\n.size f{i}, . - f{i}\n" for i in range(20_001)))
+        f".type f{i}, @function\nf{i}: nop; ret\n.size f{i}, . - f{i}\n" for i in range(20_001)))
     spawn("gcc", "-shared", "-nostdlib", "wide.s", "-o", "wide").finish()
     assert utrace.refused("--dry-run", "-x", "wide", "*") == (
         "20001 functions match, more than the limit of 20000 "
