@@ -64,7 +64,3 @@ lint-tidy: lint-arm64
 lint-arm64:
 	@clang $(CPPFLAGS_ALL) $(WARNINGS) -Werror -fsyntax-only \
 		$(filter-out tests/fixtures/%,$(ARM64_LINT_C))
-
-# What the processors share.
-$(BUILD)/libutrace.a: $(BUILD)/lib/arch/convention.o $(BUILD)/lib/arch/machine.o
--include $(BUILD)/lib/arch/convention.d $(BUILD)/lib/arch/machine.d
