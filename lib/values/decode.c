@@ -94,31 +94,47 @@ static bool is_torn(const struct fetched *fetched, uint64_t address, uint64_t wo
 	       fetched->is_mapped(fetched->pid, 0);
 }
 
-static const char *gather_number(const struct fetched *fetched, struct spans spans,
-				 unsigned __int128 *out)
+static const char *check_span(const struct fetched *fetched, const struct span *span)
 {
+	const char *reason = check_word(fetched, span->fetch);
+	uint64_t address;
+
+	if (reason || span->skip + span->size <= 1)
+		return reason;
+	source_of(fetched, span->fetch, &address);
+	return is_torn(fetched, address, word_at(fetched->bytes[span->fetch]))
+		       ? "too near the end of its mapping"
+		       : NULL;
+}
+
+/* A register, for instance: the usual case, and worth a short cut. */
+static bool is_certain(const struct fetched *fetched, int index)
+{
+	return fetched->bytes[index] && fetched->recipe->fetches[index].pointer == NO_FETCH;
+}
+
+static inline const char *gather_number(const struct fetched *fetched, struct spans spans,
+					unsigned __int128 *out)
+{
+	unsigned __int128 bits = 0;
 	unsigned shift = 0;
 
-	*out = 0;
 	for (const struct span *span = spans.items; span < spans.items + spans.count; span++) {
 		uint64_t word = span->addend + (span->adds_bias ? fetched->bias : 0);
 
 		if (span->fetch != NO_FETCH) {
-			const char *reason = check_word(fetched, span->fetch);
-			uint64_t address;
+			const char *reason =
+				is_certain(fetched, span->fetch) ? NULL : check_span(fetched, span);
 
 			if (reason)
 				return reason;
-			source_of(fetched, span->fetch, &address);
-			if (span->skip + span->size > 1 &&
-			    is_torn(fetched, address, word_at(fetched->bytes[span->fetch])))
-				return "too near the end of its mapping";
 			word += word_at(fetched->bytes[span->fetch]);
 		}
 		word = word >> 8 * span->skip & UINT64_MAX >> 8 * (WORD - span->size);
-		*out |= (unsigned __int128)word << shift;
+		bits |= shift ? (unsigned __int128)word << shift : word;
 		shift += 8 * span->size;
 	}
+	*out = bits;
 	return NULL;
 }
 
@@ -180,6 +196,18 @@ static void name_function(const struct fetched *fetched, struct value *out)
 		set_text(out, VALUE_NAME, symbol_name(fetched->binary, aliases.items));
 }
 
+/* Shifts of 128 bits are slow, and seldom needed. */
+static __int128 extract(unsigned __int128 bits, unsigned offset, unsigned count, bool is_signed)
+{
+	if (offset + count <= 64) {
+		uint64_t top = (uint64_t)bits >> offset << (64 - count);
+
+		return is_signed ? (__int128)((int64_t)top >> (64 - count)) : top >> (64 - count);
+	}
+	bits = bits >> offset << (128 - count);
+	return is_signed ? (__int128)bits >> (128 - count) : (__int128)(bits >> (128 - count));
+}
+
 static const char *decode_scalar(const struct fetched *fetched, const struct reading *reading,
 				 struct value *out)
 {
@@ -189,20 +217,19 @@ static const char *decode_scalar(const struct fetched *fetched, const struct rea
 		[TYPE_POINTER] = VALUE_POINTER,
 	};
 	const struct type *type = reading->type;
-	unsigned unused = 128 - (reading->bit_size ?: 8 * type->size);
 	unsigned __int128 bits;
 	const char *reason = gather_number(fetched, reading->bytes, &bits);
 
 	if (reason)
 		return reason;
-	bits = bits >> reading->bit_offset << unused;
-	out->integer = type->is_signed ? (__int128)bits >> unused : (__int128)(bits >> unused);
+	out->integer = extract(bits, reading->bit_offset, reading->bit_size ?: 8 * type->size,
+			       type->is_signed);
 	out->kind = kinds[type->kind] ?: type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
 	/* Between its own functions, LLVM passes a bool as one bit. */
 	if (type->kind == TYPE_BOOL)
 		out->integer &= 1;
 	else if (type->kind == TYPE_FLOAT)
-		reason = decode_real(bits >> unused, type->size, &out->real);
+		reason = decode_real(out->integer, type->size, &out->real);
 	else if (type->kind == TYPE_ENUM && !reading->is_number)
 		name_enumerator(type, out);
 	else if (reading->is_function && out->integer)
@@ -277,7 +304,7 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 
 	if (reading->pointer.count)
 		reason = gather_number(fetched, reading->pointer, &pointer);
-	if (reading->length.count)
+	if (!reason && reading->length.count)
 		reason = gather_number(fetched, reading->length, &length);
 	if (reason || !pointer) {
 		out->kind = VALUE_POINTER;
@@ -337,20 +364,20 @@ static const char *decode_parts(const struct fetched *fetched, const struct read
 
 static const char *check_bound(const struct fetched *fetched, const struct bound *bound)
 {
+	const char *reason = bound->outer ? check_bound(fetched, bound->outer) : NULL;
 	unsigned __int128 length = 0;
 
-	if (!bound)
-		return NULL;
-
-	const char *reason = check_bound(fetched, bound->outer)
-				     ?: gather_number(fetched, bound->length, &length);
-
+	reason = reason ?: gather_number(fetched, bound->length, &length);
 	return reason ?: bound->index < length ? NULL : "past the end";
 }
 
 static const char *decode_value(const struct fetched *fetched, const struct reading *reading,
 				struct arena *arena, struct value *out)
 {
+	const char *reason = reading->bound ? check_bound(fetched, reading->bound) : NULL;
+
+	if (reason)
+		return reason;
 	switch (reading->kind) {
 	case READING_MISSING:
 		return reading->reason;
@@ -371,8 +398,7 @@ struct values decode_values(const struct fetched *fetched, struct readings readi
 
 	for (size_t i = 0; i < readings.count; i++) {
 		const struct reading *reading = &readings.items[i];
-		const char *reason = check_bound(fetched, reading->bound)
-					     ?: decode_value(fetched, reading, arena, &values[i]);
+		const char *reason = decode_value(fetched, reading, arena, &values[i]);
 
 		values[i].name = reading->name;
 		if (reason) {
