@@ -2,83 +2,27 @@
 #include "binary/frames.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "arch/arch.h"
 #include "base/map.h"
+#include "binary/cfi.h"
 #include "binary/frames_in_code.h"
 #include "binary/sections.h"
 
 typedef VECTOR(struct frame_extent) extent_vector;
 
-static void rules_build(struct binary *binary, void *index)
-{
-	*(Dwarf_CFI **)index = dwarf_getcfi_elf(binary->elf);
-}
-
-static void rules_free(void *index)
-{
-	dwarf_cfi_end(*(Dwarf_CFI **)index);
-}
-
-Dwarf_CFI *frames_rules(struct binary *binary)
-{
-	static const struct index_kind kind = { sizeof(Dwarf_CFI *), rules_build, rules_free };
-
-	return *(Dwarf_CFI **)binary_index(binary, &kind);
-}
-
-/* Compilers write addresses in four or eight bytes; 0 stands for any other form. */
-static size_t encoded_size(uint8_t encoding)
-{
-	switch (encoding & 0x0f) {
-	case DW_EH_PE_udata4:
-	case DW_EH_PE_sdata4:
-		return 4;
-	case DW_EH_PE_absptr:
-	case DW_EH_PE_udata8:
-	case DW_EH_PE_sdata8:
-		return 8;
-	default:
-		return 0;
-	}
-}
-
 static uint64_t read_encoded(const uint8_t *bytes, uint8_t encoding)
 {
 	uint64_t number = 0;
 
-	memcpy(&number, bytes, encoded_size(encoding));
+	memcpy(&number, bytes, cfi_encoded_size(encoding));
 	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)number : number;
 }
 
-/* What the entries that share a common information entry have in common. */
-struct common {
-	uint8_t encoding;
-	bool has_handlers;
-};
-
-static struct common read_common(const Dwarf_CIE *cie)
-{
-	struct common common = { DW_EH_PE_absptr, strchr(cie->augmentation, 'L') };
-	size_t at = 0;
-
-	for (const char *letter = cie->augmentation; *letter; letter++) {
-		if (!cie->augmentation_data || at >= cie->augmentation_data_size)
-			break;
-		if (*letter == 'R')
-			common.encoding = cie->augmentation_data[at];
-		if (*letter == 'P')
-			at += encoded_size(cie->augmentation_data[at]);
-		at += strchr("RPL", *letter) != NULL;
-	}
-	return common;
-}
-
-static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct common *common,
+static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct cfi_common *common,
 		       uint64_t field_vaddr, extent_vector *extents)
 {
-	size_t size = encoded_size(common->encoding);
+	size_t size = cfi_encoded_size(common->encoding);
 
 	if (!size || (size_t)(fde->end - fde->start) < 2 * size)
 		return;
@@ -117,11 +61,11 @@ static void extents_build(struct binary *binary, void *index)
 		return;
 	for (Dwarf_Off at = 0, next; dwarf_next_cfi(ident, data, true, at, &next, &entry) == 0;
 	     at = next) {
-		struct common *common;
+		struct cfi_common *common;
 
 		if (dwarf_cfi_cie_p(&entry)) {
 			common = arena_alloc(&arena, sizeof(*common));
-			*common = read_common(&entry.cie);
+			*common = cfi_read_common(&entry.cie);
 			map_put(&commons, at, common);
 		} else if ((common = map_get(&commons, entry.fde.CIE_pointer))) {
 			add_extent(binary, &entry.fde, common,
@@ -151,7 +95,7 @@ enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
 	size_t count, saved_count;
 	bool is_signal;
 
-	if (dwarf_cfi_addrframe(frames_rules(binary), vaddr, &frame) != 0 ||
+	if (dwarf_cfi_addrframe(cfi_loaded(binary), vaddr, &frame) != 0 ||
 	    dwarf_frame_cfa(frame, &rule, &count) != 0)
 		return HEIGHT_UNKNOWN;
 

@@ -19,6 +19,3 @@ enum stack_height {
 };
 
 enum stack_height frames_height(struct binary *binary, uint64_t vaddr);
-
-/* libdw's view of the section, or NULL. For this folder only. */
-struct Dwarf_CFI_s *frames_rules(struct binary *binary);

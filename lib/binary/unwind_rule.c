@@ -6,10 +6,10 @@
 
 #include "arch/location.h"
 #include "base/map.h"
+#include "binary/cfi.h"
 #include "binary/frames.h"
 #include "binary/frames_in_code.h"
 #include "binary/go_table.h"
-#include "binary/separate.h"
 #include "binary/symbolize.h"
 #include "binary/symbols.h"
 
@@ -236,13 +236,13 @@ static void correct_by_code(struct binary *binary, uint64_t vaddr, struct draft 
 
 static void draft_rule(struct binary *binary, uint64_t vaddr, bool is_exact, struct draft *draft)
 {
-	if (draft_from_table(frames_rules(binary), vaddr, draft)) {
+	if (draft_from_table(cfi_loaded(binary), vaddr, draft)) {
 		if (is_exact && arch.link_register != NO_REGISTER)
 			correct_by_code(binary, vaddr, draft);
 		return;
 	}
 	if (draft_from_go(binary, vaddr, draft) ||
-	    draft_from_table(dwarf_getcfi(separate_dwarf(binary)), vaddr, draft))
+	    draft_from_table(cfi_debug(binary), vaddr, draft))
 		return;
 	if (is_start_code(binary, vaddr))
 		draft->rule.kind = RULE_OUTERMOST;

@@ -3,29 +3,18 @@
 
 #include <dwarf.h>
 
-#include "binary/separate.h"
+#include "binary/cfi.h"
 #include "binary/symbols.h"
-
-static void rules_build(struct binary *binary, void *index)
-{
-	*(Dwarf_CFI **)index = dwarf_getcfi_elf(binary->elf);
-}
-
-static void rules_free(void *index)
-{
-	dwarf_cfi_end(*(Dwarf_CFI **)index);
-}
 
 bool frame_rule_at(struct binary *binary, uint64_t vaddr, struct operand *out, uint64_t *end_vaddr)
 {
-	static const struct index_kind kind = { sizeof(Dwarf_CFI *), rules_build, rules_free };
 	AUTO(free) Dwarf_Frame *frame = NULL;
 	Dwarf_Op *rule;
 	size_t count;
 
 	/* Go has only .debug_frame. */
-	if (dwarf_cfi_addrframe(*(Dwarf_CFI **)binary_index(binary, &kind), vaddr, &frame) != 0 &&
-	    dwarf_cfi_addrframe(dwarf_getcfi(separate_dwarf(binary)), vaddr, &frame) != 0)
+	if (dwarf_cfi_addrframe(cfi_loaded(binary), vaddr, &frame) != 0 &&
+	    dwarf_cfi_addrframe(cfi_debug(binary), vaddr, &frame) != 0)
 		return false;
 	if (dwarf_frame_cfa(frame, &rule, &count) != 0 || count != 1 || rule->atom != DW_OP_bregx ||
 	    rule->number > INT8_MAX || !arch_register_name((int)rule->number))

@@ -8,6 +8,7 @@ import struct
 import pytest
 
 from harness import elf
+from harness.libraries import AUTO
 from harness.runs import FAILED, JSON
 
 
@@ -168,3 +169,19 @@ def test_folded_paths_end_at_1024_levels_and_lose_no_time(utrace, recursion):
     assert own == [";".join(["f"] * levels) + " 2" for levels in range(1, 1025)]
     assert deeper == "f;" * 1024 + f"[deeper] {2 * (DEPTH - 1024)}"
     assert "more than 1024 deep" in run.messages[0]
+
+
+@pytest.mark.parametrize("table, flags, has_sections", [
+    (".eh_frame", [], True),
+    (".eh_frame", [], False),
+    (".debug_frame", ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"], True),
+])
+def test_an_unwind_table_that_would_fill_memory_is_not_used(utrace, programs, table, flags,
+                                                            has_sections):
+    program = programs.build("wild_rule.c", flags=flags)
+    if not has_sections:
+        image = bytearray(program.read_bytes())
+        image[0x28:0x30], image[0x3c:0x40] = bytes(8), bytes(4)
+        program.write_bytes(image)
+    run = utrace(AUTO, "--profile=1000", "--", program)
+    assert f"not using the {table} of {program}: it is damaged" in run.messages

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The two tables of call frame information, as libdw reads them. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "binary/binary.h"
+
+/* Of .eh_frame and of .debug_frame. NULL if the table is missing or, with a warning, damaged. */
+Dwarf_CFI *cfi_loaded(struct binary *binary);
+Dwarf_CFI *cfi_debug(struct binary *binary);
+
+/* What the entries that share a common information entry have in common. */
+struct cfi_common {
+	uint8_t encoding; /* of their addresses */
+	bool has_handlers;
+};
+
+struct cfi_common cfi_read_common(const Dwarf_CIE *cie);
+
+/* Compilers write addresses in four or eight bytes; 0 stands for any other form. */
+size_t cfi_encoded_size(uint8_t encoding);
