@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/aarch64.h"
 
+enum {
+	MOVE_WIDE = 0x25 /* the class of movz */
+};
+
 static bool accesses_memory(const struct operation *operation)
 {
 	return operation->kind == OPERATION_LOAD || operation->kind == OPERATION_STORE;
@@ -54,6 +58,7 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 		.has_address = is_memory || operation.kind == OPERATION_MOVE ||
 			       operation.kind == OPERATION_PAGE,
 		.is_page = operation.kind == OPERATION_PAGE,
+		.is_constant = operation.kind == OPERATION_MOVE && bits(word, 28, 23) == MOVE_WIDE,
 		.address = { operation.base, operation.offset, is_memory, operation.is_indexed },
 	};
 	note_stack_change(&operation, out);

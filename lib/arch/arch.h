@@ -123,6 +123,7 @@ struct effects {
 	struct operand address; /* the memory that it names, or the address that it computes */
 	struct operand target;	/* of an indirect call or jump; of a return through a register */
 	bool is_page;		/* the address lacks its low bits, which its users add */
+	bool is_constant;	/* the address is an immediate, and may be any number */
 	enum link_use link_use;
 	int64_t link_offset; /* from the stack pointer before the instruction */
 };

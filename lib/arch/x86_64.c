@@ -299,7 +299,8 @@ static void note_copy(const struct decoded *decoded, struct effects *out)
 
 	if (decoded->info.mnemonic != ZYDIS_MNEMONIC_MOV || out->has_address)
 		return;
-	if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+	out->is_constant = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	if (out->is_constant)
 		out->address = (struct operand){ .reg = NO_REGISTER, .offset = from->imm.value.s };
 	else
 		out->address = operand_of(from, 0);

@@ -2,9 +2,11 @@
 #include "plan/computed.h"
 
 #include "binary/frames.h"
+#include "binary/symbols.h"
 
 enum {
-	LONGEST_RUN = 16
+	LONGEST_RUN = 16,
+	FEWEST_CASES = 4 /* for which a compiler makes a table */
 };
 
 /* The first of the straight instructions that lead to the jump, within its own part. */
@@ -33,12 +35,10 @@ static bool releases_stack(const struct body *body, const struct instruction *fi
 	return false;
 }
 
-/* The first entry of the table that the jump indexes, or 0 if the file does not say. */
-static uint64_t first_table_entry(const struct body *body, const struct instruction *first,
-				  const struct instruction *jump, struct operand table)
+/* The address of the table that the jump indexes, or 0 if the code does not say. */
+static uint64_t find_table(const struct body *body, const struct instruction *first,
+			   const struct instruction *jump, struct operand table)
 {
-	uint64_t entry = 0;
-
 	for (const struct instruction *step = jump; table.reg != NO_REGISTER && step-- > first;) {
 		struct effects effects = body_effects(body, step);
 
@@ -49,10 +49,33 @@ static uint64_t first_table_entry(const struct body *body, const struct instruct
 		table.reg = effects.address.reg;
 		table.offset += effects.address.offset;
 	}
-	if (table.reg != NO_REGISTER ||
-	    !binary_read(body->binary, table.offset, &entry, sizeof(entry)))
-		return 0;
-	return entry;
+	return table.reg == NO_REGISTER ? table.offset : 0;
+}
+
+/* 0 if the file does not say. */
+static uint64_t table_entry(const struct body *body, uint64_t table, size_t index)
+{
+	uint64_t entry;
+
+	return table && binary_read(body->binary, table + index * sizeof(entry), &entry,
+				    sizeof(entry))
+		       ? entry
+		       : 0;
+}
+
+/* Not only the first entry tells: for handlers[n - 1] a compiler names the word before them. */
+static bool holds_functions(const struct body *body, uint64_t table)
+{
+	struct range extent;
+
+	for (size_t i = 0; i < FEWEST_CASES; i++) {
+		uint64_t entry = table_entry(body, table, i);
+
+		if (entry && symbols_extent(body->binary, entry, &extent) &&
+		    extent.start == entry && symbols_is_call_target(body->binary, entry))
+			return true;
+	}
+	return false;
 }
 
 bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps)
@@ -65,8 +88,11 @@ bool computed_stays_inside(const struct body *body, const struct instruction *ju
 	if (arch_is_switch(body_code(body, first), first, jump - first + 1))
 		return true;
 
-	uint64_t entry = pointer.is_indexed ? first_table_entry(body, first, jump, pointer) : 0;
+	uint64_t table = pointer.is_indexed ? find_table(body, first, jump, pointer) : 0;
+	uint64_t entry = table_entry(body, table, 0);
 
+	if (holds_functions(body, table))
+		return false;
 	if (entry)
 		return entry != body->entry_vaddr && body_at(body, entry);
 	if (releases_stack(body, first, jump))

@@ -61,6 +61,7 @@ void tables_find_parts(const struct body *body, range_vector *out)
 
 		if (effects.has_address && !effects.is_page && address.reg == NO_REGISTER &&
 		    address.is_memory == address.is_indexed)
-			read_table(body, address.offset, !address.is_indexed, out);
+			read_table(body, address.offset,
+				   !address.is_indexed && !effects.is_constant, out);
 	}
 }

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness import elf
 from harness.builds import IS_ARM64, every_build
 from harness.runs import JSON
 
@@ -86,6 +87,24 @@ def test_the_trace_is_the_same_with_either_mechanism(utrace, programs):
         assert returns == "auto" or ("uretprobe" in mechanisms(run).values()) == (
             returns == "uretprobe")
     assert traces["sites"] == traces["uretprobe"] == traces["auto"]
+
+
+@pytest.fixture(params=["gcc", "clang"])
+def switches(programs, request):
+    return programs.build("switches.c", compiler=request.param, flags=["-fno-PIE", "-no-pie"])
+
+
+@pytest.mark.x86_64
+def test_a_table_of_functions_after_a_switchs_is_left_by_a_tail_call(utrace, switches):
+    run = utrace(JSON, "pick", "--", switches)
+    assert [call["ret"] for call in run.trace.calls] == list(map(int, run.findall(r"^= (.*)$")))
+
+
+@pytest.mark.x86_64
+def test_a_constant_is_not_taken_for_a_table_of_offsets(utrace, switches):
+    probes = utrace("--dry-run", "-x", switches, "pick").stdout
+    _, stranger = elf.functions(switches)["stranger.cold"]
+    assert "p:" in probes and f":{stranger:#x} " not in probes
 
 
 def test_forcing_an_unsafe_uretprobe_is_warned_of(utrace, chains):
