@@ -84,7 +84,7 @@ static bool let_process_go(struct target *target, pid_t pid)
 static bool at_system_call(struct target *target, pid_t tid, struct arrival *out)
 {
 	struct tracee *tracee = tracee_of(target, tid);
-	bool has_ended = tracee_note_call(tracee, tid);
+	bool has_ended = tracee_note_call(&target->tracees, tid);
 
 	tracee->straddles = false;
 	*out = tracee->call;
@@ -141,6 +141,8 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 	if (event ? at_event(target, tid, event, out)
 		  : signal == SYSTEM_CALL_STOP && at_system_call(target, tid, out))
 		return true;
+	if (tracee_signal(status))
+		tracee_note_signal(&target->tracees, tracee_of(target, tid)->call.pid, signal);
 	resume(target, tid, tracee_signal(status));
 	return false;
 }

@@ -39,15 +39,15 @@ static uint64_t signals_of(char *status, const char *name)
 	return strtoull(find_field(status, name) ?: "", NULL, 16);
 }
 
-bool proc_has_idle_signal(pid_t tid)
+uint64_t proc_idle_signals(pid_t tid, uint64_t *pending)
 {
 	const uint64_t harmless = 1 << (SIGCHLD - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
 	AUTO(free) char *status = file_read("/proc/%d/status", tid);
-	uint64_t pending = signals_of(status, "SigPnd") | signals_of(status, "ShdPnd");
 	uint64_t ignored =
 		signals_of(status, "SigIgn") | (harmless & ~signals_of(status, "SigCgt"));
 
-	return pending & ignored & ~signals_of(status, "SigBlk");
+	*pending = signals_of(status, "SigPnd") | signals_of(status, "ShdPnd");
+	return ignored & ~signals_of(status, "SigBlk");
 }
 
 /* The kernel gives root the /proc files of such a process, whoever it runs as. */

@@ -38,8 +38,8 @@ bool proc_lives_on(pid_t tid);
 /* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
 bool proc_is_privileged(pid_t pid);
 
-/* Whether it is about to be given a signal that will do nothing. */
-bool proc_has_idle_signal(pid_t tid);
+/* The signals that a thread can be given to no effect, and those that wait. Bit 0 is signal 1. */
+uint64_t proc_idle_signals(pid_t tid, uint64_t *pending);
 
 void proc_list_children(pid_t pid, pid_vector *out);
 

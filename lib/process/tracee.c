@@ -39,8 +39,56 @@ static pid_t wanted_by(uint64_t number, const uint64_t *args, pid_t own)
 	return 0;
 }
 
-bool tracee_note_call(struct tracee *tracee, pid_t tid)
+static uint64_t signal_bit(int signal)
 {
+	return (uint64_t)1 << (signal - 1);
+}
+
+void tracee_note_signal(const struct map *tracees, pid_t pid, int signal)
+{
+	map_each(slot, tracees) {
+		struct tracee *tracee = slot->value;
+
+		if (tracee->call.pid == pid)
+			tracee->signals_taken |= signal_bit(signal);
+	}
+}
+
+/* Those at which threads of the process are stopped now, whether or not that has been reported. */
+static uint64_t signals_in_hand(const struct map *tracees, pid_t pid)
+{
+	uint64_t signals = 0;
+	siginfo_t info;
+
+	map_each(slot, tracees) {
+		if (((struct tracee *)slot->value)->call.pid == pid &&
+		    ptrace(PTRACE_GETSIGINFO, (pid_t)slot->key, NULL, &info) == 0 &&
+		    info.si_signo != SIGTRAP)
+			signals |= signal_bit(info.si_signo);
+	}
+	return signals;
+}
+
+/*
+ * Untraced, an ignored signal wakes nobody. Under ptrace it does, and the thread that takes it need
+ * not be the one that it woke.
+ */
+static void undo_idle_interruption(const struct map *tracees, const struct tracee *tracee,
+				   pid_t tid)
+{
+	uint64_t pending, idle = proc_idle_signals(tid, &pending);
+	uint64_t taken = tracee->signals_taken | signals_in_hand(tracees, tracee->call.pid);
+
+	if (!((pending | taken) & idle) || (taken & ~idle))
+		return;
+	arch_restart_call(tid);
+	/* The kernel restarts a call only on its way through the handling of signals. */
+	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+}
+
+bool tracee_note_call(const struct map *tracees, pid_t tid)
+{
+	struct tracee *tracee = map_get(tracees, tid);
 	struct __ptrace_syscall_info info = { 0 };
 
 	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info);
@@ -51,13 +99,12 @@ bool tracee_note_call(struct tracee *tracee, pid_t tid)
 	tracee->is_forking = is_entry && is_fork(info.entry.nr);
 	tracee->wanted = is_entry ? wanted_by(info.entry.nr, info.entry.args, tracee->call.pid) : 0;
 	if (is_entry) {
+		tracee->signals_taken = 0;
 		tracee->call.kind = kind_of(info.entry.nr, info.entry.args);
 		tracee->call.address = info.entry.args[0];
 	}
-	/* Untraced, an ignored signal would not have woken it. */
-	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.rval == -EINTR &&
-	    proc_has_idle_signal(tid))
-		arch_restart_call(tid);
+	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.rval == -EINTR)
+		undo_idle_interruption(tracees, tracee, tid);
 	return info.op == PTRACE_SYSCALL_INFO_EXIT;
 }
 

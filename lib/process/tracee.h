@@ -9,14 +9,18 @@ enum {
 };
 
 struct tracee {
-	struct arrival call; /* the system call that it is in */
+	struct arrival call;	/* the system call that it is in */
+	uint64_t signals_taken; /* by any thread of its process, since the call began */
 	bool is_forking;
 	bool straddles; /* it was forking while an event was opened */
 	pid_t wanted;	/* the call is to trace this process, or 0 */
 };
 
 /* At a system-call stop. True at the end of the call, which tracee->call then describes. */
-bool tracee_note_call(struct tracee *tracee, pid_t tid);
+bool tracee_note_call(const struct map *tracees, pid_t tid);
+
+/* A thread of this process is being given a signal. */
+void tracee_note_signal(const struct map *tracees, pid_t pid, int signal);
 
 /* The signal to resume it with, after a stop with this wait status. */
 long tracee_signal(int status);

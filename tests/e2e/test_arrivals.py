@@ -129,6 +129,11 @@ def test_an_ignored_signal_interrupts_no_system_call(utrace, plugins):
     assert utrace("shelf_put@libplugin", "--", *plugins, "doze").expect("^dozed (.*)") == "0"
 
 
+def test_nor_does_one_that_another_thread_takes(utrace, programs):
+    run = utrace("main", "*@libnever*", "--", programs.build("woken.c"))
+    assert run.expect("^interrupted (.*)") == "0"
+
+
 def test_a_process_that_wants_another_tracer_is_let_go(utrace, programs):
     program = programs.build("tree.c", flags=["-fsanitize=leak"])
     run = utrace(JSON, "leaf", "--", "env", "ASAN_OPTIONS=", program)
