@@ -7,7 +7,9 @@
 
 enum {
 	DEEPEST_NESTING = 32,
-	LARGEST_SIZE = 8192
+	LONGEST_SOURCE = 32768,
+	MOST_GROWTH = 8192,
+	MOST_ANCHORS = 32
 };
 
 /* Returns the bracket that closes the one at `at`, or the end of the text. */
@@ -31,40 +33,68 @@ static size_t take_repetition(const char **at)
 		return **at == '+' ? 2 : 1;
 
 	char *rest;
-	size_t least = MIN(strtoul(*at + 1, &rest, 10), LARGEST_SIZE + 1);
+	size_t least = MIN(strtoul(*at + 1, &rest, 10), MOST_GROWTH + 1);
 	size_t most = *rest == ',' ? strtoul(rest + 1, &rest, 10) ?: least + 1 : least;
 
 	*at = rest - (*rest != '}');
-	return MAX(MIN(most, LARGEST_SIZE + 1), 1);
+	return MAX(MIN(most, MOST_GROWTH + 1), 1);
+}
+
+/* What a part of an expression comes to, with its repetitions written out. */
+struct cost {
+	size_t size;
+	size_t anchors;
+};
+
+static struct cost cost_plus(struct cost cost, struct cost more, size_t times)
+{
+	return (struct cost){ cost.size + more.size * times, cost.anchors + more.anchors * times };
+}
+
+static bool is_anchor(const char *at)
+{
+	return *at == '\\' ? at[1] && strchr("bB<>`'", at[1]) : *at == '^' || *at == '$';
 }
 
 bool regex_check_limits(const char *source, struct error *err)
 {
-	size_t starts[DEEPEST_NESTING]; /* the size at each open parenthesis */
-	size_t depth = 0, size = 0, operand = 0;
+	struct cost starts[DEEPEST_NESTING]; /* the total at each open parenthesis */
+	struct cost total = { 0 }, operand = { 0 };
+	size_t depth = 0, growth = 0;
 
 	for (const char *at = source; *at; at += *at != '\0') {
 		if (strchr("*+?{", *at)) {
-			size_t repeated = operand * take_repetition(&at) + 1;
+			struct cost more =
+				cost_plus((struct cost){ 1, 0 }, operand, take_repetition(&at) - 1);
 
-			size += repeated - operand;
-			operand = repeated;
+			growth += more.size;
+			total = cost_plus(total, more, 1);
+			operand = cost_plus(operand, more, 1);
 		} else if (*at == '(') {
 			if (depth == DEEPEST_NESTING)
 				return fail(err, "it is nested more than %d deep", DEEPEST_NESTING);
-			starts[depth++] = size++;
+			starts[depth++] = total;
+			total.size++;
 		} else if (*at == ')' && depth) {
-			operand = size - starts[--depth];
+			depth--;
+			operand = (struct cost){ total.size - starts[depth].size,
+						 total.anchors - starts[depth].anchors };
 		} else {
-			if (*at == '[')
+			operand = (struct cost){ 1, is_anchor(at) };
+			total = cost_plus(total, operand, 1);
+			if (*at == '|' && !depth)
+				total.anchors = 0;
+			else if (*at == '[')
 				at = skip_brackets(at);
 			else if (*at == '\\' && *++at >= '1' && *at <= '9')
 				return fail(err, "an extended expression has no back-references");
-			size += operand = 1;
 		}
-		if (size > LARGEST_SIZE)
-			return fail(err, "with its repetitions written out it is longer than %d",
-				    LARGEST_SIZE);
+		if (growth > MOST_GROWTH)
+			return fail(err, "its repetitions lengthen it by more than %d",
+				    MOST_GROWTH);
+		if (total.anchors > MOST_ANCHORS)
+			return fail(err, "one alternative has more than %d anchors", MOST_ANCHORS);
 	}
-	return true;
+	return strlen(source) <= LONGEST_SOURCE ||
+	       fail(err, "it is longer than %d bytes", LONGEST_SOURCE);
 }

@@ -108,15 +108,21 @@ def test_an_expression_is_2048_bytes_at_most(utrace, tree):
 @pytest.mark.parametrize("regex, cause", [
     ("(" * 33 + "leaf" + ")" * 33, "nested more than 32 deep"),
     ("(" * 30_000 + "leaf" + ")" * 30_000, "nested more than 32 deep"),
-    ("((a{255}){255}){255}", "longer than 8192"),
-    ("a" + "+" * 30, "longer than 8192"),
+    ("((a{255}){255}){255}", "by more than 8192"),
+    ("a" + "+" * 30, "by more than 8192"),
+    (r"^(\b|\B|^|$){30}x", "more than 32 anchors"),
+    ("a|" * 16384 + "a", "longer than 32768 bytes"),
     (r"(|)(\1\1)*", "no back-references"),
 ], ids=lambda text: text[:24])
 def test_a_regular_expression_that_libc_cannot_bear_is_refused(utrace, tree, regex, cause):
     assert utrace.refused("-l", "-x", tree, f"/{regex}/").endswith(cause)
 
 
-@pytest.mark.parametrize("regex", ["(" * 32 + "leaf" + ")" * 32, r"^le[](\1[:alpha:]]{1,200}f\(?$"])
+@pytest.mark.parametrize("regex", [
+    "(" * 32 + "leaf" + ")" * 32,
+    r"^le[](\1[:alpha:]]{1,200}f\(?$",
+    "|".join(f"^{name}$" for name in ["leaf", *(f"some_function_{i}" for i in range(1000))]),
+], ids=lambda text: text[:24])
 def test_a_regular_expression_within_the_limits_is_taken(utrace, tree, regex):
     assert [row.name for row in utrace("-l", "-x", tree, f"/{regex}/").listing] == ["leaf"]
 
