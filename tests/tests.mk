@@ -7,10 +7,10 @@
 #
 # As root, each first installs the packages that it lacks. A second make then works in parallel.
 
-TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-dbg \
+TEST_PACKAGES := libcmocka-dev libclang-rt-dev python3-pytest python3-pytest-xdist python3-dbg \
 	g++ clang lld mold rustc golang-go jq gdb valgrind dwz debuginfod xz-utils musl-tools \
 	libc6-dbg systemtap-sdt-dev libsqlite3-0 nginx-light
-LINT_PACKAGES := libcmocka-dev g++ clang-format clang-tidy flake8 shellcheck mandoc
+LINT_PACKAGES := libcmocka-dev libclang-rt-dev g++ clang-format clang-tidy flake8 shellcheck mandoc
 
 # The distribution's, which sees the packages above.
 PYTHON ?= /usr/bin/python3
