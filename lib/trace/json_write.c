@@ -53,7 +53,8 @@ void json_add_string(struct buffer *out, const char *text)
 	add_bytes(out, text, strlen(text));
 }
 
-void json_add_members(struct buffer *out, struct values values)
+/* An object of the values by name, without those that are unavailable. */
+static void add_members(struct buffer *out, struct values values)
 {
 	bool is_first = true;
 
@@ -122,7 +123,7 @@ void json_add_value(struct buffer *out, const struct value *value)
 	case VALUE_STRING:
 		return add_text(out, value);
 	case VALUE_STRUCT:
-		return json_add_members(out, value->parts);
+		return add_members(out, value->parts);
 	case VALUE_ARRAY:
 		return add_elements(out, value->parts);
 	}
@@ -222,7 +223,7 @@ static void add_call(struct json_writer *writer, const struct event *event)
 	add_number(out, ",\"depth\":", call->depth);
 	add_function(writer, call->function);
 	buffer_text(out, ",\"args\":");
-	json_add_members(out, call->args);
+	add_members(out, call->args);
 	for (size_t i = 0; i < call->args.count; i++)
 		json_notes_add(&writer->notes, call->args.items[i].name, i, &call->args.items[i]);
 	if (event->detail)

@@ -17,6 +17,3 @@ void json_add_string(struct buffer *out, const char *text);
 void json_add_function(struct buffer *out, const struct function *function);
 
 void json_add_value(struct buffer *out, const struct value *value);
-
-/* An object of the values by name, without those that are unavailable. */
-void json_add_members(struct buffer *out, struct values values);
