@@ -58,8 +58,10 @@ bool signals_open(struct signals *signals, struct launch *launch, struct error *
 	blocked = ending;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	/* What is sent to the program's group is the program's business, and must not end the
-	 * trace. */
+	/*
+	 * What is sent to the program's group is the program's business, and must not end the
+	 * trace.
+	 */
 	for (size_t i = 0; launch->argv && i < COUNT_OF(for_the_program); i++)
 		sigaddset(&blocked, for_the_program[i]);
 	sigprocmask(SIG_BLOCK, &blocked, &launch->signal_mask);

@@ -242,7 +242,8 @@ bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, 
 	return true;
 }
 
-/* A file that is named by its path is armed before it is loaded, so there is nothing to wait for.
+/*
+ * A file that is named by its path is armed before it is loaded, so there is nothing to wait for.
  */
 static bool look_ahead(struct search *search, struct query *query, pid_t pid, struct error *err)
 {

@@ -42,7 +42,8 @@ bool search_check(struct search *search, struct error *err);
 
 bool search_is_waiting(const struct search *search);
 
-/* Looks at a process again, for the patterns that wait; or only at one mapping, which may be gone.
+/*
+ * Looks at a process again, for the patterns that wait; or only at one mapping, which may be gone.
  */
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
 

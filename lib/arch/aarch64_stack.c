@@ -14,7 +14,8 @@ struct frame_shape arch_shape_at_entry(void)
 	return (struct frame_shape){ .cfa_register = SP };
 }
 
-/* The frame pointer leads to the caller's and the return address, wherever in the frame they are.
+/*
+ * The frame pointer leads to the caller's and the return address, wherever in the frame they are.
  */
 static struct frame_shape shape_with_record(int below_cfa)
 {

@@ -342,7 +342,8 @@ static bool indexes_memory(const uint8_t *code, const struct instruction *run, s
 	return false;
 }
 
-/* Position-independent code loads an offset from a table, and jumps to it plus the table's address.
+/*
+ * Position-independent code loads an offset from a table, and jumps to it plus the table's address.
  */
 bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t count)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The registers by their DWARF numbers, for this folder only. The flags have none, and get the
- * next. */
+/*
+ * The registers by their DWARF numbers, for this folder only. The flags have none, and get the
+ * next.
+ */
 #pragma once
 
 enum {

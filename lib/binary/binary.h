@@ -35,8 +35,7 @@ struct binary {
 	uint64_t entry_vaddr;
 	bool is_stripped; /* the file itself has no symbol table */
 	bool is_go;
-	bool is_debug_only; /* it stands in for the file that it describes, and has no code to read
-			     */
+	bool is_debug_only; /* it stands in for the file that it describes, and has no code */
 	const char *soname; /* or NULL */
 	bool has_interpreter;
 	bool has_text_relocations;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The bytes of the table that Go's runtime keeps of its functions (pclntab). For this folder only.
+/*
+ * The bytes of the table that Go's runtime keeps of its functions (pclntab). For this folder only.
  */
 #pragma once
 

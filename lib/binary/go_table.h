@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table of functions that Go's runtime needs, and so keeps when stripped.
- */
+/* The table of functions that Go's runtime needs, and so keeps when stripped. */
 #pragma once
 
 #include "binary/go_source.h"

@@ -4,6 +4,7 @@
 
 #include "binary/binary.h"
 
-/* False only if the file neither exports this address, nor holds it, nor has the parts to form it.
+/*
+ * False only if the file neither exports this address, nor holds it, nor has the parts to form it.
  */
 bool pointers_may_lead_to(struct binary *binary, uint64_t vaddr);

@@ -67,7 +67,8 @@ static bool is_function(struct binary *binary, const GElf_Sym *entry)
 	if (entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS ||
 	    !binary_is_code(binary, entry->st_value))
 		return false;
-	/* An assembler label may mark data, so it counts only if unwind information starts there.
+	/*
+	 * An assembler label may mark data, so it counts only if unwind information starts there.
 	 */
 	if (type == STT_NOTYPE && GELF_ST_BIND(entry->st_info) != STB_LOCAL) {
 		const struct frame_extent *extent = frames_extent(binary, entry->st_value);
@@ -77,7 +78,8 @@ static bool is_function(struct binary *binary, const GElf_Sym *entry)
 	return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
-/* mold names PLT entries as if they were functions, and GNU ld and lld their detours around errata.
+/*
+ * mold names PLT entries as if they were functions, and GNU ld and lld their detours around errata.
  */
 static bool is_linkers_own(const struct symbol *symbol)
 {

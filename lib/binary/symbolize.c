@@ -31,7 +31,8 @@ static const char *stub_name(struct binary *binary, uint64_t vaddr)
 	return arena_copy(&binary->arena, name.bytes, name.length);
 }
 
-/* The symbol's name wins over DWARF's, so that a function is called the same in a call and a stack.
+/*
+ * The symbol's name wins over DWARF's, so that a function is called the same in a call and a stack.
  */
 static void describe(struct binary *binary, uint64_t vaddr, frame_vector *frames)
 {

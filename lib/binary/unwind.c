@@ -34,7 +34,8 @@ static inline bool restore(const struct unwind_state *state, const struct saved_
 	return unwind_state_load(state, *out, out);
 }
 
-/* Without the stack pointer, the frame pointer says where the frame's record, and so its CFA, is.
+/*
+ * Without the stack pointer, the frame pointer says where the frame's record, and so its CFA, is.
  */
 static bool find_cfa_by_record(struct unwind_state *state, const struct unwind_rule *rule)
 {

@@ -115,8 +115,10 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 		uint64_t distance =
 			candidates[i] ? distance_to(candidates[i], position) : UINT64_MAX;
 
-		/* A catch is marked, so a hit far above all open frames is more likely on another
-		 * stack. */
+		/*
+		 * A catch is marked, so a hit far above all open frames is more likely on another
+		 * stack.
+		 */
 		bool is_below = distance != UINT64_MAX &&
 				position < candidates[i]->frames.items[0]->spot.position;
 

@@ -132,8 +132,10 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 {
 	const char *name = die_name(die) ?: "";
 
-	/* clang leaves its definition, or that of its members, to libstdc++, whose ABI fixes the
-	 * layout. */
+	/*
+	 * clang leaves its definition, or that of its members, to libstdc++, whose ABI fixes the
+	 * layout.
+	 */
 	if (text_equal(name, "basic_string<char, std::char_traits<char>, std::allocator<char> >") &&
 	    is_in_namespace(die, "__cxx11")) {
 		type->sequence = (struct sequence){ &text_byte, 0, WORD, true };

@@ -235,7 +235,8 @@ static bool ftrace_admit(struct ring *ring, struct record *record)
 		return false;
 	record->tid = (pid_t)read_u32(record->data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
 	if (!probes_decode(ring->options.probes, record->data, record->size, record)) {
-		/* The scheduler's events also pass the filter in the thread that wakes one of ours.
+		/*
+		 * The scheduler's events also pass the filter in the thread that wakes one of ours.
 		 */
 		record->is_tracepoint = tracepoints_have(ring->options.tracepoints, record->data) &&
 					map_get(&ftrace->processes, record->tid);

@@ -45,9 +45,8 @@ struct record {
 	uint64_t bias; /* added to the file's addresses where it is loaded */
 	const uint8_t *data;
 
-	size_t size;	    /* of the data */
-	bool is_tracepoint; /* the data is of one that was asked for, whatever else the record says
-			     */
+	size_t size;		     /* of the data */
+	bool is_tracepoint;	     /* the data is of one that was asked for, whatever the kind */
 	const struct sample *sample; /* or NULL */
 	const struct mapping *mapping;
 	pid_t born_pid;

@@ -80,8 +80,10 @@ bool tracepoints_add(struct tracepoints *set, const char *pattern, struct error 
 	bool has_matched = false;
 
 	for (const char *system; (system = directory_next(systems));) {
-		/* Other runs' probes must stay theirs to remove, and ftrace's own cannot be
-		 * enabled. */
+		/*
+		 * Other runs' probes must stay theirs to remove, and ftrace's own cannot be
+		 * enabled.
+		 */
 		if (fnmatch(wanted, system, 0) != 0 || text_starts(system, RUN_PREFIX) ||
 		    text_equal(system, "ftrace"))
 			continue;

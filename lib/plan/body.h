@@ -62,7 +62,8 @@ bool body_is_target(const struct body *body, const struct instruction *instructi
 const uint8_t *body_code(const struct body *body, const struct instruction *instruction);
 struct effects body_effects(const struct body *body, const struct instruction *instruction);
 
-/* Whether it names an address in the file, alone or with the page that was loaded last before it.
+/*
+ * Whether it names an address in the file, alone or with the page that was loaded last before it.
  */
 bool body_address(const struct body *body, const struct instruction *instruction,
 		  struct operand *out);

@@ -109,7 +109,8 @@ static struct site *plant(struct object *object, const struct body *body,
 		[EXIT_COMPUTED] = ACTION_JUMP,
 		[EXIT_LOOP] = ACTION_LOOP,
 	};
-	/* One branch can be two exits, if it ends the code; and one function's loop another's jump.
+	/*
+	 * One branch can be two exits, if it ends the code; and one function's loop another's jump.
 	 */
 	uint64_t key = exit->vaddr << 2 | exit->is_fall << 1 | (exit->kind == EXIT_LOOP);
 	struct site *site = map_get(&object->exits, key);

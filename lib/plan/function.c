@@ -135,8 +135,10 @@ static bool plan_function(struct object *object, const struct match *match,
 
 	needs.stack_pointer = has_uretprobe;
 
-	/* If the probe can only go where the arguments have changed, the call is still worth
-	 * seeing. */
+	/*
+	 * If the probe can only go where the arguments have changed, the call is still worth
+	 * seeing.
+	 */
 	bool has_arguments = place_entry(&body, captures_needs(capture, needs), &entry, err);
 
 	if (!has_arguments && (capture->test || !place_entry(&body, needs, &entry, err)))

@@ -112,7 +112,8 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 	for (int i = 0; place.instruction && i < LONGEST_SLIDE; i++) {
 		const struct instruction *step = place.instruction;
 		struct effects effects = body_effects(body, step);
-		/* No jump table leads to before the first push, or the stack would grow for ever.
+		/*
+		 * No jump table leads to before the first push, or the stack would grow for ever.
 		 */
 		bool is_off_tables = !body->has_hidden_targets || step == first ||
 				     (!place.stack_delta && effects.stack_change < 0);
@@ -131,7 +132,8 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 	       fail(err, "it begins with %s, which cannot be probed", place_refusal(first, needs));
 }
 
-/* A probe on a branch also fires when it is taken, which in a loop would cost more than it saves.
+/*
+ * A probe on a branch also fires when it is taken, which in a loop would cost more than it saves.
  */
 static bool is_seldom_taken(const struct body *body, const struct instruction *branch)
 {

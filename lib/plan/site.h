@@ -27,10 +27,9 @@ struct traced {
 	bool may_be_filtered; /* the kernel may drop its entries without confusing the pairing */
 	bool has_returns;     /* they are probed */
 	bool has_uretprobe;
-	bool may_restart; /* it calls nothing, and its entry probe fires again after a handled fault
-			   */
-	bool is_import;	  /* it is in another file, and is seen from its callers in this one */
-	bool is_part;	  /* a call from the earlier part of its function is no new call */
+	bool may_restart;  /* a leaf, whose entry probe fires again after a handled fault */
+	bool is_import;	   /* it is in another file, and is seen from its callers in this one */
+	bool is_part;	   /* a call from the earlier part of its function is no new call */
 	bool is_outermost; /* it runs once in a process */
 	bool is_dropped;   /* the kernel refused one of its probes */
 };

@@ -16,7 +16,8 @@ struct launch {
 	bool ignores_sigchld;
 };
 
-/* Searches PATH as a shell does. The error's code is ENOENT or EACCES; the caller frees the path.
+/*
+ * Searches PATH as a shell does. The error's code is ENOENT or EACCES; the caller frees the path.
  */
 bool launch_find(const char *name, char **path, struct error *err);
 

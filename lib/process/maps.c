@@ -95,7 +95,8 @@ int maps_open(pid_t pid, const struct mapping *mapping)
 
 	if (has_inode(named, mapping->inode))
 		return take_fd(&named);
-	/* Some stacked file systems number a file in one way in the maps and in another for stat.
+	/*
+	 * Some stacked file systems number a file in one way in the maps and in another for stat.
 	 */
 	if (named >= 0)
 		errno = ESTALE;

@@ -19,7 +19,8 @@ struct guarded_fetch {
 	int pointer; /* NO_FETCH if the load cannot fail */
 };
 
-/* Some bytes of a fetch. To a whole word, the addend and perhaps the file's bias are added first.
+/*
+ * Some bytes of a fetch. To a whole word, the addend and perhaps the file's bias are added first.
  */
 struct span {
 	int fetch; /* NO_FETCH reads as zero */

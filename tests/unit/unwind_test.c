@@ -157,7 +157,8 @@ static uint64_t address_of(const struct stack_frame *frame)
 	return 0;
 }
 
-/* Compares from the outermost frame in, as far as the sample's own, where the two were taken apart.
+/*
+ * Compares from the outermost frame in, as far as the sample's own, where the two were taken apart.
  */
 static bool agrees_with_libc(struct backtrace stack)
 {
