@@ -69,6 +69,8 @@ static void deliver(struct session *session, struct record *record)
 		add_point(session, *record,
 			  (struct point){ .kind = POINT_SAMPLE, .function = &timer });
 	}
+	if (record->kind == RECORD_END)
+		tracepoints_note_end(&session->tracepoints, session->reporter);
 	spaces_note(&session->spaces, files, record);
 	arrivals_note(session, record);
 	if (record->kind > RECORD_MAP)

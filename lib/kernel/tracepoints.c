@@ -49,6 +49,8 @@ static bool add_event(struct tracepoints *set, const char *system, const char *n
 				      { .name = keep(set, title), .object = "[kernel]" },
 				      format };
 	map_put(&set->by_type, point->type, point);
+	if (text_equal(title, "sched:sched_process_exit"))
+		set->awaited_exit = point;
 	return true;
 }
 
@@ -150,6 +152,8 @@ struct point tracepoints_decode(struct tracepoints *set, const struct record *re
 	struct tep_record raw = { .data = (void *)record->data, .size = (int)record->size };
 	size_t count = 0;
 
+	if (tracepoint == set->awaited_exit)
+		set->awaited_exit = NULL;
 	arena_reset(&set->values);
 
 	struct value *values = arena_alloc(&set->values, format->nr_fields * sizeof(*values));
@@ -167,6 +171,15 @@ struct point tracepoints_decode(struct tracepoints *set, const struct record *re
 	if (text_starts(detail, mark))
 		detail += strlen(mark);
 	return (struct point){ POINT_KERNEL, &tracepoint->function, { values, count }, detail };
+}
+
+/* Some stable kernels, Debian's 6.12 among them, close a thread's perf events just before it. */
+void tracepoints_note_end(struct tracepoints *set, struct reporter *reporter)
+{
+	if (TAKE(set->awaited_exit))
+		report(reporter, REPORT_WARNING,
+		       "a thread ended, and its sched:sched_process_exit was not reported "
+		       "(on this kernel that needs --ring=ftrace)");
 }
 
 void tracepoints_free(struct tracepoints *set)

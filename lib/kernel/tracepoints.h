@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/reporter.h"
 #include "kernel/record.h"
 
 struct tracepoint {
@@ -19,6 +20,7 @@ struct tracepoints {
 	struct tep_handle *parser;
 	struct trace_seq *detail;
 	bool has_symbols;
+	const struct tracepoint *awaited_exit; /* sched_process_exit, until the first one */
 	struct arena names;
 	struct arena values; /* of the last point */
 };
@@ -33,5 +35,8 @@ static inline bool tracepoints_have(const struct tracepoints *set, const uint8_t
 
 /* The record must be of one of the set. The point lasts until the next call. */
 struct point tracepoints_decode(struct tracepoints *set, const struct record *record);
+
+/* A thread has ended. Warns once if its tracepoint was asked for and has not come. */
+void tracepoints_note_end(struct tracepoints *set, struct reporter *reporter);
 
 void tracepoints_free(struct tracepoints *set);

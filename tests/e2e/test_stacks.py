@@ -66,13 +66,21 @@ def test_a_profile_finds_where_the_time_goes(utrace, programs):
 
 
 def test_kernel_events_are_in_place_inside_the_calls(utrace, programs):
-    run = utrace(JSON, "first", "second", "--event", "syscalls:sys_*_getppid", "--event",
-                 "sched:sched_process_exit", "--", programs.build("callers.c"))
-    enter, leave, end = run.trace.of_type("point")
-    assert [point["func"] for point in (enter, leave, end)] == [
-        "syscalls:sys_enter_getppid", "syscalls:sys_exit_getppid", "sched:sched_process_exit"]
+    run = utrace(JSON, "first", "second", "--event", "syscalls:sys_*_getppid", "--",
+                 programs.build("callers.c"))
+    enter, leave = run.trace.of_type("point")
+    assert [point["func"] for point in (enter, leave)] == [
+        "syscalls:sys_enter_getppid", "syscalls:sys_exit_getppid"]
     assert enter["parent"] == leave["parent"] == run.trace.calls_of("first")[0]["id"]
     assert (leave["kind"], leave["args"]["ret"]) == ("kernel", run.pid)
+
+
+def test_the_end_of_a_process_is_reported_or_warned_of(utrace, programs):
+    run = utrace(JSON, "--event", "sched:sched_process_exit", "--", programs.build("callers.c"))
+    if run.findall("sched_process_exit was not reported.*--ring=ftrace"):
+        assert not run.trace.of_type("point")
+        return
+    [end] = run.trace.of_type("point")
     assert end["args"]["comm"] == "callers" and "comm=callers" in end["detail"]
 
 
