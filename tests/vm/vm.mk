@@ -17,6 +17,8 @@ VM_SHORT_TESTS := \
 	test_tails.py::test_a_uretprobe_is_taken_only_where_it_is_proved_safe \
 	test_returns.py::test_a_recursion_deeper_than_the_kernels_return_probes_is_closed \
 	test_cleanup.py::test_the_janitor_cleans_up_after_a_sudden_death \
+	test_features.py::test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter \
+	test_stacks.py::test_the_end_of_a_process_is_reported_or_warned_of \
 	test_loss.py::test_reported_and_lost_add_up_to_what_was_made \
 	test_libraries.py::test_every_version_counts_unless_one_is_named \
 	test_arrivals.py::test_no_call_of_a_plugin_is_missed
