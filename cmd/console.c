@@ -17,11 +17,18 @@ void console_say(const char *text)
 	fwrite(line.bytes, 1, line.length, stderr);
 }
 
-void console_clear_progress(struct console *console)
+static void clear_progress(struct console *console)
 {
 	if (console->has_progress_line)
 		fputs("\r\033[K", stderr);
 	console->has_progress_line = false;
+}
+
+void console_end_progress(struct console *console)
+{
+	clear_progress(console);
+	if (console->next_progress_ns != UINT64_MAX)
+		console->next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 }
 
 static void on_message(struct reporter *reporter, enum report_level level, const char *text)
@@ -30,7 +37,7 @@ static void on_message(struct reporter *reporter, enum report_level level, const
 
 	if (level > console->most_verbose)
 		return;
-	console_clear_progress(console);
+	clear_progress(console);
 	console_say(text);
 }
 

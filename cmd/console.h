@@ -20,4 +20,5 @@ void console_init(struct console *console, const struct config *config, struct s
 /* Writes one line, whatever bytes the text has. */
 void console_say(const char *text);
 
-void console_clear_progress(struct console *console);
+/* Erases the progress line, which comes back only for more work that takes long. */
+void console_end_progress(struct console *console);

@@ -46,8 +46,9 @@ static int status_of_no_start(const struct session *session, const struct signal
 }
 
 /* Returns the status, unless the session turns out to have failed. */
-static int run_session(struct session *session, struct signals *signals)
+static int run_session(struct session *session, struct console *console)
 {
+	struct signals *signals = console->signals;
 	const struct target *target = &session->target;
 	bool is_ending = false;
 
@@ -60,6 +61,7 @@ static int run_session(struct session *session, struct signals *signals)
 		if (signals->is_insistent || (is_ending && session->config->mode != MODE_TRACE))
 			return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
 		session_step(session, signals->fd);
+		console_end_progress(console);
 	}
 	if (session->output.failure != EPIPE)
 		return target->status;
@@ -82,9 +84,9 @@ static int run(struct config *config)
 	bool has_started = session_open(&session, config, &console.reporter, &err) &&
 			   session_start(&session, &err);
 
-	console_clear_progress(&console);
+	console_end_progress(&console);
 
-	int status = has_started ? run_session(&session, &signals)
+	int status = has_started ? run_session(&session, &console)
 				 : status_of_no_start(&session, &signals, &err);
 
 	session_close(&session);

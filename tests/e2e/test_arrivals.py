@@ -3,6 +3,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -93,8 +94,8 @@ def test_ctrl_z_suspends_the_job_and_fg_resumes_it(spawn, plugins):
     assert status_field(pid, "State")[0] in "tT"
     shell.send("fg\n")
     wait_until(lambda: status_field(pid, "State")[0] == "S", "the program to go on")
-    shell.send("load\n")
-    shell.expect("done load")  # on a slow machine, after the erasing of a progress line
+    time.sleep(1.1)  # work that begins later than this is not slow, and shows no progress line
+    shell.tell("load")
     shell.send("\x04")
     shell.expect("utrace: 1 call, 0 lost")
     assert not is_alive(pid)
