@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: perf_floor EVENT_ID... -- PROGRAM [ARG]...
+ * Usage: perf_floor STACK_BYTES EVENT_ID... -- PROGRAM [ARG]...
  *
  * Runs a program of one thread with trace events written to perf rings that nobody reads, and
- * prints how many records there were.
+ * prints how many records there were. Each has a copy of that much of the stack.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ enum {
 	RING_PAGES = 256
 };
 
-static int open_event(const char *id, pid_t pid)
+static int open_event(const char *id, pid_t pid, uint32_t stack_size)
 {
 	size_t page = getpagesize();
 	struct perf_event_attr attr = {
@@ -31,7 +31,9 @@ static int open_event(const char *id, pid_t pid)
 		.type = PERF_TYPE_TRACEPOINT,
 		.config = strtoull(id, NULL, 10),
 		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW |
+			       (stack_size ? PERF_SAMPLE_STACK_USER : 0),
+		.sample_stack_user = stack_size,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
@@ -69,17 +71,17 @@ int main(int argc, char **argv)
 	int count = 0, fds[MOST_EVENTS], release, status;
 	uint64_t total = 0, records;
 
-	while (count + 1 < argc && strcmp(argv[count + 1], "--") != 0)
+	while (count + 2 < argc && strcmp(argv[count + 2], "--") != 0)
 		count++;
-	if (count > MOST_EVENTS || count + 2 >= argc)
-		errx(2, "expected up to %d event ids, -- and a program", MOST_EVENTS);
+	if (count > MOST_EVENTS || count + 3 >= argc)
+		errx(2, "expected a size, up to %d event ids, -- and a program", MOST_EVENTS);
 
-	pid_t child = start_held(argv + count + 2, &release);
+	pid_t child = start_held(argv + count + 3, &release);
 
 	for (int i = 0; i < count; i++)
-		fds[i] = open_event(argv[i + 1], child);
+		fds[i] = open_event(argv[i + 2], child, strtoul(argv[1], NULL, 10));
 	if (write(release, "", 1) != 1 || waitpid(child, &status, 0) != child || status != 0)
-		errx(1, "%s failed", argv[count + 2]);
+		errx(1, "%s failed", argv[count + 3]);
 	for (int i = 0; i < count; i++) {
 		if (read(fds[i], &records, sizeof(records)) != sizeof(records))
 			err(1, "cannot count the records");

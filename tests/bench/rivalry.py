@@ -157,9 +157,18 @@ def typed(shop):
         with Group() as group:
             with tracers.Stopwatch() as watch:
                 tracers.perf_probe(shop, group, file, [f"{function} command:string flags"])
-        return Sample(watch.seconds, note="perf probe alone")
+        return Sample(watch.seconds, note="perf probe alone, which defines and does not arm")
+
+    def floor():
+        definitions = shop.read([shop.utrace, "--dry-run", "-x", file, function])
+        with Group() as group:
+            with tracers.Stopwatch() as watch:
+                group.define(definitions)
+                group.record()
+        return Sample(watch.seconds)
 
     table = Table(shop, f"{function} with its types in {file.name}, until armed", "s", {
+        "floor": floor,
         "utrace": utrace,
         "perf": perf,
         **dict.fromkeys(["bpftrace", "uftrace", "ltrace"],
@@ -170,8 +179,13 @@ def typed(shop):
 
 
 def stacks(shop):
+    def floor():
+        watch, records = tracers.bare_kernel(shop, job, "--only=enter", stack_size=32 << 10)
+        return Sample(watch.seconds, records, job.calls)
+
     job = jobs.driver(shop, "optimised", shop.scaled(100_000), "deep")
     table = Table(shop, f"{job.calls:,} stacks, 20 deep, without frame pointers", "s", {
+        "floor": floor,
         "utrace": partial(tracers.utrace_stacks, shop, job),
         "perf": partial(tracers.perf_stacks, shop, job),
         "bpftrace": cannot("it needs frame pointers"),

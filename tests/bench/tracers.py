@@ -47,14 +47,15 @@ def untraced(shop, job):
     return Sample(job.score(watch.seconds))
 
 
-def bare_kernel(shop, job, *options):
+def bare_kernel(shop, job, *options, stack_size=0):
     """The time, and the number of records, with utrace's probes and no reader."""
     definitions = shop.read([shop.utrace, "--dry-run", *options, *job.utrace_arguments])
     with Stopwatch() as watch, Group() as group:
         group.define(definitions)
-        if job.is_in_library:
+        if job.is_in_library or stack_size:
             ids = [(event / "id").read_text().strip() for event in group.events()]
-            job.run(shop, [shop.programs / "perf_floor", *ids, "--", *job.argv], shop.output)
+            job.run(shop, [shop.programs / "perf_floor", stack_size, *ids, "--", *job.argv],
+                    shop.output)
             records = int(shop.output.read_text())
         else:
             group.record()
