@@ -159,16 +159,17 @@ def typed(shop):
                 tracers.perf_probe(shop, group, file, [f"{function} command:string flags"])
         return Sample(watch.seconds, note="perf probe alone, which defines and does not arm")
 
-    def floor():
+    def floor(kilobytes=None):
         definitions = shop.read([shop.utrace, "--dry-run", "-x", file, function])
         with Group() as group:
             with tracers.Stopwatch() as watch:
                 group.define(definitions)
-                group.record()
+                group.record(kilobytes)
         return Sample(watch.seconds)
 
     table = Table(shop, f"{function} with its types in {file.name}, until armed", "s", {
         "floor": floor,
+        "floor, 8M buffers": partial(floor, 8192),
         "utrace": utrace,
         "perf": perf,
         **dict.fromkeys(["bpftrace", "uftrace", "ltrace"],

@@ -52,9 +52,11 @@ class Group:
     def _switch(self, state):
         (self.instance / "events" / self.name / "enable").write_text(state)
 
-    def record(self):
+    def record(self, kilobytes=None):
         self.instance.mkdir()
         (self.instance / "trace_clock").write_text("mono")
+        if kilobytes:
+            (self.instance / "buffer_size_kb").write_text(str(kilobytes))
         (self.instance / "options/overwrite").write_text("1")
         self._switch("1")
 
