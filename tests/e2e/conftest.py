@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The pytest fixtures of the end-to-end tests, which need root and a kernel with uprobes.
 
-    UTRACE                the binary under test (default build/utrace)
-    UTRACE_TEST_RING      ftrace or perf: passed to every run as --ring
-    UTRACE_TEST_DEADLINE  seconds to wait for anything before failing (default 30)
+    UTRACE                 the binary under test (default build/utrace)
+    UTRACE_TEST_RING       ftrace or perf: passed to every run as --ring
+    UTRACE_TEST_DEADLINE   seconds to wait for anything before failing (default 30)
+    UTRACE_TEST_COMPILERS  others to build with, such as "go=/opt/go/bin/go clang++=clang++-21"
 """
 
 import os

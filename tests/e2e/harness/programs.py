@@ -31,13 +31,20 @@ LANGUAGES = {
     ".go": ("go", []),
 }
 
+# The programs that stand in for compilers of these names: see conftest.py.
+COMPILERS = dict(pair.split("=", 1) for pair in os.environ.get("UTRACE_TEST_COMPILERS", "").split())
+
+
+def compiler_path(name):
+    return COMPILERS.get(name, name)
+
 
 def compile_to(cached, command):
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         output = Path(scratch, "output")
         at = 2 if command[0] == "go" else len(command)
-        subprocess.run([*command[:at], "-o", output, *command[at:]], cwd=SOURCES, check=True,
-                       env={**os.environ, **GO_SETTINGS})
+        subprocess.run([compiler_path(command[0]), *command[1:at], "-o", output, *command[at:]],
+                       cwd=SOURCES, check=True, env={**os.environ, **GO_SETTINGS})
         os.replace(output, cached)
 
 
@@ -46,7 +53,8 @@ def compile_cached(sources, compiler, flags):
     command = [compiler or default_compiler, *sources, *default_flags, *flags]
     if command[0] == "go":
         command = ["go", "build", *flags, *sources]
-    key = hashlib.sha256(repr([platform.machine(), *command]).encode())
+    recipe = [platform.machine(), compiler_path(command[0]), *command[1:]]
+    key = hashlib.sha256(repr(recipe).encode())
     for path in [*(SOURCES / source for source in sources), *sorted(SOURCES.glob("*.h"))]:
         key.update(path.read_bytes())
 
