@@ -72,6 +72,7 @@ enum event_type {
 	EVENT_EXIT,
 	EVENT_POINT, /* a moment inside the calls; it is described as a call that has no exit */
 	EVENT_LOST,
+	EVENT_KILLED, /* a signal ended a process */
 	EVENT_END,
 	EVENT_TICK, /* nothing more happened up to this time */
 };
@@ -92,6 +93,8 @@ struct event {
 	uint64_t lost;		       /* lost (may be LOST_UNKNOWN), end */
 	uint64_t calls;		       /* end */
 	uint64_t epoch_ns;	       /* start: the time of day */
+	pid_t pid;		       /* killed */
+	const char *signal;	       /* killed: its name, such as SIGSEGV */
 };
 
 /* A stage that takes events: a filter or a format. It owns the stages after it. */

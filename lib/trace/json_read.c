@@ -230,6 +230,21 @@ static void read_lost(struct json_reader *reader, struct fields *fields)
 	emit(reader, fields, &event);
 }
 
+static void read_killed(struct json_reader *reader, struct fields *fields)
+{
+	fields_require(fields, FIELD_PID);
+
+	struct event event = {
+		.type = EVENT_KILLED,
+		.time_ns = fields_has(fields, FIELD_TS) ? time_of(reader, fields, FIELD_TS)
+							: reader->progress.now_ns,
+		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),
+		.signal = fields_text(fields, FIELD_SIGNAL),
+	};
+
+	emit(reader, fields, &event);
+}
+
 static void read_end(struct json_reader *reader, struct fields *fields)
 {
 	uint64_t lost = reader->base_lost + fields_number(fields, FIELD_LOST, LARGEST);
@@ -261,6 +276,8 @@ static bool on_record(void *context, struct values members, struct error *err)
 		read_event(reader, &fields, EVENT_POINT);
 	else if (text_equal(type, "lost"))
 		read_lost(reader, &fields);
+	else if (text_equal(type, "process") && fields_has(&fields, FIELD_SIGNAL))
+		read_killed(reader, &fields);
 	else if (text_equal(type, "start"))
 		read_start(reader, &fields);
 	else if (text_equal(type, "end"))

@@ -285,6 +285,11 @@ static void json_emit(struct sink *sink, const struct event *event)
 		else
 			add_number(out, ",\"count\":", event->lost);
 		break;
+	case EVENT_KILLED:
+		add_number(out, "{\"type\":\"process\",\"ts\":", event->time_ns);
+		add_number(out, ",\"pid\":", event->pid);
+		add_optional(out, ",\"signal\":", event->signal);
+		break;
 	case EVENT_END:
 		add_number(out, "{\"type\":\"end\",\"ts\":", event->time_ns);
 		add_number(out, ",\"calls\":", event->calls);

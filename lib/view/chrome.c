@@ -202,6 +202,7 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 		tally_warn_untimed(chrome->tally, chrome->untimed,
 				   "drawn up to where the trace lost sight of them");
 		return buffer_text(chrome->out, "]}\n");
+	case EVENT_KILLED:
 	case EVENT_TICK:
 		return;
 	}

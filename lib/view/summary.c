@@ -113,7 +113,7 @@ static void summary_emit(struct sink *sink, const struct event *event)
 		count_call(summary, event->call->function);
 	else if (event->type == EVENT_END)
 		on_end(summary, event);
-	if (summary->json && !event_has_call(event))
+	if (summary->json && !event_has_call(event) && event->type != EVENT_KILLED)
 		sink_emit(summary->json, event);
 }
 
