@@ -129,6 +129,13 @@ static bool ftrace_enable(struct ring *ring, const struct probe_event *event, st
 			  event->group.sites.items[0]->binary->path);
 }
 
+static void ftrace_disable(struct ring *ring, const struct probe_event *event)
+{
+	const char *instance = ((struct ftrace *)ring)->instance;
+
+	shield_write("0", "instances/%s/events/%s/%s/enable", instance, instance, event->name);
+}
+
 static bool enable_tracepoint(const struct ftrace *ftrace, const char *system, const char *event,
 			      struct error *err)
 {
@@ -289,6 +296,7 @@ static void ftrace_free(struct ring *ring)
 static const struct ring_ops ftrace_ops = {
 	.follow = ftrace_follow,
 	.enable = ftrace_enable,
+	.disable = ftrace_disable,
 	.start = ftrace_start,
 	.stop = ftrace_stop,
 	.admit = ftrace_admit,

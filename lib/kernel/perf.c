@@ -130,6 +130,19 @@ static bool perf_enable(struct ring *ring, const struct probe_event *event, stru
 		not_us ?: event->filter, err);
 }
 
+static void perf_disable(struct ring *ring, const struct probe_event *event)
+{
+	struct streams *streams = &((struct perf *)ring)->streams;
+
+	vector_each(each, &streams->all) {
+		struct stream *stream = *each;
+
+		if (stream->kind == STREAM_PROBE && stream->open_ns &&
+		    stream->attr.config == (uint64_t)event->type)
+			streams_close(streams, stream);
+	}
+}
+
 static bool perf_start(struct ring *ring, struct error *err)
 {
 	struct perf *perf = (struct perf *)ring;
@@ -286,6 +299,7 @@ static const struct ring_ops perf_ops = {
 	.follow = perf_follow,
 	.adopt = perf_adopt,
 	.enable = perf_enable,
+	.disable = perf_disable,
 	.start = perf_start,
 	.stop = perf_stop,
 	.admit = perf_admit,

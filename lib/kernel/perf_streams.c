@@ -164,8 +164,10 @@ static void close_descriptors(void *context)
 	const struct change *change = context;
 
 	vector_each(each, &change->streams->descriptors) {
-		if ((*each)->stream != change->stream)
+		if ((*each)->stream != change->stream || (*each)->fd < 0)
 			continue;
+		/* Or it could lose more between the count and the close. */
+		ioctl((*each)->fd, PERF_EVENT_IOC_DISABLE, 0);
 		(*each)->cpu->lost_closed += lost_by(*each);
 		close_by_scope(&(*each)->fd);
 	}

@@ -42,6 +42,13 @@ struct ring_ops {
 	/* Plants an event's probes.
 On failure it is off, and the error has the kernel's code. */
 	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);
+	/*
+	 * Takes one event's probes out of the target for good; nothing if it is off already. What
+	 * it has recorded can still be read, so the event must stay defined. From Linux 6.12 this
+	 * blocks for tens of milliseconds, however many probes it has, and no buffer is read
+	 * meanwhile.
+	 */
+	void (*disable)(struct ring *ring, const struct probe_event *event);
 	/* Begins to record, once the first events are on. */
 	bool (*start)(struct ring *ring, struct error *err);
 	/* Takes all probes out of the target. What was recorded can still be read. */
