@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What this kernel can do, found by asking it and not utrace."""
+
+import ctypes
+import errno
+import functools
+import os
+import platform
+import struct
+
+PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY = 1, 9
+PERF_SAMPLE_TID, PERF_SAMPLE_READ = 1 << 1, 1 << 4
+PERF_ATTR_SIZE_VER0 = 64
+INHERIT = 1 << 1
+
+
+@functools.cache
+def perf_is_exact_across_forks():
+    """Whether an inherited event may have PERF_SAMPLE_READ, as from Linux 6.12.
+
+    Without that, the perf ring can lose calls when a new process forks at once.
+    """
+    attr = struct.pack("IIQQQQQ", PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, PERF_COUNT_SW_DUMMY, 1,
+                       PERF_SAMPLE_TID | PERF_SAMPLE_READ, 0, INHERIT)
+    attr = ctypes.create_string_buffer(attr, PERF_ATTR_SIZE_VER0)
+    this_thread, any_cpu, no_group, no_flags = map(ctypes.c_long, (0, -1, -1, 0))
+    fd = ctypes.CDLL(None, use_errno=True).syscall(
+        ctypes.c_long(PERF_EVENT_OPEN), attr, this_thread, any_cpu, no_group, no_flags)
+    if fd < 0:
+        assert ctypes.get_errno() == errno.EINVAL, os.strerror(ctypes.get_errno())
+        return False
+    os.close(fd)
+    return True
