@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
+#include "binary/fingerprint.h"
 #include "binary/sections.h"
 
 enum {
@@ -221,7 +222,7 @@ static bool open_file(int fd, const char *path, bool is_debug_only, struct binar
 	binary->device = info.st_dev;
 	binary->inode = info.st_ino;
 	binary->size = info.st_size;
-	binary->modified = info.st_mtim;
+	binary->fingerprint = fingerprint_take(binary, &info);
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
 	binary->is_go = is_go(binary->elf);
 	*out = TAKE(binary);
@@ -270,6 +271,7 @@ void binary_close(struct binary *binary)
 	elf_end(binary->elf);
 	vector_free(&binary->segments);
 	close(binary->fd);
+	free(binary->fingerprint);
 	free(binary->path);
 	free(binary);
 }
@@ -304,11 +306,7 @@ const char *binary_build_id(struct binary *binary)
 
 bool binary_has_changed(const struct binary *binary)
 {
-	struct stat info;
-
-	return fstat(binary->fd, &info) == 0 &&
-	       (info.st_size != binary->size || info.st_mtim.tv_sec != binary->modified.tv_sec ||
-		info.st_mtim.tv_nsec != binary->modified.tv_nsec);
+	return !fingerprint_matches(binary->fingerprint, binary);
 }
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t vaddr)

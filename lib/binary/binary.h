@@ -31,7 +31,6 @@ struct binary {
 	dev_t device;
 	ino_t inode;
 	off_t size;
-	struct timespec modified;
 	uint64_t entry_vaddr;
 	bool is_stripped; /* the file itself has no symbol table */
 	bool is_go;
@@ -49,6 +48,7 @@ struct binary {
 
 	/* For this folder only. */
 	struct Elf *elf;
+	struct fingerprint *fingerprint;
 	struct arena arena;
 	VECTOR(struct built_index) indexes;
 };
@@ -76,7 +76,7 @@ void binary_close(struct binary *binary);
 
 DEFINE_AUTO(struct binary *, binary_close)
 
-/* Whether it has been written to since it was opened. */
+/* Whether its size, or the bytes that it loads, differ from when it was opened. */
 bool binary_has_changed(const struct binary *binary);
 
 /* In hexadecimal, or NULL. */
