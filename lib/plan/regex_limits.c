@@ -17,8 +17,9 @@ static const char *skip_brackets(const char *at)
 {
 	at += at[1] == '^' ? 2 : 1;
 	for (at += *at == ']'; *at && *at != ']'; at++) {
+		const char closer[] = { at[1], ']', '\0' };
 		const char *end = at[0] == '[' && at[1] && strchr(":.=", at[1])
-					  ? strstr(at + 2, (char[]){ at[1], ']', '\0' })
+					  ? strstr(at + 2, closer)
 					  : NULL;
 
 		at = end ? end + 1 : at;
