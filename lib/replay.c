@@ -52,13 +52,15 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 		.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
 			       : open(config->input_path,
 				      O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY),
-		.output = { .fd = -1 },
+		.output = { .fd = -1, .reporter = reporter },
 		.tally = { .reporter = reporter },
 	};
 	if (replay->fd < 0)
 		return fail_errno(err, "cannot read %s", replay->name);
-	if (!output_open(&replay->output, config->output_path, err))
-		return false;
+	if (!output_open(&replay->output, config->output_path, err)) {
+		replay->is_over = err->code == ECANCELED;
+		return replay->is_over;
+	}
 	if (is_same_file(replay->fd, replay->output.fd))
 		return fail(err, "%s is both the input and the output", replay->name);
 	replay->stages = stages_new(replay);

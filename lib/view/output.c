@@ -9,7 +9,9 @@
 #include "base/memory.h"
 
 enum {
-	FULL_AT = 256 << 10
+	FULL_AT = 256 << 10,
+	READER_POLL_MS = 10,
+	READER_PATIENCE_MS = 250
 };
 
 /*
@@ -26,21 +28,51 @@ static int open_stdout(void)
 	return fd >= 0 ? fd : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
+/* A blocking open would be deaf to signals, which are blocked, and no poll tells of a reader. */
+static bool open_fifo(struct output *output, struct error *err)
+{
+	for (uint64_t waited_ms = 0;; waited_ms += READER_POLL_MS) {
+		output->fd = open(output->name, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+		if (output->fd >= 0 || errno != ENXIO)
+			return output->fd >= 0 ||
+			       fail_errno(err, "cannot write to %s", output->name);
+		if (waited_ms == READER_PATIENCE_MS)
+			report(output->reporter, REPORT_STATUS, "waiting for a reader of %s",
+			       output->name);
+		if (!report_progress(output->reporter, "readers", 0, 1, err))
+			return false;
+		poll(NULL, 0, READER_POLL_MS);
+	}
+}
+
+static bool open_path(struct output *output, struct error *err)
+{
+	struct stat info;
+
+	if (output->reporter && stat(output->name, &info) == 0 && S_ISFIFO(info.st_mode))
+		return open_fifo(output, err);
+	output->is_provisional = lstat(output->name, &info) != 0 && errno == ENOENT;
+	output->fd = open(output->name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	if (output->fd < 0)
+		return fail_errno(err, "cannot write to %s", output->name);
+	/* Without O_APPEND, a file that logrotate has truncated would get a hole of zeros. */
+	fcntl(output->fd, F_SETFL, O_NONBLOCK | O_APPEND);
+	return true;
+}
+
 bool output_open(struct output *output, const char *path, struct error *err)
 {
 	struct stat info;
-	bool is_new = path && lstat(path, &info) != 0 && errno == ENOENT;
 
 	*output = (struct output){
+		.reporter = output->reporter,
 		.name = path,
-		.is_provisional = is_new,
-		.fd = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666)
-			   : open_stdout(),
+		.fd = path ? -1 : open_stdout(),
 	};
+	if (path && !open_path(output, err))
+		return false;
 	if (output->fd < 0 || fstat(output->fd, &info) != 0)
 		return fail_errno(err, "cannot write to %s", path ?: "stdout");
-	if (path)
-		fcntl(output->fd, F_SETFL, O_NONBLOCK);
 	output->is_socket = S_ISSOCK(info.st_mode);
 	output->is_terminal = isatty(output->fd);
 	return true;

@@ -5,9 +5,11 @@
 #include <poll.h>
 
 #include "base/buffer.h"
+#include "base/reporter.h"
 
 struct output {
-	struct buffer pending; /* the formats add whole lines here */
+	struct buffer pending;	   /* the formats add whole lines here */
+	struct reporter *reporter; /* if set before output_open, it can end the wait for a reader */
 	const char *name;
 	int fd;
 	bool is_provisional; /* the file was made for this run, which has not begun */
@@ -16,7 +18,10 @@ struct output {
 	int failure; /* an errno, after which all is discarded; EPIPE if the reader has gone */
 };
 
-/* NULL means stdout. A file is not emptied until output_begin. */
+/*
+ * NULL means stdout. A file is not emptied until output_begin. For a FIFO it waits until there is a
+ * reader, and fails with ECANCELED if the user asks to stop first.
+ */
 bool output_open(struct output *output, const char *path, struct error *err);
 bool output_begin(struct output *output, struct error *err);
 
