@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/clock.h"
 #include "trace/value.h"
 
 /* One object per function, which lasts as long as the trace: views may key on its address. */
@@ -13,7 +14,8 @@ struct function {
 	const char *name;
 	const char *object; /* the path of its file */
 	uint64_t file_offset;
-	const char *build_id; /* of its file, in hexadecimal; may be NULL */
+	const char *build_id;	     /* of its file, in hexadecimal; may be NULL */
+	const struct binary *binary; /* that file, in a live trace; NULL in a saved one */
 };
 
 struct call {
@@ -26,8 +28,10 @@ struct call {
 	pid_t pid;
 	pid_t tid;
 	uint32_t depth;
-	bool is_adrift; /* at depth 0 only because a saved trace lacks the entry of its caller */
-	bool is_late;	/* it is reported after calls or points that were inside it */
+	bool is_adrift;	  /* at depth 0 only because a saved trace lacks the entry of its caller */
+	bool is_late;	  /* it is reported after calls or points that were inside it */
+	bool is_doubtful; /* it may have ended unnoticed, as events were being lost */
+	bool is_variadic; /* it may have further arguments, which are not read */
 	const struct function *function;
 	struct values args;
 };
@@ -79,6 +83,9 @@ enum event_type {
 
 #define LOST_UNKNOWN UINT64_MAX
 
+/* A call that ends `tail` does so before any tick that comes this long after its jump. */
+#define TAIL_DELAY_NS (40 * MILLISECOND)
+
 /* An event and all that it points to, but the function, last only while it is being emitted. */
 struct event {
 	enum event_type type;
@@ -92,9 +99,11 @@ struct event {
 	const struct value *ret;       /* exit; may be NULL */
 	uint64_t lost;		       /* lost (may be LOST_UNKNOWN), end */
 	uint64_t calls;		       /* end */
-	uint64_t epoch_ns;	       /* start: the time of day */
-	pid_t pid;		       /* killed */
-	const char *signal;	       /* killed: its name, such as SIGSEGV */
+	bool is_stand_in;  /* tick: a filter made it, and it says nothing of the calls that are open
+			    */
+	uint64_t epoch_ns; /* start: the time of day */
+	pid_t pid;	   /* killed */
+	const char *signal; /* killed: its name, such as SIGSEGV */
 };
 
 /* A stage that takes events: a filter or a format. It owns the stages after it. */
@@ -110,7 +119,8 @@ static inline void sink_emit(struct sink *sink, const struct event *event)
 
 static inline void sink_tick(struct sink *sink, uint64_t time_ns)
 {
-	sink_emit(sink, &(struct event){ .type = EVENT_TICK, .time_ns = time_ns });
+	sink_emit(sink,
+		  &(struct event){ .type = EVENT_TICK, .time_ns = time_ns, .is_stand_in = true });
 }
 
 static inline void sink_free(struct sink *sink)

@@ -8,7 +8,8 @@ static const char *const names[FIELDS] = {
 	"type", "id", "parent", "ts", "pid", "tid", "task", "depth",
 	"func", "object", "offset", "args", "dur", "ret", "end",
 	"hints", "unavailable", "until", "build_id", "file", "line",
-	"inlined", "stack", "stack_cut", "alone", "holder", "late", "kind", "detail",
+	"inlined", "stack", "stack_cut", "alone", "holder", "late",
+	"doubtful", "variadic", "kind", "detail",
 	"count", "lost", "signal", "version", "epoch_sec", "epoch_nsec",
 };
 /* clang-format on */

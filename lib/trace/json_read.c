@@ -93,7 +93,9 @@ static void read_start(struct json_reader *reader, struct fields *fields)
 		reader->progress.has_epoch = epoch_ns;
 	}
 	reader->progress.awaits_end = true;
-	emit(reader, fields, &(struct event){ .type = EVENT_TICK, .time_ns = reader->base_ns });
+	emit(reader, fields,
+	     &(struct event){
+		     .type = EVENT_TICK, .time_ns = reader->base_ns, .is_stand_in = true });
 }
 
 static void read_frame(struct json_reader *reader, struct fields *record, struct values members)
@@ -147,6 +149,8 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 		.parent = id_of(reader, fields, FIELD_PARENT),
 		.holder = id_of(reader, fields, FIELD_HOLDER),
 		.is_late = fields_flag(fields, FIELD_LATE),
+		.is_doubtful = fields_flag(fields, FIELD_DOUBTFUL),
+		.is_variadic = fields_flag(fields, FIELD_VARIADIC),
 		.task = fields_number(fields, FIELD_TASK, UINT64_MAX),
 		.start_ns = time_of(reader, fields, FIELD_TS),
 		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),
@@ -252,7 +256,9 @@ static void read_end(struct json_reader *reader, struct fields *fields)
 	reader->lost = MAX(reader->lost, lost);
 	reader->progress.awaits_end = false;
 	emit(reader, fields,
-	     &(struct event){ .type = EVENT_TICK, .time_ns = time_of(reader, fields, FIELD_TS) });
+	     &(struct event){ .type = EVENT_TICK,
+			      .time_ns = time_of(reader, fields, FIELD_TS),
+			      .is_stand_in = true });
 }
 
 static bool on_record(void *context, struct values members, struct error *err)

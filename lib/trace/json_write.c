@@ -215,6 +215,8 @@ static void add_call(struct json_writer *writer, const struct event *event)
 		add_number(out, ",\"holder\":", call->holder);
 	if (call->is_late)
 		buffer_text(out, ",\"late\":true");
+	if (call->is_doubtful)
+		buffer_text(out, ",\"doubtful\":true");
 	add_number(out, ",\"ts\":", call->start_ns);
 	add_number(out, ",\"pid\":", call->pid);
 	add_number(out, ",\"tid\":", call->tid);
@@ -224,6 +226,8 @@ static void add_call(struct json_writer *writer, const struct event *event)
 	add_function(writer, call->function);
 	buffer_text(out, ",\"args\":");
 	add_members(out, call->args);
+	if (call->is_variadic)
+		buffer_text(out, ",\"variadic\":true");
 	for (size_t i = 0; i < call->args.count; i++)
 		json_notes_add(&writer->notes, call->args.items[i].name, i, &call->args.items[i]);
 	if (event->detail)

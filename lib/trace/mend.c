@@ -23,6 +23,7 @@ struct mend {
 	struct map innermost; /* by lane */
 	VECTOR(struct open_call *) spare;
 	bool has_entries;
+	bool has_ended;
 };
 
 static struct open_call *innermost(const struct mend *mend, const struct call *call)
@@ -47,6 +48,8 @@ static void close_call(struct mend *mend, struct open_call *open, struct event e
 
 static void abandon(struct mend *mend, struct open_call *open)
 {
+	/* Before the end of the trace, its exit was taken out, and could have been at any time. */
+	open->call->is_doubtful |= !mend->has_ended;
 	++*mend->added_exits;
 	close_call(
 		mend, open,
@@ -157,6 +160,7 @@ static void mend_emit(struct sink *sink, const struct event *event)
 	case EVENT_POINT:
 		return on_point(mend, *event);
 	case EVENT_END:
+		mend->has_ended = true;
 		abandon_all(mend);
 		break;
 	default:

@@ -33,6 +33,7 @@ static void on_call(struct pick *pick, struct event event)
 
 	if (pick->options.has_no_args) {
 		call.args.count = 0;
+		call.is_variadic = false;
 		event.call = &call;
 		event.ret = NULL;
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * --slower: keeps the calls that took at least so long, their callers, and the points directly
- * inside them. Entries come out late, so only those of one thread are in time order.
+ * inside them. A call that is still open counts once it is that old. Entries come out late, so only
+ * those of one thread are in time order.
  */
 #pragma once
 

@@ -10,7 +10,8 @@ struct tally {
 	struct reporter *reporter; /* for what the view has to say; may be NULL */
 	uint64_t calls;		   /* with the points that were asked for by a pattern */
 	uint64_t lost;
-	bool is_satisfied; /* -n has what it wanted */
+	bool has_only_points; /* set by whoever knows, before the start, that no call can come */
+	bool is_satisfied;    /* -n has what it wanted */
 };
 
 #define tally_warn(tally, ...)                                                  \

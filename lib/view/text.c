@@ -191,6 +191,8 @@ static struct line *add_call(struct text *text, const struct event *event)
 		escape_text(&line->body, event->detail, ESCAPE_PLAIN);
 	else
 		text_add_values(&line->body, call->args);
+	if (call->is_variadic)
+		buffer_text(&line->body, call->args.count ? ", ..." : "...");
 	buffer_char(&line->body, ')');
 	if (event->stack)
 		add_stack(text, call, event->stack);
