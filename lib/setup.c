@@ -114,7 +114,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.config = config,
 		.reporter = reporter,
 		.probes = { .reporter = reporter },
-		.output = { .fd = -1 },
+		.output = { .fd = -1, .reporter = reporter },
 		.tally = { .reporter = reporter },
 		.stop_ns = UINT64_MAX,
 	};
@@ -218,6 +218,15 @@ static bool arm(struct session *session, struct error *err)
 	return arming_start(session, err) || needs_explain_perf(session->config, err);
 }
 
+static bool may_have_calls(const struct session *session)
+{
+	vector_each(traced, &session->plan.functions) {
+		if ((*traced)->has_returns)
+			return true;
+	}
+	return search_is_waiting(&session->search);
+}
+
 static bool begin_trace(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
@@ -228,6 +237,7 @@ static bool begin_trace(struct session *session, struct error *err)
 
 	if (config->duration_ns)
 		session->stop_ns = session->start_ns + config->duration_ns;
+	session->tally.has_only_points = !may_have_calls(session);
 	session->view = view_new(&config->view, &session->output, &session->tally);
 	session->calls = calls_new(pairing, session->view);
 	announce(session);
