@@ -112,12 +112,15 @@ static bool define_new(struct session *session, struct error *err)
 
 static bool enable_new(struct session *session, size_t first, struct error *err)
 {
+	AUTO(vector_free) site_vector refused = { 0 };
+
 	if (!probes_enable(&session->probes, session->ring, err))
 		return false;
 	for (size_t i = first; i < session->plan.sites.count; i++) {
 		if (session->plan.sites.items[i]->is_refused)
-			plan_refuse(&session->plan, session->plan.sites.items[i]);
+			vector_push(&refused, session->plan.sites.items[i]);
 	}
+	plan_refuse(&session->plan, &refused, "the kernel refuses one of its instructions");
 	return true;
 }
 

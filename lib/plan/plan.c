@@ -28,6 +28,17 @@ void plan_skip(struct plan *plan, const char *name, const char *reason)
 	       "skipped %s: %s", name, reason);
 }
 
+/* `before` is what plan->skipped was. */
+static void count_unnamed_skips(struct plan *plan, size_t before)
+{
+	size_t named = before > SKIPS_SHOWN ? before : SKIPS_SHOWN;
+
+	if (plan->skipped > named)
+		report(plan->reporter, REPORT_WARNING,
+		       "skipped %zu more function%s (-v names them)", plan->skipped - named,
+		       plural(plan->skipped - named));
+}
+
 static bool check_limits(const struct object *object, const match_vector *matches,
 			 struct error *err)
 {
@@ -118,7 +129,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	}
 
 	struct object *object = object_of(plan, matches->items[0].binary);
-	size_t skipped = plan->skipped > SKIPS_SHOWN ? plan->skipped : SKIPS_SHOWN;
+	size_t skipped = plan->skipped;
 	size_t first = plan->functions.count;
 
 	plan->unproven = 0;
@@ -137,10 +148,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 		marks_plant(object);
 		object->has_marks = true;
 	}
-	if (plan->skipped > skipped)
-		report(plan->reporter, REPORT_WARNING,
-		       "skipped %zu more function%s (-v names them)", plan->skipped - skipped,
-		       plural(plan->skipped - skipped));
+	count_unnamed_skips(plan, skipped);
 	if (plan->unproven)
 		report(plan->reporter, REPORT_WARNING,
 		       "--returns=uretprobe can crash the target: %zu function%s in %s cannot be proved safe",
@@ -154,43 +162,62 @@ bool plan_check(const struct plan *plan, struct error *err)
 	       (plan->functions.count || fail(err, "none of the functions can be probed"));
 }
 
-static bool depends_on(const struct traced *traced, const struct site *site)
+/* The starts of the functions whose exits the sites saw, and the functions that they served. */
+static void list_dependants(struct object *object, const site_vector *sites, struct map *owners,
+			    struct map *served)
 {
-	vector_each(action, &site->actions) {
-		if (action->traced == traced || action->owner_vaddr == traced->vaddrs.start)
-			return true;
+	vector_each(site, sites) {
+		if ((*site)->binary != object->binary)
+			continue;
+		map_add(served, (uintptr_t)(*site)->cause);
+		vector_each(action, &(*site)->actions) {
+			map_add(served, (uintptr_t)action->traced);
+			if (action->owner_vaddr)
+				map_add(owners, action->owner_vaddr);
+			if (action->kind == ACTION_LANDING)
+				map_take(&object->landings, action->target_vaddr);
+		}
 	}
-	return site->cause == traced;
 }
 
-/* The jumps that counted on this site to see their return can no longer be followed. */
-static void unfollow(struct plan *plan, const struct action *lost, struct object *object)
+static void refuse_in(struct object *object, const site_vector *sites, const char *reason)
 {
-	if (lost->kind == ACTION_LANDING)
-		map_take(&object->landings, lost->target_vaddr);
+	AUTO(map_free) struct map owners = { 0 };
+	AUTO(map_free) struct map served = { 0 };
+	struct plan *plan = object->plan;
+
+	list_dependants(object, sites, &owners, &served);
+	/* The jumps that counted on these sites to see their return can no longer be followed. */
 	vector_each(site, &plan->sites) {
 		vector_each(action, &(*site)->actions) {
-			if (lost->owner_vaddr && (*site)->binary == object->binary &&
-			    action->target_vaddr == lost->owner_vaddr)
+			if ((*site)->binary == object->binary &&
+			    map_get(&owners, action->target_vaddr))
 				action->is_followed = false;
 		}
 	}
-}
-
-void plan_refuse(struct plan *plan, struct site *site)
-{
-	vector_each(action, &site->actions)
-		unfollow(plan, action, object_of(plan, site->binary));
 	vector_each(each, &plan->functions) {
 		struct traced *traced = *each;
 
-		if (traced->binary == site->binary && !traced->is_dropped &&
-		    depends_on(traced, site)) {
+		if (traced->binary == object->binary && !traced->is_dropped &&
+		    (map_get(&served, (uintptr_t)traced) ||
+		     map_get(&owners, traced->vaddrs.start))) {
 			traced->is_dropped = true;
-			plan_skip(plan, traced->function.name,
-				  "the kernel refuses one of its instructions");
+			plan_skip(plan, traced->function.name, reason);
 		}
 	}
+}
+
+void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason)
+{
+	AUTO(map_free) struct map files = { 0 };
+	size_t skipped = plan->skipped;
+
+	vector_each(site, sites) {
+		(*site)->is_refused = true;
+		if (map_add(&files, (uintptr_t)(*site)->binary))
+			refuse_in(object_of(plan, (*site)->binary), sites, reason);
+	}
+	count_unnamed_skips(plan, skipped);
 }
 
 void plan_free(struct plan *plan)

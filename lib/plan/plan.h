@@ -50,7 +50,7 @@ bool plan_check(const struct plan *plan, struct error *err);
 
 void plan_skip(struct plan *plan, const char *name, const char *reason);
 
-/* Gives up the functions that depend on a site which the kernel would not take. */
-void plan_refuse(struct plan *plan, struct site *site);
+/* Marks sites that cannot be probed after all, and skips the functions that depend on them. */
+void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason);
 
 void plan_free(struct plan *plan);
