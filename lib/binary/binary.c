@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fingerprint.h"
+#include "binary/sectionless.h"
 #include "binary/sections.h"
 
 enum {
@@ -69,6 +70,7 @@ static bool check_header(struct binary *binary, uint64_t file_size, struct error
 	    !fits(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), file_size))
 		return fail(err, "%s is truncated: its headers lie past its end", path);
 	binary->entry_vaddr = header.e_entry;
+	binary->is_program = header.e_type == ET_EXEC;
 	return true;
 }
 
@@ -184,11 +186,23 @@ static void load_dependencies(struct binary *binary)
 		binary->has_text_relocations |=
 			entry.d_tag == DT_TEXTREL ||
 			(entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_TEXTREL));
+		binary->is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
 		if (name && entry.d_tag == DT_SONAME)
 			binary->soname = name;
 		if (name && entry.d_tag == DT_NEEDED)
 			vector_push(&binary->needed, name);
 	}
+}
+
+static bool restore_sections(struct binary *binary, struct error *err)
+{
+	if (section_next(binary->elf, &(struct section){ 0 }))
+		return true;
+	if (!sectionless_restore(binary, &binary->image))
+		return fail_errno(err, "cannot read %s", binary->path);
+	elf_end(binary->elf);
+	binary->elf = elf_memory(binary->image.bytes, binary->image.length);
+	return binary->elf || fail(err, "cannot read %s: %s", binary->path, elf_errmsg(-1));
 }
 
 static bool open_file(int fd, const char *path, bool is_debug_only, struct binary **out,
@@ -218,11 +232,14 @@ static bool open_file(int fd, const char *path, bool is_debug_only, struct binar
 	if (is_debug_only ? !infer_segments(binary, err)
 			  : !load_segments(binary, info.st_size, err))
 		return false;
-	load_dependencies(binary);
 	binary->device = info.st_dev;
 	binary->inode = info.st_ino;
 	binary->size = info.st_size;
 	binary->fingerprint = fingerprint_take(binary, &info);
+	if (!is_debug_only && !restore_sections(binary, err))
+		return false;
+	load_dependencies(binary);
+	binary->is_program |= binary->has_interpreter && !binary->soname;
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
 	binary->is_go = is_go(binary->elf);
 	*out = TAKE(binary);
@@ -269,6 +286,7 @@ void binary_close(struct binary *binary)
 	close_by_scope(&binary->root_fd);
 	arena_free(&binary->arena);
 	elf_end(binary->elf);
+	buffer_free(&binary->image);
 	vector_free(&binary->segments);
 	close(binary->fd);
 	free(binary->fingerprint);

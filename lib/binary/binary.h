@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/reporter.h"
 #include "base/vector.h"
 
@@ -37,6 +38,7 @@ struct binary {
 	bool is_debug_only; /* it stands in for the file that it describes, and has no code */
 	const char *soname; /* or NULL */
 	bool has_interpreter;
+	bool is_program; /* and no library, though some of those can be run too */
 	bool has_text_relocations;
 	bool has_landing_pads; /* arm64's BTI: every target of an indirect branch is marked */
 	struct range relro;    /* what the loader makes read-only once it has relocated the file */
@@ -48,6 +50,7 @@ struct binary {
 
 	/* For this folder only. */
 	struct Elf *elf;
+	struct buffer image; /* what `elf` reads, if the file has no section headers */
 	struct fingerprint *fingerprint;
 	struct arena arena;
 	VECTOR(struct built_index) indexes;

@@ -25,13 +25,6 @@ struct table {
 	uint64_t bytes_read;
 };
 
-/* The start of .eh_frame_hdr, in the one form that linkers write. */
-struct index_header {
-	uint8_t form[4];
-	int32_t to_table;
-	uint32_t count;
-};
-
 size_t cfi_encoded_size(uint8_t encoding)
 {
 	switch (encoding & 0x0f) {
@@ -176,21 +169,26 @@ static bool entries_are_sound(struct table *table)
 	return true;
 }
 
-static bool read_index_header(const Elf_Data *index, struct index_header *out)
+bool cfi_index_is_usual(const struct cfi_index_header *header)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 
+	return memcmp(header->form, usual, sizeof(usual)) == 0;
+}
+
+static bool read_index_header(const Elf_Data *index, struct cfi_index_header *out)
+{
 	if (!index || index->d_size < sizeof(*out))
 		return false;
 	memcpy(out, index->d_buf, sizeof(*out));
-	return memcmp(out->form, usual, sizeof(usual)) == 0;
+	return cfi_index_is_usual(out);
 }
 
 /* An index may point anywhere in the table, not only to where an entry begins. */
 static bool index_is_sound(struct table *table, const Elf_Data *index, uint64_t vaddr)
 {
-	struct index_header header;
+	struct cfi_index_header header;
 	int32_t row[2];
 	Dwarf_Off next;
 
@@ -208,7 +206,7 @@ static bool index_is_sound(struct table *table, const Elf_Data *index, uint64_t 
 /* Without section headers, only the index tells where the table is, and nothing where it ends. */
 static bool segments_are_sound(struct binary *binary)
 {
-	struct index_header header;
+	struct cfi_index_header header;
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {

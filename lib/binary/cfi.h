@@ -20,3 +20,12 @@ struct cfi_common cfi_read_common(const Dwarf_CIE *cie);
 
 /* Compilers write addresses in four or eight bytes; 0 stands for any other form. */
 size_t cfi_encoded_size(uint8_t encoding);
+
+/* The start of .eh_frame_hdr, in the one form that linkers write. */
+struct cfi_index_header {
+	uint8_t form[4];
+	int32_t to_table;
+	uint32_t count;
+};
+
+bool cfi_index_is_usual(const struct cfi_index_header *header);

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/imports.h"
 
+#include <sys/param.h>
+
 #include "arch/arch.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "binary/sections.h"
+
+enum {
+	STUB_ALIGNMENT = 8, /* linkers differ in the size of an entry, and seldom state it */
+	USUAL_STUB = 16,
+	LONGEST_STUB = 24,
+};
 
 struct import_index {
 	VECTOR(struct import) by_slot;
@@ -31,6 +39,7 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 			 gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
 			 GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
 			import.raw = elf_strptr(binary->elf, table.header.sh_link, symbol.st_name);
+		import.is_lazy = type == arch.jump_slot;
 		import.is_defined_here = !import.raw || symbol.st_shndx != SHN_UNDEF;
 		if (import.raw || import.resolver_vaddr)
 			vector_push(&index->by_slot, import);
@@ -46,7 +55,19 @@ static struct import *find_slot(struct import_index *index, uint64_t slot_vaddr)
 	return &index->by_slot.items[at];
 }
 
-/* Linkers differ in the size of an entry, and seldom state it, but all are multiples of eight. */
+/* Returns the import if the code is the first PLT entry that jumps through its slot. */
+static struct import *take_stub(struct binary *binary, struct import_index *index,
+				const uint8_t *code, size_t size, uint64_t vaddr)
+{
+	struct import *import = find_slot(index, arch_stub_slot(code, size, vaddr));
+
+	if (!import || import->stub_vaddr || !binary_is_code(binary, vaddr))
+		return NULL;
+	import->stub_vaddr = vaddr;
+	map_put(&index->by_stub, vaddr, import);
+	return import;
+}
+
 static void read_stubs(struct binary *binary, struct import_index *index,
 		       const struct section *section)
 {
@@ -54,17 +75,43 @@ static void read_stubs(struct binary *binary, struct import_index *index,
 
 	vector_push(&index->stub_sections,
 		    { section->header.sh_addr, section->header.sh_addr + section->header.sh_size });
-	for (size_t at = 0; data && at < data->d_size; at += 8) {
-		const uint8_t *code = (uint8_t *)data->d_buf + at;
-		uint64_t vaddr = section->header.sh_addr + at;
-		struct import *import =
-			find_slot(index, arch_stub_slot(code, data->d_size - at, vaddr));
+	for (size_t at = 0; data && at < data->d_size; at += STUB_ALIGNMENT)
+		take_stub(binary, index, (uint8_t *)data->d_buf + at, data->d_size - at,
+			  section->header.sh_addr + at);
+}
 
-		if (!import || import->stub_vaddr || !binary_is_code(binary, vaddr))
-			continue;
-		import->stub_vaddr = vaddr;
-		map_put(&index->by_stub, vaddr, import);
+/*
+ * Without section headers: until it is bound, a lazy slot points into the start of the PLT. Its
+ * parts lie together, and end at the first gap after the entries of all those slots.
+ */
+static void find_stubs(struct binary *binary, struct import_index *index)
+{
+	uint64_t start = UINT64_MAX, unbound;
+	size_t missing = 0;
+
+	vector_each(import, &index->by_slot) {
+		if (import->is_lazy &&
+		    binary_read(binary, import->slot_vaddr, &unbound, sizeof(unbound)) &&
+		    binary_is_code(binary, unbound)) {
+			start = MIN(start, unbound - unbound % USUAL_STUB);
+			missing++;
+		}
 	}
+	if (!binary_is_code(binary, start))
+		return;
+
+	uint64_t limit = binary_segment_at(binary, start)->vaddrs.end, last = start;
+
+	for (uint64_t at = start; at < limit && (missing || at <= last + LONGEST_STUB);
+	     at += STUB_ALIGNMENT) {
+		const char *code = binary->image.bytes + binary_file_offset(binary, at);
+		const struct import *import =
+			take_stub(binary, index, (const uint8_t *)code, limit - at, at);
+
+		last = import ? at : last;
+		missing -= import && import->is_lazy && missing;
+	}
+	vector_push(&index->stub_sections, { start, last + USUAL_STUB });
 }
 
 static int compare_slots(const void *left, const void *right)
@@ -87,6 +134,8 @@ static void index_build(struct binary *binary, void *memory)
 		if (text_in_list(section.name, ".plt .plt.sec .plt.got .iplt"))
 			read_stubs(binary, index, &section);
 	}
+	if (binary->image.length)
+		find_stubs(binary, index);
 }
 
 static void index_free(void *memory)

@@ -10,6 +10,7 @@ struct import {
 	const char *raw;	 /* the symbol's name, or NULL if the slot has a resolver */
 	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the slot, or 0 */
 	bool is_defined_here;
+	bool is_lazy; /* a JUMP_SLOT, which only the PLT uses */
 };
 
 struct imports {
