@@ -18,20 +18,31 @@ enum {
 	LONGEST_DEMANGLED = 1 << 16
 };
 
-size_t demangle_stem_length(const char *raw)
+/* ThinLTO adds the hash of its module to a static function that CFI refers to. */
+enum {
+	MODULE_HASH_DIGITS = 32
+};
+
+static bool is_suffix(const char *word, size_t length)
 {
 	static const char *const suffixes[] = {
 		"cold", "isra",	  "constprop",	 "part",    "lto_priv", "localalias",
-		"llvm", "__uniq", "specialized", "argprom", "clone",
+		"llvm", "__uniq", "specialized", "argprom", "clone",	"cfi",
 	};
 
-	for (const char *dot = raw; *dot && (dot = strchr(dot + 1, '.'));) {
-		size_t length = strcspn(dot + 1, ".");
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		if (strncmp(word, suffixes[i], length) == 0 && !suffixes[i][length])
+			return true;
+	}
+	return length == MODULE_HASH_DIGITS && strspn(word, "0123456789abcdef") == length;
+}
 
-		for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-			if (strncmp(dot + 1, suffixes[i], length) == 0 && !suffixes[i][length])
-				return dot - raw;
-		}
+size_t demangle_stem_length(const char *raw)
+{
+	for (const char *dot = raw; *dot && (dot = strchr(dot + 1, '.'));) {
+		/* Two dots are how Rust's older scheme writes the :: of core::clone::Clone. */
+		if (dot[-1] != '.' && is_suffix(dot + 1, strcspn(dot + 1, ".")))
+			return dot - raw;
 	}
 	return strlen(raw);
 }

@@ -38,6 +38,34 @@ static bool recover(struct binary *binary, symbol_vector *symbols)
 	return separate || symbols->count > exported;
 }
 
+/* A stub is named f.cfi_jt, or else takes the function's own name and leaves it f.cfi. */
+static void mark_cfi_stubs(symbol_vector *symbols)
+{
+	AUTO(vector_free) VECTOR(struct symbol *) bodies = { 0 };
+	AUTO(buffer_free) struct buffer twin = { 0 };
+
+	vector_each(symbol, symbols) {
+		const char *suffix = strrchr(symbol->raw, '.') ?: "";
+
+		symbol->is_cfi_stub =
+			text_equal(suffix, ".cfi_jt") || text_starts(symbol->raw, "__typeid_");
+		if (text_equal(suffix, ".cfi"))
+			vector_push(&bodies, symbol);
+	}
+	if (!bodies.count)
+		return;
+	vector_sort(&bodies, compare_names);
+	vector_each(symbol, symbols) {
+		twin.length = 0;
+		buffer_format(&twin, "%s.cfi", symbol->raw);
+
+		const char *name = buffer_string(&twin);
+		size_t at = vector_bisect(&bodies, strcmp((*it)->raw, name) < 0);
+
+		symbol->is_cfi_stub |= at < bodies.count && text_equal(bodies.items[at]->raw, name);
+	}
+}
+
 static void index_build(struct binary *binary, void *memory)
 {
 	struct symbol_index *index = memory;
@@ -46,6 +74,8 @@ static void index_build(struct binary *binary, void *memory)
 	symbol_tables_read(binary, binary->elf, &index->by_address);
 	index->is_complete = !binary->is_stripped || recover(binary, &index->by_address);
 	symbol_order(&index->by_address);
+	if (!binary->is_go)
+		mark_cfi_stubs(&index->by_address);
 	vector_each(symbol, &index->by_address) {
 		if (symbol->is_cold)
 			vector_push(&index->cold_by_name, symbol);

@@ -14,9 +14,10 @@ struct symbol {
 	uint32_t unit; /* which source file a local symbol is from */
 	bool is_local : 1;
 	bool is_old_version : 1;
-	bool is_ifunc : 1; /* vaddr is a resolver, which picks the implementation */
-	bool is_cold : 1;  /* rarely run code moved out of a function, which jumps to it */
-	bool is_part : 1;  /* the later part of a function, which the earlier part calls */
+	bool is_ifunc : 1;    /* vaddr is a resolver, which picks the implementation */
+	bool is_cold : 1;     /* rarely run code moved out of a function, which jumps to it */
+	bool is_part : 1;     /* the later part of a function, which the earlier part calls */
+	bool is_cfi_stub : 1; /* a jump to the function, in a table of clang's -fsanitize=cfi */
 };
 
 /* In order of address; of the aliases at one address, the most public comes first. */

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "base/text.h"
+#include "binary/demangle.h"
 #include "plan/libcalls.h"
 
 enum {
@@ -20,7 +21,7 @@ enum where {
 };
 
 static const struct mark_spec {
-	const char *name; /* a glob if it is mangled */
+	const char *name; /* for Rust, a glob of the demangled name */
 	enum mark mark;
 	int stack_at; /* where a stack_t is in the first argument */
 	enum where where;
@@ -33,8 +34,8 @@ static const struct mark_spec {
 	{ "thrd_exit", MARK_THREAD_EXIT, NO_STACK, AT_ENTRY },
 	{ "pthread_cancel", MARK_CANCEL, NO_STACK, AT_ENTRY },
 	{ "__cxa_begin_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
-	{ "_ZN3std9panicking*7cleanup17h*E", MARK_CATCH, NO_STACK, AT_ENTRY },
-	{ "_ZN3std9panicking*8do_catch17h*E", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "std::panicking::*::cleanup", MARK_CATCH, NO_STACK, AT_ENTRY },
+	{ "std::panicking::*::do_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "runtime.deferreturn", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "runtime.Goexit", MARK_LAST_CATCH, NO_STACK, AT_LAST_CALL },
 	{ "setjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
@@ -43,9 +44,9 @@ static const struct mark_spec {
 	{ "__sigsetjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
 };
 
-static const struct mark_spec *spec_of(const char *name)
+static const struct mark_spec *spec_named(const char *name)
 {
-	for (size_t i = 0; name && i < COUNT_OF(specs); i++) {
+	for (size_t i = 0; i < COUNT_OF(specs); i++) {
 		const char *wanted = specs[i].name;
 
 		if (name[0] == wanted[0] && strncmp(name, wanted, 6) == 0 &&
@@ -53,6 +54,24 @@ static const struct mark_spec *spec_of(const char *name)
 			return &specs[i];
 	}
 	return NULL;
+}
+
+static const struct mark_spec *spec_of(const char *raw)
+{
+	AUTO(buffer_free) struct buffer name = { 0 };
+
+	if (!raw)
+		return NULL;
+	/* Both of Rust's manglings spell the module alike, which spares demangling every name. */
+	if (!demangle_is_mangled(raw) || !strstr(raw, "3std9panicking"))
+		return spec_named(raw);
+	demangle(&name, raw, demangle_stem_length(raw));
+
+	const char *generics = strstr(buffer_string(&name), "::<");
+
+	if (generics)
+		name.length = generics - name.bytes;
+	return spec_named(buffer_string(&name));
 }
 
 static enum action_kind kind_of(const struct mark_spec *spec)

@@ -4,9 +4,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "plan/regex_limits.h"
+#include "plan/spelling.h"
 
 static void pattern_free(struct pattern *pattern)
 {
@@ -143,11 +145,42 @@ void patterns_free(pattern_vector *patterns)
 	vector_free(patterns);
 }
 
-enum fit pattern_fit(const struct pattern *pattern, const char *name)
+static enum fit exact_fit(const struct pattern *pattern, const char *name)
 {
 	if (pattern->kind == PATTERN_REGEX)
 		return regexec(pattern->regex, name, 0, NULL, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
 	if (text_equal(pattern->name, name))
 		return FIT_LITERAL;
 	return pattern->is_glob && fnmatch(pattern->name, name, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+}
+
+static enum fit path_fit(const struct pattern *pattern, const char *name)
+{
+	AUTO(buffer_free) struct buffer paths = { 0 };
+	enum fit best = FIT_NONE;
+
+	spelling_add_type_paths(&paths, name);
+	spelling_add_trait_paths(&paths, name, pattern->is_glob || pattern->regex);
+	for (size_t at = 0; at < paths.length; at += strlen(paths.bytes + at) + 1) {
+		enum fit fit = exact_fit(pattern, paths.bytes + at);
+
+		best = MAX(best, fit);
+	}
+	return MIN(best, FIT_PATH);
+}
+
+enum fit pattern_fit(const struct pattern *pattern, const char *name)
+{
+	enum fit fit = exact_fit(pattern, name);
+
+	if (fit)
+		return fit;
+
+	size_t length = pattern->kind == PATTERN_LINE ? 0 : spelling_unnumbered_length(name);
+	AUTO(free) char *unnumbered = length ? string_slice(name, length) : NULL;
+
+	if (unnumbered)
+		return exact_fit(pattern, unnumbered);
+	return strchr(name, '<') && strstr(pattern->name, "::") ? path_fit(pattern, name)
+								: FIT_NONE;
 }

@@ -40,6 +40,7 @@ void patterns_free(pattern_vector *patterns);
 enum fit {
 	FIT_NONE,
 	FIT_WILDCARD,
+	FIT_PATH, /* literally, but by a plain path that Rust's source has for the name */
 	FIT_LITERAL,
 };
 

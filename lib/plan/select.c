@@ -10,6 +10,7 @@
 #include "binary/imports.h"
 #include "plan/ifunc.h"
 #include "plan/source.h"
+#include "plan/spelling.h"
 
 static enum fit name_fit(const struct pattern *pattern, const char *name, const char *raw)
 {
@@ -23,7 +24,7 @@ static enum fit name_fit(const struct pattern *pattern, const char *name, const 
 static enum fit symbol_fit(struct binary *binary, const struct pattern *pattern,
 			   struct symbol *symbol)
 {
-	if (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION)
+	if (symbol->is_cfi_stub || (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION))
 		return FIT_NONE;
 	if (pattern->kind == PATTERN_NAME && !pattern->is_glob &&
 	    !symbol_may_be_named(symbol, pattern->name))
@@ -91,9 +92,12 @@ static void add_symbol(struct binary *binary, const struct pattern *pattern, str
 		       enum fit fit, match_vector *out)
 {
 	struct match match = { MATCH_FUNCTION, binary, symbol->vaddr, symbol_name(binary, symbol),
-			       .is_literal = fit == FIT_LITERAL };
+			       .is_literal = fit >= FIT_PATH };
+	size_t unnumbered = spelling_unnumbered_length(match.name);
 	struct range extent;
 
+	if (match.is_literal && unnumbered == strlen(pattern->name))
+		match.name = arena_copy(&binary->arena, match.name, unnumbered);
 	if (pattern->kind != PATTERN_INSTRUCTION && symbol->is_ifunc)
 		add_ifunc(match, out);
 	else if (pattern->kind != PATTERN_INSTRUCTION)
