@@ -2,12 +2,17 @@
 #include "binary/go.h"
 
 #include <dwarf.h>
-#include <sys/param.h>
 
 #include "base/text.h"
 #include "binary/go_table.h"
-#include "binary/sections.h"
+#include "binary/go_version.h"
 #include "binary/separate.h"
+
+/* For the callers that have not moved to go_obstacle(). */
+int go_minor_version(struct binary *binary)
+{
+	return go_version(binary);
+}
 
 bool go_is_go_code(struct binary *binary, uint64_t vaddr)
 {
@@ -21,28 +26,9 @@ bool go_is_assembly(struct binary *binary, uint64_t vaddr)
 	return function && (function->flags & (GO_TOP_FRAME | GO_WRITES_SP | GO_ASSEMBLY));
 }
 
-/* Since Go 1.18 the version follows the header of .go.buildinfo, after a byte for its length. */
-int go_minor_version(struct binary *binary)
+const char *go_obstacle(struct binary *binary)
 {
-	enum {
-		FLAGS_AT = 15,
-		HAS_STRINGS = 2,
-		LENGTH_AT = 32
-	};
-	struct section section;
-	Elf_Data *data;
-
-	if (!section_find(binary->elf, ".go.buildinfo", &section) ||
-	    !(data = section_data(&section)) || data->d_size <= LENGTH_AT)
-		return 0;
-
-	const uint8_t *bytes = data->d_buf;
-	size_t length = MIN(bytes[LENGTH_AT], data->d_size - LENGTH_AT - 1);
-	AUTO(free) char *version = string_slice((const char *)bytes + LENGTH_AT + 1, length);
-	const char *number = strstr(version, "go1.");
-	unsigned long minor = number ? strtoul(number + strlen("go1."), NULL, 10) : 0;
-
-	return (bytes[FLAGS_AT] & HAS_STRINGS) && minor < 1000 ? (int)minor : 0;
+	return binary->is_go ? go_table_fault(binary) : NULL;
 }
 
 static bool find_child(Dwarf_Die *parent, int tag, const char *name, Dwarf_Die *child)
@@ -76,17 +62,22 @@ static void id_offset_build(struct binary *binary, void *index)
 	/* Go 1.23 added g.syscallbp, and 1.25 removed gobuf.ret. */
 	static const struct {
 		int first, last, offset;
-	} layouts[] = { { 18, 22, 152 }, { 23, 24, 160 }, { 25, 26, 152 } };
-	int version = go_minor_version(binary);
+	} layouts[] = { { 18, 22, 152 }, { 23, 24, 160 }, { 25, NEWEST_KNOWN_GO, 152 } };
+	int version = go_version(binary);
 	int64_t *offset = index;
 
+	/* A plugin may not name its version, but only Go 1.18 and 1.19 have this table. */
+	if (!version && go_table_source(binary)->header.magic == GO_1_18_MAGIC)
+		version = 18;
 	for (size_t i = 0; i < COUNT_OF(layouts); i++) {
 		if (version >= layouts[i].first && version <= layouts[i].last) {
 			*offset = layouts[i].offset;
 			return;
 		}
 	}
-	*offset = binary->is_go ? described_id_offset(separate_dwarf(binary)) : -1;
+	*offset = described_id_offset(separate_dwarf(binary));
+	if (*offset < 0)
+		go_version_warn(binary, "a task is its goroutine's address, not its id");
 }
 
 int64_t go_goroutine_id_offset(struct binary *binary)

@@ -4,6 +4,12 @@
 
 #include "binary/binary.h"
 
+/*
+ * Why the calls in a Go file cannot be traced, or NULL. Without a table that is understood, Go's
+ * functions would pass for C, and be paired by thread.
+ */
+const char *go_obstacle(struct binary *binary);
+
 /* Whether Go's runtime knows the function around this address, as it does not know cgo's C. */
 bool go_is_go_code(struct binary *binary, uint64_t vaddr);
 
@@ -13,5 +19,5 @@ bool go_is_assembly(struct binary *binary, uint64_t vaddr);
 /* 19 for go1.19.8; 0 if unknown. */
 int go_minor_version(struct binary *binary);
 
-/* The offset of goid in runtime.g; -1 if unknown. */
+/* The offset of goid in runtime.g; -1, after a warning, if unknown. */
 int64_t go_goroutine_id_offset(struct binary *binary);

@@ -2,6 +2,8 @@
 #include "binary/go_lines.h"
 
 #include "binary/go_table.h"
+#include "binary/go_version.h"
+#include "binary/separate.h"
 
 enum {
 	DEEPEST_INLINING = 256
@@ -46,12 +48,31 @@ static const char *read_call(struct binary *binary, const struct go_function *fu
 	return go_source_string(source, source->header.names_offset + words[layout.name]);
 }
 
+/* Only the version tells where the table's inlined calls are, but DWARF has them too. */
+static void prefers_dwarf_build(struct binary *binary, void *index)
+{
+	bool *prefers_dwarf = index;
+
+	if (go_table_source(binary)->data_vaddr)
+		return;
+	*prefers_dwarf = separate_dwarf(binary);
+	if (!*prefers_dwarf)
+		go_version_warn(binary, "its stacks lack inlined calls");
+}
+
+static bool prefers_dwarf(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(bool), prefers_dwarf_build, NULL };
+
+	return *(bool *)binary_index(binary, &kind);
+}
+
 bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out)
 {
 	const struct go_function *function = go_table_find(binary, vaddr);
 	const struct go_source *source = go_table_source(binary);
 
-	if (!function)
+	if (!function || prefers_dwarf(binary))
 		return false;
 
 	struct stack_frame outer = { .function = function->name };

@@ -4,5 +4,5 @@
 
 #include "binary/source_map.h"
 
-/* As source_map_frames(), but adds nothing and fails if the address is not in Go code. */
+/* As source_map_frames(). Adds nothing and fails outside Go code, or where DWARF knows more. */
 bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out);

@@ -3,27 +3,39 @@
 
 #include <sys/param.h>
 
-#include "binary/go.h"
+#include "binary/go_version.h"
 #include "binary/sections.h"
+
+#define GO_1_2_MAGIC 0xfffffffbu
+#define GO_1_16_MAGIC 0xfffffffau
 
 /* The words of runtime.moduledata that point to the header, its names, the code and its data. */
 enum {
 	MODULE_HEADER = 0,
 	MODULE_NAMES = 1,
+	MODULE_FIRST_PC = 20,
+	MODULE_END_PC = 21,
 	MODULE_TEXT = 22,
 	MODULE_DATA_IN_1_18 = 38,
-	MODULE_DATA = 40,
+	MODULE_DATA_IN_1_20 = 40,
+	MODULE_DATA_IN_1_27 = 43,
 	MODULE_WORDS
 };
 
-enum {
-	NEWEST_KNOWN_VERSION = 26
-};
-
-static bool is_header(const struct go_header *header, size_t size)
+static bool is_old(const struct go_header *header)
 {
-	return (header->magic == GO_1_18_MAGIC || header->magic == GO_1_20_MAGIC) &&
-	       !header->padding && header->instruction_size && header->pointer_size == 8 &&
+	return (header->magic == GO_1_2_MAGIC || header->magic == GO_1_16_MAGIC) &&
+	       !header->padding && header->instruction_size && header->pointer_size == 8;
+}
+
+static bool is_current(const struct go_header *header)
+{
+	return header->magic == GO_1_18_MAGIC || header->magic == GO_1_20_MAGIC;
+}
+
+static bool is_sound(const struct go_header *header, size_t size)
+{
+	return !header->padding && header->instruction_size && header->pointer_size == 8 &&
 	       header->names_offset >= sizeof(*header) && header->names_offset < size &&
 	       header->units_offset < size && header->files_offset < size &&
 	       header->values_offset < size && header->functions_offset < size &&
@@ -70,52 +82,99 @@ static bool search_for_module(struct binary *binary, const GElf_Shdr *section,
 	return false;
 }
 
+/* Which word of the module is `gofunc`, or 0. It has moved without a change of the magic number. */
+static int data_word(struct binary *binary, uint32_t magic)
+{
+	int version = go_version(binary);
+
+	if (version > NEWEST_KNOWN_GO)
+		return 0;
+	if (magic == GO_1_18_MAGIC)
+		return MODULE_DATA_IN_1_18;
+	if (!version)
+		return 0;
+	return version < 27 ? MODULE_DATA_IN_1_20 : MODULE_DATA_IN_1_27;
+}
+
+/* Whether the module has the table's bounds of the code, as the runtime checks when it starts. */
+static bool module_agrees(const struct go_source *source, const uint64_t *module)
+{
+	uint64_t rows = source->header.functions_offset;
+	uint32_t first, end;
+
+	return go_source_read(source, rows, &first, sizeof(first)) &&
+	       go_source_read(source, rows + source->header.function_count * 8, &end,
+			      sizeof(end)) &&
+	       module[MODULE_FIRST_PC] == module[MODULE_TEXT] + first &&
+	       module[MODULE_END_PC] == module[MODULE_TEXT] + end;
+}
+
 /* Since Go 1.26 only the module's description says where the code starts. */
-static void read_module(struct binary *binary, uint64_t header_vaddr, struct go_source *out)
+static const char *read_module(struct binary *binary, uint64_t header_vaddr, struct go_source *out)
 {
 	uint64_t module[MODULE_WORDS];
-	int version = go_minor_version(binary);
+	int word = data_word(binary, out->header.magic);
 	struct section section;
 
-	if ((!section_find(binary->elf, ".go.module", &section) &&
-	     !section_find(binary->elf, ".noptrdata", &section)) ||
-	    !search_for_module(binary, &section.header, header_vaddr,
-			       header_vaddr + out->header.names_offset, module))
-		return;
-	out->header.text_vaddr = module[MODULE_TEXT];
-	if (version && version <= NEWEST_KNOWN_VERSION)
-		out->data_vaddr = module[version < 20 ? MODULE_DATA_IN_1_18 : MODULE_DATA];
-}
-
-static bool search_section(struct binary *binary, const struct section *section,
-			   struct go_source *out)
-{
-	Elf_Data *data = section_data(section);
-
-	for (size_t at = 0; data && at + sizeof(out->header) <= data->d_size; at += 8) {
-		out->bytes = (uint8_t *)data->d_buf + at;
-		out->size = data->d_size - at;
-		memcpy(&out->header, out->bytes, sizeof(out->header));
-		if (is_header(&out->header, out->size)) {
-			read_module(binary, section->header.sh_addr + at, out);
-			return binary_is_code(binary, out->header.text_vaddr);
-		}
+	if ((section_find(binary->elf, ".go.module", &section) ||
+	     section_find(binary->elf, ".noptrdata", &section)) &&
+	    search_for_module(binary, &section.header, header_vaddr,
+			      header_vaddr + out->header.names_offset, module)) {
+		if (!module_agrees(out, module))
+			return "its Go function table and the runtime's module data disagree";
+		out->header.text_vaddr = module[MODULE_TEXT];
+		out->data_vaddr = word ? module[word] : 0;
 	}
-	return false;
+	if (!binary_is_code(binary, out->header.text_vaddr))
+		return "the code that its Go function table describes cannot be located";
+	return NULL;
 }
 
-bool go_source_find(struct binary *binary, struct go_source *out)
+static const char *read_header(struct binary *binary, uint64_t vaddr, struct go_source *out)
 {
-	/* In a position-independent program, a C linker merges the table into the last of these. */
-	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab",
-					     ".data.rel.ro" };
+	if (is_old(&out->header))
+		return "it was built by Go 1.17 or earlier, and only 1.18 and later are understood";
+	if (!is_current(&out->header))
+		return "its Go function table has an unknown format (a newer Go's, or an obfuscator's)";
+	return is_sound(&out->header, out->size) ? read_module(binary, vaddr, out)
+						 : GO_TABLE_DAMAGED;
+}
+
+static bool load_header(const Elf_Data *data, size_t at, struct go_source *out)
+{
+	if (!data || at + sizeof(out->header) > data->d_size)
+		return false;
+	out->bytes = (uint8_t *)data->d_buf + at;
+	out->size = data->d_size - at;
+	memcpy(&out->header, out->bytes, sizeof(out->header));
+	return true;
+}
+
+/* In a position-independent program, a C linker merges the table into another section. */
+static const char *search_merged(struct binary *binary, struct go_source *out)
+{
+	struct section section;
+	const Elf_Data *data =
+		section_find(binary->elf, ".data.rel.ro", &section) ? section_data(&section) : NULL;
+
+	for (size_t at = 0; load_header(data, at, out); at += 8) {
+		if (is_old(&out->header) ||
+		    (is_current(&out->header) && is_sound(&out->header, out->size)))
+			return read_header(binary, section.header.sh_addr + at, out);
+	}
+	return "none of its sections holds a Go function table of a known format";
+}
+
+const char *go_source_find(struct binary *binary, struct go_source *out)
+{
 	struct section section;
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (section_find(binary->elf, names[i], &section))
-			return search_section(binary, &section, out);
-	}
-	return false;
+	if (!section_find(binary->elf, ".gopclntab", &section) &&
+	    !section_find(binary->elf, ".data.rel.ro.gopclntab", &section))
+		return search_merged(binary, out);
+	if (!load_header(section_data(&section), 0, out))
+		return GO_TABLE_DAMAGED;
+	return read_header(binary, section.header.sh_addr, out);
 }
 
 bool go_source_read(const struct go_source *source, uint64_t offset, void *out, size_t size)

@@ -32,7 +32,10 @@ struct go_source {
 	uint64_t data_vaddr; /* what the offsets of functions' further data count from, or 0 */
 };
 
-bool go_source_find(struct binary *binary, struct go_source *out);
+#define GO_TABLE_DAMAGED "its Go function table is damaged"
+
+/* Returns why it cannot be used, or NULL. */
+const char *go_source_find(struct binary *binary, struct go_source *out);
 
 /* These fail at an offset that is out of bounds. */
 bool go_source_read(const struct go_source *source, uint64_t offset, void *out, size_t size);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "binary/go_version.h"
 
 /* PCDATA_InlTreeIndex and FUNCDATA_InlTree. */
 enum {
@@ -14,6 +15,7 @@ enum {
 struct go_table {
 	struct go_source source;
 	VECTOR(struct go_function) functions;
+	const char *fault;
 };
 
 /* The start of runtime._func. Go 1.20 put a line number between this and the kind and flags. */
@@ -68,25 +70,62 @@ static bool read_function(const struct go_source *source, uint64_t number, struc
 		.kind = tail.kind,
 		.flags = tail.flags,
 	};
-	/* Markers, and C that Go's own linker has linked, are listed without a frame. */
-	return row.start < row.end && out->name && *out->name && out->stack_values;
+	return stored.entry == row.start && row.start <= row.end && out->name &&
+	       (*out->name || !out->stack_values) &&
+	       header->values_offset + out->stack_values < source->size;
+}
+
+/* What is left of a damaged table still gives names. */
+static const char *read_functions(struct binary *binary, struct go_table *table)
+{
+	struct go_function function;
+	bool is_damaged = false;
+	uint64_t end = 0;
+
+	for (uint64_t i = 0; i < table->source.header.function_count; i++) {
+		if (!read_function(&table->source, i, &function) || function.vaddrs.start < end) {
+			is_damaged = true;
+			continue;
+		}
+		/* Markers, and C that Go's own linker has linked, are listed without a frame. */
+		if (function.vaddrs.start == function.vaddrs.end || !function.stack_values)
+			continue;
+		if (!binary_is_code(binary, function.vaddrs.start)) {
+			is_damaged = true;
+			continue;
+		}
+		vector_push(&table->functions, function);
+		end = function.vaddrs.end;
+	}
+	return is_damaged || !table->functions.count ? GO_TABLE_DAMAGED : NULL;
+}
+
+static const char *check_version(struct binary *binary)
+{
+	int version = go_version(binary);
+
+	if (!version || version >= OLDEST_KNOWN_GO)
+		return NULL;
+
+	AUTO(free)
+	char *fault =
+		string_format("it was built by Go 1.%d, and only 1.%d and later are understood",
+			      version, OLDEST_KNOWN_GO);
+
+	return arena_copy(&binary->arena, fault, strlen(fault));
 }
 
 static void table_build(struct binary *binary, void *index)
 {
 	struct go_table *table = index;
-	struct go_function function;
-	uint64_t end = 0;
 
-	if (!binary->is_go || !go_source_find(binary, &table->source))
+	if (!binary->is_go)
 		return;
-	for (uint64_t i = 0; i < table->source.header.function_count; i++) {
-		if (read_function(&table->source, i, &function) && function.vaddrs.start >= end &&
-		    binary_is_code(binary, function.vaddrs.start)) {
-			vector_push(&table->functions, function);
-			end = function.vaddrs.end;
-		}
-	}
+	table->fault = check_version(binary) ?: go_source_find(binary, &table->source);
+	if (table->fault)
+		table->source = (struct go_source){ 0 };
+	else
+		table->fault = read_functions(binary, table);
 }
 
 static void table_free(void *index)
@@ -99,6 +138,11 @@ static const struct go_table *table_of(struct binary *binary)
 	static const struct index_kind kind = { sizeof(struct go_table), table_build, table_free };
 
 	return binary_index(binary, &kind);
+}
+
+const char *go_table_fault(struct binary *binary)
+{
+	return table_of(binary)->fault;
 }
 
 const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr)

@@ -21,6 +21,9 @@ struct go_function {
 	uint8_t flags;
 };
 
+/* Why some or all of a Go file's functions are missing from it, or NULL. */
+const char *go_table_fault(struct binary *binary);
+
 /* The function around this address, or NULL. */
 const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr);
 

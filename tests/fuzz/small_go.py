@@ -36,5 +36,6 @@ def small_go_source(program):
         *(f"{name}: {data(table[offset:][:TABLE_BYTES])}" for name, offset in zip(TABLES, offsets)),
         "functions:", *(f".long {start}, {at - first + 8 * len(rows)}" for start, at in rows),
         data(table[functions + first:functions + last]),
-        '.section .noptrdata, "aw"', ".balign 8", ".quad table, names", ".fill 20, 8",
-        ".quad code", ".fill 15, 8", ".quad names, 0, names, 0", ""])
+        '.section .noptrdata, "aw"', ".balign 8", ".quad table, names", ".fill 18, 8",
+        f".quad code, code + {code_size}, code", ".fill 15, 8",
+        ".quad names, 0, names, 0, 0, names", ""])
