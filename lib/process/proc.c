@@ -11,6 +11,13 @@
 #include "base/file.h"
 #include "base/text.h"
 
+enum {
+	MOST_TRIES = 1000, /* to find a thread that outlives a look at it */
+	/* The kernel's flags of a thread. */
+	PF_EXITING = 0x4,
+	PF_KTHREAD = 0x200000,
+};
+
 bool proc_is_ours(void)
 {
 	AUTO(free) char *self = file_read_link("/proc/self");
@@ -97,37 +104,81 @@ void proc_list_threads(pid_t pid, pid_vector *out)
 		vector_push(out, (pid_t)strtol(name, NULL, 10));
 }
 
+/* A listing can miss every thread that lives, if each ends as soon as it has started the next. */
 pid_t proc_live_thread(pid_t pid)
 {
-	AUTO(vector_free) pid_vector threads = { 0 };
+	pid_t newest = 0;
 
 	if (proc_is_alive(pid))
 		return pid;
-	proc_list_threads(pid, &threads);
-	vector_each(tid, &threads) {
-		if (proc_is_alive(*tid))
-			return *tid;
+	for (int try = 0; try < MOST_TRIES; try++) {
+		AUTO(vector_free) pid_vector threads = { 0 };
+
+		proc_list_threads(pid, &threads);
+		vector_each(tid, &threads) {
+			if (proc_is_alive(*tid))
+				return *tid;
+		}
+
+		long count = proc_status_number(pid, "Threads");
+
+		/* Dead threads stay listed until their tracer has waited for them. */
+		if (count <= 1 || !threads.count ||
+		    (threads.count == (size_t)count && *vector_last(&threads) == newest))
+			break;
+		newest = *vector_last(&threads);
 	}
 	return 0;
 }
 
+bool proc_visit_next(struct proc_visit *visit)
+{
+	if (visit->tid && (visit->tries == MOST_TRIES || proc_lives_on(visit->tid)))
+		return false;
+
+	pid_t tid = proc_live_thread(visit->pid);
+
+	if (visit->tid && (!tid || proc_status_number(visit->pid, "Threads") <= 1))
+		return false;
+	visit->tid = tid ?: visit->pid;
+	visit->tries++;
+	return true;
+}
+
 bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err)
 {
-	AUTO(free) char *link = string_format("/proc/%d/exe", proc_live_thread(pid) ?: pid);
+	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);) {
+		AUTO(free) char *link = string_format("/proc/%d/exe", visit.tid);
 
-	*fd = open(link, O_RDONLY | O_CLOEXEC);
-	if (*fd < 0)
-		return fail_errno(err, "cannot open the program of process %d", pid);
-	*path = file_read_link(link) ?: string_copy(link);
-	return true;
+		*fd = open(link, O_RDONLY | O_CLOEXEC);
+		if (*fd >= 0) {
+			AUTO(free) char *own = string_format("/proc/self/fd/%d", *fd);
+
+			*path = file_read_link(own) ?: string_copy(link);
+			return true;
+		}
+		error_set_errno(err, "cannot open the program of process %d", pid);
+	}
+	return false;
+}
+
+static ino_t executable_inode_of(pid_t tid)
+{
+	AUTO(free) char *link = string_format("/proc/%d/exe", tid);
+	struct stat info;
+
+	return stat(link, &info) == 0 ? info.st_ino : 0;
 }
 
 ino_t proc_executable_inode(pid_t pid)
 {
-	AUTO(free) char *link = string_format("/proc/%d/exe", pid);
-	struct stat info;
+	ino_t inode = executable_inode_of(pid);
 
-	return stat(link, &info) == 0 ? info.st_ino : 0;
+	if (inode || proc_lives_on(pid))
+		return inode;
+	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);)
+		inode = inode ?: executable_inode_of(visit.tid);
+	return inode;
 }
 
 void proc_list_runners(ino_t inode, pid_vector *out)
@@ -142,11 +193,11 @@ void proc_list_runners(ino_t inode, pid_vector *out)
 	}
 }
 
-bool proc_lives_on(pid_t tid)
+/* -1 if it has gone. */
+static long flags_of(pid_t tid)
 {
 	enum {
-		FLAGS_FIELD = 7,
-		IS_EXITING = 4
+		FLAGS_FIELD = 7
 	};
 
 	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
@@ -154,15 +205,44 @@ bool proc_lives_on(pid_t tid)
 
 	for (int i = 0; field && i < FLAGS_FIELD; i++)
 		field = strchr(field + 1, ' ');
-	return field && !(strtoul(field, NULL, 10) & IS_EXITING);
+	return field ? strtol(field, NULL, 10) : -1;
 }
 
-bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+bool proc_lives_on(pid_t tid)
+{
+	long flags = flags_of(tid);
+
+	return flags >= 0 && !(flags & PF_EXITING);
+}
+
+bool proc_is_kernel_thread(pid_t tid)
+{
+	long flags = flags_of(tid);
+
+	return flags >= 0 && (flags & PF_KTHREAD);
+}
+
+static bool read_memory_of(pid_t tid, uint64_t address, void *bytes, size_t size)
 {
 	struct iovec local = { bytes, size }, remote = { (void *)address, size };
 
 	errno = EFAULT;
-	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+	bool is_read = read_memory_of(pid, address, bytes, size);
+
+	if (is_read || errno != ESRCH)
+		return is_read;
+	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);) {
+		is_read = read_memory_of(visit.tid, address, bytes, size);
+		if (is_read || errno != ESRCH)
+			return is_read;
+	}
+	errno = ESRCH;
+	return false;
 }
 
 bool proc_is_mapped(pid_t pid, uint64_t address)

@@ -23,6 +23,19 @@ void proc_list_threads(pid_t pid, pid_vector *out);
 /* The process's first thread that is alive, or 0. A main thread that has ended shows no files. */
 pid_t proc_live_thread(pid_t pid);
 
+/* Begin with `pid` set and the rest zeroed. */
+struct proc_visit {
+	pid_t pid;
+	pid_t tid;
+	int tries;
+};
+
+/*
+ * The condition of a loop that looks at what the threads of `pid` share. It puts a live one in
+ * `tid`, and another if that one has ended since. A process that has ended gets one round.
+ */
+bool proc_visit_next(struct proc_visit *visit);
+
 /* The program that the process runs, even if it was deleted since. The caller frees the path. */
 bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err);
 
@@ -34,6 +47,8 @@ void proc_list_runners(ino_t inode, pid_vector *out);
 
 /* Whether the thread is alive and has not begun to exit. */
 bool proc_lives_on(pid_t tid);
+
+bool proc_is_kernel_thread(pid_t tid);
 
 /* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
 bool proc_is_privileged(pid_t pid);

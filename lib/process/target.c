@@ -43,7 +43,7 @@ bool target_attach(struct target *target, pid_t pid, struct error *err)
 		return fail(err, "cannot attach to %d: that is utrace itself", pid);
 	if (!proc_live_thread(process))
 		return fail(err, "cannot attach to %d: it has ended", pid);
-	if (proc_status_number(proc_live_thread(process), "VmSize") < 0)
+	if (proc_is_kernel_thread(process))
 		return fail(err, "cannot attach to %d: it is a kernel thread", pid);
 	return target_has_root(target, process) || add_root(target, process) ||
 	       fail_errno(err, "cannot attach to %d", pid);
