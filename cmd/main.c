@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "console.h"
+#include "job_control.h"
 #include "kernel/sweep.h"
 #include "kernel/tracing.h"
 #include "options.h"
@@ -60,6 +61,7 @@ static int run_session(struct session *session, struct console *console)
 		}
 		if (signals->is_insistent || (is_ending && session->config->mode != MODE_TRACE))
 			return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
+		job_control_obey(session);
 		session_step(session, signals->fd);
 		console_end_progress(console);
 	}
@@ -81,8 +83,12 @@ static int run(struct config *config)
 		return refuse(&err);
 	console_init(&console, config, &signals);
 
-	bool has_started = session_open(&session, config, &console.reporter, &err) &&
-			   session_start(&session, &err);
+	bool is_open = session_open(&session, config, &console.reporter, &err);
+
+	if (config->mode == MODE_TRACE)
+		job_control_begin();
+
+	bool has_started = is_open && session_start(&session, &err);
 
 	console_end_progress(&console);
 

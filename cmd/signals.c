@@ -36,7 +36,7 @@ static void witness(int socket, void *context)
 		send(socket, "", 1, MSG_NOSIGNAL);
 }
 
-static bool is_ignored(int signal)
+bool signals_is_ignored(int signal)
 {
 	struct sigaction action;
 
@@ -51,7 +51,7 @@ bool signals_open(struct signals *signals, struct launch *launch, struct error *
 	sigemptyset(&ending);
 	sigaddset(&ending, SIGINT);
 	sigaddset(&ending, SIGTERM);
-	if (!is_ignored(SIGHUP))
+	if (!signals_is_ignored(SIGHUP))
 		sigaddset(&ending, SIGHUP);
 
 	/* These two are seen as failed writes instead. */

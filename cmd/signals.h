@@ -18,6 +18,8 @@ struct signals {
 bool signals_open(struct signals *signals, struct launch *launch, struct error *err);
 void signals_close(struct signals *signals);
 
+bool signals_is_ignored(int signal);
+
 /* Reads those that have come, and returns whether any ever has. */
 bool signals_check(struct signals *signals);
 

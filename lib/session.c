@@ -33,11 +33,33 @@ static void leave_kernel(struct session *session)
 		report_failure(session, &err);
 }
 
+static void report_suspension(const struct session *session, uint64_t from_ns, uint64_t until_ns)
+{
+	if (from_ns && from_ns < until_ns)
+		report(session->reporter, REPORT_WARNING,
+		       "tracing was suspended for %.3f s; any calls in that time are missing",
+		       (double)(until_ns - from_ns) / SECOND);
+}
+
+static void resume(struct session *session)
+{
+	uint64_t suspended_ns = session->ring->suspended_ns;
+	struct error err;
+
+	if (ring_resume(session->ring, &err)) {
+		report_suspension(session, suspended_ns, ring_now_ns(session->ring));
+		return;
+	}
+	report_failure(session, &err);
+	session_stop(session);
+}
+
 void session_stop(struct session *session)
 {
 	if (session->phase != PHASE_TRACING)
 		return;
 	session->stop_ns = MIN(session->stop_ns, ring_now_ns(session->ring));
+	report_suspension(session, session->ring->suspended_ns, session->stop_ns);
 	session->ring->ops->stop(session->ring);
 	session->phase = PHASE_DRAINING;
 	session->has_backlog = true;
@@ -105,6 +127,8 @@ static void trace(struct session *session)
 	session->has_backlog = !drain(session, MIN(now_ns - SETTLING_NS, session->stop_ns));
 	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
 		session_stop(session);
+	else if (ring_can_resume(ring) && !session->has_backlog)
+		resume(session);
 }
 
 static void finish_trace(struct session *session)
@@ -174,7 +198,7 @@ static void wait_for_work(struct session *session, int wake_fd)
 
 	int wait_ms = session->arrivals.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
 
-	if (can_drain && session->has_backlog)
+	if (can_drain && (session->has_backlog || session->ring->suspended_ns))
 		wait_ms = 0;
 	poll(fds, COUNT_OF(fds), is_idle ? -1 : wait_ms);
 	output_polled(&session->output, fds[0]);

@@ -43,6 +43,7 @@ struct ftrace {
 	size_t offsets[LIFE_EVENTS][MOST_FIELDS];
 	struct map processes; /* tid -> pid */
 	struct map roots;
+	VECTOR(const struct probe_event *) enabled;
 };
 
 static bool set(const struct ftrace *ftrace, const char *file, const char *text, struct error *err)
@@ -116,32 +117,70 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 	return true;
 }
 
-static bool ftrace_enable(struct ring *ring, const struct probe_event *event, struct error *err)
+static bool plant(const struct ftrace *ftrace, const struct probe_event *event, struct error *err)
 {
-	const char *instance = ((struct ftrace *)ring)->instance;
-
-	if (event->filter && !tracing_write(event->filter, "instances/%s/events/%s/%s/filter",
-					    instance, instance, event->name))
-		return fail_errno(err, "cannot give the condition to the kernel");
-	return shield_write("1", "instances/%s/events/%s/%s/enable", instance, instance,
-			    event->name) ||
+	return shield_write("1", "instances/%s/events/%s/%s/enable", ftrace->instance,
+			    ftrace->instance, event->name) ||
 	       fail_errno(err, "cannot plant probes in %s",
 			  event->group.sites.items[0]->binary->path);
 }
 
-static void ftrace_disable(struct ring *ring, const struct probe_event *event)
+static bool ftrace_enable(struct ring *ring, const struct probe_event *event, struct error *err)
 {
-	const char *instance = ((struct ftrace *)ring)->instance;
+	struct ftrace *ftrace = (struct ftrace *)ring;
+	const char *instance = ftrace->instance;
 
-	shield_write("0", "instances/%s/events/%s/%s/enable", instance, instance, event->name);
+	if (event->filter && !tracing_write(event->filter, "instances/%s/events/%s/%s/filter",
+					    instance, instance, event->name))
+		return fail_errno(err, "cannot give the condition to the kernel");
+	if (!plant(ftrace, event, err))
+		return false;
+	vector_push(&ftrace->enabled, event);
+	return true;
 }
 
-static bool enable_tracepoint(const struct ftrace *ftrace, const char *system, const char *event,
-			      struct error *err)
+static void ftrace_disable(struct ring *ring, const struct probe_event *event)
 {
-	return tracing_write("1", "instances/%s/events/%s/%s/enable", ftrace->instance, system,
-			     event) ||
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	vector_each(each, &ftrace->enabled) {
+		if (*each != event)
+			continue;
+		vector_remove(&ftrace->enabled, each - ftrace->enabled.items);
+		shield_write("0", "instances/%s/events/%s/%s/enable", ftrace->instance,
+			     ftrace->instance, event->name);
+		return;
+	}
+}
+
+static bool switch_tracepoint(const struct ftrace *ftrace, const char *system, const char *event,
+			      bool is_on, struct error *err)
+{
+	return tracing_write(is_on ? "1" : "0", "instances/%s/events/%s/%s/enable",
+			     ftrace->instance, system, event) ||
 	       fail_errno(err, "cannot trace %s:%s", system, event);
+}
+
+static enum life_event life_event_with(const struct ftrace *ftrace, int type)
+{
+	enum life_event event = 0;
+
+	while (event < LIFE_EVENTS && ftrace->types[event] != type)
+		event++;
+	return event;
+}
+
+/* Those of --event, but for any that the ring needs for itself. */
+static bool switch_tracepoints(const struct ftrace *ftrace, bool is_on, struct error *err)
+{
+	map_each(slot, &ftrace->ring.options.tracepoints->by_type) {
+		const struct tracepoint *tracepoint = slot->value;
+
+		if (life_event_with(ftrace, tracepoint->type) == LIFE_EVENTS &&
+		    !switch_tracepoint(ftrace, tracepoint->system, tracepoint->name, is_on, err))
+			return false;
+	}
+	return true;
 }
 
 static bool ftrace_start(struct ring *ring, struct error *err)
@@ -149,16 +188,31 @@ static bool ftrace_start(struct ring *ring, struct error *err)
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
 	for (int i = 0; i < LIFE_EVENTS; i++) {
-		if (!enable_tracepoint(ftrace, life_events[i].system, life_events[i].event, err))
+		if (!switch_tracepoint(ftrace, life_events[i].system, life_events[i].event, true,
+				       err))
 			return false;
 	}
-	map_each(slot, &ring->options.tracepoints->by_type) {
-		const struct tracepoint *tracepoint = slot->value;
+	return switch_tracepoints(ftrace, true, err) && set(ftrace, "tracing_on", "1", err);
+}
 
-		if (!enable_tracepoint(ftrace, tracepoint->system, tracepoint->name, err))
+static void ftrace_suspend(struct ring *ring)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+	struct error unused;
+
+	switch_tracepoints(ftrace, false, &unused);
+	shield_write("0", "instances/%s/events/%s/enable", ftrace->instance, ftrace->instance);
+}
+
+static bool ftrace_resume(struct ring *ring, struct error *err)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+
+	vector_each(event, &ftrace->enabled) {
+		if (!plant(ftrace, *event, err))
 			return false;
 	}
-	return set(ftrace, "tracing_on", "1", err);
+	return switch_tracepoints(ftrace, true, err);
 }
 
 static void ftrace_stop(struct ring *ring)
@@ -190,10 +244,8 @@ static bool has_field(const struct ftrace *ftrace, const struct record *record,
 /* LIFE_EVENTS if it is none, or is cut short. */
 static enum life_event life_event_of(const struct ftrace *ftrace, const struct record *record)
 {
-	enum life_event event = 0;
+	enum life_event event = life_event_with(ftrace, raw_type(record->data));
 
-	while (event < LIFE_EVENTS && ftrace->types[event] != raw_type(record->data))
-		event++;
 	for (size_t i = 0; event < LIFE_EVENTS && i < life_events[event].field_count; i++) {
 		if (!has_field(ftrace, record, event, i))
 			return LIFE_EVENTS;
@@ -290,6 +342,7 @@ static void ftrace_free(struct ring *ring)
 	vector_free(&ftrace->cpus);
 	map_free(&ftrace->processes);
 	map_free(&ftrace->roots);
+	vector_free(&ftrace->enabled);
 	free(ftrace);
 }
 
@@ -298,6 +351,8 @@ static const struct ring_ops ftrace_ops = {
 	.enable = ftrace_enable,
 	.disable = ftrace_disable,
 	.start = ftrace_start,
+	.suspend = ftrace_suspend,
+	.resume = ftrace_resume,
 	.stop = ftrace_stop,
 	.admit = ftrace_admit,
 	.has_threads = ftrace_has_threads,

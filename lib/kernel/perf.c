@@ -137,8 +137,10 @@ static void perf_disable(struct ring *ring, const struct probe_event *event)
 	vector_each(each, &streams->all) {
 		struct stream *stream = *each;
 
-		if (stream->kind == STREAM_PROBE && stream->open_ns &&
-		    stream->attr.config == (uint64_t)event->type)
+		if (stream->kind != STREAM_PROBE || stream->attr.config != (uint64_t)event->type)
+			continue;
+		stream->is_suspended = false;
+		if (stream->open_ns)
 			streams_close(streams, stream);
 	}
 }
@@ -164,6 +166,35 @@ static bool perf_start(struct ring *ring, struct error *err)
 	if (ring->options.profile_hz && !open_stream(perf, STREAM_TIMER, timer, NULL, err))
 		return false;
 	perf->has_started = true;
+	return true;
+}
+
+/* A probe stays in the target for as long as a descriptor is open, even one that is disabled. */
+static void perf_suspend(struct ring *ring)
+{
+	struct streams *streams = &((struct perf *)ring)->streams;
+
+	vector_each(each, &streams->all) {
+		struct stream *stream = *each;
+
+		if (stream->kind == STREAM_LIFE || !stream->open_ns)
+			continue;
+		stream->is_suspended = true;
+		streams_close(streams, stream);
+	}
+}
+
+static bool perf_resume(struct ring *ring, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	for (size_t i = 0, count = perf->streams.all.count; i < count; i++) {
+		struct stream *old = perf->streams.all.items[i];
+
+		if (old->is_suspended && !open_stream(perf, old->kind, old->attr, old->filter, err))
+			return false;
+		old->is_suspended = false;
+	}
 	return true;
 }
 
@@ -301,6 +332,8 @@ static const struct ring_ops perf_ops = {
 	.enable = perf_enable,
 	.disable = perf_disable,
 	.start = perf_start,
+	.suspend = perf_suspend,
+	.resume = perf_resume,
 	.stop = perf_stop,
 	.admit = perf_admit,
 	.has_threads = perf_has_threads,

@@ -25,6 +25,7 @@ struct stream {
 	size_t index;
 	uint64_t open_ns;
 	bool is_late;	      /* it was opened while the target was being traced */
+	bool is_suspended;    /* it is closed, and a copy is to be opened */
 	struct map processes; /* that were given it, and did not inherit it -> when */
 };
 

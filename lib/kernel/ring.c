@@ -73,11 +73,50 @@ uint64_t ring_now_ns(const struct ring *ring)
 	return clock_now_ns() - ring->clock_offset_ns;
 }
 
+void ring_suspend(struct ring *ring)
+{
+	if (ring->suspended_ns)
+		return;
+	ring->suspended_ns = ring_now_ns(ring);
+	ring->mark = (struct record){ .kind = RECORD_LOST,
+				      .time_ns = ring->suspended_ns,
+				      .lost = LOST_UNKNOWN };
+	/* If the end of the last gap has not been read, that one just goes on. */
+	ring->suspension =
+		ring->suspension == SUSPENSION_ENDING ? SUSPENSION_MARKED : SUSPENSION_STARTING;
+	ring->ops->suspend(ring);
+}
+
+bool ring_resume(struct ring *ring, struct error *err)
+{
+	if (!ring->ops->resume(ring, err))
+		return false;
+	ring->suspended_ns = 0;
+	ring->mark = (struct record){ .kind = RECORD_RESUMED, .time_ns = ring_now_ns(ring) };
+	ring->suspension = SUSPENSION_ENDING;
+	return true;
+}
+
+/* Events go out and in one at a time, so a hit inside a suspension could lack its partner. */
+static bool admit(struct ring *ring, struct record *record)
+{
+	return ring->ops->admit(ring, record) &&
+	       (ring->suspension < SUSPENSION_MARKED || record->kind > RECORD_POINT);
+}
+
 struct record *ring_next(struct ring *ring, uint64_t until_ns)
 {
+	bool is_starting = ring->suspension == SUSPENSION_STARTING;
+	bool has_mark = (is_starting || ring->suspension == SUSPENSION_ENDING) &&
+			ring->mark.time_ns <= until_ns;
 	struct record *record;
 
-	while ((record = merge_next(&ring->merge, until_ns)) && !ring->ops->admit(ring, record))
+	if (has_mark)
+		until_ns = ring->mark.time_ns;
+	while ((record = merge_next(&ring->merge, until_ns)) && !admit(ring, record))
 		;
-	return record;
+	if (record || !has_mark)
+		return record;
+	ring->suspension = is_starting ? SUSPENSION_MARKED : SUSPENSION_NONE;
+	return &ring->mark;
 }

@@ -18,6 +18,14 @@ struct ring_options {
 	bool follows_children;
 };
 
+/* A suspension is a gap in the stream, and its ends are marked when the reading reaches them. */
+enum suspension {
+	SUSPENSION_NONE,
+	SUSPENSION_STARTING,
+	SUSPENSION_MARKED,
+	SUSPENSION_ENDING,
+};
+
 struct ring {
 	const struct ring_ops *ops;
 	struct ring_options options;
@@ -25,6 +33,10 @@ struct ring {
 	pid_t own_pid;
 	int wake_fd;		 /* readable when a buffer is filling up */
 	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
+
+	enum suspension suspension;
+	uint64_t suspended_ns; /* when the probes came out; 0 while they are in */
+	struct record mark;    /* the end of the gap that is next, or was last */
 };
 
 /* Which events a descendant may not have inherited. */
@@ -51,6 +63,9 @@ On failure it is off, and the error has the kernel's code. */
 	void (*disable)(struct ring *ring, const struct probe_event *event);
 	/* Begins to record, once the first events are on. */
 	bool (*start)(struct ring *ring, struct error *err);
+	/* See ring_suspend. Births, ends and execs are still recorded. */
+	void (*suspend)(struct ring *ring);
+	bool (*resume)(struct ring *ring, struct error *err);
 	/* Takes all probes out of the target. What was recorded can still be read. */
 	void (*stop)(struct ring *ring);
 	/* Finishes a record as it leaves the merge. False drops it. */
@@ -75,6 +90,18 @@ DEFINE_AUTO(struct ring *, ring_close)
 bool ring_is_in_pid_namespace(void);
 
 uint64_t ring_now_ns(const struct ring *ring);
+
+/* Takes the probes out of the target for a while, at the cost of `disable` for each event. */
+void ring_suspend(struct ring *ring);
+
+/* Whether the reading has reached the gap. */
+static inline bool ring_can_resume(const struct ring *ring)
+{
+	return ring->suspension == SUSPENSION_MARKED;
+}
+
+/* Read up to the present first, so that the ring knows which processes there are now. */
+bool ring_resume(struct ring *ring, struct error *err);
 
 /* As merge_next; call merge_refill first. */
 struct record *ring_next(struct ring *ring, uint64_t until_ns);

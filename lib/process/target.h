@@ -22,6 +22,7 @@ struct target {
 	/* See follow.h. */
 	bool is_following;
 	bool is_letting_go;
+	bool is_suspended; /* job control has stopped the program */
 	int stop_fd;
 	uint64_t stops;	    /* so far */
 	pid_t stopped;	    /* the thread that is being held */

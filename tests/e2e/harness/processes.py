@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Processes that a test starts, each in a session of its own."""
+"""Processes that a test starts, each in a session or process group of its own."""
 
 import contextlib
 import fcntl
@@ -62,10 +62,12 @@ class Process:
 
     `env` is added to the test's environment, `setup` is called in the child before exec, and with
     `terminal` all three streams are one terminal, read as `stdout`. `patience` multiplies the time
-    that it has to end in. The other options are Popen's.
+    that it has to end in. A `job` has only a process group of its own, as under a shell, so that
+    SIGTSTP can stop it. The other options are Popen's.
     """
 
-    def __init__(self, argv, env=None, setup=None, terminal=False, patience=1, **options):
+    def __init__(self, argv, env=None, setup=None, terminal=False, patience=1, job=False,
+                 **options):
         self.patience = patience
         self.argv = [str(word) for word in argv]
         self.terminal = Terminal() if terminal else None
@@ -77,17 +79,20 @@ class Process:
 
         def prepare():
             # A shell's background jobs, and so perhaps the tests, start with some ignored.
-            for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
+            for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM,
+                           signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
                 signal.signal(number, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             if terminal:
                 fcntl.ioctl(self.terminal.slave, termios.TIOCSCTTY, 0)
+            if job:
+                os.setpgid(0, 0)
             if setup:
                 setup()
 
         self.popen = subprocess.Popen(
             self.argv, env={**os.environ, "TERM": "xterm", **(env or {})}, bufsize=0,
-            preexec_fn=prepare, start_new_session=True, **{**streams, **options})
+            preexec_fn=prepare, start_new_session=not job, **{**streams, **options})
         self.pid = self.popen.pid
 
     def _read_terminal(self):

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Ctrl-Z and its kin. A stopped utrace would leave its probes slowing the target, with nobody to
+ * read them or to keep --for. So the stop signals wait, blocked, until the probes are out. They are
+ * never read, so that a SIGCONT that comes meanwhile cancels them as usual.
+ */
+#pragma once
+
+#include "session.h"
+
+/* Call it before any probe is planted, and after the program has been started. */
+void job_control_begin(void);
+
+/* If a stop signal is waiting, suspends the tracing and stops. The next steps resume it. */
+void job_control_obey(struct session *session);
