@@ -23,10 +23,9 @@ struct build_info {
 	char version[LONGEST_VERSION];
 };
 
-static bool has_go_note(Elf *elf, const GElf_Phdr *segment)
+static bool has_go_note(const struct section *section)
 {
-	Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz,
-					      ELF_T_NHDR);
+	Elf_Data *data = section->header.sh_type == SHT_NOTE ? section_data(section) : NULL;
 	size_t name, description;
 	GElf_Nhdr note;
 
@@ -45,17 +44,9 @@ static bool has_go_note(Elf *elf, const GElf_Phdr *segment)
  */
 bool go_version_is_go(Elf *elf)
 {
-	static const char names[] =
-		".go.buildinfo .note.go.buildid .gopclntab .data.rel.ro.gopclntab";
-	bool has_sections = false;
-	GElf_Phdr segment;
-
-	for (struct section section = { 0 }; section_next(elf, &section); has_sections = true) {
-		if (text_in_list(section.name, names))
-			return true;
-	}
-	for (int i = 0; !has_sections && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_NOTE && has_go_note(elf, &segment))
+	for (struct section section = { 0 }; section_next(elf, &section);) {
+		if (text_in_list(section.name, ".go.buildinfo .gopclntab .data.rel.ro.gopclntab") ||
+		    has_go_note(&section))
 			return true;
 	}
 	return false;
