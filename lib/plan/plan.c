@@ -11,8 +11,7 @@
 
 enum {
 	SKIPS_SHOWN = 20,
-	REPEATS_SHOWN = 5,
-	FIRST_GO_WITH_REGISTERS = 17
+	REPEATS_SHOWN = 5
 };
 
 bool plan_init(struct plan *plan, struct plan_options options, struct reporter *reporter,
@@ -43,14 +42,8 @@ static bool check_limits(const struct object *object, const match_vector *matche
 			 struct error *err)
 {
 	const struct plan *plan = object->plan;
-	int go_version = go_minor_version(object->binary);
 	size_t total = plan->functions.count;
 
-	if (go_version && go_version < FIRST_GO_WITH_REGISTERS)
-		return fail(
-			err,
-			"%s was built by Go 1.%d; goroutines can be told apart only from 1.%d on",
-			object->binary->path, go_version, FIRST_GO_WITH_REGISTERS);
 	vector_each(match, matches)
 		total += !map_get(&object->planned, match->vaddr);
 	return total <= plan->options.most_functions ||
@@ -115,6 +108,16 @@ static bool plan_functions(struct object *object, const match_vector *matches, s
 	return goes_on;
 }
 
+/* Calls into libraries are made by cgo's C, on a thread's own stack. */
+static const char *go_refusal(const match_vector *matches)
+{
+	vector_each(match, matches) {
+		if (match->kind != MATCH_IMPORT)
+			return go_obstacle(match->binary);
+	}
+	return NULL;
+}
+
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 {
 	if (!matches->count)
@@ -125,6 +128,15 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	if (matches->items[0].binary->has_text_relocations) {
 		plan_skip(plan, matches->items[0].binary->path,
 			  "the loader rewrites its code (text relocations)");
+		return true;
+	}
+
+	const char *refusal = go_refusal(matches);
+
+	if (refusal && !plan->functions.count)
+		return fail(err, "cannot trace %s: %s", matches->items[0].binary->path, refusal);
+	if (refusal) {
+		plan_skip(plan, matches->items[0].binary->path, refusal);
 		return true;
 	}
 
