@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/frames.h"
 
-#include "base/clock.h"
 #include "calls/arguments.h"
-
-/* A thread that is off the CPU for longer, just after its jump, has its tail call end `tail`. */
-#define LONGEST_JUMP_NS (40 * MILLISECOND)
 
 /* Beyond this many in a thread, the kernel does not arm a uretprobe. */
 enum {
@@ -106,6 +102,7 @@ void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
 	place_call(calls, stack, frame);
 	frame->call.function = &frame->traced->function;
 	frame->is_doubtful = calls->open_gaps;
+	frame->call.is_doubtful = calls->open_gaps;
 	if (!frame->is_held)
 		emit_entry(calls, frame, backtrace);
 	else if (backtrace && backtrace->count)
@@ -181,7 +178,7 @@ void frames_expire(struct calls *calls)
 		const struct frame *top = stack_top(stack);
 		bool is_away = top && top->state == FRAME_AWAY;
 
-		stack->is_waiting = is_away && calls->now_ns - top->jump_ns < LONGEST_JUMP_NS;
+		stack->is_waiting = is_away && calls->now_ns - top->jump_ns < TAIL_DELAY_NS;
 		if (stack->is_waiting)
 			calls->waiting.items[kept++] = stack;
 		else if (is_away)

@@ -64,7 +64,7 @@ struct traced *object_add_traced(struct object *object, const char *name, struct
 
 	*traced = (struct traced){
 		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start),
-			      binary_build_id(binary) },
+			      binary_build_id(binary), binary },
 		.binary = binary,
 		.vaddrs = vaddrs,
 		.capture = capture,
