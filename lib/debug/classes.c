@@ -102,22 +102,34 @@ static bool find_member(const struct type *type, const char *path, struct member
 	return true;
 }
 
+/* Go gives each type its reflect.Kind, whatever a declaration or a generic function calls it. */
+enum {
+	DW_AT_GO_KIND = 0x2900
+};
+
+enum go_kind {
+	NOT_GO,
+	GO_SLICE = 23,
+	GO_STRING = 24,
+};
+
 static const struct {
 	const char *prefix; /* of the type's name */
 	const char *pointer;
 	const char *length;
 	bool is_text;
+	enum go_kind go_kind;
 } sequences[] = {
-	{ "basic_string<char,", "_M_dataplus._M_p", "_M_string_length", true },
-	{ "basic_string_view<char,", "_M_str", "_M_len", true },
-	{ "basic_string_view<char,", "__data_", "__size_", true },
-	{ "&str", "data_ptr", "length", true },
-	{ "&mut str", "data_ptr", "length", true },
-	{ "String", "vec.buf", "vec.len", true },
-	{ "&[", "data_ptr", "length", false },
-	{ "&mut [", "data_ptr", "length", false },
-	{ "string", "str", "len", true },
-	{ "", "array", "len", false },
+	{ "basic_string<char,", "_M_dataplus._M_p", "_M_string_length", true, NOT_GO },
+	{ "basic_string_view<char,", "_M_str", "_M_len", true, NOT_GO },
+	{ "basic_string_view<char,", "__data_", "__size_", true, NOT_GO },
+	{ "&str", "data_ptr", "length", true, NOT_GO },
+	{ "&mut str", "data_ptr", "length", true, NOT_GO },
+	{ "String", "vec.buf", "vec.len", true, NOT_GO },
+	{ "&[", "data_ptr", "length", false, NOT_GO },
+	{ "&mut [", "data_ptr", "length", false, NOT_GO },
+	{ "", "str", "len", true, GO_STRING },
+	{ "", "array", "len", false, GO_SLICE },
 };
 
 static bool is_in_namespace(Dwarf_Die *die, const char *name)
@@ -149,13 +161,13 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 		struct member pointer, length;
 
 		if (!text_starts(name, sequences[i].prefix) ||
-		    (!*sequences[i].prefix && die_language(die) != LANGUAGE_GO) ||
+		    die_number(die, DW_AT_GO_KIND, 0) != sequences[i].go_kind ||
 		    !find_member(type, sequences[i].pointer, &pointer) ||
 		    !find_member(type, sequences[i].length, &length) || length.type->size != WORD ||
 		    !find_pointer(pointer.type, &pointer.offset, &pointer_type))
 			continue;
 		type->sequence = (struct sequence){
-			sequences[i].is_text ? &text_byte : type_target(pointer_type),
+			sequences[i].is_text ? &text_byte : type_target_later(pointer_type),
 			pointer.offset,
 			length.offset,
 			sequences[i].is_text,

@@ -33,6 +33,21 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *out)
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), out);
 }
 
+/*
+ * Go writes expressions as DW_FORM_block1, which libdw rejects from DWARF 4 on. Below 128 bytes
+ * that form is encoded just as DW_FORM_exprloc is.
+ */
+bool die_location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *out)
+{
+	Dwarf_Block block;
+
+	if (!dwarf_attr(die, attribute, out))
+		return false;
+	if (out->form == DW_FORM_block1 && dwarf_formblock(out, &block) == 0 && block.length < 128)
+		out->form = DW_FORM_exprloc;
+	return true;
+}
+
 /* dwarf_decl_file() of elfutils 0.188 rejects file 0, which is valid in DWARF 5. */
 const char *die_file(Dwarf_Die *die)
 {

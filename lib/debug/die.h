@@ -23,6 +23,9 @@ bool die_flag(Dwarf_Die *die, unsigned attribute);
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *out);
 
+/* An attribute of the entry itself that holds a location, in a form that libdw will read. */
+bool die_location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *out);
+
 /* The path of the source file that declares it, or "". */
 const char *die_file(Dwarf_Die *die);
 
@@ -46,3 +49,9 @@ bool die_entry(Dwarf_Die *die, uint64_t *vaddr);
 
 /* The type that an entry has; void if it has none. */
 const struct type *die_type(struct binary *binary, Dwarf_Die *die);
+
+/*
+ * As type_target(), for use while a type is being read, which the target may contain or be part of.
+ * The answer is filled in once the outermost type is complete.
+ */
+const struct type *type_target_later(const struct type *pointer);

@@ -131,7 +131,7 @@ static struct piece frame_base(const struct moment *moment)
 	size_t count;
 	uint64_t next;
 
-	if (!function.addr || !dwarf_attr(&function, DW_AT_frame_base, &attribute) ||
+	if (!function.addr || !die_location(&function, DW_AT_frame_base, &attribute) ||
 	    dwarf_getlocation_addr(&attribute, moment->vaddr, &ops, &count, 1) != 1 || count != 1)
 		return piece_missing(TOO_INVOLVED);
 	if (ops->atom == DW_OP_call_frame_cfa)
@@ -463,7 +463,7 @@ enum described locate(const struct moment *moment, Dwarf_Die *variable, struct l
 	size_t count;
 
 	out->count = 0;
-	if (!dwarf_attr(variable, DW_AT_location, &attribute))
+	if (!die_location(variable, DW_AT_location, &attribute))
 		return locate_constant(variable, out);
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_getlocations(&attribute, at, &base, &start, &end, &ops, &count)) > 0;) {

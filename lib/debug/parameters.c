@@ -3,11 +3,26 @@
 
 #include "base/text.h"
 
+/* Up to version 1.26, Go lists some results twice. Only blanks can really share a name. */
+static bool is_repeated_result(Dwarf_Die *parameter, const parameter_vector *earlier)
+{
+	const char *name = die_name(parameter);
+
+	if (!name || text_equal(name, "_") || !die_flag(parameter, DW_AT_variable_parameter))
+		return false;
+	vector_each(other, earlier) {
+		if (text_equal(die_name(other) ?: "", name))
+			return true;
+	}
+	return false;
+}
+
 static void collect(Dwarf_Die *parent, parameter_vector *out)
 {
 	die_each(child, parent)
 	{
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    !is_repeated_result(&child, out))
 			vector_push(out, child);
 		if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack &&
 		    dwarf_tag(parent) != DW_TAG_GNU_formal_parameter_pack)
@@ -47,4 +62,16 @@ parameter_vector parameters_of(Dwarf_Die *function)
 	}
 	vector_free(&copies);
 	return all;
+}
+
+bool parameters_are_variadic(Dwarf_Die *function)
+{
+	Dwarf_Die origin = die_origin(function);
+
+	die_each(child, &origin)
+	{
+		if (dwarf_tag(&child) == DW_TAG_unspecified_parameters)
+			return true;
+	}
+	return false;
 }

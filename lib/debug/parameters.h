@@ -11,3 +11,5 @@ typedef VECTOR(Dwarf_Die) parameter_vector;
  * copy leaves out is given as its abstract entry, which has no location. Go's results follow.
  */
 parameter_vector parameters_of(Dwarf_Die *function);
+
+bool parameters_are_variadic(Dwarf_Die *function);

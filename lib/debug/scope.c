@@ -18,11 +18,16 @@ static bool is_taken(const variable_vector *variables, const char *name)
 	return false;
 }
 
+/* Go calls what has no name ~r0, ~p0 or _. */
+static bool is_blank(const char *name)
+{
+	return !name || *name == '~' || text_equal(name, "_");
+}
+
 struct variable *scope_add(struct scope *scope, variable_vector *to, const char *name,
 			   const struct type *type)
 {
-	/* Go calls what has no name ~r0, ~p0 or _. */
-	bool is_unnamed = !name || *name == '~' || text_equal(name, "_");
+	bool is_unnamed = is_blank(name);
 
 	if (is_unnamed || is_taken(to, name)) {
 		const char *stem = !is_unnamed ? name : to == &scope->results ? "r" : "arg";
@@ -187,6 +192,13 @@ static void follow_escaped(struct variable *variable)
 		variable->location.count = 0;
 }
 
+/* Go places a parameter that the source cannot name in its spill slot, but never stores it. */
+static bool is_never_spilled(Dwarf_Die *variable)
+{
+	return die_language(variable) == LANGUAGE_GO &&
+	       (is_blank(die_name(variable)) || text_equal(die_name(variable), ".dict"));
+}
+
 static void add_located(struct scope *scope, const struct moment *moment, Dwarf_Die *die,
 			unsigned line)
 {
@@ -214,7 +226,8 @@ static void add_located(struct scope *scope, const struct moment *moment, Dwarf_
 
 	variable->is_parameter = is_parameter;
 	variable->is_unset = is_unset;
-	locate(moment, die, &variable->location);
+	if (locate(moment, die, &variable->location) == DESCRIBED_ONCE && is_never_spilled(die))
+		variable->location.count = 0;
 	if (is_parameter && !scope->binary->is_go &&
 	    frame_rule_at(scope->binary, moment->vaddr, &caller_stack, &end))
 		variable_doubt_reference(variable, caller_stack);

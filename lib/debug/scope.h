@@ -22,6 +22,7 @@ struct scope {
 	bool is_entry;		   /* of a function, so that the calling convention holds */
 	bool has_no_exit;	   /* it will not be seen to return */
 	bool is_known;		   /* there is information, and so no results means void */
+	bool is_variadic;	   /* further arguments may follow the parameters */
 	variable_vector variables; /* parameters first, in order */
 	variable_vector results;   /* where they are at a return instruction */
 };

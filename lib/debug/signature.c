@@ -301,6 +301,7 @@ struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
 	    (signature.language == LANGUAGE_GO && !has_go_registers(&signature)))
 		return signature.scope;
 	signature.scope.is_known = true;
+	signature.scope.is_variadic = parameters_are_variadic(function);
 	signature.is_llvm_optimised = is_llvm_optimised(function);
 	locate_read_prologue(binary, vaddr, PROLOGUE_BYTES, &prologue);
 	read_variables(&signature);

@@ -19,8 +19,15 @@ struct file_type {
 	bool is_being_read;
 };
 
+/* A stand-in for what a pointer points to. */
+struct deferred {
+	const struct type *pointer;
+	struct file_type *target;
+};
+
 struct type_index {
 	struct map by_entry;
+	VECTOR(struct deferred) deferred;
 	int depth;
 };
 
@@ -219,6 +226,23 @@ static void set_word(struct type *type, enum type_kind kind)
 	type->size = type->alignment = WORD;
 }
 
+/*
+ * gcc lists no members for the typedef of a transparent union, which is passed as its first member.
+ * One of a pointer's size, like the address that connect() takes, is a choice of pointers.
+ */
+static void read_union(struct file_type *out)
+{
+	struct type *type = &out->type;
+
+	read_members(out, TYPE_UNION);
+	if (type->count || !type->size || die_language(&out->die) == LANGUAGE_CXX)
+		return;
+	if (type->size == WORD)
+		set_word(type, TYPE_POINTER);
+	else
+		type->kind = TYPE_UNKNOWN;
+}
+
 /* As the Itanium ABI has them: an offset, or a function and what to add to `this`. */
 static void read_member_pointer(struct file_type *out)
 {
@@ -253,7 +277,7 @@ static void read_type(struct file_type *out)
 	case DW_TAG_class_type:
 		return read_members(out, TYPE_STRUCT);
 	case DW_TAG_union_type:
-		return read_members(out, TYPE_UNION);
+		return read_union(out);
 	case DW_TAG_array_type:
 		return read_array(out);
 	case DW_TAG_pointer_type:
@@ -285,22 +309,39 @@ static void read_type(struct file_type *out)
 	}
 }
 
-static void index_build(struct binary *binary, void *index)
+static void index_free(void *memory)
 {
-	(void)binary;
-	*(struct type_index *)index = (struct type_index){ 0 };
+	struct type_index *index = memory;
+
+	map_free(&index->by_entry);
+	vector_free(&index->deferred);
 }
 
-static void index_free(void *index)
+static struct type_index *index_of(struct binary *binary)
 {
-	map_free(&((struct type_index *)index)->by_entry);
+	static const struct index_kind kind = { sizeof(struct type_index), NULL, index_free };
+
+	return binary_index(binary, &kind);
+}
+
+static void read_deferred(struct type_index *index)
+{
+	index->depth++;
+	while (index->deferred.count) {
+		struct deferred next = index->deferred.items[--index->deferred.count];
+		const struct type *target = type_target(next.pointer);
+
+		if (target->is_from_file)
+			*next.target = *(const struct file_type *)target;
+		else
+			next.target->type = *target;
+	}
+	index->depth--;
 }
 
 static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
 {
-	static const struct index_kind kind = { sizeof(struct type_index), index_build,
-						index_free };
-	struct type_index *index = binary_index(binary, &kind);
+	struct type_index *index = index_of(binary);
 	struct file_type *out = map_get(&index->by_entry, (uintptr_t)die->addr);
 
 	/* Only in a corrupt file does a type contain itself. */
@@ -324,6 +365,8 @@ static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
 		out->type.alignment =
 			die_number(die, DW_AT_alignment, out->type.alignment) % LARGEST_TYPE;
 	out->is_being_read = false;
+	if (!index->depth)
+		read_deferred(index);
 	return &out->type;
 }
 
@@ -345,6 +388,17 @@ const struct type *type_target(const struct type *pointer)
 	Dwarf_Die die = whole->die;
 
 	return die_type(whole->binary, &die);
+}
+
+const struct type *type_target_later(const struct type *pointer)
+{
+	struct binary *binary = ((const struct file_type *)pointer)->binary;
+	struct file_type *target = arena_alloc(&binary->arena, sizeof(*target));
+	struct type_index *index = index_of(binary);
+
+	*target = (struct file_type){ .type = unknown_type };
+	vector_push(&index->deferred, { pointer, target });
+	return &target->type;
 }
 
 const struct type *type_complete(const struct type *type)
