@@ -123,8 +123,12 @@ static void trace(struct session *session)
 	bool is_running = session->config->file || target_update(&session->target) ||
 			  (ring->options.follows_children && ring->ops->has_threads(ring));
 	uint64_t now_ns = ring_now_ns(ring);
+	uint64_t until_ns = MIN(now_ns - SETTLING_NS, session->stop_ns);
 
-	session->has_backlog = !drain(session, MIN(now_ns - SETTLING_NS, session->stop_ns));
+	ring_update_cpus(ring);
+	session->has_backlog = !drain(session, until_ns);
+	if (!session->has_backlog && ring->ops->tidy)
+		ring->ops->tidy(ring, until_ns);
 	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
 		session_stop(session);
 	else if (ring_can_resume(ring) && !session->has_backlog)

@@ -2,6 +2,7 @@
 #include "kernel/ftrace.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -38,7 +39,7 @@ static const struct {
 struct ftrace {
 	struct ring ring;
 	const char *instance;
-	VECTOR(struct ftrace_cpu) cpus;
+	VECTOR(struct ftrace_cpu) cpus; /* by number */
 	int types[LIFE_EVENTS];
 	size_t offsets[LIFE_EVENTS][MOST_FIELDS];
 	struct map processes; /* tid -> pid */
@@ -228,6 +229,26 @@ static void ftrace_stop(struct ring *ring)
 	shield_write("0", "instances/%s/events/%s/enable", instance, instance);
 }
 
+/* Does nothing for a CPU that has no buffer yet. */
+static bool add_cpu(struct ftrace *ftrace, struct ftrace_cpu *cpu, struct error *err)
+{
+	return ftrace_cpu_open(cpu, err) &&
+	       (cpu->fd < 0 || ring_watch(&ftrace->ring, cpu->fd, err));
+}
+
+/* The kernel makes a buffer before the CPU runs anything, and keeps it if the CPU goes. */
+static bool ftrace_note_cpu(struct ring *ring, int number, bool is_online)
+{
+	struct ftrace *ftrace = (struct ftrace *)ring;
+	struct ftrace_cpu *cpu = &ftrace->cpus.items[number];
+	struct error err;
+
+	if (is_online && cpu->fd < 0 && !add_cpu(ftrace, cpu, &err))
+		report(ring->options.probes->reporter, REPORT_WARNING,
+		       "calls on CPU %d, which came online, are missing: %s", number, err.text);
+	return true;
+}
+
 static bool ftrace_read(void *context, size_t source, struct record *out)
 {
 	return ftrace_cpu_read(&((struct ftrace *)context)->cpus.items[source], out);
@@ -354,6 +375,7 @@ static const struct ring_ops ftrace_ops = {
 	.suspend = ftrace_suspend,
 	.resume = ftrace_resume,
 	.stop = ftrace_stop,
+	.note_cpu = ftrace_note_cpu,
 	.admit = ftrace_admit,
 	.has_threads = ftrace_has_threads,
 	.count_lost = ftrace_count_lost,
@@ -401,24 +423,23 @@ bool ftrace_open(struct ring_options options, struct ring **out, struct error *e
 {
 	const char *instance = options.probes->claim->name;
 	AUTO(closedir) DIR *dir = tracing_list("instances/%s/per_cpu", instance);
-	AUTO(vector_free) VECTOR(int) numbers = { 0 };
+	size_t cpu_count = 0;
 
 	for (const char *name; (name = directory_next(dir));)
-		vector_push(&numbers, (int)strtol(name + strlen("cpu"), NULL, 10));
-	if (!numbers.count)
+		cpu_count = MAX(cpu_count, strtoul(name + strlen("cpu"), NULL, 10) + 1);
+	if (!cpu_count)
 		return fail_errno(err, "cannot list the buffers of %s", instance);
 
 	struct ftrace *ftrace = NEW(struct ftrace);
 	AUTO(ring_close) struct ring *ring = &ftrace->ring;
 
 	ftrace->instance = instance;
-	if (!ring_init(ring, &ftrace_ops, options, numbers.count, ftrace_read, err) ||
+	if (!ring_init(ring, &ftrace_ops, options, cpu_count, ftrace_read, err) ||
 	    !configure(ftrace, err))
 		return false;
-	vector_each(number, &numbers) {
-		vector_push(&ftrace->cpus, { 0 });
-		if (!ftrace_cpu_open(vector_last(&ftrace->cpus), instance, *number, err) ||
-		    !ring_watch(ring, vector_last(&ftrace->cpus)->fd, err))
+	for (size_t i = 0; i < cpu_count; i++) {
+		vector_push(&ftrace->cpus, { .instance = instance, .number = (int)i, .fd = -1 });
+		if (!add_cpu(ftrace, vector_last(&ftrace->cpus), err))
 			return false;
 	}
 	*out = TAKE(ring);

@@ -1,30 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kernel/ftrace_cpu.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <kbuffer.h>
+#include <poll.h>
 #include <sys/param.h>
 
 #include "kernel/tracing.h"
 
-bool ftrace_cpu_open(struct ftrace_cpu *cpu, const char *instance, int number, struct error *err)
+/* The file of a CPU that has never been online opens, but polls as an error without end. */
+static bool has_buffer(int fd)
 {
-	*cpu = (struct ftrace_cpu){
-		.instance = instance,
-		.number = number,
-		.page = memory_zeroed(getpagesize()),
-		.parser = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE),
-		.fd = tracing_open(O_RDONLY | O_NONBLOCK,
-				   "instances/%s/per_cpu/cpu%d/trace_pipe_raw", instance, number),
-	};
-	if (cpu->fd < 0 || !cpu->parser)
-		return fail_errno(err, "cannot open the buffer of CPU %d", number);
+	struct pollfd polled = { .fd = fd, .events = POLLIN };
+
+	return poll(&polled, 1, 0) <= 0 || !(polled.revents & POLLERR);
+}
+
+bool ftrace_cpu_open(struct ftrace_cpu *cpu, struct error *err)
+{
+	AUTO(close)
+	int fd = tracing_open(O_RDONLY | O_NONBLOCK, "instances/%s/per_cpu/cpu%d/trace_pipe_raw",
+			      cpu->instance, cpu->number);
+
+	if (fd < 0 ? errno == ENODEV || errno == ENOENT : !has_buffer(fd))
+		return true;
+	if (fd < 0 || !(cpu->parser = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE)))
+		return fail_errno(err, "cannot open the buffer of CPU %d", cpu->number);
+	cpu->fd = take_fd(&fd);
+	cpu->page = memory_zeroed(getpagesize());
 	kbuffer_load_subbuffer(cpu->parser, cpu->page);
 	return true;
 }
 
 void ftrace_cpu_close(struct ftrace_cpu *cpu)
 {
+	if (cpu->fd < 0)
+		return;
 	close_by_scope(&cpu->fd);
 	kbuffer_free(cpu->parser);
 	free(cpu->page);
@@ -34,6 +46,10 @@ uint64_t ftrace_cpu_count_lost(const struct ftrace_cpu *cpu)
 {
 	static const char *const labels[] = { "\noverrun:", "\ncommit overrun:",
 					      "\ndropped events:" };
+
+	if (cpu->fd < 0)
+		return 0;
+
 	AUTO(free)
 	char *stats = tracing_read("instances/%s/per_cpu/cpu%d/stats", cpu->instance, cpu->number);
 	uint64_t lost = 0;
@@ -62,6 +78,9 @@ static uint64_t measure_gap(struct ftrace_cpu *cpu, int missed)
 
 bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out)
 {
+	if (cpu->fd < 0)
+		return false;
+
 	unsigned long long time_ns = cpu->last_ns;
 	const void *data = cpu->is_page_new ? kbuffer_read_event(cpu->parser, &time_ns)
 					    : kbuffer_next_event(cpu->parser, &time_ns);

@@ -4,6 +4,7 @@
 
 #include "kernel/record.h"
 
+/* Begin with the first two fields set, `fd` at -1 and the rest zeroed. */
 struct ftrace_cpu {
 	const char *instance;
 	int number;
@@ -16,8 +17,8 @@ struct ftrace_cpu {
 	uint64_t lost_shown;
 };
 
-/* The CPU needs closing even if this fails. */
-bool ftrace_cpu_open(struct ftrace_cpu *cpu, const char *instance, int number, struct error *err);
+/* Leaves `fd` at -1 if the CPU has no buffer yet, which is no failure. */
+bool ftrace_cpu_open(struct ftrace_cpu *cpu, struct error *err);
 void ftrace_cpu_close(struct ftrace_cpu *cpu);
 
 /* Gives either one end of a gap, or a RECORD_HIT that has only its time, data and size. */

@@ -6,7 +6,9 @@
 
 #include "arch/sample.h"
 #include "base/clock.h"
+#include "kernel/cpus.h"
 #include "kernel/perf_guards.h"
+#include "kernel/perf_hotplug.h"
 #include "kernel/perf_records.h"
 
 /* A record with a stack takes this much of the buffer, however little of it is used. */
@@ -23,6 +25,7 @@ struct perf {
 	struct streams streams;
 	struct stream *life;
 	struct map processes; /* those that are followed, as far as is known */
+	struct map strangers; /* their children from before the run, which are not */
 	pid_t stripped;	      /* one whose first thread has ended, and which lives on */
 	bool has_started;
 	struct guards guards;
@@ -38,7 +41,7 @@ static bool needs_guards(const struct perf *perf)
 
 static bool attach(struct perf *perf, struct stream *stream, pid_t pid, struct error *err)
 {
-	if (!streams_attach(&perf->streams, stream, pid, err))
+	if (!streams_attach(&perf->streams, stream, pid, NULL, err))
 		return false;
 	map_put(&stream->processes, pid, (void *)ring_now_ns(&perf->ring));
 	return true;
@@ -78,7 +81,31 @@ static bool perf_adopt(struct ring *ring, pid_t pid, enum lack lack, struct erro
 
 static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
 {
+	struct perf *perf = (struct perf *)ring;
+	AUTO(vector_free) pid_vector children = { 0 };
+
+	proc_list_children(pid, &children);
+	vector_each(child, &children)
+		map_add(&perf->strangers, *child);
 	return perf_adopt(ring, pid, LACKS_ALL, err);
+}
+
+/* For when births may have gone unrecorded. An orphan is beyond finding. */
+static void find_descendants(struct perf *perf)
+{
+	AUTO(vector_free) pid_vector found = { 0 };
+
+	if (!perf->ring.options.follows_children)
+		return;
+	map_each(slot, &perf->processes)
+		proc_list_children((pid_t)slot->key, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		pid_t pid = found.items[i];
+
+		if (pid != perf->ring.own_pid && !map_get(&perf->strangers, pid) &&
+		    map_add(&perf->processes, pid))
+			proc_list_children(pid, &found);
+	}
 }
 
 static bool open_stream(struct perf *perf, enum stream_kind kind, struct perf_event_attr attr,
@@ -188,6 +215,7 @@ static bool perf_resume(struct ring *ring, struct error *err)
 {
 	struct perf *perf = (struct perf *)ring;
 
+	find_descendants(perf);
 	for (size_t i = 0, count = perf->streams.all.count; i < count; i++) {
 		struct stream *old = perf->streams.all.items[i];
 
@@ -213,8 +241,32 @@ static void perf_stop(struct ring *ring)
 
 	warn_of_stripped(perf);
 	streams_silence(&perf->streams);
-	vector_each(stream, &perf->streams.all)
-		streams_close(&perf->streams, *stream);
+	vector_each(stream, &perf->streams.all) {
+		if ((*stream)->open_ns)
+			streams_close(&perf->streams, *stream);
+	}
+}
+
+static bool perf_note_cpu(struct ring *ring, int number, bool is_online)
+{
+	struct perf *perf = (struct perf *)ring;
+	struct perf_cpu *cpu = &perf->streams.cpus.items[number];
+
+	/* The events of a thread outlast a CPU's absence, but those of the CPU itself do not. */
+	if (!is_online && map_get(&perf->processes, EVERY_PROCESS))
+		streams_leave_cpu(&perf->streams, cpu);
+	if (!is_online || cpu->is_used)
+		return true;
+	if (!perf_cpu_is_online(number))
+		return false;
+	find_descendants(perf);
+	perf_hotplug_add(ring, &perf->streams, cpu, &perf->processes);
+	return true;
+}
+
+static void perf_tidy(struct ring *ring, uint64_t read_ns)
+{
+	streams_tidy(&((struct perf *)ring)->streams, read_ns, ring_now_ns(ring));
 }
 
 static bool perf_read(void *context, size_t source, struct record *out)
@@ -235,7 +287,7 @@ static void note_end(struct perf *perf, const struct record *record, struct erro
 	if (proc_lives_on(pid)) {
 		warn_of_stripped(perf);
 		perf->stripped = pid;
-		perf_follow(&perf->ring, pid, err);
+		perf_adopt(&perf->ring, pid, LACKS_ALL, err);
 	} else if (proc_status_number(pid, "Threads") <= 1) {
 		map_take(&perf->processes, pid);
 	}
@@ -312,7 +364,7 @@ static uint64_t perf_count_lost(struct ring *ring)
 	uint64_t lost = 0;
 
 	vector_each(cpu, &streams->cpus)
-		lost += streams_count_lost(streams, cpu);
+		lost += cpu->control ? streams_count_lost(streams, cpu) : 0;
 	return lost;
 }
 
@@ -323,6 +375,7 @@ static void perf_free(struct ring *ring)
 	guards_free(&perf->guards);
 	streams_free(&perf->streams);
 	map_free(&perf->processes);
+	map_free(&perf->strangers);
 	free(perf);
 }
 
@@ -335,6 +388,8 @@ static const struct ring_ops perf_ops = {
 	.suspend = perf_suspend,
 	.resume = perf_resume,
 	.stop = perf_stop,
+	.note_cpu = perf_note_cpu,
+	.tidy = perf_tidy,
 	.admit = perf_admit,
 	.has_threads = perf_has_threads,
 	.count_lost = perf_count_lost,
@@ -360,22 +415,15 @@ bool perf_open(struct ring_options options, struct ring **out, struct error *err
 
 	if (!options.buffer_size && options.wants_stacks)
 		options.buffer_size =
-			MAX(MIN(STACK_BUFFER, ALL_STACK_BUFFERS / cpu_count), 4 << 20);
+			MAX(MIN(STACK_BUFFER, ALL_STACK_BUFFERS / cpus_count_online()), 4 << 20);
 	if (!ring_init(ring, &perf_ops, options, cpu_count, perf_read, err))
+		return false;
+	if (has_stacks)
+		ring->options.buffer_size = MAX(ring->options.buffer_size, 4 * STACK_COPY);
+	if (!perf_hotplug_open(ring, &perf->streams, err))
 		return false;
 	perf->streams.lowest_fd = options.probes->claim->lock_fd + 1;
 	perf->streams.follows_children = options.follows_children;
-	for (size_t i = 0; i < cpu_count; i++) {
-		vector_push(&perf->streams.cpus, { 0 });
-
-		struct perf_cpu *cpu = vector_last(&perf->streams.cpus);
-
-		if (!perf_cpu_open(cpu, (int)i,
-				   MAX(ring->options.buffer_size, has_stacks ? 4 * STACK_COPY : 0),
-				   err) ||
-		    !ring_watch(ring, cpu->fd, err))
-			return false;
-	}
 	perf->life = streams_add(&perf->streams, STREAM_LIFE,
 				 life_attr(has_stacks || options.wants_mappings), NULL);
 	perf->life->open_ns = ring_now_ns(ring);

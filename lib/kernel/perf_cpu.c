@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kernel/perf_cpu.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -30,17 +31,25 @@ int perf_open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-bool perf_cpu_open(struct perf_cpu *cpu, int number, size_t size, struct error *err)
+bool perf_cpu_is_online(int number)
+{
+	struct perf_event_attr attr = perf_base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	AUTO(close) int fd = perf_open_event(&attr, -1, number);
+
+	return fd >= 0 || errno != ENODEV;
+}
+
+bool perf_cpu_open(struct perf_cpu *cpu, size_t size, struct error *err)
 {
 	struct perf_event_attr attr = perf_base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	size_t page = getpagesize();
 
-	*cpu = (struct perf_cpu){ .number = number, .size = page };
+	cpu->size = page;
 	while (cpu->size < size)
 		cpu->size *= 2;
 	attr.watermark = true;
 	attr.wakeup_watermark = MIN(cpu->size / 4, 1 << 20);
-	cpu->fd = perf_open_event(&attr, 0, number);
+	cpu->fd = perf_open_event(&attr, 0, cpu->number);
 	if (cpu->fd < 0)
 		return fail_errno(err, "cannot open a perf event");
 
@@ -62,7 +71,6 @@ void perf_cpu_close(struct perf_cpu *cpu)
 		munmap(cpu->control, getpagesize() + cpu->size);
 	close_by_scope(&cpu->fd);
 	free(cpu->scratch);
-	map_free(&cpu->owners);
 }
 
 /* The kernel polls these words, so they are touched once for many records. */

@@ -4,10 +4,10 @@
 
 #include <linux/perf_event.h>
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "base/map.h"
 
 struct perf_cpu {
 	int number;
@@ -21,13 +21,15 @@ struct perf_cpu {
 	uint8_t *scratch;
 
 	/* For the ring's own use. */
+	bool is_used;	  /* events are opened for it */
+	bool is_new;	  /* it came online during the run, and that gap is yet to be marked */
+	uint64_t live_ns; /* when such a one had all its events */
 	uint64_t last_ns;
 	uint64_t lost_noted; /* in records of the buffer */
 	uint64_t lost_shown;
 	uint64_t lost_closed; /* by descriptors that are no longer open */
 	bool is_in_gap;
 	const struct perf_event_header *held; /* the record after the gap */
-	struct map owners;
 };
 
 /* What all events that write to one buffer must agree on. */
@@ -35,8 +37,11 @@ struct perf_event_attr perf_base_attr(uint32_t type, uint64_t config);
 
 int perf_open_event(const struct perf_event_attr *attr, pid_t tid, int cpu);
 
-/* It needs closing even if this fails. */
-bool perf_cpu_open(struct perf_cpu *cpu, int number, size_t size, struct error *err);
+/* Asks perf, since the list in sysfs is a little ahead of it, and a container's may be made up. */
+bool perf_cpu_is_online(int number);
+
+/* Begin with `number` set, `fd` at -1 and the rest zeroed. It needs closing even if this fails. */
+bool perf_cpu_open(struct perf_cpu *cpu, size_t size, struct error *err);
 void perf_cpu_close(struct perf_cpu *cpu);
 
 /* The next record, which lasts until the next call; or NULL. */

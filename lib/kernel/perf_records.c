@@ -104,6 +104,17 @@ static uint64_t time_of(const struct perf_event_header *header)
 						  : trailer_of(header)->time_ns;
 }
 
+/* Whatever ran on a CPU before it had its events went unrecorded, and uncounted. */
+static bool open_first_gap(struct perf_cpu *cpu, struct record *out)
+{
+	*out = (struct record){ .kind = RECORD_LOST,
+				.time_ns = cpu->last_ns,
+				.lost = LOST_UNKNOWN };
+	cpu->is_new = false;
+	cpu->is_in_gap = true;
+	return true;
+}
+
 /*
  * The kernel notes a loss only when it next has something to write on that CPU, which may be
  * never. So a buffer that was full has its counters read as soon as it is empty.
@@ -111,6 +122,11 @@ static uint64_t time_of(const struct perf_event_header *header)
 bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, const struct ring *ring,
 		       struct record *out)
 {
+	if (!cpu->control)
+		return false;
+	if (cpu->is_new)
+		return open_first_gap(cpu, out);
+
 	const struct perf_event_header *header = TAKE(cpu->held) ?: read_whole(cpu);
 
 	for (; header && header->type == PERF_RECORD_LOST; header = read_whole(cpu)) {
@@ -121,7 +137,7 @@ bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, cons
 	if (cpu->is_in_gap) {
 		cpu->is_in_gap = false;
 		cpu->held = header;
-		cpu->last_ns = header ? time_of(header) : ring_now_ns(ring);
+		cpu->last_ns = header ? MAX(time_of(header), cpu->live_ns) : ring_now_ns(ring);
 		*out = (struct record){ .kind = RECORD_RESUMED, .time_ns = cpu->last_ns };
 		return true;
 	}
@@ -138,27 +154,37 @@ bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, cons
 	return open_gap(cpu, streams_count_lost(streams, cpu), out);
 }
 
-static uint64_t owner_key(pid_t tid, const struct stream *stream)
+static uint64_t owner_key(pid_t tid, const struct perf_cpu *cpu)
 {
-	return (uint64_t)tid << 32 | stream->index;
+	return (uint64_t)tid << 32 | (uint32_t)cpu->number;
 }
 
 /* Of two copies of an event on one thread and CPU, the first to be heard from is listened to. */
-static bool is_duplicate(struct descriptor *descriptor, pid_t tid)
+static bool is_duplicate(const struct streams *streams, const struct descriptor *descriptor,
+			 pid_t tid)
 {
-	uint64_t key = owner_key(tid, descriptor->stream);
-	const struct descriptor *owner = map_get(&descriptor->cpu->owners, key);
+	if (!streams->has_duplicates || descriptor->tid == EVERY_PROCESS)
+		return false;
 
-	if (!owner)
-		map_put(&descriptor->cpu->owners, key, descriptor);
-	return owner && owner != descriptor;
+	struct map *owners = &descriptor->stream->owners;
+	uint64_t key = owner_key(tid, descriptor->cpu);
+	uint64_t owner = (uintptr_t)map_get(owners, key);
+
+	if (owner == descriptor->id)
+		return false;
+	if (map_get(&streams->by_id, owner))
+		return true;
+	map_put(owners, key, (void *)descriptor->id);
+	return false;
 }
 
 static void forget_owners(struct streams *streams, pid_t tid)
 {
 	vector_each(cpu, &streams->cpus) {
+		if (!cpu->control)
+			continue;
 		vector_each(stream, &streams->all)
-			map_take(&cpu->owners, owner_key(tid, *stream));
+			map_take(&(*stream)->owners, owner_key(tid, cpu));
 	}
 }
 
@@ -189,7 +215,8 @@ static bool finish_sample(struct streams *streams, const struct probes *probes,
 
 	record->pid = (pid_t)start->pid;
 	record->tid = (pid_t)start->tid;
-	if (!descriptor || (streams->has_duplicates && is_duplicate(descriptor, record->tid)))
+	if (!descriptor || start->time_ns < descriptor->cpu->live_ns ||
+	    is_duplicate(streams, descriptor, record->tid))
 		return false;
 
 	const struct stream *stream = descriptor->stream;

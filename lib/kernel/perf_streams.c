@@ -5,13 +5,29 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "kernel/shield.h"
 
-/* A thread born during one round may have had nothing to inherit yet. */
+/*
+ * A thread born during one round may have had nothing to inherit yet. Where a few threads hand over
+ * to each other, one that is missed can be the ancestor of all later ones, so those get more
+ * rounds.
+ */
 enum {
-	MOST_ROUNDS = 4
+	MOST_ROUNDS = 4,
+	FEW_THREADS = 64,
+};
+
+/* What is done under the shield. A stream or a CPU that is NULL stands for all. */
+struct change {
+	struct streams *streams;
+	struct stream *stream;
+	struct perf_cpu *cpu;
+	pid_t pid;
+	struct error *err;
+	bool is_done;
 };
 
 struct stream *streams_add(struct streams *streams, enum stream_kind kind,
@@ -20,8 +36,9 @@ struct stream *streams_add(struct streams *streams, enum stream_kind kind,
 	struct stream *stream = NEW(struct stream);
 
 	attr.read_format = PERF_FORMAT_LOST;
-	*stream = (struct stream){ kind, attr, filter ? string_copy(filter) : NULL,
-				   .index = streams->all.count };
+	*stream = (struct stream){ .kind = kind,
+				   .attr = attr,
+				   .filter = filter ? string_copy(filter) : NULL };
 	vector_push(&streams->all, stream);
 	return stream;
 }
@@ -65,80 +82,83 @@ static bool explain(const struct streams *streams, struct error *err)
 		err,
 		"the perf ring needs a descriptor for each thread, CPU and event, and the limit of %ju "
 		"ran out after %zu (raise ulimit -n, or use --ring=ftrace)",
-		(uintmax_t)limit.rlim_cur, streams->descriptors.count);
+		(uintmax_t)limit.rlim_cur, streams->descriptors.count - streams->closed_count);
 }
 
-static bool attach_thread(struct streams *streams, struct stream *stream, pid_t tid,
-			  struct error *err)
+static bool attach_on(struct streams *streams, struct stream *stream, pid_t tid,
+		      struct perf_cpu *cpu, struct error *err)
 {
+	int fd = move_up(open_best(&stream->attr, tid, cpu->number), streams->lowest_fd);
+
+	if (fd < 0 && errno == ENODEV && tid == EVERY_PROCESS) {
+		cpu->is_used = false; /* it is offline */
+		return true;
+	}
+	if (fd < 0)
+		return errno == ESRCH || explain(streams, err);
+
+	struct descriptor *descriptor = NEW(struct descriptor);
+
+	*descriptor = (struct descriptor){ .fd = fd, .tid = tid, .cpu = cpu, .stream = stream };
+	vector_push(&streams->descriptors, descriptor);
+	stream->descriptor_count++;
+	if (stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) != 0)
+		return fail_errno(err, "cannot give the condition to the kernel");
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) != 0)
+		return errno == ENODEV || errno == ESRCH ||
+		       fail_errno(err, "cannot join a perf event to its buffer");
+	map_put(&streams->by_id, descriptor->id, descriptor);
+	return true;
+}
+
+static bool attach_thread(const struct change *change, pid_t tid)
+{
+	struct streams *streams = change->streams;
+	struct stream *stream = change->stream;
+
 	stream->attr.inherit = tid != EVERY_PROCESS;
 	stream->attr.inherit_thread = stream->attr.inherit && !streams->follows_children;
 	vector_each(cpu, &streams->cpus) {
-		int fd = move_up(open_best(&stream->attr, tid, cpu->number), streams->lowest_fd);
-		uint64_t id;
-
-		if (fd < 0) {
-			if (errno == ENODEV && tid == EVERY_PROCESS) /* the CPU is offline */
-				continue;
-			return errno == ESRCH || explain(streams, err);
-		}
-
-		struct descriptor *descriptor = NEW(struct descriptor);
-
-		*descriptor = (struct descriptor){ fd, tid, cpu, stream };
-		vector_push(&streams->descriptors, descriptor);
-		if (stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) != 0)
-			return fail_errno(err, "cannot give the condition to the kernel");
-		if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
-		    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) != 0)
-			return errno == ENODEV || errno == ESRCH ||
-			       fail_errno(err, "cannot join a perf event to its buffer");
-		map_put(&streams->by_id, id, descriptor);
+		if (cpu->is_used && (!change->cpu || cpu == change->cpu) &&
+		    !attach_on(streams, stream, tid, cpu, change->err))
+			return false;
 	}
 	return true;
 }
 
-static bool attach_process(struct streams *streams, struct stream *stream, pid_t pid,
-			   struct error *err)
+static bool attach_process(const struct change *change)
 {
 	AUTO(map_free) struct map done = { 0 };
 
-	if (pid == EVERY_PROCESS)
-		return attach_thread(streams, stream, pid, err);
-	for (size_t round = 0, before = SIZE_MAX; round < MOST_ROUNDS && done.count != before;
-	     round++) {
+	if (change->pid == EVERY_PROCESS)
+		return attach_thread(change, EVERY_PROCESS);
+	for (size_t round = 0, before = SIZE_MAX;
+	     (round < MOST_ROUNDS || done.count < FEW_THREADS) && done.count != before; round++) {
 		AUTO(vector_free) pid_vector threads = { 0 };
 
 		before = done.count;
-		proc_list_threads(pid, &threads);
+		proc_list_threads(change->pid, &threads);
 		vector_each(tid, &threads) {
-			if (map_add(&done, *tid) && !attach_thread(streams, stream, *tid, err))
+			if (map_add(&done, *tid) && !attach_thread(change, *tid))
 				return false;
 		}
-		streams->has_duplicates |= round && done.count != before;
+		change->streams->has_duplicates |= round && done.count != before;
 	}
 	return true;
 }
-
-/* What is done under the shield. */
-struct change {
-	struct streams *streams;
-	struct stream *stream;
-	pid_t pid;
-	struct error *err;
-	bool is_done;
-};
 
 static void attach(void *context)
 {
 	struct change *change = context;
 
-	change->is_done = attach_process(change->streams, change->stream, change->pid, change->err);
+	change->is_done = attach_process(change);
 }
 
-bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct error *err)
+bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct perf_cpu *cpu,
+		    struct error *err)
 {
-	struct change change = { streams, stream, pid, err, false };
+	struct change change = { streams, stream, cpu, pid, err, false };
 
 	shield_run(attach, &change);
 	return change.is_done;
@@ -159,17 +179,25 @@ void streams_silence(struct streams *streams)
 		ioctl((*each)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static void close_descriptor(struct streams *streams, struct descriptor *descriptor)
+{
+	if (descriptor->fd < 0)
+		return;
+	/* Or it could lose more between the count and the close. */
+	ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	descriptor->cpu->lost_closed += lost_by(descriptor);
+	close_by_scope(&descriptor->fd);
+	streams->closed_count++;
+}
+
 static void close_descriptors(void *context)
 {
 	const struct change *change = context;
 
 	vector_each(each, &change->streams->descriptors) {
-		if ((*each)->stream != change->stream || (*each)->fd < 0)
-			continue;
-		/* Or it could lose more between the count and the close. */
-		ioctl((*each)->fd, PERF_EVENT_IOC_DISABLE, 0);
-		(*each)->cpu->lost_closed += lost_by(*each);
-		close_by_scope(&(*each)->fd);
+		if ((!change->stream || (*each)->stream == change->stream) &&
+		    (!change->cpu || (*each)->cpu == change->cpu))
+			close_descriptor(change->streams, *each);
 	}
 }
 
@@ -179,13 +207,96 @@ void streams_close(struct streams *streams, struct stream *stream)
 	stream->open_ns = 0;
 }
 
+void streams_leave_cpu(struct streams *streams, struct perf_cpu *cpu)
+{
+	shield_run(close_descriptors, &(struct change){ .streams = streams, .cpu = cpu });
+	cpu->is_used = false;
+}
+
+/* It hangs up when its thread has ended, and all that inherited from that. */
+static bool has_threads(const struct descriptor *descriptor)
+{
+	struct pollfd hangup = { .fd = descriptor->fd };
+
+	return descriptor->fd >= 0 && (poll(&hangup, 1, 0) <= 0 || !(hangup.revents & POLLHUP));
+}
+
+static void close_dead(void *context)
+{
+	struct streams *streams = context;
+
+	vector_each(each, &streams->descriptors) {
+		if (!has_threads(*each))
+			close_descriptor(streams, *each);
+	}
+}
+
+static void free_descriptors(struct streams *streams, uint64_t read_ns, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	vector_each(each, &streams->descriptors) {
+		struct descriptor *descriptor = *each;
+
+		if (descriptor->fd < 0 && !descriptor->closed_ns)
+			descriptor->closed_ns = now_ns;
+		if (descriptor->fd >= 0 || descriptor->closed_ns > read_ns) {
+			streams->descriptors.items[kept++] = descriptor;
+			continue;
+		}
+		map_take(&streams->by_id, descriptor->id);
+		descriptor->stream->descriptor_count--;
+		streams->closed_count--;
+		free(descriptor);
+	}
+	streams->descriptors.count = kept;
+}
+
+static void stream_free(struct stream *stream)
+{
+	map_free(&stream->processes);
+	map_free(&stream->owners);
+	free(stream->filter);
+	free(stream);
+}
+
+static void free_streams(struct streams *streams)
+{
+	size_t kept = 0;
+
+	vector_each(each, &streams->all) {
+		struct stream *stream = *each;
+
+		if (stream->kind != STREAM_PROBE || stream->open_ns || stream->is_suspended ||
+		    stream->descriptor_count)
+			streams->all.items[kept++] = stream;
+		else
+			stream_free(stream);
+	}
+	streams->all.count = kept;
+}
+
+void streams_tidy(struct streams *streams, uint64_t read_ns, uint64_t now_ns)
+{
+	size_t open_count = streams->descriptors.count - streams->closed_count;
+
+	/* The search takes a system call for each, so it waits until there are half as many again.
+	 */
+	if (open_count > streams->surveyed_count + streams->surveyed_count / 2) {
+		shield_run(close_dead, streams);
+		streams->surveyed_count = streams->descriptors.count - streams->closed_count;
+	}
+	streams->surveyed_count = MIN(streams->surveyed_count, open_count);
+	if (streams->closed_count) {
+		free_descriptors(streams, read_ns, now_ns);
+		free_streams(streams);
+	}
+}
+
 bool streams_have_threads(const struct streams *streams, const struct stream *stream)
 {
 	vector_each(each, &streams->descriptors) {
-		struct pollfd hangup = { .fd = (*each)->fd };
-
-		if ((*each)->stream == stream && (*each)->cpu == streams->cpus.items &&
-		    poll(&hangup, 1, 0) == 0)
+		if ((*each)->stream == stream && has_threads(*each))
 			return true;
 	}
 	return false;
@@ -204,15 +315,12 @@ void streams_free(struct streams *streams)
 {
 	vector_each(descriptor, &streams->descriptors) {
 		if ((*descriptor)->fd >= 0)
-			streams_close(streams, streams->all.items[(*descriptor)->stream->index]);
+			streams_close(streams, (*descriptor)->stream);
 	}
 	vector_each(descriptor, &streams->descriptors)
 		free(*descriptor);
-	vector_each(stream, &streams->all) {
-		map_free(&(*stream)->processes);
-		free((*stream)->filter);
-		free(*stream);
-	}
+	vector_each(stream, &streams->all)
+		stream_free(*stream);
 	vector_each(cpu, &streams->cpus)
 		perf_cpu_close(cpu);
 	vector_free(&streams->descriptors);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/cpus.h"
 
 /* One busy CPU fills 8 MiB in a quarter of a second. */
 enum {
@@ -33,13 +34,16 @@ bool ring_init(struct ring *ring, const struct ring_ops *ops, struct ring_option
 {
 	if (!options.buffer_size)
 		options.buffer_size =
-			MAX(SMALL_BUFFER, MIN(USUAL_BUFFER, ALL_BUFFERS / MAX(cpu_count, 1)));
+			MAX(SMALL_BUFFER, MIN(USUAL_BUFFER, ALL_BUFFERS / cpus_count_online()));
 	*ring = (struct ring){
 		.ops = ops,
 		.options = options,
 		.own_pid = getpid(),
 		.clock_offset_ns = read_clock_offset(),
+		.online_fd = cpus_open_list("online"),
+		.is_online = memory_zeroed(cpu_count * sizeof(bool)),
 	};
+	ring->looked_ns = ring_now_ns(ring);
 	merge_init(&ring->merge, cpu_count, read, ring);
 	ring->wake_fd = epoll_create1(EPOLL_CLOEXEC);
 	return ring->wake_fd >= 0 || fail_errno(err, "cannot watch the kernel's buffers");
@@ -56,6 +60,8 @@ bool ring_watch(struct ring *ring, int fd, struct error *err)
 void ring_close(struct ring *ring)
 {
 	close_by_scope(&ring->wake_fd);
+	close_by_scope(&ring->online_fd);
+	free(ring->is_online);
 	merge_free(&ring->merge);
 	ring->ops->free(ring);
 }
@@ -71,6 +77,22 @@ bool ring_is_in_pid_namespace(void)
 uint64_t ring_now_ns(const struct ring *ring)
 {
 	return clock_now_ns() - ring->clock_offset_ns;
+}
+
+void ring_update_cpus(struct ring *ring)
+{
+	size_t count = ring->merge.source_count;
+	AUTO(free) bool *is_online = memory_zeroed(count * sizeof(bool));
+	uint64_t now_ns = ring_now_ns(ring);
+
+	if (!cpus_read_list(ring->online_fd, is_online, count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		if (is_online[i] != ring->is_online[i] &&
+		    ring->ops->note_cpu(ring, (int)i, is_online[i]))
+			ring->is_online[i] = is_online[i];
+	}
+	ring->looked_ns = now_ns;
 }
 
 void ring_suspend(struct ring *ring)

@@ -34,6 +34,11 @@ struct ring {
 	int wake_fd;		 /* readable when a buffer is filling up */
 	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
 
+	/* A CPU's number is that of its source in the merge. */
+	int online_fd;
+	bool *is_online;    /* as the kind of ring has been told */
+	uint64_t looked_ns; /* at which CPUs are online */
+
 	enum suspension suspension;
 	uint64_t suspended_ns; /* when the probes came out; 0 while they are in */
 	struct record mark;    /* the end of the gap that is next, or was last */
@@ -68,6 +73,11 @@ On failure it is off, and the error has the kernel's code. */
 	bool (*resume)(struct ring *ring, struct error *err);
 	/* Takes all probes out of the target. What was recorded can still be read. */
 	void (*stop)(struct ring *ring);
+	/* A CPU has come or gone, or was there all along. False asks to be told again. */
+	bool (*note_cpu)(struct ring *ring, int number, bool is_online);
+	/* Gives back what is no longer needed, now that all is read up to this time. May be NULL.
+	 */
+	void (*tidy)(struct ring *ring, uint64_t read_ns);
 	/* Finishes a record as it leaves the merge. False drops it. */
 	bool (*admit)(struct ring *ring, struct record *record);
 	/* Whether any followed thread is alive. */
@@ -77,7 +87,10 @@ On failure it is off, and the error has the kernel's code. */
 	void (*free)(struct ring *ring);
 };
 
-/* For the kinds of ring: sets the fields above. The ring needs closing even if it fails. */
+/*
+ * For the kinds of ring: sets the fields above. `cpu_count` is how many the machine could have.
+ * The ring needs closing even if it fails.
+ */
 bool ring_init(struct ring *ring, const struct ring_ops *ops, struct ring_options options,
 	       size_t cpu_count, merge_read_fn *read, struct error *err);
 bool ring_watch(struct ring *ring, int fd, struct error *err);
@@ -90,6 +103,9 @@ DEFINE_AUTO(struct ring *, ring_close)
 bool ring_is_in_pid_namespace(void);
 
 uint64_t ring_now_ns(const struct ring *ring);
+
+/* Takes in the CPUs that have come online. Call it before each merge_refill while tracing. */
+void ring_update_cpus(struct ring *ring);
 
 /* Takes the probes out of the target for a while, at the cost of `disable` for each event. */
 void ring_suspend(struct ring *ring);

@@ -52,17 +52,16 @@ static void free_ring(struct ring *ring)
 	free(ring);
 }
 
-static void add_descriptor(struct streams *streams, enum stream_id id, const struct stream *stream)
+static void add_descriptor(struct streams *streams, enum stream_id id, struct stream *stream)
 {
 	struct descriptor *descriptor = NEW(struct descriptor);
 
-	*descriptor = (struct descriptor){ -1, RIG_TID, streams->cpus.items, stream };
+	*descriptor = (struct descriptor){ -1, RIG_TID, streams->cpus.items, stream, .id = id };
 	vector_push(&streams->descriptors, descriptor);
 	map_put(&streams->by_id, id, descriptor);
 }
 
-static const struct stream *add_stream(struct streams *streams, enum stream_kind kind,
-				       uint64_t parts)
+static struct stream *add_stream(struct streams *streams, enum stream_kind kind, uint64_t parts)
 {
 	return streams_add(streams, kind, (struct perf_event_attr){ .sample_type = parts }, NULL);
 }
