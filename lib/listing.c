@@ -85,7 +85,7 @@ static bool add_lines(struct buffer *out, const struct match *match)
 		add_name(out, match);
 		add_place(out, match->binary, match->vaddr);
 	} else if (match->kind == MATCH_FUNCTION) {
-		lines_of_function(match->binary, match->vaddr, &lines);
+		lines_of_function(match->binary, match->vaddr, match->name, &lines);
 	}
 	vector_each(line, &lines) {
 		escape_text(out, line->path, ESCAPE_PLAIN);

@@ -116,6 +116,15 @@ const char *die_producer(Dwarf_Die *die)
 	return dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_producer, &found)) ?: "";
 }
 
+/* BOLT moves the code, and leaves DW_AT_entry_pc as it was. */
+static bool is_outside_unit(Dwarf_Die *die, uint64_t vaddr)
+{
+	Dwarf_Die unit;
+
+	return dwarf_haspc(die, vaddr) != 1 && dwarf_diecu(die, &unit, NULL, NULL) &&
+	       dwarf_hasattr(&unit, DW_AT_ranges) && dwarf_haspc(&unit, vaddr) == 0;
+}
+
 bool die_entry(Dwarf_Die *die, uint64_t *vaddr)
 {
 	Dwarf_Addr base, start, end;
@@ -123,11 +132,13 @@ bool die_entry(Dwarf_Die *die, uint64_t *vaddr)
 	Dwarf_Word offset = 0;
 
 	if (dwarf_attr(die, DW_AT_entry_pc, &found)) {
-		if (dwarf_formaddr(&found, vaddr) == 0)
+		if (dwarf_formaddr(&found, vaddr) != 0)
+			dwarf_formudata(&found, &offset);
+		else if (!is_outside_unit(die, *vaddr))
 			return true;
-		dwarf_formudata(&found, &offset);
 	}
-	if (dwarf_lowpc(die, &start) != 0 && dwarf_ranges(die, 0, &base, &start, &end) <= 0)
+	/* Beside ranges, the low address is only their base, which BOLT sets to 0. */
+	if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 && dwarf_lowpc(die, &start) != 0)
 		return false;
 	*vaddr = start + offset;
 	return true;

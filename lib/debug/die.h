@@ -12,6 +12,8 @@ enum {
 	DEEPEST_DIE = 64
 };
 
+typedef VECTOR(Dwarf_Die) die_vector;
+
 /* Declares `child`, a Dwarf_Die. */
 #define die_each(child, parent)                                                                \
 	for (Dwarf_Die child, *child##_more = dwarf_child(parent, &(child)) ? NULL : &(child); \
@@ -44,7 +46,7 @@ enum language {
 enum language die_language(Dwarf_Die *die);
 const char *die_producer(Dwarf_Die *die);
 
-/* Where a function or an inlined instance is entered. */
+/* Where an inlined instance is entered. For a function there is units_entry(). */
 bool die_entry(Dwarf_Die *die, uint64_t *vaddr);
 
 /* The type that an entry has; void if it has none. */

@@ -2,6 +2,7 @@
 #include "debug/lines.h"
 
 #include "base/text.h"
+#include "debug/twins.h"
 #include "debug/units.h"
 
 /* One beginning of a statement. */
@@ -18,6 +19,7 @@ struct query {
 	const char *file; /* or NULL */
 	unsigned line;
 	Dwarf_Die *function; /* or NULL */
+	Dwarf_Die *code;     /* the function or its twin, whichever its address leads to */
 };
 
 static bool path_ends(const char *path, const char *file)
@@ -59,16 +61,26 @@ static bool has_file(struct unit *unit, const char *file)
 	return false;
 }
 
+/* The line at which an entry is declared, if that is in the same file and no later; else 0. */
+static unsigned declared_before(Dwarf_Die *die, const struct line *line)
+{
+	unsigned declared = die_number(die, DW_AT_decl_line, 0);
+
+	if (!declared || declared > line->point.line ||
+	    !text_equal(text_basename(die_file(die)), text_basename(line->path)))
+		return 0;
+	return declared;
+}
+
 /*
  * Statements of a caller and of what it inlines can share an address. A line belongs to the
  * function that is declared last before it, in its file.
  */
 static void find_owner(Dwarf_Die *die, struct line *line, unsigned *owner_line, int depth)
 {
-	unsigned declared = die_number(die, DW_AT_decl_line, 0);
+	unsigned declared = declared_before(die, line);
 
-	if (declared && declared >= *owner_line && declared <= line->point.line &&
-	    text_equal(text_basename(die_file(die)), text_basename(line->path))) {
+	if (declared && declared >= *owner_line) {
 		*owner_line = declared;
 		line->point.instance = depth ? die->addr : NULL;
 	}
@@ -85,6 +97,31 @@ static void find_owner(Dwarf_Die *die, struct line *line, unsigned *owner_line, 
 	}
 }
 
+/* The line table has the rows of all the functions that were folded into one. */
+static void find_twin(struct binary *binary, struct line *line, Dwarf_Die *function)
+{
+	struct symbols aliases = { 0 };
+	unsigned best = declared_before(function, line);
+	uint64_t entry;
+
+	if (units_entry(binary, function, &entry))
+		aliases = symbols_at(binary, entry);
+	for (size_t i = 0; aliases.count > 1 && i < aliases.count; i++) {
+		Dwarf_Die twin;
+
+		if (!twins_by_symbol(binary, &aliases.items[i], &twin))
+			continue;
+
+		unsigned declared = declared_before(&twin, line);
+
+		if (declared > best) {
+			best = declared;
+			*function = twin;
+			line->point.twin = symbol_name(binary, &aliases.items[i]);
+		}
+	}
+}
+
 static void add_row(struct binary *binary, struct row row, const struct query *query,
 		    row_vector *rows)
 {
@@ -92,7 +129,10 @@ static void add_row(struct binary *binary, struct row row, const struct query *q
 	Dwarf_Die function;
 
 	if (!units_function(binary, row.line.point.vaddr, &function) ||
-	    (query->function && function.addr != query->function->addr))
+	    (query->function && function.addr != query->code->addr))
+		return;
+	find_twin(binary, &row.line, &function);
+	if (query->function && function.addr != query->function->addr)
 		return;
 	find_owner(&function, &row.line, &owner_line, 0);
 	row.copy = row.line.point.instance ?: function.addr;
@@ -174,19 +214,25 @@ void lines_find(struct binary *binary, const char *file, unsigned line, line_vec
 
 	vector_each(unit, &units) {
 		if (has_file(unit, file))
-			read_rows(binary, unit, &(struct query){ file, line, NULL }, &rows);
+			read_rows(binary, unit, &(struct query){ .file = file, .line = line },
+				  &rows);
 	}
 	keep_firsts(&rows, out);
 }
 
-void lines_of_function(struct binary *binary, uint64_t vaddr, line_vector *out)
+void lines_of_function(struct binary *binary, uint64_t vaddr, const char *name, line_vector *out)
 {
 	AUTO(vector_free) row_vector rows = { 0 };
-	Dwarf_Die function;
+	struct units units = units_all(binary);
+	Dwarf_Die function, code;
 
-	if (!units_function(binary, vaddr, &function))
+	if (!units_function(binary, vaddr, &code) || !twins_by_name(binary, vaddr, name, &function))
 		return;
-	read_rows(binary, units_at(binary, vaddr), &(struct query){ .function = &function }, &rows);
+	vector_each(unit, &units) {
+		if (unit->die.cu == function.cu)
+			read_rows(binary, unit,
+				  &(struct query){ .function = &function, .code = &code }, &rows);
+	}
 	keep_firsts(&rows, out);
 }
 

@@ -17,8 +17,8 @@ typedef VECTOR(struct line) line_vector;
  */
 void lines_find(struct binary *binary, const char *file, unsigned line, line_vector *out);
 
-/* The same for the lines of the function that begins at `vaddr`, in order. */
-void lines_of_function(struct binary *binary, uint64_t vaddr, line_vector *out);
+/* The same for the lines of the function that scope_of_function() would take, in order. */
+void lines_of_function(struct binary *binary, uint64_t vaddr, const char *name, line_vector *out);
 
 /* Whether `vaddr` comes before the first statement of the function at `entry_vaddr`. */
 bool lines_is_in_prologue(struct binary *binary, uint64_t entry_vaddr, uint64_t vaddr);

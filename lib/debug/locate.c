@@ -4,8 +4,9 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "binary/sections.h"
 #include "debug/frame_rule.h"
+#include "debug/location_views.h"
+#include "debug/units.h"
 
 #define TOO_INVOLVED "computed in a way that the kernel cannot follow"
 
@@ -58,15 +59,17 @@ static bool is_frameless_at(const struct moment *moment, uint64_t vaddr, uint64_
 
 static bool never_has_frame(const struct moment *moment)
 {
-	Dwarf_Die function = moment->function;
 	Dwarf_Addr base, start, end;
+	Dwarf_Die function;
 	uint64_t next;
 
-	if (dwarf_ranges(&function, 0, &base, &start, &end) <= 0)
+	if (!units_function(moment->binary, moment->vaddr, &function))
 		return false;
-	for (; start < end; start = next) {
-		if (!is_frameless_at(moment, start, &next) || next <= start)
-			return false;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
+		for (; start < end; start = next) {
+			if (!is_frameless_at(moment, start, &next) || next <= start)
+				return false;
+		}
 	}
 	return true;
 }
@@ -347,57 +350,6 @@ static void evaluate(struct evaluation *evaluation, Dwarf_Op *ops, size_t count,
 		finish_piece(evaluation, 0, WHOLE_VALUE, out);
 }
 
-enum {
-	LOCLISTS_HEADER = 12
-};
-
-/* The views at which the entries of a list begin and end, which libdw does not read. */
-struct views {
-	const uint8_t *at;
-	const uint8_t *end;
-};
-
-static struct views views_of(Dwarf_Die *variable)
-{
-	static const char *const names[2][2] = { { ".debug_loc", ".debug_loc.dwo" },
-						 { ".debug_loclists", ".debug_loclists.dwo" } };
-	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(variable->cu));
-	Dwarf_Attribute attribute;
-	struct section section;
-	Dwarf_Half version;
-	uint32_t offset;
-	uint8_t type;
-	Elf_Data *data;
-
-	if (!dwarf_attr(variable, DW_AT_GNU_locviews, &attribute) ||
-	    attribute.form != DW_FORM_sec_offset ||
-	    dwarf_cu_info(variable->cu, &version, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
-	    (!section_find(elf, names[version >= 5][0], &section) &&
-	     !section_find(elf, names[version >= 5][1], &section)) ||
-	    !(data = section_data(&section)))
-		return (struct views){ 0 };
-	memcpy(&offset, attribute.valp, sizeof(offset));
-	/* In a split unit, gcc counts from the end of the section's header. */
-	if (version >= 5 && type == DW_UT_split_compile)
-		offset += LOCLISTS_HEADER;
-	if (offset >= data->d_size)
-		return (struct views){ 0 };
-	return (struct views){ (uint8_t *)data->d_buf + offset,
-			       (uint8_t *)data->d_buf + data->d_size };
-}
-
-static uint32_t next_view(struct views *views)
-{
-	uint32_t view = 0;
-
-	for (int shift = 0; views->at != views->end && shift < 32; shift += 7) {
-		view |= (uint32_t)(*views->at & 0x7f) << shift;
-		if (!(*views->at++ & 0x80))
-			break;
-	}
-	return view;
-}
-
 static enum described locate_constant(Dwarf_Die *variable, struct location *out)
 {
 	Dwarf_Attribute attribute;
@@ -440,7 +392,7 @@ static enum described locate_soon(const struct moment *moment, Dwarf_Attribute *
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!moment->prologue ||
+	if (!moment->prologue || moment->twin_vaddr ||
 	    dwarf_getlocations(list, 0, &base, &start, &end, &ops, &count) <= 0 ||
 	    start - moment->vaddr > moment->prologue->length)
 		return DESCRIBED_NOT;
@@ -452,12 +404,36 @@ static enum described locate_soon(const struct moment *moment, Dwarf_Attribute *
 	return DESCRIBED_NOT;
 }
 
+void moment_set_function(struct moment *moment, Dwarf_Die *function, uint64_t entry_vaddr)
+{
+	moment->function = *function;
+	moment->twin_vaddr = dwarf_haspc(function, entry_vaddr) == 1 ? 0 : entry_vaddr;
+}
+
+/*
+ * The moment's address as location lists have it. For discarded code the linker writes a tombstone
+ * in place of every address: 0, or in the lists of DWARF 4, where that would end them, 1. clang
+ * counts from the function's entry, so its lists can still be read. gcc's cannot.
+ */
+static uint64_t listed_vaddr(const struct moment *moment)
+{
+	Dwarf_Die function = moment->function;
+	Dwarf_Half version;
+
+	if (!moment->twin_vaddr)
+		return moment->vaddr;
+	if (text_starts(die_producer(&function), "GNU") ||
+	    dwarf_cu_info(function.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+		return UINT64_MAX;
+	return moment->vaddr - moment->twin_vaddr + (version < 5);
+}
+
 enum described locate(const struct moment *moment, Dwarf_Die *variable, struct location *out)
 {
 	Dwarf_Attribute attribute;
 	struct evaluation evaluation = { .moment = moment, .attribute = &attribute };
-	struct views views = views_of(variable);
-	uint64_t vaddr = moment->vaddr;
+	struct location_views views = location_views_of(moment->binary, variable);
+	uint64_t vaddr = listed_vaddr(moment);
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *ops;
 	size_t count;
@@ -467,12 +443,13 @@ enum described locate(const struct moment *moment, Dwarf_Die *variable, struct l
 		return locate_constant(variable, out);
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_getlocations(&attribute, at, &base, &start, &end, &ops, &count)) > 0;) {
-		uint32_t first_view = next_view(&views), end_view = next_view(&views);
+		uint32_t first_view = location_views_next(&views),
+			 end_view = location_views_next(&views);
 		bool is_once = start == 0 && end == (Dwarf_Addr)-1;
 		/* Before the function has done anything, the earliest entry has the argument. */
 		bool is_argument = moment->prologue && start == vaddr;
 
-		if (!is_argument &&
+		if (!is_once && !is_argument &&
 		    (vaddr < start || (vaddr == start && moment->view < first_view) ||
 		     vaddr > end || (vaddr == end && moment->view >= end_view)))
 			continue;

@@ -13,6 +13,7 @@ struct moment {
 	Dwarf_Die function; /* the one that has the frame */
 	uint64_t vaddr;
 	uint32_t view;
+	uint64_t twin_vaddr; /* its entry, if the function's own code was discarded for a twin's */
 	bool is_in_prologue; /* past the entry, but the parameters may not be in the frame yet */
 	const struct prologue *prologue; /* only at the function's entry */
 };
@@ -24,6 +25,9 @@ enum described {
 	DESCRIBED_HERE,
 	DESCRIBED_SOON, /* from a few instructions after the entry */
 };
+
+/* Moves the moment into `function`, whose entry is or was folded to `entry_vaddr`. */
+void moment_set_function(struct moment *moment, Dwarf_Die *function, uint64_t entry_vaddr);
 
 /* Of at most the first `size` bytes of the function at `vaddr`. */
 void locate_read_prologue(struct binary *binary, uint64_t vaddr, size_t size, struct prologue *out);

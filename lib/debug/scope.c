@@ -8,6 +8,7 @@
 #include "debug/locate.h"
 #include "debug/names.h"
 #include "debug/parameters.h"
+#include "debug/twins.h"
 
 static bool is_taken(const variable_vector *variables, const char *name)
 {
@@ -140,8 +141,6 @@ void variable_doubt_reference(struct variable *parameter, struct operand caller_
 		parameter->location = location_of(piece_missing("its place is not known"));
 }
 
-typedef VECTOR(Dwarf_Die) die_vector;
-
 static bool is_block(Dwarf_Die *die)
 {
 	return dwarf_tag(die) == DW_TAG_lexical_block ||
@@ -240,16 +239,17 @@ struct scope scope_at_point(struct binary *binary, struct statement point)
 	struct moment moment = { .binary = binary, .vaddr = point.vaddr, .view = point.view };
 	struct scope scope = { .binary = binary, .vaddr = point.vaddr };
 	AUTO(vector_free) die_vector chain = { 0 };
-	uint64_t entry = 0;
+	Dwarf_Die function;
+	uint64_t entry;
 	bool is_instruction = !point.line && !point.instance;
 
-	if (!units_function(binary, point.vaddr, &moment.function))
+	if (!units_function(binary, point.vaddr, &function) ||
+	    !units_entry(binary, &function, &entry) ||
+	    !twins_by_name(binary, entry, point.twin, &function))
 		return scope;
-
-	bool is_entry = die_entry(&moment.function, &entry) && entry == point.vaddr;
-
-	if (is_entry && !point.instance && (!point.view || point.view == LAST_VIEW)) {
-		scope = scope_at_entry(binary, point.vaddr);
+	moment_set_function(&moment, &function, entry);
+	if (entry == point.vaddr && !point.instance && (!point.view || point.view == LAST_VIEW)) {
+		scope = scope_of_function(binary, entry, point.twin);
 		scope.has_no_exit = true;
 		return scope;
 	}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/convention.h"
-#include "binary/binary.h"
+#include "binary/symbols.h"
 #include "debug/type.h"
 
 struct variable {
@@ -34,15 +34,29 @@ struct statement {
 	unsigned line;	      /* 0 if it is not known */
 	const void *instance; /* the inlined instance that the line is in, or else that begins; or
 				 NULL */
-	unsigned repeats;     /* other places where it seems to begin too, as in an unrolled loop */
+	const char
+		*twin; /* of several functions folded into one, that which has the line; or NULL */
+	unsigned repeats; /* other places where it seems to begin too, as in an unrolled loop */
 };
 
-/* Of the function that begins at `vaddr`, under whichever name. Without information it is empty. */
-struct scope scope_at_entry(struct binary *binary, uint64_t vaddr);
+/*
+ * Of the function that begins at `vaddr`. Where several were folded into one, `name` says which, as
+ * symbol_name() has it; with NULL any will do. Without information the scope is empty.
+ */
+struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char *name);
+
+static inline struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
+{
+	return scope_of_function(binary, vaddr, NULL);
+}
+
 struct scope scope_at_point(struct binary *binary, struct statement point);
 
 /* Here nothing is known to be set, so every variable is marked as unset. */
 struct scope scope_at_instruction(struct binary *binary, uint64_t vaddr);
+
+/* Whether debug information shows two symbols of one address to be different functions. */
+bool scope_are_twins(struct binary *binary, struct symbol *one, struct symbol *other);
 
 /* The name of the file of split DWARF for the code at `vaddr`, if it cannot be found; else NULL. */
 const char *scope_missing_file(struct binary *binary, uint64_t vaddr);

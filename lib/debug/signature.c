@@ -16,11 +16,13 @@
 #include "debug/locate.h"
 #include "debug/parameters.h"
 #include "debug/scope.h"
+#include "debug/twins.h"
 #include "debug/units.h"
 
 struct signature {
 	struct scope scope;
 	struct moment moment;
+	const struct symbol *symbol; /* the function's most public one, or NULL */
 	enum language language;
 	bool is_llvm_optimised;
 	VECTOR(enum described) described; /* for each parameter */
@@ -47,12 +49,12 @@ static bool is_llvm_optimised(Dwarf_Die *function)
 /* Whether the compiler knew every caller, and so was free to drop arguments and the result. */
 static bool may_be_changed(struct signature *signature)
 {
-	struct symbols aliases = symbols_at(signature->scope.binary, signature->scope.vaddr);
-	bool is_local = !aliases.count || aliases.items[0].is_local;
+	const struct symbol *symbol = signature->symbol;
 
-	if (!aliases.count || is_clone(aliases.items[0].raw))
+	if (!symbol || is_clone(symbol->raw))
 		return true;
-	return is_local && (signature->is_llvm_optimised || signature->language == LANGUAGE_RUST);
+	return symbol->is_local &&
+	       (signature->is_llvm_optimised || signature->language == LANGUAGE_RUST);
 }
 
 static bool is_c_convention(struct signature *signature)
@@ -273,13 +275,33 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */
 static bool has_go_registers(struct signature *signature)
 {
-	struct symbols aliases = symbols_at(signature->scope.binary, signature->scope.vaddr);
-
 	return strstr(die_producer(&signature->moment.function), "regabi") &&
-	       !(aliases.count && text_ends(aliases.items[0].raw, ".abi0"));
+	       !(signature->symbol && text_ends(signature->symbol->raw, ".abi0"));
 }
 
-struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
+static bool find_function(struct signature *signature, const char *name)
+{
+	struct binary *binary = signature->scope.binary;
+	uint64_t vaddr = signature->scope.vaddr, entry;
+	Dwarf_Die function, other;
+
+	if (!binary_is_code(binary, vaddr) || !units_function(binary, vaddr, &function) ||
+	    !units_entry(binary, &function, &entry) || entry != vaddr ||
+	    !twins_by_name(binary, vaddr, name, &function))
+		return false;
+	moment_set_function(&signature->moment, &function, vaddr);
+
+	struct symbols aliases = symbols_at(binary, vaddr);
+
+	vector_each(alias, &aliases) {
+		if (!signature->symbol && twins_by_symbol(binary, alias, &other) &&
+		    other.addr == function.addr)
+			signature->symbol = alias;
+	}
+	return true;
+}
+
+struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char *name)
 {
 	struct prologue prologue;
 	struct signature signature = {
@@ -287,10 +309,8 @@ struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
 		.moment = { .binary = binary, .vaddr = vaddr, .prologue = &prologue },
 	};
 	Dwarf_Die *function = &signature.moment.function;
-	uint64_t entry;
 
-	if (!binary_is_code(binary, vaddr) || !units_function(binary, vaddr, function) ||
-	    !die_entry(function, &entry) || entry != vaddr)
+	if (!find_function(&signature, name))
 		return signature.scope;
 
 	/* With link-time optimisation, the unit that has the code is not the one of the source. */

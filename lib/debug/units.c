@@ -33,6 +33,35 @@ static bool is_linked(const struct binary *binary, struct range range)
 	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
 }
 
+static void add_unit(struct binary *binary, struct unit_index *index, Dwarf_Die *outer)
+{
+	struct unit unit = { .outer = *outer, .die = *outer };
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(outer, at, &base, &range.start, &range.end)) > 0;) {
+		if (is_linked(binary, range))
+			vector_push(&index->ranges, { range, index->units.count });
+		else
+			unit.may_be_folded = true;
+	}
+	vector_push(&index->units, unit);
+}
+
+/* Unlike lld and mold, gold gives the address of folded code to each function that had it. */
+static void mark_overlaps(struct unit_index *index)
+{
+	for (size_t i = 1; i < index->ranges.count; i++) {
+		const struct unit_range *before = &index->ranges.items[i - 1], *after = before + 1;
+
+		if (after->vaddrs.start < before->vaddrs.end) {
+			index->units.items[before->unit].may_be_folded = true;
+			index->units.items[after->unit].may_be_folded = true;
+		}
+	}
+}
+
 static void index_build(struct binary *binary, void *memory)
 {
 	struct unit_index *index = memory;
@@ -44,19 +73,11 @@ static void index_build(struct binary *binary, void *memory)
 	if (!dwarf)
 		return;
 	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
-		struct range range;
-		Dwarf_Addr base;
-
-		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_partial)
-			continue;
-		for (ptrdiff_t at = 0;
-		     (at = dwarf_ranges(&outer, at, &base, &range.start, &range.end)) > 0;) {
-			if (is_linked(binary, range))
-				vector_push(&index->ranges, { range, index->units.count });
-		}
-		vector_push(&index->units, { .outer = outer, .die = outer });
+		if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_partial)
+			add_unit(binary, index, &outer);
 	}
 	vector_sort(&index->ranges, compare_starts);
+	mark_overlaps(index);
 }
 
 static void index_free(void *memory)
@@ -66,6 +87,7 @@ static void index_free(void *memory)
 	vector_each(unit, &index->units) {
 		vector_free(&unit->functions);
 		vector_free(&unit->inlined);
+		vector_free(&unit->discarded);
 	}
 	vector_free(&index->units);
 	vector_free(&index->ranges);
@@ -98,6 +120,7 @@ struct unit *units_at(struct binary *binary, uint64_t vaddr)
 
 static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *die)
 {
+	size_t before = unit->functions.count;
 	struct range range;
 	Dwarf_Addr base;
 
@@ -105,6 +128,8 @@ static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *di
 		if (is_linked(binary, range))
 			vector_push(&unit->functions, { range, *die });
 	}
+	if (unit->functions.count == before && !dwarf_hasattr(die, DW_AT_declaration))
+		vector_push(&unit->discarded, *die);
 }
 
 /* gcc splits a function, inlines the rest back in, and says it was called where it is declared. */
@@ -202,6 +227,29 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
 		return false;
 	*out = unit->functions.items[after - 1].die;
 	return true;
+}
+
+/* The parts of a split function have its name with a suffix, such as .cold or .__part.1. */
+bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr)
+{
+	size_t shortest = SIZE_MAX;
+	bool is_found = false;
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(function, at, &base, &range.start, &range.end)) > 0;) {
+		struct symbols names = symbols_at(binary, range.start);
+		size_t length =
+			names.count && !names.items->is_cold ? strlen(names.items->raw) : SIZE_MAX;
+
+		if (!is_linked(binary, range) || (is_found && length >= shortest))
+			continue;
+		is_found = true;
+		shortest = length;
+		*vaddr = range.start;
+	}
+	return is_found;
 }
 
 bool unit_has_types(const struct unit *unit, Dwarf_Die *function)

@@ -19,10 +19,12 @@ struct unit {
 	Dwarf_Die die;	 /* has the children; with split DWARF it is in another file */
 	bool is_read;
 	bool has_types;
-	size_t parameters;	    /* of functions that have code, inlined or not */
+	bool may_be_folded; /* the linker dropped some of its code, or gave it to two functions */
+	size_t parameters;  /* of functions that have code, inlined or not */
 	size_t parameters_in_frame; /* those of them that keep one place in the frame */
 	code_vector functions;	    /* one for each range, in order of address */
 	code_vector inlined;	    /* the range holds just the entry */
+	die_vector discarded;	    /* functions that are defined, but have no address */
 };
 
 struct units {
@@ -38,6 +40,9 @@ void unit_read(struct binary *binary, struct unit *unit);
 
 /* The function around this address. */
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
+
+/* Where a function is called, which may be in any of its ranges. False if it has no code. */
+bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr);
 
 /* The assembler, and -g1, name functions and say nothing of their parameters or results. */
 bool unit_has_types(const struct unit *unit, Dwarf_Die *function);
