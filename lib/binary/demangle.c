@@ -151,6 +151,13 @@ void demangle(struct buffer *out, const char *raw, size_t length)
 	buffer_add(out, raw, length);
 }
 
+bool demangle_signature(struct buffer *out, const char *raw)
+{
+	return strlen(raw) < LONGEST_MANGLED && text_starts(raw, "_Z") &&
+	       try_demangler(cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, raw,
+			     out);
+}
+
 /* The last identifier of a name is spelt out in its mangled form, with a few exceptions. */
 bool demangle_may_give(const char *raw, const char *name)
 {

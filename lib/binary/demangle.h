@@ -14,3 +14,7 @@ void demangle(struct buffer *out, const char *raw, size_t length);
 
 /* False only if `name` is neither `raw`, nor its stem, nor what that demangles to. */
 bool demangle_may_give(const char *raw, const char *name);
+
+/* Adds a C++ name with its parameters, after its result if it is a template. False for any other.
+ */
+bool demangle_signature(struct buffer *out, const char *raw);
