@@ -8,18 +8,31 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "file_names.h"
 #include "process/follow.h"
 
-static bool is_loaded(const char *name, const loaded_vector *files)
+struct binary *loading_find(const loaded_vector *files, const char *name)
 {
 	vector_each(loaded, files) {
-		const struct binary *binary = loaded->binary;
+		struct binary *binary = loaded->binary;
 
 		if (text_equal(text_basename(name), text_basename(binary->path)) ||
-		    (binary->soname && text_equal(name, binary->soname)))
-			return true;
+		    (binary->soname && text_equal(name, binary->soname)) ||
+		    (file_names_is_path(name) && file_names_match(name, binary)))
+			return binary;
 	}
-	return false;
+	return NULL;
+}
+
+bool loading_is_complete(const loaded_vector *files)
+{
+	vector_each(loaded, files) {
+		vector_each(name, &loaded->binary->needed) {
+			if (!loading_find(files, *name))
+				return false;
+		}
+	}
+	return true;
 }
 
 /* The sign for an executable without RELRO. It comes before IFUNCs are resolved. */
@@ -28,13 +41,38 @@ static bool has_all_it_needs(struct files *files, pid_t pid)
 	AUTO(vector_free) loaded_vector all = { 0 };
 
 	files_list(files, pid, &all);
-	vector_each(loaded, &all) {
-		vector_each(name, &loaded->binary->needed) {
-			if (!is_loaded(*name, &all))
-				return false;
-		}
+	return loading_is_complete(&all);
+}
+
+static bool fail_to_load(struct target *target, struct error *err)
+{
+	target->exec_errno = ENOENT;
+	return fail(err, "the program could not be loaded: it ended with status %d",
+		    target->status);
+}
+
+bool loading_reach_program(struct target *target, struct files *files, struct error *err)
+{
+	AUTO(vector_free) loaded_vector first = { 0 };
+	struct binary *executable;
+	struct range loader = { 0 };
+	struct arrival arrival;
+
+	files_list(files, target->program, &first);
+	vector_each(loaded, &first)
+		loader = loaded->is_executable ? loaded->addresses : loader;
+	while (follow_step(target, &arrival)) {
+		/* glibc's runs a static program by exec. */
+		if (arrival.kind == ARRIVAL_EXEC || !range_has(loader, arrival.pc))
+			return true;
+		if (arrival.kind != ARRIVAL_CODE)
+			continue;
+		if (!files_open_executable(files, target->program, &executable, err))
+			return false;
+		if (executable->is_program)
+			return true;
 	}
-	return true;
+	return fail_to_load(target, err);
 }
 
 bool loading_finish(struct target *target, struct files *files, struct error *err)
@@ -62,7 +100,5 @@ bool loading_finish(struct target *target, struct files *files, struct error *er
 				     has_all_it_needs(files, target->program)))
 			return true;
 	}
-	target->exec_errno = ENOENT;
-	return fail(err, "the program could not be loaded: it ended with status %d",
-		    target->status);
+	return fail_to_load(target, err);
 }

@@ -30,6 +30,11 @@ bool mismatch_explain(const struct search *search, const struct query *query, st
 			err,
 			"nothing matches '%.200s': no program could be searched (a shell is only if @FILE names it)",
 			pattern->text);
+	if (query->lacks_binding)
+		return fail(
+			err,
+			"nothing matches '%.200s': the program calls no such function in a library of that name",
+			pattern->text);
 	if (pattern->kind == PATTERN_ADDRESS || pattern->kind == PATTERN_FILE_OFFSET)
 		return fail(err, "%.200s is not in the code of %s%s", pattern->text, first->path,
 			    search->config->pids.count && !pattern->file

@@ -4,10 +4,13 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "binding.h"
 #include "chosen.h"
 #include "file_names.h"
+#include "loading.h"
 #include "mismatch.h"
 
+#define MATCHED_WRAPPER ((void *)3) /* which does not end the search */
 #define MATCHED ((void *)2)
 #define UNMATCHED ((void *)1)
 
@@ -73,7 +76,10 @@ static bool look(struct search *search, struct query *query, struct binary *bina
 		select_imports(binary, query->pattern, &matches);
 	if (!matches.count && !(query->wants_imports && query->is_implied))
 		select_matches(binary, query->pattern, &matches);
-	map_put(&query->searched, (uintptr_t)binary, matches.count ? MATCHED : UNMATCHED);
+	map_put(&query->searched, (uintptr_t)binary,
+		!matches.count			  ? UNMATCHED
+		: matches.items[0].may_be_wrapper ? MATCHED_WRAPPER
+						  : MATCHED);
 	search->has_library |= matches.count && !is_executable;
 	keep(search, query, &matches);
 	return map_get(&query->searched, (uintptr_t)binary) == MATCHED;
@@ -84,7 +90,7 @@ static bool is_by_name(const struct pattern *pattern)
 	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
 }
 
-/* With --libcalls, getenv@libc is the executable's calls of getenv, like getenv alone. */
+/* With --libcalls, getenv@libc is the executable's calls of getenv, if libc gets them. */
 static bool names_import(const struct query *query, struct binary *executable)
 {
 	AUTO(vector_free) match_vector matches = { 0 };
@@ -94,12 +100,42 @@ static bool names_import(const struct query *query, struct binary *executable)
 	return matches.count;
 }
 
-/* Whether the process's libraries are to be searched for it too. */
+static bool needs_binding(const struct search *search, const struct query *query,
+			  struct binary *executable)
+{
+	return binding_matters(executable, query->pattern, &search->config->exclusions) &&
+	       names_import(query, executable);
+}
+
+static void look_at_bindings(struct search *search, struct query *query, pid_t pid,
+			     struct binary *executable, const loaded_vector *files)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+	struct bindings bindings = { pid, executable, files };
+
+	if (map_get(&query->searched, (uintptr_t)executable))
+		return;
+	binding_select(&bindings, query->pattern, &matches);
+	map_put(&query->searched, (uintptr_t)executable, matches.count ? MATCHED : UNMATCHED);
+	query->lacks_binding = !matches.count;
+	if (query->lacks_binding)
+		return;
+	binding_exclude(&bindings, &search->config->exclusions, &matches);
+	query->has_matched = true;
+	search->has_excluded |= !matches.count;
+	keep(search, query, &matches);
+}
+
+/* Whether the process's libraries are needed for it too. */
 static bool look_in_executable(struct search *search, struct query *query,
 			       struct binary *executable, bool may_be_wrapper)
 {
 	const char *file = query->pattern->file;
 
+	if (!file && may_be_wrapper && file_names_runs_others(executable))
+		return false;
+	if (needs_binding(search, query, executable))
+		return true;
 	if (file && names_import(query, executable))
 		return !look(search, query, executable, true);
 	if (file && file_names_match(file, executable)) {
@@ -108,8 +144,6 @@ static bool look_in_executable(struct search *search, struct query *query,
 	}
 	if (file)
 		return true;
-	if (may_be_wrapper && (file_names_is_shell(executable) || file_names_is_env(executable)))
-		return false;
 
 	bool has_matched = look(search, query, executable, true);
 
@@ -139,8 +173,12 @@ static void look_in_libraries(struct search *search, struct query *query,
 		look(search, query, loader, false);
 }
 
-static bool has_import(const struct search *search)
+static bool has_import(const struct search *search, struct binary *executable)
 {
+	vector_each(query, &search->queries) {
+		if (needs_binding(search, query, executable))
+			return true;
+	}
 	vector_each(matches, &search->found) {
 		vector_each(match, matches) {
 			if (match->kind == MATCH_IMPORT)
@@ -170,15 +208,18 @@ static bool imply(struct search *search, struct binary *executable, struct error
 			err,
 			"%s runs other programs, so say which functions to trace; '*' means all",
 			config->launch.argv[0]);
-	if (config->traces_library_calls ? has_import(search) : !wants_all)
+	if (config->traces_library_calls ? has_import(search, executable) : !wants_all)
 		return true;
 	vector_push(&search->queries, query);
 	return true;
 }
 
-bool search_file(struct search *search, const char *path, struct error *err)
+bool search_file(struct search *search, const char *name, struct error *err)
 {
-	if (!files_open_path(&search->files, 0, path, &search->first, err))
+	AUTO(free) char *path = NULL;
+
+	if (!file_names_find(name, &path, err) ||
+	    !files_open_path(&search->files, 0, path, &search->first, err))
 		return false;
 	vector_each(query, &search->queries) {
 		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
@@ -212,6 +253,33 @@ static void look_at_address(struct search *search, struct query *query, pid_t pi
 static bool may_be_wrapper(const struct search *search, const struct query *query)
 {
 	return search->config->launch.argv && query->waits;
+}
+
+static bool has_operand(char *const *argv)
+{
+	while (*++argv) {
+		if (!text_starts(*argv, "--"))
+			return true;
+	}
+	return false;
+}
+
+bool search_skips_loader(struct search *search, pid_t pid)
+{
+	struct binary *executable;
+	struct error unused;
+	size_t naming = 0;
+
+	if (!search->config->launch.argv || !has_operand(search->config->launch.argv) ||
+	    !files_open_executable(&search->files, pid, &executable, &unused) ||
+	    !file_names_is_any_loader(executable))
+		return false;
+	vector_each(query, &search->queries)
+		naming +=
+			query->pattern->file && file_names_match(query->pattern->file, executable);
+	/* The loader's own calls are traced from the first, so the other patterns have to wait. */
+	search->is_wrapper |= naming && naming < search->queries.count;
+	return !naming;
 }
 
 bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err)
@@ -275,8 +343,12 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 	files_list(&search->files, pid, &files);
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
+		bool goes_on = look_in_executable(search, query, executable,
+						  may_be_wrapper(search, query));
 
-		if (look_in_executable(search, query, executable, may_be_wrapper(search, query)))
+		if (goes_on && needs_binding(search, query, executable))
+			look_at_bindings(search, query, pid, executable, &files);
+		else if (goes_on)
 			look_in_libraries(search, query, &files);
 		if (!file || names_import(query, executable))
 			continue;
@@ -316,11 +388,23 @@ static void list_arrived(struct search *search, pid_t pid, const struct mapping 
 {
 	struct loaded loaded;
 
-	if (!mapping)
+	if (mapping && !files_open_mapping(&search->files, pid, mapping, &loaded))
+		return;
+	/* A loader that was run as a command becomes a library once its program is there. */
+	if (!mapping || loaded.binary == executable)
 		files_list(&search->files, pid, out);
-	else if (files_open_mapping(&search->files, pid, mapping, &loaded) &&
-		 loaded.binary != executable)
+	else
 		vector_push(out, loaded);
+}
+
+static void look_once_loaded(struct search *search, struct query *query, pid_t pid,
+			     struct binary *executable)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+
+	files_list(&search->files, pid, &files);
+	if (files.count && loading_is_complete(&files))
+		look_at_bindings(search, query, pid, executable, &files);
 }
 
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping)
@@ -340,6 +424,10 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 
 		if (!query->waits || !look_in_executable(search, query, executable, !is_root))
 			continue;
+		if (needs_binding(search, query, executable)) {
+			look_once_loaded(search, query, pid, executable);
+			continue;
+		}
 		if (!files.count)
 			list_arrived(search, pid, mapping, executable, &files);
 		look_in_libraries(search, query, &files);

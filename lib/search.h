@@ -12,6 +12,7 @@ struct query {
 	bool is_implied; /* the user did not write it */
 	bool is_context; /* it is one of --within */
 	bool has_matched;
+	bool lacks_binding; /* it names imports, but its file defines none of them */
 	bool waits;
 	struct map searched; /* binary -> whether it matched there */
 };
@@ -31,7 +32,10 @@ struct search {
 void search_init(struct search *search, const struct config *config, struct reporter *reporter);
 
 /* For -x. */
-bool search_file(struct search *search, const char *path, struct error *err);
+bool search_file(struct search *search, const char *name, struct error *err);
+
+/* Whether the started program is a loader that should first map the program that it is given. */
+bool search_skips_loader(struct search *search, pid_t pid);
 
 /* The first look at a process, and whether its libraries must be looked at too. */
 bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err);

@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/fit.h"
 
-#include <fnmatch.h>
-
 #include "base/memory.h"
 #include "base/text.h"
+#include "file_names.h"
 
-/* A name stands for its versions too: libc fits libc.so.6, but not libcap.so.2. */
-static bool file_fits(const char *wanted, const char *path)
+static bool file_fits(const struct function *function, const char *wanted)
 {
-	const char *name = text_basename(path);
-
-	if (strchr(wanted, '/'))
-		return fnmatch(wanted, path, 0) == 0 || text_equal(text_basename(wanted), name);
-	return fnmatch(wanted, name, 0) == 0 ||
-	       (text_starts(name, wanted) && strchr(".-", name[strlen(wanted)]));
+	return function->binary ? file_names_match(wanted, function->binary)
+				: file_names_match_saved(wanted, function->object ?: "");
 }
 
 /* Whether one path is the last components of the other. */
@@ -64,5 +58,5 @@ static bool place_fits(const struct function *function, const struct pattern *pa
 bool function_fits(const struct function *function, const struct pattern *pattern)
 {
 	return place_fits(function, pattern) &&
-	       (!pattern->file || file_fits(pattern->file, function->object ?: ""));
+	       (!pattern->file || file_fits(function, pattern->file));
 }

@@ -75,7 +75,18 @@ static void add(struct unit *unit, struct code_entry *entry, const char *name, i
 	if (!name)
 		return;
 	point.repeats = count_repeats(unit, entry);
-	vector_push(out, { name, point });
+
+	struct inlined instance = { .name = name, .point = point };
+	enum language language = die_language(&entry->die);
+	Dwarf_Attribute attribute;
+
+	if (language == LANGUAGE_C || language == LANGUAGE_CXX) {
+		instance.symbol = dwarf_formstring(dwarf_attr_integrate(
+					  &entry->die, DW_AT_linkage_name, &attribute))
+					  ?: name;
+		instance.is_external = die_flag(&entry->die, DW_AT_external);
+	}
+	vector_push(out, instance);
 }
 
 void inlined_all(struct binary *binary, inlined_vector *out)

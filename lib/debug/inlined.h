@@ -7,6 +7,9 @@
 struct inlined {
 	const char *name; /* lasts as long as the binary */
 	struct statement point;
+	/* The rest is for C and C++ only. */
+	const char *symbol; /* what a call that was not inlined would refer to, or NULL */
+	bool is_external;
 };
 
 typedef VECTOR(struct inlined) inlined_vector;

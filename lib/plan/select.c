@@ -180,23 +180,29 @@ uint64_t match_key(const struct match *match)
 	return (match->vaddr << 3 | match->kind) + which * 0x9e3779b97f4a7c15;
 }
 
-void select_exclude(match_vector *matches, const struct pattern *pattern)
+void select_subtract(match_vector *matches, const match_vector *unwanted)
 {
-	AUTO(vector_free) match_vector unwanted = { 0 };
 	AUTO(map_free) struct map keys = { 0 };
 	size_t kept = 0;
 
-	if (!matches->count)
-		return;
-	select_matches(matches->items[0].binary, pattern, &unwanted);
-	select_imports(matches->items[0].binary, pattern, &unwanted);
-	vector_each(match, &unwanted)
+	vector_each(match, unwanted)
 		map_add(&keys, match_key(match));
 	vector_each(match, matches) {
 		if (!map_get(&keys, match_key(match)))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;
+}
+
+void select_exclude(match_vector *matches, const struct pattern *pattern)
+{
+	AUTO(vector_free) match_vector unwanted = { 0 };
+
+	if (!matches->count)
+		return;
+	select_matches(matches->items[0].binary, pattern, &unwanted);
+	select_imports(matches->items[0].binary, pattern, &unwanted);
+	select_subtract(matches, &unwanted);
 }
 
 static int compare_matches(const void *left, const void *right)

@@ -23,7 +23,8 @@ struct match {
 	bool is_literal;	 /* asked for by exactly this name */
 	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
 	const char *obstacle;	 /* why it cannot be traced, or NULL */
-	bool is_context; /* it is traced only for the calls inside it, so --if does not apply */
+	bool is_context;     /* it is traced only for the calls inside it, so --if does not apply */
+	bool may_be_wrapper; /* an instance of what a header puts before a library's function */
 	struct statement point; /* of a line or an inlined instance */
 	const struct usdt *usdt;
 };
@@ -44,6 +45,9 @@ void select_imports(struct binary *binary, const struct pattern *pattern, match_
 /* For a pattern that gives an address, once that is turned into one of this file's. */
 void select_address(struct binary *binary, const struct pattern *pattern, uint64_t vaddr,
 		    match_vector *out);
+
+/* Both are in one file. */
+void select_subtract(match_vector *matches, const match_vector *unwanted);
 
 /* Drops from `matches`, all in one file, what `pattern` means under any of its names. */
 void select_exclude(match_vector *matches, const struct pattern *pattern);

@@ -75,19 +75,61 @@ void source_select_usdt(struct binary *binary, const struct pattern *pattern, ma
 	}
 }
 
+static bool is_imported(struct binary *binary, const char *raw)
+{
+	struct imports all = imports_all(binary);
+
+	vector_each(import, &all) {
+		if (import->raw && text_equal(import->raw, raw))
+			return true;
+	}
+	return false;
+}
+
 /*
  * A header may inline a wrapper of a library's function under its name, and a library has inlined
  * functions of every name. Neither must end the search for the real one.
  */
 static bool may_mean_inlined(struct binary *binary, const struct pattern *pattern)
 {
+	return !is_imported(binary, pattern->name) && (!binary->soname || pattern->file);
+}
+
+/* It is the library's own function by the rules of C, or it calls one such as __read_chk. */
+static bool may_be_wrapper(struct binary *binary, const struct inlined *instance)
+{
 	struct imports all = imports_all(binary);
 
+	if (!instance->symbol || !binary->needed.count)
+		return false;
 	vector_each(import, &all) {
-		if (import->raw && text_equal(import->raw, pattern->name))
+		if (import->raw && !import->is_defined_here && strstr(import->raw, instance->name))
+			return true;
+	}
+	return instance->is_external;
+}
+
+/* As when open is renamed to open64: the library's function then sees all their calls. */
+static bool are_all_imported(struct binary *binary, const inlined_vector *instances)
+{
+	vector_each(instance, instances) {
+		if (!instance->symbol || !is_imported(binary, instance->symbol))
 			return false;
 	}
-	return !binary->soname || pattern->file;
+	return true;
+}
+
+static void find_by_name(struct binary *binary, const struct pattern *pattern, inlined_vector *out)
+{
+	AUTO(vector_free) inlined_vector all = { 0 };
+
+	inlined_all(binary, &all);
+	vector_each(instance, &all) {
+		if (pattern_fit(pattern, instance->name))
+			vector_push(out, *instance);
+	}
+	if (!pattern->file && are_all_imported(binary, out))
+		out->count = 0;
 }
 
 void source_select_inlined(struct binary *binary, const struct pattern *pattern, size_t first,
@@ -96,6 +138,7 @@ void source_select_inlined(struct binary *binary, const struct pattern *pattern,
 	AUTO(vector_free) inlined_vector instances = { 0 };
 	AUTO(vector_free) VECTOR(uint64_t) entries = { 0 };
 	bool is_by_name = out->count == first;
+	bool is_literal = !pattern->is_glob && pattern->kind == PATTERN_NAME;
 
 	/* Every function is meant as every call, and a program has far more instances than that. */
 	if (text_equal(pattern->name, "*") || pattern->version)
@@ -107,18 +150,18 @@ void source_select_inlined(struct binary *binary, const struct pattern *pattern,
 	if (entries.count)
 		inlined_of(binary, entries.items, entries.count, &instances);
 	else if (is_by_name && may_mean_inlined(binary, pattern))
-		inlined_all(binary, &instances);
+		find_by_name(binary, pattern, &instances);
 	vector_each(instance, &instances) {
 		const char *name = instance->name;
 
-		if (is_by_name && !pattern_fit(pattern, name))
-			continue;
-		if (!pattern->is_glob && pattern->kind == PATTERN_NAME && entries.count == 1)
+		if (is_literal && entries.count == 1)
 			name = out->items[first].name;
 		instance->point = past_padding(binary, instance->point);
 		vector_push(out, { MATCH_INLINED, binary, instance->point.vaddr, name,
 				   .point = instance->point });
 	}
+	if (is_by_name && is_literal && instances.count)
+		out->items[first].may_be_wrapper = may_be_wrapper(binary, instances.items);
 }
 
 static bool may_have_libc(const struct binary *binary)
