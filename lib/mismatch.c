@@ -2,6 +2,7 @@
 #include "mismatch.h"
 
 #include "base/text.h"
+#include "binary/go.h"
 #include "plan/suggest.h"
 
 /* The file that the user most likely meant. */
@@ -35,6 +36,9 @@ bool mismatch_explain(const struct search *search, const struct query *query, st
 			err,
 			"nothing matches '%.200s': the program calls no such function in a library of that name",
 			pattern->text);
+	if (first->is_stripped && go_obstacle(first))
+		return fail(err, "cannot find the functions of %s: %s", first->path,
+			    go_obstacle(first));
 	if (pattern->kind == PATTERN_ADDRESS || pattern->kind == PATTERN_FILE_OFFSET)
 		return fail(err, "%.200s is not in the code of %s%s", pattern->text, first->path,
 			    search->config->pids.count && !pattern->file

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fingerprint.h"
+#include "binary/go_version.h"
 #include "binary/sectionless.h"
 #include "binary/sections.h"
 
@@ -162,16 +163,6 @@ static bool infer_segments(struct binary *binary, struct error *err)
 	return binary->segments.count || fail(err, "%s has no code", binary->path);
 }
 
-/* In a debug file the section has a name but no contents. */
-static bool is_go(Elf *elf)
-{
-	for (struct section section = { 0 }; section_next(elf, &section);) {
-		if (text_equal(section.name, ".go.buildinfo"))
-			return true;
-	}
-	return false;
-}
-
 static void load_dependencies(struct binary *binary)
 {
 	struct section dynamic;
@@ -241,7 +232,7 @@ static bool open_file(int fd, const char *path, bool is_debug_only, struct binar
 	load_dependencies(binary);
 	binary->is_program |= binary->has_interpreter && !binary->soname;
 	binary->is_stripped = !section_find_type(binary->elf, SHT_SYMTAB, &table);
-	binary->is_go = is_go(binary->elf);
+	binary->is_go = go_version_is_go(binary->elf);
 	*out = TAKE(binary);
 	return true;
 }
