@@ -78,6 +78,12 @@ static inline struct piece piece_of(enum piece_kind kind, int reg, int64_t adden
 	return (struct piece){ .kind = kind, .path = path_of(reg, addend) };
 }
 
+static inline bool piece_is_on_stack(const struct piece *piece)
+{
+	return piece->kind == PIECE_MEMORY && !piece->path.loads &&
+	       piece->path.reg == arch.stack_register;
+}
+
 static inline void location_add(struct location *location, struct piece piece, uint64_t offset,
 				uint64_t size)
 {

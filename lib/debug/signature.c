@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 #include "debug/callers.h"
-#include "debug/frame_rule.h"
+#include "debug/dead_arguments.h"
 #include "debug/go_places.h"
 #include "debug/locate.h"
 #include "debug/parameters.h"
@@ -73,12 +73,6 @@ static bool is_c_convention(struct signature *signature)
 	return true;
 }
 
-static bool is_on_callers_stack(const struct piece *piece)
-{
-	return piece->kind == PIECE_MEMORY && !piece->path.loads &&
-	       piece->path.reg == arch.stack_register;
-}
-
 /* The register or the place on the stack that a piece, or its address, was passed in. */
 static bool passed_in(const struct piece *piece, struct operand *out)
 {
@@ -90,7 +84,7 @@ static bool passed_in(const struct piece *piece, struct operand *out)
 	if (path->reg != arch.stack_register)
 		return !path->loads && !path->addend;
 	out->offset = path->loads ? path->offsets[0] : path->addend;
-	return is_on_callers_stack(piece) || (path->loads == 1 && !path->addend);
+	return piece_is_on_stack(piece) || (path->loads == 1 && !path->addend);
 }
 
 /*
@@ -109,54 +103,34 @@ static bool contradicts(const struct location *described, const struct location 
 	       (here.reg != there.reg || here.offset != there.offset);
 }
 
-/*
- * LLVM's callers pass nothing for an argument, or the half of one, that is never used. What is used
- * has a location, though it may begin a few instructions in.
- */
-static void drop_unused(struct signature *signature, size_t index, const struct location *described)
-{
-	struct variable *parameter = &signature->scope.variables.items[index];
-	enum described how = signature->described.items[index];
-	struct location *placed = &parameter->location;
-
-	if (how == DESCRIBED_NOT || how == DESCRIBED_CONSTANT)
-		placed->count = 0;
-	for (size_t i = 0; how == DESCRIBED_HERE && i < placed->count; i++) {
-		struct piece *piece = &placed->pieces[i];
-		bool is_used = piece->kind != PIECE_VALUE;
-
-		for (const struct piece *said = described->pieces;
-		     said < described->pieces + described->count; said++)
-			is_used |= (said->kind == PIECE_MEMORY ||
-				    (said->kind == PIECE_VALUE &&
-				     said->path.reg == piece->path.reg)) &&
-				   said->offset < piece->offset + piece->size &&
-				   piece->offset < said->offset + said->size;
-		if (!is_used)
-			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
-						 .reason = OPTIMISED_OUT };
-	}
-}
-
-/* Nor do they fill a struct on the stack that is never read, though it keeps its location. */
-static void drop_unread(const struct scope *scope, struct variable *parameter)
-{
-	const struct piece *first = parameter->location.pieces;
-
-	if (parameter->location.count && type_has_members(parameter->type) &&
-	    is_on_callers_stack(first) &&
-	    !frame_rule_is_named(scope->binary, scope->vaddr, first->path.addend,
-				 parameter->type->size))
-		parameter->location.count = 0;
-}
-
 /* Under ms_abi, the prologue stores the registers in room that the caller has made for them. */
 static void drop_unstored(const struct prologue *prologue, struct location *location)
 {
 	for (size_t i = 0; location->count && i < prologue->spill_count; i++) {
-		if (is_on_callers_stack(location->pieces) &&
+		if (piece_is_on_stack(location->pieces) &&
 		    prologue->spills[i].offset == (uint64_t)location->pieces[0].path.addend)
 			*location = location_of(piece_missing(NOT_IN_PLACE));
+	}
+}
+
+/* The first `placed` parameters have the places of the convention, and the rest those of DWARF. */
+static void drop_dead_arguments(struct signature *signature, const struct location *described,
+				size_t placed)
+{
+	struct scope *scope = &signature->scope;
+
+	for (size_t i = 0; i < scope->variables.count; i++) {
+		struct variable *parameter = &scope->variables.items[i], live = *parameter;
+		bool has_dead =
+			i < placed && dead_arguments_drop_unused(signature->moment.prologue,
+								 signature->described.items[i],
+								 &described[i], &live.location);
+
+		has_dead |= dead_arguments_drop_unread(scope, &live);
+		if (has_dead && (i >= placed ||
+				 !callers_are_compiled_apart(
+					 scope->binary, &signature->moment.function, scope->vaddr)))
+			*parameter = live;
 	}
 }
 
@@ -174,16 +148,12 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 
 	for (size_t i = 0; i < placed && !signature->is_llvm_optimised; i++)
 		holds = holds && !contradicts(&described.items[i], &parameters->items[i].location);
-	for (size_t i = 0; i < placed; i++) {
-		if (!holds)
-			parameters->items[i].location = described.items[i];
-		else if (signature->is_llvm_optimised)
-			drop_unused(signature, i, &described.items[i]);
-	}
+	for (size_t i = 0; i < placed && !holds; i++)
+		parameters->items[i].location = described.items[i];
 	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
 		drop_unstored(signature->moment.prologue, &parameters->items[i].location);
-	for (size_t i = 0; i < parameters->count && signature->is_llvm_optimised; i++)
-		drop_unread(&signature->scope, &parameters->items[i]);
+	if (signature->is_llvm_optimised)
+		drop_dead_arguments(signature, described.items, holds ? placed : 0);
 	return holds;
 }
 

@@ -252,6 +252,25 @@ bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr)
 	return is_found;
 }
 
+static Dwarf_Off abbreviations_of(const struct unit *unit)
+{
+	Dwarf_Off offset = 0;
+	Dwarf_Die unused;
+
+	dwarf_cu_die(unit->outer.cu, &unused, NULL, &offset, NULL, NULL, NULL, NULL);
+	return offset;
+}
+
+/* The units of one object file lie together, and share its table of abbreviations. */
+bool unit_is_merged(struct binary *binary, const struct unit *unit)
+{
+	struct units all = units_all(binary);
+	Dwarf_Off own = abbreviations_of(unit);
+
+	return (unit > all.items && abbreviations_of(unit - 1) == own) ||
+	       (unit + 1 < all.items + all.count && abbreviations_of(unit + 1) == own);
+}
+
 bool unit_has_types(const struct unit *unit, Dwarf_Die *function)
 {
 	return die_language(function) != LANGUAGE_OTHER &&

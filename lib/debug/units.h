@@ -44,6 +44,9 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
 /* Where a function is called, which may be in any of its ranges. False if it has no code. */
 bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr);
 
+/* Whether LLVM's link-time optimisation compiled it together with another. */
+bool unit_is_merged(struct binary *binary, const struct unit *unit);
+
 /* The assembler, and -g1, name functions and say nothing of their parameters or results. */
 bool unit_has_types(const struct unit *unit, Dwarf_Die *function);
 

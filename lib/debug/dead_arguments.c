@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "debug/dead_arguments.h"
+
+#include "debug/frame_rule.h"
+
+static bool overlap(const struct piece *a, const struct piece *b)
+{
+	return a->offset < b->offset + b->size && b->offset < a->offset + a->size;
+}
+
+static bool is_described(const struct piece *piece, const struct location *described)
+{
+	for (const struct piece *said = described->pieces;
+	     said < described->pieces + described->count; said++) {
+		if (overlap(said, piece) &&
+		    (said->kind == PIECE_MEMORY ||
+		     (said->kind == PIECE_VALUE && said->path.reg == piece->path.reg)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_copy(const struct piece *piece, int reg)
+{
+	return piece->kind == PIECE_VALUE && piece->path.reg == reg;
+}
+
+static bool is_copied(const struct prologue *prologue, int reg)
+{
+	for (int other = 0; other < GENERAL_REGISTERS; other++) {
+		if (other != reg && is_copy(&prologue->registers[other], reg))
+			return true;
+	}
+	for (size_t i = 0; i < prologue->spill_count; i++) {
+		if (is_copy(&prologue->spills[i], reg))
+			return true;
+	}
+	return false;
+}
+
+static bool is_used(const struct prologue *prologue, enum described how,
+		    const struct location *described, const struct piece *piece)
+{
+	bool has_place = how != DESCRIBED_NOT && how != DESCRIBED_CONSTANT;
+
+	if (piece->kind == PIECE_MISSING)
+		return true;
+	if (piece->path.reg != arch.stack_register && is_copied(prologue, piece->path.reg))
+		return true;
+	if (piece->kind != PIECE_VALUE || how == DESCRIBED_SOON)
+		return has_place;
+	return has_place && is_described(piece, described);
+}
+
+bool dead_arguments_drop_unused(const struct prologue *prologue, enum described how,
+				const struct location *described, struct location *placed)
+{
+	bool has_dead = false;
+
+	for (struct piece *piece = placed->pieces; piece < placed->pieces + placed->count;
+	     piece++) {
+		if (is_used(prologue, how, described, piece))
+			continue;
+		*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
+					 .reason = OPTIMISED_OUT };
+		has_dead = true;
+	}
+	return has_dead;
+}
+
+bool dead_arguments_drop_unread(const struct scope *scope, struct variable *parameter)
+{
+	const struct piece *first = parameter->location.pieces;
+
+	if (!parameter->location.count || !type_has_members(parameter->type) ||
+	    !piece_is_on_stack(first) ||
+	    frame_rule_is_named(scope->binary, scope->vaddr, first->path.addend,
+				parameter->type->size))
+		return false;
+	parameter->location.count = 0;
+	return true;
+}
