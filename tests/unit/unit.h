@@ -9,6 +9,12 @@
 
 #include <cmocka.h>
 
+/* cmocka 2 deprecates the name, and cmocka 1 lacks its successor. */
+#ifdef assert_int_in_range
+#undef assert_in_range
+#define assert_in_range assert_int_in_range
+#endif
+
 #define TEST(claim) static void claim(__attribute__((unused)) void **state)
 
 #define RUN_TESTS(...)                                             \
