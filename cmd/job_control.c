@@ -60,7 +60,8 @@ static void respect_tostop(const struct output *output)
 /* A program under ptrace gets its own signal from utrace, and so must be the first to stop. */
 static bool must_wait_for(const struct target *target)
 {
-	return target->is_following && !target->is_letting_go && !target->is_suspended;
+	return map_get(&target->tracees, target->program) && target->is_following &&
+	       !target->is_letting_go && !target->is_suspended;
 }
 
 static void let_signals_in(void)

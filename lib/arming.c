@@ -1,18 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arming.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 #include "kernel/ftrace.h"
 #include "kernel/perf.h"
 #include "kernel/sweep.h"
+#include "process/follow.h"
 
-bool arming_plan(struct session *session, struct error *err)
+struct users {
+	const struct plan *plan;
+	pid_vector pids;
+};
+
+static void add_user(pid_t pid, const struct mapping *mapping, void *context)
+{
+	struct users *users = context;
+
+	map_each(slot, &users->plan->objects) {
+		if (((const struct binary *)slot->key)->inode == mapping->inode &&
+		    (!users->pids.count || *vector_last(&users->pids) != pid))
+			vector_push(&users->pids, pid);
+	}
+}
+
+static void admit(struct session *session, pid_t pid)
+{
+	struct users users = { .plan = &session->plan };
+
+	if (pid) {
+		vector_push(&users.pids, pid);
+	} else if (session->config->file) {
+		maps_visit_all(add_user, &users);
+	} else {
+		vector_each(root, &session->target.roots)
+			vector_push(&users.pids, root->pid);
+	}
+	site_watch_admit(&session->site_watch, session->defined_sites, &users.pids);
+	vector_free(&users.pids);
+}
+
+bool arming_plan(struct session *session, pid_t pid, struct error *err)
 {
 	bool is_planned = true;
 
 	vector_each(matches, &session->search.found)
 		is_planned = is_planned && plan_add(&session->plan, matches, err);
 	search_clear_found(&session->search);
+	if (is_planned && session->config->mode == MODE_TRACE)
+		admit(session, pid);
 	return is_planned;
 }
 
@@ -68,6 +105,8 @@ static const char *ftrace_harm(const struct session *session)
 		return "a pattern waits";
 	if (session->config->ignores_children)
 		return "children are not traced";
+	if (site_watch_find_copier(&session->site_watch))
+		return "the program may copy its code, and another run of it would copy the probes";
 	return is_run_by_others(session) ? "another process maps the program" : NULL;
 }
 
@@ -81,7 +120,7 @@ static bool open_ring(struct session *session, struct error *err)
 		.buffer_size = config->buffer_size,
 		.follows_children = !config->ignores_children || config->file,
 		.wants_stacks = config->wants_stacks,
-		.wants_mappings = config->pids.count && search_is_waiting(&session->search),
+		.wants_mappings = search_is_waiting(&session->search),
 		.profile_hz = config->profile_hz,
 	};
 
@@ -100,25 +139,27 @@ static bool open_ring(struct session *session, struct error *err)
 	return (is_perf ? perf_open : ftrace_open)(options, &session->ring, err);
 }
 
-static bool define_new(struct session *session, struct error *err)
+/* Gives the sites that it has defined. */
+static bool define_new(struct session *session, site_vector *out, struct error *err)
 {
 	const site_vector *sites = &session->plan.sites;
-	size_t first = session->defined_sites;
 
-	session->defined_sites = sites->count;
-	return first == sites->count ||
-	       probes_define(&session->probes, sites->items + first, sites->count - first, err);
+	for (; session->defined_sites < sites->count; session->defined_sites++) {
+		if (!sites->items[session->defined_sites]->is_refused)
+			vector_push(out, sites->items[session->defined_sites]);
+	}
+	return !out->count || probes_define(&session->probes, out->items, out->count, err);
 }
 
-static bool enable_new(struct session *session, size_t first, struct error *err)
+static bool enable_new(struct session *session, const site_vector *sites, struct error *err)
 {
 	AUTO(vector_free) site_vector refused = { 0 };
 
 	if (!probes_enable(&session->probes, session->ring, err))
 		return false;
-	for (size_t i = first; i < session->plan.sites.count; i++) {
-		if (session->plan.sites.items[i]->is_refused)
-			vector_push(&refused, session->plan.sites.items[i]);
+	vector_each(site, sites) {
+		if ((*site)->is_refused)
+			vector_push(&refused, *site);
 	}
 	plan_refuse(&session->plan, &refused, "the kernel refuses one of its instructions");
 	return true;
@@ -143,16 +184,44 @@ static bool follow_roots(struct session *session, struct error *err)
 /* The events are defined before the threads are listed, or an old kernel does not filter them. */
 bool arming_start(struct session *session, struct error *err)
 {
-	if (!define_new(session, err) || !open_ring(session, err) || !follow_roots(session, err) ||
-	    !enable_new(session, 0, err))
+	AUTO(vector_free) site_vector sites = { 0 };
+
+	if (!define_new(session, &sites, err) || !open_ring(session, err) ||
+	    !follow_roots(session, err) || !enable_new(session, &sites, err))
 		return false;
 	session->start_ns = ring_now_ns(session->ring);
 	return session->ring->ops->start(session->ring, err);
 }
 
-bool arming_add(struct session *session, struct error *err)
+void arming_adopt(struct session *session, pid_t pid, enum lack lack)
 {
-	size_t first = session->defined_sites;
+	struct ring *ring = session->ring;
+	struct error err;
 
-	return define_new(session, err) && enable_new(session, first, err);
+	if (ring->ops->adopt && !ring->ops->adopt(ring, pid, lack, &err))
+		report(session->reporter, REPORT_WARNING, "process %d is not traced in full: %s",
+		       pid, err.text);
+}
+
+size_t arming_add(struct session *session, pid_t pid)
+{
+	if (!session->search.found.count)
+		return 0;
+
+	AUTO(vector_free) pid_vector processes = { 0 };
+	AUTO(vector_free) site_vector sites = { 0 };
+	const char *path = session->search.found.items[0].items[0].binary->path;
+	size_t before = plan_count_functions(&session->plan);
+	struct error err;
+
+	follow_list_processes(&session->target, &processes);
+	if (pid)
+		vector_push(&processes, pid);
+	vector_each(each, &processes)
+		arming_adopt(session, *each, LACKS_NONE);
+	if (arming_plan(session, pid, &err) && define_new(session, &sites, &err) &&
+	    enable_new(session, &sites, &err))
+		return MAX(plan_count_functions(&session->plan), before) - before;
+	report(session->reporter, REPORT_WARNING, "%s is not traced: %s", path, err.text);
+	return 0;
 }

@@ -7,10 +7,18 @@
 /* Removes what dead runs have left, and claims a place in tracefs. */
 bool arming_claim(struct session *session, struct error *err);
 
-bool arming_plan(struct session *session, struct error *err);
+/*
+ * Plans what the search has found, and refuses the sites that would be dead or harmful in process
+ * `pid` or, if that is 0, in those that the run began with.
+ */
+bool arming_plan(struct session *session, pid_t pid, struct error *err);
 
 /* Picks and opens the ring, plants the probes, and starts it. */
 bool arming_start(struct session *session, struct error *err);
 
-/* Plants the sites that were planned since. */
-bool arming_add(struct session *session, struct error *err);
+/* Has the ring take note of a descendant, and reports any failure. */
+void arming_adopt(struct session *session, pid_t pid, enum lack lack);
+
+/* Plans and plants during the run. Returns how many functions that adds, and reports any failure.
+ */
+size_t arming_add(struct session *session, pid_t pid);

@@ -16,59 +16,47 @@
 
 bool arrivals_begin(struct session *session, struct error *err)
 {
+	const struct binary *copier = site_watch_find_copier(&session->site_watch);
 	struct target *target = &session->target;
 
 	session->search.files.is_offline = target->program;
 	session->arrivals.window_ns = clock_now_ns();
-	if (!search_is_waiting(&session->search)) {
-		target_release(target);
-		return true;
-	}
-	if (target->program) {
+	if (target->program && search_is_waiting(&session->search)) {
 		report(session->reporter, REPORT_DETAIL,
 		       "following the program with ptrace, because a pattern waits");
 		return follow_begin(target, !session->config->ignores_children, err);
 	}
+	if (target->program && copier) {
+		report(session->reporter, REPORT_DETAIL,
+		       "following the program's start with ptrace, because it may copy its code");
+		return follow_begin(
+			target,
+			copier != session->search.first && !session->config->ignores_children, err);
+	}
+	if (session->config->file && copier)
+		report(session->reporter, REPORT_WARNING,
+		       "%s may copy its code to huge pages; a process that does so during the trace "
+		       "copies the probes too, and dies of SIGTRAP",
+		       copier->path);
+	target_release(target);
+	if (!search_is_waiting(&session->search))
+		return true;
 	vector_each(root, &target->roots)
 		map_put(&session->arrivals.watched, root->pid, CHANGED);
 	session->arrivals.last_look_ns = clock_now_ns();
 	return true;
 }
 
-static void adopt(struct session *session, pid_t pid, enum lack lack)
-{
-	struct ring *ring = session->ring;
-	struct error err;
-
-	if (ring->ops->adopt && !ring->ops->adopt(ring, pid, lack, &err))
-		report(session->reporter, REPORT_WARNING, "process %d is not traced in full: %s",
-		       pid, err.text);
-}
-
 /* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
 static void arm_found(struct session *session, pid_t pid, const struct mapping *mapping,
 		      uint64_t since_ns)
 {
-	AUTO(vector_free) pid_vector processes = { 0 };
-	size_t before = session->plan.functions.count;
-	struct error err;
-
 	search_arrival(&session->search, pid, mapping);
 	if (!session->search.found.count)
 		return;
 
 	const char *path = session->search.found.items[0].items[0].binary->path;
-
-	follow_list_processes(&session->target, &processes);
-	vector_push(&processes, pid);
-	vector_each(each, &processes)
-		adopt(session, *each, LACKS_NONE);
-	if (!arming_plan(session, &err) || !arming_add(session, &err)) {
-		report(session->reporter, REPORT_WARNING, "%s is not traced: %s", path, err.text);
-		return;
-	}
-
-	size_t added = session->plan.functions.count - before;
+	size_t added = arming_add(session, pid);
 
 	if (added && since_ns)
 		report(session->reporter, REPORT_WARNING,
@@ -96,13 +84,30 @@ static void mention_exec(struct session *session, pid_t pid)
 		       pid);
 }
 
+/* Whether the record is from a process that ptrace holds as each file arrives. */
+static bool is_held(struct session *session, const struct record *record)
+{
+	struct map *unheld = &session->arrivals.unheld;
+	uint64_t since_ns = (uintptr_t)map_get(unheld, record->pid);
+
+	if (!session->config->launch.argv)
+		return false;
+	if (!since_ns || record->time_ns < since_ns)
+		return true;
+	if (record->kind == RECORD_BIRTH)
+		map_put(unheld, record->born_pid, (void *)since_ns);
+	else if (record->kind == RECORD_END && !proc_live_thread(record->pid))
+		map_take(unheld, record->pid);
+	return false;
+}
+
 void arrivals_note(struct session *session, const struct record *record)
 {
 	struct arrivals *arrivals = &session->arrivals;
 
 	if (record->kind == RECORD_EXEC)
 		mention_exec(session, record->pid);
-	if (!arrivals->last_look_ns)
+	if (!arrivals->last_look_ns || is_held(session, record))
 		return;
 	/* This finds a library that came and went between two looks. */
 	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
@@ -152,19 +157,47 @@ static void look_at_watched(struct session *session)
 		arrivals->last_search_ns = now_ns;
 }
 
+/*
+ * The stops make a system call some hundred times dearer. A process that has what the patterns
+ * wait for is let go, and from then on is watched as an attached one is.
+ */
+static void let_go_if_settled(struct session *session, pid_t pid)
+{
+	struct arrivals *arrivals = &session->arrivals;
+
+	if (!search_is_waiting(&session->search)) {
+		follow_let_go(&session->target, pid);
+		return;
+	}
+	if (!search_is_settled(&session->search, pid))
+		return;
+	report(session->reporter, REPORT_DETAIL,
+	       "let go of process %d, which has what the patterns wait for", pid);
+	follow_let_go(&session->target, pid);
+	map_put(&arrivals->unheld, pid, (void *)ring_now_ns(session->ring));
+	map_put(&arrivals->watched, pid, CHANGED);
+	arrivals->last_look_ns = clock_now_ns();
+}
+
 static void receive(struct session *session, const struct arrival *arrival)
 {
-	if (arrival->kind == ARRIVAL_RELEASE)
+	pid_t pid = arrival->pid;
+
+	if (arrival->kind == ARRIVAL_RELEASE && search_is_waiting(&session->search))
 		report(session->reporter, REPORT_WARNING,
 		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
 		       "are not searched",
-		       arrival->pid);
+		       pid);
 	else if (arrival->kind == ARRIVAL_BIRTH)
-		adopt(session, arrival->pid, LACKS_LATE);
-	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(arrival->pid))
-		adopt(session, arrival->pid, LACKS_ALL);
-	if (arrival->kind >= ARRIVAL_EXEC)
-		arm_found(session, arrival->pid, NULL, 0);
+		arming_adopt(session, pid, LACKS_LATE);
+	else if (arrival->kind == ARRIVAL_BUSY)
+		let_go_if_settled(session, pid);
+	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(pid))
+		arming_adopt(session, pid, LACKS_ALL);
+	if (arrival->kind == ARRIVAL_EXEC || arrival->kind == ARRIVAL_CODE)
+		arm_found(session, pid, NULL, 0);
+	if (arrival->kind == ARRIVAL_CODE)
+		site_watch_check(&session->site_watch, pid);
 }
 
 /* The kernel would put the old probes in the new code, and run the old instructions there. */
@@ -188,7 +221,8 @@ static void check_cost(struct session *session)
 	struct arrivals *arrivals = &session->arrivals;
 	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - arrivals->window_stops;
 
-	if (arrivals->has_slowed || now_ns - arrivals->window_ns < SECOND)
+	if (arrivals->has_slowed || !search_is_waiting(&session->search) ||
+	    now_ns - arrivals->window_ns < SECOND)
 		return;
 	arrivals->has_slowed = stops * STOP_COST_NS > (now_ns - arrivals->window_ns) / 10;
 	arrivals->window_ns = now_ns;
@@ -209,6 +243,8 @@ void arrivals_step(struct session *session)
 		follow_end(&session->target);
 	else if (session->arrivals.watched.count)
 		look_at_watched(session);
+	if (session->phase == PHASE_TRACING)
+		site_watch_step(&session->site_watch);
 	while (follow_next(&session->target, &arrival)) {
 		check_files(session);
 		if (session->phase == PHASE_TRACING)
@@ -219,4 +255,5 @@ void arrivals_step(struct session *session)
 void arrivals_free(struct arrivals *arrivals)
 {
 	map_free(&arrivals->watched);
+	map_free(&arrivals->unheld);
 }

@@ -13,6 +13,7 @@ struct session;
 /* A zeroed one watches nothing. */
 struct arrivals {
 	struct map watched; /* pid -> the size of its code when it was last searched, plus one */
+	struct map unheld;  /* a started process, or its ancestor, was let go -> when */
 	uint64_t last_look_ns;
 	uint64_t last_search_ns; /* of all, changed or not */
 	uint64_t window_ns;	 /* when the count of ptrace stops was last taken */

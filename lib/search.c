@@ -434,6 +434,26 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 	}
 }
 
+bool search_is_settled(struct search *search, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	bool has_match = false;
+
+	if (search->config->waits)
+		return false;
+	files_list(&search->files, pid, &files);
+	vector_each(query, &search->queries) {
+		const char *file = query->pattern->file;
+
+		if (query->waits && (!query->has_matched || (file && file_names_is_glob(file))))
+			return false;
+		vector_each(loaded, &files)
+			has_match |=
+				map_get(&query->searched, (uintptr_t)loaded->binary) == MATCHED;
+	}
+	return has_match;
+}
+
 void search_report_unmatched(const struct search *search)
 {
 	struct error err;

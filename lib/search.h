@@ -51,6 +51,10 @@ bool search_is_waiting(const struct search *search);
  */
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
 
+/* Whether every pattern that waits has matched, one of them in this process, and expects no more.
+ */
+bool search_is_settled(struct search *search, pid_t pid);
+
 /* Warns of each pattern that waited in vain. */
 void search_report_unmatched(const struct search *search);
 

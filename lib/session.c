@@ -61,6 +61,7 @@ void session_stop(struct session *session)
 	session->stop_ns = MIN(session->stop_ns, ring_now_ns(session->ring));
 	report_suspension(session, session->ring->suspended_ns, session->stop_ns);
 	session->ring->ops->stop(session->ring);
+	site_watch_end(&session->site_watch);
 	session->phase = PHASE_DRAINING;
 	session->has_backlog = true;
 }
@@ -77,6 +78,7 @@ static void deliver(struct session *session, struct record *record)
 	static const struct function timer = { .name = "sample", .object = "[timer]" };
 	struct files *files = &session->search.files;
 
+	site_watch_note(&session->site_watch, record);
 	if (record->sample)
 		record->stack = spaces_unwind(&session->spaces, files, record);
 	if (record->kind == RECORD_HIT) {
@@ -243,6 +245,7 @@ void session_close(struct session *session)
 	heat_free(&session->heat);
 	spaces_free(&session->spaces);
 	arrivals_free(&session->arrivals);
+	site_watch_free(&session->site_watch);
 	tracepoints_free(&session->tracepoints);
 	probes_free(&session->probes);
 	plan_free(&session->plan);

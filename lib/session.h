@@ -9,6 +9,7 @@
 #include "plan/plan.h"
 #include "process/target.h"
 #include "search.h"
+#include "site_watch.h"
 #include "spaces.h"
 
 enum phase {
@@ -29,6 +30,7 @@ struct session {
 	struct plan plan;
 	size_t defined_sites; /* how many of the plan's are in the kernel */
 	struct arrivals arrivals;
+	struct site_watch site_watch;
 	struct tracepoints tracepoints;
 	struct claim *claim;
 	struct probes probes;

@@ -114,6 +114,8 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.config = config,
 		.reporter = reporter,
 		.probes = { .reporter = reporter },
+		.site_watch = { &session->plan, &session->search.files,
+				.is_system_wide = config->file },
 		.output = { .fd = -1, .reporter = reporter },
 		.tally = { .reporter = reporter },
 		.stop_ns = UINT64_MAX,
@@ -129,7 +131,10 @@ static bool plan_first(struct session *session, struct error *err)
 	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
 
 	hazards_assess(session->config, &session->target, &session->plan.options);
-	return arming_plan(session, err) && (!is_final || plan_check(&session->plan, err));
+	if (session->config->launch.argv && search_is_waiting(&session->search))
+		session->plan.options.uretprobe_hazard =
+			"a pattern waits, and ptrace would stop at a uretprobe's system call";
+	return arming_plan(session, 0, err) && (!is_final || plan_check(&session->plan, err));
 }
 
 static void describe_target(const struct session *session, struct buffer *out)
@@ -156,10 +161,9 @@ static void describe_target(const struct session *session, struct buffer *out)
 static void describe_subjects(const struct session *session, struct buffer *out)
 {
 	const struct config *config = session->config;
-	size_t tracepoints = session->tracepoints.by_type.count, functions = 0;
+	size_t tracepoints = session->tracepoints.by_type.count;
+	size_t functions = plan_count_functions(&session->plan);
 
-	vector_each(traced, &session->plan.functions)
-		functions += !(*traced)->is_dropped;
 	if (!config->view.counts_all_points)
 		buffer_format(out, "%zu function%s", functions, plural(functions));
 	if (tracepoints)

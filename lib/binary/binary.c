@@ -115,6 +115,7 @@ static bool load_segments(struct binary *binary, uint64_t file_size, struct erro
 				    .vaddrs = { header.p_vaddr, header.p_vaddr + header.p_filesz },
 				    .file_offset = header.p_offset,
 				    .is_code = header.p_flags & PF_X,
+				    .is_writable = header.p_flags & PF_W,
 			    });
 	}
 	return binary->segments.count || fail(err, "%s has nothing to load", binary->path);
@@ -157,7 +158,7 @@ static bool infer_segments(struct binary *binary, struct error *err)
 			vector_push(&binary->segments,
 				    { { header.p_vaddr, header.p_vaddr + header.p_memsz },
 				      offset,
-				      true });
+				      .is_code = true });
 		free_offset = offset + header.p_memsz;
 	}
 	return binary->segments.count || fail(err, "%s has no code", binary->path);

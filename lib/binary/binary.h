@@ -24,6 +24,7 @@ struct segment {
 	struct range vaddrs; /* the part that the file backs */
 	uint64_t file_offset;
 	bool is_code;
+	bool is_writable;
 };
 
 struct binary {

@@ -267,7 +267,7 @@ bool perf_records_finish(struct streams *streams, const struct probes *probes,
 	case PERF_RECORD_MMAP2:
 		storage->mapping =
 			(struct mapping){ map->start, map->start + map->size, map->file_offset,
-					  map->inode, (char *)map->path };
+					  map->inode, (char *)map->path,      .is_code = true };
 		record->kind = RECORD_MAP;
 		record->mapping = &storage->mapping;
 		return memchr(map->path, '\0', header->size - sizeof(*map));

@@ -168,10 +168,19 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	return true;
 }
 
+size_t plan_count_functions(const struct plan *plan)
+{
+	size_t count = 0;
+
+	vector_each(traced, &plan->functions)
+		count += !(*traced)->is_dropped;
+	return count;
+}
+
 bool plan_check(const struct plan *plan, struct error *err)
 {
 	return request_check(&plan->request, err) &&
-	       (plan->functions.count || fail(err, "none of the functions can be probed"));
+	       (plan_count_functions(plan) || fail(err, "none of the functions can be probed"));
 }
 
 /* The starts of the functions whose exits the sites saw, and the functions that they served. */

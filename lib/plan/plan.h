@@ -45,6 +45,9 @@ bool plan_init(struct plan *plan, struct plan_options options, struct reporter *
  */
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err);
 
+/* Those that have not been given up. */
+size_t plan_count_functions(const struct plan *plan);
+
 /* Once no more matches will come: fails if there is nothing to trace as the options ask. */
 bool plan_check(const struct plan *plan, struct error *err);
 

@@ -38,9 +38,12 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 
 static void resume(struct target *target, pid_t tid, long signal)
 {
-	if (target->is_letting_go)
+	const struct tracee *tracee = map_get(&target->tracees, tid);
+	bool lets_go = target->is_letting_go || (tracee && tracee->is_leaving);
+
+	if (lets_go)
 		free(map_take(&target->tracees, tid));
-	ptrace(target->is_letting_go ? PTRACE_DETACH : PTRACE_SYSCALL, tid, NULL, signal);
+	ptrace(lets_go ? PTRACE_DETACH : PTRACE_SYSCALL, tid, NULL, signal);
 }
 
 static bool has_straddler(const struct target *target)
@@ -108,20 +111,6 @@ static bool at_event(struct target *target, pid_t tid, int event, struct arrival
 	return true;
 }
 
-/*
- * Ctrl-Z reaches utrace too, but if utrace stopped at once it could not pass the signal on. So it
- * waits, blocked, until the program has stopped.
- */
-static void share_stop(const struct target *target, pid_t tid)
-{
-	sigset_t suspend = only(SIGTSTP);
-
-	if (tid == target->program && target->is_following) {
-		sigprocmask(SIG_UNBLOCK, &suspend, NULL);
-		sigprocmask(SIG_BLOCK, &suspend, NULL);
-	}
-}
-
 /* True if there is something to report, and the thread is left stopped. */
 static bool handle_stop(struct target *target, pid_t tid, int status, struct arrival *out)
 {
@@ -133,9 +122,13 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 			target_note_end(target, status);
 		return false;
 	}
-	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP && !target->is_letting_go) {
+
+	bool is_group_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+
+	if (tid == target->program)
+		target->is_suspended = is_group_stop;
+	if (is_group_stop && !target->is_letting_go) {
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
-		share_stop(target, tid);
 		return false;
 	}
 	if (event ? at_event(target, tid, event, out)
@@ -165,10 +158,9 @@ bool follow_begin(struct target *target, bool follows_children, struct error *er
 	long options = OPTIONS | PTRACE_O_TRACECLONE |
 		       (follows_children ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
 	struct epoll_event event = { .events = EPOLLIN };
-	sigset_t child = only(SIGCHLD), blocked = child;
+	sigset_t child = only(SIGCHLD);
 
-	sigaddset(&blocked, SIGTSTP);
-	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	sigprocmask(SIG_BLOCK, &child, NULL);
 	target->stop_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (target->stop_fd < 0 ||
 	    epoll_ctl(target->wake_fd, EPOLL_CTL_ADD, target->stop_fd, &event) != 0 ||
@@ -221,6 +213,15 @@ void follow_list_processes(struct target *target, pid_vector *out)
 	}
 }
 
+void follow_let_go(struct target *target, pid_t pid)
+{
+	map_each(slot, &target->tracees) {
+		struct tracee *tracee = slot->value;
+
+		tracee->is_leaving |= tracee->call.pid == pid;
+	}
+}
+
 void follow_end(struct target *target)
 {
 	sigset_t suspend = only(SIGTSTP);
@@ -230,5 +231,4 @@ void follow_end(struct target *target)
 	target->is_letting_go = true;
 	/* One that the program ignored is still waiting. */
 	sigtimedwait(&suspend, NULL, &(struct timespec){ 0 });
-	sigprocmask(SIG_UNBLOCK, &suspend, NULL);
 }

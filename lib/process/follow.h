@@ -13,8 +13,9 @@
 enum arrival_kind {
 	ARRIVAL_BIRTH,	 /* of a thread or process that follow_list_processes came too early for */
 	ARRIVAL_RELEASE, /* the process was let go, because it wants another tracer */
+	ARRIVAL_BUSY,	 /* a thread has made many system calls, and mapped no code from a file */
 	ARRIVAL_EXEC,
-	ARRIVAL_CODE,	 /* memory was made executable */
+	ARRIVAL_CODE,	 /* memory was made executable, or was moved over other memory */
 	ARRIVAL_PROTECT, /* any other mprotect */
 	ARRIVAL_OTHER,	 /* any other system call */
 };
@@ -43,3 +44,6 @@ void follow_list_processes(struct target *target, pid_vector *out);
 
 /* Lets go of each thread at its next stop. Forcing one could fail its system call with EINTR. */
 void follow_end(struct target *target);
+
+/* The same for one process. */
+void follow_let_go(struct target *target, pid_t pid);

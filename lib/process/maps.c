@@ -28,23 +28,46 @@ static char *unescape(const char *path)
 }
 
 /* start-end permissions offset device inode path */
-static void add_line(char *line, mapping_vector *out)
+static void add_line(char *line, bool wants_data, mapping_vector *out)
 {
 	char *permissions = skip_word(line), *offset = skip_word(permissions);
 	char *inode = skip_word(skip_word(offset)), *dash;
 	uint64_t start = strtoull(line, &dash, 16);
 
-	if (*dash == '-' && offset - permissions > 2 && permissions[2] == 'x')
-		vector_push(out, { start, strtoull(dash + 1, NULL, 16), strtoull(offset, NULL, 16),
-				   strtoull(inode, NULL, 10), unescape(skip_word(inode)) });
+	if (*dash != '-' || offset - permissions <= 3 || (permissions[2] != 'x' && !wants_data))
+		return;
+	vector_push(out, {
+				 .start = start,
+				 .end = strtoull(dash + 1, NULL, 16),
+				 .file_offset = strtoull(offset, NULL, 16),
+				 .inode = strtoull(inode, NULL, 10),
+				 .path = unescape(skip_word(inode)),
+				 .is_code = permissions[2] == 'x',
+				 .is_writable = permissions[1] == 'w',
+				 .is_shared = permissions[3] == 's',
+			 });
+}
+
+static void read_lines(pid_t pid, bool wants_data, mapping_vector *out)
+{
+	AUTO(free) char *text = NULL;
+
+	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);) {
+		free(text);
+		text = file_read("/proc/%d/maps", visit.tid);
+	}
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		add_line(line, wants_data, out);
 }
 
 void maps_read(pid_t pid, mapping_vector *out)
 {
-	AUTO(free) char *text = file_read("/proc/%d/maps", proc_live_thread(pid) ?: pid);
+	read_lines(pid, false, out);
+}
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		add_line(line, out);
+void maps_read_all(pid_t pid, mapping_vector *out)
+{
+	read_lines(pid, true, out);
 }
 
 void maps_free(mapping_vector *mappings)
@@ -52,6 +75,23 @@ void maps_free(mapping_vector *mappings)
 	vector_each(mapping, mappings)
 		free(mapping->path);
 	vector_free(mappings);
+}
+
+void maps_visit_all(maps_visit_fn *visit, void *context)
+{
+	AUTO(closedir) DIR *dir = opendir("/proc");
+
+	for (const char *name; (name = directory_next(dir));) {
+		AUTO(maps_free) mapping_vector mappings = { 0 };
+		pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+		if (pid && pid != getpid())
+			maps_read(pid, &mappings);
+		vector_each(mapping, &mappings) {
+			if (mapping->inode)
+				visit(pid, mapping, context);
+		}
+	}
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -62,15 +102,36 @@ static bool is_same_file(const char *a, const char *b)
 	       (first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
-int maps_open_root(pid_t pid)
+static int open_root_of(pid_t tid)
 {
-	pid_t tid = proc_live_thread(pid);
 	AUTO(free) char *root = string_format("/proc/%d/root", tid);
 	AUTO(free) char *mounts = string_format("/proc/%d/ns/mnt", tid);
 
 	if (is_same_file(root, "/") && is_same_file(mounts, "/proc/self/ns/mnt"))
 		return -1;
 	return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int maps_open_root(pid_t pid)
+{
+	int root = -1;
+
+	for (struct proc_visit visit = { .pid = pid }; root < 0 && proc_visit_next(&visit);)
+		root = open_root_of(visit.tid);
+	return root;
+}
+
+int maps_open_memory(pid_t pid, int flags)
+{
+	int memory = -1;
+
+	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);) {
+		AUTO(free) char *path = string_format("/proc/%d/mem", visit.tid);
+
+		close_by_scope(&memory);
+		memory = open(path, flags | O_CLOEXEC);
+	}
+	return memory;
 }
 
 static bool has_inode(int fd, ino_t inode)
@@ -82,11 +143,15 @@ static bool has_inode(int fd, ino_t inode)
 
 int maps_open(pid_t pid, const struct mapping *mapping)
 {
-	AUTO(free)
-	char *link = string_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-				   proc_live_thread(pid) ?: pid, mapping->start, mapping->end);
-	AUTO(close) int mapped = file_open_regular(-1, link);
+	AUTO(close) int mapped = -1;
 
+	for (struct proc_visit visit = { .pid = pid }; mapped < 0 && proc_visit_next(&visit);) {
+		AUTO(free)
+		char *link = string_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, visit.tid,
+					   mapping->start, mapping->end);
+
+		mapped = file_open_regular(-1, link);
+	}
 	if (has_inode(mapped, mapping->inode))
 		return take_fd(&mapped);
 
@@ -107,5 +172,7 @@ long maps_code_size(pid_t pid)
 {
 	long size = proc_status_number(pid, "VmLib");
 
-	return size >= 0 ? size : proc_status_number(proc_live_thread(pid), "VmLib");
+	for (struct proc_visit visit = { .pid = pid }; size < 0 && proc_visit_next(&visit);)
+		size = proc_status_number(visit.tid, "VmLib");
+	return size;
 }

@@ -2,6 +2,7 @@
 /* The code that a process has mapped. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -13,15 +14,27 @@ struct mapping {
 	uint64_t file_offset;
 	ino_t inode; /* 0 if there is no file */
 	char *path;
+	bool is_code;
+	bool is_writable;
+	bool is_shared;
 };
 
 typedef VECTOR(struct mapping) mapping_vector;
 
 /* Adds the executable mappings, in order of address; none if the process has gone. */
 void maps_read(pid_t pid, mapping_vector *out);
+
+/* The same, with those that are not executable. */
+void maps_read_all(pid_t pid, mapping_vector *out);
+
 void maps_free(mapping_vector *mappings);
 
 #define maps_free_by_scope maps_free
+
+typedef void maps_visit_fn(pid_t pid, const struct mapping *mapping, void *context);
+
+/* Every executable mapping of a file in every process but utrace. */
+void maps_visit_all(maps_visit_fn *visit, void *context);
 
 /*
  * The very file that is mapped, even if it was deleted or is in a container; or -1 and errno.
@@ -31,6 +44,9 @@ int maps_open(pid_t pid, const struct mapping *mapping);
 
 /* The process's root directory, or -1 if it has utrace's own view of the files. */
 int maps_open_root(pid_t pid);
+
+/* /proc/PID/mem, or -1. Unlike process_vm_readv, it reaches code that may only be executed. */
+int maps_open_memory(pid_t pid, int flags);
 
 /* Changes when code is mapped or unmapped, and is cheap to ask for; -1 if the process has gone. */
 long maps_code_size(pid_t pid);

@@ -16,7 +16,24 @@ static enum arrival_kind kind_of(uint64_t number, const uint64_t *args)
 		return ARRIVAL_CODE;
 	if (number == SYS_mprotect)
 		return args[2] & PROT_EXEC ? ARRIVAL_CODE : ARRIVAL_PROTECT;
+	if (number == SYS_mremap && (args[3] & MREMAP_FIXED))
+		return ARRIVAL_CODE;
 	return ARRIVAL_OTHER;
+}
+
+/* A loader makes far fewer calls than this between two libraries. */
+static void count_call(struct tracee *tracee, uint64_t number)
+{
+	enum {
+		BUSY_CALLS = 1000
+	};
+
+	if (number == SYS_mmap && tracee->call.kind == ARRIVAL_CODE) {
+		tracee->quiet_calls = 0;
+	} else if (++tracee->quiet_calls >= BUSY_CALLS && tracee->call.kind == ARRIVAL_OTHER) {
+		tracee->quiet_calls = 0;
+		tracee->call.kind = ARRIVAL_BUSY;
+	}
 }
 
 static bool is_fork(uint64_t number)
@@ -102,6 +119,7 @@ bool tracee_note_call(const struct map *tracees, pid_t tid)
 		tracee->signals_taken = 0;
 		tracee->call.kind = kind_of(info.entry.nr, info.entry.args);
 		tracee->call.address = info.entry.args[0];
+		count_call(tracee, info.entry.nr);
 	}
 	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.rval == -EINTR)
 		undo_idle_interruption(tracees, tracee, tid);

@@ -7,19 +7,14 @@ import time
 
 import pytest
 
+from harness.kernel import perf_is_exact_across_forks
 from harness.libraries import AUTO, SHARED
 from harness.processes import is_alive, status_field
+from harness.programs import write_script
 from harness.runs import JSON, UTRACE
 from harness.waiting import wait_until
 
 TWICE = ["load", "call", "unload"] * 2
-
-
-def script(workdir, text):
-    path = workdir / "script"
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-    return path
 
 
 @pytest.mark.parametrize("suffix", ["@libplugin", "@libplug*", "@PATH", "--wait"])
@@ -34,8 +29,8 @@ def test_no_call_of_a_plugin_is_missed(utrace, plugins, suffix):
 def test_a_script_is_followed_into_both_runs_and_not_the_stranger(utrace, spawn, workdir, puppet):
     stranger = spawn.ready(puppet)
     run = utrace.start(JSON, "tick", "--",
-                       script(workdir,
-                              "./puppet 'tick 2'; echo between; read x; ./puppet 'tick 3'"))
+                       write_script(workdir, "./puppet 'tick 2'; echo between; read x\n"
+                                             "./puppet 'tick 3'"))
     run.expect("^between")
     stranger.tell("tick 100")
     run.send("\n")
@@ -45,12 +40,12 @@ def test_a_script_is_followed_into_both_runs_and_not_the_stranger(utrace, spawn,
 
 
 def test_a_script_needs_a_pattern(utrace, workdir):
-    assert "'*'" in utrace.refused("--", script(workdir, "true"))
+    assert "'*'" in utrace.refused("--", write_script(workdir, "true"))
 
 
 def test_a_pattern_that_never_matched_is_reported_at_the_end(utrace, workdir, puppet):
-    run = utrace("-q", "tick", "tikc", "x@libnone", "--", script(workdir, "./puppet 'exit 3'"),
-                 status=3)
+    run = utrace("-q", "tick", "tikc", "x@libnone", "--",
+                 write_script(workdir, "./puppet 'exit 3'"), status=3)
     assert [("tikc" in text, "libnone" in text) for text in run.messages] == [
         (True, False), (False, True)]
 
@@ -61,9 +56,46 @@ def test_the_program_is_let_go_when_no_pattern_waits(utrace, shopper):
     run.finish()
 
 
+@pytest.mark.parametrize("pattern", ["tick", "tick@puppet"])
+def test_behind_a_script_a_busy_program_that_has_matched_is_let_go(utrace, workdir, puppet,
+                                                                   pattern):
+    run = utrace.start(JSON, pattern, "--", write_script(workdir, "./puppet; ./puppet 'tick 3'"))
+    pid = run.ready()
+    assert status_field(pid, "TracerPid") == str(run.pid)
+    run.tell("hop 2000")
+    assert status_field(pid, "TracerPid") == "0"
+    assert run.finish().trace.counts() == run.tally("tick") == {"tick": 2003}
+
+
+@pytest.mark.parametrize("more", ["--wait", "*@libplug*", "never"])
+def test_it_is_not_while_more_is_expected(utrace, workdir, puppet, more):
+    run = utrace.start("tick", more, "-o", "trace", "--", write_script(workdir, "./puppet"))
+    pid = run.ready()
+    run.tell("hop 2000")
+    assert status_field(pid, "TracerPid") == str(run.pid)
+    run.finish()
+
+
+def test_what_a_program_loads_after_it_was_let_go_is_armed_late(utrace, workdir, plugins):
+    run = utrace.start("-v", JSON, "/^(main|shelf_put)$/", "-L", "-N", "main", "--",
+                       write_script(workdir, f"exec {plugins[0]} {plugins[1]}"))
+    run.ready()
+    run.send("idle\n" * 2000)
+    run.expect("let go of process")
+    run.tell("load")
+    run.expect(r"armed 1 function in \S+libplugin.so up to \d+ ms after .* missing")
+    run.tell("call")
+    assert run.finish().trace.counts() == {"shelf_put": 1}
+
+
+def test_no_uretprobe_is_taken_under_system_call_stops(utrace, workdir, puppet):
+    run = utrace("-v", "tick", "--", write_script(workdir, "./puppet 'tick 1'"))
+    assert run.findall("tick: returns by exit sites")
+
+
 @pytest.mark.parametrize("delay", range(0, 40, 10))
 def test_a_followed_program_survives_the_death_of_utrace(utrace, workdir, plugins, delay):
-    run = utrace.start("shelf_put", "--", script(
+    run = utrace.start("shelf_put", "--", write_script(
         workdir,
         f"for i in $(seq 40); do {plugins[0]} {plugins[1]} child || exit; done; echo fine"))
     run.expect("^ready", delay + 1)
@@ -123,8 +155,13 @@ def test_after_an_attach_any_other_file_is_armed_late_and_the_gap_is_said(utrace
 def test_processes_born_while_a_library_is_armed_miss_nothing(utrace, plugins):
     for _ in range(3):
         run = utrace(JSON, "shelf_put@libplugin", "--", *plugins, "brood")
-        if not run.findall("before Linux 6.12 the perf ring is not exact"):
-            assert run.trace.counts() == run.tally("shelf_put") == {"shelf_put": 120}
+        made, seen = run.tally("shelf_put"), run.trace.counts()
+        assert made == {"shelf_put": 120}
+        is_warned = run.findall("before Linux 6.12 the perf ring is not exact")
+        if perf_is_exact_across_forks():
+            assert seen == made and not is_warned
+        else:
+            assert seen == made or (is_warned and 0 < seen["shelf_put"] < 120)
 
 
 def test_an_ignored_signal_interrupts_no_system_call(utrace, plugins):

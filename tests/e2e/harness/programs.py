@@ -65,6 +65,13 @@ def compile_cached(sources, compiler, flags):
     return cached
 
 
+def write_script(directory, text):
+    path = directory / "script"
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
 class Programs:
     """Puts programs in one test's directory."""
 

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a uprobe does to the code of a process. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	LONGEST_BREAKPOINT = 5
+};
+
+/*
+ * The bytes that a uprobe has replaced at the start of `memory`, or 0 if there is none. `original`
+ * is the file's code. Both have LONGEST_BREAKPOINT bytes.
+ */
+size_t arch_breakpoint_size(const uint8_t *memory, const uint8_t *original);
