@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "file_names.h"
 #include "process/proc.h"
 
 static bool is_overlay(int fd)
@@ -79,14 +80,6 @@ bool files_open_path(struct files *files, pid_t pid, const char *path, struct bi
 	return true;
 }
 
-bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err)
-{
-	AUTO(free) char *path = NULL;
-	int fd;
-
-	return proc_open_executable(pid, &fd, &path, err) && adopt(files, pid, fd, path, out, err);
-}
-
 static struct binary *binary_of(struct files *files, pid_t pid, const struct mapping *mapping)
 {
 	struct binary *binary = NULL;
@@ -109,6 +102,33 @@ static struct binary *binary_of(struct files *files, pid_t pid, const struct map
 		       err.code && err.code != ENOEXEC ? REPORT_WARNING : REPORT_DETAIL, "%s",
 		       err.text);
 	return NULL;
+}
+
+/* NULL until the loader has mapped it. */
+static struct binary *program_of_loader(struct files *files, pid_t pid)
+{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+
+	maps_read(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		struct binary *binary = binary_of(files, pid, mapping);
+
+		if (binary && binary->is_program)
+			return binary;
+	}
+	return NULL;
+}
+
+bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err)
+{
+	AUTO(free) char *path = NULL;
+	int fd;
+
+	if (!proc_open_executable(pid, &fd, &path, err) || !adopt(files, pid, fd, path, out, err))
+		return false;
+	if (file_names_is_any_loader(*out))
+		*out = program_of_loader(files, pid) ?: *out;
+	return true;
 }
 
 bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *mapping,

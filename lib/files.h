@@ -28,6 +28,7 @@ typedef VECTOR(struct loaded) loaded_vector;
 bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
 		     struct error *err);
 
+/* After `ld.so ./prog` it is prog, once that is mapped. */
 bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err);
 
 /* False if it is not the code of an ELF file. */

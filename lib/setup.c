@@ -50,6 +50,9 @@ static bool search_root(struct session *session, pid_t pid, struct error *err)
 {
 	bool needs_libraries;
 
+	if (search_skips_loader(&session->search, pid) &&
+	    !loading_reach_program(&session->target, &session->search.files, err))
+		return false;
 	if (!search_executable(&session->search, pid, &needs_libraries, err))
 		return false;
 	if ((needs_libraries || session->config->wants_stacks) && session->target.program &&
