@@ -121,7 +121,7 @@ def test_of_two_processes_the_one_that_can_be_probed_is(utrace, spawn, remaps):
 
 
 def test_code_in_a_writable_segment_is_skipped(utrace, programs):
-    program = programs.build("puppet.c", flags=["-static", "-Wl,-N"])
+    program = programs.build("puppet.c", flags=["-static", "-Wl,-N,--defsym=__ehdr_start=0"])
     assert "writable segment" in utrace("-x", program, "tick", status=125).skipped["tick"]
 
 
