@@ -6,6 +6,7 @@
 #include "view/chrome.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "trace/copy.h"
 #include "trace/json_write.h"
 #include "view/text_value.h"
@@ -23,6 +24,7 @@ struct chrome {
 	struct buffer *out;
 	const struct tally *tally;
 	struct buffer text;
+	struct buffer key;
 	const char *event_separator;
 	const char *argument_separator;
 	uint64_t untimed;
@@ -100,19 +102,56 @@ static void add_value(struct chrome *chrome, const char *name, const struct valu
 	add_text(chrome);
 }
 
-/* Our own keys are in brackets, so that no parameter's name can be the same. */
+/* Whether there is a p beside a p.x. */
+static bool has_whole_and_member(struct values args)
+{
+	for (size_t i = 0; i < args.count; i++) {
+		const char *member = args.items[i].name;
+
+		for (size_t j = 0; strchr(member, '.') && j < args.count; j++) {
+			const char *whole = args.items[j].name;
+
+			if (text_starts(member, whole) && member[strlen(whole)] == '.')
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * From version 54, Perfetto takes a key for a path through objects and arrays. It fails on a
+ * bracket that holds no index, and on a path that leads through the value of another key.
+ */
+static void add_arguments(struct chrome *chrome, struct values args)
+{
+	const char *dot = has_whole_and_member(args) ? "->" : ".";
+	struct buffer *key = &chrome->key;
+
+	for (size_t i = 0; i < args.count; i++) {
+		key->length = 0;
+		for (const char *at = args.items[i].name; *at; at++) {
+			if (*at == '.')
+				buffer_text(key, dot);
+			else if (*at == '[' || *at == ']')
+				buffer_char(key, *at == '[' ? '(' : ')');
+			else
+				buffer_char(key, *at);
+		}
+		add_value(chrome, buffer_string(key), &args.items[i]);
+	}
+}
+
+/* Our own keys are in parentheses, so that no parameter's name can be the same. */
 static void add_beginning(struct chrome *chrome, const struct event *event)
 {
-	const struct values args = event->call->args;
 	const struct backtrace *stack = event->stack;
 
-	for (size_t i = 0; i < args.count; i++)
-		add_value(chrome, args.items[i].name, &args.items[i]);
+	add_arguments(chrome, event->call->args);
 	if (event->detail)
-		json_add_string(add_key(chrome, "[detail]"), event->detail);
+		json_add_string(add_key(chrome, "(detail)"), event->detail);
 	if (!stack)
 		return;
-	buffer_char(add_key(chrome, "[stack]"), '[');
+	buffer_char(add_key(chrome, "(stack)"), '[');
 	for (size_t i = 0; i < stack->count; i++) {
 		buffer_text(chrome->out, i ? "," : "");
 		text_add_frame(&chrome->text, stack->frames[i]);
@@ -168,9 +207,9 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 		begin_event(chrome, 'E', call->function->name, event->time_ns, call);
 	}
 	if (event->ret)
-		add_value(chrome, "[ret]", event->ret);
+		add_value(chrome, "(ret)", event->ret);
 	if (event->end != END_RETURN)
-		json_add_string(add_key(chrome, "[end]"), call_end_name(event->end));
+		json_add_string(add_key(chrome, "(end)"), call_end_name(event->end));
 	chrome->untimed += !event_has_duration(event);
 	end_event(chrome);
 }
@@ -211,6 +250,7 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 static void chrome_free(struct sink *sink)
 {
 	buffer_free(&((struct chrome *)sink)->text);
+	buffer_free(&((struct chrome *)sink)->key);
 	arena_free(&((struct chrome *)sink)->copies);
 	free(sink);
 }
