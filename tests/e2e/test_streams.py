@@ -2,6 +2,7 @@
 """Where the trace and the program's output go, and what happens when they cannot."""
 
 import json
+import os
 import signal
 from collections import Counter
 from subprocess import PIPE
@@ -89,6 +90,34 @@ def test_a_full_disk_ends_an_attach_and_the_target_runs_on(utrace, spawn, puppet
     run.wait(FAILED)
     target.tell("tick 1")
     target.finish()
+
+
+@pytest.mark.parametrize("target", ["launch", "attach", "replay"])
+def test_ctrl_c_ends_the_wait_for_a_reader_of_a_fifo(utrace, spawn, puppet, workdir, target):
+    os.mkfifo(workdir / "fifo")
+    words = (["-p", spawn.ready(puppet).pid] if target == "attach" else
+             ["-i", "-"] if target == "replay" else ["--", puppet])
+    run = utrace.start("-o", "fifo", "tick", *words)
+    run.expect("waiting for a reader of fifo")
+    run.signal(signal.SIGINT)
+    run.wait(128 + signal.SIGINT if target == "launch" else 0)
+
+
+def test_a_reader_that_comes_late_to_a_fifo_gets_the_whole_trace(utrace, spawn, tree, workdir):
+    os.mkfifo(workdir / "fifo")
+    run = utrace.start("-o", "fifo", "leaf", "--", tree)
+    run.expect("waiting for a reader of fifo")
+    assert run.parse(spawn("cat", "fifo").wait().stdout).counts() == run.wait().tally("leaf")
+
+
+def test_a_file_that_is_truncated_meanwhile_has_just_the_later_calls(utrace, puppet, workdir):
+    output = workdir / "trace"
+    run = utrace.start("-o", output, "tick", "tock", "--", puppet)
+    run.tell("tick 1")
+    wait_until(lambda: output.exists() and "= 0\n" in output.read_text(), "the first call")
+    os.truncate(output, 0)
+    run.tell("tock 2")
+    assert run.finish().trace.counts() == run.tally("tock")
 
 
 def test_a_listing_to_a_full_disk_is_a_failure(utrace, tree):

@@ -78,7 +78,7 @@ class JsonTrace(Trace):
         self.lost = end["lost"]
 
         for record in body:
-            assert record["type"] in {"enter", "exit", "point", "lost", "summary"}
+            assert record["type"] in {"enter", "exit", "point", "lost", "summary", "process"}
             if record["type"] in {"enter", "exit"}:
                 self._add(record, only)
         self._check_all_closed()
