@@ -138,6 +138,9 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 		config->output_path = NULL;
 	config->launch.stdout_to_stderr = !config->output_path;
 	config->view.is_summary |= config->view.has_histograms;
+	config->values.are_unshown =
+		config->view.is_summary || config->view.format == FORMAT_FOLDED;
+	config->values.has_no_args |= config->values.are_unshown;
 	config->view.counts_all_points =
 		!names_functions(config) && (config->profile_hz || config->kernel_events.count);
 	return check(config, err);

@@ -55,6 +55,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 	else if (!test_passes(capture->test, frame->tested_at_entry, (struct values){ 0 }))
 		return false;
 	frame->call.args = decode_values(&fetched, recipe->shown, &frame->values);
+	frame->call.is_variadic = capture->is_variadic;
 	return true;
 }
 

@@ -15,6 +15,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum {
 	LONGEST_TEXT = 2048, /* which also bounds the depth of the recursion */
@@ -135,18 +136,42 @@ static char parse_character(struct parser *parser)
 	return letter ? meanings[letter - letters] : '\\';
 }
 
+/* \u{e9}, as a wide character is shown. Returns how many bytes of UTF-8 it gave, or 0. */
+static size_t parse_code_point(struct parser *parser, char *out)
+{
+	if (!text_starts(parser->at, "\\u{") || !isxdigit((unsigned char)parser->at[3]))
+		return 0;
+
+	char *end;
+	unsigned long code = strtoul(parser->at + 3, &end, 16);
+
+	if (*end != '}' || code > LAST_CODE_POINT)
+		return 0;
+	parser->at = end + 1;
+	return utf8_encode(code, out);
+}
+
 static struct expr *parse_quoted(struct parser *parser)
 {
 	char quote = *parser->at++, *bytes = arena_alloc(parser->arena, strlen(parser->at) + 1);
 	size_t length = 0;
 
-	while (*parser->at && *parser->at != quote)
-		bytes[length++] = parse_character(parser);
+	while (*parser->at && *parser->at != quote) {
+		size_t added = parse_code_point(parser, bytes + length);
+
+		if (!added)
+			bytes[length] = parse_character(parser);
+		length += added ?: 1;
+	}
 	if (!*parser->at)
 		return expected(parser, "a closing quote");
 	parser->at++;
-	if (quote == '\'' && length == 1)
-		return node(parser, (struct expr){ EXPR_INTEGER, .integer = (uint8_t)*bytes });
+
+	uint32_t code = (uint8_t)*bytes;
+
+	if (quote == '\'' && length &&
+	    (length == 1 || utf8_decode((const uint8_t *)bytes, length, &code) == length))
+		return node(parser, (struct expr){ EXPR_INTEGER, .text = bytes, .integer = code });
 	return node(parser, (struct expr){ EXPR_STRING, .text = bytes, .integer = length });
 }
 
@@ -415,6 +440,14 @@ bool expr_parse_condition(const char *text, struct arena *arena, const struct ex
 		return false;
 	*out = parse_any(&parser);
 	return finish(&parser, *out, "an operator such as == or &&", err);
+}
+
+bool expr_equal(const struct expr *a, const struct expr *b)
+{
+	if (!a || !b)
+		return a == b;
+	return a->kind == b->kind && a->integer == b->integer &&
+	       text_equal(a->text ?: "", b->text ?: "") && expr_equal(a->left, b->left);
 }
 
 bool expr_mentions(const struct expr *expr, const char *name)

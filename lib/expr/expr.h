@@ -18,7 +18,7 @@ enum expr_kind {
 	EXPR_LOAD,     /* integer(left) */
 	EXPR_CAST,     /* left:text, or left:text[integer] */
 	/* Literals. */
-	EXPR_INTEGER,
+	EXPR_INTEGER, /* if it was typed as a character, `text` has that too */
 	EXPR_REAL,
 	EXPR_STRING, /* `integer` bytes of text */
 	/* Conditions. */
@@ -61,6 +61,9 @@ static inline bool expr_is_literal(const struct expr *expr)
 {
 	return expr->kind >= EXPR_INTEGER && expr->kind <= EXPR_STRING;
 }
+
+/* For values of the program. */
+bool expr_equal(const struct expr *a, const struct expr *b);
 
 /* Whether it uses this variable. */
 bool expr_mentions(const struct expr *expr, const char *name);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/captures.h"
 
+#include "plan/results.h"
+
 bool captures_init(struct plan *plan, struct error *err)
 {
 	const struct value_options *options = plan->options.values;
 	struct request *request = &plan->request;
 
 	request->has_no_args = options->has_no_args;
+	request->shows_nothing = options->are_unshown;
 	request->string_limit = options->string_limit;
 	request->cut_warning.reporter = plan->reporter;
 	vector_each(text, &options->expressions) {
@@ -31,6 +34,8 @@ const struct capture *captures_make(struct plan *plan, const struct match *match
 	struct error reason;
 
 	scope.has_no_exit |= !plan->options.wants_returns;
+	if (!scope.has_no_exit)
+		results_infer(match, &scope);
 	if (capture_make(request, &scope, match->name, !match->is_context, &capture, &reason))
 		return capture;
 	report(plan->reporter, REPORT_DETAIL, "--if does not resolve in %s: %s", match->name,
@@ -40,11 +45,37 @@ const struct capture *captures_make(struct plan *plan, const struct match *match
 	return NULL;
 }
 
-void captures_warn(struct plan *plan)
+static void warn_of_sign(struct plan *plan)
 {
-	struct error unused;
+	struct request *request = &plan->request;
 
-	if (!plan->unresolved || !request_check(&plan->request, &unused))
+	if (!request->doubt_of_sign || request->has_warned_of_sign)
+		return;
+	report(plan->reporter, REPORT_WARNING,
+	       "--if: in %.200s a value has no type, and is compared as 64 bits, so a negative int "
+	       "may count as positive (give its type, as in ret:s32 or arg0:s64)",
+	       request->doubt_of_sign);
+	request->has_warned_of_sign = true;
+}
+
+static void warn_of_unshown(struct plan *plan)
+{
+	struct request *request = &plan->request;
+
+	if (!request->shows_nothing || request->has_warned_of_unshown)
+		return;
+	vector_each(wish, &request->wishes) {
+		if (wish->name && !wish->gives_type)
+			report(plan->reporter, REPORT_WARNING,
+			       "-a '%.200s' is ignored: -c, --hist and --format=folded show no values",
+			       wish->text);
+	}
+	request->has_warned_of_unshown = true;
+}
+
+static void warn_of_unresolved(struct plan *plan)
+{
+	if (!plan->unresolved)
 		return;
 	if (plan->unresolved == 1)
 		report(plan->reporter, REPORT_WARNING, "--if does not resolve, and so drops %s",
@@ -55,6 +86,17 @@ void captures_warn(struct plan *plan)
 		       plan->unresolved, plan->first_unresolved);
 	plan->unresolved = 0;
 	free(TAKE(plan->first_unresolved));
+}
+
+void captures_warn(struct plan *plan)
+{
+	struct error unused;
+
+	if (!request_check(&plan->request, &unused))
+		return;
+	warn_of_unresolved(plan);
+	warn_of_sign(plan);
+	warn_of_unshown(plan);
 }
 
 struct needs captures_needs(const struct capture *capture, struct needs needs)

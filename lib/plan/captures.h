@@ -10,7 +10,7 @@ bool captures_init(struct plan *plan, struct error *err);
 /* NULL if a condition does not resolve at the match, which is then not to be traced. */
 const struct capture *captures_make(struct plan *plan, const struct match *match);
 
-/* Tells of those matches, unless plan_check() is going to fail for them. */
+/* Tells of those matches and of doubtful options, unless plan_check() is going to fail. */
 void captures_warn(struct plan *plan);
 
 /* Adds what an entry probe must not slide across. */

@@ -42,6 +42,8 @@ bool json_is_literal(const char *bytes, size_t length)
 /* NULL if the value's JSON reads back as something that is shown the same way. */
 static const char *hint_of(const struct value *value)
 {
+	if (value->is_hex)
+		return value->kind == VALUE_REGISTER ? "register hex" : "hex";
 	switch (value->kind) {
 	case VALUE_REGISTER:
 		return (int64_t)value->integer == (int32_t)value->integer ? NULL : "register";

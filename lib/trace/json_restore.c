@@ -93,10 +93,11 @@ static void restore_integer(struct value *value, const char *hint)
 	bool fits = value->integer == (int64_t)value->integer &&
 		    (value->kind == VALUE_SIGNED || value->integer >= 0);
 
-	if (fits && text_equal(hint, "register"))
+	if (fits && text_in_list("register", hint))
 		value->kind = VALUE_REGISTER;
 	else if (fits && text_equal(hint, "char"))
 		value->kind = VALUE_CHAR;
+	value->is_hex = fits && text_in_list("hex", hint);
 }
 
 static struct values restore_parts(struct json_restorer *restorer, struct values parts,

@@ -30,6 +30,7 @@ struct value {
 	const char *name; /* of the argument or member */
 	enum value_kind kind;
 	bool is_cut; /* the string or array goes on */
+	bool is_hex; /* text shows the integer in hexadecimal */
 	union {
 		__int128 integer;
 		double real;

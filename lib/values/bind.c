@@ -5,16 +5,10 @@
 
 #include "base/text.h"
 #include "values/builtin.h"
+#include "values/byte_strings.h"
 
 enum {
 	SHORTEST_TESTED_STRING = 256 /* -s is about what is shown */
-};
-
-struct binder {
-	const struct scope *scope;
-	struct compiler *entry;
-	struct compiler *exit;
-	struct error *err;
 };
 
 /* One side of a comparison. */
@@ -24,6 +18,24 @@ struct side {
 	struct value literal;
 	struct lvalue value;
 };
+
+/* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
+static void borrow_type(const struct binder *binder, struct side *side)
+{
+	vector_each(wish, &binder->request->wishes) {
+		const struct expr *cast = wish->expr;
+		struct lvalue typed;
+		struct error unused;
+
+		if (wish_is_unnamed(wish) && cast->kind == EXPR_CAST && !cast->integer &&
+		    expr_equal(cast->left, side->expr) &&
+		    lvalue_resolve(binder->scope, cast, binder->entry->arena, &typed, &unused)) {
+			side->value = typed;
+			wish->gives_type = true;
+			return;
+		}
+	}
+}
 
 static bool resolve_side(const struct binder *binder, struct side *side)
 {
@@ -41,6 +53,8 @@ static bool resolve_side(const struct binder *binder, struct side *side)
 		return true;
 	if (!lvalue_resolve(binder->scope, expr, binder->entry->arena, &side->value, binder->err))
 		return false;
+	if (lvalue_is_untyped(&side->value))
+		borrow_type(binder, side);
 	if (side->value.type->is_reference)
 		side->value = lvalue_pointee(&side->value, 0, type_target(side->value.type));
 	return true;
@@ -87,6 +101,36 @@ static bool is_text(const struct side *side)
 	return side->value.type->sequence.is_text || side->value.type->kind == TYPE_ARRAY;
 }
 
+static bool is_character(const struct side *side)
+{
+	return side->expr->kind == EXPR_INTEGER && side->expr->text;
+}
+
+/* A word or a pointer that is compared with several bytes is the address of a string. */
+static bool takes_string(const struct binder *binder, struct lvalue value, const char *character)
+{
+	const struct type *type = value.type;
+
+	if (type->kind == TYPE_POINTER && type_target(type)->size == 1)
+		return true;
+	return byte_strings_retype(&value, binder->entry->arena) ||
+	       (character[1] &&
+		(type->size == 1 || type->kind == TYPE_POINTER || type->kind == TYPE_WORD));
+}
+
+/* Single quotes make strings too, so 'a' is a string where it meets one. */
+static void settle_character(const struct binder *binder, const struct side *other,
+			     struct side *side, bool is_glob)
+{
+	const char *text = side->expr->text;
+
+	if (is_character(side) && *text &&
+	    (is_glob || is_text(other) ||
+	     (!other->is_literal && takes_string(binder, other->value, text))))
+		side->literal =
+			(struct value){ .kind = VALUE_STRING, .text = { text, strlen(text) } };
+}
+
 static bool is_real(const struct side *side)
 {
 	return side->is_literal ? side->literal.kind == VALUE_FLOAT
@@ -97,6 +141,7 @@ static struct reading read_as_text(struct compiler *compiler, struct lvalue *val
 {
 	size_t limit = compiler->string_limit;
 
+	byte_strings_retype(value, compiler->arena);
 	if (value->type->size == WORD && !type_has_members(value->type) &&
 	    value->type->kind != TYPE_ARRAY && value->type->kind != TYPE_FLOAT &&
 	    !(value->type->kind == TYPE_POINTER && type_target(value->type)->size > 1))
@@ -148,7 +193,36 @@ static void wrap_negative(const struct side *other, struct side *side)
 		side->literal.integer += (__int128)1 << 8 * type->size;
 }
 
-static bool bind_comparison(const struct binder *binder, const struct expr *expr, struct test *out)
+/* 0xe9 is that byte of a char whatever its sign, and 0xffffffffffffffff that word. */
+static void wrap_positive(const struct side *other, struct side *side, bool is_equality)
+{
+	if (!side->is_literal || side->literal.kind != VALUE_SIGNED || other->is_literal)
+		return;
+
+	const struct type *type = other->value.type;
+	bool is_signed_byte = type->is_signed && type->size == 1;
+	__int128 *number = &side->literal.integer;
+
+	if (is_signed_byte && *number > INT8_MAX && *number <= UINT8_MAX &&
+	    (is_character(side) || (is_equality && type->kind == TYPE_CHAR)))
+		*number -= UINT8_MAX + 1;
+	else if (type->kind == TYPE_WORD && is_equality && *number > INT64_MAX &&
+		 *number <= UINT64_MAX)
+		*number = (int64_t)*number;
+}
+
+/* An int of -1 leaves 0xffffffff in its register. */
+static bool needs_sign(const struct side *side, const struct side *other,
+		       enum comparison comparison)
+{
+	if (side->is_literal || !lvalue_is_untyped(&side->value))
+		return false;
+	if (comparison > COMPARE_UNEQUAL)
+		return comparison <= COMPARE_NOT_GREATER;
+	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
+}
+
+static bool bind_comparison(struct binder *binder, const struct expr *expr, struct test *out)
 {
 	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
 	enum comparison comparison = expr->comparison;
@@ -158,6 +232,8 @@ static bool bind_comparison(const struct binder *binder, const struct expr *expr
 
 	if (!resolve_side(binder, &left) || !resolve_right(binder, &left, &right))
 		return false;
+	settle_character(binder, &left, &right, is_glob);
+	settle_character(binder, &right, &left, is_glob);
 	if (is_glob || is_text(&left) || is_text(&right))
 		text_length =
 			MAX(SHORTEST_TESTED_STRING,
@@ -168,11 +244,15 @@ static bool bind_comparison(const struct binder *binder, const struct expr *expr
 		return fail(binder->err, "& takes whole numbers");
 	wrap_negative(&left, &right);
 	wrap_negative(&right, &left);
+	wrap_positive(&left, &right, is_equality);
+	wrap_positive(&right, &left, is_equality);
+	binder->doubts_sign |=
+		needs_sign(&left, &right, comparison) || needs_sign(&right, &left, comparison);
 	return bind_side(binder, &left, text_length, &out->operands[0]) &&
 	       bind_side(binder, &right, text_length, &out->operands[1]);
 }
 
-static bool bind(const struct binder *binder, const struct expr *expr, bool is_negated,
+static bool bind(struct binder *binder, const struct expr *expr, bool is_negated,
 		 const struct test **out)
 {
 	if (expr->kind == EXPR_NOT)
@@ -192,8 +272,7 @@ static bool bind(const struct binder *binder, const struct expr *expr, bool is_n
 	       bind(binder, expr->right, is_negated, &test->right);
 }
 
-bool bind_condition(const struct scope *scope, const struct expr *condition, struct compiler *entry,
-		    struct compiler *exit, const struct test **out, struct error *err)
+bool bind_condition(struct binder *binder, const struct expr *condition, const struct test **out)
 {
-	return bind(&(struct binder){ scope, entry, exit, err }, condition, false, out);
+	return bind(binder, condition, false, out);
 }

@@ -3,8 +3,16 @@
 #pragma once
 
 #include "values/compile.h"
-#include "values/test.h"
+#include "values/request.h"
+
+struct binder {
+	struct request *request; /* its values give types to those that have none */
+	const struct scope *scope;
+	struct compiler *entry;
+	struct compiler *exit;
+	struct error *err;
+	bool doubts_sign; /* set if it matters whether an untyped value is narrower than a word */
+};
 
 /* Adds its operands to the tested values of the two compilers. */
-bool bind_condition(const struct scope *scope, const struct expr *condition, struct compiler *entry,
-		    struct compiler *exit, const struct test **out, struct error *err);
+bool bind_condition(struct binder *binder, const struct expr *condition, const struct test **out);

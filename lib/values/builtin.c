@@ -25,10 +25,6 @@ static const struct type types[] = {
 	SCALAR(TYPE_INTEGER, 4, "u32"),
 	SCALAR(TYPE_INTEGER, 8, "u64"),
 	SCALAR(TYPE_INTEGER, 8, "size_t"),
-	SCALAR(TYPE_INTEGER, 1, "x8"),
-	SCALAR(TYPE_INTEGER, 2, "x16"),
-	SCALAR(TYPE_INTEGER, 4, "x32"),
-	SCALAR(TYPE_WORD, 8, "x64"),
 	SCALAR(TYPE_FLOAT, 4, "f32"),
 	SCALAR(TYPE_FLOAT, 8, "f64"),
 	SCALAR(TYPE_BOOL, 1, "bool"),
@@ -37,8 +33,35 @@ static const struct type types[] = {
 	SCALAR(TYPE_POINTER, 8, "string", .target = &character),
 };
 
+static const struct type hex_types[] = {
+	SCALAR(TYPE_INTEGER, 1, "x8"),
+	SCALAR(TYPE_INTEGER, 2, "x16"),
+	SCALAR(TYPE_INTEGER, 4, "x32"),
+	SCALAR(TYPE_WORD, 8, "x64"),
+};
+
+const struct type *builtin_untyped(void)
+{
+	static const struct type untyped = SCALAR(TYPE_WORD, 8, "x64");
+
+	return &untyped;
+}
+
+bool builtin_is_hex(const struct type *type)
+{
+	for (size_t i = 0; i < COUNT_OF(hex_types); i++) {
+		if (type == &hex_types[i])
+			return true;
+	}
+	return false;
+}
+
 const struct type *builtin_type(const char *name)
 {
+	for (size_t i = 0; i < COUNT_OF(hex_types); i++) {
+		if (text_equal(hex_types[i].name, name))
+			return &hex_types[i];
+	}
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		if (text_equal(types[i].name, name))
 			return &types[i];
@@ -71,7 +94,8 @@ bool builtin_prototype(const char *name, struct scope *scope)
 	const struct type *result = builtin_type(strtok_r(words, separators, &rest));
 
 	strtok_r(NULL, separators, &rest);
-	for (char *type; (type = strtok_r(NULL, separators, &rest));)
+	scope->is_variadic = text_ends(prototype, "...)");
+	for (char *type; (type = strtok_r(NULL, separators, &rest)) && !text_equal(type, "...");)
 		scope_add(scope, &scope->variables, strtok_r(NULL, separators, &rest),
 			  builtin_type(type))
 			->is_parameter = true;

@@ -9,5 +9,10 @@
 /* NULL if there is none of that name. */
 const struct type *builtin_type(const char *name);
 
+/* Of 64 bits about which nothing is known. */
+const struct type *builtin_untyped(void);
+
+bool builtin_is_hex(const struct type *type);
+
 /* Fills an empty scope at a function's entry, if `name` is a function of the C library. */
 bool builtin_prototype(const char *name, struct scope *scope);

@@ -29,21 +29,24 @@ static bool note(struct maker *maker, struct wish *wish, bool is_met, const stru
 
 static bool add_conditions(struct maker *maker, const struct test **out, struct error *err)
 {
+	struct request *request = maker->request;
+	struct binder binder = { request, maker->scope, &maker->entry, &maker->exit, .err = err };
+
 	*out = NULL;
 	vector_each(wish, &maker->request->wishes) {
 		struct test both = { .kind = EXPR_AND, .left = *out };
 
 		if (wish->name)
 			continue;
-		if (!note(maker, wish,
-			  bind_condition(maker->scope, wish->expr, &maker->entry, &maker->exit,
-					 &both.right, err),
-			  err))
+		if (!note(maker, wish, bind_condition(&binder, wish->expr, &both.right), err))
 			return false;
 		*out = !both.left ? both.right
 				  : memcpy(arena_alloc(&maker->request->arena, sizeof(both)), &both,
 					   sizeof(both));
 	}
+	if (binder.doubts_sign && !request->doubt_of_sign)
+		request->doubt_of_sign =
+			arena_copy(&request->arena, maker->place, strlen(maker->place));
 	return true;
 }
 
@@ -88,20 +91,45 @@ static void show_variables(struct compiler *compiler, const variable_vector *var
 	}
 }
 
-static void show_wishes(struct maker *maker)
+struct found {
+	const struct wish *wish;
+	struct compiler *compiler;
+	struct lvalue value;
+};
+
+typedef VECTOR(struct found) found_vector;
+
+/* Of several with one name, the one without a type keeps it, or else the last. */
+static const char *name_among(const struct found *one, const found_vector *all)
 {
+	const struct wish *wish = one->wish;
+
+	vector_each(other, all) {
+		if (other->compiler == one->compiler && text_equal(other->wish->name, wish->name) &&
+		    !expr_equal(other->wish->expr, wish->expr) &&
+		    (other > one || text_equal(other->wish->spelling, wish->name)))
+			return wish->spelling;
+	}
+	return wish->name;
+}
+
+static found_vector resolve_wishes(struct maker *maker)
+{
+	found_vector all = { 0 };
+
 	vector_each(wish, &maker->request->wishes) {
-		struct lvalue value;
+		bool is_result = lvalue_is_result(maker->scope, wish->expr);
+		struct found found = { .wish = wish,
+				       .compiler = is_result ? &maker->exit : &maker->entry };
 		struct error err;
 
 		if (wish->name && note(maker, wish,
 				       lvalue_resolve(maker->scope, wish->expr,
-						      &maker->request->arena, &value, &err),
+						      &maker->request->arena, &found.value, &err),
 				       &err))
-			show(lvalue_is_result(maker->scope, wish->expr) ? &maker->exit
-									: &maker->entry,
-			     wish->name, &value);
+			vector_push(&all, found);
 	}
+	return all;
 }
 
 /* What -a says of the result takes its place. Several values are shown as one struct. */
@@ -116,7 +144,7 @@ static void show_result(struct maker *maker)
 	    !maker->request->has_no_args) {
 		if (lvalue_resolve(maker->scope, &ret, exit->arena, &value, &err))
 			show(exit, ret.text, &value);
-		else
+		else if (maker->scope->results.count > 1)
 			show_variables(exit, &maker->scope->results);
 	}
 	if (exit->shown.count > 1) {
@@ -124,6 +152,20 @@ static void show_result(struct maker *maker)
 
 		vector_push(&exit->shown, { .kind = READING_STRUCT, .parts = parts });
 	}
+}
+
+/* The wishes are resolved even if nothing is shown, so that a mistake in one is still told. */
+static void show_all(struct maker *maker)
+{
+	AUTO(vector_free) found_vector wishes = resolve_wishes(maker);
+
+	if (maker->request->shows_nothing)
+		return;
+	vector_each(found, &wishes)
+		show(found->compiler, name_among(found, &wishes), &found->value);
+	if (!maker->request->has_no_args)
+		show_variables(&maker->entry, &maker->scope->variables);
+	show_result(maker);
 }
 
 bool capture_make(struct request *request, const struct scope *scope, const char *place,
@@ -137,10 +179,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		struct maker maker = { request, scope, place, empty, empty };
 		bool resolves = !is_tested || add_conditions(&maker, &capture->test, err);
 
-		show_wishes(&maker);
-		if (!request->has_no_args)
-			show_variables(&maker.entry, &scope->variables);
-		show_result(&maker);
+		show_all(&maker);
 
 		bool has_strings_to_shorten = (maker.entry.is_full && maker.entry.budget.blocks) ||
 					      (maker.exit.is_full && maker.exit.budget.blocks);
@@ -154,6 +193,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		capture->filter =
 			resolves ? test_filter(capture->test, &capture->entry, &request->arena)
 				 : NULL;
+		capture->is_variadic = scope->is_variadic && !request->has_no_args;
 		*out = capture;
 		return resolves;
 	}

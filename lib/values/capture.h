@@ -11,6 +11,7 @@ struct capture {
 	struct recipe exit; /* it shows one value, or none */
 	const struct test *test;
 	const struct filter *filter; /* may be NULL */
+	bool is_variadic; /* the parameters are shown, and more arguments may follow them */
 };
 
 /* Whether it takes the result to tell if a call passes. */

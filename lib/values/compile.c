@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "values/builtin.h"
 
 enum {
 	MOST_SCALARS = 24, /* of one value; each costs the program a copy */
@@ -135,7 +136,7 @@ static struct reading read_scalar(struct walk *walk, const struct lvalue *value)
 {
 	const struct type *type = value->type;
 	struct reading reading = { READING_SCALAR, .type = type, .bit_offset = value->bit_offset,
-				   .bit_size = value->bit_size };
+				   .bit_size = value->bit_size, .is_hex = builtin_is_hex(type) };
 	uint64_t size =
 		value->bit_size ? howmany(value->bit_offset + value->bit_size, 8u) : type->size;
 
@@ -202,9 +203,11 @@ static struct reading read_sequence(struct walk *walk, const struct lvalue *valu
 {
 	const struct sequence *sequence = &value->type->sequence;
 	struct lvalue first = lvalue_pointee(value, sequence->pointer_offset, sequence->element);
-	struct reading reading = { 0 };
+	struct reading reading = { .is_length_end = value->is_length_end };
 
-	if (!add_spans(walk, value, sequence->length_offset, WORD, &reading.length))
+	if (!add_spans(walk, value, sequence->length_offset, WORD, &reading.length) ||
+	    (value->is_length_end &&
+	     !add_spans(walk, value, sequence->pointer_offset, WORD, &reading.pointer)))
 		return missing(walk->reason);
 	if (sequence->is_text)
 		return read_text(walk, &first, UINT64_MAX, reading);

@@ -225,6 +225,7 @@ static const char *decode_scalar(const struct fetched *fetched, const struct rea
 	out->integer = extract(bits, reading->bit_offset, reading->bit_size ?: 8 * type->size,
 			       type->is_signed);
 	out->kind = kinds[type->kind] ?: type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	out->is_hex = reading->is_hex;
 	/* Between its own functions, LLVM passes a bool as one bit. */
 	if (type->kind == TYPE_BOOL)
 		out->integer &= 1;
@@ -306,7 +307,9 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 		reason = gather_number(fetched, reading->pointer, &pointer);
 	if (!reason && reading->length.count)
 		reason = gather_number(fetched, reading->length, &length);
-	if (reason || !pointer) {
+	if (reading->is_length_end)
+		length = (uint64_t)(length - pointer);
+	if (reason || (!pointer && !reading->is_length_end)) {
 		out->kind = VALUE_POINTER;
 		return reason;
 	}
@@ -402,7 +405,7 @@ struct values decode_values(const struct fetched *fetched, struct readings readi
 
 		values[i].name = reading->name;
 		if (reason) {
-			values[i].is_cut = false;
+			values[i].is_cut = values[i].is_hex = false;
 			set_text(&values[i], VALUE_UNAVAILABLE, reason);
 		}
 	}

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "values/builtin.h"
+#include "values/byte_strings.h"
 
 enum {
 	MOST_NAMES_LISTED = 24,
@@ -80,6 +81,13 @@ bool lvalue_is_result(const struct scope *scope, const struct expr *expr)
 	return scope->is_entry && expr_mentions(expr, "ret");
 }
 
+bool lvalue_is_untyped(const struct lvalue *lvalue)
+{
+	const struct type *type = lvalue->type;
+
+	return type->kind == TYPE_WORD && !type->is_from_file && !builtin_is_hex(type);
+}
+
 static void list_name(struct buffer *list, size_t *count, const char *name)
 {
 	if (++*count <= MOST_NAMES_LISTED)
@@ -132,12 +140,12 @@ static bool resolve_result(const struct resolver *resolver, struct lvalue *out)
 
 	if (scope->has_no_exit)
 		return fail(resolver->err, "no return is traced, so there is no 'ret'");
-	if (!scope->is_known)
-		*out = lvalue_at(builtin_type("x64"),
-				 piece_of(PIECE_VALUE, arch.result_register, 0), UINT8_MAX);
-	else if (scope->results.count == 1)
+	if (!scope->is_known && !scope->results.count)
+		*out = lvalue_at(builtin_untyped(), piece_of(PIECE_VALUE, arch.result_register, 0),
+				 UINT8_MAX);
+	else if (scope->results.count == 1 && scope->results.items->type->kind != TYPE_VOID)
 		*out = lvalue_of(scope->results.items);
-	else if (scope->results.count)
+	else if (scope->results.count > 1)
 		return fail(resolver->err, "there are several results (use ret.%s or ret[0])",
 			    scope->results.items[0].name);
 	else
@@ -157,8 +165,7 @@ static bool resolve_numbered(const struct scope *scope, const char *name, struct
 	if (index < scope->variables.count && scope->variables.items[index].is_parameter)
 		*out = lvalue_of(&scope->variables.items[index]);
 	else if (scope->is_entry && index < MOST_NUMBERED_ARGUMENTS)
-		*out = lvalue_at(builtin_type("x64"), convention_word(convention, index),
-				 UINT8_MAX);
+		*out = lvalue_at(builtin_untyped(), convention_word(convention, index), UINT8_MAX);
 	else
 		return false;
 	return true;
@@ -190,7 +197,7 @@ static bool resolve_name(const struct resolver *resolver, const struct expr *exp
 
 static bool resolve_register(const struct resolver *resolver, const char *name, struct lvalue *out)
 {
-	static const char *const types[] = { [1] = "u8", [2] = "u16", [4] = "u32", [8] = "x64" };
+	static const char *const types[] = { [1] = "u8", [2] = "u16", [4] = "u32" };
 	unsigned size;
 	int reg;
 
@@ -198,7 +205,8 @@ static bool resolve_register(const struct resolver *resolver, const char *name, 
 		return fail(resolver->err, "there is no register %%%s", name);
 	if (text_equal(name, arch_register_name(reg)))
 		size = WORD;
-	*out = lvalue_at(builtin_type(types[size]), piece_of(PIECE_VALUE, reg, 0), UINT8_MAX);
+	*out = lvalue_at(size == WORD ? builtin_untyped() : builtin_type(types[size]),
+			 piece_of(PIECE_VALUE, reg, 0), UINT8_MAX);
 	return true;
 }
 
@@ -215,7 +223,7 @@ static bool is_address(const struct type *type)
 
 static struct lvalue raw_memory(const struct lvalue *address, int64_t offset)
 {
-	struct lvalue memory = lvalue_pointee(address, 0, builtin_type("x64"));
+	struct lvalue memory = lvalue_pointee(address, 0, builtin_untyped());
 
 	path_add(&memory.location.pieces[0].path, offset);
 	memory.is_raw = true;
@@ -320,11 +328,19 @@ static bool cast(const struct resolver *resolver, const struct expr *expr, struc
 		value->type = array;
 		return true;
 	}
+	if (type->target && byte_strings_retype(value, resolver->arena))
+		return true;
+	if (type->target && value->type->sequence.element)
+		return fail(resolver->err, "%s is not made of bytes", name_of(value->type));
 	if (type->target && is_in_place)
 		return take_address(resolver, type, value);
 	if (type->size > value->type->size && !value->is_raw)
 		return fail(resolver->err, "%s is narrower than %s", name_of(value->type),
 			    type->name);
+	/* A result that is a float is not in the register that was assumed for it. */
+	if (type->kind == TYPE_FLOAT && lvalue_is_untyped(value) && expr->left->kind == EXPR_NAME &&
+	    lvalue_is_result(resolver->scope, expr->left))
+		value->location = location_of(piece_missing(IN_FLOAT_REGISTER));
 	value->type = type;
 	return true;
 }

@@ -13,6 +13,7 @@ struct lvalue {
 	uint8_t bit_size;
 	uint8_t sure_loads; /* this many cannot fail; those through the program's pointers can */
 	bool is_raw;	    /* memory without a type, which a cast may take more of */
+	bool is_length_end; /* a sequence that has the address of its end for a length */
 	const struct subscript *subscript; /* the last one on the way here, or NULL */
 };
 
@@ -33,6 +34,9 @@ struct piece lvalue_piece(const struct lvalue *lvalue, uint64_t offset);
 
 /* Whether the expression is about the function's result, and so is read at its exit. */
 bool lvalue_is_result(const struct scope *scope, const struct expr *expr);
+
+/* Whether nothing but its 64 bits is known of it. */
+bool lvalue_is_untyped(const struct lvalue *lvalue);
 
 /* The types that it makes are in `arena`. */
 bool lvalue_resolve(const struct scope *scope, const struct expr *expr, struct arena *arena,

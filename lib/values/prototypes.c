@@ -3,11 +3,11 @@
 
 #include <stddef.h>
 
-/* Variable arguments are left out: whether one was passed is not known. */
+/* Variable arguments are not read: whether one was passed is not known. */
 const char *const libc_prototypes[] = {
 	/* Files. A buffer is a ptr, since it has no terminator or is not filled yet. */
-	"int open(str path, int flags)",
-	"int openat(int dirfd, str path, int flags)",
+	"int open(str path, int flags, ...)",
+	"int openat(int dirfd, str path, int flags, ...)",
 	"int creat(str path, u32 mode)",
 	"int close(int fd)",
 	"long read(int fd, ptr buf, size_t count)",
@@ -24,8 +24,8 @@ const char *const libc_prototypes[] = {
 	"int dup2(int oldfd, int newfd)",
 	"int pipe(ptr fds)",
 	"int pipe2(ptr fds, int flags)",
-	"int fcntl(int fd, int cmd)",
-	"int ioctl(int fd, u64 request)",
+	"int fcntl(int fd, int cmd, ...)",
+	"int ioctl(int fd, u64 request, ...)",
 	"int flock(int fd, int operation)",
 	"int isatty(int fd)",
 	"int stat(str path, ptr buf)",
@@ -72,18 +72,18 @@ const char *const libc_prototypes[] = {
 	"int fputc(int c, ptr stream)",
 	"int putc(int c, ptr stream)",
 	"int putchar(int c)",
-	"int printf(str format)",
-	"int fprintf(ptr stream, str format)",
-	"int sprintf(ptr s, str format)",
-	"int snprintf(ptr s, size_t size, str format)",
+	"int printf(str format, ...)",
+	"int fprintf(ptr stream, str format, ...)",
+	"int sprintf(ptr s, str format, ...)",
+	"int snprintf(ptr s, size_t size, str format, ...)",
 	"int vfprintf(ptr stream, str format, ptr ap)",
 	"int vsnprintf(ptr s, size_t size, str format, ptr ap)",
-	"int sscanf(str s, str format)",
-	"int __isoc99_sscanf(str s, str format)",
-	"int __printf_chk(int flag, str format)",
-	"int __fprintf_chk(ptr stream, int flag, str format)",
+	"int sscanf(str s, str format, ...)",
+	"int __isoc99_sscanf(str s, str format, ...)",
+	"int __printf_chk(int flag, str format, ...)",
+	"int __fprintf_chk(ptr stream, int flag, str format, ...)",
 	"void perror(str s)",
-	"void syslog(int priority, str format)",
+	"void syslog(int priority, str format, ...)",
 	"ptr popen(str command, str mode)",
 	"int pclose(ptr stream)",
 	/* Memory. */
@@ -96,7 +96,7 @@ const char *const libc_prototypes[] = {
 	"int posix_memalign(ptr result, size_t alignment, size_t size)",
 	"ptr mmap(ptr addr, size_t length, int prot, int flags, int fd, long offset)",
 	"int munmap(ptr addr, size_t length)",
-	"ptr mremap(ptr addr, size_t old_size, size_t new_size, int flags)",
+	"ptr mremap(ptr addr, size_t old_size, size_t new_size, int flags, ...)",
 	"int mprotect(ptr addr, size_t length, int prot)",
 	"int madvise(ptr addr, size_t length, int advice)",
 	"ptr sbrk(long increment)",

@@ -2,5 +2,5 @@
 /* The C library's commonly traced functions, for this folder only. */
 #pragma once
 
-/* "RESULT NAME(TYPE NAME, ...)" with the types of builtin.h, or void; NULL comes last. */
+/* As in C, with the types of builtin.h or void, and perhaps ... at the end; NULL comes last. */
 extern const char *const libc_prototypes[];

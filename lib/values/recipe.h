@@ -62,10 +62,12 @@ struct reading {
 	const char *reason; /* missing */
 	uint8_t bit_offset;
 	uint8_t bit_size;
-	bool is_number;	  /* an enum is not to be named */
-	bool is_function; /* a pointer is to be named */
-	bool is_cut;	  /* there is more than is read */
-	size_t limit;	  /* text: the most to show */
+	bool is_number; /* an enum is not to be named */
+	bool is_hex;
+	bool is_function;   /* a pointer is to be named */
+	bool is_length_end; /* text: the length is the address of its end */
+	bool is_cut;	    /* there is more than is read */
+	size_t limit;	    /* text: the most to show */
 	struct spans bytes;
 	struct spans pointer; /* text that may be NULL */
 	struct spans length;  /* text or an array that is counted */

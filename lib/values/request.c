@@ -17,6 +17,7 @@ bool request_add_value(struct request *request, const char *text, struct error *
 	if (!expr_parse_value(text, &request->arena, &wish.name, &wish.expr, err) ||
 	    !check_types(wish.expr, err))
 		return fail(err, "bad value '%.200s' for -a: %s", text, err->text);
+	wish.spelling = strchr(text, '=') ? strchr(text, '=') + 1 : text;
 	vector_push(&request->wishes, wish);
 	return true;
 }

@@ -9,15 +9,22 @@
 /* One -a or --if. */
 struct wish {
 	const char *text;
-	const char *name; /* NULL for a condition */
+	const char *name;     /* NULL for a condition */
+	const char *spelling; /* of a value: the text without its NAME= */
 	const struct expr *expr;
 	bool is_met;
+	bool gives_type;     /* a value whose type a condition has taken */
 	const char *failure; /* the first, with the place */
 };
 
 struct request {
 	VECTOR(struct wish) wishes;
 	bool has_no_args;
+	bool shows_nothing; /* only what the conditions test is fetched */
+	const char
+		*doubt_of_sign; /* the first place where the sign of an untyped value is tested */
+	bool has_warned_of_sign;
+	bool has_warned_of_unshown;
 	size_t string_limit;
 	struct cut_warning cut_warning;
 	struct arena arena; /* also has the captures that are made from it */
@@ -25,6 +32,12 @@ struct request {
 
 bool request_add_value(struct request *request, const char *text, struct error *err);
 bool request_add_condition(struct request *request, const char *text, struct error *err);
+
+/* Whether it is a value that has no NAME= of its own. */
+static inline bool wish_is_unnamed(const struct wish *wish)
+{
+	return wish->spelling == wish->text;
+}
 
 /* Fails if something was looked for, and resolved nowhere. */
 bool request_check(const struct request *request, struct error *err);

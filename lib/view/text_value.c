@@ -69,6 +69,8 @@ static void add_enclosed(struct buffer *out, const struct value *value, const ch
 
 void text_add_value(struct buffer *out, const struct value *value)
 {
+	if (value->is_hex)
+		return buffer_hex(out, (uint64_t)value->integer);
 	switch (value->kind) {
 	case VALUE_UNAVAILABLE:
 		return add_enclosed(out, value, "<>");

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the functions of the maths library return, and the others that return floats. */
+#pragma once
+
+#include <stdbool.h>
+
+enum math_result {
+	MATH_UNKNOWN,
+	MATH_VOID,
+	MATH_INT,
+	MATH_FLOAT,	   /* real, complex or a vector */
+	MATH_COMPLEX_QUAD, /* too large for the registers of some processors */
+};
+
+/* By the name of a symbol in libc or libgcc; with `has_libm`, in libm, libmvec or libquadmath too.
+ */
+enum math_result math_result_of(const char *name, bool has_libm);
