@@ -18,6 +18,7 @@ enum where {
 	AT_ENTRY,
 	AFTER_CALLS,  /* it returns a second time */
 	AT_LAST_CALL, /* of Go's own way out, once the deferred calls have run */
+	AT_GUARDS,    /* the branches that decide not to call it */
 };
 
 static const struct mark_spec {
@@ -36,6 +37,9 @@ static const struct mark_spec {
 	{ "__cxa_begin_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "std::panicking::*::cleanup", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "std::panicking::*::do_catch", MARK_CATCH, NO_STACK, AT_ENTRY },
+	/* LTO inlines those two. What is left of a catch is its test of whose exception it is. */
+	{ "__rust_foreign_exception", MARK_CATCH, NO_STACK, AT_GUARDS },
+	{ "__rustc::__rust_foreign_exception", MARK_CATCH, NO_STACK, AT_GUARDS },
 	{ "runtime.deferreturn", MARK_CATCH, NO_STACK, AT_ENTRY },
 	{ "runtime.Goexit", MARK_LAST_CATCH, NO_STACK, AT_LAST_CALL },
 	{ "setjmp", MARK_CATCH, NO_STACK, AFTER_CALLS },
@@ -62,8 +66,8 @@ static const struct mark_spec *spec_of(const char *raw)
 
 	if (!raw)
 		return NULL;
-	/* Both of Rust's manglings spell the module alike, which spares demangling every name. */
-	if (!demangle_is_mangled(raw) || !strstr(raw, "3std9panicking"))
+	/* Both of Rust's manglings spell these alike, which spares demangling every name. */
+	if (!demangle_is_mangled(raw) || !(strstr(raw, "3std9panicking") || strstr(raw, "__rust_")))
 		return spec_named(raw);
 	demangle(&name, raw, demangle_stem_length(raw));
 
@@ -93,6 +97,12 @@ static void describe(struct site *site, struct action *action, const struct mark
 		site, fetch_load(first, spec->stack_at + (int)offsetof(stack_t, ss_size)));
 }
 
+/* Its probes are in its callers, not in itself. */
+static bool is_marked_at_uses(const struct mark_spec *spec)
+{
+	return spec->where == AFTER_CALLS || spec->where == AT_GUARDS;
+}
+
 static void mark_place(struct object *object, const struct place *place,
 		       const struct mark_spec *spec)
 {
@@ -100,7 +110,7 @@ static void mark_place(struct object *object, const struct place *place,
 	struct action *action = object_add_action(object, site, place, kind_of(spec));
 
 	/* After a longjmp, what is below the stack is the dead frame's own return address. */
-	if (spec->where == AFTER_CALLS)
+	if (is_marked_at_uses(spec))
 		action->target_vaddr = site->vaddr;
 	describe(site, action, spec);
 }
@@ -126,6 +136,22 @@ static void mark_definition(struct object *object, uint64_t vaddr, const struct 
 	}
 }
 
+static void mark_guards(struct object *object, const struct use *use, const struct mark_spec *spec)
+{
+	const struct body *body = use->body;
+	const struct instruction *head = use->instruction, *before;
+
+	while (!body_is_target(body, head) && (before = body_before(body, head)) &&
+	       (before->flow == FLOW_NEXT || before->flow == FLOW_CALL))
+		head = before;
+	vector_each(step, &body->instructions) {
+		if (step->flow == FLOW_BRANCH &&
+		    (step->target == head->vaddr || step->vaddr + step->length == head->vaddr) &&
+		    !place_refusal(step, object_needs(object, step->vaddr)))
+			mark_place(object, &(struct place){ .instruction = step }, spec);
+	}
+}
+
 static void mark_use(struct object *object, const struct use *use, void *context)
 {
 	const struct mark_spec *spec = use->value;
@@ -134,6 +160,8 @@ static void mark_use(struct object *object, const struct use *use, void *context
 	struct site *site;
 
 	(void)context;
+	if (spec->where == AT_GUARDS)
+		mark_guards(object, use, spec);
 	if (spec->where == AT_ENTRY &&
 	    (action = libcalls_at_use(object, use, kind_of(spec), &site)))
 		describe(site, action, spec);
@@ -172,7 +200,7 @@ void marks_plant(struct object *object)
 	vector_each(symbol, &symbols) {
 		const struct mark_spec *spec = spec_of(symbol->raw);
 
-		if (spec && spec->where == AFTER_CALLS)
+		if (spec && is_marked_at_uses(spec))
 			map_put(&used, symbol->vaddr, (void *)spec);
 		else if (spec && map_add(&defined, symbol->vaddr))
 			mark_definition(object, symbol->vaddr, spec);

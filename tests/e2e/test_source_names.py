@@ -40,7 +40,7 @@ def test_a_rust_method_is_found_by_its_plain_path(utrace, programs, mangling):
 
 
 @every_mangling
-@pytest.mark.parametrize("flags", [[], ["-O"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-O"], ["-O", "-Clto"]], ids=str)
 def test_a_caught_rust_panic_adopts_no_deeper_call(utrace, programs, mangling, flags):
     run = utrace(JSON, "recovers::attempt", "recovers::fail", "recovers::later", "--",
                  programs.build("recovers.rs", flags=[*mangling, *flags]))
