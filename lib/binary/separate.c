@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/debug_format.h"
 #include "binary/download.h"
 #include "binary/lookup.h"
 #include "binary/mini_debug.h"
@@ -129,14 +130,18 @@ static bool has_whole_strings(Dwarf *dwarf)
 /* NULL if it has none that can be used. */
 static Dwarf *open_dwarf(const struct binary *binary, const struct elf_file *file)
 {
-	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	const char *obstacle = debug_format_compression_obstacle(file->elf);
+	Dwarf *dwarf = obstacle ? NULL : dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 
-	if (dwarf && has_whole_strings(dwarf))
+	if (dwarf)
+		obstacle = has_whole_strings(dwarf) ? debug_format_supplement_obstacle(dwarf)
+						    : "its last string has no end";
+	if (dwarf && !obstacle)
 		return dwarf;
 	if (has_section(file->elf, "info") && binary->reporter)
 		report(binary->reporter, REPORT_WARNING,
 		       "cannot read the debug information in %s: %s", file->path,
-		       dwarf ? "its last string has no end" : dwarf_errmsg(-1));
+		       obstacle ?: dwarf_errmsg(-1));
 	dwarf_end(dwarf);
 	return NULL;
 }

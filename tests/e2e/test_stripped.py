@@ -3,6 +3,7 @@
 
 import lzma
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -106,3 +107,27 @@ def test_a_damaged_go_table_is_survived(utrace, programs):
             damaged[start + chance.randrange(header_size, size)] = chance.randrange(256)
         program.write_bytes(damaged)
         assert utrace("-l", "*", "-x", program).listing
+
+
+def check_read_or_explained(utrace, program, library, feature, cause):
+    """Whether elfutils can read it depends on its version, which the library itself tells."""
+    path = re.search(rf"=> (\S*/{library}\.so\S*)", tool("ldd", UTRACE))[1]
+    run = utrace(JSON, "-q", "own", "--", program)
+    if feature in tool("nm", "-D", path):
+        expected = [{"number": 1}, {"number": 5}], []
+    else:
+        expected = [{}, {}], [True]
+    assert ([call.record.get("args", {}) for call in run.trace.calls],
+            [cause in message for message in run.messages]) == expected
+
+
+def test_zstd_is_read_or_named_as_the_cause(utrace, programs):
+    program = programs.build("renamed.c")
+    tool("objcopy", "--compress-debug-sections=zstd", program)
+    check_read_or_explained(utrace, program, "libelf", "ZSTD_decompress", "compressed with zstd")
+
+
+def test_a_supplementary_file_is_read_or_named_as_the_cause(utrace, programs, workdir):
+    program, twin = programs.build("renamed.c"), programs.build("renamed.c", name="twin")
+    tool("dwz", "--dwarf-5", "-m", workdir / "supplement", program, twin)
+    check_read_or_explained(utrace, program, "libdw", "dwelf_dwarf_debug_sup", "(.debug_sup)")
