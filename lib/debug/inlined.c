@@ -6,6 +6,7 @@
 #include "binary/demangle.h"
 #include "binary/symbols.h"
 #include "debug/locate.h"
+#include "debug/twins.h"
 #include "debug/units.h"
 
 static void names_build(struct binary *binary, void *index)
@@ -121,7 +122,8 @@ static uint64_t identity_of(struct binary *binary, Dwarf_Die *die)
 	return hash;
 }
 
-void inlined_of(struct binary *binary, const uint64_t *vaddrs, size_t count, inlined_vector *out)
+void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t count,
+		inlined_vector *out)
 {
 	AUTO(map_free) struct map names = { 0 };
 	AUTO(map_free) struct map wanted = { 0 };
@@ -129,16 +131,19 @@ void inlined_of(struct binary *binary, const uint64_t *vaddrs, size_t count, inl
 	bool wants_all = false;
 
 	for (size_t i = 0; i < count; i++) {
-		struct symbol *symbol = symbols_covering(binary, vaddrs[i]);
-		struct unit *unit = units_at(binary, vaddrs[i]);
+		struct unit *unit = units_at(binary, symbols[i]->vaddr);
 		Dwarf_Die function;
 
-		if (!symbol || !units_function(binary, vaddrs[i], &function))
+		if (!twins_by_symbol(binary, symbols[i], &function))
 			continue;
-		map_put(&names, identity_of(binary, &function),
-			(void *)symbol_name(binary, symbol));
+
+		uint64_t identity = identity_of(binary, &function);
+
+		if (!map_get(&names, identity))
+			map_put(&names, identity, (void *)symbol_name(binary, symbols[i]));
 		map_add(&wanted, (uintptr_t)unit);
-		wants_all = wants_all || may_be_in_other_units(unit, &function);
+		wants_all = wants_all || function.cu != unit->die.cu ||
+			    may_be_in_other_units(unit, &function);
 	}
 	vector_each(unit, &units) {
 		if (!wants_all && !map_get(&wanted, (uintptr_t)unit))

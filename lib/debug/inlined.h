@@ -18,7 +18,8 @@ typedef VECTOR(struct inlined) inlined_vector;
 void inlined_all(struct binary *binary, inlined_vector *out);
 
 /*
- * Of the functions that begin at these addresses. Other units than a function's own are read only
+ * Of the functions that these symbols name. Other units than a function's own are read only
  * if it comes from a header, or the program was optimised as a whole.
  */
-void inlined_of(struct binary *binary, const uint64_t *vaddrs, size_t count, inlined_vector *out);
+void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t count,
+		inlined_vector *out);

@@ -132,11 +132,26 @@ static void find_by_name(struct binary *binary, const struct pattern *pattern, i
 		out->count = 0;
 }
 
+typedef VECTOR(struct symbol *) symbol_list;
+
+/* Functions that were folded into one still have inlined instances of their own. */
+static void add_symbols(const struct match *match, const struct pattern *pattern, symbol_list *out)
+{
+	struct symbols aliases = symbols_at(match->binary, match->vaddr);
+
+	vector_each(alias, &aliases) {
+		const char *name = symbol_name(match->binary, alias);
+
+		if (text_equal(name, match->name) || pattern_fit(pattern, name))
+			vector_push(out, alias);
+	}
+}
+
 void source_select_inlined(struct binary *binary, const struct pattern *pattern, size_t first,
 			   match_vector *out)
 {
 	AUTO(vector_free) inlined_vector instances = { 0 };
-	AUTO(vector_free) VECTOR(uint64_t) entries = { 0 };
+	AUTO(vector_free) symbol_list entries = { 0 };
 	bool is_by_name = out->count == first;
 	bool is_literal = !pattern->is_glob && pattern->kind == PATTERN_NAME;
 
@@ -145,7 +160,7 @@ void source_select_inlined(struct binary *binary, const struct pattern *pattern,
 		return;
 	for (size_t i = first; i < out->count; i++) {
 		if (!out->items[i].resolver_vaddr)
-			vector_push(&entries, out->items[i].vaddr);
+			add_symbols(&out->items[i], pattern, &entries);
 	}
 	if (entries.count)
 		inlined_of(binary, entries.items, entries.count, &instances);
@@ -188,7 +203,7 @@ static struct scope function_scope(const struct match *match)
 		builtin_prototype(match->name, &scope);
 		return scope;
 	}
-	scope = scope_at_entry(binary, match->vaddr);
+	scope = scope_of_function(binary, match->vaddr, match->name);
 
 	struct symbols aliases = symbols_at(binary, match->vaddr);
 
