@@ -1,5 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Random signatures against what the program says it passed. UTRACE_TEST_SEED picks others."""
+"""Random signatures against what the program says it passed.
+
+    UTRACE_TEST_SEED        picks the first program of each build
+    UTRACE_TEST_SEED_COUNT  how many programs there are of each
+    UTRACE_TEST_BUILDS      other builds, such as "clang++ -Os, rustc -Copt-level=1"
+    UTRACE_TEST_COMPILERS   other versions of the compilers: see conftest.py
+"""
 
 import json
 import os
@@ -7,15 +13,25 @@ import re
 
 import pytest
 
-from harness import signatures
 from harness.debug_files import tool
 from harness.programs import CACHE
 from harness.runs import JSON
+from harness.rust_signatures import RustGenerator
+from harness.signatures import CxxGenerator, Generator
 
 SEED = int(os.environ.get("UTRACE_TEST_SEED", 1))
+SEEDS = range(SEED, SEED + int(os.environ.get("UTRACE_TEST_SEED_COUNT", 1)))
 FUNCTIONS = 40
-BUILDS = ["gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-4", "gcc -O3 -flto", "clang -O0 -gdwarf-4",
-          "clang -O2", "clang -O2 -flto -fuse-ld=lld"]
+BUILDS = re.split(r",\s+", os.environ.get("UTRACE_TEST_BUILDS", """\
+    gcc -O0, gcc -O2, gcc -O2 -gdwarf-4, gcc -O3 -flto,
+    clang -O0 -gdwarf-4, clang -O2, clang -O2 -flto -fuse-ld=lld,
+    g++ -O0, g++ -O2, clang++ -O0, clang++ -O2,
+    rustc -Copt-level=0, rustc -Copt-level=3""").strip())
+
+C = Generator, "c", ["-w", "-Wno-psabi"]
+CXX = CxxGenerator, "cpp", ["-w", "-Wno-psabi", "-std=c++17"]
+RUST = RustGenerator, "rs", ["-Awarnings", "--crate-name=random"]
+LANGUAGES = {"gcc": C, "clang": C, "g++": CXX, "clang++": CXX, "rustc": RUST}
 
 
 def flatten(value, path):
@@ -49,31 +65,52 @@ def is_declared(program, function, path):
     return name == "ret" or re.search(rf"DW_AT_name.*: {name}$", entry, re.M)
 
 
-@pytest.mark.parametrize("build", BUILDS)
-def test_every_value_is_right_or_said_to_be_unavailable(build, programs, utrace, workdir):
-    compiler, *flags = build.split()
-    seed = SEED * len(BUILDS) + BUILDS.index(build)
-    source = CACHE / f"signatures{seed}.c"
+def least_share(compiler, is_optimised):
+    """Of the values that the kernel could fetch, how many must be available."""
+    if compiler == "rustc":
+        return 0.25 if is_optimised else 0.5
+    return 0.4 if is_optimised else 0.95
+
+
+def build_program(programs, seed, compiler, flags):
+    generator, suffix, quiet = LANGUAGES[compiler]
+    # Each build has its own files, since tests run side by side.
+    stem = re.sub(r"\W", "_", " ".join(["signatures", str(seed), suffix, compiler, *flags]))
+    paths = []
     CACHE.mkdir(parents=True, exist_ok=True)
-    source.write_text(signatures.source(seed, FUNCTIONS))
-    program = programs.build(str(source), compiler=compiler, flags=["-w", "-Wno-psabi", *flags])
+    for index, text in enumerate(generator(stem).sources(FUNCTIONS)):
+        paths.append(CACHE / f"{stem}_{index}.{suffix}")
+        paths[-1].write_text(text)
+    return programs.build(*map(str, paths), compiler=compiler, flags=[*quiet, *flags])
 
-    run = utrace(JSON, "-o", workdir / "trace", "/^f[0-9]+$/", "--", program)
+
+@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, utrace, workdir):
+    compiler, *flags = build.split()
+    program = build_program(programs, seed, compiler, flags)
+    is_optimised = not {"-O0", "-Copt-level=0"} & set(flags)
+
+    run = utrace(JSON, "-o", workdir / "trace", "/^(random::)?f[0-9]+$/", "--", program)
     printed = [json.loads(line) for line in run.stdout.splitlines()]
-    assert [call.func for call in run.trace.calls] == [call["func"] for call in printed]
+    assert len(printed) == FUNCTIONS
+    assert [call.func.split("::")[-1] for call in run.trace.calls] == [
+        call["func"] for call in printed]
 
-    right, reasons = 0, []
+    right, wrong, reasons = 0, [], []
     for call, truth in zip(run.trace.calls, printed):
         seen, passed = scalars(call.record), scalars(truth)
-        assert seen == {path: passed.get(path) for path in seen}, call.func
+        wrong += [f"{call.func}: {path} is {passed.get(path)!r}, not {value!r}"
+                  for path, value in seen.items() if value != passed.get(path)]
         right += len(seen)
         for path in passed.keys() - seen.keys():
             reason = reason_for(path, call.record)
-            assert reason or ("-O0" in flags and not is_declared(program, call.func, path)), (
+            assert reason or not (is_optimised or is_declared(program, call.func, path)), (
                 f"{call.func} leaves out {path} in silence")
             reasons += [reason] if reason else []
+    assert not wrong, "\n".join(wrong)
     # The kernel cannot fetch these: floats, and on arm64 a large result.
     lacking = [each for each in reasons if not re.search("floating-point|not returned", each)]
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
           f"{len(lacking)} others")
-    assert right > 100 and ("-O0" not in flags or right > 20 * len(lacking))
+    assert right > max(2 * FUNCTIONS, least_share(compiler, is_optimised) * (right + len(lacking)))

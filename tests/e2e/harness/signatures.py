@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Writes a C program of random functions. It prints, as JSON, what it passed and got back.
+"""Writes a C or C++ program of random functions. It prints, as JSON, what it passed and got back.
 
-Some functions are static, some parameters unused or constant and some results ignored, so that
-optimisers clone the functions and change how they are called.
+Some functions are static, some parameters constant, unused or only partly used, and some results
+ignored, so that optimisers clone the functions and change how they are called.
 """
 
 import random
@@ -10,20 +10,26 @@ from collections import namedtuple
 
 Scalar = namedtuple("Scalar", "name kind bits")
 Array = namedtuple("Array", "element count")
-Struct = namedtuple("Struct", "name members is_packed")
+Struct = namedtuple("Struct", "name members is_packed base", defaults=[None])
 
 INTEGERS = [Scalar(f"{sign} {name}", sign, bits) for sign in ("signed", "unsigned")
             for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64))]
 FLOATS = [Scalar(name, "float", 0) for name in ("float", "double", "double", "long double")]
-OTHERS = [Scalar("_Bool", "bool", 1), Scalar("enum colour", "enum", 0), Scalar("text", "text", 0),
+OTHERS = [Scalar("bool", "bool", 1), Scalar("enum colour", "enum", 0), Scalar("text", "text", 0),
           Scalar("void *", "pointer", 47), Scalar("__int128", "wide", 64)]
+VIEW = Scalar("std::string_view", "view", 0)
 
 PREAMBLE = r"""
+#include <stdbool.h>
 #include <stdio.h>
 enum colour { RED = -1, GREEN, BLUE = 300 };
 typedef const char *text;
-static volatile long sink;
+extern volatile long sink;
 static const char *colour(enum colour c) { return c == RED ? "RED" : c ? "BLUE" : "GREEN"; }
+void escape(void *p);
+"""
+DEFINITIONS = r"""
+volatile long sink;
 __attribute__((noinline)) void escape(void *p) { __asm__ volatile("" : : "r"(p) : "memory"); }
 """
 PRINTERS = {
@@ -34,6 +40,7 @@ PRINTERS = {
     "bool": 'printf({} ? "true" : "false")',
     "enum": r'printf("\"%s\"", colour({}))',
     "text": r'printf("\"%s\"", {})',
+    "view": r'printf("\"%s\"", {}.data())',
     "pointer": r'printf("\"%p\"", {})',
 }
 
@@ -42,13 +49,19 @@ def say(text):
     return 'printf("%s");' % text.replace('"', r'\"')
 
 
+def members_of(struct, value):
+    """With those of its base classes, as (name, type, expression)."""
+    return [*(members_of(struct.base, value) if struct.base else []),
+            *((name, type_, f"{value}.{name}") for name, type_, _ in struct.members)]
+
+
 def show(type_, value):
     if isinstance(type_, Scalar):
         return PRINTERS[type_.kind].format(value) + ";"
     if isinstance(type_, Array):
         items = (show(type_.element, f"{value}[{i}]") for i in range(type_.count))
         return say("[") + say(",").join(items) + say("]")
-    return show_members((name, member, f"{value}.{name}") for name, member, _ in type_.members)
+    return show_members(members_of(type_, value))
 
 
 def show_members(members):
@@ -58,19 +71,24 @@ def show_members(members):
 
 def leaves(type_, value):
     if isinstance(type_, Scalar):
-        return [value]
+        return [f"{value}.size()", f"{value}.data()"] if type_.kind == "view" else [value]
     if isinstance(type_, Array):
         return [f"{value}[{i}]" for i in range(type_.count)]
-    return [leaf for name, member, _ in type_.members for leaf in leaves(member, f"{value}.{name}")]
+    return [leaf for _, member, inner in members_of(type_, value) for leaf in leaves(member, inner)]
 
 
 class Generator:
+    preamble = PREAMBLE
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.structs = []
 
     def scalar(self):
         return self.random.choice(self.random.choice([INTEGERS, INTEGERS, FLOATS, OTHERS]))
+
+    def plain_structs(self):
+        return self.structs
 
     def member(self, name):
         roll = self.random.random()
@@ -79,7 +97,7 @@ class Generator:
             return name, self.random.choice([INTEGERS[2], INTEGERS[6]])._replace(bits=bits), bits
         if roll < 0.3:
             return name, Array(self.random.choice(INTEGERS + FLOATS), self.random.randint(1, 3)), 0
-        small = [struct for struct in self.structs if len(leaves(struct, "")) < 3]
+        small = [struct for struct in self.plain_structs() if len(leaves(struct, "")) < 3]
         return name, self.random.choice(small) if roll < 0.4 and small else self.scalar(), 0
 
     def struct(self):
@@ -97,7 +115,8 @@ class Generator:
 
     def literal(self, type_):
         if isinstance(type_, Struct):
-            return "{%s}" % ", ".join(self.literal(member) for _, member, _ in type_.members)
+            parts = [type_.base] * bool(type_.base) + [member for _, member, _ in type_.members]
+            return "{%s}" % ", ".join(map(self.literal, parts))
         if isinstance(type_, Array):
             return "{%s}" % ", ".join(self.literal(type_.element) for _ in range(type_.count))
         bits = self.random.getrandbits(type_.bits or 16)
@@ -106,6 +125,7 @@ class Generator:
             "float": f"{bits / 8}",
             "enum": self.random.choice(["RED", "GREEN", "BLUE"]),
             "text": f'"text {bits}"',
+            "view": f'"view {bits}"',
             "pointer": f"(void *){bits + 1}ul",
             "bool": f"{bits}",
         }.get(type_.kind) or f"{bits - 2 ** (type_.bits - 1)}l"
@@ -114,51 +134,109 @@ class Generator:
         hide = "" if is_constant else f"escape(&{name});"
         return f"{type_.name} {name} = {self.literal(type_)}; {hide}"
 
+    def parameter_type(self):
+        return self.type()
+
+    def some(self, parts):
+        """All of them, the first, the last, or any."""
+        return self.random.choice([parts, parts, parts, parts[:1], parts[-1:],
+                                   [part for part in parts if self.random.random() < 0.5]])
+
     def use(self, name, type_):
-        """Not at all, by address, or some or all of its scalars."""
+        """Not at all, by address, after a change, or some or all of its scalars."""
         roll = self.random.random()
-        if roll < 0.25:
+        if roll < 0.2:
             return "" if roll < 0.1 else f"escape(&{name});"
-        used = leaves(type_, name)[:1 if roll < 0.4 else None]
-        return "".join(f"sink = (long){leaf};" for leaf in used)
+        change = ""
+        if type_ in INTEGERS and roll < 0.35:
+            change = self.random.choice([f"{name} += 3;", f"{name} = sink;", f"{name} = 5;"])
+        if isinstance(type_, Struct) and roll < 0.25:
+            change = f"{type_.name} copy = {name}; escape(&copy);"
+        reads = "".join(f"sink = (long){leaf};" for leaf in self.some(leaves(type_, name)))
+        when = self.random.choice(["", "", "", "escape(0);", "if (sink == 12345)"])
+        return f"{when} {{ {change} {reads} }}"
 
-    def function(self, name):
-        """Its definition, and the statements that call it."""
-        parameters = [(f"p{i}", self.type()) for i in range(self.random.randint(0, 10))]
-        result = self.type() if self.random.random() < 0.85 else None
-        linkage = self.random.choice(["static", ""])
+    def declaration(self, name, result, parameters, is_static):
         declared = ", ".join(f"{type_.name} {p}" for p, type_ in parameters) or "void"
-        body = "sink++;" + "".join(self.use(*parameter) for parameter in parameters)
-        if result:
-            body += self.variable(result, "r", self.random.random() < 0.1) + "return r;"
-        definition = (f"__attribute__((noinline)) {linkage} {result.name if result else 'void'} "
-                      f"{name}({declared}) {{ {body} }}")
+        return (f"__attribute__((noinline)) {'static' * is_static} "
+                f"{result.name if result else 'void'} {name}({declared})")
 
-        calls = "".join(self.variable(type_, p, self.random.random() < 0.2)
-                        for p, type_ in parameters)
+    def argument(self, type_, name):
+        return self.variable(type_, name, self.random.random() < 0.2)
+
+    def caller(self, name, parameters, result, returned):
+        calls = "".join(self.argument(type_, p) for p, type_ in parameters)
         calls += say(f'{{"func":"{name}","args":')
         calls += show_members((p, type_, p) for p, type_ in parameters)
         call = f"{name}({', '.join(p for p, _ in parameters)});"
         if result and self.random.random() < 0.85:
-            calls += f"{result.name} r = {call}" + say(',"ret":') + show(result, "r")
-        elif result:
-            # The result is ignored, so the program prints the one that the function was given.
-            calls += call + self.result_literal(result, body)
+            calls += f"{result.name} r = {call}"
         else:
-            calls += call
-        calls += say("}\\n")
-        return definition, f"__attribute__((noinline)) void call_{name}(void) {{ {calls} }}"
+            # Any result is ignored, so the program prints the one that the function was given.
+            calls += call + returned
+        calls += (say(',"ret":') + show(result, "r") if result else "") + say("}\\n")
+        return f"__attribute__((noinline)) void call_{name}(void) {{ {calls} }}"
 
-    @staticmethod
-    def result_literal(result, body):
-        declaration = body[body.index(f"{result.name} r = "):].split(";")[0]
-        return declaration + ";" + say(',"ret":') + show(result, "r")
+    def function(self, index):
+        """Its part of the file that defines it, and of another, which may hold its caller."""
+        name = f"f{index}"
+        parameters = [(f"p{i}", self.parameter_type()) for i in range(self.random.randint(0, 10))]
+        result = self.type() if self.random.random() < 0.85 else None
+        returned = self.variable(result, "r", self.random.random() < 0.1) if result else ""
+        # The index keeps the compiler from folding two functions into one.
+        body = f"sink += {index + 1};" + "".join(self.use(*each) for each in parameters)
+        body += returned + "return r;" * bool(result)
+
+        linkage = self.random.choice(["static", "static", "exported", "exported", "called apart"])
+        declaration = self.declaration(name, result, parameters, linkage == "static")
+        definition = f"{declaration} {{ {body} }}"
+        caller = self.caller(name, parameters, result, returned)
+        if linkage == "called apart":
+            return definition, f"{declaration};{caller}"
+        return definition + caller, f"void call_{name}(void);"
+
+    def sources(self, functions):
+        shared = [self.preamble, *(self.struct() for _ in range(16))]
+        defining, calling = zip(*map(self.function, range(functions)))
+        calls = "".join(f"call_f{index}();" for index in range(functions))
+        return ["\n".join([*shared, *defining, ""]),
+                "\n".join([*shared, DEFINITIONS, *calling, f"int main(void) {{ {calls} }}\n"])]
 
 
-def source(seed, functions):
-    generator = Generator(seed)
-    parts = [PREAMBLE, *(generator.struct() for _ in range(16))]
-    for index in range(functions):
-        parts += generator.function(f"f{index}")
-    calls = "".join(f"call_f{index}();" for index in range(functions))
-    return "\n".join([*parts, f"int main(void) {{ {calls} }}\n"])
+class CxxGenerator(Generator):
+    """Adds views, references, base classes, empty classes and those with a destructor."""
+
+    preamble = "#include <string_view>" + PREAMBLE
+
+    def type(self):
+        return VIEW if self.random.random() < 0.12 else super().type()
+
+    def parameter_type(self):
+        if self.random.random() < 0.1:
+            target = self.random.choice([*INTEGERS, VIEW])
+            return target._replace(name=f"{target.name} &")
+        return self.type()
+
+    def argument(self, type_, name):
+        """A reference passes only an address, so the value is made to be there."""
+        if type_.name.endswith("&"):
+            return self.variable(type_._replace(name=type_.name[:-1]), name, False)
+        return super().argument(type_, name)
+
+    def struct(self):
+        roll, name = self.random.random(), f"s{len(self.structs)}"
+        if roll < 0.6:
+            return super().struct()
+        members = [(f"{name}_{i}", self.random.choice([VIEW, self.scalar(), self.scalar()]), 0)
+                   for i in range(self.random.choice([0, 1, 1, 2]))]
+        fields = "".join(f"{type_.name} {member};" for member, type_, _ in members)
+        if roll < 0.7:
+            fields += f"~{name}() {{ sink += 1; }}"
+        base = self.random.choice(self.structs) if roll > 0.85 and self.structs else None
+        self.structs.append(Struct(f"struct {name}", members, False, base))
+        return f"struct {name} {f': {base.name.split()[1]}' if base else ''} {{ {fields} }};"
+
+    def plain_structs(self):
+        """gcc will not pack the others."""
+        return [struct for struct in self.structs
+                if struct.members and struct.members[0][0] == "m0"]
