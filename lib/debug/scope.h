@@ -44,12 +44,6 @@ struct statement {
  * symbol_name() has it; with NULL any will do. Without information the scope is empty.
  */
 struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char *name);
-
-static inline struct scope scope_at_entry(struct binary *binary, uint64_t vaddr)
-{
-	return scope_of_function(binary, vaddr, NULL);
-}
-
 struct scope scope_at_point(struct binary *binary, struct statement point);
 
 /* Here nothing is known to be set, so every variable is marked as unset. */

@@ -19,6 +19,10 @@
 #include "debug/twins.h"
 #include "debug/units.h"
 
+enum {
+	HOME_SLOTS = 4
+};
+
 struct signature {
 	struct scope scope;
 	struct moment moment;
@@ -103,13 +107,37 @@ static bool contradicts(const struct location *described, const struct location 
 	       (here.reg != there.reg || here.offset != there.offset);
 }
 
-/* Under ms_abi, the prologue stores the registers in room that the caller has made for them. */
-static void drop_unstored(const struct prologue *prologue, struct location *location)
+/* Every other convention has a register for a scalar that follows only a few words. */
+static bool may_have_home_slot(const variable_vector *parameters, size_t index)
 {
-	for (size_t i = 0; location->count && i < prologue->spill_count; i++) {
-		if (piece_is_on_stack(location->pieces) &&
-		    prologue->spills[i].offset == (uint64_t)location->pieces[0].path.addend)
+	if (index >= HOME_SLOTS || type_has_members(parameters->items[index].type))
+		return false;
+	for (size_t i = 0; i <= index; i++) {
+		if (parameters->items[i].type->size > WORD)
+			return false;
+	}
+	return true;
+}
+
+/* Under ms_abi, the prologue stores the registers in room that the caller has made for them. */
+static void trace_unstored(const struct prologue *prologue, variable_vector *parameters,
+			   size_t index)
+{
+	struct variable *parameter = &parameters->items[index];
+	struct location *location = &parameter->location;
+
+	if (!location->count || !piece_is_on_stack(location->pieces))
+		return;
+	for (size_t i = 0; i < prologue->spill_count; i++) {
+		const struct piece *spill = &prologue->spills[i];
+
+		if (spill->offset != (uint64_t)location->pieces[0].path.addend)
+			continue;
+		if (may_have_home_slot(parameters, index) && spill->size >= parameter->type->size)
+			*location = location_of(*spill);
+		else
 			*location = location_of(piece_missing(NOT_IN_PLACE));
+		return;
 	}
 }
 
@@ -151,7 +179,7 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 	for (size_t i = 0; i < placed && !holds; i++)
 		parameters->items[i].location = described.items[i];
 	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
-		drop_unstored(signature->moment.prologue, &parameters->items[i].location);
+		trace_unstored(signature->moment.prologue, parameters, i);
 	if (signature->is_llvm_optimised)
 		drop_dead_arguments(signature, described.items, holds ? placed : 0);
 	return holds;
