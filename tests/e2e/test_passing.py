@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Parameters that debug information places badly or not at all: see passing.c."""
+
+import pytest
+
+from harness.debug_files import tool
+from harness.programs import SOURCES
+from harness.runs import JSON
+
+NUMBER = 5
+UNUSED, USED = NUMBER * 11, NUMBER * 13
+START, LENGTH = NUMBER * 17, NUMBER * 19
+
+
+def only_call(utrace, pattern, program, number=NUMBER, **options):
+    """Gives the call, and the words that the program printed."""
+    run = utrace(JSON, "-o", program.with_name("trace"), pattern, "--", program, number, **options)
+    [call] = run.trace.calls
+    return call, run.stdout.split()
+
+
+def in_halves(programs, *flags, as_library=False):
+    """The functions and their caller, compiled by clang one at a time."""
+    kind, name = (["-shared", "-fPIC"], "libcallees.so") if as_library else (["-c"], "callees.o")
+    callees = programs.build("passing.c", compiler="clang", name=name,
+                             flags=["-DCALLEES", *flags, *kind, "-Qunused-arguments"])
+    program = callees.with_name("caller")
+    tool("clang", "-O2", "-g", "-D_GNU_SOURCE", "-DCALLER", *flags, SOURCES / "passing.c", callees,
+         "-o", program)
+    return program
+
+
+@pytest.mark.parametrize("as_library", [False, True], ids=["object", "library"])
+def test_a_caller_in_another_file_passes_even_what_is_unused(as_library, programs, utrace):
+    program = in_halves(programs, as_library=as_library)
+    assert only_call(utrace, "ignores", program)[0]["args"] == {"unused": UNUSED, "used": USED}
+    assert only_call(utrace, "half", program)[0]["args"] == {
+        "span": {"start": START, "length": LENGTH}}
+
+
+@pytest.mark.parametrize("build", [
+    lambda programs: programs.build("passing.c", compiler="clang"),
+    lambda programs: in_halves(programs, "-DRELAY", as_library=True),
+    lambda programs: in_halves(programs, "-flto", "-fuse-ld=lld", "-rdynamic"),
+], ids=["one file", "through the PLT", "LTO"])
+def test_a_caller_that_saw_the_body_is_not_trusted_to(build, programs, utrace):
+    call, _ = only_call(utrace, "ignores", build(programs))
+    assert (call["args"], call["unavailable"]) == ({"used": USED}, {"unused": "optimised out"})
+
+
+def test_the_unused_half_of_a_struct_is_not_read(programs, utrace):
+    call, _ = only_call(utrace, "half", programs.build("passing.c", compiler="clang"))
+    assert call["args"]["span"]["length"] == LENGTH
+    assert call["unavailable"] == {"span.start": "optimised out"}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_transparent_union_is_its_pointer(level, programs, utrace):
+    call, printed = only_call(utrace, "family", programs.build("passing.c", flags=[level]))
+    assert call["args"] == {"before": NUMBER, "address": printed[0], "after": -NUMBER}
+    assert call["ret"] == int(printed[1])
+
+
+def test_so_is_the_address_in_the_c_librarys_debug_information(programs, utrace, workdir):
+    program = programs.build("passing.c")
+    libc = programs.copy(tool("gcc", "-print-file-name=libc.so.6").strip())
+    call, printed = only_call(utrace, f"connect@{libc}", program,
+                              env={"LD_LIBRARY_PATH": str(workdir)})
+    assert call["args"] == {"fd": -1, "addr": printed[0], "len": 16}
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("number", [NUMBER, 2000])
+def test_a_function_with_a_section_for_each_block_has_arguments(number, level, programs, utrace):
+    program = programs.build("passing.c", compiler="clang",
+                             flags=[level, "-fbasic-block-sections=all", "-ffunction-sections"])
+    call, printed = only_call(utrace, "branches", program, number)
+    assert (call["args"], call["ret"]) == ({"count": number, "unit": str(program)}, int(printed[2]))
