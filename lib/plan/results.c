@@ -60,6 +60,13 @@ static enum math_result result_of_import(const struct match *match)
 			      needs_math_library(match->binary) || !match->binary->needed.count);
 }
 
+/* C23 made floats of these integers, and glibc keeps both kinds. */
+static bool is_new_fromfp(const struct symbol *symbol)
+{
+	return (text_starts(symbol->raw, "fromfp") || text_starts(symbol->raw, "ufromfp")) &&
+	       symbol->version && strverscmp(symbol->version, "GLIBC_2.43") >= 0;
+}
+
 static enum math_result result_of_function(const struct match *match)
 {
 	struct binary *binary = match->binary;
@@ -75,7 +82,7 @@ static enum math_result result_of_function(const struct match *match)
 	vector_each(alias, &aliases) {
 		if (is_system || (is_static && !alias->is_local) || text_starts(alias->raw, "__"))
 			result = result ?: math_result_of(alias->raw, true);
-		if (is_named_float(match->name, alias->raw))
+		if (is_named_float(match->name, alias->raw) || is_new_fromfp(alias))
 			return MATH_FLOAT;
 	}
 	return result;

@@ -25,6 +25,7 @@ static const struct layout {
 	/* libstdc++, and libc++ */
 	{ "", "_M_start", "_M_finish", true },
 	{ "", "_M_ptr", "_M_extent_value", false },
+	{ "", "__data_", "__size_", false },
 	{ "", "__begin_", "__end_", true },
 };
 
