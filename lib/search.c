@@ -152,6 +152,12 @@ static bool look_in_executable(struct search *search, struct query *query,
 	return !has_matched && is_by_name(query->pattern) && !query->is_implied;
 }
 
+/* Imports end the search, unless -L asks for more. */
+static bool means_only_imports(const struct search *search, const struct query *query)
+{
+	return query->pattern->file || query->is_implied || !search->config->searches_libraries;
+}
+
 static void look_in_libraries(struct search *search, struct query *query,
 			      const loaded_vector *files)
 {
@@ -346,9 +352,11 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 		bool goes_on = look_in_executable(search, query, executable,
 						  may_be_wrapper(search, query));
 
-		if (goes_on && needs_binding(search, query, executable))
+		if (goes_on && needs_binding(search, query, executable)) {
 			look_at_bindings(search, query, pid, executable, &files);
-		else if (goes_on)
+			goes_on = !means_only_imports(search, query);
+		}
+		if (goes_on)
 			look_in_libraries(search, query, &files);
 		if (!file || names_import(query, executable))
 			continue;
@@ -426,7 +434,8 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 			continue;
 		if (needs_binding(search, query, executable)) {
 			look_once_loaded(search, query, pid, executable);
-			continue;
+			if (means_only_imports(search, query))
+				continue;
 		}
 		if (!files.count)
 			list_arrived(search, pid, mapping, executable, &files);

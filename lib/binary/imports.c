@@ -55,17 +55,19 @@ static struct import *find_slot(struct import_index *index, uint64_t slot_vaddr)
 	return &index->by_slot.items[at];
 }
 
-/* Returns the import if the code is the first PLT entry that jumps through its slot. */
-static struct import *take_stub(struct binary *binary, struct import_index *index,
-				const uint8_t *code, size_t size, uint64_t vaddr)
+/* The import whose slot the code begins by using, unless that has its PLT entry already. */
+static struct import *import_of_stub(struct binary *binary, struct import_index *index,
+				     const void *code, size_t size, uint64_t vaddr)
 {
 	struct import *import = find_slot(index, arch_stub_slot(code, size, vaddr));
 
-	if (!import || import->stub_vaddr || !binary_is_code(binary, vaddr))
-		return NULL;
+	return import && !import->stub_vaddr && binary_is_code(binary, vaddr) ? import : NULL;
+}
+
+static void add_stub(struct import_index *index, struct import *import, uint64_t vaddr)
+{
 	import->stub_vaddr = vaddr;
 	map_put(&index->by_stub, vaddr, import);
-	return import;
 }
 
 static void read_stubs(struct binary *binary, struct import_index *index,
@@ -75,9 +77,14 @@ static void read_stubs(struct binary *binary, struct import_index *index,
 
 	vector_push(&index->stub_sections,
 		    { section->header.sh_addr, section->header.sh_addr + section->header.sh_size });
-	for (size_t at = 0; data && at < data->d_size; at += STUB_ALIGNMENT)
-		take_stub(binary, index, (uint8_t *)data->d_buf + at, data->d_size - at,
-			  section->header.sh_addr + at);
+	for (size_t at = 0; data && at < data->d_size; at += STUB_ALIGNMENT) {
+		uint64_t vaddr = section->header.sh_addr + at;
+		struct import *import = import_of_stub(binary, index, (uint8_t *)data->d_buf + at,
+						       data->d_size - at, vaddr);
+
+		if (import)
+			add_stub(index, import, vaddr);
+	}
 }
 
 /*
@@ -105,11 +112,14 @@ static void find_stubs(struct binary *binary, struct import_index *index)
 	for (uint64_t at = start; at < limit && (missing || at <= last + LONGEST_STUB);
 	     at += STUB_ALIGNMENT) {
 		const char *code = binary->image.bytes + binary_file_offset(binary, at);
-		const struct import *import =
-			take_stub(binary, index, (const uint8_t *)code, limit - at, at);
+		struct import *import = import_of_stub(binary, index, code, limit - at, at);
 
-		last = import ? at : last;
-		missing -= import && import->is_lazy && missing;
+		/* On arm64 any function may begin by loading a slot that is not the PLT's own. */
+		if (!import || (arch.elf_machine == EM_AARCH64 && !import->is_lazy && import->raw))
+			continue;
+		add_stub(index, import, at);
+		last = at;
+		missing -= import->is_lazy && missing;
 	}
 	vector_push(&index->stub_sections, { start, last + USUAL_STUB });
 }

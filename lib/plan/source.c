@@ -100,7 +100,7 @@ static bool may_be_wrapper(struct binary *binary, const struct inlined *instance
 {
 	struct imports all = imports_all(binary);
 
-	if (!instance->symbol || !binary->needed.count)
+	if (!instance->symbol || !binary->needed.count || strstr(instance->name, "::"))
 		return false;
 	vector_each(import, &all) {
 		if (import->raw && !import->is_defined_here && strstr(import->raw, instance->name))

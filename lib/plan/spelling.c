@@ -80,10 +80,11 @@ static void add_without_generics(struct buffer *out, const char *at, const char 
 	while (at < end) {
 		const char *open = text_starts(at, "::<") ? at + 2 : at;
 		const char *close = *open == '<' ? find_outermost(open + 1, ">") : NULL;
+		size_t plain = *open == '<' ? (size_t)(end - at) : 1;
 
 		if (!close)
-			buffer_char(out, *at);
-		at = (close ?: at) + 1;
+			buffer_add(out, at, plain);
+		at = close ? close + 1 : at + plain;
 	}
 }
 

@@ -86,3 +86,9 @@ def test_a_bare_file_is_looked_for_here_and_then_on_the_path(utrace, programs, w
     (workdir / "command").rmdir()
     assert found(build_shelf(programs, "command").name) == str(workdir / "command")
     assert "PATH" in utrace.refused("-l", "-x", "no-such-command")
+
+
+def test_an_excluded_library_leaves_the_others_to_be_searched(utrace, shopper):
+    run = utrace("-l", "-L", "--libcalls", "shelf_put", "-N", "*@libc", "--", shopper)
+    assert {row.file for row in run.listing} == {
+        str(shopper), str(shopper.with_name("libshelf.so.1"))}

@@ -70,6 +70,23 @@ TEST(a_pattern_is_a_name_a_glob_or_an_expression)
 	assert_int_equal(fit_of("parse", "parser"), FIT_NONE);
 }
 
+TEST(a_rust_method_fits_the_path_of_its_owner)
+{
+	assert_int_equal(fit_of("a::T::f", "<a::T<fn() -> u8> as b::Tr<u8>>::f"), FIT_PATH);
+	assert_int_equal(fit_of("a::T::f", "a::m::<impl b::Tr for &mut a::T>::f"), FIT_PATH);
+	assert_int_equal(fit_of("b::*", "<[u8] as b::Tr>::f"), FIT_WILDCARD);
+	assert_int_equal(fit_of("core::*", "<a::T as core::clone::Clone>::clone"), FIT_NONE);
+	assert_int_equal(fit_of("a::*", "<core::cell::Cell<a::T>>::get"), FIT_NONE);
+	assert_int_equal(fit_of("a::*", "<a::T"), FIT_NONE);
+	assert_int_equal(fit_of("a::f", "a::f::<u8"), FIT_NONE);
+}
+
+TEST(only_a_c_function_loses_its_number)
+{
+	assert_int_equal(fit_of("add", "add.12"), FIT_LITERAL);
+	assert_int_equal(fit_of("main.f.func1", "main.f.func1.1"), FIT_NONE);
+}
+
 TEST(a_version_and_a_file_are_split_off)
 {
 	AUTO(patterns_free) pattern_vector patterns = { 0 };
@@ -94,5 +111,7 @@ TEST(a_bad_pattern_is_quoted_with_the_cause)
 RUN_TESTS(cmocka_unit_test(a_symbol_is_named_as_in_the_source),
 	  cmocka_unit_test(a_name_that_would_keep_the_demangler_busy_is_left_as_it_is),
 	  cmocka_unit_test(a_pattern_is_a_name_a_glob_or_an_expression),
+	  cmocka_unit_test(a_rust_method_fits_the_path_of_its_owner),
+	  cmocka_unit_test(only_a_c_function_loses_its_number),
 	  cmocka_unit_test(a_version_and_a_file_are_split_off),
 	  cmocka_unit_test(a_bad_pattern_is_quoted_with_the_cause))
