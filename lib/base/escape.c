@@ -1,26 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/escape.h"
 
-/* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
-static size_t decode_utf8(const unsigned char *bytes, size_t size, uint32_t *code)
-{
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = __builtin_clz(~((uint32_t)bytes[0] << 24));
-
-	*code = bytes[0] & (0x7f >> length);
-	if (length == 0)
-		return 1;
-	if (length == 1 || length > 4 || length > size)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (bytes[i] & 0x3f);
-	}
-	bool is_surrogate = *code >= 0xd800 && *code <= 0xdfff;
-
-	return *code < smallest[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
-}
+#include "base/utf8.h"
 
 /* C0 and C1 controls, line separators, and the marks that reorder text on the screen. */
 static bool is_control(uint32_t code)
@@ -43,7 +24,7 @@ static size_t add_special(struct buffer *out, const unsigned char *bytes, size_t
 	static const char special[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
 	const char *known = bytes[0] ? strchr(special, bytes[0]) : NULL;
 	uint32_t code;
-	size_t length = decode_utf8(bytes, size, &code);
+	size_t length = utf8_decode(bytes, size, &code);
 
 	if (length && !is_control(code) && (!known || style == ESCAPE_PLAIN)) {
 		buffer_add(out, bytes, length);
