@@ -2,6 +2,7 @@
 #include "hazards.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -11,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 enum {
 	/* On x86-64. The number is unused on arm64, whose uretprobes make no system call. */
@@ -57,6 +59,8 @@ static int run_trial(void *context)
 	sigprocmask(SIG_SETMASK, &others, NULL);
 	if (fails_with(number, ENOSYS))
 		return SYSTEM_CALL_ABSENT;
+	if (prctl(PR_GET_SECCOMP) < 0) /* the kernel has no seccomp */
+		return SYSTEM_CALL_EXEMPT;
 	if (!forbid(number))
 		return SYSTEM_CALL_UNKNOWN;
 	return fails_with(number, FILTERS_ANSWER) ? SYSTEM_CALL_FILTERED : SYSTEM_CALL_EXEMPT;
@@ -67,9 +71,8 @@ enum system_call_fate hazards_try_system_call(long number)
 {
 	int mode = prctl(PR_GET_SECCOMP), status;
 
-	if (mode < 0 && errno == EINVAL) /* the kernel has no seccomp */
-		return SYSTEM_CALL_EXEMPT;
-	if (mode != 0) /* a filter of ours could kill the child, or answer for the kernel */
+	/* A filter of ours could kill the child, or answer for the kernel. */
+	if (mode > 0 || (mode < 0 && errno != EINVAL))
 		return SYSTEM_CALL_UNKNOWN;
 
 	AUTO(free) char *stack = memory_resize(NULL, TRIAL_STACK_SIZE, 1);
@@ -80,12 +83,31 @@ enum system_call_fate hazards_try_system_call(long number)
 		       : SYSTEM_CALL_UNKNOWN;
 }
 
+/* Only the first CPU is read, since the kernel may wake each to ask for its speed. */
+static bool machine_has_shadow_stacks(void)
+{
+	AUTO(fclose) FILE *info = fopen("/proc/cpuinfo", "re");
+	AUTO(free) char *line = NULL;
+	size_t size = 0;
+
+	while (info && getline(&line, &size, info) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		if (text_starts(line, "flags") || text_starts(line, "Features"))
+			return text_in_list("user_shstk", line) || text_in_list("gcs", line);
+	}
+	return false;
+}
+
 /*
  * From Linux 6.11 a uretprobe returns through a system call of its own, and a seccomp filter that
  * does not know it may kill the process. 6.14 exempts the call, and both changes have been brought
  * back to older kernels. A filter can be added at any moment, so the target's state is no guide.
+ *
+ * Until commit 1713b63a07a2 a uretprobe kills a thread that has a shadow stack. That came just
+ * before the system call, which is the only sign of it. Any program that the target goes on to run
+ * may turn a shadow stack on, so it is enough that the machine has them.
  */
-static const char *uretprobe_hazard(const struct config *config)
+static const char *uretprobe_hazard(const struct config *config, bool has_shadow_stack)
 {
 	if (config->wants_stacks || config->profile_hz)
 		return "a uretprobe would hide the callers from the stacks";
@@ -94,6 +116,10 @@ static const char *uretprobe_hazard(const struct config *config)
 		return "on this kernel a seccomp filter can kill a process for a uretprobe";
 	case SYSTEM_CALL_UNKNOWN:
 		return "utrace cannot find out whether a seccomp filter can kill for a uretprobe";
+	case SYSTEM_CALL_ABSENT:
+		return has_shadow_stack || machine_has_shadow_stacks()
+			       ? "on this kernel a uretprobe can kill a process that has a shadow stack"
+			       : NULL;
 	default:
 		return NULL;
 	}
@@ -101,7 +127,7 @@ static const char *uretprobe_hazard(const struct config *config)
 
 static bool has_shadow_stack(pid_t pid)
 {
-	AUTO(free) char *status = file_read("/proc/%d/status", pid);
+	AUTO(free) char *status = file_read("/proc/%d/status", proc_live_thread(pid));
 
 	return status && strstr(status, "\nx86_Thread_features:\tshstk");
 }
@@ -114,5 +140,5 @@ void hazards_assess(const struct config *config, const struct target *target,
 	vector_each(root, &target->roots)
 		options->has_shadow_stack |= has_shadow_stack(root->pid);
 	if (options->wants_returns && options->returns == RETURNS_AUTO)
-		options->uretprobe_hazard = uretprobe_hazard(config);
+		options->uretprobe_hazard = uretprobe_hazard(config, options->has_shadow_stack);
 }

@@ -6,9 +6,11 @@ A seccomp filter, or a mount that only utrace sees, stands in for a kernel witho
 
 import errno
 import re
+from pathlib import Path
 
 import pytest
 
+from harness.kernel import has_uretprobe_system_call
 from harness.libraries import PERF
 from harness.runs import JSON, UTRACE, sanitizer_options
 from harness.tracefs import TRACEFS
@@ -79,6 +81,22 @@ def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
     run = utrace("-v", "confined", "--", sandbox, status=7,
                  command=[sandbox, "acct", errno.EPERM, "any", UTRACE])
     assert returns_by(run).startswith("exit sites: utrace cannot find out")
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("sign", ["tunable", "processor"])
+def test_a_shadow_stack_gets_a_uretprobe_only_from_a_kernel_that_mends_it(utrace, sandbox, workdir,
+                                                                          sign):
+    cpuinfo = Path("/proc/cpuinfo").read_text()
+    (workdir / "cpuinfo").write_text(cpuinfo.replace(" sse2 ", " sse2 user_shstk "))
+    options = {"tunable": dict(env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=SHSTK"}),
+               "processor": dict(command=covering("/proc/cpuinfo", workdir / "cpuinfo"))}[sign]
+    run = utrace(JSON, "-v", "confined", "--", sandbox, status=7, **options)
+    if has_uretprobe_system_call():
+        assert returns_by(run) == returns_by(utrace("-v", "confined", "--", sandbox, status=7))
+    else:
+        assert re.fullmatch("exit sites: .* shadow stack", returns_by(run))
+    assert [call["ret"] for call in run.trace.calls] == [7]
 
 
 def test_a_tracepoint_newer_than_libtraceevent_shows_its_fields(utrace, programs):

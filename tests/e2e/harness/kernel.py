@@ -7,6 +7,7 @@ import functools
 import os
 import platform
 import struct
+from pathlib import Path
 
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
 PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY = 1, 9
@@ -32,3 +33,8 @@ def perf_is_exact_across_forks():
         return False
     os.close(fd)
     return True
+
+
+def has_uretprobe_system_call():
+    """It came in Linux 6.11, with the fix that lets a uretprobe change a shadow stack."""
+    return "sys_uretprobe\n" in Path("/proc/kallsyms").read_text()
