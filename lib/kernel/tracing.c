@@ -7,6 +7,8 @@
 #include <stdarg.h>
 #include <tracefs.h>
 
+#include "kernel/lockdown.h"
+
 #define FORMAT_PATH(path, format)                    \
 	char path[PATH_MAX];                         \
 	va_list args;                                \
@@ -14,11 +16,8 @@
 	vsnprintf(path, sizeof(path), format, args); \
 	va_end(args)
 
-bool tracing_require(struct error *err)
+static bool check_uprobe_events(struct error *err)
 {
-	if (geteuid() != 0)
-		return fail(err, "cannot trace: permission denied (run as root)");
-
 	const char *top = tracefs_tracing_dir();
 
 	if (!top)
@@ -32,6 +31,18 @@ bool tracing_require(struct error *err)
 	if (fd < 0 && errno == ENOENT)
 		return fail(err, "cannot trace: this kernel has no uprobes (CONFIG_UPROBE_EVENTS)");
 	return fd >= 0 || fail_errno(err, "cannot write to tracefs at %s", top);
+}
+
+bool tracing_require(struct error *err)
+{
+	if (geteuid() != 0)
+		return fail(err, "cannot trace: permission denied (run as root)");
+	if (check_uprobe_events(err))
+		return true;
+	if (lockdown_forbids_tracing())
+		return fail(err, "cannot trace: the kernel is locked down for confidentiality "
+				 "(boot it with lockdown=integrity)");
+	return false;
 }
 
 bool tracing_write(const char *text, const char *path_format, ...)
