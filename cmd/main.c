@@ -2,9 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #include "base/text.h"
 #include "console.h"
+#include "cut_short.h"
 #include "job_control.h"
 #include "kernel/sweep.h"
 #include "kernel/tracing.h"
@@ -23,6 +25,24 @@ static int refuse(const struct error *err)
 {
 	console_say(err->text);
 	return STATUS_FAILURE;
+}
+
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* It must not allocate, so console_say will not do. */
+void memory_exhausted(void)
+{
+	const char *remedy = is_limited(RLIMIT_AS)     ? " (raise ulimit -v)"
+			     : is_limited(RLIMIT_DATA) ? " (raise ulimit -d)"
+						       : "";
+
+	fprintf(stderr, "utrace: out of memory%s\n", remedy);
+	_exit(STATUS_FAILURE);
 }
 
 /* Otherwise the next file to be opened would take the place of a closed one. */
@@ -94,8 +114,13 @@ static int run(struct config *config)
 
 	int status = has_started ? run_session(&session, &console)
 				 : status_of_no_start(&session, &signals, &err);
+	struct dropped dropped = { 0 };
+
+	if (has_started && signals.is_insistent)
+		dropped = cut_short_session(&session);
 
 	session_close(&session);
+	cut_short_report(dropped);
 	signals_close(&signals);
 	return session.has_failed ? STATUS_FAILURE : status;
 }
@@ -123,11 +148,14 @@ static int show_saved(struct config *config)
 		return refuse(&err);
 	console_init(&console, config, &signals);
 
-	int status = replay_open(&replay, config, &console.reporter, &err)
-			     ? run_replay(&replay, &signals)
-			     : refuse(&err);
+	bool is_open = replay_open(&replay, config, &console.reporter, &err);
+	int status = is_open ? run_replay(&replay, &signals) : refuse(&err);
+	struct dropped dropped = { 0 };
 
+	if (is_open && !replay.is_over)
+		dropped = cut_short_output(&replay.output);
 	replay_close(&replay);
+	cut_short_report(dropped);
 	signals_close(&signals);
 	return status;
 }

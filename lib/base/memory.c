@@ -4,10 +4,15 @@
 #include <stdarg.h>
 #include <string.h>
 
+__attribute__((weak)) void memory_exhausted(void)
+{
+	abort();
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)
-		abort();
+		memory_exhausted();
 	return memory;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Allocation that cannot fail, and clean-up by scope. Running out of memory aborts, and the
- * janitor then removes the probes.
+ * Allocation that cannot fail, and clean-up by scope. Running out of memory ends the process, and
+ * the janitor then removes the probes.
  */
 #pragma once
 
@@ -13,6 +13,9 @@
 #include "base/error.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Also for a library's allocation that failed. It aborts, unless the program defines its own. */
+__attribute__((noreturn)) void memory_exhausted(void);
 
 void *memory_zeroed(size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

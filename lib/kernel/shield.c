@@ -39,11 +39,15 @@ void shield_run(void (*work)(void *context), void *context)
 
 	pid_t child =
 		clone(run_apart, stack + sizeof(stack), CLONE_VM | CLONE_FILES | CLONE_VFORK, &job);
+	int status = 0;
 
 	if (child > 0)
-		waitpid(child, NULL, __WCLONE);
+		waitpid(child, &status, __WCLONE);
 	else
 		work(context);
+	/* Nothing else makes the child exit with its work half done. */
+	if (WIFEXITED(status) && WEXITSTATUS(status))
+		memory_exhausted();
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 

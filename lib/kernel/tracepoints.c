@@ -59,7 +59,7 @@ static void open_parser(struct tracepoints *set)
 	set->parser = tep_alloc();
 	set->detail = NEW(struct trace_seq);
 	if (!set->parser)
-		abort();
+		memory_exhausted();
 	trace_seq_init(set->detail);
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_long_size(set->parser, sizeof(long));

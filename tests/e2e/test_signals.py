@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Ctrl-C, SIGTERM and SIGHUP end the run in order."""
 
+import contextlib
+import os
+import re
 import signal
 import time
+from subprocess import PIPE
 
 import pytest
 
-from harness.processes import is_alive
+from harness.processes import Terminal, is_alive, status_field
 from harness.runs import JSON
+from harness.waiting import wait_until
 
 ending_signals = pytest.mark.parametrize(
     "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda number: number.name)
@@ -61,6 +66,56 @@ def test_a_second_ctrl_c_does_not_wait(utrace, puppet):
     run.signal_group(signal.SIGINT)
     run.wait(128 + signal.SIGINT)
     assert is_alive(pid)
+
+
+def insist(run):
+    """Sends SIGINT until one counts as a second."""
+    wait_until(lambda: run.signal(signal.SIGINT) or run.status is not None, "utrace to give up")
+    return run.wait(0)
+
+
+def dropped(text):
+    """The lines and events that are said to be dropped, together."""
+    said = re.search(r"^utrace: the output is cut short: dropped (\d+) unwritten lines?"
+                     r"(?: and (\d+) unread events?)?$", text, re.M)
+    assert said, text[-500:]
+    return int(said[1]) + int(said[2] or 0)
+
+
+def test_a_second_ctrl_c_counts_what_a_slow_reader_will_not_get(utrace, spawn, puppet):
+    target = spawn.ready(puppet)
+    run = utrace.attach(target, "--only=enter", "tick", stdout=PIPE)
+    target.tell("tick 30000")
+    written = insist(run).popen.stdout.readall().count(b"\n")
+    assert written + dropped(run.stderr) == target.finish().tally()["tick"]
+
+
+def test_a_stalled_terminal_does_not_hold_utrace_and_is_told_when_it_reads(utrace, spawn, puppet):
+    target, terminal = spawn.ready(puppet), Terminal()
+    run = utrace.start("-p", target.pid, "--only=enter", "--color=never", "tick",
+                       stdout=terminal.slave, stderr=terminal.slave)
+    shown = bytearray()
+
+    def has_shown(pattern):
+        terminal.copy_to(shown.extend)
+        return re.search(pattern, shown)
+
+    with contextlib.closing(terminal):
+        wait_until(lambda: has_shown(b"utrace: tracing"), "the probes")
+        target.tell("tick 30000")
+        insist(run)
+        wait_until(lambda: has_shown(b"cut short.*\n"), "the last message")
+    whole = re.findall(rb"tick\(serial=\d+\)$", shown, re.M)
+    # The line that was cut may lack only its newline.
+    assert len(whole) + dropped(shown.decode()) - target.finish().tally()["tick"] in (0, 1)
+
+
+def test_a_second_ctrl_c_in_a_replay_says_so_too(utrace, puppet, workdir):
+    utrace(JSON, "-o", workdir / "saved", "tick", "--", puppet, "tick 30000")
+    run = utrace.start("-i", workdir / "saved", stdout=PIPE)
+    assert os.read(run.popen.stdout.fileno(), 1)
+    wait_until(lambda: status_field(run.pid, "State")[0] == "S", "the pipe to be full")
+    assert dropped(insist(run).stderr) > 0
 
 
 @ending_signals

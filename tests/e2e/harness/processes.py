@@ -47,10 +47,10 @@ class Terminal:
     def type(self, text):
         os.write(self.master, text.encode())
 
-    def copy_to(self, file):
+    def copy_to(self, write):
         with contextlib.suppress(BlockingIOError):
             while True:
-                file.write(os.read(self.master, 65536))
+                write(os.read(self.master, 65536))
 
     def close(self):
         os.close(self.master)
@@ -97,7 +97,7 @@ class Process:
 
     def _read_terminal(self):
         if self.terminal:
-            self.terminal.copy_to(self._stdout)
+            self.terminal.copy_to(self._stdout.write)
 
     @property
     def stdout(self):

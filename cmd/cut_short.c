@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cut_short.h"
+
+#include <signal.h>
+
+#include "base/text.h"
+#include "console.h"
+
+enum {
+	PATIENCE_MS = 250
+};
+
+struct dropped cut_short_output(const struct output *output)
+{
+	struct dropped dropped = { .is_cut = true, .is_on_terminal = output->is_terminal };
+
+	for (size_t i = 0; i < output->pending.length; i++)
+		dropped.lines += output->pending.bytes[i] == '\n';
+	return dropped;
+}
+
+struct dropped cut_short_session(struct session *session)
+{
+	if (session->phase > PHASE_WRITING)
+		return (struct dropped){ 0 };
+
+	struct dropped dropped = cut_short_output(&session->output);
+	struct ring *ring = session->ring;
+
+	dropped.lost = session->tally.lost;
+	if (!ring || session->tally.is_satisfied)
+		return dropped;
+	merge_refill(&ring->merge);
+	for (const struct record *record; (record = ring_next(ring, session->stop_ns));)
+		dropped.events += record->kind <= RECORD_POINT;
+	dropped.lost = ring->ops->count_lost(ring);
+	return dropped;
+}
+
+static void say(struct dropped dropped)
+{
+	AUTO(buffer_free) struct buffer line = { 0 };
+
+	buffer_format(&line, "the output is cut short: dropped %ju unwritten line%s",
+		      (uintmax_t)dropped.lines, plural(dropped.lines));
+	if (dropped.events)
+		buffer_format(&line, " and %ju unread event%s", (uintmax_t)dropped.events,
+			      plural(dropped.events));
+	if (dropped.lost)
+		buffer_format(&line, ", besides %ju lost event%s", (uintmax_t)dropped.lost,
+			      plural(dropped.lost));
+	if (dropped.is_on_terminal && dropped.lines && isatty(STDERR_FILENO))
+		fputc('\n', stderr);
+	console_say(buffer_string(&line));
+}
+
+/* A child does the waiting, and outlives utrace if it must. */
+void cut_short_report(struct dropped dropped)
+{
+	if (!dropped.is_cut)
+		return;
+
+	pid_t child = fork();
+
+	if (child < 0) {
+		say(dropped);
+	} else if (child == 0) {
+		sigset_t ending;
+
+		sigemptyset(&ending);
+		sigaddset(&ending, SIGTERM);
+		sigprocmask(SIG_UNBLOCK, &ending, NULL);
+		close(STDOUT_FILENO);
+		say(dropped);
+		_exit(0);
+	} else {
+		AUTO(close) int pidfd = proc_open_pidfd(child);
+
+		poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, PATIENCE_MS);
+	}
+}
