@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Mount and PID namespaces, on either side."""
 
-import signal
 from pathlib import Path
 
 import pytest
 
-from harness.libraries import AUTO, build_shelf, build_shopper
+from harness.libraries import AUTO, PERF, build_shelf, build_shopper
 from harness.runs import JSON, UTRACE
 from harness.waiting import wait_until
 
@@ -82,11 +81,20 @@ def test_a_privileged_program_is_exact_while_a_pattern_waits(utrace, puppet, mod
     assert len(run.messages) == 2
 
 
-def test_a_set_uid_program_is_followed_or_the_gap_is_said(utrace, programs, workdir, puppet):
+def test_the_ftrace_ring_has_a_set_uid_program_from_its_first_call(utrace, puppet):
     puppet.chmod(0o4755)
-    run = utrace.start(JSON, "-u", "nobody", f"tick@{puppet}", "--", "env", puppet)
+    run = utrace(JSON, "--ring=ftrace", "-u", "nobody", f"tick@{puppet}", "--", "env", puppet,
+                 "tick 3")
+    assert run.trace.counts() == run.tally() == {"tick": 3}
+    assert len(run.messages) == 2
+
+
+def test_the_perf_ring_says_that_it_lost_a_set_uid_program_and_is_exact_after(utrace, puppet):
+    """Every kernel takes perf events off a process that gains privileges."""
+    puppet.chmod(0o4755)
+    run = utrace.start(JSON, PERF, "-u", "nobody", f"t?ck@{puppet}", "--", "env", puppet)
     run.ready()
-    wait_until(lambda: run.tell("tick 1") or run.findall('"func":"tick"'), "a call to be seen")
-    run.signal(signal.SIGINT)
-    seen = len(run.wait(None).trace.calls)
-    assert seen == len(run.findall("^done tick")) or run.findall("set-uid program.*missing")
+    wait_until(lambda: run.tell("tock 1") or run.findall('"func":"tock"'), "a call to be seen")
+    run.tell("tick 50")
+    assert run.finish().trace.ends("tick") == {"return": run.tally("tick")["tick"]}
+    assert len(run.findall("set-uid program.*missing")) == 1
