@@ -3,7 +3,8 @@
 # make test-vm         the end-to-end tests on Debian 12's x86-64 and arm64 kernels, emulated
 # make test-vm-short   only those of what differs between kernels, on both rings
 #
-# Both need root and an x86-64 machine.
+# Both also run tests/e2e/guest_only.py, as does `make test-vm-machine` alone.
+# All need root and an x86-64 machine.
 # Each kernel has targets of its own, such as test-vm/6.1 and test-vm-short/6.12. A guest takes one
 # CPU, and JOBS of them run at once. For test-vm, VM_PYTEST_FLAGS='-k attach' picks tests and
 # UTRACE_TEST_RING a ring. A kernel stays in build/vm until that is removed.
@@ -18,6 +19,7 @@ VM_SHORT_TESTS := \
 	test_returns.py::test_a_recursion_deeper_than_the_kernels_return_probes_is_closed \
 	test_cleanup.py::test_the_janitor_cleans_up_after_a_sudden_death \
 	test_features.py::test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter \
+	test_features.py::test_a_shadow_stack_gets_a_uretprobe_only_from_a_kernel_that_mends_it \
 	test_stacks.py::test_the_end_of_a_process_is_reported_or_warned_of \
 	test_loss.py::test_reported_and_lost_add_up_to_what_was_made \
 	test_libraries.py::test_every_version_counts_unless_one_is_named \
@@ -31,16 +33,23 @@ VM_NATIVE_ONLY = --deselect test_instructions.py::test_a_slowed_target_is_report
 VM_BOOT = UTRACE=$(BUILD)/utrace tests/vm/boot build/vm/$*
 VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
 VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
+# Under this QEMU, 6.12 keeps no room for CPUs that are not plugged in.
+VM_MACHINE_TARGETS := test-vm-machine/6.1
 
-.PHONY: test-vm test-vm-short vm-short-fixtures $(VM_TARGETS) $(VM_SHORT_TARGETS)
+.PHONY: test-vm test-vm-short test-vm-machine vm-short-fixtures $(VM_TARGETS) $(VM_SHORT_TARGETS) \
+	$(VM_MACHINE_TARGETS)
 
 test-vm:
 	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES) $(ARM64_PACKAGES)
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(VM_TARGETS) $(ARM64_TARGETS)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(VM_TARGETS) $(VM_MACHINE_TARGETS) $(ARM64_TARGETS)
 
 test-vm-short:
 	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(VM_SHORT_TARGETS)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(VM_SHORT_TARGETS) $(VM_MACHINE_TARGETS)
+
+test-vm-machine:
+	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(VM_MACHINE_TARGETS)
 
 $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
 	$(VM_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
@@ -49,6 +58,10 @@ $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
 $(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
 	@VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 PYTHONPATH=tests/vm \
 		$(VM_PYTEST) -p both_rings $(VM_SHORT)
+
+$(VM_MACHINE_TARGETS): test-vm-machine/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
+	@VM_CPUS=3,maxcpus=128 VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 \
+		$(VM_PYTEST) tests/e2e/guest_only.py
 
 # A guest compiles what the cache of fixtures lacks, but slowly. A run here fills it.
 vm-short-fixtures: $(BUILD)/utrace
