@@ -195,8 +195,7 @@ def test_cxx_strings_show_their_text_and_objects_shift_nothing(build, programs, 
     assert_returned_in_memory(guarded, {"id": 7})
     grow = only(trace, "Box::grow")
     assert (grow["args"]["*this"], grow["args"]["by"]) == ({"width": 3, "height": 4}, 2)
-    foreign = only(trace, "foreign")
-    assert foreign["args"] == {"first": 3, "second": 4} or len(foreign["unavailable"]) == 2
+    assert only(trace, "foreign")["args"] == {"first": 3, "second": 4}
 
 
 @pytest.mark.parametrize("level", ["0", "2"])

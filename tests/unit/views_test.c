@@ -147,6 +147,28 @@ TEST(a_limit_holds_when_entries_come_late)
 	}
 }
 
+static void tick(struct sink *sink, uint64_t time_ns)
+{
+	sink_emit(sink, &(struct event){ .type = EVENT_TICK, .time_ns = time_ns });
+}
+
+TEST(an_open_call_is_slow_once_it_cannot_have_left_by_a_jump)
+{
+	struct checker checker = { .sink = { check, check_all_closed } };
+	struct call call = { .id = 1, .tid = 1, .function = functions };
+	struct tally tally = { 0 };
+	struct sink *slower = slower_new(&checker.sink, MILLISECOND, &tally);
+
+	sink_emit(slower, &(struct event){ .type = EVENT_ENTER, .call = &call });
+	tick(slower, MILLISECOND + TAIL_DELAY_NS - 1);
+	sink_tick(slower, SECOND);
+	assert_false(checker.is_shown[1]);
+	tick(slower, MILLISECOND + TAIL_DELAY_NS);
+	assert_true(checker.is_shown[1]);
+	sink_emit(slower, &(struct event){ .type = EVENT_EXIT, .call = &call, .end = END_TAIL });
+	sink_free(slower);
+}
+
 TEST(a_trace_with_records_missing_is_mended)
 {
 	AUTO(free) struct tree *tree = tree_new(3);
@@ -313,6 +335,7 @@ TEST(a_damaged_trace_is_read_or_refused_by_line)
 
 RUN_TESTS(cmocka_unit_test(filters_keep_the_right_calls_and_a_balanced_trace),
 	  cmocka_unit_test(a_limit_holds_when_entries_come_late),
+	  cmocka_unit_test(an_open_call_is_slow_once_it_cannot_have_left_by_a_jump),
 	  cmocka_unit_test(a_trace_with_records_missing_is_mended),
 	  cmocka_unit_test(the_summary_counts_recursion_once_and_callees_out_of_self),
 	  cmocka_unit_test(percentiles_are_within_two_percent),
