@@ -10,11 +10,13 @@ static bool overlap(const struct piece *a, const struct piece *b)
 
 static bool is_described(const struct piece *piece, const struct location *described)
 {
-	for (const struct piece *said = described->pieces;
-	     said < described->pieces + described->count; said++) {
-		if (overlap(said, piece) &&
-		    (said->kind == PIECE_MEMORY ||
-		     (said->kind == PIECE_VALUE && said->path.reg == piece->path.reg)))
+	for (size_t i = 0; i < described->count; i++) {
+		const struct piece *said = &described->pieces[i];
+
+		if (!overlap(said, piece))
+			continue;
+		if (said->kind == PIECE_MEMORY ||
+		    (said->kind == PIECE_VALUE && said->path.reg == piece->path.reg))
 			return true;
 	}
 	return false;
@@ -38,28 +40,21 @@ static bool is_copied(const struct prologue *prologue, int reg)
 	return false;
 }
 
-static bool is_used(const struct prologue *prologue, enum described how,
-		    const struct location *described, const struct piece *piece)
+static bool is_used(const struct prologue *prologue, const struct location *described,
+		    const struct piece *piece)
 {
-	bool has_place = how != DESCRIBED_NOT && how != DESCRIBED_CONSTANT;
-
-	if (piece->kind == PIECE_MISSING)
-		return true;
-	if (piece->path.reg != arch.stack_register && is_copied(prologue, piece->path.reg))
-		return true;
-	if (piece->kind != PIECE_VALUE || how == DESCRIBED_SOON)
-		return has_place;
-	return has_place && is_described(piece, described);
+	return piece->kind == PIECE_MISSING || is_described(piece, described) ||
+	       (piece->path.reg != arch.stack_register && is_copied(prologue, piece->path.reg));
 }
 
-bool dead_arguments_drop_unused(const struct prologue *prologue, enum described how,
-				const struct location *described, struct location *placed)
+bool dead_arguments_drop_unused(const struct prologue *prologue, const struct location *described,
+				struct location *placed)
 {
 	bool has_dead = false;
 
 	for (struct piece *piece = placed->pieces; piece < placed->pieces + placed->count;
 	     piece++) {
-		if (is_used(prologue, how, described, piece))
+		if (is_used(prologue, described, piece))
 			continue;
 		*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
 					 .reason = OPTIMISED_OUT };
@@ -72,7 +67,7 @@ bool dead_arguments_drop_unread(const struct scope *scope, struct variable *para
 {
 	const struct piece *first = parameter->location.pieces;
 
-	if (!parameter->location.count || !type_has_members(parameter->type) ||
+	if (!parameter->location.count || !type_is_aggregate(parameter->type) ||
 	    !piece_is_on_stack(first) ||
 	    frame_rule_is_named(scope->binary, scope->vaddr, first->path.addend,
 				parameter->type->size))

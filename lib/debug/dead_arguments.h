@@ -6,12 +6,12 @@
  */
 #pragma once
 
-#include "debug/locate.h"
+#include "arch/prologue.h"
 #include "debug/scope.h"
 
 /* From the location that the convention gives, what neither DWARF nor the prologue shows in use. */
-bool dead_arguments_drop_unused(const struct prologue *prologue, enum described how,
-				const struct location *described, struct location *placed);
+bool dead_arguments_drop_unused(const struct prologue *prologue, const struct location *described,
+				struct location *placed);
 
 /* A struct on the stack that is never read, which keeps its location in DWARF. */
 bool dead_arguments_drop_unread(const struct scope *scope, struct variable *parameter);

@@ -125,19 +125,29 @@ size_t scope_place(struct scope *scope, enum convention convention)
 	return placed;
 }
 
-void variable_doubt_reference(struct variable *parameter, struct operand caller_stack)
+static bool is_by_reference_in_c(const struct type *type)
+{
+	AUTO(scope_free) struct scope trial = { 0 };
+
+	vector_push(&trial.variables, { .type = type });
+
+	const struct piece *piece = trial.variables.items->location.pieces;
+
+	return scope_place(&trial, CONVENTION_C) && piece->kind == PIECE_MEMORY &&
+	       piece->path.reg != arch.stack_register;
+}
+
+void variable_doubt_reference(struct variable *parameter, struct operand caller_stack,
+			      bool may_be_rust_abi)
 {
 	const struct piece *piece = parameter->location.pieces;
-	AUTO(scope_free) struct scope trial = { 0 };
+	const struct type *type = parameter->type;
 
 	if (parameter->location.count != 1 || piece->kind != PIECE_MEMORY || piece->path.loads ||
 	    piece->path.reg != caller_stack.reg || piece->path.addend < caller_stack.offset)
 		return;
-	vector_push(&trial.variables, { .type = parameter->type });
-	if (!scope_place(&trial, CONVENTION_C))
-		return;
-	piece = trial.variables.items->location.pieces;
-	if (piece->kind == PIECE_MEMORY && piece->path.reg != arch.stack_register)
+	if (is_by_reference_in_c(type) || (may_be_rust_abi && type_is_aggregate(type) &&
+					   type->size > WORD && piece->size == WHOLE_VALUE))
 		parameter->location = location_of(piece_missing("its place is not known"));
 }
 
@@ -229,7 +239,8 @@ static void add_located(struct scope *scope, const struct moment *moment, Dwarf_
 		variable->location.count = 0;
 	if (is_parameter && !scope->binary->is_go &&
 	    frame_rule_at(scope->binary, moment->vaddr, &caller_stack, &end))
-		variable_doubt_reference(variable, caller_stack);
+		variable_doubt_reference(variable, caller_stack,
+					 die_language(die) == LANGUAGE_RUST);
 	if (*variable->name == '&' && variable->type->kind == TYPE_POINTER)
 		follow_escaped(variable);
 }

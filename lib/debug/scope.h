@@ -74,7 +74,9 @@ static inline void scope_free(struct scope *scope)
 #define scope_free_by_scope scope_free
 
 /*
- * Where the address of a large argument comes on the stack, LLVM 14 may describe the value as being
- * there. This drops such a location. `caller_stack` is the CFA.
+ * Where the address of a large argument comes on the stack, LLVM may describe the value as being
+ * there. This drops such a location. `caller_stack` is the CFA. Rust passes the address of every
+ * large aggregate, but its extern "C" functions are not marked, so `may_be_rust_abi` is a doubt.
  */
-void variable_doubt_reference(struct variable *parameter, struct operand caller_stack);
+void variable_doubt_reference(struct variable *parameter, struct operand caller_stack,
+			      bool may_be_rust_abi);

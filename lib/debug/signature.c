@@ -29,7 +29,6 @@ struct signature {
 	const struct symbol *symbol; /* the function's most public one, or NULL */
 	enum language language;
 	bool is_llvm_optimised;
-	VECTOR(enum described) described; /* for each parameter */
 };
 
 /* Of the suffixes that compilers add, these change nothing but the name. */
@@ -48,6 +47,13 @@ static bool is_llvm_optimised(Dwarf_Die *function)
 	return strstr(die_producer(function), "clang") &&
 	       (die_flag(function, DW_AT_call_all_calls) ||
 		die_flag(function, DW_AT_GNU_all_call_sites));
+}
+
+static bool is_unoptimised_rust(struct signature *signature)
+{
+	return signature->language == LANGUAGE_RUST &&
+	       unit_is_unoptimised(units_at(signature->scope.binary, signature->scope.vaddr),
+				   &signature->moment.function);
 }
 
 /* Whether the compiler knew every caller, and so was free to drop arguments and the result. */
@@ -151,7 +157,6 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 		struct variable *parameter = &scope->variables.items[i], live = *parameter;
 		bool has_dead =
 			i < placed && dead_arguments_drop_unused(signature->moment.prologue,
-								 signature->described.items[i],
 								 &described[i], &live.location);
 
 		has_dead |= dead_arguments_drop_unread(scope, &live);
@@ -180,7 +185,8 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 		parameters->items[i].location = described.items[i];
 	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
 		trace_unstored(signature->moment.prologue, parameters, i);
-	if (signature->is_llvm_optimised)
+	if (signature->is_llvm_optimised ||
+	    (signature->language == LANGUAGE_RUST && !is_unoptimised_rust(signature)))
 		drop_dead_arguments(signature, described.items, holds ? placed : 0);
 	return holds;
 }
@@ -208,13 +214,45 @@ static void drop_late_address(struct location *location)
 		*location = location_of(piece_missing(NOT_IN_PLACE));
 }
 
+/* The last parameter so far. Any aggregate before it is taken to need four registers. */
+static bool may_be_past_registers(const variable_vector *parameters)
+{
+	int taken = 1; /* for the address of a result */
+
+	for (size_t i = 0; i + 1 < parameters->count; i++) {
+		const struct type *type = parameters->items[i].type;
+
+		taken += type_is_aggregate(type) || type->kind == TYPE_UNKNOWN ||
+					 type->is_reference || type->size > WORD
+				 ? 4
+				 : 1;
+	}
+	return taken >= arch.argument_count;
+}
+
+static void locate_parameter(struct signature *signature, Dwarf_Die *die,
+			     struct variable *parameter)
+{
+	struct operand caller_stack = { .reg = arch.stack_register, .offset = arch.call_push };
+	enum described how = locate(&signature->moment, die, &parameter->location);
+	bool is_rust = signature->language == LANGUAGE_RUST;
+
+	if (signature->language != LANGUAGE_GO)
+		variable_doubt_reference(
+			parameter, caller_stack,
+			is_rust && may_be_past_registers(&signature->scope.variables));
+	if (how == DESCRIBED_HERE && (signature->is_llvm_optimised || is_rust))
+		drop_changed(&parameter->location);
+	if (how == DESCRIBED_ONCE && text_starts(die_producer(&signature->moment.function), "GNU"))
+		drop_late_address(&parameter->location);
+}
+
 static void read_variables(struct signature *signature)
 {
 	struct scope *scope = &signature->scope;
 	Dwarf_Die *function = &signature->moment.function;
 	AUTO(vector_free) parameter_vector dies = parameters_of(function);
 	const struct type *result = die_type(scope->binary, function);
-	bool is_llvm = signature->is_llvm_optimised || signature->language == LANGUAGE_RUST;
 
 	vector_each(die, &dies) {
 		bool is_result = signature->language == LANGUAGE_GO &&
@@ -223,30 +261,12 @@ static void read_variables(struct signature *signature)
 			scope_add(scope, is_result ? &scope->results : &scope->variables,
 				  die_name(die), die_type(scope->binary, die));
 
-		if (is_result)
-			continue;
-		variable->is_parameter = true;
-		vector_push(&signature->described,
-			    locate(&signature->moment, die, &variable->location));
-		if (signature->language != LANGUAGE_GO)
-			variable_doubt_reference(variable,
-						 (struct operand){ .reg = arch.stack_register,
-								   .offset = arch.call_push });
-		if (is_llvm && *vector_last(&signature->described) == DESCRIBED_HERE)
-			drop_changed(&variable->location);
-		if (*vector_last(&signature->described) == DESCRIBED_ONCE &&
-		    text_starts(die_producer(function), "GNU"))
-			drop_late_address(&variable->location);
+		variable->is_parameter = !is_result;
+		if (!is_result)
+			locate_parameter(signature, die, variable);
 	}
 	if (result->kind != TYPE_VOID)
 		scope_add(scope, &scope->results, "ret", result);
-}
-
-static bool is_unoptimised_rust(struct signature *signature)
-{
-	return signature->language == LANGUAGE_RUST &&
-	       unit_is_unoptimised(units_at(signature->scope.binary, signature->scope.vaddr),
-				   &signature->moment.function);
 }
 
 /* A scalar comes back in the result register under any convention, if it comes back at all. */
@@ -257,8 +277,7 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 	if (!result)
 		return;
 
-	bool is_scalar = !type_has_members(result->type) && result->type->kind != TYPE_ARRAY &&
-			 result->type->size <= WORD;
+	bool is_scalar = !type_is_aggregate(result->type) && result->type->size <= WORD;
 	bool is_gcc_clone =
 		may_be_dropped && text_starts(die_producer(&signature->moment.function), "GNU");
 
@@ -331,6 +350,5 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 		if (!apply_convention(&signature, !is_free && is_c_convention(&signature)))
 			doubt_result(&signature, is_free);
 	}
-	vector_free(&signature.described);
 	return signature.scope;
 }

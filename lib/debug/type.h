@@ -77,5 +77,10 @@ static inline bool type_has_members(const struct type *type)
 	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
 }
 
+static inline bool type_is_aggregate(const struct type *type)
+{
+	return type_has_members(type) || type->kind == TYPE_ARRAY;
+}
+
 /* Looks into base classes and anonymous members too. The offset is from the start of `type`. */
 bool type_member(const struct type *type, const char *name, struct member *out);
