@@ -4,11 +4,6 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 
-/* The least that a hit costs the target, on a fast machine. */
-enum {
-	EMULATED_NS = 1000,
-	STEPPED_NS = 3000
-};
 enum {
 	NOTICEABLE_PERCENT = 10,
 	MOST_NAMED = 3
@@ -45,8 +40,7 @@ static uint64_t share_blame(const struct heat *heat, const struct plan *plan, bl
 
 	for (size_t i = 0; i < heat->hits.count; i++) {
 		const struct site *site = plan->sites.items[i];
-		uint64_t cost_ns = (uint64_t)heat->hits.items[i] *
-				   (site->cost == PROBE_STEPPED ? STEPPED_NS : EMULATED_NS);
+		uint64_t cost_ns = heat->hits.items[i] * site_hit_ns(site);
 
 		if (!cost_ns || !site->cause)
 			continue;

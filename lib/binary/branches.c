@@ -46,6 +46,13 @@ void branches_find(struct binary *binary, const struct map *targets, reference_v
 		scan(binary, collect, &(struct query){ targets, out });
 }
 
+void branches_count(const reference_vector *references, struct map *counts)
+{
+	vector_each(reference, references)
+		map_put(counts, reference->to_vaddr,
+			(void *)((uintptr_t)map_get(counts, reference->to_vaddr) + 1));
+}
+
 /* A bit for each byte of code; beyond the largest, everything counts as reached. */
 #define LARGEST_SPAN ((uint64_t)4 << 30)
 

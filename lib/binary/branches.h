@@ -18,5 +18,8 @@ typedef VECTOR(struct reference) reference_vector;
 /* Adds, in order, the calls, jumps and slot loads that name an address in `targets`. */
 void branches_find(struct binary *binary, const struct map *targets, reference_vector *out);
 
+/* Adds them up, as target -> number. */
+void branches_count(const reference_vector *references, struct map *counts);
+
 /* Whether a long jump may lead there. */
 bool branches_may_reach(struct binary *binary, uint64_t vaddr);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "calls/frames.h"
 #include "calls/pair.h"
+#include "calls/returns.h"
 #include "calls/threads.h"
 
 struct calls *calls_new(struct calls_options options, struct sink *sink)
@@ -28,6 +29,9 @@ void calls_free(struct calls *calls)
 	threads_end_all(calls);
 	frames_free_spares(calls);
 	vector_free(&calls->waiting);
+	vector_free(&calls->switches);
+	vector_free(&calls->tail_callers);
+	map_free(&calls->known_tail_callers);
 	map_free(&calls->opens_scope);
 	free(calls);
 }
@@ -37,6 +41,20 @@ static void set_time(struct calls *calls, uint64_t time_ns)
 {
 	if (time_ns > calls->options.start_ns + calls->now_ns)
 		calls->now_ns = time_ns - calls->options.start_ns;
+	while (calls->switches.count && calls->switches.items[0] <= time_ns) {
+		vector_remove(&calls->switches, 0);
+		threads_each_stack(calls, returns_review);
+	}
+}
+
+void calls_expect_switch(struct calls *calls, uint64_t time_ns)
+{
+	vector_push(&calls->switches, time_ns);
+}
+
+const tail_caller_vector *calls_tail_callers(const struct calls *calls)
+{
+	return &calls->tail_callers;
 }
 
 static void show_loss(struct calls *calls, uint64_t lost)
@@ -55,13 +73,12 @@ static void add_point(struct calls *calls, const struct record *record)
 	frames_point(calls, threads_of(calls, record)->current, frame, record);
 }
 
-void calls_add(struct calls *calls, const struct record *record)
+bool calls_add(struct calls *calls, const struct record *record)
 {
 	set_time(calls, record->time_ns);
 	switch (record->kind) {
 	case RECORD_HIT:
-		pair_hit(calls, record);
-		break;
+		return pair_hit(calls, record);
 	case RECORD_POINT:
 		add_point(calls, record);
 		break;
@@ -84,6 +101,7 @@ void calls_add(struct calls *calls, const struct record *record)
 	case RECORD_MAP:
 		break;
 	}
+	return true;
 }
 
 void calls_advance(struct calls *calls, uint64_t time_ns)

@@ -4,6 +4,7 @@
 
 #include "base/reporter.h"
 #include "kernel/record.h"
+#include "plan/auxiliary.h"
 #include "plan/pattern.h"
 
 struct calls;
@@ -22,8 +23,13 @@ struct calls_options {
 struct calls *calls_new(struct calls_options options, struct sink *sink);
 void calls_free(struct calls *calls);
 
-/* Records come in time order. */
-void calls_add(struct calls *calls, const struct record *record);
+/* Records come in time order. False for a hit of an auxiliary site that was for another caller. */
+bool calls_add(struct calls *calls, const struct record *record);
+
+/* Auxiliary probes are withdrawn at this time, which is later than any record so far. */
+void calls_expect_switch(struct calls *calls, uint64_t time_ns);
+
+const tail_caller_vector *calls_tail_callers(const struct calls *calls);
 
 /* No record is left from before this time. */
 void calls_advance(struct calls *calls, uint64_t time_ns);

@@ -2,6 +2,7 @@
 #include "calls/frames.h"
 
 #include "calls/arguments.h"
+#include "calls/returns.h"
 
 /* Beyond this many in a thread, the kernel does not arm a uretprobe. */
 enum {
@@ -145,13 +146,25 @@ void frames_close_tail(struct calls *calls, struct stack *stack)
 		frames_close(calls, stack, END_TAIL, NULL);
 }
 
+static bool may_have_returned(const struct calls *calls, const struct stack *stack)
+{
+	const struct frame *top = stack_top(stack);
+	const struct traced *traced = top->traced;
+
+	if (traced->has_uretprobe && stack->frames.count > MOST_URETPROBES)
+		return true;
+	/* Started again, with another environment, the program may have other libraries. */
+	if (traced->is_seen_in_library && calls->has_seen_exec && !returns_will_land(calls, top))
+		return true;
+	return top->is_doubtful || !traced->has_returns;
+}
+
 void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position, enum call_end end)
 {
 	for (struct frame *top; (top = stack_top(stack)) && top->spot.position <= position;) {
 		if (top->state == FRAME_AWAY)
 			frames_close_tail(calls, stack);
-		else if (top->is_doubtful || !top->traced->has_returns ||
-			 (top->traced->has_uretprobe && stack->frames.count > MOST_URETPROBES))
+		else if (may_have_returned(calls, stack))
 			frames_close(calls, stack, END_UNSEEN, NULL);
 		else
 			frames_close(calls, stack, end, NULL);

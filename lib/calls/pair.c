@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "calls/arguments.h"
 #include "calls/frames.h"
+#include "calls/returns.h"
 #include "calls/stacks.h"
 #include "calls/threads.h"
 
@@ -54,12 +55,6 @@ static uint64_t loop_key(const struct hit *hit)
 	uint64_t goroutine = hit->stack->kind == STACK_GOROUTINE ? hit->stack->key : 0;
 
 	return hit->spot.position + goroutine * 0x100000001b3;
-}
-
-static bool will_land(const struct hit *hit)
-{
-	return hit->record->site->landings &&
-	       map_get(hit->record->site->landings, hit->spot.caller - hit->record->bias);
 }
 
 /* Whether the function that the caller called is being entered: again, so the last call is over. */
@@ -114,6 +109,7 @@ static struct frame *frame_of(const struct hit *hit)
 	frame->traced = hit->action->traced;
 	frame->spot = hit->spot;
 	frame->bias = hit->record->bias;
+	frame->landings = hit->record->site->landings;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
 	if (arguments_read(hit->calls, frame, hit->record, hit->action))
@@ -150,11 +146,14 @@ static void on_enter(const struct hit *hit)
 
 	struct frame *frame = frame_of(hit);
 
-	if (!frame)
+	if (!frame) {
+		hit->thread->rejected = hit->spot;
 		return;
+	}
 	frame->state = traced->is_import ? FRAME_LANDING : FRAME_RUNNING;
 	frames_open(hit->calls, hit->stack, frame, hit->record->stack);
-	if (traced->is_import && traced->has_returns && !will_land(hit))
+	if (traced->is_import && traced->has_returns && !returns_has_exits(hit->calls, frame) &&
+	    !returns_will_land(hit->calls, frame))
 		frames_close_tail(hit->calls, hit->stack);
 }
 
@@ -200,6 +199,9 @@ static struct frame *leaving_frame(const struct hit *hit)
 	}
 	if (frame->traced->has_uretprobe && !is_uretprobe)
 		return NULL;
+	/* While an auxiliary site moves to another event, each of its hits is recorded twice. */
+	if (hit->action->lifetime && frame->last_jump == hit->action && has_same_caller(frame, hit))
+		return NULL;
 	if (is_running(frame, hit) && (is_uretprobe || has_same_caller(frame, hit)))
 		return frame;
 	unwind(hit, hit->spot.position);
@@ -222,10 +224,13 @@ static void on_jump(const struct hit *hit)
 
 	if (!frame)
 		return;
+	if (frame->state == FRAME_RUNNING)
+		returns_note_caller(hit->calls, frame);
 	frame->target = target;
-	if (frame->state == FRAME_LANDING || will_land(hit))
+	frame->last_jump = action;
+	if (frame->state == FRAME_LANDING || returns_will_land(hit->calls, frame))
 		frame->state = FRAME_LANDING;
-	else if (action->is_followed)
+	else if (returns_has_exits(hit->calls, frame))
 		frame->state = FRAME_HANDED_OVER;
 	else if (target)
 		frames_await(hit->calls, hit->stack);
@@ -236,6 +241,7 @@ static void on_jump(const struct hit *hit)
 /* The top frame returns, and with it those that jumped to it. */
 static void return_all(const struct hit *hit)
 {
+	hit->thread->returned = hit->spot;
 	for (struct frame *top;
 	     (top = stack_top(hit->stack)) && top->spot.position == hit->spot.position;)
 		frames_close(hit->calls, hit->stack, END_RETURN,
@@ -287,8 +293,12 @@ static void on_mark(const struct hit *hit)
 	stacks_note_mark(hit->calls, hit->thread, hit->action->mark, memory);
 }
 
-static bool applies(const struct action *action, const struct record *record)
+static bool applies(const struct calls *calls, const struct action *action,
+		    const struct record *record)
 {
+	if (action->lifetime &&
+	    action->lifetime->until_ns <= calls->options.start_ns + calls->now_ns)
+		return false;
 	if (action->is_guarded && record_word(record, action->guard_slots[0]) !=
 					  record_word(record, action->guard_slots[1]))
 		return false;
@@ -327,7 +337,33 @@ static void nest_in_frameless(struct hit *hit)
 	}
 }
 
-void pair_hit(struct calls *calls, const struct record *record)
+/* Only once: what the call left below the stack is found by any branch to its landing too. */
+static bool take_spot(struct spot *spot, const struct hit *hit)
+{
+	bool is_same = spot->position == hit->spot.position && spot->caller == hit->spot.caller;
+
+	if (is_same && hit->action->kind != ACTION_JUMP)
+		spot->position = 0;
+	return is_same;
+}
+
+/* Whether the hit comes from a call of a traced function, and so costs no more than was asked. */
+static bool is_for_traced(const struct hit *hit)
+{
+	if (take_spot(&hit->thread->rejected, hit) ||
+	    (hit->action->follows_own_call && take_spot(&hit->thread->returned, hit)))
+		return true;
+	for (size_t i = hit->stack->frames.count; i--;) {
+		const struct frame *frame = hit->stack->frames.items[i];
+
+		if (frame->spot.position >= hit->spot.position)
+			return frame->spot.position == hit->spot.position &&
+			       has_same_caller(frame, hit);
+	}
+	return false;
+}
+
+bool pair_hit(struct calls *calls, const struct record *record)
 {
 	static void (*const handlers[])(const struct hit *) = {
 		[ACTION_LANDING] = on_landing, [ACTION_ENTER] = on_enter,
@@ -337,9 +373,10 @@ void pair_hit(struct calls *calls, const struct record *record)
 		[ACTION_CATCH] = on_catch,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
+	bool is_wanted = false;
 
 	vector_each(action, &record->site->actions) {
-		if (!applies(action, record))
+		if (!applies(calls, action, record))
 			continue;
 		hit.action = action;
 		if (action->kind == ACTION_MARK) {
@@ -349,7 +386,9 @@ void pair_hit(struct calls *calls, const struct record *record)
 		hit.spot = spot_of(action, record);
 		hit.stack = stacks_find(calls, hit.thread, record, &hit.spot);
 		nest_in_frameless(&hit);
+		is_wanted |= action->lifetime && is_for_traced(&hit);
 		handlers[action->kind](&hit);
 		stacks_tidy(calls, hit.thread, hit.stack);
 	}
+	return is_wanted || !site_is_auxiliary(record->site);
 }

@@ -7,4 +7,5 @@
 
 #include "calls/state.h"
 
-void pair_hit(struct calls *calls, const struct record *record);
+/* Returns what calls_add() does. */
+bool pair_hit(struct calls *calls, const struct record *record);

@@ -26,6 +26,8 @@ struct frame {
 	uint64_t bias;
 	enum frame_state state;
 	uint64_t target;
+	const struct action *last_jump; /* or NULL */
+	const struct map *landings;	/* of its file */
 	uint64_t jump_ns;
 	bool is_doubtful;      /* records were lost while it was open */
 	bool is_held;	       /* whether it is reported depends on its result */
@@ -73,6 +75,8 @@ struct thread {
 	struct stack home;
 	struct stack *current; /* never a goroutine's */
 	struct range signal_stack;
+	struct spot returned; /* the latest call to do so */
+	struct spot rejected; /* the latest to fail the condition */
 	bool is_exiting;
 };
 
@@ -90,6 +94,10 @@ struct calls {
 	struct thread *last_thread;
 	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAY */
 	VECTOR(struct frame *) spare;
+	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
+	tail_caller_vector tail_callers;
+	struct map known_tail_callers;
+	bool has_seen_exec;
 };
 
 static inline struct frame *stack_top(const struct stack *stack)

@@ -72,6 +72,7 @@ void threads_exec(struct calls *calls, pid_t pid)
 
 	if (process)
 		end_process(calls, process, END_UNWOUND);
+	calls->has_seen_exec = true;
 }
 
 /*
@@ -89,16 +90,22 @@ static void doubt_stack(struct calls *calls, struct stack *stack)
 		frames_close(calls, stack, END_UNSEEN, NULL);
 }
 
-void threads_doubt(struct calls *calls)
+void threads_each_stack(struct calls *calls, void (*visit)(struct calls *, struct stack *))
 {
 	map_each(each, &calls->processes) {
 		struct process *process = each->value;
 
-		map_free(&process->loops);
-		stacks_each(calls, process, doubt_stack);
+		stacks_each(calls, process, visit);
 		map_each(slot, &process->threads)
-			doubt_stack(calls, &((struct thread *)slot->value)->home);
+			visit(calls, &((struct thread *)slot->value)->home);
 	}
+}
+
+void threads_doubt(struct calls *calls)
+{
+	map_each(slot, &calls->processes)
+		map_free(&((struct process *)slot->value)->loops);
+	threads_each_stack(calls, doubt_stack);
 }
 
 void threads_end_all(struct calls *calls)

@@ -14,3 +14,5 @@ void threads_exec(struct calls *calls, pid_t pid);
 void threads_doubt(struct calls *calls);
 
 void threads_end_all(struct calls *calls);
+
+void threads_each_stack(struct calls *calls, void (*visit)(struct calls *, struct stack *));

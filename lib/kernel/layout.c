@@ -8,6 +8,9 @@
 
 enum {
 	MOST_EVENTS = 6,
+	MOST_AUXILIARY_EVENTS = 2,
+	/* To withdraw one site, all the others of its event are defined again. */
+	MOST_AUXILIARY_SITES = 1024,
 	MOST_FILTERED_KINDS = 2, /* each takes an event; the other conditions are tested later */
 	CHEAP_PADDING = 6,	 /* in words: less than an event's removal is worth */
 	LOAD_COST = 3, /* a word of a block is loaded; a single word is padded with a constant */
@@ -18,7 +21,9 @@ enum {
 
 static struct shape shape_of(const struct site *site)
 {
-	struct shape shape = { .is_uretprobe = site->is_uretprobe, .has_stack = site->has_stack };
+	struct shape shape = { .is_uretprobe = site->is_uretprobe,
+			       .has_stack = site->has_stack,
+			       .is_auxiliary = site_is_auxiliary(site) };
 
 	vector_each(slot, &site->slots) {
 		shape.words += !slot->fetch.block_words;
@@ -74,14 +79,14 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	return pad_a * a->sites.count + pad_b * b->sites.count;
 }
 
-static bool merge_cheapest(group_vector *groups)
+static bool merge_cheapest(group_vector *groups, size_t most_events)
 {
 	struct group *into = NULL, *from = NULL;
 	uint64_t cheapest = UINT64_MAX;
 
 	vector_each(a, groups) {
 		for (struct group *b = groups->items; b < a; b++) {
-			uint64_t cost = merge_cost(a, b, groups->count > MOST_EVENTS);
+			uint64_t cost = merge_cost(a, b, groups->count > most_events);
 
 			if (cost < cheapest) {
 				cheapest = cost;
@@ -126,15 +131,20 @@ static struct group *group_for(group_vector *groups, struct shape shape)
 	return vector_last(groups);
 }
 
+struct shape layout_twin(struct shape passing)
+{
+	passing.twin = TWIN_FAILING;
+	passing.has_stack = false;
+	return passing;
+}
+
 static void add_twins(group_vector *groups)
 {
 	for (size_t i = 0; i < groups->count; i++) {
-		struct group twin = { .shape = groups->items[i].shape };
+		struct group twin = { .shape = layout_twin(groups->items[i].shape) };
 
-		if (twin.shape.twin != TWIN_PASSING)
+		if (groups->items[i].shape.twin != TWIN_PASSING)
 			continue;
-		twin.shape.twin = TWIN_FAILING;
-		twin.shape.has_stack = false;
 		vector_each(site, &groups->items[i].sites)
 			vector_push(&twin.sites, *site);
 		vector_insert(groups, i + 1, twin);
@@ -146,13 +156,16 @@ static const struct filter *filter_of(const struct site *site)
 	return site_filter(site) ?: site_stack_filter(site);
 }
 
-void layout_group(struct site *const *sites, size_t count, group_vector *out)
+static void group_some(struct site *const *sites, size_t count, bool is_auxiliary,
+		       group_vector *out)
 {
 	AUTO(vector_free) filter_vector filters = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		struct shape shape = shape_of(sites[i]);
 
+		if (shape.is_auxiliary != is_auxiliary)
+			continue;
 		shape.filter = admit_filter(&filters, filter_of(sites[i]));
 		if (shape.filter && !site_filter(sites[i]))
 			shape.twin = TWIN_PASSING;
@@ -161,9 +174,24 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out)
 
 		vector_push(&group->sites, sites[i]);
 	}
-	while (merge_cheapest(out))
+	while (merge_cheapest(out, is_auxiliary ? MOST_AUXILIARY_EVENTS : MOST_EVENTS))
 		;
+}
+
+void layout_group(struct site *const *sites, size_t count, group_vector *out)
+{
+	AUTO(layout_free) group_vector auxiliaries = { 0 };
+
+	group_some(sites, count, false, out);
 	add_twins(out);
+	group_some(sites, count, true, &auxiliaries);
+	vector_each(group, &auxiliaries) {
+		for (size_t i = 0; i < group->sites.count; i++) {
+			if (i % MOST_AUXILIARY_SITES == 0)
+				vector_push(out, { .shape = group->shape });
+			vector_push(&vector_last(out)->sites, group->sites.items[i]);
+		}
+	}
 }
 
 char *layout_filter(struct shape shape)

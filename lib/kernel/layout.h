@@ -22,6 +22,7 @@ enum twin {
 struct shape {
 	bool is_uretprobe;
 	bool has_stack;
+	bool is_auxiliary; /* only a whole event can be turned off, so those sites keep apart */
 	const struct filter *filter; /* or NULL; each site has its own fetches for the fields */
 	enum twin twin;
 	unsigned words;
@@ -40,6 +41,9 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out);
 void layout_free(group_vector *groups);
 
 #define layout_free_by_scope layout_free
+
+/* The shape of the TWIN_FAILING event that goes with this one. */
+struct shape layout_twin(struct shape passing);
 
 /* The event's filter as the kernel takes it, for the caller to free; or NULL. */
 char *layout_filter(struct shape shape);

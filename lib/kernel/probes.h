@@ -8,14 +8,16 @@
 #include "kernel/record.h"
 
 struct probe_event {
-	char name[16];
+	char name[32];
 	int type;
 	uint32_t first_id; /* its sites have the ids from this one on */
+	size_t written;	   /* how many of them are defined in the kernel so far */
 	size_t address_offset;
 	size_t id_offset;
 	size_t record_size;
 	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
 	uint64_t live_ns;
+	bool is_superseded; /* see probes_supersede() */
 	struct group group;
 	char *filter; /* the kernel records only the hits that pass it; or NULL */
 };
@@ -34,6 +36,21 @@ struct ring;
 /* Defines the sites as new events, which are off. The sites stay the caller's. */
 bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
 		   struct error *err);
+
+/*
+ * The same in steps, for a run that must go on reading: probes_queue() makes the events, and
+ * probes_write() defines their probes until clock_now_ns() passes the deadline.
+ */
+void probes_queue(struct probes *probes, struct site *const *sites, size_t count);
+bool probes_write(struct probes *probes, uint64_t deadline_ns, struct error *err);
+bool probes_are_written(const struct probes *probes);
+
+/*
+ * Only a whole event can be turned off. This queues a copy of each event that has a withdrawn
+ * site, without those sites. Turn the copies on, and then the superseded events off.
+ */
+void probes_supersede(struct probes *probes);
+void probes_disable_superseded(struct probes *probes, struct ring *ring);
 
 /* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
 bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);

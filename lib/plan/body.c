@@ -423,6 +423,17 @@ struct effects body_effects(const struct body *body, const struct instruction *i
 	return effects;
 }
 
+const char *body_callee_name(const struct body *body, const struct instruction *call)
+{
+	const struct import *import =
+		call->is_indirect
+			? imports_by_slot(body->binary, body_effects(body, call).target.offset)
+			: imports_by_stub(body->binary, call->target);
+	struct symbols own = symbols_at(body->binary, call->target);
+
+	return import ? import->raw : own.count ? own.items[0].raw : NULL;
+}
+
 bool body_address(const struct body *body, const struct instruction *instruction,
 		  struct operand *out)
 {

@@ -62,6 +62,9 @@ bool body_is_target(const struct body *body, const struct instruction *instructi
 const uint8_t *body_code(const struct body *body, const struct instruction *instruction);
 struct effects body_effects(const struct body *body, const struct instruction *instruction);
 
+/* As in the symbol table; NULL if it has none, or is behind a pointer. */
+const char *body_callee_name(const struct body *body, const struct instruction *call);
+
 /*
  * Whether it names an address in the file, alone or with the page that was loaded last before it.
  */

@@ -43,13 +43,6 @@ static void visit_reference(struct object *object, struct use use, use_fn *visit
 				    visit, context);
 }
 
-static void count_references(const reference_vector *references, struct map *counts)
-{
-	vector_each(reference, references)
-		map_put(counts, reference->to_vaddr,
-			(void *)((uintptr_t)map_get(counts, reference->to_vaddr) + 1));
-}
-
 void callers_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
 		   void *context)
 {
@@ -61,7 +54,7 @@ void callers_visit(struct object *object, const struct map *targets, size_t limi
 	bool is_read = false;
 
 	branches_find(object->binary, targets, &references);
-	count_references(&references, &counts);
+	branches_count(&references, &counts);
 	vector_each(reference, &references) {
 		uint64_t from = reference->from_vaddr;
 
@@ -90,15 +83,7 @@ void callers_visit(struct object *object, const struct map *targets, size_t limi
 static bool calls_setjmp(const struct body *body)
 {
 	vector_each(step, &body->instructions) {
-		if (step->flow != FLOW_CALL)
-			continue;
-
-		const struct import *import =
-			step->is_indirect ? imports_by_slot(body->binary,
-							    body_effects(body, step).target.offset)
-					  : imports_by_stub(body->binary, step->target);
-		struct symbols own = symbols_at(body->binary, step->target);
-		const char *name = import ? import->raw : own.count ? own.items[0].raw : NULL;
+		const char *name = step->flow == FLOW_CALL ? body_callee_name(body, step) : NULL;
 
 		if (name && strstr(name, "setjmp"))
 			return true;
@@ -106,8 +91,19 @@ static bool calls_setjmp(const struct body *body)
 	return false;
 }
 
+/* Whether the code can get there by other ways than a return from the call. */
+static bool is_shared(const struct body *body, const struct instruction *call,
+		      const struct place *landing)
+{
+	for (const struct instruction *step = call + 1; step <= landing->instruction; step++) {
+		if (body_is_target(body, step))
+			return true;
+	}
+	return body->has_hidden_targets;
+}
+
 bool callers_plant_landing(struct object *object, const struct body *body,
-			   const struct instruction *call)
+			   const struct instruction *call, enum landing_use use)
 {
 	uint64_t return_vaddr = call->vaddr + call->length;
 	struct needs needs = object_result_needs(object, call->vaddr);
@@ -123,18 +119,44 @@ bool callers_plant_landing(struct object *object, const struct body *body,
 	    (body_is_target(body, place.instruction) && calls_setjmp(body)))
 		return false;
 	site = object_site(object, place.instruction);
-	object_add_action(object, site, &place, ACTION_LANDING)->target_vaddr = return_vaddr;
+
+	struct action *action = object_add_action(object, site, &place, ACTION_LANDING);
+	struct period *period = object_new_period(object);
+
+	action->target_vaddr = return_vaddr;
+	action->follows_own_call = use == LANDING_ALWAYS;
+	if (use == LANDING_SOMETIMES || is_shared(body, call, &place))
+		action->lifetime = period;
 	captures_fetch_result_at(site, object->cause);
-	map_add(&object->landings, return_vaddr);
+	map_put(&object->landings, return_vaddr, period);
 	return true;
+}
+
+void callers_land_at(struct object *object, uint64_t return_vaddr)
+{
+	AUTO(body_free) struct body body = { 0 };
+	struct range extent;
+	struct error unused;
+
+	if (object->binary->is_go || !symbols_extent(object->binary, return_vaddr - 1, &extent) ||
+	    !body_read(object->binary, extent.start, &body, &unused))
+		return;
+
+	const struct instruction *call = body_around(&body, return_vaddr - 1);
+
+	if (call && call->flow == FLOW_CALL && call->vaddr + call->length == return_vaddr)
+		callers_plant_landing(object, &body, call, LANDING_SOMETIMES);
 }
 
 static void land(struct object *object, const struct use *use, void *context)
 {
+	struct traced *traced = object->cause = use->value;
+
 	(void)context;
-	object->cause = use->value;
 	if (use->instruction->flow == FLOW_CALL)
-		callers_plant_landing(object, use->body, use->instruction);
+		callers_plant_landing(object, use->body, use->instruction,
+				      use->target == traced->vaddrs.start ? LANDING_ALWAYS
+									  : LANDING_SOMETIMES);
 	else if (use->body->entry_vaddr != use->target)
 		map_put(&object->leaking, use->body->entry_vaddr, use->value);
 }

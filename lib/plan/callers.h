@@ -20,9 +20,18 @@ typedef void use_fn(struct object *object, const struct use *use, void *context)
 void callers_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
 		   void *context);
 
+/* Whether the call is one of the traced function, or only may lead to it. */
+enum landing_use {
+	LANDING_ALWAYS,
+	LANDING_SOMETIMES
+};
+
 /* Probes the place where a call returns to. False if that cannot be done. */
 bool callers_plant_landing(struct object *object, const struct body *body,
-			   const struct instruction *call);
+			   const struct instruction *call, enum landing_use use);
+
+/* The same for a return address that was seen in the trace, if it follows a call in this file. */
+void callers_land_at(struct object *object, uint64_t return_vaddr);
 
 /*
  * A tail call into a library or through a pointer goes where no exit is probed, but still returns

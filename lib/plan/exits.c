@@ -23,7 +23,7 @@ static struct needs needs_of(const struct object *object, const struct body_exit
 
 static bool is_in_set(const struct body_exit *exit, enum exit_set set)
 {
-	return set == EXITS_ALL || exit->kind == EXIT_LOOP;
+	return set == EXITS_ALL || (exit->kind == EXIT_LOOP) == (set == EXITS_LOOPS);
 }
 
 struct place *exits_place(struct object *object, const struct body *body, enum exit_set set,
@@ -41,40 +41,101 @@ struct place *exits_place(struct object *object, const struct body *body, enum e
 	return TAKE(places);
 }
 
-static struct coverage *set_coverage(struct object *object, uint64_t vaddr, bool is_covered)
+static struct coverage *coverage_of(struct object *object, uint64_t vaddr)
 {
 	struct coverage *coverage = map_get(&object->coverages, vaddr)
 					    ?: arena_alloc(&object->arena, sizeof(*coverage));
 
-	coverage->is_covered = is_covered;
 	map_put(&object->coverages, vaddr, coverage);
 	return coverage;
 }
 
-/* Sees to it that the exits of a function that is jumped to are probed, traced or not. */
-static const struct coverage *cover(struct object *object, uint64_t vaddr)
+static bool is_covered(const struct coverage *coverage)
+{
+	return coverage->period && !coverage->period->is_withdrawn;
+}
+
+static struct coverage *begin_coverage(struct object *object, uint64_t vaddr, bool is_auxiliary)
+{
+	struct coverage *coverage = coverage_of(object, vaddr);
+
+	if (!is_covered(coverage))
+		coverage->period = object_new_period(object);
+	coverage->is_auxiliary = is_auxiliary;
+	return coverage;
+}
+
+/* Returns where its probes would go, as exits_place() does, if the function can be covered. */
+static struct place *read_exits(struct object *object, uint64_t vaddr, struct body *body)
+{
+	struct error unused;
+
+	return body_read(object->binary, vaddr, body, &unused) && !function_lacks_goroutine(body)
+		       ? exits_place(object, body, EXITS_ALL, &unused)
+		       : NULL;
+}
+
+const struct coverage *exits_cover(struct object *object, uint64_t vaddr)
 {
 	static const struct coverage none = { 0 };
 	AUTO(body_free) struct body body = { 0 };
 	AUTO(free) struct place *places = NULL;
 	struct plan *plan = object->plan;
 	struct traced *cause = object->cause;
-	struct error unused;
 
 	if (!map_get(&object->coverages, vaddr) && plan->chain_length < LONGEST_CHAIN) {
 		plan->chain_length++;
 		function_plan_wanted(object, vaddr);
 		object->cause = cause;
 		if (!map_get(&object->coverages, vaddr) &&
-		    body_read(object->binary, vaddr, &body, &unused) &&
-		    !function_lacks_goroutine(&body) &&
-		    (places = exits_place(object, &body, EXITS_ALL, &unused)))
-			exits_plant(object, &body, EXITS_ALL, places);
-		if (!map_get(&object->coverages, vaddr))
-			set_coverage(object, vaddr, false);
+		    (places = read_exits(object, vaddr, &body)))
+			exits_plant(object, &body, EXITS_AUXILIARY, places);
+		coverage_of(object, vaddr);
 		plan->chain_length--;
 	}
 	return map_get(&object->coverages, vaddr) ?: &none;
+}
+
+bool exits_can_cover(struct object *object, uint64_t vaddr)
+{
+	AUTO(vector_free) VECTOR(uint64_t) chain = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+
+	vector_push(&chain, vaddr);
+	for (size_t i = 0; i < chain.count; i++) {
+		AUTO(body_free) struct body body = { 0 };
+		AUTO(free) struct place *places = read_exits(object, chain.items[i], &body);
+
+		if (!places || i == LONGEST_CHAIN)
+			return false;
+		vector_each(exit, &body.exits) {
+			if (exit->kind == EXIT_COMPUTED)
+				return false;
+			if (exit->kind == EXIT_TAIL && map_add(&seen, exit->target))
+				vector_push(&chain, exit->target);
+		}
+	}
+	return true;
+}
+
+void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vector *out)
+{
+	AUTO(vector_free) VECTOR(uint64_t) pending = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+
+	vector_push(&pending, vaddr);
+	while (pending.count) {
+		uint64_t next = pending.items[--pending.count];
+		const struct coverage *coverage = map_get(&object->coverages, next);
+
+		if (!coverage || !map_add(&seen, next))
+			continue;
+		vector_push(out, coverage);
+		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
+			if (!way->site)
+				vector_push(&pending, way->target_vaddr);
+		}
+	}
 }
 
 static void describe_jump(struct site *site, struct action *action, const struct body *body,
@@ -100,36 +161,42 @@ static void add_way_out(struct object *object, struct coverage *coverage, struct
 	coverage->ways_out = memcpy(arena_alloc(&object->arena, sizeof(way)), &way, sizeof(way));
 }
 
-static struct site *plant(struct object *object, const struct body *body,
-			  const struct body_exit *exit, const struct place *place, bool is_followed)
+/* Lets an exit that is probed already serve one more function. False if it has been withdrawn. */
+static bool share(struct site *site, const struct action *wanted)
 {
-	static const enum action_kind kinds[] = {
-		[EXIT_RETURN] = ACTION_RETURN,
-		[EXIT_TAIL] = ACTION_JUMP,
-		[EXIT_COMPUTED] = ACTION_JUMP,
-		[EXIT_LOOP] = ACTION_LOOP,
-	};
+	vector_each(action, &site->actions) {
+		if (action->kind != wanted->kind)
+			continue;
+		if (action->lifetime && action->lifetime->is_withdrawn)
+			return false;
+		if (action->owner_vaddr != wanted->owner_vaddr)
+			action->owner_vaddr = 0;
+		if (!wanted->lifetime)
+			action->lifetime = NULL;
+	}
+	return true;
+}
+
+static struct site *plant(struct object *object, const struct body *body,
+			  const struct body_exit *exit, const struct place *place,
+			  const struct action *wanted)
+{
 	/*
 	 * One branch can be two exits, if it ends the code; and one function's loop another's jump.
 	 */
 	uint64_t key = exit->vaddr << 2 | exit->is_fall << 1 | (exit->kind == EXIT_LOOP);
 	struct site *site = map_get(&object->exits, key);
 
-	if (site) {
-		vector_each(action, &site->actions) {
-			if (action->kind == kinds[exit->kind] &&
-			    action->owner_vaddr != body->entry_vaddr)
-				action->owner_vaddr = 0;
-		}
+	if (site && share(site, wanted))
 		return site;
-	}
 	site = object_site(object, place->instruction);
 	map_put(&object->exits, key, site);
 
-	struct action *action = object_add_action(object, site, place, kinds[exit->kind]);
+	struct action *action = object_add_action(object, site, place, wanted->kind);
 
-	action->owner_vaddr = body->entry_vaddr;
-	action->is_followed = is_followed;
+	action->owner_vaddr = wanted->owner_vaddr;
+	action->target_exits = wanted->target_exits;
+	action->lifetime = wanted->lifetime;
 	describe_jump(site, action, body, exit);
 	return site;
 }
@@ -137,8 +204,15 @@ static struct site *plant(struct object *object, const struct body *body,
 void exits_plant(struct object *object, const struct body *body, enum exit_set set,
 		 const struct place *places)
 {
+	static const enum action_kind kinds[] = {
+		[EXIT_RETURN] = ACTION_RETURN,
+		[EXIT_TAIL] = ACTION_JUMP,
+		[EXIT_COMPUTED] = ACTION_JUMP,
+		[EXIT_LOOP] = ACTION_LOOP,
+	};
+	bool is_auxiliary = set == EXITS_AUXILIARY;
 	struct coverage *own =
-		set == EXITS_ALL ? set_coverage(object, body->entry_vaddr, true) : NULL;
+		set == EXITS_LOOPS ? NULL : begin_coverage(object, body->entry_vaddr, is_auxiliary);
 
 	for (size_t i = 0; i < body->exits.count; i++) {
 		const struct body_exit *exit = &body->exits.items[i];
@@ -147,17 +221,21 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 			continue;
 
 		const struct coverage *next =
-			exit->kind == EXIT_TAIL ? cover(object, exit->target) : NULL;
+			exit->kind == EXIT_TAIL ? exits_cover(object, exit->target) : NULL;
+		struct action wanted = {
+			.kind = kinds[exit->kind],
+			.owner_vaddr = body->entry_vaddr,
+			.target_exits = next ? next->period : NULL,
+			.lifetime = is_auxiliary ? own->period : NULL,
+		};
+		struct site *site = plant(object, body, exit, &places[i], &wanted);
 
-		if (own)
-			own->has_leak |= exit->kind == EXIT_COMPUTED ||
-					 (next && (next->has_leak || !next->is_covered));
-
-		struct site *site = plant(object, body, exit, &places[i], next && next->is_covered);
-
-		if (own && exit->kind == EXIT_RETURN)
-			add_way_out(object, own, (struct way_out){ .site = site });
-		else if (own && next)
+		if (!own)
+			continue;
+		own->has_leak |= exit->kind == EXIT_COMPUTED ||
+				 (next && (next->has_leak || !is_covered(next)));
+		add_way_out(object, own, (struct way_out){ .site = site });
+		if (next)
 			add_way_out(object, own, (struct way_out){ .target_vaddr = exit->target });
 	}
 }
@@ -170,6 +248,6 @@ void exits_plant_uretprobe(struct object *object, const struct body *body,
 	struct action *action = object_add_action(object, site, &after, ACTION_RETURN);
 
 	action->owner_vaddr = body->entry_vaddr;
-	add_way_out(object, set_coverage(object, body->entry_vaddr, true),
+	add_way_out(object, begin_coverage(object, body->entry_vaddr, false),
 		    (struct way_out){ .site = site });
 }

@@ -10,7 +10,8 @@
 /* Which exits to probe. A loop back to the entry is needed even to count entries. */
 enum exit_set {
 	EXITS_LOOPS,
-	EXITS_ALL
+	EXITS_ALL,
+	EXITS_AUXILIARY, /* all but the loops, of a function that is not traced itself */
 };
 
 /* Where the exits' probes would go, as an array for the caller to free; or NULL and the reason. */
@@ -19,6 +20,17 @@ struct place *exits_place(struct object *object, const struct body *body, enum e
 
 void exits_plant(struct object *object, const struct body *body, enum exit_set set,
 		 const struct place *places);
+
+/* Sees to it that the exits of a function, and of all that it jumps to, are probed. */
+const struct coverage *exits_cover(struct object *object, uint64_t vaddr);
+
+/* Whether that would see every return, with no jump to unknown code on the way. */
+bool exits_can_cover(struct object *object, uint64_t vaddr);
+
+typedef VECTOR(const struct coverage *) coverage_vector;
+
+/* Adds the coverage of a function, and of each that its tail calls lead to. */
+void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vector *out);
 
 /* Covers the function with a uretprobe instead. It must leave only by returning. */
 void exits_plant_uretprobe(struct object *object, const struct body *body,

@@ -2,6 +2,7 @@
 #include "plan/libcalls.h"
 
 #include "base/text.h"
+#include "plan/callees.h"
 #include "plan/captures.h"
 
 /* What follows a call of one of these belongs to another path. */
@@ -60,6 +61,28 @@ static bool has_call_of(const struct site *site, const struct traced *traced)
 	return false;
 }
 
+static void land_use(struct object *object, const struct use *use, void *context)
+{
+	const struct instruction *step = use->instruction;
+	uint64_t return_vaddr = step->vaddr + step->length;
+
+	(void)context;
+	object->cause = use->value;
+	if (step->flow != FLOW_CALL)
+		map_put(&object->leaking, use->body->entry_vaddr, use->value);
+	else if (body_after(use->body, step))
+		callers_plant_landing(object, use->body, step,
+				      use->via_register == NO_REGISTER ? LANDING_ALWAYS
+								       : LANDING_SOMETIMES);
+	else if (!map_get(&object->landings, return_vaddr))
+		map_put(&object->landings, return_vaddr, object_new_period(object));
+}
+
+static bool needs_landings(const struct traced *traced)
+{
+	return traced->has_returns && !traced->callee_exits;
+}
+
 static void plan_use(struct object *object, const struct use *use, void *context)
 {
 	const struct instruction *step = use->instruction;
@@ -67,18 +90,11 @@ static void plan_use(struct object *object, const struct use *use, void *context
 	struct site *site = map_get(&object->sites, step->vaddr);
 	struct action *action;
 
-	(void)context;
 	if (step->is_indirect && !has_call_of(site, traced) &&
 	    (action = libcalls_at_use(object, use, ACTION_ENTER, &site)))
 		captures_attach(object, site, action, traced);
-	if (!traced->has_returns)
-		return;
-	if (step->flow != FLOW_CALL)
-		map_put(&object->leaking, use->body->entry_vaddr, traced);
-	else if (text_in_list(traced->function.name, never_return) || !body_after(use->body, step))
-		map_add(&object->landings, step->vaddr + step->length);
-	else
-		callers_plant_landing(object, use->body, step);
+	if (needs_landings(traced))
+		land_use(object, use, context);
 }
 
 static void add_import(struct object *object, const struct match *match, struct map *targets)
@@ -98,6 +114,8 @@ static void add_import(struct object *object, const struct match *match, struct 
 	traced->is_import = true;
 	traced->has_returns = object->plan->options.wants_returns;
 	traced->is_outermost = text_equal(match->name, "__libc_start_main");
+	if (text_in_list(match->name, never_return))
+		traced->callee_exits = object_new_period(object);
 	map_put(targets, import->slot_vaddr, traced);
 	if (action) {
 		captures_attach(object, site, action, traced);
@@ -105,20 +123,44 @@ static void add_import(struct object *object, const struct match *match, struct 
 	}
 }
 
+/* A PLT entry sees the calls that go through it, so their places matter only for the returns. */
+static void drop_needless_stubs(const struct object *object, struct map *targets)
+{
+	struct imports imports = imports_all(object->binary);
+
+	vector_each(import, &imports) {
+		const struct traced *traced = map_get(targets, import->stub_vaddr);
+
+		if (traced && !needs_landings(traced))
+			map_take(targets, import->stub_vaddr);
+	}
+}
+
 bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err)
 {
 	AUTO(map_free) struct map targets = { 0 };
 	const struct plan *plan = object->plan;
-	size_t before = plan->sites.count;
+	size_t before = plan->sites.count, spared;
 
 	vector_each(match, matches) {
 		if (match->kind == MATCH_IMPORT && map_add(&object->planned, match->vaddr))
 			add_import(object, match, &targets);
 	}
+	if (!callees_cover(object, &targets, &spared, err))
+		return false;
+	drop_needless_stubs(object, &targets);
 	callers_visit(object, &targets, SIZE_MAX, plan_use, NULL);
-	return plan->sites.count - before <= 2 * plan->options.most_functions ||
+
+	size_t places = plan->sites.count - before + spared;
+
+	return places <= 2 * plan->options.most_functions ||
 	       fail(err,
 		    "%s calls libraries from %zu places, more than twice the limit of %zu functions "
 		    "(name the calls that you want, or raise --max-functions)",
-		    object->binary->path, plan->sites.count - before, plan->options.most_functions);
+		    object->binary->path, places, plan->options.most_functions);
+}
+
+void libcalls_land(struct object *object, const struct map *targets)
+{
+	callers_visit(object, targets, SIZE_MAX, land_use, NULL);
 }

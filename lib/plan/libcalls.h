@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The calls that a file makes into libraries. All the probes are in the file itself: at the PLT
- * entry, or at the call if there is none, and at the place that the call returns to.
+ * The calls that a file makes into libraries. The probes are in the file itself: at the PLT
+ * entry, or at the call if there is none, and at the place that the call returns to. Where those
+ * places are too many, see callees.h.
  * For this folder only.
  */
 #pragma once
@@ -10,6 +11,9 @@
 
 /* Plans the matches that are imports. */
 bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err);
+
+/* Gives landings to the calls of some imports: slot or PLT entry -> struct traced. */
+void libcalls_land(struct object *object, const struct map *targets);
 
 /*
  * Adds an action at an import's PLT entry, or at one use of its slot. `place` is set to where the

@@ -26,13 +26,21 @@ void object_free(struct object *object)
 	struct map *maps[] = {
 		&object->sites,	   &object->wanted,	    &object->planned,  &object->points,
 		&object->exits,	   &object->coverages,	    &object->verdicts, &object->leaking,
-		&object->landings, &object->planned_points,
+		&object->landings, &object->planned_points, &object->callees,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_free(maps[i]);
 	arena_free(&object->arena);
 	free(object);
+}
+
+struct period *object_new_period(struct object *object)
+{
+	struct period *period = arena_alloc(&object->arena, sizeof(*period));
+
+	period->until_ns = UINT64_MAX;
+	return period;
 }
 
 struct needs object_needs(const struct object *object, uint64_t vaddr)

@@ -5,7 +5,7 @@
 #include "plan/place.h"
 #include "plan/plan.h"
 
-/* One exit of a function: a site at which it returns, or else a function that it jumps to. */
+/* One exit of a function: a site at which it leaves, or else a function that it jumps to. */
 struct way_out {
 	struct site *site;
 	uint64_t target_vaddr;
@@ -14,8 +14,9 @@ struct way_out {
 
 /* How much is seen of the ways out of a function. */
 struct coverage {
-	bool is_covered; /* its exits are probed */
-	bool has_leak;	 /* it, or one that it jumps to, can leave for unknown code */
+	struct period *period; /* while its exits are probed; NULL if they cannot be */
+	bool is_auxiliary;     /* it is not traced itself */
+	bool has_leak;	       /* it, or one that it jumps to, can leave for unknown code */
 	const struct way_out *ways_out;
 };
 
@@ -39,10 +40,14 @@ struct object {
 	struct map verdicts;  /* of functions, on uretprobes */
 	struct map leaking;   /* functions whose callers are still to get landings -> the cause */
 	struct map landings;  /* return addresses at which a return is seen, or never comes */
+	struct map callees;   /* the slot of an import that needs no landings -> struct callee */
 };
 
 struct object *object_of(struct plan *plan, struct binary *binary);
 void object_free(struct object *object);
+
+/* One that lasts for the whole run, unless it is changed. */
+struct period *object_new_period(struct object *object);
 
 /* What every probe in this file needs, for a function at this address. */
 struct needs object_needs(const struct object *object, uint64_t vaddr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/place.h"
 
+#include "base/text.h"
 #include "binary/branches.h"
 #include "binary/symbols.h"
 
@@ -132,6 +133,13 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 	       fail(err, "it begins with %s, which cannot be probed", place_refusal(first, needs));
 }
 
+static bool is_stack_check_failure(const struct body *body, const struct instruction *call)
+{
+	const char *callee = body_callee_name(body, call);
+
+	return callee && text_starts(callee, "__stack_chk_fail");
+}
+
 /*
  * A probe on a branch also fires when it is taken, which in a loop would cost more than it saves.
  */
@@ -139,7 +147,8 @@ static bool is_seldom_taken(const struct body *body, const struct instruction *b
 {
 	const struct instruction *target = body_at(body, branch->target);
 
-	if (target && target->flow == FLOW_CALL && !body_after(body, target))
+	if (target && target->flow == FLOW_CALL &&
+	    (!body_after(body, target) || is_stack_check_failure(body, target)))
 		return true;
 	vector_each(step, &body->instructions) {
 		if (step->flow != FLOW_CALL && step->target && step->target <= step->vaddr)

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/go.h"
+#include "plan/auxiliary.h"
 #include "plan/captures.h"
 #include "plan/function.h"
 #include "plan/libcalls.h"
@@ -118,6 +119,15 @@ static const char *go_refusal(const match_vector *matches)
 	return NULL;
 }
 
+static bool has_returns(const struct object *object)
+{
+	vector_each(traced, &object->plan->functions) {
+		if ((*traced)->binary == object->binary && (*traced)->has_returns)
+			return true;
+	}
+	return false;
+}
+
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 {
 	if (!matches->count)
@@ -155,8 +165,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	warn_of_repeats(plan, matches);
 	warn_of_split_dwarf(object, matches);
 	captures_warn(plan);
-	if (plan->options.wants_returns && object->coverages.count + object->landings.count &&
-	    !object->has_marks) {
+	if (!object->has_marks && has_returns(object)) {
 		marks_plant(object);
 		object->has_marks = true;
 	}
@@ -183,47 +192,41 @@ bool plan_check(const struct plan *plan, struct error *err)
 	       (plan_count_functions(plan) || fail(err, "none of the functions can be probed"));
 }
 
-/* The starts of the functions whose exits the sites saw, and the functions that they served. */
-static void list_dependants(struct object *object, const site_vector *sites, struct map *owners,
-			    struct map *served)
+/* The functions that the sites were to report, and the starts of those that leave or loop there. */
+static void list_dependants(const site_vector *sites, const struct binary *binary,
+			    struct map *reported, struct map *owners)
 {
 	vector_each(site, sites) {
-		if ((*site)->binary != object->binary)
-			continue;
-		map_add(served, (uintptr_t)(*site)->cause);
 		vector_each(action, &(*site)->actions) {
-			map_add(served, (uintptr_t)action->traced);
-			if (action->owner_vaddr)
+			map_add(reported, (uintptr_t)action->traced);
+			if ((*site)->binary == binary && action->owner_vaddr)
 				map_add(owners, action->owner_vaddr);
-			if (action->kind == ACTION_LANDING)
-				map_take(&object->landings, action->target_vaddr);
 		}
 	}
 }
 
+static bool has_lost_exits(const struct object *object, const struct traced *traced)
+{
+	const struct coverage *coverage = map_get(&object->coverages, traced->vaddrs.start);
+
+	return traced->has_returns && coverage && coverage->period &&
+	       coverage->period->is_withdrawn;
+}
+
 static void refuse_in(struct object *object, const site_vector *sites, const char *reason)
 {
+	AUTO(map_free) struct map reported = { 0 };
 	AUTO(map_free) struct map owners = { 0 };
-	AUTO(map_free) struct map served = { 0 };
-	struct plan *plan = object->plan;
 
-	list_dependants(object, sites, &owners, &served);
-	/* The jumps that counted on these sites to see their return can no longer be followed. */
-	vector_each(site, &plan->sites) {
-		vector_each(action, &(*site)->actions) {
-			if ((*site)->binary == object->binary &&
-			    map_get(&owners, action->target_vaddr))
-				action->is_followed = false;
-		}
-	}
-	vector_each(each, &plan->functions) {
+	list_dependants(sites, object->binary, &reported, &owners);
+	vector_each(each, &object->plan->functions) {
 		struct traced *traced = *each;
 
 		if (traced->binary == object->binary && !traced->is_dropped &&
-		    (map_get(&served, (uintptr_t)traced) ||
-		     map_get(&owners, traced->vaddrs.start))) {
+		    (map_get(&reported, (uintptr_t)traced) ||
+		     map_get(&owners, traced->vaddrs.start) || has_lost_exits(object, traced))) {
 			traced->is_dropped = true;
-			plan_skip(plan, traced->function.name, reason);
+			plan_skip(object->plan, traced->function.name, reason);
 		}
 	}
 }
@@ -233,8 +236,10 @@ void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason
 	AUTO(map_free) struct map files = { 0 };
 	size_t skipped = plan->skipped;
 
-	vector_each(site, sites) {
+	vector_each(site, sites)
 		(*site)->is_refused = true;
+	auxiliary_refuse(plan, sites);
+	vector_each(site, sites) {
 		if (map_add(&files, (uintptr_t)(*site)->binary))
 			refuse_in(object_of(plan, (*site)->binary), sites, reason);
 	}

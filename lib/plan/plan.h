@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/reporter.h"
+#include "binary/imports.h"
 #include "plan/options.h"
 #include "plan/select.h"
 #include "plan/site.h"
@@ -18,10 +19,25 @@ struct plan_options {
 	const struct value_options *values;
 };
 
+struct definition {
+	struct binary *binary;
+	uint64_t vaddr;
+};
+
+typedef VECTOR(struct definition) definition_vector;
+
+/* Knows how the loader resolves imports in the target. */
+struct binder {
+	/* Adds every function that the import may be bound to, or none if that is not known. */
+	bool (*find)(struct binder *binder, struct binary *importer, const struct import *import,
+		     definition_vector *out, struct error *err);
+};
+
 struct plan {
 	struct plan_options options;
 	struct reporter *reporter;
-	site_vector sites; /* only ever appended to */
+	struct binder *binder; /* NULL unless a file's imports may be probed in their libraries */
+	site_vector sites;     /* only ever appended to */
 	VECTOR(struct traced *) functions;
 
 	/* For this folder only. */
@@ -53,7 +69,10 @@ bool plan_check(const struct plan *plan, struct error *err);
 
 void plan_skip(struct plan *plan, const char *name, const char *reason);
 
-/* Marks sites that cannot be probed after all, and skips the functions that depend on them. */
+/*
+ * Marks sites that cannot be probed after all, and skips the functions whose own they are. A tail
+ * call or a library call whose return they were to see ends as a tail call.
+ */
 void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason);
 
 void plan_free(struct plan *plan);

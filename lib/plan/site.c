@@ -6,6 +6,11 @@ enum {
 	RESERVED_WORDS = 10
 };
 
+enum {
+	EMULATED_NS = 1000,
+	STEPPED_NS = 3000
+};
+
 int site_find_slot(const struct site *site, const struct fetch *fetch)
 {
 	vector_each(slot, &site->slots) {
@@ -62,6 +67,29 @@ const struct filter *site_stack_filter(const struct site *site)
 			return NULL;
 	}
 	return filter;
+}
+
+uint64_t site_hit_ns(const struct site *site)
+{
+	return site->cost == PROBE_STEPPED ? STEPPED_NS : EMULATED_NS;
+}
+
+bool site_is_auxiliary(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (!action->lifetime)
+			return false;
+	}
+	return true;
+}
+
+bool site_is_withdrawn(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (!action->lifetime || !action->lifetime->is_withdrawn)
+			return false;
+	}
+	return true;
 }
 
 struct action *site_add_action(struct site *site, struct action action)

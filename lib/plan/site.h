@@ -17,21 +17,39 @@ struct slot {
 	uint16_t record_offset; /* set when the probe is defined */
 };
 
+/*
+ * The times of the records for which some probes can be relied on: the exits of one function, or
+ * one landing. See auxiliary.h.
+ */
+struct period {
+	uint64_t from_ns;
+	uint64_t until_ns;
+	bool is_withdrawn; /* until_ns is set, or is about to be */
+};
+
+static inline bool period_has(const struct period *period, uint64_t time_ns)
+{
+	return period && time_ns >= period->from_ns && time_ns < period->until_ns;
+}
+
 /* A function whose calls are reported, or a point that is. */
 struct traced {
 	struct function function;
 	struct binary *binary;
 	struct range vaddrs;
 	const struct capture *capture;
+	/* Of an import: while its return is seen without a landing, or never comes; or NULL. */
+	const struct period *callee_exits;
 	enum point_kind point_kind;
 	bool may_be_filtered; /* the kernel may drop its entries without confusing the pairing */
 	bool has_returns;     /* they are probed */
 	bool has_uretprobe;
-	bool may_restart;  /* a leaf, whose entry probe fires again after a handled fault */
-	bool is_import;	   /* it is in another file, and is seen from its callers in this one */
-	bool is_part;	   /* a call from the earlier part of its function is no new call */
-	bool is_outermost; /* it runs once in a process */
-	bool is_dropped;   /* the kernel refused one of its probes */
+	bool may_restart; /* a leaf, whose entry probe fires again after a handled fault */
+	bool is_import;	  /* it is in another file, and is seen from its callers in this one */
+	bool is_seen_in_library; /* an import whose returns were planned at its own exits */
+	bool is_part;		 /* a call from the earlier part of its function is no new call */
+	bool is_outermost;	 /* it runs once in a process */
+	bool is_dropped;	 /* the kernel refused one of its probes */
 };
 
 /* At one site, actions happen in this order. */
@@ -87,8 +105,11 @@ struct action {
 	const int *entry_slots;
 	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
-	bool is_followed;	/* jump: the exits of its target are probed */
 	struct range inside[2]; /* jump: a target in these is no exit */
+
+	const struct period *target_exits; /* jump: while its target's exits are probed; or NULL */
+	bool follows_own_call;	 /* landing: the call before it is of the function that it serves */
+	struct period *lifetime; /* NULL unless the action is auxiliary */
 };
 
 /* Where a site in Go code has the fields of runtime.g. */
@@ -109,7 +130,7 @@ struct site {
 	bool is_go;
 	struct goroutine_slots goroutine;
 	const struct traced *cause; /* the first function that needed it, or NULL */
-	const struct map *landings; /* the return addresses in its file that are watched */
+	const struct map *landings; /* in its file: a watched return address -> its period */
 	uint64_t semaphore_vaddr;   /* the kernel adds to it while the probe is in; or 0 */
 	VECTOR(struct slot) slots;
 	struct fetch_budget budget;
@@ -134,6 +155,15 @@ const struct filter *site_filter(const struct site *site);
 
 /* For a site whose every hit is needed: a filter that those hits pass whose stack is; or NULL. */
 const struct filter *site_stack_filter(const struct site *site);
+
+/* The least that a hit costs the target, on a fast machine. */
+uint64_t site_hit_ns(const struct site *site);
+
+/* Whether all its actions are auxiliary, so that it can be given up. */
+bool site_is_auxiliary(const struct site *site);
+
+/* Whether it has been, or is being, given up. */
+bool site_is_withdrawn(const struct site *site);
 
 /* Keeps the actions in order. The result lasts until the next is added. */
 struct action *site_add_action(struct site *site, struct action action);

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the functions that the imports of a started program are bound to, before it runs. */
+#pragma once
+
+#include "files.h"
+#include "plan/plan.h"
+#include "process/target.h"
+
+struct bindings {
+	struct binder binder; /* for the plan */
+	struct target *target;
+	struct files *files;
+	bool may_download; /* the libraries' debug files */
+	loaded_vector loaded;
+};
+
+/* The program is being held. Its loader is run only if the plan asks for a binding. */
+struct bindings bindings_of(struct target *target, struct files *files, bool may_download);
+void bindings_free(struct bindings *bindings);
+
+#define bindings_free_by_scope bindings_free

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which probe, if any, will see the return of a call that has left its code. For this folder only.
+ */
+#pragma once
+
+#include "calls/state.h"
+
+/* Whether the frame's return address is probed now. */
+bool returns_will_land(const struct calls *calls, const struct frame *frame);
+
+/* Whether the exits of the function that it has gone to are. */
+bool returns_has_exits(const struct calls *calls, const struct frame *frame);
+
+/* Remembers the call site of a frame that has made a tail call. */
+void returns_note_caller(struct calls *calls, const struct frame *frame);
+
+/* Probes have been withdrawn: each frame that relied on them turns to others, or is given up. */
+void returns_review(struct calls *calls, struct stack *stack);

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Says beforehand when the kernel is going to take long to define probes, and what would help. */
+#pragma once
+
+#include "base/reporter.h"
+#include "plan/site.h"
+
+/* For sites that are about to be defined. */
+void delay_announce(struct site *const *sites, size_t count, struct reporter *reporter);

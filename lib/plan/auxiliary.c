@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/auxiliary.h"
+
+#include "plan/callees.h"
+#include "plan/libcalls.h"
+
+static bool end_period(struct withdrawal *withdrawal, struct period *period)
+{
+	if (!period || period->is_withdrawn)
+		return false;
+	period->is_withdrawn = true;
+	vector_push(&withdrawal->ending, period);
+	return true;
+}
+
+/* Whether it is this withdrawal that ends the period, and not an earlier one. */
+static bool is_ending(const struct period *period)
+{
+	return period && period->is_withdrawn && period->until_ns == UINT64_MAX;
+}
+
+static bool is_ending_exit(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (action->kind != ACTION_LANDING && is_ending(action->lifetime))
+			return true;
+	}
+	return false;
+}
+
+/* A function's exits go together, or a missed return could be made up for by a later call's. */
+static void end_sharers(struct object *object, struct withdrawal *withdrawal)
+{
+	size_t before = withdrawal->ending.count;
+
+	map_each(slot, &object->coverages) {
+		const struct coverage *coverage = slot->value;
+
+		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
+			if (coverage->is_auxiliary && way->site && is_ending_exit(way->site))
+				end_period(withdrawal, coverage->period);
+		}
+	}
+	if (withdrawal->ending.count > before)
+		end_sharers(object, withdrawal);
+}
+
+static bool has_ending(const struct coverage *const *chain, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (is_ending(chain[i]->period))
+			return true;
+	}
+	return false;
+}
+
+/* Adds the imports that relied on what is ending to `targets`, as libcalls_land() takes them. */
+static void end_callees(struct object *object, struct withdrawal *withdrawal, struct map *targets)
+{
+	map_each(slot, &object->callees) {
+		const struct callee *callee = slot->value;
+
+		if (!has_ending(callee->chain, callee->chain_length) ||
+		    !end_period(withdrawal, callee->period))
+			continue;
+		map_put(targets, callee->import->slot_vaddr, callee->traced);
+		if (callee->import->stub_vaddr)
+			map_put(targets, callee->import->stub_vaddr, callee->traced);
+	}
+}
+
+static void expose(struct withdrawal *withdrawal, const struct traced *traced)
+{
+	vector_each(known, &withdrawal->exposed) {
+		if (*known == traced)
+			return;
+	}
+	vector_push(&withdrawal->exposed, traced);
+}
+
+static void land_jumper(struct object *object, struct traced *traced,
+			const tail_caller_vector *seen, struct withdrawal *withdrawal)
+{
+	AUTO(vector_free) coverage_vector chain = { 0 };
+
+	if (traced->binary == object->binary && traced->has_returns && !traced->is_dropped)
+		exits_list_chain(object, traced->vaddrs.start, &chain);
+	if (!has_ending(chain.items, chain.count))
+		return;
+	expose(withdrawal, traced);
+	map_put(&object->leaking, traced->vaddrs.start, traced);
+	object->cause = traced;
+	vector_each(caller, seen) {
+		if (caller->traced == traced)
+			callers_land_at(object, caller->return_vaddr);
+	}
+}
+
+static void replace(struct object *object, const tail_caller_vector *seen,
+		    struct withdrawal *withdrawal)
+{
+	AUTO(map_free) struct map imports = { 0 };
+
+	end_callees(object, withdrawal, &imports);
+	libcalls_land(object, &imports);
+	vector_each(traced, &object->plan->functions)
+		land_jumper(object, *traced, seen, withdrawal);
+	callers_land_leaks(object);
+}
+
+static struct period *landing_period(const struct site *site, const struct action *action)
+{
+	return action->kind == ACTION_LANDING ? map_get(site->landings, action->target_vaddr)
+					      : NULL;
+}
+
+static void postpone(struct withdrawal *withdrawal, const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		struct period *period = landing_period(site, action);
+
+		period->from_ns = UINT64_MAX;
+		vector_push(&withdrawal->beginning, period);
+	}
+}
+
+void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_caller_vector *seen,
+			struct withdrawal *out)
+{
+	size_t first = plan->sites.count;
+
+	vector_each(site, sites) {
+		vector_each(action, &(*site)->actions) {
+			if (end_period(out, action->lifetime) && action->kind == ACTION_LANDING)
+				expose(out, (*site)->cause);
+		}
+	}
+	map_each(slot, &plan->objects)
+		end_sharers(slot->value, out);
+	map_each(slot, &plan->objects)
+		replace(slot->value, seen, out);
+	for (size_t i = first; i < plan->sites.count; i++)
+		postpone(out, plan->sites.items[i]);
+}
+
+void auxiliary_switch(const struct withdrawal *withdrawal, uint64_t time_ns)
+{
+	vector_each(period, &withdrawal->beginning)
+		(*period)->from_ns = time_ns;
+	vector_each(period, &withdrawal->ending)
+		(*period)->until_ns = time_ns;
+}
+
+void withdrawal_free(struct withdrawal *withdrawal)
+{
+	vector_free(&withdrawal->ending);
+	vector_free(&withdrawal->beginning);
+	vector_free(&withdrawal->exposed);
+}
+
+static void end_refused_exits(struct object *object, struct withdrawal *withdrawal)
+{
+	map_each(slot, &object->coverages) {
+		const struct coverage *coverage = slot->value;
+
+		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
+			if (way->site && way->site->is_refused)
+				end_period(withdrawal, coverage->period);
+		}
+	}
+	end_sharers(object, withdrawal);
+}
+
+void auxiliary_refuse(struct plan *plan, const site_vector *sites)
+{
+	AUTO(withdrawal_free) struct withdrawal withdrawal = { 0 };
+	AUTO(map_free) struct map unused = { 0 };
+
+	if (!sites->count)
+		return;
+	vector_each(site, sites) {
+		vector_each(action, &(*site)->actions)
+			end_period(&withdrawal, landing_period(*site, action));
+	}
+	map_each(slot, &plan->objects)
+		end_refused_exits(slot->value, &withdrawal);
+	map_each(slot, &plan->objects)
+		end_callees(slot->value, &withdrawal, &unused);
+	auxiliary_switch(&withdrawal, 0);
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Takes the auxiliary probes that fire mostly for other callers out of a running trace, and puts
+ * cheaper ones in their place. See plan/auxiliary.h.
+ */
+#pragma once
+
+#include "plan/auxiliary.h"
+#include "waste.h"
+
+struct session;
+
+enum pruning_phase {
+	PRUNING_WATCHING,
+	PRUNING_DEFINING,    /* the new probes, a few at each step so that the ring is still read */
+	PRUNING_OVERLAPPING, /* both they and the old ones are on */
+	PRUNING_FAILED,
+};
+
+/* A zeroed one is ready. */
+struct pruning {
+	enum pruning_phase phase;
+	struct waste waste;
+	site_vector picked;
+	site_vector added;
+	struct withdrawal withdrawal;
+	uint64_t enabled_ns;
+};
+
+/* Call it after each reading of the ring, while the probes are in. */
+void pruning_step(struct session *session);
+
+void pruning_free(struct pruning *pruning);
