@@ -5,6 +5,7 @@
 #include "binary/go.h"
 #include "plan/auxiliary.h"
 #include "plan/captures.h"
+#include "plan/folded.h"
 #include "plan/function.h"
 #include "plan/libcalls.h"
 #include "plan/marks.h"
@@ -163,6 +164,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	for (size_t i = first; i < plan->functions.count; i++)
 		captures_fetch_result(object, plan->functions.items[i]);
 	warn_of_repeats(plan, matches);
+	folded_warn(matches, plan->reporter);
 	warn_of_split_dwarf(object, matches);
 	captures_warn(plan);
 	if (!object->has_marks && has_returns(object)) {
