@@ -51,8 +51,8 @@ def test_stacks_and_points_reach_every_format(replay):
     events = json.loads(replay(content, "--format=chrome").stdout)["traceEvents"]
     first = {event["name"]: event for event in reversed(events)}
     assert first["load"]["args"]["size"] == str(2 ** 64 - 1)
-    assert first["load"]["args"]["[stack]"][1] == "set_up at shop.c:44 [inlined]"
-    assert first["syscalls:sys_enter_read"]["args"]["[detail]"].startswith("fd: ")
+    assert first["load"]["args"]["(stack)"][1] == "set_up at shop.c:44 [inlined]"
+    assert first["syscalls:sys_enter_read"]["args"]["(detail)"].startswith("fd: ")
     assert first["thread_name"]["tid"] == first["serve"]["tid"] != 102
     assert {event["cat"] for event in events if "cat" in event} == {
         "line", "instruction", "inline", "usdt", "kernel", "sample"}
