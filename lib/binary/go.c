@@ -8,12 +8,6 @@
 #include "binary/go_version.h"
 #include "binary/separate.h"
 
-/* For the callers that have not moved to go_obstacle(). */
-int go_minor_version(struct binary *binary)
-{
-	return go_version(binary);
-}
-
 bool go_is_go_code(struct binary *binary, uint64_t vaddr)
 {
 	return go_table_find(binary, vaddr);

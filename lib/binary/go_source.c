@@ -96,17 +96,14 @@ static int data_word(struct binary *binary, uint32_t magic)
 	return version < 27 ? MODULE_DATA_IN_1_20 : MODULE_DATA_IN_1_27;
 }
 
-/* Whether the module has the table's bounds of the code, as the runtime checks when it starts. */
-static bool module_agrees(const struct go_source *source, const uint64_t *module)
+/* Whether a row of the table begins at this address, as the runtime checks when it starts. */
+static bool row_is_at(const struct go_source *source, uint64_t number, uint64_t vaddr)
 {
-	uint64_t rows = source->header.functions_offset;
-	uint32_t first, end;
+	uint32_t start;
 
-	return go_source_read(source, rows, &first, sizeof(first)) &&
-	       go_source_read(source, rows + source->header.function_count * 8, &end,
-			      sizeof(end)) &&
-	       module[MODULE_FIRST_PC] == module[MODULE_TEXT] + first &&
-	       module[MODULE_END_PC] == module[MODULE_TEXT] + end;
+	return go_source_read(source, source->header.functions_offset + number * 8, &start,
+			      sizeof(start)) &&
+	       source->header.text_vaddr + start == vaddr;
 }
 
 /* Since Go 1.26 only the module's description says where the code starts. */
@@ -120,10 +117,15 @@ static const char *read_module(struct binary *binary, uint64_t header_vaddr, str
 	     section_find(binary->elf, ".noptrdata", &section)) &&
 	    search_for_module(binary, &section.header, header_vaddr,
 			      header_vaddr + out->header.names_offset, module)) {
-		if (!module_agrees(out, module))
-			return "its Go function table and the runtime's module data disagree";
 		out->header.text_vaddr = module[MODULE_TEXT];
 		out->data_vaddr = word ? module[word] : 0;
+
+		bool has_start = row_is_at(out, 0, module[MODULE_FIRST_PC]);
+		bool has_end = row_is_at(out, out->header.function_count, module[MODULE_END_PC]);
+
+		if (!has_start && !has_end)
+			return "its Go runtime's module data has an unknown layout";
+		out->is_damaged = !has_start || !has_end;
 	}
 	if (!binary_is_code(binary, out->header.text_vaddr))
 		return "the code that its Go function table describes cannot be located";

@@ -30,6 +30,7 @@ struct go_source {
 	const uint8_t *bytes; /* the header, and all that follows it in its section */
 	size_t size;
 	uint64_t data_vaddr; /* what the offsets of functions' further data count from, or 0 */
+	bool is_damaged;     /* its rows do not span the code that the runtime says is Go */
 };
 
 #define GO_TABLE_DAMAGED "its Go function table is damaged"

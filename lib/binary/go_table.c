@@ -79,7 +79,7 @@ static bool read_function(const struct go_source *source, uint64_t number, struc
 static const char *read_functions(struct binary *binary, struct go_table *table)
 {
 	struct go_function function;
-	bool is_damaged = false;
+	bool is_damaged = table->source.is_damaged;
 	uint64_t end = 0;
 
 	for (uint64_t i = 0; i < table->source.header.function_count; i++) {
