@@ -180,6 +180,24 @@ static int on_end(void *context)
 	return true;
 }
 
+/* yajl does not check what malloc returns, so it gets allocation that cannot fail. */
+static void *reallocate(void *context, void *memory, size_t size)
+{
+	(void)context;
+	return memory_resize(memory, size, 1);
+}
+
+static void *allocate(void *context, size_t size)
+{
+	return reallocate(context, NULL, size);
+}
+
+static void release(void *context, void *memory)
+{
+	(void)context;
+	free(memory);
+}
+
 struct json_parser *json_parser_new(json_record_fn *on_record, void *context)
 {
 	static const yajl_callbacks callbacks = {
@@ -195,7 +213,8 @@ struct json_parser *json_parser_new(json_record_fn *on_record, void *context)
 	};
 	struct json_parser *parser = NEW(struct json_parser);
 
-	parser->yajl = yajl_alloc(&callbacks, NULL, parser);
+	parser->yajl = yajl_alloc(
+		&callbacks, &(yajl_alloc_funcs){ allocate, reallocate, release, NULL }, parser);
 	parser->on_record = on_record;
 	parser->context = context;
 	parser->line = 1;
