@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "trace/mend.h"
+#include "view/killed.h"
 #include "view/pick.h"
 #include "view/text.h"
 
@@ -35,8 +36,9 @@ static struct sink *stages_new(struct replay *replay)
 		.wants_stacks = config->wants_stacks,
 	};
 	struct sink *view = view_new(&config->view, &replay->output, &replay->tally);
+	struct sink *pick = pick_new(mend_new(view, &replay->added_exits), picking, &replay->tally);
 
-	return pick_new(mend_new(view, &replay->added_exits), picking, &replay->tally);
+	return killed_new(pick, &replay->tally);
 }
 
 bool replay_open(struct replay *replay, const struct config *config, struct reporter *reporter,

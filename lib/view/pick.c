@@ -53,12 +53,6 @@ static void on_end(struct pick *pick, struct event event)
 	sink_emit(pick->next, &event);
 }
 
-static void on_killed(struct pick *pick, const struct event *event)
-{
-	tally_warn(pick->tally, "process %d was killed by %.40s", event->pid, event->signal);
-	sink_emit(pick->next, event);
-}
-
 static void pick_emit(struct sink *sink, const struct event *event)
 {
 	struct pick *pick = (struct pick *)sink;
@@ -71,8 +65,6 @@ static void pick_emit(struct sink *sink, const struct event *event)
 		on_end(pick, *event);
 	else if (pick->tally->is_satisfied)
 		return;
-	else if (event->type == EVENT_KILLED)
-		on_killed(pick, event);
 	else if (!event_has_call(event))
 		sink_emit(pick->next, event);
 	else if (is_wanted(pick, event))

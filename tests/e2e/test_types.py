@@ -124,9 +124,9 @@ def test_the_float_result_of_a_system_function_is_unavailable(programs, utrace, 
 
 def test_a_float_result_is_known_by_a_mangled_name(programs, utrace):
     program = programs.build("reals.cpp", flags=["-O0", "-g0", "-DWHOLE"])
-    assert results_of(utrace(JSON, "doubled*", "address*", "Ratio::*", "--", program).trace) == {
+    assert results_of(utrace(JSON, "doubled*", "address*", "Half::*", "--", program).trace) == {
         "doubled<double>": FLOAT, "doubled<long>": 2, "address<double>": 0,
-        "Ratio::operator double": FLOAT}
+        "Half::operator double": FLOAT}
 
 
 def test_a_float_result_is_known_by_the_declaration_that_the_caller_saw(programs, utrace):
