@@ -173,7 +173,7 @@ static void load_dependencies(struct binary *binary)
 		return;
 	for (int i = 0; gelf_getdyn(section_data(&dynamic), i, &entry); i++) {
 		const char *name =
-			elf_strptr(binary->elf, dynamic.header.sh_link, entry.d_un.d_val);
+			section_string(binary->elf, dynamic.header.sh_link, entry.d_un.d_val);
 
 		binary->has_text_relocations |=
 			entry.d_tag == DT_TEXTREL ||

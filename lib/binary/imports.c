@@ -38,7 +38,8 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 		else if ((type == arch.jump_slot || type == arch.global_data) &&
 			 gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
 			 GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
-			import.raw = elf_strptr(binary->elf, table.header.sh_link, symbol.st_name);
+			import.raw =
+				section_string(binary->elf, table.header.sh_link, symbol.st_name);
 		import.is_lazy = type == arch.jump_slot;
 		import.is_defined_here = !import.raw || symbol.st_shndx != SHN_UNDEF;
 		if (import.raw || import.resolver_vaddr)

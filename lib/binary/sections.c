@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/sections.h"
 
+#include <errno.h>
+
+#include "base/memory.h"
 #include "base/text.h"
 
 bool section_next(Elf *elf, struct section *section)
@@ -48,7 +51,23 @@ bool sections_fit(Elf *elf, uint64_t file_size)
 
 Elf_Data *section_data(const struct section *section)
 {
+	errno = 0;
+
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 
+	/* libelf holds the size against the file's first, so this is no sign of damage. */
+	if (!data && errno == ENOMEM)
+		memory_exhausted();
 	return data && data->d_buf ? data : NULL;
+}
+
+const char *section_string(Elf *elf, size_t table, size_t offset)
+{
+	errno = 0;
+
+	const char *text = elf_strptr(elf, table, offset);
+
+	if (!text && errno == ENOMEM)
+		memory_exhausted();
+	return text;
 }

@@ -23,3 +23,6 @@ bool sections_fit(Elf *elf, uint64_t file_size);
 
 /* NULL if it cannot be read. */
 Elf_Data *section_data(const struct section *section);
+
+/* From the string table with this index; NULL if there is no such string. */
+const char *section_string(Elf *elf, size_t table, size_t offset);

@@ -127,13 +127,27 @@ static bool has_whole_strings(Dwarf *dwarf)
 	return true;
 }
 
+/* libdw passes over a section that it has no room for, and may still succeed. */
+static Dwarf *begin_dwarf(Elf *elf, const char **obstacle)
+{
+	errno = 0;
+
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+
+	if (errno == ENOMEM)
+		*obstacle = "out of memory";
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, memory_exhausted);
+	return dwarf;
+}
+
 /* NULL if it has none that can be used. */
 static Dwarf *open_dwarf(const struct binary *binary, const struct elf_file *file)
 {
 	const char *obstacle = debug_format_compression_obstacle(file->elf);
-	Dwarf *dwarf = obstacle ? NULL : dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = obstacle ? NULL : begin_dwarf(file->elf, &obstacle);
 
-	if (dwarf)
+	if (dwarf && !obstacle)
 		obstacle = has_whole_strings(dwarf) ? debug_format_supplement_obstacle(dwarf)
 						    : "its last string has no end";
 	if (dwarf && !obstacle)

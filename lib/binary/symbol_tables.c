@@ -33,10 +33,11 @@ static void read_versions(Elf *elf, struct versions *versions)
 	     at += definition.vd_next) {
 		if (!(definition.vd_flags & VER_FLG_BASE) && at + definition.vd_aux < INT32_MAX &&
 		    gelf_getverdaux(data, (int)(at + definition.vd_aux), &name)) {
-			char *text = elf_strptr(elf, definitions.header.sh_link, name.vda_name);
+			const char *text =
+				section_string(elf, definitions.header.sh_link, name.vda_name);
 
 			if (text)
-				map_put(&versions->names, definition.vd_ndx, text);
+				map_put(&versions->names, definition.vd_ndx, (void *)text);
 		}
 		if (!definition.vd_next)
 			break;
@@ -105,7 +106,7 @@ static void read_table(struct binary *binary, Elf *elf, const struct section *ta
 			continue;
 
 		struct symbol symbol = {
-			.raw = elf_strptr(elf, table->header.sh_link, entry.st_name),
+			.raw = section_string(elf, table->header.sh_link, entry.st_name),
 			.vaddr = entry.st_value,
 			.size = entry.st_size,
 			.unit = unit,
