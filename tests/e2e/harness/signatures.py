@@ -149,7 +149,8 @@ class Generator:
             return "" if roll < 0.1 else f"escape(&{name});"
         change = ""
         if type_ in INTEGERS and roll < 0.35:
-            change = self.random.choice([f"{name} += 3;", f"{name} = sink;", f"{name} = 5;"])
+            change = self.random.choice([f"{name} += 3;", f"{name} = sink;", f"{name} = 5;",
+                                         f"{name} = 5; escape(&{name});"])
         if isinstance(type_, Struct) and roll < 0.25:
             change = f"{type_.name} copy = {name}; escape(&copy);"
         reads = "".join(f"sink = (long){leaf};" for leaf in self.some(leaves(type_, name)))
