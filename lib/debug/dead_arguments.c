@@ -40,21 +40,27 @@ static bool is_copied(const struct prologue *prologue, int reg)
 	return false;
 }
 
-static bool is_used(const struct prologue *prologue, const struct location *described,
+static bool is_used(const struct moment *entry, const struct location *described,
 		    const struct piece *piece)
 {
-	return piece->kind == PIECE_MISSING || is_described(piece, described) ||
-	       (piece->path.reg != arch.stack_register && is_copied(prologue, piece->path.reg));
+	const struct path *path = &piece->path;
+
+	if (piece->kind == PIECE_MISSING || is_described(piece, described))
+		return true;
+	if (path->reg != arch.stack_register)
+		return is_copied(entry->prologue, path->reg);
+	return frame_rule_is_named(entry->binary, entry->vaddr,
+				   path->loads ? path->offsets[0] : path->addend, WORD);
 }
 
-bool dead_arguments_drop_unused(const struct prologue *prologue, const struct location *described,
+bool dead_arguments_drop_unused(const struct moment *entry, const struct location *described,
 				struct location *placed)
 {
 	bool has_dead = false;
 
 	for (struct piece *piece = placed->pieces; piece < placed->pieces + placed->count;
 	     piece++) {
-		if (is_used(prologue, described, piece))
+		if (is_used(entry, described, piece))
 			continue;
 		*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
 					 .reason = OPTIMISED_OUT };

@@ -6,11 +6,11 @@
  */
 #pragma once
 
-#include "arch/prologue.h"
+#include "debug/locate.h"
 #include "debug/scope.h"
 
-/* From the location that the convention gives, what neither DWARF nor the prologue shows in use. */
-bool dead_arguments_drop_unused(const struct prologue *prologue, const struct location *described,
+/* From the location that the convention gives, what neither DWARF nor the code shows in use. */
+bool dead_arguments_drop_unused(const struct moment *entry, const struct location *described,
 				struct location *placed);
 
 /* A struct on the stack that is never read, which keeps its location in DWARF. */

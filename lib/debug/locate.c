@@ -20,6 +20,7 @@ struct evaluation {
 	Dwarf_Attribute *attribute;
 	bool is_after_prologue;	       /* registers are meant as the prologue leaves them */
 	const struct piece *registers; /* or as these have them, if it is not NULL */
+	uint64_t later_vaddr;	       /* where those are the registers */
 	struct piece stack[DEEPEST_STACK];
 	size_t depth;
 	bool is_value; /* the top is the value, not its address */
@@ -116,6 +117,28 @@ static struct piece register_value(const struct evaluation *evaluation, uint64_t
 	return piece_of(PIECE_VALUE, (int)reg, 0);
 }
 
+/* Before its prologue, which need not come first, or after its epilogue. */
+static bool lacks_frame_at(const struct moment *moment, uint64_t vaddr)
+{
+	uint64_t next;
+
+	return is_frameless_at(moment, vaddr, &next) && !never_has_frame(moment);
+}
+
+/* Even in a list, LLVM gives offsets into the stack as they are while the frame stands. */
+static struct piece base_register(const struct evaluation *evaluation, int reg)
+{
+	const struct moment *moment = evaluation->moment;
+	Dwarf_Die function = moment->function;
+
+	if ((reg == arch.stack_register || reg == arch.frame_register) &&
+	    !evaluation->is_after_prologue && function.addr &&
+	    strstr(die_producer(&function), "clang") &&
+	    lacks_frame_at(moment, evaluation->later_vaddr ?: moment->vaddr))
+		return piece_missing(NOT_IN_PLACE);
+	return register_value(evaluation, reg);
+}
+
 static struct piece call_frame(const struct moment *moment)
 {
 	uint64_t next;
@@ -132,7 +155,6 @@ static struct piece frame_base(const struct moment *moment)
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
-	uint64_t next;
 
 	if (!function.addr || !die_location(&function, DW_AT_frame_base, &attribute) ||
 	    dwarf_getlocation_addr(&attribute, moment->vaddr, &ops, &count, 1) != 1 || count != 1)
@@ -146,7 +168,7 @@ static struct piece frame_base(const struct moment *moment)
 		return piece_missing(TOO_INVOLVED);
 	if (moment->prologue)
 		return after_prologue(moment, reg);
-	if (is_frameless_at(moment, moment->vaddr, &next) && !never_has_frame(moment))
+	if (lacks_frame_at(moment, moment->vaddr))
 		return piece_missing(NOT_IN_PLACE);
 	return piece_of(PIECE_VALUE, reg, 0);
 }
@@ -252,7 +274,7 @@ static struct piece operate(struct evaluation *evaluation, Dwarf_Op *op)
 	case DW_OP_regx:
 		return register_value(evaluation, op->number);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return plus(register_value(evaluation, atom - DW_OP_breg0), op->number);
+		return plus(base_register(evaluation, atom - DW_OP_breg0), op->number);
 	case DW_OP_fbreg:
 		return plus(frame_base(evaluation->moment), op->number);
 	case DW_OP_call_frame_cfa:
@@ -396,6 +418,7 @@ static enum described locate_soon(const struct moment *moment, Dwarf_Attribute *
 	    dwarf_getlocations(list, 0, &base, &start, &end, &ops, &count) <= 0 ||
 	    start - moment->vaddr > moment->prologue->length)
 		return DESCRIBED_NOT;
+	evaluation.later_vaddr = start;
 	locate_read_prologue(moment->binary, moment->vaddr, start - moment->vaddr, &so_far);
 	evaluate(&evaluation, ops, count, out);
 	if (out->count == 1 && out->pieces[0].kind == PIECE_MEMORY)

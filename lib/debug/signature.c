@@ -156,8 +156,8 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 	for (size_t i = 0; i < scope->variables.count; i++) {
 		struct variable *parameter = &scope->variables.items[i], live = *parameter;
 		bool has_dead =
-			i < placed && dead_arguments_drop_unused(signature->moment.prologue,
-								 &described[i], &live.location);
+			i < placed && dead_arguments_drop_unused(&signature->moment, &described[i],
+								 &live.location);
 
 		has_dead |= dead_arguments_drop_unread(scope, &live);
 		if (has_dead && (i >= placed ||
