@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "binary/sections.h"
+#include "debug/units.h"
 
 enum {
 	LOCLISTS_HEADER = 12
@@ -29,7 +30,7 @@ struct location_views location_views_of(struct binary *binary, Dwarf_Die *variab
 	    !(data = section_data(&section)))
 		return (struct location_views){ 0 };
 	/* BOLT writes the lists anew, without their views. */
-	if (section_find(binary->elf, ".note.bolt_info", &section))
+	if (units_are_from_bolt(binary))
 		return (struct location_views){ 0 };
 	memcpy(&offset, attribute.valp, sizeof(offset));
 	/* In a split unit, gcc counts from the end of the section's header. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "debug/units.h"
 
+#include "binary/sections.h"
 #include "binary/separate.h"
 #include "debug/scope.h"
 
@@ -17,6 +18,7 @@ struct unit_range {
 struct unit_index {
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_range) ranges;
+	bool is_from_bolt;
 };
 
 /* Both kinds of entry begin with their range. */
@@ -67,6 +69,7 @@ static void index_build(struct binary *binary, void *memory)
 	struct unit_index *index = memory;
 	Dwarf *dwarf = separate_dwarf(binary);
 	Dwarf_CU *cu = NULL;
+	struct section note;
 	Dwarf_Die outer;
 	uint8_t type;
 
@@ -78,6 +81,7 @@ static void index_build(struct binary *binary, void *memory)
 	}
 	vector_sort(&index->ranges, compare_starts);
 	mark_overlaps(index);
+	index->is_from_bolt = section_find(binary->elf, ".note.bolt_info", &note);
 }
 
 static void index_free(void *memory)
@@ -108,13 +112,33 @@ struct units units_all(struct binary *binary)
 	return (struct units){ index->units.items, index->units.count };
 }
 
+bool units_are_from_bolt(struct binary *binary)
+{
+	return index_of(binary)->is_from_bolt;
+}
+
+/* In DWARF 5, BOLT 16 ends a unit's ranges before the code that it moved. */
+static struct unit *unit_by_aranges(struct binary *binary, uint64_t vaddr)
+{
+	struct units all = units_all(binary);
+	Dwarf_Die outer;
+
+	if (!dwarf_addrdie(separate_dwarf(binary), vaddr, &outer))
+		return NULL;
+	vector_each(unit, &all) {
+		if (unit->outer.cu == outer.cu)
+			return unit;
+	}
+	return NULL;
+}
+
 struct unit *units_at(struct binary *binary, uint64_t vaddr)
 {
 	struct unit_index *index = index_of(binary);
 	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
 
 	if (!after || !range_has(index->ranges.items[after - 1].vaddrs, vaddr))
-		return NULL;
+		return index->is_from_bolt ? unit_by_aranges(binary, vaddr) : NULL;
 	return &index->units.items[index->ranges.items[after - 1].unit];
 }
 

@@ -77,3 +77,19 @@ def test_a_function_with_a_section_for_each_block_has_arguments(number, level, p
                              flags=[level, "-fbasic-block-sections=all", "-ffunction-sections"])
     call, printed = only_call(utrace, "branches", program, number)
     assert (call["args"], call["ret"]) == ({"count": number, "unit": str(program)}, int(printed[2]))
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_function_that_bolt_has_split_has_arguments(version, programs, utrace, workdir):
+    original = programs.build("passing.c", flags=[
+        f"-gdwarf-{version}", "-fno-reorder-blocks-and-partition", "-Wl,--emit-relocs"])
+    profile, program = workdir / "profile", workdir / "bolted"
+    profile.write_text("no_lbr\n1 branches 0 100\n")
+    tool("llvm-bolt-16", original, f"-data={profile}", "-split-functions", "-split-strategy=all",
+         "-update-debug-sections", "-o", program)
+    assert "branches.cold" in tool("nm", program)
+
+    trace = utrace(JSON, "branches", "note", "--", program, NUMBER).trace
+    assert [call["args"] for call in trace.calls] == [{"count": NUMBER, "unit": str(program)}]
+    assert [point["args"] for point in trace.of_type("point")] == [{"number": NUMBER}]
