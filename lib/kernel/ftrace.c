@@ -80,14 +80,41 @@ static void read_followed(const struct ftrace *ftrace, struct map *tids)
 		map_add(tids, tid);
 }
 
+/* False if the look proves nothing, since a thread that ended may have left an unseen heir. */
+static bool list_missing(struct ftrace *ftrace, pid_t pid, struct buffer *missing)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+	AUTO(map_free) struct map followed = { 0 };
+
+	proc_list_threads(pid, &threads);
+
+	bool is_sure = proc_status_number(pid, "Threads") <= (long)threads.count;
+
+	read_followed(ftrace, &followed);
+	vector_each(tid, &threads) {
+		set_process(ftrace, *tid, pid);
+		if (map_get(&followed, *tid))
+			continue;
+		if (*tid == pid || proc_is_alive(*tid))
+			buffer_format(missing, "%d ", *tid);
+		else
+			is_sure = false;
+	}
+	/* An empty list would mean every process. */
+	if (!followed.count && !missing->length)
+		buffer_format(missing, "%d ", pid);
+	return is_sure;
+}
+
 /*
  * The kernel adds the threads that a listed one starts. One that starts while the list is being
- * replaced is missed, so go round until none is missing.
+ * replaced is missed, so go round until none is missing. A write waits for a grace period.
  */
 static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 {
 	enum {
-		MOST_ROUNDS = 20
+		MOST_WRITES = 20,
+		MOST_LOOKS = 100
 	};
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
@@ -96,24 +123,17 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 	if (pid == EVERY_PROCESS)
 		return set(ftrace, "set_event_notrace_pid", own, err);
 	map_add(&ftrace->roots, pid);
-	for (int round = 0; round < MOST_ROUNDS; round++) {
-		AUTO(vector_free) pid_vector threads = { 0 };
-		AUTO(map_free) struct map followed = { 0 };
+	set_process(ftrace, pid, pid);
+	for (int looks = 0, writes = 0; looks < MOST_LOOKS && writes < MOST_WRITES; looks++) {
 		AUTO(buffer_free) struct buffer missing = { 0 };
 
-		proc_list_threads(pid, &threads);
-		read_followed(ftrace, &followed);
-		/* An empty list would mean every process. */
-		vector_push(&threads, pid);
-		vector_each(tid, &threads) {
-			set_process(ftrace, *tid, pid);
-			if (!map_get(&followed, *tid) && (!round || proc_is_alive(*tid)))
-				buffer_format(&missing, "%d ", *tid);
-		}
-		if (!missing.length)
+		if (list_missing(ftrace, pid, &missing) && !missing.length)
 			break;
+		if (!missing.length)
+			continue;
 		if (!set(ftrace, "set_event_pid", buffer_string(&missing), err))
 			return false;
+		writes++;
 	}
 	return true;
 }

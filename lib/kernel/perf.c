@@ -7,6 +7,7 @@
 #include "arch/sample.h"
 #include "base/clock.h"
 #include "kernel/cpus.h"
+#include "kernel/perf_census.h"
 #include "kernel/perf_guards.h"
 #include "kernel/perf_hotplug.h"
 #include "kernel/perf_records.h"
@@ -26,6 +27,7 @@ struct perf {
 	struct stream *life;
 	struct map processes; /* those that are followed, as far as is known */
 	struct map strangers; /* their children from before the run, which are not */
+	struct map census;    /* their threads, while the streams are being attached */
 	pid_t stripped;	      /* one whose first thread has ended, and which lives on */
 	bool has_started;
 	struct guards guards;
@@ -87,6 +89,7 @@ static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
 	proc_list_children(pid, &children);
 	vector_each(child, &children)
 		map_add(&perf->strangers, *child);
+	census_take(&perf->census, pid);
 	return perf_adopt(ring, pid, LACKS_ALL, err);
 }
 
@@ -172,6 +175,20 @@ static void perf_disable(struct ring *ring, const struct probe_event *event)
 	}
 }
 
+static bool settle(struct perf *perf, struct error *err)
+{
+	size_t before = perf->streams.descriptors.count;
+	bool is_settled = census_settle(&perf->census, &perf->processes, &perf->streams, err);
+
+	map_free(&perf->census);
+	/* Until now a thread may have had the event of an entry, and not that of its exit. */
+	vector_each(cpu, &perf->streams.cpus) {
+		if (perf->streams.descriptors.count != before)
+			cpu->live_ns = ring_now_ns(&perf->ring);
+	}
+	return is_settled;
+}
+
 static bool perf_start(struct ring *ring, struct error *err)
 {
 	struct perf *perf = (struct perf *)ring;
@@ -193,7 +210,7 @@ static bool perf_start(struct ring *ring, struct error *err)
 	if (ring->options.profile_hz && !open_stream(perf, STREAM_TIMER, timer, NULL, err))
 		return false;
 	perf->has_started = true;
-	return true;
+	return settle(perf, err);
 }
 
 /* A probe stays in the target for as long as a descriptor is open, even one that is disabled. */
@@ -216,6 +233,8 @@ static bool perf_resume(struct ring *ring, struct error *err)
 	struct perf *perf = (struct perf *)ring;
 
 	find_descendants(perf);
+	map_each(slot, &perf->processes)
+		census_take(&perf->census, (pid_t)slot->key);
 	for (size_t i = 0, count = perf->streams.all.count; i < count; i++) {
 		struct stream *old = perf->streams.all.items[i];
 
@@ -223,7 +242,7 @@ static bool perf_resume(struct ring *ring, struct error *err)
 			return false;
 		old->is_suspended = false;
 	}
-	return true;
+	return settle(perf, err);
 }
 
 static void warn_of_stripped(struct perf *perf)
@@ -376,6 +395,7 @@ static void perf_free(struct ring *ring)
 	streams_free(&perf->streams);
 	map_free(&perf->processes);
 	map_free(&perf->strangers);
+	map_free(&perf->census);
 	free(perf);
 }
 

@@ -23,7 +23,7 @@ struct perf_cpu {
 	/* For the ring's own use. */
 	bool is_used;	  /* events are opened for it */
 	bool is_new;	  /* it came online during the run, and that gap is yet to be marked */
-	uint64_t live_ns; /* when such a one had all its events */
+	uint64_t live_ns; /* since when it has had all its events; no earlier sample counts */
 	uint64_t last_ns;
 	uint64_t lost_noted; /* in records of the buffer */
 	uint64_t lost_shown;

@@ -10,14 +10,9 @@
 
 #include "kernel/shield.h"
 
-/*
- * A thread born during one round may have had nothing to inherit yet. Where a few threads hand over
- * to each other, one that is missed can be the ancestor of all later ones, so those get more
- * rounds.
- */
+/* A thread born during one round may have had nothing to inherit yet. */
 enum {
-	MOST_ROUNDS = 4,
-	FEW_THREADS = 64,
+	MOST_ROUNDS = 4
 };
 
 /* What is done under the shield. A stream or a CPU that is NULL stands for all. */
@@ -27,6 +22,7 @@ struct change {
 	struct perf_cpu *cpu;
 	pid_t pid;
 	struct error *err;
+	bool skips_attached; /* threads that have a descriptor of the stream get no other */
 	bool is_done;
 };
 
@@ -133,8 +129,12 @@ static bool attach_process(const struct change *change)
 
 	if (change->pid == EVERY_PROCESS)
 		return attach_thread(change, EVERY_PROCESS);
-	for (size_t round = 0, before = SIZE_MAX;
-	     (round < MOST_ROUNDS || done.count < FEW_THREADS) && done.count != before; round++) {
+	vector_each(each, &change->streams->descriptors) {
+		if (change->skips_attached && (*each)->stream == change->stream)
+			map_add(&done, (*each)->tid);
+	}
+	for (size_t round = 0, before = SIZE_MAX; round < MOST_ROUNDS && done.count != before;
+	     round++) {
 		AUTO(vector_free) pid_vector threads = { 0 };
 
 		before = done.count;
@@ -158,10 +158,25 @@ static void attach(void *context)
 bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct perf_cpu *cpu,
 		    struct error *err)
 {
-	struct change change = { streams, stream, cpu, pid, err, false };
+	struct change change = { streams, stream, cpu, pid, err, .skips_attached = false };
 
 	shield_run(attach, &change);
 	return change.is_done;
+}
+
+bool streams_attach_rest(struct streams *streams, pid_t pid, struct error *err)
+{
+	streams->has_duplicates = true;
+	vector_each(stream, &streams->all) {
+		struct change change = { streams, *stream, NULL, pid, err, .skips_attached = true };
+
+		if (!(*stream)->open_ns)
+			continue;
+		shield_run(attach, &change);
+		if (!change.is_done)
+			return false;
+	}
+	return true;
 }
 
 static uint64_t lost_by(const struct descriptor *descriptor)

@@ -63,6 +63,9 @@ struct stream *streams_add(struct streams *streams, enum stream_kind kind,
 bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, struct perf_cpu *cpu,
 		    struct error *err);
 
+/* Gives each open stream to those threads of the process that have at most inherited it. */
+bool streams_attach_rest(struct streams *streams, pid_t pid, struct error *err);
+
 /* Stops all recording at once, since closing takes a while. */
 void streams_silence(struct streams *streams);
 

@@ -87,12 +87,30 @@ void proc_list_children(pid_t pid, pid_vector *out)
 	}
 }
 
-bool proc_is_alive(pid_t tid)
+/* The letter that ps shows; X if it has gone. */
+static char state_of(pid_t tid)
 {
 	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
 	const char *name_end = line ? strrchr(line, ')') : NULL;
 
-	return name_end && name_end[1] && !strchr("ZX", name_end[2]);
+	return name_end && name_end[1] && name_end[2] ? name_end[2] : (char)'X';
+}
+
+bool proc_is_alive(pid_t tid)
+{
+	return !strchr("ZX", state_of(tid));
+}
+
+bool proc_is_busy(pid_t tid)
+{
+	return strchr("RD", state_of(tid));
+}
+
+uint64_t proc_run_ns(pid_t tid)
+{
+	AUTO(free) char *line = file_read("/proc/%d/task/%d/schedstat", tid, tid);
+
+	return line ? strtoull(line, NULL, 10) : 0;
 }
 
 void proc_list_threads(pid_t pid, pid_vector *out)

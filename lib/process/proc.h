@@ -18,6 +18,12 @@ long proc_status_number(pid_t tid, const char *field);
 /* False for a thread that has ended, even if nobody has waited for it yet. */
 bool proc_is_alive(pid_t tid);
 
+/* Whether it is running, could run, or is in a wait that no signal ends. */
+bool proc_is_busy(pid_t tid);
+
+/* How long it has run, give or take a tick; 0 if that is not known. */
+uint64_t proc_run_ns(pid_t tid);
+
 void proc_list_threads(pid_t pid, pid_vector *out);
 
 /* The process's first thread that is alive, or 0. A main thread that has ended shows no files. */
