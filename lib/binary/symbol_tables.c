@@ -111,6 +111,7 @@ static void read_table(struct binary *binary, Elf *elf, const struct section *ta
 			.size = entry.st_size,
 			.unit = unit,
 			.is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+			.is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
 			.is_ifunc = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
 		};
 

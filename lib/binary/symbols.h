@@ -13,6 +13,7 @@ struct symbol {
 	uint64_t size;
 	uint32_t unit; /* which source file a local symbol is from */
 	bool is_local : 1;
+	bool is_weak : 1;
 	bool is_old_version : 1;
 	bool is_ifunc : 1;    /* vaddr is a resolver, which picks the implementation */
 	bool is_cold : 1;     /* rarely run code moved out of a function, which jumps to it */
