@@ -8,14 +8,18 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "binary/go_table.h"
 
 #define HIDDEN "a parameter without a name hides its place"
+#define NOWHERE SIZE_MAX
 
 enum {
 	MOST_REGISTERS = 16,
 	ARGUMENTS_FIELD = 8, /* of runtime._func */
 };
+
+static const struct type word = { .kind = TYPE_WORD, .size = WORD, .alignment = WORD };
 
 /* The room that callers make for the arguments and results, by the runtime's table; or -1. */
 static int64_t stated_size(struct binary *binary, uint64_t vaddr)
@@ -77,7 +81,6 @@ static int first_register(const struct location *location)
 /* Places it after as many words as it takes to begin in that register. */
 static struct location place_from(const struct variable *parameter, int reg)
 {
-	static const struct type word = { .kind = TYPE_WORD, .size = WORD, .alignment = WORD };
 	AUTO(scope_free) struct scope trial = { 0 };
 
 	vector_push(&trial.variables, *parameter);
@@ -90,7 +93,8 @@ static struct location place_from(const struct variable *parameter, int reg)
 	return location_of(piece_missing(HIDDEN));
 }
 
-void go_places_apply(struct scope *scope)
+/* Places all by the convention. Returns whether that agrees with the runtime's table and DWARF. */
+static bool place_all(struct scope *scope)
 {
 	variable_vector *parameters = &scope->variables;
 	AUTO(free) int *stated = memory_resize(NULL, parameters->count, sizeof(*stated));
@@ -99,19 +103,63 @@ void go_places_apply(struct scope *scope)
 	for (size_t i = 0; i < count; i++)
 		stated[i] = first_register(&parameters->items[i].location);
 
-	bool is_complete = scope_place(scope, CONVENTION_GO) == count &&
-			   placed_size(scope) == stated_size(scope->binary, scope->vaddr);
+	bool agrees = scope_place(scope, CONVENTION_GO) == count &&
+		      placed_size(scope) == stated_size(scope->binary, scope->vaddr);
 
 	for (size_t i = 0; i < count; i++) {
 		int placed = first_register(&parameters->items[i].location);
 
-		is_complete &=
-			stated[i] == NO_REGISTER || placed == NO_REGISTER || stated[i] == placed;
+		agrees &= stated[i] == NO_REGISTER || placed == NO_REGISTER || stated[i] == placed;
 	}
-	if (is_complete)
+	return agrees;
+}
+
+/* Leaves the scope as it was, unless the convention fits with a hidden word at `hidden`. */
+static bool try_places(struct scope *scope, size_t hidden)
+{
+	AUTO(scope_free) struct scope trial = { .binary = scope->binary, .vaddr = scope->vaddr };
+
+	vector_each(parameter, &scope->variables)
+		vector_push(&trial.variables, *parameter);
+	vector_each(result, &scope->results)
+		vector_push(&trial.results, *result);
+	if (hidden != NOWHERE)
+		vector_insert(&trial.variables, hidden, { .type = &word });
+	if (!place_all(&trial))
+		return false;
+	if (hidden != NOWHERE)
+		vector_remove(&trial.variables, hidden);
+	for (size_t i = 0; i < scope->variables.count; i++)
+		scope->variables.items[i] = trial.variables.items[i];
+	for (size_t i = 0; i < scope->results.count; i++)
+		scope->results.items[i] = trial.results.items[i];
+	return true;
+}
+
+/*
+ * A generic function takes a dictionary first, which older versions do not describe. In a method,
+ * whose name goes on after the brackets, its place depends on the version.
+ */
+static bool takes_dictionary_first(const struct scope *scope)
+{
+	struct symbols names = symbols_at(scope->binary, scope->vaddr);
+
+	return names.count && strstr(names.items->raw, "[go.shape.") &&
+	       text_ends(names.items->raw, "]");
+}
+
+void go_places_apply(struct scope *scope)
+{
+	AUTO(vector_free) VECTOR(int) stated = { 0 };
+
+	if (try_places(scope, NOWHERE) || (takes_dictionary_first(scope) && try_places(scope, 0)))
 		return;
-	for (size_t i = 0; i < count; i++)
-		parameters->items[i].location = place_from(&parameters->items[i], stated[i]);
+	vector_each(parameter, &scope->variables)
+		vector_push(&stated, first_register(&parameter->location));
+	scope_place(scope, CONVENTION_GO);
+	for (size_t i = 0; i < stated.count; i++)
+		scope->variables.items[i].location =
+			place_from(&scope->variables.items[i], stated.items[i]);
 	vector_each(result, &scope->results) {
 		if (is_on_stack(result))
 			result->location = location_of(piece_missing(HIDDEN));
