@@ -142,7 +142,9 @@ bool twins_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *ou
 
 	if (!units_function(binary, symbol->vaddr, out))
 		return false;
-	if (symbols_at(binary, symbol->vaddr).count == 1)
+	/* gold drops the symbols of the static functions that it folds. */
+	if (symbols_at(binary, symbol->vaddr).count == 1 &&
+	    !units_overlap_at(binary, symbol->vaddr))
 		return true;
 
 	AUTO(free) char *stem = string_slice(symbol->raw, demangle_stem_length(symbol->raw));

@@ -142,6 +142,14 @@ struct unit *units_at(struct binary *binary, uint64_t vaddr)
 	return &index->units.items[index->ranges.items[after - 1].unit];
 }
 
+bool units_overlap_at(struct binary *binary, uint64_t vaddr)
+{
+	struct unit_index *index = index_of(binary);
+	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
+
+	return after > 1 && range_has(index->ranges.items[after - 2].vaddrs, vaddr);
+}
+
 static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *die)
 {
 	size_t before = unit->functions.count;

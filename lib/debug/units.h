@@ -35,6 +35,9 @@ struct units {
 struct units units_all(struct binary *binary);
 struct unit *units_at(struct binary *binary, uint64_t vaddr);
 
+/* Whether this address is in two ranges, of one unit or of two. */
+bool units_overlap_at(struct binary *binary, uint64_t vaddr);
+
 /* Whether BOLT has rewritten the code, and the debug information with it. */
 bool units_are_from_bolt(struct binary *binary);
 

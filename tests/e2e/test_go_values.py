@@ -36,7 +36,7 @@ def test_a_line_in_optimised_code_shows_the_locals_that_were_spilled(traced):
     for point, truth in zip(trace.of_type("point"), printed, strict=True):
         shown = {name: value for name, value in point["args"].items() if name in truth}
         assert shown == {name: truth[name] for name in shown}
-        assert {"length", "index", "scale"} <= shown.keys()
+        assert {"scale", "onHeap"} <= shown.keys()
         assert point["args"].get("arg2") in (None, 99)
 
 
