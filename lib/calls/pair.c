@@ -204,6 +204,10 @@ static struct frame *leaving_frame(const struct hit *hit)
 		return NULL;
 	if (is_running(frame, hit) && (is_uretprobe || has_same_caller(frame, hit)))
 		return frame;
+	/* A later call would have shown its entry, so this one has changed its return address. */
+	if (frame->state == FRAME_RUNNING &&
+	    hit->action->owner_vaddr == frame->traced->vaddrs.start)
+		frames_close_tail(hit->calls, hit->stack);
 	unwind(hit, hit->spot.position);
 	return NULL;
 }

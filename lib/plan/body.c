@@ -7,18 +7,19 @@
 #include "plan/body.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
-#include "binary/frames.h"
 #include "binary/imports.h"
 #include "binary/symbols.h"
 #include "plan/computed.h"
+#include "plan/parts.h"
 #include "plan/sequences.h"
 #include "plan/tables.h"
+#include "plan/thunks.h"
 
 enum {
 	LARGEST_PART = 64 << 20,
-	MOST_PARTS = 256,
-	LONGEST_PADDING = 64
+	MOST_PARTS = 4096, /* with basic-block sections, each block is one */
 };
 
 enum {
@@ -95,12 +96,16 @@ static bool follow(struct walk *walk, struct body_exit exit)
 	struct binary *binary = body->binary;
 	const struct import *import;
 	struct range extent;
+	struct thunk thunk;
 	bool is_moved = !part_at(body, exit.target) && is_detour(body, &exit, &extent);
 
 	if (exit.target == body->entry_vaddr) {
 		exit.kind = EXIT_LOOP;
 	} else if (part_at(body, exit.target)) {
 		add_target(walk, exit.target);
+		return true;
+	} else if (thunks_read(body, exit.target, &thunk)) {
+		thunks_add_exit(body, exit, thunk);
 		return true;
 	} else if ((import = imports_by_stub(binary, exit.target))) {
 		exit.kind = EXIT_COMPUTED;
@@ -122,39 +127,64 @@ static bool follow(struct walk *walk, struct body_exit exit)
 	return true;
 }
 
-/* The first address from `vaddr` on that is not padding between functions. */
-static uint64_t skip_padding(struct binary *binary, uint64_t vaddr)
-{
-	uint8_t code[LONGEST_INSTRUCTION];
-	struct instruction padding;
-	struct range extent;
-	uint64_t at = vaddr;
-
-	while (at - vaddr < LONGEST_PADDING && !symbols_extent(binary, at, &extent) &&
-	       binary_read(binary, at, code, sizeof(code)) &&
-	       arch_decode(code, sizeof(code), at, &padding) && padding.is_nop)
-		at += padding.length;
-	return at;
-}
-
-/* The part ends with no jump: after a call that never returns, or to run into what is next. */
+/*
+ * The part ends with no jump: after a call that never returns, or to run into what is next, as
+ * where a linker has deleted the jump from one basic-block section to the next.
+ */
 static bool fall_off(struct walk *walk, const struct instruction *last, uint64_t end)
 {
-	if (last->flow == FLOW_CALL || last->flow == FLOW_SYSTEM)
+	if ((last->flow == FLOW_CALL || last->flow == FLOW_SYSTEM) &&
+	    !parts_is_own_cold(walk->body, parts_skip_padding(walk->body->binary, end)))
 		return true;
 
 	struct body_exit exit = {
 		.vaddr = last->vaddr,
 		.condition = last->condition,
 		.is_fall = true,
-		.target = skip_padding(walk->body->binary, end),
+		.target = parts_skip_padding(walk->body->binary, end),
 	};
 
 	exit.condition.is_negated = true;
 	return follow(walk, exit);
 }
 
-static bool note_flow(struct walk *walk, const struct instruction *step)
+static bool is_inner_call(const struct body *body, const struct instruction *call)
+{
+	struct range part = part_at(body, call->vaddr)->vaddrs;
+
+	return call->target > part.start && call->target < part.end &&
+	       call->target != call->vaddr + call->length && call->target != body->entry_vaddr &&
+	       !symbols_at(body->binary, call->target).count;
+}
+
+static void mark_as_data(const struct body *body, uint64_t start, uint64_t end)
+{
+	const struct body_part *part = part_at(body, start);
+
+	for (uint64_t at = start; part && at < MIN(end, part->vaddrs.end); at++)
+		*mark_at(part, at) |= MARK_DATA;
+}
+
+/* Only a retpoline is understood. The step becomes the instruction that it stands for. */
+static bool note_inner_call(struct walk *walk, struct instruction *step)
+{
+	struct body *body = walk->body;
+	struct thunk thunk;
+
+	if (thunks_read(body, step->target, &thunk) && thunk.target_register != NO_REGISTER) {
+		mark_as_data(body, step->target, step->target + thunk.size);
+	} else if (thunks_read(body, step->vaddr, &thunk) && !thunks_is_named(body)) {
+		mark_as_data(body, step->vaddr + step->length, step->vaddr + thunk.size);
+		thunks_add_exit(body, (struct body_exit){ .vaddr = step->vaddr }, thunk);
+		step->flow = thunk.target_register == NO_REGISTER ? FLOW_RETURN : FLOW_JUMP;
+	} else {
+		return fail(walk->err, "it calls into its own body, as a retpoline does");
+	}
+	step->target = 0;
+	return true;
+}
+
+static bool note_flow(struct walk *walk, struct instruction *step)
 {
 	struct body *body = walk->body;
 	struct body_exit exit = { .vaddr = step->vaddr,
@@ -171,11 +201,8 @@ static bool note_flow(struct walk *walk, const struct instruction *step)
 			exit.pointer.reg != NO_REGISTER || exit.pointer.is_indexed;
 	} else if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) {
 		return follow(walk, exit);
-	} else if (step->flow == FLOW_CALL && step->target > body->entry_vaddr &&
-		   step->target != step->vaddr + step->length &&
-		   range_has(body->parts.items[0].vaddrs, step->target) &&
-		   !symbols_at(body->binary, step->target).count) {
-		return fail(walk->err, "it calls into its own body, as a retpoline does");
+	} else if (step->flow == FLOW_CALL && is_inner_call(body, step)) {
+		return note_inner_call(walk, step);
 	}
 	return true;
 }
@@ -208,9 +235,9 @@ static bool walk_from(struct walk *walk, uint64_t vaddr)
 		*mark_at(&part, vaddr) |= MARK_START;
 		for (int i = 1; i < step.length; i++)
 			*mark_at(&part, vaddr + i) |= MARK_INSIDE;
-		vector_push(&walk->body->instructions, step);
 		if (!note_flow(walk, &step))
 			return false;
+		vector_push(&walk->body->instructions, step);
 		if (step.flow == FLOW_JUMP || step.flow == FLOW_RETURN || step.flow == FLOW_STOP)
 			return true;
 		if (!step.is_nop || !last.length)
@@ -288,9 +315,8 @@ static bool add_table_parts(struct walk *walk)
 static bool walk_hidden_code(struct walk *walk)
 {
 	struct body *body = walk->body;
-	const struct frame_extent *frame = frames_extent(body->binary, body->entry_vaddr);
 
-	if (!body->has_hidden_targets && !(frame && frame->has_handlers) && !body->binary->is_go)
+	if (!body->has_hidden_targets && !parts_have_handlers(body) && !body->binary->is_go)
 		return true;
 	if (!walk_gaps(walk, body->parts.items[0]) || !add_cold_parts(walk) ||
 	    !add_table_parts(walk))

@@ -12,11 +12,17 @@ enum exit_kind {
 	EXIT_LOOP,     /* jumps to the function's own first instruction */
 };
 
+/* A probe on a computed jump tells a target inside the function for only so many of its parts. */
+enum {
+	MOST_PARTS_TOLD = 2
+};
+
 struct body_exit {
 	enum exit_kind kind;
 	uint64_t vaddr;
 	struct condition condition;
-	bool is_fall; /* no jump: the code ends with this instruction, and runs on */
+	bool is_fall;	/* no jump: the code ends with this instruction, and runs on */
+	int64_t height; /* the stack pointer as it leaves, less that at the entry; see heights.h */
 	uint64_t target;
 	struct operand pointer; /* is_indexed where it cannot be read */
 };

@@ -78,6 +78,15 @@ static bool holds_functions(const struct body *body, uint64_t table)
 	return false;
 }
 
+static bool has_label(const struct body *body)
+{
+	vector_each(step, &body->instructions) {
+		if (body_is_target(body, step))
+			return true;
+	}
+	return false;
+}
+
 bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps)
 {
 	const struct instruction *first = run_before(body, jump);
@@ -95,7 +104,8 @@ bool computed_stays_inside(const struct body *body, const struct instruction *ju
 		return false;
 	if (entry)
 		return entry != body->entry_vaddr && body_at(body, entry);
-	if (releases_stack(body, first, jump))
+	/* A trampoline may jump on with words pushed, but has nowhere inside to go. */
+	if (releases_stack(body, first, jump) || !has_label(body))
 		return false;
 	/* For arm64, LLVM 14 describes a path that skips the prologue as if it had a frame. */
 	if (arch.link_register != NO_REGISTER && !has_gaps)

@@ -3,6 +3,7 @@
 
 #include "binary/go.h"
 #include "plan/function.h"
+#include "plan/heights.h"
 
 /* Each link of a chain of tail calls is a level of recursion here. */
 enum {
@@ -70,9 +71,10 @@ static struct place *read_exits(struct object *object, uint64_t vaddr, struct bo
 {
 	struct error unused;
 
-	return body_read(object->binary, vaddr, body, &unused) && !function_lacks_goroutine(body)
-		       ? exits_place(object, body, EXITS_ALL, &unused)
-		       : NULL;
+	if (!body_read(object->binary, vaddr, body, &unused) || function_lacks_goroutine(body))
+		return NULL;
+	heights_correct_exits(body);
+	return exits_place(object, body, EXITS_ALL, &unused);
 }
 
 const struct coverage *exits_cover(struct object *object, uint64_t vaddr)
@@ -165,7 +167,7 @@ static void add_way_out(struct object *object, struct coverage *coverage, struct
 static bool share(struct site *site, const struct action *wanted)
 {
 	vector_each(action, &site->actions) {
-		if (action->kind != wanted->kind)
+		if (action->kind != wanted->kind || action->height != wanted->height)
 			continue;
 		if (action->lifetime && action->lifetime->is_withdrawn)
 			return false;
@@ -182,9 +184,11 @@ static struct site *plant(struct object *object, const struct body *body,
 			  const struct action *wanted)
 {
 	/*
-	 * One branch can be two exits, if it ends the code; and one function's loop another's jump.
+	 * One branch can be two exits, if it ends the code; one function's loop can be another's
+	 * jump; and two functions can come to one return with different heights.
 	 */
-	uint64_t key = exit->vaddr << 2 | exit->is_fall << 1 | (exit->kind == EXIT_LOOP);
+	uint64_t key = (uint64_t)exit->height << 48 ^ exit->vaddr << 2 ^ exit->is_fall << 1 ^
+		       (exit->kind == EXIT_LOOP);
 	struct site *site = map_get(&object->exits, key);
 
 	if (site && share(site, wanted))
@@ -195,6 +199,7 @@ static struct site *plant(struct object *object, const struct body *body,
 	struct action *action = object_add_action(object, site, place, wanted->kind);
 
 	action->owner_vaddr = wanted->owner_vaddr;
+	action->height = wanted->height;
 	action->target_exits = wanted->target_exits;
 	action->lifetime = wanted->lifetime;
 	describe_jump(site, action, body, exit);
@@ -225,6 +230,7 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 		struct action wanted = {
 			.kind = kinds[exit->kind],
 			.owner_vaddr = body->entry_vaddr,
+			.height = exit->height,
 			.target_exits = next ? next->period : NULL,
 			.lifetime = is_auxiliary ? own->period : NULL,
 		};

@@ -5,6 +5,7 @@
 #include "binary/go.h"
 #include "plan/captures.h"
 #include "plan/exits.h"
+#include "plan/heights.h"
 #include "plan/safety.h"
 
 bool function_lacks_goroutine(const struct body *body)
@@ -33,6 +34,8 @@ static const char *uretprobe_obstacle(const struct object *object, const struct 
 	vector_each(exit, &body->exits) {
 		if (exit->kind != EXIT_RETURN)
 			return "it can leave by a jump";
+		if (exit->height)
+			return "it does not return with the stack as it came";
 	}
 	return NULL;
 }
@@ -128,6 +131,7 @@ static bool plan_function(struct object *object, const struct match *match,
 		return false;
 	if (function_lacks_goroutine(&body))
 		return fail(err, "it is Go assembly, which does not say what goroutine it is in");
+	heights_correct_exits(&body);
 	if (!(exits = exits_place(object, &body, set, err)))
 		return false;
 

@@ -190,10 +190,12 @@ bool place_exit(const struct body *body, const struct body_exit *exit, struct ne
 		struct place *out, struct error *err)
 {
 	const struct instruction *last = body_at(body, exit->vaddr);
-	struct place place = { .instruction = last, .condition = exit->condition };
+	struct place place = { .instruction = last,
+			       .condition = exit->condition,
+			       .stack_delta = -exit->height };
 
 	if (exit->is_fall)
-		place.stack_delta = body_effects(body, last).stack_change;
+		place.stack_delta += body_effects(body, last).stack_change;
 	if (last->flow == FLOW_RETURN && arch.link_register != NO_REGISTER) {
 		place.caller_at = body_effects(body, last).target.reg;
 		needs.registers |= REGISTER_BIT(place.caller_at);

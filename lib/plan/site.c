@@ -94,7 +94,9 @@ bool site_is_withdrawn(const struct site *site)
 
 struct action *site_add_action(struct site *site, struct action action)
 {
-	size_t at = vector_bisect(&site->actions, it->kind <= action.kind);
+	size_t at = vector_bisect(&site->actions, it->kind < action.kind ||
+							  (it->kind == action.kind &&
+							   it->stack_delta <= action.stack_delta));
 
 	vector_insert(&site->actions, at, action);
 	return &site->actions.items[at];

@@ -52,7 +52,7 @@ struct traced {
 	bool is_dropped;	 /* the kernel refused one of its probes */
 };
 
-/* At one site, actions happen in this order. */
+/* At one site, actions happen in this order; of one kind, the deepest frame's comes first. */
 enum action_kind {
 	ACTION_LANDING, /* a call has returned to here */
 	ACTION_CATCH,	/* the frames from this position down are dead */
@@ -105,6 +105,7 @@ struct action {
 	const int *entry_slots;
 	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
+	int64_t height;		/* jump, return: as in struct body_exit */
 	struct range inside[2]; /* jump: a target in these is no exit */
 
 	const struct period *target_exits; /* jump: while its target's exits are probed; or NULL */
