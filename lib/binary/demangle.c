@@ -26,8 +26,9 @@ enum {
 static bool is_suffix(const char *word, size_t length)
 {
 	static const char *const suffixes[] = {
-		"cold", "isra",	  "constprop",	 "part",    "lto_priv", "localalias",
-		"llvm", "__uniq", "specialized", "argprom", "clone",	"cfi",
+		"cold",	      "isra", "constprop", "part",	  "lto_priv",
+		"localalias", "llvm", "__uniq",	   "specialized", "argprom",
+		"clone",      "cfi",  "warm",	   "eh",	  "__part",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {

@@ -61,7 +61,18 @@ static void set_version(struct binary *binary, struct symbol *symbol,
 	}
 }
 
-static bool is_function(struct binary *binary, const GElf_Sym *entry)
+static bool is_split_off(const struct binary *binary, const char *name)
+{
+	const char *dot = name && !binary->is_go && strchr(name, '.')
+				  ? name + demangle_stem_length(name)
+				  : NULL;
+
+	while (dot && !symbol_suffix_is_cold(dot))
+		dot = *dot ? strchr(dot + 1, '.') : NULL;
+	return dot;
+}
+
+static bool is_function(struct binary *binary, const GElf_Sym *entry, const char *name)
 {
 	int type = GELF_ST_TYPE(entry->st_info);
 
@@ -71,7 +82,8 @@ static bool is_function(struct binary *binary, const GElf_Sym *entry)
 	/*
 	 * An assembler label may mark data, so it counts only if unwind information starts there.
 	 */
-	if (type == STT_NOTYPE && GELF_ST_BIND(entry->st_info) != STB_LOCAL) {
+	if (type == STT_NOTYPE &&
+	    (GELF_ST_BIND(entry->st_info) != STB_LOCAL || is_split_off(binary, name))) {
 		const struct frame_extent *extent = frames_extent(binary, entry->st_value);
 
 		return extent && extent->vaddrs.start == entry->st_value;
@@ -102,11 +114,14 @@ static void read_table(struct binary *binary, Elf *elf, const struct section *ta
 		read_versions(elf, &versions);
 	for (int i = 0; gelf_getsym(data, i, &entry); i++) {
 		unit += GELF_ST_TYPE(entry.st_info) == STT_FILE;
-		if (!is_function(binary, &entry))
+
+		const char *raw = section_string(elf, table->header.sh_link, entry.st_name);
+
+		if (!is_function(binary, &entry, raw))
 			continue;
 
 		struct symbol symbol = {
-			.raw = section_string(elf, table->header.sh_link, entry.st_name),
+			.raw = raw,
 			.vaddr = entry.st_value,
 			.size = entry.st_size,
 			.unit = unit,
@@ -121,7 +136,7 @@ static void read_table(struct binary *binary, Elf *elf, const struct section *ta
 		if (!binary->is_go && strchr(symbol.raw, '.')) {
 			const char *suffix = symbol.raw + demangle_stem_length(symbol.raw);
 
-			symbol.is_cold = strstr(suffix, ".cold");
+			symbol.is_cold = is_split_off(binary, raw);
 			symbol.is_part = strstr(suffix, ".part");
 		}
 		vector_push(out, symbol);

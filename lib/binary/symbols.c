@@ -147,6 +147,13 @@ bool symbol_may_be_named(const struct symbol *symbol, const char *literal)
 	return demangle_may_give(symbol->raw, literal);
 }
 
+/* The last three are of BOLT's splitting in three, and of clang's basic-block sections. */
+bool symbol_suffix_is_cold(const char *suffix)
+{
+	return text_starts(suffix, ".cold") || text_starts(suffix, ".warm") ||
+	       text_equal(suffix, ".eh") || text_starts(suffix, ".__part.");
+}
+
 struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *function,
 				 const struct symbol *previous)
 {
@@ -155,7 +162,7 @@ struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *fun
 	if (!index->cold_by_name.count)
 		return NULL;
 
-	AUTO(free) char *prefix = string_format("%s.cold", function->raw);
+	AUTO(free) char *prefix = string_format("%s.", function->raw);
 	size_t at = vector_bisect(&index->cold_by_name, strcmp((*it)->raw, prefix) < 0);
 
 	for (; at < index->cold_by_name.count; at++) {
@@ -163,7 +170,8 @@ struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *fun
 
 		if (!text_starts(cold->raw, prefix))
 			break;
-		if (function->is_local && cold->unit != function->unit)
+		if (!symbol_suffix_is_cold(cold->raw + strlen(function->raw)) ||
+		    (function->is_local && cold->unit != function->unit))
 			continue;
 		if (!previous)
 			return cold;

@@ -39,6 +39,9 @@ struct symbols symbols_at(struct binary *binary, uint64_t vaddr);
 /* The most public name of the function around this address, or NULL. */
 struct symbol *symbols_covering(struct binary *binary, uint64_t vaddr);
 
+/* Whether the rest of a name, from a dot on, begins as that of a part which was split off. */
+bool symbol_suffix_is_cold(const char *suffix);
+
 /* The next cold part of `function` after `previous`, which is NULL to begin. */
 struct symbol *symbols_next_cold(struct binary *binary, const struct symbol *function,
 				 const struct symbol *previous);
