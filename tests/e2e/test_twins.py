@@ -59,7 +59,7 @@ def test_so_does_one_that_gcc_folds_itself(programs, utrace):
 
 
 def test_so_does_a_static_one_whose_twin_has_lost_its_symbol(programs, utrace):
-    program = folded(programs, "clang -fuse-ld=gold")
+    program = folded(programs, "gcc -O0 -fuse-ld=gold")
     [name] = re.findall(r" t (area|price)$", tool("nm", program), re.M)
     check_call(utrace, program, name)
 
