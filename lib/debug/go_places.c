@@ -10,13 +10,15 @@
 
 #include "base/text.h"
 #include "binary/go_table.h"
+#include "binary/go_version.h"
 
 #define HIDDEN "a parameter without a name hides its place"
 #define NOWHERE SIZE_MAX
 
 enum {
 	MOST_REGISTERS = 16,
-	ARGUMENTS_FIELD = 8, /* of runtime._func */
+	FIRST_GO_WITH_BLANKS = 22, /* in DWARF */
+	ARGUMENTS_FIELD = 8,	   /* of runtime._func */
 };
 
 static const struct type word = { .kind = TYPE_WORD, .size = WORD, .alignment = WORD };
@@ -93,24 +95,45 @@ static struct location place_from(const struct variable *parameter, int reg)
 	return location_of(piece_missing(HIDDEN));
 }
 
+static bool is_same_slot(const struct location *stated, const struct location *placed)
+{
+	return stated->count && !stated->pieces[0].offset && piece_is_on_stack(stated->pieces) &&
+	       stated->pieces[0].path.addend == placed->pieces[0].path.addend;
+}
+
+/*
+ * A small parameter without a name may fit in padding, and leave the size as it is. It can still
+ * move small neighbours on the stack, or take the last register, so DWARF must confirm those.
+ */
+static bool confirm(const struct location *stated, struct variable *parameter, bool may_hide)
+{
+	int stated_register = first_register(stated), placed = first_register(&parameter->location);
+
+	if (may_hide && is_on_stack(parameter) && parameter->type->size &&
+	    parameter->type->alignment < WORD && !is_same_slot(stated, &parameter->location))
+		parameter->location = location_of(piece_missing(HIDDEN));
+	return placed == NO_REGISTER || stated_register == placed ||
+	       (stated_register == NO_REGISTER && !may_hide);
+}
+
 /* Places all by the convention. Returns whether that agrees with the runtime's table and DWARF. */
 static bool place_all(struct scope *scope)
 {
 	variable_vector *parameters = &scope->variables;
-	AUTO(free) int *stated = memory_resize(NULL, parameters->count, sizeof(*stated));
+	AUTO(free)
+	struct location *stated = memory_resize(NULL, parameters->count, sizeof(*stated));
 	size_t count = parameters->count;
+	bool may_hide = go_version(scope->binary) < FIRST_GO_WITH_BLANKS;
 
 	for (size_t i = 0; i < count; i++)
-		stated[i] = first_register(&parameters->items[i].location);
+		stated[i] = parameters->items[i].location;
 
 	bool agrees = scope_place(scope, CONVENTION_GO) == count &&
 		      placed_size(scope) == stated_size(scope->binary, scope->vaddr);
 
-	for (size_t i = 0; i < count; i++) {
-		int placed = first_register(&parameters->items[i].location);
-
-		agrees &= stated[i] == NO_REGISTER || placed == NO_REGISTER || stated[i] == placed;
-	}
+	for (size_t i = 0; i < count; i++)
+		agrees &= confirm(&stated[i], &parameters->items[i],
+				  may_hide && parameters->items[i].type != &word);
 	return agrees;
 }
 
