@@ -110,12 +110,12 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 	memcpy(out->final, machine.registers, sizeof(machine.registers));
 }
 
-bool machine_touches_result(const uint8_t *code, size_t size, enum result_use *use)
+bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct operation step = operation_of(word_at(code), 0);
-	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(X0));
+	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(reg));
 
 	(void)size;
 	*use = is_read ? RESULT_READ : RESULT_IGNORED;
-	return is_read || (step.written & REGISTER_BIT(X0));
+	return is_read || (step.written & REGISTER_BIT(reg));
 }

@@ -77,22 +77,22 @@ void machine_set(struct machine *machine, int reg, struct piece value)
 	machine->written |= REGISTER_BIT(reg);
 }
 
-static enum result_use follow(const uint8_t *code, size_t size, size_t at, unsigned *steps)
+static enum result_use follow(const uint8_t *code, size_t size, size_t at, int reg, unsigned *steps)
 {
 	enum result_use use = RESULT_IGNORED;
 	struct instruction step;
 
 	while (at < size && ++*steps < MOST_STEPS && arch_decode(code + at, size - at, at, &step)) {
-		if (machine_touches_result(code + at, step.length, &use))
+		if (machine_touches(code + at, step.length, reg, &use))
 			return use;
 		at += step.length;
 		if (step.flow == FLOW_RETURN)
-			return RESULT_PASSED_ON;
+			return reg == arch.result_register ? RESULT_PASSED_ON : RESULT_IGNORED;
 		if (step.flow == FLOW_NEXT)
 			continue;
 		if ((step.flow != FLOW_JUMP && step.flow != FLOW_BRANCH) || step.is_indirect)
 			break;
-		if (step.flow == FLOW_BRANCH && (use = follow(code, size, at, steps)))
+		if (step.flow == FLOW_BRANCH && (use = follow(code, size, at, reg, steps)))
 			return use;
 		at = step.target;
 	}
@@ -103,5 +103,12 @@ enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at)
 {
 	unsigned steps = 0;
 
-	return follow(code, size, at, &steps);
+	return follow(code, size, at, arch.result_register, &steps);
+}
+
+bool prologue_reads(const uint8_t *code, size_t size, int reg)
+{
+	unsigned steps = 0;
+
+	return follow(code, size, 0, reg, &steps) == RESULT_READ;
 }

@@ -19,5 +19,5 @@ struct piece machine_load(const struct machine *machine, struct piece address);
 void machine_store(struct machine *machine, struct piece address, struct piece value, size_t size);
 void machine_set(struct machine *machine, int reg, struct piece value);
 
-/* The processor's part of prologue_result_use: whether this instruction settles it, and how. */
-bool machine_touches_result(const uint8_t *code, size_t size, enum result_use *use);
+/* Whether this instruction settles what becomes of the value in `reg`, and how. */
+bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use);

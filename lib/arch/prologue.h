@@ -36,3 +36,6 @@ enum result_use {
 
 /* What the code from `at` on, which follows a call, does with the result register. */
 enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at);
+
+/* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
+bool prologue_reads(const uint8_t *code, size_t size, int reg);

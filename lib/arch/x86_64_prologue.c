@@ -161,28 +161,33 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 		out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
-static bool is_result(ZydisRegister reg)
+/* The idioms that name a register as an input, and set it whatever it held. */
+static bool ignores_input(const struct decoded *decoded)
 {
-	return number_of(reg) == arch.result_register;
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+
+	if (mnemonic == ZYDIS_MNEMONIC_OR)
+		return from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && from->imm.value.s == -1;
+	return (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SBB) &&
+	       to->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == from->reg.value;
 }
 
-static bool touches_result(const struct decoded *decoded, enum result_use *use)
+static bool touches(const struct decoded *decoded, int reg, enum result_use *use)
 {
 	const ZydisDecodedOperand *operands = decoded->operands;
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-	bool is_clearing = mnemonic == ZYDIS_MNEMONIC_XOR &&
-			   operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			   operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			   operands[0].reg.value == operands[1].reg.value;
+	bool is_clearing = ignores_input(decoded);
 	bool is_read = false, is_written = false;
 
 	for (int i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->instruction.operand_count;
 	     i++) {
 		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
-			is_read |=
-				is_result(operands[i].mem.base) || is_result(operands[i].mem.index);
+			is_read |= number_of(operands[i].mem.base) == reg ||
+				   number_of(operands[i].mem.index) == reg;
 		if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-		    !is_result(operands[i].reg.value))
+		    number_of(operands[i].reg.value) != reg)
 			continue;
 		is_read |= !is_clearing && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ;
 		is_written |= operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
@@ -191,9 +196,9 @@ static bool touches_result(const struct decoded *decoded, enum result_use *use)
 	return is_read || is_written;
 }
 
-bool machine_touches_result(const uint8_t *code, size_t size, enum result_use *use)
+bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct decoded decoded;
 
-	return decode(code, size, &decoded) && touches_result(&decoded, use);
+	return decode(code, size, &decoded) && touches(&decoded, reg, use);
 }
