@@ -109,3 +109,12 @@ def test_code_that_the_loader_rewrites_is_not_probed(utrace, programs):
         "corners.c", flags=["-fno-pic", "-mcmodel=large", "-shared", "-Wl,-z,notext"])
     run = utrace("--dry-run", "pick", "-x", library, status=125)
     assert "text relocations" in run.skipped[str(library)]
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("ring", ["ftrace", "perf"])
+def test_a_probe_that_the_kernel_refuses_costs_only_its_function(utrace, programs, ring):
+    run = utrace(JSON, f"--ring={ring}", "step_*", "--", programs.build("refused.c"))
+    assert run.skipped == {"step_refused": "the kernel refuses one of its instructions"}
+    assert run.trace.counts() == run.tally()
+    assert [call["ret"] for call in run.trace.calls] == [1, 4, 6, 7]
