@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whether Go built a file, and which release. For this folder only. */
+/* Whether Go built a file, and which release. */
 #pragma once
 
 #include "binary/binary.h"

@@ -40,3 +40,15 @@ def test_go_never_gets_a_uretprobe(utrace, programs):
     program = programs.build("goroutines.go")
     run = utrace("--returns=uretprobe", "--dry-run", "main.*", "--", program)
     assert {line[0] for line in run.stdout.splitlines()} == {"p"}
+
+
+@pytest.mark.parametrize("flags", [[], ["-gcflags=-N -l"]], ids=["optimised", "unoptimised"])
+def test_a_small_parameter_without_a_name_is_not_shown_as_its_neighbour(utrace, programs, flags):
+    program = programs.build("blanks.go", flags=flags)
+    *moved, in_register = utrace(JSON, "main.*", "-N", "main.main", "--", program).trace.calls
+    assert len(moved) == 3 and in_register["args"]["last"] == 1
+    for call in moved:
+        if "last" in call["args"]:
+            assert call["args"]["last"] in (1, [1, 1]), call.func
+        else:
+            assert "without a name" in call["unavailable"]["last"]
