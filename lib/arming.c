@@ -18,11 +18,9 @@ static void add_user(pid_t pid, const struct mapping *mapping, void *context)
 {
 	struct users *users = context;
 
-	map_each(slot, &users->plan->objects) {
-		if (((const struct binary *)slot->key)->inode == mapping->inode &&
-		    (!users->pids.count || *vector_last(&users->pids) != pid))
-			vector_push(&users->pids, pid);
-	}
+	if (plan_has_inode(users->plan, mapping->inode) &&
+	    (!users->pids.count || *vector_last(&users->pids) != pid))
+		vector_push(&users->pids, pid);
 }
 
 static void admit(struct session *session, pid_t pid)

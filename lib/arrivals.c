@@ -77,7 +77,8 @@ static void mention_exec(struct session *session, pid_t pid)
 
 	ino_t inode = proc_executable_inode(pid);
 
-	session->arrivals.has_moved_on = inode && inode != session->search.first->inode;
+	session->arrivals.has_moved_on = inode && inode != session->search.first->inode &&
+					 !plan_has_inode(&session->plan, inode);
 	if (session->arrivals.has_moved_on)
 		report(session->reporter, REPORT_WARNING,
 		       "process %d now runs another program, which is not searched (try --wait)",
@@ -243,8 +244,10 @@ void arrivals_step(struct session *session)
 		follow_end(&session->target);
 	else if (session->arrivals.watched.count)
 		look_at_watched(session);
-	if (session->phase == PHASE_TRACING)
+	if (session->phase == PHASE_TRACING) {
+		replacements_step(session);
 		site_watch_step(&session->site_watch);
+	}
 	while (follow_next(&session->target, &arrival)) {
 		check_files(session);
 		if (session->phase == PHASE_TRACING)

@@ -20,8 +20,7 @@ bool file_names_is_path(const char *wanted)
 	return strchr(wanted, '/') && !file_names_is_glob(wanted);
 }
 
-/* The kernel marks the path of a file that was deleted or replaced. */
-static char *live_path(const char *path)
+char *file_names_live_path(const char *path)
 {
 	static const char mark[] = " (deleted)";
 
@@ -46,7 +45,7 @@ static bool name_matches(const char *wanted, const char *name)
 
 static bool path_matches(const char *wanted, const char *marked_path, int root_fd)
 {
-	AUTO(free) char *path = live_path(marked_path);
+	AUTO(free) char *path = file_names_live_path(marked_path);
 
 	if (!strchr(wanted, '/'))
 		return name_matches(wanted, text_basename(path));

@@ -9,6 +9,9 @@ bool file_names_is_path(const char *wanted);
 
 bool file_names_is_glob(const char *wanted);
 
+/* Without the kernel's mark of a file that was deleted or replaced. The caller frees it. */
+char *file_names_live_path(const char *path);
+
 /* By path, by name with or without its version (libc, libssl.so.3), or by a glob of either. */
 bool file_names_match(const char *wanted, const struct binary *binary);
 

@@ -2,6 +2,7 @@
 #include "files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -77,6 +78,18 @@ bool files_open_path(struct files *files, pid_t pid, const char *path, struct bi
 	if (!cache_open_path(&files->cache, path, out, err))
 		return false;
 	prepare(files, 0, *out);
+	return true;
+}
+
+bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out, struct error *err)
+{
+	AUTO(free) char *link = string_format("/proc/self/fd/%d", fd);
+	AUTO(free) char *path = file_read_link(link);
+
+	if (!adopt(files, 0, fd, path ?: link, out, err))
+		return false;
+	if (root_fd >= 0 && (*out)->root_fd < 0)
+		(*out)->root_fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
 	return true;
 }
 

@@ -28,6 +28,10 @@ typedef VECTOR(struct loaded) loaded_vector;
 bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
 		     struct error *err);
 
+/* Takes over `fd`, which was opened under `root_fd`, or under utrace's root if that is -1. */
+bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out,
+		   struct error *err);
+
 /* After `ld.so ./prog` it is prog, once that is mapped. */
 bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err);
 

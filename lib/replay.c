@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "trace/mend.h"
 #include "view/killed.h"
@@ -15,14 +15,6 @@ enum {
 	PIECE_SIZE = 64 << 10,
 	IDLE_WAIT_MS = 50
 };
-
-static bool is_same_file(int one, int other)
-{
-	struct stat a, b;
-
-	return fstat(one, &a) == 0 && fstat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
 
 static struct sink *stages_new(struct replay *replay)
 {
@@ -63,7 +55,7 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 		replay->is_over = err->code == ECANCELED;
 		return replay->is_over;
 	}
-	if (is_same_file(replay->fd, replay->output.fd))
+	if (file_is_same(replay->fd, replay->output.fd))
 		return fail(err, "%s is both the input and the output", replay->name);
 	replay->stages = stages_new(replay);
 	naming_init(&replay->naming, reporter);

@@ -443,6 +443,42 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 	}
 }
 
+bool search_has_matched_in(const struct query *query, const struct binary *binary)
+{
+	void *known = map_get(&query->searched, (uintptr_t)binary);
+
+	return known && known != UNMATCHED;
+}
+
+bool search_other_version(struct search *search, struct binary *known, struct binary *other)
+{
+	const char *build_id = binary_build_id(other);
+	bool is_same_build = build_id && text_equal(build_id, binary_build_id(known) ?: "");
+	bool has_matched = false;
+
+	vector_each(query, &search->queries) {
+		const struct pattern *pattern = query->pattern;
+		bool carries_over = is_same_build ||
+				    (is_by_name(pattern) && pattern->kind != PATTERN_INSTRUCTION);
+
+		if (!search_has_matched_in(query, known) ||
+		    map_get(&query->searched, (uintptr_t)other))
+			continue;
+		if (carries_over && !needs_binding(search, query, other))
+			look(search, query, other, !other->soname);
+		else
+			map_put(&query->searched, (uintptr_t)other, UNMATCHED);
+		if (search_has_matched_in(query, other))
+			has_matched = true;
+		else
+			report(search->files.reporter, REPORT_WARNING,
+			       "'%s' is not traced in another build of %s: %s", pattern->text,
+			       known->path,
+			       carries_over ? "nothing there matches" : "its code lies elsewhere");
+	}
+	return has_matched;
+}
+
 bool search_is_settled(struct search *search, pid_t pid)
 {
 	AUTO(vector_free) loaded_vector files = { 0 };
@@ -457,8 +493,7 @@ bool search_is_settled(struct search *search, pid_t pid)
 		if (query->waits && (!query->has_matched || (file && file_names_is_glob(file))))
 			return false;
 		vector_each(loaded, &files)
-			has_match |=
-				map_get(&query->searched, (uintptr_t)loaded->binary) == MATCHED;
+			has_match |= search_has_matched_in(query, loaded->binary);
 	}
 	return has_match;
 }

@@ -51,6 +51,14 @@ bool search_is_waiting(const struct search *search);
  */
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
 
+bool search_has_matched_in(const struct query *query, const struct binary *binary);
+
+/*
+ * Looks in an older or newer build of `known`, for the patterns that matched there, and warns of
+ * each that does not carry over. Returns whether any does that had not been looked for.
+ */
+bool search_other_version(struct search *search, struct binary *known, struct binary *other);
+
 /* Whether every pattern that waits has matched, one of them in this process, and expects no more.
  */
 bool search_is_settled(struct search *search, pid_t pid);

@@ -62,6 +62,7 @@ void session_stop(struct session *session)
 	report_suspension(session, session->ring->suspended_ns, session->stop_ns);
 	session->ring->ops->stop(session->ring);
 	site_watch_end(&session->site_watch);
+	replacements_end(session);
 	session->phase = PHASE_DRAINING;
 	session->has_backlog = true;
 }
@@ -96,7 +97,9 @@ static void deliver(struct session *session, struct record *record)
 	if (record->kind == RECORD_END)
 		tracepoints_note_end(&session->tracepoints, session->reporter);
 	spaces_note(&session->spaces, files, record);
+	replacements_note(session, record);
 	arrivals_note(session, record);
+	deaths_note(&session->deaths, session->calls, record);
 	if (record->kind > RECORD_MAP)
 		calls_add(session->calls, record);
 }
@@ -131,6 +134,8 @@ static void trace(struct session *session)
 	session->has_backlog = !drain(session, until_ns);
 	if (!session->has_backlog && ring->ops->tidy)
 		ring->ops->tidy(ring, until_ns);
+	if (!session->has_backlog)
+		deaths_report(&session->deaths, session->calls, now_ns, now_ns - SETTLING_NS);
 	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
 		session_stop(session);
 	else if (ring_can_resume(ring) && !session->has_backlog)
@@ -147,6 +152,7 @@ static void finish_trace(struct session *session)
 	uint64_t lost =
 		session->tally.is_satisfied ? 0 : session->ring->ops->count_lost(session->ring);
 
+	deaths_report(&session->deaths, session->calls, session->stop_ns, UINT64_MAX);
 	calls_finish(session->calls, lost);
 	output_flush(&session->output);
 	leave_kernel(session);
@@ -227,8 +233,10 @@ void session_step(struct session *session, int wake_fd)
 	    (output->failure || (session->phase == PHASE_WRITING && !output->pending.length)))
 		finish_output(session);
 	if (session->phase == PHASE_WAITING &&
-	    (!session->target.program || session->target.is_held))
+	    (!session->target.program || session->target.is_held)) {
+		deaths_report_late(&session->deaths);
 		session->phase = PHASE_OVER;
+	}
 }
 
 void session_close(struct session *session)
@@ -246,6 +254,8 @@ void session_close(struct session *session)
 	spaces_free(&session->spaces);
 	arrivals_free(&session->arrivals);
 	site_watch_free(&session->site_watch);
+	replacements_free(&session->replacements);
+	deaths_free(&session->deaths);
 	tracepoints_free(&session->tracepoints);
 	probes_free(&session->probes);
 	plan_free(&session->plan);

@@ -4,10 +4,12 @@
 
 #include "arrivals.h"
 #include "calls/calls.h"
+#include "deaths.h"
 #include "heat.h"
 #include "kernel/ring.h"
 #include "plan/plan.h"
 #include "process/target.h"
+#include "replacements.h"
 #include "search.h"
 #include "site_watch.h"
 #include "spaces.h"
@@ -31,6 +33,8 @@ struct session {
 	size_t defined_sites; /* how many of the plan's are in the kernel */
 	struct arrivals arrivals;
 	struct site_watch site_watch;
+	struct replacements replacements;
+	struct deaths deaths;
 	struct tracepoints tracepoints;
 	struct claim *claim;
 	struct probes probes;

@@ -123,6 +123,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.tally = { .reporter = reporter },
 		.stop_ns = UINT64_MAX,
 	};
+	deaths_init(&session->deaths, &session->target, reporter);
 	search_init(&session->search, config, reporter);
 	return target_init(&session->target, err) &&
 	       plan_init(&session->plan, planning, reporter, err) && open_tracefs(session, err) &&
@@ -133,6 +134,8 @@ static bool plan_first(struct session *session, struct error *err)
 {
 	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
 
+	if (session->config->mode == MODE_TRACE)
+		replacements_begin(session);
 	hazards_assess(session->config, &session->target, &session->plan.options);
 	if (session->config->launch.argv && search_is_waiting(&session->search))
 		session->plan.options.uretprobe_hazard =
@@ -249,6 +252,7 @@ static bool begin_trace(struct session *session, struct error *err)
 	session->calls = calls_new(pairing, session->view);
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
+	deaths_listen(&session->deaths);
 	return arrivals_begin(session, err);
 }
 

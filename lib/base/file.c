@@ -86,6 +86,14 @@ int file_open_regular(int root_fd, const char *path)
 	return open(link, O_RDONLY | O_CLOEXEC);
 }
 
+bool file_is_same(int one, int other)
+{
+	struct stat a, b;
+
+	return fstat(one, &a) == 0 && fstat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool file_read_at(int fd, void *bytes, size_t size, off_t offset)
 {
 	for (size_t done = 0; done < size;) {

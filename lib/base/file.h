@@ -15,6 +15,9 @@ char *file_read(const char *format, ...) PRINTF_LIKE(1);
  */
 int file_open_regular(int root_fd, const char *path);
 
+/* Whether two descriptors are of one regular file. */
+bool file_is_same(int one, int other);
+
 /* Reads exactly `size` bytes. */
 bool file_read_at(int fd, void *bytes, size_t size, off_t offset);
 

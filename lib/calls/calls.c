@@ -104,6 +104,28 @@ bool calls_add(struct calls *calls, const struct record *record)
 	return true;
 }
 
+bool calls_has_process(const struct calls *calls, pid_t pid)
+{
+	return map_get(&calls->processes, pid);
+}
+
+const struct function *calls_innermost(const struct calls *calls, pid_t pid, pid_t tid)
+{
+	const struct process *process = map_get(&calls->processes, pid);
+	const struct thread *thread = process ? map_get(&process->threads, tid) : NULL;
+	const struct frame *top = thread ? stack_top(thread->current) : NULL;
+
+	return top ? &top->traced->function : NULL;
+}
+
+void calls_add_death(struct calls *calls, pid_t pid, const char *signal)
+{
+	sink_emit(calls->sink, &(struct event){ .type = EVENT_KILLED,
+						.time_ns = calls->now_ns,
+						.pid = pid,
+						.signal = signal });
+}
+
 void calls_advance(struct calls *calls, uint64_t time_ns)
 {
 	set_time(calls, time_ns);

@@ -31,6 +31,14 @@ void calls_expect_switch(struct calls *calls, uint64_t time_ns);
 
 const tail_caller_vector *calls_tail_callers(const struct calls *calls);
 
+/* Whether the process has been in the trace, and has not ended. */
+bool calls_has_process(const struct calls *calls, pid_t pid);
+
+/* The function of the thread's innermost open call, or NULL. */
+const struct function *calls_innermost(const struct calls *calls, pid_t pid, pid_t tid);
+
+void calls_add_death(struct calls *calls, pid_t pid, const char *signal);
+
 /* No record is left from before this time. */
 void calls_advance(struct calls *calls, uint64_t time_ns);
 

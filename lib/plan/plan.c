@@ -179,6 +179,15 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	return true;
 }
 
+bool plan_has_inode(const struct plan *plan, ino_t inode)
+{
+	map_each(slot, &plan->objects) {
+		if (((const struct binary *)slot->key)->inode == inode)
+			return true;
+	}
+	return false;
+}
+
 size_t plan_count_functions(const struct plan *plan)
 {
 	size_t count = 0;

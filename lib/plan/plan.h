@@ -61,6 +61,9 @@ bool plan_init(struct plan *plan, struct plan_options options, struct reporter *
  */
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err);
 
+/* Whether it has matches in a file with this inode number, on whatever device. */
+bool plan_has_inode(const struct plan *plan, ino_t inode);
+
 /* Those that have not been given up. */
 size_t plan_count_functions(const struct plan *plan);
 

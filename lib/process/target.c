@@ -68,6 +68,7 @@ void target_release(struct target *target)
 void target_note_end(struct target *target, int status)
 {
 	target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	target->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	target->program = 0;
 	target->is_held = false;
 }

@@ -17,6 +17,7 @@ struct target {
 	pid_t program; /* the one that was started, until it has ended */
 	bool is_held;
 	int status;	/* the program's, as a shell gives it */
+	int signal;	/* that killed it, or 0 */
 	int exec_errno; /* why it could not be run */
 
 	/* See follow.h. */

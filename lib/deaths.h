@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reports a traced process that a signal kills, with the call that it was in. */
+#pragma once
+
+#include "base/reporter.h"
+#include "calls/calls.h"
+#include "process/target.h"
+
+struct deaths {
+	const struct target *target;
+	struct reporter *reporter;
+	int signals_fd;
+	struct map by_process;
+	uint64_t next_look_ns;
+	/* Of the death of a program that utrace started. */
+	bool has_seen_program;
+	bool has_reported_program;
+};
+
+void deaths_init(struct deaths *deaths, const struct target *target, struct reporter *reporter);
+
+/* Call it before the target is let go. */
+void deaths_listen(struct deaths *deaths);
+
+/* Before the record goes to `calls`. */
+void deaths_note(struct deaths *deaths, const struct calls *calls, const struct record *record);
+
+/*
+ * Reports those whose records have all been read. `now_ns` is the time by the records' clock, and
+ * `read_ns` how far they have been read: UINT64_MAX for all.
+ */
+void deaths_report(struct deaths *deaths, struct calls *calls, uint64_t now_ns, uint64_t read_ns);
+
+/* Explains the death of a started program after the trace, if a probe may be to blame. */
+void deaths_report_late(struct deaths *deaths);
+
+void deaths_free(struct deaths *deaths);

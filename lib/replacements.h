@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A probe belongs to an inode, and a rebuild or a deployment puts another inode at the path. This
+ * watches the paths of the probed files, and arms each file that takes one's place.
+ */
+#pragma once
+
+#include "base/vector.h"
+#include "kernel/record.h"
+
+struct session;
+
+/* A zeroed one watches nothing. */
+struct replacements {
+	VECTOR(struct watched_path) paths;
+	uint64_t last_look_ns;
+};
+
+/*
+ * After the first search. A path that the user has named stands for the file that is there now and
+ * for older ones that processes still run, so this has the search look in those too.
+ */
+void replacements_begin(struct session *session);
+
+void replacements_note(struct session *session, const struct record *record);
+void replacements_step(struct session *session);
+
+/* Once the probes are out: warns of a replacement that came too late to be armed. */
+void replacements_end(struct session *session);
+
+void replacements_free(struct replacements *replacements);

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A target that a signal kills."""
+
+import json
+import signal
+
+import pytest
+
+from harness.runs import JSON, UTRACE
+
+ALL = "main", "bystand", "dereference", "give_up", "leave"
+
+
+@pytest.fixture
+def crashes(programs):
+    return programs.build("crashes.c")
+
+
+def deaths(run):
+    """Those that are on stderr, once the trace is seen to have the same."""
+    said = run.findall(r"^utrace: process (\d+) was killed by (\w+)(?: in ([\w ]+))?")
+    records = [json.loads(line) for line in run.stdout.splitlines()]
+    assert [(int(pid), name) for pid, name, _ in said] == [
+        (record["pid"], record["signal"]) for record in records if record["type"] == "process"]
+    return [(int(pid), name, call) for pid, name, call in said]
+
+
+WAYS = [("null", signal.SIGSEGV, "dereference"), ("thread", signal.SIGSEGV, "dereference"),
+        *((int(number), number, "give_up")
+          for number in (signal.SIGABRT, signal.SIGTERM, signal.SIGKILL))]
+
+
+@pytest.mark.parametrize("way, number, call", WAYS)
+def test_the_signal_and_the_open_call_of_a_started_program_are_named(utrace, crashes, way, number,
+                                                                     call):
+    run = utrace.start("-q", JSON, *ALL, "--", crashes, way)
+    pid = run.ready()
+    run.send("\n")
+    assert deaths(run.wait(128 + number)) == [(pid, number.name, call)]
+
+
+@pytest.mark.parametrize("way, number, call", WAYS)
+def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number, call):
+    target = spawn.ready(crashes, way)
+    run = utrace.attach(target, JSON, *ALL)
+    target.send("\n")
+    assert deaths(run.wait()) == [(target.pid, number.name, call)]
+
+
+def test_and_those_of_a_child(utrace, crashes):
+    run = utrace.start(JSON, *ALL, "--", crashes, "child")
+    run.send("\n")
+    assert deaths(run.wait()) == [(int(run.expect(r"^child (\d+)")), "SIGSEGV", "dereference")]
+
+
+def test_with_x_only_a_process_in_the_trace_is_named(utrace, spawn, crashes):
+    run = utrace.start(JSON, "-x", crashes, "dereference").armed()
+    for way in int(signal.SIGABRT), "null":
+        target = spawn.ready(crashes, way)
+        target.send("\n")
+        target.wait(None)
+    run.expect("was killed")
+    run.signal(signal.SIGINT)
+    assert deaths(run.wait()) == [(target.pid, "SIGSEGV", "dereference")]
+
+
+def test_an_exit_status_is_not_taken_for_a_signal(utrace, crashes):
+    run = utrace.start(JSON, *ALL, "--", crashes, "exit")
+    run.send("\n")
+    assert deaths(run.wait(128 + signal.SIGSEGV)) == []
+
+
+def test_in_a_pid_namespace_the_started_programs_is_still_named(spawn, crashes):
+    run = spawn("unshare", "--pid", "--fork", "--mount-proc", UTRACE, "dereference", "--", crashes,
+                "null")
+    pid = run.ready()
+    run.send("\n")
+    run.wait(128 + signal.SIGSEGV).expect(f"process {pid} was killed by SIGSEGV in dereference")
+
+
+def test_a_death_at_a_copied_probe_is_explained(utrace, programs):
+    program = programs.build("remaps.c", flags=["-DDISCREET"])
+    run = utrace("moved", "--", program, "mremap", "call", status=None)
+    if run.status == 0:  # utrace happened to look between the two commands
+        assert run.findall("calls of moved cannot be seen")
+    else:
+        assert run.status == 128 + signal.SIGTRAP
+        assert run.findall("killed by SIGTRAP; a probe does that if the program has copied")
