@@ -35,7 +35,8 @@ struct passed {
 	uint64_t size;
 	uint64_t alignment;
 	bool is_pinned; /* a C++ object that cannot be copied bit by bit */
-	bool is_packed; /* a member is not aligned */
+	bool is_packed; /* a scalar is not aligned */
+	bool has_unaligned_struct;
 	bool is_aggregate;
 	bool is_complex;
 	bool has_array; /* of several elements */

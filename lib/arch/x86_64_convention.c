@@ -73,9 +73,19 @@ static bool is_wide_vector(const struct passed *value)
 	       value->leaves[0].class == LEAF_VECTOR;
 }
 
+/* clang puts a value in memory even if all that is unaligned in it is a struct of bit-fields. */
 static bool is_certain(const struct passed *value)
 {
-	return !is_wide_vector(value) && !(value->has_more_leaves && value->size <= 2 * WORD);
+	if (value->size > 2 * WORD)
+		return !is_wide_vector(value);
+	return !value->has_more_leaves && (value->is_packed || !value->has_unaligned_struct);
+}
+
+/* A struct may be packed though each member is aligned, which debug information does not show. */
+static bool is_padding_certain(const struct supply *supply, const struct passed *value)
+{
+	return !value->is_aggregate || value->is_complex ||
+	       align_up(supply->stack, value->alignment) == supply->stack;
 }
 
 /* Returns whether the caller passes the address at which to store it. */
@@ -123,6 +133,8 @@ size_t convention_place_c(struct passing arguments, struct passed *result)
 		/* Before version 18, clang splits a 128-bit integer here, or aligns it to 8. */
 		if (argument->leaf_count == 1 && argument->leaves[0].class == LEAF_INTEGER &&
 		    argument->leaves[0].size > WORD)
+			return i;
+		if (!is_padding_certain(&supply, argument))
 			return i;
 		argument->location = location_of(supply_take_stack(
 			&supply, align_up(argument->size, WORD), MAX(argument->alignment, WORD)));

@@ -53,7 +53,8 @@ static bool flatten(const struct type *type, uint64_t offset, struct passed *out
 {
 	if (type->kind == TYPE_UNKNOWN || type->is_incomplete)
 		return false;
-	out->is_packed |= !type_has_members(type) && type->alignment && offset % type->alignment;
+	if (type->alignment && offset % type->alignment)
+		*(type_has_members(type) ? &out->has_unaligned_struct : &out->is_packed) = true;
 	if (type->is_vector) {
 		add_leaf(out, LEAF_VECTOR, offset, type->size);
 	} else if (type->kind == TYPE_ARRAY) {
