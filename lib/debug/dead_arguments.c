@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "debug/dead_arguments.h"
 
+#include <sys/param.h>
+
 #include "debug/frame_rule.h"
 
 static bool overlap(const struct piece *a, const struct piece *b)
@@ -22,22 +24,18 @@ static bool is_described(const struct piece *piece, const struct location *descr
 	return false;
 }
 
-static bool is_copy(const struct piece *piece, int reg)
+static bool is_read(const struct moment *entry, int reg)
 {
-	return piece->kind == PIECE_VALUE && piece->path.reg == reg;
-}
+	uint8_t code[PROLOGUE_BYTES];
+	struct range extent;
 
-static bool is_copied(const struct prologue *prologue, int reg)
-{
-	for (int other = 0; other < GENERAL_REGISTERS; other++) {
-		if (other != reg && is_copy(&prologue->registers[other], reg))
-			return true;
-	}
-	for (size_t i = 0; i < prologue->spill_count; i++) {
-		if (is_copy(&prologue->spills[i], reg))
-			return true;
-	}
-	return false;
+	if (!symbols_extent(entry->binary, entry->vaddr, &extent))
+		return false;
+
+	size_t size = MIN(extent.end - entry->vaddr, sizeof(code));
+
+	return binary_read(entry->binary, entry->vaddr, code, size) &&
+	       prologue_reads(code, size, reg);
 }
 
 static bool is_used(const struct moment *entry, const struct location *described,
@@ -48,7 +46,7 @@ static bool is_used(const struct moment *entry, const struct location *described
 	if (piece->kind == PIECE_MISSING || is_described(piece, described))
 		return true;
 	if (path->reg != arch.stack_register)
-		return is_copied(entry->prologue, path->reg);
+		return is_read(entry, path->reg);
 	return frame_rule_is_named(entry->binary, entry->vaddr,
 				   path->loads ? path->offsets[0] : path->addend, WORD);
 }

@@ -147,6 +147,20 @@ static void trace_unstored(const struct prologue *prologue, variable_vector *par
 	}
 }
 
+/* The linker may put another body in a weak function's place, so callers cannot rely on this one.
+ */
+static bool callers_pass_all(struct signature *signature)
+{
+	struct scope *scope = &signature->scope;
+	struct symbols aliases = symbols_at(scope->binary, scope->vaddr);
+	bool is_weak = true;
+
+	vector_each(alias, &aliases)
+		is_weak &= alias->is_weak;
+	return is_weak ||
+	       callers_are_compiled_apart(scope->binary, &signature->moment.function, scope->vaddr);
+}
+
 /* The first `placed` parameters have the places of the convention, and the rest those of DWARF. */
 static void drop_dead_arguments(struct signature *signature, const struct location *described,
 				size_t placed)
@@ -160,9 +174,7 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 								 &live.location);
 
 		has_dead |= dead_arguments_drop_unread(scope, &live);
-		if (has_dead && (i >= placed ||
-				 !callers_are_compiled_apart(
-					 scope->binary, &signature->moment.function, scope->vaddr)))
+		if (has_dead && (i >= placed || !callers_pass_all(signature)))
 			*parameter = live;
 	}
 }

@@ -4,7 +4,7 @@
 import pytest
 
 from harness.debug_files import tool
-from harness.programs import SOURCES
+from harness.programs import SOURCES, compiler_path
 from harness.runs import JSON
 
 NUMBER = 5
@@ -25,8 +25,8 @@ def in_halves(programs, *flags, as_library=False):
     callees = programs.build("passing.c", compiler="clang", name=name,
                              flags=["-DCALLEES", *flags, *kind, "-Qunused-arguments"])
     program = callees.with_name("caller")
-    tool("clang", "-O2", "-g", "-D_GNU_SOURCE", "-DCALLER", *flags, SOURCES / "passing.c", callees,
-         "-o", program)
+    tool(compiler_path("clang"), "-O2", "-g", "-D_GNU_SOURCE", "-DCALLER", *flags,
+         SOURCES / "passing.c", callees, "-o", program)
     return program
 
 
@@ -46,6 +46,16 @@ def test_a_caller_in_another_file_passes_even_what_is_unused(as_library, program
 def test_a_caller_that_saw_the_body_is_not_trusted_to(build, programs, utrace):
     call, _ = only_call(utrace, "ignores", build(programs))
     assert (call["args"], call["unavailable"]) == ({"used": USED}, {"unused": "optimised out"})
+
+
+def test_any_caller_of_a_weak_function_passes_everything(programs, utrace):
+    call, _ = only_call(utrace, "replaceable", programs.build("passing.c", compiler="clang"))
+    assert call["args"] == {"unused": UNUSED, "used": USED}
+
+
+def test_what_the_code_reads_is_passed_though_it_has_no_location(programs, utrace):
+    call, _ = only_call(utrace, "choose", programs.build("passing.c", compiler="clang"))
+    assert call["args"] == {"is_second": True, "pair": {"low": START, "high": LENGTH}}
 
 
 def test_the_unused_half_of_a_struct_is_not_read(programs, utrace):
