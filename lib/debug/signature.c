@@ -15,6 +15,7 @@
 #include "debug/go_places.h"
 #include "debug/locate.h"
 #include "debug/parameters.h"
+#include "debug/reassigned.h"
 #include "debug/scope.h"
 #include "debug/twins.h"
 #include "debug/units.h"
@@ -184,6 +185,9 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 {
 	variable_vector *parameters = &signature->scope.variables;
 	AUTO(vector_free) VECTOR(struct location) described = { 0 };
+	uint64_t stated = die_number(&signature->moment.function, DW_AT_calling_convention, 0);
+	bool is_llvm = signature->is_llvm_optimised ||
+		       (signature->language == LANGUAGE_RUST && !is_unoptimised_rust(signature));
 	bool holds = is_expected;
 
 	vector_each(parameter, parameters)
@@ -195,25 +199,15 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 		holds = holds && !contradicts(&described.items[i], &parameters->items[i].location);
 	for (size_t i = 0; i < placed && !holds; i++)
 		parameters->items[i].location = described.items[i];
-	for (size_t i = holds ? placed : 0; i < parameters->count; i++)
-		trace_unstored(signature->moment.prologue, parameters, i);
-	if (signature->is_llvm_optimised ||
-	    (signature->language == LANGUAGE_RUST && !is_unoptimised_rust(signature)))
-		drop_dead_arguments(signature, described.items, holds ? placed : 0);
-	return holds;
-}
 
-/* LLVM leaves out the first entry of a list if the function's first act is to change the value. */
-static void drop_changed(struct location *location)
-{
-	for (struct piece *piece = location->pieces; piece < location->pieces + location->count;
-	     piece++) {
-		if (piece->kind == PIECE_CONSTANT ||
-		    (piece->kind == PIECE_VALUE && piece->path.addend &&
-		     piece->path.reg != NO_REGISTER))
-			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
-						 .reason = OPTIMISED_OUT };
-	}
+	size_t by_convention = holds ? placed : 0;
+
+	for (size_t i = by_convention; i < parameters->count; i++)
+		trace_unstored(signature->moment.prologue, parameters, i);
+	if (is_llvm)
+		drop_dead_arguments(signature, described.items, by_convention);
+	reassigned_drop_copies(parameters, by_convention, is_llvm && stated < DW_CC_lo_user);
+	return holds;
 }
 
 /* For an argument that is passed by its address, gcc names a register that has it only later. */
@@ -254,7 +248,7 @@ static void locate_parameter(struct signature *signature, Dwarf_Die *die,
 			parameter, caller_stack,
 			is_rust && may_be_past_registers(&signature->scope.variables));
 	if (how == DESCRIBED_HERE && (signature->is_llvm_optimised || is_rust))
-		drop_changed(&parameter->location);
+		reassigned_drop_computed(&parameter->location);
 	if (how == DESCRIBED_ONCE && text_starts(die_producer(&signature->moment.function), "GNU"))
 		drop_late_address(&parameter->location);
 }

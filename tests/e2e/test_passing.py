@@ -64,6 +64,11 @@ def test_the_unused_half_of_a_struct_is_not_read(programs, utrace):
     assert call["unavailable"] == {"span.start": "optimised out"}
 
 
+def test_parameters_that_are_swapped_at_once_are_not_shown_swapped(programs, utrace):
+    call, _ = only_call(utrace, "swaps", programs.build("passing.c", compiler="clang"))
+    assert call["unavailable"] == dict.fromkeys(["first", "second"], "its place is not known")
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_transparent_union_is_its_pointer(level, programs, utrace):
     call, printed = only_call(utrace, "family", programs.build("passing.c", flags=[level]))

@@ -4,6 +4,8 @@
 import random
 from collections import namedtuple
 
+from .signatures import assigned_pair
+
 Scalar = namedtuple("Scalar", "name kind bits", defaults=[16])
 Array = namedtuple("Array", "name element count")
 Struct = namedtuple("Struct", "name members is_tuple")
@@ -147,8 +149,8 @@ class RustGenerator:
         when = self.random.choice(["", "", "", "escape(0 as _);", "if sunk() == 12345"])
         return f"{when} {{ {change} {reads} }}"
 
-    def caller(self, name, parameters, result, returned):
-        calls = "".join(self.variable(type_, p, self.random.random() < 0.2)
+    def caller(self, name, parameters, hidden, result, returned):
+        calls = "".join(self.variable(type_, p, p not in hidden and self.random.random() < 0.2)
                         for p, type_ in parameters)
         # Printing takes a value's address, so copies are printed, and constants stay constant.
         calls += "{" + "".join(f"let {p} = {p}.clone();" for p, _ in parameters)
@@ -165,15 +167,17 @@ class RustGenerator:
         parameters = [(f"p{i}", self.type()) for i in range(self.random.randint(0, 8))]
         result = self.type() if self.random.random() < 0.85 else None
         returned = self.variable(result, "r", self.random.random() < 0.1) if result else ""
+        pair = assigned_pair(self.random, parameters, INTEGERS)
         # The index keeps the compiler from folding two functions into one.
-        body = f"sink({index});" + "".join(self.use(*each) for each in parameters)
+        body = ("%s = %s as _;" % pair if pair else "") + f"sink({index});"
+        body += "".join(self.use(*each) for each in parameters)
         body += returned + "r" * bool(result)
 
         linkage = self.random.choice(["", "", "#[no_mangle] pub", '#[no_mangle] pub extern "C"'])
         declared = ", ".join(f"mut {p}: {type_.name}" for p, type_ in parameters)
         definition = (f"#[inline(never)] {linkage} fn {name}({declared}) "
                       f"-> {result.name if result else '()'} {{ {body} }}")
-        return f"{definition}\n{self.caller(name, parameters, result, returned)}"
+        return f"{definition}\n{self.caller(name, parameters, pair, result, returned)}"
 
     def sources(self, functions):
         parts = [PREAMBLE, *(self.struct() for _ in range(16)),

@@ -77,6 +77,13 @@ def leaves(type_, value):
     return [leaf for _, member, inner in members_of(type_, value) for leaf in leaves(member, inner)]
 
 
+def assigned_pair(chance, parameters, types):
+    """At times a function's first act is to give one parameter the value of another. The caller
+    hides that value, since nothing tells a constant that is assigned from one that was passed."""
+    names = [name for name, type_ in parameters if type_ in types]
+    return tuple(chance.sample(names, 2)) if len(names) > 1 and chance.random() < 0.3 else ()
+
+
 class Generator:
     preamble = PREAMBLE
 
@@ -162,11 +169,12 @@ class Generator:
         return (f"__attribute__((noinline)) {'static' * is_static} "
                 f"{result.name if result else 'void'} {name}({declared})")
 
-    def argument(self, type_, name):
-        return self.variable(type_, name, self.random.random() < 0.2)
+    def argument(self, type_, name, is_constant):
+        return self.variable(type_, name, is_constant)
 
-    def caller(self, name, parameters, result, returned):
-        calls = "".join(self.argument(type_, p) for p, type_ in parameters)
+    def caller(self, name, parameters, hidden, result, returned):
+        calls = "".join(self.argument(type_, p, p not in hidden and self.random.random() < 0.2)
+                        for p, type_ in parameters)
         calls += say(f'{{"func":"{name}","args":')
         calls += show_members((p, type_, p) for p, type_ in parameters)
         call = f"{name}({', '.join(p for p, _ in parameters)});"
@@ -184,14 +192,16 @@ class Generator:
         parameters = [(f"p{i}", self.parameter_type()) for i in range(self.random.randint(0, 10))]
         result = self.type() if self.random.random() < 0.85 else None
         returned = self.variable(result, "r", self.random.random() < 0.1) if result else ""
+        pair = assigned_pair(self.random, parameters, INTEGERS)
         # The index keeps the compiler from folding two functions into one.
-        body = f"sink += {index + 1};" + "".join(self.use(*each) for each in parameters)
+        body = ("%s = %s;" % pair if pair else "") + f"sink += {index + 1};"
+        body += "".join(self.use(*each) for each in parameters)
         body += returned + "return r;" * bool(result)
 
         linkage = self.random.choice(["static", "static", "exported", "exported", "called apart"])
         declaration = self.declaration(name, result, parameters, linkage == "static")
         definition = f"{declaration} {{ {body} }}"
-        caller = self.caller(name, parameters, result, returned)
+        caller = self.caller(name, parameters, pair, result, returned)
         if linkage == "called apart":
             return definition, f"{declaration};{caller}"
         return definition + caller, f"void call_{name}(void);"
@@ -218,11 +228,11 @@ class CxxGenerator(Generator):
             return target._replace(name=f"{target.name} &")
         return self.type()
 
-    def argument(self, type_, name):
+    def argument(self, type_, name, is_constant):
         """A reference passes only an address, so the value is made to be there."""
         if type_.name.endswith("&"):
             return self.variable(type_._replace(name=type_.name[:-1]), name, False)
-        return super().argument(type_, name)
+        return super().argument(type_, name, is_constant)
 
     def struct(self):
         roll, name = self.random.random(), f"s{len(self.structs)}"

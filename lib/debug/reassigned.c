@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "debug/reassigned.h"
+
+void reassigned_drop_computed(struct location *location)
+{
+	for (struct piece *piece = location->pieces; piece < location->pieces + location->count;
+	     piece++) {
+		if (piece->kind == PIECE_CONSTANT ||
+		    (piece->kind == PIECE_VALUE && piece->path.addend &&
+		     piece->path.reg != NO_REGISTER))
+			*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
+						 .reason = OPTIMISED_OUT };
+	}
+}
+
+/* Which of the argument registers a piece, or its address, is in; or -1. */
+static int register_rank(const struct piece *piece)
+{
+	for (int i = 0; i < arch.argument_count; i++) {
+		if ((piece->kind == PIECE_VALUE || piece->kind == PIECE_MEMORY) &&
+		    piece->path.reg == arch.argument_registers[i])
+			return i;
+	}
+	return -1;
+}
+
+static bool conflict(const struct location *earlier, const struct location *later, bool is_in_order)
+{
+	for (size_t i = 0; i < earlier->count; i++) {
+		for (size_t j = 0; j < later->count; j++) {
+			int a = register_rank(&earlier->pieces[i]),
+			    b = register_rank(&later->pieces[j]);
+
+			if (b >= 0 && (a == b || (is_in_order && a > b)))
+				return true;
+		}
+	}
+	return false;
+}
+
+void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_in_order)
+{
+	AUTO(free) bool *is_doubted = memory_zeroed(parameters->count + 1);
+	struct variable *all = parameters->items;
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		for (size_t j = i + 1; j < parameters->count; j++) {
+			if (conflict(&all[i].location, &all[j].location, is_in_order))
+				is_doubted[i] = is_doubted[j] = true;
+		}
+	}
+	for (size_t i = first; i < parameters->count; i++) {
+		if (is_doubted[i])
+			all[i].location = location_of(piece_missing("its place is not known"));
+	}
+}
