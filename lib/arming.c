@@ -201,22 +201,28 @@ void arming_adopt(struct session *session, pid_t pid, enum lack lack)
 		       pid, err.text);
 }
 
+void arming_adopt_followed(struct session *session)
+{
+	AUTO(vector_free) pid_vector processes = { 0 };
+
+	follow_list_processes(&session->target, &processes);
+	vector_each(pid, &processes)
+		arming_adopt(session, *pid, LACKS_NONE);
+}
+
 size_t arming_add(struct session *session, pid_t pid)
 {
 	if (!session->search.found.count)
 		return 0;
 
-	AUTO(vector_free) pid_vector processes = { 0 };
 	AUTO(vector_free) site_vector sites = { 0 };
 	const char *path = session->search.found.items[0].items[0].binary->path;
 	size_t before = plan_count_functions(&session->plan);
 	struct error err;
 
-	follow_list_processes(&session->target, &processes);
+	arming_adopt_followed(session);
 	if (pid)
-		vector_push(&processes, pid);
-	vector_each(each, &processes)
-		arming_adopt(session, *each, LACKS_NONE);
+		arming_adopt(session, pid, LACKS_NONE);
 	if (arming_plan(session, pid, &err) && define_new(session, &sites, &err) &&
 	    enable_new(session, &sites, &err))
 		return MAX(plan_count_functions(&session->plan), before) - before;

@@ -19,6 +19,9 @@ bool arming_start(struct session *session, struct error *err);
 /* Has the ring take note of a descendant, and reports any failure. */
 void arming_adopt(struct session *session, pid_t pid, enum lack lack);
 
+/* The same for all that are under ptrace, before an event is turned on. */
+void arming_adopt_followed(struct session *session);
+
 /* Plans and plants during the run. Returns how many functions that adds, and reports any failure.
  */
 size_t arming_add(struct session *session, pid_t pid);

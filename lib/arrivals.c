@@ -204,10 +204,12 @@ static void receive(struct session *session, const struct arrival *arrival)
 /* The kernel would put the old probes in the new code, and run the old instructions there. */
 static void check_files(struct session *session)
 {
+	session->arrivals.last_check_ns = clock_now_ns();
 	map_each(slot, &session->plan.objects) {
 		const struct binary *binary = (const struct binary *)slot->key;
 
-		if (session->phase != PHASE_TRACING || !binary_has_changed(binary))
+		if (session->phase != PHASE_TRACING || binary->fd < 0 ||
+		    !binary_has_changed(binary))
 			continue;
 		report(session->reporter, REPORT_WARNING,
 		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
@@ -238,7 +240,8 @@ void arrivals_step(struct session *session)
 {
 	struct arrival arrival;
 
-	check_files(session);
+	if (clock_now_ns() - session->arrivals.last_check_ns >= LOOK_EVERY_NS)
+		check_files(session);
 	check_cost(session);
 	if (session->phase != PHASE_TRACING)
 		follow_end(&session->target);
@@ -246,6 +249,7 @@ void arrivals_step(struct session *session)
 		look_at_watched(session);
 	if (session->phase == PHASE_TRACING) {
 		replacements_step(session);
+		reclaim_look(session);
 		site_watch_step(&session->site_watch);
 	}
 	while (follow_next(&session->target, &arrival)) {

@@ -16,6 +16,7 @@ struct arrivals {
 	struct map unheld;  /* a started process, or its ancestor, was let go -> when */
 	uint64_t last_look_ns;
 	uint64_t last_search_ns; /* of all, changed or not */
+	uint64_t last_check_ns;	 /* for files that were overwritten */
 	uint64_t window_ns;	 /* when the count of ptrace stops was last taken */
 	uint64_t window_stops;
 	/* Each is said once. */

@@ -177,7 +177,7 @@ void liveness_check(struct liveness_check *check, struct site *const *sites, siz
 	for (size_t i = 0; i < count && space.mappings.count; i++) {
 		const struct binary *binary = sites[i]->binary;
 
-		if (sites[i]->is_refused)
+		if (sites[i]->is_refused || binary->fd < 0)
 			continue;
 		if (map_add(&looked_for, (uintptr_t)binary))
 			find_images(&space, binary);

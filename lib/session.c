@@ -134,8 +134,10 @@ static void trace(struct session *session)
 	session->has_backlog = !drain(session, until_ns);
 	if (!session->has_backlog && ring->ops->tidy)
 		ring->ops->tidy(ring, until_ns);
-	if (!session->has_backlog)
-		deaths_report(&session->deaths, session->calls, now_ns, now_ns - SETTLING_NS);
+	if (!session->has_backlog) {
+		reclaim_finish(session, until_ns);
+		deaths_report(&session->deaths, session->calls, now_ns, until_ns);
+	}
 	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
 		session_stop(session);
 	else if (ring_can_resume(ring) && !session->has_backlog)
@@ -255,6 +257,7 @@ void session_close(struct session *session)
 	arrivals_free(&session->arrivals);
 	site_watch_free(&session->site_watch);
 	replacements_free(&session->replacements);
+	reclaim_free(&session->reclaim);
 	deaths_free(&session->deaths);
 	tracepoints_free(&session->tracepoints);
 	probes_free(&session->probes);

@@ -9,6 +9,7 @@
 #include "kernel/ring.h"
 #include "plan/plan.h"
 #include "process/target.h"
+#include "reclaim.h"
 #include "replacements.h"
 #include "search.h"
 #include "site_watch.h"
@@ -34,6 +35,7 @@ struct session {
 	struct arrivals arrivals;
 	struct site_watch site_watch;
 	struct replacements replacements;
+	struct reclaim reclaim;
 	struct deaths deaths;
 	struct tracepoints tracepoints;
 	struct claim *claim;

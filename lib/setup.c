@@ -252,6 +252,7 @@ static bool begin_trace(struct session *session, struct error *err)
 	session->calls = calls_new(pairing, session->view);
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
+	reclaim_begin(session);
 	deaths_listen(&session->deaths);
 	return arrivals_begin(session, err);
 }

@@ -264,6 +264,17 @@ bool binary_open_vdso(struct binary **out, struct error *err)
 	return binary_open(take_fd(&fd), VDSO_PATH, out, err);
 }
 
+void binary_release(struct binary *binary)
+{
+	vector_each(file, &binary->companions) {
+		if (*file)
+			elf_file_release(*file);
+	}
+	elf_cntl(binary->elf, ELF_C_FDDONE);
+	close_by_scope(&binary->fd);
+	close_by_scope(&binary->root_fd);
+}
+
 void binary_close(struct binary *binary)
 {
 	while (binary->indexes.count) {
@@ -274,13 +285,14 @@ void binary_close(struct binary *binary)
 		free(built.index);
 	}
 	vector_free(&binary->indexes);
+	vector_free(&binary->companions);
 	vector_free(&binary->needed);
 	close_by_scope(&binary->root_fd);
 	arena_free(&binary->arena);
 	elf_end(binary->elf);
 	buffer_free(&binary->image);
 	vector_free(&binary->segments);
-	close(binary->fd);
+	close_by_scope(&binary->fd);
 	free(binary->fingerprint);
 	free(binary->path);
 	free(binary);

@@ -55,6 +55,7 @@ struct binary {
 	struct fingerprint *fingerprint;
 	struct arena arena;
 	VECTOR(struct built_index) indexes;
+	VECTOR(struct elf_file *) companions; /* the files that its indexes keep open */
 };
 
 /* Something that is worked out from a binary on first use, and lasts as long as it does. */
@@ -76,6 +77,9 @@ bool binary_open_debug(int fd, const char *path, struct binary **out, struct err
 
 /* The code that the kernel maps into every process. */
 bool binary_open_vdso(struct binary **out, struct error *err);
+/* Gives back the file. What has been read from it lasts, and any further read fails. */
+void binary_release(struct binary *binary);
+
 void binary_close(struct binary *binary);
 
 DEFINE_AUTO(struct binary *, binary_close)

@@ -39,8 +39,21 @@ bool cache_open_path(struct binary_cache *cache, const char *path, struct binary
 	return cache_open(cache, fd, absolute ?: path, out, err);
 }
 
+void cache_retire(struct binary_cache *cache, struct binary *binary)
+{
+	size_t at = 0;
+
+	while (cache->binaries.items[at] != binary)
+		at++;
+	vector_remove(&cache->binaries, at);
+	vector_push(&cache->retired, binary);
+}
+
 void cache_free(struct binary_cache *cache)
 {
+	vector_each(binary, &cache->retired)
+		binary_close(*binary);
+	vector_free(&cache->retired);
 	vector_each(binary, &cache->binaries)
 		binary_close(*binary);
 	vector_free(&cache->binaries);

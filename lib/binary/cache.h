@@ -6,6 +6,7 @@
 
 struct binary_cache {
 	VECTOR(struct binary *) binaries;
+	VECTOR(struct binary *) retired;
 };
 
 /* Takes over `fd`, even on failure. The cache owns the result. */
@@ -13,4 +14,7 @@ bool cache_open(struct binary_cache *cache, int fd, const char *path, struct bin
 		struct error *err);
 bool cache_open_path(struct binary_cache *cache, const char *path, struct binary **out,
 		     struct error *err);
+/* It is not found again, and its inode may become another file's. It is freed with the cache. */
+void cache_retire(struct binary_cache *cache, struct binary *binary);
+
 void cache_free(struct binary_cache *cache);

@@ -59,10 +59,16 @@ struct elf_file *elf_file_open(int fd, int root_fd)
 		       : NULL;
 }
 
+void elf_file_release(struct elf_file *file)
+{
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	close_by_scope(&file->fd);
+}
+
 void elf_file_close(struct elf_file *file)
 {
 	elf_end(file->elf);
-	close(file->fd);
+	close_by_scope(&file->fd);
 	free(file->path);
 	free(file);
 }

@@ -15,6 +15,10 @@ struct elf_file {
 
 /* Takes over `fd`, which may be -1. NULL unless it is an ELF file. */
 struct elf_file *elf_file_open(int fd, int root_fd);
+
+/* Closes the descriptor alone. What has been read from it lasts. */
+void elf_file_release(struct elf_file *file);
+
 void elf_file_close(struct elf_file *file);
 
 DEFINE_AUTO(struct elf_file *, elf_file_close)

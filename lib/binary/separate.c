@@ -50,6 +50,7 @@ static void file_build(struct binary *binary, void *index)
 	lookup.checksum = &checksum;
 	*(struct debug_file *)index =
 		(struct debug_file){ lookup_debug_file(&lookup), binary->is_offline };
+	vector_push(&binary->companions, ((struct debug_file *)index)->file);
 }
 
 static void file_free(void *index)
@@ -203,6 +204,8 @@ static void dwarf_build(struct binary *binary, void *index)
 	opened->dwarf = open_dwarf(binary, file);
 	if (opened->dwarf && !attach_shared(binary, file, opened))
 		dwarf_end(TAKE(opened->dwarf));
+	vector_push(&binary->companions, opened->own);
+	vector_push(&binary->companions, opened->shared_file);
 }
 
 static void dwarf_free(void *index)

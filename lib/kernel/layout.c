@@ -119,12 +119,16 @@ static const struct filter *admit_filter(filter_vector *admitted, const struct f
 	return filter;
 }
 
+bool layout_is_same_shape(struct shape a, struct shape b)
+{
+	return is_same_kind(a, b) && a.words == b.words && a.blocks == b.blocks &&
+	       a.block_words == b.block_words;
+}
+
 static struct group *group_for(group_vector *groups, struct shape shape)
 {
 	vector_each(group, groups) {
-		if (is_same_kind(group->shape, shape) && group->shape.words == shape.words &&
-		    group->shape.blocks == shape.blocks &&
-		    group->shape.block_words == shape.block_words)
+		if (layout_is_same_shape(group->shape, shape))
 			return group;
 	}
 	vector_push(groups, { .shape = shape });

@@ -42,6 +42,8 @@ void layout_free(group_vector *groups);
 
 #define layout_free_by_scope layout_free
 
+bool layout_is_same_shape(struct shape a, struct shape b);
+
 /* The shape of the TWIN_FAILING event that goes with this one. */
 struct shape layout_twin(struct shape passing);
 

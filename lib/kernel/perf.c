@@ -400,6 +400,7 @@ static void perf_free(struct ring *ring)
 }
 
 static const struct ring_ops perf_ops = {
+	.survives_deletion = true,
 	.follow = perf_follow,
 	.adopt = perf_adopt,
 	.enable = perf_enable,

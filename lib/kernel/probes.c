@@ -27,7 +27,7 @@ static void event_free(struct probe_event *event)
 DEFINE_AUTO(struct probe_event *, event_free)
 
 /* The name is unique on the machine, because uprobe_profile does not give the group. */
-static void queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
 			size_t count)
 {
 	struct probe_event *event = NEW(struct probe_event);
@@ -51,7 +51,7 @@ void probes_queue(struct probes *probes, struct site *const *sites, size_t count
 
 	layout_group(sites, count, &groups);
 	vector_each(group, &groups)
-		queue_event(probes, group->shape, group->sites.items, group->sites.count);
+		probes_queue_event(probes, group->shape, group->sites.items, group->sites.count);
 }
 
 static bool is_written(const struct probe_event *event)
@@ -151,7 +151,7 @@ void probes_supersede(struct probes *probes)
 		}
 		event->is_superseded = kept.count < event->group.sites.count;
 		if (event->is_superseded && kept.count)
-			queue_event(probes, event->group.shape, kept.items, kept.count);
+			probes_queue_event(probes, event->group.shape, kept.items, kept.count);
 	}
 }
 
@@ -161,6 +161,12 @@ void probes_disable_superseded(struct probes *probes, struct ring *ring)
 		if ((*event)->is_superseded)
 			ring->ops->disable(ring, *event);
 	}
+}
+
+void probes_forget(struct probes *probes, size_t index)
+{
+	event_free(probes->events.items[index]);
+	vector_remove(&probes->events, index);
 }
 
 static bool remove_twin(struct probes *probes, size_t index, struct error *err)
@@ -174,9 +180,9 @@ static bool remove_twin(struct probes *probes, size_t index, struct error *err)
 static void queue_with_twin(struct probes *probes, struct shape shape, struct site *const *sites,
 			    size_t count)
 {
-	queue_event(probes, shape, sites, count);
+	probes_queue_event(probes, shape, sites, count);
 	if (shape.twin == TWIN_PASSING)
-		queue_event(probes, layout_twin(shape), sites, count);
+		probes_queue_event(probes, layout_twin(shape), sites, count);
 }
 
 /* One bad instruction fails its whole event, and the kernel does not say which: try each half. */
@@ -236,7 +242,8 @@ bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
 		uint32_t id = read_u32(raw + event->id_offset);
 
 		if (id - event->first_id >= event->group.sites.count || !event->live_ns ||
-		    record->time_ns < event->live_ns)
+		    record->time_ns < event->live_ns ||
+		    (event->dead_ns && record->time_ns >= event->dead_ns))
 			return false;
 		record->kind = RECORD_HIT;
 		record->site = probes->by_id.items[id];

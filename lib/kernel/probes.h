@@ -17,6 +17,7 @@ struct probe_event {
 	size_t record_size;
 	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
 	uint64_t live_ns;
+	uint64_t dead_ns;   /* from when a copy has its hits; or 0 */
 	bool is_superseded; /* see probes_supersede() */
 	struct group group;
 	char *filter; /* the kernel records only the hits that pass it; or NULL */
@@ -51,6 +52,11 @@ bool probes_are_written(const struct probes *probes);
  */
 void probes_supersede(struct probes *probes);
 void probes_disable_superseded(struct probes *probes, struct ring *ring);
+
+/* For this folder: one event of this shape; and the end of one that is off, in memory only. */
+void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+			size_t count);
+void probes_forget(struct probes *probes, size_t index);
 
 /* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
 bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);

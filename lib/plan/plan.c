@@ -44,7 +44,7 @@ static bool check_limits(const struct object *object, const match_vector *matche
 			 struct error *err)
 {
 	const struct plan *plan = object->plan;
-	size_t total = plan->functions.count;
+	size_t total = plan->functions.count - plan->retired;
 
 	vector_each(match, matches)
 		total += !map_get(&object->planned, match->vaddr);
@@ -255,6 +255,12 @@ void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason
 			refuse_in(object_of(plan, (*site)->binary), sites, reason);
 	}
 	count_unnamed_skips(plan, skipped);
+}
+
+void plan_retire(struct plan *plan, const struct binary *binary)
+{
+	vector_each(traced, &plan->functions)
+		plan->retired += (*traced)->binary == binary;
 }
 
 void plan_free(struct plan *plan)

@@ -46,6 +46,7 @@ struct plan {
 			      of */
 	char *first_unresolved;
 	struct map objects; /* binary -> struct object */
+	size_t retired;	    /* functions, which no longer count against the limit */
 	size_t skipped;
 	size_t unproven;
 	unsigned chain_length;
@@ -77,5 +78,8 @@ void plan_skip(struct plan *plan, const char *name, const char *reason);
  * call or a library call whose return they were to see ends as a tail call.
  */
 void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason);
+
+/* The file is gone, and so are its probes. */
+void plan_retire(struct plan *plan, const struct binary *binary);
 
 void plan_free(struct plan *plan);

@@ -2,16 +2,19 @@
 """Libraries and programs that arrive during the run."""
 
 import os
+import re
 import signal
+import subprocess
 import time
 
 import pytest
 
 from harness.kernel import perf_is_exact_across_forks
-from harness.libraries import AUTO, SHARED
+from harness.libraries import AUTO, PERF, SHARED
 from harness.processes import is_alive, status_field
 from harness.programs import write_script
 from harness.runs import JSON, UTRACE
+from harness.tracefs import TRACEFS
 from harness.waiting import wait_until
 
 TWICE = ["load", "call", "unload"] * 2
@@ -199,3 +202,41 @@ def test_a_library_that_comes_and_goes_after_an_attach_is_still_found(utrace, sp
     target.tell("thread")
     target.finish()
     assert run.wait().trace.counts()["shelf_put"] >= 2
+
+
+def run_many(utrace, workdir, each, *args):
+    """Returns once a script has done `each` for 40 values of $i, and utrace has caught up."""
+    script = write_script(workdir, f"for i in $(seq 40); do {each}; done\n"
+                                   "./puppet 'tick 1'; echo over; read x\n"
+                                   "for p in p*[0-9]; do [ ! -e $p ] || ./$p 'tick 1'; done")
+    run = utrace.start(JSON, *args, "--", script)
+    run.expect("^over")
+    return run
+
+
+def deleted_files(pid):
+    listing = subprocess.run(["ls", "-l", f"/proc/{pid}/fd"], capture_output=True, text=True)
+    return set(re.findall(r"/p\d+ \(deleted\)$", listing.stdout, re.M))
+
+
+def count_events(pid):
+    lines = (TRACEFS / "uprobe_events").read_text().splitlines()
+    return len({line.split()[0] for line in lines if f":utrace_{pid}_" in line})
+
+
+def test_programs_that_were_deleted_are_given_back(utrace, workdir, puppet):
+    run = run_many(utrace, workdir, "cp puppet p$i; ./p$i 'tick 2'; rm p$i", PERF, "tick",
+                   "--max-functions=20")
+    wait_until(lambda: len(deleted_files(run.pid)) <= 10, "the files to be closed")
+    assert count_events(run.pid) <= 10
+    assert run.finish().trace.counts() == run.tally("tick") == {"tick": 81}
+
+
+@pytest.mark.parametrize("ring", ["ftrace", "perf"])
+def test_programs_that_stay_share_events_and_miss_no_call(utrace, workdir, puppet, ring):
+    run = run_many(utrace, workdir, "cp puppet p$i; ./p$i 'tick 2'", f"--ring={ring}", "tick")
+    if ring == "perf":
+        wait_until(lambda: count_events(run.pid) <= 10, "the events to be joined")
+    calls = run.finish().trace.calls
+    assert len(calls) == run.tally()["tick"] == 121
+    assert [call["ret"] for call in calls] == [0, 1] * 40 + [0] * 41
