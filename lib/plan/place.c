@@ -133,9 +133,12 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 	       fail(err, "it begins with %s, which cannot be probed", place_refusal(first, needs));
 }
 
-static bool is_stack_check_failure(const struct body *body, const struct instruction *call)
+/* Whether this is the stack protector's test, which every way to the epilogue passes. */
+static bool is_stack_check(const struct body *body, const struct instruction *branch)
 {
-	const char *callee = body_callee_name(body, call);
+	const struct instruction *call =
+		branch->flow == FLOW_BRANCH ? body_at(body, branch->target) : NULL;
+	const char *callee = call && call->flow == FLOW_CALL ? body_callee_name(body, call) : NULL;
 
 	return callee && text_starts(callee, "__stack_chk_fail");
 }
@@ -147,8 +150,8 @@ static bool is_seldom_taken(const struct body *body, const struct instruction *b
 {
 	const struct instruction *target = body_at(body, branch->target);
 
-	if (target && target->flow == FLOW_CALL &&
-	    (!body_after(body, target) || is_stack_check_failure(body, target)))
+	if ((target && target->flow == FLOW_CALL && !body_after(body, target)) ||
+	    is_stack_check(body, branch))
 		return true;
 	vector_each(step, &body->instructions) {
 		if (step->flow != FLOW_CALL && step->target && step->target <= step->vaddr)
@@ -162,8 +165,7 @@ static bool step_back(const struct body *body, struct needs needs, struct place 
 {
 	const struct instruction *before = body_before(body, place->instruction);
 
-	if (!before || place->condition.code || body->has_hidden_targets ||
-	    is_ordered(needs, place->instruction))
+	if (!before || place->condition.code || is_ordered(needs, place->instruction))
 		return false;
 
 	struct effects effects = body_effects(body, before);
@@ -204,7 +206,11 @@ bool place_exit(const struct body *body, const struct body_exit *exit, struct ne
 	}
 	*out = (struct place){ 0 };
 	for (int i = 0; i < LONGEST_SLIDE; i++) {
-		if (improves(&place, out, needs) && is_one_way(body, place.instruction, last))
+		bool is_off_tables = !body->has_hidden_targets || place.instruction == last ||
+				     is_stack_check(body, place.instruction);
+
+		if (is_off_tables && improves(&place, out, needs) &&
+		    is_one_way(body, place.instruction, last))
 			*out = place;
 		if ((out->instruction && out->instruction->cost == PROBE_EMULATED) ||
 		    !step_back(body, needs, &place))

@@ -118,3 +118,15 @@ def test_a_probe_that_the_kernel_refuses_costs_only_its_function(utrace, program
     assert run.skipped == {"step_refused": "the kernel refuses one of its instructions"}
     assert run.trace.counts() == run.tally()
     assert [call["ret"] for call in run.trace.calls] == [1, 4, 6, 7]
+
+
+@pytest.mark.x86_64
+def test_an_exit_slides_to_the_stack_protectors_test_in_spite_of_a_switch(utrace, programs):
+    program = programs.build("split.cpp", flags=["-fstack-protector-all"])
+    code = {address: words[0] for address, words in disassembly(program, "frameless")}
+    [listed] = utrace("-l", "frameless", "-x", program).listing
+    probes = utrace("--dry-run", "frameless", "-x", program).findall(r":(0x\w+) ")
+    probed = {code.get(int(offset, 16) - listed.file_offset + listed.address) for offset in probes}
+    assert "jne" in probed and "ret" not in probed
+    run = utrace(JSON, "frameless", "--", program)
+    assert [str(call["ret"]) for call in run.trace.calls] == run.findall(r"^= frameless (.*)$")
