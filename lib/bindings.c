@@ -5,30 +5,14 @@
 #include "binary/symbols.h"
 #include "loading.h"
 
-/* The kernel itself maps the program, its loader and the vDSO. */
-static bool has_library(const struct bindings *bindings)
-{
-	const struct binary *loader = NULL;
-
-	vector_each(loaded, &bindings->loaded) {
-		if (loaded->is_executable || loaded->binary == bindings->files->vdso)
-			continue;
-		if (loader && loaded->binary != loader)
-			return true;
-		loader = loaded->binary;
-	}
-	return false;
-}
-
 static bool load(struct bindings *bindings, struct error *err)
 {
-	files_list(bindings->files, bindings->target->program, &bindings->loaded);
-	if (has_library(bindings))
-		return true;
-	bindings->loaded.count = 0;
-	if (!loading_finish(bindings->target, bindings->files, err))
+	struct target *target = bindings->target;
+
+	/* It has a tracee once it has been stepped, which is done only to get past the loader. */
+	if (!target->tracees.count && !loading_finish(target, bindings->files, err))
 		return false;
-	files_list(bindings->files, bindings->target->program, &bindings->loaded);
+	files_list(bindings->files, target->program, &bindings->loaded);
 	vector_each(loaded, &bindings->loaded)
 		loaded->binary->is_offline |= !loaded->is_executable && !bindings->may_download;
 	return true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/plan.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "binary/go.h"
 #include "plan/auxiliary.h"
@@ -11,7 +12,10 @@
 #include "plan/marks.h"
 #include "plan/points.h"
 
+#define PACE_KNOWN_NS (200 * MILLISECOND)
+
 enum {
+	FEWEST_SLOW = 2000, /* functions; with fewer, a slow start says little about the rest */
 	SKIPS_SHOWN = 20,
 	REPEATS_SHOWN = 5
 };
@@ -92,10 +96,27 @@ static void warn_of_split_dwarf(struct object *object, const match_vector *match
 	}
 }
 
+/* Returns whether it has said, by the pace so far, that the functions will take long to read. */
+static bool announce_wait(struct plan *plan, size_t done, size_t total, uint64_t start_ns)
+{
+	if (total < FEWEST_SLOW)
+		return false;
+
+	uint64_t spent_ns = clock_now_ns() - start_ns, whole_ns = spent_ns / done * total;
+
+	if (spent_ns < PACE_KNOWN_NS || whole_ns < SECOND)
+		return false;
+	report(plan->reporter, REPORT_STATUS,
+	       "reading %zu functions may take about %ju s; to shorten that, name fewer", total,
+	       (uintmax_t)((whole_ns + SECOND / 2) / SECOND));
+	return true;
+}
+
 /* A function that is jumped to is planned ahead of its turn, when its jumper is. */
 static bool plan_functions(struct object *object, const match_vector *matches, struct error *err)
 {
-	bool goes_on = true;
+	uint64_t start_ns = clock_now_ns();
+	bool goes_on = true, has_announced = false;
 
 	vector_each(match, matches) {
 		if (match->kind == MATCH_FUNCTION && map_add(&object->planned, match->vaddr))
@@ -103,6 +124,8 @@ static bool plan_functions(struct object *object, const match_vector *matches, s
 	}
 	for (size_t i = 0; goes_on && i < matches->count; i++) {
 		function_plan_wanted(object, matches->items[i].vaddr);
+		has_announced = has_announced ||
+				announce_wait(object->plan, i + 1, matches->count, start_ns);
 		goes_on = report_progress(object->plan->reporter, "reading functions", i,
 					  matches->count, err);
 	}
