@@ -138,7 +138,7 @@ void replacements_begin(struct session *session)
 		vector_each(query, &search->queries) {
 			const char *file = query->pattern->file;
 
-			if (!query->waits && search_has_matched_in(query, *binary))
+			if (!query->waits && query_has_matched_in(query, *binary))
 				watch(session, *binary,
 				      file && file_names_is_path(file) && !query->wants_imports
 					      ? file

@@ -10,10 +10,6 @@
 #include "loading.h"
 #include "mismatch.h"
 
-#define MATCHED_WRAPPER ((void *)3) /* which does not end the search */
-#define MATCHED ((void *)2)
-#define UNMATCHED ((void *)1)
-
 void search_init(struct search *search, const struct config *config, struct reporter *reporter)
 {
 	struct error unused;
@@ -27,162 +23,10 @@ void search_init(struct search *search, const struct config *config, struct repo
 		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
 }
 
-static match_vector *found_in(struct search *search, const struct binary *binary)
-{
-	vector_each(matches, &search->found) {
-		if (matches->items[0].binary == binary)
-			return matches;
-	}
-	vector_push(&search->found, { 0 });
-	return vector_last(&search->found);
-}
-
-/* Takes the matches, all in one file, that are not excluded. */
-static void keep(struct search *search, struct query *query, match_vector *matches)
-{
-	if (!matches->count)
-		return;
-
-	struct binary *binary = matches->items[0].binary;
-
-	query->has_matched = true;
-	vector_each(pattern, &search->config->exclusions) {
-		if (!pattern->file || file_names_match(pattern->file, binary))
-			select_exclude(matches, pattern);
-	}
-	search->has_excluded |= !matches->count;
-	if (!matches->count)
-		return;
-
-	match_vector *found = found_in(search, binary);
-
-	vector_each(match, matches) {
-		match->is_context = query->is_context;
-		vector_push(found, *match);
-	}
-	select_merge(found);
-}
-
-/* Whether the pattern matches in the file. Each pair is looked at once. */
-static bool look(struct search *search, struct query *query, struct binary *binary,
-		 bool is_executable)
-{
-	AUTO(vector_free) match_vector matches = { 0 };
-	void *known = map_get(&query->searched, (uintptr_t)binary);
-
-	if (known || binary == search->files.vdso)
-		return known == MATCHED;
-	if (query->wants_imports && is_executable)
-		select_imports(binary, query->pattern, &matches);
-	if (!matches.count && !(query->wants_imports && query->is_implied))
-		select_matches(binary, query->pattern, &matches);
-	map_put(&query->searched, (uintptr_t)binary,
-		!matches.count			  ? UNMATCHED
-		: matches.items[0].may_be_wrapper ? MATCHED_WRAPPER
-						  : MATCHED);
-	search->has_library |= matches.count && !is_executable;
-	keep(search, query, &matches);
-	return map_get(&query->searched, (uintptr_t)binary) == MATCHED;
-}
-
-static bool is_by_name(const struct pattern *pattern)
-{
-	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
-}
-
-/* With --libcalls, getenv@libc is the executable's calls of getenv, if libc gets them. */
-static bool names_import(const struct query *query, struct binary *executable)
-{
-	AUTO(vector_free) match_vector matches = { 0 };
-
-	if (query->wants_imports)
-		select_imports(executable, query->pattern, &matches);
-	return matches.count;
-}
-
-static bool needs_binding(const struct search *search, const struct query *query,
-			  struct binary *executable)
-{
-	return binding_matters(executable, query->pattern, &search->config->exclusions) &&
-	       names_import(query, executable);
-}
-
-static void look_at_bindings(struct search *search, struct query *query, pid_t pid,
-			     struct binary *executable, const loaded_vector *files)
-{
-	AUTO(vector_free) match_vector matches = { 0 };
-	struct bindings bindings = { pid, executable, files };
-
-	if (map_get(&query->searched, (uintptr_t)executable))
-		return;
-	binding_select(&bindings, query->pattern, &matches);
-	map_put(&query->searched, (uintptr_t)executable, matches.count ? MATCHED : UNMATCHED);
-	query->lacks_binding = !matches.count;
-	if (query->lacks_binding)
-		return;
-	binding_exclude(&bindings, &search->config->exclusions, &matches);
-	query->has_matched = true;
-	search->has_excluded |= !matches.count;
-	keep(search, query, &matches);
-}
-
-/* Whether the process's libraries are needed for it too. */
-static bool look_in_executable(struct search *search, struct query *query,
-			       struct binary *executable, bool may_be_wrapper)
-{
-	const char *file = query->pattern->file;
-
-	if (!file && may_be_wrapper && file_names_runs_others(executable))
-		return false;
-	if (needs_binding(search, query, executable))
-		return true;
-	if (file && names_import(query, executable))
-		return !look(search, query, executable, true);
-	if (file && file_names_match(file, executable)) {
-		look(search, query, executable, true);
-		return file_names_is_glob(file);
-	}
-	if (file)
-		return true;
-
-	bool has_matched = look(search, query, executable, true);
-
-	if (search->config->searches_libraries)
-		return is_by_name(query->pattern) && !(query->wants_imports && query->is_implied);
-	return !has_matched && is_by_name(query->pattern) && !query->is_implied;
-}
-
-/* Imports end the search, unless -L asks for more. */
-static bool means_only_imports(const struct search *search, const struct query *query)
-{
-	return query->pattern->file || query->is_implied || !search->config->searches_libraries;
-}
-
-static void look_in_libraries(struct search *search, struct query *query,
-			      const loaded_vector *files)
-{
-	const char *file = query->pattern->file;
-	struct binary *loader = NULL;
-	bool has_matched = false;
-
-	vector_each(loaded, files) {
-		if (loaded->is_executable || (file && !file_names_match(file, loaded->binary)))
-			continue;
-		if (!file && !search->config->searches_libraries &&
-		    file_names_is_loader(loaded->binary))
-			loader = loaded->binary;
-		else
-			has_matched |= look(search, query, loaded->binary, false);
-	}
-	/* It has a private strlen, malloc and so on, which are not the ones that are meant. */
-	if (loader && !has_matched && !query->waits)
-		look(search, query, loader, false);
-}
-
 static bool has_import(const struct search *search, struct binary *executable)
 {
 	vector_each(query, &search->queries) {
-		if (needs_binding(search, query, executable))
+		if (query_needs_binding(search, query, executable))
 			return true;
 	}
 	vector_each(matches, &search->found) {
@@ -231,11 +75,11 @@ bool search_file(struct search *search, const char *name, struct error *err)
 		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
 			return fail(err, "'%s' names another file than -x does",
 				    query->pattern->text);
-		look(search, query, search->first, true);
+		query_look(search, query, search->first, true);
 	}
 	if (!imply(search, search->first, err))
 		return false;
-	look(search, vector_last(&search->queries), search->first, true);
+	query_look(search, vector_last(&search->queries), search->first, true);
 	return true;
 }
 
@@ -253,7 +97,7 @@ static void look_at_address(struct search *search, struct query *query, pid_t pi
 		select_address(loaded->binary, query->pattern, address - loaded->bias, &matches);
 		search->has_library |= !loaded->is_executable;
 	}
-	keep(search, query, &matches);
+	query_keep(search, query, &matches);
 }
 
 static bool may_be_wrapper(const struct search *search, const struct query *query)
@@ -309,8 +153,8 @@ bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, 
 		if (query->pattern->kind == PATTERN_ADDRESS && !query->pattern->file &&
 		    config->pids.count)
 			look_at_address(search, query, pid);
-		*needs_libraries |= look_in_executable(search, query, executable,
-						       may_be_wrapper(search, query));
+		*needs_libraries |= query_look_in_executable(search, query, executable,
+							     may_be_wrapper(search, query));
 	}
 	search->first = search->first ?: executable;
 	return true;
@@ -326,7 +170,7 @@ static bool look_ahead(struct search *search, struct query *query, pid_t pid, st
 	if (!files_open_path(&search->files, pid, query->pattern->file, &binary, err))
 		return err->code == ENOENT;
 	query->waits = false;
-	look(search, query, binary, false);
+	query_look(search, query, binary, false);
 	return true;
 }
 
@@ -349,16 +193,16 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 	files_list(&search->files, pid, &files);
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
-		bool goes_on = look_in_executable(search, query, executable,
-						  may_be_wrapper(search, query));
+		bool goes_on = query_look_in_executable(search, query, executable,
+							may_be_wrapper(search, query));
 
-		if (goes_on && needs_binding(search, query, executable)) {
-			look_at_bindings(search, query, pid, executable, &files);
-			goes_on = !means_only_imports(search, query);
+		if (goes_on && query_needs_binding(search, query, executable)) {
+			query_look_at_bindings(search, query, pid, executable, &files);
+			goes_on = !query_means_only_imports(search, query);
 		}
 		if (goes_on)
-			look_in_libraries(search, query, &files);
-		if (!file || names_import(query, executable))
+			query_look_in_libraries(search, query, &files);
+		if (!file || query_names_import(query, executable))
 			continue;
 		query->waits |= file_names_is_glob(file) || !has_named_file(query, &files);
 		if (file_names_is_path(file) && !has_named_file(query, &files) &&
@@ -412,7 +256,7 @@ static void look_once_loaded(struct search *search, struct query *query, pid_t p
 
 	files_list(&search->files, pid, &files);
 	if (files.count && loading_is_complete(&files))
-		look_at_bindings(search, query, pid, executable, &files);
+		query_look_at_bindings(search, query, pid, executable, &files);
 }
 
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping)
@@ -430,24 +274,17 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 	vector_each(query, &search->queries) {
 		bool is_root = executable == search->first && !search->config->launch.argv;
 
-		if (!query->waits || !look_in_executable(search, query, executable, !is_root))
+		if (!query->waits || !query_look_in_executable(search, query, executable, !is_root))
 			continue;
-		if (needs_binding(search, query, executable)) {
+		if (query_needs_binding(search, query, executable)) {
 			look_once_loaded(search, query, pid, executable);
-			if (means_only_imports(search, query))
+			if (query_means_only_imports(search, query))
 				continue;
 		}
 		if (!files.count)
 			list_arrived(search, pid, mapping, executable, &files);
-		look_in_libraries(search, query, &files);
+		query_look_in_libraries(search, query, &files);
 	}
-}
-
-bool search_has_matched_in(const struct query *query, const struct binary *binary)
-{
-	void *known = map_get(&query->searched, (uintptr_t)binary);
-
-	return known && known != UNMATCHED;
 }
 
 bool search_other_version(struct search *search, struct binary *known, struct binary *other)
@@ -458,17 +295,17 @@ bool search_other_version(struct search *search, struct binary *known, struct bi
 
 	vector_each(query, &search->queries) {
 		const struct pattern *pattern = query->pattern;
-		bool carries_over = is_same_build ||
-				    (is_by_name(pattern) && pattern->kind != PATTERN_INSTRUCTION);
+		bool carries_over = is_same_build || (pattern_is_by_name(pattern) &&
+						      pattern->kind != PATTERN_INSTRUCTION);
 
-		if (!search_has_matched_in(query, known) ||
+		if (!query_has_matched_in(query, known) ||
 		    map_get(&query->searched, (uintptr_t)other))
 			continue;
-		if (carries_over && !needs_binding(search, query, other))
-			look(search, query, other, !other->soname);
+		if (carries_over && !query_needs_binding(search, query, other))
+			query_look(search, query, other, !other->soname);
 		else
-			map_put(&query->searched, (uintptr_t)other, UNMATCHED);
-		if (search_has_matched_in(query, other))
+			query_pass_over(query, other);
+		if (query_has_matched_in(query, other))
 			has_matched = true;
 		else
 			report(search->files.reporter, REPORT_WARNING,
@@ -493,7 +330,7 @@ bool search_is_settled(struct search *search, pid_t pid)
 		if (query->waits && (!query->has_matched || (file && file_names_is_glob(file))))
 			return false;
 		vector_each(loaded, &files)
-			has_match |= search_has_matched_in(query, loaded->binary);
+			has_match |= query_has_matched_in(query, loaded->binary);
 	}
 	return has_match;
 }

@@ -4,18 +4,7 @@
 
 #include "config.h"
 #include "files.h"
-#include "plan/select.h"
-
-struct query {
-	const struct pattern *pattern;
-	bool wants_imports;
-	bool is_implied; /* the user did not write it */
-	bool is_context; /* it is one of --within */
-	bool has_matched;
-	bool lacks_binding; /* it names imports, but its file defines none of them */
-	bool waits;
-	struct map searched; /* binary -> whether it matched there */
-};
+#include "query.h"
 
 struct search {
 	const struct config *config;
@@ -51,16 +40,13 @@ bool search_is_waiting(const struct search *search);
  */
 void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
 
-bool search_has_matched_in(const struct query *query, const struct binary *binary);
-
 /*
  * Looks in an older or newer build of `known`, for the patterns that matched there, and warns of
  * each that does not carry over. Returns whether any does that had not been looked for.
  */
 bool search_other_version(struct search *search, struct binary *known, struct binary *other);
 
-/* Whether every pattern that waits has matched, one of them in this process, and expects no more.
- */
+/* Whether the patterns that wait have all matched, one in this process, and expect no more. */
 bool search_is_settled(struct search *search, pid_t pid);
 
 /* Warns of each pattern that waited in vain. */

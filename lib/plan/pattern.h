@@ -37,6 +37,11 @@ void patterns_free(pattern_vector *patterns);
 
 #define patterns_free_by_scope patterns_free
 
+static inline bool pattern_is_by_name(const struct pattern *pattern)
+{
+	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
+}
+
 enum fit {
 	FIT_NONE,
 	FIT_WILDCARD,
