@@ -2,6 +2,7 @@
 #include "arming.h"
 
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "kernel/ftrace.h"
@@ -108,6 +109,23 @@ static const char *ftrace_harm(const struct session *session)
 	return is_run_by_others(session) ? "another process maps the program" : NULL;
 }
 
+/* The kernel takes the perf events off it at the exec, and a short run ends before that is seen. */
+static void warn_of_set_uid(const struct session *session)
+{
+	struct stat info;
+
+	map_each(slot, &session->plan.objects) {
+		const struct binary *binary = (const struct binary *)slot->key;
+
+		if (binary != session->search.first && !search_is_waiting(&session->search) &&
+		    fstat(binary->fd, &info) == 0 && (info.st_mode & (S_ISUID | S_ISGID)))
+			report(session->reporter, REPORT_WARNING,
+			       "%s is set-uid or set-gid, so the perf ring may not see the first calls "
+			       "of each run (--ring=ftrace or --wait does)",
+			       binary->path);
+	}
+}
+
 static bool open_ring(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
@@ -134,6 +152,8 @@ static bool open_ring(struct session *session, struct error *err)
 	report(session->reporter, REPORT_DETAIL, "using the %s ring: %s",
 	       is_perf ? "perf" : "ftrace",
 	       config->ring == RING_AUTO ? against ?: reason : "that was asked for");
+	if (is_perf && !config->file)
+		warn_of_set_uid(session);
 	return (is_perf ? perf_open : ftrace_open)(options, &session->ring, err);
 }
 

@@ -240,3 +240,11 @@ def test_programs_that_stay_share_events_and_miss_no_call(utrace, workdir, puppe
     calls = run.finish().trace.calls
     assert len(calls) == run.tally()["tick"] == 121
     assert [call["ret"] for call in calls] == [0, 1] * 40 + [0] * 41
+
+
+def test_a_set_uid_file_that_is_armed_ahead_on_the_perf_ring_is_warned_of(utrace, puppet):
+    puppet.chmod(0o4755)
+    command = ["-u", "nobody", "--", "env", puppet, "tick 3"]
+    assert utrace(PERF, f"tick@{puppet}", *command).findall("may not see the first calls")
+    run = utrace(JSON, PERF, "--wait", "tick", *command)
+    assert run.trace.counts() == run.tally() and len(run.messages) == 2
