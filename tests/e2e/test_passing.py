@@ -4,7 +4,7 @@
 import pytest
 
 from harness.debug_files import tool
-from harness.programs import SOURCES, compiler_path
+from harness.programs import compile_cached
 from harness.runs import JSON
 
 NUMBER = 5
@@ -21,13 +21,13 @@ def only_call(utrace, pattern, program, number=NUMBER, **options):
 
 def in_halves(programs, *flags, as_library=False):
     """The functions and their caller, compiled by clang one at a time."""
-    kind, name = (["-shared", "-fPIC"], "libcallees.so") if as_library else (["-c"], "callees.o")
-    callees = programs.build("passing.c", compiler="clang", name=name,
-                             flags=["-DCALLEES", *flags, *kind, "-Qunused-arguments"])
-    program = callees.with_name("caller")
-    tool(compiler_path("clang"), "-O2", "-g", "-D_GNU_SOURCE", "-DCALLER", *flags,
-         SOURCES / "passing.c", callees, "-o", program)
-    return program
+    kind = ["-shared", "-fPIC", "-Wl,-soname,libcallees.so"] if as_library else ["-c"]
+    callees = compile_cached(["passing.c"], "clang",
+                             ["-DCALLEES", *flags, *kind, "-Qunused-arguments"])
+    if as_library:
+        programs.copy(callees, "libcallees.so")
+    return programs.build("passing.c", compiler="clang",
+                          flags=["-DCALLER", *flags, str(callees), "-Wl,-rpath,$ORIGIN"])
 
 
 @pytest.mark.parametrize("as_library", [False, True], ids=["object", "library"])
