@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "job_control.h"
 
 #define PROGRESS_AFTER_NS SECOND
 #define PROGRESS_EVERY_NS (100 * MILLISECOND)
@@ -54,6 +55,8 @@ static bool on_progress(struct reporter *reporter, const char *task, size_t done
 		console->has_progress_line = true;
 		console->next_progress_ns = now_ns + PROGRESS_EVERY_NS;
 	}
+	if (console->starting)
+		job_control_obey_early(console->starting);
 	return !signals_check(console->signals);
 }
 

@@ -9,7 +9,8 @@
 struct console {
 	struct reporter reporter;
 	enum report_level most_verbose;
-	struct signals *signals; /* these cancel long work */
+	struct signals *signals;	/* these cancel long work */
+	const struct session *starting; /* the one whose start is in progress, or NULL */
 	uint64_t next_check_ns;
 	uint64_t next_progress_ns;
 	bool has_progress_line;

@@ -71,6 +71,14 @@ static void let_signals_in(void)
 	sigprocmask(SIG_UNBLOCK, &stops, NULL);
 }
 
+void job_control_obey_early(const struct session *session)
+{
+	if (session->ring || !is_stop_pending())
+		return;
+	let_signals_in();
+	job_control_begin();
+}
+
 void job_control_obey(struct session *session)
 {
 	if (session->phase != PHASE_TRACING) {

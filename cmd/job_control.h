@@ -11,5 +11,8 @@
 /* Call it before any probe is planted, and after the program has been started. */
 void job_control_begin(void);
 
+/* For slow work in session_start: lets a stop signal act, if no probe can be in yet. */
+void job_control_obey_early(const struct session *session);
+
 /* If a stop signal is waiting, suspends the tracing and stops. The next steps resume it. */
 void job_control_obey(struct session *session);

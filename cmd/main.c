@@ -105,11 +105,14 @@ static int run(struct config *config)
 
 	bool is_open = session_open(&session, config, &console.reporter, &err);
 
-	if (config->mode == MODE_TRACE)
+	if (config->mode == MODE_TRACE) {
 		job_control_begin();
+		console.starting = &session;
+	}
 
 	bool has_started = is_open && session_start(&session, &err);
 
+	console.starting = NULL;
 	console_end_progress(&console);
 
 	int status = has_started ? run_session(&session, &console)

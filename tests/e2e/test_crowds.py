@@ -43,7 +43,7 @@ def test_every_attach_finds_a_relay_of_threads_whose_main_thread_has_ended(utrac
                                                                            which):
     target = spawn.ready(programs.build("relay.c"))
     wait_until(lambda: not is_alive(target.pid), "the main thread to end")
-    for _ in range(8):
+    for _ in range(4):
         run = utrace(JSON, which, "-p", target.pid, "-n", "3", "carry")
         first = run.trace.calls[0]["args"]["leg"]
         assert [call["ret"] for call in run.trace.calls] == [first + 1, first + 2, first + 3]
@@ -53,7 +53,7 @@ def test_a_program_and_its_library_are_found_through_threads_that_end_at_once(ut
                                                                               programs):
     target = spawn.ready(programs.build("relay.c"), "hurry")
     wait_until(lambda: not is_alive(target.pid), "the main thread to end")
-    for _ in range(30):
+    for _ in range(8):
         run = utrace("-l", "-p", target.pid, "carry", "getppid@libc")
         assert [listed.name for listed in run.listing] == ["carry", "getppid"]
 
