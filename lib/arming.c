@@ -121,7 +121,7 @@ static void warn_of_set_uid(const struct session *session)
 		    fstat(binary->fd, &info) == 0 && (info.st_mode & (S_ISUID | S_ISGID)))
 			report(session->reporter, REPORT_WARNING,
 			       "%s is set-uid or set-gid, so the perf ring may not see the first calls "
-			       "of each run (--ring=ftrace or --wait does)",
+			       "of each run (--ring=ftrace does)",
 			       binary->path);
 	}
 }

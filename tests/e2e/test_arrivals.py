@@ -244,7 +244,5 @@ def test_programs_that_stay_share_events_and_miss_no_call(utrace, workdir, puppe
 
 def test_a_set_uid_file_that_is_armed_ahead_on_the_perf_ring_is_warned_of(utrace, puppet):
     puppet.chmod(0o4755)
-    command = ["-u", "nobody", "--", "env", puppet, "tick 3"]
-    assert utrace(PERF, f"tick@{puppet}", *command).findall("may not see the first calls")
-    run = utrace(JSON, PERF, "--wait", "tick", *command)
-    assert run.trace.counts() == run.tally() and len(run.messages) == 2
+    run = utrace(PERF, f"tick@{puppet}", "-u", "nobody", "--", "env", puppet, "tick 3")
+    assert run.findall("may not see the first calls")
