@@ -24,7 +24,7 @@ static void add_user(pid_t pid, const struct mapping *mapping, void *context)
 		vector_push(&users->pids, pid);
 }
 
-static void admit(struct session *session, pid_t pid)
+void arming_admit(struct session *session, pid_t pid)
 {
 	struct users users = { .plan = &session->plan };
 
@@ -48,7 +48,7 @@ bool arming_plan(struct session *session, pid_t pid, struct error *err)
 		is_planned = is_planned && plan_add(&session->plan, matches, err);
 	search_clear_found(&session->search);
 	if (is_planned && session->config->mode == MODE_TRACE)
-		admit(session, pid);
+		arming_admit(session, pid);
 	return is_planned;
 }
 
@@ -75,6 +75,18 @@ static const char *ftrace_obstacle(const struct config *config)
 	return ring_is_in_pid_namespace() ? "utrace is in a PID namespace" : NULL;
 }
 
+/* The search does not know of those in which only the returns of imports are probed. */
+static bool has_library(const struct plan *plan)
+{
+	map_each(slot, &plan->objects) {
+		const struct binary *binary = (const struct binary *)slot->key;
+
+		if (binary->soname)
+			return true;
+	}
+	return false;
+}
+
 static bool is_run_by_others(const struct session *session)
 {
 	AUTO(vector_free) pid_vector runners = { 0 };
@@ -82,8 +94,6 @@ static bool is_run_by_others(const struct session *session)
 	map_each(slot, &session->plan.objects) {
 		const struct binary *binary = (const struct binary *)slot->key;
 
-		if (binary->soname)
-			return true;
 		proc_list_runners(binary->inode, &runners);
 	}
 	vector_each(pid, &runners) {
@@ -98,7 +108,7 @@ static const char *ftrace_harm(const struct session *session)
 {
 	if (session->config->file)
 		return NULL;
-	if (session->search.has_library)
+	if (session->search.has_library || has_library(&session->plan))
 		return "a library is probed";
 	if (search_is_waiting(&session->search))
 		return "a pattern waits";

@@ -13,6 +13,9 @@ bool arming_claim(struct session *session, struct error *err);
  */
 bool arming_plan(struct session *session, pid_t pid, struct error *err);
 
+/* Only the refusing, for sites that were added to the plan by other means. */
+void arming_admit(struct session *session, pid_t pid);
+
 /* Picks and opens the ring, plants the probes, and starts it. */
 bool arming_start(struct session *session, struct error *err);
 

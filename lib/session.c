@@ -83,8 +83,11 @@ static void deliver(struct session *session, struct record *record)
 	if (record->sample)
 		record->stack = spaces_unwind(&session->spaces, files, record);
 	if (record->kind == RECORD_HIT) {
-		heat_count(&session->heat, record);
-		calls_add(session->calls, record);
+		bool is_wanted = calls_add(session->calls, record);
+
+		waste_count(&session->pruning.waste, record, is_wanted);
+		if (is_wanted)
+			heat_count(&session->heat, record);
 		return;
 	}
 	if (record->is_tracepoint) {
@@ -142,6 +145,8 @@ static void trace(struct session *session)
 		session_stop(session);
 	else if (ring_can_resume(ring) && !session->has_backlog)
 		resume(session);
+	else if (!ring->suspended_ns)
+		pruning_step(session);
 }
 
 static void finish_trace(struct session *session)
@@ -253,6 +258,7 @@ void session_close(struct session *session)
 	if (session->output.fd >= 0)
 		output_close(&session->output, &unused);
 	heat_free(&session->heat);
+	pruning_free(&session->pruning);
 	spaces_free(&session->spaces);
 	arrivals_free(&session->arrivals);
 	site_watch_free(&session->site_watch);

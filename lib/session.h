@@ -9,6 +9,7 @@
 #include "kernel/ring.h"
 #include "plan/plan.h"
 #include "process/target.h"
+#include "pruning.h"
 #include "reclaim.h"
 #include "replacements.h"
 #include "search.h"
@@ -43,6 +44,7 @@ struct session {
 	struct ring *ring;
 	struct spaces spaces;
 	struct heat heat;
+	struct pruning pruning;
 	struct calls *calls;
 	struct sink *view;
 	struct output output;

@@ -5,6 +5,7 @@
 #include "arming.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "bindings.h"
 #include "hazards.h"
 #include "kernel/tracing.h"
 #include "listing.h"
@@ -130,6 +131,23 @@ bool session_open(struct session *session, const struct config *config, struct r
 	       open_target(session, err) && search_check(&session->search, err);
 }
 
+/* Under ftrace, a probe in a library would slow every process on the machine. */
+static bool plan_with_bindings(struct session *session, struct error *err)
+{
+	const struct config *config = session->config;
+	AUTO(bindings_free)
+	struct bindings bindings = bindings_of(&session->target, &session->search.files,
+					       config->wants_stacks || config->profile_hz);
+
+	if (session->target.is_held && config->ring != RING_FTRACE)
+		session->plan.binder = &bindings.binder;
+
+	bool is_planned = arming_plan(session, 0, err);
+
+	session->plan.binder = NULL;
+	return is_planned;
+}
+
 static bool plan_first(struct session *session, struct error *err)
 {
 	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
@@ -140,7 +158,7 @@ static bool plan_first(struct session *session, struct error *err)
 	if (session->config->launch.argv && search_is_waiting(&session->search))
 		session->plan.options.uretprobe_hazard =
 			"a pattern waits, and ptrace would stop at a uretprobe's system call";
-	return arming_plan(session, 0, err) && (!is_final || plan_check(&session->plan, err));
+	return plan_with_bindings(session, err) && (!is_final || plan_check(&session->plan, err));
 }
 
 static void describe_target(const struct session *session, struct buffer *out)

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Probes that serve another function are kept only while they do not cost out of proportion."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import elf
+from harness.libraries import AUTO, PERF, private_libraries
+from harness.runs import JSON
+
+JUMPERS = ["by_name", "by_pointer", "by_known_pointer", "bystander"]
+GAVE_UP = r"^utrace: gave up probes in (.+), which fired mostly for other callers; calls of (.+) "
+ROOMY = "--buffer=32M"
+
+both_rings = pytest.mark.parametrize("ring", ["--ring=ftrace", PERF])
+
+
+def given(process):
+    return [(name, int(value)) for name, value in process.findall(r"^= (\w+) (-?\d+)$")]
+
+
+def outcomes(calls):
+    return [(call.func, call["ret"] if call.end == "return" else call.end) for call in calls]
+
+
+@pytest.fixture
+def borrowers(programs):
+    return programs.build("borrowers.c")
+
+
+def has_breakpoint(pid, program, function):
+    """Whether the function's code in the process differs from the file's, by nm's bounds."""
+    listing = subprocess.run(["nm", "-S", program], capture_output=True, text=True).stdout
+    start, size = (int(number, 16) for number in
+                   re.search(rf"^(\w+) (\w+) . {function}$", listing, re.M).groups())
+    base = int(re.search(rf"^(\w+)-.* {re.escape(str(program))}$",
+                         Path(f"/proc/{pid}/maps").read_text(), re.M)[1], 16)
+    _, file_offset = elf.functions(program)[function]
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        return os.pread(memory.fileno(), size, base + start) != (
+            program.read_bytes()[file_offset:][:size])
+
+
+@both_rings
+def test_a_crowded_callee_is_given_up_and_call_sites_take_over(utrace, spawn, borrowers, ring):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, ring, ROOMY, *JUMPERS)
+    target.tell("name", "pointers", "hold")
+    assert has_breakpoint(target.pid, borrowers, "popular")
+    target.tell("crowd")
+    assert run.expect(GAVE_UP)[0] == "popular"
+    assert not has_breakpoint(target.pid, borrowers, "popular")
+    target.tell("release", "name", "pointers", "hold", "release", "calm")
+    target.finish()
+    assert sorted(outcomes(run.wait().trace.calls)) == sorted(given(target))
+
+
+@both_rings
+def test_a_call_from_an_unknown_place_then_ends_as_a_tail_call(utrace, spawn, borrowers, ring):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, ring, ROOMY, *JUMPERS)
+    target.tell("crowd")
+    assert "by_pointer" in run.expect(GAVE_UP)[1]
+    target.tell("pointers", "name", "calm")
+    target.finish()
+    assert outcomes(run.wait().trace.calls) == [("by_pointer", "tail"), *given(target)[1:]]
+
+
+def test_a_crowded_landing_is_given_up(utrace, spawn, borrowers):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, ROOMY, "into_library")
+    target.tell("landing", "crowd landing")
+    assert run.expect(GAVE_UP)[0] == "pass_landing"
+    assert not has_breakpoint(target.pid, borrowers, "pass_landing")
+    target.tell("calm", "landing")
+    target.finish()
+    assert outcomes(run.wait().trace.calls) == [("into_library", 42), ("into_library", "tail")]
+
+
+@both_rings
+def test_they_are_given_up_while_the_trace_is_not_being_read(utrace, spawn, borrowers, ring):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, ring, ROOMY, "chat", *JUMPERS, stdout=subprocess.PIPE)
+    cat = spawn.reader(run, "cat")
+    cat.signal(signal.SIGSTOP)
+    target.tell("chatter", "pointers", "crowd")
+    run.expect(GAVE_UP)
+    assert not has_breakpoint(target.pid, borrowers, "popular")
+    target.tell("calm", "name")
+    target.finish()
+    cat.signal(signal.SIGCONT)
+    run.wait()
+    calls = run.parse(cat.wait().stdout).calls
+    assert outcomes(call for call in calls if call.func != "chat") == given(target)
+
+
+@pytest.mark.parametrize("condition", [[], ["--if", "ret == 3"], ["--if", "n == 0"]], ids=str)
+def test_a_callee_that_is_busy_for_traced_calls_is_kept(utrace, spawn, borrowers, condition):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, "-c", "by_name", *condition)
+    target.tell("names")
+    target.finish()
+    assert run.wait().totals == (1 if condition else 20000, 0)
+    assert not run.findall(GAVE_UP)
+
+
+class Caller:
+    """call_sites.c, with a C library of its own."""
+
+    def __init__(self, programs, *flags):
+        self.program = programs.build("call_sites.c", flags=["-O0", "-fno-builtin", "-s", *flags])
+        self.env = private_libraries(programs, self.program, "libc.so")
+
+    def command(self, *options):
+        return [JSON, AUTO, *options, "--libcalls", "strlen", "atoi", "qsort", "--", self.program]
+
+
+def measured(run):
+    return outcomes(call for call in run.trace.calls if call.func != "qsort")
+
+
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+@pytest.mark.parametrize("is_interposed", [False, True], ids=["plain", "interposed"])
+def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_interposed):
+    caller = Caller(programs, f"-Wl,-z,{binding}")
+    if is_interposed:
+        caller.env["LD_PRELOAD"] = str(programs.build(
+            "call_sites.c", flags=["-O0", "-DINTERPOSER", "-shared", "-fPIC"], name="libfirst.so"))
+    probes = utrace(*caller.command("--dry-run"), env=caller.env).stdout.splitlines()
+    assert len(probes) < 100 and all(line.startswith("p:") for line in probes)
+    run = utrace(*caller.command(), env=caller.env)
+    assert measured(run) == given(run)
+    assert ("atoi", -123 if is_interposed else 123) in given(run)
+    assert run.trace.ends("qsort") == {"unwound": 1}
+
+
+def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, programs):
+    caller = Caller(programs)
+    run = utrace.start(*caller.command("-v", ROOMY), "busy", env=caller.env)
+    run.expect(r"^utrace: moved probes from .* to the call sites$")
+    run.expect(r"^= strlen", len(given(run)) + 3)
+    assert measured(run.finish()) == given(run)
+
+
+@pytest.mark.slow
+def test_a_long_wait_is_announced_before_it_begins(utrace, programs):
+    caller = Caller(programs)
+    run = utrace(*caller.command("--ring=ftrace"), env=caller.env)
+    assert re.match(r"the kernel may take about \d+ s to define 48\d\d probes.*--only=enter",
+                    run.messages[0])
+    assert measured(run) == given(run)
