@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "binary/imports.h"
-#include "file_names.h"
 #include "loading.h"
+#include "plan/file_names.h"
 #include "process/proc.h"
 
 typedef VECTOR(struct binary *) binary_vector;

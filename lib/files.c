@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 #include "process/proc.h"
 
 static bool is_overlay(int fd)

@@ -8,7 +8,7 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 #include "process/follow.h"
 
 struct binary *loading_find(const loaded_vector *files, const char *name)

@@ -2,7 +2,7 @@
 #include "query.h"
 
 #include "binding.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 #include "search.h"
 
 #define MATCHED_WRAPPER ((void *)3) /* which does not end the search */

@@ -9,7 +9,7 @@
 #include "arming.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 
 #define LOOK_EVERY_NS (20 * MILLISECOND)
 

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "binding.h"
 #include "chosen.h"
-#include "file_names.h"
 #include "loading.h"
 #include "mismatch.h"
+#include "plan/file_names.h"
 
 void search_init(struct search *search, const struct config *config, struct reporter *reporter)
 {

@@ -2,7 +2,7 @@
 #include "spaces.h"
 
 #include "binary/symbolize.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 
 static loaded_vector *renew(struct spaces *spaces, pid_t pid)
 {

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "file_names.h"
+#include "plan/file_names.h"
 
 static bool file_fits(const struct function *function, const char *wanted)
 {

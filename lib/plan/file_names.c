@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "file_names.h"
+#include "plan/file_names.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
