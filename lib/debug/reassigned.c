@@ -13,23 +13,29 @@ void reassigned_drop_computed(struct location *location)
 	}
 }
 
-/* Which of the argument registers a piece, or its address, is in; or -1. */
-static int register_rank(const struct piece *piece)
+/*
+ * Which of the argument registers a piece, or its address, is in; or -1. A location in the frame
+ * goes on past the value's end, into its neighbours.
+ */
+static int register_rank(const struct variable *parameter, size_t index)
 {
+	const struct piece *piece = &parameter->location.pieces[index];
+
+	if (piece->offset >= parameter->type->size ||
+	    (piece->kind != PIECE_VALUE && piece->kind != PIECE_MEMORY))
+		return -1;
 	for (int i = 0; i < arch.argument_count; i++) {
-		if ((piece->kind == PIECE_VALUE || piece->kind == PIECE_MEMORY) &&
-		    piece->path.reg == arch.argument_registers[i])
+		if (piece->path.reg == arch.argument_registers[i])
 			return i;
 	}
 	return -1;
 }
 
-static bool conflict(const struct location *earlier, const struct location *later, bool is_in_order)
+static bool conflict(const struct variable *earlier, const struct variable *later, bool is_in_order)
 {
-	for (size_t i = 0; i < earlier->count; i++) {
-		for (size_t j = 0; j < later->count; j++) {
-			int a = register_rank(&earlier->pieces[i]),
-			    b = register_rank(&later->pieces[j]);
+	for (size_t i = 0; i < earlier->location.count; i++) {
+		for (size_t j = 0; j < later->location.count; j++) {
+			int a = register_rank(earlier, i), b = register_rank(later, j);
 
 			if (b >= 0 && (a == b || (is_in_order && a > b)))
 				return true;
@@ -45,7 +51,7 @@ void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_i
 
 	for (size_t i = 0; i < parameters->count; i++) {
 		for (size_t j = i + 1; j < parameters->count; j++) {
-			if (conflict(&all[i].location, &all[j].location, is_in_order))
+			if (conflict(&all[i], &all[j], is_in_order))
 				is_doubted[i] = is_doubted[j] = true;
 		}
 	}

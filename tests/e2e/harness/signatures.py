@@ -242,7 +242,8 @@ class CxxGenerator(Generator):
                    for i in range(self.random.choice([0, 1, 1, 2]))]
         fields = "".join(f"{type_.name} {member};" for member, type_, _ in members)
         if roll < 0.7:
-            fields += f"~{name}() {{ sink += 1; }}"
+            # It goes by address, so as with a reference the value is made to be there.
+            fields += f"~{name}() {{ escape(this); }}"
         base = self.random.choice(self.structs) if roll > 0.85 and self.structs else None
         self.structs.append(Struct(f"struct {name}", members, False, base))
         return f"struct {name} {f': {base.name.split()[1]}' if base else ''} {{ {fields} }};"
