@@ -247,7 +247,7 @@ void arrivals_step(struct session *session)
 		follow_end(&session->target);
 	else if (session->arrivals.watched.count)
 		look_at_watched(session);
-	if (session->phase == PHASE_TRACING) {
+	if (session->phase == PHASE_TRACING && !session->ring->suspended_ns) {
 		replacements_step(session);
 		reclaim_look(session);
 		site_watch_step(&session->site_watch);

@@ -69,7 +69,7 @@ void reclaim_look(struct session *session)
 	struct idle_files idle = { 0 };
 	struct error err;
 
-	if (!probes_are_written(&session->probes) || session->ring->suspended_ns ||
+	if (!probes_are_written(&session->probes) ||
 	    (compaction_count_events(&session->probes) <= reclaim->events + SPARE_EVENTS &&
 	     cache->binaries.count <= reclaim->files + SPARE_FILES))
 		return;

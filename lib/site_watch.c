@@ -114,8 +114,8 @@ static void report_dead(struct site_watch *watch, pid_t pid, enum liveness kind,
 	vector_each(site, sites) {
 		const struct traced *traced = function_of(*site);
 
-		if (traced && !traced->is_dropped && map_add(&watch->reported, (uintptr_t)traced) &&
-		    count++ < MOST_NAMED)
+		if (traced && !traced->is_dropped && !site_is_withdrawn(*site) &&
+		    map_add(&watch->reported, (uintptr_t)traced) && count++ < MOST_NAMED)
 			buffer_format(&names, "%s%s", names.length ? ", " : "",
 				      traced->function.name);
 	}
