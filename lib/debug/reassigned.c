@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "debug/reassigned.h"
 
+#include <sys/param.h>
+
 void reassigned_drop_computed(struct location *location)
 {
 	for (struct piece *piece = location->pieces; piece < location->pieces + location->count;
@@ -13,31 +15,44 @@ void reassigned_drop_computed(struct location *location)
 	}
 }
 
-/*
- * Which of the argument registers a piece, or its address, is in; or -1. A location in the frame
- * goes on past the value's end, into its neighbours.
- */
-static int register_rank(const struct variable *parameter, size_t index)
+/* A location in the frame goes on past the value's end, into its neighbours. */
+static struct piece own_piece(const struct variable *parameter, size_t index)
 {
-	const struct piece *piece = &parameter->location.pieces[index];
+	struct piece piece = parameter->location.pieces[index];
 
-	if (piece->offset >= parameter->type->size ||
-	    (piece->kind != PIECE_VALUE && piece->kind != PIECE_MEMORY))
-		return -1;
+	if (piece.offset >= parameter->type->size)
+		return piece_missing(OPTIMISED_OUT);
+	piece.size = MIN(piece.size, parameter->type->size - piece.offset);
+	return piece;
+}
+
+/* Which of the argument registers a piece, or its address, is in; or -1. */
+static int register_rank(const struct piece *piece)
+{
 	for (int i = 0; i < arch.argument_count; i++) {
-		if (piece->path.reg == arch.argument_registers[i])
+		if ((piece->kind == PIECE_VALUE || piece->kind == PIECE_MEMORY) &&
+		    piece->path.reg == arch.argument_registers[i])
 			return i;
 	}
 	return -1;
+}
+
+static bool pieces_conflict(struct piece earlier, struct piece later, bool is_in_order)
+{
+	int a = register_rank(&earlier), b = register_rank(&later);
+	uint64_t distance = (uint64_t)later.path.addend - earlier.path.addend;
+
+	if (piece_is_on_stack(&earlier) && piece_is_on_stack(&later))
+		return distance < earlier.size || -distance < later.size;
+	return b >= 0 && (a == b || (is_in_order && a > b));
 }
 
 static bool conflict(const struct variable *earlier, const struct variable *later, bool is_in_order)
 {
 	for (size_t i = 0; i < earlier->location.count; i++) {
 		for (size_t j = 0; j < later->location.count; j++) {
-			int a = register_rank(earlier, i), b = register_rank(later, j);
-
-			if (b >= 0 && (a == b || (is_in_order && a > b)))
+			if (pieces_conflict(own_piece(earlier, i), own_piece(later, j),
+					    is_in_order))
 				return true;
 		}
 	}

@@ -11,7 +11,7 @@
 void reassigned_drop_computed(struct location *location);
 
 /*
- * Parameters that share a register, from `first` on. Where arguments are sure to take the registers
- * in order, whichever are left out, also those that do not.
+ * Parameters that share a register or a place on the stack, from `first` on. Where arguments are
+ * sure to take the registers in order, whichever are left out, also those that do not.
  */
 void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_in_order);

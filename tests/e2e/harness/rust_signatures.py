@@ -170,7 +170,7 @@ class RustGenerator:
         pair = assigned_pair(self.random, parameters, INTEGERS)
         # The index keeps the compiler from folding two functions into one.
         body = ("%s = %s as _;" % pair if pair else "") + f"sink({index});"
-        body += "".join(self.use(*each) for each in parameters)
+        body += "".join(self.use(p, type_) for p, type_ in parameters if p not in pair[1:])
         body += returned + "r" * bool(result)
 
         linkage = self.random.choice(["", "", "#[no_mangle] pub", '#[no_mangle] pub extern "C"'])

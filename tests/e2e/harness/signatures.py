@@ -78,8 +78,11 @@ def leaves(type_, value):
 
 
 def assigned_pair(chance, parameters, types):
-    """At times a function's first act is to give one parameter the value of another. The caller
-    hides that value, since nothing tells a constant that is assigned from one that was passed."""
+    """At times a function's first act is to give one parameter the value of another.
+
+    That shows in debug information only if the other has a place at the entry too, which the manual
+    states as a limit. So the caller hides its value, and the function does no more with it.
+    """
     names = [name for name, type_ in parameters if type_ in types]
     return tuple(chance.sample(names, 2)) if len(names) > 1 and chance.random() < 0.3 else ()
 
@@ -195,7 +198,7 @@ class Generator:
         pair = assigned_pair(self.random, parameters, INTEGERS)
         # The index keeps the compiler from folding two functions into one.
         body = ("%s = %s;" % pair if pair else "") + f"sink += {index + 1};"
-        body += "".join(self.use(*each) for each in parameters)
+        body += "".join(self.use(p, type_) for p, type_ in parameters if p not in pair[1:])
         body += returned + "return r;" * bool(result)
 
         linkage = self.random.choice(["static", "static", "exported", "exported", "called apart"])
