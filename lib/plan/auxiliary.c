@@ -103,9 +103,10 @@ static void replace(struct object *object, const tail_caller_vector *seen,
 
 	end_callees(object, withdrawal, &imports);
 	libcalls_land(object, &imports);
+	callers_land_leaks(object, MOST_LANDINGS);
 	vector_each(traced, &object->plan->functions)
 		land_jumper(object, *traced, seen, withdrawal);
-	callers_land_leaks(object);
+	callers_land_leaks(object, MOST_REPLACING_LANDINGS);
 }
 
 static struct period *landing_period(const struct site *site, const struct action *action)

@@ -6,9 +6,7 @@
 #include "binary/symbols.h"
 #include "plan/captures.h"
 
-/* Defining probes takes quadratic time, and a function can have thousands of callers. */
 enum {
-	MOST_LANDINGS = 64,
 	MOST_ROUNDS = 3
 };
 
@@ -161,14 +159,14 @@ static void land(struct object *object, const struct use *use, void *context)
 		map_put(&object->leaking, use->body->entry_vaddr, use->value);
 }
 
-void callers_land_leaks(struct object *object)
+void callers_land_leaks(struct object *object, size_t limit)
 {
 	/* A function that is itself jumped to returns to the callers of the one that jumped. */
 	for (int round = 0; round < MOST_ROUNDS && !object->binary->is_go; round++) {
 		AUTO(map_free) struct map targets = object->leaking;
 
 		object->leaking = (struct map){ 0 };
-		callers_visit(object, &targets, MOST_LANDINGS, land, NULL);
+		callers_visit(object, &targets, limit, land, NULL);
 	}
 	map_free(&object->leaking);
 }

@@ -33,8 +33,14 @@ bool callers_plant_landing(struct object *object, const struct body *body,
 /* The same for a return address that was seen in the trace, if it follows a call in this file. */
 void callers_land_at(struct object *object, uint64_t return_vaddr);
 
+/* Defining probes takes quadratic time, and a function can have thousands of callers. */
+enum {
+	MOST_LANDINGS = 64,
+	MOST_REPLACING_LANDINGS = 1000 /* nobody waits for these */
+};
+
 /*
  * A tail call into a library or through a pointer goes where no exit is probed, but still returns
  * to its caller. This gives landings to the direct callers of object->leaking, and empties it.
  */
-void callers_land_leaks(struct object *object);
+void callers_land_leaks(struct object *object, size_t limit);

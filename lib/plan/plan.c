@@ -183,7 +183,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	if (!check_limits(object, matches, err) || !points_plan(object, matches, err) ||
 	    !plan_functions(object, matches, err) || !libcalls_plan(object, matches, err))
 		return false;
-	callers_land_leaks(object);
+	callers_land_leaks(object, MOST_LANDINGS);
 	for (size_t i = first; i < plan->functions.count; i++)
 		captures_fetch_result(object, plan->functions.items[i]);
 	warn_of_repeats(plan, matches);
