@@ -90,6 +90,12 @@ void waste_pick(struct waste *waste, const struct plan *plan, site_vector *out)
 		close_window(waste);
 }
 
+/* A count starts again when its site moves to another event. */
+static int64_t growth(const hit_count_vector *before, const hit_count_vector *after, size_t index)
+{
+	return MAX((int64_t)(after->items[index] - before->items[index]), 0);
+}
+
 /* The counts do not say whom a hit was for, but no site can have served more calls than began. */
 static void compare_counts(const struct plan *plan, const hit_count_vector *before,
 			   const hit_count_vector *after, suspect_vector *out)
@@ -100,12 +106,12 @@ static void compare_counts(const struct plan *plan, const hit_count_vector *befo
 	for (size_t i = 0; i < count; i++) {
 		vector_each(action, &plan->sites.items[i]->actions) {
 			if (action_reports(action->kind) && action->kind != ACTION_POINT)
-				calls += (int64_t)(after->items[i] - before->items[i]);
+				calls += growth(before, after, i);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
 		add_suspect(out, plan->sites.items[i],
-			    (int64_t)(after->items[i] - before->items[i]) - HITS_PER_CALL * calls);
+			    growth(before, after, i) - HITS_PER_CALL * calls);
 }
 
 static bool has_auxiliaries(const struct probes *probes)
