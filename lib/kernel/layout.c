@@ -49,7 +49,7 @@ static bool filter_equal(const struct filter *a, const struct filter *b)
 static bool is_same_kind(struct shape a, struct shape b)
 {
 	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack && a.twin == b.twin &&
-	       filter_equal(a.filter, b.filter);
+	       a.is_auxiliary == b.is_auxiliary && filter_equal(a.filter, b.filter);
 }
 
 static struct shape shape_union(struct shape a, struct shape b)
