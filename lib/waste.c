@@ -8,15 +8,24 @@
 enum {
 	/* A site may fire this often for each traced call, and still be in proportion. */
 	HITS_PER_CALL = 3,
-	TOLERATED_PERCENT = 1, /* of a CPU */
-	/* Giving up the worst sites lets the target run faster, and so reach the others more often.
+	/*
+	 * Giving up the worst sites lets the target run faster, and so reach the others more often.
 	 */
 	MARGIN = 4,
 };
 
-/* A short burst, as at a program's start, is no reason to lose results for the rest of the run. */
-#define FIRST_ALLOWANCE_NS (30 * MILLISECOND)
-#define LATER_ALLOWANCE_NS (5 * MILLISECOND)
+/* What wasted hits may cost: a share of a CPU, and a burst beyond that. */
+struct tolerance {
+	unsigned per_mille;
+	uint64_t burst_ns;
+};
+
+/*
+ * A short burst, as at a program's start, is no reason to lose results for the rest of the run.
+ * Once some are lost anyway, the rest of the slowdown should not linger.
+ */
+static const struct tolerance at_first = { 10, 30 * MILLISECOND }, later = { 3, 2 * MILLISECOND };
+
 #define WINDOW_NS (50 * MILLISECOND)
 #define LOOK_EVERY_NS (200 * MILLISECOND)
 
@@ -55,11 +64,12 @@ static int compare_costs(const void *left, const void *right)
 static bool judge(struct waste *waste, suspect_vector *suspects, uint64_t window_ns,
 		  site_vector *out)
 {
-	uint64_t tolerated_ns = window_ns / 100 * TOLERATED_PERCENT, cost_ns = 0;
+	struct tolerance tolerance = waste->has_picked ? later : at_first;
+	uint64_t tolerated_ns = window_ns / 1000 * tolerance.per_mille, cost_ns = 0;
 
 	vector_each(suspect, suspects)
 		cost_ns += suspect->cost_ns;
-	if (cost_ns <= tolerated_ns + (waste->has_picked ? LATER_ALLOWANCE_NS : FIRST_ALLOWANCE_NS))
+	if (cost_ns <= tolerated_ns + tolerance.burst_ns)
 		return cost_ns <= tolerated_ns;
 	vector_sort(suspects, compare_costs);
 	for (const struct suspect *worst = suspects->items; cost_ns > tolerated_ns / MARGIN;
