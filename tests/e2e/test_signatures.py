@@ -65,10 +65,12 @@ def is_declared(program, function, path):
     return name == "ret" or re.search(rf"DW_AT_name.*: {name}$", entry, re.M)
 
 
-def least_share(compiler, is_optimised):
+def least_share(compiler, flags, is_optimised):
     """Of the values that the kernel could fetch, how many must be available."""
     if compiler == "rustc":
         return 0.25 if is_optimised else 0.5
+    if "-flto" in flags:  # every function is then static
+        return 0.25
     return 0.4 if is_optimised else 0.95
 
 
@@ -113,4 +115,5 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
     lacking = [each for each in reasons if not re.search("floating-point|not returned", each)]
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
           f"{len(lacking)} others")
-    assert right > max(2 * FUNCTIONS, least_share(compiler, is_optimised) * (right + len(lacking)))
+    assert right > 2 * FUNCTIONS
+    assert right / (right + len(lacking)) > least_share(compiler, flags, is_optimised)

@@ -58,13 +58,16 @@ def test_so_does_one_that_gcc_folds_itself(programs, utrace):
         check_call(utrace, program, name)
 
 
-def test_so_does_a_static_one_whose_twin_has_lost_its_symbol(programs, utrace):
-    program = folded(programs, "gcc -O0 -fuse-ld=gold")
+@pytest.mark.x86_64
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_so_does_a_static_one_whose_twin_has_lost_its_symbol(compiler, programs, utrace):
+    program = folded(programs, f"{compiler} -O0 -fuse-ld=gold")
     [name] = re.findall(r" t (area|price)$", tool("nm", program), re.M)
     check_call(utrace, program, name)
 
 
-@pytest.mark.parametrize("build", ["clang -O0 -fuse-ld=lld", "gcc -O0 -fuse-ld=gold"])
+@pytest.mark.parametrize("build", [
+    "clang -O0 -fuse-ld=lld", pytest.param("gcc -O0 -fuse-ld=gold", marks=pytest.mark.x86_64)])
 def test_a_line_of_a_folded_function_has_its_own_variables(build, programs, utrace):
     program = folded(programs, build)
     for name in "warmer", "further":
