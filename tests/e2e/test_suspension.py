@@ -9,6 +9,7 @@ import pytest
 
 from harness.breakpoints import changed_bytes
 from harness.gaps import around_gaps
+from harness.libraries import PERF
 from harness.processes import status_field
 from harness.runs import JSON, UTRACE
 from harness.waiting import wait_until
@@ -103,8 +104,11 @@ def test_a_run_whose_time_is_up_does_not_resume(utrace, spawn, puppet):
     assert not trace.calls and len(gaps) == 1
 
 
-def test_a_program_stops_and_goes_on_with_utrace(utrace, puppet):
-    run = utrace.start(JSON, "tick", "--", puppet, job=True)
+@pytest.mark.parametrize("words", [
+    ["--"], ["--", "env"], ["*@libnever*", "--"], [PERF, "-k", "--"],
+], ids=["direct", "behind env", "under ptrace", "with stacks"])
+def test_a_program_stops_and_goes_on_with_utrace(utrace, puppet, words):
+    run = utrace.start(JSON, "tick", *words, puppet, job=True)
     pid = run.ready()
     run.tell("tick 2")
     suspend(run)
