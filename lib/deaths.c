@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/name_list.h"
 #include "kernel/ring.h"
 #include "process/fatal_signals.h"
 #include "process/proc.h"
@@ -13,10 +14,6 @@
 /* The threads of a dying process end within this time of each other, and of the kernel's word. */
 #define DYING_NS SECOND
 #define LOOK_EVERY_NS (20 * MILLISECOND)
-
-enum {
-	MOST_NAMED = 3
-};
 
 struct last_call {
 	pid_t tid;
@@ -114,16 +111,14 @@ static void add_signal_name(struct buffer *out, int signal)
 
 static void add_calls(struct buffer *out, const struct death *death)
 {
-	AUTO(map_free) struct map named = { 0 };
+	AUTO(name_list_free) struct name_list names = { 0 };
 
 	vector_each(call, &death->calls) {
-		if ((!death->culprit || call->tid == death->culprit) &&
-		    map_add(&named, (uintptr_t)call->function) && named.count <= MOST_NAMED)
-			buffer_format(out, "%s%s", named.count == 1 ? " in " : " and ",
-				      call->function->name);
+		if (!death->culprit || call->tid == death->culprit)
+			name_list_add(&names, (uintptr_t)call->function, call->function->name);
 	}
-	if (named.count > MOST_NAMED)
-		buffer_format(out, " and %zu more", named.count - MOST_NAMED);
+	if (name_list_count(&names))
+		buffer_format(out, " in %s", name_list_end(&names));
 }
 
 static void tell(struct deaths *deaths, pid_t pid, const struct death *death, const char *signal)

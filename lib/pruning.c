@@ -6,6 +6,7 @@
 
 #include "arming.h"
 #include "base/clock.h"
+#include "base/name_list.h"
 #include "base/text.h"
 #include "binary/symbols.h"
 
@@ -13,36 +14,6 @@
 /* On the perf ring, a child gets new events only once its birth has been read. */
 #define SHORTEST_OVERLAP_NS (20 * MILLISECOND)
 #define LONGEST_OVERLAP_NS (200 * MILLISECOND)
-
-enum {
-	MOST_NAMED = 3
-};
-
-struct name_list {
-	struct buffer text;
-	struct map known;
-};
-
-static void name_list_add(struct name_list *list, uint64_t key, const char *name)
-{
-	if (map_add(&list->known, key) && list->known.count <= MOST_NAMED)
-		buffer_format(&list->text, "%s%s", list->text.length ? ", " : "", name);
-}
-
-static const char *name_list_end(struct name_list *list)
-{
-	if (list->known.count > MOST_NAMED)
-		buffer_format(&list->text, " and %zu more", list->known.count - MOST_NAMED);
-	return buffer_string(&list->text);
-}
-
-static void name_list_free(struct name_list *list)
-{
-	buffer_free(&list->text);
-	map_free(&list->known);
-}
-
-#define name_list_free_by_scope name_list_free
 
 static void name_function_of(struct name_list *list, const struct site *site)
 {
@@ -68,7 +39,7 @@ static void explain(const struct pruning *pruning, struct reporter *reporter)
 		name_function_of(&places, *site);
 	vector_each(traced, &pruning->withdrawal.exposed)
 		name_list_add(&exposed, (uintptr_t)*traced, (*traced)->function.name);
-	if (exposed.known.count)
+	if (name_list_count(&exposed))
 		report(reporter, REPORT_WARNING,
 		       "gave up probes in %s, which fired mostly for other callers; "
 		       "calls of %s that return through them may now end <tail>",

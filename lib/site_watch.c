@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/name_list.h"
 #include "base/text.h"
 #include "binary/hugify.h"
 #include "liveness.h"
@@ -12,8 +13,7 @@
 #define SHORTEST_PAUSE_NS (100 * MILLISECOND)
 
 enum {
-	PAUSE_PER_COST = 500,
-	MOST_NAMED = 3
+	PAUSE_PER_COST = 500
 };
 
 void site_watch_add(struct site_watch *watch, pid_t pid)
@@ -108,23 +108,19 @@ static const struct traced *function_of(const struct site *site)
 static void report_dead(struct site_watch *watch, pid_t pid, enum liveness kind,
 			const site_vector *sites)
 {
-	AUTO(buffer_free) struct buffer names = { 0 };
-	size_t count = 0;
+	AUTO(name_list_free) struct name_list names = { 0 };
 
 	vector_each(site, sites) {
 		const struct traced *traced = function_of(*site);
 
 		if (traced && !traced->is_dropped && !site_is_withdrawn(*site) &&
-		    map_add(&watch->reported, (uintptr_t)traced) && count++ < MOST_NAMED)
-			buffer_format(&names, "%s%s", names.length ? ", " : "",
-				      traced->function.name);
+		    map_add(&watch->reported, (uintptr_t)traced))
+			name_list_add(&names, (uintptr_t)traced, traced->function.name);
 	}
-	if (count > MOST_NAMED)
-		buffer_format(&names, " and %zu more", count - MOST_NAMED);
-	if (count)
+	if (name_list_count(&names))
 		report(watch->plan->reporter, REPORT_WARNING,
 		       "calls of %s cannot be seen in process %d: the code %s",
-		       buffer_string(&names), pid, liveness_describe(kind));
+		       name_list_end(&names), pid, liveness_describe(kind));
 }
 
 static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)

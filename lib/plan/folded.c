@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/folded.h"
 
+#include "base/name_list.h"
 #include "base/text.h"
 
 enum {
-	MATCHES_SHOWN = 5,
-	TWINS_SHOWN = 3
+	MATCHES_SHOWN = 5
 };
 
 static struct symbol *symbol_of(const struct match *match, struct symbols aliases)
@@ -17,30 +17,25 @@ static struct symbol *symbol_of(const struct match *match, struct symbols aliase
 	return NULL;
 }
 
-/* Returns how many there are. Symbols of one name are neighbours, as with a C++ constructor's. */
-static size_t describe_twins(const struct match *match, struct buffer *out)
+/* Symbols of one name are neighbours, as with a C++ constructor's. */
+static void list_twins(const struct match *match, struct name_list *out)
 {
 	struct binary *binary = match->binary;
 	struct symbols aliases = symbols_at(binary, match->vaddr);
 	struct symbol *own = aliases.count > 1 ? symbol_of(match, aliases) : NULL;
 	const char *previous = "";
-	size_t count = 0;
 
 	if (!own)
-		return 0;
+		return;
 	vector_each(alias, &aliases) {
 		const char *name = symbol_name(binary, alias);
 
 		if (text_equal(name, match->name) || text_equal(name, previous) ||
 		    !scope_are_twins(binary, own, alias))
 			continue;
-		if (count++ < TWINS_SHOWN)
-			buffer_format(out, "%s%.200s", out->length ? ", " : "", name);
+		name_list_add(out, (uintptr_t)alias, name);
 		previous = name;
 	}
-	if (count > TWINS_SHOWN)
-		buffer_format(out, " and %zu more", count - TWINS_SHOWN);
-	return count;
 }
 
 void folded_warn(const match_vector *matches, struct reporter *reporter)
@@ -48,14 +43,15 @@ void folded_warn(const match_vector *matches, struct reporter *reporter)
 	size_t count = 0;
 
 	vector_each(match, matches) {
-		AUTO(buffer_free) struct buffer twins = { 0 };
+		AUTO(name_list_free) struct name_list twins = { 0 };
 
-		if (match->kind == MATCH_FUNCTION && !match->obstacle &&
-		    describe_twins(match, &twins))
+		if (match->kind == MATCH_FUNCTION && !match->obstacle)
+			list_twins(match, &twins);
+		if (name_list_count(&twins))
 			report(reporter, count++ < MATCHES_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
 			       "%.200s shares its address with %s, whose calls are in the trace too, under its name "
 			       "(identical code was folded)",
-			       match->name, buffer_string(&twins));
+			       match->name, name_list_end(&twins));
 	}
 	if (count > MATCHES_SHOWN)
 		report(reporter, REPORT_WARNING, "the same goes for %zu more (-v names them)",

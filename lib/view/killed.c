@@ -5,13 +5,13 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/name_list.h"
 #include "base/text.h"
 
 #define DYING_NS SECOND
 
 enum {
-	MOST_REMEMBERED = 1024,
-	MOST_NAMED = 3
+	MOST_REMEMBERED = 1024
 };
 
 struct last_call {
@@ -44,20 +44,18 @@ static void on_unseen(struct killed *killed, const struct event *event)
 
 static void add_calls(const struct killed *killed, const struct event *death, struct buffer *out)
 {
-	AUTO(map_free) struct map named = { 0 };
+	AUTO(name_list_free) struct name_list names = { 0 };
 
 	for (size_t i = 0; i < MOST_REMEMBERED; i++) {
 		const struct last_call *call =
 			&killed->recent[(killed->count + i) % MOST_REMEMBERED];
 
 		if (call->function && call->pid == death->pid &&
-		    call->end_ns + DYING_NS >= death->time_ns &&
-		    map_add(&named, (uintptr_t)call->function) && named.count <= MOST_NAMED)
-			buffer_format(out, "%s%.200s", named.count == 1 ? " in " : " and ",
-				      call->function->name);
+		    call->end_ns + DYING_NS >= death->time_ns)
+			name_list_add(&names, (uintptr_t)call->function, call->function->name);
 	}
-	if (named.count > MOST_NAMED)
-		buffer_format(out, " and %zu more", named.count - MOST_NAMED);
+	if (name_list_count(&names))
+		buffer_format(out, " in %s", name_list_end(&names));
 }
 
 static void on_killed(const struct killed *killed, const struct event *event)
