@@ -28,8 +28,12 @@ VM_SHORT = $(VM_SHORT_TESTS:%=tests/e2e/%) -k 'not (SIGSEGV or libplug)'
 
 # The line that -v prints for each test tells tests/vm/boot that the guest is alive.
 VM_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -v
-# The warning prices a hit as a real processor would, and an emulated one is far slower.
-VM_NATIVE_ONLY = --deselect test_instructions.py::test_a_slowed_target_is_reported_once_with_the_cure
+# These count on a hit being priced as on a real processor, and an emulated one is far slower.
+VM_NATIVE_ONLY = --deselect test_instructions.py::test_a_slowed_target_is_reported_once_with_the_cure \
+	--deselect test_auxiliary.py::test_a_crowded_ \
+	--deselect test_auxiliary.py::test_a_call_from_an_unknown_place \
+	--deselect test_auxiliary.py::test_they_are_given_up \
+	--deselect test_auxiliary.py::test_no_result_is_lost
 VM_BOOT = UTRACE=$(BUILD)/utrace tests/vm/boot build/vm/$*
 VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
 VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
