@@ -103,7 +103,7 @@ static void deliver(struct session *session, struct record *record)
 	replacements_note(session, record);
 	arrivals_note(session, record);
 	deaths_note(&session->deaths, session->calls, record);
-	if (record->kind > RECORD_MAP)
+	if (record->kind == RECORD_BIRTH || record->kind > RECORD_MAP)
 		calls_add(session->calls, record);
 }
 

@@ -33,6 +33,7 @@ void calls_free(struct calls *calls)
 	vector_free(&calls->tail_callers);
 	map_free(&calls->known_tail_callers);
 	map_free(&calls->opens_scope);
+	map_free(&calls->reloaded);
 	free(calls);
 }
 
@@ -66,11 +67,13 @@ static void show_loss(struct calls *calls, uint64_t lost)
 
 static void add_point(struct calls *calls, const struct record *record)
 {
+	struct stack *stack = threads_of(calls, record)->current;
 	struct frame *frame = frames_new(calls);
 
 	frame->call.pid = record->pid;
 	frame->call.tid = record->tid;
-	frames_point(calls, threads_of(calls, record)->current, frame, record);
+	frames_close_unconfirmed(calls, stack);
+	frames_point(calls, stack, frame, record);
 }
 
 bool calls_add(struct calls *calls, const struct record *record)
@@ -98,6 +101,8 @@ bool calls_add(struct calls *calls, const struct record *record)
 		threads_doubt(calls);
 		break;
 	case RECORD_BIRTH:
+		threads_fork(calls, record->pid, record->born_pid);
+		break;
 	case RECORD_MAP:
 		break;
 	}

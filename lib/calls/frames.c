@@ -146,15 +146,35 @@ void frames_close_tail(struct calls *calls, struct stack *stack)
 		frames_close(calls, stack, END_TAIL, NULL);
 }
 
-static bool may_have_returned(const struct calls *calls, const struct stack *stack)
+static bool is_unconfirmed(const struct calls *calls, const struct frame *frame)
+{
+	return frame->may_be_rebound && !returns_will_land_since_entry(calls, frame);
+}
+
+void frames_close_unconfirmed(struct calls *calls, struct stack *stack)
+{
+	const struct frame *top = stack_top(stack);
+
+	if (!top || !is_unconfirmed(calls, top))
+		return;
+	if (!calls->has_warned_of_rebinding && calls->options.reporter)
+		report(calls->options.reporter, REPORT_WARNING,
+		       "after an exec, process %d may have other libraries than those probed; "
+		       "its library calls, such as %s, may end <unseen> for some seconds "
+		       "(--ring=ftrace avoids that)",
+		       top->call.pid, top->traced->function.name);
+	calls->has_warned_of_rebinding = true;
+	for (uint64_t position = top->spot.position;
+	     stack_top(stack) && stack_top(stack)->spot.position == position;)
+		frames_close(calls, stack, END_UNSEEN, NULL);
+}
+
+static bool may_have_returned(const struct stack *stack)
 {
 	const struct frame *top = stack_top(stack);
 	const struct traced *traced = top->traced;
 
 	if (traced->has_uretprobe && stack->frames.count > MOST_URETPROBES)
-		return true;
-	/* Started again, with another environment, the program may have other libraries. */
-	if (traced->is_seen_in_library && calls->has_seen_exec && !returns_will_land(calls, top))
 		return true;
 	return top->is_doubtful || !traced->has_returns;
 }
@@ -164,7 +184,9 @@ void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 	for (struct frame *top; (top = stack_top(stack)) && top->spot.position <= position;) {
 		if (top->state == FRAME_AWAY)
 			frames_close_tail(calls, stack);
-		else if (may_have_returned(calls, stack))
+		else if (is_unconfirmed(calls, top) && end != END_UNSEEN)
+			frames_close_unconfirmed(calls, stack);
+		else if (may_have_returned(stack))
 			frames_close(calls, stack, END_UNSEEN, NULL);
 		else
 			frames_close(calls, stack, end, NULL);

@@ -25,6 +25,12 @@ void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 /* Closes the top frame and those that jumped to it. */
 void frames_close_tail(struct calls *calls, struct stack *stack);
 
+/*
+ * Closes the top frame, and those that jumped to it, if it may have returned through a library that
+ * is not probed. What comes next would otherwise seem to be inside it.
+ */
+void frames_close_unconfirmed(struct calls *calls, struct stack *stack);
+
 /* The top frame has jumped to its target, whose entry will be the next record if it is traced. */
 void frames_await(struct calls *calls, struct stack *stack);
 

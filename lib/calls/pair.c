@@ -123,6 +123,7 @@ static void settle_top(const struct hit *hit)
 {
 	if (stack_top(hit->stack) && stack_top(hit->stack)->state == FRAME_AWAY)
 		frames_close_tail(hit->calls, hit->stack);
+	frames_close_unconfirmed(hit->calls, hit->stack);
 }
 
 static void on_enter(const struct hit *hit)
@@ -151,6 +152,7 @@ static void on_enter(const struct hit *hit)
 		return;
 	}
 	frame->state = traced->is_import ? FRAME_LANDING : FRAME_RUNNING;
+	frame->may_be_rebound = returns_may_be_rebound(hit->calls, hit->thread->process, traced);
 	frames_open(hit->calls, hit->stack, frame, hit->record->stack);
 	if (traced->is_import && traced->has_returns && !returns_has_exits(hit->calls, frame) &&
 	    !returns_will_land(hit->calls, frame))
@@ -187,6 +189,17 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
 	       frame->target == hit->record->bias + owner;
 }
 
+/*
+ * strdup jumps to memcpy, whose exits may be probed for its own callers. Only the landing has
+ * fetched what strdup's result needs.
+ */
+static bool is_passing_through(const struct frame *frame, const struct hit *hit)
+{
+	return hit->action->lifetime && frame->state == FRAME_LANDING &&
+	       hit->record->site->binary != frame->traced->binary && has_same_caller(frame, hit) &&
+	       !returns_has_exits(hit->calls, frame);
+}
+
 /* The frame that an exit belongs to. A call that began before the trace did has none. */
 static struct frame *leaving_frame(const struct hit *hit)
 {
@@ -197,7 +210,7 @@ static struct frame *leaving_frame(const struct hit *hit)
 		stacks_note_stray(hit->thread->process, hit->spot);
 		return NULL;
 	}
-	if (frame->traced->has_uretprobe && !is_uretprobe)
+	if ((frame->traced->has_uretprobe && !is_uretprobe) || is_passing_through(frame, hit))
 		return NULL;
 	/* While an auxiliary site moves to another event, each of its hits is recorded twice. */
 	if (hit->action->lifetime && frame->last_jump == hit->action && has_same_caller(frame, hit))
@@ -254,8 +267,13 @@ static void return_all(const struct hit *hit)
 
 static void on_return(const struct hit *hit)
 {
-	if (leaving_frame(hit))
-		return_all(hit);
+	const struct frame *frame = leaving_frame(hit);
+
+	if (!frame)
+		return;
+	if (frame->may_be_rebound)
+		map_add(&hit->thread->process->confirmed, (uintptr_t)frame->traced);
+	return_all(hit);
 }
 
 static void on_landing(const struct hit *hit)

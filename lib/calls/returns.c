@@ -12,10 +12,20 @@ static bool is_now(const struct calls *calls, const struct period *period)
 	return period_has(period, calls->options.start_ns + calls->now_ns);
 }
 
+static const struct period *landing_of(const struct frame *frame)
+{
+	return frame->landings ? map_get(frame->landings, frame->spot.caller - frame->bias) : NULL;
+}
+
 bool returns_will_land(const struct calls *calls, const struct frame *frame)
 {
-	return frame->landings &&
-	       is_now(calls, map_get(frame->landings, frame->spot.caller - frame->bias));
+	return is_now(calls, landing_of(frame));
+}
+
+bool returns_will_land_since_entry(const struct calls *calls, const struct frame *frame)
+{
+	return returns_will_land(calls, frame) &&
+	       period_has(landing_of(frame), calls->options.start_ns + frame->call.start_ns);
 }
 
 bool returns_has_exits(const struct calls *calls, const struct frame *frame)
@@ -23,6 +33,13 @@ bool returns_has_exits(const struct calls *calls, const struct frame *frame)
 	if (frame->traced->is_import)
 		return is_now(calls, frame->traced->callee_exits);
 	return is_now(calls, frame->last_jump->target_exits);
+}
+
+bool returns_may_be_rebound(const struct calls *calls, const struct process *process,
+			    const struct traced *traced)
+{
+	return traced->is_seen_in_library && map_get(&calls->reloaded, process->pid) &&
+	       !map_get(&process->confirmed, (uintptr_t)traced);
 }
 
 void returns_note_caller(struct calls *calls, const struct frame *frame)

@@ -8,8 +8,18 @@
 /* Whether the frame's return address is probed now. */
 bool returns_will_land(const struct calls *calls, const struct frame *frame);
 
+/* Whether it has been for all of the call, so that no return can have gone unseen. */
+bool returns_will_land_since_entry(const struct calls *calls, const struct frame *frame);
+
 /* Whether the exits of the function that it has gone to are. */
 bool returns_has_exits(const struct calls *calls, const struct frame *frame);
+
+/*
+ * Imports are bound to their libraries' exits once, at the start. Run again with another
+ * environment, the program may call other code, whose return nothing sees.
+ */
+bool returns_may_be_rebound(const struct calls *calls, const struct process *process,
+			    const struct traced *traced);
 
 /* Remembers the call site of a frame that has made a tail call. */
 void returns_note_caller(struct calls *calls, const struct frame *frame);

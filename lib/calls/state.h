@@ -30,6 +30,7 @@ struct frame {
 	const struct map *landings;	/* of its file */
 	uint64_t jump_ns;
 	bool is_doubtful;      /* records were lost while it was open */
+	bool may_be_rebound;   /* see returns_may_be_rebound() */
 	bool is_held;	       /* whether it is reported depends on its result */
 	size_t reported_above; /* the frames up to and including its parent */
 	struct backtrace held_stack;
@@ -60,6 +61,7 @@ struct process {
 	struct map threads;
 	struct map loops; /* positions at which the next entry is no new call */
 	struct map goroutines;
+	struct map confirmed; /* imports that have been seen to return in their libraries */
 	VECTOR(struct stack *) fibers; /* both in order of address */
 	VECTOR(struct stack *) strays;
 	struct spot unwound[4]; /* the latest frames to end so */
@@ -97,7 +99,8 @@ struct calls {
 	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
 	tail_caller_vector tail_callers;
 	struct map known_tail_callers;
-	bool has_seen_exec;
+	struct map reloaded; /* processes that have called exec, or descend from one that has */
+	bool has_warned_of_rebinding;
 };
 
 static inline struct frame *stack_top(const struct stack *stack)

@@ -43,6 +43,7 @@ static void end_process(struct calls *calls, struct process *process, enum call_
 		end_thread(calls, slot->value, end);
 	map_free(&process->threads);
 	map_free(&process->loops);
+	map_free(&process->confirmed);
 	free(process);
 }
 
@@ -50,6 +51,8 @@ void threads_end(struct calls *calls, pid_t pid, pid_t tid)
 {
 	struct process *process = map_get(&calls->processes, pid);
 
+	if (!process && tid == pid)
+		map_take(&calls->reloaded, pid);
 	if (!process)
 		return;
 
@@ -62,8 +65,10 @@ void threads_end(struct calls *calls, pid_t pid, pid_t tid)
 				   ? END_UNWOUND
 				   : END_UNSEEN);
 	process->has_lost_leader |= tid == pid;
-	if (!process->threads.count && process->has_lost_leader)
-		end_process(calls, map_take(&calls->processes, pid), END_UNSEEN);
+	if (process->threads.count || !process->has_lost_leader)
+		return;
+	end_process(calls, map_take(&calls->processes, pid), END_UNSEEN);
+	map_take(&calls->reloaded, pid);
 }
 
 void threads_exec(struct calls *calls, pid_t pid)
@@ -72,7 +77,15 @@ void threads_exec(struct calls *calls, pid_t pid)
 
 	if (process)
 		end_process(calls, process, END_UNWOUND);
-	calls->has_seen_exec = true;
+	map_add(&calls->reloaded, pid);
+}
+
+void threads_fork(struct calls *calls, pid_t parent, pid_t child)
+{
+	if (map_get(&calls->reloaded, parent))
+		map_add(&calls->reloaded, child);
+	else
+		map_take(&calls->reloaded, child);
 }
 
 /*

@@ -9,6 +9,7 @@ struct thread *threads_of(struct calls *calls, const struct record *record);
 
 void threads_end(struct calls *calls, pid_t pid, pid_t tid);
 void threads_exec(struct calls *calls, pid_t pid);
+void threads_fork(struct calls *calls, pid_t parent, pid_t child);
 
 /* Records were lost, so that no open call can be sure of its own return. */
 void threads_doubt(struct calls *calls);

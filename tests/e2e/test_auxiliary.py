@@ -120,6 +120,11 @@ class Caller:
         return [JSON, AUTO, *options, "--libcalls", "strlen", "atoi", "qsort", "--", self.program]
 
 
+def interposer(programs):
+    return str(programs.build("call_sites.c", flags=["-O0", "-DINTERPOSER", "-shared", "-fPIC"],
+                              name="libfirst.so"))
+
+
 def measured(run):
     return outcomes(call for call in run.trace.calls if call.func != "qsort")
 
@@ -129,8 +134,7 @@ def measured(run):
 def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_interposed):
     caller = Caller(programs, f"-Wl,-z,{binding}")
     if is_interposed:
-        caller.env["LD_PRELOAD"] = str(programs.build(
-            "call_sites.c", flags=["-O0", "-DINTERPOSER", "-shared", "-fPIC"], name="libfirst.so"))
+        caller.env["LD_PRELOAD"] = interposer(programs)
     probes = utrace(*caller.command("--dry-run"), env=caller.env).stdout.splitlines()
     assert len(probes) < 100 and all(line.startswith("p:") for line in probes)
     run = utrace(*caller.command(), env=caller.env)
@@ -145,6 +149,28 @@ def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, prog
     run.expect(r"^utrace: moved probes from .* to the call sites$")
     run.expect(r"^= strlen", len(given(run)) + 3)
     assert measured(run.finish()) == given(run)
+
+
+def test_a_result_is_not_lost_at_the_exit_of_another_import(utrace, programs):
+    caller = Caller(programs)
+    run = utrace(JSON, AUTO, "--libcalls", "strlen", "memcpy", "strndup", "--", caller.program,
+                 "copy", env=caller.env)
+    assert ("strndup", "a copy") in outcomes(run.trace.calls)
+
+
+def test_a_program_run_again_with_other_libraries_is_not_nested_falsely(utrace, programs):
+    caller = Caller(programs)
+    run = utrace(*caller.command(), "again", interposer(programs), env=caller.env)
+    assert {call["depth"] for call in run.trace.calls} == {0}
+    assert measured(run) == [(name, "unseen" if value == -123 else value)
+                             for name, value in given(run)]
+    assert run.findall(r"^utrace: after an exec, .* such as atoi, may end <unseen>")
+
+
+def test_a_program_run_again_with_the_same_libraries_keeps_its_results(utrace, programs):
+    caller = Caller(programs)
+    run = utrace(*caller.command(), "again", "", env=caller.env)
+    assert len(given(run)) == 6 and measured(run) == given(run)
 
 
 @pytest.mark.slow
