@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "kernel/compaction.h"
 #include "kernel/ftrace.h"
 #include "kernel/perf.h"
 #include "kernel/sweep.h"
@@ -218,6 +219,7 @@ bool arming_start(struct session *session, struct error *err)
 	    !follow_roots(session, err) || !enable_new(session, &sites, err))
 		return false;
 	session->start_ns = ring_now_ns(session->ring);
+	session->site_watch.clock_offset_ns = session->ring->clock_offset_ns;
 	return session->ring->ops->start(session->ring, err);
 }
 
@@ -238,6 +240,18 @@ void arming_adopt_followed(struct session *session)
 	follow_list_processes(&session->target, &processes);
 	vector_each(pid, &processes)
 		arming_adopt(session, *pid, LACKS_NONE);
+}
+
+void arming_remove_refused(struct session *session)
+{
+	struct error err;
+
+	if (!session->site_watch.has_refused)
+		return;
+	session->site_watch.has_refused = false;
+	arming_adopt_followed(session);
+	if (!compaction_remove_refused(&session->probes, session->ring, &err))
+		report(session->reporter, REPORT_WARNING, "%s", err.text);
 }
 
 size_t arming_add(struct session *session, pid_t pid)

@@ -25,6 +25,9 @@ void arming_adopt(struct session *session, pid_t pid, enum lack lack);
 /* The same for all that are under ptrace, before an event is turned on. */
 void arming_adopt_followed(struct session *session);
 
+/* Takes out the probes that the site watch has refused since they were planted. */
+void arming_remove_refused(struct session *session);
+
 /* Plans and plants during the run. Returns how many functions that adds, and reports any failure.
  */
 size_t arming_add(struct session *session, pid_t pid);

@@ -4,12 +4,14 @@
 #include "arming.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "binary/symbols.h"
 #include "process/follow.h"
 
 #define LOOK_EVERY_NS (5 * MILLISECOND)
 #define LOOK_COST_NS (200 * MICROSECOND) /* a process's share, to keep utrace near idle */
 #define SEARCH_EVERY_NS SECOND		 /* for a library that took the place of one of its size */
 
+#define LONGEST_START_NS (5 * SECOND) /* of a program that may copy its code */
 #define STOP_COST_NS (5 * MICROSECOND)
 
 #define CHANGED ((void *)-1)
@@ -29,11 +31,10 @@ bool arrivals_begin(struct session *session, struct error *err)
 	if (target->program && copier) {
 		report(session->reporter, REPORT_DETAIL,
 		       "following the program's start with ptrace, because it may copy its code");
-		return follow_begin(
-			target,
-			copier != session->search.first && !session->config->ignores_children, err);
+		session->arrivals.release_ns = clock_now_ns() + LONGEST_START_NS;
+		return follow_begin(target, !session->config->ignores_children, err);
 	}
-	if (session->config->file && copier)
+	if (session->config->file && copier && !copier->soname)
 		report(session->reporter, REPORT_WARNING,
 		       "%s may copy its code to huge pages; a process that does so during the trace "
 		       "copies the probes too, and dies of SIGTRAP",
@@ -88,17 +89,22 @@ static void mention_exec(struct session *session, pid_t pid)
 /* Whether the record is from a process that ptrace holds as each file arrives. */
 static bool is_held(struct session *session, const struct record *record)
 {
-	struct map *unheld = &session->arrivals.unheld;
-	uint64_t since_ns = (uintptr_t)map_get(unheld, record->pid);
+	struct arrivals *arrivals = &session->arrivals;
+	uint64_t since_ns = (uintptr_t)map_get(&arrivals->unheld, record->pid);
+	bool is_detached = map_get(&arrivals->detached, record->pid);
 
 	if (!session->config->launch.argv)
 		return false;
-	if (!since_ns || record->time_ns < since_ns)
+	if (!since_ns || record->time_ns < since_ns ||
+	    (!is_detached && record->kind != RECORD_MAP && record->kind != RECORD_END))
 		return true;
-	if (record->kind == RECORD_BIRTH)
-		map_put(unheld, record->born_pid, (void *)since_ns);
-	else if (record->kind == RECORD_END && !proc_live_thread(record->pid))
-		map_take(unheld, record->pid);
+	if (record->kind == RECORD_BIRTH) {
+		map_put(&arrivals->unheld, record->born_pid, (void *)since_ns);
+		map_add(&arrivals->detached, record->born_pid);
+	} else if (record->kind == RECORD_END && !proc_live_thread(record->pid)) {
+		map_take(&arrivals->unheld, record->pid);
+		map_take(&arrivals->detached, record->pid);
+	}
 	return false;
 }
 
@@ -158,11 +164,33 @@ static void look_at_watched(struct session *session)
 		arrivals->last_search_ns = now_ns;
 }
 
+/* It attaches to the process at its exit, which fails unless utrace has seen that coming. */
+static bool has_leak_sanitizer(struct files *files, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector all = { 0 };
+
+	files_list(files, pid, &all);
+	vector_each(loaded, &all) {
+		const char *soname = loaded->binary->soname ?: "";
+		struct symbols symbols =
+			loaded->is_executable ? symbols_all(loaded->binary) : (struct symbols){ 0 };
+
+		if (text_starts(soname, "liblsan.") || text_starts(soname, "libasan.") ||
+		    text_starts(soname, "libclang_rt."))
+			return true;
+		vector_each(symbol, &symbols) {
+			if (text_starts(symbol->raw, "__lsan_"))
+				return true;
+		}
+	}
+	return false;
+}
+
 /*
- * The stops make a system call some hundred times dearer. A process that has what the patterns
- * wait for is let go, and from then on is watched as an attached one is.
+ * The stops make a system call some hundred times dearer. They end for a process that has what the
+ * patterns wait for, and its mappings are then watched as an attached one's are.
  */
-static void let_go_if_settled(struct session *session, pid_t pid)
+static void spare_if_settled(struct session *session, pid_t pid)
 {
 	struct arrivals *arrivals = &session->arrivals;
 
@@ -173,8 +201,12 @@ static void let_go_if_settled(struct session *session, pid_t pid)
 	if (!search_is_settled(&session->search, pid))
 		return;
 	report(session->reporter, REPORT_DETAIL,
-	       "let go of process %d, which has what the patterns wait for", pid);
-	follow_let_go(&session->target, pid);
+	       "no longer stopping process %d, which has what the patterns wait for", pid);
+	if (has_leak_sanitizer(&session->search.files, pid) ||
+	    !follow_coast(&session->target, pid)) {
+		follow_let_go(&session->target, pid);
+		map_add(&arrivals->detached, pid);
+	}
 	map_put(&arrivals->unheld, pid, (void *)ring_now_ns(session->ring));
 	map_put(&arrivals->watched, pid, CHANGED);
 	arrivals->last_look_ns = clock_now_ns();
@@ -192,13 +224,17 @@ static void receive(struct session *session, const struct arrival *arrival)
 	else if (arrival->kind == ARRIVAL_BIRTH)
 		arming_adopt(session, pid, LACKS_LATE);
 	else if (arrival->kind == ARRIVAL_BUSY)
-		let_go_if_settled(session, pid);
+		spare_if_settled(session, pid);
 	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(pid))
 		arming_adopt(session, pid, LACKS_ALL);
+	if (arrival->kind == ARRIVAL_EXEC && map_take(&session->arrivals.unheld, pid))
+		map_take(&session->arrivals.watched, pid);
 	if (arrival->kind == ARRIVAL_EXEC || arrival->kind == ARRIVAL_CODE)
 		arm_found(session, pid, NULL, 0);
-	if (arrival->kind == ARRIVAL_CODE)
+	if (arrival->kind == ARRIVAL_CODE && !session->ring->suspended_ns) {
 		site_watch_check(&session->site_watch, pid);
+		arming_remove_refused(session);
+	}
 }
 
 /* The kernel would put the old probes in the new code, and run the old instructions there. */
@@ -206,10 +242,10 @@ static void check_files(struct session *session)
 {
 	session->arrivals.last_check_ns = clock_now_ns();
 	map_each(slot, &session->plan.objects) {
-		const struct binary *binary = (const struct binary *)slot->key;
+		struct binary *binary = (struct binary *)slot->key;
 
 		if (session->phase != PHASE_TRACING || binary->fd < 0 ||
-		    !binary_has_changed(binary))
+		    !binary_has_changed(binary) || replacements_forget(session, binary))
 			continue;
 		report(session->reporter, REPORT_WARNING,
 		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
@@ -243,6 +279,10 @@ void arrivals_step(struct session *session)
 	if (clock_now_ns() - session->arrivals.last_check_ns >= LOOK_EVERY_NS)
 		check_files(session);
 	check_cost(session);
+	if (session->arrivals.release_ns && clock_now_ns() >= session->arrivals.release_ns) {
+		follow_let_go(&session->target, 0);
+		session->arrivals.release_ns = 0;
+	}
 	if (session->phase != PHASE_TRACING)
 		follow_end(&session->target);
 	else if (session->arrivals.watched.count)
@@ -251,6 +291,7 @@ void arrivals_step(struct session *session)
 		replacements_step(session);
 		reclaim_look(session);
 		site_watch_step(&session->site_watch);
+		arming_remove_refused(session);
 	}
 	while (follow_next(&session->target, &arrival)) {
 		check_files(session);
@@ -263,4 +304,5 @@ void arrivals_free(struct arrivals *arrivals)
 {
 	map_free(&arrivals->watched);
 	map_free(&arrivals->unheld);
+	map_free(&arrivals->detached);
 }

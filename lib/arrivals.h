@@ -13,7 +13,9 @@ struct session;
 /* A zeroed one watches nothing. */
 struct arrivals {
 	struct map watched; /* pid -> the size of its code when it was last searched, plus one */
-	struct map unheld;  /* a started process, or its ancestor, was let go -> when */
+	struct map unheld; /* started processes that no longer stop at system calls -> since when */
+	struct map detached; /* those of them whose children are not held either */
+	uint64_t release_ns; /* when a program that is held only for its start is let go; or 0 */
 	uint64_t last_look_ns;
 	uint64_t last_search_ns; /* of all, changed or not */
 	uint64_t last_check_ns;	 /* for files that were overwritten */

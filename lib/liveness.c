@@ -23,6 +23,7 @@ struct address_space {
 	struct liveness_check *check;
 	mapping_vector mappings;
 	VECTOR(struct image) images;
+	struct map probed; /* the binaries in which a breakpoint has been seen */
 	int memory_fd;
 };
 
@@ -131,7 +132,11 @@ static enum liveness judge_code(struct address_space *space, const struct site *
 	struct instruction instruction;
 	struct window window;
 
-	if ((!space->check->reads_code && !mapping->is_writable) ||
+	bool seeks_probe = space->check->expects_probes && site->is_defined && !site->is_refused &&
+			   !site_is_auxiliary(site) &&
+			   !map_get(&space->probed, (uintptr_t)site->binary);
+
+	if ((!space->check->reads_code && !mapping->is_writable && !seeks_probe) ||
 	    !read_window(space, site, address, &window) ||
 	    !arch_decode(window.original + window.site_at, window.size - window.site_at,
 			 site->vaddr, &instruction))
@@ -139,13 +144,28 @@ static enum liveness judge_code(struct address_space *space, const struct site *
 
 	bool has_breakpoint = breakpoint_at(&window, window.site_at);
 
+	if (has_breakpoint)
+		map_add(&space->probed, (uintptr_t)site->binary);
 	/* A probe that went in before the page was made writable goes on working. */
 	if (mapping->is_writable && !(has_breakpoint && site->is_defined))
 		return SITE_WRITABLE;
 	if (has_breakpoint && !site->is_defined && space->check->has_debugger)
 		return SITE_PATCHED;
-	return is_same_up_to(&window, window.site_at + instruction.length) ? SITE_LIVE
-									   : SITE_PATCHED;
+	if (!is_same_up_to(&window, window.site_at + instruction.length))
+		return SITE_PATCHED;
+	return seeks_probe && !has_breakpoint ? SITE_ERASED : SITE_LIVE;
+}
+
+/* One probe may be off for many reasons, and these have their own messages. */
+static void keep_wholly_erased(const struct address_space *space, site_vector *erased)
+{
+	size_t kept = 0;
+
+	vector_each(site, erased) {
+		if (!map_get(&space->probed, (uintptr_t)(*site)->binary))
+			erased->items[kept++] = *site;
+	}
+	erased->count = kept;
 }
 
 static enum liveness judge(struct address_space *space, const struct site *site,
@@ -177,7 +197,7 @@ void liveness_check(struct liveness_check *check, struct site *const *sites, siz
 	for (size_t i = 0; i < count && space.mappings.count; i++) {
 		const struct binary *binary = sites[i]->binary;
 
-		if (sites[i]->is_refused || binary->fd < 0)
+		if ((sites[i]->is_refused && !sites[i]->is_defined) || binary->fd < 0)
 			continue;
 		if (map_add(&looked_for, (uintptr_t)binary))
 			find_images(&space, binary);
@@ -190,6 +210,8 @@ void liveness_check(struct liveness_check *check, struct site *const *sites, siz
 				vector_push(&check->dead[liveness], sites[i]);
 		}
 	}
+	keep_wholly_erased(&space, &check->dead[SITE_ERASED]);
+	map_free(&space.probed);
 	close_by_scope(&space.memory_fd);
 	vector_free(&space.images);
 	maps_free(&space.mappings);
@@ -208,6 +230,8 @@ const char *liveness_describe(enum liveness liveness)
 		[SITE_PATCHED] = "differs from the file's, as at a debugger's breakpoint or a hook",
 		[SITE_WRITABLE] = "is in a writable mapping, where the kernel plants no probe",
 		[SITE_SHARED] = "is in a shared mapping, where the kernel plants no probe",
+		[SITE_ERASED] =
+			"has lost its probes, as when the file is truncated and written again",
 	};
 
 	return texts[liveness];

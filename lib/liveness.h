@@ -14,6 +14,7 @@ enum liveness {
 	SITE_PATCHED,
 	SITE_WRITABLE,
 	SITE_SHARED,
+	SITE_ERASED, /* the pages were dropped, and none of the file's probes is there */
 	LIVENESS_KINDS
 };
 
@@ -21,6 +22,7 @@ struct liveness_check {
 	struct files *files;
 	pid_t pid;
 	bool reads_code;     /* without it, which is far cheaper, no site is found patched */
+	bool expects_probes; /* those that are defined are on */
 	bool has_debugger;   /* so a breakpoint is not to be taken for a uprobe's */
 	bool removes_copied; /* a breakpoint in a copy would kill the process: put the byte back */
 	site_vector dead[LIVENESS_KINDS]; /* the result */

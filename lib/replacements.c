@@ -8,7 +8,9 @@
 
 #include "arming.h"
 #include "base/file.h"
+#include "base/name_list.h"
 #include "base/text.h"
+#include "binary/elf_file.h"
 #include "plan/file_names.h"
 
 #define LOOK_EVERY_NS (20 * MILLISECOND)
@@ -18,8 +20,9 @@ struct watched_path {
 	struct binary *first; /* the file that the patterns matched in */
 	int root_fd;
 	int known_fd; /* the file that was last there, kept so that its inode is not used again */
-	uint64_t known_ns;  /* when that was last so */
-	bool is_unsearched; /* it was there before the run, but the target has an older one */
+	uint64_t known_ns;     /* when that was last so */
+	bool is_unsearched;    /* it is left alone until a traced process may have run it */
+	struct binary *latest; /* the last of its successors to be searched, or NULL */
 };
 
 /* A linker fills its output in place. The kernel grants this lease once nobody can write. */
@@ -53,16 +56,21 @@ static int duplicate(int fd)
 
 static void search_new(struct session *session, struct watched_path *watched)
 {
-	struct binary *binary;
 	struct error err;
 
 	watched->is_unsearched = false;
 	if (files_open_fd(&session->search.files, watched->root_fd, duplicate(watched->known_fd),
-			  &binary, &err))
-		search_other_version(&session->search, watched->first, binary);
+			  &watched->latest, &err))
+		search_other_version(&session->search, watched->first, watched->latest);
 	else
 		report(session->reporter, REPORT_WARNING,
 		       "%s was replaced by a file that is not traced: %s", watched->path, err.text);
+}
+
+/* After a chroot, /proc gives a path as utrace sees it, and not as the process does. */
+static int root_of(int root_fd, const char *path)
+{
+	return path[0] == '/' && elf_file_path_in_root(root_fd, path) == path ? root_fd : -1;
 }
 
 /* A library is loaded by its soname, and an upgrade points that link at a file of another name. */
@@ -76,7 +84,7 @@ static char *loaded_path(const struct binary *binary)
 	AUTO(free)
 	char *link =
 		string_format("%.*s%s", (int)(text_basename(path) - path), path, binary->soname);
-	AUTO(close) int fd = file_open_regular(binary->root_fd, link);
+	AUTO(close) int fd = file_open_regular(root_of(binary->root_fd, link), link);
 	struct stat info;
 
 	return fd >= 0 && fstat(fd, &info) == 0 && info.st_ino == binary->inode ? TAKE(link)
@@ -94,7 +102,7 @@ static void watch(struct session *session, struct binary *binary, const char *na
 			return;
 	}
 
-	int root_fd = path[0] == '/' ? duplicate(binary->root_fd) : -1;
+	int root_fd = duplicate(root_of(binary->root_fd, path));
 
 	vector_push(&replacements->paths, { TAKE(path), binary, root_fd, duplicate(binary->fd),
 					    .known_ns = clock_now_ns() });
@@ -106,25 +114,80 @@ static void watch(struct session *session, struct binary *binary, const char *na
 		search_new(session, watched);
 }
 
+struct older_copies {
+	struct search *search;
+	char *releases; /* the folder that holds a link on the way to the file, or NULL */
+	struct name_list lookalikes;
+};
+
+/* app.old or app~ beside it; or the same name behind another target of the link. */
+static bool looks_older(const struct older_copies *copies, const char *path)
+{
+	const char *current = copies->search->first->path;
+
+	if (text_starts(path, current))
+		return path[strlen(current)] && strchr(".~", path[strlen(current)]);
+	return copies->releases && text_starts(path, copies->releases) &&
+	       text_equal(text_basename(path), text_basename(current));
+}
+
 static void search_if_older(pid_t pid, const struct mapping *mapping, void *context)
 {
-	struct search *search = context;
+	struct older_copies *copies = context;
+	struct search *search = copies->search;
 	AUTO(free) char *path = file_names_live_path(mapping->path);
 	struct loaded loaded;
 
-	if (text_equal(path, mapping->path) || !text_equal(path, search->first->path))
+	if (mapping->inode == search->first->inode)
+		return;
+	if (looks_older(copies, path)) {
+		AUTO(free) char *name = string_format("%s (process %d)", mapping->path, pid);
+
+		name_list_add(&copies->lookalikes, mapping->inode, name);
+	}
+	if (!text_equal(path, search->first->path))
 		return;
 
 	/* In a container the same path is another file. */
 	AUTO(close) int root_fd = maps_open_root(pid);
-	AUTO(close) int fd = file_open_regular(root_fd, path);
-	struct stat info;
+	AUTO(close) int fd = file_open_regular(root_of(root_fd, path), path);
 
-	if (fstat(fd, &info) == 0 && info.st_ino == search->first->inode &&
+	if (file_is_same(fd, search->first->fd) &&
 	    files_open_mapping(&search->files, pid, mapping, &loaded) &&
 	    search_other_version(search, search->first, loaded.binary))
 		report(search->files.reporter, REPORT_STATUS,
 		       "process %d still runs an older %s, which is traced too", pid, path);
+}
+
+/* The folder of the last symbolic link in the path, with a slash after it; or NULL. */
+static char *find_link_folder(const char *path)
+{
+	AUTO(free) char *part = string_copy(path);
+	struct stat info;
+
+	for (char *slash; (slash = strrchr(part, '/')) || *part; *(slash ?: part) = '\0') {
+		if (lstat(part, &info) != 0 || !S_ISLNK(info.st_mode))
+			continue;
+		*(slash ? slash + 1 : part) = '\0';
+
+		AUTO(free) char *folder = realpath(*part ? part : ".", NULL);
+
+		return folder && folder[1] ? string_format("%s/", folder) : NULL;
+	}
+	return NULL;
+}
+
+static void search_older_copies(struct search *search)
+{
+	struct older_copies copies = { search, .releases = find_link_folder(search->config->file) };
+
+	maps_visit_all(search_if_older, &copies);
+	if (name_list_count(&copies.lookalikes))
+		report(search->files.reporter, REPORT_WARNING,
+		       "what may be an older %s is running, and is not traced: %s",
+		       search->config->file, name_list_end(&copies.lookalikes));
+	name_list_free(&copies.lookalikes);
+	free(copies.releases);
 }
 
 void replacements_begin(struct session *session)
@@ -146,7 +209,7 @@ void replacements_begin(struct session *session)
 		}
 	}
 	if (session->config->file)
-		maps_visit_all(search_if_older, search);
+		search_older_copies(search);
 }
 
 /* `since_ns` is when calls in the known file may have begun. */
@@ -164,40 +227,98 @@ static void arm_new(struct session *session, struct watched_path *watched, uint6
 		       (uintmax_t)((clock_now_ns() - since_ns) / MILLISECOND + 1));
 }
 
+/* Probes in a program that the target may never run would only slow those who do. */
+static bool can_wait(const struct session *session, const struct watched_path *watched)
+{
+	return session->ring->ops->slows_bystanders && !session->config->file &&
+	       watched->first == session->search.first;
+}
+
+static void take_up(struct session *session, struct watched_path *watched, uint64_t since_ns)
+{
+	if (session->phase == PHASE_TRACING) {
+		arm_new(session, watched, since_ns);
+		return;
+	}
+	watched->is_unsearched = false;
+	report(session->reporter, REPORT_WARNING,
+	       "%s was replaced as the trace ended; any calls in the new file are missing",
+	       watched->path);
+}
+
+static void look(struct session *session, struct watched_path *watched)
+{
+	uint64_t since_ns = watched->known_ns;
+
+	watched->known_ns = clock_now_ns();
+	if (!take_if_new(watched))
+		return;
+	watched->is_unsearched = true;
+	if (!can_wait(session, watched))
+		take_up(session, watched, since_ns);
+}
+
+/* Of a process that has ended already, nobody can tell. */
+static bool may_have_run(pid_t pid, const struct watched_path *watched)
+{
+	ino_t inode = proc_executable_inode(pid);
+	struct stat info;
+
+	return !inode || (fstat(watched->known_fd, &info) == 0 && info.st_ino == inode);
+}
+
 /* A program that starts now gets the files that are at the paths now. */
 void replacements_note(struct session *session, const struct record *record)
 {
-	if (record->kind != RECORD_EXEC || session->phase != PHASE_TRACING)
+	if (record->kind != RECORD_EXEC)
 		return;
 	vector_each(watched, &session->replacements.paths) {
-		if (watched->is_unsearched)
-			arm_new(session, watched, record->time_ns + session->ring->clock_offset_ns);
+		bool waits = can_wait(session, watched);
+
+		if (waits)
+			look(session, watched);
+		if (watched->is_unsearched && (!waits || may_have_run(record->pid, watched)))
+			take_up(session, watched, record->time_ns + session->ring->clock_offset_ns);
 	}
+}
+
+void replacements_look(struct session *session)
+{
+	session->replacements.last_look_ns = clock_now_ns();
+	vector_each(watched, &session->replacements.paths)
+		look(session, watched);
 }
 
 void replacements_step(struct session *session)
 {
-	struct replacements *replacements = &session->replacements;
-	uint64_t now_ns = clock_now_ns();
-
-	if (now_ns - replacements->last_look_ns < LOOK_EVERY_NS)
-		return;
-	replacements->last_look_ns = now_ns;
-	vector_each(watched, &replacements->paths) {
-		if (take_if_new(watched))
-			arm_new(session, watched, watched->known_ns);
-		watched->known_ns = now_ns;
-	}
+	if (clock_now_ns() - session->replacements.last_look_ns >= LOOK_EVERY_NS)
+		replacements_look(session);
 }
 
-void replacements_end(struct session *session)
+bool replacements_forget(struct session *session, struct binary *overwritten)
 {
+	AUTO(vector_free) site_vector sites = { 0 };
+	bool is_successor = false;
+
 	vector_each(watched, &session->replacements.paths) {
-		if (take_if_new(watched))
-			report(session->reporter, REPORT_WARNING,
-			       "%s was replaced as the trace ended; any calls in the new file are missing",
-			       watched->path);
+		if (watched->latest == overwritten && watched->first != overwritten) {
+			close_by_scope(&watched->known_fd);
+			is_successor = true;
+		}
 	}
+	if (!is_successor)
+		return false;
+	vector_each(site, &session->plan.sites) {
+		if ((*site)->binary == overwritten)
+			vector_push(&sites, *site);
+	}
+	plan_refuse_since(&session->plan, &sites, ring_now_ns(session->ring),
+			  "its file was overwritten, and is searched anew");
+	session->site_watch.has_refused = true;
+	arming_remove_refused(session);
+	cache_retire(&session->search.files.cache, overwritten);
+	binary_release(overwritten);
+	return true;
 }
 
 void replacements_free(struct replacements *replacements)

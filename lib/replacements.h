@@ -25,7 +25,13 @@ void replacements_begin(struct session *session);
 void replacements_note(struct session *session, const struct record *record);
 void replacements_step(struct session *session);
 
-/* Once the probes are out: warns of a replacement that came too late to be armed. */
-void replacements_end(struct session *session);
+/* At once. When the tracing is over, it warns of a replacement that came too late to be armed. */
+void replacements_look(struct session *session);
+
+/*
+ * A build may go on to strip what it has linked. If the file had taken another's place, takes its
+ * probes out, so that the run can go on and arm it anew.
+ */
+bool replacements_forget(struct session *session, struct binary *overwritten);
 
 void replacements_free(struct replacements *replacements);

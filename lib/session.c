@@ -60,10 +60,12 @@ void session_stop(struct session *session)
 		return;
 	session->stop_ns = MIN(session->stop_ns, ring_now_ns(session->ring));
 	report_suspension(session, session->ring->suspended_ns, session->stop_ns);
+	if (!session->ring->suspended_ns && !session->has_failed)
+		site_watch_check_all(&session->site_watch);
 	session->ring->ops->stop(session->ring);
 	site_watch_end(&session->site_watch);
-	replacements_end(session);
 	session->phase = PHASE_DRAINING;
+	replacements_look(session);
 	session->has_backlog = true;
 }
 

@@ -25,7 +25,7 @@ void site_watch_note(struct site_watch *watch, const struct record *record)
 {
 	if (record->kind == RECORD_HIT && record->pid != watch->last_hit)
 		site_watch_add(watch, watch->last_hit = record->pid);
-	else if (record->kind == RECORD_BIRTH && !watch->is_system_wide)
+	else if (record->kind == RECORD_BIRTH && !watch->is_system_wide && !watch->ignores_children)
 		site_watch_add(watch, record->born_pid);
 }
 
@@ -45,11 +45,14 @@ static bool check_debugger(struct site_watch *watch, pid_t pid)
 
 	if (tracer <= 0 || tracer == getpid())
 		return false;
-	if (!map_add(&watch->debuggers, tracer))
-		return true;
 
 	AUTO(free) char *name = file_read("/proc/%ld/comm", tracer);
 
+	/* That one sets no breakpoints of its own. */
+	if (text_equal(name ?: "", "utrace\n"))
+		return false;
+	if (!map_add(&watch->debuggers, tracer))
+		return true;
 	report(watch->plan->reporter, REPORT_WARNING,
 	       "process %d has a debugger or another tracer (%.*s, pid %ld); a breakpoint on a "
 	       "probed instruction can hide calls, and kills the process if it outlasts utrace",
@@ -71,6 +74,15 @@ static void refuse_writable_segments(struct plan *plan, size_t first)
 		    "its code is in a writable segment, where the kernel plants no probe");
 }
 
+static void refuse(struct plan *plan, pid_t pid, enum liveness kind, const site_vector *sites,
+		   uint64_t since_ns)
+{
+	AUTO(free)
+	char *reason = string_format("in process %d, its code %s", pid, liveness_describe(kind));
+
+	plan_refuse_since(plan, sites, since_ns, reason);
+}
+
 /* A probe is planted in every process or in none, so it is kept if it harms none and may serve. */
 void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *processes)
 {
@@ -86,12 +98,8 @@ void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *
 		site_watch_add(watch, *pid);
 		liveness_check(&check, sites->items + first, sites->count - first);
 		for (int kind = SITE_COPIED; kind < LIVENESS_KINDS; kind++) {
-			AUTO(free)
-			char *reason = string_format("in process %d, its code %s", *pid,
-						     liveness_describe(kind));
-
 			if (is_alone || kind == SITE_COPIED || kind == SITE_PATCHED)
-				plan_refuse(watch->plan, &check.dead[kind], reason);
+				refuse(watch->plan, *pid, kind, &check.dead[kind], 0);
 		}
 	}
 }
@@ -123,9 +131,23 @@ static void report_dead(struct site_watch *watch, pid_t pid, enum liveness kind,
 		       name_list_end(&names), pid, liveness_describe(kind));
 }
 
+/* The next process to run this program would copy them too, and may not be held. */
+static void give_up_copied(struct site_watch *watch, pid_t pid, const site_vector *sites)
+{
+	AUTO(vector_free) site_vector fresh = { 0 };
+
+	vector_each(site, sites) {
+		if (!(*site)->is_refused)
+			vector_push(&fresh, *site);
+	}
+	refuse(watch->plan, pid, SITE_COPIED, &fresh, clock_now_ns() - watch->clock_offset_ns);
+	watch->has_refused |= fresh.count > 0;
+}
+
 static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)
 {
 	const struct liveness_check options = { watch->files, pid, .reads_code = reads_code,
+						.expects_probes = !watch->has_ended,
 						.removes_copied = true };
 	AUTO(liveness_check_free) struct liveness_check first = options;
 
@@ -138,7 +160,10 @@ static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)
 			continue;
 		/* The process may have unloaded the file between the looks at its maps and code. */
 		liveness_check(&second, first.dead[kind].items, first.dead[kind].count);
-		report_dead(watch, pid, kind, &second.dead[kind]);
+		if (kind == SITE_COPIED && !watch->has_ended)
+			give_up_copied(watch, pid, &second.dead[kind]);
+		else
+			report_dead(watch, pid, kind, &second.dead[kind]);
 	}
 }
 
@@ -183,6 +208,11 @@ void site_watch_step(struct site_watch *watch)
 	if (reads_code || !watch->next_code_ns)
 		watch->next_code_ns = next_ns + SHORTEST_PAUSE_NS;
 	watch->next_mappings_ns = reads_code ? now_ns + SHORTEST_PAUSE_NS : next_ns;
+}
+
+void site_watch_check_all(struct site_watch *watch)
+{
+	check_all(watch, false);
 }
 
 void site_watch_end(struct site_watch *watch)

@@ -10,17 +10,20 @@
 #include "plan/plan.h"
 #include "process/proc.h"
 
-/* Begin with the first three fields set and the rest zeroed. */
+/* Begin with the first four fields set and the rest zeroed. */
 struct site_watch {
 	struct plan *plan;
 	struct files *files;
 	bool is_system_wide; /* -x */
+	bool ignores_children;
+	int64_t clock_offset_ns; /* the ring's, once there is one */
 	struct map processes;
 	pid_t last_hit;
 	struct map reported;  /* functions */
 	struct map debuggers; /* that have been reported */
 	uint64_t next_mappings_ns;
 	uint64_t next_code_ns;
+	bool has_refused; /* sites whose probes are in; the caller takes those out */
 	bool has_ended;
 };
 
@@ -35,6 +38,8 @@ void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *
 
 /* For a process that is being held just after it has changed its mappings. */
 void site_watch_check(struct site_watch *watch, pid_t pid);
+
+void site_watch_check_all(struct site_watch *watch);
 
 /* Checks every process from time to time, within a small share of a CPU. */
 void site_watch_step(struct site_watch *watch);

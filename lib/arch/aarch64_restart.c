@@ -8,6 +8,8 @@
 
 #include "arch/restart.h"
 
+const bool arch_restarts_at_signal = false;
+
 enum {
 	DIRECTION = 7, /* at a system-call stop, the kernel says in x7 which end it is */
 	LEAVING = 1,

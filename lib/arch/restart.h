@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 enum {
@@ -13,3 +14,6 @@ enum {
  * it would be too late on arm64, which has forgotten the call by then.
  */
 void arch_restart_call(pid_t tid);
+
+/* Whether that also works at the signal's own stop. */
+extern const bool arch_restarts_at_signal;

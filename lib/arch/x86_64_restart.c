@@ -7,6 +7,8 @@
 
 #include "arch/restart.h"
 
+const bool arch_restarts_at_signal = true;
+
 void arch_restart_call(pid_t tid)
 {
 	struct user_regs_struct registers;

@@ -41,12 +41,12 @@ bool cache_open_path(struct binary_cache *cache, const char *path, struct binary
 
 void cache_retire(struct binary_cache *cache, struct binary *binary)
 {
-	size_t at = 0;
-
-	while (cache->binaries.items[at] != binary)
-		at++;
-	vector_remove(&cache->binaries, at);
-	vector_push(&cache->retired, binary);
+	for (size_t i = 0; i < cache->binaries.count; i++) {
+		if (cache->binaries.items[i] == binary) {
+			vector_remove(&cache->binaries, i);
+			vector_push(&cache->retired, binary);
+		}
+	}
 }
 
 void cache_free(struct binary_cache *cache)

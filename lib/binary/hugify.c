@@ -20,8 +20,6 @@ bool hugify_is_possible(struct binary *program)
 {
 	struct section section;
 
-	if (program->soname)
-		return false;
 	/* BOLT adds a runtime of its own, which makes the system calls itself. */
 	if (section_find(program->elf, ".note.bolt_info", &section))
 		return true;

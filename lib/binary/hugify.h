@@ -7,5 +7,5 @@
 
 #include "binary/binary.h"
 
-/* Whether the program has the means. Most that do never use them. */
+/* Whether a program or library shows that it has the means. Most that do never use them. */
 bool hugify_is_possible(struct binary *program);

@@ -130,7 +130,8 @@ static void on_enter(const struct hit *hit)
 {
 	const struct traced *traced = hit->action->traced;
 
-	if (traced->is_dropped || map_take(&hit->thread->process->loops, loop_key(hit)))
+	if (traced_is_dropped_at(traced, hit->record->time_ns) ||
+	    map_take(&hit->thread->process->loops, loop_key(hit)))
 		return;
 
 	struct frame *same = unwind_to(hit);
@@ -161,7 +162,7 @@ static void on_enter(const struct hit *hit)
 
 static void on_point(const struct hit *hit)
 {
-	if (hit->action->traced->is_dropped)
+	if (traced_is_dropped_at(hit->action->traced, hit->record->time_ns))
 		return;
 
 	const struct frame *same = unwind_to(hit);

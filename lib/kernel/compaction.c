@@ -70,6 +70,26 @@ static void join_from(struct probes *probes, size_t first, size_t end,
 		probes_queue_event(probes, shape, kept.items, kept.count);
 }
 
+/* Turns on the events from `first` on, in place of the old ones. */
+static bool take_over(struct probes *probes, struct ring *ring, size_t first,
+		      const event_vector *old, struct error *err)
+{
+	if (!probes_enable(probes, ring, err)) {
+		vector_each(event, old)
+			(*event)->is_superseded = false;
+		return false;
+	}
+
+	uint64_t switch_ns = probes->events.count > first ? (*vector_last(&probes->events))->live_ns
+							  : ring_now_ns(ring);
+
+	vector_each(event, old) {
+		(*event)->dead_ns = switch_ns;
+		ring->ops->disable(ring, *event);
+	}
+	return true;
+}
+
 bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_files *files,
 		    struct error *err)
 {
@@ -85,20 +105,29 @@ bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_
 		if (is_movable(probes->events.items[i], files))
 			join_from(probes, i, count, files, &old);
 	}
-	if (!probes_enable(probes, ring, err)) {
-		vector_each(event, &old)
-			(*event)->is_superseded = false;
-		return false;
-	}
+	return take_over(probes, ring, count, &old, err);
+}
 
-	uint64_t switch_ns = probes->events.count > count ? (*vector_last(&probes->events))->live_ns
-							  : ring_now_ns(ring);
+bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err)
+{
+	AUTO(vector_free) event_vector old = { 0 };
+	size_t count = probes->events.count;
 
-	vector_each(event, &old) {
-		(*event)->dead_ns = switch_ns;
-		ring->ops->disable(ring, *event);
+	for (size_t i = 0; i < count; i++) {
+		struct probe_event *event = probes->events.items[i];
+		AUTO(vector_free) site_vector kept = { 0 };
+
+		vector_each(site, &event->group.sites) {
+			if (!(*site)->is_refused)
+				vector_push(&kept, *site);
+		}
+		if (event->is_superseded || kept.count == event->group.sites.count)
+			continue;
+		supersede(event, &old);
+		if (kept.count)
+			probes_queue_event(probes, event->group.shape, kept.items, kept.count);
 	}
-	return true;
+	return take_over(probes, ring, count, &old, err);
 }
 
 void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t read_ns)

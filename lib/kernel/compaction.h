@@ -22,5 +22,8 @@ size_t compaction_count_events(const struct probes *probes);
 bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_files *files,
 		    struct error *err);
 
+/* Likewise replaces each event that has a refused site by a copy without it. */
+bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err);
+
 /* Forgets the events that were turned off before `read_ns`, up to which all records are read. */
 void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t read_ns);

@@ -55,6 +55,7 @@ struct ring_ops {
 	/* Deleting an event that has been on clears the buffers of ftrace, but not those of perf.
 	 */
 	bool survives_deletion;
+	bool slows_bystanders; /* its probes are in every process that maps the file */
 	/* Takes in a process, with the threads that it has and those that it will start. */
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
 	/* Takes note of a descendant, whose birth may not have been read yet. May be NULL. */

@@ -247,7 +247,8 @@ static bool has_lost_exits(const struct object *object, const struct traced *tra
 	       coverage->period->is_withdrawn;
 }
 
-static void refuse_in(struct object *object, const site_vector *sites, const char *reason)
+static void refuse_in(struct object *object, const site_vector *sites, uint64_t since_ns,
+		      const char *reason)
 {
 	AUTO(map_free) struct map reported = { 0 };
 	AUTO(map_free) struct map owners = { 0 };
@@ -260,12 +261,14 @@ static void refuse_in(struct object *object, const site_vector *sites, const cha
 		    (map_get(&reported, (uintptr_t)traced) ||
 		     map_get(&owners, traced->vaddrs.start) || has_lost_exits(object, traced))) {
 			traced->is_dropped = true;
+			traced->dropped_ns = since_ns;
 			plan_skip(object->plan, traced->function.name, reason);
 		}
 	}
 }
 
-void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason)
+void plan_refuse_since(struct plan *plan, const site_vector *sites, uint64_t since_ns,
+		       const char *reason)
 {
 	AUTO(map_free) struct map files = { 0 };
 	size_t skipped = plan->skipped;
@@ -275,7 +278,7 @@ void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason
 	auxiliary_refuse(plan, sites);
 	vector_each(site, sites) {
 		if (map_add(&files, (uintptr_t)(*site)->binary))
-			refuse_in(object_of(plan, (*site)->binary), sites, reason);
+			refuse_in(object_of(plan, (*site)->binary), sites, since_ns, reason);
 	}
 	count_unnamed_skips(plan, skipped);
 }

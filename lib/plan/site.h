@@ -49,8 +49,14 @@ struct traced {
 	bool is_seen_in_library; /* an import whose returns were planned at its own exits */
 	bool is_part;		 /* a call from the earlier part of its function is no new call */
 	bool is_outermost;	 /* it runs once in a process */
-	bool is_dropped;	 /* the kernel refused one of its probes */
+	bool is_dropped;	 /* one of its probes was refused */
+	uint64_t dropped_ns;	 /* the records before this time still count */
 };
+
+static inline bool traced_is_dropped_at(const struct traced *traced, uint64_t time_ns)
+{
+	return traced->is_dropped && time_ns >= traced->dropped_ns;
+}
 
 /* At one site, actions happen in this order; of one kind, the deepest frame's comes first. */
 enum action_kind {

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "arch/restart.h"
 #include "process/tracee.h"
 
 enum {
@@ -31,6 +32,10 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 		tracee = NEW(struct tracee);
 		tracee->call = (struct arrival){ .kind = ARRIVAL_OTHER,
 						 .pid = (pid_t)proc_status_number(tid, "Tgid") };
+
+		const struct tracee *leader = map_get(&target->tracees, tracee->call.pid);
+
+		tracee->is_coasting = leader && leader->is_coasting;
 		map_put(&target->tracees, tid, tracee);
 	}
 	return tracee;
@@ -39,11 +44,14 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 static void resume(struct target *target, pid_t tid, long signal)
 {
 	const struct tracee *tracee = map_get(&target->tracees, tid);
-	bool lets_go = target->is_letting_go || (tracee && tracee->is_leaving);
 
-	if (lets_go)
+	if (target->is_letting_go || (tracee && tracee->is_leaving)) {
 		free(map_take(&target->tracees, tid));
-	ptrace(lets_go ? PTRACE_DETACH : PTRACE_SYSCALL, tid, NULL, signal);
+		ptrace(PTRACE_DETACH, tid, NULL, signal);
+	} else {
+		ptrace(tracee && tracee->is_coasting ? PTRACE_CONT : PTRACE_SYSCALL, tid, NULL,
+		       signal);
+	}
 }
 
 static bool has_straddler(const struct target *target)
@@ -87,8 +95,11 @@ static bool let_process_go(struct target *target, pid_t pid)
 static bool at_system_call(struct target *target, pid_t tid, struct arrival *out)
 {
 	struct tracee *tracee = tracee_of(target, tid);
+	bool was_interrupted = tracee->is_leaving && tracee->is_waiting;
 	bool has_ended = tracee_note_call(&target->tracees, tid);
 
+	if (has_ended && was_interrupted)
+		arch_restart_call(tid);
 	tracee->straddles = false;
 	*out = tracee->call;
 	if (has_ended || !tracee->wanted)
@@ -97,14 +108,30 @@ static bool at_system_call(struct target *target, pid_t tid, struct arrival *out
 	return let_process_go(target, out->pid);
 }
 
+/* Nothing tells that a coasting thread has begun a fork, so its next one is taken to straddle. */
+static bool at_fork(struct target *target, pid_t tid, pid_t child, struct arrival *out)
+{
+	struct tracee *parent = tracee_of(target, tid);
+	bool is_late = note_birth(target, child, out);
+
+	if (is_late || !parent->is_coasting || !parent->straddles)
+		return is_late;
+	parent->straddles = false;
+	*out = (struct arrival){ .kind = ARRIVAL_BIRTH,
+				 .pid = (pid_t)proc_status_number(child, "Tgid") };
+	return out->pid > 0;
+}
+
 static bool at_event(struct target *target, pid_t tid, int event, struct arrival *out)
 {
 	unsigned long other = tid; /* the child, or the id that it had before its exec */
 
 	if (event != PTRACE_EVENT_STOP)
 		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &other);
+	if (event == PTRACE_EVENT_STOP)
+		return note_birth(target, tid, out);
 	if (event != PTRACE_EVENT_EXEC)
-		return note_birth(target, (pid_t)other, out);
+		return at_fork(target, tid, (pid_t)other, out);
 	free(map_take(&target->tracees, other));
 	free(map_take(&target->tracees, tid));
 	*out = (struct arrival){ .kind = ARRIVAL_EXEC, .pid = tracee_of(target, tid)->call.pid };
@@ -134,8 +161,14 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 	if (event ? at_event(target, tid, event, out)
 		  : signal == SYSTEM_CALL_STOP && at_system_call(target, tid, out))
 		return true;
-	if (tracee_signal(status))
-		tracee_note_signal(&target->tracees, tracee_of(target, tid)->call.pid, signal);
+	if (tracee_signal(status)) {
+		const struct tracee *tracee = tracee_of(target, tid);
+
+		tracee_note_signal(&target->tracees, tracee->call.pid, signal);
+		/* Untraced, a signal that no handler takes would have interrupted nothing. */
+		if (tracee->is_coasting)
+			arch_restart_call(tid);
+	}
 	resume(target, tid, tracee_signal(status));
 	return false;
 }
@@ -208,7 +241,7 @@ void follow_list_processes(struct target *target, pid_vector *out)
 	map_each(slot, &target->tracees) {
 		struct tracee *tracee = slot->value;
 
-		tracee->straddles = tracee->is_forking;
+		tracee->straddles = tracee->is_forking || tracee->is_coasting;
 		vector_push(out, tracee->call.pid);
 	}
 }
@@ -218,8 +251,22 @@ void follow_let_go(struct target *target, pid_t pid)
 	map_each(slot, &target->tracees) {
 		struct tracee *tracee = slot->value;
 
-		tracee->is_leaving |= tracee->call.pid == pid;
+		if (pid && tracee->call.pid != pid)
+			continue;
+		tracee->is_leaving = true;
+		if (tracee->is_waiting)
+			ptrace(PTRACE_INTERRUPT, (pid_t)slot->key, NULL, NULL);
 	}
+}
+
+bool follow_coast(struct target *target, pid_t pid)
+{
+	map_each(slot, &target->tracees) {
+		struct tracee *tracee = slot->value;
+
+		tracee->is_coasting |= arch_restarts_at_signal && tracee->call.pid == pid;
+	}
+	return arch_restarts_at_signal;
 }
 
 void follow_end(struct target *target)

@@ -45,5 +45,11 @@ void follow_list_processes(struct target *target, pid_vector *out);
 /* Lets go of each thread at its next stop. Forcing one could fail its system call with EINTR. */
 void follow_end(struct target *target);
 
-/* The same for one process. */
+/* The same for one process, or for each if `pid` is 0. A thread that only waits goes at once. */
 void follow_let_go(struct target *target, pid_t pid);
+
+/*
+ * No longer stops the process at system calls, so that only its children and its next program are
+ * held. False where a signal that it ignores could then fail a call with EINTR.
+ */
+bool follow_coast(struct target *target, pid_t pid);

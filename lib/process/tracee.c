@@ -45,6 +45,18 @@ static bool is_fork(uint64_t number)
 	return number == SYS_clone || number == SYS_clone3;
 }
 
+/* These are restarted with the time that is left, but for epoll, which would begin it anew. */
+static bool is_plain_wait(uint64_t number, const uint64_t *args)
+{
+#ifdef SYS_poll
+	if (number == SYS_poll || (number == SYS_epoll_wait && (int)args[3] < 0))
+		return true;
+#endif
+	return number == SYS_futex || number == SYS_clock_nanosleep || number == SYS_ppoll ||
+	       number == SYS_pselect6 || number == SYS_wait4 ||
+	       (number == SYS_epoll_pwait && (int)args[3] < 0);
+}
+
 /* A thread has one tracer at most, and debuggers and LeakSanitizer fail if utrace is it. */
 static pid_t wanted_by(uint64_t number, const uint64_t *args, pid_t own)
 {
@@ -114,6 +126,7 @@ bool tracee_note_call(const struct map *tracees, pid_t tid)
 
 	tracee->call.pc = info.instruction_pointer;
 	tracee->is_forking = is_entry && is_fork(info.entry.nr);
+	tracee->is_waiting = is_entry && is_plain_wait(info.entry.nr, info.entry.args);
 	tracee->wanted = is_entry ? wanted_by(info.entry.nr, info.entry.args, tracee->call.pid) : 0;
 	if (is_entry) {
 		tracee->signals_taken = 0;

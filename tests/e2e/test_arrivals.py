@@ -59,32 +59,64 @@ def test_the_program_is_let_go_when_no_pattern_waits(utrace, shopper):
     run.finish()
 
 
+def count_stops(run, pid, command):
+    """How often the process sleeps while it obeys 3,000 times, with one system call for each."""
+    done = len(run.findall(f"^done {command}$"))
+    before = int(status_field(pid, "voluntary_ctxt_switches"))
+    run.send(f"{command}\n" * 3000)
+    run.expect(f"^done {command}$", done + 3000)
+    return int(status_field(pid, "voluntary_ctxt_switches")) - before
+
+
 @pytest.mark.parametrize("pattern", ["tick", "tick@puppet"])
-def test_behind_a_script_a_busy_program_that_has_matched_is_let_go(utrace, workdir, puppet,
-                                                                   pattern):
+def test_behind_a_script_a_busy_program_that_has_matched_is_not_stopped(utrace, workdir, puppet,
+                                                                        pattern):
     run = utrace.start(JSON, pattern, "--", write_script(workdir, "./puppet; ./puppet 'tick 3'"))
     pid = run.ready()
-    assert status_field(pid, "TracerPid") == str(run.pid)
-    run.tell("hop 2000")
-    assert status_field(pid, "TracerPid") == "0"
-    assert run.finish().trace.counts() == run.tally("tick") == {"tick": 2003}
+    count_stops(run, pid, "tock 0")
+    assert count_stops(run, pid, "tick 1") < 100
+    assert run.finish().trace.counts() == run.tally("tick") == {"tick": 3003}
 
 
 @pytest.mark.parametrize("more", ["--wait", "*@libplug*", "never"])
-def test_it_is_not_while_more_is_expected(utrace, workdir, puppet, more):
+def test_it_is_while_more_is_expected(utrace, workdir, puppet, more):
     run = utrace.start("tick", more, "-o", "trace", "--", write_script(workdir, "./puppet"))
-    pid = run.ready()
-    run.tell("hop 2000")
-    assert status_field(pid, "TracerPid") == str(run.pid)
+    assert count_stops(run, run.ready(), "tock 0") >= 3000
     run.finish()
 
 
-def test_what_a_program_loads_after_it_was_let_go_is_armed_late(utrace, workdir, plugins):
+def start_settled(utrace, workdir, plugins):
     run = utrace.start("-v", JSON, "/^(main|shelf_put)$/", "-L", "-N", "main", "--",
                        write_script(workdir, f"exec {plugins[0]} {plugins[1]}"))
     run.ready()
     run.send("idle\n" * 2000)
-    run.expect("let go of process")
+    run.expect("no longer stopping process")
+    return run
+
+
+@pytest.mark.x86_64
+def test_the_children_of_such_a_program_are_still_held(utrace, workdir, plugins):
+    run = start_settled(utrace, workdir, plugins)
+    run.tell("child")
+    assert run.finish().trace.counts() == run.tally("shelf_put") == {"shelf_put": 2}
+    assert not run.findall("missing|ended before")
+
+
+def test_an_ignored_signal_interrupts_none_of_its_calls(utrace, workdir, plugins):
+    run = start_settled(utrace, workdir, plugins)
+    run.tell("doze")
+    assert run.finish().expect("^dozed (.*)") == "0"
+
+
+def test_one_with_a_leak_sanitizer_still_ends_well(utrace, workdir, programs):
+    programs.build("puppet.c", flags=["-fsanitize=leak"])
+    run = utrace.start(JSON, "tick", "--", write_script(workdir, "ASAN_OPTIONS= ./puppet"))
+    count_stops(run, run.ready(), "tick 1")
+    assert run.finish().trace.counts() == run.tally("tick")
+
+
+def test_what_it_loads_itself_is_armed_late(utrace, workdir, plugins):
+    run = start_settled(utrace, workdir, plugins)
     run.tell("load")
     run.expect(r"armed 1 function in \S+libplugin.so up to \d+ ms after .* missing")
     run.tell("call")

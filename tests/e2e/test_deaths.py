@@ -6,7 +6,9 @@ import signal
 
 import pytest
 
+from harness.processes import is_alive, status_field
 from harness.runs import JSON, UTRACE
+from harness.waiting import wait_until
 
 ALL = "main", "bystand", "dereference", "give_up", "leave"
 
@@ -80,9 +82,12 @@ def test_in_a_pid_namespace_the_started_programs_is_still_named(spawn, crashes):
 
 def test_a_death_at_a_copied_probe_is_explained(utrace, programs):
     program = programs.build("remaps.c", flags=["-DDISCREET"])
-    run = utrace("moved", "--", program, "mremap", "call", status=None)
-    if run.status == 0:  # utrace happened to look between the two commands
-        assert run.findall("calls of moved cannot be seen")
-    else:
-        assert run.status == 128 + signal.SIGTRAP
-        assert run.findall("killed by SIGTRAP; a probe does that if the program has copied")
+    run = utrace.start("moved", "--", program)
+    pid = run.ready()
+    run.signal(signal.SIGSTOP)  # or it might save the program
+    wait_until(lambda: status_field(run.pid, "State")[0] == "T", "utrace to stop")
+    run.send("mremap\ncall\n")
+    wait_until(lambda: not is_alive(pid), "the program to die")
+    run.signal(signal.SIGCONT)
+    assert run.wait(128 + signal.SIGTRAP).findall(
+        "killed by SIGTRAP; a probe does that if the program has copied")

@@ -53,7 +53,22 @@ def test_a_started_program_survives_copying_its_code(utrace, workdir, remaps, ch
     run = utrace(JSON, *patterns, "--", program, "call", change, "call", "call")
     assert run.tally() == {"moved": 3, "stays": 3}
     assert run.trace.counts() == {"moved": 1, "stays": 3}
-    assert run.findall(rf"calls of moved cannot be seen in process \d+: the code is {COPY}")
+    assert COPY in run.skipped["moved"]
+
+
+def test_so_does_a_child_that_copies_it(utrace, remaps):
+    run = utrace(JSON, *BOTH, "--", remaps, "fork", "mremap", "call")
+    assert run.trace.counts() == run.tally("stays")
+
+
+def test_and_a_run_that_begins_after_the_program_was_let_go(utrace, remaps):
+    run = utrace.start(JSON, *BOTH, "--", remaps)
+    pid = run.ready()
+    run.tell("mremap")
+    run.send("idle\n" * 2000)
+    wait_until(lambda: status_field(pid, "TracerPid") == "0", "the program to be let go")
+    run.tell("again")
+    assert run.finish().trace.counts() == run.tally("stays")
 
 
 def test_a_program_that_may_copy_its_code_is_let_go_after_its_start(utrace, remaps):
@@ -79,7 +94,7 @@ def test_a_copy_made_during_an_attach_is_rid_of_its_breakpoints(utrace, spawn, d
     target = spawn.ready(discreet)
     run = utrace.attach(target, JSON, *BOTH)
     target.tell("call", "mremap")
-    run.expect(f"calls of moved cannot be seen in process {target.pid}")
+    run.expect(f"skipped moved: in process {target.pid}, its code is {COPY}")
     target.tell("call")
     target.finish()
     assert run.wait().trace.counts() == {"moved": 1, "stays": 2}
@@ -94,7 +109,7 @@ def test_so_is_one_made_just_before_the_end(utrace, spawn, discreet):
     run.signal(signal.SIGCONT)
     run.wait()
     target.tell("call")
-    assert run.findall("calls of moved cannot be seen")
+    assert run.findall(f"moved.*{COPY}")
 
 
 def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
@@ -102,6 +117,13 @@ def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
     run = utrace.attach(target, "moved")
     target.tell("hook")
     run.expect("calls of moved cannot be seen .* differs from the file's")
+
+
+def test_probes_that_went_with_their_pages_are_missed(utrace, spawn, remaps):
+    target = spawn.ready(remaps)
+    run = utrace.attach(target, "moved")
+    target.tell("discard")
+    run.expect("calls of moved cannot be seen .* has lost its probes")
 
 
 def test_a_page_that_becomes_writable_keeps_its_probes(utrace, remaps):
@@ -152,3 +174,12 @@ def test_a_debugger_that_comes_later_is_warned_of(utrace, spawn, puppet):
     run = utrace.attach(target, "tick")
     debug(spawn, target)
     run.expect(f"process {target.pid} has a debugger")
+
+
+def test_a_possible_copier_that_only_waits_is_let_go_and_not_interrupted(utrace, remaps):
+    run = utrace.start("stays", "-o", "trace", "--", remaps)
+    pid = run.ready()
+    run.send("epoll\n")
+    wait_until(lambda: status_field(pid, "TracerPid") == "0", "the program to be let go")
+    run.tell("call")
+    assert run.finish().findall("^done epoll")

@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from harness.libraries import build_shelf
+from harness.breakpoints import changed_bytes
+from harness.libraries import AUTO, build_shelf
 from harness.programs import write_script
 from harness.runs import JSON
 
@@ -125,3 +126,53 @@ def test_a_new_time_or_mode_does_not_stop_the_run(utrace, spawn, puppet):
         target.tell("tick 1")
         run.expect('"type":"exit"', count)
     assert finish(run) == {"tick": 2} and len(run.messages) == 2
+
+
+def test_an_attach_plants_nothing_in_a_new_program_that_only_others_run(utrace, spawn, programs,
+                                                                        puppet):
+    target = spawn.ready(puppet)
+    run = utrace.attach(target, JSON, AUTO, "tick")
+    redeploy(programs, puppet)
+    bystander = spawn.ready(puppet)
+    for count in range(1, 6):
+        target.tell("tick 1")
+        run.expect('"type":"exit"', count)
+    assert changed_bytes(bystander.pid, puppet) == 0
+    assert finish(run) == {"tick": 5}
+
+
+@pytest.mark.parametrize("ring", ["ftrace", "perf"])
+def test_but_it_does_once_the_target_runs_that(utrace, spawn, programs, plugins, ring):
+    target = spawn.ready(plugins[0], plugins[1])
+    run = utrace.attach(target, f"--ring={ring}", "main")
+    redeploy(programs, plugins[0], "plugins.c")
+    target.tell("child")
+    run.expect(ARMED)
+
+
+def test_a_new_file_that_is_then_rewritten_is_armed_anew(utrace, spawn, programs, puppet):
+    run = utrace.start(JSON, "-x", puppet, "tick").armed()
+    redeploy(programs, puppet)
+    run.expect(ARMED)
+    puppet.write_bytes(programs.build("puppet.c", flags=["-O1"], name="other").read_bytes())
+    run.expect(ARMED, 2)
+    spawn(puppet, "tick 3").wait()
+    assert finish(run) == {"tick": 3}
+
+
+def test_with_x_an_old_copy_under_another_name_is_named(utrace, spawn, programs, workdir):
+    for name in "1/app", "2/app", "2/app.old":
+        programs.build("puppet.c", name=name)
+    (workdir / "current").symlink_to("2")
+    old = [spawn.ready(workdir / name) for name in ("1/app", "2/app.old")]
+    run = utrace("-x", "current/app", "tick", "--for", "1ms")
+    assert all(run.findall(rf"is not traced: .*\(process {each.pid}\)") for each in old)
+
+
+def test_with_x_an_old_copy_in_a_chroot_is_traced(utrace, spawn, programs):
+    app = programs.build("puppet.c", flags=["-static"], name="root/app")
+    old = spawn.ready("chroot", app.parent, "/app")
+    redeploy(programs, app)
+    run = utrace.start(JSON, "-x", app, "tick").armed()
+    old.tell("tick 2")
+    assert finish(run) == {"tick": 2}
