@@ -12,8 +12,9 @@ struct session;
 
 enum pruning_phase {
 	PRUNING_WATCHING,
-	PRUNING_DEFINING,    /* the new probes, a few at each step so that the ring is still read */
-	PRUNING_OVERLAPPING, /* both they and the old ones are on */
+	PRUNING_PLANNING,    /* the new probes, a few at each step so that the ring is still read */
+	PRUNING_DEFINING,    /* likewise */
+	PRUNING_OVERLAPPING, /* they are on, but not yet relied on */
 	PRUNING_FAILED,
 };
 
@@ -25,7 +26,15 @@ struct pruning {
 	site_vector added;
 	struct withdrawal withdrawal;
 	uint64_t enabled_ns;
+	bool are_old_off;
+	bool is_long_run;
 };
+
+/* Whether the next step has work that need not wait. */
+static inline bool pruning_is_busy(const struct pruning *pruning)
+{
+	return pruning->phase == PRUNING_PLANNING || pruning->phase == PRUNING_DEFINING;
+}
 
 /* Call it after each reading of the ring, while the probes are in. */
 void pruning_step(struct session *session);

@@ -219,7 +219,8 @@ static void wait_for_work(struct session *session, int wake_fd)
 
 	int wait_ms = session->arrivals.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
 
-	if (can_drain && (session->has_backlog || session->ring->suspended_ns))
+	if (can_drain && (session->has_backlog || session->ring->suspended_ns ||
+			  (session->phase == PHASE_TRACING && pruning_is_busy(&session->pruning))))
 		wait_ms = 0;
 	poll(fds, COUNT_OF(fds), is_idle ? -1 : wait_ms);
 	output_polled(&session->output, fds[0]);

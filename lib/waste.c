@@ -26,6 +26,9 @@ struct tolerance {
  */
 static const struct tolerance at_first = { 10, 30 * MILLISECOND }, later = { 3, 2 * MILLISECOND };
 
+/* What is borne, for the sake of the results, while the kernel defines the replacements. */
+static const struct tolerance meanwhile = { 100, 30 * MILLISECOND };
+
 #define WINDOW_NS (50 * MILLISECOND)
 #define LOOK_EVERY_NS (200 * MILLISECOND)
 
@@ -47,9 +50,21 @@ void waste_count(struct waste *waste, const struct record *record, bool is_wante
 	waste->last_ns = MAX(waste->last_ns, record->time_ns);
 }
 
-static void add_suspect(suspect_vector *suspects, struct site *site, int64_t excess)
+/* Whether the site is withdrawn, but still on. */
+static bool is_leaving(const struct site *site)
 {
-	if (excess > 0 && site_is_auxiliary(site) && !site_is_withdrawn(site))
+	vector_each(action, &site->actions) {
+		if (action->lifetime->until_ns == UINT64_MAX)
+			return site_is_withdrawn(site);
+	}
+	return false;
+}
+
+static void add_suspect(const struct waste *waste, suspect_vector *suspects, struct site *site,
+			int64_t excess)
+{
+	if (excess > 0 && site_is_auxiliary(site) &&
+	    (waste->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
 		vector_push(suspects, { site, excess * site_hit_ns(site) });
 }
 
@@ -60,11 +75,18 @@ static int compare_costs(const void *left, const void *right)
 	return ORDER(b->cost_ns, a->cost_ns) ?: ORDER(a->site->index, b->site->index);
 }
 
+static struct tolerance tolerance_of(const struct waste *waste)
+{
+	if (waste->is_replacing)
+		return meanwhile;
+	return waste->has_lost_results ? later : at_first;
+}
+
 /* Returns whether the cost was tolerable, in which case the window can be forgotten. */
-static bool judge(struct waste *waste, suspect_vector *suspects, uint64_t window_ns,
+static bool judge(const struct waste *waste, suspect_vector *suspects, uint64_t window_ns,
 		  site_vector *out)
 {
-	struct tolerance tolerance = waste->has_picked ? later : at_first;
+	struct tolerance tolerance = tolerance_of(waste);
 	uint64_t tolerated_ns = window_ns / 1000 * tolerance.per_mille, cost_ns = 0;
 
 	vector_each(suspect, suspects)
@@ -77,7 +99,6 @@ static bool judge(struct waste *waste, suspect_vector *suspects, uint64_t window
 		vector_push(out, worst->site);
 		cost_ns -= worst->cost_ns;
 	}
-	waste->has_picked = true;
 	return false;
 }
 
@@ -87,7 +108,18 @@ static void close_window(struct waste *waste)
 	waste->first_ns = waste->last_ns = 0;
 }
 
-void waste_pick(struct waste *waste, const struct plan *plan, site_vector *out)
+/* A call whose entry the kernel drops is unknown to the pairing, so its return looks like waste. */
+static bool drops_entries(const struct probes *probes)
+{
+	vector_each(event, &probes->events) {
+		if ((*event)->filter && (*event)->group.shape.twin == TWIN_NONE)
+			return true;
+	}
+	return false;
+}
+
+static void pick_by_records(struct waste *waste, const struct plan *plan,
+			    const struct probes *probes, site_vector *out)
 {
 	AUTO(vector_free) suspect_vector suspects = { 0 };
 	uint64_t window_ns = waste->last_ns - waste->first_ns;
@@ -95,9 +127,15 @@ void waste_pick(struct waste *waste, const struct plan *plan, site_vector *out)
 	if (window_ns < WINDOW_NS)
 		return;
 	for (size_t i = 0; i < waste->excess.count; i++)
-		add_suspect(&suspects, plan->sites.items[i], waste->excess.items[i]);
-	if (judge(waste, &suspects, window_ns, out))
+		add_suspect(waste, &suspects, plan->sites.items[i], waste->excess.items[i]);
+	if (judge(waste, &suspects, window_ns, out)) {
 		close_window(waste);
+		waste->needs_counts = false;
+	} else if (out->count && drops_entries(probes)) {
+		close_window(waste);
+		waste->needs_counts = true;
+		out->count = 0;
+	}
 }
 
 /* A count starts again when its site moves to another event. */
@@ -107,9 +145,10 @@ static int64_t growth(const hit_count_vector *before, const hit_count_vector *af
 }
 
 /* The counts do not say whom a hit was for, but no site can have served more calls than began. */
-static void compare_counts(const struct plan *plan, const hit_count_vector *before,
+static void compare_counts(const struct waste *waste, const struct plan *plan,
 			   const hit_count_vector *after, suspect_vector *out)
 {
+	const hit_count_vector *before = &waste->kernel_counts;
 	size_t count = MIN(before->count, after->count);
 	int64_t calls = 0;
 
@@ -120,7 +159,7 @@ static void compare_counts(const struct plan *plan, const hit_count_vector *befo
 		}
 	}
 	for (size_t i = 0; i < count; i++)
-		add_suspect(out, plan->sites.items[i],
+		add_suspect(waste, out, plan->sites.items[i],
 			    growth(before, after, i) - HITS_PER_CALL * calls);
 }
 
@@ -139,21 +178,17 @@ static void stop_looking(struct waste *waste)
 	waste->look_ns = 0;
 }
 
-void waste_pick_unread(struct waste *waste, const struct plan *plan, const struct probes *probes,
-		       bool is_behind, site_vector *out)
+static void pick_by_counts(struct waste *waste, const struct plan *plan,
+			   const struct probes *probes, site_vector *out)
 {
 	AUTO(vector_free) hit_count_vector counts = { 0 };
 	AUTO(vector_free) suspect_vector suspects = { 0 };
 	uint64_t now_ns = clock_now_ns();
 
-	if (!is_behind || !has_auxiliaries(probes)) {
-		stop_looking(waste);
-		return;
-	}
 	if (waste->look_ns && now_ns - waste->look_ns < LOOK_EVERY_NS)
 		return;
 	if (waste->look_ns && hit_counts_read(probes, &counts))
-		compare_counts(plan, &waste->kernel_counts, &counts, &suspects);
+		compare_counts(waste, plan, &counts, &suspects);
 	if (judge(waste, &suspects, now_ns - waste->counted_ns, out)) {
 		vector_free(&waste->kernel_counts);
 		waste->kernel_counts = counts;
@@ -163,8 +198,21 @@ void waste_pick_unread(struct waste *waste, const struct plan *plan, const struc
 	waste->look_ns = clock_now_ns();
 }
 
+void waste_pick(struct waste *waste, const struct plan *plan, const struct probes *probes,
+		bool is_behind, site_vector *out)
+{
+	pick_by_records(waste, plan, probes, out);
+	if (out->count)
+		return;
+	if ((is_behind || waste->needs_counts) && (waste->is_replacing || has_auxiliaries(probes)))
+		pick_by_counts(waste, plan, probes, out);
+	else
+		stop_looking(waste);
+}
+
 void waste_forget(struct waste *waste)
 {
+	waste->needs_counts = false;
 	close_window(waste);
 	stop_looking(waste);
 }

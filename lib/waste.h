@@ -12,19 +12,24 @@ struct waste {
 	uint64_t last_ns;
 	hit_count_vector kernel_counts;
 	uint64_t counted_ns; /* when those were read */
-	uint64_t look_ns;    /* when any last were; 0 unless the reader is behind */
-	bool has_picked;
+	uint64_t look_ns;    /* when any last were; 0 unless they are needed */
+	bool needs_counts;   /* the records show waste, but filtered calls may account for it */
+
+	/* Set by the user of this. */
+	bool is_replacing; /* only withdrawn sites are picked, if they cost too much to wait */
+	bool has_lost_results;
 };
 
 /* `is_wanted` is what calls_add() said of the record. */
 void waste_count(struct waste *waste, const struct record *record, bool is_wanted);
 
-/* Adds the sites that are worth giving up, the worst first, by the records so far. */
-void waste_pick(struct waste *waste, const struct plan *plan, site_vector *out);
-
-/* The same by the kernel's counts. Call it regularly: it looks only while the reader is behind. */
-void waste_pick_unread(struct waste *waste, const struct plan *plan, const struct probes *probes,
-		       bool is_behind, site_vector *out);
+/*
+ * Adds the sites that are worth giving up, the worst first. Call it regularly. It goes by the
+ * records so far, and by the kernel's counts where those do not tell: while the reader is behind,
+ * or if the kernel drops the entries of some calls.
+ */
+void waste_pick(struct waste *waste, const struct plan *plan, const struct probes *probes,
+		bool is_behind, site_vector *out);
 
 /* Begins anew, as is needed once the probes have changed. */
 void waste_forget(struct waste *waste);

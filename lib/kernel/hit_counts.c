@@ -24,8 +24,10 @@ bool hit_counts_read(const struct probes *probes, hit_count_vector *out)
 {
 	AUTO(free) char *profile = tracing_read("uprobe_profile");
 
+	/* A copy comes after the event that it supersedes, so its counts are those that are kept.
+	 */
 	vector_each(event, &probes->events) {
-		if (profile && !(*event)->is_superseded)
+		if (profile)
 			count_event(profile, *event, out);
 	}
 	return profile;

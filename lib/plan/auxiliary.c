@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/auxiliary.h"
 
+#include <sys/param.h>
+
 #include "plan/callees.h"
 #include "plan/libcalls.h"
+
+enum {
+	CALL_SITES_PER_STEP = 1000 /* their functions take some tens of milliseconds to decode */
+};
 
 static bool end_period(struct withdrawal *withdrawal, struct period *period)
 {
@@ -54,8 +60,7 @@ static bool has_ending(const struct coverage *const *chain, size_t length)
 	return false;
 }
 
-/* Adds the imports that relied on what is ending to `targets`, as libcalls_land() takes them. */
-static void end_callees(struct object *object, struct withdrawal *withdrawal, struct map *targets)
+static void end_callees(struct object *object, struct withdrawal *withdrawal)
 {
 	map_each(slot, &object->callees) {
 		const struct callee *callee = slot->value;
@@ -63,9 +68,31 @@ static void end_callees(struct object *object, struct withdrawal *withdrawal, st
 		if (!has_ending(callee->chain, callee->chain_length) ||
 		    !end_period(withdrawal, callee->period))
 			continue;
-		map_put(targets, callee->import->slot_vaddr, callee->traced);
+		withdrawal->importer = object->binary;
+		map_put(&withdrawal->imports, callee->import->slot_vaddr, callee->traced);
 		if (callee->import->stub_vaddr)
-			map_put(targets, callee->import->stub_vaddr, callee->traced);
+			map_put(&withdrawal->imports, callee->import->stub_vaddr, callee->traced);
+	}
+}
+
+static void list_exits(const struct callee *callee, site_vector *out)
+{
+	for (size_t i = 0; i < callee->chain_length; i++) {
+		for (const struct way_out *way = callee->chain[i]->ways_out; way; way = way->next) {
+			if (way->site && site_is_auxiliary(way->site) &&
+			    !site_is_withdrawn(way->site))
+				vector_push(out, way->site);
+		}
+	}
+}
+
+void auxiliary_list_library_exits(const struct plan *plan, site_vector *out)
+{
+	map_each(each, &plan->objects) {
+		const struct object *object = each->value;
+
+		map_each(slot, &object->callees)
+			list_exits(slot->value, out);
 	}
 }
 
@@ -96,14 +123,9 @@ static void land_jumper(struct object *object, struct traced *traced,
 	}
 }
 
-static void replace(struct object *object, const tail_caller_vector *seen,
-		    struct withdrawal *withdrawal)
+static void land_jumpers(struct object *object, const tail_caller_vector *seen,
+			 struct withdrawal *withdrawal)
 {
-	AUTO(map_free) struct map imports = { 0 };
-
-	end_callees(object, withdrawal, &imports);
-	libcalls_land(object, &imports);
-	callers_land_leaks(object, MOST_LANDINGS);
 	vector_each(traced, &object->plan->functions)
 		land_jumper(object, *traced, seen, withdrawal);
 	callers_land_leaks(object, MOST_REPLACING_LANDINGS);
@@ -115,41 +137,81 @@ static struct period *landing_period(const struct site *site, const struct actio
 					      : NULL;
 }
 
-static void postpone(struct withdrawal *withdrawal, const struct site *site)
+/* Nothing is to rely on the sites from `first` on until they are in the kernel. */
+static void postpone(struct withdrawal *withdrawal, const struct plan *plan, size_t first)
 {
-	vector_each(action, &site->actions) {
-		struct period *period = landing_period(site, action);
+	for (size_t i = first; i < plan->sites.count; i++) {
+		const struct site *site = plan->sites.items[i];
 
-		period->from_ns = UINT64_MAX;
-		vector_push(&withdrawal->beginning, period);
+		vector_each(action, &site->actions) {
+			struct period *period = landing_period(site, action);
+
+			period->from_ns = UINT64_MAX;
+			vector_push(&withdrawal->beginning, period);
+		}
 	}
+}
+
+static void end_sites(struct plan *plan, const site_vector *sites, struct withdrawal *withdrawal)
+{
+	vector_each(site, sites) {
+		vector_each(action, &(*site)->actions) {
+			if (end_period(withdrawal, action->lifetime) &&
+			    action->kind == ACTION_LANDING)
+				expose(withdrawal, (*site)->cause);
+		}
+	}
+	map_each(slot, &plan->objects)
+		end_sharers(slot->value, withdrawal);
+	map_each(slot, &plan->objects)
+		end_callees(slot->value, withdrawal);
 }
 
 void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_caller_vector *seen,
 			struct withdrawal *out)
 {
+	AUTO(vector_free) site_vector library_exits = { 0 };
 	size_t first = plan->sites.count;
 
-	vector_each(site, sites) {
-		vector_each(action, &(*site)->actions) {
-			if (end_period(out, action->lifetime) && action->kind == ACTION_LANDING)
-				expose(out, (*site)->cause);
-		}
+	end_sites(plan, sites, out);
+	if (out->importer) {
+		auxiliary_list_library_exits(plan, &library_exits);
+		end_sites(plan, &library_exits, out);
+		branches_find(out->importer, &out->imports, &out->call_sites);
 	}
 	map_each(slot, &plan->objects)
-		end_sharers(slot->value, out);
-	map_each(slot, &plan->objects)
-		replace(slot->value, seen, out);
-	for (size_t i = first; i < plan->sites.count; i++)
-		postpone(out, plan->sites.items[i]);
+		land_jumpers(slot->value, seen, out);
+	postpone(out, plan, first);
 }
 
-void auxiliary_switch(const struct withdrawal *withdrawal, uint64_t time_ns)
+bool auxiliary_replace(struct plan *plan, struct withdrawal *withdrawal)
+{
+	if (!withdrawal->call_sites.count)
+		return true;
+
+	struct object *object = object_of(plan, withdrawal->importer);
+	size_t first = plan->sites.count, left = withdrawal->call_sites.count - withdrawal->landed;
+	size_t count = MIN(left, CALL_SITES_PER_STEP);
+
+	libcalls_land(object, &withdrawal->imports,
+		      withdrawal->call_sites.items + withdrawal->landed, count);
+	withdrawal->landed += count;
+	if (count == left)
+		callers_land_leaks(object, MOST_LANDINGS);
+	postpone(withdrawal, plan, first);
+	return count == left;
+}
+
+void auxiliary_end(const struct withdrawal *withdrawal, uint64_t time_ns)
+{
+	vector_each(period, &withdrawal->ending)
+		(*period)->until_ns = time_ns;
+}
+
+void auxiliary_begin(const struct withdrawal *withdrawal, uint64_t time_ns)
 {
 	vector_each(period, &withdrawal->beginning)
 		(*period)->from_ns = time_ns;
-	vector_each(period, &withdrawal->ending)
-		(*period)->until_ns = time_ns;
 }
 
 void withdrawal_free(struct withdrawal *withdrawal)
@@ -157,6 +219,9 @@ void withdrawal_free(struct withdrawal *withdrawal)
 	vector_free(&withdrawal->ending);
 	vector_free(&withdrawal->beginning);
 	vector_free(&withdrawal->exposed);
+	map_free(&withdrawal->imports);
+	vector_free(&withdrawal->call_sites);
+	*withdrawal = (struct withdrawal){ 0 };
 }
 
 static void end_refused_exits(struct object *object, struct withdrawal *withdrawal)
@@ -175,7 +240,6 @@ static void end_refused_exits(struct object *object, struct withdrawal *withdraw
 void auxiliary_refuse(struct plan *plan, const site_vector *sites)
 {
 	AUTO(withdrawal_free) struct withdrawal withdrawal = { 0 };
-	AUTO(map_free) struct map unused = { 0 };
 
 	if (!sites->count)
 		return;
@@ -186,6 +250,6 @@ void auxiliary_refuse(struct plan *plan, const site_vector *sites)
 	map_each(slot, &plan->objects)
 		end_refused_exits(slot->value, &withdrawal);
 	map_each(slot, &plan->objects)
-		end_callees(slot->value, &withdrawal, &unused);
-	auxiliary_switch(&withdrawal, 0);
+		end_callees(slot->value, &withdrawal);
+	auxiliary_end(&withdrawal, 0);
 }

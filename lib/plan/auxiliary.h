@@ -4,13 +4,15 @@
  * exit of the function that it jumps to or of a library's function, or a landing that other paths
  * lead to as well. It fires for everybody who runs that code, and only the run shows how often.
  *
- * So these probes can be withdrawn, in two steps. The first plans landings at the call sites of the
- * functions that they served. Once those are on, the second names a time: the pairing relies on the
- * old probes for the records before it, however late it reads them, and on the new ones after it.
+ * So these probes can be withdrawn. Landings are planned at the call sites of the functions that
+ * they served, and two times are named: the pairing relies on the old probes for the records before
+ * the one, however late it reads them, and on the new ones from the other. The times are the same,
+ * unless the old probes cost too much to wait for the new.
  */
 #pragma once
 
 #include "base/buffer.h"
+#include "binary/branches.h"
 #include "plan/plan.h"
 
 /* Where a call that went on by a tail call was seen to be from. */
@@ -26,17 +28,31 @@ struct withdrawal {
 	VECTOR(struct period *) ending;
 	VECTOR(struct period *) beginning;
 	VECTOR(const struct traced *) exposed; /* some of their calls may lose their results */
+
+	/* The program's calls of the imports that relied on their libraries' exits. */
+	struct binary *importer;
+	struct map imports; /* slot or PLT entry -> struct traced */
+	reference_vector call_sites;
+	size_t landed; /* how many of them have their landings planned */
 };
+
+/* Adds the sites in libraries at which imports are seen to return, unless they are withdrawn. */
+void auxiliary_list_library_exits(const struct plan *plan, site_vector *out);
 
 /*
  * Withdraws the `sites`, which are auxiliary, with all that are of no use without them, and adds
- * the sites that take their place to the plan. `seen` gives call sites that no scan can find.
+ * the first sites that take their place to the plan. `seen` gives call sites that no scan can find.
+ * The exits in libraries all go together: they are only a way to start quickly.
  */
 void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_caller_vector *seen,
 			struct withdrawal *out);
 
-/* `time_ns` is on the records' clock. The new sites are on by then, and the old ones still are. */
-void auxiliary_switch(const struct withdrawal *withdrawal, uint64_t time_ns);
+/* Adds some more of those sites. Returns whether that was the last of them. */
+bool auxiliary_replace(struct plan *plan, struct withdrawal *withdrawal);
+
+/* `time_ns` is on the records' clock. The old sites are on until then, and the new ones by then. */
+void auxiliary_end(const struct withdrawal *withdrawal, uint64_t time_ns);
+void auxiliary_begin(const struct withdrawal *withdrawal, uint64_t time_ns);
 
 void withdrawal_free(struct withdrawal *withdrawal);
 

@@ -2,7 +2,6 @@
 #include "plan/callers.h"
 
 #include "base/text.h"
-#include "binary/branches.h"
 #include "binary/symbols.h"
 #include "plan/captures.h"
 
@@ -41,23 +40,18 @@ static void visit_reference(struct object *object, struct use use, use_fn *visit
 				    visit, context);
 }
 
-void callers_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
-		   void *context)
+void callers_visit_references(struct object *object, const struct map *targets,
+			      const struct reference *references, size_t count, use_fn *visit,
+			      void *context)
 {
-	AUTO(vector_free) reference_vector references = { 0 };
-	AUTO(map_free) struct map counts = { 0 };
 	AUTO(body_free) struct body body = { 0 };
 	struct range extent = { 0 };
 	struct error unused;
 	bool is_read = false;
 
-	branches_find(object->binary, targets, &references);
-	branches_count(&references, &counts);
-	vector_each(reference, &references) {
+	for (const struct reference *reference = references; count--; reference++) {
 		uint64_t from = reference->from_vaddr;
 
-		if ((uintptr_t)map_get(&counts, reference->to_vaddr) > limit)
-			continue;
 		if (!range_has(extent, from)) {
 			body_free(&body);
 			is_read = symbols_extent(object->binary, from, &extent) &&
@@ -75,6 +69,22 @@ void callers_visit(struct object *object, const struct map *targets, size_t limi
 		if (use.instruction && !imports_is_in_stubs(object->binary, from))
 			visit_reference(object, use, visit, context);
 	}
+}
+
+void callers_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
+		   void *context)
+{
+	AUTO(vector_free) reference_vector references = { 0 };
+	AUTO(map_free) struct map counts = { 0 };
+	size_t kept = 0;
+
+	branches_find(object->binary, targets, &references);
+	branches_count(&references, &counts);
+	vector_each(reference, &references) {
+		if ((uintptr_t)map_get(&counts, reference->to_vaddr) <= limit)
+			references.items[kept++] = *reference;
+	}
+	callers_visit_references(object, targets, references.items, kept, visit, context);
 }
 
 /* After a longjmp, a branch could reach a landing with the old return address still below. */

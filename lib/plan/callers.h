@@ -2,6 +2,7 @@
 /* Visits the instructions that call or jump to given addresses, for this folder only. */
 #pragma once
 
+#include "binary/branches.h"
 #include "binary/imports.h"
 #include "plan/object.h"
 
@@ -19,6 +20,11 @@ typedef void use_fn(struct object *object, const struct use *use, void *context)
 /* A target that is named in more than `limit` places is passed over. */
 void callers_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
 		   void *context);
+
+/* The same for some of what branches_find() gave. */
+void callers_visit_references(struct object *object, const struct map *targets,
+			      const struct reference *references, size_t count, use_fn *visit,
+			      void *context);
 
 /* Whether the call is one of the traced function, or only may lead to it. */
 enum landing_use {

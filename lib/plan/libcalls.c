@@ -160,7 +160,8 @@ bool libcalls_plan(struct object *object, const match_vector *matches, struct er
 		    object->binary->path, places, plan->options.most_functions);
 }
 
-void libcalls_land(struct object *object, const struct map *targets)
+void libcalls_land(struct object *object, const struct map *targets,
+		   const struct reference *references, size_t count)
 {
-	callers_visit(object, targets, SIZE_MAX, land_use, NULL);
+	callers_visit_references(object, targets, references, count, land_use, NULL);
 }

@@ -109,6 +109,26 @@ def test_a_callee_that_is_busy_for_traced_calls_is_kept(utrace, spawn, borrowers
     assert not run.findall(GAVE_UP)
 
 
+@pytest.mark.parametrize("options", [["--ring=ftrace"], [PERF], [AUTO, "-k"]], ids=str)
+def test_calls_that_the_kernel_filters_out_are_no_waste(utrace, spawn, borrowers, options):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, *options, "by_leaf", "--if", "n == 7")
+    target.tell("leaves", "leaf")
+    target.finish()
+    assert outcomes(run.wait().trace.calls) == given(target)
+    assert not run.findall(GAVE_UP)
+
+
+def test_a_crowded_callee_is_given_up_in_spite_of_a_filter(utrace, spawn, borrowers):
+    target = spawn.ready(borrowers)
+    run = utrace.attach(target, JSON, ROOMY, "by_name", "by_leaf", "--if", "n == 7")
+    target.tell("crowd")
+    assert run.expect(GAVE_UP)[0] == "popular"
+    target.tell("calm", "leaf")
+    target.finish()
+    assert outcomes(run.wait().trace.calls) == given(target)
+
+
 class Caller:
     """call_sites.c, with a C library of its own."""
 
@@ -146,6 +166,38 @@ def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_i
 def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, programs):
     caller = Caller(programs)
     run = utrace.start(*caller.command("-v", ROOMY), "busy", env=caller.env)
+    run.expect(r"^utrace: moved probes from .* to the call sites$")
+    run.expect(r"^= strlen", len(given(run)) + 3)
+    assert measured(run.finish()) == given(run)
+
+
+def is_libc_patched(pid):
+    start, end, offset, path = re.search(r"^(\w+)-(\w+) r-xp (\w+) .* (/\S+/libc\.so\S*)$",
+                                         Path(f"/proc/{pid}/maps").read_text(), re.M).groups()
+    size = int(end, 16) - int(start, 16)
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        return os.pread(memory.fileno(), size, int(start, 16)) != (
+            Path(path).read_bytes()[int(offset, 16):][:size])
+
+
+def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, programs):
+    caller = Caller(programs, "-DMORE_CALLS")
+    crowd = programs.build("call_sites.c", flags=["-O0", "-fno-builtin", "-DCROWD"], name="crowd")
+    run = utrace.start(*caller.command(ROOMY), "crowd", crowd, env=caller.env)
+    child = run.expect(r"^crowd (\d+)$")
+    run.expect(r"^utrace: took out probes in .*strlen.* end <tail> until")
+    assert not is_libc_patched(child)
+    run.expect(r"^utrace: moved probes")
+    run.expect(r"^= strlen", len(given(run)) + 3)
+    seen = measured(run.finish())
+    assert seen[-1] == given(run)[-1] and ("strlen", "tail") in seen
+    for outcome, truth in zip(seen, given(run), strict=True):
+        assert outcome in (truth, ("strlen", "tail"))
+
+
+def test_no_result_is_lost_when_a_long_run_leaves_its_libraries(utrace, programs):
+    caller = Caller(programs)
+    run = utrace.start(*caller.command("-v"), "calm", env=caller.env)
     run.expect(r"^utrace: moved probes from .* to the call sites$")
     run.expect(r"^= strlen", len(given(run)) + 3)
     assert measured(run.finish()) == given(run)
