@@ -9,6 +9,7 @@
 #include "loading.h"
 #include "mismatch.h"
 #include "plan/file_names.h"
+#include "started_loader.h"
 
 void search_init(struct search *search, const struct config *config, struct reporter *reporter)
 {
@@ -124,12 +125,20 @@ bool search_skips_loader(struct search *search, pid_t pid)
 	    !files_open_executable(&search->files, pid, &executable, &unused) ||
 	    !file_names_is_any_loader(executable))
 		return false;
-	vector_each(query, &search->queries)
-		naming +=
-			query->pattern->file && file_names_match(query->pattern->file, executable);
+	vector_each(query, &search->queries) {
+		if (query->pattern->file) {
+			naming += file_names_match(query->pattern->file, executable);
+		} else if (search->config->mode == MODE_TRACE &&
+			   started_loader_is_meant(&search->files, executable,
+						   search->config->launch.argv, query)) {
+			query_look(search, query, executable, true);
+			search->has_matched_loader = true;
+		}
+	}
 	/* The loader's own calls are traced from the first, so the other patterns have to wait. */
-	search->is_wrapper |= naming && naming < search->queries.count;
-	return !naming;
+	search->is_wrapper |=
+		search->has_matched_loader || (naming && naming < search->queries.count);
+	return !naming && !search->has_matched_loader;
 }
 
 bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err)
@@ -316,6 +325,15 @@ bool search_other_version(struct search *search, struct binary *known, struct bi
 	return has_matched;
 }
 
+static bool has_program_and_libraries(const loaded_vector *files)
+{
+	vector_each(loaded, files) {
+		if (loaded->binary->is_program)
+			return loading_is_complete(files);
+	}
+	return false;
+}
+
 bool search_is_settled(struct search *search, pid_t pid)
 {
 	AUTO(vector_free) loaded_vector files = { 0 };
@@ -324,6 +342,9 @@ bool search_is_settled(struct search *search, pid_t pid)
 	if (search->config->waits)
 		return false;
 	files_list(&search->files, pid, &files);
+	/* What matched in the loader may match in a library too. */
+	if (search->has_matched_loader && !has_program_and_libraries(&files))
+		return false;
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
 

@@ -15,6 +15,7 @@ struct search {
 	bool is_wrapper;      /* the started program is there to run others */
 	bool has_library;     /* some match is in a file that is no traced process's executable */
 	bool has_excluded;
+	bool has_matched_loader;    /* a pattern without a file has, before the loader ran */
 	VECTOR(match_vector) found; /* by file, until the caller takes them */
 };
 
