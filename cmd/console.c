@@ -8,26 +8,60 @@
 #define PROGRESS_AFTER_NS SECOND
 #define PROGRESS_EVERY_NS (100 * MILLISECOND)
 
+static void add_line(struct buffer *out, const char *text)
+{
+	buffer_text(out, "utrace: ");
+	escape_text(out, text, ESCAPE_PLAIN);
+	buffer_char(out, '\n');
+}
+
 void console_say(const char *text)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
 
-	buffer_text(&line, "utrace: ");
-	escape_text(&line, text, ESCAPE_PLAIN);
-	buffer_char(&line, '\n');
+	add_line(&line, text);
 	fwrite(line.bytes, 1, line.length, stderr);
+}
+
+/*
+ * Waits for stderr, so that a message is whole and in its place among the output's lines. Once a
+ * signal asks for the end, a stalled stderr is waited for no more. The signal is left to be read.
+ */
+static void write_pending(struct console *console)
+{
+	struct output *output = &console->output;
+	bool is_ending = console->signals->first;
+
+	for (output_flush(output); output->pending.length && !console->is_stalled;
+	     output_flush(output)) {
+		struct pollfd polled[] = { output_poll(output),
+					   { console->signals->fd, POLLIN, 0 } };
+
+		console->is_stalled = (is_ending ? poll(polled, 1, CONSOLE_PATIENCE_MS)
+						 : poll(polled, 2, -1)) == 0;
+		is_ending |= polled[1].revents != 0;
+	}
+	console->is_stalled &= output->pending.length > 0;
+	output->failure = 0; /* the next message may fare better */
+}
+
+void console_print(struct console *console, const char *text)
+{
+	add_line(&console->output.pending, text);
+	write_pending(console);
 }
 
 static void clear_progress(struct console *console)
 {
 	if (console->has_progress_line)
-		fputs("\r\033[K", stderr);
+		buffer_text(&console->output.pending, "\r\033[K");
 	console->has_progress_line = false;
 }
 
 void console_end_progress(struct console *console)
 {
 	clear_progress(console);
+	write_pending(console);
 	if (console->next_progress_ns != UINT64_MAX)
 		console->next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 }
@@ -39,7 +73,7 @@ static void on_message(struct reporter *reporter, enum report_level level, const
 	if (level > console->most_verbose)
 		return;
 	clear_progress(console);
-	console_say(text);
+	console_print(console, text);
 }
 
 static bool on_progress(struct reporter *reporter, const char *task, size_t done, size_t total)
@@ -50,8 +84,10 @@ static bool on_progress(struct reporter *reporter, const char *task, size_t done
 	if (now_ns < console->next_check_ns)
 		return true;
 	console->next_check_ns = now_ns + MILLISECOND;
-	if (now_ns >= console->next_progress_ns) {
-		fprintf(stderr, "\rutrace: %s: %zu of %zu\033[K", task, done, total);
+	if (now_ns >= console->next_progress_ns && !console->is_stalled) {
+		buffer_format(&console->output.pending, "\rutrace: %s: %zu of %zu\033[K", task,
+			      done, total);
+		write_pending(console);
 		console->has_progress_line = true;
 		console->next_progress_ns = now_ns + PROGRESS_EVERY_NS;
 	}
@@ -73,4 +109,24 @@ void console_init(struct console *console, const struct config *config, struct s
 		.next_progress_ns =
 			shows_progress ? clock_now_ns() + PROGRESS_AFTER_NS : UINT64_MAX,
 	};
+	output_open_stderr(&console->output);
+}
+
+void console_drain(struct console *console)
+{
+	struct output *output = &console->output;
+	struct signals *signals = console->signals;
+
+	for (output_flush(output); output->pending.length && !signals->is_insistent;
+	     output_flush(output)) {
+		poll((struct pollfd[]){ output_poll(output), { signals->fd, POLLIN, 0 } }, 2, -1);
+		signals_check(signals);
+	}
+}
+
+void console_close(struct console *console)
+{
+	struct error unused;
+
+	output_close(&console->output, &unused);
 }

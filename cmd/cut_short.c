@@ -4,11 +4,6 @@
 #include <signal.h>
 
 #include "base/text.h"
-#include "console.h"
-
-enum {
-	PATIENCE_MS = 250
-};
 
 struct dropped cut_short_output(const struct output *output)
 {
@@ -37,10 +32,16 @@ struct dropped cut_short_session(struct session *session)
 	return dropped;
 }
 
-static void say(struct dropped dropped)
+static void say(struct dropped dropped, const struct buffer *messages)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
 
+	if (dropped.is_on_terminal && dropped.lines && isatty(STDERR_FILENO))
+		fputc('\n', stderr);
+	if (messages->length)
+		fwrite(messages->bytes, 1, messages->length, stderr);
+	if (!dropped.is_cut)
+		return;
 	buffer_format(&line, "the output is cut short: dropped %ju unwritten line%s",
 		      (uintmax_t)dropped.lines, plural(dropped.lines));
 	if (dropped.events)
@@ -49,21 +50,21 @@ static void say(struct dropped dropped)
 	if (dropped.lost)
 		buffer_format(&line, ", besides %ju lost event%s", (uintmax_t)dropped.lost,
 			      plural(dropped.lost));
-	if (dropped.is_on_terminal && dropped.lines && isatty(STDERR_FILENO))
-		fputc('\n', stderr);
 	console_say(buffer_string(&line));
 }
 
 /* A child does the waiting, and outlives utrace if it must. */
-void cut_short_report(struct dropped dropped)
+void cut_short_report(struct dropped dropped, const struct console *console)
 {
-	if (!dropped.is_cut)
+	const struct buffer *messages = &console->output.pending;
+
+	if (!dropped.is_cut && !messages->length)
 		return;
 
 	pid_t child = fork();
 
 	if (child < 0) {
-		say(dropped);
+		say(dropped, messages);
 	} else if (child == 0) {
 		sigset_t ending;
 
@@ -71,11 +72,11 @@ void cut_short_report(struct dropped dropped)
 		sigaddset(&ending, SIGTERM);
 		sigprocmask(SIG_UNBLOCK, &ending, NULL);
 		close(STDOUT_FILENO);
-		say(dropped);
+		say(dropped, messages);
 		_exit(0);
 	} else {
 		AUTO(close) int pidfd = proc_open_pidfd(child);
 
-		poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, PATIENCE_MS);
+		poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, CONSOLE_PATIENCE_MS);
 	}
 }

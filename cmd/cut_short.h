@@ -2,6 +2,7 @@
 /* A second Ctrl-C does not wait for a slow reader. This says what the reader will never get. */
 #pragma once
 
+#include "console.h"
 #include "session.h"
 
 /* A zeroed one is nothing. */
@@ -18,5 +19,8 @@ struct dropped cut_short_output(const struct output *output);
 /* Uses up the ring's records. */
 struct dropped cut_short_session(struct session *session);
 
-/* Returns within a moment, even if stderr is as slow as the output was. Close the session first. */
-void cut_short_report(struct dropped dropped);
+/*
+ * Says it after the messages that the console still has. Returns within a moment, even if stderr is
+ * as slow as the output was. Close the session first.
+ */
+void cut_short_report(struct dropped dropped, const struct console *console);

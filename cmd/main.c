@@ -55,12 +55,12 @@ static void hold_standard_descriptors(void)
 	close_by_scope(&fd);
 }
 
-static int status_of_no_start(const struct session *session, const struct signals *signals,
+static int status_of_no_start(const struct session *session, struct console *console,
 			      const struct error *err)
 {
 	if (err->code == ECANCELED)
-		return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
-	console_say(err->text);
+		return session->config->launch.argv ? STATUS_SIGNAL + console->signals->first : 0;
+	console_print(console, err->text);
 	if (!session->target.exec_errno)
 		return STATUS_FAILURE;
 	return session->target.exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -92,6 +92,14 @@ static int run_session(struct session *session, struct console *console)
 	return STATUS_SIGNAL + SIGPIPE;
 }
 
+static void finish(struct console *console, struct dropped dropped)
+{
+	console_drain(console);
+	cut_short_report(dropped, console);
+	console_close(console);
+	signals_close(console->signals);
+}
+
 static int run(struct config *config)
 {
 	struct signals signals;
@@ -116,15 +124,14 @@ static int run(struct config *config)
 	console_end_progress(&console);
 
 	int status = has_started ? run_session(&session, &console)
-				 : status_of_no_start(&session, &signals, &err);
+				 : status_of_no_start(&session, &console, &err);
 	struct dropped dropped = { 0 };
 
 	if (has_started && signals.is_insistent)
 		dropped = cut_short_session(&session);
 
 	session_close(&session);
-	cut_short_report(dropped);
-	signals_close(&signals);
+	finish(&console, dropped);
 	return session.has_failed ? STATUS_FAILURE : status;
 }
 
@@ -152,14 +159,15 @@ static int show_saved(struct config *config)
 	console_init(&console, config, &signals);
 
 	bool is_open = replay_open(&replay, config, &console.reporter, &err);
-	int status = is_open ? run_replay(&replay, &signals) : refuse(&err);
+	int status = is_open ? run_replay(&replay, &signals) : STATUS_FAILURE;
 	struct dropped dropped = { 0 };
 
-	if (is_open && !replay.is_over)
+	if (!is_open)
+		console_print(&console, err.text);
+	else if (!replay.is_over)
 		dropped = cut_short_output(&replay.output);
 	replay_close(&replay);
-	cut_short_report(dropped);
-	signals_close(&signals);
+	finish(&console, dropped);
 	return status;
 }
 

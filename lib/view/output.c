@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum {
 	FULL_AT = 256 << 10,
@@ -18,14 +19,15 @@ enum {
  * O_NONBLOCK on stdout itself would change it for the program and the shell too, so a pipe or a
  * terminal is opened a second time. If that is not allowed, writes may block after all.
  */
-static int open_stdout(void)
+static int open_standard(int standard)
 {
+	AUTO(free) char *link = string_format("/proc/self/fd/%d", standard);
 	struct stat info;
 	int fd = -1;
 
-	if (fstat(STDOUT_FILENO, &info) == 0 && (S_ISFIFO(info.st_mode) || isatty(STDOUT_FILENO)))
-		fd = open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-	return fd >= 0 ? fd : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (fstat(standard, &info) == 0 && (S_ISFIFO(info.st_mode) || isatty(standard)))
+		fd = open(link, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	return fd >= 0 ? fd : fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
 /* A blocking open would be deaf to signals, which are blocked, and no poll tells of a reader. */
@@ -67,7 +69,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
 	*output = (struct output){
 		.reporter = output->reporter,
 		.name = path,
-		.fd = path ? -1 : open_stdout(),
+		.fd = path ? -1 : open_standard(STDOUT_FILENO),
 	};
 	if (path && !open_path(output, err))
 		return false;
@@ -76,6 +78,14 @@ bool output_open(struct output *output, const char *path, struct error *err)
 	output->is_socket = S_ISSOCK(info.st_mode);
 	output->is_terminal = isatty(output->fd);
 	return true;
+}
+
+void output_open_stderr(struct output *output)
+{
+	struct stat info;
+
+	*output = (struct output){ .name = "stderr", .fd = open_standard(STDERR_FILENO) };
+	output->is_socket = fstat(output->fd, &info) == 0 && S_ISSOCK(info.st_mode);
 }
 
 bool output_begin(struct output *output, struct error *err)

@@ -25,6 +25,9 @@ struct output {
 bool output_open(struct output *output, const char *path, struct error *err);
 bool output_begin(struct output *output, struct error *err);
 
+/* If that fails, so does the first write. */
+void output_open_stderr(struct output *output);
+
 /* Writes as much as can be written now. */
 void output_flush(struct output *output);
 

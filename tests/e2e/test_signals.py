@@ -5,11 +5,13 @@ import contextlib
 import os
 import re
 import signal
+import termios
 import time
 from subprocess import PIPE
 
 import pytest
 
+from harness.libraries import code_in_memory, code_on_disk
 from harness.processes import Terminal, is_alive, status_field
 from harness.runs import JSON
 from harness.waiting import wait_until
@@ -108,6 +110,45 @@ def test_a_stalled_terminal_does_not_hold_utrace_and_is_told_when_it_reads(utrac
     whole = re.findall(rb"tick\(serial=\d+\)$", shown, re.M)
     # The line that was cut may lack only its newline.
     assert len(whole) + dropped(shown.decode()) - target.finish().tally()["tick"] in (0, 1)
+
+
+def resume(terminal, last):
+    """Undoes a Ctrl-S, and gives what is shown up to the line that has `last`."""
+    shown = bytearray()
+    termios.tcflow(terminal.slave, termios.TCOON)
+    wait_until(lambda: terminal.copy_to(shown.extend) or re.search(last + b".*\n", shown), last)
+    return shown.decode()
+
+
+def test_a_message_to_a_stalled_terminal_delays_neither_ctrl_c(utrace, spawn, puppet):
+    target, terminal = spawn.ready(puppet), Terminal()
+    [tick] = utrace("-l", "tick", "-x", puppet).listing
+    with contextlib.closing(terminal):
+        termios.tcflow(terminal.slave, termios.TCOOFF)
+        run = utrace.start(JSON, "-p", target.pid, "--only=enter", "tick",
+                           stdout=terminal.slave, stderr=terminal.slave)
+        wait_until(lambda: code_in_memory(target.pid, tick) != code_on_disk(tick), "the probe")
+        wait_until(lambda: status_field(run.pid, "State")[0] == "S", "the message to wait")
+        run.signal(signal.SIGINT)
+        wait_until(lambda: code_in_memory(target.pid, tick) == code_on_disk(tick), "its removal")
+        insist(run)
+        shown = resume(terminal, b"cut short")
+    assert "utrace: tracing 1 function" in shown
+    assert dropped(shown) == 2  # the records of the start and the end
+
+
+def test_the_last_messages_outlive_a_second_ctrl_c(utrace, spawn, puppet, workdir):
+    target, terminal, trace = spawn.ready(puppet), Terminal(), workdir / "trace"
+    run = utrace.start(JSON, "-p", target.pid, "-o", trace, "--wait", "tick", "absent",
+                       stderr=terminal.slave)
+    with contextlib.closing(terminal):
+        resume(terminal, b"utrace: tracing")
+        termios.tcflow(terminal.slave, termios.TCOOFF)
+        target.tell("tick 5")
+        target.finish()
+        wait_until(lambda: '"type":"end"' in trace.read_text(), "the end of the trace")
+        insist(run)
+        assert "no function matches 'absent'" in resume(terminal, b"5 calls")
 
 
 def test_a_second_ctrl_c_in_a_replay_says_so_too(utrace, puppet, workdir):
