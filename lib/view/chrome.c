@@ -25,6 +25,7 @@ struct chrome {
 	const struct tally *tally;
 	struct buffer text;
 	struct buffer key;
+	struct buffer other_key;
 	const char *event_separator;
 	const char *argument_separator;
 	uint64_t untimed;
@@ -122,22 +123,36 @@ static bool has_whole_and_member(struct values args)
  * From version 54, Perfetto takes a key for a path through objects and arrays. It fails on a
  * bracket that holds no index, and on a path that leads through the value of another key.
  */
+static const char *spell_key(struct buffer *key, const char *name, const char *dot)
+{
+	key->length = 0;
+	for (const char *at = name; *at; at++) {
+		if (*at == '.')
+			buffer_text(key, dot);
+		else if (*at == '[' || *at == ']')
+			buffer_char(key, *at == '[' ? '(' : ')');
+		else
+			buffer_char(key, *at);
+	}
+	return buffer_string(key);
+}
+
+/* p.x may come to be spelt as p->x is, and the keys of an object must differ. */
 static void add_arguments(struct chrome *chrome, struct values args)
 {
-	const char *dot = has_whole_and_member(args) ? "->" : ".";
-	struct buffer *key = &chrome->key;
+	bool uses_arrows = has_whole_and_member(args);
+	const char *dot = uses_arrows ? "->" : ".";
 
 	for (size_t i = 0; i < args.count; i++) {
-		key->length = 0;
-		for (const char *at = args.items[i].name; *at; at++) {
-			if (*at == '.')
-				buffer_text(key, dot);
-			else if (*at == '[' || *at == ']')
-				buffer_char(key, *at == '[' ? '(' : ')');
-			else
-				buffer_char(key, *at);
-		}
-		add_value(chrome, buffer_string(key), &args.items[i]);
+		const char *key = spell_key(&chrome->key, args.items[i].name, dot);
+		size_t uses = 1;
+
+		for (size_t j = 0; uses_arrows && j < i; j++)
+			uses += text_equal(key,
+					   spell_key(&chrome->other_key, args.items[j].name, dot));
+		if (uses > 1)
+			buffer_format(&chrome->key, "#%zu", uses);
+		add_value(chrome, buffer_string(&chrome->key), &args.items[i]);
 	}
 }
 
@@ -251,6 +266,7 @@ static void chrome_free(struct sink *sink)
 {
 	buffer_free(&((struct chrome *)sink)->text);
 	buffer_free(&((struct chrome *)sink)->key);
+	buffer_free(&((struct chrome *)sink)->other_key);
 	arena_free(&((struct chrome *)sink)->copies);
 	free(sink);
 }

@@ -224,6 +224,13 @@ def test_chrome_keys_have_no_brackets_and_lead_through_no_other(utrace, scalars,
     assert (begin["args"], end["args"]) == (expected, {"(ret)": 4})
 
 
+@pytest.mark.parametrize("values", [["-ap->x", "-ap.x"], ["-ap.x", "-ap->x"]])
+def test_chrome_keys_that_come_out_alike_are_numbered(utrace, scalars, values):
+    run = utrace("--format=chrome", "corner", *values, "--", scalars)
+    begin = dict(dict(json.loads(run.stdout, object_pairs_hook=list))["traceEvents"][0])
+    assert begin["args"][1:] == [("p->x", 1), ("p->x#2", 1)]
+
+
 @pytest.mark.parametrize("view", ["-c", "--hist", "--format=folded"])
 def test_a_view_without_values_fetches_none_and_says_so_of_a(utrace, scalars, view):
     words = ["--dry-run", "letter", "masked", "-x", scalars]
