@@ -144,6 +144,8 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 {
 	const char *name = die_name(die) ?: "";
 
+	type->is_cxx_string =
+		text_starts(name, "basic_string<") || text_equal(name, "basic_string");
 	/*
 	 * clang leaves its definition, or that of its members, to libstdc++, whose ABI fixes the
 	 * layout.

@@ -57,6 +57,7 @@ struct type {
 	bool is_vector;	     /* an array for the processor's vector registers */
 	bool is_complex;     /* a struct of two floats */
 	bool is_long_double; /* as opposed to another float of its size */
+	bool is_cxx_string;  /* a std::basic_string, whether or not its layout is known */
 	bool is_from_file;
 
 	const struct type *target; /* of an array; of a pointer, use type_target() */

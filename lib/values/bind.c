@@ -141,7 +141,6 @@ static struct reading read_as_text(struct compiler *compiler, struct lvalue *val
 {
 	size_t limit = compiler->string_limit;
 
-	byte_strings_retype(value, compiler->arena);
 	if (value->type->size == WORD && !type_has_members(value->type) &&
 	    value->type->kind != TYPE_ARRAY && value->type->kind != TYPE_FLOAT &&
 	    !(value->type->kind == TYPE_POINTER && type_target(value->type)->size > 1))
@@ -167,6 +166,9 @@ static bool bind_side(const struct binder *binder, struct side *side, size_t tex
 	if (side->is_literal)
 		return is_text(side) == !!text_length ||
 		       fail(binder->err, "a string cannot be compared with a number");
+	if (text_length && !byte_strings_retype(&side->value, compiler->arena) &&
+	    !byte_strings_check_c_string(side->value.type, binder->err))
+		return false;
 	if (text_length)
 		reading = read_as_text(compiler, &side->value, text_length);
 	else if (side->value.type->kind >= TYPE_WORD && side->value.type->kind <= TYPE_POINTER)

@@ -332,6 +332,8 @@ static bool cast(const struct resolver *resolver, const struct expr *expr, struc
 		return true;
 	if (type->target && value->type->sequence.element)
 		return fail(resolver->err, "%s is not made of bytes", name_of(value->type));
+	if (type->target && !byte_strings_check_c_string(value->type, resolver->err))
+		return false;
 	if (type->target && is_in_place)
 		return take_address(resolver, type, value);
 	if (type->size > value->type->size && !value->is_raw)

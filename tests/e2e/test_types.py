@@ -82,6 +82,16 @@ def test_str_keeps_to_the_length_in_cxx(programs, utrace, compiler):
         {"slice": "one\0two", "text": "on", "vector": "short", "empty": "", "behind": "two"}]
 
 
+@pytest.mark.parametrize("words", [
+    ["-areference:str"], ["-apointer:str"], ["-acopy:str"], ["-awrapper:str"],
+    ["-aindirect[0]:str"], ["--if", 'reference == "short"'],
+], ids=lambda words: words[-1])
+def test_the_bytes_of_another_librarys_string_are_not_taken_for_text(programs, utrace, words):
+    program = programs.build("inline_string.cpp", compiler="g++", flags=["-O0"])
+    [message] = utrace("take", *words, "--", program, status=125).messages
+    assert "only libstdc++'s std::string" in message
+
+
 @pytest.mark.parametrize("value, condition, expected", [
     ("ret:s32", "ret < 0", [-2, -1]), ("ret:s32", "ret > 0", [1, 2]),
     ("ret:s32", "-1 == ret", [-1]), ("arg0:s32", "arg0 <= -2", [-2]),
