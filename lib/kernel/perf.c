@@ -30,6 +30,7 @@ struct perf {
 	struct map census;    /* their threads, while the streams are being attached */
 	pid_t stripped;	      /* one whose first thread has ended, and which lives on */
 	bool has_started;
+	struct map own_children;
 	struct guards guards;
 	struct perf_storage storage;
 };
@@ -352,6 +353,18 @@ static void note_life(struct perf *perf, const struct record *record)
 		report(perf->ring.options.probes->reporter, REPORT_WARNING, "%s", err.text);
 }
 
+/* When every process is traced, so are utrace and the children of shield.h. */
+static bool is_own(struct perf *perf, const struct record *record)
+{
+	if (record->pid == perf->ring.own_pid) {
+		if (record->kind == RECORD_BIRTH)
+			map_add(&perf->own_children, record->born_pid);
+		return true;
+	}
+	return record->kind == RECORD_END ? map_take(&perf->own_children, record->pid)
+					  : map_get(&perf->own_children, record->pid);
+}
+
 static bool perf_admit(struct ring *ring, struct record *record)
 {
 	struct perf *perf = (struct perf *)ring;
@@ -360,7 +373,7 @@ static bool perf_admit(struct ring *ring, struct record *record)
 		return true;
 	/* A process outside utrace's PID namespace has no number in it. */
 	if (!perf_records_finish(&perf->streams, ring->options.probes, &perf->storage, record) ||
-	    record->pid <= 0 || record->pid == ring->own_pid)
+	    record->pid <= 0 || is_own(perf, record))
 		return false;
 	if (record->pid == perf->stripped && record->kind <= RECORD_POINT)
 		warn_of_stripped(perf);
@@ -396,6 +409,7 @@ static void perf_free(struct ring *ring)
 	map_free(&perf->processes);
 	map_free(&perf->strangers);
 	map_free(&perf->census);
+	map_free(&perf->own_children);
 	free(perf);
 }
 

@@ -143,10 +143,11 @@ def test_every_process_that_loads_a_file_is_traced(utrace, spawn, shopper):
     assert [call.pid for call in run.wait().trace.calls] == [early.pid] + [late.pid] * 3
 
 
-def test_utrace_never_traces_itself(utrace, spawn, programs, shopper):
+@pytest.mark.parametrize("ring", ["ftrace", "perf"])
+def test_utrace_never_traces_itself(utrace, spawn, programs, shopper, ring):
     env = private_libraries(programs, shopper, "libc.so")
     run = utrace.start(JSON, "-x", f"{env['LD_LIBRARY_PATH']}/libc.so.6", "write", "poll",
-                       env=env).armed()
+                       f"--ring={ring}", env=env).armed()
     other = spawn(shopper, env=env).finish()
     run.expect('"write"')
     run.signal(signal.SIGINT)
