@@ -11,7 +11,7 @@ import pytest
 
 from harness import elf
 from harness.libraries import AUTO, PERF, private_libraries
-from harness.runs import JSON
+from harness.runs import JSON, sanitizer_options
 
 JUMPERS = ["by_name", "by_pointer", "by_known_pointer", "bystander"]
 GAVE_UP = r"^utrace: gave up probes in (.+), which fired mostly for other callers; calls of (.+) "
@@ -154,7 +154,8 @@ def measured(run):
 def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_interposed):
     caller = Caller(programs, f"-Wl,-z,{binding}")
     if is_interposed:
-        caller.env["LD_PRELOAD"] = interposer(programs)
+        caller.env.update(sanitizer_options("verify_asan_link_order=0"),
+                          LD_PRELOAD=interposer(programs))
     probes = utrace(*caller.command("--dry-run"), env=caller.env).stdout.splitlines()
     assert len(probes) < 100 and all(line.startswith("p:") for line in probes)
     run = utrace(*caller.command(), env=caller.env)
