@@ -9,8 +9,7 @@ static bool load(struct bindings *bindings, struct error *err)
 {
 	struct target *target = bindings->target;
 
-	/* It has a tracee once it has been stepped, which is done only to get past the loader. */
-	if (!target->tracees.count && !loading_finish(target, bindings->files, err))
+	if (!bindings->is_past_loader && !loading_finish(target, bindings->files, err))
 		return false;
 	files_list(bindings->files, target->program, &bindings->loaded);
 	vector_each(loaded, &bindings->loaded)

@@ -10,7 +10,8 @@ struct bindings {
 	struct binder binder; /* for the plan */
 	struct target *target;
 	struct files *files;
-	bool may_download; /* the libraries' debug files */
+	bool may_download;   /* the libraries' debug files */
+	bool is_past_loader; /* set it if loading_finish() has been called already */
 	loaded_vector loaded;
 };
 

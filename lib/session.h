@@ -52,7 +52,8 @@ struct session {
 	uint64_t samples;
 
 	uint64_t start_ns;
-	uint64_t stop_ns; /* no later record is reported */
+	uint64_t stop_ns;    /* no later record is reported */
+	bool is_past_loader; /* the search has had the program's libraries loaded */
 	bool has_backlog;
 	bool has_failed; /* after the start; the cause has been reported */
 };

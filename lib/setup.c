@@ -56,7 +56,9 @@ static bool search_root(struct session *session, pid_t pid, struct error *err)
 		return false;
 	if (!search_executable(&session->search, pid, &needs_libraries, err))
 		return false;
-	if ((needs_libraries || session->config->wants_stacks) && session->target.program &&
+	session->is_past_loader =
+		(needs_libraries || session->config->wants_stacks) && session->target.program;
+	if (session->is_past_loader &&
 	    !loading_finish(&session->target, &session->search.files, err))
 		return false;
 	return !needs_libraries || search_libraries(&session->search, pid, err);
@@ -140,6 +142,7 @@ static bool plan_with_bindings(struct session *session, struct error *err)
 	struct bindings bindings = bindings_of(&session->target, &session->search.files,
 					       config->wants_stacks || config->profile_hz);
 
+	bindings.is_past_loader = session->is_past_loader;
 	if (session->target.is_held && config->ring != RING_FTRACE)
 		session->plan.binder = &bindings.binder;
 

@@ -15,6 +15,10 @@ enum {
 /* Their calls can be ended by the exit of another function, such as setcontext. */
 static const char return_elsewhere[] = "swapcontext jump_fcontext ontop_fcontext";
 
+/* They call the program back, and after an exec only a landing can show that they are still open.
+ */
+static const char call_back[] = "qsort qsort_r bsearch";
+
 struct demand {
 	const struct import *import;
 	struct traced *traced;
@@ -123,6 +127,8 @@ bool callees_cover(struct object *object, const struct map *targets, size_t *spa
 		if (total - *spared <= FEW_ENOUGH || demand->call_sites < FEWEST_WORTHWHILE)
 			break;
 		if (text_in_list(demand->import->raw, return_elsewhere) ||
+		    (text_in_list(demand->import->raw, call_back) &&
+		     demand->call_sites <= FEW_ENOUGH) ||
 		    reads_global(&demand->traced->capture->exit))
 			continue;
 		if (!binder->find(binder, object->binary, demand->import, &definitions, err))

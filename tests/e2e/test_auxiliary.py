@@ -164,6 +164,16 @@ def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_i
     assert run.trace.ends("qsort") == {"unwound": 1}
 
 
+def test_a_program_that_is_run_by_its_loader_needs_as_few(utrace, programs):
+    caller = Caller(programs)
+    headers = subprocess.run(["readelf", "-l", caller.program], capture_output=True, text=True)
+    *options, program = caller.command()
+    command = [*options, re.search(r"interpreter: (.+)\]", headers.stdout)[1], program]
+    assert len(utrace("--dry-run", *command, env=caller.env).stdout.splitlines()) < 100
+    run = utrace(*command, env=caller.env)
+    assert measured(run) == given(run)
+
+
 def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, programs):
     caller = Caller(programs)
     run = utrace.start(*caller.command("-v", ROOMY), "busy", env=caller.env)
