@@ -12,7 +12,8 @@
 
 /* A run that lasts longer gets its landings before anything makes the libraries' exits dear. */
 #define SHORT_RUN_NS SECOND
-#define DEFINING_STEP_NS (50 * MILLISECOND)
+#define DEFINING_STEP_NS (20 * MILLISECOND)
+#define LONGEST_PAUSE_NS (500 * MILLISECOND)
 /* On the perf ring, a child gets new events only once its birth has been read. */
 #define SHORTEST_OVERLAP_NS (20 * MILLISECOND)
 #define LONGEST_OVERLAP_NS (200 * MILLISECOND)
@@ -188,12 +189,27 @@ static void finish(struct session *session, struct pruning *pruning)
 	pruning->phase = PRUNING_WATCHING;
 }
 
+/* Reading comes first while it is behind, or events would be lost; but not for ever. */
+static bool takes_turn(const struct session *session, struct pruning *pruning)
+{
+	uint64_t now_ns = clock_now_ns();
+
+	if (session->has_backlog && !output_is_full(&session->output) &&
+	    now_ns - pruning->turn_ns < LONGEST_PAUSE_NS)
+		return false;
+	pruning->turn_ns = now_ns;
+	return true;
+}
+
 static bool advance(struct session *session, struct pruning *pruning, struct error *err)
 {
 	if (pruning->phase == PRUNING_WATCHING && !watch(session, pruning, err))
 		return false;
-	if (pruning_is_busy(pruning))
+	if (pruning_is_busy(pruning)) {
 		cut_short_if_dear(session, pruning);
+		if (!takes_turn(session, pruning))
+			return true;
+	}
 	if (pruning->phase == PRUNING_PLANNING)
 		plan_some(session, pruning);
 	if (pruning->phase == PRUNING_DEFINING && !define_some(session, pruning, err))

@@ -26,6 +26,7 @@ struct pruning {
 	site_vector added;
 	struct withdrawal withdrawal;
 	uint64_t enabled_ns;
+	uint64_t turn_ns; /* when it last planned or defined */
 	bool are_old_off;
 	bool is_long_run;
 };
