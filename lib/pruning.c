@@ -10,8 +10,11 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 
-/* A run that lasts longer gets its landings before anything makes the libraries' exits dear. */
-#define SHORT_RUN_NS SECOND
+enum {
+	MOST_HITS_IN_LULL = 20000
+};
+
+#define LULL_NS SECOND
 #define DEFINING_STEP_NS (20 * MILLISECOND)
 #define LONGEST_PAUSE_NS (500 * MILLISECOND)
 /* On the perf ring, a child gets new events only once its birth has been read. */
@@ -97,15 +100,30 @@ static bool enable(struct session *session, struct pruning *pruning, struct erro
 	return true;
 }
 
+/*
+ * A long run gets its landings before anything makes the libraries' exits dear. That waits for a
+ * lull, since the kernel can hold up a definition for longer than a busy ring lasts.
+ */
+static bool ends_lull(const struct session *session, struct pruning *pruning)
+{
+	uint64_t now_ns = ring_now_ns(session->ring);
+
+	if (now_ns - (pruning->counting_ns ?: session->start_ns) < LULL_NS)
+		return false;
+
+	bool is_quiet = !session->has_backlog && pruning->hits <= MOST_HITS_IN_LULL;
+
+	pruning->counting_ns = now_ns;
+	pruning->hits = 0;
+	return is_quiet;
+}
+
 /* The copies of the sites that stay go in first, so that the old events can go at any time. */
 static bool watch(struct session *session, struct pruning *pruning, struct error *err)
 {
 	pick(session, &pruning->picked);
-	if (!pruning->picked.count && !pruning->is_long_run &&
-	    ring_now_ns(session->ring) - session->start_ns >= SHORT_RUN_NS) {
-		pruning->is_long_run = true;
+	if (!pruning->picked.count && ends_lull(session, pruning))
 		auxiliary_list_library_exits(&session->plan, &pruning->picked);
-	}
 	if (!pruning->picked.count)
 		return true;
 	auxiliary_withdraw(&session->plan, &pruning->picked, calls_tail_callers(session->calls),
@@ -217,6 +235,12 @@ static bool advance(struct session *session, struct pruning *pruning, struct err
 	if (pruning->phase == PRUNING_OVERLAPPING && has_overlapped(session, pruning))
 		finish(session, pruning);
 	return true;
+}
+
+void pruning_count(struct pruning *pruning, const struct record *record, bool is_wanted)
+{
+	pruning->hits++;
+	waste_count(&pruning->waste, record, is_wanted);
 }
 
 void pruning_step(struct session *session)

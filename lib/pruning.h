@@ -28,8 +28,12 @@ struct pruning {
 	uint64_t enabled_ns;
 	uint64_t turn_ns; /* when it last planned or defined */
 	bool are_old_off;
-	bool is_long_run;
+	uint64_t hits;	      /* of all probes */
+	uint64_t counting_ns; /* since when; 0 for the start */
 };
+
+/* `is_wanted` is what calls_add() said of the hit. */
+void pruning_count(struct pruning *pruning, const struct record *record, bool is_wanted);
 
 /* Whether the next step has work that need not wait. */
 static inline bool pruning_is_busy(const struct pruning *pruning)

@@ -87,7 +87,7 @@ static void deliver(struct session *session, struct record *record)
 	if (record->kind == RECORD_HIT) {
 		bool is_wanted = calls_add(session->calls, record);
 
-		waste_count(&session->pruning.waste, record, is_wanted);
+		pruning_count(&session->pruning, record, is_wanted);
 		if (is_wanted)
 			heat_count(&session->heat, record);
 		return;
