@@ -47,9 +47,6 @@ struct enumerator {
 /* It lasts as long as its binary. */
 struct type {
 	enum type_kind kind;
-	const char *name; /* NULL if it has none */
-	uint64_t size;
-	uint64_t alignment;
 	bool is_signed;
 	bool is_reference;   /* a pointer that the language follows by itself */
 	bool is_incomplete;  /* only declared */
@@ -60,6 +57,9 @@ struct type {
 	bool is_cxx_string;  /* a std::basic_string, whether or not its layout is known */
 	bool is_from_file;
 
+	const char *name; /* NULL if it has none */
+	uint64_t size;
+	uint64_t alignment;
 	const struct type *target; /* of an array; of a pointer, use type_target() */
 	size_t count;		   /* of elements, members or enumerators */
 	const struct member *members;
