@@ -79,3 +79,63 @@ bool dead_arguments_drop_unread(const struct scope *scope, struct variable *para
 	parameter->location.count = 0;
 	return true;
 }
+
+/* A reference to a struct is shown as its address. */
+static bool is_shown_by_referent(const struct type *type)
+{
+	if (!type->is_reference)
+		return type->is_pinned;
+	return !type_is_aggregate(type_target(type)) || type_target(type)->sequence.element;
+}
+
+/* 0 if there is no such expression. */
+static int first_operation(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(die, name, &attribute) || dwarf_getlocation(&attribute, &ops, &count) != 0)
+		return 0;
+	return count ? ops->atom : 0;
+}
+
+/* Whether a call's argument, or what that refers to, is described by its value at our entry. */
+static bool is_as_at_entry(Dwarf_Die *argument)
+{
+	static const unsigned names[] = { DW_AT_call_value, DW_AT_call_data_value,
+					  DW_AT_GNU_call_site_value,
+					  DW_AT_GNU_call_site_data_value };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		int operation = first_operation(argument, names[i]);
+
+		if (operation == DW_OP_entry_value || operation == DW_OP_GNU_entry_value)
+			return true;
+	}
+	return false;
+}
+
+static bool is_passed_on(Dwarf_Die *parent, int reg, int depth)
+{
+	die_each(child, parent)
+	{
+		if (is_as_at_entry(&child) &&
+		    first_operation(&child, DW_AT_location) == DW_OP_reg0 + reg)
+			return true;
+		if (depth < DEEPEST_DIE && is_passed_on(&child, reg, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+bool dead_arguments_is_unread_referent(const struct moment *entry, const struct variable *parameter)
+{
+	const struct piece *address = parameter->location.pieces;
+	Dwarf_Die function = entry->function;
+
+	return parameter->location.count && is_shown_by_referent(parameter->type) &&
+	       address->kind != PIECE_CONSTANT && address->path.reg != NO_REGISTER &&
+	       !is_used(entry, &(struct location){ 0 }, address) &&
+	       !is_passed_on(&function, address->path.reg, 0);
+}

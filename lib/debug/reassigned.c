@@ -59,6 +59,15 @@ static bool conflict(const struct variable *earlier, const struct variable *late
 	return false;
 }
 
+static void drop_doubted(variable_vector *parameters, size_t first, const bool *is_doubted)
+{
+	for (size_t i = first; i < parameters->count; i++) {
+		if (is_doubted[i])
+			parameters->items[i].location =
+				location_of(piece_missing("its place is not known"));
+	}
+}
+
 void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_in_order)
 {
 	AUTO(free) bool *is_doubted = memory_zeroed(parameters->count + 1);
@@ -70,8 +79,37 @@ void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_i
 				is_doubted[i] = is_doubted[j] = true;
 		}
 	}
-	for (size_t i = first; i < parameters->count; i++) {
-		if (is_doubted[i])
-			all[i].location = location_of(piece_missing("its place is not known"));
+	drop_doubted(parameters, first, is_doubted);
+}
+
+static bool is_constant_scalar(const struct variable *parameter)
+{
+	return parameter->location.count && parameter->location.pieces[0].kind == PIECE_CONSTANT &&
+	       parameter->type->size && !type_is_aggregate(parameter->type);
+}
+
+/* An assignment may have narrowed or widened it, but makes no number of a pointer. */
+static bool have_same_constant(const struct variable *a, const struct variable *b)
+{
+	if (!is_constant_scalar(a) || !is_constant_scalar(b) ||
+	    (a->type->kind == TYPE_POINTER) != (b->type->kind == TYPE_POINTER))
+		return false;
+
+	uint64_t size = MIN(MIN(a->type->size, b->type->size), WORD);
+	uint64_t difference = a->location.pieces[0].path.addend ^ b->location.pieces[0].path.addend;
+
+	return !(difference << 8 * (WORD - size));
+}
+
+void reassigned_drop_same_constants(variable_vector *parameters)
+{
+	AUTO(free) bool *is_doubted = memory_zeroed(parameters->count + 1);
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		for (size_t j = i + 1; j < parameters->count; j++) {
+			if (have_same_constant(&parameters->items[i], &parameters->items[j]))
+				is_doubted[i] = is_doubted[j] = true;
+		}
 	}
+	drop_doubted(parameters, 0, is_doubted);
 }

@@ -15,3 +15,6 @@ void reassigned_drop_computed(struct location *location);
  * sure to take the registers in order, whichever are left out, also those that do not.
  */
 void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_in_order);
+
+/* Parameters that are said to be the same constant, of which only one may have been passed it. */
+void reassigned_drop_same_constants(variable_vector *parameters);

@@ -152,6 +152,20 @@ void variable_doubt_reference(struct variable *parameter, struct operand caller_
 		parameter->location = location_of(piece_missing("its place is not known"));
 }
 
+static bool has_several_parts(const struct type *type)
+{
+	if (!type_is_aggregate(type) || !type->count)
+		return false;
+	return type->count > 1 ||
+	       has_several_parts(type->kind == TYPE_ARRAY ? type->target : type->members[0].type);
+}
+
+void variable_doubt_constant(struct variable *variable, const char *producer)
+{
+	if (strstr(producer, "clang") && has_several_parts(variable->type))
+		variable->location = location_of(piece_missing(OPTIMISED_OUT));
+}
+
 static bool is_block(Dwarf_Die *die)
 {
 	return dwarf_tag(die) == DW_TAG_lexical_block ||
@@ -232,11 +246,14 @@ static void add_located(struct scope *scope, const struct moment *moment, Dwarf_
 	struct variable *variable =
 		scope_add(scope, &scope->variables, name, die_type(scope->binary, die));
 	struct operand caller_stack;
+	enum described how = locate(moment, die, &variable->location);
 	uint64_t end;
 
 	variable->is_parameter = is_parameter;
 	variable->is_unset = is_unset;
-	if (locate(moment, die, &variable->location) == DESCRIBED_ONCE && is_never_spilled(die))
+	if (how == DESCRIBED_CONSTANT)
+		variable_doubt_constant(variable, die_producer(die));
+	if (how == DESCRIBED_ONCE && is_never_spilled(die))
 		variable->location.count = 0;
 	if (is_parameter && !scope->binary->is_go &&
 	    frame_rule_at(scope->binary, moment->vaddr, &caller_stack, &end))

@@ -80,3 +80,6 @@ static inline void scope_free(struct scope *scope)
  */
 void variable_doubt_reference(struct variable *parameter, struct operand caller_stack,
 			      bool may_be_rust_abi);
+
+/* LLVM may give the constant of one member, without saying which, as that of a whole struct. */
+void variable_doubt_constant(struct variable *variable, const char *producer);

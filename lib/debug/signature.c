@@ -43,11 +43,15 @@ static bool is_clone(const char *raw)
 	return false;
 }
 
+static bool describes_all_calls(Dwarf_Die *function)
+{
+	return die_flag(function, DW_AT_call_all_calls) ||
+	       die_flag(function, DW_AT_GNU_all_call_sites);
+}
+
 static bool is_llvm_optimised(Dwarf_Die *function)
 {
-	return strstr(die_producer(function), "clang") &&
-	       (die_flag(function, DW_AT_call_all_calls) ||
-		die_flag(function, DW_AT_GNU_all_call_sites));
+	return strstr(die_producer(function), "clang") && describes_all_calls(function);
 }
 
 static bool is_unoptimised_rust(struct signature *signature)
@@ -180,6 +184,22 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 	}
 }
 
+/* A caller that gcc compiles with the function does not store what the function never reads. */
+static void drop_unstored(struct signature *signature)
+{
+	Dwarf_Die *function = &signature->moment.function;
+	struct scope *scope = &signature->scope;
+
+	if (!text_starts(die_producer(function), "GNU") || !describes_all_calls(function) ||
+	    unit_is_unoptimised(units_at(scope->binary, scope->vaddr), function))
+		return;
+	vector_each(parameter, &scope->variables) {
+		if (dead_arguments_is_unread_referent(&signature->moment, parameter) &&
+		    !callers_pass_all(signature))
+			parameter->location = location_of(piece_missing(OPTIMISED_OUT));
+	}
+}
+
 /* Returns whether the convention holds. If not, the parameters stay as DWARF has them. */
 static bool apply_convention(struct signature *signature, bool is_expected)
 {
@@ -236,8 +256,8 @@ static bool may_be_past_registers(const variable_vector *parameters)
 	return taken >= arch.argument_count;
 }
 
-static void locate_parameter(struct signature *signature, Dwarf_Die *die,
-			     struct variable *parameter)
+static enum described locate_parameter(struct signature *signature, Dwarf_Die *die,
+				       struct variable *parameter)
 {
 	struct operand caller_stack = { .reg = arch.stack_register, .offset = arch.call_push };
 	enum described how = locate(&signature->moment, die, &parameter->location);
@@ -247,10 +267,11 @@ static void locate_parameter(struct signature *signature, Dwarf_Die *die,
 		variable_doubt_reference(
 			parameter, caller_stack,
 			is_rust && may_be_past_registers(&signature->scope.variables));
-	if (how == DESCRIBED_HERE && (signature->is_llvm_optimised || is_rust))
-		reassigned_drop_computed(&parameter->location);
+	if (how == DESCRIBED_CONSTANT)
+		variable_doubt_constant(parameter, die_producer(die));
 	if (how == DESCRIBED_ONCE && text_starts(die_producer(&signature->moment.function), "GNU"))
 		drop_late_address(&parameter->location);
+	return how;
 }
 
 static void read_variables(struct signature *signature)
@@ -258,7 +279,9 @@ static void read_variables(struct signature *signature)
 	struct scope *scope = &signature->scope;
 	Dwarf_Die *function = &signature->moment.function;
 	AUTO(vector_free) parameter_vector dies = parameters_of(function);
+	AUTO(vector_free) VECTOR(enum described) how = { 0 };
 	const struct type *result = die_type(scope->binary, function);
+	bool is_llvm = signature->is_llvm_optimised || signature->language == LANGUAGE_RUST;
 
 	vector_each(die, &dies) {
 		bool is_result = signature->language == LANGUAGE_GO &&
@@ -269,7 +292,12 @@ static void read_variables(struct signature *signature)
 
 		variable->is_parameter = !is_result;
 		if (!is_result)
-			locate_parameter(signature, die, variable);
+			vector_push(&how, locate_parameter(signature, die, variable));
+	}
+	reassigned_drop_same_constants(&scope->variables);
+	for (size_t i = 0; is_llvm && i < how.count; i++) {
+		if (how.items[i] == DESCRIBED_HERE)
+			reassigned_drop_computed(&scope->variables.items[i].location);
 	}
 	if (result->kind != TYPE_VOID)
 		scope_add(scope, &scope->results, "ret", result);
@@ -355,6 +383,7 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 
 		if (!apply_convention(&signature, !is_free && is_c_convention(&signature)))
 			doubt_result(&signature, is_free);
+		drop_unstored(&signature);
 	}
 	return signature.scope;
 }

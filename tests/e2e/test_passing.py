@@ -64,6 +64,36 @@ def test_the_unused_half_of_a_struct_is_not_read(programs, utrace):
     assert call["unavailable"] == {"span.start": "optimised out"}
 
 
+@pytest.mark.x86_64
+def test_an_empty_piece_of_a_location_is_not_read(programs, utrace):
+    call, _ = only_call(utrace, "half", programs.build("absent_piece.S"))
+    assert call["args"]["span"]["length"] == 95
+    assert call["unavailable"] == {"span.start": "optimised out"}
+
+
+@pytest.mark.x86_64
+def test_the_constant_of_some_member_is_not_taken_for_the_first(programs, utrace):
+    call, _ = only_call(utrace, "fixed", programs.build("absent_piece.S"))
+    assert (call["args"], call["unavailable"]["span"]) == ({}, "optimised out")
+
+
+def test_a_parameter_is_not_shown_with_the_constant_of_another(programs, utrace):
+    program = programs.build("unpassed.cpp", compiler="clang++")
+    call, _ = only_call(utrace, "overwrites", program)
+    assert call["args"] == {"third": 17}
+    assert call["unavailable"] == dict.fromkeys(["first", "second"], "its place is not known")
+
+
+def test_a_reference_that_nothing_reads_is_not_followed(programs, utrace):
+    call, _ = only_call(utrace, "reads", programs.build("unpassed.cpp", compiler="g++"))
+    assert (call["args"], call["unavailable"]) == ({"read": 23}, {"unread": "optimised out"})
+
+
+def test_a_reference_that_is_only_passed_on_is_followed(programs, utrace):
+    call, _ = only_call(utrace, "forwards", programs.build("unpassed.cpp", compiler="g++"))
+    assert call["args"]["second"] == 23
+
+
 def test_parameters_that_are_swapped_at_once_are_not_shown_swapped(programs, utrace):
     call, _ = only_call(utrace, "swaps", programs.build("passing.c", compiler="clang"))
     assert call["unavailable"] == dict.fromkeys(["first", "second"], "its place is not known")

@@ -27,6 +27,7 @@ INLINE_ATOMICS = ["-mno-outline-atomics"] if IS_ARM64 else []
 LANGUAGES = {
     ".c": ("gcc", ["-O2", "-g", "-D_GNU_SOURCE", "-pthread", *INLINE_ATOMICS]),
     ".cpp": ("g++", ["-O2", "-g", "-pthread", *INLINE_ATOMICS]),
+    ".S": ("gcc", []),
     ".rs": ("rustc", ["-g"]),
     ".go": ("go", []),
 }

@@ -149,8 +149,8 @@ class RustGenerator:
         when = self.random.choice(["", "", "", "escape(0 as _);", "if sunk() == 12345"])
         return f"{when} {{ {change} {reads} }}"
 
-    def caller(self, name, parameters, hidden, result, returned):
-        calls = "".join(self.variable(type_, p, p not in hidden and self.random.random() < 0.2)
+    def caller(self, name, parameters, result, returned):
+        calls = "".join(self.variable(type_, p, self.random.random() < 0.2)
                         for p, type_ in parameters)
         # Printing takes a value's address, so copies are printed, and constants stay constant.
         calls += "{" + "".join(f"let {p} = {p}.clone();" for p, _ in parameters)
@@ -177,7 +177,7 @@ class RustGenerator:
         declared = ", ".join(f"mut {p}: {type_.name}" for p, type_ in parameters)
         definition = (f"#[inline(never)] {linkage} fn {name}({declared}) "
                       f"-> {result.name if result else '()'} {{ {body} }}")
-        return f"{definition}\n{self.caller(name, parameters, pair, result, returned)}"
+        return f"{definition}\n{self.caller(name, parameters, result, returned)}"
 
     def sources(self, functions):
         parts = [PREAMBLE, *(self.struct() for _ in range(16)),

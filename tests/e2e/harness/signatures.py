@@ -80,8 +80,8 @@ def leaves(type_, value):
 def assigned_pair(chance, parameters, types):
     """At times a function's first act is to give one parameter the value of another.
 
-    That shows in debug information only if the other has a place at the entry too, which the manual
-    states as a limit. So the caller hides its value, and the function does no more with it.
+    That shows in debug information only if the other has a place or a constant at the entry too,
+    which the manual states as a limit. So the function does no more with it.
     """
     names = [name for name, type_ in parameters if type_ in types]
     return tuple(chance.sample(names, 2)) if len(names) > 1 and chance.random() < 0.3 else ()
@@ -175,8 +175,8 @@ class Generator:
     def argument(self, type_, name, is_constant):
         return self.variable(type_, name, is_constant)
 
-    def caller(self, name, parameters, hidden, result, returned):
-        calls = "".join(self.argument(type_, p, p not in hidden and self.random.random() < 0.2)
+    def caller(self, name, parameters, result, returned):
+        calls = "".join(self.argument(type_, p, self.random.random() < 0.2)
                         for p, type_ in parameters)
         calls += say(f'{{"func":"{name}","args":')
         calls += show_members((p, type_, p) for p, type_ in parameters)
@@ -204,7 +204,7 @@ class Generator:
         linkage = self.random.choice(["static", "static", "exported", "exported", "called apart"])
         declaration = self.declaration(name, result, parameters, linkage == "static")
         definition = f"{declaration} {{ {body} }}"
-        caller = self.caller(name, parameters, pair, result, returned)
+        caller = self.caller(name, parameters, result, returned)
         if linkage == "called apart":
             return definition, f"{declaration};{caller}"
         return definition + caller, f"void call_{name}(void);"
@@ -232,9 +232,10 @@ class CxxGenerator(Generator):
         return self.type()
 
     def argument(self, type_, name, is_constant):
-        """A reference passes only an address, so the value is made to be there."""
+        """gcc may not store the half of a view that is not read, so that is made to be there."""
         if type_.name.endswith("&"):
-            return self.variable(type_._replace(name=type_.name[:-1]), name, False)
+            return self.variable(type_._replace(name=type_.name[:-1]), name,
+                                 is_constant and type_.kind != "view")
         return super().argument(type_, name, is_constant)
 
     def struct(self):
@@ -245,8 +246,9 @@ class CxxGenerator(Generator):
                    for i in range(self.random.choice([0, 1, 1, 2]))]
         fields = "".join(f"{type_.name} {member};" for member, type_, _ in members)
         if roll < 0.7:
-            # It goes by address, so as with a reference the value is made to be there.
-            fields += f"~{name}() {{ escape(this); }}"
+            # It goes by address, so as with a view, one of several parts is made to be there.
+            is_whole = [type_.kind != "view" for _, type_, _ in members] == [True]
+            fields += f"~{name}() {{ {'sink++' if is_whole else 'escape(this)'}; }}"
         base = self.random.choice(self.structs) if roll > 0.85 and self.structs else None
         self.structs.append(Struct(f"struct {name}", members, False, base))
         return f"struct {name} {f': {base.name.split()[1]}' if base else ''} {{ {fields} }};"
