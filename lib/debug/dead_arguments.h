@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Where LLVM sees that a function never uses an argument, or one word of it, the callers pass
- * nothing in its place; gcc's do not store what it never reads through a reference. Those that drop
- * pieces from a parameter return whether there were any. For this folder only.
+ * nothing in its place. These drop such pieces from a parameter, and return whether there were
+ * any. For this folder only.
  */
 #pragma once
 
@@ -15,10 +15,3 @@ bool dead_arguments_drop_unused(const struct moment *entry, const struct locatio
 
 /* A struct on the stack that is never read, which keeps its location in DWARF. */
 bool dead_arguments_drop_unread(const struct scope *scope, struct variable *parameter);
-
-/*
- * Whether the parameter's value is shown from behind an address, as that of a C++ reference is,
- * which optimised code of gcc's neither reads nor passes on.
- */
-bool dead_arguments_is_unread_referent(const struct moment *entry,
-				       const struct variable *parameter);

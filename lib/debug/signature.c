@@ -43,15 +43,11 @@ static bool is_clone(const char *raw)
 	return false;
 }
 
-static bool describes_all_calls(Dwarf_Die *function)
-{
-	return die_flag(function, DW_AT_call_all_calls) ||
-	       die_flag(function, DW_AT_GNU_all_call_sites);
-}
-
 static bool is_llvm_optimised(Dwarf_Die *function)
 {
-	return strstr(die_producer(function), "clang") && describes_all_calls(function);
+	return strstr(die_producer(function), "clang") &&
+	       (die_flag(function, DW_AT_call_all_calls) ||
+		die_flag(function, DW_AT_GNU_all_call_sites));
 }
 
 static bool is_unoptimised_rust(struct signature *signature)
@@ -181,22 +177,6 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 		has_dead |= dead_arguments_drop_unread(scope, &live);
 		if (has_dead && (i >= placed || !callers_pass_all(signature)))
 			*parameter = live;
-	}
-}
-
-/* A caller that gcc compiles with the function does not store what the function never reads. */
-static void drop_unstored(struct signature *signature)
-{
-	Dwarf_Die *function = &signature->moment.function;
-	struct scope *scope = &signature->scope;
-
-	if (!text_starts(die_producer(function), "GNU") || !describes_all_calls(function) ||
-	    unit_is_unoptimised(units_at(scope->binary, scope->vaddr), function))
-		return;
-	vector_each(parameter, &scope->variables) {
-		if (dead_arguments_is_unread_referent(&signature->moment, parameter) &&
-		    !callers_pass_all(signature))
-			parameter->location = location_of(piece_missing(OPTIMISED_OUT));
 	}
 }
 
@@ -383,7 +363,6 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 
 		if (!apply_convention(&signature, !is_free && is_c_convention(&signature)))
 			doubt_result(&signature, is_free);
-		drop_unstored(&signature);
 	}
 	return signature.scope;
 }

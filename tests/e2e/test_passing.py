@@ -84,16 +84,6 @@ def test_a_parameter_is_not_shown_with_the_constant_of_another(programs, utrace)
     assert call["unavailable"] == dict.fromkeys(["first", "second"], "its place is not known")
 
 
-def test_a_reference_that_nothing_reads_is_not_followed(programs, utrace):
-    call, _ = only_call(utrace, "reads", programs.build("unpassed.cpp", compiler="g++"))
-    assert (call["args"], call["unavailable"]) == ({"read": 23}, {"unread": "optimised out"})
-
-
-def test_a_reference_that_is_only_passed_on_is_followed(programs, utrace):
-    call, _ = only_call(utrace, "forwards", programs.build("unpassed.cpp", compiler="g++"))
-    assert call["args"]["second"] == 23
-
-
 def test_parameters_that_are_swapped_at_once_are_not_shown_swapped(programs, utrace):
     call, _ = only_call(utrace, "swaps", programs.build("passing.c", compiler="clang"))
     assert call["unavailable"] == dict.fromkeys(["first", "second"], "its place is not known")

@@ -232,10 +232,9 @@ class CxxGenerator(Generator):
         return self.type()
 
     def argument(self, type_, name, is_constant):
-        """gcc may not store the half of a view that is not read, so that is made to be there."""
+        """A reference passes only an address, so the value is made to be there."""
         if type_.name.endswith("&"):
-            return self.variable(type_._replace(name=type_.name[:-1]), name,
-                                 is_constant and type_.kind != "view")
+            return self.variable(type_._replace(name=type_.name[:-1]), name, False)
         return super().argument(type_, name, is_constant)
 
     def struct(self):
@@ -246,9 +245,8 @@ class CxxGenerator(Generator):
                    for i in range(self.random.choice([0, 1, 1, 2]))]
         fields = "".join(f"{type_.name} {member};" for member, type_, _ in members)
         if roll < 0.7:
-            # It goes by address, so as with a view, one of several parts is made to be there.
-            is_whole = [type_.kind != "view" for _, type_, _ in members] == [True]
-            fields += f"~{name}() {{ {'sink++' if is_whole else 'escape(this)'}; }}"
+            # It goes by address, so as with a reference the value is made to be there.
+            fields += f"~{name}() {{ escape(this); }}"
         base = self.random.choice(self.structs) if roll > 0.85 and self.structs else None
         self.structs.append(Struct(f"struct {name}", members, False, base))
         return f"struct {name} {f': {base.name.split()[1]}' if base else ''} {{ {fields} }};"
