@@ -19,7 +19,7 @@ struct deaths {
 
 void deaths_init(struct deaths *deaths, const struct target *target, struct reporter *reporter);
 
-/* Call it before the target is let go. */
+/* Call it before the probes go in: the kernel tells of a death only as it happens. */
 void deaths_listen(struct deaths *deaths);
 
 /* Before the record goes to `calls`. */

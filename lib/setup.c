@@ -247,6 +247,7 @@ static void mention_children(const struct session *session, pid_t pid)
 
 static bool arm(struct session *session, struct error *err)
 {
+	deaths_listen(&session->deaths);
 	return arming_start(session, err) || needs_explain_perf(session->config, err);
 }
 
@@ -275,7 +276,6 @@ static bool begin_trace(struct session *session, struct error *err)
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
 	reclaim_begin(session);
-	deaths_listen(&session->deaths);
 	return arrivals_begin(session, err);
 }
 

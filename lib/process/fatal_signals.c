@@ -2,6 +2,7 @@
 #include "process/fatal_signals.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
 #include <linux/filter.h>
@@ -67,8 +68,13 @@ bool fatal_signals_read(int fd, struct fatal_signal *out)
 {
 	char message[PAYLOAD_AT + sizeof(struct proc_event)];
 	struct proc_event event;
+	ssize_t length;
 
-	if (recv(fd, message, sizeof(message), 0) != sizeof(message))
+	/* An overflow is told once, ahead of the messages that did fit. */
+	do {
+		length = recv(fd, message, sizeof(message), 0);
+	} while (length < 0 && errno == ENOBUFS);
+	if (length != sizeof(message))
 		return false;
 	memcpy(&event, message + PAYLOAD_AT, sizeof(event));
 	if (event.what == PROC_EVENT_COREDUMP)

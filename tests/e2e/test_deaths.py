@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A target that a signal kills."""
 
+import fcntl
 import json
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
+from harness.breakpoints import changed_bytes
 from harness.processes import is_alive, status_field
 from harness.runs import JSON, UTRACE
 from harness.waiting import wait_until
@@ -47,6 +51,22 @@ def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number
     run = utrace.attach(target, JSON, *ALL)
     target.send("\n")
     assert deaths(run.wait()) == [(target.pid, number.name, call)]
+
+
+def test_also_if_it_dies_before_the_trace_is_announced(utrace, spawn, crashes):
+    target = spawn.ready(crashes, "null")
+    reading, writing = os.pipe()
+    os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
+    run = utrace.start("-p", target.pid, "dereference", stderr=writing)
+    os.close(writing)
+    wait_until(lambda: changed_bytes(target.pid, crashes) and
+               "poll" in Path(f"/proc/{run.pid}/wchan").read_text(), "utrace to wait for stderr")
+    target.send("\n")
+    target.wait(None)
+    messages = spawn("cat", stdin=reading)
+    os.close(reading)
+    messages.expect(f"process {target.pid} was killed by SIGSEGV in dereference")
+    run.wait()
 
 
 def test_and_those_of_a_child(utrace, crashes):
