@@ -6,9 +6,10 @@ enum {
 	RESERVED_WORDS = 10
 };
 
+/* What a hit costs where steps are cheap. On some virtual machines one takes 16 us. */
 enum {
 	EMULATED_NS = 1000,
-	STEPPED_NS = 3000
+	STEPPED_NS = 5000
 };
 
 int site_find_slot(const struct site *site, const struct fetch *fetch)

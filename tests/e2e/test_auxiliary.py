@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import elf
+from harness.breakpoints import changed_bytes
 from harness.libraries import AUTO, PERF, private_libraries
 from harness.runs import JSON, sanitizer_options
 
@@ -182,22 +183,13 @@ def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, prog
     assert measured(run.finish()) == given(run)
 
 
-def is_libc_patched(pid):
-    start, end, offset, path = re.search(r"^(\w+)-(\w+) r-xp (\w+) .* (/\S+/libc\.so\S*)$",
-                                         Path(f"/proc/{pid}/maps").read_text(), re.M).groups()
-    size = int(end, 16) - int(start, 16)
-    with open(f"/proc/{pid}/mem", "rb") as memory:
-        return os.pread(memory.fileno(), size, int(start, 16)) != (
-            Path(path).read_bytes()[int(offset, 16):][:size])
-
-
 def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, programs):
     caller = Caller(programs, "-DMORE_CALLS")
     crowd = programs.build("call_sites.c", flags=["-O0", "-fno-builtin", "-DCROWD"], name="crowd")
     run = utrace.start(*caller.command(ROOMY), "crowd", crowd, env=caller.env)
     child = run.expect(r"^crowd (\d+)$")
     run.expect(r"^utrace: took out probes in .*strlen.* end <tail> until")
-    assert not is_libc_patched(child)
+    assert not changed_bytes(child, Path(caller.env["LD_LIBRARY_PATH"], "libc.so.6"))
     run.expect(r"^utrace: moved probes")
     run.expect(r"^= strlen", len(given(run)) + 3)
     seen = measured(run.finish())
