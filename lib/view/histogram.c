@@ -26,6 +26,11 @@ uint64_t histogram_floor(int octave)
 	return octave ? (uint64_t)1 << (octave - 1) : 0;
 }
 
+uint64_t histogram_ceiling(int octave)
+{
+	return octave + 1 < HISTOGRAM_OCTAVES ? histogram_floor(octave + 1) : UINT64_MAX;
+}
+
 static uint64_t step_width(int octave)
 {
 	return histogram_floor(octave) / STEPS ?: 1;

@@ -23,6 +23,7 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
 /* The number of values from the floor of this octave up to, but without, that of the next. */
 uint64_t histogram_count_in(const struct histogram *histogram, int octave);
 uint64_t histogram_floor(int octave);
+uint64_t histogram_ceiling(int octave); /* the next floor, or UINT64_MAX after the last */
 int histogram_octave_of(uint64_t value);
 
 void histogram_free(struct histogram *histogram);

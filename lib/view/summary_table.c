@@ -41,7 +41,7 @@ static void add_json_histogram(struct buffer *out, const struct histogram *durat
 	for (int octave = first; octave <= last; octave++) {
 		buffer_format(out, "%s{\"from\":%ju,\"to\":%ju,\"count\":%ju}",
 			      octave == first ? "" : ",", (uintmax_t)histogram_floor(octave),
-			      (uintmax_t)histogram_floor(octave + 1),
+			      (uintmax_t)histogram_ceiling(octave),
 			      (uintmax_t)histogram_count_in(durations, octave));
 	}
 	buffer_char(out, ']');
@@ -134,7 +134,7 @@ static void add_bars(struct buffer *out, const struct histogram *durations,
 
 		add_time(out, histogram_floor(octave), style);
 		buffer_text(out, " ..");
-		add_time(out, histogram_floor(octave + 1), style);
+		add_time(out, histogram_ceiling(octave), style);
 		buffer_char(out, ' ');
 		buffer_fixed(out, count, 0, CALLS_WIDTH);
 		buffer_text(out, " |");

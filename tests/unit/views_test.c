@@ -237,6 +237,18 @@ TEST(percentiles_are_within_two_percent)
 	}
 }
 
+TEST(every_duration_lies_within_its_octave)
+{
+	for (int bits = 0; bits < 64; bits++) {
+		uint64_t least = (uint64_t)1 << bits, most = least + (least - 1);
+		int octave = histogram_octave_of(least);
+
+		assert_int_equal(histogram_octave_of(most), octave);
+		assert_int_equal(histogram_floor(octave), least);
+		assert_int_equal(histogram_ceiling(octave), bits < 63 ? most + 1 : most);
+	}
+}
+
 static bool read_back(struct buffer *saved, size_t piece, struct view_options options,
 		      struct output *output)
 {
@@ -339,5 +351,6 @@ RUN_TESTS(cmocka_unit_test(filters_keep_the_right_calls_and_a_balanced_trace),
 	  cmocka_unit_test(a_trace_with_records_missing_is_mended),
 	  cmocka_unit_test(the_summary_counts_recursion_once_and_callees_out_of_self),
 	  cmocka_unit_test(percentiles_are_within_two_percent),
+	  cmocka_unit_test(every_duration_lies_within_its_octave),
 	  cmocka_unit_test(values_read_the_same_replayed_as_live),
 	  cmocka_unit_test(a_damaged_trace_is_read_or_refused_by_line))
