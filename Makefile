@@ -45,8 +45,7 @@ CPPFLAGS_ALL = -std=gnu17 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Ilib $(MODULE_
 COMPILE = $(CC) $(CPPFLAGS_ALL) $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES = $(filter-out lib/arch/x86_64% lib/arch/aarch64%,$(wildcard lib/*.c lib/*/*.c)) \
-	      $(wildcard lib/arch/$(ARCH)*.c)
+LIB_SOURCES = $(wildcard lib/*/*.c lib/engine/*/*.c lib/arch/$(ARCH)/*.c)
 CMD_SOURCES = $(wildcard cmd/*.c)
 SOURCES = $(LIB_SOURCES) $(CMD_SOURCES)
 

@@ -2,7 +2,7 @@
 /* Options that make no sense together. */
 #pragma once
 
-#include "config.h"
+#include "session/config.h"
 
 /* Fails with the first contradiction. */
 bool conflicts_check(const struct config *config, struct error *err);

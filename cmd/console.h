@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "config.h"
+#include "session/config.h"
 #include "signals.h"
 #include "view/output.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "console.h"
-#include "session.h"
+#include "session/session.h"
 
 /* A zeroed one is nothing. */
 struct dropped {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "session.h"
+#include "session/session.h"
 
 /* Call it before any probe is planted, and after the program has been started. */
 void job_control_begin(void);

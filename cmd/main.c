@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "console.h"
 #include "cut_short.h"
+#include "engine/uprobe/cleanup.h"
+#include "engine/uprobe/tracefs.h"
 #include "job_control.h"
-#include "kernel/sweep.h"
-#include "kernel/tracing.h"
 #include "options.h"
-#include "replay.h"
-#include "session.h"
+#include "session/replay.h"
+#include "session/session.h"
 
 enum {
 	STATUS_FAILURE = 125,

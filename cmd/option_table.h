@@ -2,7 +2,7 @@
 /* Every option, once: its parsing, its help and so its completion come from the same row. */
 #pragma once
 
-#include "config.h"
+#include "session/config.h"
 
 struct option_spec;
 

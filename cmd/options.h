@@ -2,7 +2,7 @@
 /* From the command line to a config. */
 #pragma once
 
-#include "config.h"
+#include "session/config.h"
 
 /* The config points into argv, and needs freeing even if this fails. */
 bool options_parse(int argc, char **argv, struct config *config, struct error *err);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/supply.h"
+#include "arch/arg_allocator.h"
 
 struct piece supply_take_stack(struct supply *supply, uint64_t size, uint64_t alignment)
 {

@@ -8,8 +8,8 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "binary/debug_file.h"
 #include "binary/sections.h"
-#include "binary/separate.h"
 
 enum {
 	MOST_REGISTERS = 256,

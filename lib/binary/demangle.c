@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "binary/watchdog.h"
+#include "base/watchdog.h"
 
 #define LONGEST_WORK_NS (200 * MILLISECOND)
 

@@ -4,9 +4,9 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "binary/debug_file.h"
 #include "binary/go_table.h"
 #include "binary/go_version.h"
-#include "binary/separate.h"
 
 bool go_is_go_code(struct binary *binary, uint64_t vaddr)
 {

@@ -2,7 +2,7 @@
 /* The table of functions that Go's runtime needs, and so keeps when stripped. */
 #pragma once
 
-#include "binary/go_source.h"
+#include "binary/pclntab.h"
 #include "binary/symbol_tables.h"
 
 enum go_flag {

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "binary/demangle.h"
-#include "binary/frames.h"
+#include "binary/fde.h"
 #include "binary/sections.h"
 
 enum {

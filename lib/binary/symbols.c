@@ -4,11 +4,11 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "binary/debug_file.h"
 #include "binary/demangle.h"
-#include "binary/frames.h"
+#include "binary/fde.h"
 #include "binary/go_table.h"
 #include "binary/sections.h"
-#include "binary/separate.h"
 #include "binary/symbol_order.h"
 
 struct symbol_index {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/arguments.h"
 
-#include "calls/fit.h"
+#include "match/name_match.h"
 #include "values/decode.h"
 
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,

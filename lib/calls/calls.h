@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "kernel/record.h"
+#include "engine/record.h"
+#include "pattern/pattern.h"
 #include "plan/auxiliary.h"
-#include "plan/pattern.h"
 
 struct calls;
 

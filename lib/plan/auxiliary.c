@@ -3,8 +3,8 @@
 
 #include <sys/param.h>
 
-#include "plan/callees.h"
 #include "plan/libcalls.h"
+#include "plan/library_exits.h"
 
 enum {
 	CALL_SITES_PER_STEP = 1000 /* their functions take some tens of milliseconds to decode */

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "binary/branches.h"
+#include "code/xrefs.h"
 #include "plan/plan.h"
 
 /* Where a call that went on by a tail call was seen to be from. */

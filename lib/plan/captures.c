@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/captures.h"
 
-#include "plan/results.h"
+#include "plan/result_types.h"
 
 bool captures_init(struct plan *plan, struct error *err)
 {

@@ -2,8 +2,8 @@
 #include "plan/exits.h"
 
 #include "binary/go.h"
+#include "code/stack_height.h"
 #include "plan/function.h"
-#include "plan/heights.h"
 
 /* Each link of a chain of tail calls is a level of recursion here. */
 enum {

@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "binary/go.h"
+#include "code/stack_height.h"
 #include "plan/captures.h"
 #include "plan/exits.h"
-#include "plan/heights.h"
-#include "plan/safety.h"
+#include "plan/uretprobe_proof.h"
 
 bool function_lacks_goroutine(const struct body *body)
 {

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "plan/callers.h"
+#include "plan/return_sites.h"
 
 /* Plans the matches that are imports. */
 bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err);

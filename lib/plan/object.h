@@ -2,7 +2,7 @@
 /* The part of a plan that concerns one file, for this folder only. */
 #pragma once
 
-#include "plan/place.h"
+#include "plan/placement.h"
 #include "plan/plan.h"
 
 /* One exit of a function: a site at which it leaves, or else a function that it jumps to. */

@@ -4,13 +4,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "binary/go.h"
+#include "match/icf_warning.h"
 #include "plan/auxiliary.h"
 #include "plan/captures.h"
-#include "plan/folded.h"
 #include "plan/function.h"
 #include "plan/libcalls.h"
-#include "plan/marks.h"
 #include "plan/points.h"
+#include "plan/runtime_hooks.h"
 
 #define PACE_KNOWN_NS (200 * MILLISECOND)
 

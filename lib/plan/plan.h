@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/reporter.h"
 #include "binary/imports.h"
-#include "plan/options.h"
-#include "plan/select.h"
+#include "match/select.h"
+#include "plan/choices.h"
 #include "plan/site.h"
 
 struct plan_options {

@@ -2,7 +2,7 @@
 /* Types that need no debug information: those of casts, and of the C library's functions. */
 #pragma once
 
-#include "debug/scope.h"
+#include "dwarf/scope.h"
 
 #define BUILTIN_TYPES "s8 to s64, u8 to u64, x8 to x64, f32, f64, bool, char, ptr and str"
 

@@ -2,7 +2,7 @@
 #include "values/capture.h"
 
 #include "base/text.h"
-#include "values/bind.h"
+#include "values/condition_compile.h"
 
 enum {
 	SHORTEST_STRING_LIMIT = 64

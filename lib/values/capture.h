@@ -2,9 +2,9 @@
 /* All that is read of one function's calls, or at one point, and the test that they must pass. */
 #pragma once
 
-#include "debug/scope.h"
+#include "dwarf/scope.h"
+#include "values/condition.h"
 #include "values/request.h"
-#include "values/test.h"
 
 struct capture {
 	struct recipe entry;

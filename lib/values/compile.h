@@ -2,8 +2,8 @@
 /* From lvalues to a recipe, for this folder only. */
 #pragma once
 
+#include "values/fetch_plan.h"
 #include "values/lvalue.h"
-#include "values/recipe.h"
 
 typedef VECTOR(struct reading) reading_vector;
 

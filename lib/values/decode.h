@@ -4,7 +4,7 @@
 
 #include "binary/binary.h"
 #include "trace/value.h"
-#include "values/recipe.h"
+#include "values/fetch_plan.h"
 
 enum {
 	MOST_FETCHES = 128

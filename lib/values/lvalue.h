@@ -2,7 +2,7 @@
 /* What an expression means in a scope: a type, and where its bytes are. For this folder only. */
 #pragma once
 
-#include "debug/scope.h"
+#include "dwarf/scope.h"
 #include "expr/expr.h"
 
 struct lvalue {

@@ -4,7 +4,7 @@
 
 #include "base/vector.h"
 #include "expr/expr.h"
-#include "values/test.h"
+#include "values/condition.h"
 
 /* One -a or --if. */
 struct wish {

@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "trace/copy.h"
-#include "trace/json_write.h"
 #include "view/text_value.h"
+#include "json/write.h"
 
 /* Goroutines and fibers interleave on a thread, so each has a track, numbered above any tid. */
 enum {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/selector.h"
 
-#include "calls/fit.h"
+#include "match/name_match.h"
 
 bool selector_has(struct selector *selector, const struct function *function)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "plan/pattern.h"
+#include "pattern/pattern.h"
 #include "trace/event.h"
 #include "view/tally.h"
 

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "trace/json_write.h"
 #include "view/rollup.h"
 #include "view/summary_table.h"
+#include "json/write.h"
 
 struct summary {
 	struct sink sink;

@@ -6,8 +6,8 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "trace/intern.h"
-#include "trace/json_write.h"
 #include "view/text_value.h"
+#include "json/write.h"
 
 enum {
 	TIMES = 6,

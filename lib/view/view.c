@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "trace/json_write.h"
+#include "view/call_tree.h"
 #include "view/chrome.h"
-#include "view/counted.h"
 #include "view/folded.h"
-#include "view/scope.h"
 #include "view/slower.h"
+#include "view/stack_counts.h"
 #include "view/summary.h"
-#include "view/text.h"
+#include "view/tree_filter.h"
+#include "json/write.h"
 
 static bool wants_color(enum color_when when, const struct output *output)
 {

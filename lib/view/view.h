@@ -2,8 +2,8 @@
 /* Puts together the filters and the format that the user asked for. */
 #pragma once
 
-#include "plan/pattern.h"
-#include "view/gate.h"
+#include "pattern/pattern.h"
+#include "view/limit.h"
 #include "view/output.h"
 
 enum format {

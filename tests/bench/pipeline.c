@@ -11,8 +11,8 @@
 
 #include "../../cmd/options.h"
 #include "base/clock.h"
-#include "kernel/layout.h"
-#include "session.h"
+#include "engine/uprobe/layout.h"
+#include "session/session.h"
 
 enum {
 	VARIANTS = 1024, /* calls with different values */

@@ -3,8 +3,8 @@
 #include <elf.h>
 #include <sys/mman.h>
 
-#include "binary/symbolize.h"
 #include "rig.h"
+#include "unwind/symbolize.h"
 
 static int file_of(const uint8_t *bytes, size_t size)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sched.h>
 
-#include "kernel/ftrace.h"
+#include "engine/uprobe/ftrace.h"
 #include "rings.h"
 #include "tracefs.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A byte chooses the subject, and a line is a pattern. Another may follow, as for -N. */
-#include "plan/file_names.h"
+#include "process/file_names.h"
 #include "rig.h"
 
 enum {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* lib/kernel/perf.c opens events as it reads, so this ring has only what is below that. */
+/* lib/engine/uprobe/perf.c opens events as it reads, so this ring has only what is below that. */
 #include <sanitizer/asan_interface.h>
 
 #include "arch/sample.h"
-#include "kernel/perf_records.h"
+#include "engine/uprobe/perf_records.h"
 #include "rings.h"
 
 enum {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "rig.h"
 
-#include "binary/unwind.h"
-#include "listing.h"
-#include "plan/suggest.h"
+#include "match/listing.h"
+#include "match/suggest.h"
 #include "tracefs.h"
+#include "unwind/unwind.h"
 
 #define STACK_BOTTOM ((uint64_t)0x7ffc00000000)
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "calls/calls.h"
-#include "kernel/probes.h"
+#include "engine/uprobe/probes.h"
 #include "plan/plan.h"
 #include "screen.h"
 

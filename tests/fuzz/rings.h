@@ -2,7 +2,7 @@
 /* The kernel's side of the two rings: it writes their records, as an input says. */
 #pragma once
 
-#include "kernel/ring.h"
+#include "engine/uprobe/ring.h"
 #include "rig.h"
 
 enum deed_kind {

@@ -2,11 +2,11 @@
 /* Three bytes choose the view, the filters and the size of a read. The rest is a saved trace. */
 #include <sys/param.h>
 
-#include "binary/symbolize.h"
 #include "screen.h"
-#include "trace/json_read.h"
-#include "trace/mend.h"
-#include "view/pick.h"
+#include "trace/repair.h"
+#include "unwind/symbolize.h"
+#include "view/replay_filter.h"
+#include "json/read.h"
 
 /* The real namer would open whatever paths the input has. */
 static struct backtrace name_from_subject(__attribute__((unused)) struct namer *namer,

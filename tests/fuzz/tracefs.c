@@ -4,8 +4,8 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "engine/uprobe/tracefs.h"
 #include "fuzz.h"
-#include "kernel/tracing.h"
 
 /* The kernel's limits on a definition. */
 enum {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/clock.h"
 #include "base/memory.h"
-#include "trace/json_write.h"
 #include "unit.h"
-#include "view/text.h"
+#include "view/call_tree.h"
+#include "json/write.h"
 
 static const struct function parse = { .name = "parse", .object = "/bin/app", .file_offset = 16 };
 static const struct value zero = { .kind = VALUE_SIGNED };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "kernel/merge.h"
+#include "engine/merge.h"
 #include "unit.h"
 
 enum {

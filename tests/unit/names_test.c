@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/demangle.h"
-#include "plan/pattern.h"
+#include "pattern/pattern.h"
 #include "unit.h"
 
 TEST(a_symbol_is_named_as_in_the_source)

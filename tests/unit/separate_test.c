@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "binary/symbolize.h"
 #include "binary/symbols.h"
 #include "scene.h"
+#include "unwind/symbolize.h"
 
 static struct binary *load_in_root(const char *root, const char *path)
 {

@@ -3,7 +3,7 @@
  * The test program samples itself as perf would, and the C library's own unwinder says what the
  * answer is.
  */
-#include "binary/unwind.h"
+#include "unwind/unwind.h"
 
 #include <execinfo.h>
 #include <link.h>

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Random call trees through the filters and the summary, against sums made the slow way. */
 #include "base/text.h"
-#include "trace/json_read.h"
-#include "trace/json_write.h"
-#include "trace/mend.h"
+#include "trace/repair.h"
 #include "unit.h"
 #include "view/histogram.h"
-#include "view/scope.h"
 #include "view/slower.h"
+#include "view/tree_filter.h"
 #include "view/view.h"
+#include "json/read.h"
+#include "json/write.h"
 
 enum {
 	CALLS = 4000,

@@ -56,7 +56,7 @@ $(ARM64_ROOT)/unpacked: tests/vm/fetch-root tests/vm/arm64.mk
 
 # Linting needs only the C library's headers for arm64, and gets the rest from this machine.
 LINT_PACKAGES += clang libc6-dev-arm64-cross
-ARM64_LINT_C := $(wildcard lib/arch/aarch64*.c tests/*/aarch64*.c)
+ARM64_LINT_C := $(wildcard lib/arch/aarch64/*.c tests/*/aarch64*.c)
 $(ARM64_LINT_C:%=lint-tidy/%) lint-arm64: \
 	CPPFLAGS += --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include
 

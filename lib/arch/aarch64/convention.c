@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The Arm 64-bit procedure call standard, section 6.8, and the registers of Go's internal ABI. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "arch/aarch64/decode.h"
+#include "arch/arg_allocator.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum {
+	C_FLOAT_REGISTERS = 8,
+	GO_FLOAT_REGISTERS = 16,
+	MOST_MEMBERS = 4,
+	PAIR = 2 * WORD,
+};
+
+static const int go_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+/* Go leaves the first word of the stack to the return address. */
+const struct supply go_supply = { go_registers, COUNT_OF(go_registers), GO_FLOAT_REGISTERS, WORD };
+const uint64_t c_result_set = REGISTER_BIT(X0) | REGISTER_BIT(X1);
+
+static bool is_like(const struct leaf *a, const struct leaf *b)
+{
+	return a->class != LEAF_INTEGER && b->class != LEAF_INTEGER && a->size == b->size &&
+	       (a->class == LEAF_VECTOR) == (b->class == LEAF_VECTOR);
+}
+
+/* How many floating-point registers it takes, if it is up to four reals or vectors of a kind. */
+static unsigned float_members(const struct passed *value)
+{
+	const struct leaf *first = value->leaves;
+	unsigned filled = 0;
+
+	if (!value->leaf_count || value->is_pinned || !first->size || first->size > PAIR ||
+	    value->size > MOST_MEMBERS * first->size || value->size % first->size ||
+	    (first->class == LEAF_VECTOR && first->size < WORD))
+		return 0;
+	for (const struct leaf *leaf = first; leaf < first + value->leaf_count; leaf++) {
+		if (!is_like(leaf, first) || leaf->offset >= value->size)
+			return 0;
+		filled |= 1u << leaf->offset / first->size;
+	}
+
+	unsigned count = value->size / first->size;
+
+	return filled == (1u << count) - 1 ? count : 0;
+}
+
+/* A leaf that was not listed could be of another kind. Compilers differ on tiny vectors. */
+static bool is_certain(const struct passed *value)
+{
+	if (value->has_more_leaves)
+		return !float_members(value);
+	return value->leaf_count != 1 || value->leaves[0].class != LEAF_VECTOR ||
+	       value->leaves[0].size >= WORD;
+}
+
+static bool is_by_reference(const struct passed *value)
+{
+	return value->is_pinned || (value->size > PAIR && !float_members(value));
+}
+
+static struct location in_words(struct supply *supply, uint64_t size)
+{
+	struct location location = { 0 };
+
+	for (uint64_t offset = 0; offset < size; offset += WORD)
+		location_add(&location, supply_take_integer(supply), offset, WORD);
+	return location;
+}
+
+/* The address of a large result comes in x8, which the function need not keep. */
+static struct location result_location(const struct passed *result)
+{
+	struct supply supply = { arch.argument_registers, 2, 0, 0 };
+
+	if (!is_certain(result))
+		return location_of(piece_missing("its place is not known"));
+	if (float_members(result))
+		return location_of(piece_missing(IN_FLOAT_REGISTER));
+	if (is_by_reference(result))
+		return location_of(piece_missing("in memory whose address is not returned"));
+	return in_words(&supply, result->size);
+}
+
+/*
+ * A struct has the alignment of its members, unless it is packed, whatever is asked for the whole.
+ * The debug information shows neither.
+ */
+static bool is_alignment_certain(const struct passed *value)
+{
+	bool has_wide_leaf = false;
+
+	for (size_t i = 0; i < value->leaf_count; i++)
+		has_wide_leaf |= value->leaves[i].size == PAIR;
+	return !value->is_aggregate || value->is_complex ||
+	       (!has_wide_leaf && value->alignment < PAIR);
+}
+
+/* False if its place, and so those after it, depend on what is not known. */
+static bool place_argument(struct supply *supply, struct passed *argument)
+{
+	uint64_t alignment = argument->alignment < PAIR ? WORD : PAIR;
+	size_t floats = float_members(argument), words = align_up(argument->size, WORD) / WORD;
+	bool is_odd = !floats && supply->integer_count % 2;
+
+	if (floats && floats <= supply->float_count) {
+		supply->float_count -= floats;
+		argument->location = location_of(piece_missing(IN_FLOAT_REGISTER));
+		return true;
+	}
+	if (is_odd && !is_alignment_certain(argument))
+		return false;
+	if (is_odd && alignment == PAIR)
+		supply_take_integer(supply);
+	if (!floats && words <= supply->integer_count) {
+		argument->location = in_words(supply, argument->size);
+		return true;
+	}
+	if (supply->stack % PAIR && !is_alignment_certain(argument))
+		return false;
+	*(floats ? &supply->float_count : &supply->integer_count) = 0;
+	argument->location = location_of(supply_take_stack(supply, words * WORD, alignment));
+	return true;
+}
+
+size_t convention_place_c(struct passing arguments, struct passed *result)
+{
+	struct supply supply = { arch.argument_registers, arch.argument_count, C_FLOAT_REGISTERS,
+				 0 };
+
+	if (result)
+		result->location = result_location(result);
+	for (size_t i = 0; i < arguments.count; i++) {
+		struct passed *argument = &arguments.items[i];
+
+		if (!is_certain(argument))
+			return i;
+		if (is_by_reference(argument))
+			supply_take_reference(&supply, argument);
+		else if (!place_argument(&supply, argument))
+			return i;
+	}
+	return arguments.count;
+}
+
+bool convention_register(const char *name, size_t length, int *reg, unsigned *size)
+{
+	AUTO(free) char *whole = string_slice(name, length);
+
+	*size = *whole == 'w' ? WORD / 2 : WORD;
+	if (*whole == 'w')
+		*whole = 'x';
+	for (*reg = 0; *reg <= SP; ++*reg) {
+		if (text_equal(whole, arch_register_name(*reg)))
+			return true;
+	}
+	*reg = text_equal(whole, "fp") ? FP : LR;
+	return text_in_list(whole, "fp lr");
+}
+
+/* What follows the bracket of [x0], [sp, 12], [x29, #-4] or [x0, #:lo12:symbol]. */
+static bool read_memory(const char *text, struct spelled_operand *operand)
+{
+	size_t length = strcspn(text, ",]");
+	unsigned size;
+
+	if (!convention_register(text, length, &operand->piece.path.reg, &size))
+		return false;
+	text += length + strspn(text + length, ", #");
+
+	/* The register then has the rest of the symbol's address. */
+	bool has_symbol = text_starts(text, ":lo12:");
+
+	if (has_symbol) {
+		operand->piece.path.reg = NO_REGISTER;
+		text += strlen(":lo12:");
+	}
+	text = spelled_displacement(text, operand);
+	return text_equal(text, "]") && has_symbol == (operand->symbol != NULL);
+}
+
+struct spelled_operand convention_operand(const char *text)
+{
+	struct spelled_operand operand = { .piece = piece_of(PIECE_MEMORY, NO_REGISTER, 0) };
+	bool is_understood;
+	unsigned size;
+	int reg;
+
+	if (*text && strchr("vqdshb", *text) && text_is_decimal(text + 1))
+		return (struct spelled_operand){ .piece = piece_missing(IN_FLOAT_REGISTER) };
+	if (*text == '[') {
+		is_understood = read_memory(text + 1, &operand);
+	} else if (convention_register(text, strlen(text), &reg, &size)) {
+		operand.piece = piece_of(PIECE_VALUE, reg, 0);
+		is_understood = true;
+	} else {
+		text = text_in_list(text, "xzr wzr") ? "0" : text + (*text == '#');
+		is_understood = *text && !*spelled_displacement(text, &operand);
+		operand.piece.kind = operand.symbol ? PIECE_VALUE : PIECE_CONSTANT;
+	}
+	if (is_understood)
+		return operand;
+	return (struct spelled_operand){ .piece = piece_missing("the kernel cannot fetch it") };
+}

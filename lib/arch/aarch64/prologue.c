@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/param.h>
+
+#include "arch/aarch64/decode.h"
+#include "arch/emulator.h"
+
+static struct piece narrowed(struct piece value, unsigned size)
+{
+	value.size = MIN(value.size, size);
+	return value;
+}
+
+static struct piece value_of(const struct machine *machine, int reg)
+{
+	return reg == NO_REGISTER ? piece_missing(NOT_IN_PLACE) : machine->registers[reg];
+}
+
+/* A sum is followed only if it is an address in the frame: an argument plus one is no argument. */
+static struct piece moved(const struct machine *machine, const struct operation *move)
+{
+	struct piece value = narrowed(value_of(machine, move->base), move->size);
+
+	if (move->offset && (!machine_is_on_stack(&value) || value.size != WORD))
+		return piece_missing(NOT_IN_PLACE);
+	path_add(&value.path, move->offset);
+	return value;
+}
+
+/* Returns the REGISTER_BITs that it has set. */
+static uint64_t transfer(struct machine *machine, const struct operation *step)
+{
+	struct piece base =
+		machine_address(machine, step->is_indexed ? NO_REGISTER : step->base, 0);
+	uint64_t set = 0;
+
+	for (unsigned i = 0; i < step->count; i++) {
+		struct piece address = base;
+		int reg = step->data[i];
+
+		path_add(&address.path, step->offset + (uint64_t)i * step->size);
+		if (step->kind == OPERATION_STORE) {
+			machine_store(machine, address,
+				      step->is_float ? piece_missing(IN_FLOAT_REGISTER)
+						     : narrowed(value_of(machine, reg), step->size),
+				      step->size);
+		} else if (reg != NO_REGISTER) {
+			machine_set(machine, reg,
+				    narrowed(machine_load(machine, address), step->size));
+			set |= REGISTER_BIT(reg);
+		}
+	}
+	if (!step->base_change || !machine_is_on_stack(&base))
+		return set;
+	path_add(&base.path, step->base_change);
+	machine_set(machine, step->base, base);
+	return set | REGISTER_BIT(step->base);
+}
+
+/* `ones` has the registers that hold 1, with which unoptimised code masks a bool. */
+static void execute(struct machine *machine, const struct operation *step, uint64_t *ones)
+{
+	uint64_t unknown = step->written;
+
+	if (step->kind == OPERATION_MOVE) {
+		machine_set(machine, step->data[0], moved(machine, step));
+		unknown = 0;
+	} else if (step->kind == OPERATION_MASK && step->data[1] != NO_REGISTER &&
+		   (*ones & REGISTER_BIT(step->data[1]))) {
+		machine_set(machine, step->data[0], narrowed(value_of(machine, step->base), 1));
+		unknown = 0;
+	} else if (step->kind == OPERATION_LOAD || step->kind == OPERATION_STORE) {
+		unknown &= ~transfer(machine, step);
+	}
+	for (int reg = 0; reg <= SP; reg++) {
+		if (unknown & REGISTER_BIT(reg))
+			machine_set(machine, reg, piece_missing(NOT_IN_PLACE));
+	}
+	*ones &= ~step->written;
+	if (step->kind == OPERATION_MOVE && step->base == NO_REGISTER && step->offset == 1)
+		*ones |= step->written;
+}
+
+/* The frame is built in several steps, and is whole where the stack pointer is lowest. */
+static void note_frame(const struct machine *machine)
+{
+	const struct piece *now = &machine->registers[SP];
+	struct piece *lowest = &machine->out->registers[SP];
+
+	if (!machine_is_on_stack(now))
+		*lowest = piece_missing(NOT_IN_PLACE);
+	else if (lowest->kind == PIECE_VALUE && now->path.addend < lowest->path.addend)
+		*lowest = *now;
+	machine->out->may_build_later &= !(machine->written & REGISTER_BIT(SP));
+}
+
+void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
+{
+	struct machine machine = machine_at_entry(SP + 1, out);
+	struct instruction instruction;
+	uint64_t ones = 0;
+
+	for (; arch_decode(code + out->length, size - out->length, 0, &instruction) &&
+	       instruction.flow == FLOW_NEXT;
+	     out->length += INSTRUCTION_SIZE) {
+		struct operation step = operation_of(word_at(code + out->length), 0);
+
+		execute(&machine, &step, &ones);
+		note_frame(&machine);
+	}
+	memcpy(out->final, machine.registers, sizeof(machine.registers));
+}
+
+bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+{
+	struct operation step = operation_of(word_at(code), 0);
+	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(reg));
+
+	(void)size;
+	*use = is_read ? RESULT_READ : RESULT_IGNORED;
+	return is_read || (step.written & REGISTER_BIT(reg));
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#include "arch/emulator.h"
+
+enum {
+	REGISTER_COUNT = 16,
+	PROBED_PAGE = 4096, /* a large frame is built a page at a time */
+};
+
+struct decoded {
+	ZydisDecodedInstruction instruction;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static bool decode(const uint8_t *code, size_t size, struct decoded *out)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeFull(&decoder, code, size, &out->instruction, out->operands));
+}
+
+static int number_of(ZydisRegister reg)
+{
+	static const int numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+
+	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+		return NO_REGISTER;
+	return numbers[whole - ZYDIS_REGISTER_RAX];
+}
+
+static bool is_high_byte(ZydisRegister reg)
+{
+	return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
+}
+
+static struct piece address_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	if (operand->mem.index != ZYDIS_REGISTER_NONE)
+		return piece_missing(NOT_IN_PLACE);
+	return machine_address(machine, number_of(operand->mem.base), operand->mem.disp.value);
+}
+
+static struct piece value_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	struct piece value = piece_missing(NOT_IN_PLACE);
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		value = machine_load(machine, address_of(machine, operand));
+	else if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || is_high_byte(operand->reg.value))
+		return value;
+	else if (number_of(operand->reg.value) != NO_REGISTER)
+		value = machine->registers[number_of(operand->reg.value)];
+	else
+		value = piece_missing(IN_FLOAT_REGISTER);
+	if (value.size > operand->size / 8u)
+		value.size = operand->size / 8u;
+	return value;
+}
+
+static void store(struct machine *machine, const ZydisDecodedOperand *operand, struct piece value)
+{
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		machine_store(machine, address_of(machine, operand), value, operand->size / 8u);
+	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		 number_of(operand->reg.value) != NO_REGISTER)
+		machine_set(machine, number_of(operand->reg.value),
+			    is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE) : value);
+}
+
+/* A push of a register that still has its value from the entry is part of the frame. */
+static void grow_stack(struct machine *machine, uint64_t bytes, bool is_frame)
+{
+	struct piece *pointer = &machine->registers[arch.stack_register];
+
+	path_add(&pointer->path, -bytes);
+	machine->is_frame_built |= !is_frame;
+	if (!machine->is_frame_built)
+		machine->out->registers[arch.stack_register] = *pointer;
+	machine->out->may_build_later = false;
+}
+
+static bool is_saved_by_push(const struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	int reg = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value)
+							       : NO_REGISTER;
+
+	for (int i = 0; i < arch.argument_count; i++) {
+		if (reg == arch.argument_registers[i])
+			return false;
+	}
+	return reg != NO_REGISTER && !(machine->written & REGISTER_BIT(reg));
+}
+
+static void forget_written(struct machine *machine, const struct decoded *decoded)
+{
+	for (int i = 0; i < decoded->instruction.operand_count; i++) {
+		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			store(machine, &decoded->operands[i], piece_missing(NOT_IN_PLACE));
+	}
+}
+
+static void step(struct machine *machine, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	bool has_two = decoded->instruction.operand_count_visible == 2;
+	bool has_number = has_two && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	bool sets_stack = has_two && to->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			  to->reg.value == ZYDIS_REGISTER_RSP;
+
+	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
+		grow_stack(machine, WORD, is_saved_by_push(machine, to));
+	} else if (mnemonic == ZYDIS_MNEMONIC_SUB && sets_stack && has_number) {
+		grow_stack(machine, from->imm.value.u, true);
+		machine->is_frame_built |= from->imm.value.u != PROBED_PAGE;
+	} else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
+		   mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
+		store(machine, to, value_of(machine, from));
+	} else if (mnemonic == ZYDIS_MNEMONIC_MOVSS || mnemonic == ZYDIS_MNEMONIC_MOVSD) {
+		store(machine, to, piece_missing(IN_FLOAT_REGISTER));
+	} else if (mnemonic == ZYDIS_MNEMONIC_AND && has_number && to->size == 8 &&
+		   from->imm.value.u == 1) {
+		/* Unoptimised code masks a bool, which is 0 or 1 already. */
+		store(machine, to, value_of(machine, to));
+	} else {
+		forget_written(machine, decoded);
+	}
+	if (sets_stack && mnemonic != ZYDIS_MNEMONIC_ADD &&
+	    !machine_is_on_stack(&machine->registers[arch.stack_register]))
+		machine->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
+}
+
+static bool leaves(const struct decoded *decoded)
+{
+	ZydisInstructionCategory category = decoded->instruction.meta.category;
+
+	return category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
+	       category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
+	       category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT;
+}
+
+void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
+{
+	struct machine machine = machine_at_entry(REGISTER_COUNT, out);
+	struct decoded decoded;
+
+	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
+	     out->length += decoded.instruction.length)
+		step(&machine, &decoded);
+	memcpy(out->final, machine.registers, sizeof(machine.registers));
+
+	/* It stopped in the loop, or at the call, that builds a large frame. */
+	const struct piece *pointer = &out->registers[arch.stack_register];
+
+	if (!machine.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
+		out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
+}
+
+/* The idioms that name a register as an input, and set it whatever it held. */
+static bool ignores_input(const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+
+	if (mnemonic == ZYDIS_MNEMONIC_OR)
+		return from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && from->imm.value.s == -1;
+	return (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SBB) &&
+	       to->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == from->reg.value;
+}
+
+static bool touches(const struct decoded *decoded, int reg, enum result_use *use)
+{
+	const ZydisDecodedOperand *operands = decoded->operands;
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	bool is_clearing = ignores_input(decoded);
+	bool is_read = false, is_written = false;
+
+	for (int i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->instruction.operand_count;
+	     i++) {
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+			is_read |= number_of(operands[i].mem.base) == reg ||
+				   number_of(operands[i].mem.index) == reg;
+		if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+		    number_of(operands[i].reg.value) != reg)
+			continue;
+		is_read |= !is_clearing && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+		is_written |= operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	}
+	*use = is_read ? RESULT_READ : RESULT_IGNORED;
+	return is_read || is_written;
+}
+
+bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+{
+	struct decoded decoded;
+
+	return decode(code, size, &decoded) && touches(&decoded, reg, use);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "binary/fde.h"
+
+#include <dwarf.h>
+
+#include "arch/arch.h"
+#include "base/map.h"
+#include "binary/cfi.h"
+#include "binary/frame_scan.h"
+#include "binary/sections.h"
+
+typedef VECTOR(struct frame_extent) extent_vector;
+
+static uint64_t read_encoded(const uint8_t *bytes, uint8_t encoding)
+{
+	uint64_t number = 0;
+
+	memcpy(&number, bytes, cfi_encoded_size(encoding));
+	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)number : number;
+}
+
+static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct cfi_common *common,
+		       uint64_t field_vaddr, extent_vector *extents)
+{
+	size_t size = cfi_encoded_size(common->encoding);
+
+	if (!size || (size_t)(fde->end - fde->start) < 2 * size)
+		return;
+
+	uint64_t start = read_encoded(fde->start, common->encoding);
+	uint64_t length = read_encoded(fde->start + size, common->encoding);
+
+	if ((common->encoding & 0x70) == DW_EH_PE_pcrel)
+		start += field_vaddr;
+
+	const struct segment *segment = binary_segment_at(binary, start);
+
+	if (segment && segment->is_code && length && length <= segment->vaddrs.end - start)
+		vector_push(extents, { { start, start + length }, common->has_handlers });
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+	const struct frame_extent *a = left, *b = right;
+
+	return ORDER(a->vaddrs.start, b->vaddrs.start);
+}
+
+/* libdw splits the section into entries, but leaves their addresses encoded. */
+static void extents_build(struct binary *binary, void *index)
+{
+	extent_vector *extents = index;
+	const unsigned char *ident = (unsigned char *)elf_getident(binary->elf, NULL);
+	AUTO(arena_free) struct arena arena = { 0 };
+	AUTO(map_free) struct map commons = { 0 };
+	struct section section;
+	Dwarf_CFI_Entry entry;
+	Elf_Data *data;
+
+	if (!section_find(binary->elf, ".eh_frame", &section) || !(data = section_data(&section)))
+		return;
+	for (Dwarf_Off at = 0, next; dwarf_next_cfi(ident, data, true, at, &next, &entry) == 0;
+	     at = next) {
+		struct cfi_common *common;
+
+		if (dwarf_cfi_cie_p(&entry)) {
+			common = arena_alloc(&arena, sizeof(*common));
+			*common = cfi_read_common(&entry.cie);
+			map_put(&commons, at, common);
+		} else if ((common = map_get(&commons, entry.fde.CIE_pointer))) {
+			add_extent(binary, &entry.fde, common,
+				   section.header.sh_addr +
+					   (entry.fde.start - (uint8_t *)data->d_buf),
+				   extents);
+		}
+	}
+	vector_sort(extents, compare_extents);
+}
+
+const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr)
+{
+	static const struct index_kind kind = { sizeof(extent_vector), extents_build, vector_free };
+	const extent_vector *extents = binary_index(binary, &kind);
+	size_t after = vector_bisect(extents, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(extents->items[after - 1].vaddrs, vaddr))
+		return NULL;
+	return &extents->items[after - 1];
+}
+
+enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
+{
+	AUTO(free) Dwarf_Frame *frame = NULL;
+	Dwarf_Op room[3], *rule, *saved;
+	size_t count, saved_count;
+	bool is_signal;
+
+	if (dwarf_cfi_addrframe(cfi_loaded(binary), vaddr, &frame) != 0 ||
+	    dwarf_frame_cfa(frame, &rule, &count) != 0)
+		return HEIGHT_UNKNOWN;
+
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+	bool has_no_caller =
+		dwarf_frame_register(frame, return_column, room, &saved, &saved_count) == 0 &&
+		saved_count == 0 && saved == room;
+
+	if (is_signal || has_no_caller)
+		return HEIGHT_OTHER;
+	if (count == 1 && rule->atom == DW_OP_bregx &&
+	    rule->number == (Dwarf_Word)arch.stack_register &&
+	    rule->number2 == (Dwarf_Word)arch.call_push)
+		return HEIGHT_OF_ENTRY;
+
+	/* The table may describe from the start a frame that is still to be built. */
+	const struct frame_extent *extent =
+		frame_is_built_from(binary, vaddr) ? frames_extent(binary, vaddr) : NULL;
+
+	return extent && extent->vaddrs.start == vaddr ? HEIGHT_OF_ENTRY : HEIGHT_OTHER;
+}

@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* Source lines and inlined calls from Go's table of functions. For this folder only. */
-#pragma once
-
-#include "binary/source_map.h"
-
-/* As source_map_frames(). Adds nothing and fails outside Go code, or where DWARF knows more. */
-bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out);

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/code_parts.h"
+
+#include "binary/fde.h"
+#include "binary/symbols.h"
+
+enum {
+	LONGEST_PADDING = 64
+};
+
+uint64_t parts_skip_padding(struct binary *binary, uint64_t vaddr)
+{
+	uint8_t code[LONGEST_INSTRUCTION];
+	struct instruction padding;
+	struct range extent;
+	uint64_t at = vaddr;
+
+	while (at - vaddr < LONGEST_PADDING && !symbols_extent(binary, at, &extent) &&
+	       binary_read(binary, at, code, sizeof(code)) &&
+	       arch_decode(code, sizeof(code), at, &padding) && padding.is_nop)
+		at += padding.length;
+	return at;
+}
+
+bool parts_is_own_cold(const struct body *body, uint64_t vaddr)
+{
+	struct symbols aliases = symbols_at(body->binary, body->entry_vaddr);
+	struct symbols next = symbols_at(body->binary, vaddr);
+
+	if (!next.count || !next.items->is_cold)
+		return false;
+	vector_each(alias, &aliases) {
+		for (struct symbol *cold = NULL;
+		     (cold = symbols_next_cold(body->binary, alias, cold));) {
+			if (cold->vaddr == vaddr)
+				return true;
+		}
+	}
+	return false;
+}
+
+bool parts_have_handlers(const struct body *body)
+{
+	vector_each(part, &body->parts) {
+		const struct frame_extent *frame = frames_extent(body->binary, part->vaddrs.start);
+
+		if (frame && frame->has_handlers)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the file says of the stretches of code that make up a function. For this folder only. */
+#pragma once
+
+#include "code/cfg.h"
+
+/* The first address from `vaddr` on that is not padding between functions. */
+uint64_t parts_skip_padding(struct binary *binary, uint64_t vaddr);
+
+/* Whether a part that was split off this very function begins there. */
+bool parts_is_own_cold(const struct body *body, uint64_t vaddr);
+
+/* Whether the unwinder may enter the function, by an exception in any of its parts so far. */
+bool parts_have_handlers(const struct body *body);

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/indirect_jump.h"
+
+#include "binary/fde.h"
+#include "binary/symbols.h"
+
+enum {
+	LONGEST_RUN = 16,
+	FEWEST_CASES = 4 /* for which a compiler makes a table */
+};
+
+/* The first of the straight instructions that lead to the jump, within its own part. */
+static const struct instruction *run_before(const struct body *body, const struct instruction *jump)
+{
+	const struct instruction *first = jump, *before;
+
+	while (jump - first < LONGEST_RUN && (before = body_before(body, first)) &&
+	       (before->flow == FLOW_NEXT || before->flow == FLOW_BRANCH) &&
+	       body_code(body, before) + before->length == body_code(body, first))
+		first = before;
+	return first;
+}
+
+/* Unwind information can lag behind an epilogue. */
+static bool releases_stack(const struct body *body, const struct instruction *first,
+			   const struct instruction *jump)
+{
+	for (const struct instruction *step = first; step < jump; step++) {
+		struct effects effects = body_effects(body, step);
+
+		if (effects.stack_change > 0 ||
+		    (effects.written & REGISTER_BIT(arch.stack_register)))
+			return true;
+	}
+	return false;
+}
+
+/* The address of the table that the jump indexes, or 0 if the code does not say. */
+static uint64_t find_table(const struct body *body, const struct instruction *first,
+			   const struct instruction *jump, struct operand table)
+{
+	for (const struct instruction *step = jump; table.reg != NO_REGISTER && step-- > first;) {
+		struct effects effects = body_effects(body, step);
+
+		if (!(effects.written & REGISTER_BIT(table.reg)))
+			continue;
+		if (!effects.has_address || effects.address.is_memory || effects.address.is_indexed)
+			return 0;
+		table.reg = effects.address.reg;
+		table.offset += effects.address.offset;
+	}
+	return table.reg == NO_REGISTER ? table.offset : 0;
+}
+
+/* 0 if the file does not say. */
+static uint64_t table_entry(const struct body *body, uint64_t table, size_t index)
+{
+	uint64_t entry;
+
+	return table && binary_read(body->binary, table + index * sizeof(entry), &entry,
+				    sizeof(entry))
+		       ? entry
+		       : 0;
+}
+
+/* Not only the first entry tells: for handlers[n - 1] a compiler names the word before them. */
+static bool holds_functions(const struct body *body, uint64_t table)
+{
+	struct range extent;
+
+	for (size_t i = 0; i < FEWEST_CASES; i++) {
+		uint64_t entry = table_entry(body, table, i);
+
+		if (entry && symbols_extent(body->binary, entry, &extent) &&
+		    extent.start == entry && symbols_is_call_target(body->binary, entry))
+			return true;
+	}
+	return false;
+}
+
+static bool has_label(const struct body *body)
+{
+	vector_each(step, &body->instructions) {
+		if (body_is_target(body, step))
+			return true;
+	}
+	return false;
+}
+
+bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps)
+{
+	const struct instruction *first = run_before(body, jump);
+	struct operand pointer = body_effects(body, jump).target;
+
+	if (pointer.reg == NO_REGISTER && !pointer.is_indexed)
+		return false;
+	if (arch_is_switch(body_code(body, first), first, jump - first + 1))
+		return true;
+
+	uint64_t table = pointer.is_indexed ? find_table(body, first, jump, pointer) : 0;
+	uint64_t entry = table_entry(body, table, 0);
+
+	if (holds_functions(body, table))
+		return false;
+	if (entry)
+		return entry != body->entry_vaddr && body_at(body, entry);
+	/* A trampoline may jump on with words pushed, but has nowhere inside to go. */
+	if (releases_stack(body, first, jump) || !has_label(body))
+		return false;
+	/* For arm64, LLVM 14 describes a path that skips the prologue as if it had a frame. */
+	if (arch.link_register != NO_REGISTER && !has_gaps)
+		return false;
+	return frames_height(body->binary, jump->vaddr) == HEIGHT_OTHER ||
+	       (pointer.is_indexed && has_gaps);
+}

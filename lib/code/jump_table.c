@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/jump_table.h"
+
+#include "binary/symbols.h"
+
+enum {
+	MOST_ENTRIES = 4096
+};
+
+static bool is_known(const struct body *body, uint64_t vaddr, struct range *extent)
+{
+	vector_each(part, &body->parts) {
+		*extent = part->vaddrs;
+		if (range_has(*extent, vaddr))
+			return true;
+	}
+	return false;
+}
+
+/* A table of whole functions is no switch. */
+static bool is_stray_part(struct binary *binary, uint64_t target, struct range *extent)
+{
+	if (!symbols_extent(binary, target, extent))
+		return false;
+
+	return !symbols_is_call_target(binary, extent->start) ||
+	       (extent->start == target && !symbols_covering(binary, target));
+}
+
+/* Nothing says where a table ends, so it is read up to the first entry that makes no sense. */
+static void read_table(const struct body *body, uint64_t table, bool is_relative, range_vector *out)
+{
+	size_t size = is_relative ? sizeof(int32_t) : sizeof(uint64_t), first = out->count;
+	bool leads_inside = false;
+	struct range extent;
+
+	for (size_t i = 0; i < MOST_ENTRIES; i++) {
+		uint64_t entry = 0;
+
+		if (!binary_read(body->binary, table + i * size, &entry, size))
+			break;
+
+		uint64_t target = is_relative ? table + (int32_t)entry : entry;
+
+		if (is_known(body, target, &extent))
+			leads_inside = true;
+		else if (!is_stray_part(body->binary, target, &extent))
+			break;
+		vector_push(out, extent);
+	}
+	/* A table of addresses may be one of functions; a table of offsets is always a switch's. */
+	if (!leads_inside && !is_relative)
+		out->count = first;
+}
+
+void tables_find_parts(const struct body *body, range_vector *out)
+{
+	vector_each(step, &body->instructions) {
+		struct effects effects = body_effects(body, step);
+		struct operand address = effects.address;
+
+		if (effects.has_address && !effects.is_page && address.reg == NO_REGISTER &&
+		    address.is_memory == address.is_indexed)
+			read_table(body, address.offset,
+				   !address.is_indexed && !effects.is_constant, out);
+	}
+}

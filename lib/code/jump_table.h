@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Code outside a function's own bounds that its jump tables lead to. For this folder only. */
+#pragma once
+
+#include "code/cfg.h"
+
+typedef VECTOR(struct range) range_vector;
+
+/* Without symbols, a table is all that gives away a cold part which holds a case of a switch. */
+void tables_find_parts(const struct body *body, range_vector *out);

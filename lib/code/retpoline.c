@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/retpoline.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "binary/symbols.h"
+
+bool thunks_read(const struct body *body, uint64_t vaddr, struct thunk *out)
+{
+	const struct segment *segment = binary_segment_at(body->binary, vaddr);
+	size_t size = segment ? MIN(LONGEST_THUNK, segment->vaddrs.end - vaddr) : 0;
+	uint8_t code[LONGEST_THUNK];
+
+	return size && binary_read(body->binary, vaddr, code, size) &&
+	       arch_read_thunk(code, size, out);
+}
+
+void thunks_add_exit(struct body *body, struct body_exit exit, struct thunk thunk)
+{
+	exit.kind = thunk.target_register == NO_REGISTER ? EXIT_RETURN : EXIT_COMPUTED;
+	exit.pointer = (struct operand){ .reg = thunk.target_register };
+	body->has_hidden_targets |= exit.kind == EXIT_COMPUTED;
+	vector_push(&body->exits, exit);
+}
+
+bool thunks_is_named(const struct body *body)
+{
+	struct symbols aliases = symbols_at(body->binary, body->entry_vaddr);
+
+	return aliases.count && (text_starts(aliases.items->raw, "__x86_") ||
+				 text_starts(aliases.items->raw, "__llvm_"));
+}

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sees through the retpolines and return thunks of hardened code. For this folder only. */
+#pragma once
+
+#include "arch/thunk.h"
+#include "code/cfg.h"
+
+/* Whether one begins at this address of the body's file. */
+bool thunks_read(const struct body *body, uint64_t vaddr, struct thunk *out);
+
+/* Adds a way into a thunk as the return, or the indirect jump, that it stands for. */
+void thunks_add_exit(struct body *body, struct body_exit exit, struct thunk thunk);
+
+/* Whether the body is a compiler's shared one: a piece of its users, and no function itself. */
+bool thunks_is_named(const struct body *body);

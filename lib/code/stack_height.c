@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/stack_height.h"
+
+#include "binary/fde.h"
+#include "binary/go.h"
+
+#define UNREACHED INT64_MAX
+#define UNKNOWN INT64_MIN
+
+struct flow_state {
+	const struct body *body;
+	int64_t *heights; /* before each instruction */
+	VECTOR(size_t) pending;
+	bool has_call;
+};
+
+static void reach(struct flow_state *state, const struct instruction *step, int64_t height)
+{
+	size_t index = step ? step - state->body->instructions.items : 0;
+	int64_t *known = &state->heights[index];
+
+	if (!step || *known == height || *known == UNKNOWN)
+		return;
+	*known = *known == UNREACHED ? height : UNKNOWN;
+	vector_push(&state->pending, index);
+}
+
+static int64_t height_after(const struct body *body, const struct instruction *step, int64_t height)
+{
+	if (height == UNKNOWN || step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
+		return height;
+	if (step->flow == FLOW_CALL && step->target == step->vaddr + step->length)
+		return height - arch.call_push;
+	/* It may never return, and be followed by a case of a switch that has another height. */
+	if (step->flow == FLOW_CALL)
+		return body->has_hidden_targets ? UNKNOWN : height;
+
+	struct effects effects = body_effects(body, step);
+	struct operand from = effects.address;
+
+	if (!(effects.written & REGISTER_BIT(arch.stack_register)))
+		return height + effects.stack_change;
+	if (effects.has_address && from.reg == arch.stack_register && !from.is_memory &&
+	    !from.is_indexed)
+		return height + from.offset;
+	return UNKNOWN;
+}
+
+static void trace_heights(struct flow_state *state)
+{
+	const struct body *body = state->body;
+
+	for (size_t i = 0; i < body->instructions.count; i++)
+		state->heights[i] = UNREACHED;
+	reach(state, body_at(body, body->entry_vaddr), 0);
+	while (state->pending.count) {
+		size_t index = state->pending.items[--state->pending.count];
+		const struct instruction *step = &body->instructions.items[index];
+		int64_t after = height_after(body, step, state->heights[index]);
+
+		state->has_call |= step->flow == FLOW_CALL;
+		if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
+			reach(state, body_at(body, step->target), after);
+		if (step->flow != FLOW_JUMP && step->flow != FLOW_RETURN && step->flow != FLOW_STOP)
+			reach(state, body_after(body, step), after);
+	}
+}
+
+static int64_t exit_height(const struct flow_state *state, const struct body_exit *exit)
+{
+	const struct body *body = state->body;
+	const struct instruction *last = body_at(body, exit->vaddr);
+	int64_t height = state->heights[last - body->instructions.items];
+
+	if (height == UNREACHED)
+		return UNKNOWN;
+	if (exit->is_fall)
+		height = height_after(body, last, height);
+	/* The unwind table knows better whether a callee pops its arguments, or never returns. */
+	if (height && state->has_call && !exit->is_fall &&
+	    frames_height(body->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
+		return UNKNOWN;
+	return height;
+}
+
+/* Whether the last thing to happen to the stack, and to the jump's register, is a pop into it. */
+static bool jumps_to_popped(const struct body *body, const struct body_exit *exit)
+{
+	struct operand pointer = exit->pointer;
+	const struct instruction *step = body_at(body, exit->vaddr);
+
+	if (exit->kind != EXIT_COMPUTED || pointer.is_memory || pointer.is_indexed ||
+	    pointer.reg == NO_REGISTER || !arch.call_push)
+		return false;
+	while (!body_is_target(body, step) && (step = body_before(body, step)) &&
+	       step->flow == FLOW_NEXT) {
+		struct effects effects = body_effects(body, step);
+		bool is_loaded = effects.written & REGISTER_BIT(pointer.reg);
+
+		if (is_loaded || effects.stack_change ||
+		    (effects.written & REGISTER_BIT(arch.stack_register)))
+			return is_loaded && effects.stack_change == arch.call_push;
+	}
+	return false;
+}
+
+/* A probe on it has to tell a jump inside the function from one that leaves. */
+static bool may_stay_inside(const struct body *body, const struct body_exit *exit)
+{
+	return exit->kind == EXIT_COMPUTED && body->has_hidden_targets &&
+	       (exit->pointer.is_indexed || body->parts.count > MOST_PARTS_TOLD);
+}
+
+static void correct(const struct body *body, struct body_exit *exit, int64_t height)
+{
+	if ((height == UNKNOWN || height == arch.call_push) && jumps_to_popped(body, exit)) {
+		exit->kind = EXIT_RETURN;
+		exit->height = arch.call_push;
+		return;
+	}
+	if (height == UNKNOWN || !height || exit->kind == EXIT_LOOP || may_stay_inside(body, exit))
+		return;
+	exit->height = height;
+	if (exit->kind == EXIT_RETURN && height < 0 && arch.call_push) {
+		exit->kind = EXIT_COMPUTED;
+		exit->pointer = (struct operand){ .reg = arch.stack_register, .is_memory = true };
+	} else if (exit->kind == EXIT_TAIL) {
+		/* The target's exits are not at this frame's position, but a landing is. */
+		exit->kind = EXIT_COMPUTED;
+		exit->pointer = (struct operand){ .reg = NO_REGISTER, .is_indexed = true };
+	}
+}
+
+void heights_correct_exits(struct body *body)
+{
+	if (!body->exits.count || go_is_go_code(body->binary, body->entry_vaddr))
+		return;
+
+	AUTO(free)
+	int64_t *heights = memory_resize(NULL, body->instructions.count, sizeof(*heights));
+	struct flow_state state = { .body = body, .heights = heights };
+
+	trace_heights(&state);
+	vector_free(&state.pending);
+	vector_each(exit, &body->exits)
+		correct(body, exit, exit_height(&state, exit));
+}

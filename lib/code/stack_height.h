@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Compiled code leaves with the stack as it came, so that a ret is a return and a jump is a tail
+ * call. Hand-written and hardened code need not: it jumps with words pushed, jumps by push and ret,
+ * and returns by pop and jmp. For this folder only.
+ */
+#pragma once
+
+#include "code/cfg.h"
+
+/* Sets the height of each exit where the code shows it, and the kind that follows from that. */
+void heights_correct_exits(struct body *body);

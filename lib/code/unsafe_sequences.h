@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Instructions that could be probed alone, but not where they stand. For this folder only. */
+#pragma once
+
+#include "code/cfg.h"
+
+/* Marks them as refused, and moves an exit off one where it can. The body must be complete. */
+void sequences_refuse(struct body *body);

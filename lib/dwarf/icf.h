@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Twins are functions whose identical code the compiler or the linker has folded into one copy.
+ * Each keeps its symbol and its debug entry, but often only one entry keeps the address. For this
+ * folder only.
+ */
+#pragma once
+
+#include "binary/symbols.h"
+#include "dwarf/die.h"
+
+/*
+ * The entry of the function that `symbol` names. A mere alias has none of its own, and gets that of
+ * its address. False if there is none, or no telling which.
+ */
+bool twins_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out);
+
+/* The same for twins_symbol(), or if there is no such symbol for the address alone. */
+bool twins_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out);
+
+/* The most public symbol at `vaddr` with this name in the source, or NULL. */
+struct symbol *twins_symbol(struct binary *binary, uint64_t vaddr, const char *name);

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dwarf/inlined.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/symbols.h"
+#include "dwarf/icf.h"
+#include "dwarf/locate.h"
+#include "dwarf/units.h"
+
+static void names_build(struct binary *binary, void *index)
+{
+	(void)binary;
+	*(struct map *)index = (struct map){ 0 };
+}
+
+static void names_free(void *index)
+{
+	map_free(index);
+}
+
+/* As a symbol of the function would be shown. */
+static const char *name_of(struct binary *binary, Dwarf_Die *instance)
+{
+	static const struct index_kind kind = { sizeof(struct map), names_build, names_free };
+	struct map *names = binary_index(binary, &kind);
+	AUTO(buffer_free) struct buffer text = { 0 };
+	Dwarf_Attribute attribute;
+	const char *raw =
+		dwarf_formstring(dwarf_attr_integrate(instance, DW_AT_linkage_name, &attribute));
+	char *name = raw ? map_get(names, (uintptr_t)raw) : NULL;
+
+	if (!raw || *raw != '_' || die_language(instance) == LANGUAGE_C)
+		return die_name(instance);
+	if (!name) {
+		demangle(&text, raw, strlen(raw));
+		name = arena_copy(&binary->arena, text.bytes, text.length);
+		map_put(names, (uintptr_t)raw, name);
+	}
+	return name;
+}
+
+static uint64_t source_position(struct unit *unit, uint64_t vaddr)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->outer, vaddr);
+	int line = 0, column = 0;
+
+	dwarf_lineno(row, &line);
+	dwarf_linecol(row, &column);
+	return line ? (uint64_t)line << 32 | (uint32_t)column : 0;
+}
+
+/* LLVM describes all the copies in an unrolled loop as one instance, with a range for each. */
+static unsigned count_repeats(struct unit *unit, struct code_entry *entry)
+{
+	uint64_t position = source_position(unit, entry->vaddrs.start);
+	Dwarf_Addr base, start, end;
+	unsigned repeats = 0;
+
+	if (!position || dwarf_hasattr(&entry->die, DW_AT_entry_pc))
+		return 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry->die, at, &base, &start, &end)) > 0;)
+		repeats += start != entry->vaddrs.start && source_position(unit, start) == position;
+	return repeats;
+}
+
+static void add(struct unit *unit, struct code_entry *entry, const char *name, inlined_vector *out)
+{
+	struct statement point = {
+		.vaddr = entry->vaddrs.start,
+		.view = die_number(&entry->die, DW_AT_GNU_entry_view, LAST_VIEW),
+		.instance = entry->die.addr,
+	};
+
+	if (!name)
+		return;
+	point.repeats = count_repeats(unit, entry);
+
+	struct inlined instance = { .name = name, .point = point };
+	enum language language = die_language(&entry->die);
+	Dwarf_Attribute attribute;
+
+	if (language == LANGUAGE_C || language == LANGUAGE_CXX) {
+		instance.symbol = dwarf_formstring(dwarf_attr_integrate(
+					  &entry->die, DW_AT_linkage_name, &attribute))
+					  ?: name;
+		instance.is_external = die_flag(&entry->die, DW_AT_external);
+	}
+	vector_push(out, instance);
+}
+
+void inlined_all(struct binary *binary, inlined_vector *out)
+{
+	struct units units = units_all(binary);
+
+	vector_each(unit, &units) {
+		unit_read(binary, unit);
+		vector_each(entry, &unit->inlined)
+			add(unit, entry, name_of(binary, &entry->die), out);
+	}
+}
+
+static bool may_be_in_other_units(struct unit *unit, Dwarf_Die *function)
+{
+	enum language language = die_language(function);
+
+	return language == LANGUAGE_GO || language == LANGUAGE_RUST ||
+	       die_origin(function).cu != function->cu ||
+	       strstr(die_producer(function), "GIMPLE") ||
+	       !text_equal(text_basename(die_file(function)),
+			   text_basename(die_name(&unit->die) ?: ""));
+}
+
+/* Each unit describes a function of a header anew, so its name and line have to tell. */
+static uint64_t identity_of(struct binary *binary, Dwarf_Die *die)
+{
+	uint64_t hash = die_number(die, DW_AT_decl_line, 0);
+
+	for (const char *name = name_of(binary, die) ?: ""; *name; name++)
+		hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
+	return hash;
+}
+
+void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t count,
+		inlined_vector *out)
+{
+	AUTO(map_free) struct map names = { 0 };
+	AUTO(map_free) struct map wanted = { 0 };
+	struct units units = units_all(binary);
+	bool wants_all = false;
+
+	for (size_t i = 0; i < count; i++) {
+		struct unit *unit = units_at(binary, symbols[i]->vaddr);
+		Dwarf_Die function;
+
+		if (!twins_by_symbol(binary, symbols[i], &function))
+			continue;
+
+		uint64_t identity = identity_of(binary, &function);
+
+		if (!map_get(&names, identity))
+			map_put(&names, identity, (void *)symbol_name(binary, symbols[i]));
+		map_add(&wanted, (uintptr_t)unit);
+		wants_all = wants_all || function.cu != unit->die.cu ||
+			    may_be_in_other_units(unit, &function);
+	}
+	vector_each(unit, &units) {
+		if (!wants_all && !map_get(&wanted, (uintptr_t)unit))
+			continue;
+		unit_read(binary, unit);
+		vector_each(entry, &unit->inlined)
+			add(unit, entry, map_get(&names, identity_of(binary, &entry->die)), out);
+	}
+}

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Global variables and structs by name, for this folder only. The first call reads every unit. */
+#pragma once
+
+#include "dwarf/units.h"
+
+/* A static one counts only in the unit `near`, which may be NULL, or if there is no other. */
+bool names_find_variable(struct binary *binary, const char *name, const struct unit *near,
+			 Dwarf_Die *out);
+
+/* False if there are definitions of different sizes. */
+bool names_find_struct(struct binary *binary, const char *name, Dwarf_Die *out);

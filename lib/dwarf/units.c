@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dwarf/units.h"
+
+#include "binary/debug_file.h"
+#include "binary/sections.h"
+#include "dwarf/scope.h"
+
+enum {
+	FEWEST_TELLING_PARAMETERS = 4
+};
+
+struct unit_range {
+	struct range vaddrs;
+	size_t unit;
+};
+
+/* libdw's own look-up needs .debug_aranges, which clang omits. */
+struct unit_index {
+	VECTOR(struct unit) units;
+	VECTOR(struct unit_range) ranges;
+	bool is_from_bolt;
+};
+
+/* Both kinds of entry begin with their range. */
+static int compare_starts(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return ORDER(a->start, b->start);
+}
+
+/* The linker leaves the entries of discarded code in place, at address 0 or 1. */
+static bool is_linked(const struct binary *binary, struct range range)
+{
+	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
+}
+
+static void add_unit(struct binary *binary, struct unit_index *index, Dwarf_Die *outer)
+{
+	struct unit unit = { .outer = *outer, .die = *outer };
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(outer, at, &base, &range.start, &range.end)) > 0;) {
+		if (is_linked(binary, range))
+			vector_push(&index->ranges, { range, index->units.count });
+		else
+			unit.may_be_folded = true;
+	}
+	vector_push(&index->units, unit);
+}
+
+/* Unlike lld and mold, gold gives the address of folded code to each function that had it. */
+static void mark_overlaps(struct unit_index *index)
+{
+	for (size_t i = 1; i < index->ranges.count; i++) {
+		const struct unit_range *before = &index->ranges.items[i - 1], *after = before + 1;
+
+		if (after->vaddrs.start < before->vaddrs.end) {
+			index->units.items[before->unit].may_be_folded = true;
+			index->units.items[after->unit].may_be_folded = true;
+		}
+	}
+}
+
+static void index_build(struct binary *binary, void *memory)
+{
+	struct unit_index *index = memory;
+	Dwarf *dwarf = separate_dwarf(binary);
+	Dwarf_CU *cu = NULL;
+	struct section note;
+	Dwarf_Die outer;
+	uint8_t type;
+
+	if (!dwarf)
+		return;
+	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &outer, NULL) == 0) {
+		if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_partial)
+			add_unit(binary, index, &outer);
+	}
+	vector_sort(&index->ranges, compare_starts);
+	mark_overlaps(index);
+	index->is_from_bolt = section_find(binary->elf, ".note.bolt_info", &note);
+}
+
+static void index_free(void *memory)
+{
+	struct unit_index *index = memory;
+
+	vector_each(unit, &index->units) {
+		vector_free(&unit->functions);
+		vector_free(&unit->inlined);
+		vector_free(&unit->discarded);
+	}
+	vector_free(&index->units);
+	vector_free(&index->ranges);
+}
+
+static struct unit_index *index_of(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(struct unit_index), index_build,
+						index_free };
+
+	return binary_index(binary, &kind);
+}
+
+struct units units_all(struct binary *binary)
+{
+	struct unit_index *index = index_of(binary);
+
+	return (struct units){ index->units.items, index->units.count };
+}
+
+bool units_are_from_bolt(struct binary *binary)
+{
+	return index_of(binary)->is_from_bolt;
+}
+
+/* In DWARF 5, BOLT 16 ends a unit's ranges before the code that it moved. */
+static struct unit *unit_by_aranges(struct binary *binary, uint64_t vaddr)
+{
+	struct units all = units_all(binary);
+	Dwarf_Die outer;
+
+	if (!dwarf_addrdie(separate_dwarf(binary), vaddr, &outer))
+		return NULL;
+	vector_each(unit, &all) {
+		if (unit->outer.cu == outer.cu)
+			return unit;
+	}
+	return NULL;
+}
+
+struct unit *units_at(struct binary *binary, uint64_t vaddr)
+{
+	struct unit_index *index = index_of(binary);
+	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(index->ranges.items[after - 1].vaddrs, vaddr))
+		return index->is_from_bolt ? unit_by_aranges(binary, vaddr) : NULL;
+	return &index->units.items[index->ranges.items[after - 1].unit];
+}
+
+bool units_overlap_at(struct binary *binary, uint64_t vaddr)
+{
+	struct unit_index *index = index_of(binary);
+	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
+
+	return after > 1 && range_has(index->ranges.items[after - 2].vaddrs, vaddr);
+}
+
+static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *die)
+{
+	size_t before = unit->functions.count;
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+		if (is_linked(binary, range))
+			vector_push(&unit->functions, { range, *die });
+	}
+	if (unit->functions.count == before && !dwarf_hasattr(die, DW_AT_declaration))
+		vector_push(&unit->discarded, *die);
+}
+
+/* gcc splits a function, inlines the rest back in, and says it was called where it is declared. */
+static bool is_rejoined(Dwarf_Die *instance)
+{
+	return die_number(instance, DW_AT_call_line, 0) ==
+		       die_number(instance, DW_AT_decl_line, 1) &&
+	       die_number(instance, DW_AT_call_column, 0) ==
+		       die_number(instance, DW_AT_decl_column, 1);
+}
+
+static void add_inlined(struct binary *binary, struct unit *unit, Dwarf_Die *die)
+{
+	uint64_t vaddr;
+
+	if (die_entry(die, &vaddr) && is_linked(binary, (struct range){ vaddr, vaddr + 1 }) &&
+	    !is_rejoined(die) && !die_flag(die, DW_AT_artificial))
+		vector_push(&unit->inlined, { { vaddr, vaddr + 1 }, *die });
+}
+
+static bool is_in_frame(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+
+	return dwarf_attr(parameter, DW_AT_location, &attribute) &&
+	       dwarf_formblock(&attribute, &block) == 0 && block.length &&
+	       *block.data == DW_OP_fbreg;
+}
+
+static void count_parameter(struct unit *unit, Dwarf_Die *function, Dwarf_Die *parameter)
+{
+	if (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges)) {
+		unit->parameters++;
+		unit->parameters_in_frame += is_in_frame(parameter);
+	}
+}
+
+static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, int depth)
+{
+	die_each(child, parent)
+	{
+		int tag = dwarf_tag(&child);
+
+		unit->has_types |= tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
+		if (tag == DW_TAG_formal_parameter)
+			count_parameter(unit, parent, &child);
+		if (tag == DW_TAG_subprogram)
+			add_function(binary, unit, &child);
+		else if (tag == DW_TAG_inlined_subroutine)
+			add_inlined(binary, unit, &child);
+		else if (tag != DW_TAG_namespace && tag != DW_TAG_lexical_block &&
+			 tag != DW_TAG_module && tag != DW_TAG_class_type &&
+			 tag != DW_TAG_structure_type && tag != DW_TAG_union_type)
+			continue;
+		if (depth < DEEPEST_DIE)
+			walk(binary, unit, &child, depth + 1);
+	}
+}
+
+void unit_read(struct binary *binary, struct unit *unit)
+{
+	Dwarf_Die split;
+
+	if (unit->is_read)
+		return;
+	unit->is_read = true;
+	if (separate_split_unit(binary, &unit->outer, &split))
+		unit->die = split;
+	walk(binary, unit, &unit->die, 0);
+	vector_sort(&unit->functions, compare_starts);
+}
+
+const char *scope_missing_file(struct binary *binary, uint64_t vaddr)
+{
+	struct unit *unit = units_at(binary, vaddr);
+	Dwarf_Die split;
+
+	if (!unit || separate_split_unit(binary, &unit->outer, &split))
+		return NULL;
+	return separate_split_name(&unit->outer);
+}
+
+bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
+{
+	struct unit *unit = units_at(binary, vaddr);
+
+	if (!unit)
+		return false;
+	unit_read(binary, unit);
+
+	size_t after = vector_bisect(&unit->functions, it->vaddrs.start <= vaddr);
+
+	if (!after || !range_has(unit->functions.items[after - 1].vaddrs, vaddr))
+		return false;
+	*out = unit->functions.items[after - 1].die;
+	return true;
+}
+
+/* The parts of a split function have its name with a suffix, such as .cold or .__part.1. */
+bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr)
+{
+	size_t shortest = SIZE_MAX;
+	bool is_found = false;
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(function, at, &base, &range.start, &range.end)) > 0;) {
+		struct symbols names = symbols_at(binary, range.start);
+		size_t length =
+			names.count && !names.items->is_cold ? strlen(names.items->raw) : SIZE_MAX;
+
+		if (!is_linked(binary, range) || (is_found && length >= shortest))
+			continue;
+		is_found = true;
+		shortest = length;
+		*vaddr = range.start;
+	}
+	return is_found;
+}
+
+static Dwarf_Off abbreviations_of(const struct unit *unit)
+{
+	Dwarf_Off offset = 0;
+	Dwarf_Die unused;
+
+	dwarf_cu_die(unit->outer.cu, &unused, NULL, &offset, NULL, NULL, NULL, NULL);
+	return offset;
+}
+
+/* The units of one object file lie together, and share its table of abbreviations. */
+bool unit_is_merged(struct binary *binary, const struct unit *unit)
+{
+	struct units all = units_all(binary);
+	Dwarf_Off own = abbreviations_of(unit);
+
+	return (unit > all.items && abbreviations_of(unit - 1) == own) ||
+	       (unit + 1 < all.items + all.count && abbreviations_of(unit + 1) == own);
+}
+
+bool unit_has_types(const struct unit *unit, Dwarf_Die *function)
+{
+	return die_language(function) != LANGUAGE_OTHER &&
+	       (unit->has_types || die_flag(function, DW_AT_prototyped) ||
+		dwarf_hasattr_integrate(function, DW_AT_type));
+}
+
+bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function)
+{
+	die_each(child, function)
+	{
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_in_frame(&child))
+			return false;
+	}
+	return unit->parameters_in_frame >= FEWEST_TELLING_PARAMETERS &&
+	       4 * unit->parameters_in_frame >= 3 * unit->parameters;
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/uprobe/compaction.h"
+
+#include "engine/uprobe/cleanup.h"
+
+/* To define more probes than this again takes longer than their event's removal. */
+enum {
+	MOST_MOVED_SITES = 1000
+};
+
+typedef VECTOR(struct probe_event *) event_vector;
+
+size_t compaction_count_events(const struct probes *probes)
+{
+	size_t count = 0;
+
+	vector_each(event, &probes->events)
+		count += !(*event)->is_superseded;
+	return count;
+}
+
+static size_t count_sites_in(const struct probe_event *event, const struct map *binaries)
+{
+	size_t count = 0;
+
+	vector_each(site, &event->group.sites)
+		count += !!map_get(binaries, (uintptr_t)(*site)->binary);
+	return count;
+}
+
+/* Twins come in pairs, and are rare enough to be left alone. */
+static bool is_movable(const struct probe_event *event, const struct idle_files *files)
+{
+	size_t count = event->group.sites.count;
+
+	return !event->is_superseded && event->group.shape.twin == TWIN_NONE &&
+	       count <= MOST_MOVED_SITES && count_sites_in(event, &files->unmapped) == count;
+}
+
+static void supersede(struct probe_event *event, event_vector *old)
+{
+	event->is_superseded = true;
+	vector_push(old, event);
+}
+
+/* A site says where its slots are in a record, so it can move only to an event of its shape. */
+static void join_from(struct probes *probes, size_t first, size_t end,
+		      const struct idle_files *files, event_vector *old)
+{
+	struct shape shape = probes->events.items[first]->group.shape;
+	AUTO(vector_free) event_vector alike = { 0 };
+	AUTO(vector_free) site_vector kept = { 0 };
+
+	for (size_t i = first; i < end; i++) {
+		struct probe_event *event = probes->events.items[i];
+
+		if (is_movable(event, files) && layout_is_same_shape(event->group.shape, shape))
+			vector_push(&alike, event);
+	}
+	if (alike.count == 1 && !count_sites_in(alike.items[0], &files->deleted))
+		return;
+	vector_each(event, &alike) {
+		supersede(*event, old);
+		vector_each(site, &(*event)->group.sites) {
+			if (!map_get(&files->deleted, (uintptr_t)(*site)->binary))
+				vector_push(&kept, *site);
+		}
+	}
+	if (kept.count)
+		probes_queue_event(probes, shape, kept.items, kept.count);
+}
+
+/* Turns on the events from `first` on, in place of the old ones. */
+static bool take_over(struct probes *probes, struct ring *ring, size_t first,
+		      const event_vector *old, struct error *err)
+{
+	if (!probes_enable(probes, ring, err)) {
+		vector_each(event, old)
+			(*event)->is_superseded = false;
+		return false;
+	}
+
+	uint64_t switch_ns = probes->events.count > first ? (*vector_last(&probes->events))->live_ns
+							  : ring_now_ns(ring);
+
+	vector_each(event, old) {
+		(*event)->dead_ns = switch_ns;
+		ring->ops->disable(ring, *event);
+	}
+	return true;
+}
+
+bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_files *files,
+		    struct error *err)
+{
+	AUTO(vector_free) event_vector old = { 0 };
+	size_t count = probes->events.count;
+
+	vector_each(event, &probes->events) {
+		if (!(*event)->is_superseded &&
+		    count_sites_in(*event, &files->deleted) == (*event)->group.sites.count)
+			supersede(*event, &old);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (is_movable(probes->events.items[i], files))
+			join_from(probes, i, count, files, &old);
+	}
+	return take_over(probes, ring, count, &old, err);
+}
+
+bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err)
+{
+	AUTO(vector_free) event_vector old = { 0 };
+	size_t count = probes->events.count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct probe_event *event = probes->events.items[i];
+		AUTO(vector_free) site_vector kept = { 0 };
+
+		vector_each(site, &event->group.sites) {
+			if (!(*site)->is_refused)
+				vector_push(&kept, *site);
+		}
+		if (event->is_superseded || kept.count == event->group.sites.count)
+			continue;
+		supersede(event, &old);
+		if (kept.count)
+			probes_queue_event(probes, event->group.shape, kept.items, kept.count);
+	}
+	return take_over(probes, ring, count, &old, err);
+}
+
+void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t read_ns)
+{
+	struct error unused; /* the end of the run tries again */
+
+	for (size_t i = probes->events.count; i--;) {
+		const struct probe_event *event = probes->events.items[i];
+
+		if (!event->dead_ns || event->dead_ns > read_ns)
+			continue;
+		if (ring->ops->survives_deletion)
+			sweep_event(probes->claim->name, event->name, &unused);
+		probes_forget(probes, i);
+	}
+}

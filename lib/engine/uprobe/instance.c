@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/uprobe/instance.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <tracefs.h>
+
+#include "engine/uprobe/cleanup.h"
+#include "engine/uprobe/tracefs.h"
+#include "process/helper.h"
+#include "process/proc.h"
+
+struct duty {
+	const char *name;
+	pid_t owner;
+};
+
+static int lock_instance(const char *name)
+{
+	AUTO(close) int lock = tracing_open(O_RDONLY | O_DIRECTORY, "instances/%s", name);
+
+	return lock >= 0 && flock(lock, LOCK_SH) == 0 ? take_fd(&lock) : -1;
+}
+
+/* Until it is locked, another run may take the instance for a dead one and remove it. */
+static int make_instance(const char *name, int *lock_fd)
+{
+	for (;;) {
+		struct tracefs_instance *instance = tracefs_instance_create(name);
+
+		if (!instance && errno != ENOENT)
+			return errno ?: EIO;
+		tracefs_instance_free(instance);
+
+		AUTO(close) int lock = lock_instance(name);
+
+		if (lock < 0 && errno != ENOENT)
+			return errno;
+		if (lock >= 0 && tracefs_instance_exists(name)) {
+			*lock_fd = take_fd(&lock);
+			return 0;
+		}
+		if (!tracefs_dir_exists(NULL, "instances"))
+			return ENOENT;
+	}
+}
+
+/*
+ * The janitor makes the instance itself, so that there is no moment at which it exists unwatched.
+ * It waits for the owner's end and not for the socket's, which can come while the owner's perf
+ * events are still closing; and then for the owner's lock, which a child of shield.h may hold on.
+ */
+static void janitor(int socket, void *context)
+{
+	const struct duty *duty = context;
+	struct pollfd owner = { .fd = proc_open_pidfd(duty->owner), .events = POLLIN };
+	struct error err;
+	char dismissal;
+	int lock = -1;
+
+	if (owner.fd < 0 || setsid() < 0 || chdir("/") != 0)
+		return;
+
+	int result = make_instance(duty->name, &lock);
+
+	send(socket, &result, sizeof(result), MSG_NOSIGNAL);
+	if (result == 0)
+		tracing_write("mono", "instances/%s/trace_clock", duty->name);
+	if (result != 0 || read(socket, &dismissal, 1) == 1)
+		return;
+	while (poll(&owner, 1, -1) < 1 || (flock(lock, LOCK_EX) != 0 && errno == EINTR))
+		;
+	sweep_run(duty->name, &err);
+}
+
+bool claim_open(struct claim **out, struct error *err)
+{
+	AUTO(free) struct claim *claim = NEW(struct claim);
+	struct duty duty = { claim->name, getpid() };
+	AUTO(close) int socket = -1;
+	unsigned salt = 0;
+	int result;
+
+	if (getrandom(&salt, sizeof(salt), GRND_INSECURE) < 0)
+		return fail_errno(err, "cannot name the run");
+	snprintf(claim->name, sizeof(claim->name), RUN_PREFIX "%d_%08x", duty.owner, salt);
+	if (!helper_start("utrace-janitor", janitor, &duty, &socket, err))
+		return false;
+	if (read(socket, &result, sizeof(result)) != sizeof(result))
+		return fail(err, "the janitor ended before it began");
+	errno = result;
+	if (result != 0 || (claim->lock_fd = lock_instance(claim->name)) < 0)
+		return fail_errno(err, "cannot make a tracefs instance");
+	claim->janitor_fd = take_fd(&socket);
+	*out = TAKE(claim);
+	return true;
+}
+
+bool claim_close(struct claim *claim, struct error *err)
+{
+	bool is_clean = sweep_run(claim->name, err);
+
+	send(claim->janitor_fd, "", 1, MSG_NOSIGNAL);
+	close(claim->janitor_fd);
+	close(claim->lock_fd);
+	free(claim);
+	return is_clean;
+}

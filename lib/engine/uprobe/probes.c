@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/uprobe/probes.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "engine/uprobe/cleanup.h"
+#include "engine/uprobe/event_format.h"
+#include "engine/uprobe/ring.h"
+#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/wait_notice.h"
+
+enum {
+	LINES_PER_WRITE = 64,
+	KERNEL_ENOTSUPP = 524, /* the kernel's own number, which libc has no name for */
+};
+
+static void event_free(struct probe_event *event)
+{
+	vector_free(&event->group.sites);
+	free(event->filter);
+	free(event);
+}
+
+DEFINE_AUTO(struct probe_event *, event_free)
+
+/* The name is unique on the machine, because uprobe_profile does not give the group. */
+void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+			size_t count)
+{
+	struct probe_event *event = NEW(struct probe_event);
+
+	event->group.shape = shape;
+	event->first_id = probes->by_id.count;
+	event->filter = layout_filter(shape);
+	snprintf(event->name, sizeof(event->name), "e%u%.9s", probes->next_name++,
+		 strrchr(probes->claim->name, '_') ?: "");
+	for (size_t i = 0; i < count; i++) {
+		vector_push(&event->group.sites, sites[i]);
+		vector_push(&probes->by_id, sites[i]);
+		sites[i]->is_defined = true;
+	}
+	vector_push(&probes->events, event);
+}
+
+void probes_queue(struct probes *probes, struct site *const *sites, size_t count)
+{
+	AUTO(layout_free) group_vector groups = { 0 };
+
+	layout_group(sites, count, &groups);
+	vector_each(group, &groups)
+		probes_queue_event(probes, group->shape, group->sites.items, group->sites.count);
+}
+
+static bool is_written(const struct probe_event *event)
+{
+	return event->written == event->group.sites.count;
+}
+
+bool probes_are_written(const struct probes *probes)
+{
+	return !probes->events.count || is_written(*vector_last(&probes->events));
+}
+
+static bool read_format(const struct probes *probes, struct probe_event *event, struct error *err)
+{
+	struct shape shape = event->group.shape;
+	const char *const fields[] = { shape.is_uretprobe ? "__probe_func" : "__probe_ip", "id" };
+	size_t offsets[COUNT_OF(fields)];
+
+	if (!format_read(probes->claim->name, event->name, &event->type, fields, offsets,
+			 COUNT_OF(fields), err))
+		return false;
+	event->address_offset = offsets[0];
+	event->id_offset = offsets[1];
+	vector_each(site, &event->group.sites)
+		event->record_size = layout_place_slots(*site, shape, event->id_offset);
+	return true;
+}
+
+/* The file goes by its descriptor, since its path may be gone, or hold a space or a #. */
+static bool write_some(const struct probes *probes, struct probe_event *event, struct error *err)
+{
+	AUTO(free) char *name = string_format("%s/%s", probes->claim->name, event->name);
+	AUTO(buffer_free) struct buffer lines = { 0 };
+	struct site *const *sites = event->group.sites.items;
+	size_t end = MIN(event->written + LINES_PER_WRITE, event->group.sites.count);
+
+	for (size_t i = event->written; i < end; i++) {
+		char path[32];
+
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", sites[i]->binary->fd);
+		layout_define(&lines, name, path, sites[i], event->group.shape,
+			      event->first_id + i);
+	}
+	if (!tracing_write(buffer_string(&lines), "uprobe_events"))
+		return fail_errno(err, "cannot define probes in %s", sites[end - 1]->binary->path);
+	event->written = end;
+	return !is_written(event) || read_format(probes, event, err);
+}
+
+/* What is left of them in the kernel is off, and goes with the claim. */
+static void forget_unwritten(struct probes *probes, size_t first)
+{
+	while (probes->events.count > first)
+		event_free(probes->events.items[--probes->events.count]);
+}
+
+bool probes_write(struct probes *probes, uint64_t deadline_ns, struct error *err)
+{
+	size_t next = vector_bisect(&probes->events, is_written(*it));
+
+	while (next < probes->events.count && clock_now_ns() < deadline_ns) {
+		struct probe_event *event = probes->events.items[next];
+
+		if (!write_some(probes, event, err) ||
+		    (deadline_ns == UINT64_MAX &&
+		     !report_progress(probes->reporter, "defining probes",
+				      event->first_id + event->written, probes->by_id.count,
+				      err))) {
+			forget_unwritten(probes, next);
+			return false;
+		}
+		next += is_written(event);
+	}
+	return true;
+}
+
+bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
+		   struct error *err)
+{
+	probes_queue(probes, sites, count);
+	delay_announce(sites, count, probes->reporter);
+	return probes_write(probes, UINT64_MAX, err);
+}
+
+/* A site says where its slots are in a record, so a copy must have the same shape. */
+void probes_supersede(struct probes *probes)
+{
+	for (size_t i = 0, count = probes->events.count; i < count; i++) {
+		struct probe_event *event = probes->events.items[i];
+		AUTO(vector_free) site_vector kept = { 0 };
+
+		if (!event->group.shape.is_auxiliary || event->is_superseded)
+			continue;
+		vector_each(site, &event->group.sites) {
+			if (!site_is_withdrawn(*site))
+				vector_push(&kept, *site);
+		}
+		event->is_superseded = kept.count < event->group.sites.count;
+		if (event->is_superseded && kept.count)
+			probes_queue_event(probes, event->group.shape, kept.items, kept.count);
+	}
+}
+
+void probes_disable_superseded(struct probes *probes, struct ring *ring)
+{
+	vector_each(event, &probes->events) {
+		if ((*event)->is_superseded)
+			ring->ops->disable(ring, *event);
+	}
+}
+
+void probes_forget(struct probes *probes, size_t index)
+{
+	event_free(probes->events.items[index]);
+	vector_remove(&probes->events, index);
+}
+
+static bool remove_twin(struct probes *probes, size_t index, struct error *err)
+{
+	AUTO(event_free) struct probe_event *twin = probes->events.items[index];
+
+	vector_remove(&probes->events, index);
+	return sweep_event(probes->claim->name, twin->name, err);
+}
+
+static void queue_with_twin(struct probes *probes, struct shape shape, struct site *const *sites,
+			    size_t count)
+{
+	probes_queue_event(probes, shape, sites, count);
+	if (shape.twin == TWIN_PASSING)
+		probes_queue_event(probes, layout_twin(shape), sites, count);
+}
+
+/* One bad instruction fails its whole event, and the kernel does not say which: try each half. */
+static bool split_event(struct probes *probes, size_t index, struct error *err)
+{
+	AUTO(event_free) struct probe_event *event = probes->events.items[index];
+	const site_vector *sites = &event->group.sites;
+	size_t half = sites->count / 2;
+
+	vector_remove(&probes->events, index);
+	if (!sweep_event(probes->claim->name, event->name, err) ||
+	    (event->group.shape.twin == TWIN_PASSING && !remove_twin(probes, index, err)))
+		return false;
+	if (sites->count == 1) {
+		sites->items[0]->is_refused = true;
+		return true;
+	}
+	queue_with_twin(probes, event->group.shape, sites->items, half);
+	queue_with_twin(probes, event->group.shape, sites->items + half, sites->count - half);
+	return probes_write(probes, UINT64_MAX, err);
+}
+
+bool probes_enable(struct probes *probes, struct ring *ring, struct error *err)
+{
+	size_t first = vector_bisect(&probes->events, (*it)->live_ns);
+
+	if (!probes_write(probes, UINT64_MAX, err))
+		return false;
+	for (size_t i = first; i < probes->events.count;) {
+		if (!report_progress(probes->reporter, "arming events", i, probes->events.count,
+				     err))
+			return false;
+		if (ring->ops->enable(ring, probes->events.items[i], err))
+			i++;
+		else if ((err->code != KERNEL_ENOTSUPP && err->code != ENOEXEC) ||
+			 probes->events.items[i]->group.shape.twin == TWIN_FAILING ||
+			 !split_event(probes, i, err))
+			return false;
+	}
+
+	uint64_t now_ns = ring_now_ns(ring);
+
+	for (size_t i = first; i < probes->events.count; i++)
+		probes->events.items[i]->live_ns = now_ns;
+	return true;
+}
+
+bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
+		   struct record *record)
+{
+	vector_each(each, &probes->events) {
+		const struct probe_event *event = *each;
+
+		if (size < event->record_size || raw_type(raw) != event->type)
+			continue;
+
+		uint32_t id = read_u32(raw + event->id_offset);
+
+		if (id - event->first_id >= event->group.sites.count || !event->live_ns ||
+		    record->time_ns < event->live_ns ||
+		    (event->dead_ns && record->time_ns >= event->dead_ns))
+			return false;
+		record->kind = RECORD_HIT;
+		record->site = probes->by_id.items[id];
+		record->bias = read_u64(raw + event->address_offset) - record->site->vaddr;
+		record->data = raw;
+		return true;
+	}
+	return false;
+}
+
+void probes_describe(struct site *const *sites, size_t count, struct buffer *out)
+{
+	AUTO(layout_free) group_vector groups = { 0 };
+	AUTO(buffer_free) struct buffer path = { 0 };
+	uint32_t id = 0;
+
+	layout_group(sites, count, &groups);
+	vector_each(group, &groups) {
+		AUTO(free) char *name = string_format("utrace/e%td", group - groups.items);
+		AUTO(free) char *filter = layout_filter(group->shape);
+
+		vector_each(site, &group->sites) {
+			path.length = 0;
+			escape_text(&path, (*site)->binary->path, ESCAPE_PLAIN);
+			layout_define(out, name, buffer_string(&path), *site, group->shape, id++);
+		}
+		if (filter)
+			buffer_format(out, "# %s filter: %s\n", name, filter);
+	}
+}
+
+void probes_free(struct probes *probes)
+{
+	vector_each(event, &probes->events)
+		event_free(*event);
+	vector_free(&probes->events);
+	vector_free(&probes->by_id);
+}

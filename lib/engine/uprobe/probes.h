@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A run's uprobe events: defining them, and knowing their records. */
+#pragma once
+
+#include "base/reporter.h"
+#include "engine/record.h"
+#include "engine/uprobe/instance.h"
+#include "engine/uprobe/layout.h"
+
+struct probe_event {
+	char name[32];
+	int type;
+	uint32_t first_id; /* its sites have the ids from this one on */
+	size_t written;	   /* how many of them are defined in the kernel so far */
+	size_t address_offset;
+	size_t id_offset;
+	size_t record_size;
+	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
+	uint64_t live_ns;
+	uint64_t dead_ns;   /* from when a copy has its hits; or 0 */
+	bool is_superseded; /* see probes_supersede() */
+	struct group group;
+	char *filter; /* the kernel records only the hits that pass it; or NULL */
+};
+
+/* Begin with the first two fields set and the rest zeroed. */
+struct probes {
+	const struct claim *claim;
+	struct reporter *reporter;
+	VECTOR(struct probe_event *) events;
+	site_vector by_id;
+	unsigned next_name;
+};
+
+struct ring;
+
+/* Defines the sites as new events, which are off. The sites stay the caller's. */
+bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
+		   struct error *err);
+
+/*
+ * The same in steps, for a run that must go on reading: probes_queue() makes the events, and
+ * probes_write() defines their probes until clock_now_ns() passes the deadline.
+ */
+void probes_queue(struct probes *probes, struct site *const *sites, size_t count);
+bool probes_write(struct probes *probes, uint64_t deadline_ns, struct error *err);
+bool probes_are_written(const struct probes *probes);
+
+/*
+ * Only a whole event can be turned off. This queues a copy of each event that has a withdrawn
+ * site, without those sites. Turn the copies on, and then the superseded events off.
+ */
+void probes_supersede(struct probes *probes);
+void probes_disable_superseded(struct probes *probes, struct ring *ring);
+
+/* For this folder: one event of this shape; and the end of one that is off, in memory only. */
+void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+			size_t count);
+void probes_forget(struct probes *probes, size_t index);
+
+/* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
+bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);
+
+/* Completes a record whose time is set, if `raw` is a hit of one of these probes. */
+bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
+		   struct record *record);
+
+/* The definitions, with the files' paths in place of descriptors. */
+void probes_describe(struct site *const *sites, size_t count, struct buffer *out);
+
+/* Memory only: the events leave the kernel with the claim. */
+void probes_free(struct probes *probes);

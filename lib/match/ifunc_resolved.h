@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which of an IFUNC's implementations a process has picked. */
+#pragma once
+
+#include "match/select.h"
+#include "process/mapped_files.h"
+
+/*
+ * Drops the others from `matches`, which are of one of the process's `files`. Where the loader has
+ * not picked yet, all stay.
+ */
+void chosen_keep(match_vector *matches, pid_t pid, const loaded_vector *files);

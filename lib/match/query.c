@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "match/query.h"
+
+#include "match/import_library.h"
+#include "match/search.h"
+#include "process/file_names.h"
+
+#define MATCHED_WRAPPER ((void *)3) /* which does not end the search */
+#define MATCHED ((void *)2)
+#define UNMATCHED ((void *)1)
+
+static match_vector *found_in(struct search *search, const struct binary *binary)
+{
+	vector_each(matches, &search->found) {
+		if (matches->items[0].binary == binary)
+			return matches;
+	}
+	vector_push(&search->found, { 0 });
+	return vector_last(&search->found);
+}
+
+void query_keep(struct search *search, struct query *query, match_vector *matches)
+{
+	if (!matches->count)
+		return;
+
+	struct binary *binary = matches->items[0].binary;
+
+	query->has_matched = true;
+	vector_each(pattern, &search->config->exclusions) {
+		if (!pattern->file || file_names_match(pattern->file, binary))
+			select_exclude(matches, pattern);
+	}
+	search->has_excluded |= !matches->count;
+	if (!matches->count)
+		return;
+
+	match_vector *found = found_in(search, binary);
+
+	vector_each(match, matches) {
+		match->is_context = query->is_context;
+		vector_push(found, *match);
+	}
+	select_merge(found);
+}
+
+bool query_look(struct search *search, struct query *query, struct binary *binary,
+		bool is_executable)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+	void *known = map_get(&query->searched, (uintptr_t)binary);
+
+	if (known || binary == search->files.vdso)
+		return known == MATCHED;
+	if (query->wants_imports && is_executable)
+		select_imports(binary, query->pattern, &matches);
+	if (!matches.count && !(query->wants_imports && query->is_implied))
+		select_matches(binary, query->pattern, &matches);
+	map_put(&query->searched, (uintptr_t)binary,
+		!matches.count			  ? UNMATCHED
+		: matches.items[0].may_be_wrapper ? MATCHED_WRAPPER
+						  : MATCHED);
+	search->has_library |= matches.count && !is_executable;
+	query_keep(search, query, &matches);
+	return map_get(&query->searched, (uintptr_t)binary) == MATCHED;
+}
+
+bool query_names_import(const struct query *query, struct binary *executable)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+
+	if (query->wants_imports)
+		select_imports(executable, query->pattern, &matches);
+	return matches.count;
+}
+
+bool query_needs_binding(const struct search *search, const struct query *query,
+			 struct binary *executable)
+{
+	return binding_matters(executable, query->pattern, &search->config->exclusions) &&
+	       query_names_import(query, executable);
+}
+
+void query_look_at_bindings(struct search *search, struct query *query, pid_t pid,
+			    struct binary *executable, const loaded_vector *files)
+{
+	AUTO(vector_free) match_vector matches = { 0 };
+	struct bindings bindings = { pid, executable, files };
+
+	if (map_get(&query->searched, (uintptr_t)executable))
+		return;
+	binding_select(&bindings, query->pattern, &matches);
+	map_put(&query->searched, (uintptr_t)executable, matches.count ? MATCHED : UNMATCHED);
+	query->lacks_binding = !matches.count;
+	if (query->lacks_binding)
+		return;
+	binding_exclude(&bindings, &search->config->exclusions, &matches);
+	query->has_matched = true;
+	search->has_excluded |= !matches.count;
+	query_keep(search, query, &matches);
+}
+
+bool query_look_in_executable(struct search *search, struct query *query, struct binary *executable,
+			      bool may_be_wrapper)
+{
+	const char *file = query->pattern->file;
+
+	if (!file && may_be_wrapper && file_names_runs_others(executable))
+		return false;
+	if (query_needs_binding(search, query, executable))
+		return true;
+	if (file && query_names_import(query, executable))
+		return !query_look(search, query, executable, true);
+	if (file && file_names_match(file, executable)) {
+		query_look(search, query, executable, true);
+		return file_names_is_glob(file);
+	}
+	if (file)
+		return true;
+
+	bool has_matched = query_look(search, query, executable, true);
+
+	if (search->config->searches_libraries)
+		return pattern_is_by_name(query->pattern) &&
+		       !(query->wants_imports && query->is_implied);
+	return !has_matched && pattern_is_by_name(query->pattern) && !query->is_implied;
+}
+
+bool query_means_only_imports(const struct search *search, const struct query *query)
+{
+	return query->pattern->file || query->is_implied || !search->config->searches_libraries;
+}
+
+void query_look_in_libraries(struct search *search, struct query *query, const loaded_vector *files)
+{
+	const char *file = query->pattern->file;
+	struct binary *loader = NULL;
+	bool has_matched = false;
+
+	vector_each(loaded, files) {
+		if (loaded->is_executable || (file && !file_names_match(file, loaded->binary)))
+			continue;
+		if (!file && !search->config->searches_libraries &&
+		    file_names_is_loader(loaded->binary))
+			loader = loaded->binary;
+		else
+			has_matched |= query_look(search, query, loaded->binary, false);
+	}
+	/* It has a private strlen, malloc and so on, which are not the ones that are meant. */
+	if (loader && !has_matched && !query->waits)
+		query_look(search, query, loader, false);
+}
+
+bool query_has_matched_in(const struct query *query, const struct binary *binary)
+{
+	void *known = map_get(&query->searched, (uintptr_t)binary);
+
+	return known && known != UNMATCHED;
+}
+
+void query_pass_over(struct query *query, const struct binary *binary)
+{
+	map_put(&query->searched, (uintptr_t)binary, UNMATCHED);
+}

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "match/search.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "match/explicit_loader.h"
+#include "match/ifunc_resolved.h"
+#include "match/import_library.h"
+#include "match/no_match.h"
+#include "process/file_names.h"
+#include "process/loader_wait.h"
+
+void search_init(struct search *search, const struct config *config, struct reporter *reporter)
+{
+	struct error unused;
+
+	*search = (struct search){ .config = config, .files.reporter = reporter };
+	patterns_add(&search->implied, "*", &unused);
+	vector_each(pattern, &config->patterns)
+		vector_push(&search->queries,
+			    { pattern, .wants_imports = config->traces_library_calls });
+	vector_each(pattern, &config->view.within)
+		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
+}
+
+static bool has_import(const struct search *search, struct binary *executable)
+{
+	vector_each(query, &search->queries) {
+		if (query_needs_binding(search, query, executable))
+			return true;
+	}
+	vector_each(matches, &search->found) {
+		vector_each(match, matches) {
+			if (match->kind == MATCH_IMPORT)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* No pattern means every function; --libcalls that no pattern narrows means every call. */
+static bool imply(struct search *search, struct binary *executable, struct error *err)
+{
+	const struct config *config = search->config;
+	bool wants_all =
+		!config->patterns.count && !config->profile_hz && !config->kernel_events.count;
+	bool is_bare = executable->is_stripped && !executable->is_go && executable->has_interpreter;
+	struct query query = {
+		search->implied.items,
+		.wants_imports = config->traces_library_calls ||
+				 (is_bare && config->launch.argv && !config->searches_libraries),
+		.is_implied = true,
+		.waits = config->waits || search->is_wrapper,
+	};
+
+	if (wants_all && config->launch.argv && search->is_wrapper && !config->traces_library_calls)
+		return fail(
+			err,
+			"%s runs other programs, so say which functions to trace; '*' means all",
+			config->launch.argv[0]);
+	if (config->traces_library_calls ? has_import(search, executable) : !wants_all)
+		return true;
+	vector_push(&search->queries, query);
+	return true;
+}
+
+bool search_file(struct search *search, const char *name, struct error *err)
+{
+	AUTO(free) char *path = NULL;
+
+	if (!file_names_find(name, &path, err) ||
+	    !files_open_path(&search->files, 0, path, &search->first, err))
+		return false;
+	vector_each(query, &search->queries) {
+		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
+			return fail(err, "'%s' names another file than -x does",
+				    query->pattern->text);
+		query_look(search, query, search->first, true);
+	}
+	if (!imply(search, search->first, err))
+		return false;
+	query_look(search, vector_last(&search->queries), search->first, true);
+	return true;
+}
+
+/* With -p, an address may be one of the running process's. */
+static void look_at_address(struct search *search, struct query *query, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	AUTO(vector_free) match_vector matches = { 0 };
+	uint64_t address = query->pattern->number;
+
+	files_list(&search->files, pid, &files);
+	vector_each(loaded, &files) {
+		if (!range_has(loaded->addresses, address) || loaded->binary == search->files.vdso)
+			continue;
+		select_address(loaded->binary, query->pattern, address - loaded->bias, &matches);
+		search->has_library |= !loaded->is_executable;
+	}
+	query_keep(search, query, &matches);
+}
+
+static bool may_be_wrapper(const struct search *search, const struct query *query)
+{
+	return search->config->launch.argv && query->waits;
+}
+
+static bool has_operand(char *const *argv)
+{
+	while (*++argv) {
+		if (!text_starts(*argv, "--"))
+			return true;
+	}
+	return false;
+}
+
+bool search_skips_loader(struct search *search, pid_t pid)
+{
+	struct binary *executable;
+	struct error unused;
+	size_t naming = 0;
+
+	if (!search->config->launch.argv || !has_operand(search->config->launch.argv) ||
+	    !files_open_executable(&search->files, pid, &executable, &unused) ||
+	    !file_names_is_any_loader(executable))
+		return false;
+	vector_each(query, &search->queries) {
+		if (query->pattern->file) {
+			naming += file_names_match(query->pattern->file, executable);
+		} else if (search->config->mode == MODE_TRACE &&
+			   started_loader_is_meant(&search->files, executable,
+						   search->config->launch.argv, query)) {
+			query_look(search, query, executable, true);
+			search->has_matched_loader = true;
+		}
+	}
+	/* The loader's own calls are traced from the first, so the other patterns have to wait. */
+	search->is_wrapper |=
+		search->has_matched_loader || (naming && naming < search->queries.count);
+	return !naming && !search->has_matched_loader;
+}
+
+bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err)
+{
+	const struct config *config = search->config;
+	struct binary *executable;
+
+	if (!files_open_executable(&search->files, pid, &executable, err))
+		return false;
+	search->is_wrapper |= config->launch.argv && file_names_is_env(executable);
+	*needs_libraries = false;
+	for (size_t i = 0, given = search->queries.count; i <= search->queries.count; i++) {
+		if (i == given && !search->first && !imply(search, executable, err))
+			return false;
+		if (i == search->queries.count)
+			break;
+
+		struct query *query = &search->queries.items[i];
+
+		query->waits = config->waits || search->is_wrapper;
+		if (query->pattern->kind == PATTERN_ADDRESS && !query->pattern->file &&
+		    config->pids.count)
+			look_at_address(search, query, pid);
+		*needs_libraries |= query_look_in_executable(search, query, executable,
+							     may_be_wrapper(search, query));
+	}
+	search->first = search->first ?: executable;
+	return true;
+}
+
+/*
+ * A file that is named by its path is armed before it is loaded, so there is nothing to wait for.
+ */
+static bool look_ahead(struct search *search, struct query *query, pid_t pid, struct error *err)
+{
+	struct binary *binary;
+
+	if (!files_open_path(&search->files, pid, query->pattern->file, &binary, err))
+		return err->code == ENOENT;
+	query->waits = false;
+	query_look(search, query, binary, false);
+	return true;
+}
+
+static bool has_named_file(const struct query *query, const loaded_vector *files)
+{
+	vector_each(loaded, files) {
+		if (file_names_match(query->pattern->file, loaded->binary))
+			return true;
+	}
+	return false;
+}
+
+bool search_libraries(struct search *search, pid_t pid, struct error *err)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	struct binary *executable;
+
+	if (!files_open_executable(&search->files, pid, &executable, err))
+		return false;
+	files_list(&search->files, pid, &files);
+	vector_each(query, &search->queries) {
+		const char *file = query->pattern->file;
+		bool goes_on = query_look_in_executable(search, query, executable,
+							may_be_wrapper(search, query));
+
+		if (goes_on && query_needs_binding(search, query, executable)) {
+			query_look_at_bindings(search, query, pid, executable, &files);
+			goes_on = !query_means_only_imports(search, query);
+		}
+		if (goes_on)
+			query_look_in_libraries(search, query, &files);
+		if (!file || query_names_import(query, executable))
+			continue;
+		query->waits |= file_names_is_glob(file) || !has_named_file(query, &files);
+		if (file_names_is_path(file) && !has_named_file(query, &files) &&
+		    !look_ahead(search, query, pid, err))
+			return false;
+	}
+	if (search->config->pids.count <= 1 && !search_is_waiting(search)) {
+		vector_each(matches, &search->found)
+			chosen_keep(matches, pid, &files);
+	}
+	return true;
+}
+
+bool search_is_waiting(const struct search *search)
+{
+	vector_each(query, &search->queries) {
+		if (query->waits)
+			return search->config->mode == MODE_TRACE;
+	}
+	return false;
+}
+
+bool search_check(struct search *search, struct error *err)
+{
+	vector_each(query, &search->queries) {
+		if (!query->has_matched && !(query->waits && search->config->mode == MODE_TRACE))
+			return mismatch_explain(search, query, err);
+	}
+	return search->found.count || !search->has_excluded || search_is_waiting(search) ||
+	       fail(err, "-N excludes every function that matches");
+}
+
+static void list_arrived(struct search *search, pid_t pid, const struct mapping *mapping,
+			 struct binary *executable, loaded_vector *out)
+{
+	struct loaded loaded;
+
+	if (mapping && !files_open_mapping(&search->files, pid, mapping, &loaded))
+		return;
+	/* A loader that was run as a command becomes a library once its program is there. */
+	if (!mapping || loaded.binary == executable)
+		files_list(&search->files, pid, out);
+	else
+		vector_push(out, loaded);
+}
+
+static void look_once_loaded(struct search *search, struct query *query, pid_t pid,
+			     struct binary *executable)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+
+	files_list(&search->files, pid, &files);
+	if (files.count && loading_is_complete(&files))
+		query_look_at_bindings(search, query, pid, executable, &files);
+}
+
+void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	struct binary *executable;
+	struct error err;
+
+	if (!files_open_executable(&search->files, pid, &executable, &err)) {
+		if (!err.code && map_add(&search->files.unreadable, proc_executable_inode(pid)))
+			report(search->files.reporter, REPORT_WARNING,
+			       "process %d is not searched: %s", pid, err.text);
+		return;
+	}
+	vector_each(query, &search->queries) {
+		bool is_root = executable == search->first && !search->config->launch.argv;
+
+		if (!query->waits || !query_look_in_executable(search, query, executable, !is_root))
+			continue;
+		if (query_needs_binding(search, query, executable)) {
+			look_once_loaded(search, query, pid, executable);
+			if (query_means_only_imports(search, query))
+				continue;
+		}
+		if (!files.count)
+			list_arrived(search, pid, mapping, executable, &files);
+		query_look_in_libraries(search, query, &files);
+	}
+}
+
+bool search_other_version(struct search *search, struct binary *known, struct binary *other)
+{
+	const char *build_id = binary_build_id(other);
+	bool is_same_build = build_id && text_equal(build_id, binary_build_id(known) ?: "");
+	bool has_matched = false;
+
+	vector_each(query, &search->queries) {
+		const struct pattern *pattern = query->pattern;
+		bool carries_over = is_same_build || (pattern_is_by_name(pattern) &&
+						      pattern->kind != PATTERN_INSTRUCTION);
+
+		if (!query_has_matched_in(query, known) ||
+		    map_get(&query->searched, (uintptr_t)other))
+			continue;
+		if (carries_over && !query_needs_binding(search, query, other))
+			query_look(search, query, other, !other->soname);
+		else
+			query_pass_over(query, other);
+		if (query_has_matched_in(query, other))
+			has_matched = true;
+		else
+			report(search->files.reporter, REPORT_WARNING,
+			       "'%s' is not traced in another build of %s: %s", pattern->text,
+			       known->path,
+			       carries_over ? "nothing there matches" : "its code lies elsewhere");
+	}
+	return has_matched;
+}
+
+static bool has_program_and_libraries(const loaded_vector *files)
+{
+	vector_each(loaded, files) {
+		if (loaded->binary->is_program)
+			return loading_is_complete(files);
+	}
+	return false;
+}
+
+bool search_is_settled(struct search *search, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector files = { 0 };
+	bool has_match = false;
+
+	if (search->config->waits)
+		return false;
+	files_list(&search->files, pid, &files);
+	/* What matched in the loader may match in a library too. */
+	if (search->has_matched_loader && !has_program_and_libraries(&files))
+		return false;
+	vector_each(query, &search->queries) {
+		const char *file = query->pattern->file;
+
+		if (query->waits && (!query->has_matched || (file && file_names_is_glob(file))))
+			return false;
+		vector_each(loaded, &files)
+			has_match |= query_has_matched_in(query, loaded->binary);
+	}
+	return has_match;
+}
+
+void search_report_unmatched(const struct search *search)
+{
+	struct error err;
+
+	vector_each(query, &search->queries) {
+		if (!query->has_matched && !mismatch_explain(search, query, &err))
+			report(search->files.reporter, REPORT_WARNING, "%s", err.text);
+	}
+}
+
+void search_clear_found(struct search *search)
+{
+	vector_each(matches, &search->found)
+		vector_free(matches);
+	vector_free(&search->found);
+}
+
+void search_free(struct search *search)
+{
+	search_clear_found(search);
+	vector_each(query, &search->queries)
+		map_free(&query->searched);
+	vector_free(&search->queries);
+	patterns_free(&search->implied);
+	files_free(&search->files);
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which functions or places of a file a pattern means. */
+#pragma once
+
+#include "binary/symbols.h"
+#include "dwarf/usdt.h"
+#include "pattern/pattern.h"
+
+enum match_kind {
+	MATCH_FUNCTION,
+	MATCH_INSTRUCTION,
+	MATCH_IMPORT, /* the file's calls of another's function; the address is its slot's */
+	MATCH_LINE,
+	MATCH_INLINED,
+	MATCH_USDT,
+};
+
+struct match {
+	enum match_kind kind;
+	struct binary *binary;
+	uint64_t vaddr;
+	const char *name;	 /* lasts as long as the binary */
+	bool is_literal;	 /* asked for by exactly this name */
+	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
+	const char *obstacle;	 /* why it cannot be traced, or NULL */
+	bool is_context;     /* it is traced only for the calls inside it, so --if does not apply */
+	bool may_be_wrapper; /* an instance of what a header puts before a library's function */
+	struct statement point; /* of a line or an inlined instance */
+	const struct usdt *usdt;
+};
+
+/* Tells the matches of one file apart. */
+uint64_t match_key(const struct match *match);
+
+/* The variables there, by debug information or by a prototype that is built in. */
+struct scope match_scope(const struct match *match);
+
+typedef VECTOR(struct match) match_vector;
+
+void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out);
+
+/* Among the functions that the file calls in others. */
+void select_imports(struct binary *binary, const struct pattern *pattern, match_vector *out);
+
+/* For a pattern that gives an address, once that is turned into one of this file's. */
+void select_address(struct binary *binary, const struct pattern *pattern, uint64_t vaddr,
+		    match_vector *out);
+
+/* Both are in one file. */
+void select_subtract(match_vector *matches, const match_vector *unwanted);
+
+/* Drops from `matches`, all in one file, what `pattern` means under any of its names. */
+void select_exclude(match_vector *matches, const struct pattern *pattern);
+
+/* Sorts the matches of one file by address, and keeps the best name for each. */
+void select_merge(match_vector *matches);

@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* Says why a pattern has matched nothing. */
-#pragma once
-
-#include "search.h"
-
-/* Always fails. */
-bool mismatch_explain(const struct search *search, const struct query *query, struct error *err);

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "pattern/pattern.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "pattern/regex_limits.h"
+#include "pattern/spelling.h"
+
+static void pattern_free(struct pattern *pattern)
+{
+	if (pattern->regex)
+		regfree(pattern->regex);
+	free(pattern->regex);
+	free(pattern->text);
+	free(pattern->name);
+	free(pattern->version);
+	free(pattern->file);
+}
+
+/* The length of the part before any @@VERSION or @FILE. */
+static size_t subject_length(const char *text)
+{
+	const char *regex_end = text[0] == '/' ? strstr(text + 1, "/@") : NULL;
+
+	if (regex_end)
+		return regex_end + 1 - text;
+	return text[0] == '/' ? strlen(text) : strcspn(text, "@");
+}
+
+static bool parse_qualifiers(struct pattern *pattern, const char *rest, struct error *err)
+{
+	if (text_starts(rest, "@@")) {
+		pattern->version = string_slice(rest + 2, strcspn(rest + 2, "@"));
+		if (!*pattern->version)
+			return fail(err, "no version follows @@");
+		rest += 2 + strlen(pattern->version);
+	}
+	if (*rest == '@') {
+		pattern->file = string_copy(rest + 1);
+		if (!*pattern->file)
+			return fail(err, "no file follows @");
+	}
+	return true;
+}
+
+static bool parse_regex(struct pattern *pattern, struct error *err)
+{
+	size_t length = strlen(pattern->name);
+
+	if (length < 3 || pattern->name[length - 1] != '/')
+		return fail(
+			err,
+			"a regular expression is written /like this/, and a program follows --");
+
+	AUTO(free) char *source = string_slice(pattern->name + 1, length - 2);
+
+	if (!regex_check_limits(source, err))
+		return false;
+
+	AUTO(free) regex_t *regex = NEW(regex_t);
+	int status = regcomp(regex, source, REG_EXTENDED | REG_NOSUB);
+	char cause[128];
+
+	if (status != 0) {
+		regerror(status, regex, cause, sizeof(cause));
+		return fail(err, "%s", cause);
+	}
+	pattern->kind = PATTERN_REGEX;
+	pattern->regex = TAKE(regex);
+	return true;
+}
+
+static bool parse_number(struct pattern *pattern, const char *text, enum pattern_kind kind,
+			 struct error *err)
+{
+	char *rest;
+
+	errno = 0;
+	pattern->kind = kind;
+	pattern->number = strtoull(text, &rest, text_starts(text, "0x") ? 16 : 10);
+	pattern->is_whole_function = kind != PATTERN_INSTRUCTION && text_equal(rest, "()");
+	return (!errno && (!*rest || pattern->is_whole_function)) ||
+	       fail(err, "%s is not a number such as 0x1c", text);
+}
+
+static bool parse_usdt(struct pattern *pattern, struct error *err)
+{
+	pattern->kind = PATTERN_USDT;
+	pattern->is_glob = strpbrk(pattern->name, "*?[\\");
+	return strchr(pattern->name + strlen("usdt:"), ':') || strchr(pattern->name, '*') ||
+	       fail(err, "a static probe is written usdt:PROVIDER:NAME");
+}
+
+static bool parse_subject(struct pattern *pattern, struct error *err)
+{
+	if (!*pattern->name)
+		return fail(err, "it names no function");
+	if (pattern->name[0] == '/')
+		return parse_regex(pattern, err);
+	if (text_starts(pattern->name, "0x"))
+		return parse_number(pattern, pattern->name, PATTERN_ADDRESS, err);
+
+	char *plus = strrchr(pattern->name, '+'), *colon = strrchr(pattern->name, ':');
+
+	if (text_starts(pattern->name, "usdt:") && !text_starts(pattern->name, "usdt::"))
+		return parse_usdt(pattern, err);
+	if (colon && colon > pattern->name && colon[-1] != ':' && text_is_decimal(colon + 1)) {
+		*colon = '\0';
+		return parse_number(pattern, colon + 1, PATTERN_LINE, err) &&
+		       ((pattern->number && pattern->number <= INT32_MAX) ||
+			fail(err, "there is no such line"));
+	}
+	if (plus == pattern->name && isdigit((unsigned char)plus[1]))
+		return parse_number(pattern, plus + 1, PATTERN_FILE_OFFSET, err);
+	if (plus && (text_starts(plus + 1, "0x") || text_is_decimal(plus + 1))) {
+		*plus = '\0';
+		if (!parse_number(pattern, plus + 1, PATTERN_INSTRUCTION, err))
+			return false;
+	}
+	pattern->is_glob = strpbrk(pattern->name, "*?[\\");
+	return true;
+}
+
+bool patterns_add(pattern_vector *patterns, const char *text, struct error *err)
+{
+	size_t length = subject_length(text);
+	struct pattern pattern = { .text = string_copy(text), .name = string_slice(text, length) };
+
+	if (!parse_qualifiers(&pattern, text + length, err) || !parse_subject(&pattern, err)) {
+		pattern_free(&pattern);
+		return fail(err, "bad pattern '%.200s': %s", text, err->text);
+	}
+	vector_push(patterns, pattern);
+	return true;
+}
+
+void patterns_free(pattern_vector *patterns)
+{
+	vector_each(pattern, patterns)
+		pattern_free(pattern);
+	vector_free(patterns);
+}
+
+static enum fit exact_fit(const struct pattern *pattern, const char *name)
+{
+	if (pattern->kind == PATTERN_REGEX)
+		return regexec(pattern->regex, name, 0, NULL, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+	if (text_equal(pattern->name, name))
+		return FIT_LITERAL;
+	return pattern->is_glob && fnmatch(pattern->name, name, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+}
+
+static enum fit path_fit(const struct pattern *pattern, const char *name)
+{
+	AUTO(buffer_free) struct buffer paths = { 0 };
+	enum fit best = FIT_NONE;
+
+	spelling_add_type_paths(&paths, name);
+	spelling_add_trait_paths(&paths, name, pattern->is_glob || pattern->regex);
+	for (size_t at = 0; at < paths.length; at += strlen(paths.bytes + at) + 1) {
+		enum fit fit = exact_fit(pattern, paths.bytes + at);
+
+		best = MAX(best, fit);
+	}
+	return MIN(best, FIT_PATH);
+}
+
+enum fit pattern_fit(const struct pattern *pattern, const char *name)
+{
+	enum fit fit = exact_fit(pattern, name);
+
+	if (fit)
+		return fit;
+
+	size_t length = pattern->kind == PATTERN_LINE ? 0 : spelling_unnumbered_length(name);
+	AUTO(free) char *unnumbered = length ? string_slice(name, length) : NULL;
+
+	if (unnumbered)
+		return exact_fit(pattern, unnumbered);
+	return strchr(name, '<') && strstr(pattern->name, "::") ? path_fit(pattern, name)
+								: FIT_NONE;
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Picks the instruction to probe, in order to see an entry or an exit. The kernel emulates a few
+ * instructions and single-steps the rest at 3.5 times the cost, so a probe slides to an emulated
+ * neighbour where exactly the same calls and values are seen.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "code/cfg.h"
+
+enum caller_place {
+	CALLER_AS_AT_ENTRY,
+	CALLER_IN_REGISTER,
+	CALLER_ON_STACK,
+};
+
+struct place {
+	const struct instruction *instruction;
+	struct condition condition; /* a hit counts only if this holds */
+	int64_t stack_delta;	    /* add to the stack pointer there to get the one at entry */
+	enum caller_place caller;   /* where the return address is */
+	int64_t caller_at; /* the register, or the offset from the stack pointer at entry */
+};
+
+/* What must be the same at the probe as at the entry or exit that it stands for. */
+struct needs {
+	uint64_t registers; /* REGISTER_BITs */
+	bool memory;
+	bool stack_pointer;
+	const struct map
+		*order;	       /* addresses that the probe must stay on its own side of; or NULL */
+	bool has_shadow_stack; /* the kernel's emulation of a call would not push to it */
+};
+
+/* On failure the error is a reason, such as "it begins with a trap". */
+bool place_entry(const struct body *body, struct needs needs, struct place *out, struct error *err);
+bool place_exit(const struct body *body, const struct body_exit *exit, struct needs needs,
+		struct place *out, struct error *err);
+
+/* Where a call has just returned to. Other paths may lead there too. */
+bool place_landing(const struct body *body, const struct instruction *call, struct needs needs,
+		   struct place *out);
+
+/* Why an instruction cannot be probed, or NULL if it can. */
+const char *place_refusal(const struct instruction *instruction, struct needs needs);

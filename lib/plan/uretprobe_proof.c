@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plan/uretprobe_proof.h"
+
+#include "binary/imports.h"
+#include "binary/symbols.h"
+
+/* The kernel keeps 64 returns for a thread, and signal handlers need their share. */
+enum {
+	DEEPEST_CHAIN = 16
+};
+
+static const char inspects[] = "may read its return address";
+static const char moves_stack[] = "may switch stacks";
+
+struct verdict {
+	const char *doubt;
+	unsigned height; /* of the tree of calls below */
+};
+
+enum frame_use {
+	FRAME_IS_CALLERS,
+	FRAME_IS_OWN,
+	FRAME_IS_DATA
+};
+
+/* Offsets are from the stack pointer at the entry. */
+struct registers {
+	const struct instruction *at;
+	bool knows_stack;
+	int64_t stack;
+	enum frame_use use;
+	int64_t frame;
+	bool has_stacked_caller;
+	int64_t caller; /* the return address */
+};
+
+static bool is_sensitive(const struct registers *now, int64_t offset)
+{
+	const int64_t word = sizeof(uint64_t);
+
+	return (now->has_stacked_caller && offset > now->caller - word &&
+		offset < now->caller + word) ||
+	       (now->use == FRAME_IS_OWN && offset >= now->frame && offset < now->frame + 2 * word);
+}
+
+static bool may_inspect(const struct registers *now, struct operand address)
+{
+	if (address.reg == arch.stack_register)
+		return now->knows_stack && !address.is_indexed &&
+		       is_sensitive(now, now->stack + address.offset);
+	if (address.reg == arch.frame_register && now->use == FRAME_IS_OWN)
+		return is_sensitive(now, now->frame + address.offset);
+	return address.reg == arch.frame_register && now->use == FRAME_IS_CALLERS;
+}
+
+/* Takes the registers past one instruction. */
+static const char *execute(const struct body *body, struct registers *now)
+{
+	struct effects effects = body_effects(body, now->at);
+	bool is_copy = effects.has_address && !effects.address.is_memory;
+	bool sets_frame = effects.written & REGISTER_BIT(arch.frame_register);
+
+	if (now->at->flow == FLOW_RETURN)
+		return now->knows_stack && now->stack ? moves_stack : NULL;
+	if (effects.link_use == LINK_READ)
+		return inspects;
+	if (effects.link_use == LINK_SAVED) {
+		now->has_stacked_caller = true;
+		now->caller = now->stack + effects.link_offset;
+	}
+	effects.has_address &= effects.link_use != LINK_SAVED && effects.link_use != LINK_RESTORED;
+	if ((effects.written & REGISTER_BIT(arch.stack_register)) && now->at->flow != FLOW_CALL) {
+		if (now->use != FRAME_IS_OWN ||
+		    (effects.has_address &&
+		     !(is_copy && effects.address.reg == arch.frame_register)))
+			return moves_stack;
+		now->knows_stack = false;
+	} else if (sets_frame && is_copy && effects.address.reg == arch.stack_register &&
+		   now->use == FRAME_IS_CALLERS && now->stack + effects.address.offset < 0) {
+		now->use = FRAME_IS_OWN;
+		now->frame = now->stack + effects.address.offset;
+		return NULL;
+	} else if (effects.has_address && may_inspect(now, effects.address)) {
+		return inspects;
+	}
+	if (sets_frame)
+		now->use = FRAME_IS_DATA;
+	now->stack += effects.stack_change;
+	return now->knows_stack && now->stack > 0 ? inspects : NULL;
+}
+
+static const char *check_stack_use(const struct body *body)
+{
+	AUTO(free) bool *is_seen = memory_zeroed(body->instructions.count);
+	AUTO(vector_free) VECTOR(struct registers) pending = { 0 };
+
+	vector_push(&pending, { .at = body_at(body, body->entry_vaddr),
+				.knows_stack = true,
+				.has_stacked_caller = arch.call_push });
+	while (pending.count) {
+		struct registers now = pending.items[--pending.count];
+
+		while (now.at && !is_seen[now.at - body->instructions.items]) {
+			const struct instruction *step = now.at;
+			const char *doubt = execute(body, &now);
+
+			if (doubt)
+				return doubt;
+			is_seen[step - body->instructions.items] = true;
+			if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) {
+				now.at = body_at(body, step->target);
+				vector_push(&pending, now);
+			}
+			bool goes_on = step->flow == FLOW_NEXT || step->flow == FLOW_BRANCH ||
+				       step->flow == FLOW_CALL;
+
+			now.at = goes_on ? body_after(body, step) : NULL;
+		}
+	}
+	return NULL;
+}
+
+static const char *check_instructions(const struct body *body)
+{
+	vector_each(step, &body->instructions) {
+		if (step->is_indirect)
+			return "calls or jumps through a pointer";
+		if (step->flow == FLOW_SYSTEM || step->flow == FLOW_STOP)
+			return "enters the kernel";
+		if (step->target && imports_by_stub(body->binary, step->target))
+			return "calls into a library";
+	}
+	vector_each(exit, &body->exits) {
+		if (exit->kind == EXIT_COMPUTED)
+			return "jumps to unknown code";
+	}
+	return check_stack_use(body);
+}
+
+static const struct verdict *judge(struct object *object, const struct body *body, unsigned depth);
+
+static void judge_callee(struct object *object, uint64_t vaddr, unsigned depth,
+			 struct verdict *caller)
+{
+	static const struct verdict unknown = { "calls unknown code", 0 };
+	static const struct verdict deep = { "calls too deeply", 0 };
+	const struct verdict *callee = map_get(&object->verdicts, vaddr);
+	AUTO(body_free) struct body body = { 0 };
+	struct error unused;
+
+	if (!callee && depth == DEEPEST_CHAIN)
+		callee = &deep;
+	if (!callee)
+		callee = body_read(object->binary, vaddr, &body, &unused)
+				 ? judge(object, &body, depth + 1)
+				 : &unknown;
+	caller->doubt = callee->doubt ?: callee->height >= DEEPEST_CHAIN ? deep.doubt : NULL;
+	if (callee->height >= caller->height)
+		caller->height = callee->height + 1;
+}
+
+static const struct verdict *judge(struct object *object, const struct body *body, unsigned depth)
+{
+	struct verdict *kept = arena_alloc(&object->arena, sizeof(*kept));
+	struct verdict verdict = { check_instructions(body), 0 };
+
+	/* This is what its callees find, if they come round to it. */
+	kept->doubt = "is recursive";
+	map_put(&object->verdicts, body->entry_vaddr, kept);
+	vector_each(step, &body->instructions) {
+		if (!verdict.doubt && step->flow == FLOW_CALL)
+			judge_callee(object, step->target, depth, &verdict);
+	}
+	vector_each(exit, &body->exits) {
+		if (!verdict.doubt && exit->kind == EXIT_TAIL)
+			judge_callee(object, exit->target, depth, &verdict);
+	}
+	*kept = verdict;
+	return kept;
+}
+
+const char *safety_doubt(struct object *object, const struct body *body)
+{
+	const struct verdict *verdict = map_get(&object->verdicts, body->entry_vaddr);
+
+	return (verdict ?: judge(object, body, 0))->doubt;
+}

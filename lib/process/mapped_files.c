@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "process/mapped_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "process/file_names.h"
+#include "process/proc.h"
+
+static bool is_overlay(int fd)
+{
+	struct statfs info;
+
+	return fstatfs(fd, &info) == 0 && info.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/*
+ * Containers of one image show one file under different devices. A probe is on the file beneath,
+ * so to plan it twice would report each call twice.
+ */
+static struct binary *find_beneath(const struct files *files, int fd)
+{
+	struct stat info, other;
+
+	if (fstat(fd, &info) != 0)
+		return NULL;
+	vector_each(each, &files->cache.binaries) {
+		struct binary *known = *each;
+
+		if (known->inode == info.st_ino && known->device != info.st_dev &&
+		    fstat(known->fd, &other) == 0 && other.st_size == info.st_size &&
+		    memcmp(&other.st_ctim, &info.st_ctim, sizeof(info.st_ctim)) == 0 &&
+		    (is_overlay(fd) || is_overlay(known->fd)))
+			return known;
+	}
+	return NULL;
+}
+
+static void prepare(struct files *files, pid_t pid, struct binary *binary)
+{
+	if (binary->reporter)
+		return;
+	binary->reporter = files->reporter;
+	binary->is_offline = files->is_offline;
+	if (pid)
+		binary->root_fd = maps_open_root(pid);
+}
+
+/* Takes over `fd`. */
+static bool adopt(struct files *files, pid_t pid, int fd, const char *path, struct binary **out,
+		  struct error *err)
+{
+	if ((*out = find_beneath(files, fd)))
+		close(fd);
+	else if (!cache_open(&files->cache, fd, path, out, err))
+		return false;
+	prepare(files, pid, *out);
+	return true;
+}
+
+bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
+		     struct error *err)
+{
+	AUTO(close) int root = pid && path[0] == '/' ? maps_open_root(pid) : -1;
+
+	if (root >= 0) {
+		int fd = file_open_regular(root, path);
+
+		return fd >= 0 ? adopt(files, pid, fd, path, out, err)
+			       : fail_errno(err, "cannot open %s in the root of process %d", path,
+					    pid);
+	}
+	if (!cache_open_path(&files->cache, path, out, err))
+		return false;
+	prepare(files, 0, *out);
+	return true;
+}
+
+bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out, struct error *err)
+{
+	AUTO(free) char *link = string_format("/proc/self/fd/%d", fd);
+	AUTO(free) char *path = file_read_link(link);
+
+	if (!adopt(files, 0, fd, path ?: link, out, err))
+		return false;
+	if (root_fd >= 0 && (*out)->root_fd < 0)
+		(*out)->root_fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
+	return true;
+}
+
+static struct binary *binary_of(struct files *files, pid_t pid, const struct mapping *mapping)
+{
+	struct binary *binary = NULL;
+	struct error err;
+
+	if (text_equal(mapping->path, VDSO_PATH) && !files->vdso)
+		binary_open_vdso(&files->vdso, &err);
+	if (!mapping->inode)
+		return text_equal(mapping->path, VDSO_PATH) ? files->vdso : NULL;
+
+	int fd = maps_open(pid, mapping);
+
+	if (fd < 0)
+		error_set_errno(&err, "cannot open %s", mapping->path);
+	else if (adopt(files, pid, fd, mapping->path, &binary, &err))
+		return binary;
+	/* A compiler at run time maps files that are no ELF, which is nothing to warn of. */
+	if (map_add(&files->unreadable, mapping->inode))
+		report(files->reporter,
+		       err.code && err.code != ENOEXEC ? REPORT_WARNING : REPORT_DETAIL, "%s",
+		       err.text);
+	return NULL;
+}
+
+/* NULL until the loader has mapped it. */
+static struct binary *program_of_loader(struct files *files, pid_t pid)
+{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+
+	maps_read(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		struct binary *binary = binary_of(files, pid, mapping);
+
+		if (binary && binary->is_program)
+			return binary;
+	}
+	return NULL;
+}
+
+bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err)
+{
+	AUTO(free) char *path = NULL;
+	int fd;
+
+	if (!proc_open_executable(pid, &fd, &path, err) || !adopt(files, pid, fd, path, out, err))
+		return false;
+	if (file_names_is_any_loader(*out))
+		*out = program_of_loader(files, pid) ?: *out;
+	return true;
+}
+
+bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *mapping,
+			struct loaded *out)
+{
+	*out = (struct loaded){ .binary = binary_of(files, pid, mapping),
+				.addresses = { mapping->start, mapping->end } };
+	if (!out->binary)
+		return false;
+	vector_each(segment, &out->binary->segments) {
+		uint64_t size = segment->vaddrs.end - segment->vaddrs.start;
+
+		if (segment->is_code && segment->file_offset + size > mapping->file_offset &&
+		    segment->file_offset < mapping->file_offset + (mapping->end - mapping->start)) {
+			out->bias = mapping->start - mapping->file_offset + segment->file_offset -
+				    segment->vaddrs.start;
+			return true;
+		}
+	}
+	return false;
+}
+
+void files_list(struct files *files, pid_t pid, loaded_vector *out)
+{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+	struct binary *executable = NULL;
+	struct loaded loaded;
+	struct error unused;
+
+	files_open_executable(files, pid, &executable, &unused);
+	maps_read(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		if (!files_open_mapping(files, pid, mapping, &loaded))
+			continue;
+		loaded.is_executable = loaded.binary == executable;
+		vector_push(out, loaded);
+	}
+}
+
+void files_free(struct files *files)
+{
+	if (files->vdso)
+		binary_close(files->vdso);
+	cache_free(&files->cache);
+	map_free(&files->unreadable);
+}

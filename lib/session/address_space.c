@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/address_space.h"
+
+#include "process/file_names.h"
+#include "unwind/symbolize.h"
+
+static loaded_vector *renew(struct spaces *spaces, pid_t pid)
+{
+	loaded_vector *space = map_get(&spaces->by_process, pid) ?: NEW(loaded_vector);
+
+	space->count = 0;
+	map_put(&spaces->by_process, pid, space);
+	return space;
+}
+
+void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid)
+{
+	loaded_vector *space = renew(spaces, pid);
+
+	files_list(files, pid, space);
+	vector_each(loaded, space) {
+		struct binary *binary = loaded->binary;
+
+		if ((loaded->is_executable || file_names_match("libc", binary)) &&
+		    binary_is_code(binary, binary->entry_vaddr))
+			symbolize(binary, binary_file_offset(binary, binary->entry_vaddr));
+	}
+}
+
+static void add_mapping(loaded_vector *space, struct files *files, const struct record *record)
+{
+	const struct mapping *mapping = record->mapping;
+	size_t at = vector_bisect(space, it->addresses.end <= mapping->start);
+	struct loaded loaded;
+
+	/* Changing the protection of some pages maps them anew; the rest of the file stays. */
+	if (at < space->count && space->items[at].binary->inode == mapping->inode &&
+	    space->items[at].addresses.start <= mapping->start &&
+	    space->items[at].addresses.end > mapping->end)
+		return;
+	while (at < space->count && space->items[at].addresses.start < mapping->end)
+		vector_remove(space, at);
+	if (files_open_mapping(files, record->pid, mapping, &loaded))
+		vector_insert(space, at, loaded);
+}
+
+static void space_free(loaded_vector *space)
+{
+	if (space)
+		vector_free(space);
+	free(space);
+}
+
+void spaces_note(struct spaces *spaces, struct files *files, const struct record *record)
+{
+	loaded_vector *space = map_get(&spaces->by_process, record->pid);
+
+	if (record->kind == RECORD_EXEC && spaces->is_used)
+		renew(spaces, record->pid);
+	if (!space)
+		return;
+	if (record->kind == RECORD_MAP) {
+		add_mapping(space, files, record);
+	} else if (record->kind == RECORD_END && record->tid == record->pid) {
+		space_free(map_take(&spaces->by_process, record->pid));
+	} else if (record->kind == RECORD_BIRTH && record->born_pid != record->pid) {
+		loaded_vector *copy = renew(spaces, record->born_pid);
+
+		vector_each(loaded, space)
+			vector_push(copy, *loaded);
+	}
+}
+
+static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
+{
+	const loaded_vector *space = context;
+	size_t at = vector_bisect(space, it->addresses.end <= address);
+
+	if (at == space->count || !range_has(space->items[at].addresses, address))
+		return NULL;
+	*bias = space->items[at].bias;
+	return space->items[at].binary;
+}
+
+static bool is_entry(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (action->kind == ACTION_ENTER)
+			return true;
+	}
+	return false;
+}
+
+const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files,
+				      const struct record *record)
+{
+	struct unwind_sample sample = {
+		.pc = record->sample->registers[stack_facts.register_count - 1],
+		.known = REGISTER_BIT(stack_facts.register_count) - 1,
+		.stack = record->sample->stack,
+		.stack_size = record->sample->stack_size,
+		.is_entry = record->site && is_entry(record->site),
+	};
+
+	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));
+	if (!map_get(&spaces->by_process, record->pid))
+		files_list(files, record->pid, renew(spaces, record->pid));
+	spaces->unwinder.locate = locate;
+	spaces->unwinder.context = map_get(&spaces->by_process, record->pid);
+	spaces->last = unwind(&spaces->unwinder, &sample);
+	return &spaces->last;
+}
+
+void spaces_free(struct spaces *spaces)
+{
+	map_each(slot, &spaces->by_process)
+		space_free(slot->value);
+	map_free(&spaces->by_process);
+	unwinder_free(&spaces->unwinder);
+}

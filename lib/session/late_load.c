@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/late_load.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "binary/symbols.h"
+#include "process/follow.h"
+#include "session/arming.h"
+
+#define LOOK_EVERY_NS (5 * MILLISECOND)
+#define LOOK_COST_NS (200 * MICROSECOND) /* a process's share, to keep utrace near idle */
+#define SEARCH_EVERY_NS SECOND		 /* for a library that took the place of one of its size */
+
+#define LONGEST_START_NS (5 * SECOND) /* of a program that may copy its code */
+#define STOP_COST_NS (5 * MICROSECOND)
+
+#define CHANGED ((void *)-1)
+
+bool arrivals_begin(struct session *session, struct error *err)
+{
+	const struct binary *copier = site_watch_find_copier(&session->site_watch);
+	struct target *target = &session->target;
+
+	session->search.files.is_offline = target->program;
+	session->arrivals.window_ns = clock_now_ns();
+	if (target->program && search_is_waiting(&session->search)) {
+		report(session->reporter, REPORT_DETAIL,
+		       "following the program with ptrace, because a pattern waits");
+		return follow_begin(target, !session->config->ignores_children, err);
+	}
+	if (target->program && copier) {
+		report(session->reporter, REPORT_DETAIL,
+		       "following the program's start with ptrace, because it may copy its code");
+		session->arrivals.release_ns = clock_now_ns() + LONGEST_START_NS;
+		return follow_begin(target, !session->config->ignores_children, err);
+	}
+	if (session->config->file && copier && !copier->soname)
+		report(session->reporter, REPORT_WARNING,
+		       "%s may copy its code to huge pages; a process that does so during the trace "
+		       "copies the probes too, and dies of SIGTRAP",
+		       copier->path);
+	target_release(target);
+	if (!search_is_waiting(&session->search))
+		return true;
+	vector_each(root, &target->roots)
+		map_put(&session->arrivals.watched, root->pid, CHANGED);
+	session->arrivals.last_look_ns = clock_now_ns();
+	return true;
+}
+
+/* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
+static void arm_found(struct session *session, pid_t pid, const struct mapping *mapping,
+		      uint64_t since_ns)
+{
+	search_arrival(&session->search, pid, mapping);
+	if (!session->search.found.count)
+		return;
+
+	const char *path = session->search.found.items[0].items[0].binary->path;
+	size_t added = arming_add(session, pid);
+
+	if (added && since_ns)
+		report(session->reporter, REPORT_WARNING,
+		       "armed %zu function%s in %s up to %ju ms after it was loaded; any calls until then are missing",
+		       added, plural(added), path,
+		       (uintmax_t)((clock_now_ns() - since_ns) / MILLISECOND + 1));
+	else if (added)
+		report(session->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
+		       plural(added), path);
+}
+
+static void mention_exec(struct session *session, pid_t pid)
+{
+	if (session->arrivals.has_moved_on || !target_has_root(&session->target, pid) ||
+	    !session->plan.sites.count || session->search.has_library ||
+	    search_is_waiting(&session->search))
+		return;
+
+	ino_t inode = proc_executable_inode(pid);
+
+	session->arrivals.has_moved_on = inode && inode != session->search.first->inode &&
+					 !plan_has_inode(&session->plan, inode);
+	if (session->arrivals.has_moved_on)
+		report(session->reporter, REPORT_WARNING,
+		       "process %d now runs another program, which is not searched (try --wait)",
+		       pid);
+}
+
+/* Whether the record is from a process that ptrace holds as each file arrives. */
+static bool is_held(struct session *session, const struct record *record)
+{
+	struct arrivals *arrivals = &session->arrivals;
+	uint64_t since_ns = (uintptr_t)map_get(&arrivals->unheld, record->pid);
+	bool is_detached = map_get(&arrivals->detached, record->pid);
+
+	if (!session->config->launch.argv)
+		return false;
+	if (!since_ns || record->time_ns < since_ns ||
+	    (!is_detached && record->kind != RECORD_MAP && record->kind != RECORD_END))
+		return true;
+	if (record->kind == RECORD_BIRTH) {
+		map_put(&arrivals->unheld, record->born_pid, (void *)since_ns);
+		map_add(&arrivals->detached, record->born_pid);
+	} else if (record->kind == RECORD_END && !proc_live_thread(record->pid)) {
+		map_take(&arrivals->unheld, record->pid);
+		map_take(&arrivals->detached, record->pid);
+	}
+	return false;
+}
+
+void arrivals_note(struct session *session, const struct record *record)
+{
+	struct arrivals *arrivals = &session->arrivals;
+
+	if (record->kind == RECORD_EXEC)
+		mention_exec(session, record->pid);
+	if (!arrivals->last_look_ns || is_held(session, record))
+		return;
+	/* This finds a library that came and went between two looks. */
+	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
+		arm_found(session, record->pid, record->mapping,
+			  record->time_ns + session->ring->clock_offset_ns);
+	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
+	    !session->config->ignores_children)
+		map_put(&arrivals->watched, record->born_pid, CHANGED);
+	if (record->kind != RECORD_EXEC)
+		return;
+	map_put(&arrivals->watched, record->pid, CHANGED);
+	if (!proc_live_thread(record->pid) && !arrivals->has_missed) {
+		arrivals->has_missed = true;
+		report(session->reporter, REPORT_WARNING,
+		       "process %d ran a program that ended before it could be searched; to catch those, "
+		       "name the file by its path (PATTERN@/path)",
+		       record->pid);
+	}
+}
+
+static void look_at_watched(struct session *session)
+{
+	struct arrivals *arrivals = &session->arrivals;
+	AUTO(vector_free) pid_vector ended = { 0 };
+	uint64_t now_ns = clock_now_ns(), since_ns = arrivals->last_look_ns;
+	bool searches_all = now_ns - arrivals->last_search_ns >= SEARCH_EVERY_NS;
+
+	if (now_ns - since_ns < LOOK_EVERY_NS + arrivals->watched.count * LOOK_COST_NS)
+		return;
+	arrivals->last_look_ns = now_ns;
+	map_each(slot, &arrivals->watched) {
+		pid_t pid = (pid_t)slot->key;
+		long size = maps_code_size(pid);
+		bool has_changed = slot->value != (void *)(size + 1);
+
+		if (size < 0) {
+			vector_push(&ended, pid);
+		} else if (has_changed || searches_all) {
+			slot->value = (void *)(size + 1);
+			arm_found(session, pid, NULL,
+				  has_changed ? since_ns : arrivals->last_search_ns);
+		}
+	}
+	vector_each(pid, &ended)
+		map_take(&arrivals->watched, *pid);
+	if (searches_all)
+		arrivals->last_search_ns = now_ns;
+}
+
+/* It attaches to the process at its exit, which fails unless utrace has seen that coming. */
+static bool has_leak_sanitizer(struct files *files, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector all = { 0 };
+
+	files_list(files, pid, &all);
+	vector_each(loaded, &all) {
+		const char *soname = loaded->binary->soname ?: "";
+		struct symbols symbols =
+			loaded->is_executable ? symbols_all(loaded->binary) : (struct symbols){ 0 };
+
+		if (text_starts(soname, "liblsan.") || text_starts(soname, "libasan.") ||
+		    text_starts(soname, "libclang_rt."))
+			return true;
+		vector_each(symbol, &symbols) {
+			if (text_starts(symbol->raw, "__lsan_"))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * The stops make a system call some hundred times dearer. They end for a process that has what the
+ * patterns wait for, and its mappings are then watched as an attached one's are.
+ */
+static void spare_if_settled(struct session *session, pid_t pid)
+{
+	struct arrivals *arrivals = &session->arrivals;
+
+	if (!search_is_waiting(&session->search)) {
+		follow_let_go(&session->target, pid);
+		return;
+	}
+	if (!search_is_settled(&session->search, pid))
+		return;
+	report(session->reporter, REPORT_DETAIL,
+	       "no longer stopping process %d, which has what the patterns wait for", pid);
+	if (has_leak_sanitizer(&session->search.files, pid) ||
+	    !follow_coast(&session->target, pid)) {
+		follow_let_go(&session->target, pid);
+		map_add(&arrivals->detached, pid);
+	}
+	map_put(&arrivals->unheld, pid, (void *)ring_now_ns(session->ring));
+	map_put(&arrivals->watched, pid, CHANGED);
+	arrivals->last_look_ns = clock_now_ns();
+}
+
+static void receive(struct session *session, const struct arrival *arrival)
+{
+	pid_t pid = arrival->pid;
+
+	if (arrival->kind == ARRIVAL_RELEASE && search_is_waiting(&session->search))
+		report(session->reporter, REPORT_WARNING,
+		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
+		       "are not searched",
+		       pid);
+	else if (arrival->kind == ARRIVAL_BIRTH)
+		arming_adopt(session, pid, LACKS_LATE);
+	else if (arrival->kind == ARRIVAL_BUSY)
+		spare_if_settled(session, pid);
+	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(pid))
+		arming_adopt(session, pid, LACKS_ALL);
+	if (arrival->kind == ARRIVAL_EXEC && map_take(&session->arrivals.unheld, pid))
+		map_take(&session->arrivals.watched, pid);
+	if (arrival->kind == ARRIVAL_EXEC || arrival->kind == ARRIVAL_CODE)
+		arm_found(session, pid, NULL, 0);
+	if (arrival->kind == ARRIVAL_CODE && !session->ring->suspended_ns) {
+		site_watch_check(&session->site_watch, pid);
+		arming_remove_refused(session);
+	}
+}
+
+/* The kernel would put the old probes in the new code, and run the old instructions there. */
+static void check_files(struct session *session)
+{
+	session->arrivals.last_check_ns = clock_now_ns();
+	map_each(slot, &session->plan.objects) {
+		struct binary *binary = (struct binary *)slot->key;
+
+		if (session->phase != PHASE_TRACING || binary->fd < 0 ||
+		    !binary_has_changed(binary) || replacements_forget(session, binary))
+			continue;
+		report(session->reporter, REPORT_WARNING,
+		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
+		       binary->path);
+		session->has_failed = true;
+		session_stop(session);
+	}
+}
+
+static void check_cost(struct session *session)
+{
+	struct arrivals *arrivals = &session->arrivals;
+	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - arrivals->window_stops;
+
+	if (arrivals->has_slowed || !search_is_waiting(&session->search) ||
+	    now_ns - arrivals->window_ns < SECOND)
+		return;
+	arrivals->has_slowed = stops * STOP_COST_NS > (now_ns - arrivals->window_ns) / 10;
+	arrivals->window_ns = now_ns;
+	arrivals->window_stops += stops;
+	if (arrivals->has_slowed)
+		report(session->reporter, REPORT_WARNING,
+		       "waiting for a pattern is slowing the program's system calls; name the file by its path "
+		       "(PATTERN@/path), which needs no waiting");
+}
+
+void arrivals_step(struct session *session)
+{
+	struct arrival arrival;
+
+	if (clock_now_ns() - session->arrivals.last_check_ns >= LOOK_EVERY_NS)
+		check_files(session);
+	check_cost(session);
+	if (session->arrivals.release_ns && clock_now_ns() >= session->arrivals.release_ns) {
+		follow_let_go(&session->target, 0);
+		session->arrivals.release_ns = 0;
+	}
+	if (session->phase != PHASE_TRACING)
+		follow_end(&session->target);
+	else if (session->arrivals.watched.count)
+		look_at_watched(session);
+	if (session->phase == PHASE_TRACING && !session->ring->suspended_ns) {
+		replacements_step(session);
+		reclaim_look(session);
+		site_watch_step(&session->site_watch);
+		arming_remove_refused(session);
+	}
+	while (follow_next(&session->target, &arrival)) {
+		check_files(session);
+		if (session->phase == PHASE_TRACING)
+			receive(session, &arrival);
+	}
+}
+
+void arrivals_free(struct arrivals *arrivals)
+{
+	map_free(&arrivals->watched);
+	map_free(&arrivals->unheld);
+	map_free(&arrivals->detached);
+}

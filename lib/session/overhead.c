@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/overhead.h"
+
+#include "base/buffer.h"
+#include "base/clock.h"
+
+enum {
+	NOTICEABLE_PERCENT = 10,
+	MOST_NAMED = 3
+};
+
+#define WINDOW_NS (500 * MILLISECOND)
+
+struct blame {
+	const struct traced *traced;
+	uint64_t cost_ns;
+};
+
+typedef VECTOR(struct blame) blame_vector;
+
+void heat_count(struct heat *heat, const struct record *record)
+{
+	if (heat->has_warned || record->kind != RECORD_HIT)
+		return;
+	while (heat->hits.count <= record->site->index)
+		vector_push(&heat->hits, 0);
+	heat->hits.items[record->site->index]++;
+	heat->window_ns = heat->window_ns ?: record->time_ns;
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+	return ORDER(((const struct blame *)right)->cost_ns, ((const struct blame *)left)->cost_ns);
+}
+
+static uint64_t share_blame(const struct heat *heat, const struct plan *plan, blame_vector *blames)
+{
+	AUTO(map_free) struct map positions = { 0 }; /* traced -> index + 1 */
+	uint64_t total_ns = 0;
+
+	for (size_t i = 0; i < heat->hits.count; i++) {
+		const struct site *site = plan->sites.items[i];
+		uint64_t cost_ns = heat->hits.items[i] * site_hit_ns(site);
+
+		if (!cost_ns || !site->cause)
+			continue;
+		if (!map_get(&positions, (uintptr_t)site->cause)) {
+			vector_push(blames, { site->cause, 0 });
+			map_put(&positions, (uintptr_t)site->cause, (void *)blames->count);
+		}
+		blames->items[(size_t)map_get(&positions, (uintptr_t)site->cause) - 1].cost_ns +=
+			cost_ns;
+		total_ns += cost_ns;
+	}
+	vector_sort(blames, compare_costs);
+	return total_ns;
+}
+
+static void add_shell_word(struct buffer *out, const char *word)
+{
+	buffer_char(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			buffer_text(out, "'\\''");
+		else
+			buffer_char(out, *word);
+	}
+	buffer_char(out, '\'');
+}
+
+static void warn(const blame_vector *blames, uint64_t total_ns, struct reporter *reporter)
+{
+	AUTO(buffer_free) struct buffer shares = { 0 };
+	AUTO(buffer_free) struct buffer options = { 0 };
+
+	for (size_t i = 0; i < blames->count && i < MOST_NAMED; i++) {
+		const char *name = blames->items[i].traced->function.name;
+		unsigned percent = blames->items[i].cost_ns * 100 / total_ns;
+
+		if (i && !percent)
+			break;
+		buffer_format(&shares, "%s%s (%u%%)", i ? ", " : "", name, percent);
+		buffer_text(&options, " -N ");
+		add_shell_word(&options, name);
+	}
+	report(reporter, REPORT_WARNING,
+	       "tracing is slowing the target, most of all in %s; to leave that out, add%s",
+	       buffer_string(&shares), buffer_string(&options));
+}
+
+void heat_check(struct heat *heat, const struct plan *plan, uint64_t now_ns,
+		struct reporter *reporter)
+{
+	if (heat->has_warned || !heat->window_ns || now_ns < heat->window_ns + WINDOW_NS)
+		return;
+
+	AUTO(vector_free) blame_vector blames = { 0 };
+	uint64_t total_ns = share_blame(heat, plan, &blames);
+
+	heat->has_warned = total_ns * 100 >= (now_ns - heat->window_ns) * NOTICEABLE_PERCENT;
+	if (heat->has_warned)
+		warn(&blames, total_ns, reporter);
+	heat->hits.count = 0;
+	heat->window_ns = 0;
+}
+
+void heat_free(struct heat *heat)
+{
+	vector_free(&heat->hits);
+}

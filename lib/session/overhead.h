@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Notices when the probes take a good part of a CPU, and says which functions to blame. */
+#pragma once
+
+#include "base/reporter.h"
+#include "engine/record.h"
+#include "plan/plan.h"
+
+/* A zeroed one is ready. */
+struct heat {
+	VECTOR(uint32_t) hits; /* by site, since the window began */
+	uint64_t window_ns;
+	bool has_warned;
+};
+
+void heat_count(struct heat *heat, const struct record *record);
+
+/* Warns at most once in a run. */
+void heat_check(struct heat *heat, const struct plan *plan, uint64_t now_ns,
+		struct reporter *reporter);
+
+void heat_free(struct heat *heat);

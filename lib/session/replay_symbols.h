@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names the places of a saved trace from the files here that have the same build IDs. */
+#pragma once
+
+#include "base/reporter.h"
+#include "binary/binary.h"
+#include "trace/frame_table.h"
+
+struct naming {
+	struct namer namer;
+	struct reporter *reporter; /* hears once of each file that cannot be found */
+	struct intern_table by_build_id;
+	VECTOR(struct binary *) binaries;
+};
+
+void naming_init(struct naming *naming, struct reporter *reporter);
+void naming_free(struct naming *naming);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "trace/frame_table.h"
+
+static void add_to_key(struct buffer *key, const char *text)
+{
+	buffer_char(key, text ? '+' : '-');
+	if (text)
+		buffer_add(key, text, strlen(text) + 1);
+}
+
+static struct interned *look_up(struct places *places, char sort, const struct stack_frame *place)
+{
+	const uint64_t numbers[] = { place->file_offset, place->line, place->is_inlined };
+	struct buffer *key = &places->key;
+
+	key->length = 0;
+	buffer_char(key, sort);
+	buffer_add(key, numbers, sizeof(numbers));
+	add_to_key(key, place->function);
+	add_to_key(key, place->object);
+	add_to_key(key, place->build_id);
+	add_to_key(key, place->file);
+	return intern(&places->table, key->bytes, key->length);
+}
+
+static const char *keep(struct places *places, const char *text)
+{
+	return text ? arena_copy(&places->table.arena, text, strlen(text)) : NULL;
+}
+
+static struct backtrace find_names(struct places *places, const struct stack_frame *place)
+{
+	if (!places->namer || !place->build_id)
+		return (struct backtrace){ 0 };
+
+	struct backtrace found = places->namer->find(places->namer, place);
+
+	return found.count && found.frames[found.count - 1]->function ? found
+								      : (struct backtrace){ 0 };
+}
+
+/* Its value is the build ID. */
+static struct interned *look_up_file(struct places *places, const char *object)
+{
+	return look_up(places, 'b', &(struct stack_frame){ .object = object });
+}
+
+const struct function *places_function(struct places *places, struct stack_frame saved)
+{
+	struct interned *entry = look_up(places, 'f', &saved);
+
+	if (entry->value)
+		return entry->value;
+
+	struct function *function = arena_alloc(&places->table.arena, sizeof(*function));
+	struct backtrace found = { 0 };
+
+	saved.build_id = saved.build_id ?: look_up_file(places, saved.object)->value;
+	if (name_is_missing(saved.function))
+		found = find_names(places, &saved);
+	function->name =
+		keep(places, (found.count ? found.frames[found.count - 1] : &saved)->function);
+	function->object = keep(places, saved.object);
+	function->file_offset = saved.file_offset;
+	function->build_id = keep(places, saved.build_id);
+	return entry->value = function;
+}
+
+/* The names are those of `names`; the place stays as it was saved. */
+static const struct stack_frame *keep_frame(struct places *places, const struct stack_frame *saved,
+					    const struct stack_frame *names)
+{
+	struct stack_frame *frame = arena_alloc(&places->table.arena, sizeof(*frame));
+
+	*frame = (struct stack_frame){
+		.function = keep(places, names->function),
+		.object = keep(places, saved->object),
+		.build_id = keep(places, saved->build_id),
+		.file_offset = saved->file_offset,
+		.file = keep(places, names->file),
+		.line = names->line,
+		.is_inlined = names->is_inlined,
+	};
+	return frame;
+}
+
+struct backtrace places_frames(struct places *places, struct stack_frame saved)
+{
+	struct interned *entry = look_up(places, 's', &saved);
+
+	if (entry->value)
+		return *(struct backtrace *)entry->value;
+
+	struct backtrace found = name_is_missing(saved.function) ? find_names(places, &saved)
+								 : (struct backtrace){ 0 };
+	struct backtrace *kept = arena_alloc(&places->table.arena, sizeof(*kept));
+	size_t count = found.count ?: 1;
+	const struct stack_frame **frames =
+		arena_alloc(&places->table.arena, count * sizeof(*frames));
+
+	for (size_t i = 0; i < count; i++)
+		frames[i] = keep_frame(places, &saved, found.count ? found.frames[i] : &saved);
+	*kept = (struct backtrace){ .frames = frames, .count = count };
+	entry->value = kept;
+	look_up_file(places, saved.object)->value = (void *)frames[0]->build_id;
+	return *kept;
+}
+
+void places_free(struct places *places)
+{
+	intern_free(&places->table);
+	buffer_free(&places->key);
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/unwind.h"
+
+#include "unwind/state.h"
+
+enum {
+	MOST_FRAMES = 8192 /* more than the largest copy that perf makes can hold */
+};
+
+static inline bool compute(const struct unwind_state *state, const struct formula *formula,
+			   uint64_t *out)
+{
+	if (formula->ops)
+		return unwind_state_evaluate(state, formula->ops, formula->op_count, out);
+	if (formula->base == NO_REGISTER)
+		*out = state->cfa;
+	else if (!unwind_state_register(state, formula->base, out))
+		return false;
+	*out += formula->offset;
+	return true;
+}
+
+static inline bool restore(const struct unwind_state *state, const struct saved_register *saved,
+			   uint64_t *out)
+{
+	if (!compute(state, &saved->formula, out))
+		return false;
+	if (saved->is_value)
+		return true;
+	/* Compilers do not record that an epilogue has popped a register. */
+	if (*out < state->registers[arch.stack_register] && !saved->formula.ops &&
+	    (stack_facts.preserved & REGISTER_BIT(saved->reg)))
+		return unwind_state_register(state, saved->reg, out);
+	return unwind_state_load(state, *out, out);
+}
+
+/*
+ * Without the stack pointer, the frame pointer says where the frame's record, and so its CFA, is.
+ */
+static bool find_cfa_by_record(struct unwind_state *state, const struct unwind_rule *rule)
+{
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+
+		if (saved->reg != arch.frame_register || saved->formula.ops || saved->is_value ||
+		    !unwind_state_register(state, arch.frame_register, &state->cfa))
+			continue;
+		state->cfa -= saved->formula.offset;
+		return true;
+	}
+	return false;
+}
+
+/* Turns a frame's state into its caller's. */
+static bool step(struct unwind_state *state, const struct unwind_rule *rule, bool is_exact)
+{
+	uint64_t values[UNWIND_REGISTERS], pc;
+	uint64_t known = (state->known & rule->unchanged) |
+			 (rule->loses_stack ? 0 : REGISTER_BIT(arch.stack_register));
+	uint64_t sp = state->registers[arch.stack_register];
+
+	if (!compute(state, &rule->cfa, &state->cfa) &&
+	    (rule->cfa.ops || rule->cfa.base != arch.stack_register ||
+	     !find_cfa_by_record(state, rule)))
+		return false;
+	/* A caller is further up, unless the handler of a signal has a stack of its own. */
+	if (rule->kind != RULE_SIGNAL && (state->cfa < sp || (state->cfa == sp && !is_exact)))
+		return false;
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		if (restore(state, &rule->saved[i], &values[i]))
+			known |= REGISTER_BIT(rule->saved[i].reg);
+		else
+			values[i] = 0;
+	}
+	state->registers[arch.stack_register] = state->cfa;
+	for (size_t i = 0; i < rule->saved_count; i++)
+		state->registers[rule->saved[i].reg] = values[i];
+	state->known = known;
+	if (!unwind_state_register(state, rule->return_register, &pc))
+		return false;
+	state->registers[stack_facts.register_count - 1] = arch_return_address(pc);
+	state->known |= REGISTER_BIT(stack_facts.register_count - 1);
+	return true;
+}
+
+static void add_frames(struct unwinder *unwinder, struct backtrace place, bool only_outermost)
+{
+	vector_reserve(&unwinder->frames, unwinder->frames.count + place.count);
+	for (size_t i = only_outermost ? place.count - 1 : 0; i < place.count; i++)
+		unwinder->frames.items[unwinder->frames.count++] = place.frames[i];
+}
+
+/* Returns whether the outermost frame was reached. */
+static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_entry)
+{
+	static const struct stack_frame unknown, *const nowhere = &unknown;
+	const uint64_t *pc = &state->registers[stack_facts.register_count - 1];
+	struct saved_register saved[2];
+	struct unwind_rule guess = unwind_rule_guess(saved);
+	bool is_exact = true;
+
+	guess.place = (struct backtrace){ &nowhere, 1, false };
+	for (int depth = 0; depth < MOST_FRAMES; depth++) {
+		uint64_t bias = 0;
+		struct binary *binary = unwinder->locate(unwinder->context, *pc - !is_exact, &bias);
+		const struct unwind_rule *rule =
+			(binary ? unwind_rule_at(binary, *pc - bias, is_exact) : NULL) ?: &guess;
+
+		add_frames(unwinder, rule->place, is_entry && depth == 0);
+		if (rule->kind == RULE_OUTERMOST)
+			return true;
+		if (rule->kind == RULE_UNKNOWN || !step(state, rule, is_exact))
+			return false;
+		is_exact = rule->kind == RULE_SIGNAL;
+		/* Fibers begin with a return address of 0, but a wrong guess finds zeros too. */
+		if (!*pc && !is_exact)
+			return !rule->is_guess;
+	}
+	return false;
+}
+
+struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *sample)
+{
+	int pc_register = stack_facts.register_count - 1;
+	struct unwind_state state = {
+		.known = sample->known | REGISTER_BIT(pc_register),
+		.stack = sample->stack,
+		.stack_address = sample->registers[arch.stack_register],
+		.stack_size = sample->stack_size,
+	};
+
+	memcpy(state.registers, sample->registers, sizeof(state.registers));
+	state.registers[pc_register] = sample->pc;
+	unwinder->frames.count = 0;
+
+	bool is_whole = walk(unwinder, &state, sample->is_entry);
+
+	return (struct backtrace){ unwinder->frames.items, unwinder->frames.count, !is_whole };
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	vector_free(&unwinder->frames);
+}

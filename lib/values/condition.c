@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/condition.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/vector.h"
+#include "values/string_compare.h"
+
+static const struct value *value_of(const struct test_operand *operand, struct values at_entry,
+				    struct values at_exit)
+{
+	static const struct value unavailable = { .kind = VALUE_UNAVAILABLE };
+	struct values values = operand->source == OPERAND_ENTRY ? at_entry : at_exit;
+
+	if (operand->source == OPERAND_LITERAL)
+		return &operand->literal;
+	return operand->index < values.count ? &values.items[operand->index] : &unavailable;
+}
+
+static __int128 integer_of(const struct value *value)
+{
+	return value->kind == VALUE_REGISTER ? (int64_t)value->integer : value->integer;
+}
+
+static double real_of(const struct value *value)
+{
+	return value->kind == VALUE_FLOAT ? value->real : (double)integer_of(value);
+}
+
+static bool order_holds(enum comparison comparison, int order)
+{
+	const bool holds[] = {
+		[COMPARE_EQUAL] = order == 0,
+		[COMPARE_UNEQUAL] = order != 0,
+		[COMPARE_LESS] =
+			order<0, [COMPARE_NOT_LESS] = order >= 0, [COMPARE_GREATER] = order> 0,
+		[COMPARE_NOT_GREATER] = order <= 0,
+	};
+
+	return holds[comparison];
+}
+
+/* Either may be NULL, which is equal to no text. */
+static enum verdict compare_texts(enum comparison comparison, const struct value *a,
+				  const struct value *b)
+{
+	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
+	enum verdict alike = VERDICT_NO;
+
+	if (a->kind == VALUE_STRING && b->kind == VALUE_STRING)
+		alike = is_glob ? texts_match(a, b) : texts_equal(a, b);
+	if (alike == VERDICT_OPEN || comparison == COMPARE_MATCHES || comparison == COMPARE_EQUAL)
+		return alike;
+	return verdict_of(alike == VERDICT_NO);
+}
+
+static bool compare_numbers(enum comparison comparison, const struct value *a,
+			    const struct value *b)
+{
+	if (comparison == COMPARE_SHARES_BITS || comparison == COMPARE_SHARES_NONE)
+		return !(integer_of(a) & integer_of(b)) == (comparison == COMPARE_SHARES_NONE);
+	if (a->kind != VALUE_FLOAT && b->kind != VALUE_FLOAT)
+		return order_holds(comparison, ORDER(integer_of(a), integer_of(b)));
+	if (isunordered(real_of(a), real_of(b)))
+		return comparison == COMPARE_UNEQUAL;
+	return order_holds(comparison, ORDER(real_of(a), real_of(b)));
+}
+
+static enum verdict compare(enum comparison comparison, const struct value *a,
+			    const struct value *b)
+{
+	if (a->kind == VALUE_UNAVAILABLE || b->kind == VALUE_UNAVAILABLE)
+		return VERDICT_NO;
+	if (a->kind == VALUE_STRING || b->kind == VALUE_STRING || comparison == COMPARE_MATCHES ||
+	    comparison == COMPARE_DIFFERS)
+		return compare_texts(comparison, a, b);
+	return verdict_of(compare_numbers(comparison, a, b));
+}
+
+static enum verdict judge(const struct test *test, struct values at_entry, struct values at_exit)
+{
+	if (test->kind == EXPR_COMPARE)
+		return compare(test->comparison, value_of(&test->operands[0], at_entry, at_exit),
+			       value_of(&test->operands[1], at_entry, at_exit));
+
+	enum verdict left = judge(test->left, at_entry, at_exit);
+
+	if (left == verdict_of(test->kind == EXPR_OR))
+		return left;
+
+	enum verdict right = judge(test->right, at_entry, at_exit);
+
+	return test->kind == EXPR_OR ? MAX(left, right) : MIN(left, right);
+}
+
+bool test_passes(const struct test *test, struct values at_entry, struct values at_exit)
+{
+	enum verdict verdict = test ? judge(test, at_entry, at_exit) : VERDICT_YES;
+
+	if (verdict == VERDICT_OPEN && test->warning && test->warning->reporter)
+		report(TAKE(test->warning->reporter), REPORT_WARNING,
+		       "--if drops calls whose string is cut too short to judge (raise -s)");
+	return verdict == VERDICT_YES;
+}
+
+const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
+				     struct arena *arena)
+{
+	if (!test)
+		return NULL;
+
+	struct test *copy = arena_alloc(arena, sizeof(*copy));
+
+	*copy = *test;
+	copy->warning = warning;
+	return copy;
+}
+
+/* The kernel compares a whole integer field with a number. */
+static bool field_of(const struct recipe *entry, const struct reading *reading,
+		     struct filter_field *out)
+{
+	const struct span *span = reading->bytes.items;
+
+	if (reading->kind != READING_SCALAR || reading->bytes.count != 1 || reading->bit_size ||
+	    reading->type->kind == TYPE_FLOAT || reading->type->kind == TYPE_BOOL ||
+	    span->fetch == NO_FETCH || span->addend || span->size & (span->size - 1))
+		return false;
+	*out = (struct filter_field){ entry->fetches[span->fetch].fetch, span->size,
+				      reading->type->is_signed ||
+					      reading->type->kind == TYPE_WORD };
+	if (out->fetch.loads)
+		out->fetch.offsets[out->fetch.loads - 1] += span->skip;
+	return out->fetch.loads || !span->skip;
+}
+
+static bool can_hold(const struct filter_field *field, __int128 number)
+{
+	__int128 end = (__int128)1 << (8 * field->size - field->is_signed);
+
+	return number < end && number >= (field->is_signed ? -end : 0);
+}
+
+static bool add_comparison(const struct test *test, const struct recipe *entry,
+			   struct filter *filter, struct buffer *text)
+{
+	static const char *const operators[] = {
+		[COMPARE_EQUAL] = "==",	     [COMPARE_UNEQUAL] = "!=",
+		[COMPARE_LESS] = "<",	     [COMPARE_NOT_LESS] = ">=",
+		[COMPARE_GREATER] = ">",     [COMPARE_NOT_GREATER] = "<=",
+		[COMPARE_SHARES_BITS] = "&", [COMPARE_SHARES_NONE] = "&",
+	};
+	const struct test_operand *left = &test->operands[0], *right = &test->operands[1];
+	struct filter_field field;
+
+	if (left->source != OPERAND_ENTRY || right->source != OPERAND_LITERAL ||
+	    right->literal.kind != VALUE_SIGNED || filter->field_count == MOST_FILTER_FIELDS ||
+	    !field_of(entry, &entry->tested.items[left->index], &field) ||
+	    !can_hold(&field, right->literal.integer))
+		return false;
+	buffer_format(text, "%s(c%zu %s ", test->comparison == COMPARE_SHARES_NONE ? "!" : "",
+		      filter->field_count, operators[test->comparison]);
+	if (field.is_signed)
+		buffer_signed(text, (int64_t)right->literal.integer);
+	else
+		buffer_unsigned(text, (uint64_t)right->literal.integer);
+	buffer_char(text, ')');
+	filter->fields[filter->field_count++] = field;
+	return true;
+}
+
+/* What the kernel cannot test counts as true. False, with nothing added, if that is all of it. */
+static bool add_test(const struct test *test, const struct recipe *entry, struct filter *filter,
+		     struct buffer *text)
+{
+	AUTO(buffer_free) struct buffer left = { 0 };
+	AUTO(buffer_free) struct buffer right = { 0 };
+	size_t field_count = filter->field_count;
+
+	if (test->kind == EXPR_COMPARE)
+		return add_comparison(test, entry, filter, text);
+
+	int count = add_test(test->left, entry, filter, &left);
+
+	count += add_test(test->right, entry, filter, &right);
+	if (count < (test->kind == EXPR_OR ? 2 : 1)) {
+		filter->field_count = field_count;
+		return false;
+	}
+	buffer_format(text, count == 2 ? "(%s%s%s)" : "%s%s%s", buffer_string(&left),
+		      count == 1	      ? ""
+		      : test->kind == EXPR_OR ? " || "
+					      : " && ",
+		      buffer_string(&right));
+	return true;
+}
+
+const struct filter *test_filter(const struct test *test, const struct recipe *entry,
+				 struct arena *arena)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+	struct filter filter = { 0 };
+
+	if (!test || !add_test(test, entry, &filter, &text))
+		return NULL;
+	filter.text = arena_copy(arena, text.bytes, text.length);
+	return memcpy(arena_alloc(arena, sizeof(filter)), &filter, sizeof(filter));
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A condition of --if, once it is bound to one function's values. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/reporter.h"
+#include "expr/expr.h"
+#include "trace/value.h"
+#include "values/fetch_plan.h"
+
+enum operand_source {
+	OPERAND_LITERAL,
+	OPERAND_ENTRY, /* `index` is into the tested values of that recipe */
+	OPERAND_EXIT,
+};
+
+struct test_operand {
+	enum operand_source source;
+	size_t index;
+	struct value literal;
+};
+
+/* Says once that a string was too long to judge. */
+struct cut_warning {
+	struct reporter *reporter; /* NULL once it has been said */
+};
+
+/* Negations have been pushed into the comparisons. */
+struct test {
+	enum expr_kind kind; /* EXPR_AND, EXPR_OR or EXPR_COMPARE */
+	const struct test *left;
+	const struct test *right;
+	enum comparison comparison;
+	struct test_operand operands[2];
+	struct cut_warning *warning; /* of the whole condition; or NULL */
+};
+
+/* A copy that gives the warning, which must outlast it. */
+const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
+				     struct arena *arena);
+
+/*
+ * No comparison holds for a value that is unavailable, or if it depends on the part of a string
+ * that was cut off. NULL passes everything.
+ */
+bool test_passes(const struct test *test, struct values at_entry, struct values at_exit);
+
+enum {
+	MOST_FILTER_FIELDS = 4
+};
+
+/* For the kernel: a condition on fields named c0, c1 and so on. */
+struct filter {
+	const char *text;
+	size_t field_count;
+	struct filter_field {
+		struct fetch fetch;
+		uint8_t size;
+		bool is_signed;
+	} fields[MOST_FILTER_FIELDS];
+};
+
+/* A filter that drops no entry which would pass the test; NULL if it would drop none at all. */
+const struct filter *test_filter(const struct test *test, const struct recipe *entry,
+				 struct arena *arena);

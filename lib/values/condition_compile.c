@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "values/condition_compile.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "values/builtin.h"
+#include "values/byte_strings.h"
+
+enum {
+	SHORTEST_TESTED_STRING = 256 /* -s is about what is shown */
+};
+
+/* One side of a comparison. */
+struct side {
+	const struct expr *expr;
+	bool is_literal;
+	struct value literal;
+	struct lvalue value;
+};
+
+/* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
+static void borrow_type(const struct binder *binder, struct side *side)
+{
+	vector_each(wish, &binder->request->wishes) {
+		const struct expr *cast = wish->expr;
+		struct lvalue typed;
+		struct error unused;
+
+		if (wish_is_unnamed(wish) && cast->kind == EXPR_CAST && !cast->integer &&
+		    expr_equal(cast->left, side->expr) &&
+		    lvalue_resolve(binder->scope, cast, binder->entry->arena, &typed, &unused)) {
+			side->value = typed;
+			wish->gives_type = true;
+			return;
+		}
+	}
+}
+
+static bool resolve_side(const struct binder *binder, struct side *side)
+{
+	const struct expr *expr = side->expr;
+
+	side->is_literal = expr_is_literal(expr);
+	if (expr->kind == EXPR_INTEGER)
+		side->literal = (struct value){ .kind = VALUE_SIGNED, .integer = expr->integer };
+	if (expr->kind == EXPR_REAL)
+		side->literal = (struct value){ .kind = VALUE_FLOAT, .real = expr->real };
+	if (expr->kind == EXPR_STRING)
+		side->literal = (struct value){ .kind = VALUE_STRING,
+						.text = { expr->text, (size_t)expr->integer } };
+	if (side->is_literal)
+		return true;
+	if (!lvalue_resolve(binder->scope, expr, binder->entry->arena, &side->value, binder->err))
+		return false;
+	if (lvalue_is_untyped(&side->value))
+		borrow_type(binder, side);
+	if (side->value.type->is_reference)
+		side->value = lvalue_pointee(&side->value, 0, type_target(side->value.type));
+	return true;
+}
+
+static bool may_be_enumerator(const struct side *other, const struct side *side)
+{
+	return !other->is_literal && other->value.type->kind == TYPE_ENUM &&
+	       side->expr->kind == EXPR_NAME;
+}
+
+static bool resolve_enumerator(const struct side *other, struct side *side)
+{
+	const struct type *type = other->value.type;
+	const char *colon = strrchr(side->expr->text, ':');
+	unsigned unused = 64 - 8 * type->size;
+
+	for (size_t i = 0; i < type->count; i++) {
+		uint64_t bits = type->enumerators[i].bits;
+
+		if (!text_equal(type->enumerators[i].name, colon ? colon + 1 : side->expr->text))
+			continue;
+		side->is_literal = true;
+		side->literal = (struct value){ .kind = VALUE_SIGNED, .integer = bits };
+		if (type->is_signed)
+			side->literal.integer = (int64_t)(bits << unused) >> unused;
+		return true;
+	}
+	return false;
+}
+
+static bool resolve_right(const struct binder *binder, const struct side *left, struct side *right)
+{
+	if (!may_be_enumerator(left, right) || lvalue_is_result(binder->scope, right->expr))
+		return resolve_side(binder, right);
+	return resolve_enumerator(left, right) || resolve_side(binder, right) ||
+	       lvalue_fail_enumerator(left->value.type, right->expr->text, binder->err);
+}
+
+static bool is_text(const struct side *side)
+{
+	if (side->is_literal)
+		return side->literal.kind == VALUE_STRING;
+	return side->value.type->sequence.is_text || side->value.type->kind == TYPE_ARRAY;
+}
+
+static bool is_character(const struct side *side)
+{
+	return side->expr->kind == EXPR_INTEGER && side->expr->text;
+}
+
+/* A word or a pointer that is compared with several bytes is the address of a string. */
+static bool takes_string(const struct binder *binder, struct lvalue value, const char *character)
+{
+	const struct type *type = value.type;
+
+	if (type->kind == TYPE_POINTER && type_target(type)->size == 1)
+		return true;
+	return byte_strings_retype(&value, binder->entry->arena) ||
+	       (character[1] &&
+		(type->size == 1 || type->kind == TYPE_POINTER || type->kind == TYPE_WORD));
+}
+
+/* Single quotes make strings too, so 'a' is a string where it meets one. */
+static void settle_character(const struct binder *binder, const struct side *other,
+			     struct side *side, bool is_glob)
+{
+	const char *text = side->expr->text;
+
+	if (is_character(side) && *text &&
+	    (is_glob || is_text(other) ||
+	     (!other->is_literal && takes_string(binder, other->value, text))))
+		side->literal =
+			(struct value){ .kind = VALUE_STRING, .text = { text, strlen(text) } };
+}
+
+static bool is_real(const struct side *side)
+{
+	return side->is_literal ? side->literal.kind == VALUE_FLOAT
+				: side->value.type->kind == TYPE_FLOAT;
+}
+
+static struct reading read_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
+{
+	size_t limit = compiler->string_limit;
+
+	if (value->type->size == WORD && !type_has_members(value->type) &&
+	    value->type->kind != TYPE_ARRAY && value->type->kind != TYPE_FLOAT &&
+	    !(value->type->kind == TYPE_POINTER && type_target(value->type)->size > 1))
+		value->type = builtin_type("str");
+	else if (value->type->kind == TYPE_POINTER)
+		*value = lvalue_pointee(value, 0, type_target(value->type));
+	compiler->string_limit = MAX(limit, least);
+
+	struct reading reading = compile_value(compiler, value);
+
+	compiler->string_limit = limit;
+	return reading;
+}
+
+static bool bind_side(const struct binder *binder, struct side *side, size_t text_length,
+		      struct test_operand *out)
+{
+	bool is_result = lvalue_is_result(binder->scope, side->expr);
+	struct compiler *compiler = is_result ? binder->exit : binder->entry;
+	struct reading reading = { .kind = READING_STRUCT };
+
+	*out = (struct test_operand){ .literal = side->literal };
+	if (side->is_literal)
+		return is_text(side) == !!text_length ||
+		       fail(binder->err, "a string cannot be compared with a number");
+	if (text_length && !byte_strings_retype(&side->value, compiler->arena) &&
+	    !byte_strings_check_c_string(side->value.type, binder->err))
+		return false;
+	if (text_length)
+		reading = read_as_text(compiler, &side->value, text_length);
+	else if (side->value.type->kind >= TYPE_WORD && side->value.type->kind <= TYPE_POINTER)
+		reading = compile_number(compiler, &side->value);
+	if (reading.kind == READING_MISSING)
+		return fail(binder->err, "the value is unavailable (%s)", reading.reason);
+	if (reading.kind != (text_length ? READING_TEXT : READING_SCALAR))
+		return fail(binder->err, "the value is not a %s",
+			    text_length ? "string" : "number");
+	out->source = is_result ? OPERAND_EXIT : OPERAND_ENTRY;
+	out->index = compiler->tested.count;
+	vector_push(&compiler->tested, reading);
+	return true;
+}
+
+/* As in C, -1 is the largest of an unsigned type or a pointer, in every comparison. */
+static void wrap_negative(const struct side *other, struct side *side)
+{
+	const struct type *type = other->value.type;
+
+	if (side->is_literal && side->literal.kind == VALUE_SIGNED && side->literal.integer < 0 &&
+	    !other->is_literal && !type->is_signed && type->size <= WORD &&
+	    (type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER))
+		side->literal.integer += (__int128)1 << 8 * type->size;
+}
+
+/* 0xe9 is that byte of a char whatever its sign, and 0xffffffffffffffff that word. */
+static void wrap_positive(const struct side *other, struct side *side, bool is_equality)
+{
+	if (!side->is_literal || side->literal.kind != VALUE_SIGNED || other->is_literal)
+		return;
+
+	const struct type *type = other->value.type;
+	bool is_signed_byte = type->is_signed && type->size == 1;
+	__int128 *number = &side->literal.integer;
+
+	if (is_signed_byte && *number > INT8_MAX && *number <= UINT8_MAX &&
+	    (is_character(side) || (is_equality && type->kind == TYPE_CHAR)))
+		*number -= UINT8_MAX + 1;
+	else if (type->kind == TYPE_WORD && is_equality && *number > INT64_MAX &&
+		 *number <= UINT64_MAX)
+		*number = (int64_t)*number;
+}
+
+/* An int of -1 leaves 0xffffffff in its register. */
+static bool needs_sign(const struct side *side, const struct side *other,
+		       enum comparison comparison)
+{
+	if (side->is_literal || !lvalue_is_untyped(&side->value))
+		return false;
+	if (comparison > COMPARE_UNEQUAL)
+		return comparison <= COMPARE_NOT_GREATER;
+	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
+}
+
+static bool bind_comparison(struct binder *binder, const struct expr *expr, struct test *out)
+{
+	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
+	enum comparison comparison = expr->comparison;
+	bool is_equality = comparison <= COMPARE_UNEQUAL;
+	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
+	size_t text_length = 0;
+
+	if (!resolve_side(binder, &left) || !resolve_right(binder, &left, &right))
+		return false;
+	settle_character(binder, &left, &right, is_glob);
+	settle_character(binder, &right, &left, is_glob);
+	if (is_glob || is_text(&left) || is_text(&right))
+		text_length =
+			MAX(SHORTEST_TESTED_STRING,
+			    (size_t)(expr->right->kind == EXPR_STRING ? expr->right->integer : 0));
+	if (text_length && !is_equality && !is_glob)
+		return fail(binder->err, "strings are compared by ==, !=, ~ and !~");
+	if (comparison == COMPARE_SHARES_BITS && (is_real(&left) || is_real(&right)))
+		return fail(binder->err, "& takes whole numbers");
+	wrap_negative(&left, &right);
+	wrap_negative(&right, &left);
+	wrap_positive(&left, &right, is_equality);
+	wrap_positive(&right, &left, is_equality);
+	binder->doubts_sign |=
+		needs_sign(&left, &right, comparison) || needs_sign(&right, &left, comparison);
+	return bind_side(binder, &left, text_length, &out->operands[0]) &&
+	       bind_side(binder, &right, text_length, &out->operands[1]);
+}
+
+static bool bind(struct binder *binder, const struct expr *expr, bool is_negated,
+		 const struct test **out)
+{
+	if (expr->kind == EXPR_NOT)
+		return bind(binder, expr->left, !is_negated, out);
+
+	struct test *test = arena_alloc(binder->entry->arena, sizeof(*test));
+
+	*out = test;
+	if (expr->kind == EXPR_COMPARE) {
+		test->kind = EXPR_COMPARE;
+		test->comparison =
+			is_negated ? comparison_negated(expr->comparison) : expr->comparison;
+		return bind_comparison(binder, expr, test);
+	}
+	test->kind = (expr->kind == EXPR_AND) != is_negated ? EXPR_AND : EXPR_OR;
+	return bind(binder, expr->left, is_negated, &test->left) &&
+	       bind(binder, expr->right, is_negated, &test->right);
+}
+
+bool bind_condition(struct binder *binder, const struct expr *condition, const struct test **out)
+{
+	return bind(binder, condition, false, out);
+}

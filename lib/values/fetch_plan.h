@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What to fetch at one moment, and how to make values of it. All of it lives in one arena. */
+#pragma once
+
+#include "dwarf/type.h"
+#include "values/fetch.h"
+
+enum {
+	NO_FETCH = -1,
+	LONGEST_STRING = 2048,
+};
+
+/*
+ * The kernel reports no faults. One in the last load leaves zeros, and one in an earlier load
+ * leaves the bytes of an earlier event. So the pointer that a load goes through is fetched as well.
+ */
+struct guarded_fetch {
+	struct fetch fetch;
+	int pointer; /* NO_FETCH if the load cannot fail */
+};
+
+/*
+ * Some bytes of a fetch. To a whole word, the addend and perhaps the file's bias are added first.
+ */
+struct span {
+	int fetch; /* NO_FETCH reads as zero */
+	uint16_t skip;
+	uint16_t size;
+	bool adds_bias;
+	int64_t addend;
+};
+
+struct spans {
+	const struct span *items;
+	size_t count;
+};
+
+/* The value exists only if the index is below the length. */
+struct bound {
+	struct spans length;
+	uint64_t index;
+	const struct bound *outer; /* the same for what has the length; or NULL */
+};
+
+enum reading_kind {
+	READING_MISSING,
+	READING_SCALAR,
+	READING_TEXT,
+	READING_STRUCT,
+	READING_ARRAY,
+};
+
+struct readings {
+	const struct reading *items;
+	size_t count;
+};
+
+struct reading {
+	enum reading_kind kind;
+	const char *name;
+	const struct type *type;
+	const char *reason; /* missing */
+	uint8_t bit_offset;
+	uint8_t bit_size;
+	bool is_number; /* an enum is not to be named */
+	bool is_hex;
+	bool is_function;   /* a pointer is to be named */
+	bool is_length_end; /* text: the length is the address of its end */
+	bool is_cut;	    /* there is more than is read */
+	size_t limit;	    /* text: the most to show */
+	struct spans bytes;
+	struct spans pointer; /* text that may be NULL */
+	struct spans length;  /* text or an array that is counted */
+	struct readings parts;
+	const struct bound *bound; /* or NULL */
+};
+
+struct recipe {
+	const struct guarded_fetch *fetches;
+	size_t fetch_count;
+	struct readings shown;
+	struct readings tested; /* the operands of the condition */
+};

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The calls of a dying thread end unseen, innermost first, shortly before the death is told. */
+#include "view/replay_crashes.h"
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/name_list.h"
+#include "base/text.h"
+
+#define DYING_NS SECOND
+
+enum {
+	MOST_REMEMBERED = 1024
+};
+
+struct last_call {
+	pid_t pid;
+	uint64_t lane;
+	uint64_t end_ns;
+	const struct function *function;
+};
+
+struct killed {
+	struct sink sink;
+	struct sink *next;
+	const struct tally *tally;
+	uint64_t loss_ns; /* the calls that end at a loss had nothing to do with a death */
+	uint64_t count;
+	struct last_call recent[MOST_REMEMBERED]; /* a ring */
+};
+
+static void on_unseen(struct killed *killed, const struct event *event)
+{
+	const struct last_call *previous = &killed->recent[(killed->count - 1) % MOST_REMEMBERED];
+	const struct call *call = event->call;
+
+	if (call->is_doubtful || event->time_ns == killed->loss_ns ||
+	    (previous->lane == call_lane(call) && previous->end_ns == event->time_ns))
+		return;
+	killed->recent[killed->count++ % MOST_REMEMBERED] =
+		(struct last_call){ call->pid, call_lane(call), event->time_ns, call->function };
+}
+
+static void add_calls(const struct killed *killed, const struct event *death, struct buffer *out)
+{
+	AUTO(name_list_free) struct name_list names = { 0 };
+
+	for (size_t i = 0; i < MOST_REMEMBERED; i++) {
+		const struct last_call *call =
+			&killed->recent[(killed->count + i) % MOST_REMEMBERED];
+
+		if (call->function && call->pid == death->pid &&
+		    call->end_ns + DYING_NS >= death->time_ns)
+			name_list_add(&names, (uintptr_t)call->function, call->function->name);
+	}
+	if (name_list_count(&names))
+		buffer_format(out, " in %s", name_list_end(&names));
+}
+
+static void on_killed(const struct killed *killed, const struct event *event)
+{
+	AUTO(buffer_free) struct buffer calls = { 0 };
+	/* As a shell does, take these two for the user's own doing. */
+	bool is_meant = text_in_list(event->signal, "SIGINT SIGPIPE");
+
+	add_calls(killed, event, &calls);
+	report(killed->tally->reporter, is_meant ? REPORT_STATUS : REPORT_WARNING,
+	       "process %d was killed by %.40s%s", event->pid, event->signal,
+	       buffer_string(&calls));
+}
+
+static void killed_emit(struct sink *sink, const struct event *event)
+{
+	struct killed *killed = (struct killed *)sink;
+
+	sink_emit(killed->next, event);
+	if (event->type == EVENT_LOST)
+		killed->loss_ns = event->time_ns;
+	else if (event->type == EVENT_EXIT && event->end == END_UNSEEN)
+		on_unseen(killed, event);
+	else if (event->type == EVENT_KILLED && killed->tally->reporter &&
+		 !killed->tally->is_satisfied)
+		on_killed(killed, event);
+}
+
+static void killed_free(struct sink *sink)
+{
+	sink_free(((struct killed *)sink)->next);
+	free(sink);
+}
+
+struct sink *killed_new(struct sink *next, const struct tally *tally)
+{
+	struct killed *killed = NEW(struct killed);
+
+	killed->sink = (struct sink){ killed_emit, killed_free };
+	killed->next = next;
+	killed->tally = tally;
+	killed->loss_ns = UINT64_MAX;
+	return &killed->sink;
+}

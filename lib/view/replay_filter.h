@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* For a saved trace, the choices that a live run makes in the kernel. Its output needs mending. */
+#pragma once
+
+#include "pattern/pattern.h"
+#include "trace/event.h"
+#include "view/tally.h"
+
+struct pick_options {
+	const pattern_vector *patterns; /* none means all */
+	const pattern_vector *within;	/* these are kept as well */
+	const pattern_vector *exclusions;
+	uint64_t duration_ns; /* 0 for no limit */
+	bool has_no_args;
+	bool wants_stacks; /* it is then worth a warning if there are none */
+};
+
+/* After the duration it marks the tally as satisfied. Once that is, it passes only the end. */
+struct sink *pick_new(struct sink *next, struct pick_options options, struct tally *tally);
