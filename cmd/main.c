@@ -8,7 +8,7 @@
 #include "console.h"
 #include "cut_short.h"
 #include "engine/uprobe/cleanup.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "job_control.h"
 #include "options.h"
 #include "session/replay.h"
@@ -176,7 +176,7 @@ static int clean_up(const struct config *config)
 	struct error err;
 	size_t removed;
 
-	if (!tracing_require(&err) || !sweep_dead_runs(&removed, &err))
+	if (!tracefs_io_require(&err) || !cleanup_dead_runs(&removed, &err))
 		return refuse(&err);
 
 	AUTO(free)

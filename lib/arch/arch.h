@@ -60,13 +60,13 @@ enum probe_cost {
 };
 
 /* When a branch is taken, in terms of one register. Zeroed, it means always. */
-struct condition {
+struct branch_condition {
 	uint16_t code; /* known only to the processor's file */
 	int8_t reg;
 	bool is_negated;
 };
 
-bool arch_condition_holds(struct condition condition, uint64_t register_value);
+bool arch_condition_holds(struct branch_condition condition, uint64_t register_value);
 
 /* A store that succeeds only if nothing, not even a trap, has come between it and its load. */
 enum exclusive {
@@ -82,7 +82,7 @@ enum {
 struct instruction {
 	uint64_t vaddr;
 	uint64_t target; /* of a direct call, jump or branch */
-	struct condition condition;
+	struct branch_condition condition;
 	uint8_t length;
 	uint8_t flow; /* enum flow */
 	uint8_t cost; /* enum probe_cost */

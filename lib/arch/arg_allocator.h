@@ -5,7 +5,7 @@
 #include "arch/convention.h"
 
 /* What is left to give out. */
-struct supply {
+struct arg_allocator {
 	const int *integers;
 	size_t integer_count;
 	size_t float_count;
@@ -17,17 +17,17 @@ static inline uint64_t align_up(uint64_t offset, uint64_t alignment)
 	return alignment ? (offset + alignment - 1) / alignment * alignment : offset;
 }
 
-struct piece supply_take_stack(struct supply *supply, uint64_t size, uint64_t alignment);
-struct piece supply_take_integer(struct supply *supply);
+struct piece arg_take_stack(struct arg_allocator *allocator, uint64_t size, uint64_t alignment);
+struct piece arg_take_integer(struct arg_allocator *allocator);
 
 /* Places an argument of which the caller passes the address. */
-void supply_take_reference(struct supply *supply, struct passed *argument);
+void arg_take_reference(struct arg_allocator *allocator, struct passed *argument);
 
 /* Reads a sum of numbers and at most one symbol, and returns what follows it. */
 const char *spelled_displacement(const char *text, struct spelled_operand *operand);
 
 /* The rest is in each processor's file. */
-extern const struct supply go_supply;
+extern const struct arg_allocator go_allocator;
 extern const uint64_t c_result_set; /* REGISTER_BITs */
 
 /* As convention_place. `result` may be NULL. */

@@ -6,24 +6,24 @@
 
 #include "arch/arg_allocator.h"
 
-struct piece supply_take_stack(struct supply *supply, uint64_t size, uint64_t alignment)
+struct piece arg_take_stack(struct arg_allocator *allocator, uint64_t size, uint64_t alignment)
 {
-	uint64_t at = align_up(supply->stack, alignment);
+	uint64_t at = align_up(allocator->stack, alignment);
 
-	supply->stack = at + size;
+	allocator->stack = at + size;
 	return piece_of(PIECE_MEMORY, arch.stack_register, (int64_t)(at + arch.call_push));
 }
 
-struct piece supply_take_integer(struct supply *supply)
+struct piece arg_take_integer(struct arg_allocator *allocator)
 {
-	supply->integer_count--;
-	return piece_of(PIECE_VALUE, *supply->integers++, 0);
+	allocator->integer_count--;
+	return piece_of(PIECE_VALUE, *allocator->integers++, 0);
 }
 
-void supply_take_reference(struct supply *supply, struct passed *argument)
+void arg_take_reference(struct arg_allocator *allocator, struct passed *argument)
 {
-	struct piece pointer = supply->integer_count ? supply_take_integer(supply)
-						     : supply_take_stack(supply, WORD, WORD);
+	struct piece pointer = allocator->integer_count ? arg_take_integer(allocator)
+							: arg_take_stack(allocator, WORD, WORD);
 
 	if (pointer.kind == PIECE_MEMORY)
 		path_load(&pointer.path);
@@ -32,26 +32,26 @@ void supply_take_reference(struct supply *supply, struct passed *argument)
 }
 
 /* Go gives every scalar a register of its own, or puts the whole value on the stack. */
-static void place_go_value(struct supply *supply, struct passed *value)
+static void place_go_value(struct arg_allocator *allocator, struct passed *value)
 {
 	size_t integers = 0;
 
 	for (size_t i = 0; i < value->leaf_count; i++)
 		integers += value->leaves[i].class == LEAF_INTEGER;
 	if (!value->size || value->has_array || value->has_more_leaves ||
-	    integers > supply->integer_count ||
-	    value->leaf_count - integers > supply->float_count) {
+	    integers > allocator->integer_count ||
+	    value->leaf_count - integers > allocator->float_count) {
 		value->location =
-			location_of(supply_take_stack(supply, value->size, value->alignment));
+			location_of(arg_take_stack(allocator, value->size, value->alignment));
 		return;
 	}
-	supply->float_count -= value->leaf_count - integers;
+	allocator->float_count -= value->leaf_count - integers;
 	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
 	     leaf++) {
 		if (leaf->class != LEAF_INTEGER)
 			continue;
 
-		struct piece piece = supply_take_integer(supply);
+		struct piece piece = arg_take_integer(allocator);
 
 		if (value->location.count < MOST_PIECES - 1)
 			location_add(&value->location, piece, leaf->offset, leaf->size);
@@ -65,12 +65,12 @@ static void place_go_value(struct supply *supply, struct passed *value)
 /* Returns where the stack is free again. */
 static uint64_t place_go(struct passing values, uint64_t stack)
 {
-	struct supply supply = go_supply;
+	struct arg_allocator allocator = go_allocator;
 
-	supply.stack = stack;
+	allocator.stack = stack;
 	for (size_t i = 0; i < values.count; i++)
-		place_go_value(&supply, &values.items[i]);
-	return align_up(supply.stack, WORD);
+		place_go_value(&allocator, &values.items[i]);
+	return align_up(allocator.stack, WORD);
 }
 
 size_t convention_place(enum convention convention, struct passing arguments,
@@ -78,7 +78,7 @@ size_t convention_place(enum convention convention, struct passing arguments,
 {
 	if (convention == CONVENTION_C)
 		return convention_place_c(arguments, results.count ? results.items : NULL);
-	place_go(results, place_go(arguments, go_supply.stack));
+	place_go(results, place_go(arguments, go_allocator.stack));
 	return arguments.count;
 }
 
@@ -86,21 +86,22 @@ uint64_t convention_result_registers(enum convention convention)
 {
 	uint64_t registers = c_result_set;
 
-	for (size_t i = 0; convention == CONVENTION_GO && i < go_supply.integer_count; i++)
-		registers |= REGISTER_BIT(go_supply.integers[i]);
+	for (size_t i = 0; convention == CONVENTION_GO && i < go_allocator.integer_count; i++)
+		registers |= REGISTER_BIT(go_allocator.integers[i]);
 	return registers;
 }
 
 struct piece convention_word(enum convention convention, unsigned index)
 {
 	bool is_go = convention == CONVENTION_GO;
-	unsigned count = is_go ? go_supply.integer_count : (unsigned)arch.argument_count;
+	unsigned count = is_go ? go_allocator.integer_count : (unsigned)arch.argument_count;
 
 	if (index < count)
 		return piece_of(PIECE_VALUE,
-				(is_go ? go_supply.integers : arch.argument_registers)[index], 0);
+				(is_go ? go_allocator.integers : arch.argument_registers)[index],
+				0);
 	return piece_of(PIECE_MEMORY, arch.stack_register,
-			arch.call_push + (int64_t)((is_go ? go_supply.stack : 0) +
+			arch.call_push + (int64_t)((is_go ? go_allocator.stack : 0) +
 						   (uint64_t)(index - count) * WORD));
 }
 

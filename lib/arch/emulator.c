@@ -5,43 +5,43 @@ enum {
 	MOST_STEPS = 256
 };
 
-struct machine machine_at_entry(int register_count, struct prologue *out)
+struct emulator emulator_at_entry(int register_count, struct prologue *out)
 {
-	struct machine machine = { .out = out };
+	struct emulator emulator = { .out = out };
 
 	*out = (struct prologue){ .may_build_later = true };
 	for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
-		out->registers[reg] = machine.registers[reg] = piece_missing(NOT_IN_PLACE);
+		out->registers[reg] = emulator.registers[reg] = piece_missing(NOT_IN_PLACE);
 	for (int reg = 0; reg < register_count; reg++) {
-		machine.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
-		machine.registers[reg].size = WORD;
+		emulator.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
+		emulator.registers[reg].size = WORD;
 	}
-	out->registers[arch.stack_register] = machine.registers[arch.stack_register];
-	return machine;
+	out->registers[arch.stack_register] = emulator.registers[arch.stack_register];
+	return emulator;
 }
 
-bool machine_is_on_stack(const struct piece *address)
+bool emulator_is_on_stack(const struct piece *address)
 {
 	return address->kind == PIECE_VALUE && address->path.reg == arch.stack_register &&
 	       !address->path.loads;
 }
 
-struct piece machine_address(const struct machine *machine, int base, int64_t offset)
+struct piece emulator_address(const struct emulator *emulator, int base, int64_t offset)
 {
-	if (base == NO_REGISTER || machine->registers[base].size != WORD)
+	if (base == NO_REGISTER || emulator->registers[base].size != WORD)
 		return piece_missing(NOT_IN_PLACE);
 
-	struct piece address = machine->registers[base];
+	struct piece address = emulator->registers[base];
 
 	path_add(&address.path, offset);
 	return address;
 }
 
-struct piece machine_load(const struct machine *machine, struct piece address)
+struct piece emulator_load(const struct emulator *emulator, struct piece address)
 {
-	const struct prologue *out = machine->out;
+	const struct prologue *out = emulator->out;
 
-	if (!machine_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+	if (!emulator_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
 		return piece_missing(NOT_IN_PLACE);
 	for (size_t i = out->spill_count; i--;) {
 		uint64_t distance = address.path.addend - out->spills[i].offset;
@@ -57,11 +57,12 @@ struct piece machine_load(const struct machine *machine, struct piece address)
 	return address;
 }
 
-void machine_store(struct machine *machine, struct piece address, struct piece value, size_t size)
+void emulator_store(struct emulator *emulator, struct piece address, struct piece value,
+		    size_t size)
 {
-	struct prologue *out = machine->out;
+	struct prologue *out = emulator->out;
 
-	if (!machine_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+	if (!emulator_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
 		return;
 	value.offset = address.path.addend;
 	if (value.kind == PIECE_MISSING)
@@ -69,12 +70,12 @@ void machine_store(struct machine *machine, struct piece address, struct piece v
 	out->spills[out->spill_count++] = value;
 }
 
-void machine_set(struct machine *machine, int reg, struct piece value)
+void emulator_set(struct emulator *emulator, int reg, struct piece value)
 {
-	machine->registers[reg] = value;
-	if (!(machine->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
-		machine->out->registers[reg] = value;
-	machine->written |= REGISTER_BIT(reg);
+	emulator->registers[reg] = value;
+	if (!(emulator->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
+		emulator->out->registers[reg] = value;
+	emulator->written |= REGISTER_BIT(reg);
 }
 
 static enum result_use follow(const uint8_t *code, size_t size, size_t at, int reg, unsigned *steps)
@@ -83,7 +84,7 @@ static enum result_use follow(const uint8_t *code, size_t size, size_t at, int r
 	struct instruction step;
 
 	while (at < size && ++*steps < MOST_STEPS && arch_decode(code + at, size - at, at, &step)) {
-		if (machine_touches(code + at, step.length, reg, &use))
+		if (emulator_touches(code + at, step.length, reg, &use))
 			return use;
 		at += step.length;
 		if (step.flow == FLOW_RETURN)

@@ -279,7 +279,7 @@ Dwarf_CFI *cfi_loaded(struct binary *binary)
 /* libdw has uncompressed the section by now. */
 static void debug_build(struct binary *binary, void *index)
 {
-	Dwarf *dwarf = separate_dwarf(binary);
+	Dwarf *dwarf = debug_file_dwarf(binary);
 	struct table table = { .elf = dwarf_getelf(dwarf) };
 	bool is_sound = true;
 

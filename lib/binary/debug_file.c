@@ -12,9 +12,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/debug_download.h"
 #include "binary/debug_format.h"
 #include "binary/debug_search.h"
-#include "binary/debuginfod.h"
 #include "binary/mini_debug.h"
 #include "binary/sections.h"
 
@@ -29,9 +29,9 @@ struct opened_dwarf {
 	int fd; /* of the file that `dwarf` is in; not owned */
 };
 
-static struct lookup lookup_for(const struct binary *binary)
+static struct debug_search lookup_for(const struct binary *binary)
 {
-	return (struct lookup){
+	return (struct debug_search){
 		.subject = binary->path,
 		.root_fd = binary->root_fd,
 		.is_offline = binary->is_offline,
@@ -41,7 +41,7 @@ static struct lookup lookup_for(const struct binary *binary)
 
 static void file_build(struct binary *binary, void *index)
 {
-	struct lookup lookup = lookup_for(binary);
+	struct debug_search lookup = lookup_for(binary);
 	GElf_Word checksum;
 
 	lookup.build_id = binary_build_id(binary);
@@ -49,7 +49,7 @@ static void file_build(struct binary *binary, void *index)
 	lookup.origin = elf_file_path_in_root(binary->root_fd, binary->path);
 	lookup.checksum = &checksum;
 	*(struct debug_file *)index =
-		(struct debug_file){ lookup_debug_file(&lookup), binary->is_offline };
+		(struct debug_file){ debug_search_file(&lookup), binary->is_offline };
 	vector_push(&binary->companions, ((struct debug_file *)index)->file);
 }
 
@@ -72,7 +72,7 @@ static bool has_symbols(Elf *elf)
 	return elf && section_find_type(elf, SHT_SYMTAB, &table);
 }
 
-Elf *separate_symbols(struct binary *binary)
+Elf *debug_file_symbols(struct binary *binary)
 {
 	const struct elf_file *file = debug_file_of(binary)->file;
 	Elf *elf = file && has_symbols(file->elf) ? file->elf : mini_debug_elf(binary);
@@ -80,18 +80,18 @@ Elf *separate_symbols(struct binary *binary)
 	return has_symbols(elf) ? elf : NULL;
 }
 
-void separate_advise(struct binary *binary, struct buffer *out)
+void debug_file_advise(struct binary *binary, struct buffer *out)
 {
 	const char *build_id = binary_build_id(binary);
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-	AUTO(free) char *path = build_id ? lookup_usual_path(build_id) : NULL;
+	AUTO(free) char *path = build_id ? debug_search_usual_path(build_id) : NULL;
 
 	if (link)
 		buffer_format(out, "put %.100s beside it, or ", link);
 	if (!build_id)
 		buffer_text(out, "build it again without stripping it");
-	else if (!download_is_enabled())
+	else if (!debug_download_is_enabled())
 		buffer_format(out, "set DEBUGINFOD_URLS, or install the debug package that has %s",
 			      path);
 	else if (debug_file_of(binary)->was_offline)
@@ -168,7 +168,7 @@ static Dwarf *open_dwarf(const struct binary *binary, const struct elf_file *fil
 static bool attach_shared(struct binary *binary, const struct elf_file *file,
 			  struct opened_dwarf *opened)
 {
-	struct lookup lookup = lookup_for(binary);
+	struct debug_search lookup = lookup_for(binary);
 	const void *bytes = NULL;
 	ssize_t size = dwelf_dwarf_gnu_debugaltlink(opened->dwarf, &lookup.link, &bytes);
 	AUTO(free) char *build_id = build_id_format(bytes, size);
@@ -178,7 +178,7 @@ static bool attach_shared(struct binary *binary, const struct elf_file *file,
 	lookup.build_id = build_id;
 	lookup.origin = file->path;
 	lookup.root_fd = file->root_fd;
-	if (build_id && (opened->shared_file = lookup_debug_file(&lookup)))
+	if (build_id && (opened->shared_file = debug_search_file(&lookup)))
 		opened->shared = open_dwarf(binary, opened->shared_file);
 	if (opened->shared)
 		dwarf_setalt(opened->dwarf, opened->shared);
@@ -226,12 +226,12 @@ static const struct opened_dwarf *opened_of(struct binary *binary)
 	return binary_index(binary, &kind);
 }
 
-Dwarf *separate_dwarf(struct binary *binary)
+Dwarf *debug_file_dwarf(struct binary *binary)
 {
 	return opened_of(binary)->dwarf;
 }
 
-const char *separate_split_name(Dwarf_Die *root)
+const char *debug_file_split_name(Dwarf_Die *root)
 {
 	Dwarf_Attribute name;
 	uint8_t type;
@@ -257,9 +257,9 @@ static bool is_plain_or_absent(const char *folder, const char *name)
 }
 
 /* libdw opens what has that name beside the file or where it was built, even a FIFO or a device. */
-bool separate_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out)
+bool debug_file_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out)
 {
-	const char *name = separate_split_name(root);
+	const char *name = debug_file_split_name(root);
 	Dwarf_Attribute folder;
 
 	if (!name)

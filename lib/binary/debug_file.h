@@ -8,16 +8,16 @@
 #include "binary/binary.h"
 
 /* NULL if there is none. Its addresses are the binary's. */
-Dwarf *separate_dwarf(struct binary *binary);
+Dwarf *debug_file_dwarf(struct binary *binary);
 
 /* The unit in a .dwo file that `root` is the skeleton of. False if there is none. */
-bool separate_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out);
+bool debug_file_split_unit(struct binary *binary, Dwarf_Die *root, Dwarf_Die *out);
 
 /* The name of that file, or NULL if `root` is no skeleton. */
-const char *separate_split_name(Dwarf_Die *root);
+const char *debug_file_split_name(Dwarf_Die *root);
 
 /* The file that has the symbol table which was stripped from this one, or NULL. */
-Elf *separate_symbols(struct binary *binary);
+Elf *debug_file_symbols(struct binary *binary);
 
 /* Says how the user could get that file. */
-void separate_advise(struct binary *binary, struct buffer *out);
+void debug_file_advise(struct binary *binary, struct buffer *out);

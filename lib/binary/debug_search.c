@@ -4,14 +4,14 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vector.h"
-#include "binary/debuginfod.h"
+#include "binary/debug_download.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
 typedef VECTOR(char *) path_vector;
 
 struct search {
-	const struct lookup *lookup;
+	const struct debug_search *lookup;
 	path_vector folders;
 	path_vector refused;
 	struct elf_file *found;
@@ -41,7 +41,7 @@ static char *build_id_path(const char *folder, const char *build_id)
 	return string_format("%s/.build-id/%.2s/%s.debug", folder, build_id, build_id + 2);
 }
 
-char *lookup_usual_path(const char *build_id)
+char *debug_search_usual_path(const char *build_id)
 {
 	path_vector folders = { 0 };
 
@@ -85,7 +85,7 @@ static void consider(struct search *search, int fd, int root_fd, const char *nam
 		     const uint32_t *checksum)
 {
 	AUTO(elf_file_close) struct elf_file *file = elf_file_open(fd, root_fd);
-	const struct lookup *lookup = search->lookup;
+	const struct debug_search *lookup = search->lookup;
 
 	if (fd >= 0 && !file)
 		refuse(search, name, "is not an ELF file, or is damaged");
@@ -121,7 +121,7 @@ static void try_build_id(struct search *search, int root_fd)
 
 static void try_link(struct search *search)
 {
-	const struct lookup *lookup = search->lookup;
+	const struct debug_search *lookup = search->lookup;
 	const char *link = lookup->link, *origin = lookup->origin;
 	AUTO(free) char *beside = string_slice(origin, text_basename(origin) - origin);
 	const uint32_t *checksum = lookup->checksum;
@@ -147,15 +147,16 @@ static void try_link(struct search *search)
 
 static void try_servers(struct search *search)
 {
-	const struct lookup *lookup = search->lookup;
-	int fd = download_from_cache(lookup->build_id);
+	const struct debug_search *lookup = search->lookup;
+	int fd = debug_download_from_cache(lookup->build_id);
 
 	if (fd < 0 && !lookup->is_offline)
-		fd = download_from_servers(lookup->build_id, lookup->subject, lookup->reporter);
+		fd = debug_download_from_servers(lookup->build_id, lookup->subject,
+						 lookup->reporter);
 	consider(search, fd, -1, "debuginfod's file", NULL);
 }
 
-struct elf_file *lookup_debug_file(const struct lookup *lookup)
+struct elf_file *debug_search_file(const struct debug_search *lookup)
 {
 	struct search search = { .lookup = lookup };
 	bool has_root = lookup->root_fd >= 0;
@@ -171,7 +172,7 @@ struct elf_file *lookup_debug_file(const struct lookup *lookup)
 		free(search.folders.items[--search.folders.count]);
 		try_build_id(&search, -1);
 	}
-	if (!search.found && lookup->build_id && download_is_enabled())
+	if (!search.found && lookup->build_id && debug_download_is_enabled())
 		try_servers(&search);
 	if (search.found && lookup->reporter)
 		report(lookup->reporter, REPORT_DETAIL, "debug information for %s is in %s",

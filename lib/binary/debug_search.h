@@ -5,7 +5,7 @@
 #include "base/reporter.h"
 #include "binary/elf_file.h"
 
-struct lookup {
+struct debug_search {
 	const char *subject;	   /* the file that is to be described, for messages */
 	const char *build_id;	   /* that the debug file must have, or NULL */
 	const char *link;	   /* the name that `origin` gives for it, or NULL */
@@ -20,7 +20,7 @@ struct lookup {
  * Looks by build ID and by link inside the root, then by build ID outside it, then asks
  * debuginfod. Warns of each file that is of another build. NULL if nothing fits.
  */
-struct elf_file *lookup_debug_file(const struct lookup *lookup);
+struct elf_file *debug_search_file(const struct debug_search *lookup);
 
 /* The first place that is tried for a build ID, for the caller to free. */
-char *lookup_usual_path(const char *build_id);
+char *debug_search_usual_path(const char *build_id);

@@ -9,7 +9,7 @@
 #include "binary/frame_scan.h"
 #include "binary/sections.h"
 
-typedef VECTOR(struct frame_extent) extent_vector;
+typedef VECTOR(struct fde_extent) extent_vector;
 
 static uint64_t read_encoded(const uint8_t *bytes, uint8_t encoding)
 {
@@ -41,7 +41,7 @@ static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct
 
 static int compare_extents(const void *left, const void *right)
 {
-	const struct frame_extent *a = left, *b = right;
+	const struct fde_extent *a = left, *b = right;
 
 	return ORDER(a->vaddrs.start, b->vaddrs.start);
 }
@@ -77,7 +77,7 @@ static void extents_build(struct binary *binary, void *index)
 	vector_sort(extents, compare_extents);
 }
 
-const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr)
+const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr)
 {
 	static const struct index_kind kind = { sizeof(extent_vector), extents_build, vector_free };
 	const extent_vector *extents = binary_index(binary, &kind);
@@ -88,7 +88,7 @@ const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr)
 	return &extents->items[after - 1];
 }
 
-enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
+enum stack_height fde_height(struct binary *binary, uint64_t vaddr)
 {
 	AUTO(free) Dwarf_Frame *frame = NULL;
 	Dwarf_Op room[3], *rule, *saved;
@@ -112,8 +112,8 @@ enum stack_height frames_height(struct binary *binary, uint64_t vaddr)
 		return HEIGHT_OF_ENTRY;
 
 	/* The table may describe from the start a frame that is still to be built. */
-	const struct frame_extent *extent =
-		frame_is_built_from(binary, vaddr) ? frames_extent(binary, vaddr) : NULL;
+	const struct fde_extent *extent =
+		frame_is_built_from(binary, vaddr) ? fde_extent(binary, vaddr) : NULL;
 
 	return extent && extent->vaddrs.start == vaddr ? HEIGHT_OF_ENTRY : HEIGHT_OTHER;
 }

@@ -4,13 +4,13 @@
 
 #include "binary/binary.h"
 
-struct frame_extent {
+struct fde_extent {
 	struct range vaddrs;
 	bool has_handlers; /* the unwinder may enter it at code that nothing jumps to */
 };
 
 /* The entry that covers this address, or NULL. */
-const struct frame_extent *frames_extent(struct binary *binary, uint64_t vaddr);
+const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr);
 
 enum stack_height {
 	HEIGHT_UNKNOWN,
@@ -18,4 +18,4 @@ enum stack_height {
 	HEIGHT_OTHER,
 };
 
-enum stack_height frames_height(struct binary *binary, uint64_t vaddr);
+enum stack_height fde_height(struct binary *binary, uint64_t vaddr);

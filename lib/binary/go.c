@@ -69,7 +69,7 @@ static void id_offset_build(struct binary *binary, void *index)
 			return;
 		}
 	}
-	*offset = described_id_offset(separate_dwarf(binary));
+	*offset = described_id_offset(debug_file_dwarf(binary));
 	if (*offset < 0)
 		go_version_warn(binary, "a task is its goroutine's address, not its id");
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 struct go_table {
-	struct go_source source;
+	struct pclntab source;
 	VECTOR(struct go_function) functions;
 	const char *fault;
 };
@@ -25,18 +25,18 @@ struct stored_function {
 };
 
 /* The item at `index` of a list of `count` that starts at `offset`, or else `otherwise`. */
-static uint32_t list_item(const struct go_source *source, uint64_t offset, uint32_t count,
+static uint32_t list_item(const struct pclntab *source, uint64_t offset, uint32_t count,
 			  uint32_t index, uint32_t otherwise)
 {
 	uint32_t item;
 
-	return index < count && go_source_read(source, offset + index * sizeof(item), &item,
-					       sizeof(item))
+	return index < count && pclntab_read(source, offset + index * sizeof(item), &item,
+					     sizeof(item))
 		       ? item
 		       : otherwise;
 }
 
-static bool read_function(const struct go_source *source, uint64_t number, struct go_function *out)
+static bool read_function(const struct pclntab *source, uint64_t number, struct go_function *out)
 {
 	const struct go_header *header = &source->header;
 	struct {
@@ -47,19 +47,19 @@ static bool read_function(const struct go_source *source, uint64_t number, struc
 		uint8_t kind, flags, padding, data_count;
 	} tail;
 
-	if (!go_source_read(source, header->functions_offset + number * 8, &row, sizeof(row)))
+	if (!pclntab_read(source, header->functions_offset + number * 8, &row, sizeof(row)))
 		return false;
 
 	uint64_t at = header->functions_offset + row.offset;
 	uint64_t tail_at = at + sizeof(stored) + (header->magic == GO_1_18_MAGIC ? 0 : 4);
 	uint64_t lists_at = tail_at + sizeof(tail);
 
-	if (!go_source_read(source, at, &stored, sizeof(stored)) ||
-	    !go_source_read(source, tail_at, &tail, sizeof(tail)))
+	if (!pclntab_read(source, at, &stored, sizeof(stored)) ||
+	    !pclntab_read(source, tail_at, &tail, sizeof(tail)))
 		return false;
 	*out = (struct go_function){
 		.vaddrs = { header->text_vaddr + row.start, header->text_vaddr + row.end },
-		.name = go_source_string(source, header->names_offset + stored.name),
+		.name = pclntab_string(source, header->names_offset + stored.name),
 		.stack_values = stored.stack_values,
 		.file_values = stored.file_values,
 		.line_values = stored.line_values,
@@ -121,9 +121,9 @@ static void table_build(struct binary *binary, void *index)
 
 	if (!binary->is_go)
 		return;
-	table->fault = check_version(binary) ?: go_source_find(binary, &table->source);
+	table->fault = check_version(binary) ?: pclntab_find(binary, &table->source);
 	if (table->fault)
-		table->source = (struct go_source){ 0 };
+		table->source = (struct pclntab){ 0 };
 	else
 		table->fault = read_functions(binary, table);
 }
@@ -155,7 +155,7 @@ const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr)
 	return &table->functions.items[after - 1];
 }
 
-const struct go_source *go_table_source(struct binary *binary)
+const struct pclntab *go_table_source(struct binary *binary)
 {
 	return &table_of(binary)->source;
 }
@@ -166,8 +166,8 @@ int64_t go_table_frame_size(struct binary *binary, uint64_t vaddr)
 
 	if (!function)
 		return -1;
-	return go_source_value(go_table_source(binary), function->vaddrs, function->stack_values,
-			       vaddr);
+	return pclntab_value(go_table_source(binary), function->vaddrs, function->stack_values,
+			     vaddr);
 }
 
 struct namesake {
@@ -224,8 +224,8 @@ void go_table_symbols(struct binary *binary, symbol_vector *out)
 
 	vector_each(function, &table->functions) {
 		uint64_t start = function->vaddrs.start;
-		uint64_t end = go_source_values_end(&table->source, function->vaddrs,
-						    function->stack_values);
+		uint64_t end = pclntab_values_end(&table->source, function->vaddrs,
+						  function->stack_values);
 
 		vector_push(out, {
 					 .raw = function->name,

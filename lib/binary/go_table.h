@@ -14,7 +14,7 @@ enum go_flag {
 struct go_function {
 	struct range vaddrs; /* with the padding after it */
 	const char *name;
-	uint32_t stack_values, file_values, line_values, inline_values; /* for go_source_value() */
+	uint32_t stack_values, file_values, line_values, inline_values; /* for pclntab_value() */
 	uint32_t inline_tree; /* from the source's data_vaddr, or UINT32_MAX */
 	uint32_t unit;
 	uint8_t kind; /* funcID */
@@ -33,4 +33,4 @@ void go_table_symbols(struct binary *binary, symbol_vector *out);
 /* How far the stack has grown at this address since the function was entered; -1 if unknown. */
 int64_t go_table_frame_size(struct binary *binary, uint64_t vaddr);
 
-const struct go_source *go_table_source(struct binary *binary);
+const struct pclntab *go_table_source(struct binary *binary);

@@ -97,17 +97,17 @@ static int data_word(struct binary *binary, uint32_t magic)
 }
 
 /* Whether a row of the table begins at this address, as the runtime checks when it starts. */
-static bool row_is_at(const struct go_source *source, uint64_t number, uint64_t vaddr)
+static bool row_is_at(const struct pclntab *source, uint64_t number, uint64_t vaddr)
 {
 	uint32_t start;
 
-	return go_source_read(source, source->header.functions_offset + number * 8, &start,
-			      sizeof(start)) &&
+	return pclntab_read(source, source->header.functions_offset + number * 8, &start,
+			    sizeof(start)) &&
 	       source->header.text_vaddr + start == vaddr;
 }
 
 /* Since Go 1.26 only the module's description says where the code starts. */
-static const char *read_module(struct binary *binary, uint64_t header_vaddr, struct go_source *out)
+static const char *read_module(struct binary *binary, uint64_t header_vaddr, struct pclntab *out)
 {
 	uint64_t module[MODULE_WORDS];
 	int word = data_word(binary, out->header.magic);
@@ -132,7 +132,7 @@ static const char *read_module(struct binary *binary, uint64_t header_vaddr, str
 	return NULL;
 }
 
-static const char *read_header(struct binary *binary, uint64_t vaddr, struct go_source *out)
+static const char *read_header(struct binary *binary, uint64_t vaddr, struct pclntab *out)
 {
 	if (is_old(&out->header))
 		return "it was built by Go 1.17 or earlier, and only 1.18 and later are understood";
@@ -142,7 +142,7 @@ static const char *read_header(struct binary *binary, uint64_t vaddr, struct go_
 						 : GO_TABLE_DAMAGED;
 }
 
-static bool load_header(const Elf_Data *data, size_t at, struct go_source *out)
+static bool load_header(const Elf_Data *data, size_t at, struct pclntab *out)
 {
 	if (!data || at + sizeof(out->header) > data->d_size)
 		return false;
@@ -153,7 +153,7 @@ static bool load_header(const Elf_Data *data, size_t at, struct go_source *out)
 }
 
 /* In a position-independent program, a C linker merges the table into another section. */
-static const char *search_merged(struct binary *binary, struct go_source *out)
+static const char *search_merged(struct binary *binary, struct pclntab *out)
 {
 	struct section section;
 	const Elf_Data *data =
@@ -167,7 +167,7 @@ static const char *search_merged(struct binary *binary, struct go_source *out)
 	return "none of its sections holds a Go function table of a known format";
 }
 
-const char *go_source_find(struct binary *binary, struct go_source *out)
+const char *pclntab_find(struct binary *binary, struct pclntab *out)
 {
 	struct section section;
 
@@ -179,7 +179,7 @@ const char *go_source_find(struct binary *binary, struct go_source *out)
 	return read_header(binary, section.header.sh_addr, out);
 }
 
-bool go_source_read(const struct go_source *source, uint64_t offset, void *out, size_t size)
+bool pclntab_read(const struct pclntab *source, uint64_t offset, void *out, size_t size)
 {
 	if (offset > source->size || size > source->size - offset)
 		return false;
@@ -187,14 +187,14 @@ bool go_source_read(const struct go_source *source, uint64_t offset, void *out, 
 	return true;
 }
 
-const char *go_source_string(const struct go_source *source, uint64_t offset)
+const char *pclntab_string(const struct pclntab *source, uint64_t offset)
 {
 	if (offset >= source->size || !memchr(source->bytes + offset, '\0', source->size - offset))
 		return NULL;
 	return (const char *)source->bytes + offset;
 }
 
-static bool read_varint(const struct go_source *source, uint64_t *at, uint32_t *out)
+static bool read_varint(const struct pclntab *source, uint64_t *at, uint32_t *out)
 {
 	*out = 0;
 	for (int shift = 0; shift < 32 && *at < source->size; shift += 7) {
@@ -208,7 +208,7 @@ static bool read_varint(const struct go_source *source, uint64_t *at, uint32_t *
 }
 
 /* Values are pairs of a change, in zigzag form, and the length of code that it holds for. */
-static int32_t walk_values(const struct go_source *source, struct range function, uint32_t values,
+static int32_t walk_values(const struct pclntab *source, struct range function, uint32_t values,
 			   uint64_t vaddr, uint64_t *end)
 {
 	uint64_t at = source->header.values_offset + values;
@@ -225,16 +225,15 @@ static int32_t walk_values(const struct go_source *source, struct range function
 	return -1;
 }
 
-int32_t go_source_value(const struct go_source *source, struct range function, uint32_t values,
-			uint64_t vaddr)
+int32_t pclntab_value(const struct pclntab *source, struct range function, uint32_t values,
+		      uint64_t vaddr)
 {
 	uint64_t end;
 
 	return walk_values(source, function, values, vaddr, &end);
 }
 
-uint64_t go_source_values_end(const struct go_source *source, struct range function,
-			      uint32_t values)
+uint64_t pclntab_values_end(const struct pclntab *source, struct range function, uint32_t values)
 {
 	uint64_t end;
 

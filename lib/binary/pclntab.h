@@ -25,7 +25,7 @@ struct go_header {
 	uint64_t functions_offset;
 };
 
-struct go_source {
+struct pclntab {
 	struct go_header header;
 	const uint8_t *bytes; /* the header, and all that follows it in its section */
 	size_t size;
@@ -36,16 +36,15 @@ struct go_source {
 #define GO_TABLE_DAMAGED "its Go function table is damaged"
 
 /* Returns why it cannot be used, or NULL. */
-const char *go_source_find(struct binary *binary, struct go_source *out);
+const char *pclntab_find(struct binary *binary, struct pclntab *out);
 
 /* These fail at an offset that is out of bounds. */
-bool go_source_read(const struct go_source *source, uint64_t offset, void *out, size_t size);
-const char *go_source_string(const struct go_source *source, uint64_t offset);
+bool pclntab_read(const struct pclntab *source, uint64_t offset, void *out, size_t size);
+const char *pclntab_string(const struct pclntab *source, uint64_t offset);
 
 /* Of the values that one of a function's lists gives its instructions, that at `vaddr`; or -1. */
-int32_t go_source_value(const struct go_source *source, struct range function, uint32_t values,
-			uint64_t vaddr);
+int32_t pclntab_value(const struct pclntab *source, struct range function, uint32_t values,
+		      uint64_t vaddr);
 
 /* The end of the last instruction that has a value. */
-uint64_t go_source_values_end(const struct go_source *source, struct range function,
-			      uint32_t values);
+uint64_t pclntab_values_end(const struct pclntab *source, struct range function, uint32_t values);

@@ -84,7 +84,7 @@ static bool is_function(struct binary *binary, const GElf_Sym *entry, const char
 	 */
 	if (type == STT_NOTYPE &&
 	    (GELF_ST_BIND(entry->st_info) != STB_LOCAL || is_split_off(binary, name))) {
-		const struct frame_extent *extent = frames_extent(binary, entry->st_value);
+		const struct fde_extent *extent = fde_extent(binary, entry->st_value);
 
 		return extent && extent->vaddrs.start == entry->st_value;
 	}

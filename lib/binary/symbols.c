@@ -28,7 +28,7 @@ static int compare_names(const void *left, const void *right)
 /* Adds the symbols that were stripped. False if they are nowhere to be found. */
 static bool recover(struct binary *binary, symbol_vector *symbols)
 {
-	Elf *separate = separate_symbols(binary);
+	Elf *separate = debug_file_symbols(binary);
 	size_t exported = symbols->count;
 
 	if (separate)
@@ -112,7 +112,7 @@ void symbols_explain_missing(struct binary *binary, struct buffer *out)
 	if (index_of(binary)->is_complete)
 		return;
 	buffer_text(out, ", which is stripped (");
-	separate_advise(binary, out);
+	debug_file_advise(binary, out);
 	buffer_char(out, ')');
 }
 
@@ -204,7 +204,7 @@ static struct range extent_of(struct binary *binary, struct symbols aliases)
 	for (size_t i = 0; i < aliases.count; i++)
 		size = MAX(size, aliases.items[i].size);
 	if (!size) {
-		const struct frame_extent *frame = frames_extent(binary, start);
+		const struct fde_extent *frame = fde_extent(binary, start);
 
 		size = (frame ? frame->vaddrs.end : limit_after(binary, start)) - start;
 	}
@@ -239,7 +239,7 @@ bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out)
 	if (find_covering(binary, vaddr, out))
 		return true;
 
-	const struct frame_extent *frame = frames_extent(binary, vaddr);
+	const struct fde_extent *frame = fde_extent(binary, vaddr);
 
 	if (frame)
 		*out = frame->vaddrs;
@@ -252,5 +252,5 @@ bool symbols_is_call_target(struct binary *binary, uint64_t vaddr)
 
 	if (vaddr == binary->entry_vaddr || (aliases.count && aliases.items[0].is_cold))
 		return false;
-	return frames_height(binary, vaddr) != HEIGHT_OTHER;
+	return fde_height(binary, vaddr) != HEIGHT_OTHER;
 }

@@ -5,15 +5,12 @@
 #include "values/decode.h"
 
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
-				 const struct recipe *recipe, const uint8_t *const *bytes)
+				 const struct fetch_plan *fetch_plan, const uint8_t *const *bytes)
 {
-	return (struct fetched){ recipe,
-				 bytes,
-				 frame->traced->binary,
-				 frame->bias,
-				 frame->spot.position,
-				 frame->call.pid,
-				 calls->options.is_mapped };
+	return (struct fetched){
+		fetch_plan,	      bytes,	       frame->traced->binary,	frame->bias,
+		frame->spot.position, frame->call.pid, calls->options.is_mapped
+	};
 }
 
 static const uint8_t *bytes_of(const struct record *record, int slot)
@@ -34,7 +31,7 @@ static bool opens_scope(struct calls *calls, const struct function *function)
 	if (known)
 		return *known;
 	vector_each(pattern, calls->options.scopes)
-		fits |= function_fits(function, pattern);
+		fits |= name_match_function(function, pattern);
 	map_put(&calls->opens_scope, (uintptr_t)function, (void *)&verdicts[fits]);
 	return fits;
 }
@@ -43,18 +40,19 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 		    const struct action *action)
 {
 	const struct capture *capture = frame->traced->capture;
-	const struct recipe *recipe = &capture->entry;
+	const struct fetch_plan *fetch_plan = &capture->entry;
 	const uint8_t *bytes[MOST_FETCHES];
-	struct fetched fetched = fetched_of(calls, frame, recipe, bytes);
+	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
 
-	for (size_t i = 0; i < recipe->fetch_count; i++)
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		bytes[i] = action->entry_slots ? bytes_of(record, action->entry_slots[i]) : NULL;
-	frame->tested_at_entry = decode_values(&fetched, recipe->tested, &frame->values);
+	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
 		frame->is_held = !opens_scope(calls, &frame->traced->function);
-	else if (!test_passes(capture->test, frame->tested_at_entry, (struct values){ 0 }))
+	else if (!condition_passes(capture->condition, frame->tested_at_entry,
+				   (struct values){ 0 }))
 		return false;
-	frame->call.args = decode_values(&fetched, recipe->shown, &frame->values);
+	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
 	frame->call.is_variadic = capture->is_variadic;
 	return true;
 }
@@ -62,37 +60,38 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action)
 {
-	const struct recipe *recipe = &frame->traced->capture->exit;
+	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
 	const uint8_t *bytes[MOST_FETCHES];
-	struct fetched fetched = fetched_of(calls, frame, recipe, bytes);
+	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
 
-	for (size_t i = 0; i < recipe->fetch_count; i++) {
-		struct fetch fetch = fetch_rebased(recipe->fetches[i].fetch, action->stack_delta);
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
+		struct fetch fetch =
+			fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta);
 
 		bytes[i] = bytes_of(record, site_find_slot(record->site, &fetch));
 	}
-	frame->tested_at_exit = decode_values(&fetched, recipe->tested, &frame->values);
-	return decode_values(&fetched, recipe->shown, &frame->values).items;
+	frame->tested_at_exit = decode_values(&fetched, fetch_plan->tested, &frame->values);
+	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
 }
 
 bool arguments_pass_at_end(const struct frame *frame)
 {
-	return test_passes(frame->traced->capture->test, frame->tested_at_entry,
-			   frame->tested_at_exit);
+	return condition_passes(frame->traced->capture->condition, frame->tested_at_entry,
+				frame->tested_at_exit);
 }
 
-static bool may_pass(const struct test *test, struct values at_entry)
+static bool may_pass(const struct condition *condition, struct values at_entry)
 {
-	if (test->kind == EXPR_AND)
-		return may_pass(test->left, at_entry) && may_pass(test->right, at_entry);
-	if (test->kind == EXPR_OR)
-		return may_pass(test->left, at_entry) || may_pass(test->right, at_entry);
-	return test->operands[0].source == OPERAND_EXIT ||
-	       test->operands[1].source == OPERAND_EXIT ||
-	       test_passes(test, at_entry, (struct values){ 0 });
+	if (condition->kind == EXPR_AND)
+		return may_pass(condition->left, at_entry) && may_pass(condition->right, at_entry);
+	if (condition->kind == EXPR_OR)
+		return may_pass(condition->left, at_entry) || may_pass(condition->right, at_entry);
+	return condition->operands[0].source == OPERAND_EXIT ||
+	       condition->operands[1].source == OPERAND_EXIT ||
+	       condition_passes(condition, at_entry, (struct values){ 0 });
 }
 
 bool arguments_may_pass(const struct frame *frame)
 {
-	return may_pass(frame->traced->capture->test, frame->tested_at_entry);
+	return may_pass(frame->traced->capture->condition, frame->tested_at_entry);
 }

@@ -389,10 +389,10 @@ static bool is_for_traced(const struct hit *hit)
 bool pair_hit(struct calls *calls, const struct record *record)
 {
 	static void (*const handlers[])(const struct hit *) = {
-		[ACTION_LANDING] = on_landing, [ACTION_ENTER] = on_enter,
-		[ACTION_POINT] = on_point,     [ACTION_LOOP] = on_loop,
-		[ACTION_JUMP] = on_jump,       [ACTION_JUMP_IN] = on_enter,
-		[ACTION_CALL] = on_enter,      [ACTION_RETURN] = on_return,
+		[ACTION_RETURN_SITE] = on_landing, [ACTION_ENTER] = on_enter,
+		[ACTION_POINT] = on_point,	   [ACTION_LOOP] = on_loop,
+		[ACTION_JUMP] = on_jump,	   [ACTION_JUMP_IN] = on_enter,
+		[ACTION_CALL] = on_enter,	   [ACTION_RETURN] = on_return,
 		[ACTION_CATCH] = on_catch,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };

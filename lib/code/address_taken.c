@@ -82,7 +82,7 @@ static void index_free(void *memory)
 	map_free(&((struct pointer_index *)memory)->numbers);
 }
 
-bool pointers_may_lead_to(struct binary *binary, uint64_t vaddr)
+bool address_may_be_taken(struct binary *binary, uint64_t vaddr)
 {
 	static const struct index_kind kind = { sizeof(struct pointer_index), index_build,
 						index_free };

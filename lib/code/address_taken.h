@@ -7,4 +7,4 @@
 /*
  * False only if the file neither exports this address, nor holds it, nor has the parts to form it.
  */
-bool pointers_may_lead_to(struct binary *binary, uint64_t vaddr);
+bool address_may_be_taken(struct binary *binary, uint64_t vaddr);

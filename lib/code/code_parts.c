@@ -8,7 +8,7 @@ enum {
 	LONGEST_PADDING = 64
 };
 
-uint64_t parts_skip_padding(struct binary *binary, uint64_t vaddr)
+uint64_t code_parts_skip_padding(struct binary *binary, uint64_t vaddr)
 {
 	uint8_t code[LONGEST_INSTRUCTION];
 	struct instruction padding;
@@ -22,16 +22,16 @@ uint64_t parts_skip_padding(struct binary *binary, uint64_t vaddr)
 	return at;
 }
 
-bool parts_is_own_cold(const struct body *body, uint64_t vaddr)
+bool code_parts_is_own_cold(const struct cfg *cfg, uint64_t vaddr)
 {
-	struct symbols aliases = symbols_at(body->binary, body->entry_vaddr);
-	struct symbols next = symbols_at(body->binary, vaddr);
+	struct symbols aliases = symbols_at(cfg->binary, cfg->entry_vaddr);
+	struct symbols next = symbols_at(cfg->binary, vaddr);
 
 	if (!next.count || !next.items->is_cold)
 		return false;
 	vector_each(alias, &aliases) {
 		for (struct symbol *cold = NULL;
-		     (cold = symbols_next_cold(body->binary, alias, cold));) {
+		     (cold = symbols_next_cold(cfg->binary, alias, cold));) {
 			if (cold->vaddr == vaddr)
 				return true;
 		}
@@ -39,10 +39,10 @@ bool parts_is_own_cold(const struct body *body, uint64_t vaddr)
 	return false;
 }
 
-bool parts_have_handlers(const struct body *body)
+bool code_parts_have_handlers(const struct cfg *cfg)
 {
-	vector_each(part, &body->parts) {
-		const struct frame_extent *frame = frames_extent(body->binary, part->vaddrs.start);
+	vector_each(part, &cfg->parts) {
+		const struct fde_extent *frame = fde_extent(cfg->binary, part->vaddrs.start);
 
 		if (frame && frame->has_handlers)
 			return true;

@@ -5,10 +5,10 @@
 #include "code/cfg.h"
 
 /* The first address from `vaddr` on that is not padding between functions. */
-uint64_t parts_skip_padding(struct binary *binary, uint64_t vaddr);
+uint64_t code_parts_skip_padding(struct binary *binary, uint64_t vaddr);
 
 /* Whether a part that was split off this very function begins there. */
-bool parts_is_own_cold(const struct body *body, uint64_t vaddr);
+bool code_parts_is_own_cold(const struct cfg *cfg, uint64_t vaddr);
 
 /* Whether the unwinder may enter the function, by an exception in any of its parts so far. */
-bool parts_have_handlers(const struct body *body);
+bool code_parts_have_handlers(const struct cfg *cfg);

@@ -22,18 +22,18 @@ static uint64_t slot_target(struct binary *binary, uint64_t slot_vaddr)
 
 static void collect(struct binary *binary, uint64_t vaddr, int levels, address_vector *out)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct error unused;
 	struct range extent;
 
-	if (!body_read(binary, vaddr, &body, &unused))
+	if (!cfg_read(binary, vaddr, &cfg, &unused))
 		return;
-	vector_each(step, &body.instructions) {
+	vector_each(step, &cfg.instructions) {
 		struct operand address;
 
-		if (levels && step->target && !body_at(&body, step->target))
+		if (levels && step->target && !cfg_at(&cfg, step->target))
 			collect(binary, step->target, levels - 1, out);
-		if (step->flow != FLOW_NEXT || !body_address(&body, step, &address))
+		if (step->flow != FLOW_NEXT || !cfg_address(&cfg, step, &address))
 			continue;
 
 		uint64_t target = address.is_memory ? slot_target(binary, address.offset)

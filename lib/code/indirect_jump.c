@@ -10,23 +10,23 @@ enum {
 };
 
 /* The first of the straight instructions that lead to the jump, within its own part. */
-static const struct instruction *run_before(const struct body *body, const struct instruction *jump)
+static const struct instruction *run_before(const struct cfg *cfg, const struct instruction *jump)
 {
 	const struct instruction *first = jump, *before;
 
-	while (jump - first < LONGEST_RUN && (before = body_before(body, first)) &&
+	while (jump - first < LONGEST_RUN && (before = cfg_before(cfg, first)) &&
 	       (before->flow == FLOW_NEXT || before->flow == FLOW_BRANCH) &&
-	       body_code(body, before) + before->length == body_code(body, first))
+	       cfg_code(cfg, before) + before->length == cfg_code(cfg, first))
 		first = before;
 	return first;
 }
 
 /* Unwind information can lag behind an epilogue. */
-static bool releases_stack(const struct body *body, const struct instruction *first,
+static bool releases_stack(const struct cfg *cfg, const struct instruction *first,
 			   const struct instruction *jump)
 {
 	for (const struct instruction *step = first; step < jump; step++) {
-		struct effects effects = body_effects(body, step);
+		struct effects effects = cfg_effects(cfg, step);
 
 		if (effects.stack_change > 0 ||
 		    (effects.written & REGISTER_BIT(arch.stack_register)))
@@ -36,11 +36,11 @@ static bool releases_stack(const struct body *body, const struct instruction *fi
 }
 
 /* The address of the table that the jump indexes, or 0 if the code does not say. */
-static uint64_t find_table(const struct body *body, const struct instruction *first,
+static uint64_t find_table(const struct cfg *cfg, const struct instruction *first,
 			   const struct instruction *jump, struct operand table)
 {
 	for (const struct instruction *step = jump; table.reg != NO_REGISTER && step-- > first;) {
-		struct effects effects = body_effects(body, step);
+		struct effects effects = cfg_effects(cfg, step);
 
 		if (!(effects.written & REGISTER_BIT(table.reg)))
 			continue;
@@ -53,63 +53,64 @@ static uint64_t find_table(const struct body *body, const struct instruction *fi
 }
 
 /* 0 if the file does not say. */
-static uint64_t table_entry(const struct body *body, uint64_t table, size_t index)
+static uint64_t table_entry(const struct cfg *cfg, uint64_t table, size_t index)
 {
 	uint64_t entry;
 
-	return table && binary_read(body->binary, table + index * sizeof(entry), &entry,
+	return table && binary_read(cfg->binary, table + index * sizeof(entry), &entry,
 				    sizeof(entry))
 		       ? entry
 		       : 0;
 }
 
 /* Not only the first entry tells: for handlers[n - 1] a compiler names the word before them. */
-static bool holds_functions(const struct body *body, uint64_t table)
+static bool holds_functions(const struct cfg *cfg, uint64_t table)
 {
 	struct range extent;
 
 	for (size_t i = 0; i < FEWEST_CASES; i++) {
-		uint64_t entry = table_entry(body, table, i);
+		uint64_t entry = table_entry(cfg, table, i);
 
-		if (entry && symbols_extent(body->binary, entry, &extent) &&
-		    extent.start == entry && symbols_is_call_target(body->binary, entry))
+		if (entry && symbols_extent(cfg->binary, entry, &extent) && extent.start == entry &&
+		    symbols_is_call_target(cfg->binary, entry))
 			return true;
 	}
 	return false;
 }
 
-static bool has_label(const struct body *body)
+static bool has_label(const struct cfg *cfg)
 {
-	vector_each(step, &body->instructions) {
-		if (body_is_target(body, step))
+	vector_each(step, &cfg->instructions) {
+		if (cfg_is_target(cfg, step))
 			return true;
 	}
 	return false;
 }
 
-bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps)
+bool indirect_jump_stays_inside(const struct cfg *cfg, const struct instruction *jump,
+				bool has_gaps)
 {
-	const struct instruction *first = run_before(body, jump);
-	struct operand pointer = body_effects(body, jump).target;
+	const struct instruction *first = run_before(cfg, jump);
+	struct operand pointer = cfg_effects(cfg, jump).target;
 
 	if (pointer.reg == NO_REGISTER && !pointer.is_indexed)
 		return false;
-	if (arch_is_switch(body_code(body, first), first, jump - first + 1))
+	if (arch_is_switch(cfg_code(cfg, first), first, jump - first + 1))
 		return true;
 
-	uint64_t table = pointer.is_indexed ? find_table(body, first, jump, pointer) : 0;
-	uint64_t entry = table_entry(body, table, 0);
+	uint64_t table = pointer.is_indexed ? find_table(cfg, first, jump, pointer) : 0;
+	uint64_t entry = table_entry(cfg, table, 0);
 
-	if (holds_functions(body, table))
+	if (holds_functions(cfg, table))
 		return false;
 	if (entry)
-		return entry != body->entry_vaddr && body_at(body, entry);
+		return entry != cfg->entry_vaddr && cfg_at(cfg, entry);
 	/* A trampoline may jump on with words pushed, but has nowhere inside to go. */
-	if (releases_stack(body, first, jump) || !has_label(body))
+	if (releases_stack(cfg, first, jump) || !has_label(cfg))
 		return false;
 	/* For arm64, LLVM 14 describes a path that skips the prologue as if it had a frame. */
 	if (arch.link_register != NO_REGISTER && !has_gaps)
 		return false;
-	return frames_height(body->binary, jump->vaddr) == HEIGHT_OTHER ||
+	return fde_height(cfg->binary, jump->vaddr) == HEIGHT_OTHER ||
 	       (pointer.is_indexed && has_gaps);
 }

@@ -9,4 +9,5 @@
  * probe on the jump reads the target and settles it. `has_gaps`: the function has code that no
  * direct jump reaches.
  */
-bool computed_stays_inside(const struct body *body, const struct instruction *jump, bool has_gaps);
+bool indirect_jump_stays_inside(const struct cfg *cfg, const struct instruction *jump,
+				bool has_gaps);

@@ -7,9 +7,9 @@ enum {
 	MOST_ENTRIES = 4096
 };
 
-static bool is_known(const struct body *body, uint64_t vaddr, struct range *extent)
+static bool is_known(const struct cfg *cfg, uint64_t vaddr, struct range *extent)
 {
-	vector_each(part, &body->parts) {
+	vector_each(part, &cfg->parts) {
 		*extent = part->vaddrs;
 		if (range_has(*extent, vaddr))
 			return true;
@@ -28,7 +28,7 @@ static bool is_stray_part(struct binary *binary, uint64_t target, struct range *
 }
 
 /* Nothing says where a table ends, so it is read up to the first entry that makes no sense. */
-static void read_table(const struct body *body, uint64_t table, bool is_relative, range_vector *out)
+static void read_table(const struct cfg *cfg, uint64_t table, bool is_relative, range_vector *out)
 {
 	size_t size = is_relative ? sizeof(int32_t) : sizeof(uint64_t), first = out->count;
 	bool leads_inside = false;
@@ -37,14 +37,14 @@ static void read_table(const struct body *body, uint64_t table, bool is_relative
 	for (size_t i = 0; i < MOST_ENTRIES; i++) {
 		uint64_t entry = 0;
 
-		if (!binary_read(body->binary, table + i * size, &entry, size))
+		if (!binary_read(cfg->binary, table + i * size, &entry, size))
 			break;
 
 		uint64_t target = is_relative ? table + (int32_t)entry : entry;
 
-		if (is_known(body, target, &extent))
+		if (is_known(cfg, target, &extent))
 			leads_inside = true;
-		else if (!is_stray_part(body->binary, target, &extent))
+		else if (!is_stray_part(cfg->binary, target, &extent))
 			break;
 		vector_push(out, extent);
 	}
@@ -53,15 +53,15 @@ static void read_table(const struct body *body, uint64_t table, bool is_relative
 		out->count = first;
 }
 
-void tables_find_parts(const struct body *body, range_vector *out)
+void jump_table_find_parts(const struct cfg *cfg, range_vector *out)
 {
-	vector_each(step, &body->instructions) {
-		struct effects effects = body_effects(body, step);
+	vector_each(step, &cfg->instructions) {
+		struct effects effects = cfg_effects(cfg, step);
 		struct operand address = effects.address;
 
 		if (effects.has_address && !effects.is_page && address.reg == NO_REGISTER &&
 		    address.is_memory == address.is_indexed)
-			read_table(body, address.offset,
-				   !address.is_indexed && !effects.is_constant, out);
+			read_table(cfg, address.offset, !address.is_indexed && !effects.is_constant,
+				   out);
 	}
 }

@@ -7,4 +7,4 @@
 typedef VECTOR(struct range) range_vector;
 
 /* Without symbols, a table is all that gives away a cold part which holds a case of a switch. */
-void tables_find_parts(const struct body *body, range_vector *out);
+void jump_table_find_parts(const struct cfg *cfg, range_vector *out);

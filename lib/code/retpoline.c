@@ -6,27 +6,27 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 
-bool thunks_read(const struct body *body, uint64_t vaddr, struct thunk *out)
+bool retpoline_read(const struct cfg *cfg, uint64_t vaddr, struct thunk *out)
 {
-	const struct segment *segment = binary_segment_at(body->binary, vaddr);
+	const struct segment *segment = binary_segment_at(cfg->binary, vaddr);
 	size_t size = segment ? MIN(LONGEST_THUNK, segment->vaddrs.end - vaddr) : 0;
 	uint8_t code[LONGEST_THUNK];
 
-	return size && binary_read(body->binary, vaddr, code, size) &&
+	return size && binary_read(cfg->binary, vaddr, code, size) &&
 	       arch_read_thunk(code, size, out);
 }
 
-void thunks_add_exit(struct body *body, struct body_exit exit, struct thunk thunk)
+void retpoline_add_exit(struct cfg *cfg, struct cfg_exit exit, struct thunk thunk)
 {
 	exit.kind = thunk.target_register == NO_REGISTER ? EXIT_RETURN : EXIT_COMPUTED;
 	exit.pointer = (struct operand){ .reg = thunk.target_register };
-	body->has_hidden_targets |= exit.kind == EXIT_COMPUTED;
-	vector_push(&body->exits, exit);
+	cfg->has_hidden_targets |= exit.kind == EXIT_COMPUTED;
+	vector_push(&cfg->exits, exit);
 }
 
-bool thunks_is_named(const struct body *body)
+bool retpoline_is_named(const struct cfg *cfg)
 {
-	struct symbols aliases = symbols_at(body->binary, body->entry_vaddr);
+	struct symbols aliases = symbols_at(cfg->binary, cfg->entry_vaddr);
 
 	return aliases.count && (text_starts(aliases.items->raw, "__x86_") ||
 				 text_starts(aliases.items->raw, "__llvm_"));

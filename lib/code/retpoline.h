@@ -6,10 +6,10 @@
 #include "code/cfg.h"
 
 /* Whether one begins at this address of the body's file. */
-bool thunks_read(const struct body *body, uint64_t vaddr, struct thunk *out);
+bool retpoline_read(const struct cfg *cfg, uint64_t vaddr, struct thunk *out);
 
 /* Adds a way into a thunk as the return, or the indirect jump, that it stands for. */
-void thunks_add_exit(struct body *body, struct body_exit exit, struct thunk thunk);
+void retpoline_add_exit(struct cfg *cfg, struct cfg_exit exit, struct thunk thunk);
 
 /* Whether the body is a compiler's shared one: a piece of its users, and no function itself. */
-bool thunks_is_named(const struct body *body);
+bool retpoline_is_named(const struct cfg *cfg);

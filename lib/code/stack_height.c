@@ -8,7 +8,7 @@
 #define UNKNOWN INT64_MIN
 
 struct flow_state {
-	const struct body *body;
+	const struct cfg *cfg;
 	int64_t *heights; /* before each instruction */
 	VECTOR(size_t) pending;
 	bool has_call;
@@ -16,7 +16,7 @@ struct flow_state {
 
 static void reach(struct flow_state *state, const struct instruction *step, int64_t height)
 {
-	size_t index = step ? step - state->body->instructions.items : 0;
+	size_t index = step ? step - state->cfg->instructions.items : 0;
 	int64_t *known = &state->heights[index];
 
 	if (!step || *known == height || *known == UNKNOWN)
@@ -25,7 +25,7 @@ static void reach(struct flow_state *state, const struct instruction *step, int6
 	vector_push(&state->pending, index);
 }
 
-static int64_t height_after(const struct body *body, const struct instruction *step, int64_t height)
+static int64_t height_after(const struct cfg *cfg, const struct instruction *step, int64_t height)
 {
 	if (height == UNKNOWN || step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
 		return height;
@@ -33,9 +33,9 @@ static int64_t height_after(const struct body *body, const struct instruction *s
 		return height - arch.call_push;
 	/* It may never return, and be followed by a case of a switch that has another height. */
 	if (step->flow == FLOW_CALL)
-		return body->has_hidden_targets ? UNKNOWN : height;
+		return cfg->has_hidden_targets ? UNKNOWN : height;
 
-	struct effects effects = body_effects(body, step);
+	struct effects effects = cfg_effects(cfg, step);
 	struct operand from = effects.address;
 
 	if (!(effects.written & REGISTER_BIT(arch.stack_register)))
@@ -48,53 +48,53 @@ static int64_t height_after(const struct body *body, const struct instruction *s
 
 static void trace_heights(struct flow_state *state)
 {
-	const struct body *body = state->body;
+	const struct cfg *cfg = state->cfg;
 
-	for (size_t i = 0; i < body->instructions.count; i++)
+	for (size_t i = 0; i < cfg->instructions.count; i++)
 		state->heights[i] = UNREACHED;
-	reach(state, body_at(body, body->entry_vaddr), 0);
+	reach(state, cfg_at(cfg, cfg->entry_vaddr), 0);
 	while (state->pending.count) {
 		size_t index = state->pending.items[--state->pending.count];
-		const struct instruction *step = &body->instructions.items[index];
-		int64_t after = height_after(body, step, state->heights[index]);
+		const struct instruction *step = &cfg->instructions.items[index];
+		int64_t after = height_after(cfg, step, state->heights[index]);
 
 		state->has_call |= step->flow == FLOW_CALL;
 		if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
-			reach(state, body_at(body, step->target), after);
+			reach(state, cfg_at(cfg, step->target), after);
 		if (step->flow != FLOW_JUMP && step->flow != FLOW_RETURN && step->flow != FLOW_STOP)
-			reach(state, body_after(body, step), after);
+			reach(state, cfg_after(cfg, step), after);
 	}
 }
 
-static int64_t exit_height(const struct flow_state *state, const struct body_exit *exit)
+static int64_t exit_height(const struct flow_state *state, const struct cfg_exit *exit)
 {
-	const struct body *body = state->body;
-	const struct instruction *last = body_at(body, exit->vaddr);
-	int64_t height = state->heights[last - body->instructions.items];
+	const struct cfg *cfg = state->cfg;
+	const struct instruction *last = cfg_at(cfg, exit->vaddr);
+	int64_t height = state->heights[last - cfg->instructions.items];
 
 	if (height == UNREACHED)
 		return UNKNOWN;
 	if (exit->is_fall)
-		height = height_after(body, last, height);
+		height = height_after(cfg, last, height);
 	/* The unwind table knows better whether a callee pops its arguments, or never returns. */
 	if (height && state->has_call && !exit->is_fall &&
-	    frames_height(body->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
+	    fde_height(cfg->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
 		return UNKNOWN;
 	return height;
 }
 
 /* Whether the last thing to happen to the stack, and to the jump's register, is a pop into it. */
-static bool jumps_to_popped(const struct body *body, const struct body_exit *exit)
+static bool jumps_to_popped(const struct cfg *cfg, const struct cfg_exit *exit)
 {
 	struct operand pointer = exit->pointer;
-	const struct instruction *step = body_at(body, exit->vaddr);
+	const struct instruction *step = cfg_at(cfg, exit->vaddr);
 
 	if (exit->kind != EXIT_COMPUTED || pointer.is_memory || pointer.is_indexed ||
 	    pointer.reg == NO_REGISTER || !arch.call_push)
 		return false;
-	while (!body_is_target(body, step) && (step = body_before(body, step)) &&
+	while (!cfg_is_target(cfg, step) && (step = cfg_before(cfg, step)) &&
 	       step->flow == FLOW_NEXT) {
-		struct effects effects = body_effects(body, step);
+		struct effects effects = cfg_effects(cfg, step);
 		bool is_loaded = effects.written & REGISTER_BIT(pointer.reg);
 
 		if (is_loaded || effects.stack_change ||
@@ -105,20 +105,20 @@ static bool jumps_to_popped(const struct body *body, const struct body_exit *exi
 }
 
 /* A probe on it has to tell a jump inside the function from one that leaves. */
-static bool may_stay_inside(const struct body *body, const struct body_exit *exit)
+static bool may_stay_inside(const struct cfg *cfg, const struct cfg_exit *exit)
 {
-	return exit->kind == EXIT_COMPUTED && body->has_hidden_targets &&
-	       (exit->pointer.is_indexed || body->parts.count > MOST_PARTS_TOLD);
+	return exit->kind == EXIT_COMPUTED && cfg->has_hidden_targets &&
+	       (exit->pointer.is_indexed || cfg->parts.count > MOST_PARTS_TOLD);
 }
 
-static void correct(const struct body *body, struct body_exit *exit, int64_t height)
+static void correct(const struct cfg *cfg, struct cfg_exit *exit, int64_t height)
 {
-	if ((height == UNKNOWN || height == arch.call_push) && jumps_to_popped(body, exit)) {
+	if ((height == UNKNOWN || height == arch.call_push) && jumps_to_popped(cfg, exit)) {
 		exit->kind = EXIT_RETURN;
 		exit->height = arch.call_push;
 		return;
 	}
-	if (height == UNKNOWN || !height || exit->kind == EXIT_LOOP || may_stay_inside(body, exit))
+	if (height == UNKNOWN || !height || exit->kind == EXIT_LOOP || may_stay_inside(cfg, exit))
 		return;
 	exit->height = height;
 	if (exit->kind == EXIT_RETURN && height < 0 && arch.call_push) {
@@ -131,17 +131,17 @@ static void correct(const struct body *body, struct body_exit *exit, int64_t hei
 	}
 }
 
-void heights_correct_exits(struct body *body)
+void stack_height_correct_exits(struct cfg *cfg)
 {
-	if (!body->exits.count || go_is_go_code(body->binary, body->entry_vaddr))
+	if (!cfg->exits.count || go_is_go_code(cfg->binary, cfg->entry_vaddr))
 		return;
 
 	AUTO(free)
-	int64_t *heights = memory_resize(NULL, body->instructions.count, sizeof(*heights));
-	struct flow_state state = { .body = body, .heights = heights };
+	int64_t *heights = memory_resize(NULL, cfg->instructions.count, sizeof(*heights));
+	struct flow_state state = { .cfg = cfg, .heights = heights };
 
 	trace_heights(&state);
 	vector_free(&state.pending);
-	vector_each(exit, &body->exits)
-		correct(body, exit, exit_height(&state, exit));
+	vector_each(exit, &cfg->exits)
+		correct(cfg, exit, exit_height(&state, exit));
 }

@@ -9,4 +9,4 @@
 #include "code/cfg.h"
 
 /* Sets the height of each exit where the code shows it, and the kind that follows from that. */
-void heights_correct_exits(struct body *body);
+void stack_height_correct_exits(struct cfg *cfg);

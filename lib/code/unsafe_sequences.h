@@ -5,4 +5,4 @@
 #include "code/cfg.h"
 
 /* Marks them as refused, and moves an exit off one where it can. The body must be complete. */
-void sequences_refuse(struct body *body);
+void unsafe_sequences_refuse(struct cfg *cfg);

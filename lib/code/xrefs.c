@@ -28,7 +28,7 @@ static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 
 struct query {
 	const struct map *targets;
-	reference_vector *out;
+	xref_vector *out;
 };
 
 static void collect(void *context, uint64_t from, uint64_t to, bool is_jump)
@@ -40,13 +40,13 @@ static void collect(void *context, uint64_t from, uint64_t to, bool is_jump)
 		vector_push(query->out, { from, to });
 }
 
-void branches_find(struct binary *binary, const struct map *targets, reference_vector *out)
+void xrefs_find(struct binary *binary, const struct map *targets, xref_vector *out)
 {
 	if (targets->count)
 		scan(binary, collect, &(struct query){ targets, out });
 }
 
-void branches_count(const reference_vector *references, struct map *counts)
+void xrefs_count(const xref_vector *references, struct map *counts)
 {
 	vector_each(reference, references)
 		map_put(counts, reference->to_vaddr,
@@ -94,7 +94,7 @@ static void reach_free(void *memory)
 	free(((struct reach_index *)memory)->bits);
 }
 
-bool branches_may_reach(struct binary *binary, uint64_t vaddr)
+bool xrefs_may_reach(struct binary *binary, uint64_t vaddr)
 {
 	static const struct index_kind kind = { sizeof(struct reach_index), reach_build,
 						reach_free };

@@ -8,18 +8,18 @@
 #include "base/map.h"
 #include "binary/binary.h"
 
-struct reference {
+struct xref {
 	uint64_t from_vaddr; /* inside the instruction; a prefix may come before it */
 	uint64_t to_vaddr;
 };
 
-typedef VECTOR(struct reference) reference_vector;
+typedef VECTOR(struct xref) xref_vector;
 
 /* Adds, in order, the calls, jumps and slot loads that name an address in `targets`. */
-void branches_find(struct binary *binary, const struct map *targets, reference_vector *out);
+void xrefs_find(struct binary *binary, const struct map *targets, xref_vector *out);
 
 /* Adds them up, as target -> number. */
-void branches_count(const reference_vector *references, struct map *counts);
+void xrefs_count(const xref_vector *references, struct map *counts);
 
 /* Whether a long jump may lead there. */
-bool branches_may_reach(struct binary *binary, uint64_t vaddr);
+bool xrefs_may_reach(struct binary *binary, uint64_t vaddr);

@@ -26,7 +26,7 @@ static const struct type word = { .kind = TYPE_WORD, .size = WORD, .alignment = 
 /* The room that callers make for the arguments and results, by the runtime's table; or -1. */
 static int64_t stated_size(struct binary *binary, uint64_t vaddr)
 {
-	const struct go_source *source = go_table_source(binary);
+	const struct pclntab *source = go_table_source(binary);
 	uint64_t low = 0, high = source->header.function_count,
 		 rows = source->header.functions_offset;
 	uint32_t row[2], size;
@@ -34,11 +34,11 @@ static int64_t stated_size(struct binary *binary, uint64_t vaddr)
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (!go_source_read(source, rows + middle * sizeof(row), row, sizeof(row)))
+		if (!pclntab_read(source, rows + middle * sizeof(row), row, sizeof(row)))
 			break;
 		if (source->header.text_vaddr + row[0] == vaddr)
-			return go_source_read(source, rows + row[1] + ARGUMENTS_FIELD, &size,
-					      sizeof(size))
+			return pclntab_read(source, rows + row[1] + ARGUMENTS_FIELD, &size,
+					    sizeof(size))
 				       ? (int64_t)size
 				       : -1;
 		if (source->header.text_vaddr + row[0] < vaddr)
@@ -171,7 +171,7 @@ static bool takes_dictionary_first(const struct scope *scope)
 	       text_ends(names.items->raw, "]");
 }
 
-void go_places_apply(struct scope *scope)
+void go_locations_apply(struct scope *scope)
 {
 	AUTO(vector_free) VECTOR(int) stated = { 0 };
 

@@ -5,4 +5,4 @@
 #include "dwarf/scope.h"
 
 /* Replaces the locations that DWARF gives the parameters at the entry, and places the results. */
-void go_places_apply(struct scope *scope);
+void go_locations_apply(struct scope *scope);

@@ -136,7 +136,7 @@ static bool has_name(Dwarf_Die *function, const char *stem, const char *name)
 	return false;
 }
 
-bool twins_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out)
+bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out)
 {
 	struct search search = { binary, symbol, .kept = out };
 
@@ -164,7 +164,7 @@ bool twins_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *ou
 	return die_language(out) != LANGUAGE_RUST || !demangle_is_mangled(symbol->raw);
 }
 
-struct symbol *twins_symbol(struct binary *binary, uint64_t vaddr, const char *name)
+struct symbol *icf_symbol(struct binary *binary, uint64_t vaddr, const char *name)
 {
 	struct symbols aliases = symbols_at(binary, vaddr);
 
@@ -175,17 +175,17 @@ struct symbol *twins_symbol(struct binary *binary, uint64_t vaddr, const char *n
 	return NULL;
 }
 
-bool twins_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out)
+bool icf_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out)
 {
-	struct symbol *symbol = twins_symbol(binary, vaddr, name);
+	struct symbol *symbol = icf_symbol(binary, vaddr, name);
 
-	return symbol ? twins_by_symbol(binary, symbol, out) : units_function(binary, vaddr, out);
+	return symbol ? icf_by_symbol(binary, symbol, out) : units_function(binary, vaddr, out);
 }
 
 bool scope_are_twins(struct binary *binary, struct symbol *one, struct symbol *other)
 {
 	Dwarf_Die a, b;
-	bool has_a = twins_by_symbol(binary, one, &a), has_b = twins_by_symbol(binary, other, &b);
+	bool has_a = icf_by_symbol(binary, one, &a), has_b = icf_by_symbol(binary, other, &b);
 
 	return has_a != has_b || (has_a && a.addr != b.addr);
 }

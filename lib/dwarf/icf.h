@@ -13,10 +13,10 @@
  * The entry of the function that `symbol` names. A mere alias has none of its own, and gets that of
  * its address. False if there is none, or no telling which.
  */
-bool twins_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out);
+bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out);
 
-/* The same for twins_symbol(), or if there is no such symbol for the address alone. */
-bool twins_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out);
+/* The same for icf_symbol(), or if there is no such symbol for the address alone. */
+bool icf_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out);
 
 /* The most public symbol at `vaddr` with this name in the source, or NULL. */
-struct symbol *twins_symbol(struct binary *binary, uint64_t vaddr, const char *name);
+struct symbol *icf_symbol(struct binary *binary, uint64_t vaddr, const char *name);

@@ -134,7 +134,7 @@ void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t cou
 		struct unit *unit = units_at(binary, symbols[i]->vaddr);
 		Dwarf_Die function;
 
-		if (!twins_by_symbol(binary, symbols[i], &function))
+		if (!icf_by_symbol(binary, symbols[i], &function))
 			continue;
 
 		uint64_t identity = identity_of(binary, &function);

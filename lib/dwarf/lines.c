@@ -109,7 +109,7 @@ static void find_twin(struct binary *binary, struct line *line, Dwarf_Die *funct
 	for (size_t i = 0; aliases.count > 1 && i < aliases.count; i++) {
 		Dwarf_Die twin;
 
-		if (!twins_by_symbol(binary, &aliases.items[i], &twin))
+		if (!icf_by_symbol(binary, &aliases.items[i], &twin))
 			continue;
 
 		unsigned declared = declared_before(&twin, line);
@@ -226,7 +226,7 @@ void lines_of_function(struct binary *binary, uint64_t vaddr, const char *name, 
 	struct units units = units_all(binary);
 	Dwarf_Die function, code;
 
-	if (!units_function(binary, vaddr, &code) || !twins_by_name(binary, vaddr, name, &function))
+	if (!units_function(binary, vaddr, &code) || !icf_by_name(binary, vaddr, name, &function))
 		return;
 	vector_each(unit, &units) {
 		if (unit->die.cu == function.cu)

@@ -87,8 +87,8 @@ static bool is_in_scope(struct named *named, const char *name, size_t scope_leng
 	return text_equal(buffer_string(&full), name);
 }
 
-bool names_find_variable(struct binary *binary, const char *name, const struct unit *near,
-			 Dwarf_Die *out)
+bool name_index_find_variable(struct binary *binary, const char *name, const struct unit *near,
+			      Dwarf_Die *out)
 {
 	const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
 	struct namesakes all = namesakes_of(binary, last);
@@ -106,7 +106,7 @@ bool names_find_variable(struct binary *binary, const char *name, const struct u
 	return equals == 1;
 }
 
-bool names_find_struct(struct binary *binary, const char *name, Dwarf_Die *out)
+bool name_index_find_struct(struct binary *binary, const char *name, Dwarf_Die *out)
 {
 	struct namesakes all = namesakes_of(binary, name);
 	struct named *found = NULL;

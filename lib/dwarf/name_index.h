@@ -5,8 +5,8 @@
 #include "dwarf/units.h"
 
 /* A static one counts only in the unit `near`, which may be NULL, or if there is no other. */
-bool names_find_variable(struct binary *binary, const char *name, const struct unit *near,
-			 Dwarf_Die *out);
+bool name_index_find_variable(struct binary *binary, const char *name, const struct unit *near,
+			      Dwarf_Die *out);
 
 /* False if there are definitions of different sizes. */
-bool names_find_struct(struct binary *binary, const char *name, Dwarf_Die *out);
+bool name_index_find_struct(struct binary *binary, const char *name, Dwarf_Die *out);

@@ -274,7 +274,7 @@ struct scope scope_at_point(struct binary *binary, struct statement point)
 
 	if (!units_function(binary, point.vaddr, &function) ||
 	    !units_entry(binary, &function, &entry) ||
-	    !twins_by_name(binary, entry, point.twin, &function))
+	    !icf_by_name(binary, entry, point.twin, &function))
 		return scope;
 	moment_set_function(&moment, &function, entry);
 	if (entry == point.vaddr && !point.instance && (!point.view || point.view == LAST_VIEW)) {
@@ -325,7 +325,8 @@ bool scope_find_global(const struct scope *scope, const char *name, struct varia
 	Dwarf_Die die;
 
 	*out = (struct variable){ .name = name };
-	if (names_find_variable(scope->binary, name, units_at(scope->binary, scope->vaddr), &die)) {
+	if (name_index_find_variable(scope->binary, name, units_at(scope->binary, scope->vaddr),
+				     &die)) {
 		Dwarf_Attribute raw;
 
 		out->type = die_type(scope->binary, &die);

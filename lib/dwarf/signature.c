@@ -158,8 +158,8 @@ static bool callers_pass_all(struct signature *signature)
 
 	vector_each(alias, &aliases)
 		is_weak &= alias->is_weak;
-	return is_weak ||
-	       callers_are_compiled_apart(scope->binary, &signature->moment.function, scope->vaddr);
+	return is_weak || call_sites_are_compiled_apart(scope->binary, &signature->moment.function,
+							scope->vaddr);
 }
 
 /* The first `placed` parameters have the places of the convention, and the rest those of DWARF. */
@@ -299,7 +299,7 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 		result->location = location_of(piece_missing("its place is not known"));
 	else if (may_be_dropped && result->type->kind != TYPE_FLOAT &&
 		 !is_unoptimised_rust(signature) &&
-		 !callers_use_result(signature->scope.binary, signature->scope.vaddr))
+		 !call_sites_use_result(signature->scope.binary, signature->scope.vaddr))
 		result->location = location_of(piece_missing("no caller uses it"));
 }
 
@@ -318,14 +318,14 @@ static bool find_function(struct signature *signature, const char *name)
 
 	if (!binary_is_code(binary, vaddr) || !units_function(binary, vaddr, &function) ||
 	    !units_entry(binary, &function, &entry) || entry != vaddr ||
-	    !twins_by_name(binary, vaddr, name, &function))
+	    !icf_by_name(binary, vaddr, name, &function))
 		return false;
 	moment_set_function(&signature->moment, &function, vaddr);
 
 	struct symbols aliases = symbols_at(binary, vaddr);
 
 	vector_each(alias, &aliases) {
-		if (!signature->symbol && twins_by_symbol(binary, alias, &other) &&
+		if (!signature->symbol && icf_by_symbol(binary, alias, &other) &&
 		    other.addr == function.addr)
 			signature->symbol = alias;
 	}
@@ -357,7 +357,7 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 	locate_read_prologue(binary, vaddr, PROLOGUE_BYTES, &prologue);
 	read_variables(&signature);
 	if (signature.language == LANGUAGE_GO) {
-		go_places_apply(&signature.scope);
+		go_locations_apply(&signature.scope);
 	} else {
 		bool is_free = may_be_changed(&signature);
 

@@ -68,7 +68,7 @@ static Dwarf_Die *die_at(const span_vector *spans, uint64_t vaddr)
 static void source_map_build(struct binary *binary, void *index)
 {
 	struct source_map *map = index;
-	Dwarf *dwarf = separate_dwarf(binary);
+	Dwarf *dwarf = debug_file_dwarf(binary);
 	Dwarf_Die root;
 
 	for (Dwarf_CU *cu = NULL; !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL);) {
@@ -123,7 +123,7 @@ static struct unit *unit_of(struct binary *binary, struct source_map *map, Dwarf
 	unit = arena_alloc(&binary->arena, sizeof(*unit));
 	unit->root = *root;
 	/* libdw looks for a .dwo file on the host, where a container's paths mean nothing. */
-	if (binary->root_fd < 0 && separate_split_unit(binary, root, &split))
+	if (binary->root_fd < 0 && debug_file_split_unit(binary, root, &split))
 		unit->root = split;
 	add_functions(binary, &unit->root, 0, &unit->functions);
 	vector_sort(&unit->functions, compare_spans);

@@ -409,7 +409,7 @@ const struct type *type_complete(const struct type *type)
 	const struct file_type *whole = (const struct file_type *)type;
 	Dwarf_Die die = whole->die, definition;
 
-	if (!die_name(&die) || !names_find_struct(whole->binary, die_name(&die), &definition))
+	if (!die_name(&die) || !name_index_find_struct(whole->binary, die_name(&die), &definition))
 		return type;
 	return type_of(whole->binary, &definition);
 }

@@ -67,7 +67,7 @@ static void mark_overlaps(struct unit_index *index)
 static void index_build(struct binary *binary, void *memory)
 {
 	struct unit_index *index = memory;
-	Dwarf *dwarf = separate_dwarf(binary);
+	Dwarf *dwarf = debug_file_dwarf(binary);
 	Dwarf_CU *cu = NULL;
 	struct section note;
 	Dwarf_Die outer;
@@ -123,7 +123,7 @@ static struct unit *unit_by_aranges(struct binary *binary, uint64_t vaddr)
 	struct units all = units_all(binary);
 	Dwarf_Die outer;
 
-	if (!dwarf_addrdie(separate_dwarf(binary), vaddr, &outer))
+	if (!dwarf_addrdie(debug_file_dwarf(binary), vaddr, &outer))
 		return NULL;
 	vector_each(unit, &all) {
 		if (unit->outer.cu == outer.cu)
@@ -229,7 +229,7 @@ void unit_read(struct binary *binary, struct unit *unit)
 	if (unit->is_read)
 		return;
 	unit->is_read = true;
-	if (separate_split_unit(binary, &unit->outer, &split))
+	if (debug_file_split_unit(binary, &unit->outer, &split))
 		unit->die = split;
 	walk(binary, unit, &unit->die, 0);
 	vector_sort(&unit->functions, compare_starts);
@@ -240,9 +240,9 @@ const char *scope_missing_file(struct binary *binary, uint64_t vaddr)
 	struct unit *unit = units_at(binary, vaddr);
 	Dwarf_Die split;
 
-	if (!unit || separate_split_unit(binary, &unit->outer, &split))
+	if (!unit || debug_file_split_unit(binary, &unit->outer, &split))
 		return NULL;
-	return separate_split_name(&unit->outer);
+	return debug_file_split_name(&unit->outer);
 }
 
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)

@@ -18,7 +18,7 @@ struct json_reader {
 	struct sink *sink;
 	struct json_parser *parser;
 	struct json_restorer restorer;
-	struct places places;
+	struct frame_table places;
 	struct json_progress progress;
 	VECTOR(const struct stack_frame *) frames;
 	uint64_t epoch_ns;
@@ -113,7 +113,7 @@ static void read_frame(struct json_reader *reader, struct fields *record, struct
 		.line = fields_number(&fields, FIELD_LINE, UINT_MAX),
 		.is_inlined = fields_flag(&fields, FIELD_INLINED),
 	};
-	struct backtrace found = places_frames(&reader->places, saved);
+	struct backtrace found = frame_table_frames(&reader->places, saved);
 
 	record->has_failed |= fields.has_failed;
 	for (size_t i = 0; i < found.count; i++)
@@ -156,7 +156,7 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),
 		.tid = (pid_t)fields_number(fields, FIELD_TID, INT_MAX),
 		.depth = fields_number(fields, FIELD_DEPTH, INT_MAX),
-		.function = places_function(&reader->places, function),
+		.function = frame_table_function(&reader->places, function),
 		.args = json_restore_arguments(&reader->restorer,
 					       fields_parts(fields, FIELD_ARGS, VALUE_STRUCT)),
 	};
@@ -310,7 +310,7 @@ void json_reader_free(struct json_reader *reader)
 {
 	json_parser_free(reader->parser);
 	json_restore_free(&reader->restorer);
-	places_free(&reader->places);
+	frame_table_free(&reader->places);
 	vector_free(&reader->frames);
 	free(reader);
 }

@@ -34,7 +34,7 @@ static struct value *find(const note_vector *notes, const char *path)
 									    : NULL;
 }
 
-static struct value claim(struct value *note, const char *name)
+static struct value instance(struct value *note, const char *name)
 {
 	note->is_cut = true;
 	return (struct value){ .name = name, .kind = VALUE_UNAVAILABLE, .text = note->text };
@@ -113,7 +113,7 @@ static struct value restore(struct json_restorer *restorer, struct value value)
 		value.kind == VALUE_POINTER ? find(&restorer->unavailable, path) : NULL;
 
 	if (missing)
-		return claim(missing, value.name);
+		return instance(missing, value.name);
 	value.is_cut = *hint && text_in_list("cut", hint);
 	if (value.kind == VALUE_STRING) {
 		restore_string(restorer, &value, hint);
@@ -155,7 +155,7 @@ static struct values add_unavailable(struct json_restorer *restorer, struct valu
 			vector_push(&gaps,
 				    { hint && hint->kind == VALUE_UNSIGNED ? (size_t)hint->integer
 									   : JSON_NO_POSITION,
-				      claim(note, note->name + restorer->path.length) });
+				      instance(note, note->name + restorer->path.length) });
 	}
 	if (!gaps.count)
 		return members;
@@ -203,13 +203,13 @@ const struct value *json_restore_result(struct json_restorer *restorer, const st
 
 	/* Only an argument has a position. */
 	if (duration && !find(&restorer->hints, "dur"))
-		claim(duration, NULL);
+		instance(duration, NULL);
 	restorer->path.length = 0;
 	buffer_text(&restorer->path, "ret");
 	if (ret)
 		*result = restore(restorer, *ret);
 	else if (missing && !find(&restorer->hints, "ret"))
-		*result = claim(missing, NULL);
+		*result = instance(missing, NULL);
 	else
 		return NULL;
 	return result;

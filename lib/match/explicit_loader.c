@@ -12,14 +12,14 @@ static bool takes_operand(const char *option)
 }
 
 /* NULL if it is missing, or is a name that the loader will look for among the libraries. */
-static struct binary *open_program(struct files *files, char *const *argv)
+static struct binary *open_program(struct mapped_files *files, char *const *argv)
 {
 	struct binary *program;
 	struct error unused;
 
 	for (argv++; *argv && text_starts(*argv, "--"); argv++)
 		argv += argv[1] && takes_operand(*argv);
-	return *argv && files_open_path(files, 0, *argv, &program, &unused) ? program : NULL;
+	return *argv && mapped_files_open_path(files, 0, *argv, &program, &unused) ? program : NULL;
 }
 
 /* The loader has a private malloc, strlen and so on. Any C library exports them, so ours does.
@@ -33,13 +33,13 @@ static bool is_in_libc(const struct symbols *libc, const char *name)
 	return false;
 }
 
-static struct symbols libc_symbols(struct files *files)
+static struct symbols libc_symbols(struct mapped_files *files)
 {
 	AUTO(vector_free) loaded_vector ours = { 0 };
 
-	files_list(files, getpid(), &ours);
+	mapped_files_list(files, getpid(), &ours);
 
-	struct binary *libc = loading_find(&ours, "libc.so.6");
+	struct binary *libc = loader_find(&ours, "libc.so.6");
 
 	return libc ? symbols_all(libc) : (struct symbols){ 0 };
 }
@@ -52,8 +52,8 @@ static bool matches_in_program(const struct query *query, struct binary *program
 	return matches.count || query_names_import(query, program);
 }
 
-bool started_loader_is_meant(struct files *files, struct binary *loader, char *const *argv,
-			     const struct query *query)
+bool explicit_loader_is_meant(struct mapped_files *files, struct binary *loader, char *const *argv,
+			      const struct query *query)
 {
 	AUTO(vector_free) match_vector matches = { 0 };
 	struct binary *program = open_program(files, argv);

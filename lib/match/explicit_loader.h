@@ -9,5 +9,5 @@
  * Whether a pattern without a file matches something that only the loader has, and nothing in the
  * program that `argv` gives it.
  */
-bool started_loader_is_meant(struct files *files, struct binary *loader, char *const *argv,
-			     const struct query *query);
+bool explicit_loader_is_meant(struct mapped_files *files, struct binary *loader, char *const *argv,
+			      const struct query *query);

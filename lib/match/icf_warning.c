@@ -38,7 +38,7 @@ static void list_twins(const struct match *match, struct name_list *out)
 	}
 }
 
-void folded_warn(const match_vector *matches, struct reporter *reporter)
+void icf_warn(const match_vector *matches, struct reporter *reporter)
 {
 	size_t count = 0;
 

@@ -5,4 +5,4 @@
 #include "match/select.h"
 
 /* Names the functions that were folded into a match. A mere alias is the same function. */
-void folded_warn(const match_vector *matches, struct reporter *reporter);
+void icf_warn(const match_vector *matches, struct reporter *reporter);

@@ -37,7 +37,7 @@ static uint64_t find_choice(const match_vector *matches, const struct match *mat
 	return 0;
 }
 
-void chosen_keep(match_vector *matches, pid_t pid, const loaded_vector *files)
+void ifunc_keep_resolved(match_vector *matches, pid_t pid, const loaded_vector *files)
 {
 	AUTO(map_free) struct map choices = { 0 }; /* resolver -> vaddr + 1 */
 	const struct loaded *home = NULL;

@@ -9,4 +9,4 @@
  * Drops the others from `matches`, which are of one of the process's `files`. Where the loader has
  * not picked yet, all stay.
  */
-void chosen_keep(match_vector *matches, pid_t pid, const loaded_vector *files);
+void ifunc_keep_resolved(match_vector *matches, pid_t pid, const loaded_vector *files);

@@ -34,7 +34,7 @@ static void add_preloaded(binary_vector *scope, pid_t pid, const loaded_vector *
 		char *rest = text_starts(entry, "LD_PRELOAD=") ? strchr(entry, '=') + 1 : NULL;
 
 		for (const char *name; (name = strsep(&rest, ": "));)
-			add_once(scope, loading_find(files, name));
+			add_once(scope, loader_find(files, name));
 	}
 }
 
@@ -46,7 +46,7 @@ static void list_scope(const struct bindings *bindings, binary_vector *scope)
 		const struct binary *needer = scope->items[i];
 
 		vector_each(name, &needer->needed)
-			add_once(scope, loading_find(bindings->files, *name));
+			add_once(scope, loader_find(bindings->files, *name));
 	}
 	vector_each(loaded, bindings->files) {
 		if (!text_equal(loaded->binary->path, VDSO_PATH))
@@ -60,7 +60,7 @@ struct reference {
 	const struct binary *definer;
 };
 
-typedef VECTOR(struct reference) reference_vector;
+typedef VECTOR(struct reference) xref_vector;
 
 static int compare_references(const void *left, const void *right)
 {
@@ -69,7 +69,7 @@ static int compare_references(const void *left, const void *right)
 	return strcmp(a->raw, b->raw);
 }
 
-static void bind_to(struct binary *library, reference_vector *references)
+static void bind_to(struct binary *library, xref_vector *references)
 {
 	struct symbols all = symbols_all(library);
 
@@ -84,8 +84,7 @@ static void bind_to(struct binary *library, reference_vector *references)
 }
 
 /* Only the libraries up to the last that `file` names can matter. */
-static void bind_all(const struct bindings *bindings, const char *file,
-		     reference_vector *references)
+static void bind_all(const struct bindings *bindings, const char *file, xref_vector *references)
 {
 	AUTO(vector_free) binary_vector scope = { 0 };
 	size_t end = 0;
@@ -103,8 +102,8 @@ static bool names_library(const struct pattern *pattern, const struct binary *ex
 	return pattern->file && !file_names_match(pattern->file, executable);
 }
 
-bool binding_matters(const struct binary *executable, const struct pattern *pattern,
-		     const pattern_vector *exclusions)
+bool import_library_matters(const struct binary *executable, const struct pattern *pattern,
+			    const pattern_vector *exclusions)
 {
 	vector_each(exclusion, exclusions) {
 		if (names_library(exclusion, executable))
@@ -113,10 +112,10 @@ bool binding_matters(const struct binary *executable, const struct pattern *patt
 	return names_library(pattern, executable);
 }
 
-void binding_select(const struct bindings *bindings, const struct pattern *pattern,
-		    match_vector *out)
+void import_library_select(const struct bindings *bindings, const struct pattern *pattern,
+			   match_vector *out)
 {
-	AUTO(vector_free) reference_vector references = { 0 };
+	AUTO(vector_free) xref_vector references = { 0 };
 	AUTO(vector_free) match_vector imports = { 0 };
 	struct binary *executable = bindings->executable;
 
@@ -135,14 +134,14 @@ void binding_select(const struct bindings *bindings, const struct pattern *patte
 	}
 }
 
-void binding_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
-		     match_vector *matches)
+void import_library_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
+			    match_vector *matches)
 {
 	AUTO(vector_free) match_vector unwanted = { 0 };
 
 	vector_each(exclusion, exclusions) {
 		if (names_library(exclusion, bindings->executable))
-			binding_select(bindings, exclusion, &unwanted);
+			import_library_select(bindings, exclusion, &unwanted);
 	}
 	select_subtract(matches, &unwanted);
 }

@@ -12,13 +12,13 @@ struct bindings {
 };
 
 /* Whether the pattern or an exclusion names a file other than the executable. */
-bool binding_matters(const struct binary *executable, const struct pattern *pattern,
-		     const pattern_vector *exclusions);
+bool import_library_matters(const struct binary *executable, const struct pattern *pattern,
+			    const pattern_vector *exclusions);
 
 /* Adds the imports that the pattern names. If it names a library, only those bound to that. */
-void binding_select(const struct bindings *bindings, const struct pattern *pattern,
-		    match_vector *out);
+void import_library_select(const struct bindings *bindings, const struct pattern *pattern,
+			   match_vector *out);
 
 /* Applies the exclusions that name a library. */
-void binding_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
-		     match_vector *matches);
+void import_library_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
+			    match_vector *matches);

@@ -55,7 +55,7 @@ static bool place_fits(const struct function *function, const struct pattern *pa
 	}
 }
 
-bool function_fits(const struct function *function, const struct pattern *pattern)
+bool name_match_function(const struct function *function, const struct pattern *pattern)
 {
 	return place_fits(function, pattern) &&
 	       (!pattern->file || file_fits(function, pattern->file));

@@ -5,4 +5,4 @@
 #include "pattern/pattern.h"
 #include "trace/event.h"
 
-bool function_fits(const struct function *function, const struct pattern *pattern);
+bool name_match_function(const struct function *function, const struct pattern *pattern);

@@ -15,7 +15,7 @@ static struct binary *foremost(const struct search *search, const struct query *
 	return NULL;
 }
 
-bool mismatch_explain(const struct search *search, const struct query *query, struct error *err)
+bool no_match_explain(const struct search *search, const struct query *query, struct error *err)
 {
 	const struct pattern *pattern = query->pattern;
 	struct binary *first = foremost(search, query);

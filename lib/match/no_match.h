@@ -5,4 +5,4 @@
 #include "match/search.h"
 
 /* Always fails. */
-bool mismatch_explain(const struct search *search, const struct query *query, struct error *err);
+bool no_match_explain(const struct search *search, const struct query *query, struct error *err);

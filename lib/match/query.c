@@ -77,7 +77,7 @@ bool query_names_import(const struct query *query, struct binary *executable)
 bool query_needs_binding(const struct search *search, const struct query *query,
 			 struct binary *executable)
 {
-	return binding_matters(executable, query->pattern, &search->config->exclusions) &&
+	return import_library_matters(executable, query->pattern, &search->config->exclusions) &&
 	       query_names_import(query, executable);
 }
 
@@ -89,12 +89,12 @@ void query_look_at_bindings(struct search *search, struct query *query, pid_t pi
 
 	if (map_get(&query->searched, (uintptr_t)executable))
 		return;
-	binding_select(&bindings, query->pattern, &matches);
+	import_library_select(&bindings, query->pattern, &matches);
 	map_put(&query->searched, (uintptr_t)executable, matches.count ? MATCHED : UNMATCHED);
 	query->lacks_binding = !matches.count;
 	if (query->lacks_binding)
 		return;
-	binding_exclude(&bindings, &search->config->exclusions, &matches);
+	import_library_exclude(&bindings, &search->config->exclusions, &matches);
 	query->has_matched = true;
 	search->has_excluded |= !matches.count;
 	query_keep(search, query, &matches);

@@ -70,7 +70,7 @@ bool search_file(struct search *search, const char *name, struct error *err)
 	AUTO(free) char *path = NULL;
 
 	if (!file_names_find(name, &path, err) ||
-	    !files_open_path(&search->files, 0, path, &search->first, err))
+	    !mapped_files_open_path(&search->files, 0, path, &search->first, err))
 		return false;
 	vector_each(query, &search->queries) {
 		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
@@ -91,7 +91,7 @@ static void look_at_address(struct search *search, struct query *query, pid_t pi
 	AUTO(vector_free) match_vector matches = { 0 };
 	uint64_t address = query->pattern->number;
 
-	files_list(&search->files, pid, &files);
+	mapped_files_list(&search->files, pid, &files);
 	vector_each(loaded, &files) {
 		if (!range_has(loaded->addresses, address) || loaded->binary == search->files.vdso)
 			continue;
@@ -122,15 +122,15 @@ bool search_skips_loader(struct search *search, pid_t pid)
 	size_t naming = 0;
 
 	if (!search->config->launch.argv || !has_operand(search->config->launch.argv) ||
-	    !files_open_executable(&search->files, pid, &executable, &unused) ||
+	    !mapped_files_open_executable(&search->files, pid, &executable, &unused) ||
 	    !file_names_is_any_loader(executable))
 		return false;
 	vector_each(query, &search->queries) {
 		if (query->pattern->file) {
 			naming += file_names_match(query->pattern->file, executable);
 		} else if (search->config->mode == MODE_TRACE &&
-			   started_loader_is_meant(&search->files, executable,
-						   search->config->launch.argv, query)) {
+			   explicit_loader_is_meant(&search->files, executable,
+						    search->config->launch.argv, query)) {
 			query_look(search, query, executable, true);
 			search->has_matched_loader = true;
 		}
@@ -146,7 +146,7 @@ bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, 
 	const struct config *config = search->config;
 	struct binary *executable;
 
-	if (!files_open_executable(&search->files, pid, &executable, err))
+	if (!mapped_files_open_executable(&search->files, pid, &executable, err))
 		return false;
 	search->is_wrapper |= config->launch.argv && file_names_is_env(executable);
 	*needs_libraries = false;
@@ -176,7 +176,7 @@ static bool look_ahead(struct search *search, struct query *query, pid_t pid, st
 {
 	struct binary *binary;
 
-	if (!files_open_path(&search->files, pid, query->pattern->file, &binary, err))
+	if (!mapped_files_open_path(&search->files, pid, query->pattern->file, &binary, err))
 		return err->code == ENOENT;
 	query->waits = false;
 	query_look(search, query, binary, false);
@@ -197,9 +197,9 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 	AUTO(vector_free) loaded_vector files = { 0 };
 	struct binary *executable;
 
-	if (!files_open_executable(&search->files, pid, &executable, err))
+	if (!mapped_files_open_executable(&search->files, pid, &executable, err))
 		return false;
-	files_list(&search->files, pid, &files);
+	mapped_files_list(&search->files, pid, &files);
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
 		bool goes_on = query_look_in_executable(search, query, executable,
@@ -220,7 +220,7 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 	}
 	if (search->config->pids.count <= 1 && !search_is_waiting(search)) {
 		vector_each(matches, &search->found)
-			chosen_keep(matches, pid, &files);
+			ifunc_keep_resolved(matches, pid, &files);
 	}
 	return true;
 }
@@ -238,7 +238,7 @@ bool search_check(struct search *search, struct error *err)
 {
 	vector_each(query, &search->queries) {
 		if (!query->has_matched && !(query->waits && search->config->mode == MODE_TRACE))
-			return mismatch_explain(search, query, err);
+			return no_match_explain(search, query, err);
 	}
 	return search->found.count || !search->has_excluded || search_is_waiting(search) ||
 	       fail(err, "-N excludes every function that matches");
@@ -249,11 +249,11 @@ static void list_arrived(struct search *search, pid_t pid, const struct mapping 
 {
 	struct loaded loaded;
 
-	if (mapping && !files_open_mapping(&search->files, pid, mapping, &loaded))
+	if (mapping && !mapped_files_open_mapping(&search->files, pid, mapping, &loaded))
 		return;
 	/* A loader that was run as a command becomes a library once its program is there. */
 	if (!mapping || loaded.binary == executable)
-		files_list(&search->files, pid, out);
+		mapped_files_list(&search->files, pid, out);
 	else
 		vector_push(out, loaded);
 }
@@ -263,8 +263,8 @@ static void look_once_loaded(struct search *search, struct query *query, pid_t p
 {
 	AUTO(vector_free) loaded_vector files = { 0 };
 
-	files_list(&search->files, pid, &files);
-	if (files.count && loading_is_complete(&files))
+	mapped_files_list(&search->files, pid, &files);
+	if (files.count && loader_is_done(&files))
 		query_look_at_bindings(search, query, pid, executable, &files);
 }
 
@@ -274,7 +274,7 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 	struct binary *executable;
 	struct error err;
 
-	if (!files_open_executable(&search->files, pid, &executable, &err)) {
+	if (!mapped_files_open_executable(&search->files, pid, &executable, &err)) {
 		if (!err.code && map_add(&search->files.unreadable, proc_executable_inode(pid)))
 			report(search->files.reporter, REPORT_WARNING,
 			       "process %d is not searched: %s", pid, err.text);
@@ -329,7 +329,7 @@ static bool has_program_and_libraries(const loaded_vector *files)
 {
 	vector_each(loaded, files) {
 		if (loaded->binary->is_program)
-			return loading_is_complete(files);
+			return loader_is_done(files);
 	}
 	return false;
 }
@@ -341,7 +341,7 @@ bool search_is_settled(struct search *search, pid_t pid)
 
 	if (search->config->waits)
 		return false;
-	files_list(&search->files, pid, &files);
+	mapped_files_list(&search->files, pid, &files);
 	/* What matched in the loader may match in a library too. */
 	if (search->has_matched_loader && !has_program_and_libraries(&files))
 		return false;
@@ -361,7 +361,7 @@ void search_report_unmatched(const struct search *search)
 	struct error err;
 
 	vector_each(query, &search->queries) {
-		if (!query->has_matched && !mismatch_explain(search, query, &err))
+		if (!query->has_matched && !no_match_explain(search, query, &err))
 			report(search->files.reporter, REPORT_WARNING, "%s", err.text);
 	}
 }
@@ -380,5 +380,5 @@ void search_free(struct search *search)
 		map_free(&query->searched);
 	vector_free(&search->queries);
 	patterns_free(&search->implied);
-	files_free(&search->files);
+	mapped_files_free(&search->files);
 }

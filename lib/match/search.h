@@ -8,7 +8,7 @@
 
 struct search {
 	const struct config *config;
-	struct files files;
+	struct mapped_files files;
 	pattern_vector implied;
 	VECTOR(struct query) queries;
 	struct binary *first; /* the executable of the first process */

@@ -142,15 +142,15 @@ void select_matches(struct binary *binary, const struct pattern *pattern, match_
 				select_address(binary, pattern, vaddr, out);
 		}
 	} else if (pattern->kind == PATTERN_LINE) {
-		source_select_line(binary, pattern, out);
+		source_points_select_line(binary, pattern, out);
 	} else if (pattern->kind == PATTERN_USDT) {
-		source_select_usdt(binary, pattern, out);
+		source_points_select_usdt(binary, pattern, out);
 	} else {
 		size_t first = out->count;
 
 		select_by_name(binary, pattern, out);
 		if (pattern->kind != PATTERN_INSTRUCTION)
-			source_select_inlined(binary, pattern, first, out);
+			source_points_select_inlined(binary, pattern, first, out);
 	}
 }
 

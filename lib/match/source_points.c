@@ -11,19 +11,19 @@
 /* Where all nops look alike, one is padding if the run of them ends at the head of a loop. */
 static bool is_before_loop(struct binary *binary, uint64_t vaddr)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct range extent;
 	struct error unused;
 
 	if (!symbols_extent(binary, vaddr, &extent) ||
-	    !body_read(binary, extent.start, &body, &unused))
+	    !cfg_read(binary, extent.start, &cfg, &unused))
 		return false;
 
-	const struct instruction *head = body_at(&body, vaddr);
+	const struct instruction *head = cfg_at(&cfg, vaddr);
 
-	while (head && head->is_nop && (head->vaddr == vaddr || !body_is_target(&body, head)))
-		head = body_after(&body, head);
-	vector_each(step, &body.instructions) {
+	while (head && head->is_nop && (head->vaddr == vaddr || !cfg_is_target(&cfg, head)))
+		head = cfg_after(&cfg, head);
+	vector_each(step, &cfg.instructions) {
 		if (head && step >= head && step->target == head->vaddr)
 			return head->vaddr % (2 * head->length) == 0;
 	}
@@ -47,7 +47,8 @@ static struct statement past_padding(struct binary *binary, struct statement sta
 	return statement;
 }
 
-void source_select_line(struct binary *binary, const struct pattern *pattern, match_vector *out)
+void source_points_select_line(struct binary *binary, const struct pattern *pattern,
+			       match_vector *out)
 {
 	AUTO(vector_free) line_vector lines = { 0 };
 
@@ -64,7 +65,8 @@ void source_select_line(struct binary *binary, const struct pattern *pattern, ma
 	}
 }
 
-void source_select_usdt(struct binary *binary, const struct pattern *pattern, match_vector *out)
+void source_points_select_usdt(struct binary *binary, const struct pattern *pattern,
+			       match_vector *out)
 {
 	struct usdts all = usdt_all(binary);
 
@@ -147,8 +149,8 @@ static void add_symbols(const struct match *match, const struct pattern *pattern
 	}
 }
 
-void source_select_inlined(struct binary *binary, const struct pattern *pattern, size_t first,
-			   match_vector *out)
+void source_points_select_inlined(struct binary *binary, const struct pattern *pattern,
+				  size_t first, match_vector *out)
 {
 	AUTO(vector_free) inlined_vector instances = { 0 };
 	AUTO(vector_free) symbol_list entries = { 0 };

@@ -28,7 +28,7 @@ static bool is_ending(const struct period *period)
 static bool is_ending_exit(const struct site *site)
 {
 	vector_each(action, &site->actions) {
-		if (action->kind != ACTION_LANDING && is_ending(action->lifetime))
+		if (action->kind != ACTION_RETURN_SITE && is_ending(action->lifetime))
 			return true;
 	}
 	return false;
@@ -119,7 +119,7 @@ static void land_jumper(struct object *object, struct traced *traced,
 	object->cause = traced;
 	vector_each(caller, seen) {
 		if (caller->traced == traced)
-			callers_land_at(object, caller->return_vaddr);
+			return_sites_add_at(object, caller->return_vaddr);
 	}
 }
 
@@ -128,13 +128,13 @@ static void land_jumpers(struct object *object, const tail_caller_vector *seen,
 {
 	vector_each(traced, &object->plan->functions)
 		land_jumper(object, *traced, seen, withdrawal);
-	callers_land_leaks(object, MOST_REPLACING_LANDINGS);
+	return_sites_add_for_leaks(object, MOST_REPLACING_LANDINGS);
 }
 
 static struct period *landing_period(const struct site *site, const struct action *action)
 {
-	return action->kind == ACTION_LANDING ? map_get(site->landings, action->target_vaddr)
-					      : NULL;
+	return action->kind == ACTION_RETURN_SITE ? map_get(site->landings, action->target_vaddr)
+						  : NULL;
 }
 
 /* Nothing is to rely on the sites from `first` on until they are in the kernel. */
@@ -157,7 +157,7 @@ static void end_sites(struct plan *plan, const site_vector *sites, struct withdr
 	vector_each(site, sites) {
 		vector_each(action, &(*site)->actions) {
 			if (end_period(withdrawal, action->lifetime) &&
-			    action->kind == ACTION_LANDING)
+			    action->kind == ACTION_RETURN_SITE)
 				expose(withdrawal, (*site)->cause);
 		}
 	}
@@ -177,7 +177,7 @@ void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_
 	if (out->importer) {
 		auxiliary_list_library_exits(plan, &library_exits);
 		end_sites(plan, &library_exits, out);
-		branches_find(out->importer, &out->imports, &out->call_sites);
+		xrefs_find(out->importer, &out->imports, &out->call_sites);
 	}
 	map_each(slot, &plan->objects)
 		land_jumpers(slot->value, seen, out);
@@ -197,7 +197,7 @@ bool auxiliary_replace(struct plan *plan, struct withdrawal *withdrawal)
 		      withdrawal->call_sites.items + withdrawal->landed, count);
 	withdrawal->landed += count;
 	if (count == left)
-		callers_land_leaks(object, MOST_LANDINGS);
+		return_sites_add_for_leaks(object, MOST_LANDINGS);
 	postpone(withdrawal, plan, first);
 	return count == left;
 }

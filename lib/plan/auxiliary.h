@@ -32,7 +32,7 @@ struct withdrawal {
 	/* The program's calls of the imports that relied on their libraries' exits. */
 	struct binary *importer;
 	struct map imports; /* slot or PLT entry -> struct traced */
-	reference_vector call_sites;
+	xref_vector call_sites;
 	size_t landed; /* how many of them have their landings planned */
 };
 

@@ -29,13 +29,13 @@ const struct capture *captures_make(struct plan *plan, const struct match *match
 	struct scope bare = { .binary = match->binary };
 	AUTO(scope_free)
 	struct scope scope =
-		request->has_no_args && !request->wishes.count ? bare : match_scope(match);
+		request->has_no_args && !request->exprs.count ? bare : match_scope(match);
 	const struct capture *capture;
 	struct error reason;
 
 	scope.has_no_exit |= !plan->options.wants_returns;
 	if (!scope.has_no_exit)
-		results_infer(match, &scope);
+		result_types_infer(match, &scope);
 	if (capture_make(request, &scope, match->name, !match->is_context, &capture, &reason))
 		return capture;
 	report(plan->reporter, REPORT_DETAIL, "--if does not resolve in %s: %s", match->name,
@@ -64,11 +64,11 @@ static void warn_of_unshown(struct plan *plan)
 
 	if (!request->shows_nothing || request->has_warned_of_unshown)
 		return;
-	vector_each(wish, &request->wishes) {
-		if (wish->name && !wish->gives_type)
+	vector_each(requested, &request->exprs) {
+		if (requested->name && !requested->gives_type)
 			report(plan->reporter, REPORT_WARNING,
 			       "-a '%.200s' is ignored: -c, --hist and --format=folded show no values",
-			       wish->text);
+			       requested->text);
 	}
 	request->has_warned_of_unshown = true;
 }
@@ -116,26 +116,26 @@ struct needs captures_needs(const struct capture *capture, struct needs needs)
 void captures_attach(struct object *object, struct site *site, struct action *action,
 		     struct traced *traced)
 {
-	const struct recipe *recipe = &traced->capture->entry;
-	int *slots = arena_alloc(&object->arena, recipe->fetch_count * sizeof(*slots));
+	const struct fetch_plan *fetch_plan = &traced->capture->entry;
+	int *slots = arena_alloc(&object->arena, fetch_plan->fetch_count * sizeof(*slots));
 
-	for (size_t i = 0; i < recipe->fetch_count; i++)
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		slots[i] = site_spare_slot(
-			site, fetch_rebased(recipe->fetches[i].fetch, action->stack_delta));
+			site, fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta));
 	action->traced = traced;
 	action->entry_slots = slots;
 }
 
 void captures_fetch_result_at(struct site *site, const struct traced *traced)
 {
-	const struct recipe *recipe = &traced->capture->exit;
+	const struct fetch_plan *fetch_plan = &traced->capture->exit;
 
 	vector_each(action, &site->actions) {
-		if (action->kind != ACTION_RETURN && action->kind != ACTION_LANDING)
+		if (action->kind != ACTION_RETURN && action->kind != ACTION_RETURN_SITE)
 			continue;
-		for (size_t i = 0; i < recipe->fetch_count; i++)
-			site_spare_slot(
-				site, fetch_rebased(recipe->fetches[i].fetch, action->stack_delta));
+		for (size_t i = 0; i < fetch_plan->fetch_count; i++)
+			site_spare_slot(site, fetch_rebased(fetch_plan->fetches[i].fetch,
+							    action->stack_delta));
 	}
 }
 

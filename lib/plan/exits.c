@@ -10,7 +10,7 @@ enum {
 	LONGEST_CHAIN = 200
 };
 
-static struct needs needs_of(const struct object *object, const struct body_exit *exit)
+static struct needs needs_of(const struct object *object, const struct cfg_exit *exit)
 {
 	struct needs needs = exit->kind == EXIT_RETURN ? object_result_needs(object, exit->vaddr)
 						       : object_needs(object, exit->vaddr);
@@ -22,21 +22,21 @@ static struct needs needs_of(const struct object *object, const struct body_exit
 	return needs;
 }
 
-static bool is_in_set(const struct body_exit *exit, enum exit_set set)
+static bool is_in_set(const struct cfg_exit *exit, enum exit_set set)
 {
 	return set == EXITS_ALL || (exit->kind == EXIT_LOOP) == (set == EXITS_LOOPS);
 }
 
-struct place *exits_place(struct object *object, const struct body *body, enum exit_set set,
+struct place *exits_place(struct object *object, const struct cfg *cfg, enum exit_set set,
 			  struct error *err)
 {
-	AUTO(free) struct place *places = memory_zeroed(body->exits.count * sizeof(*places));
+	AUTO(free) struct place *places = memory_zeroed(cfg->exits.count * sizeof(*places));
 
-	for (size_t i = 0; i < body->exits.count; i++) {
-		const struct body_exit *exit = &body->exits.items[i];
+	for (size_t i = 0; i < cfg->exits.count; i++) {
+		const struct cfg_exit *exit = &cfg->exits.items[i];
 
 		if (is_in_set(exit, set) &&
-		    !place_exit(body, exit, needs_of(object, exit), &places[i], err))
+		    !place_exit(cfg, exit, needs_of(object, exit), &places[i], err))
 			return NULL;
 	}
 	return TAKE(places);
@@ -67,20 +67,20 @@ static struct coverage *begin_coverage(struct object *object, uint64_t vaddr, bo
 }
 
 /* Returns where its probes would go, as exits_place() does, if the function can be covered. */
-static struct place *read_exits(struct object *object, uint64_t vaddr, struct body *body)
+static struct place *read_exits(struct object *object, uint64_t vaddr, struct cfg *cfg)
 {
 	struct error unused;
 
-	if (!body_read(object->binary, vaddr, body, &unused) || function_lacks_goroutine(body))
+	if (!cfg_read(object->binary, vaddr, cfg, &unused) || function_lacks_goroutine(cfg))
 		return NULL;
-	heights_correct_exits(body);
-	return exits_place(object, body, EXITS_ALL, &unused);
+	stack_height_correct_exits(cfg);
+	return exits_place(object, cfg, EXITS_ALL, &unused);
 }
 
 const struct coverage *exits_cover(struct object *object, uint64_t vaddr)
 {
 	static const struct coverage none = { 0 };
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	AUTO(free) struct place *places = NULL;
 	struct plan *plan = object->plan;
 	struct traced *cause = object->cause;
@@ -90,8 +90,8 @@ const struct coverage *exits_cover(struct object *object, uint64_t vaddr)
 		function_plan_wanted(object, vaddr);
 		object->cause = cause;
 		if (!map_get(&object->coverages, vaddr) &&
-		    (places = read_exits(object, vaddr, &body)))
-			exits_plant(object, &body, EXITS_AUXILIARY, places);
+		    (places = read_exits(object, vaddr, &cfg)))
+			exits_plant(object, &cfg, EXITS_AUXILIARY, places);
 		coverage_of(object, vaddr);
 		plan->chain_length--;
 	}
@@ -105,12 +105,12 @@ bool exits_can_cover(struct object *object, uint64_t vaddr)
 
 	vector_push(&chain, vaddr);
 	for (size_t i = 0; i < chain.count; i++) {
-		AUTO(body_free) struct body body = { 0 };
-		AUTO(free) struct place *places = read_exits(object, chain.items[i], &body);
+		AUTO(cfg_free) struct cfg cfg = { 0 };
+		AUTO(free) struct place *places = read_exits(object, chain.items[i], &cfg);
 
 		if (!places || i == LONGEST_CHAIN)
 			return false;
-		vector_each(exit, &body.exits) {
+		vector_each(exit, &cfg.exits) {
 			if (exit->kind == EXIT_COMPUTED)
 				return false;
 			if (exit->kind == EXIT_TAIL && map_add(&seen, exit->target))
@@ -140,8 +140,8 @@ void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vect
 	}
 }
 
-static void describe_jump(struct site *site, struct action *action, const struct body *body,
-			  const struct body_exit *exit)
+static void describe_jump(struct site *site, struct action *action, const struct cfg *cfg,
+			  const struct cfg_exit *exit)
 {
 	struct operand pointer = exit->pointer;
 
@@ -152,8 +152,8 @@ static void describe_jump(struct site *site, struct action *action, const struct
 	action->value_slot =
 		site_slot(site, pointer.is_memory ? fetch_load(pointer.reg, pointer.offset)
 						  : fetch_register(pointer.reg));
-	for (size_t i = 0; i < body->parts.count && i < COUNT_OF(action->inside); i++)
-		action->inside[i] = body->parts.items[i].vaddrs;
+	for (size_t i = 0; i < cfg->parts.count && i < COUNT_OF(action->inside); i++)
+		action->inside[i] = cfg->parts.items[i].vaddrs;
 	action->inside[0].start++; /* a jump to the entry is a new call */
 }
 
@@ -179,9 +179,8 @@ static bool share(struct site *site, const struct action *wanted)
 	return true;
 }
 
-static struct site *plant(struct object *object, const struct body *body,
-			  const struct body_exit *exit, const struct place *place,
-			  const struct action *wanted)
+static struct site *plant(struct object *object, const struct cfg *cfg, const struct cfg_exit *exit,
+			  const struct place *place, const struct action *wanted)
 {
 	/*
 	 * One branch can be two exits, if it ends the code; one function's loop can be another's
@@ -202,11 +201,11 @@ static struct site *plant(struct object *object, const struct body *body,
 	action->height = wanted->height;
 	action->target_exits = wanted->target_exits;
 	action->lifetime = wanted->lifetime;
-	describe_jump(site, action, body, exit);
+	describe_jump(site, action, cfg, exit);
 	return site;
 }
 
-void exits_plant(struct object *object, const struct body *body, enum exit_set set,
+void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set,
 		 const struct place *places)
 {
 	static const enum action_kind kinds[] = {
@@ -217,10 +216,10 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 	};
 	bool is_auxiliary = set == EXITS_AUXILIARY;
 	struct coverage *own =
-		set == EXITS_LOOPS ? NULL : begin_coverage(object, body->entry_vaddr, is_auxiliary);
+		set == EXITS_LOOPS ? NULL : begin_coverage(object, cfg->entry_vaddr, is_auxiliary);
 
-	for (size_t i = 0; i < body->exits.count; i++) {
-		const struct body_exit *exit = &body->exits.items[i];
+	for (size_t i = 0; i < cfg->exits.count; i++) {
+		const struct cfg_exit *exit = &cfg->exits.items[i];
 
 		if (!is_in_set(exit, set))
 			continue;
@@ -229,12 +228,12 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 			exit->kind == EXIT_TAIL ? exits_cover(object, exit->target) : NULL;
 		struct action wanted = {
 			.kind = kinds[exit->kind],
-			.owner_vaddr = body->entry_vaddr,
+			.owner_vaddr = cfg->entry_vaddr,
 			.height = exit->height,
 			.target_exits = next ? next->period : NULL,
 			.lifetime = is_auxiliary ? own->period : NULL,
 		};
-		struct site *site = plant(object, body, exit, &places[i], &wanted);
+		struct site *site = plant(object, cfg, exit, &places[i], &wanted);
 
 		if (!own)
 			continue;
@@ -246,14 +245,13 @@ void exits_plant(struct object *object, const struct body *body, enum exit_set s
 	}
 }
 
-void exits_plant_uretprobe(struct object *object, const struct body *body,
-			   const struct place *entry)
+void exits_plant_uretprobe(struct object *object, const struct cfg *cfg, const struct place *entry)
 {
-	struct site *site = object_return_site(object, entry->instruction);
+	struct site *site = object_uretprobe_site(object, entry->instruction);
 	struct place after = { .stack_delta = -arch.call_push };
 	struct action *action = object_add_action(object, site, &after, ACTION_RETURN);
 
-	action->owner_vaddr = body->entry_vaddr;
-	add_way_out(object, begin_coverage(object, body->entry_vaddr, false),
+	action->owner_vaddr = cfg->entry_vaddr;
+	add_way_out(object, begin_coverage(object, cfg->entry_vaddr, false),
 		    (struct way_out){ .site = site });
 }

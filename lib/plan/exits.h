@@ -15,10 +15,10 @@ enum exit_set {
 };
 
 /* Where the exits' probes would go, as an array for the caller to free; or NULL and the reason. */
-struct place *exits_place(struct object *object, const struct body *body, enum exit_set set,
+struct place *exits_place(struct object *object, const struct cfg *cfg, enum exit_set set,
 			  struct error *err);
 
-void exits_plant(struct object *object, const struct body *body, enum exit_set set,
+void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set,
 		 const struct place *places);
 
 /* Sees to it that the exits of a function, and of all that it jumps to, are probed. */
@@ -33,5 +33,4 @@ typedef VECTOR(const struct coverage *) coverage_vector;
 void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vector *out);
 
 /* Covers the function with a uretprobe instead. It must leave only by returning. */
-void exits_plant_uretprobe(struct object *object, const struct body *body,
-			   const struct place *entry);
+void exits_plant_uretprobe(struct object *object, const struct cfg *cfg, const struct place *entry);

@@ -8,30 +8,30 @@
 #include "plan/exits.h"
 #include "plan/uretprobe_proof.h"
 
-bool function_lacks_goroutine(const struct body *body)
+bool function_lacks_goroutine(const struct cfg *cfg)
 {
-	if (!go_is_go_code(body->binary, body->entry_vaddr))
+	if (!go_is_go_code(cfg->binary, cfg->entry_vaddr))
 		return false;
-	if (go_is_assembly(body->binary, body->entry_vaddr))
+	if (go_is_assembly(cfg->binary, cfg->entry_vaddr))
 		return true;
 	/* A wrapper that assembly calls loads the register before its own call. */
-	for (const struct instruction *step = body_at(body, body->entry_vaddr);
+	for (const struct instruction *step = cfg_at(cfg, cfg->entry_vaddr);
 	     step && step->flow != FLOW_CALL && step->flow != FLOW_RETURN;
-	     step = body_after(body, step)) {
-		if (body_effects(body, step).written & REGISTER_BIT(arch.goroutine_register))
+	     step = cfg_after(cfg, step)) {
+		if (cfg_effects(cfg, step).written & REGISTER_BIT(arch.goroutine_register))
 			return true;
 	}
 	return false;
 }
 
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
-static const char *uretprobe_obstacle(const struct object *object, const struct body *body)
+static const char *uretprobe_obstacle(const struct object *object, const struct cfg *cfg)
 {
 	if (object->binary->is_go)
 		return "Go moves and walks its stacks";
-	if (map_get(&object->coverages, body->entry_vaddr))
+	if (map_get(&object->coverages, cfg->entry_vaddr))
 		return "its exits are probed already";
-	vector_each(exit, &body->exits) {
+	vector_each(exit, &cfg->exits) {
 		if (exit->kind != EXIT_RETURN)
 			return "it can leave by a jump";
 		if (exit->height)
@@ -40,29 +40,29 @@ static const char *uretprobe_obstacle(const struct object *object, const struct 
 	return NULL;
 }
 
-static bool has_stepped_exit(const struct body *body, const struct place *exits)
+static bool has_stepped_exit(const struct cfg *cfg, const struct place *exits)
 {
-	for (size_t i = 0; i < body->exits.count; i++) {
+	for (size_t i = 0; i < cfg->exits.count; i++) {
 		if (exits[i].instruction->cost == PROBE_STEPPED)
 			return true;
 	}
 	return false;
 }
 
-static bool wants_uretprobe(struct object *object, const char *name, const struct body *body,
+static bool wants_uretprobe(struct object *object, const char *name, const struct cfg *cfg,
 			    const struct place *exits)
 {
 	struct plan *plan = object->plan;
 	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
 	const char *against = plan->options.returns == RETURNS_SITES
 				      ? "that was asked for"
-				      : uretprobe_obstacle(object, body);
+				      : uretprobe_obstacle(object, cfg);
 
 	if (!against && !is_forced)
-		against = has_stepped_exit(body, exits) ? plan->options.uretprobe_hazard
-							: "they are as cheap";
+		against = has_stepped_exit(cfg, exits) ? plan->options.uretprobe_hazard
+						       : "they are as cheap";
 
-	const char *doubt = against ? NULL : safety_doubt(object, body);
+	const char *doubt = against ? NULL : uretprobe_proof_doubt(object, cfg);
 
 	plan->unproven += doubt && is_forced;
 	if (against || (doubt && !is_forced)) {
@@ -76,12 +76,12 @@ static bool wants_uretprobe(struct object *object, const char *name, const struc
 }
 
 static struct traced *add_function(struct object *object, const struct match *match,
-				   const struct body *body, const struct capture *capture)
+				   const struct cfg *cfg, const struct capture *capture)
 {
 	struct symbols aliases = symbols_at(match->binary, match->vaddr);
 	struct traced *traced = object_add_traced(
-		object, match->name,
-		(struct range){ match->vaddr, body->parts.items[0].vaddrs.end }, capture);
+		object, match->name, (struct range){ match->vaddr, cfg->parts.items[0].vaddrs.end },
+		capture);
 
 	traced->is_part = aliases.count && aliases.items[0].is_part;
 	traced->is_outermost = match->vaddr == match->binary->entry_vaddr ||
@@ -94,19 +94,19 @@ static struct traced *add_function(struct object *object, const struct match *ma
  * it, its return would close a call that an exception had ended, with the wrong result.
  */
 static bool may_be_filtered(struct object *object, const struct traced *traced,
-			    const struct body *body)
+			    const struct cfg *cfg)
 {
-	vector_each(exit, &body->exits) {
+	vector_each(exit, &cfg->exits) {
 		if (exit->kind == EXIT_LOOP)
 			return false;
 	}
 	return traced->capture->filter &&
-	       (!object->plan->options.wants_returns || !safety_doubt(object, body));
+	       (!object->plan->options.wants_returns || !uretprobe_proof_doubt(object, cfg));
 }
 
-static bool is_leaf(const struct body *body)
+static bool is_leaf(const struct cfg *cfg)
 {
-	vector_each(step, &body->instructions) {
+	vector_each(step, &cfg->instructions) {
 		if (step->flow == FLOW_CALL)
 			return false;
 	}
@@ -117,7 +117,7 @@ static bool is_leaf(const struct body *body)
 static bool plan_function(struct object *object, const struct match *match,
 			  const struct capture *capture, struct error *err)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	AUTO(free) struct place *exits = NULL;
 	bool has_returns = object->plan->options.wants_returns &&
 			   symbols_is_call_target(object->binary, match->vaddr);
@@ -127,15 +127,15 @@ static bool plan_function(struct object *object, const struct match *match,
 
 	if (match->obstacle)
 		return fail(err, "%s", match->obstacle);
-	if (!body_read(object->binary, match->vaddr, &body, err))
+	if (!cfg_read(object->binary, match->vaddr, &cfg, err))
 		return false;
-	if (function_lacks_goroutine(&body))
+	if (function_lacks_goroutine(&cfg))
 		return fail(err, "it is Go assembly, which does not say what goroutine it is in");
-	heights_correct_exits(&body);
-	if (!(exits = exits_place(object, &body, set, err)))
+	stack_height_correct_exits(&cfg);
+	if (!(exits = exits_place(object, &cfg, set, err)))
 		return false;
 
-	bool has_uretprobe = has_returns && wants_uretprobe(object, match->name, &body, exits);
+	bool has_uretprobe = has_returns && wants_uretprobe(object, match->name, &cfg, exits);
 
 	needs.stack_pointer = has_uretprobe;
 
@@ -143,26 +143,26 @@ static bool plan_function(struct object *object, const struct match *match,
 	 * If the probe can only go where the arguments have changed, the call is still worth
 	 * seeing.
 	 */
-	bool has_arguments = place_entry(&body, captures_needs(capture, needs), &entry, err);
+	bool has_arguments = place_entry(&cfg, captures_needs(capture, needs), &entry, err);
 
-	if (!has_arguments && (capture->test || !place_entry(&body, needs, &entry, err)))
+	if (!has_arguments && (capture->condition || !place_entry(&cfg, needs, &entry, err)))
 		return false;
 
-	struct traced *traced = add_function(object, match, &body, capture);
+	struct traced *traced = add_function(object, match, &cfg, capture);
 	struct site *site = object_site(object, entry.instruction);
 	struct action *action = object_add_action(object, site, &entry, ACTION_ENTER);
 
 	traced->has_returns = has_returns;
-	traced->may_restart = body_effects(&body, entry.instruction).may_fault && is_leaf(&body);
+	traced->may_restart = cfg_effects(&cfg, entry.instruction).may_fault && is_leaf(&cfg);
 	traced->has_uretprobe = has_uretprobe;
-	traced->may_be_filtered = may_be_filtered(object, traced, &body);
+	traced->may_be_filtered = may_be_filtered(object, traced, &cfg);
 	captures_attach(object, site, action, traced);
 	if (!has_arguments)
 		action->entry_slots = NULL;
 	if (traced->has_uretprobe)
-		exits_plant_uretprobe(object, &body, &entry);
+		exits_plant_uretprobe(object, &cfg, &entry);
 	else
-		exits_plant(object, &body, set, exits);
+		exits_plant(object, &cfg, set, exits);
 
 	const struct coverage *coverage = map_get(&object->coverages, match->vaddr);
 

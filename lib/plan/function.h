@@ -8,4 +8,4 @@
 void function_plan_wanted(struct object *object, uint64_t vaddr);
 
 /* Whether this is Go code in which the goroutine's register cannot be trusted. */
-bool function_lacks_goroutine(const struct body *body);
+bool function_lacks_goroutine(const struct cfg *cfg);

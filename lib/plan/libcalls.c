@@ -69,11 +69,11 @@ static void land_use(struct object *object, const struct use *use, void *context
 	(void)context;
 	object->cause = use->value;
 	if (step->flow != FLOW_CALL)
-		map_put(&object->leaking, use->body->entry_vaddr, use->value);
-	else if (body_after(use->body, step))
-		callers_plant_landing(object, use->body, step,
-				      use->via_register == NO_REGISTER ? LANDING_ALWAYS
-								       : LANDING_SOMETIMES);
+		map_put(&object->leaking, use->cfg->entry_vaddr, use->value);
+	else if (cfg_after(use->cfg, step))
+		return_sites_add(object, use->cfg, step,
+				 use->via_register == NO_REGISTER ? LANDING_ALWAYS
+								  : LANDING_SOMETIMES);
 	else if (!map_get(&object->landings, return_vaddr))
 		map_put(&object->landings, return_vaddr, object_new_period(object));
 }
@@ -146,10 +146,10 @@ bool libcalls_plan(struct object *object, const match_vector *matches, struct er
 		if (match->kind == MATCH_IMPORT && map_add(&object->planned, match->vaddr))
 			add_import(object, match, &targets);
 	}
-	if (!callees_cover(object, &targets, &spared, err))
+	if (!library_exits_cover(object, &targets, &spared, err))
 		return false;
 	drop_needless_stubs(object, &targets);
-	callers_visit(object, &targets, SIZE_MAX, plan_use, NULL);
+	call_sites_visit(object, &targets, SIZE_MAX, plan_use, NULL);
 
 	size_t places = plan->sites.count - before + spared;
 
@@ -160,8 +160,8 @@ bool libcalls_plan(struct object *object, const match_vector *matches, struct er
 		    object->binary->path, places, plan->options.most_functions);
 }
 
-void libcalls_land(struct object *object, const struct map *targets,
-		   const struct reference *references, size_t count)
+void libcalls_land(struct object *object, const struct map *targets, const struct xref *references,
+		   size_t count)
 {
-	callers_visit_references(object, targets, references, count, land_use, NULL);
+	call_sites_visit_references(object, targets, references, count, land_use, NULL);
 }

@@ -13,8 +13,8 @@
 bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err);
 
 /* Gives landings to the calls of some imports: slot or PLT entry -> struct traced. */
-void libcalls_land(struct object *object, const struct map *targets,
-		   const struct reference *references, size_t count);
+void libcalls_land(struct object *object, const struct map *targets, const struct xref *references,
+		   size_t count);
 
 /*
  * Adds an action at an import's PLT entry, or at one use of its slot. `place` is set to where the

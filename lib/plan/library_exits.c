@@ -37,13 +37,13 @@ static int compare_demands(const void *left, const void *right)
 /* Lists the imports, the most called first, and returns the number of all their call sites. */
 static size_t list_demands(struct object *object, const struct map *targets, demand_vector *out)
 {
-	AUTO(vector_free) reference_vector references = { 0 };
+	AUTO(vector_free) xref_vector references = { 0 };
 	AUTO(map_free) struct map counts = { 0 };
 	struct imports imports = imports_all(object->binary);
 	size_t total = 0;
 
-	branches_find(object->binary, targets, &references);
-	branches_count(&references, &counts);
+	xrefs_find(object->binary, targets, &references);
+	xrefs_count(&references, &counts);
 	vector_each(import, &imports) {
 		struct traced *traced = map_get(targets, import->slot_vaddr);
 		size_t call_sites = (uintptr_t)map_get(&counts, import->slot_vaddr) +
@@ -59,10 +59,10 @@ static size_t list_demands(struct object *object, const struct map *targets, dem
 }
 
 /* A probe finds a global by its distance from the probe, so only in its own file. */
-static bool reads_global(const struct recipe *recipe)
+static bool reads_global(const struct fetch_plan *fetch_plan)
 {
-	for (size_t i = 0; i < recipe->fetch_count; i++) {
-		if (recipe->fetches[i].fetch.reg == NO_REGISTER)
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
+		if (fetch_plan->fetches[i].fetch.reg == NO_REGISTER)
 			return true;
 	}
 	return false;
@@ -109,8 +109,8 @@ static void cover(struct object *object, const struct demand *demand,
 	map_put(&object->callees, demand->import->slot_vaddr, callee);
 }
 
-bool callees_cover(struct object *object, const struct map *targets, size_t *spared,
-		   struct error *err)
+bool library_exits_cover(struct object *object, const struct map *targets, size_t *spared,
+			 struct error *err)
 {
 	AUTO(vector_free) demand_vector demands = { 0 };
 	struct plan *plan = object->plan;

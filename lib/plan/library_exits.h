@@ -24,5 +24,5 @@ struct callee {
  * Does that for as many of the `targets` (slot or PLT entry -> struct traced) as it is worth, and
  * sets their callee_exits. `spared` is set to the number of their call sites.
  */
-bool callees_cover(struct object *object, const struct map *targets, size_t *spared,
-		   struct error *err);
+bool library_exits_cover(struct object *object, const struct map *targets, size_t *spared,
+			 struct error *err);

@@ -123,7 +123,7 @@ struct site *object_site(struct object *object, const struct instruction *instru
 	return site;
 }
 
-struct site *object_return_site(struct object *object, const struct instruction *instruction)
+struct site *object_uretprobe_site(struct object *object, const struct instruction *instruction)
 {
 	struct site *site = add_site(object, instruction);
 
@@ -160,7 +160,7 @@ struct action *object_add_action(struct object *object, struct site *site,
 	if (!site->is_uretprobe && kind != ACTION_CALL)
 		action.caller_slot = site_slot(site, caller_fetch(place));
 	/* Always, since a function that jumps here through a pointer is not known in advance. */
-	if (kind == ACTION_RETURN || kind == ACTION_LANDING)
+	if (kind == ACTION_RETURN || kind == ACTION_RETURN_SITE)
 		site_slot(site, fetch_register(arch.result_register));
 	if (place->condition.code)
 		action.condition_slot = site_slot(site, fetch_register(place->condition.reg));

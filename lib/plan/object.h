@@ -63,7 +63,7 @@ struct traced *object_add_traced(struct object *object, const char *name, struct
 struct site *object_site(struct object *object, const struct instruction *instruction);
 
 /* A uretprobe, at an instruction where the stack is as it was at the entry. */
-struct site *object_return_site(struct object *object, const struct instruction *instruction);
+struct site *object_uretprobe_site(struct object *object, const struct instruction *instruction);
 
 /* Adds an action that knows its condition, and the position and caller of its frame. */
 struct action *object_add_action(struct object *object, struct site *site,

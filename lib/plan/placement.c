@@ -32,59 +32,59 @@ static bool can_cross(const struct effects *effects, struct needs needs)
 }
 
 /* A call that crashed before its probe would be missing from the trace, and the most wanted. */
-static bool may_fault(const struct body *body, const struct effects *effects)
+static bool may_fault(const struct cfg *cfg, const struct effects *effects)
 {
-	return effects->may_fault && !(body->binary->is_go && effects->has_address &&
+	return effects->may_fault && !(cfg->binary->is_go && effects->has_address &&
 				       effects->address.reg == arch.goroutine_register);
 }
 
 static bool has_short_jump(struct binary *binary, uint64_t from, uint64_t to)
 {
-	AUTO(body_free) struct body other = { 0 };
+	AUTO(cfg_free) struct cfg other = { 0 };
 	struct range extent;
 	struct error unused;
 
 	if (!symbols_extent(binary, from, &extent))
 		return false;
-	if (!body_read(binary, extent.start, &other, &unused))
+	if (!cfg_read(binary, extent.start, &other, &unused))
 		return true;
 
-	const struct instruction *jump = body_around(&other, from);
+	const struct instruction *jump = cfg_around(&other, from);
 
 	return jump && jump->target == to;
 }
 
 /* Hand-written functions share code: mempcpy jumps into the middle of memmove. */
-static bool is_entered_by_others(const struct body *body, uint64_t vaddr)
+static bool is_entered_by_others(const struct cfg *cfg, uint64_t vaddr)
 {
-	const struct segment *segment = binary_segment_at(body->binary, vaddr);
+	const struct segment *segment = binary_segment_at(cfg->binary, vaddr);
 	uint64_t start = vaddr - segment->vaddrs.start > SHORT_REACH ? vaddr - SHORT_REACH
 								     : segment->vaddrs.start;
 	uint64_t end = segment->vaddrs.end - vaddr > SHORT_REACH ? vaddr + SHORT_REACH
 								 : segment->vaddrs.end;
 	uint8_t code[2 * SHORT_REACH];
 
-	if (!binary_read(body->binary, start, code, end - start))
+	if (!binary_read(cfg->binary, start, code, end - start))
 		return true;
 	for (uint64_t from = start; from + 1 < end; from++) {
 		if (arch_short_jump_target(code + (from - start), from) == vaddr &&
-		    !body_around(body, from) && has_short_jump(body->binary, from, vaddr))
+		    !cfg_around(cfg, from) && has_short_jump(cfg->binary, from, vaddr))
 			return true;
 	}
-	return branches_may_reach(body->binary, vaddr);
+	return xrefs_may_reach(cfg->binary, vaddr);
 }
 
 /* Whether every way to the instructions after `first`, up to `last`, is through `first`. */
-static bool is_one_way(const struct body *body, const struct instruction *first,
+static bool is_one_way(const struct cfg *cfg, const struct instruction *first,
 		       const struct instruction *last)
 {
 	for (const struct instruction *step = first + 1; step <= last; step++) {
 		/* A linker lets direct calls and jumps skip endbr64, and they are calls too. */
 		bool is_entry =
-			first->vaddr == body->entry_vaddr && first->is_nop && step == first + 1;
+			first->vaddr == cfg->entry_vaddr && first->is_nop && step == first + 1;
 
-		if (body_is_target(body, step) ||
-		    (!is_entry && is_entered_by_others(body, step->vaddr)))
+		if (cfg_is_target(cfg, step) ||
+		    (!is_entry && is_entered_by_others(cfg, step->vaddr)))
 			return false;
 	}
 	return true;
@@ -102,9 +102,9 @@ static bool improves(const struct place *place, const struct place *so_far, stru
 	       (!so_far->instruction || place->instruction->cost == PROBE_EMULATED);
 }
 
-bool place_entry(const struct body *body, struct needs needs, struct place *out, struct error *err)
+bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, struct error *err)
 {
-	const struct instruction *first = body_at(body, body->entry_vaddr);
+	const struct instruction *first = cfg_at(cfg, cfg->entry_vaddr);
 	struct place place = { .instruction = first };
 
 	*out = (struct place){ 0 };
@@ -112,21 +112,21 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 		return fail(err, "it has no code");
 	for (int i = 0; place.instruction && i < LONGEST_SLIDE; i++) {
 		const struct instruction *step = place.instruction;
-		struct effects effects = body_effects(body, step);
+		struct effects effects = cfg_effects(cfg, step);
 		/*
 		 * No jump table leads to before the first push, or the stack would grow for ever.
 		 */
-		bool is_off_tables = !body->has_hidden_targets || step == first ||
+		bool is_off_tables = !cfg->has_hidden_targets || step == first ||
 				     (!place.stack_delta && effects.stack_change < 0);
 
-		if (is_off_tables && improves(&place, out, needs) && is_one_way(body, first, step))
+		if (is_off_tables && improves(&place, out, needs) && is_one_way(cfg, first, step))
 			*out = place;
 		if ((out->instruction &&
-		     (out->instruction->cost == PROBE_EMULATED || may_fault(body, &effects))) ||
+		     (out->instruction->cost == PROBE_EMULATED || may_fault(cfg, &effects))) ||
 		    step->flow != FLOW_NEXT || !can_cross(&effects, needs) ||
 		    is_ordered(needs, step))
 			break;
-		place.instruction = body_after(body, step);
+		place.instruction = cfg_after(cfg, step);
 		place.stack_delta -= effects.stack_change;
 	}
 	return out->instruction ||
@@ -134,11 +134,11 @@ bool place_entry(const struct body *body, struct needs needs, struct place *out,
 }
 
 /* Whether this is the stack protector's test, which every way to the epilogue passes. */
-static bool is_stack_check(const struct body *body, const struct instruction *branch)
+static bool is_stack_check(const struct cfg *cfg, const struct instruction *branch)
 {
 	const struct instruction *call =
-		branch->flow == FLOW_BRANCH ? body_at(body, branch->target) : NULL;
-	const char *callee = call && call->flow == FLOW_CALL ? body_callee_name(body, call) : NULL;
+		branch->flow == FLOW_BRANCH ? cfg_at(cfg, branch->target) : NULL;
+	const char *callee = call && call->flow == FLOW_CALL ? cfg_callee_name(cfg, call) : NULL;
 
 	return callee && text_starts(callee, "__stack_chk_fail");
 }
@@ -146,14 +146,14 @@ static bool is_stack_check(const struct body *body, const struct instruction *br
 /*
  * A probe on a branch also fires when it is taken, which in a loop would cost more than it saves.
  */
-static bool is_seldom_taken(const struct body *body, const struct instruction *branch)
+static bool is_seldom_taken(const struct cfg *cfg, const struct instruction *branch)
 {
-	const struct instruction *target = body_at(body, branch->target);
+	const struct instruction *target = cfg_at(cfg, branch->target);
 
-	if ((target && target->flow == FLOW_CALL && !body_after(body, target)) ||
-	    is_stack_check(body, branch))
+	if ((target && target->flow == FLOW_CALL && !cfg_after(cfg, target)) ||
+	    is_stack_check(cfg, branch))
 		return true;
-	vector_each(step, &body->instructions) {
+	vector_each(step, &cfg->instructions) {
 		if (step->flow != FLOW_CALL && step->target && step->target <= step->vaddr)
 			return false;
 	}
@@ -161,14 +161,14 @@ static bool is_seldom_taken(const struct body *body, const struct instruction *b
 }
 
 /* Moves the place one instruction back, if the exit is sure to follow from there. */
-static bool step_back(const struct body *body, struct needs needs, struct place *place)
+static bool step_back(const struct cfg *cfg, struct needs needs, struct place *place)
 {
-	const struct instruction *before = body_before(body, place->instruction);
+	const struct instruction *before = cfg_before(cfg, place->instruction);
 
 	if (!before || place->condition.code || is_ordered(needs, place->instruction))
 		return false;
 
-	struct effects effects = body_effects(body, before);
+	struct effects effects = cfg_effects(cfg, before);
 
 	/* A return that checks a signature cannot be probed, and directly follows this. */
 	if (effects.link_use == LINK_RESTORED && place->caller == CALLER_AS_AT_ENTRY) {
@@ -176,7 +176,7 @@ static bool step_back(const struct body *body, struct needs needs, struct place 
 		place->caller = CALLER_ON_STACK;
 		place->caller_at = effects.link_offset - place->stack_delta - effects.stack_change;
 	}
-	if (before->flow == FLOW_BRANCH && is_seldom_taken(body, before)) {
+	if (before->flow == FLOW_BRANCH && is_seldom_taken(cfg, before)) {
 		place->condition = before->condition;
 		place->condition.is_negated = true;
 	} else if (before->flow != FLOW_NEXT || !can_cross(&effects, needs) || effects.may_fault ||
@@ -188,51 +188,51 @@ static bool step_back(const struct body *body, struct needs needs, struct place 
 	return true;
 }
 
-bool place_exit(const struct body *body, const struct body_exit *exit, struct needs needs,
+bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs needs,
 		struct place *out, struct error *err)
 {
-	const struct instruction *last = body_at(body, exit->vaddr);
+	const struct instruction *last = cfg_at(cfg, exit->vaddr);
 	struct place place = { .instruction = last,
 			       .condition = exit->condition,
 			       .stack_delta = -exit->height };
 
 	if (exit->is_fall)
-		place.stack_delta += body_effects(body, last).stack_change;
+		place.stack_delta += cfg_effects(cfg, last).stack_change;
 	if (last->flow == FLOW_RETURN && arch.link_register != NO_REGISTER) {
-		place.caller_at = body_effects(body, last).target.reg;
+		place.caller_at = cfg_effects(cfg, last).target.reg;
 		needs.registers |= REGISTER_BIT(place.caller_at);
 		if (place.caller_at != arch.link_register)
 			place.caller = CALLER_IN_REGISTER;
 	}
 	*out = (struct place){ 0 };
 	for (int i = 0; i < LONGEST_SLIDE; i++) {
-		bool is_off_tables = !body->has_hidden_targets || place.instruction == last ||
-				     is_stack_check(body, place.instruction);
+		bool is_off_tables = !cfg->has_hidden_targets || place.instruction == last ||
+				     is_stack_check(cfg, place.instruction);
 
 		if (is_off_tables && improves(&place, out, needs) &&
-		    is_one_way(body, place.instruction, last))
+		    is_one_way(cfg, place.instruction, last))
 			*out = place;
 		if ((out->instruction && out->instruction->cost == PROBE_EMULATED) ||
-		    !step_back(body, needs, &place))
+		    !step_back(cfg, needs, &place))
 			break;
 	}
 	return out->instruction ||
 	       fail(err, "it leaves by %s, which cannot be probed", place_refusal(last, needs));
 }
 
-bool place_landing(const struct body *body, const struct instruction *call, struct needs needs,
-		   struct place *out)
+bool place_return_site(const struct cfg *cfg, const struct instruction *call, struct needs needs,
+		       struct place *out)
 {
 	/* The return address is read from just below the stack, where a push would overwrite it. */
 	needs.memory = true;
-	*out = (struct place){ .instruction = body_after(body, call),
+	*out = (struct place){ .instruction = cfg_after(cfg, call),
 			       .stack_delta = -arch.call_push };
 	while (out->instruction && place_refusal(out->instruction, needs)) {
-		struct effects effects = body_effects(body, out->instruction);
+		struct effects effects = cfg_effects(cfg, out->instruction);
 
 		if (out->instruction->flow != FLOW_NEXT || !can_cross(&effects, needs))
 			return false;
-		out->instruction = body_after(body, out->instruction);
+		out->instruction = cfg_after(cfg, out->instruction);
 		out->stack_delta -= effects.stack_change;
 	}
 	return out->instruction;

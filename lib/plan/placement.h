@@ -17,10 +17,10 @@ enum caller_place {
 
 struct place {
 	const struct instruction *instruction;
-	struct condition condition; /* a hit counts only if this holds */
-	int64_t stack_delta;	    /* add to the stack pointer there to get the one at entry */
-	enum caller_place caller;   /* where the return address is */
-	int64_t caller_at; /* the register, or the offset from the stack pointer at entry */
+	struct branch_condition condition; /* a hit counts only if this holds */
+	int64_t stack_delta;	  /* add to the stack pointer there to get the one at entry */
+	enum caller_place caller; /* where the return address is */
+	int64_t caller_at;	  /* the register, or the offset from the stack pointer at entry */
 };
 
 /* What must be the same at the probe as at the entry or exit that it stands for. */
@@ -34,13 +34,13 @@ struct needs {
 };
 
 /* On failure the error is a reason, such as "it begins with a trap". */
-bool place_entry(const struct body *body, struct needs needs, struct place *out, struct error *err);
-bool place_exit(const struct body *body, const struct body_exit *exit, struct needs needs,
+bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, struct error *err);
+bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs needs,
 		struct place *out, struct error *err);
 
 /* Where a call has just returned to. Other paths may lead there too. */
-bool place_landing(const struct body *body, const struct instruction *call, struct needs needs,
-		   struct place *out);
+bool place_return_site(const struct cfg *cfg, const struct instruction *call, struct needs needs,
+		       struct place *out);
 
 /* Why an instruction cannot be probed, or NULL if it can. */
 const char *place_refusal(const struct instruction *instruction, struct needs needs);

@@ -79,7 +79,7 @@ static void warn_of_split_dwarf(struct object *object, const match_vector *match
 {
 	const struct request *request = &object->plan->request;
 
-	if (object->lacks_split_dwarf || (request->has_no_args && !request->wishes.count))
+	if (object->lacks_split_dwarf || (request->has_no_args && !request->exprs.count))
 		return;
 	vector_each(match, matches) {
 		const char *name = match->kind == MATCH_IMPORT || match->kind == MATCH_USDT
@@ -183,15 +183,15 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 	if (!check_limits(object, matches, err) || !points_plan(object, matches, err) ||
 	    !plan_functions(object, matches, err) || !libcalls_plan(object, matches, err))
 		return false;
-	callers_land_leaks(object, MOST_LANDINGS);
+	return_sites_add_for_leaks(object, MOST_LANDINGS);
 	for (size_t i = first; i < plan->functions.count; i++)
 		captures_fetch_result(object, plan->functions.items[i]);
 	warn_of_repeats(plan, matches);
-	folded_warn(matches, plan->reporter);
+	icf_warn(matches, plan->reporter);
 	warn_of_split_dwarf(object, matches);
 	captures_warn(plan);
 	if (!object->has_marks && has_returns(object)) {
-		marks_plant(object);
+		runtime_hooks_plant(object);
 		object->has_marks = true;
 	}
 	count_unnamed_skips(plan, skipped);

@@ -9,16 +9,16 @@
 /* Nothing in the kernel checks that a probe is where an instruction begins. */
 static bool find_reached(const struct match *match, struct instruction *out, struct error *err)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct range extent = { match->vaddr, 0 };
 
 	symbols_extent(match->binary, match->vaddr, &extent);
-	if (!body_read(match->binary, extent.start, &body, err))
+	if (!cfg_read(match->binary, extent.start, &cfg, err))
 		return fail(err,
 			    "cannot tell if %s is the start of an instruction: in its function, %s",
 			    match->name, err->text);
 
-	const struct instruction *around = body_around(&body, match->vaddr);
+	const struct instruction *around = cfg_around(&cfg, match->vaddr);
 
 	if (!around)
 		return fail(err, "%s is not on an instruction boundary that its function reaches",
@@ -59,20 +59,20 @@ static bool find_stated(const struct match *match, struct instruction *step)
 }
 
 /* On arm64 the neighbours decide too whether it can be probed. `body` is the last that was read. */
-static bool find_in_context(const struct match *match, struct body *body, struct instruction *out)
+static bool find_in_context(const struct match *match, struct cfg *cfg, struct instruction *out)
 {
 	struct range extent;
 	struct error unused;
 
 	if (!symbols_extent(match->binary, match->vaddr, &extent))
 		return false;
-	if (body->entry_vaddr != extent.start) {
-		body_free(body);
-		if (!body_read(match->binary, extent.start, body, &unused))
-			body_free(body);
+	if (cfg->entry_vaddr != extent.start) {
+		cfg_free(cfg);
+		if (!cfg_read(match->binary, extent.start, cfg, &unused))
+			cfg_free(cfg);
 	}
 
-	const struct instruction *found = body_at(body, match->vaddr);
+	const struct instruction *found = cfg_at(cfg, match->vaddr);
 
 	if (found)
 		*out = *found;
@@ -119,7 +119,7 @@ static void plan_point(struct object *object, const struct match *match,
 
 bool points_plan(struct object *object, const match_vector *matches, struct error *err)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct instruction instruction = { 0 };
 
 	vector_each(match, matches) {
@@ -129,7 +129,7 @@ bool points_plan(struct object *object, const match_vector *matches, struct erro
 		if (match->kind == MATCH_INSTRUCTION && !find_reached(match, &instruction, err))
 			return false;
 		if (match->kind == MATCH_INSTRUCTION ||
-		    (arch.instruction_size ? find_in_context(match, &body, &instruction)
+		    (arch.instruction_size ? find_in_context(match, &cfg, &instruction)
 					   : find_stated(match, &instruction)))
 			plan_point(object, match, &instruction);
 		else

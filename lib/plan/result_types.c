@@ -88,7 +88,7 @@ static enum math_result result_of_function(const struct match *match)
 	return result;
 }
 
-void results_infer(const struct match *match, struct scope *scope)
+void result_types_infer(const struct match *match, struct scope *scope)
 {
 	static const struct type nothing = { .kind = TYPE_VOID };
 

@@ -7,4 +7,4 @@
 
 /* Gives a scope that is not known a result, if it is known that the result register would mislead.
  */
-void results_infer(const struct match *match, struct scope *scope);
+void result_types_infer(const struct match *match, struct scope *scope);

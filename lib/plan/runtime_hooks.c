@@ -117,17 +117,17 @@ static void mark_place(struct object *object, const struct place *place,
 
 static void mark_definition(struct object *object, uint64_t vaddr, const struct mark_spec *spec)
 {
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct needs needs = object_needs(object, vaddr);
 	struct error unused;
 	struct place place;
 
 	needs.registers |= REGISTER_BIT(arch.argument_registers[0]);
-	if (!body_read(object->binary, vaddr, &body, &unused))
+	if (!cfg_read(object->binary, vaddr, &cfg, &unused))
 		return;
-	if (spec->where == AT_ENTRY && place_entry(&body, needs, &place, &unused))
+	if (spec->where == AT_ENTRY && place_entry(&cfg, needs, &place, &unused))
 		mark_place(object, &place, spec);
-	vector_each(step, &body.instructions) {
+	vector_each(step, &cfg.instructions) {
 		struct symbols callee = symbols_at(object->binary, step->target);
 
 		if (spec->where == AT_LAST_CALL && callee.count &&
@@ -138,13 +138,13 @@ static void mark_definition(struct object *object, uint64_t vaddr, const struct 
 
 static void mark_guards(struct object *object, const struct use *use, const struct mark_spec *spec)
 {
-	const struct body *body = use->body;
+	const struct cfg *cfg = use->cfg;
 	const struct instruction *head = use->instruction, *before;
 
-	while (!body_is_target(body, head) && (before = body_before(body, head)) &&
+	while (!cfg_is_target(cfg, head) && (before = cfg_before(cfg, head)) &&
 	       (before->flow == FLOW_NEXT || before->flow == FLOW_CALL))
 		head = before;
-	vector_each(step, &body->instructions) {
+	vector_each(step, &cfg->instructions) {
 		if (step->flow == FLOW_BRANCH &&
 		    (step->target == head->vaddr || step->vaddr + step->length == head->vaddr) &&
 		    !place_refusal(step, object_needs(object, step->vaddr)))
@@ -166,8 +166,8 @@ static void mark_use(struct object *object, const struct use *use, void *context
 	    (action = libcalls_at_use(object, use, kind_of(spec), &site)))
 		describe(site, action, spec);
 	if (spec->where == AFTER_CALLS && use->instruction->flow == FLOW_CALL &&
-	    place_landing(use->body, use->instruction,
-			  object_needs(object, use->instruction->vaddr), &place))
+	    place_return_site(use->cfg, use->instruction,
+			      object_needs(object, use->instruction->vaddr), &place))
 		mark_place(object, &place, spec);
 }
 
@@ -189,7 +189,7 @@ static void mark_import(struct object *object, const struct import *import, stru
 		map_put(used, import->stub_vaddr, (void *)spec);
 }
 
-void marks_plant(struct object *object)
+void runtime_hooks_plant(struct object *object)
 {
 	struct symbols symbols = symbols_all(object->binary);
 	struct imports imports = imports_all(object->binary);
@@ -207,5 +207,5 @@ void marks_plant(struct object *object)
 	}
 	vector_each(import, &imports)
 		mark_import(object, import, &used);
-	callers_visit(object, &used, MOST_USES, mark_use, NULL);
+	call_sites_visit(object, &used, MOST_USES, mark_use, NULL);
 }

@@ -9,4 +9,4 @@
 #include "plan/object.h"
 
 /* Wherever the file defines or calls one of them. */
-void marks_plant(struct object *object);
+void runtime_hooks_plant(struct object *object);

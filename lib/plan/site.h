@@ -60,8 +60,8 @@ static inline bool traced_is_dropped_at(const struct traced *traced, uint64_t ti
 
 /* At one site, actions happen in this order; of one kind, the deepest frame's comes first. */
 enum action_kind {
-	ACTION_LANDING, /* a call has returned to here */
-	ACTION_CATCH,	/* the frames from this position down are dead */
+	ACTION_RETURN_SITE, /* a call has returned to here */
+	ACTION_CATCH,	    /* the frames from this position down are dead */
 	ACTION_ENTER,
 	ACTION_POINT,
 	ACTION_MARK,
@@ -95,7 +95,7 @@ enum mark {
  */
 struct action {
 	enum action_kind kind;
-	struct condition condition;
+	struct branch_condition condition;
 	int condition_slot;
 	int stack_slot;
 	int64_t stack_delta; /* position = stack slot + this */
@@ -111,7 +111,7 @@ struct action {
 	const int *entry_slots;
 	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
-	int64_t height;		/* jump, return: as in struct body_exit */
+	int64_t height;		/* jump, return: as in struct cfg_exit */
 	struct range inside[2]; /* jump: a target in these is no exit */
 
 	const struct period *target_exits; /* jump: while its target's exits are probed; or NULL */

@@ -54,9 +54,9 @@ static bool may_inspect(const struct registers *now, struct operand address)
 }
 
 /* Takes the registers past one instruction. */
-static const char *execute(const struct body *body, struct registers *now)
+static const char *execute(const struct cfg *cfg, struct registers *now)
 {
-	struct effects effects = body_effects(body, now->at);
+	struct effects effects = cfg_effects(cfg, now->at);
 	bool is_copy = effects.has_address && !effects.address.is_memory;
 	bool sets_frame = effects.written & REGISTER_BIT(arch.frame_register);
 
@@ -89,55 +89,55 @@ static const char *execute(const struct body *body, struct registers *now)
 	return now->knows_stack && now->stack > 0 ? inspects : NULL;
 }
 
-static const char *check_stack_use(const struct body *body)
+static const char *check_stack_use(const struct cfg *cfg)
 {
-	AUTO(free) bool *is_seen = memory_zeroed(body->instructions.count);
+	AUTO(free) bool *is_seen = memory_zeroed(cfg->instructions.count);
 	AUTO(vector_free) VECTOR(struct registers) pending = { 0 };
 
-	vector_push(&pending, { .at = body_at(body, body->entry_vaddr),
+	vector_push(&pending, { .at = cfg_at(cfg, cfg->entry_vaddr),
 				.knows_stack = true,
 				.has_stacked_caller = arch.call_push });
 	while (pending.count) {
 		struct registers now = pending.items[--pending.count];
 
-		while (now.at && !is_seen[now.at - body->instructions.items]) {
+		while (now.at && !is_seen[now.at - cfg->instructions.items]) {
 			const struct instruction *step = now.at;
-			const char *doubt = execute(body, &now);
+			const char *doubt = execute(cfg, &now);
 
 			if (doubt)
 				return doubt;
-			is_seen[step - body->instructions.items] = true;
+			is_seen[step - cfg->instructions.items] = true;
 			if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) {
-				now.at = body_at(body, step->target);
+				now.at = cfg_at(cfg, step->target);
 				vector_push(&pending, now);
 			}
 			bool goes_on = step->flow == FLOW_NEXT || step->flow == FLOW_BRANCH ||
 				       step->flow == FLOW_CALL;
 
-			now.at = goes_on ? body_after(body, step) : NULL;
+			now.at = goes_on ? cfg_after(cfg, step) : NULL;
 		}
 	}
 	return NULL;
 }
 
-static const char *check_instructions(const struct body *body)
+static const char *check_instructions(const struct cfg *cfg)
 {
-	vector_each(step, &body->instructions) {
+	vector_each(step, &cfg->instructions) {
 		if (step->is_indirect)
 			return "calls or jumps through a pointer";
 		if (step->flow == FLOW_SYSTEM || step->flow == FLOW_STOP)
 			return "enters the kernel";
-		if (step->target && imports_by_stub(body->binary, step->target))
+		if (step->target && imports_by_stub(cfg->binary, step->target))
 			return "calls into a library";
 	}
-	vector_each(exit, &body->exits) {
+	vector_each(exit, &cfg->exits) {
 		if (exit->kind == EXIT_COMPUTED)
 			return "jumps to unknown code";
 	}
-	return check_stack_use(body);
+	return check_stack_use(cfg);
 }
 
-static const struct verdict *judge(struct object *object, const struct body *body, unsigned depth);
+static const struct verdict *judge(struct object *object, const struct cfg *cfg, unsigned depth);
 
 static void judge_callee(struct object *object, uint64_t vaddr, unsigned depth,
 			 struct verdict *caller)
@@ -145,33 +145,33 @@ static void judge_callee(struct object *object, uint64_t vaddr, unsigned depth,
 	static const struct verdict unknown = { "calls unknown code", 0 };
 	static const struct verdict deep = { "calls too deeply", 0 };
 	const struct verdict *callee = map_get(&object->verdicts, vaddr);
-	AUTO(body_free) struct body body = { 0 };
+	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct error unused;
 
 	if (!callee && depth == DEEPEST_CHAIN)
 		callee = &deep;
 	if (!callee)
-		callee = body_read(object->binary, vaddr, &body, &unused)
-				 ? judge(object, &body, depth + 1)
+		callee = cfg_read(object->binary, vaddr, &cfg, &unused)
+				 ? judge(object, &cfg, depth + 1)
 				 : &unknown;
 	caller->doubt = callee->doubt ?: callee->height >= DEEPEST_CHAIN ? deep.doubt : NULL;
 	if (callee->height >= caller->height)
 		caller->height = callee->height + 1;
 }
 
-static const struct verdict *judge(struct object *object, const struct body *body, unsigned depth)
+static const struct verdict *judge(struct object *object, const struct cfg *cfg, unsigned depth)
 {
 	struct verdict *kept = arena_alloc(&object->arena, sizeof(*kept));
-	struct verdict verdict = { check_instructions(body), 0 };
+	struct verdict verdict = { check_instructions(cfg), 0 };
 
 	/* This is what its callees find, if they come round to it. */
 	kept->doubt = "is recursive";
-	map_put(&object->verdicts, body->entry_vaddr, kept);
-	vector_each(step, &body->instructions) {
+	map_put(&object->verdicts, cfg->entry_vaddr, kept);
+	vector_each(step, &cfg->instructions) {
 		if (!verdict.doubt && step->flow == FLOW_CALL)
 			judge_callee(object, step->target, depth, &verdict);
 	}
-	vector_each(exit, &body->exits) {
+	vector_each(exit, &cfg->exits) {
 		if (!verdict.doubt && exit->kind == EXIT_TAIL)
 			judge_callee(object, exit->target, depth, &verdict);
 	}
@@ -179,9 +179,9 @@ static const struct verdict *judge(struct object *object, const struct body *bod
 	return kept;
 }
 
-const char *safety_doubt(struct object *object, const struct body *body)
+const char *uretprobe_proof_doubt(struct object *object, const struct cfg *cfg)
 {
-	const struct verdict *verdict = map_get(&object->verdicts, body->entry_vaddr);
+	const struct verdict *verdict = map_get(&object->verdicts, cfg->entry_vaddr);
 
-	return (verdict ?: judge(object, body, 0))->doubt;
+	return (verdict ?: judge(object, cfg, 0))->doubt;
 }

@@ -8,4 +8,4 @@
 #include "plan/object.h"
 
 /* NULL if the function and all that it calls are safe; otherwise why they may not be. */
-const char *safety_doubt(struct object *object, const struct body *body);
+const char *uretprobe_proof_doubt(struct object *object, const struct cfg *cfg);

@@ -11,7 +11,7 @@
 #include "process/file_names.h"
 #include "process/follow.h"
 
-struct binary *loading_find(const loaded_vector *files, const char *name)
+struct binary *loader_find(const loaded_vector *files, const char *name)
 {
 	vector_each(loaded, files) {
 		struct binary *binary = loaded->binary;
@@ -24,11 +24,11 @@ struct binary *loading_find(const loaded_vector *files, const char *name)
 	return NULL;
 }
 
-bool loading_is_complete(const loaded_vector *files)
+bool loader_is_done(const loaded_vector *files)
 {
 	vector_each(loaded, files) {
 		vector_each(name, &loaded->binary->needed) {
-			if (!loading_find(files, *name))
+			if (!loader_find(files, *name))
 				return false;
 		}
 	}
@@ -36,12 +36,12 @@ bool loading_is_complete(const loaded_vector *files)
 }
 
 /* The sign for an executable without RELRO. It comes before IFUNCs are resolved. */
-static bool has_all_it_needs(struct files *files, pid_t pid)
+static bool has_all_it_needs(struct mapped_files *files, pid_t pid)
 {
 	AUTO(vector_free) loaded_vector all = { 0 };
 
-	files_list(files, pid, &all);
-	return loading_is_complete(&all);
+	mapped_files_list(files, pid, &all);
+	return loader_is_done(&all);
 }
 
 static bool fail_to_load(struct target *target, struct error *err)
@@ -51,14 +51,14 @@ static bool fail_to_load(struct target *target, struct error *err)
 		    target->status);
 }
 
-bool loading_reach_program(struct target *target, struct files *files, struct error *err)
+bool loader_wait_for_program(struct target *target, struct mapped_files *files, struct error *err)
 {
 	AUTO(vector_free) loaded_vector first = { 0 };
 	struct binary *executable;
 	struct range loader = { 0 };
 	struct arrival arrival;
 
-	files_list(files, target->program, &first);
+	mapped_files_list(files, target->program, &first);
 	vector_each(loaded, &first)
 		loader = loaded->is_executable ? loaded->addresses : loader;
 	while (follow_step(target, &arrival)) {
@@ -67,7 +67,7 @@ bool loading_reach_program(struct target *target, struct files *files, struct er
 			return true;
 		if (arrival.kind != ARRIVAL_CODE)
 			continue;
-		if (!files_open_executable(files, target->program, &executable, err))
+		if (!mapped_files_open_executable(files, target->program, &executable, err))
 			return false;
 		if (executable->is_program)
 			return true;
@@ -75,14 +75,14 @@ bool loading_reach_program(struct target *target, struct files *files, struct er
 	return fail_to_load(target, err);
 }
 
-bool loading_finish(struct target *target, struct files *files, struct error *err)
+bool loader_wait_for_libraries(struct target *target, struct mapped_files *files, struct error *err)
 {
 	AUTO(vector_free) loaded_vector first = { 0 };
 	uint64_t page_mask = -(uint64_t)getpagesize(), sign = 0;
 	struct range loader = { 0 };
 	struct arrival arrival;
 
-	files_list(files, target->program, &first);
+	mapped_files_list(files, target->program, &first);
 	vector_each(loaded, &first) {
 		struct range relro = loaded->binary->relro;
 

@@ -6,12 +6,13 @@
 #include "process/target.h"
 
 /* For a loader that is run as a command: holds it again once it has mapped its program. */
-bool loading_reach_program(struct target *target, struct files *files, struct error *err);
+bool loader_wait_for_program(struct target *target, struct mapped_files *files, struct error *err);
 
-bool loading_finish(struct target *target, struct files *files, struct error *err);
+bool loader_wait_for_libraries(struct target *target, struct mapped_files *files,
+			       struct error *err);
 
 /* The file that goes by this name in DT_NEEDED or LD_PRELOAD, or NULL. */
-struct binary *loading_find(const loaded_vector *files, const char *name);
+struct binary *loader_find(const loaded_vector *files, const char *name);
 
 /* Whether every library that one of them needs is among them. */
-bool loading_is_complete(const loaded_vector *files);
+bool loader_is_done(const loaded_vector *files);

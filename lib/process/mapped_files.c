@@ -23,7 +23,7 @@ static bool is_overlay(int fd)
  * Containers of one image show one file under different devices. A probe is on the file beneath,
  * so to plan it twice would report each call twice.
  */
-static struct binary *find_beneath(const struct files *files, int fd)
+static struct binary *find_beneath(const struct mapped_files *files, int fd)
 {
 	struct stat info, other;
 
@@ -41,7 +41,7 @@ static struct binary *find_beneath(const struct files *files, int fd)
 	return NULL;
 }
 
-static void prepare(struct files *files, pid_t pid, struct binary *binary)
+static void prepare(struct mapped_files *files, pid_t pid, struct binary *binary)
 {
 	if (binary->reporter)
 		return;
@@ -52,8 +52,8 @@ static void prepare(struct files *files, pid_t pid, struct binary *binary)
 }
 
 /* Takes over `fd`. */
-static bool adopt(struct files *files, pid_t pid, int fd, const char *path, struct binary **out,
-		  struct error *err)
+static bool adopt(struct mapped_files *files, pid_t pid, int fd, const char *path,
+		  struct binary **out, struct error *err)
 {
 	if ((*out = find_beneath(files, fd)))
 		close(fd);
@@ -63,8 +63,8 @@ static bool adopt(struct files *files, pid_t pid, int fd, const char *path, stru
 	return true;
 }
 
-bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
-		     struct error *err)
+bool mapped_files_open_path(struct mapped_files *files, pid_t pid, const char *path,
+			    struct binary **out, struct error *err)
 {
 	AUTO(close) int root = pid && path[0] == '/' ? maps_open_root(pid) : -1;
 
@@ -81,7 +81,8 @@ bool files_open_path(struct files *files, pid_t pid, const char *path, struct bi
 	return true;
 }
 
-bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out, struct error *err)
+bool mapped_files_open_fd(struct mapped_files *files, int root_fd, int fd, struct binary **out,
+			  struct error *err)
 {
 	AUTO(free) char *link = string_format("/proc/self/fd/%d", fd);
 	AUTO(free) char *path = file_read_link(link);
@@ -93,7 +94,8 @@ bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out
 	return true;
 }
 
-static struct binary *binary_of(struct files *files, pid_t pid, const struct mapping *mapping)
+static struct binary *binary_of(struct mapped_files *files, pid_t pid,
+				const struct mapping *mapping)
 {
 	struct binary *binary = NULL;
 	struct error err;
@@ -118,7 +120,7 @@ static struct binary *binary_of(struct files *files, pid_t pid, const struct map
 }
 
 /* NULL until the loader has mapped it. */
-static struct binary *program_of_loader(struct files *files, pid_t pid)
+static struct binary *program_of_loader(struct mapped_files *files, pid_t pid)
 {
 	AUTO(maps_free) mapping_vector mappings = { 0 };
 
@@ -132,7 +134,8 @@ static struct binary *program_of_loader(struct files *files, pid_t pid)
 	return NULL;
 }
 
-bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err)
+bool mapped_files_open_executable(struct mapped_files *files, pid_t pid, struct binary **out,
+				  struct error *err)
 {
 	AUTO(free) char *path = NULL;
 	int fd;
@@ -144,8 +147,8 @@ bool files_open_executable(struct files *files, pid_t pid, struct binary **out, 
 	return true;
 }
 
-bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *mapping,
-			struct loaded *out)
+bool mapped_files_open_mapping(struct mapped_files *files, pid_t pid, const struct mapping *mapping,
+			       struct loaded *out)
 {
 	*out = (struct loaded){ .binary = binary_of(files, pid, mapping),
 				.addresses = { mapping->start, mapping->end } };
@@ -164,24 +167,24 @@ bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *ma
 	return false;
 }
 
-void files_list(struct files *files, pid_t pid, loaded_vector *out)
+void mapped_files_list(struct mapped_files *files, pid_t pid, loaded_vector *out)
 {
 	AUTO(maps_free) mapping_vector mappings = { 0 };
 	struct binary *executable = NULL;
 	struct loaded loaded;
 	struct error unused;
 
-	files_open_executable(files, pid, &executable, &unused);
+	mapped_files_open_executable(files, pid, &executable, &unused);
 	maps_read(pid, &mappings);
 	vector_each(mapping, &mappings) {
-		if (!files_open_mapping(files, pid, mapping, &loaded))
+		if (!mapped_files_open_mapping(files, pid, mapping, &loaded))
 			continue;
 		loaded.is_executable = loaded.binary == executable;
 		vector_push(out, loaded);
 	}
 }
 
-void files_free(struct files *files)
+void mapped_files_free(struct mapped_files *files)
 {
 	if (files->vdso)
 		binary_close(files->vdso);

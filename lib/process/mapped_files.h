@@ -7,7 +7,7 @@
 #include "process/maps.h"
 
 /* Begin with the first field set and the rest zeroed. */
-struct files {
+struct mapped_files {
 	struct reporter *reporter;
 	bool is_offline; /* a running target is being kept waiting */
 	struct binary_cache cache;
@@ -25,21 +25,22 @@ struct loaded {
 typedef VECTOR(struct loaded) loaded_vector;
 
 /* As `pid` would find it, or as utrace does if that is 0. */
-bool files_open_path(struct files *files, pid_t pid, const char *path, struct binary **out,
-		     struct error *err);
+bool mapped_files_open_path(struct mapped_files *files, pid_t pid, const char *path,
+			    struct binary **out, struct error *err);
 
 /* Takes over `fd`, which was opened under `root_fd`, or under utrace's root if that is -1. */
-bool files_open_fd(struct files *files, int root_fd, int fd, struct binary **out,
-		   struct error *err);
+bool mapped_files_open_fd(struct mapped_files *files, int root_fd, int fd, struct binary **out,
+			  struct error *err);
 
 /* After `ld.so ./prog` it is prog, once that is mapped. */
-bool files_open_executable(struct files *files, pid_t pid, struct binary **out, struct error *err);
+bool mapped_files_open_executable(struct mapped_files *files, pid_t pid, struct binary **out,
+				  struct error *err);
 
 /* False if it is not the code of an ELF file. */
-bool files_open_mapping(struct files *files, pid_t pid, const struct mapping *mapping,
-			struct loaded *out);
+bool mapped_files_open_mapping(struct mapped_files *files, pid_t pid, const struct mapping *mapping,
+			       struct loaded *out);
 
 /* One for each stretch of code in the process. */
-void files_list(struct files *files, pid_t pid, loaded_vector *out);
+void mapped_files_list(struct mapped_files *files, pid_t pid, loaded_vector *out);
 
-void files_free(struct files *files);
+void mapped_files_free(struct mapped_files *files);

@@ -4,20 +4,21 @@
 #include "process/file_names.h"
 #include "unwind/symbolize.h"
 
-static loaded_vector *renew(struct spaces *spaces, pid_t pid)
+static loaded_vector *renew(struct address_spaces *address_spaces, pid_t pid)
 {
-	loaded_vector *space = map_get(&spaces->by_process, pid) ?: NEW(loaded_vector);
+	loaded_vector *space = map_get(&address_spaces->by_process, pid) ?: NEW(loaded_vector);
 
 	space->count = 0;
-	map_put(&spaces->by_process, pid, space);
+	map_put(&address_spaces->by_process, pid, space);
 	return space;
 }
 
-void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid)
+void address_spaces_prepare(struct address_spaces *address_spaces, struct mapped_files *files,
+			    pid_t pid)
 {
-	loaded_vector *space = renew(spaces, pid);
+	loaded_vector *space = renew(address_spaces, pid);
 
-	files_list(files, pid, space);
+	mapped_files_list(files, pid, space);
 	vector_each(loaded, space) {
 		struct binary *binary = loaded->binary;
 
@@ -27,7 +28,8 @@ void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid)
 	}
 }
 
-static void add_mapping(loaded_vector *space, struct files *files, const struct record *record)
+static void add_mapping(loaded_vector *space, struct mapped_files *files,
+			const struct record *record)
 {
 	const struct mapping *mapping = record->mapping;
 	size_t at = vector_bisect(space, it->addresses.end <= mapping->start);
@@ -40,7 +42,7 @@ static void add_mapping(loaded_vector *space, struct files *files, const struct 
 		return;
 	while (at < space->count && space->items[at].addresses.start < mapping->end)
 		vector_remove(space, at);
-	if (files_open_mapping(files, record->pid, mapping, &loaded))
+	if (mapped_files_open_mapping(files, record->pid, mapping, &loaded))
 		vector_insert(space, at, loaded);
 }
 
@@ -51,20 +53,21 @@ static void space_free(loaded_vector *space)
 	free(space);
 }
 
-void spaces_note(struct spaces *spaces, struct files *files, const struct record *record)
+void address_spaces_note(struct address_spaces *address_spaces, struct mapped_files *files,
+			 const struct record *record)
 {
-	loaded_vector *space = map_get(&spaces->by_process, record->pid);
+	loaded_vector *space = map_get(&address_spaces->by_process, record->pid);
 
-	if (record->kind == RECORD_EXEC && spaces->is_used)
-		renew(spaces, record->pid);
+	if (record->kind == RECORD_EXEC && address_spaces->is_used)
+		renew(address_spaces, record->pid);
 	if (!space)
 		return;
 	if (record->kind == RECORD_MAP) {
 		add_mapping(space, files, record);
 	} else if (record->kind == RECORD_END && record->tid == record->pid) {
-		space_free(map_take(&spaces->by_process, record->pid));
+		space_free(map_take(&address_spaces->by_process, record->pid));
 	} else if (record->kind == RECORD_BIRTH && record->born_pid != record->pid) {
-		loaded_vector *copy = renew(spaces, record->born_pid);
+		loaded_vector *copy = renew(address_spaces, record->born_pid);
 
 		vector_each(loaded, space)
 			vector_push(copy, *loaded);
@@ -91,8 +94,9 @@ static bool is_entry(const struct site *site)
 	return false;
 }
 
-const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files,
-				      const struct record *record)
+const struct backtrace *address_spaces_unwind(struct address_spaces *address_spaces,
+					      struct mapped_files *files,
+					      const struct record *record)
 {
 	struct unwind_sample sample = {
 		.pc = record->sample->registers[stack_facts.register_count - 1],
@@ -103,18 +107,18 @@ const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files
 	};
 
 	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));
-	if (!map_get(&spaces->by_process, record->pid))
-		files_list(files, record->pid, renew(spaces, record->pid));
-	spaces->unwinder.locate = locate;
-	spaces->unwinder.context = map_get(&spaces->by_process, record->pid);
-	spaces->last = unwind(&spaces->unwinder, &sample);
-	return &spaces->last;
+	if (!map_get(&address_spaces->by_process, record->pid))
+		mapped_files_list(files, record->pid, renew(address_spaces, record->pid));
+	address_spaces->unwinder.locate = locate;
+	address_spaces->unwinder.context = map_get(&address_spaces->by_process, record->pid);
+	address_spaces->last = unwind(&address_spaces->unwinder, &sample);
+	return &address_spaces->last;
 }
 
-void spaces_free(struct spaces *spaces)
+void address_spaces_free(struct address_spaces *address_spaces)
 {
-	map_each(slot, &spaces->by_process)
+	map_each(slot, &address_spaces->by_process)
 		space_free(slot->value);
-	map_free(&spaces->by_process);
-	unwinder_free(&spaces->unwinder);
+	map_free(&address_spaces->by_process);
+	unwinder_free(&address_spaces->unwinder);
 }

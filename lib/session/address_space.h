@@ -9,7 +9,7 @@
 #include "process/mapped_files.h"
 #include "unwind/unwind.h"
 
-struct spaces {
+struct address_spaces {
 	struct map by_process; /* pid -> loaded_vector, in order of address */
 	bool is_used; /* stacks are wanted, so a process that calls exec is kept track of from then
 			 on */
@@ -21,12 +21,15 @@ struct spaces {
  * Takes a process as it is now, and reads ahead what nearly every stack needs. Reading it for the
  * first stack would take longer than a busy buffer lasts.
  */
-void spaces_prepare(struct spaces *spaces, struct files *files, pid_t pid);
+void address_spaces_prepare(struct address_spaces *address_spaces, struct mapped_files *files,
+			    pid_t pid);
 
-void spaces_note(struct spaces *spaces, struct files *files, const struct record *record);
+void address_spaces_note(struct address_spaces *address_spaces, struct mapped_files *files,
+			 const struct record *record);
 
 /* The record must have a sample. The result lasts until the next call. */
-const struct backtrace *spaces_unwind(struct spaces *spaces, struct files *files,
-				      const struct record *record);
+const struct backtrace *address_spaces_unwind(struct address_spaces *address_spaces,
+					      struct mapped_files *files,
+					      const struct record *record);
 
-void spaces_free(struct spaces *spaces);
+void address_spaces_free(struct address_spaces *address_spaces);

@@ -57,14 +57,14 @@ bool arming_claim(struct session *session, struct error *err)
 {
 	size_t removed;
 
-	if (!sweep_dead_runs(&removed, err))
+	if (!cleanup_dead_runs(&removed, err))
 		report(session->reporter, REPORT_WARNING, "%s", err->text);
 	if (removed)
 		report(session->reporter, REPORT_DETAIL, "removed what %zu dead run%s left behind",
 		       removed, plural(removed));
-	if (!claim_open(&session->claim, err))
+	if (!instance_open(&session->instance, err))
 		return false;
-	session->probes.claim = session->claim;
+	session->probes.instance = session->instance;
 	return true;
 }
 
@@ -198,14 +198,16 @@ static bool follow_roots(struct session *session, struct error *err)
 {
 	struct ring *ring = session->ring;
 
-	session->spaces.is_used = session->config->wants_stacks || session->config->profile_hz;
+	session->address_spaces.is_used =
+		session->config->wants_stacks || session->config->profile_hz;
 	if (session->config->file)
 		return ring->ops->follow(ring, EVERY_PROCESS, err);
 	vector_each(root, &session->target.roots) {
 		if (!ring->ops->follow(ring, root->pid, err))
 			return false;
-		if (session->spaces.is_used)
-			spaces_prepare(&session->spaces, &session->search.files, root->pid);
+		if (session->address_spaces.is_used)
+			address_spaces_prepare(&session->address_spaces, &session->search.files,
+					       root->pid);
 	}
 	return true;
 }
@@ -223,12 +225,12 @@ bool arming_start(struct session *session, struct error *err)
 	return session->ring->ops->start(session->ring, err);
 }
 
-void arming_adopt(struct session *session, pid_t pid, enum lack lack)
+void arming_adopt(struct session *session, pid_t pid, enum missing_events missing)
 {
 	struct ring *ring = session->ring;
 	struct error err;
 
-	if (ring->ops->adopt && !ring->ops->adopt(ring, pid, lack, &err))
+	if (ring->ops->adopt && !ring->ops->adopt(ring, pid, missing, &err))
 		report(session->reporter, REPORT_WARNING, "process %d is not traced in full: %s",
 		       pid, err.text);
 }
@@ -239,7 +241,7 @@ void arming_adopt_followed(struct session *session)
 
 	follow_list_processes(&session->target, &processes);
 	vector_each(pid, &processes)
-		arming_adopt(session, *pid, LACKS_NONE);
+		arming_adopt(session, *pid, MISSING_NONE);
 }
 
 void arming_remove_refused(struct session *session)
@@ -266,7 +268,7 @@ size_t arming_add(struct session *session, pid_t pid)
 
 	arming_adopt_followed(session);
 	if (pid)
-		arming_adopt(session, pid, LACKS_NONE);
+		arming_adopt(session, pid, MISSING_NONE);
 	if (arming_plan(session, pid, &err) && define_new(session, &sites, &err) &&
 	    enable_new(session, &sites, &err))
 		return MAX(plan_count_functions(&session->plan), before) - before;

@@ -20,7 +20,7 @@ void arming_admit(struct session *session, pid_t pid);
 bool arming_start(struct session *session, struct error *err);
 
 /* Has the ring take note of a descendant, and reports any failure. */
-void arming_adopt(struct session *session, pid_t pid, enum lack lack);
+void arming_adopt(struct session *session, pid_t pid, enum missing_events missing);
 
 /* The same for all that are under ptrace, before an event is turned on. */
 void arming_adopt_followed(struct session *session);

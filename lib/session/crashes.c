@@ -31,25 +31,25 @@ struct death {
 	VECTOR(struct last_call) calls;
 };
 
-void deaths_init(struct deaths *deaths, const struct target *target, struct reporter *reporter)
+void crashes_init(struct crashes *crashes, const struct target *target, struct reporter *reporter)
 {
-	*deaths = (struct deaths){ .target = target, .reporter = reporter, .signals_fd = -1 };
+	*crashes = (struct crashes){ .target = target, .reporter = reporter, .signals_fd = -1 };
 }
 
-void deaths_listen(struct deaths *deaths)
+void crashes_listen(struct crashes *crashes)
 {
 	/* The connector would give other numbers than those that utrace knows. */
 	if (!ring_is_in_pid_namespace())
-		deaths->signals_fd = fatal_signals_open();
+		crashes->signals_fd = fatal_signals_open();
 }
 
-static struct death *death_of(struct deaths *deaths, pid_t pid, uint64_t now_ns)
+static struct death *death_of(struct crashes *crashes, pid_t pid, uint64_t now_ns)
 {
-	struct death *death = map_get(&deaths->by_process, pid);
+	struct death *death = map_get(&crashes->by_process, pid);
 
 	if (!death) {
 		death = NEW(struct death);
-		map_put(&deaths->by_process, pid, death);
+		map_put(&crashes->by_process, pid, death);
 	}
 	death->news_ns = MAX(death->news_ns, now_ns);
 	return death;
@@ -61,20 +61,20 @@ static void death_free(struct death *death)
 	free(death);
 }
 
-void deaths_note(struct deaths *deaths, const struct calls *calls, const struct record *record)
+void crashes_note(struct crashes *crashes, const struct calls *calls, const struct record *record)
 {
 	if (record->kind != RECORD_END)
 		return;
 
 	const struct function *function = calls_innermost(calls, record->pid, record->tid);
 	bool is_of_interest = calls_has_process(calls, record->pid) ||
-			      target_has_root(deaths->target, record->pid);
+			      target_has_root(crashes->target, record->pid);
 
 	/* With -x every process on the machine ends here. */
-	if (!is_of_interest && !deaths->target->roots.count)
+	if (!is_of_interest && !crashes->target->roots.count)
 		return;
 
-	struct death *death = death_of(deaths, record->pid, record->time_ns);
+	struct death *death = death_of(crashes, record->pid, record->time_ns);
 
 	death->has_ended = true;
 	death->is_of_interest |= is_of_interest;
@@ -84,20 +84,20 @@ void deaths_note(struct deaths *deaths, const struct calls *calls, const struct 
 		vector_push(&death->calls, { record->tid, record->time_ns, function });
 }
 
-static void take_news(struct deaths *deaths, uint64_t now_ns)
+static void take_news(struct crashes *crashes, uint64_t now_ns)
 {
-	const struct target *target = deaths->target;
+	const struct target *target = crashes->target;
 	struct fatal_signal news;
 
-	while (deaths->signals_fd >= 0 && fatal_signals_read(deaths->signals_fd, &news)) {
-		struct death *death = death_of(deaths, news.pid, now_ns);
+	while (crashes->signals_fd >= 0 && fatal_signals_read(crashes->signals_fd, &news)) {
+		struct death *death = death_of(crashes, news.pid, now_ns);
 
 		death->signal = death->signal ?: news.signal;
 		death->culprit = death->culprit ?: news.culprit;
 	}
-	if (target->signal && !deaths->has_seen_program) {
-		death_of(deaths, target->roots.items[0].pid, now_ns)->signal = target->signal;
-		deaths->has_seen_program = true;
+	if (target->signal && !crashes->has_seen_program) {
+		death_of(crashes, target->roots.items[0].pid, now_ns)->signal = target->signal;
+		crashes->has_seen_program = true;
 	}
 }
 
@@ -121,7 +121,7 @@ static void add_calls(struct buffer *out, const struct death *death)
 		buffer_format(out, " in %s", name_list_end(&names));
 }
 
-static void tell(struct deaths *deaths, pid_t pid, const struct death *death, const char *signal)
+static void tell(struct crashes *crashes, pid_t pid, const struct death *death, const char *signal)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
 
@@ -132,34 +132,35 @@ static void tell(struct deaths *deaths, pid_t pid, const struct death *death, co
 				   "is in, as for huge pages or a hook, or if a debugger has put "
 				   "it back");
 	/* As a shell does, take these two for the user's own doing. */
-	report(deaths->reporter,
+	report(crashes->reporter,
 	       death->signal == SIGINT || death->signal == SIGPIPE ? REPORT_STATUS : REPORT_WARNING,
 	       "%s", buffer_string(&line));
 }
 
-static void report_death(struct deaths *deaths, struct calls *calls, pid_t pid, struct death *death)
+static void report_death(struct crashes *crashes, struct calls *calls, pid_t pid,
+			 struct death *death)
 {
 	AUTO(buffer_free) struct buffer signal = { 0 };
 
 	death->is_reported = true;
 	if (!death->is_of_interest && death->signal != SIGTRAP)
 		return;
-	deaths->has_reported_program |=
-		deaths->target->roots.count && pid == deaths->target->roots.items[0].pid;
+	crashes->has_reported_program |=
+		crashes->target->roots.count && pid == crashes->target->roots.items[0].pid;
 	add_signal_name(&signal, death->signal);
 	calls_add_death(calls, pid, buffer_string(&signal));
-	tell(deaths, pid, death, buffer_string(&signal));
+	tell(crashes, pid, death, buffer_string(&signal));
 }
 
-void deaths_report(struct deaths *deaths, struct calls *calls, uint64_t now_ns, uint64_t read_ns)
+void crashes_report(struct crashes *crashes, struct calls *calls, uint64_t now_ns, uint64_t read_ns)
 {
 	AUTO(vector_free) pid_vector forgotten = { 0 };
 
-	if (read_ns < deaths->next_look_ns)
+	if (read_ns < crashes->next_look_ns)
 		return;
-	deaths->next_look_ns = now_ns + LOOK_EVERY_NS;
-	take_news(deaths, now_ns);
-	map_each(slot, &deaths->by_process) {
+	crashes->next_look_ns = now_ns + LOOK_EVERY_NS;
+	take_news(crashes, now_ns);
+	map_each(slot, &crashes->by_process) {
 		struct death *death = slot->value;
 		pid_t pid = (pid_t)slot->key;
 
@@ -167,7 +168,7 @@ void deaths_report(struct deaths *deaths, struct calls *calls, uint64_t now_ns, 
 			continue;
 		if (death->signal && death->has_ended && !death->is_reported &&
 		    !proc_live_thread(pid))
-			report_death(deaths, calls, pid, death);
+			report_death(crashes, calls, pid, death);
 		/* A large process takes long to dump its core and to give back its memory. */
 		if (read_ns - death->news_ns > DYING_NS && proc_is_alive(pid))
 			death->news_ns = read_ns;
@@ -175,22 +176,22 @@ void deaths_report(struct deaths *deaths, struct calls *calls, uint64_t now_ns, 
 			vector_push(&forgotten, pid);
 	}
 	vector_each(pid, &forgotten)
-		death_free(map_take(&deaths->by_process, *pid));
+		death_free(map_take(&crashes->by_process, *pid));
 }
 
-void deaths_report_late(struct deaths *deaths)
+void crashes_report_late(struct crashes *crashes)
 {
-	const struct target *target = deaths->target;
+	const struct target *target = crashes->target;
 
-	if (target->signal == SIGTRAP && !deaths->has_reported_program)
-		tell(deaths, target->roots.items[0].pid, &(struct death){ .signal = SIGTRAP },
+	if (target->signal == SIGTRAP && !crashes->has_reported_program)
+		tell(crashes, target->roots.items[0].pid, &(struct death){ .signal = SIGTRAP },
 		     "SIGTRAP");
 }
 
-void deaths_free(struct deaths *deaths)
+void crashes_free(struct crashes *crashes)
 {
-	fatal_signals_close(deaths->signals_fd);
-	map_each(slot, &deaths->by_process)
+	fatal_signals_close(crashes->signals_fd);
+	map_each(slot, &crashes->by_process)
 		death_free(slot->value);
-	map_free(&deaths->by_process);
+	map_free(&crashes->by_process);
 }

@@ -6,7 +6,7 @@
 #include "calls/calls.h"
 #include "process/target.h"
 
-struct deaths {
+struct crashes {
 	const struct target *target;
 	struct reporter *reporter;
 	int signals_fd;
@@ -17,21 +17,22 @@ struct deaths {
 	bool has_reported_program;
 };
 
-void deaths_init(struct deaths *deaths, const struct target *target, struct reporter *reporter);
+void crashes_init(struct crashes *crashes, const struct target *target, struct reporter *reporter);
 
 /* Call it before the probes go in: the kernel tells of a death only as it happens. */
-void deaths_listen(struct deaths *deaths);
+void crashes_listen(struct crashes *crashes);
 
 /* Before the record goes to `calls`. */
-void deaths_note(struct deaths *deaths, const struct calls *calls, const struct record *record);
+void crashes_note(struct crashes *crashes, const struct calls *calls, const struct record *record);
 
 /*
  * Reports those whose records have all been read. `now_ns` is the time by the records' clock, and
  * `read_ns` how far they have been read: UINT64_MAX for all.
  */
-void deaths_report(struct deaths *deaths, struct calls *calls, uint64_t now_ns, uint64_t read_ns);
+void crashes_report(struct crashes *crashes, struct calls *calls, uint64_t now_ns,
+		    uint64_t read_ns);
 
 /* Explains the death of a started program after the trace, if a probe may be to blame. */
-void deaths_report_late(struct deaths *deaths);
+void crashes_report_late(struct crashes *crashes);
 
-void deaths_free(struct deaths *deaths);
+void crashes_free(struct crashes *crashes);

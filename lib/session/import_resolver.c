@@ -5,28 +5,28 @@
 #include "binary/symbols.h"
 #include "process/loader_wait.h"
 
-static bool load(struct bindings *bindings, struct error *err)
+static bool load(struct import_resolver *resolver, struct error *err)
 {
-	struct target *target = bindings->target;
+	struct target *target = resolver->target;
 
-	if (!bindings->is_past_loader && !loading_finish(target, bindings->files, err))
+	if (!resolver->is_past_loader && !loader_wait_for_libraries(target, resolver->files, err))
 		return false;
-	files_list(bindings->files, target->program, &bindings->loaded);
-	vector_each(loaded, &bindings->loaded)
-		loaded->binary->is_offline |= !loaded->is_executable && !bindings->may_download;
+	mapped_files_list(resolver->files, target->program, &resolver->loaded);
+	vector_each(loaded, &resolver->loaded)
+		loaded->binary->is_offline |= !loaded->is_executable && !resolver->may_download;
 	return true;
 }
 
 /* The function in a library that a GOT entry points to. Its binary is NULL if there is none yet. */
-static struct definition read_slot(const struct bindings *bindings, const struct loaded *home,
-				   uint64_t slot_vaddr)
+static struct definition read_slot(const struct import_resolver *resolver,
+				   const struct loaded *home, uint64_t slot_vaddr)
 {
 	uint64_t address;
 
-	if (!proc_read_memory(bindings->target->program, home->bias + slot_vaddr, &address,
+	if (!proc_read_memory(resolver->target->program, home->bias + slot_vaddr, &address,
 			      sizeof(address)))
 		return (struct definition){ 0 };
-	vector_each(loaded, &bindings->loaded) {
+	vector_each(loaded, &resolver->loaded) {
 		if (!loaded->is_executable && range_has(loaded->addresses, address))
 			return (struct definition){ loaded->binary, address - loaded->bias };
 	}
@@ -34,23 +34,24 @@ static struct definition read_slot(const struct bindings *bindings, const struct
 }
 
 /* A library that calls its own IFUNC has a GOT entry with the resolver's choice. */
-static struct definition find_choice(const struct bindings *bindings, const struct loaded *library,
-				     uint64_t resolver_vaddr)
+static struct definition find_choice(const struct import_resolver *resolver,
+				     const struct loaded *library, uint64_t resolver_vaddr)
 {
 	struct imports imports = imports_all(library->binary);
 
 	vector_each(import, &imports) {
 		if (import->resolver_vaddr == resolver_vaddr)
-			return read_slot(bindings, library, import->slot_vaddr);
+			return read_slot(resolver, library, import->slot_vaddr);
 	}
 	return (struct definition){ 0 };
 }
 
 /* Which of several definitions wins is up to the search order and the versions, so all count. */
-static void find_by_name(const struct bindings *bindings, const char *name, definition_vector *out)
+static void find_by_name(const struct import_resolver *resolver, const char *name,
+			 definition_vector *out)
 {
-	vector_each(loaded, &bindings->loaded) {
-		if (loaded->is_executable || loaded->binary == bindings->files->vdso)
+	vector_each(loaded, &resolver->loaded) {
+		if (loaded->is_executable || loaded->binary == resolver->files->vdso)
 			continue;
 
 		struct symbols symbols = symbols_all(loaded->binary);
@@ -59,26 +60,26 @@ static void find_by_name(const struct bindings *bindings, const char *name, defi
 			struct definition plain = { loaded->binary, symbol->vaddr };
 
 			if (!symbol->is_local && text_equal(symbol->raw, name))
-				vector_push(out, symbol->is_ifunc ? find_choice(bindings, loaded,
+				vector_push(out, symbol->is_ifunc ? find_choice(resolver, loaded,
 										plain.vaddr)
 								  : plain);
 		}
 	}
 }
 
-static void find_all(const struct bindings *bindings, const struct binary *importer,
+static void find_all(const struct import_resolver *resolver, const struct binary *importer,
 		     const struct import *import, definition_vector *out)
 {
-	vector_each(loaded, &bindings->loaded) {
+	vector_each(loaded, &resolver->loaded) {
 		if (loaded->binary != importer || !loaded->is_executable)
 			continue;
 
-		struct definition bound = read_slot(bindings, loaded, import->slot_vaddr);
+		struct definition bound = read_slot(resolver, loaded, import->slot_vaddr);
 
 		if (bound.binary)
 			vector_push(out, bound);
 		else
-			find_by_name(bindings, import->raw, out);
+			find_by_name(resolver, import->raw, out);
 		return;
 	}
 }
@@ -86,24 +87,25 @@ static void find_all(const struct bindings *bindings, const struct binary *impor
 static bool find(struct binder *binder, struct binary *importer, const struct import *import,
 		 definition_vector *out, struct error *err)
 {
-	struct bindings *bindings = (struct bindings *)binder;
+	struct import_resolver *resolver = (struct import_resolver *)binder;
 
-	if (!bindings->loaded.count && !load(bindings, err))
+	if (!resolver->loaded.count && !load(resolver, err))
 		return false;
-	find_all(bindings, importer, import, out);
+	find_all(resolver, importer, import, out);
 	vector_each(definition, out) {
-		if (!definition->binary || definition->binary == bindings->files->vdso)
+		if (!definition->binary || definition->binary == resolver->files->vdso)
 			out->count = 0;
 	}
 	return true;
 }
 
-struct bindings bindings_of(struct target *target, struct files *files, bool may_download)
+struct import_resolver import_resolver_of(struct target *target, struct mapped_files *files,
+					  bool may_download)
 {
-	return (struct bindings){ { find }, target, files, .may_download = may_download };
+	return (struct import_resolver){ { find }, target, files, .may_download = may_download };
 }
 
-void bindings_free(struct bindings *bindings)
+void import_resolver_free(struct import_resolver *resolver)
 {
-	vector_free(&bindings->loaded);
+	vector_free(&resolver->loaded);
 }

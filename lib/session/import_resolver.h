@@ -6,17 +6,18 @@
 #include "process/mapped_files.h"
 #include "process/target.h"
 
-struct bindings {
+struct import_resolver {
 	struct binder binder; /* for the plan */
 	struct target *target;
-	struct files *files;
+	struct mapped_files *files;
 	bool may_download;   /* the libraries' debug files */
-	bool is_past_loader; /* set it if loading_finish() has been called already */
+	bool is_past_loader; /* set it if loader_wait_for_libraries() has been called already */
 	loaded_vector loaded;
 };
 
 /* The program is being held. Its loader is run only if the plan asks for a binding. */
-struct bindings bindings_of(struct target *target, struct files *files, bool may_download);
-void bindings_free(struct bindings *bindings);
+struct import_resolver import_resolver_of(struct target *target, struct mapped_files *files,
+					  bool may_download);
+void import_resolver_free(struct import_resolver *resolver);
 
-#define bindings_free_by_scope bindings_free
+#define import_resolver_free_by_scope import_resolver_free

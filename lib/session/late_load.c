@@ -16,13 +16,13 @@
 
 #define CHANGED ((void *)-1)
 
-bool arrivals_begin(struct session *session, struct error *err)
+bool late_load_begin(struct session *session, struct error *err)
 {
 	const struct binary *copier = site_watch_find_copier(&session->site_watch);
 	struct target *target = &session->target;
 
 	session->search.files.is_offline = target->program;
-	session->arrivals.window_ns = clock_now_ns();
+	session->late_load.window_ns = clock_now_ns();
 	if (target->program && search_is_waiting(&session->search)) {
 		report(session->reporter, REPORT_DETAIL,
 		       "following the program with ptrace, because a pattern waits");
@@ -31,7 +31,7 @@ bool arrivals_begin(struct session *session, struct error *err)
 	if (target->program && copier) {
 		report(session->reporter, REPORT_DETAIL,
 		       "following the program's start with ptrace, because it may copy its code");
-		session->arrivals.release_ns = clock_now_ns() + LONGEST_START_NS;
+		session->late_load.release_ns = clock_now_ns() + LONGEST_START_NS;
 		return follow_begin(target, !session->config->ignores_children, err);
 	}
 	if (session->config->file && copier && !copier->soname)
@@ -43,8 +43,8 @@ bool arrivals_begin(struct session *session, struct error *err)
 	if (!search_is_waiting(&session->search))
 		return true;
 	vector_each(root, &target->roots)
-		map_put(&session->arrivals.watched, root->pid, CHANGED);
-	session->arrivals.last_look_ns = clock_now_ns();
+		map_put(&session->late_load.watched, root->pid, CHANGED);
+	session->late_load.last_look_ns = clock_now_ns();
 	return true;
 }
 
@@ -71,16 +71,16 @@ static void arm_found(struct session *session, pid_t pid, const struct mapping *
 
 static void mention_exec(struct session *session, pid_t pid)
 {
-	if (session->arrivals.has_moved_on || !target_has_root(&session->target, pid) ||
+	if (session->late_load.has_moved_on || !target_has_root(&session->target, pid) ||
 	    !session->plan.sites.count || session->search.has_library ||
 	    search_is_waiting(&session->search))
 		return;
 
 	ino_t inode = proc_executable_inode(pid);
 
-	session->arrivals.has_moved_on = inode && inode != session->search.first->inode &&
-					 !plan_has_inode(&session->plan, inode);
-	if (session->arrivals.has_moved_on)
+	session->late_load.has_moved_on = inode && inode != session->search.first->inode &&
+					  !plan_has_inode(&session->plan, inode);
+	if (session->late_load.has_moved_on)
 		report(session->reporter, REPORT_WARNING,
 		       "process %d now runs another program, which is not searched (try --wait)",
 		       pid);
@@ -89,9 +89,9 @@ static void mention_exec(struct session *session, pid_t pid)
 /* Whether the record is from a process that ptrace holds as each file arrives. */
 static bool is_held(struct session *session, const struct record *record)
 {
-	struct arrivals *arrivals = &session->arrivals;
-	uint64_t since_ns = (uintptr_t)map_get(&arrivals->unheld, record->pid);
-	bool is_detached = map_get(&arrivals->detached, record->pid);
+	struct late_load *late_load = &session->late_load;
+	uint64_t since_ns = (uintptr_t)map_get(&late_load->unheld, record->pid);
+	bool is_detached = map_get(&late_load->detached, record->pid);
 
 	if (!session->config->launch.argv)
 		return false;
@@ -99,22 +99,22 @@ static bool is_held(struct session *session, const struct record *record)
 	    (!is_detached && record->kind != RECORD_MAP && record->kind != RECORD_END))
 		return true;
 	if (record->kind == RECORD_BIRTH) {
-		map_put(&arrivals->unheld, record->born_pid, (void *)since_ns);
-		map_add(&arrivals->detached, record->born_pid);
+		map_put(&late_load->unheld, record->born_pid, (void *)since_ns);
+		map_add(&late_load->detached, record->born_pid);
 	} else if (record->kind == RECORD_END && !proc_live_thread(record->pid)) {
-		map_take(&arrivals->unheld, record->pid);
-		map_take(&arrivals->detached, record->pid);
+		map_take(&late_load->unheld, record->pid);
+		map_take(&late_load->detached, record->pid);
 	}
 	return false;
 }
 
-void arrivals_note(struct session *session, const struct record *record)
+void late_load_note(struct session *session, const struct record *record)
 {
-	struct arrivals *arrivals = &session->arrivals;
+	struct late_load *late_load = &session->late_load;
 
 	if (record->kind == RECORD_EXEC)
 		mention_exec(session, record->pid);
-	if (!arrivals->last_look_ns || is_held(session, record))
+	if (!late_load->last_look_ns || is_held(session, record))
 		return;
 	/* This finds a library that came and went between two looks. */
 	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
@@ -122,12 +122,12 @@ void arrivals_note(struct session *session, const struct record *record)
 			  record->time_ns + session->ring->clock_offset_ns);
 	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
 	    !session->config->ignores_children)
-		map_put(&arrivals->watched, record->born_pid, CHANGED);
+		map_put(&late_load->watched, record->born_pid, CHANGED);
 	if (record->kind != RECORD_EXEC)
 		return;
-	map_put(&arrivals->watched, record->pid, CHANGED);
-	if (!proc_live_thread(record->pid) && !arrivals->has_missed) {
-		arrivals->has_missed = true;
+	map_put(&late_load->watched, record->pid, CHANGED);
+	if (!proc_live_thread(record->pid) && !late_load->has_missed) {
+		late_load->has_missed = true;
 		report(session->reporter, REPORT_WARNING,
 		       "process %d ran a program that ended before it could be searched; to catch those, "
 		       "name the file by its path (PATTERN@/path)",
@@ -137,15 +137,15 @@ void arrivals_note(struct session *session, const struct record *record)
 
 static void look_at_watched(struct session *session)
 {
-	struct arrivals *arrivals = &session->arrivals;
+	struct late_load *late_load = &session->late_load;
 	AUTO(vector_free) pid_vector ended = { 0 };
-	uint64_t now_ns = clock_now_ns(), since_ns = arrivals->last_look_ns;
-	bool searches_all = now_ns - arrivals->last_search_ns >= SEARCH_EVERY_NS;
+	uint64_t now_ns = clock_now_ns(), since_ns = late_load->last_look_ns;
+	bool searches_all = now_ns - late_load->last_search_ns >= SEARCH_EVERY_NS;
 
-	if (now_ns - since_ns < LOOK_EVERY_NS + arrivals->watched.count * LOOK_COST_NS)
+	if (now_ns - since_ns < LOOK_EVERY_NS + late_load->watched.count * LOOK_COST_NS)
 		return;
-	arrivals->last_look_ns = now_ns;
-	map_each(slot, &arrivals->watched) {
+	late_load->last_look_ns = now_ns;
+	map_each(slot, &late_load->watched) {
 		pid_t pid = (pid_t)slot->key;
 		long size = maps_code_size(pid);
 		bool has_changed = slot->value != (void *)(size + 1);
@@ -155,21 +155,21 @@ static void look_at_watched(struct session *session)
 		} else if (has_changed || searches_all) {
 			slot->value = (void *)(size + 1);
 			arm_found(session, pid, NULL,
-				  has_changed ? since_ns : arrivals->last_search_ns);
+				  has_changed ? since_ns : late_load->last_search_ns);
 		}
 	}
 	vector_each(pid, &ended)
-		map_take(&arrivals->watched, *pid);
+		map_take(&late_load->watched, *pid);
 	if (searches_all)
-		arrivals->last_search_ns = now_ns;
+		late_load->last_search_ns = now_ns;
 }
 
 /* It attaches to the process at its exit, which fails unless utrace has seen that coming. */
-static bool has_leak_sanitizer(struct files *files, pid_t pid)
+static bool has_leak_sanitizer(struct mapped_files *files, pid_t pid)
 {
 	AUTO(vector_free) loaded_vector all = { 0 };
 
-	files_list(files, pid, &all);
+	mapped_files_list(files, pid, &all);
 	vector_each(loaded, &all) {
 		const char *soname = loaded->binary->soname ?: "";
 		struct symbols symbols =
@@ -192,7 +192,7 @@ static bool has_leak_sanitizer(struct files *files, pid_t pid)
  */
 static void spare_if_settled(struct session *session, pid_t pid)
 {
-	struct arrivals *arrivals = &session->arrivals;
+	struct late_load *late_load = &session->late_load;
 
 	if (!search_is_waiting(&session->search)) {
 		follow_let_go(&session->target, pid);
@@ -205,11 +205,11 @@ static void spare_if_settled(struct session *session, pid_t pid)
 	if (has_leak_sanitizer(&session->search.files, pid) ||
 	    !follow_coast(&session->target, pid)) {
 		follow_let_go(&session->target, pid);
-		map_add(&arrivals->detached, pid);
+		map_add(&late_load->detached, pid);
 	}
-	map_put(&arrivals->unheld, pid, (void *)ring_now_ns(session->ring));
-	map_put(&arrivals->watched, pid, CHANGED);
-	arrivals->last_look_ns = clock_now_ns();
+	map_put(&late_load->unheld, pid, (void *)ring_now_ns(session->ring));
+	map_put(&late_load->watched, pid, CHANGED);
+	late_load->last_look_ns = clock_now_ns();
 }
 
 static void receive(struct session *session, const struct arrival *arrival)
@@ -222,13 +222,13 @@ static void receive(struct session *session, const struct arrival *arrival)
 		       "are not searched",
 		       pid);
 	else if (arrival->kind == ARRIVAL_BIRTH)
-		arming_adopt(session, pid, LACKS_LATE);
+		arming_adopt(session, pid, MISSING_LATE);
 	else if (arrival->kind == ARRIVAL_BUSY)
 		spare_if_settled(session, pid);
 	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(pid))
-		arming_adopt(session, pid, LACKS_ALL);
-	if (arrival->kind == ARRIVAL_EXEC && map_take(&session->arrivals.unheld, pid))
-		map_take(&session->arrivals.watched, pid);
+		arming_adopt(session, pid, MISSING_ALL);
+	if (arrival->kind == ARRIVAL_EXEC && map_take(&session->late_load.unheld, pid))
+		map_take(&session->late_load.watched, pid);
 	if (arrival->kind == ARRIVAL_EXEC || arrival->kind == ARRIVAL_CODE)
 		arm_found(session, pid, NULL, 0);
 	if (arrival->kind == ARRIVAL_CODE && !session->ring->suspended_ns) {
@@ -240,12 +240,12 @@ static void receive(struct session *session, const struct arrival *arrival)
 /* The kernel would put the old probes in the new code, and run the old instructions there. */
 static void check_files(struct session *session)
 {
-	session->arrivals.last_check_ns = clock_now_ns();
+	session->late_load.last_check_ns = clock_now_ns();
 	map_each(slot, &session->plan.objects) {
 		struct binary *binary = (struct binary *)slot->key;
 
 		if (session->phase != PHASE_TRACING || binary->fd < 0 ||
-		    !binary_has_changed(binary) || replacements_forget(session, binary))
+		    !binary_has_changed(binary) || replaced_files_forget(session, binary))
 			continue;
 		report(session->reporter, REPORT_WARNING,
 		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
@@ -257,38 +257,38 @@ static void check_files(struct session *session)
 
 static void check_cost(struct session *session)
 {
-	struct arrivals *arrivals = &session->arrivals;
-	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - arrivals->window_stops;
+	struct late_load *late_load = &session->late_load;
+	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - late_load->window_stops;
 
-	if (arrivals->has_slowed || !search_is_waiting(&session->search) ||
-	    now_ns - arrivals->window_ns < SECOND)
+	if (late_load->has_slowed || !search_is_waiting(&session->search) ||
+	    now_ns - late_load->window_ns < SECOND)
 		return;
-	arrivals->has_slowed = stops * STOP_COST_NS > (now_ns - arrivals->window_ns) / 10;
-	arrivals->window_ns = now_ns;
-	arrivals->window_stops += stops;
-	if (arrivals->has_slowed)
+	late_load->has_slowed = stops * STOP_COST_NS > (now_ns - late_load->window_ns) / 10;
+	late_load->window_ns = now_ns;
+	late_load->window_stops += stops;
+	if (late_load->has_slowed)
 		report(session->reporter, REPORT_WARNING,
 		       "waiting for a pattern is slowing the program's system calls; name the file by its path "
 		       "(PATTERN@/path), which needs no waiting");
 }
 
-void arrivals_step(struct session *session)
+void late_load_step(struct session *session)
 {
 	struct arrival arrival;
 
-	if (clock_now_ns() - session->arrivals.last_check_ns >= LOOK_EVERY_NS)
+	if (clock_now_ns() - session->late_load.last_check_ns >= LOOK_EVERY_NS)
 		check_files(session);
 	check_cost(session);
-	if (session->arrivals.release_ns && clock_now_ns() >= session->arrivals.release_ns) {
+	if (session->late_load.release_ns && clock_now_ns() >= session->late_load.release_ns) {
 		follow_let_go(&session->target, 0);
-		session->arrivals.release_ns = 0;
+		session->late_load.release_ns = 0;
 	}
 	if (session->phase != PHASE_TRACING)
 		follow_end(&session->target);
-	else if (session->arrivals.watched.count)
+	else if (session->late_load.watched.count)
 		look_at_watched(session);
 	if (session->phase == PHASE_TRACING && !session->ring->suspended_ns) {
-		replacements_step(session);
+		replaced_files_step(session);
 		reclaim_look(session);
 		site_watch_step(&session->site_watch);
 		arming_remove_refused(session);
@@ -300,9 +300,9 @@ void arrivals_step(struct session *session)
 	}
 }
 
-void arrivals_free(struct arrivals *arrivals)
+void late_load_free(struct late_load *late_load)
 {
-	map_free(&arrivals->watched);
-	map_free(&arrivals->unheld);
-	map_free(&arrivals->detached);
+	map_free(&late_load->watched);
+	map_free(&late_load->unheld);
+	map_free(&late_load->detached);
 }

@@ -11,7 +11,7 @@
 struct session;
 
 /* A zeroed one watches nothing. */
-struct arrivals {
+struct late_load {
 	struct map watched; /* pid -> the size of its code when it was last searched, plus one */
 	struct map unheld; /* started processes that no longer stop at system calls -> since when */
 	struct map detached; /* those of them whose children are not held either */
@@ -28,11 +28,11 @@ struct arrivals {
 };
 
 /* Lets the program go, in the way that the patterns need. */
-bool arrivals_begin(struct session *session, struct error *err);
+bool late_load_begin(struct session *session, struct error *err);
 
-void arrivals_note(struct session *session, const struct record *record);
+void late_load_note(struct session *session, const struct record *record);
 
 /* Arms what has arrived. Once the tracing has ended it only keeps the program going. */
-void arrivals_step(struct session *session);
+void late_load_step(struct session *session);
 
-void arrivals_free(struct arrivals *arrivals);
+void late_load_free(struct late_load *late_load);

@@ -18,14 +18,14 @@ struct blame {
 
 typedef VECTOR(struct blame) blame_vector;
 
-void heat_count(struct heat *heat, const struct record *record)
+void overhead_count(struct overhead *overhead, const struct record *record)
 {
-	if (heat->has_warned || record->kind != RECORD_HIT)
+	if (overhead->has_warned || record->kind != RECORD_HIT)
 		return;
-	while (heat->hits.count <= record->site->index)
-		vector_push(&heat->hits, 0);
-	heat->hits.items[record->site->index]++;
-	heat->window_ns = heat->window_ns ?: record->time_ns;
+	while (overhead->hits.count <= record->site->index)
+		vector_push(&overhead->hits, 0);
+	overhead->hits.items[record->site->index]++;
+	overhead->window_ns = overhead->window_ns ?: record->time_ns;
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -33,14 +33,15 @@ static int compare_costs(const void *left, const void *right)
 	return ORDER(((const struct blame *)right)->cost_ns, ((const struct blame *)left)->cost_ns);
 }
 
-static uint64_t share_blame(const struct heat *heat, const struct plan *plan, blame_vector *blames)
+static uint64_t share_blame(const struct overhead *overhead, const struct plan *plan,
+			    blame_vector *blames)
 {
 	AUTO(map_free) struct map positions = { 0 }; /* traced -> index + 1 */
 	uint64_t total_ns = 0;
 
-	for (size_t i = 0; i < heat->hits.count; i++) {
+	for (size_t i = 0; i < overhead->hits.count; i++) {
 		const struct site *site = plan->sites.items[i];
-		uint64_t cost_ns = heat->hits.items[i] * site_hit_ns(site);
+		uint64_t cost_ns = overhead->hits.items[i] * site_hit_ns(site);
 
 		if (!cost_ns || !site->cause)
 			continue;
@@ -88,23 +89,25 @@ static void warn(const blame_vector *blames, uint64_t total_ns, struct reporter 
 	       buffer_string(&shares), buffer_string(&options));
 }
 
-void heat_check(struct heat *heat, const struct plan *plan, uint64_t now_ns,
-		struct reporter *reporter)
+void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,
+		    struct reporter *reporter)
 {
-	if (heat->has_warned || !heat->window_ns || now_ns < heat->window_ns + WINDOW_NS)
+	if (overhead->has_warned || !overhead->window_ns ||
+	    now_ns < overhead->window_ns + WINDOW_NS)
 		return;
 
 	AUTO(vector_free) blame_vector blames = { 0 };
-	uint64_t total_ns = share_blame(heat, plan, &blames);
+	uint64_t total_ns = share_blame(overhead, plan, &blames);
 
-	heat->has_warned = total_ns * 100 >= (now_ns - heat->window_ns) * NOTICEABLE_PERCENT;
-	if (heat->has_warned)
+	overhead->has_warned =
+		total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
+	if (overhead->has_warned)
 		warn(&blames, total_ns, reporter);
-	heat->hits.count = 0;
-	heat->window_ns = 0;
+	overhead->hits.count = 0;
+	overhead->window_ns = 0;
 }
 
-void heat_free(struct heat *heat)
+void overhead_free(struct overhead *overhead)
 {
-	vector_free(&heat->hits);
+	vector_free(&overhead->hits);
 }

@@ -7,16 +7,16 @@
 #include "plan/plan.h"
 
 /* A zeroed one is ready. */
-struct heat {
+struct overhead {
 	VECTOR(uint32_t) hits; /* by site, since the window began */
 	uint64_t window_ns;
 	bool has_warned;
 };
 
-void heat_count(struct heat *heat, const struct record *record);
+void overhead_count(struct overhead *overhead, const struct record *record);
 
 /* Warns at most once in a run. */
-void heat_check(struct heat *heat, const struct plan *plan, uint64_t now_ns,
-		struct reporter *reporter);
+void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,
+		    struct reporter *reporter);
 
-void heat_free(struct heat *heat);
+void overhead_free(struct overhead *overhead);

@@ -76,8 +76,8 @@ static void explain_gap(const struct pruning *pruning, const site_vector *worst,
 
 static void pick(struct session *session, site_vector *out)
 {
-	waste_pick(&session->pruning.waste, &session->plan, &session->probes, session->has_backlog,
-		   out);
+	wasted_hits_pick(&session->pruning.waste, &session->plan, &session->probes,
+			 session->has_backlog, out);
 }
 
 static void take_new_sites(struct session *session, struct pruning *pruning)
@@ -240,7 +240,7 @@ static bool advance(struct session *session, struct pruning *pruning, struct err
 void pruning_count(struct pruning *pruning, const struct record *record, bool is_wanted)
 {
 	pruning->hits++;
-	waste_count(&pruning->waste, record, is_wanted);
+	wasted_hits_count(&pruning->waste, record, is_wanted);
 }
 
 void pruning_step(struct session *session)
@@ -258,7 +258,7 @@ void pruning_step(struct session *session)
 
 void pruning_free(struct pruning *pruning)
 {
-	waste_forget(&pruning->waste);
+	wasted_hits_forget(&pruning->waste);
 	vector_free(&pruning->picked);
 	vector_free(&pruning->added);
 	withdrawal_free(&pruning->withdrawal);

@@ -21,7 +21,7 @@ enum pruning_phase {
 /* A zeroed one is ready. */
 struct pruning {
 	enum pruning_phase phase;
-	struct waste waste;
+	struct wasted_hits waste;
 	site_vector picked;
 	site_vector added;
 	struct withdrawal withdrawal;

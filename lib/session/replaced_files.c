@@ -59,8 +59,8 @@ static void search_new(struct session *session, struct watched_path *watched)
 	struct error err;
 
 	watched->is_unsearched = false;
-	if (files_open_fd(&session->search.files, watched->root_fd, duplicate(watched->known_fd),
-			  &watched->latest, &err))
+	if (mapped_files_open_fd(&session->search.files, watched->root_fd,
+				 duplicate(watched->known_fd), &watched->latest, &err))
 		search_other_version(&session->search, watched->first, watched->latest);
 	else
 		report(session->reporter, REPORT_WARNING,
@@ -95,19 +95,19 @@ static void watch(struct session *session, struct binary *binary, const char *na
 {
 	AUTO(free)
 	char *path = named && strchr(named, '/') ? string_copy(named) : loaded_path(binary);
-	struct replacements *replacements = &session->replacements;
+	struct replaced_files *replaced_files = &session->replaced_files;
 
-	vector_each(watched, &replacements->paths) {
+	vector_each(watched, &replaced_files->paths) {
 		if (watched->first == binary && text_equal(watched->path, path))
 			return;
 	}
 
 	int root_fd = duplicate(root_of(binary->root_fd, path));
 
-	vector_push(&replacements->paths, { TAKE(path), binary, root_fd, duplicate(binary->fd),
-					    .known_ns = clock_now_ns() });
+	vector_push(&replaced_files->paths, { TAKE(path), binary, root_fd, duplicate(binary->fd),
+					      .known_ns = clock_now_ns() });
 
-	struct watched_path *watched = vector_last(&replacements->paths);
+	struct watched_path *watched = vector_last(&replaced_files->paths);
 
 	watched->is_unsearched = take_if_new(watched);
 	if (watched->is_unsearched && named)
@@ -153,7 +153,7 @@ static void search_if_older(pid_t pid, const struct mapping *mapping, void *cont
 	AUTO(close) int fd = file_open_regular(root_of(root_fd, path), path);
 
 	if (file_is_same(fd, search->first->fd) &&
-	    files_open_mapping(&search->files, pid, mapping, &loaded) &&
+	    mapped_files_open_mapping(&search->files, pid, mapping, &loaded) &&
 	    search_other_version(search, search->first, loaded.binary))
 		report(search->files.reporter, REPORT_STATUS,
 		       "process %d still runs an older %s, which is traced too", pid, path);
@@ -190,7 +190,7 @@ static void search_older_copies(struct search *search)
 	free(copies.releases);
 }
 
-void replacements_begin(struct session *session)
+void replaced_files_begin(struct session *session)
 {
 	struct search *search = &session->search;
 	AUTO(vector_free) VECTOR(struct binary *) probed = { 0 };
@@ -268,11 +268,11 @@ static bool may_have_run(pid_t pid, const struct watched_path *watched)
 }
 
 /* A program that starts now gets the files that are at the paths now. */
-void replacements_note(struct session *session, const struct record *record)
+void replaced_files_note(struct session *session, const struct record *record)
 {
 	if (record->kind != RECORD_EXEC)
 		return;
-	vector_each(watched, &session->replacements.paths) {
+	vector_each(watched, &session->replaced_files.paths) {
 		bool waits = can_wait(session, watched);
 
 		if (waits)
@@ -282,25 +282,25 @@ void replacements_note(struct session *session, const struct record *record)
 	}
 }
 
-void replacements_look(struct session *session)
+void replaced_files_look(struct session *session)
 {
-	session->replacements.last_look_ns = clock_now_ns();
-	vector_each(watched, &session->replacements.paths)
+	session->replaced_files.last_look_ns = clock_now_ns();
+	vector_each(watched, &session->replaced_files.paths)
 		look(session, watched);
 }
 
-void replacements_step(struct session *session)
+void replaced_files_step(struct session *session)
 {
-	if (clock_now_ns() - session->replacements.last_look_ns >= LOOK_EVERY_NS)
-		replacements_look(session);
+	if (clock_now_ns() - session->replaced_files.last_look_ns >= LOOK_EVERY_NS)
+		replaced_files_look(session);
 }
 
-bool replacements_forget(struct session *session, struct binary *overwritten)
+bool replaced_files_forget(struct session *session, struct binary *overwritten)
 {
 	AUTO(vector_free) site_vector sites = { 0 };
 	bool is_successor = false;
 
-	vector_each(watched, &session->replacements.paths) {
+	vector_each(watched, &session->replaced_files.paths) {
 		if (watched->latest == overwritten && watched->first != overwritten) {
 			close_by_scope(&watched->known_fd);
 			is_successor = true;
@@ -321,12 +321,12 @@ bool replacements_forget(struct session *session, struct binary *overwritten)
 	return true;
 }
 
-void replacements_free(struct replacements *replacements)
+void replaced_files_free(struct replaced_files *replaced_files)
 {
-	vector_each(watched, &replacements->paths) {
+	vector_each(watched, &replaced_files->paths) {
 		free(watched->path);
 		close_by_scope(&watched->root_fd);
 		close_by_scope(&watched->known_fd);
 	}
-	vector_free(&replacements->paths);
+	vector_free(&replaced_files->paths);
 }

@@ -11,7 +11,7 @@
 struct session;
 
 /* A zeroed one watches nothing. */
-struct replacements {
+struct replaced_files {
 	VECTOR(struct watched_path) paths;
 	uint64_t last_look_ns;
 };
@@ -20,18 +20,18 @@ struct replacements {
  * After the first search. A path that the user has named stands for the file that is there now and
  * for older ones that processes still run, so this has the search look in those too.
  */
-void replacements_begin(struct session *session);
+void replaced_files_begin(struct session *session);
 
-void replacements_note(struct session *session, const struct record *record);
-void replacements_step(struct session *session);
+void replaced_files_note(struct session *session, const struct record *record);
+void replaced_files_step(struct session *session);
 
 /* At once. When the tracing is over, it warns of a replacement that came too late to be armed. */
-void replacements_look(struct session *session);
+void replaced_files_look(struct session *session);
 
 /*
  * A build may go on to strip what it has linked. If the file had taken another's place, takes its
  * probes out, so that the run can go on and arm it anew.
  */
-bool replacements_forget(struct session *session, struct binary *overwritten);
+bool replaced_files_forget(struct session *session, struct binary *overwritten);
 
-void replacements_free(struct replacements *replacements);
+void replaced_files_free(struct replaced_files *replaced_files);

@@ -19,7 +19,7 @@ enum {
 static struct sink *stages_new(struct replay *replay)
 {
 	const struct config *config = replay->config;
-	struct pick_options picking = {
+	struct replay_filter_options picking = {
 		.patterns = &config->patterns,
 		.within = &config->view.within,
 		.exclusions = &config->exclusions,
@@ -28,9 +28,10 @@ static struct sink *stages_new(struct replay *replay)
 		.wants_stacks = config->wants_stacks,
 	};
 	struct sink *view = view_new(&config->view, &replay->output, &replay->tally);
-	struct sink *pick = pick_new(mend_new(view, &replay->added_exits), picking, &replay->tally);
+	struct sink *pick =
+		replay_filter_new(repair_new(view, &replay->added_exits), picking, &replay->tally);
 
-	return killed_new(pick, &replay->tally);
+	return replay_crashes_new(pick, &replay->tally);
 }
 
 bool replay_open(struct replay *replay, const struct config *config, struct reporter *reporter,
@@ -58,8 +59,8 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 	if (file_is_same(replay->fd, replay->output.fd))
 		return fail(err, "%s is both the input and the output", replay->name);
 	replay->stages = stages_new(replay);
-	naming_init(&replay->naming, reporter);
-	replay->reader = json_reader_new(replay->stages, &replay->naming.namer);
+	replay_symbols_init(&replay->symbols, reporter);
+	replay->reader = json_reader_new(replay->stages, &replay->symbols.namer);
 	return true;
 }
 
@@ -202,7 +203,7 @@ void replay_close(struct replay *replay)
 	sink_free(replay->stages);
 	if (replay->reader)
 		json_reader_free(replay->reader);
-	naming_free(&replay->naming);
+	replay_symbols_free(&replay->symbols);
 	if (replay->output.fd >= 0)
 		output_close(&replay->output, &unused);
 }

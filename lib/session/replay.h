@@ -11,7 +11,7 @@ struct replay {
 	struct reporter *reporter;
 	const char *name;
 	int fd; /* -1 once the reading has ended */
-	struct naming naming;
+	struct replay_symbols symbols;
 	struct json_reader *reader;
 	struct sink *stages;
 	struct output output;

@@ -3,41 +3,41 @@
 
 #include "unwind/symbolize.h"
 
-static struct binary *binary_of(struct naming *naming, const struct stack_frame *place)
+static struct binary *binary_of(struct replay_symbols *symbols, const struct stack_frame *place)
 {
 	struct interned *entry =
-		intern(&naming->by_build_id, place->build_id, strlen(place->build_id));
+		intern(&symbols->by_build_id, place->build_id, strlen(place->build_id));
 	struct binary *binary;
 	struct error err;
 
 	if (entry->value)
 		return entry->value == entry ? NULL : entry->value;
-	if (!symbolize_open(place->build_id, place->object ?: "a file", naming->reporter, &binary,
+	if (!symbolize_open(place->build_id, place->object ?: "a file", symbols->reporter, &binary,
 			    &err)) {
-		report(naming->reporter, REPORT_WARNING, "%s", err.text);
+		report(symbols->reporter, REPORT_WARNING, "%s", err.text);
 		entry->value = entry;
 		return NULL;
 	}
-	vector_push(&naming->binaries, binary);
+	vector_push(&symbols->binaries, binary);
 	return entry->value = binary;
 }
 
 static struct backtrace find(struct namer *namer, const struct stack_frame *place)
 {
-	struct binary *binary = binary_of((struct naming *)namer, place);
+	struct binary *binary = binary_of((struct replay_symbols *)namer, place);
 
 	return binary ? symbolize(binary, place->file_offset) : (struct backtrace){ 0 };
 }
 
-void naming_init(struct naming *naming, struct reporter *reporter)
+void replay_symbols_init(struct replay_symbols *symbols, struct reporter *reporter)
 {
-	*naming = (struct naming){ .namer = { find }, .reporter = reporter };
+	*symbols = (struct replay_symbols){ .namer = { find }, .reporter = reporter };
 }
 
-void naming_free(struct naming *naming)
+void replay_symbols_free(struct replay_symbols *symbols)
 {
-	vector_each(binary, &naming->binaries)
+	vector_each(binary, &symbols->binaries)
 		binary_close(*binary);
-	vector_free(&naming->binaries);
-	intern_free(&naming->by_build_id);
+	vector_free(&symbols->binaries);
+	intern_free(&symbols->by_build_id);
 }

@@ -6,12 +6,12 @@
 #include "binary/binary.h"
 #include "trace/frame_table.h"
 
-struct naming {
+struct replay_symbols {
 	struct namer namer;
 	struct reporter *reporter; /* hears once of each file that cannot be found */
 	struct intern_table by_build_id;
 	VECTOR(struct binary *) binaries;
 };
 
-void naming_init(struct naming *naming, struct reporter *reporter);
-void naming_free(struct naming *naming);
+void replay_symbols_init(struct replay_symbols *symbols, struct reporter *reporter);
+void replay_symbols_free(struct replay_symbols *symbols);

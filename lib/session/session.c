@@ -29,7 +29,7 @@ static void leave_kernel(struct session *session)
 
 	if (session->ring)
 		ring_close(TAKE(session->ring));
-	if (session->claim && !claim_close(TAKE(session->claim), &err))
+	if (session->instance && !instance_close(TAKE(session->instance), &err))
 		report_failure(session, &err);
 }
 
@@ -65,7 +65,7 @@ void session_stop(struct session *session)
 	session->ring->ops->stop(session->ring);
 	site_watch_end(&session->site_watch);
 	session->phase = PHASE_DRAINING;
-	replacements_look(session);
+	replaced_files_look(session);
 	session->has_backlog = true;
 }
 
@@ -79,17 +79,17 @@ static void add_point(struct session *session, struct record record, struct poin
 static void deliver(struct session *session, struct record *record)
 {
 	static const struct function timer = { .name = "sample", .object = "[timer]" };
-	struct files *files = &session->search.files;
+	struct mapped_files *files = &session->search.files;
 
 	site_watch_note(&session->site_watch, record);
 	if (record->sample)
-		record->stack = spaces_unwind(&session->spaces, files, record);
+		record->stack = address_spaces_unwind(&session->address_spaces, files, record);
 	if (record->kind == RECORD_HIT) {
 		bool is_wanted = calls_add(session->calls, record);
 
 		pruning_count(&session->pruning, record, is_wanted);
 		if (is_wanted)
-			heat_count(&session->heat, record);
+			overhead_count(&session->overhead, record);
 		return;
 	}
 	if (record->is_tracepoint) {
@@ -101,10 +101,10 @@ static void deliver(struct session *session, struct record *record)
 	}
 	if (record->kind == RECORD_END)
 		tracepoints_note_end(&session->tracepoints, session->reporter);
-	spaces_note(&session->spaces, files, record);
-	replacements_note(session, record);
-	arrivals_note(session, record);
-	deaths_note(&session->deaths, session->calls, record);
+	address_spaces_note(&session->address_spaces, files, record);
+	replaced_files_note(session, record);
+	late_load_note(session, record);
+	crashes_note(&session->crashes, session->calls, record);
 	if (record->kind == RECORD_BIRTH || record->kind > RECORD_MAP)
 		calls_add(session->calls, record);
 }
@@ -121,7 +121,8 @@ static bool drain(struct session *session, uint64_t until_ns)
 			return true;
 		}
 		deliver(session, record);
-		heat_check(&session->heat, &session->plan, record->time_ns, session->reporter);
+		overhead_check(&session->overhead, &session->plan, record->time_ns,
+			       session->reporter);
 	}
 	calls_advance(session->calls, 0);
 	return false;
@@ -141,7 +142,7 @@ static void trace(struct session *session)
 		ring->ops->tidy(ring, until_ns);
 	if (!session->has_backlog) {
 		reclaim_finish(session, until_ns);
-		deaths_report(&session->deaths, session->calls, now_ns, until_ns);
+		crashes_report(&session->crashes, session->calls, now_ns, until_ns);
 	}
 	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
 		session_stop(session);
@@ -161,7 +162,7 @@ static void finish_trace(struct session *session)
 	uint64_t lost =
 		session->tally.is_satisfied ? 0 : session->ring->ops->count_lost(session->ring);
 
-	deaths_report(&session->deaths, session->calls, session->stop_ns, UINT64_MAX);
+	crashes_report(&session->crashes, session->calls, session->stop_ns, UINT64_MAX);
 	calls_finish(session->calls, lost);
 	output_flush(&session->output);
 	leave_kernel(session);
@@ -217,7 +218,7 @@ static void wait_for_work(struct session *session, int wake_fd)
 		{ .fd = can_drain ? session->ring->wake_fd : -1, .events = POLLIN },
 	};
 
-	int wait_ms = session->arrivals.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
+	int wait_ms = session->late_load.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
 
 	if (can_drain && (session->has_backlog || session->ring->suspended_ns ||
 			  (session->phase == PHASE_TRACING && pruning_is_busy(&session->pruning))))
@@ -231,7 +232,7 @@ void session_step(struct session *session, int wake_fd)
 	struct output *output = &session->output;
 
 	wait_for_work(session, wake_fd);
-	arrivals_step(session);
+	late_load_step(session);
 	if (session->phase == PHASE_TRACING)
 		trace(session);
 	else
@@ -244,7 +245,7 @@ void session_step(struct session *session, int wake_fd)
 		finish_output(session);
 	if (session->phase == PHASE_WAITING &&
 	    (!session->target.program || session->target.is_held)) {
-		deaths_report_late(&session->deaths);
+		crashes_report_late(&session->crashes);
 		session->phase = PHASE_OVER;
 	}
 }
@@ -260,14 +261,14 @@ void session_close(struct session *session)
 	sink_free(session->view);
 	if (session->output.fd >= 0)
 		output_close(&session->output, &unused);
-	heat_free(&session->heat);
+	overhead_free(&session->overhead);
 	pruning_free(&session->pruning);
-	spaces_free(&session->spaces);
-	arrivals_free(&session->arrivals);
+	address_spaces_free(&session->address_spaces);
+	late_load_free(&session->late_load);
 	site_watch_free(&session->site_watch);
-	replacements_free(&session->replacements);
+	replaced_files_free(&session->replaced_files);
 	reclaim_free(&session->reclaim);
-	deaths_free(&session->deaths);
+	crashes_free(&session->crashes);
 	tracepoints_free(&session->tracepoints);
 	probes_free(&session->probes);
 	plan_free(&session->plan);

@@ -33,17 +33,17 @@ struct session {
 	struct search search;
 	struct plan plan;
 	size_t defined_sites; /* how many of the plan's are in the kernel */
-	struct arrivals arrivals;
+	struct late_load late_load;
 	struct site_watch site_watch;
-	struct replacements replacements;
+	struct replaced_files replaced_files;
 	struct reclaim reclaim;
-	struct deaths deaths;
+	struct crashes crashes;
 	struct tracepoints tracepoints;
-	struct claim *claim;
+	struct instance *instance;
 	struct probes probes;
 	struct ring *ring;
-	struct spaces spaces;
-	struct heat heat;
+	struct address_spaces address_spaces;
+	struct overhead overhead;
 	struct pruning pruning;
 	struct calls *calls;
 	struct sink *view;

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "engine/uprobe/kernel_features.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/uretprobe_check.h"
 #include "match/listing.h"
 #include "process/loader_wait.h"
@@ -25,9 +25,9 @@ static bool open_program(struct session *session, struct error *err)
 	}
 	session->search.is_wrapper = launch_is_script(path);
 	return (session->search.is_wrapper ||
-		files_open_path(&session->search.files, 0, path, &binary, err)) &&
+		mapped_files_open_path(&session->search.files, 0, path, &binary, err)) &&
 	       target_launch(&session->target, launch, path, err) &&
-	       needs_check_ptrace(session->target.program, err);
+	       kernel_features_check_ptrace(session->target.program, err);
 }
 
 /* After the program has started, so that it keeps the limit that it was given. */
@@ -52,14 +52,14 @@ static bool search_root(struct session *session, pid_t pid, struct error *err)
 	bool needs_libraries;
 
 	if (search_skips_loader(&session->search, pid) &&
-	    !loading_reach_program(&session->target, &session->search.files, err))
+	    !loader_wait_for_program(&session->target, &session->search.files, err))
 		return false;
 	if (!search_executable(&session->search, pid, &needs_libraries, err))
 		return false;
 	session->is_past_loader =
 		(needs_libraries || session->config->wants_stacks) && session->target.program;
 	if (session->is_past_loader &&
-	    !loading_finish(&session->target, &session->search.files, err))
+	    !loader_wait_for_libraries(&session->target, &session->search.files, err))
 		return false;
 	return !needs_libraries || search_libraries(&session->search, pid, err);
 }
@@ -72,7 +72,8 @@ static bool open_target(struct session *session, struct error *err)
 		return fail(
 			err,
 			"/proc is missing, or is another PID namespace's (mount -t proc proc /proc)");
-	if ((config->mode == MODE_TRACE || !config->file) && !needs_check_system_calls(err))
+	if ((config->mode == MODE_TRACE || !config->file) &&
+	    !kernel_features_check_system_calls(err))
 		return false;
 	if (config->launch.argv && !open_program(session, err))
 		return false;
@@ -96,7 +97,7 @@ static bool open_tracefs(struct session *session, struct error *err)
 {
 	if (session->config->mode != MODE_TRACE)
 		return true;
-	if (!tracing_require(err) || !needs_check_tracefs(err))
+	if (!tracefs_io_require(err) || !kernel_features_check_tracefs(err))
 		return false;
 	vector_each(pattern, &session->config->kernel_events) {
 		if (!tracepoints_add(&session->tracepoints, *pattern, err))
@@ -127,7 +128,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.tally = { .reporter = reporter },
 		.stop_ns = UINT64_MAX,
 	};
-	deaths_init(&session->deaths, &session->target, reporter);
+	crashes_init(&session->crashes, &session->target, reporter);
 	search_init(&session->search, config, reporter);
 	return target_init(&session->target, err) &&
 	       plan_init(&session->plan, planning, reporter, err) && open_tracefs(session, err) &&
@@ -138,13 +139,14 @@ bool session_open(struct session *session, const struct config *config, struct r
 static bool plan_with_bindings(struct session *session, struct error *err)
 {
 	const struct config *config = session->config;
-	AUTO(bindings_free)
-	struct bindings bindings = bindings_of(&session->target, &session->search.files,
-					       config->wants_stacks || config->profile_hz);
+	AUTO(import_resolver_free)
+	struct import_resolver resolver =
+		import_resolver_of(&session->target, &session->search.files,
+				   config->wants_stacks || config->profile_hz);
 
-	bindings.is_past_loader = session->is_past_loader;
+	resolver.is_past_loader = session->is_past_loader;
 	if (session->target.is_held && config->ring != RING_FTRACE)
-		session->plan.binder = &bindings.binder;
+		session->plan.binder = &resolver.binder;
 
 	bool is_planned = arming_plan(session, 0, err);
 
@@ -157,8 +159,8 @@ static bool plan_first(struct session *session, struct error *err)
 	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
 
 	if (session->config->mode == MODE_TRACE)
-		replacements_begin(session);
-	hazards_assess(session->config, &session->target, &session->plan.options);
+		replaced_files_begin(session);
+	uretprobe_check(session->config, &session->target, &session->plan.options);
 	if (session->config->launch.argv && search_is_waiting(&session->search))
 		session->plan.options.uretprobe_hazard =
 			"a pattern waits, and ptrace would stop at a uretprobe's system call";
@@ -212,7 +214,7 @@ static void announce(const struct session *session)
 		stepped += (*site)->cost == PROBE_STEPPED;
 	report(session->reporter, REPORT_DETAIL,
 	       "%zu probe%s, %zu of them single-stepped, in %zu event%s of %s", probes,
-	       plural(probes), stepped, events, plural(events), session->claim->name);
+	       plural(probes), stepped, events, plural(events), session->instance->name);
 	describe_subjects(session, &line);
 	buffer_text(&line, " in ");
 	describe_target(session, &line);
@@ -229,7 +231,7 @@ static void mention_children(const struct session *session, pid_t pid)
 	size_t count = 0;
 	struct error err;
 
-	if (session->config->pids.count && !needs_check_children(&err))
+	if (session->config->pids.count && !kernel_features_check_children(&err))
 		report(session->reporter, REPORT_WARNING,
 		       "any children that process %d has already are not traced, and cannot be named: %s",
 		       pid, err.text);
@@ -247,8 +249,8 @@ static void mention_children(const struct session *session, pid_t pid)
 
 static bool arm(struct session *session, struct error *err)
 {
-	deaths_listen(&session->deaths);
-	return arming_start(session, err) || needs_explain_perf(session->config, err);
+	crashes_listen(&session->crashes);
+	return arming_start(session, err) || kernel_features_explain_perf(session->config, err);
 }
 
 static bool may_have_calls(const struct session *session)
@@ -276,7 +278,7 @@ static bool begin_trace(struct session *session, struct error *err)
 	announce(session);
 	sink_emit(session->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
 	reclaim_begin(session);
-	return arrivals_begin(session, err);
+	return late_load_begin(session, err);
 }
 
 static bool make_listing(struct session *session, struct error *err)

@@ -39,7 +39,7 @@ struct suspect {
 
 typedef VECTOR(struct suspect) suspect_vector;
 
-void waste_count(struct waste *waste, const struct record *record, bool is_wanted)
+void wasted_hits_count(struct wasted_hits *waste, const struct record *record, bool is_wanted)
 {
 	if (!site_is_auxiliary(record->site))
 		return;
@@ -60,8 +60,8 @@ static bool is_leaving(const struct site *site)
 	return false;
 }
 
-static void add_suspect(const struct waste *waste, suspect_vector *suspects, struct site *site,
-			int64_t excess)
+static void add_suspect(const struct wasted_hits *waste, suspect_vector *suspects,
+			struct site *site, int64_t excess)
 {
 	if (excess > 0 && site_is_auxiliary(site) &&
 	    (waste->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
@@ -75,7 +75,7 @@ static int compare_costs(const void *left, const void *right)
 	return ORDER(b->cost_ns, a->cost_ns) ?: ORDER(a->site->index, b->site->index);
 }
 
-static struct tolerance tolerance_of(const struct waste *waste)
+static struct tolerance tolerance_of(const struct wasted_hits *waste)
 {
 	if (waste->is_replacing)
 		return meanwhile;
@@ -83,7 +83,7 @@ static struct tolerance tolerance_of(const struct waste *waste)
 }
 
 /* Returns whether the cost was tolerable, in which case the window can be forgotten. */
-static bool judge(const struct waste *waste, suspect_vector *suspects, uint64_t window_ns,
+static bool judge(const struct wasted_hits *waste, suspect_vector *suspects, uint64_t window_ns,
 		  site_vector *out)
 {
 	struct tolerance tolerance = tolerance_of(waste);
@@ -102,7 +102,7 @@ static bool judge(const struct waste *waste, suspect_vector *suspects, uint64_t 
 	return false;
 }
 
-static void close_window(struct waste *waste)
+static void close_window(struct wasted_hits *waste)
 {
 	vector_free(&waste->excess);
 	waste->first_ns = waste->last_ns = 0;
@@ -118,7 +118,7 @@ static bool drops_entries(const struct probes *probes)
 	return false;
 }
 
-static void pick_by_records(struct waste *waste, const struct plan *plan,
+static void pick_by_records(struct wasted_hits *waste, const struct plan *plan,
 			    const struct probes *probes, site_vector *out)
 {
 	AUTO(vector_free) suspect_vector suspects = { 0 };
@@ -145,7 +145,7 @@ static int64_t growth(const hit_count_vector *before, const hit_count_vector *af
 }
 
 /* The counts do not say whom a hit was for, but no site can have served more calls than began. */
-static void compare_counts(const struct waste *waste, const struct plan *plan,
+static void compare_counts(const struct wasted_hits *waste, const struct plan *plan,
 			   const hit_count_vector *after, suspect_vector *out)
 {
 	const hit_count_vector *before = &waste->kernel_counts;
@@ -172,13 +172,13 @@ static bool has_auxiliaries(const struct probes *probes)
 	return false;
 }
 
-static void stop_looking(struct waste *waste)
+static void stop_looking(struct wasted_hits *waste)
 {
 	vector_free(&waste->kernel_counts);
 	waste->look_ns = 0;
 }
 
-static void pick_by_counts(struct waste *waste, const struct plan *plan,
+static void pick_by_counts(struct wasted_hits *waste, const struct plan *plan,
 			   const struct probes *probes, site_vector *out)
 {
 	AUTO(vector_free) hit_count_vector counts = { 0 };
@@ -198,8 +198,8 @@ static void pick_by_counts(struct waste *waste, const struct plan *plan,
 	waste->look_ns = clock_now_ns();
 }
 
-void waste_pick(struct waste *waste, const struct plan *plan, const struct probes *probes,
-		bool is_behind, site_vector *out)
+void wasted_hits_pick(struct wasted_hits *waste, const struct plan *plan,
+		      const struct probes *probes, bool is_behind, site_vector *out)
 {
 	pick_by_records(waste, plan, probes, out);
 	if (out->count)
@@ -210,7 +210,7 @@ void waste_pick(struct waste *waste, const struct plan *plan, const struct probe
 		stop_looking(waste);
 }
 
-void waste_forget(struct waste *waste)
+void wasted_hits_forget(struct wasted_hits *waste)
 {
 	waste->needs_counts = false;
 	close_window(waste);

@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 /* A zeroed one is ready. */
-struct waste {
+struct wasted_hits {
 	VECTOR(int64_t) excess; /* by site: its hits in this window, less those that are excused */
 	uint64_t first_ns;	/* of the window's records; 0 if there is none */
 	uint64_t last_ns;
@@ -21,15 +21,15 @@ struct waste {
 };
 
 /* `is_wanted` is what calls_add() said of the record. */
-void waste_count(struct waste *waste, const struct record *record, bool is_wanted);
+void wasted_hits_count(struct wasted_hits *waste, const struct record *record, bool is_wanted);
 
 /*
  * Adds the sites that are worth giving up, the worst first. Call it regularly. It goes by the
  * records so far, and by the kernel's counts where those do not tell: while the reader is behind,
  * or if the kernel drops the entries of some calls.
  */
-void waste_pick(struct waste *waste, const struct plan *plan, const struct probes *probes,
-		bool is_behind, site_vector *out);
+void wasted_hits_pick(struct wasted_hits *waste, const struct plan *plan,
+		      const struct probes *probes, bool is_behind, site_vector *out);
 
 /* Begins anew, as is needed once the probes have changed. */
-void waste_forget(struct waste *waste);
+void wasted_hits_forget(struct wasted_hits *waste);

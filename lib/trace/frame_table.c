@@ -8,7 +8,8 @@ static void add_to_key(struct buffer *key, const char *text)
 		buffer_add(key, text, strlen(text) + 1);
 }
 
-static struct interned *look_up(struct places *places, char sort, const struct stack_frame *place)
+static struct interned *look_up(struct frame_table *places, char sort,
+				const struct stack_frame *place)
 {
 	const uint64_t numbers[] = { place->file_offset, place->line, place->is_inlined };
 	struct buffer *key = &places->key;
@@ -23,12 +24,12 @@ static struct interned *look_up(struct places *places, char sort, const struct s
 	return intern(&places->table, key->bytes, key->length);
 }
 
-static const char *keep(struct places *places, const char *text)
+static const char *keep(struct frame_table *places, const char *text)
 {
 	return text ? arena_copy(&places->table.arena, text, strlen(text)) : NULL;
 }
 
-static struct backtrace find_names(struct places *places, const struct stack_frame *place)
+static struct backtrace find_names(struct frame_table *places, const struct stack_frame *place)
 {
 	if (!places->namer || !place->build_id)
 		return (struct backtrace){ 0 };
@@ -40,12 +41,12 @@ static struct backtrace find_names(struct places *places, const struct stack_fra
 }
 
 /* Its value is the build ID. */
-static struct interned *look_up_file(struct places *places, const char *object)
+static struct interned *look_up_file(struct frame_table *places, const char *object)
 {
 	return look_up(places, 'b', &(struct stack_frame){ .object = object });
 }
 
-const struct function *places_function(struct places *places, struct stack_frame saved)
+const struct function *frame_table_function(struct frame_table *places, struct stack_frame saved)
 {
 	struct interned *entry = look_up(places, 'f', &saved);
 
@@ -67,7 +68,8 @@ const struct function *places_function(struct places *places, struct stack_frame
 }
 
 /* The names are those of `names`; the place stays as it was saved. */
-static const struct stack_frame *keep_frame(struct places *places, const struct stack_frame *saved,
+static const struct stack_frame *keep_frame(struct frame_table *places,
+					    const struct stack_frame *saved,
 					    const struct stack_frame *names)
 {
 	struct stack_frame *frame = arena_alloc(&places->table.arena, sizeof(*frame));
@@ -84,7 +86,7 @@ static const struct stack_frame *keep_frame(struct places *places, const struct 
 	return frame;
 }
 
-struct backtrace places_frames(struct places *places, struct stack_frame saved)
+struct backtrace frame_table_frames(struct frame_table *places, struct stack_frame saved)
 {
 	struct interned *entry = look_up(places, 's', &saved);
 
@@ -106,7 +108,7 @@ struct backtrace places_frames(struct places *places, struct stack_frame saved)
 	return *kept;
 }
 
-void places_free(struct places *places)
+void frame_table_free(struct frame_table *places)
 {
 	intern_free(&places->table);
 	buffer_free(&places->key);

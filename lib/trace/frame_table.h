@@ -15,16 +15,16 @@ struct namer {
 };
 
 /* Give it a namer, which may be NULL, and zero the rest. */
-struct places {
+struct frame_table {
 	struct namer *namer;
 	struct intern_table table;
 	struct buffer key;
 };
 
 /* Without a build ID of its own, it has that of the last frame in the same file. */
-const struct function *places_function(struct places *places, struct stack_frame saved);
+const struct function *frame_table_function(struct frame_table *places, struct stack_frame saved);
 
 /* More than one, if the namer finds inlined callers. */
-struct backtrace places_frames(struct places *places, struct stack_frame saved);
+struct backtrace frame_table_frames(struct frame_table *places, struct stack_frame saved);
 
-void places_free(struct places *places);
+void frame_table_free(struct frame_table *places);

@@ -186,7 +186,7 @@ static void mend_free(struct sink *sink)
 	free(mend);
 }
 
-struct sink *mend_new(struct sink *next, uint64_t *added_exits)
+struct sink *repair_new(struct sink *next, uint64_t *added_exits)
 {
 	struct mend *mend = NEW(struct mend);
 

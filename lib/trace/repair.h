@@ -9,4 +9,4 @@
 #include "trace/event.h"
 
 /* `added_exits` is kept up to date. */
-struct sink *mend_new(struct sink *next, uint64_t *added_exits);
+struct sink *repair_new(struct sink *next, uint64_t *added_exits);

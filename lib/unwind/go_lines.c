@@ -14,18 +14,18 @@ struct call_layout {
 	size_t words, name, parent;
 };
 
-static void locate(const struct go_source *source, const struct go_function *function,
-		   uint64_t vaddr, struct stack_frame *frame)
+static void locate(const struct pclntab *source, const struct go_function *function, uint64_t vaddr,
+		   struct stack_frame *frame)
 {
-	int32_t file = go_source_value(source, function->vaddrs, function->file_values, vaddr);
-	int32_t line = go_source_value(source, function->vaddrs, function->line_values, vaddr);
+	int32_t file = pclntab_value(source, function->vaddrs, function->file_values, vaddr);
+	int32_t line = pclntab_value(source, function->vaddrs, function->line_values, vaddr);
 	uint32_t name;
 	uint64_t at =
 		source->header.units_offset + ((uint64_t)function->unit + file) * sizeof(name);
 
-	if (file < 0 || line < 0 || !go_source_read(source, at, &name, sizeof(name)))
+	if (file < 0 || line < 0 || !pclntab_read(source, at, &name, sizeof(name)))
 		return;
-	frame->file = go_source_string(source, source->header.files_offset + name);
+	frame->file = pclntab_string(source, source->header.files_offset + name);
 	frame->line = line;
 }
 
@@ -33,7 +33,7 @@ static void locate(const struct go_source *source, const struct go_function *fun
 static const char *read_call(struct binary *binary, const struct go_function *function,
 			     uint64_t index, uint64_t *vaddr)
 {
-	const struct go_source *source = go_table_source(binary);
+	const struct pclntab *source = go_table_source(binary);
 	struct call_layout layout = source->header.magic == GO_1_18_MAGIC
 					    ? (struct call_layout){ 5, 3, 4 }
 					    : (struct call_layout){ 4, 1, 2 };
@@ -45,7 +45,7 @@ static const char *read_call(struct binary *binary, const struct go_function *fu
 			 size))
 		return NULL;
 	*vaddr = function->vaddrs.start + words[layout.parent];
-	return go_source_string(source, source->header.names_offset + words[layout.name]);
+	return pclntab_string(source, source->header.names_offset + words[layout.name]);
 }
 
 /* Only the version tells where the table's inlined calls are, but DWARF has them too. */
@@ -55,7 +55,7 @@ static void prefers_dwarf_build(struct binary *binary, void *index)
 
 	if (go_table_source(binary)->data_vaddr)
 		return;
-	*prefers_dwarf = separate_dwarf(binary);
+	*prefers_dwarf = debug_file_dwarf(binary);
 	if (!*prefers_dwarf)
 		go_version_warn(binary, "its stacks lack inlined calls");
 }
@@ -70,7 +70,7 @@ static bool prefers_dwarf(struct binary *binary)
 bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out)
 {
 	const struct go_function *function = go_table_find(binary, vaddr);
-	const struct go_source *source = go_table_source(binary);
+	const struct pclntab *source = go_table_source(binary);
 
 	if (!function || prefers_dwarf(binary))
 		return false;
@@ -80,7 +80,7 @@ bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out)
 	/* If the calls cannot be followed, the function gets no line rather than another's. */
 	for (int depth = 0; depth < DEEPEST_INLINING; depth++) {
 		int32_t index =
-			go_source_value(source, function->vaddrs, function->inline_values, vaddr);
+			pclntab_value(source, function->vaddrs, function->inline_values, vaddr);
 		struct stack_frame inlined = { 0 };
 
 		locate(source, function, vaddr, index < 0 ? &outer : &inlined);

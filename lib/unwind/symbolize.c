@@ -75,14 +75,14 @@ static struct backtrace *intern(struct binary *binary, uint64_t file_offset)
 	return place;
 }
 
-static void places_free(void *index)
+static void frame_table_free(void *index)
 {
 	map_free(index);
 }
 
 struct backtrace symbolize(struct binary *binary, uint64_t file_offset)
 {
-	static const struct index_kind kind = { sizeof(struct map), NULL, places_free };
+	static const struct index_kind kind = { sizeof(struct map), NULL, frame_table_free };
 	struct map *places = binary_index(binary, &kind);
 	struct backtrace *place = map_get(places, file_offset);
 
@@ -109,11 +109,11 @@ static struct binary *open_original(const char *build_id, const char *path)
 static bool open_debug_file(const char *build_id, const char *path, struct reporter *reporter,
 			    struct binary **out, struct error *err)
 {
-	struct lookup lookup = {
+	struct debug_search lookup = {
 		.subject = path, .build_id = build_id, .root_fd = -1, .reporter = reporter
 	};
-	AUTO(elf_file_close) struct elf_file *file = lookup_debug_file(&lookup);
-	AUTO(free) char *usual = lookup_usual_path(build_id);
+	AUTO(elf_file_close) struct elf_file *file = debug_search_file(&lookup);
+	AUTO(free) char *usual = debug_search_usual_path(build_id);
 
 	if (!file)
 		return fail(err, "cannot find the traced build of %s (put its debug file at %s)",

@@ -16,29 +16,31 @@ struct maker {
 	struct compiler exit;
 };
 
-static bool note(struct maker *maker, struct wish *wish, bool is_met, const struct error *err)
+static bool note(struct maker *maker, struct requested_expr *requested, bool is_met,
+		 const struct error *err)
 {
-	wish->is_met |= is_met;
-	if (!is_met && !wish->failure) {
+	requested->is_met |= is_met;
+	if (!is_met && !requested->failure) {
 		AUTO(free) char *text = string_format("in %.200s, %s", maker->place, err->text);
 
-		wish->failure = arena_copy(&maker->request->arena, text, strlen(text));
+		requested->failure = arena_copy(&maker->request->arena, text, strlen(text));
 	}
 	return is_met;
 }
 
-static bool add_conditions(struct maker *maker, const struct test **out, struct error *err)
+static bool add_conditions(struct maker *maker, const struct condition **out, struct error *err)
 {
 	struct request *request = maker->request;
 	struct binder binder = { request, maker->scope, &maker->entry, &maker->exit, .err = err };
 
 	*out = NULL;
-	vector_each(wish, &maker->request->wishes) {
-		struct test both = { .kind = EXPR_AND, .left = *out };
+	vector_each(requested, &maker->request->exprs) {
+		struct condition both = { .kind = EXPR_AND, .left = *out };
 
-		if (wish->name)
+		if (requested->name)
 			continue;
-		if (!note(maker, wish, bind_condition(&binder, wish->expr, &both.right), err))
+		if (!note(maker, requested,
+			  condition_compile(&binder, requested->expr, &both.right), err))
 			return false;
 		*out = !both.left ? both.right
 				  : memcpy(arena_alloc(&maker->request->arena, sizeof(both)), &both,
@@ -50,33 +52,33 @@ static bool add_conditions(struct maker *maker, const struct test **out, struct 
 	return true;
 }
 
-static struct reading *find(const reading_vector *readings, const char *name)
+static struct decoder *find(const decoder_vector *decoders, const char *name)
 {
-	vector_each(reading, readings) {
-		if (text_equal(reading->name, name))
-			return reading;
+	vector_each(decoder, decoders) {
+		if (text_equal(decoder->name, name))
+			return decoder;
 	}
 	return NULL;
 }
 
 static void show(struct compiler *compiler, const char *name, const struct lvalue *value)
 {
-	struct reading reading = compile_value(compiler, value);
-	struct reading *namesake = find(&compiler->shown, name);
+	struct decoder decoder = compile_value(compiler, value);
+	struct decoder *namesake = find(&compiler->shown, name);
 
-	reading.name = name;
+	decoder.name = name;
 	if (namesake)
-		*namesake = reading;
+		*namesake = decoder;
 	else
-		vector_push(&compiler->shown, reading);
+		vector_push(&compiler->shown, decoder);
 }
 
 /* What was asked for is fetched first, in case the record fills up, but is shown last. */
 static void show_variables(struct compiler *compiler, const variable_vector *variables)
 {
-	AUTO(vector_free) reading_vector asked = compiler->shown;
+	AUTO(vector_free) decoder_vector asked = compiler->shown;
 
-	compiler->shown = (reading_vector){ 0 };
+	compiler->shown = (decoder_vector){ 0 };
 	vector_each(variable, variables) {
 		struct lvalue value = lvalue_of(variable);
 
@@ -85,14 +87,14 @@ static void show_variables(struct compiler *compiler, const variable_vector *var
 		else if (!variable->is_unset)
 			show(compiler, variable->name, &value);
 	}
-	vector_each(reading, &asked) {
-		if (!find(&compiler->shown, reading->name))
-			vector_push(&compiler->shown, *reading);
+	vector_each(decoder, &asked) {
+		if (!find(&compiler->shown, decoder->name))
+			vector_push(&compiler->shown, *decoder);
 	}
 }
 
 struct found {
-	const struct wish *wish;
+	const struct requested_expr *requested;
 	struct compiler *compiler;
 	struct lvalue value;
 };
@@ -102,31 +104,33 @@ typedef VECTOR(struct found) found_vector;
 /* Of several with one name, the one without a type keeps it, or else the last. */
 static const char *name_among(const struct found *one, const found_vector *all)
 {
-	const struct wish *wish = one->wish;
+	const struct requested_expr *requested = one->requested;
 
 	vector_each(other, all) {
-		if (other->compiler == one->compiler && text_equal(other->wish->name, wish->name) &&
-		    !expr_equal(other->wish->expr, wish->expr) &&
-		    (other > one || text_equal(other->wish->spelling, wish->name)))
-			return wish->spelling;
+		if (other->compiler == one->compiler &&
+		    text_equal(other->requested->name, requested->name) &&
+		    !expr_equal(other->requested->expr, requested->expr) &&
+		    (other > one || text_equal(other->requested->spelling, requested->name)))
+			return requested->spelling;
 	}
-	return wish->name;
+	return requested->name;
 }
 
 static found_vector resolve_wishes(struct maker *maker)
 {
 	found_vector all = { 0 };
 
-	vector_each(wish, &maker->request->wishes) {
-		bool is_result = lvalue_is_result(maker->scope, wish->expr);
-		struct found found = { .wish = wish,
+	vector_each(requested, &maker->request->exprs) {
+		bool is_result = lvalue_is_result(maker->scope, requested->expr);
+		struct found found = { .requested = requested,
 				       .compiler = is_result ? &maker->exit : &maker->entry };
 		struct error err;
 
-		if (wish->name && note(maker, wish,
-				       lvalue_resolve(maker->scope, wish->expr,
-						      &maker->request->arena, &found.value, &err),
-				       &err))
+		if (requested->name &&
+		    note(maker, requested,
+			 lvalue_resolve(maker->scope, requested->expr, &maker->request->arena,
+					&found.value, &err),
+			 &err))
 			vector_push(&all, found);
 	}
 	return all;
@@ -148,21 +152,21 @@ static void show_result(struct maker *maker)
 			show_variables(exit, &maker->scope->results);
 	}
 	if (exit->shown.count > 1) {
-		struct readings parts = compile_keep(exit, &exit->shown);
+		struct decoders parts = compile_keep(exit, &exit->shown);
 
-		vector_push(&exit->shown, { .kind = READING_STRUCT, .parts = parts });
+		vector_push(&exit->shown, { .kind = DECODER_STRUCT, .parts = parts });
 	}
 }
 
 /* The wishes are resolved even if nothing is shown, so that a mistake in one is still told. */
 static void show_all(struct maker *maker)
 {
-	AUTO(vector_free) found_vector wishes = resolve_wishes(maker);
+	AUTO(vector_free) found_vector exprs = resolve_wishes(maker);
 
 	if (maker->request->shows_nothing)
 		return;
-	vector_each(found, &wishes)
-		show(found->compiler, name_among(found, &wishes), &found->value);
+	vector_each(found, &exprs)
+		show(found->compiler, name_among(found, &exprs), &found->value);
 	if (!maker->request->has_no_args)
 		show_variables(&maker->entry, &maker->scope->variables);
 	show_result(maker);
@@ -177,7 +181,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 	for (size_t limit = request->string_limit;; limit /= 2) {
 		struct compiler empty = { .arena = &request->arena, .string_limit = limit };
 		struct maker maker = { request, scope, place, empty, empty };
-		bool resolves = !is_tested || add_conditions(&maker, &capture->test, err);
+		bool resolves = !is_tested || add_conditions(&maker, &capture->condition, err);
 
 		show_all(&maker);
 
@@ -188,11 +192,11 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		capture->exit = compile_finish(&maker.exit);
 		if (has_strings_to_shorten && limit > SHORTEST_STRING_LIMIT)
 			continue;
-		capture->test =
-			test_with_warning(capture->test, &request->cut_warning, &request->arena);
-		capture->filter =
-			resolves ? test_filter(capture->test, &capture->entry, &request->arena)
-				 : NULL;
+		capture->condition = condition_with_warning(capture->condition,
+							    &request->cut_warning, &request->arena);
+		capture->filter = resolves ? condition_filter(capture->condition, &capture->entry,
+							      &request->arena)
+					   : NULL;
 		capture->is_variadic = scope->is_variadic && !request->has_no_args;
 		*out = capture;
 		return resolves;
@@ -204,8 +208,8 @@ const char *capture_obstacle(const struct variable *variable)
 	AUTO(arena_free) struct arena arena = { 0 };
 	struct compiler compiler = { .arena = &arena, .string_limit = 1 };
 	struct lvalue value = lvalue_of(variable);
-	struct reading reading = compile_value(&compiler, &value);
+	struct decoder decoder = compile_value(&compiler, &value);
 
 	compile_finish(&compiler);
-	return reading.reason;
+	return decoder.reason;
 }

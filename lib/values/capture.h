@@ -7,9 +7,9 @@
 #include "values/request.h"
 
 struct capture {
-	struct recipe entry;
-	struct recipe exit; /* it shows one value, or none */
-	const struct test *test;
+	struct fetch_plan entry;
+	struct fetch_plan exit; /* it shows one value, or none */
+	const struct condition *condition;
 	const struct filter *filter; /* may be NULL */
 	bool is_variadic; /* the parameters are shown, and more arguments may follow them */
 };

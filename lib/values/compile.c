@@ -30,9 +30,9 @@ static bool give_up(struct walk *walk, const char *reason)
 	return false;
 }
 
-static struct reading missing(const char *reason)
+static struct decoder missing(const char *reason)
 {
-	return (struct reading){ .kind = READING_MISSING, .reason = reason };
+	return (struct decoder){ .kind = DECODER_MISSING, .reason = reason };
 }
 
 static bool add_fetch(struct walk *walk, struct fetch fetch, unsigned sure_loads, int *out)
@@ -132,21 +132,21 @@ static bool add_spans(struct walk *walk, const struct lvalue *value, uint64_t of
 	return true;
 }
 
-static struct reading read_scalar(struct walk *walk, const struct lvalue *value)
+static struct decoder read_scalar(struct walk *walk, const struct lvalue *value)
 {
 	const struct type *type = value->type;
-	struct reading reading = { READING_SCALAR, .type = type, .bit_offset = value->bit_offset,
+	struct decoder decoder = { DECODER_SCALAR, .type = type, .bit_offset = value->bit_offset,
 				   .bit_size = value->bit_size, .is_hex = builtin_is_hex(type) };
 	uint64_t size =
 		value->bit_size ? howmany(value->bit_offset + value->bit_size, 8u) : type->size;
 
 	walk->scalars_left--;
-	if (!add_spans(walk, value, 0, MIN(size, 2 * WORD), &reading.bytes))
+	if (!add_spans(walk, value, 0, MIN(size, 2 * WORD), &decoder.bytes))
 		return missing(walk->reason);
 	if (!size || size > 2 * WORD ||
 	    (type->kind == TYPE_FLOAT && !type->is_long_double && size != 4 && size != 8))
 		return missing("its format is not known");
-	return reading;
+	return decoder;
 }
 
 static bool is_character(const struct type *type)
@@ -155,71 +155,71 @@ static bool is_character(const struct type *type)
 }
 
 /* A byte more than the limit tells whether there is more. */
-static struct reading read_text(struct walk *walk, const struct lvalue *first, uint64_t most,
-				struct reading reading)
+static struct decoder read_text(struct walk *walk, const struct lvalue *first, uint64_t most,
+				struct decoder decoder)
 {
 	size_t limit = MIN(walk->compiler->string_limit, LONGEST_STRING);
 
 	walk->scalars_left--;
-	reading.kind = READING_TEXT;
-	reading.limit = limit;
-	if (!add_spans(walk, first, 0, MIN(most, limit + !reading.length.count), &reading.bytes))
+	decoder.kind = DECODER_TEXT;
+	decoder.limit = limit;
+	if (!add_spans(walk, first, 0, MIN(most, limit + !decoder.length.count), &decoder.bytes))
 		return missing(walk->reason);
-	return reading;
+	return decoder;
 }
 
-static struct reading read_value(struct walk *walk, const struct lvalue *value);
+static struct decoder read_value(struct walk *walk, const struct lvalue *value);
 
-static struct reading read_elements(struct walk *walk, const struct lvalue *first, uint64_t count,
-				    struct reading reading)
+static struct decoder read_elements(struct walk *walk, const struct lvalue *first, uint64_t count,
+				    struct decoder decoder)
 {
 	struct lvalue element = *first;
-	reading_vector parts = { 0 };
+	decoder_vector parts = { 0 };
 
 	for (; parts.count < count && walk->scalars_left > 0; element.offset += element.type->size)
 		vector_push(&parts, read_value(walk, &element));
-	reading.kind = READING_ARRAY;
-	reading.parts = compile_keep(walk->compiler, &parts);
-	return reading;
+	decoder.kind = DECODER_ARRAY;
+	decoder.parts = compile_keep(walk->compiler, &parts);
+	return decoder;
 }
 
-static struct reading read_array(struct walk *walk, const struct lvalue *value)
+static struct decoder read_array(struct walk *walk, const struct lvalue *value)
 {
 	struct lvalue first = *value;
 	size_t count = value->type->count;
 
 	first.type = value->type->target;
 	if (is_character(first.type))
-		return read_text(walk, &first, count ?: UINT64_MAX, (struct reading){ 0 });
+		return read_text(walk, &first, count ?: UINT64_MAX, (struct decoder){ 0 });
 
-	struct reading reading =
-		read_elements(walk, &first, MIN(count, MOST_ELEMENTS), (struct reading){ 0 });
+	struct decoder decoder =
+		read_elements(walk, &first, MIN(count, MOST_ELEMENTS), (struct decoder){ 0 });
 
-	reading.is_cut = reading.parts.count < count || !count;
-	return reading;
+	decoder.is_cut = decoder.parts.count < count || !count;
+	return decoder;
 }
 
-static struct reading read_sequence(struct walk *walk, const struct lvalue *value)
+static struct decoder read_sequence(struct walk *walk, const struct lvalue *value)
 {
 	const struct sequence *sequence = &value->type->sequence;
 	struct lvalue first = lvalue_pointee(value, sequence->pointer_offset, sequence->element);
-	struct reading reading = { .is_length_end = value->is_length_end };
+	struct decoder decoder = { .is_length_end = value->is_length_end };
 
-	if (!add_spans(walk, value, sequence->length_offset, WORD, &reading.length) ||
+	if (!add_spans(walk, value, sequence->length_offset, WORD, &decoder.length) ||
 	    (value->is_length_end &&
-	     !add_spans(walk, value, sequence->pointer_offset, WORD, &reading.pointer)))
+	     !add_spans(walk, value, sequence->pointer_offset, WORD, &decoder.pointer)))
 		return missing(walk->reason);
 	if (sequence->is_text)
-		return read_text(walk, &first, UINT64_MAX, reading);
+		return read_text(walk, &first, UINT64_MAX, decoder);
 
 	/* Only the scalars of a slice are worth what they cost. */
 	bool is_flat = !type_has_members(first.type) && first.type->kind != TYPE_ARRAY;
 
-	return read_elements(walk, &first, is_flat ? MOST_SLICE_ELEMENTS : 2, reading);
+	return read_elements(walk, &first, is_flat ? MOST_SLICE_ELEMENTS : 2, decoder);
 }
 
 /* Two base classes may have members of one name, which the keys of JSON must not. */
-static const char *distinct_name(struct walk *walk, const reading_vector *others, const char *name)
+static const char *distinct_name(struct walk *walk, const decoder_vector *others, const char *name)
 {
 	vector_each(other, others) {
 		if (text_equal(other->name, name)) {
@@ -241,7 +241,7 @@ static bool is_worth_showing(const struct member *member)
 }
 
 /* Base classes and anonymous members are shown as part of what has them. */
-static bool add_members(struct walk *walk, const struct lvalue *value, reading_vector *out)
+static bool add_members(struct walk *walk, const struct lvalue *value, decoder_vector *out)
 {
 	bool was_in_union = walk->is_in_union, has_all = true;
 
@@ -256,33 +256,33 @@ static bool add_members(struct walk *walk, const struct lvalue *value, reading_v
 		if (has_all && !member->name) {
 			has_all = add_members(walk, &part, out);
 		} else if (has_all) {
-			struct reading reading = read_value(walk, &part);
+			struct decoder decoder = read_value(walk, &part);
 
-			reading.name = distinct_name(walk, out, member->name);
-			vector_push(out, reading);
+			decoder.name = distinct_name(walk, out, member->name);
+			vector_push(out, decoder);
 		}
 	}
 	walk->is_in_union = was_in_union;
 	return has_all;
 }
 
-static struct reading read_struct(struct walk *walk, const struct lvalue *value)
+static struct decoder read_struct(struct walk *walk, const struct lvalue *value)
 {
-	struct reading reading = { .kind = READING_STRUCT };
-	reading_vector parts = { 0 };
+	struct decoder decoder = { .kind = DECODER_STRUCT };
+	decoder_vector parts = { 0 };
 
 	if (value->type->is_incomplete)
 		return missing("its type is only declared");
-	reading.is_cut = !add_members(walk, value, &parts);
-	reading.parts = compile_keep(walk->compiler, &parts);
-	return reading;
+	decoder.is_cut = !add_members(walk, value, &parts);
+	decoder.parts = compile_keep(walk->compiler, &parts);
+	return decoder;
 }
 
-static struct reading read_pointer(struct walk *walk, const struct lvalue *value)
+static struct decoder read_pointer(struct walk *walk, const struct lvalue *value)
 {
 	const struct type *target = type_target(value->type);
 	struct lvalue pointee = lvalue_pointee(value, 0, target);
-	struct reading address;
+	struct decoder address;
 
 	if (walk->is_in_union || pointee.location.pieces[0].kind == PIECE_MISSING)
 		return read_scalar(walk, value);
@@ -292,12 +292,12 @@ static struct reading read_pointer(struct walk *walk, const struct lvalue *value
 		return read_value(walk, &pointee);
 	address = read_scalar(walk, value);
 	address.is_function = target->kind == TYPE_FUNCTION;
-	if (!is_character(target) || address.kind == READING_MISSING)
+	if (!is_character(target) || address.kind == DECODER_MISSING)
 		return address;
-	return read_text(walk, &pointee, UINT64_MAX, (struct reading){ .pointer = address.bytes });
+	return read_text(walk, &pointee, UINT64_MAX, (struct decoder){ .pointer = address.bytes });
 }
 
-static struct reading read_by_kind(struct walk *walk, const struct lvalue *value)
+static struct decoder read_by_kind(struct walk *walk, const struct lvalue *value)
 {
 	if (value->type->sequence.element && !walk->is_in_union)
 		return read_sequence(walk, value);
@@ -306,7 +306,7 @@ static struct reading read_by_kind(struct walk *walk, const struct lvalue *value
 	case TYPE_FUNCTION:
 		return missing("its type is not understood");
 	case TYPE_VOID:
-		return (struct reading){ .kind = READING_STRUCT };
+		return (struct decoder){ .kind = DECODER_STRUCT };
 	case TYPE_STRUCT:
 	case TYPE_UNION:
 		return read_struct(walk, value);
@@ -319,7 +319,7 @@ static struct reading read_by_kind(struct walk *walk, const struct lvalue *value
 	}
 }
 
-static struct reading read_value(struct walk *walk, const struct lvalue *value)
+static struct decoder read_value(struct walk *walk, const struct lvalue *value)
 {
 	if (walk->depth == DEEPEST_VALUE) {
 		walk->scalars_left--;
@@ -327,15 +327,15 @@ static struct reading read_value(struct walk *walk, const struct lvalue *value)
 	}
 	walk->depth++;
 
-	struct reading reading = read_by_kind(walk, value);
+	struct decoder decoder = read_by_kind(walk, value);
 
 	walk->depth--;
-	for (size_t i = 0; i < reading.parts.count; i++) {
-		if (reading.parts.items[i].kind != READING_MISSING)
-			return reading;
+	for (size_t i = 0; i < decoder.parts.count; i++) {
+		if (decoder.parts.items[i].kind != DECODER_MISSING)
+			return decoder;
 	}
-	return reading.parts.count && !reading.length.count ? missing(reading.parts.items[0].reason)
-							    : reading;
+	return decoder.parts.count && !decoder.length.count ? missing(decoder.parts.items[0].reason)
+							    : decoder;
 }
 
 static bool add_bound(struct walk *walk, const struct subscript *subscript,
@@ -354,43 +354,43 @@ static bool add_bound(struct walk *walk, const struct subscript *subscript,
 	return true;
 }
 
-static struct reading bounded(struct walk *walk, const struct lvalue *value, struct reading reading)
+static struct decoder bounded(struct walk *walk, const struct lvalue *value, struct decoder decoder)
 {
-	if (reading.kind == READING_MISSING || add_bound(walk, value->subscript, &reading.bound))
-		return reading;
+	if (decoder.kind == DECODER_MISSING || add_bound(walk, value->subscript, &decoder.bound))
+		return decoder;
 	return missing(walk->reason);
 }
 
-struct reading compile_value(struct compiler *compiler, const struct lvalue *value)
+struct decoder compile_value(struct compiler *compiler, const struct lvalue *value)
 {
 	struct walk walk = { .compiler = compiler, .scalars_left = MOST_SCALARS };
 
 	return bounded(&walk, value, read_value(&walk, value));
 }
 
-struct reading compile_number(struct compiler *compiler, const struct lvalue *value)
+struct decoder compile_number(struct compiler *compiler, const struct lvalue *value)
 {
 	struct walk walk = { .compiler = compiler };
-	struct reading reading = bounded(&walk, value, read_scalar(&walk, value));
+	struct decoder decoder = bounded(&walk, value, read_scalar(&walk, value));
 
-	reading.is_number = true;
-	return reading;
+	decoder.is_number = true;
+	return decoder;
 }
 
-struct readings compile_keep(struct compiler *compiler, reading_vector *readings)
+struct decoders compile_keep(struct compiler *compiler, decoder_vector *decoders)
 {
-	struct readings kept = {
-		keep(compiler, readings->items, readings->count * sizeof(struct reading)),
-		readings->count,
+	struct decoders kept = {
+		keep(compiler, decoders->items, decoders->count * sizeof(struct decoder)),
+		decoders->count,
 	};
 
-	vector_free(readings);
+	vector_free(decoders);
 	return kept;
 }
 
-struct recipe compile_finish(struct compiler *compiler)
+struct fetch_plan compile_finish(struct compiler *compiler)
 {
-	struct recipe recipe = {
+	struct fetch_plan fetch_plan = {
 		.fetches = keep(compiler, compiler->fetches.items,
 				compiler->fetches.count * sizeof(struct guarded_fetch)),
 		.fetch_count = compiler->fetches.count,
@@ -399,5 +399,5 @@ struct recipe compile_finish(struct compiler *compiler)
 	};
 
 	vector_free(&compiler->fetches);
-	return recipe;
+	return fetch_plan;
 }

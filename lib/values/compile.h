@@ -5,27 +5,27 @@
 #include "values/fetch_plan.h"
 #include "values/lvalue.h"
 
-typedef VECTOR(struct reading) reading_vector;
+typedef VECTOR(struct decoder) decoder_vector;
 
 /* Begin with the first two fields set and the rest zeroed. */
 struct compiler {
 	struct arena *arena;
 	size_t string_limit;
 	VECTOR(struct guarded_fetch) fetches;
-	reading_vector shown;
-	reading_vector tested;
+	decoder_vector shown;
+	decoder_vector tested;
 	struct fetch_budget budget;
 	bool is_full; /* something was left out, which shorter strings might make room for */
 };
 
 /* The reading of a value as it is shown. One that cannot be had is a missing one. */
-struct reading compile_value(struct compiler *compiler, const struct lvalue *value);
+struct decoder compile_value(struct compiler *compiler, const struct lvalue *value);
 
 /* The same for a scalar that is compared: a pointer is its address, and an enum its number. */
-struct reading compile_number(struct compiler *compiler, const struct lvalue *value);
+struct decoder compile_number(struct compiler *compiler, const struct lvalue *value);
 
 /* Takes the vector's items into the arena, and leaves it empty. */
-struct readings compile_keep(struct compiler *compiler, reading_vector *readings);
+struct decoders compile_keep(struct compiler *compiler, decoder_vector *decoders);
 
 /* Frees the compiler. */
-struct recipe compile_finish(struct compiler *compiler);
+struct fetch_plan compile_finish(struct compiler *compiler);

@@ -7,7 +7,7 @@
 #include "base/vector.h"
 #include "values/string_compare.h"
 
-static const struct value *value_of(const struct test_operand *operand, struct values at_entry,
+static const struct value *value_of(const struct condition_operand *operand, struct values at_entry,
 				    struct values at_exit)
 {
 	static const struct value unavailable = { .kind = VALUE_UNAVAILABLE };
@@ -49,7 +49,7 @@ static enum verdict compare_texts(enum comparison comparison, const struct value
 	enum verdict alike = VERDICT_NO;
 
 	if (a->kind == VALUE_STRING && b->kind == VALUE_STRING)
-		alike = is_glob ? texts_match(a, b) : texts_equal(a, b);
+		alike = is_glob ? strings_match(a, b) : strings_equal(a, b);
 	if (alike == VERDICT_OPEN || comparison == COMPARE_MATCHES || comparison == COMPARE_EQUAL)
 		return alike;
 	return verdict_of(alike == VERDICT_NO);
@@ -78,58 +78,61 @@ static enum verdict compare(enum comparison comparison, const struct value *a,
 	return verdict_of(compare_numbers(comparison, a, b));
 }
 
-static enum verdict judge(const struct test *test, struct values at_entry, struct values at_exit)
+static enum verdict judge(const struct condition *condition, struct values at_entry,
+			  struct values at_exit)
 {
-	if (test->kind == EXPR_COMPARE)
-		return compare(test->comparison, value_of(&test->operands[0], at_entry, at_exit),
-			       value_of(&test->operands[1], at_entry, at_exit));
+	if (condition->kind == EXPR_COMPARE)
+		return compare(condition->comparison,
+			       value_of(&condition->operands[0], at_entry, at_exit),
+			       value_of(&condition->operands[1], at_entry, at_exit));
 
-	enum verdict left = judge(test->left, at_entry, at_exit);
+	enum verdict left = judge(condition->left, at_entry, at_exit);
 
-	if (left == verdict_of(test->kind == EXPR_OR))
+	if (left == verdict_of(condition->kind == EXPR_OR))
 		return left;
 
-	enum verdict right = judge(test->right, at_entry, at_exit);
+	enum verdict right = judge(condition->right, at_entry, at_exit);
 
-	return test->kind == EXPR_OR ? MAX(left, right) : MIN(left, right);
+	return condition->kind == EXPR_OR ? MAX(left, right) : MIN(left, right);
 }
 
-bool test_passes(const struct test *test, struct values at_entry, struct values at_exit)
+bool condition_passes(const struct condition *condition, struct values at_entry,
+		      struct values at_exit)
 {
-	enum verdict verdict = test ? judge(test, at_entry, at_exit) : VERDICT_YES;
+	enum verdict verdict = condition ? judge(condition, at_entry, at_exit) : VERDICT_YES;
 
-	if (verdict == VERDICT_OPEN && test->warning && test->warning->reporter)
-		report(TAKE(test->warning->reporter), REPORT_WARNING,
+	if (verdict == VERDICT_OPEN && condition->warning && condition->warning->reporter)
+		report(TAKE(condition->warning->reporter), REPORT_WARNING,
 		       "--if drops calls whose string is cut too short to judge (raise -s)");
 	return verdict == VERDICT_YES;
 }
 
-const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
-				     struct arena *arena)
+const struct condition *condition_with_warning(const struct condition *condition,
+					       struct cut_warning *warning, struct arena *arena)
 {
-	if (!test)
+	if (!condition)
 		return NULL;
 
-	struct test *copy = arena_alloc(arena, sizeof(*copy));
+	struct condition *copy = arena_alloc(arena, sizeof(*copy));
 
-	*copy = *test;
+	*copy = *condition;
 	copy->warning = warning;
 	return copy;
 }
 
 /* The kernel compares a whole integer field with a number. */
-static bool field_of(const struct recipe *entry, const struct reading *reading,
+static bool field_of(const struct fetch_plan *entry, const struct decoder *decoder,
 		     struct filter_field *out)
 {
-	const struct span *span = reading->bytes.items;
+	const struct span *span = decoder->bytes.items;
 
-	if (reading->kind != READING_SCALAR || reading->bytes.count != 1 || reading->bit_size ||
-	    reading->type->kind == TYPE_FLOAT || reading->type->kind == TYPE_BOOL ||
+	if (decoder->kind != DECODER_SCALAR || decoder->bytes.count != 1 || decoder->bit_size ||
+	    decoder->type->kind == TYPE_FLOAT || decoder->type->kind == TYPE_BOOL ||
 	    span->fetch == NO_FETCH || span->addend || span->size & (span->size - 1))
 		return false;
 	*out = (struct filter_field){ entry->fetches[span->fetch].fetch, span->size,
-				      reading->type->is_signed ||
-					      reading->type->kind == TYPE_WORD };
+				      decoder->type->is_signed ||
+					      decoder->type->kind == TYPE_WORD };
 	if (out->fetch.loads)
 		out->fetch.offsets[out->fetch.loads - 1] += span->skip;
 	return out->fetch.loads || !span->skip;
@@ -142,7 +145,7 @@ static bool can_hold(const struct filter_field *field, __int128 number)
 	return number < end && number >= (field->is_signed ? -end : 0);
 }
 
-static bool add_comparison(const struct test *test, const struct recipe *entry,
+static bool add_comparison(const struct condition *condition, const struct fetch_plan *entry,
 			   struct filter *filter, struct buffer *text)
 {
 	static const char *const operators[] = {
@@ -151,7 +154,8 @@ static bool add_comparison(const struct test *test, const struct recipe *entry,
 		[COMPARE_GREATER] = ">",     [COMPARE_NOT_GREATER] = "<=",
 		[COMPARE_SHARES_BITS] = "&", [COMPARE_SHARES_NONE] = "&",
 	};
-	const struct test_operand *left = &test->operands[0], *right = &test->operands[1];
+	const struct condition_operand *left = &condition->operands[0],
+				       *right = &condition->operands[1];
 	struct filter_field field;
 
 	if (left->source != OPERAND_ENTRY || right->source != OPERAND_LITERAL ||
@@ -159,8 +163,8 @@ static bool add_comparison(const struct test *test, const struct recipe *entry,
 	    !field_of(entry, &entry->tested.items[left->index], &field) ||
 	    !can_hold(&field, right->literal.integer))
 		return false;
-	buffer_format(text, "%s(c%zu %s ", test->comparison == COMPARE_SHARES_NONE ? "!" : "",
-		      filter->field_count, operators[test->comparison]);
+	buffer_format(text, "%s(c%zu %s ", condition->comparison == COMPARE_SHARES_NONE ? "!" : "",
+		      filter->field_count, operators[condition->comparison]);
 	if (field.is_signed)
 		buffer_signed(text, (int64_t)right->literal.integer);
 	else
@@ -171,38 +175,38 @@ static bool add_comparison(const struct test *test, const struct recipe *entry,
 }
 
 /* What the kernel cannot test counts as true. False, with nothing added, if that is all of it. */
-static bool add_test(const struct test *test, const struct recipe *entry, struct filter *filter,
-		     struct buffer *text)
+static bool add_test(const struct condition *condition, const struct fetch_plan *entry,
+		     struct filter *filter, struct buffer *text)
 {
 	AUTO(buffer_free) struct buffer left = { 0 };
 	AUTO(buffer_free) struct buffer right = { 0 };
 	size_t field_count = filter->field_count;
 
-	if (test->kind == EXPR_COMPARE)
-		return add_comparison(test, entry, filter, text);
+	if (condition->kind == EXPR_COMPARE)
+		return add_comparison(condition, entry, filter, text);
 
-	int count = add_test(test->left, entry, filter, &left);
+	int count = add_test(condition->left, entry, filter, &left);
 
-	count += add_test(test->right, entry, filter, &right);
-	if (count < (test->kind == EXPR_OR ? 2 : 1)) {
+	count += add_test(condition->right, entry, filter, &right);
+	if (count < (condition->kind == EXPR_OR ? 2 : 1)) {
 		filter->field_count = field_count;
 		return false;
 	}
 	buffer_format(text, count == 2 ? "(%s%s%s)" : "%s%s%s", buffer_string(&left),
-		      count == 1	      ? ""
-		      : test->kind == EXPR_OR ? " || "
-					      : " && ",
+		      count == 1		   ? ""
+		      : condition->kind == EXPR_OR ? " || "
+						   : " && ",
 		      buffer_string(&right));
 	return true;
 }
 
-const struct filter *test_filter(const struct test *test, const struct recipe *entry,
-				 struct arena *arena)
+const struct filter *condition_filter(const struct condition *condition,
+				      const struct fetch_plan *entry, struct arena *arena)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 	struct filter filter = { 0 };
 
-	if (!test || !add_test(test, entry, &filter, &text))
+	if (!condition || !add_test(condition, entry, &filter, &text))
 		return NULL;
 	filter.text = arena_copy(arena, text.bytes, text.length);
 	return memcpy(arena_alloc(arena, sizeof(filter)), &filter, sizeof(filter));

@@ -14,7 +14,7 @@ enum operand_source {
 	OPERAND_EXIT,
 };
 
-struct test_operand {
+struct condition_operand {
 	enum operand_source source;
 	size_t index;
 	struct value literal;
@@ -26,24 +26,25 @@ struct cut_warning {
 };
 
 /* Negations have been pushed into the comparisons. */
-struct test {
+struct condition {
 	enum expr_kind kind; /* EXPR_AND, EXPR_OR or EXPR_COMPARE */
-	const struct test *left;
-	const struct test *right;
+	const struct condition *left;
+	const struct condition *right;
 	enum comparison comparison;
-	struct test_operand operands[2];
+	struct condition_operand operands[2];
 	struct cut_warning *warning; /* of the whole condition; or NULL */
 };
 
 /* A copy that gives the warning, which must outlast it. */
-const struct test *test_with_warning(const struct test *test, struct cut_warning *warning,
-				     struct arena *arena);
+const struct condition *condition_with_warning(const struct condition *condition,
+					       struct cut_warning *warning, struct arena *arena);
 
 /*
  * No comparison holds for a value that is unavailable, or if it depends on the part of a string
  * that was cut off. NULL passes everything.
  */
-bool test_passes(const struct test *test, struct values at_entry, struct values at_exit);
+bool condition_passes(const struct condition *condition, struct values at_entry,
+		      struct values at_exit);
 
 enum {
 	MOST_FILTER_FIELDS = 4
@@ -61,5 +62,5 @@ struct filter {
 };
 
 /* A filter that drops no entry which would pass the test; NULL if it would drop none at all. */
-const struct filter *test_filter(const struct test *test, const struct recipe *entry,
-				 struct arena *arena);
+const struct filter *condition_filter(const struct condition *condition,
+				      const struct fetch_plan *entry, struct arena *arena);

@@ -22,16 +22,16 @@ struct side {
 /* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
 static void borrow_type(const struct binder *binder, struct side *side)
 {
-	vector_each(wish, &binder->request->wishes) {
-		const struct expr *cast = wish->expr;
+	vector_each(requested, &binder->request->exprs) {
+		const struct expr *cast = requested->expr;
 		struct lvalue typed;
 		struct error unused;
 
-		if (wish_is_unnamed(wish) && cast->kind == EXPR_CAST && !cast->integer &&
-		    expr_equal(cast->left, side->expr) &&
+		if (requested_expr_is_unnamed(requested) && cast->kind == EXPR_CAST &&
+		    !cast->integer && expr_equal(cast->left, side->expr) &&
 		    lvalue_resolve(binder->scope, cast, binder->entry->arena, &typed, &unused)) {
 			side->value = typed;
-			wish->gives_type = true;
+			requested->gives_type = true;
 			return;
 		}
 	}
@@ -137,7 +137,7 @@ static bool is_real(const struct side *side)
 				: side->value.type->kind == TYPE_FLOAT;
 }
 
-static struct reading read_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
+static struct decoder read_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
 {
 	size_t limit = compiler->string_limit;
 
@@ -149,20 +149,20 @@ static struct reading read_as_text(struct compiler *compiler, struct lvalue *val
 		*value = lvalue_pointee(value, 0, type_target(value->type));
 	compiler->string_limit = MAX(limit, least);
 
-	struct reading reading = compile_value(compiler, value);
+	struct decoder decoder = compile_value(compiler, value);
 
 	compiler->string_limit = limit;
-	return reading;
+	return decoder;
 }
 
 static bool bind_side(const struct binder *binder, struct side *side, size_t text_length,
-		      struct test_operand *out)
+		      struct condition_operand *out)
 {
 	bool is_result = lvalue_is_result(binder->scope, side->expr);
 	struct compiler *compiler = is_result ? binder->exit : binder->entry;
-	struct reading reading = { .kind = READING_STRUCT };
+	struct decoder decoder = { .kind = DECODER_STRUCT };
 
-	*out = (struct test_operand){ .literal = side->literal };
+	*out = (struct condition_operand){ .literal = side->literal };
 	if (side->is_literal)
 		return is_text(side) == !!text_length ||
 		       fail(binder->err, "a string cannot be compared with a number");
@@ -170,17 +170,17 @@ static bool bind_side(const struct binder *binder, struct side *side, size_t tex
 	    !byte_strings_check_c_string(side->value.type, binder->err))
 		return false;
 	if (text_length)
-		reading = read_as_text(compiler, &side->value, text_length);
+		decoder = read_as_text(compiler, &side->value, text_length);
 	else if (side->value.type->kind >= TYPE_WORD && side->value.type->kind <= TYPE_POINTER)
-		reading = compile_number(compiler, &side->value);
-	if (reading.kind == READING_MISSING)
-		return fail(binder->err, "the value is unavailable (%s)", reading.reason);
-	if (reading.kind != (text_length ? READING_TEXT : READING_SCALAR))
+		decoder = compile_number(compiler, &side->value);
+	if (decoder.kind == DECODER_MISSING)
+		return fail(binder->err, "the value is unavailable (%s)", decoder.reason);
+	if (decoder.kind != (text_length ? DECODER_TEXT : DECODER_SCALAR))
 		return fail(binder->err, "the value is not a %s",
 			    text_length ? "string" : "number");
 	out->source = is_result ? OPERAND_EXIT : OPERAND_ENTRY;
 	out->index = compiler->tested.count;
-	vector_push(&compiler->tested, reading);
+	vector_push(&compiler->tested, decoder);
 	return true;
 }
 
@@ -224,7 +224,7 @@ static bool needs_sign(const struct side *side, const struct side *other,
 	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
 }
 
-static bool bind_comparison(struct binder *binder, const struct expr *expr, struct test *out)
+static bool bind_comparison(struct binder *binder, const struct expr *expr, struct condition *out)
 {
 	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
 	enum comparison comparison = expr->comparison;
@@ -255,26 +255,27 @@ static bool bind_comparison(struct binder *binder, const struct expr *expr, stru
 }
 
 static bool bind(struct binder *binder, const struct expr *expr, bool is_negated,
-		 const struct test **out)
+		 const struct condition **out)
 {
 	if (expr->kind == EXPR_NOT)
 		return bind(binder, expr->left, !is_negated, out);
 
-	struct test *test = arena_alloc(binder->entry->arena, sizeof(*test));
+	struct condition *condition = arena_alloc(binder->entry->arena, sizeof(*condition));
 
-	*out = test;
+	*out = condition;
 	if (expr->kind == EXPR_COMPARE) {
-		test->kind = EXPR_COMPARE;
-		test->comparison =
+		condition->kind = EXPR_COMPARE;
+		condition->comparison =
 			is_negated ? comparison_negated(expr->comparison) : expr->comparison;
-		return bind_comparison(binder, expr, test);
+		return bind_comparison(binder, expr, condition);
 	}
-	test->kind = (expr->kind == EXPR_AND) != is_negated ? EXPR_AND : EXPR_OR;
-	return bind(binder, expr->left, is_negated, &test->left) &&
-	       bind(binder, expr->right, is_negated, &test->right);
+	condition->kind = (expr->kind == EXPR_AND) != is_negated ? EXPR_AND : EXPR_OR;
+	return bind(binder, expr->left, is_negated, &condition->left) &&
+	       bind(binder, expr->right, is_negated, &condition->right);
 }
 
-bool bind_condition(struct binder *binder, const struct expr *condition, const struct test **out)
+bool condition_compile(struct binder *binder, const struct expr *condition,
+		       const struct condition **out)
 {
 	return bind(binder, condition, false, out);
 }

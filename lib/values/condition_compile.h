@@ -15,4 +15,5 @@ struct binder {
 };
 
 /* Adds its operands to the tested values of the two compilers. */
-bool bind_condition(struct binder *binder, const struct expr *condition, const struct test **out);
+bool condition_compile(struct binder *binder, const struct expr *condition,
+		       const struct condition **out);

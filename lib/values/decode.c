@@ -58,7 +58,7 @@ static const char *check_word(const struct fetched *fetched, int index);
 /* The address that a fetch loaded from last, or 0 if that cannot fail. Returns what went wrong. */
 static const char *source_of(const struct fetched *fetched, int index, uint64_t *address)
 {
-	const struct guarded_fetch *guarded = &fetched->recipe->fetches[index];
+	const struct guarded_fetch *guarded = &fetched->fetch_plan->fetches[index];
 	const char *reason;
 
 	*address = 0;
@@ -110,7 +110,7 @@ static const char *check_span(const struct fetched *fetched, const struct span *
 /* A register, for instance: the usual case, and worth a short cut. */
 static bool is_certain(const struct fetched *fetched, int index)
 {
-	return fetched->bytes[index] && fetched->recipe->fetches[index].pointer == NO_FETCH;
+	return fetched->bytes[index] && fetched->fetch_plan->fetches[index].pointer == NO_FETCH;
 }
 
 static inline const char *gather_number(const struct fetched *fetched, struct spans spans,
@@ -208,7 +208,7 @@ static __int128 extract(unsigned __int128 bits, unsigned offset, unsigned count,
 	return is_signed ? (__int128)bits >> (128 - count) : (__int128)(bits >> (128 - count));
 }
 
-static const char *decode_scalar(const struct fetched *fetched, const struct reading *reading,
+static const char *decode_scalar(const struct fetched *fetched, const struct decoder *decoder,
 				 struct value *out)
 {
 	static const enum value_kind kinds[] = {
@@ -216,24 +216,24 @@ static const char *decode_scalar(const struct fetched *fetched, const struct rea
 		[TYPE_CHAR] = VALUE_CHAR,	[TYPE_FLOAT] = VALUE_FLOAT,
 		[TYPE_POINTER] = VALUE_POINTER,
 	};
-	const struct type *type = reading->type;
+	const struct type *type = decoder->type;
 	unsigned __int128 bits;
-	const char *reason = gather_number(fetched, reading->bytes, &bits);
+	const char *reason = gather_number(fetched, decoder->bytes, &bits);
 
 	if (reason)
 		return reason;
-	out->integer = extract(bits, reading->bit_offset, reading->bit_size ?: 8 * type->size,
+	out->integer = extract(bits, decoder->bit_offset, decoder->bit_size ?: 8 * type->size,
 			       type->is_signed);
 	out->kind = kinds[type->kind] ?: type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
-	out->is_hex = reading->is_hex;
+	out->is_hex = decoder->is_hex;
 	/* Between its own functions, LLVM passes a bool as one bit. */
 	if (type->kind == TYPE_BOOL)
 		out->integer &= 1;
 	else if (type->kind == TYPE_FLOAT)
 		reason = decode_real(out->integer, type->size, &out->real);
-	else if (type->kind == TYPE_ENUM && !reading->is_number)
+	else if (type->kind == TYPE_ENUM && !decoder->is_number)
 		name_enumerator(type, out);
-	else if (reading->is_function && out->integer)
+	else if (decoder->is_function && out->integer)
 		name_function(fetched, out);
 	return reason;
 }
@@ -294,7 +294,7 @@ static size_t torn_at(const struct fetched *fetched, const char *text, size_t si
 	return is_torn(fetched, address + start, word) ? start + 1 : SIZE_MAX;
 }
 
-static const char *decode_text(const struct fetched *fetched, const struct reading *reading,
+static const char *decode_text(const struct fetched *fetched, const struct decoder *decoder,
 			       struct arena *arena, struct value *out)
 {
 	unsigned __int128 pointer = 1, length = UINT64_MAX;
@@ -303,26 +303,26 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 	uint64_t address;
 	size_t size;
 
-	if (reading->pointer.count)
-		reason = gather_number(fetched, reading->pointer, &pointer);
-	if (!reason && reading->length.count)
-		reason = gather_number(fetched, reading->length, &length);
-	if (reading->is_length_end)
+	if (decoder->pointer.count)
+		reason = gather_number(fetched, decoder->pointer, &pointer);
+	if (!reason && decoder->length.count)
+		reason = gather_number(fetched, decoder->length, &length);
+	if (decoder->is_length_end)
 		length = (uint64_t)(length - pointer);
-	if (reason || (!pointer && !reading->is_length_end)) {
+	if (reason || (!pointer && !decoder->is_length_end)) {
 		out->kind = VALUE_POINTER;
 		return reason;
 	}
-	if ((reason = gather_text(fetched, reading->bytes, length, text, &size, &address)))
+	if ((reason = gather_text(fetched, decoder->bytes, length, text, &size, &address)))
 		return reason;
-	if (!reading->length.count)
+	if (!decoder->length.count)
 		length = strnlen(text, size);
 
-	size_t shown = MIN(length, MIN(size, reading->limit));
+	size_t shown = MIN(length, MIN(size, decoder->limit));
 
-	if (!reading->length.count || shown)
+	if (!decoder->length.count || shown)
 		reason = check_zeros(fetched, text, size,
-				     reading->length.count ? shown - 1 : length, address);
+				     decoder->length.count ? shown - 1 : length, address);
 	if (reason) {
 		/* The text runs into a page that is not there. */
 		shown = strnlen(text, shown);
@@ -331,9 +331,9 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 		length = UINT64_MAX;
 	}
 
-	size_t torn = torn_at(fetched, text, size, size ? reading->bytes.items->skip : 0, address);
+	size_t torn = torn_at(fetched, text, size, size ? decoder->bytes.items->skip : 0, address);
 
-	if (torn < shown + !reading->length.count) {
+	if (torn < shown + !decoder->length.count) {
 		shown = torn;
 		length = UINT64_MAX;
 	}
@@ -344,18 +344,18 @@ static const char *decode_text(const struct fetched *fetched, const struct readi
 	return NULL;
 }
 
-static const char *decode_parts(const struct fetched *fetched, const struct reading *reading,
+static const char *decode_parts(const struct fetched *fetched, const struct decoder *decoder,
 				struct arena *arena, struct value *out)
 {
-	struct readings parts = reading->parts;
+	struct decoders parts = decoder->parts;
 	unsigned __int128 length = parts.count;
 	const char *reason =
-		reading->length.count ? gather_number(fetched, reading->length, &length) : NULL;
+		decoder->length.count ? gather_number(fetched, decoder->length, &length) : NULL;
 
 	if (reason)
 		return reason;
-	out->kind = reading->kind == READING_STRUCT ? VALUE_STRUCT : VALUE_ARRAY;
-	out->is_cut = reading->is_cut || length > parts.count;
+	out->kind = decoder->kind == DECODER_STRUCT ? VALUE_STRUCT : VALUE_ARRAY;
+	out->is_cut = decoder->is_cut || length > parts.count;
 	parts.count = MIN(parts.count, length);
 	out->parts = decode_values(fetched, parts, arena);
 	for (size_t i = 0; i < parts.count; i++) {
@@ -374,40 +374,40 @@ static const char *check_bound(const struct fetched *fetched, const struct bound
 	return reason ?: bound->index < length ? NULL : "past the end";
 }
 
-static const char *decode_value(const struct fetched *fetched, const struct reading *reading,
+static const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
 				struct arena *arena, struct value *out)
 {
-	const char *reason = reading->bound ? check_bound(fetched, reading->bound) : NULL;
+	const char *reason = decoder->bound ? check_bound(fetched, decoder->bound) : NULL;
 
 	if (reason)
 		return reason;
-	switch (reading->kind) {
-	case READING_MISSING:
-		return reading->reason;
-	case READING_SCALAR:
-		return decode_scalar(fetched, reading, out);
-	case READING_TEXT:
-		return decode_text(fetched, reading, arena, out);
+	switch (decoder->kind) {
+	case DECODER_MISSING:
+		return decoder->reason;
+	case DECODER_SCALAR:
+		return decode_scalar(fetched, decoder, out);
+	case DECODER_TEXT:
+		return decode_text(fetched, decoder, arena, out);
 	default:
-		return decode_parts(fetched, reading, arena, out);
+		return decode_parts(fetched, decoder, arena, out);
 	}
 }
 
-struct values decode_values(const struct fetched *fetched, struct readings readings,
+struct values decode_values(const struct fetched *fetched, struct decoders decoders,
 			    struct arena *arena)
 {
 	struct value *values =
-		readings.count ? arena_alloc(arena, readings.count * sizeof(*values)) : NULL;
+		decoders.count ? arena_alloc(arena, decoders.count * sizeof(*values)) : NULL;
 
-	for (size_t i = 0; i < readings.count; i++) {
-		const struct reading *reading = &readings.items[i];
-		const char *reason = decode_value(fetched, reading, arena, &values[i]);
+	for (size_t i = 0; i < decoders.count; i++) {
+		const struct decoder *decoder = &decoders.items[i];
+		const char *reason = decode_value(fetched, decoder, arena, &values[i]);
 
-		values[i].name = reading->name;
+		values[i].name = decoder->name;
 		if (reason) {
 			values[i].is_cut = values[i].is_hex = false;
 			set_text(&values[i], VALUE_UNAVAILABLE, reason);
 		}
 	}
-	return (struct values){ values, readings.count };
+	return (struct values){ values, decoders.count };
 }

@@ -12,7 +12,7 @@ enum {
 
 /* One hit of a probe. */
 struct fetched {
-	const struct recipe *recipe;
+	const struct fetch_plan *fetch_plan;
 	const uint8_t *const *bytes; /* of each of the recipe's fetches; NULL if it was not made */
 	struct binary *binary;
 	uint64_t bias;
@@ -22,5 +22,5 @@ struct fetched {
 	bool (*is_mapped)(pid_t pid, uint64_t address);
 };
 
-struct values decode_values(const struct fetched *fetched, struct readings readings,
+struct values decode_values(const struct fetched *fetched, struct decoders decoders,
 			    struct arena *arena);

@@ -42,21 +42,21 @@ struct bound {
 	const struct bound *outer; /* the same for what has the length; or NULL */
 };
 
-enum reading_kind {
-	READING_MISSING,
-	READING_SCALAR,
-	READING_TEXT,
-	READING_STRUCT,
-	READING_ARRAY,
+enum decoder_kind {
+	DECODER_MISSING,
+	DECODER_SCALAR,
+	DECODER_TEXT,
+	DECODER_STRUCT,
+	DECODER_ARRAY,
 };
 
-struct readings {
-	const struct reading *items;
+struct decoders {
+	const struct decoder *items;
 	size_t count;
 };
 
-struct reading {
-	enum reading_kind kind;
+struct decoder {
+	enum decoder_kind kind;
 	const char *name;
 	const struct type *type;
 	const char *reason; /* missing */
@@ -71,13 +71,13 @@ struct reading {
 	struct spans bytes;
 	struct spans pointer; /* text that may be NULL */
 	struct spans length;  /* text or an array that is counted */
-	struct readings parts;
+	struct decoders parts;
 	const struct bound *bound; /* or NULL */
 };
 
-struct recipe {
+struct fetch_plan {
 	const struct guarded_fetch *fetches;
 	size_t fetch_count;
-	struct readings shown;
-	struct readings tested; /* the operands of the condition */
+	struct decoders shown;
+	struct decoders tested; /* the operands of the condition */
 };

@@ -12,39 +12,40 @@ static bool check_types(const struct expr *expr, struct error *err)
 
 bool request_add_value(struct request *request, const char *text, struct error *err)
 {
-	struct wish wish = { .text = text };
+	struct requested_expr requested = { .text = text };
 
-	if (!expr_parse_value(text, &request->arena, &wish.name, &wish.expr, err) ||
-	    !check_types(wish.expr, err))
+	if (!expr_parse_value(text, &request->arena, &requested.name, &requested.expr, err) ||
+	    !check_types(requested.expr, err))
 		return fail(err, "bad value '%.200s' for -a: %s", text, err->text);
-	wish.spelling = strchr(text, '=') ? strchr(text, '=') + 1 : text;
-	vector_push(&request->wishes, wish);
+	requested.spelling = strchr(text, '=') ? strchr(text, '=') + 1 : text;
+	vector_push(&request->exprs, requested);
 	return true;
 }
 
 bool request_add_condition(struct request *request, const char *text, struct error *err)
 {
-	struct wish wish = { .text = text };
+	struct requested_expr requested = { .text = text };
 
-	if (!expr_parse_condition(text, &request->arena, &wish.expr, err) ||
-	    !check_types(wish.expr, err))
+	if (!expr_parse_condition(text, &request->arena, &requested.expr, err) ||
+	    !check_types(requested.expr, err))
 		return fail(err, "bad value '%.200s' for --if: %s", text, err->text);
-	vector_push(&request->wishes, wish);
+	vector_push(&request->exprs, requested);
 	return true;
 }
 
 bool request_check(const struct request *request, struct error *err)
 {
-	vector_each(wish, &request->wishes) {
-		if (!wish->is_met && wish->failure)
+	vector_each(requested, &request->exprs) {
+		if (!requested->is_met && requested->failure)
 			return fail(err, "%s '%.200s' resolves nowhere: %s",
-				    wish->name ? "-a" : "--if", wish->text, wish->failure);
+				    requested->name ? "-a" : "--if", requested->text,
+				    requested->failure);
 	}
 	return true;
 }
 
 void request_free(struct request *request)
 {
-	vector_free(&request->wishes);
+	vector_free(&request->exprs);
 	arena_free(&request->arena);
 }

@@ -7,7 +7,7 @@
 #include "values/condition.h"
 
 /* One -a or --if. */
-struct wish {
+struct requested_expr {
 	const char *text;
 	const char *name;     /* NULL for a condition */
 	const char *spelling; /* of a value: the text without its NAME= */
@@ -18,7 +18,7 @@ struct wish {
 };
 
 struct request {
-	VECTOR(struct wish) wishes;
+	VECTOR(struct requested_expr) exprs;
 	bool has_no_args;
 	bool shows_nothing; /* only what the conditions test is fetched */
 	const char
@@ -34,9 +34,9 @@ bool request_add_value(struct request *request, const char *text, struct error *
 bool request_add_condition(struct request *request, const char *text, struct error *err);
 
 /* Whether it is a value that has no NAME= of its own. */
-static inline bool wish_is_unnamed(const struct wish *wish)
+static inline bool requested_expr_is_unnamed(const struct requested_expr *requested)
 {
-	return wish->spelling == wish->text;
+	return requested->spelling == requested->text;
 }
 
 /* Fails if something was looked for, and resolved nowhere. */

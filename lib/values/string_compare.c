@@ -14,7 +14,7 @@ static bool goes_past(const struct value *a, const struct value *b)
 	return !b->is_cut && a->text.length + a->is_cut > b->text.length;
 }
 
-enum verdict texts_equal(const struct value *a, const struct value *b)
+enum verdict strings_equal(const struct value *a, const struct value *b)
 {
 	if (goes_past(a, b) || goes_past(b, a) ||
 	    memcmp(a->text.bytes, b->text.bytes, MIN(a->text.length, b->text.length)) != 0)
@@ -61,7 +61,7 @@ static bool ends_in_star(const struct value *glob)
 	return is_star;
 }
 
-enum verdict texts_match(const struct value *text, const struct value *glob)
+enum verdict strings_match(const struct value *text, const struct value *glob)
 {
 	if (!text->is_cut && !glob->is_cut)
 		return verdict_of(fits(text, glob));
@@ -73,7 +73,7 @@ enum verdict texts_match(const struct value *text, const struct value *glob)
 
 	head.text.length = strcspn(glob->text.bytes, "*?[\\");
 	if (head.text.length == glob->text.length)
-		return texts_equal(text, &head);
+		return strings_equal(text, &head);
 	return memcmp(text->text.bytes, head.text.bytes, MIN(text->text.length, head.text.length))
 		       ? VERDICT_NO
 		       : VERDICT_OPEN;

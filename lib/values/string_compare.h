@@ -16,5 +16,5 @@ static inline enum verdict verdict_of(bool holds)
 	return holds ? VERDICT_YES : VERDICT_NO;
 }
 
-enum verdict texts_equal(const struct value *a, const struct value *b);
-enum verdict texts_match(const struct value *text, const struct value *glob);
+enum verdict strings_equal(const struct value *a, const struct value *b);
+enum verdict strings_match(const struct value *text, const struct value *glob);

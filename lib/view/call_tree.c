@@ -314,7 +314,7 @@ static void text_free(struct sink *sink)
 	free(text);
 }
 
-struct sink *text_new(struct buffer *out, struct text_style style)
+struct sink *call_tree_new(struct buffer *out, struct text_style style)
 {
 	struct text *text = NEW(struct text);
 

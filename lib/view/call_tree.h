@@ -15,4 +15,4 @@ struct text_style {
 	bool has_time_of_day;
 };
 
-struct sink *text_new(struct buffer *out, struct text_style style);
+struct sink *call_tree_new(struct buffer *out, struct text_style style);

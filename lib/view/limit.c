@@ -16,7 +16,7 @@ enum {
 struct gate {
 	struct sink sink;
 	struct sink *next;
-	struct gate_options options;
+	struct limit_options options;
 	struct tally *tally;
 	struct map
 		open; /* with a limit, the ids of the calls that were let in and have not ended */
@@ -114,7 +114,7 @@ static void gate_free(struct sink *sink)
 	free(gate);
 }
 
-struct sink *gate_new(struct sink *next, struct gate_options options, struct tally *tally)
+struct sink *limit_new(struct sink *next, struct limit_options options, struct tally *tally)
 {
 	struct gate *gate = NEW(struct gate);
 

@@ -11,11 +11,11 @@ enum only {
 	ONLY_EXIT
 };
 
-struct gate_options {
+struct limit_options {
 	enum only only;
 	uint64_t limit;		/* 0 for none */
 	bool counts_all_points; /* kernel points and samples count towards the limit too */
 };
 
 /* The tally is kept up to date, and stays the caller's. */
-struct sink *gate_new(struct sink *next, struct gate_options options, struct tally *tally);
+struct sink *limit_new(struct sink *next, struct limit_options options, struct tally *tally);

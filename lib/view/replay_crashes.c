@@ -90,7 +90,7 @@ static void killed_free(struct sink *sink)
 	free(sink);
 }
 
-struct sink *killed_new(struct sink *next, const struct tally *tally)
+struct sink *replay_crashes_new(struct sink *next, const struct tally *tally)
 {
 	struct killed *killed = NEW(struct killed);
 

@@ -5,4 +5,4 @@
 #include "trace/event.h"
 #include "view/tally.h"
 
-struct sink *killed_new(struct sink *next, const struct tally *tally);
+struct sink *replay_crashes_new(struct sink *next, const struct tally *tally);

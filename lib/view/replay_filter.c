@@ -8,7 +8,7 @@
 struct pick {
 	struct sink sink;
 	struct sink *next;
-	struct pick_options options;
+	struct replay_filter_options options;
 	struct tally *tally;
 	struct selector wanted;
 	struct selector within;
@@ -82,7 +82,8 @@ static void pick_free(struct sink *sink)
 	free(pick);
 }
 
-struct sink *pick_new(struct sink *next, struct pick_options options, struct tally *tally)
+struct sink *replay_filter_new(struct sink *next, struct replay_filter_options options,
+			       struct tally *tally)
 {
 	struct pick *pick = NEW(struct pick);
 

@@ -6,7 +6,7 @@
 #include "trace/event.h"
 #include "view/tally.h"
 
-struct pick_options {
+struct replay_filter_options {
 	const pattern_vector *patterns; /* none means all */
 	const pattern_vector *within;	/* these are kept as well */
 	const pattern_vector *exclusions;
@@ -16,4 +16,5 @@ struct pick_options {
 };
 
 /* After the duration it marks the tally as satisfied. Once that is, it passes only the end. */
-struct sink *pick_new(struct sink *next, struct pick_options options, struct tally *tally);
+struct sink *replay_filter_new(struct sink *next, struct replay_filter_options options,
+			       struct tally *tally);

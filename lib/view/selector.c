@@ -12,7 +12,7 @@ bool selector_has(struct selector *selector, const struct function *function)
 	if (known)
 		return *known;
 	vector_each(pattern, selector->patterns) {
-		if (function_fits(function, pattern)) {
+		if (name_match_function(function, pattern)) {
 			map_add(&selector->used, (uintptr_t)pattern);
 			fits = true;
 		}

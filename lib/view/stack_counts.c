@@ -87,7 +87,7 @@ static void counted_free(struct sink *sink)
 	free(counted);
 }
 
-struct sink *counted_new(struct sink *next, struct buffer *out, bool counts_all_stacks)
+struct sink *stack_counts_new(struct sink *next, struct buffer *out, bool counts_all_stacks)
 {
 	struct counted *counted = NEW(struct counted);
 

@@ -6,4 +6,4 @@
 #include "trace/event.h"
 
 /* It keeps the samples from `next`. The stacks of other events are counted only if asked. */
-struct sink *counted_new(struct sink *next, struct buffer *out, bool counts_all_stacks);
+struct sink *stack_counts_new(struct sink *next, struct buffer *out, bool counts_all_stacks);

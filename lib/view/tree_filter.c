@@ -3,7 +3,7 @@
 
 #include "view/selector.h"
 
-struct scope {
+struct tree_filter {
 	struct sink sink;
 	struct sink *next;
 	const struct tally *tally;
@@ -14,46 +14,46 @@ struct scope {
 	bool has_warned_of_late;
 };
 
-static void warn_of_no_entry(struct scope *scope, const struct call *call)
+static void warn_of_no_entry(struct tree_filter *filter, const struct call *call)
 {
-	if (!scope->has_warned)
-		tally_warn(scope->tally,
+	if (!filter->has_warned)
+		tally_warn(filter->tally,
 			   "--within: a call of %.200s has no entry in the trace, "
 			   "so the calls inside it are left out",
 			   call->function->name);
-	scope->has_warned = true;
+	filter->has_warned = true;
 }
 
-static void warn_of_late(struct scope *scope, const struct call *call)
+static void warn_of_late(struct tree_filter *filter, const struct call *call)
 {
-	bool is_root = selector_has(&scope->within, call->function);
+	bool is_root = selector_has(&filter->within, call->function);
 
-	if (scope->has_warned_of_late || !(is_root || scope->levels))
+	if (filter->has_warned_of_late || !(is_root || filter->levels))
 		return;
-	tally_warn(scope->tally,
+	tally_warn(filter->tally,
 		   "%s: a condition on ret reports %.200s after the calls inside it, so %s",
 		   is_root ? "--within" : "-D", call->function->name,
 		   is_root ? "they are left out" : "it does not count as a level");
-	scope->has_warned_of_late = true;
+	filter->has_warned_of_late = true;
 }
 
 /* Gives the call its place under the roots. False if it has none. */
-static bool place(struct scope *scope, const struct event *event, struct call *call)
+static bool place(struct tree_filter *filter, const struct event *event, struct call *call)
 {
 	uintptr_t depth;
 
 	if (event->type == EVENT_EXIT && !event->is_alone) {
-		depth = (uintptr_t)map_take(&scope->inside, call->id);
+		depth = (uintptr_t)map_take(&filter->inside, call->id);
 		if (!depth--)
 			return false;
 	} else {
-		depth = (uintptr_t)map_get(&scope->inside, call->parent);
-		if (!selector_has(&scope->within, call->function) && !depth)
+		depth = (uintptr_t)map_get(&filter->inside, call->parent);
+		if (!selector_has(&filter->within, call->function) && !depth)
 			return false;
 		if (event->type == EVENT_ENTER && !event->is_alone)
-			map_put(&scope->inside, call->id, (void *)(depth + 1));
+			map_put(&filter->inside, call->id, (void *)(depth + 1));
 		else if (event->type == EVENT_EXIT && !depth)
-			warn_of_no_entry(scope, call);
+			warn_of_no_entry(filter, call);
 	}
 	call->depth = depth;
 	call->parent = depth ? call->parent : 0;
@@ -63,12 +63,12 @@ static bool place(struct scope *scope, const struct event *event, struct call *c
 
 static void scope_emit(struct sink *sink, const struct event *event)
 {
-	struct scope *scope = (struct scope *)sink;
+	struct tree_filter *filter = (struct tree_filter *)sink;
 
 	if (!event_has_call(event)) {
 		if (event->type == EVENT_END)
-			selector_warn_unused(&scope->within, scope->tally, "--within ");
-		sink_emit(scope->next, event);
+			selector_warn_unused(&filter->within, filter->tally, "--within ");
+		sink_emit(filter->next, event);
 		return;
 	}
 
@@ -77,35 +77,35 @@ static void scope_emit(struct sink *sink, const struct event *event)
 
 	placed.call = &call;
 	if (call.is_late)
-		warn_of_late(scope, &call);
-	if ((!scope->within.patterns->count || place(scope, event, &call)) &&
-	    (!scope->levels || call.depth < scope->levels))
-		sink_emit(scope->next, &placed);
+		warn_of_late(filter, &call);
+	if ((!filter->within.patterns->count || place(filter, event, &call)) &&
+	    (!filter->levels || call.depth < filter->levels))
+		sink_emit(filter->next, &placed);
 	else
-		sink_tick(scope->next, event->time_ns);
+		sink_tick(filter->next, event->time_ns);
 }
 
 static void scope_free(struct sink *sink)
 {
-	struct scope *scope = (struct scope *)sink;
+	struct tree_filter *filter = (struct tree_filter *)sink;
 
-	sink_free(scope->next);
-	selector_free(&scope->within);
-	map_free(&scope->inside);
-	free(scope);
+	sink_free(filter->next);
+	selector_free(&filter->within);
+	map_free(&filter->inside);
+	free(filter);
 }
 
-struct sink *scope_new(struct sink *next, const pattern_vector *within, uint64_t levels,
-		       const struct tally *tally)
+struct sink *tree_filter_new(struct sink *next, const pattern_vector *within, uint64_t levels,
+			     const struct tally *tally)
 {
-	struct scope *scope = NEW(struct scope);
+	struct tree_filter *filter = NEW(struct tree_filter);
 
-	*scope = (struct scope){
+	*filter = (struct tree_filter){
 		.sink = { scope_emit, scope_free },
 		.next = next,
 		.tally = tally,
 		.levels = levels,
 		.within = { .patterns = within },
 	};
-	return &scope->sink;
+	return &filter->sink;
 }

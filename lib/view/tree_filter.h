@@ -10,5 +10,5 @@
  * If `within` has patterns, the outermost calls of their functions become the roots, at depth 0,
  * and what is outside them is dropped. Then `levels` levels are kept, or all if it is 0.
  */
-struct sink *scope_new(struct sink *next, const pattern_vector *within, uint64_t levels,
-		       const struct tally *tally);
+struct sink *tree_filter_new(struct sink *next, const pattern_vector *within, uint64_t levels,
+			     const struct tally *tally);

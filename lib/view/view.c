@@ -38,7 +38,7 @@ static struct sink *stream_new(const struct view_options *options, struct output
 	case FORMAT_CHROME:
 		return chrome_new(&output->pending, tally);
 	default:
-		return text_new(&output->pending, style);
+		return call_tree_new(&output->pending, style);
 	}
 }
 
@@ -50,19 +50,19 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 		.has_histograms = options->has_histograms,
 		.is_terminal = output->is_terminal,
 	};
-	struct gate_options gate = { options->only, options->most_calls,
-				     options->counts_all_points };
+	struct limit_options gate = { options->only, options->most_calls,
+				      options->counts_all_points };
 
 	/* From the last stage to the first. */
 	struct sink *sink = options->is_summary ? summary_new(&output->pending, summary, tally)
 						: stream_new(options, output, tally);
 
 	if (options->format == FORMAT_TEXT)
-		sink = counted_new(sink, &output->pending, options->is_summary);
-	sink = gate_new(sink, gate, tally);
+		sink = stack_counts_new(sink, &output->pending, options->is_summary);
+	sink = limit_new(sink, gate, tally);
 	if (options->slower_ns)
 		sink = slower_new(sink, options->slower_ns, tally);
 	if (options->within.count || options->levels)
-		sink = scope_new(sink, &options->within, options->levels, tally);
+		sink = tree_filter_new(sink, &options->within, options->levels, tally);
 	return sink;
 }

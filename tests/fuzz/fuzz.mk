@@ -35,7 +35,7 @@ $(FUZZ_CAMPAIGNS:%=fuzz/%): fuzz/%: fuzz-tools
 
 fuzz/name fuzz/pattern fuzz/ring: FUZZ_OPTIONS += -max_len=600
 
-# The objects come before the library, so that tracefs.c takes the place of its namesake.
+# The objects come before the library, so that tracefs.c takes the place of its tracefs_io.c.
 $(BUILD)/fuzz-%: $(FUZZ_OBJECTS) $(BUILD)/libutrace.a
 	@echo "  LD $@"
 	@$(LINK) -fsanitize=fuzzer -Wl,--defsym=LLVMFuzzerTestOneInput=fuzz_$* -o $@ $^ $(LIBS)

@@ -51,7 +51,7 @@ void rig_list(const struct rig *rig)
 
 void rig_plan(struct rig *rig, unsigned choices)
 {
-	static const struct claim claim = { .name = "fuzz" };
+	static const struct instance instance = { .name = "fuzz" };
 	struct plan_options options = {
 		.wants_returns = !(choices & 1),
 		.wants_stacks = choices & 2,
@@ -63,7 +63,7 @@ void rig_plan(struct rig *rig, unsigned choices)
 	struct error err;
 
 	rig->values.string_limit = choices & 16 ? 2048 : 16;
-	rig->probes = (struct probes){ .claim = &claim, .reporter = &fuzz_reporter };
+	rig->probes = (struct probes){ .instance = &instance, .reporter = &fuzz_reporter };
 	if (!plan_init(&rig->plan, options, &fuzz_reporter, &err) ||
 	    !plan_add(&rig->plan, &rig->matches, &err) || !plan_check(&rig->plan, &err))
 		return;

@@ -22,7 +22,7 @@ int fuzz_trace(const uint8_t *bytes, size_t size)
 	struct sink *view = screen_open(&screen, &input);
 	unsigned choices = input_byte(&input);
 	const pattern_vector none = { 0 }, *some = &screen.options.within;
-	struct pick_options picking = {
+	struct replay_filter_options picking = {
 		.patterns = choices & 1 ? some : &none,
 		.within = some,
 		.exclusions = choices & 2 ? some : &none,
@@ -30,7 +30,8 @@ int fuzz_trace(const uint8_t *bytes, size_t size)
 		.has_no_args = choices & 8,
 	};
 	uint64_t added_exits = 0;
-	struct sink *stages = pick_new(mend_new(view, &added_exits), picking, &screen.tally);
+	struct sink *stages =
+		replay_filter_new(repair_new(view, &added_exits), picking, &screen.tally);
 	struct namer namer = { name_from_subject };
 	struct json_reader *reader = json_reader_new(stages, &namer);
 	struct error err;

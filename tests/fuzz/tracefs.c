@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "fuzz.h"
 
 /* The kernel's limits on a definition. */
@@ -26,7 +26,7 @@ static void check_definition(const char *line, size_t length)
 	REQUIRE(fields <= MOST_FIELDS);
 }
 
-bool tracing_write(const char *text, const char *path_format, ...)
+bool tracefs_io_write(const char *text, const char *path_format, ...)
 {
 	if (!text_equal(path_format, "uprobe_events"))
 		return true;
@@ -47,7 +47,7 @@ static long type_of(const char *event)
 #define FIELD(name, offset, size) \
 	"\tfield:int " #name ";\toffset:" #offset ";\tsize:" #size ";\tsigned:0;\n"
 
-char *tracing_read(const char *path_format, ...)
+char *tracefs_io_read(const char *path_format, ...)
 {
 	/* clang-format off */
 	static const char fields[] =
@@ -70,12 +70,12 @@ char *tracing_read(const char *path_format, ...)
 			     type_of(text_basename(path)), fields);
 }
 
-DIR *tracing_list(__attribute__((unused)) const char *path_format, ...)
+DIR *tracefs_io_list(__attribute__((unused)) const char *path_format, ...)
 {
 	return opendir("tests/fuzz/per_cpu");
 }
 
-int tracing_open(int flags, __attribute__((unused)) const char *path_format, ...)
+int tracefs_io_open(int flags, __attribute__((unused)) const char *path_format, ...)
 {
 	int ends[2];
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A tracefs that is only in memory. It takes the place of lib/engine/uprobe/tracefs.c when a target
- * is linked, so no target can reach the real one. It has one CPU.
+ * A tracefs that is only in memory. It takes the place of lib/engine/uprobe/tracefs_io.c when a
+ * target is linked, so no target can reach the real one. It has one CPU.
  */
 #pragma once
 

@@ -30,7 +30,7 @@ struct stage *stage_new(void)
 {
 	static const struct type word = { .kind = TYPE_WORD, .size = WORD };
 	static const struct span whole = { .size = WORD };
-	static const struct reading result = { READING_SCALAR, .type = &word,
+	static const struct decoder result = { DECODER_SCALAR, .type = &word,
 					       .bytes = { &whole, 1 } };
 	static const struct guarded_fetch in_register = { { .reg = VALUE_REGISTER_NUMBER },
 							  NO_FETCH };

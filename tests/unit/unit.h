@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Both define fail(), and a test gets cmocka's. */
+#include "base/error.h"
+
 #include <cmocka.h>
 
 /* cmocka 2 deprecates the name, and cmocka 1 lacks its successor. */

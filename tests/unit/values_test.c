@@ -73,7 +73,7 @@ static void assert_shown_in(pid_t pid, const char *value, const char *condition,
 				   .is_mapped = is_mapped };
 	struct values tested = decode_values(&fetched, capture->entry.tested, &request.arena);
 
-	if (test_passes(capture->test, tested, (struct values){ 0 }))
+	if (condition_passes(capture->condition, tested, (struct values){ 0 }))
 		text_add_values(&text,
 				decode_values(&fetched, capture->entry.shown, &request.arena));
 	else

@@ -120,7 +120,7 @@ TEST(filters_keep_the_right_calls_and_a_balanced_trace)
 	struct error err;
 
 	assert_true(patterns_add(&within, "b", &err));
-	play(tree, scope_new(slower_new(&checker.sink, 500, &tally), &within, 3, &tally));
+	play(tree, tree_filter_new(slower_new(&checker.sink, 500, &tally), &within, 3, &tally));
 	for (uint64_t id = 1; id <= CALLS; id++) {
 		int level = levels_under(tree, id, &functions[1]);
 
@@ -136,10 +136,10 @@ TEST(a_limit_holds_when_entries_come_late)
 	for (uint64_t limit = 1; limit < 50; limit++) {
 		struct checker checker = { .sink = { check, check_all_closed } };
 		struct tally tally = { 0 };
-		struct gate_options options = { .limit = limit };
+		struct limit_options options = { .limit = limit };
 		uint64_t shown = 0;
 
-		play(tree, slower_new(gate_new(&checker.sink, options, &tally), 900, &tally));
+		play(tree, slower_new(limit_new(&checker.sink, options, &tally), 900, &tally));
 		for (uint64_t id = 1; id <= CALLS; id++)
 			shown += checker.is_shown[id];
 		assert_int_equal(shown, limit);
@@ -174,7 +174,7 @@ TEST(a_trace_with_records_missing_is_mended)
 	AUTO(free) struct tree *tree = tree_new(3);
 	struct checker checker = { .sink = { check, check_all_closed } };
 	uint64_t added = 0, missing = 0;
-	struct sink *mend = mend_new(&checker.sink, &added);
+	struct sink *mend = repair_new(&checker.sink, &added);
 
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct event *event = &tree->events[i];
@@ -254,7 +254,7 @@ static bool read_back(struct buffer *saved, size_t piece, struct view_options op
 {
 	struct tally tally = { 0 };
 	uint64_t added = 0;
-	struct sink *sink = mend_new(view_new(&options, output, &tally), &added);
+	struct sink *sink = repair_new(view_new(&options, output, &tally), &added);
 	struct json_reader *reader = json_reader_new(sink, NULL);
 	struct error err;
 	bool is_good = true;

@@ -23,7 +23,7 @@ ARM64_SETTINGS = BUILD=$(ARM64_BUILD) WERROR=1 SANITIZE= AR=aarch64-linux-gnu-ar
 
 ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot build/vm/arm64/$*
 # The guest lacks clang, mold, make and the tools of packaging, which these run by themselves.
-ARM64_UNIT_TESTS = $(filter-out %/separate_test,$(ARM64_UNIT_PROGRAMS))
+ARM64_UNIT_TESTS = $(filter-out %/debug_file_test,$(ARM64_UNIT_PROGRAMS))
 ARM64_LEFT_OUT = --ignore tests/e2e/test_install.py --ignore tests/e2e/test_completion.py \
 	--deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang'
 ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)

@@ -18,7 +18,8 @@ enum {
 static const int go_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 /* Go leaves the first word of the stack to the return address. */
-const struct supply go_supply = { go_registers, COUNT_OF(go_registers), GO_FLOAT_REGISTERS, WORD };
+const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
+					    GO_FLOAT_REGISTERS, WORD };
 const uint64_t c_result_set = REGISTER_BIT(X0) | REGISTER_BIT(X1);
 
 static bool is_like(const struct leaf *a, const struct leaf *b)
@@ -62,19 +63,19 @@ static bool is_by_reference(const struct passed *value)
 	return value->is_pinned || (value->size > PAIR && !float_members(value));
 }
 
-static struct location in_words(struct supply *supply, uint64_t size)
+static struct location in_words(struct arg_allocator *allocator, uint64_t size)
 {
 	struct location location = { 0 };
 
 	for (uint64_t offset = 0; offset < size; offset += WORD)
-		location_add(&location, supply_take_integer(supply), offset, WORD);
+		location_add(&location, arg_take_integer(allocator), offset, WORD);
 	return location;
 }
 
 /* The address of a large result comes in x8, which the function need not keep. */
 static struct location result_location(const struct passed *result)
 {
-	struct supply supply = { arch.argument_registers, 2, 0, 0 };
+	struct arg_allocator allocator = { arch.argument_registers, 2, 0, 0 };
 
 	if (!is_certain(result))
 		return location_of(piece_missing("its place is not known"));
@@ -82,7 +83,7 @@ static struct location result_location(const struct passed *result)
 		return location_of(piece_missing(IN_FLOAT_REGISTER));
 	if (is_by_reference(result))
 		return location_of(piece_missing("in memory whose address is not returned"));
-	return in_words(&supply, result->size);
+	return in_words(&allocator, result->size);
 }
 
 /*
@@ -100,36 +101,36 @@ static bool is_alignment_certain(const struct passed *value)
 }
 
 /* False if its place, and so those after it, depend on what is not known. */
-static bool place_argument(struct supply *supply, struct passed *argument)
+static bool place_argument(struct arg_allocator *allocator, struct passed *argument)
 {
 	uint64_t alignment = argument->alignment < PAIR ? WORD : PAIR;
 	size_t floats = float_members(argument), words = align_up(argument->size, WORD) / WORD;
-	bool is_odd = !floats && supply->integer_count % 2;
+	bool is_odd = !floats && allocator->integer_count % 2;
 
-	if (floats && floats <= supply->float_count) {
-		supply->float_count -= floats;
+	if (floats && floats <= allocator->float_count) {
+		allocator->float_count -= floats;
 		argument->location = location_of(piece_missing(IN_FLOAT_REGISTER));
 		return true;
 	}
 	if (is_odd && !is_alignment_certain(argument))
 		return false;
 	if (is_odd && alignment == PAIR)
-		supply_take_integer(supply);
-	if (!floats && words <= supply->integer_count) {
-		argument->location = in_words(supply, argument->size);
+		arg_take_integer(allocator);
+	if (!floats && words <= allocator->integer_count) {
+		argument->location = in_words(allocator, argument->size);
 		return true;
 	}
-	if (supply->stack % PAIR && !is_alignment_certain(argument))
+	if (allocator->stack % PAIR && !is_alignment_certain(argument))
 		return false;
-	*(floats ? &supply->float_count : &supply->integer_count) = 0;
-	argument->location = location_of(supply_take_stack(supply, words * WORD, alignment));
+	*(floats ? &allocator->float_count : &allocator->integer_count) = 0;
+	argument->location = location_of(arg_take_stack(allocator, words * WORD, alignment));
 	return true;
 }
 
 size_t convention_place_c(struct passing arguments, struct passed *result)
 {
-	struct supply supply = { arch.argument_registers, arch.argument_count, C_FLOAT_REGISTERS,
-				 0 };
+	struct arg_allocator allocator = { arch.argument_registers, arch.argument_count,
+					   C_FLOAT_REGISTERS, 0 };
 
 	if (result)
 		result->location = result_location(result);
@@ -139,8 +140,8 @@ size_t convention_place_c(struct passing arguments, struct passed *result)
 		if (!is_certain(argument))
 			return i;
 		if (is_by_reference(argument))
-			supply_take_reference(&supply, argument);
-		else if (!place_argument(&supply, argument))
+			arg_take_reference(&allocator, argument);
+		else if (!place_argument(&allocator, argument))
 			return i;
 	}
 	return arguments.count;

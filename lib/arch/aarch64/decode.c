@@ -65,7 +65,7 @@ static bool flags_pass(unsigned test, uint32_t flags)
 	return tests[test];
 }
 
-bool arch_condition_holds(struct condition condition, uint64_t value)
+bool arch_condition_holds(struct branch_condition condition, uint64_t value)
 {
 	unsigned number = condition.code & 0xff;
 	bool is_inverted = !!(condition.code & INVERTED) != condition.is_negated;
@@ -93,8 +93,8 @@ static void set_branch(struct instruction *out, int64_t words, unsigned code, un
 	out->flow = is_fixed ? FLOW_JUMP : FLOW_BRANCH;
 	out->target = out->vaddr + words * INSTRUCTION_SIZE;
 	if (!is_fixed)
-		out->condition = (struct condition){ code | (is_inverted ? INVERTED : 0),
-						     (int8_t)reg, false };
+		out->condition = (struct branch_condition){ code | (is_inverted ? INVERTED : 0),
+							    (int8_t)reg, false };
 }
 
 static void set_flow(uint32_t word, struct instruction *out)

@@ -10,27 +10,27 @@ static struct piece narrowed(struct piece value, unsigned size)
 	return value;
 }
 
-static struct piece value_of(const struct machine *machine, int reg)
+static struct piece value_of(const struct emulator *emulator, int reg)
 {
-	return reg == NO_REGISTER ? piece_missing(NOT_IN_PLACE) : machine->registers[reg];
+	return reg == NO_REGISTER ? piece_missing(NOT_IN_PLACE) : emulator->registers[reg];
 }
 
 /* A sum is followed only if it is an address in the frame: an argument plus one is no argument. */
-static struct piece moved(const struct machine *machine, const struct operation *move)
+static struct piece moved(const struct emulator *emulator, const struct operation *move)
 {
-	struct piece value = narrowed(value_of(machine, move->base), move->size);
+	struct piece value = narrowed(value_of(emulator, move->base), move->size);
 
-	if (move->offset && (!machine_is_on_stack(&value) || value.size != WORD))
+	if (move->offset && (!emulator_is_on_stack(&value) || value.size != WORD))
 		return piece_missing(NOT_IN_PLACE);
 	path_add(&value.path, move->offset);
 	return value;
 }
 
 /* Returns the REGISTER_BITs that it has set. */
-static uint64_t transfer(struct machine *machine, const struct operation *step)
+static uint64_t transfer(struct emulator *emulator, const struct operation *step)
 {
 	struct piece base =
-		machine_address(machine, step->is_indexed ? NO_REGISTER : step->base, 0);
+		emulator_address(emulator, step->is_indexed ? NO_REGISTER : step->base, 0);
 	uint64_t set = 0;
 
 	for (unsigned i = 0; i < step->count; i++) {
@@ -39,41 +39,42 @@ static uint64_t transfer(struct machine *machine, const struct operation *step)
 
 		path_add(&address.path, step->offset + (uint64_t)i * step->size);
 		if (step->kind == OPERATION_STORE) {
-			machine_store(machine, address,
-				      step->is_float ? piece_missing(IN_FLOAT_REGISTER)
-						     : narrowed(value_of(machine, reg), step->size),
-				      step->size);
+			emulator_store(emulator, address,
+				       step->is_float
+					       ? piece_missing(IN_FLOAT_REGISTER)
+					       : narrowed(value_of(emulator, reg), step->size),
+				       step->size);
 		} else if (reg != NO_REGISTER) {
-			machine_set(machine, reg,
-				    narrowed(machine_load(machine, address), step->size));
+			emulator_set(emulator, reg,
+				     narrowed(emulator_load(emulator, address), step->size));
 			set |= REGISTER_BIT(reg);
 		}
 	}
-	if (!step->base_change || !machine_is_on_stack(&base))
+	if (!step->base_change || !emulator_is_on_stack(&base))
 		return set;
 	path_add(&base.path, step->base_change);
-	machine_set(machine, step->base, base);
+	emulator_set(emulator, step->base, base);
 	return set | REGISTER_BIT(step->base);
 }
 
 /* `ones` has the registers that hold 1, with which unoptimised code masks a bool. */
-static void execute(struct machine *machine, const struct operation *step, uint64_t *ones)
+static void execute(struct emulator *emulator, const struct operation *step, uint64_t *ones)
 {
 	uint64_t unknown = step->written;
 
 	if (step->kind == OPERATION_MOVE) {
-		machine_set(machine, step->data[0], moved(machine, step));
+		emulator_set(emulator, step->data[0], moved(emulator, step));
 		unknown = 0;
 	} else if (step->kind == OPERATION_MASK && step->data[1] != NO_REGISTER &&
 		   (*ones & REGISTER_BIT(step->data[1]))) {
-		machine_set(machine, step->data[0], narrowed(value_of(machine, step->base), 1));
+		emulator_set(emulator, step->data[0], narrowed(value_of(emulator, step->base), 1));
 		unknown = 0;
 	} else if (step->kind == OPERATION_LOAD || step->kind == OPERATION_STORE) {
-		unknown &= ~transfer(machine, step);
+		unknown &= ~transfer(emulator, step);
 	}
 	for (int reg = 0; reg <= SP; reg++) {
 		if (unknown & REGISTER_BIT(reg))
-			machine_set(machine, reg, piece_missing(NOT_IN_PLACE));
+			emulator_set(emulator, reg, piece_missing(NOT_IN_PLACE));
 	}
 	*ones &= ~step->written;
 	if (step->kind == OPERATION_MOVE && step->base == NO_REGISTER && step->offset == 1)
@@ -81,21 +82,21 @@ static void execute(struct machine *machine, const struct operation *step, uint6
 }
 
 /* The frame is built in several steps, and is whole where the stack pointer is lowest. */
-static void note_frame(const struct machine *machine)
+static void note_frame(const struct emulator *emulator)
 {
-	const struct piece *now = &machine->registers[SP];
-	struct piece *lowest = &machine->out->registers[SP];
+	const struct piece *now = &emulator->registers[SP];
+	struct piece *lowest = &emulator->out->registers[SP];
 
-	if (!machine_is_on_stack(now))
+	if (!emulator_is_on_stack(now))
 		*lowest = piece_missing(NOT_IN_PLACE);
 	else if (lowest->kind == PIECE_VALUE && now->path.addend < lowest->path.addend)
 		*lowest = *now;
-	machine->out->may_build_later &= !(machine->written & REGISTER_BIT(SP));
+	emulator->out->may_build_later &= !(emulator->written & REGISTER_BIT(SP));
 }
 
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 {
-	struct machine machine = machine_at_entry(SP + 1, out);
+	struct emulator emulator = emulator_at_entry(SP + 1, out);
 	struct instruction instruction;
 	uint64_t ones = 0;
 
@@ -104,13 +105,13 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 	     out->length += INSTRUCTION_SIZE) {
 		struct operation step = operation_of(word_at(code + out->length), 0);
 
-		execute(&machine, &step, &ones);
-		note_frame(&machine);
+		execute(&emulator, &step, &ones);
+		note_frame(&emulator);
 	}
-	memcpy(out->final, machine.registers, sizeof(machine.registers));
+	memcpy(out->final, emulator.registers, sizeof(emulator.registers));
 }
 
-bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+bool emulator_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct operation step = operation_of(word_at(code), 0);
 	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(reg));

@@ -15,7 +15,8 @@ enum {
 static const int c_result_registers[] = { AX, DX };
 static const int go_registers[] = { AX, BX, CX, DI, SI, R8, R9, R10, R11 };
 
-const struct supply go_supply = { go_registers, COUNT_OF(go_registers), GO_FLOAT_REGISTERS, 0 };
+const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
+					    GO_FLOAT_REGISTERS, 0 };
 const uint64_t c_result_set = REGISTER_BIT(AX) | REGISTER_BIT(DX);
 
 /* The class of eight bytes. Where two leaves share them, the later class here wins. */
@@ -49,18 +50,18 @@ static bool classify(const struct passed *value, enum word_class classes[2])
 	return true;
 }
 
-static bool take_words(struct supply *supply, struct passed *value,
+static bool take_words(struct arg_allocator *allocator, struct passed *value,
 		       const enum word_class classes[2])
 {
 	size_t integers = (classes[0] == CLASS_INTEGER) + (classes[1] == CLASS_INTEGER);
 	size_t floats = (classes[0] == CLASS_FLOAT) + (classes[1] == CLASS_FLOAT);
 
-	if (integers > supply->integer_count || floats > supply->float_count)
+	if (integers > allocator->integer_count || floats > allocator->float_count)
 		return false;
-	supply->float_count -= floats;
+	allocator->float_count -= floats;
 	for (unsigned i = 0; i < 2 && i * WORD < value->size; i++)
 		location_add(&value->location,
-			     classes[i] == CLASS_INTEGER ? supply_take_integer(supply)
+			     classes[i] == CLASS_INTEGER ? arg_take_integer(allocator)
 							 : piece_missing(IN_FLOAT_REGISTER),
 			     i * WORD, WORD);
 	return true;
@@ -82,20 +83,20 @@ static bool is_certain(const struct passed *value)
 }
 
 /* A struct may be packed though each member is aligned, which debug information does not show. */
-static bool is_padding_certain(const struct supply *supply, const struct passed *value)
+static bool is_padding_certain(const struct arg_allocator *allocator, const struct passed *value)
 {
 	return !value->is_aggregate || value->is_complex ||
-	       align_up(supply->stack, value->alignment) == supply->stack;
+	       align_up(allocator->stack, value->alignment) == allocator->stack;
 }
 
 /* Returns whether the caller passes the address at which to store it. */
 static bool place_c_result(struct passed *result)
 {
-	struct supply supply = { c_result_registers, COUNT_OF(c_result_registers), 2, 0 };
+	struct arg_allocator allocator = { c_result_registers, COUNT_OF(c_result_registers), 2, 0 };
 	enum word_class classes[2];
 
 	if (classify(result, classes)) {
-		take_words(&supply, result, classes);
+		take_words(&allocator, result, classes);
 		return false;
 	}
 	if (result->is_complex && result->leaves[0].class == LEAF_LONG_DOUBLE) {
@@ -108,15 +109,15 @@ static bool place_c_result(struct passed *result)
 
 size_t convention_place_c(struct passing arguments, struct passed *result)
 {
-	struct supply supply = { arch.argument_registers, arch.argument_count, C_FLOAT_REGISTERS,
-				 0 };
+	struct arg_allocator allocator = { arch.argument_registers, arch.argument_count,
+					   C_FLOAT_REGISTERS, 0 };
 
 	if (result && !is_certain(result)) {
 		result->location = location_of(piece_missing("its place is not known"));
 		return 0;
 	}
 	if (result && place_c_result(result))
-		supply_take_integer(&supply);
+		arg_take_integer(&allocator);
 	for (size_t i = 0; i < arguments.count; i++) {
 		struct passed *argument = &arguments.items[i];
 		enum word_class classes[2];
@@ -124,20 +125,21 @@ size_t convention_place_c(struct passing arguments, struct passed *result)
 		if (!is_certain(argument))
 			return i;
 		if (argument->is_pinned) {
-			supply_take_reference(&supply, argument);
+			arg_take_reference(&allocator, argument);
 			continue;
 		}
 		if (classify(argument, classes) && classes[0] != CLASS_X87 &&
-		    classes[1] != CLASS_X87 && take_words(&supply, argument, classes))
+		    classes[1] != CLASS_X87 && take_words(&allocator, argument, classes))
 			continue;
 		/* Before version 18, clang splits a 128-bit integer here, or aligns it to 8. */
 		if (argument->leaf_count == 1 && argument->leaves[0].class == LEAF_INTEGER &&
 		    argument->leaves[0].size > WORD)
 			return i;
-		if (!is_padding_certain(&supply, argument))
+		if (!is_padding_certain(&allocator, argument))
 			return i;
-		argument->location = location_of(supply_take_stack(
-			&supply, align_up(argument->size, WORD), MAX(argument->alignment, WORD)));
+		argument->location =
+			location_of(arg_take_stack(&allocator, align_up(argument->size, WORD),
+						   MAX(argument->alignment, WORD)));
 	}
 	return arguments.count;
 }

@@ -42,7 +42,7 @@ enum {
 	CONDITIONAL = 0x10
 };
 
-bool arch_condition_holds(struct condition condition, uint64_t flags)
+bool arch_condition_holds(struct branch_condition condition, uint64_t flags)
 {
 	if (!condition.code)
 		return true;
@@ -206,8 +206,8 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t vaddr, struct instru
 	else
 		out->is_indirect = flow == FLOW_CALL || flow == FLOW_JUMP;
 	if (flow == FLOW_BRANCH)
-		out->condition =
-			(struct condition){ CONDITIONAL | (info->opcode & 15), FLAGS, false };
+		out->condition = (struct branch_condition){ CONDITIONAL | (info->opcode & 15),
+							    FLAGS, false };
 	return true;
 }
 

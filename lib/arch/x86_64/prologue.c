@@ -38,23 +38,23 @@ static bool is_high_byte(ZydisRegister reg)
 	return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
 }
 
-static struct piece address_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+static struct piece address_of(const struct emulator *emulator, const ZydisDecodedOperand *operand)
 {
 	if (operand->mem.index != ZYDIS_REGISTER_NONE)
 		return piece_missing(NOT_IN_PLACE);
-	return machine_address(machine, number_of(operand->mem.base), operand->mem.disp.value);
+	return emulator_address(emulator, number_of(operand->mem.base), operand->mem.disp.value);
 }
 
-static struct piece value_of(const struct machine *machine, const ZydisDecodedOperand *operand)
+static struct piece value_of(const struct emulator *emulator, const ZydisDecodedOperand *operand)
 {
 	struct piece value = piece_missing(NOT_IN_PLACE);
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		value = machine_load(machine, address_of(machine, operand));
+		value = emulator_load(emulator, address_of(emulator, operand));
 	else if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || is_high_byte(operand->reg.value))
 		return value;
 	else if (number_of(operand->reg.value) != NO_REGISTER)
-		value = machine->registers[number_of(operand->reg.value)];
+		value = emulator->registers[number_of(operand->reg.value)];
 	else
 		value = piece_missing(IN_FLOAT_REGISTER);
 	if (value.size > operand->size / 8u)
@@ -62,29 +62,30 @@ static struct piece value_of(const struct machine *machine, const ZydisDecodedOp
 	return value;
 }
 
-static void store(struct machine *machine, const ZydisDecodedOperand *operand, struct piece value)
+static void store(struct emulator *emulator, const ZydisDecodedOperand *operand, struct piece value)
 {
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		machine_store(machine, address_of(machine, operand), value, operand->size / 8u);
+		emulator_store(emulator, address_of(emulator, operand), value, operand->size / 8u);
 	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		 number_of(operand->reg.value) != NO_REGISTER)
-		machine_set(machine, number_of(operand->reg.value),
-			    is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE) : value);
+		emulator_set(emulator, number_of(operand->reg.value),
+			     is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE)
+							      : value);
 }
 
 /* A push of a register that still has its value from the entry is part of the frame. */
-static void grow_stack(struct machine *machine, uint64_t bytes, bool is_frame)
+static void grow_stack(struct emulator *emulator, uint64_t bytes, bool is_frame)
 {
-	struct piece *pointer = &machine->registers[arch.stack_register];
+	struct piece *pointer = &emulator->registers[arch.stack_register];
 
 	path_add(&pointer->path, -bytes);
-	machine->is_frame_built |= !is_frame;
-	if (!machine->is_frame_built)
-		machine->out->registers[arch.stack_register] = *pointer;
-	machine->out->may_build_later = false;
+	emulator->is_frame_built |= !is_frame;
+	if (!emulator->is_frame_built)
+		emulator->out->registers[arch.stack_register] = *pointer;
+	emulator->out->may_build_later = false;
 }
 
-static bool is_saved_by_push(const struct machine *machine, const ZydisDecodedOperand *operand)
+static bool is_saved_by_push(const struct emulator *emulator, const ZydisDecodedOperand *operand)
 {
 	int reg = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value)
 							       : NO_REGISTER;
@@ -93,18 +94,18 @@ static bool is_saved_by_push(const struct machine *machine, const ZydisDecodedOp
 		if (reg == arch.argument_registers[i])
 			return false;
 	}
-	return reg != NO_REGISTER && !(machine->written & REGISTER_BIT(reg));
+	return reg != NO_REGISTER && !(emulator->written & REGISTER_BIT(reg));
 }
 
-static void forget_written(struct machine *machine, const struct decoded *decoded)
+static void forget_written(struct emulator *emulator, const struct decoded *decoded)
 {
 	for (int i = 0; i < decoded->instruction.operand_count; i++) {
 		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			store(machine, &decoded->operands[i], piece_missing(NOT_IN_PLACE));
+			store(emulator, &decoded->operands[i], piece_missing(NOT_IN_PLACE));
 	}
 }
 
-static void step(struct machine *machine, const struct decoded *decoded)
+static void step(struct emulator *emulator, const struct decoded *decoded)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
@@ -114,25 +115,25 @@ static void step(struct machine *machine, const struct decoded *decoded)
 			  to->reg.value == ZYDIS_REGISTER_RSP;
 
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
-		grow_stack(machine, WORD, is_saved_by_push(machine, to));
+		grow_stack(emulator, WORD, is_saved_by_push(emulator, to));
 	} else if (mnemonic == ZYDIS_MNEMONIC_SUB && sets_stack && has_number) {
-		grow_stack(machine, from->imm.value.u, true);
-		machine->is_frame_built |= from->imm.value.u != PROBED_PAGE;
+		grow_stack(emulator, from->imm.value.u, true);
+		emulator->is_frame_built |= from->imm.value.u != PROBED_PAGE;
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
 		   mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
-		store(machine, to, value_of(machine, from));
+		store(emulator, to, value_of(emulator, from));
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOVSS || mnemonic == ZYDIS_MNEMONIC_MOVSD) {
-		store(machine, to, piece_missing(IN_FLOAT_REGISTER));
+		store(emulator, to, piece_missing(IN_FLOAT_REGISTER));
 	} else if (mnemonic == ZYDIS_MNEMONIC_AND && has_number && to->size == 8 &&
 		   from->imm.value.u == 1) {
 		/* Unoptimised code masks a bool, which is 0 or 1 already. */
-		store(machine, to, value_of(machine, to));
+		store(emulator, to, value_of(emulator, to));
 	} else {
-		forget_written(machine, decoded);
+		forget_written(emulator, decoded);
 	}
 	if (sets_stack && mnemonic != ZYDIS_MNEMONIC_ADD &&
-	    !machine_is_on_stack(&machine->registers[arch.stack_register]))
-		machine->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
+	    !emulator_is_on_stack(&emulator->registers[arch.stack_register]))
+		emulator->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
 static bool leaves(const struct decoded *decoded)
@@ -146,18 +147,18 @@ static bool leaves(const struct decoded *decoded)
 
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 {
-	struct machine machine = machine_at_entry(REGISTER_COUNT, out);
+	struct emulator emulator = emulator_at_entry(REGISTER_COUNT, out);
 	struct decoded decoded;
 
 	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
 	     out->length += decoded.instruction.length)
-		step(&machine, &decoded);
-	memcpy(out->final, machine.registers, sizeof(machine.registers));
+		step(&emulator, &decoded);
+	memcpy(out->final, emulator.registers, sizeof(emulator.registers));
 
 	/* It stopped in the loop, or at the call, that builds a large frame. */
 	const struct piece *pointer = &out->registers[arch.stack_register];
 
-	if (!machine.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
+	if (!emulator.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
 		out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
@@ -196,7 +197,7 @@ static bool touches(const struct decoded *decoded, int reg, enum result_use *use
 	return is_read || is_written;
 }
 
-bool machine_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+bool emulator_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct decoded decoded;
 

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/unkillable.h"
 
 typedef VECTOR(char *) name_vector;
@@ -37,7 +37,7 @@ static void names_read(DIR *dir, name_vector *names)
  */
 static bool is_off_in(const char *instance_path, const char *line)
 {
-	AUTO(free) char *enabled = tracing_read("%s/set_event", instance_path);
+	AUTO(free) char *enabled = tracefs_io_read("%s/set_event", instance_path);
 
 	return enabled ? !strstr(enabled, line) : errno == ENOENT || errno == ENODEV;
 }
@@ -47,7 +47,7 @@ static bool is_off_everywhere(const char *name, const char *event)
 	AUTO(free) char *line = string_format("%s:%s\n", name, event);
 	AUTO(names_free) name_vector instances = { 0 };
 
-	names_read(tracing_list("instances"), &instances);
+	names_read(tracefs_io_list("instances"), &instances);
 	vector_each(instance, &instances) {
 		AUTO(free) char *path = string_format("instances/%s", *instance);
 
@@ -57,7 +57,7 @@ static bool is_off_everywhere(const char *name, const char *event)
 	return is_off_in(".", line);
 }
 
-bool sweep_event(const char *name, const char *event, struct error *err)
+bool cleanup_event(const char *name, const char *event, struct error *err)
 {
 	AUTO(free) char *command = string_format("-:%s/%s\n", name, event);
 
@@ -66,7 +66,7 @@ bool sweep_event(const char *name, const char *event, struct error *err)
 			    "cannot remove the probes %s/%s: another tracer has enabled them "
 			    "(when it has ended, run utrace --cleanup)",
 			    name, event);
-	return tracing_write(command, "uprobe_events") || errno == ENOENT ||
+	return tracefs_io_write(command, "uprobe_events") || errno == ENOENT ||
 	       fail_errno(err, "cannot remove the probes %s/%s", name, event);
 }
 
@@ -92,18 +92,18 @@ static bool remove_instance(const char *name, struct error *err)
 	return true;
 }
 
-bool sweep_run(const char *name, struct error *err)
+bool cleanup_run(const char *name, struct error *err)
 {
 	AUTO(names_free) name_vector events = { 0 };
 
-	shield_write("0", "instances/%s/events/%s/enable", name, name);
+	unkillable_write("0", "instances/%s/events/%s/enable", name, name);
 
 	bool is_clean = remove_instance(name, err);
 
-	names_read(tracing_list("events/%s", name), &events);
+	names_read(tracefs_io_list("events/%s", name), &events);
 	vector_each(event, &events) {
 		if (!text_in_list(*event, "enable filter"))
-			is_clean &= sweep_event(name, *event, err);
+			is_clean &= cleanup_event(name, *event, err);
 	}
 	return is_clean;
 }
@@ -123,26 +123,26 @@ static bool is_run_name(const char *name)
 /* A run makes its instance before its events, and turns them off before it removes the instance. */
 static bool sweep_if_dead(const char *name, size_t *removed, struct error *err)
 {
-	AUTO(close) int lock = tracing_open(O_RDONLY | O_DIRECTORY, "instances/%s", name);
+	AUTO(close) int lock = tracefs_io_open(O_RDONLY | O_DIRECTORY, "instances/%s", name);
 	AUTO(closedir) DIR *events = NULL;
 
 	if (lock >= 0 ? flock(lock, LOCK_EX | LOCK_NB) != 0
-		      : errno != ENOENT || !(events = tracing_list("events/%s", name)))
+		      : errno != ENOENT || !(events = tracefs_io_list("events/%s", name)))
 		return true;
-	if (!sweep_run(name, err))
+	if (!cleanup_run(name, err))
 		return false;
 	++*removed;
 	return true;
 }
 
-bool sweep_dead_runs(size_t *removed, struct error *err)
+bool cleanup_dead_runs(size_t *removed, struct error *err)
 {
 	AUTO(names_free) name_vector names = { 0 };
 	bool is_clean = true;
 
 	*removed = 0;
-	names_read(tracing_list("instances"), &names);
-	names_read(tracing_list("events"), &names);
+	names_read(tracefs_io_list("instances"), &names);
+	names_read(tracefs_io_list("events"), &names);
 	vector_each(name, &names) {
 		if (is_run_name(*name))
 			is_clean &= sweep_if_dead(*name, removed, err);

@@ -14,8 +14,8 @@
 #define RUN_PREFIX "utrace_"
 
 /* The caller owns the run, or has proved it dead, and has no perf event open on its events. */
-bool sweep_run(const char *name, struct error *err);
-bool sweep_event(const char *name, const char *event, struct error *err);
+bool cleanup_run(const char *name, struct error *err);
+bool cleanup_event(const char *name, const char *event, struct error *err);
 
 /* Removes every run whose lock is free. The error is that of the last one that failed. */
-bool sweep_dead_runs(size_t *removed, struct error *err);
+bool cleanup_dead_runs(size_t *removed, struct error *err);

@@ -140,7 +140,7 @@ void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t r
 		if (!event->dead_ns || event->dead_ns > read_ns)
 			continue;
 		if (ring->ops->survives_deletion)
-			sweep_event(probes->claim->name, event->name, &unused);
+			cleanup_event(probes->instance->name, event->name, &unused);
 		probes_forget(probes, i);
 	}
 }

@@ -4,14 +4,14 @@
 #include <event-parse.h>
 #include <string.h>
 
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 DEFINE_AUTO(struct tep_handle *, tep_free)
 
-bool format_read(const char *system, const char *event, int *type, const char *const *fields,
-		 size_t *offsets, size_t count, struct error *err)
+bool event_format_read(const char *system, const char *event, int *type, const char *const *fields,
+		       size_t *offsets, size_t count, struct error *err)
 {
-	AUTO(free) char *text = tracing_read("events/%s/%s/format", system, event);
+	AUTO(free) char *text = tracefs_io_read("events/%s/%s/format", system, event);
 	AUTO(tep_free) struct tep_handle *parser = tep_alloc();
 	struct tep_event *parsed = NULL;
 

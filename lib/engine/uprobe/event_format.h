@@ -7,5 +7,5 @@
 #include "base/error.h"
 
 /* Gives the number that the event's records begin with, and the offset of each named field. */
-bool format_read(const char *system, const char *event, int *type, const char *const *fields,
-		 size_t *offsets, size_t count, struct error *err);
+bool event_format_read(const char *system, const char *event, int *type, const char *const *fields,
+		       size_t *offsets, size_t count, struct error *err);

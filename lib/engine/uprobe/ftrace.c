@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "engine/uprobe/event_format.h"
 #include "engine/uprobe/ftrace_cpu.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/unkillable.h"
 #include "process/proc.h"
 
@@ -49,7 +49,7 @@ struct ftrace {
 
 static bool set(const struct ftrace *ftrace, const char *file, const char *text, struct error *err)
 {
-	return tracing_write(text, "instances/%s/%s", ftrace->instance, file) ||
+	return tracefs_io_write(text, "instances/%s/%s", ftrace->instance, file) ||
 	       fail_errno(err, "cannot set %s in tracefs", file);
 }
 
@@ -73,7 +73,7 @@ static pid_t process_of(struct ftrace *ftrace, pid_t tid)
 
 static void read_followed(const struct ftrace *ftrace, struct map *tids)
 {
-	AUTO(free) char *list = tracing_read("instances/%s/set_event_pid", ftrace->instance);
+	AUTO(free) char *list = tracefs_io_read("instances/%s/set_event_pid", ftrace->instance);
 	long tid;
 
 	for (char *rest = list; rest && (tid = strtol(rest, &rest, 10)) > 0;)
@@ -140,8 +140,8 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 
 static bool plant(const struct ftrace *ftrace, const struct probe_event *event, struct error *err)
 {
-	return shield_write("1", "instances/%s/events/%s/%s/enable", ftrace->instance,
-			    ftrace->instance, event->name) ||
+	return unkillable_write("1", "instances/%s/events/%s/%s/enable", ftrace->instance,
+				ftrace->instance, event->name) ||
 	       fail_errno(err, "cannot plant probes in %s",
 			  event->group.sites.items[0]->binary->path);
 }
@@ -151,8 +151,8 @@ static bool ftrace_enable(struct ring *ring, const struct probe_event *event, st
 	struct ftrace *ftrace = (struct ftrace *)ring;
 	const char *instance = ftrace->instance;
 
-	if (event->filter && !tracing_write(event->filter, "instances/%s/events/%s/%s/filter",
-					    instance, instance, event->name))
+	if (event->filter && !tracefs_io_write(event->filter, "instances/%s/events/%s/%s/filter",
+					       instance, instance, event->name))
 		return fail_errno(err, "cannot give the condition to the kernel");
 	if (!plant(ftrace, event, err))
 		return false;
@@ -168,8 +168,8 @@ static void ftrace_disable(struct ring *ring, const struct probe_event *event)
 		if (*each != event)
 			continue;
 		vector_remove(&ftrace->enabled, each - ftrace->enabled.items);
-		shield_write("0", "instances/%s/events/%s/%s/enable", ftrace->instance,
-			     ftrace->instance, event->name);
+		unkillable_write("0", "instances/%s/events/%s/%s/enable", ftrace->instance,
+				 ftrace->instance, event->name);
 		return;
 	}
 }
@@ -177,8 +177,8 @@ static void ftrace_disable(struct ring *ring, const struct probe_event *event)
 static bool switch_tracepoint(const struct ftrace *ftrace, const char *system, const char *event,
 			      bool is_on, struct error *err)
 {
-	return tracing_write(is_on ? "1" : "0", "instances/%s/events/%s/%s/enable",
-			     ftrace->instance, system, event) ||
+	return tracefs_io_write(is_on ? "1" : "0", "instances/%s/events/%s/%s/enable",
+				ftrace->instance, system, event) ||
 	       fail_errno(err, "cannot trace %s:%s", system, event);
 }
 
@@ -222,7 +222,7 @@ static void ftrace_suspend(struct ring *ring)
 	struct error unused;
 
 	switch_tracepoints(ftrace, false, &unused);
-	shield_write("0", "instances/%s/events/%s/enable", ftrace->instance, ftrace->instance);
+	unkillable_write("0", "instances/%s/events/%s/enable", ftrace->instance, ftrace->instance);
 }
 
 static bool ftrace_resume(struct ring *ring, struct error *err)
@@ -240,13 +240,13 @@ static void ftrace_stop(struct ring *ring)
 {
 	const char *instance = ((struct ftrace *)ring)->instance;
 
-	tracing_write("0", "instances/%s/tracing_on", instance);
+	tracefs_io_write("0", "instances/%s/tracing_on", instance);
 	/* Left to the instance's removal, each of these would wait for a grace period in turn. */
 	for (int i = 0; i < LIFE_EVENTS; i++)
-		tracing_write("0", "instances/%s/events/%s/%s/enable", instance,
-			      life_events[i].system, life_events[i].event);
-	tracing_write("0", "instances/%s/options/event-fork", instance);
-	shield_write("0", "instances/%s/events/%s/enable", instance, instance);
+		tracefs_io_write("0", "instances/%s/events/%s/%s/enable", instance,
+				 life_events[i].system, life_events[i].event);
+	tracefs_io_write("0", "instances/%s/options/event-fork", instance);
+	unkillable_write("0", "instances/%s/events/%s/enable", instance, instance);
 }
 
 /* Does nothing for a CPU that has no buffer yet. */
@@ -418,7 +418,7 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 	size_t kilobytes = ftrace->ring.options.buffer_size / 1024;
 	AUTO(free) char *size = string_format("%zu", kilobytes);
 
-	AUTO(free) char *clocks = tracing_read("instances/%s/trace_clock", ftrace->instance);
+	AUTO(free) char *clocks = tracefs_io_read("instances/%s/trace_clock", ftrace->instance);
 
 	/* The janitor has usually done it. */
 	if (!strstr(clocks ?: "", "[mono]") && !set(ftrace, "trace_clock", "mono", err))
@@ -432,9 +432,9 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 			return false;
 	}
 	for (int i = 0; i < LIFE_EVENTS; i++) {
-		if (!format_read(life_events[i].system, life_events[i].event, &ftrace->types[i],
-				 life_events[i].fields, ftrace->offsets[i],
-				 life_events[i].field_count, err))
+		if (!event_format_read(life_events[i].system, life_events[i].event,
+				       &ftrace->types[i], life_events[i].fields, ftrace->offsets[i],
+				       life_events[i].field_count, err))
 			return false;
 	}
 	return true;
@@ -442,8 +442,8 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 
 bool ftrace_open(struct ring_options options, struct ring **out, struct error *err)
 {
-	const char *instance = options.probes->claim->name;
-	AUTO(closedir) DIR *dir = tracing_list("instances/%s/per_cpu", instance);
+	const char *instance = options.probes->instance->name;
+	AUTO(closedir) DIR *dir = tracefs_io_list("instances/%s/per_cpu", instance);
 	size_t cpu_count = 0;
 
 	for (const char *name; (name = directory_next(dir));)

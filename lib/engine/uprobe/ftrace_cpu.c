@@ -7,7 +7,7 @@
 #include <poll.h>
 #include <sys/param.h>
 
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 /* The file of a CPU that has never been online opens, but polls as an error without end. */
 static bool has_buffer(int fd)
@@ -20,8 +20,8 @@ static bool has_buffer(int fd)
 bool ftrace_cpu_open(struct ftrace_cpu *cpu, struct error *err)
 {
 	AUTO(close)
-	int fd = tracing_open(O_RDONLY | O_NONBLOCK, "instances/%s/per_cpu/cpu%d/trace_pipe_raw",
-			      cpu->instance, cpu->number);
+	int fd = tracefs_io_open(O_RDONLY | O_NONBLOCK, "instances/%s/per_cpu/cpu%d/trace_pipe_raw",
+				 cpu->instance, cpu->number);
 
 	if (fd < 0 ? errno == ENODEV || errno == ENOENT : !has_buffer(fd))
 		return true;
@@ -51,7 +51,8 @@ uint64_t ftrace_cpu_count_lost(const struct ftrace_cpu *cpu)
 		return 0;
 
 	AUTO(free)
-	char *stats = tracing_read("instances/%s/per_cpu/cpu%d/stats", cpu->instance, cpu->number);
+	char *stats =
+		tracefs_io_read("instances/%s/per_cpu/cpu%d/stats", cpu->instance, cpu->number);
 	uint64_t lost = 0;
 
 	for (size_t i = 0; stats && i < COUNT_OF(labels); i++) {

@@ -2,7 +2,7 @@
 #include "engine/uprobe/hit_counts.h"
 
 #include "base/text.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 /* A line has a file, an event and a count. An event's lines are in the order of its probes. */
 static void count_event(const char *profile, const struct probe_event *event, hit_count_vector *out)
@@ -22,7 +22,7 @@ static void count_event(const char *profile, const struct probe_event *event, hi
 
 bool hit_counts_read(const struct probes *probes, hit_count_vector *out)
 {
-	AUTO(free) char *profile = tracing_read("uprobe_profile");
+	AUTO(free) char *profile = tracefs_io_read("uprobe_profile");
 
 	/* A copy comes after the event that it supersedes, so its counts are those that are kept.
 	 */

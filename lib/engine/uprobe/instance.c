@@ -10,7 +10,7 @@
 #include <tracefs.h>
 
 #include "engine/uprobe/cleanup.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "process/helper.h"
 #include "process/proc.h"
 
@@ -21,7 +21,7 @@ struct duty {
 
 static int lock_instance(const char *name)
 {
-	AUTO(close) int lock = tracing_open(O_RDONLY | O_DIRECTORY, "instances/%s", name);
+	AUTO(close) int lock = tracefs_io_open(O_RDONLY | O_DIRECTORY, "instances/%s", name);
 
 	return lock >= 0 && flock(lock, LOCK_SH) == 0 ? take_fd(&lock) : -1;
 }
@@ -69,44 +69,44 @@ static void janitor(int socket, void *context)
 
 	send(socket, &result, sizeof(result), MSG_NOSIGNAL);
 	if (result == 0)
-		tracing_write("mono", "instances/%s/trace_clock", duty->name);
+		tracefs_io_write("mono", "instances/%s/trace_clock", duty->name);
 	if (result != 0 || read(socket, &dismissal, 1) == 1)
 		return;
 	while (poll(&owner, 1, -1) < 1 || (flock(lock, LOCK_EX) != 0 && errno == EINTR))
 		;
-	sweep_run(duty->name, &err);
+	cleanup_run(duty->name, &err);
 }
 
-bool claim_open(struct claim **out, struct error *err)
+bool instance_open(struct instance **out, struct error *err)
 {
-	AUTO(free) struct claim *claim = NEW(struct claim);
-	struct duty duty = { claim->name, getpid() };
+	AUTO(free) struct instance *instance = NEW(struct instance);
+	struct duty duty = { instance->name, getpid() };
 	AUTO(close) int socket = -1;
 	unsigned salt = 0;
 	int result;
 
 	if (getrandom(&salt, sizeof(salt), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
-	snprintf(claim->name, sizeof(claim->name), RUN_PREFIX "%d_%08x", duty.owner, salt);
+	snprintf(instance->name, sizeof(instance->name), RUN_PREFIX "%d_%08x", duty.owner, salt);
 	if (!helper_start("utrace-janitor", janitor, &duty, &socket, err))
 		return false;
 	if (read(socket, &result, sizeof(result)) != sizeof(result))
 		return fail(err, "the janitor ended before it began");
 	errno = result;
-	if (result != 0 || (claim->lock_fd = lock_instance(claim->name)) < 0)
+	if (result != 0 || (instance->lock_fd = lock_instance(instance->name)) < 0)
 		return fail_errno(err, "cannot make a tracefs instance");
-	claim->janitor_fd = take_fd(&socket);
-	*out = TAKE(claim);
+	instance->janitor_fd = take_fd(&socket);
+	*out = TAKE(instance);
 	return true;
 }
 
-bool claim_close(struct claim *claim, struct error *err)
+bool instance_close(struct instance *instance, struct error *err)
 {
-	bool is_clean = sweep_run(claim->name, err);
+	bool is_clean = cleanup_run(instance->name, err);
 
-	send(claim->janitor_fd, "", 1, MSG_NOSIGNAL);
-	close(claim->janitor_fd);
-	close(claim->lock_fd);
-	free(claim);
+	send(instance->janitor_fd, "", 1, MSG_NOSIGNAL);
+	close(instance->janitor_fd);
+	close(instance->lock_fd);
+	free(instance);
 	return is_clean;
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-struct claim {
+struct instance {
 	char name[32]; /* of the instance, and of the group of events */
 	int lock_fd;
 	int janitor_fd;
@@ -14,7 +14,7 @@ struct claim {
  * Call it early: the janitor goes on to set the instance's clock, which takes the kernel about as
  * long as it takes utrace to find the functions.
  */
-bool claim_open(struct claim **out, struct error *err);
+bool instance_open(struct instance **out, struct error *err);
 
 /* Removes the instance and the events, and frees the claim. Close the ring first. */
-bool claim_close(struct claim *claim, struct error *err);
+bool instance_close(struct instance *instance, struct error *err);

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 #include "engine/uprobe/perf_cpu.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 static bool lacks(const char *feature, const char *source, struct error *err)
 {
@@ -29,7 +29,7 @@ static bool is_understood(long result)
 	return fd >= 0 || !is_refusal(errno);
 }
 
-bool needs_check_system_calls(struct error *err)
+bool kernel_features_check_system_calls(struct error *err)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC };
 
@@ -42,7 +42,7 @@ bool needs_check_system_calls(struct error *err)
 }
 
 /* The README of tracefs is where the kernel declares the syntax of probes. */
-bool needs_check_tracefs(struct error *err)
+bool kernel_features_check_tracefs(struct error *err)
 {
 	static const struct {
 		const char *mark, *feature, *source;
@@ -51,7 +51,7 @@ bool needs_check_tracefs(struct error *err)
 		{ "Create/append/", "several uprobes in one event", "Linux 5.4" },
 		{ "imm-value", "constants in uprobe events", "Linux 5.4" },
 	};
-	AUTO(free) char *readme = tracing_read("README");
+	AUTO(free) char *readme = tracefs_io_read("README");
 
 	for (size_t i = 0; readme && i < COUNT_OF(features); i++) {
 		if (!strstr(readme, features[i].mark))
@@ -61,13 +61,13 @@ bool needs_check_tracefs(struct error *err)
 	return true;
 }
 
-bool needs_check_ptrace(pid_t held, struct error *err)
+bool kernel_features_check_ptrace(pid_t held, struct error *err)
 {
 	return ptrace(PTRACE_GET_SYSCALL_INFO, held, NULL, NULL) >= 0 || errno == ESRCH ||
 	       lacks("PTRACE_GET_SYSCALL_INFO", "Linux 5.3", err);
 }
 
-bool needs_check_children(struct error *err)
+bool kernel_features_check_children(struct error *err)
 {
 	return access("/proc/thread-self/children", F_OK) == 0 ||
 	       lacks("lists of children in /proc", "CONFIG_PROC_CHILDREN", err);
@@ -84,7 +84,7 @@ static bool check_perf(const struct config *config, struct error *err)
 	       lacks("inherit_thread", "Linux 5.13", err);
 }
 
-bool needs_explain_perf(const struct config *config, struct error *err)
+bool kernel_features_explain_perf(const struct config *config, struct error *err)
 {
 	struct error cause;
 

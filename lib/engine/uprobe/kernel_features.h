@@ -7,17 +7,17 @@
 
 #include "session/config.h"
 
-bool needs_check_system_calls(struct error *err);
+bool kernel_features_check_system_calls(struct error *err);
 
 /* After tracing_require(). */
-bool needs_check_tracefs(struct error *err);
+bool kernel_features_check_tracefs(struct error *err);
 
-bool needs_check_ptrace(pid_t held, struct error *err);
+bool kernel_features_check_ptrace(pid_t held, struct error *err);
 
-bool needs_check_children(struct error *err);
+bool kernel_features_check_children(struct error *err);
 
 /*
  * Adds to the failure in `err` what the perf ring lacks, if anything, and returns false. This is
  * not checked ahead, because the first perf event on a machine takes milliseconds to open.
  */
-bool needs_explain_perf(const struct config *config, struct error *err);
+bool kernel_features_explain_perf(const struct config *config, struct error *err);

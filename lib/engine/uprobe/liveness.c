@@ -52,7 +52,8 @@ static void find_images(struct address_space *space, const struct binary *binary
 
 	vector_each(mapping, &space->mappings) {
 		if (mapping->is_code && mapping->inode == binary->inode &&
-		    files_open_mapping(space->check->files, space->check->pid, mapping, &loaded) &&
+		    mapped_files_open_mapping(space->check->files, space->check->pid, mapping,
+					      &loaded) &&
 		    loaded.binary == binary)
 			add_image(space, (struct image){ binary, loaded.bias, true });
 	}

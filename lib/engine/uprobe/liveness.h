@@ -19,7 +19,7 @@ enum liveness {
 };
 
 struct liveness_check {
-	struct files *files;
+	struct mapped_files *files;
 	pid_t pid;
 	bool reads_code;     /* without it, which is far cheaper, no site is found patched */
 	bool expects_probes; /* those that are defined are on */

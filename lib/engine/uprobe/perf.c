@@ -65,16 +65,16 @@ static void guard_threads(struct perf *perf, pid_t pid)
 		guards_add(&perf->guards, *tid, ring_now_ns(&perf->ring));
 }
 
-static bool perf_adopt(struct ring *ring, pid_t pid, enum lack lack, struct error *err)
+static bool perf_adopt(struct ring *ring, pid_t pid, enum missing_events missing, struct error *err)
 {
 	struct perf *perf = (struct perf *)ring;
 
 	map_add(&perf->processes, pid);
-	if (lack == LACKS_NONE)
+	if (missing == MISSING_NONE)
 		return true;
 	perf->streams.has_duplicates |= perf->has_started;
 	vector_each(stream, &perf->streams.all) {
-		if ((*stream)->open_ns && ((*stream)->is_late || lack == LACKS_ALL) &&
+		if ((*stream)->open_ns && ((*stream)->is_late || missing == MISSING_ALL) &&
 		    !attach(perf, *stream, pid, err))
 			return false;
 	}
@@ -91,7 +91,7 @@ static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
 	vector_each(child, &children)
 		map_add(&perf->strangers, *child);
 	census_take(&perf->census, pid);
-	return perf_adopt(ring, pid, LACKS_ALL, err);
+	return perf_adopt(ring, pid, MISSING_ALL, err);
 }
 
 /* For when births may have gone unrecorded. An orphan is beyond finding. */
@@ -307,7 +307,7 @@ static void note_end(struct perf *perf, const struct record *record, struct erro
 	if (proc_lives_on(pid)) {
 		warn_of_stripped(perf);
 		perf->stripped = pid;
-		perf_adopt(&perf->ring, pid, LACKS_ALL, err);
+		perf_adopt(&perf->ring, pid, MISSING_ALL, err);
 	} else if (proc_status_number(pid, "Threads") <= 1) {
 		map_take(&perf->processes, pid);
 	}
@@ -457,7 +457,7 @@ bool perf_open(struct ring_options options, struct ring **out, struct error *err
 		ring->options.buffer_size = MAX(ring->options.buffer_size, 4 * STACK_COPY);
 	if (!perf_hotplug_open(ring, &perf->streams, err))
 		return false;
-	perf->streams.lowest_fd = options.probes->claim->lock_fd + 1;
+	perf->streams.lowest_fd = options.probes->instance->lock_fd + 1;
 	perf->streams.follows_children = options.follows_children;
 	perf->life = streams_add(&perf->streams, STREAM_LIFE,
 				 life_attr(has_stacks || options.wants_mappings), NULL);

@@ -160,7 +160,7 @@ bool streams_attach(struct streams *streams, struct stream *stream, pid_t pid, s
 {
 	struct change change = { streams, stream, cpu, pid, err, .skips_attached = false };
 
-	shield_run(attach, &change);
+	unkillable_run(attach, &change);
 	return change.is_done;
 }
 
@@ -172,7 +172,7 @@ bool streams_attach_rest(struct streams *streams, pid_t pid, struct error *err)
 
 		if (!(*stream)->open_ns)
 			continue;
-		shield_run(attach, &change);
+		unkillable_run(attach, &change);
 		if (!change.is_done)
 			return false;
 	}
@@ -218,13 +218,13 @@ static void close_descriptors(void *context)
 
 void streams_close(struct streams *streams, struct stream *stream)
 {
-	shield_run(close_descriptors, &(struct change){ .streams = streams, .stream = stream });
+	unkillable_run(close_descriptors, &(struct change){ .streams = streams, .stream = stream });
 	stream->open_ns = 0;
 }
 
 void streams_leave_cpu(struct streams *streams, struct perf_cpu *cpu)
 {
-	shield_run(close_descriptors, &(struct change){ .streams = streams, .cpu = cpu });
+	unkillable_run(close_descriptors, &(struct change){ .streams = streams, .cpu = cpu });
 	cpu->is_used = false;
 }
 
@@ -298,7 +298,7 @@ void streams_tidy(struct streams *streams, uint64_t read_ns, uint64_t now_ns)
 	/* The search takes a system call for each, so it waits until there are half as many again.
 	 */
 	if (open_count > streams->surveyed_count + streams->surveyed_count / 2) {
-		shield_run(close_dead, streams);
+		unkillable_run(close_dead, streams);
 		streams->surveyed_count = streams->descriptors.count - streams->closed_count;
 	}
 	streams->surveyed_count = MIN(streams->surveyed_count, open_count);

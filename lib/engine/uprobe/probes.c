@@ -9,7 +9,7 @@
 #include "engine/uprobe/cleanup.h"
 #include "engine/uprobe/event_format.h"
 #include "engine/uprobe/ring.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/wait_notice.h"
 
 enum {
@@ -36,7 +36,7 @@ void probes_queue_event(struct probes *probes, struct shape shape, struct site *
 	event->first_id = probes->by_id.count;
 	event->filter = layout_filter(shape);
 	snprintf(event->name, sizeof(event->name), "e%u%.9s", probes->next_name++,
-		 strrchr(probes->claim->name, '_') ?: "");
+		 strrchr(probes->instance->name, '_') ?: "");
 	for (size_t i = 0; i < count; i++) {
 		vector_push(&event->group.sites, sites[i]);
 		vector_push(&probes->by_id, sites[i]);
@@ -70,8 +70,8 @@ static bool read_format(const struct probes *probes, struct probe_event *event, 
 	const char *const fields[] = { shape.is_uretprobe ? "__probe_func" : "__probe_ip", "id" };
 	size_t offsets[COUNT_OF(fields)];
 
-	if (!format_read(probes->claim->name, event->name, &event->type, fields, offsets,
-			 COUNT_OF(fields), err))
+	if (!event_format_read(probes->instance->name, event->name, &event->type, fields, offsets,
+			       COUNT_OF(fields), err))
 		return false;
 	event->address_offset = offsets[0];
 	event->id_offset = offsets[1];
@@ -83,7 +83,7 @@ static bool read_format(const struct probes *probes, struct probe_event *event, 
 /* The file goes by its descriptor, since its path may be gone, or hold a space or a #. */
 static bool write_some(const struct probes *probes, struct probe_event *event, struct error *err)
 {
-	AUTO(free) char *name = string_format("%s/%s", probes->claim->name, event->name);
+	AUTO(free) char *name = string_format("%s/%s", probes->instance->name, event->name);
 	AUTO(buffer_free) struct buffer lines = { 0 };
 	struct site *const *sites = event->group.sites.items;
 	size_t end = MIN(event->written + LINES_PER_WRITE, event->group.sites.count);
@@ -95,7 +95,7 @@ static bool write_some(const struct probes *probes, struct probe_event *event, s
 		layout_define(&lines, name, path, sites[i], event->group.shape,
 			      event->first_id + i);
 	}
-	if (!tracing_write(buffer_string(&lines), "uprobe_events"))
+	if (!tracefs_io_write(buffer_string(&lines), "uprobe_events"))
 		return fail_errno(err, "cannot define probes in %s", sites[end - 1]->binary->path);
 	event->written = end;
 	return !is_written(event) || read_format(probes, event, err);
@@ -132,7 +132,7 @@ bool probes_define(struct probes *probes, struct site *const *sites, size_t coun
 		   struct error *err)
 {
 	probes_queue(probes, sites, count);
-	delay_announce(sites, count, probes->reporter);
+	wait_notice_report(sites, count, probes->reporter);
 	return probes_write(probes, UINT64_MAX, err);
 }
 
@@ -174,7 +174,7 @@ static bool remove_twin(struct probes *probes, size_t index, struct error *err)
 	AUTO(event_free) struct probe_event *twin = probes->events.items[index];
 
 	vector_remove(&probes->events, index);
-	return sweep_event(probes->claim->name, twin->name, err);
+	return cleanup_event(probes->instance->name, twin->name, err);
 }
 
 static void queue_with_twin(struct probes *probes, struct shape shape, struct site *const *sites,
@@ -193,7 +193,7 @@ static bool split_event(struct probes *probes, size_t index, struct error *err)
 	size_t half = sites->count / 2;
 
 	vector_remove(&probes->events, index);
-	if (!sweep_event(probes->claim->name, event->name, err) ||
+	if (!cleanup_event(probes->instance->name, event->name, err) ||
 	    (event->group.shape.twin == TWIN_PASSING && !remove_twin(probes, index, err)))
 		return false;
 	if (sites->count == 1) {

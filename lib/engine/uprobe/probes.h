@@ -25,7 +25,7 @@ struct probe_event {
 
 /* Begin with the first two fields set and the rest zeroed. */
 struct probes {
-	const struct claim *claim;
+	const struct instance *instance;
 	struct reporter *reporter;
 	VECTOR(struct probe_event *) events;
 	site_vector by_id;

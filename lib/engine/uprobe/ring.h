@@ -45,10 +45,10 @@ struct ring {
 };
 
 /* Which events a descendant may not have inherited. */
-enum lack {
-	LACKS_NONE,
-	LACKS_LATE,
-	LACKS_ALL
+enum missing_events {
+	MISSING_NONE,
+	MISSING_LATE,
+	MISSING_ALL
 };
 
 struct ring_ops {
@@ -59,7 +59,7 @@ struct ring_ops {
 	/* Takes in a process, with the threads that it has and those that it will start. */
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
 	/* Takes note of a descendant, whose birth may not have been read yet. May be NULL. */
-	bool (*adopt)(struct ring *ring, pid_t pid, enum lack lack, struct error *err);
+	bool (*adopt)(struct ring *ring, pid_t pid, enum missing_events missing, struct error *err);
 	/* Plants an event's probes.
 On failure it is off, and the error has the kernel's code. */
 	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);

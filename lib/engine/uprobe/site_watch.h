@@ -13,7 +13,7 @@
 /* Begin with the first four fields set and the rest zeroed. */
 struct site_watch {
 	struct plan *plan;
-	struct files *files;
+	struct mapped_files *files;
 	bool is_system_wide; /* -x */
 	bool ignores_children;
 	int64_t clock_offset_ns; /* the ring's, once there is one */

@@ -6,13 +6,13 @@
 
 #include "base/text.h"
 #include "engine/uprobe/cleanup.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 /* These are large, so they are read only for an event that prints a kernel address. */
 static void load_symbols(struct tracepoints *set)
 {
 	AUTO(free) char *symbols = file_read("/proc/kallsyms");
-	AUTO(free) char *strings = tracing_read("printk_formats");
+	AUTO(free) char *strings = tracefs_io_read("printk_formats");
 
 	if (symbols)
 		tep_parse_kallsyms(set->parser, symbols);
@@ -28,7 +28,7 @@ static const char *keep(struct tracepoints *set, const char *text)
 
 static bool add_event(struct tracepoints *set, const char *system, const char *name)
 {
-	AUTO(free) char *text = tracing_read("events/%s/%s/format", system, name);
+	AUTO(free) char *text = tracefs_io_read("events/%s/%s/format", system, name);
 	AUTO(free) char *title = string_format("%s:%s", system, name);
 	struct tep_event *format = tep_find_event_by_name(set->parser, system, name);
 
@@ -78,7 +78,7 @@ bool tracepoints_add(struct tracepoints *set, const char *pattern, struct error 
 		open_parser(set);
 
 	AUTO(free) char *wanted = string_slice(pattern, colon - pattern);
-	AUTO(closedir) DIR *systems = tracing_list("events");
+	AUTO(closedir) DIR *systems = tracefs_io_list("events");
 	bool has_matched = false;
 
 	for (const char *system; (system = directory_next(systems));) {
@@ -90,7 +90,7 @@ bool tracepoints_add(struct tracepoints *set, const char *pattern, struct error 
 		    text_equal(system, "ftrace"))
 			continue;
 
-		AUTO(closedir) DIR *events = tracing_list("events/%s", system);
+		AUTO(closedir) DIR *events = tracefs_io_list("events/%s", system);
 
 		for (const char *name; (name = directory_next(events));)
 			has_matched |=

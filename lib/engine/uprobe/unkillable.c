@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <sys/wait.h>
 
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 enum {
 	STACK_SIZE = 128 << 10
@@ -28,7 +28,7 @@ static int run_apart(void *context)
 	return 0;
 }
 
-void shield_run(void (*work)(void *context), void *context)
+void unkillable_run(void (*work)(void *context), void *context)
 {
 	alignas(max_align_t) char stack[STACK_SIZE];
 	struct job job = { work, context };
@@ -61,10 +61,10 @@ static void write_text(void *context)
 {
 	struct writing *writing = context;
 
-	writing->is_done = tracing_write(writing->text, "%s", writing->path);
+	writing->is_done = tracefs_io_write(writing->text, "%s", writing->path);
 }
 
-bool shield_write(const char *text, const char *path_format, ...)
+bool unkillable_write(const char *text, const char *path_format, ...)
 {
 	va_list args;
 
@@ -74,6 +74,6 @@ bool shield_write(const char *text, const char *path_format, ...)
 
 	struct writing writing = { text, path, false };
 
-	shield_run(write_text, &writing);
+	unkillable_run(write_text, &writing);
 	return writing.is_done;
 }

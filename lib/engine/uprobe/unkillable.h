@@ -12,7 +12,7 @@
  * Runs `work` to its end, with the caller's memory, descriptors and errno but another pid. The
  * descriptors stay open until then, whatever becomes of the caller.
  */
-void shield_run(void (*work)(void *context), void *context);
+void unkillable_run(void (*work)(void *context), void *context);
 
 /* As tracing_write, for a file that turns probes on or off. */
-bool shield_write(const char *text, const char *path_format, ...) PRINTF_LIKE(2);
+bool unkillable_write(const char *text, const char *path_format, ...) PRINTF_LIKE(2);

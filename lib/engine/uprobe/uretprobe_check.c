@@ -67,7 +67,7 @@ static int run_trial(void *context)
 }
 
 /* The child borrows our memory, since a fork would cost more the more files have been read. */
-enum system_call_fate hazards_try_system_call(long number)
+enum system_call_fate uretprobe_check_system_call(long number)
 {
 	int mode = prctl(PR_GET_SECCOMP), status;
 
@@ -111,7 +111,7 @@ static const char *uretprobe_hazard(const struct config *config, bool has_shadow
 {
 	if (config->wants_stacks || config->profile_hz)
 		return "a uretprobe would hide the callers from the stacks";
-	switch (hazards_try_system_call(URETPROBE_SYSTEM_CALL)) {
+	switch (uretprobe_check_system_call(URETPROBE_SYSTEM_CALL)) {
 	case SYSTEM_CALL_FILTERED:
 		return "on this kernel a seccomp filter can kill a process for a uretprobe";
 	case SYSTEM_CALL_UNKNOWN:
@@ -132,8 +132,8 @@ static bool has_shadow_stack(pid_t pid)
 	return status && strstr(status, "\nx86_Thread_features:\tshstk");
 }
 
-void hazards_assess(const struct config *config, const struct target *target,
-		    struct plan_options *options)
+void uretprobe_check(const struct config *config, const struct target *target,
+		     struct plan_options *options)
 {
 	options->has_shadow_stack =
 		config->launch.argv && strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK");

@@ -6,8 +6,8 @@
 #include "process/target.h"
 #include "session/config.h"
 
-void hazards_assess(const struct config *config, const struct target *target,
-		    struct plan_options *options);
+void uretprobe_check(const struct config *config, const struct target *target,
+		     struct plan_options *options);
 
 enum system_call_fate {
 	SYSTEM_CALL_UNKNOWN,
@@ -17,4 +17,4 @@ enum system_call_fate {
 };
 
 /* Finds out by making the call in a child, with zeros for arguments. */
-enum system_call_fate hazards_try_system_call(long number);
+enum system_call_fate uretprobe_check_system_call(long number);

@@ -2,7 +2,7 @@
 #include "engine/uprobe/wait_notice.h"
 
 #include "base/clock.h"
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 /*
  * For each new probe the kernel walks the list of all on the machine, and that of its event. A step
@@ -15,7 +15,7 @@ enum {
 
 static size_t count_defined(void)
 {
-	AUTO(free) char *profile = tracing_read("uprobe_profile");
+	AUTO(free) char *profile = tracefs_io_read("uprobe_profile");
 	size_t lines = 0;
 
 	for (const char *at = profile; at && (at = strchr(at, '\n')); at++)
@@ -27,14 +27,14 @@ static bool has_return(struct site *const *sites, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		vector_each(action, &sites[i]->actions) {
-			if (action->kind == ACTION_RETURN || action->kind == ACTION_LANDING)
+			if (action->kind == ACTION_RETURN || action->kind == ACTION_RETURN_SITE)
 				return true;
 		}
 	}
 	return false;
 }
 
-void delay_announce(struct site *const *sites, size_t count, struct reporter *reporter)
+void wait_notice_report(struct site *const *sites, size_t count, struct reporter *reporter)
 {
 	if (count < FEWEST_SLOW)
 		return;

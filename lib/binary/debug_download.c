@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* libdebuginfod brings curl and some thirty libraries with it, so it is loaded only to download. */
-#include "binary/debuginfod.h"
+#include "binary/debug_download.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -28,7 +28,7 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
-bool download_is_enabled(void)
+bool debug_download_is_enabled(void)
 {
 	return setting(DEBUGINFOD_URLS_ENV_VAR);
 }
@@ -48,7 +48,7 @@ static char *cache_folder(void)
 		      : string_format("%s/.cache/debuginfod_client", home);
 }
 
-int download_from_cache(const char *build_id)
+int debug_download_from_cache(const char *build_id)
 {
 	AUTO(free) char *folder = cache_folder();
 	AUTO(free) char *path = string_format("%s/%s/debuginfo", folder, build_id);
@@ -94,7 +94,7 @@ static int fetch(void *library, const char *build_id, struct transfer *transfer)
 	return fd;
 }
 
-int download_from_servers(const char *build_id, const char *name, struct reporter *reporter)
+int debug_download_from_servers(const char *build_id, const char *name, struct reporter *reporter)
 {
 	struct transfer transfer = { .reporter = reporter };
 	void *library = dlopen(LIBRARY, RTLD_LAZY);

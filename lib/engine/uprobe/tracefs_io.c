@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "engine/uprobe/tracefs.h"
+#include "engine/uprobe/tracefs_io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +33,7 @@ static bool check_uprobe_events(struct error *err)
 	return fd >= 0 || fail_errno(err, "cannot write to tracefs at %s", top);
 }
 
-bool tracing_require(struct error *err)
+bool tracefs_io_require(struct error *err)
 {
 	if (geteuid() != 0)
 		return fail(err, "cannot trace: permission denied (run as root)");
@@ -45,10 +45,10 @@ bool tracing_require(struct error *err)
 	return false;
 }
 
-bool tracing_write(const char *text, const char *path_format, ...)
+bool tracefs_io_write(const char *text, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	AUTO(close) int fd = tracing_open(O_WRONLY | O_APPEND, "%s", path);
+	AUTO(close) int fd = tracefs_io_open(O_WRONLY | O_APPEND, "%s", path);
 	size_t left = strlen(text);
 
 	for (ssize_t written; fd >= 0 && left; text += written, left -= written) {
@@ -58,21 +58,21 @@ bool tracing_write(const char *text, const char *path_format, ...)
 	return fd >= 0;
 }
 
-char *tracing_read(const char *path_format, ...)
+char *tracefs_io_read(const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
 	return file_read("%s/%s", tracefs_tracing_dir(), path);
 }
 
-DIR *tracing_list(const char *path_format, ...)
+DIR *tracefs_io_list(const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
-	int fd = tracing_open(O_RDONLY | O_DIRECTORY, "%s", path);
+	int fd = tracefs_io_open(O_RDONLY | O_DIRECTORY, "%s", path);
 
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
-int tracing_open(int flags, const char *path_format, ...)
+int tracefs_io_open(int flags, const char *path_format, ...)
 {
 	FORMAT_PATH(path, path_format);
 	return tracefs_instance_file_open(NULL, path, flags | O_CLOEXEC);

@@ -4,8 +4,8 @@
 
 #include "base/reporter.h"
 
-bool download_is_enabled(void);
+bool debug_download_is_enabled(void);
 
 /* Each returns a descriptor, or -1. `name` is for messages, and `reporter` may be NULL. */
-int download_from_cache(const char *build_id);
-int download_from_servers(const char *build_id, const char *name, struct reporter *reporter);
+int debug_download_from_cache(const char *build_id);
+int debug_download_from_servers(const char *build_id, const char *name, struct reporter *reporter);
