@@ -95,15 +95,15 @@ static bool add_lines(struct buffer *out, const struct match *match)
 	return lines.count || match->kind == MATCH_LINE;
 }
 
-bool listing_add(struct buffer *out, const struct config *config, const match_vector *matches,
+bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
 		 struct error *err)
 {
-	bool is_known = config->mode == MODE_LIST || out->length || !matches->count;
+	bool is_known = kind == LISTING_FUNCTIONS || out->length || !matches->count;
 
 	vector_each(match, matches) {
-		if (config->mode == MODE_VARIABLES) {
+		if (kind == LISTING_VARIABLES) {
 			is_known |= add_variables(out, match);
-		} else if (config->mode == MODE_LINES) {
+		} else if (kind == LISTING_LINES) {
 			is_known |= add_lines(out, match);
 		} else {
 			add_name(out, match);
@@ -113,5 +113,5 @@ bool listing_add(struct buffer *out, const struct config *config, const match_ve
 	return is_known ||
 	       fail(err, "%s has no debug information on %s%s", matches->items->binary->path,
 		    matches->items->name,
-		    config->mode == MODE_VARIABLES ? " (-a arg0, -a arg1, ... need none)" : "");
+		    kind == LISTING_VARIABLES ? " (-a arg0, -a arg1, ... need none)" : "");
 }

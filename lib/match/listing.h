@@ -4,8 +4,14 @@
 
 #include "base/buffer.h"
 #include "match/select.h"
-#include "session/config.h"
+
+enum listing_kind {
+	LISTING_FUNCTIONS, /* -l */
+	LISTING_VARIABLES, /* --vars */
+	LISTING_LINES,	   /* --lines */
+	LISTING_KINDS
+};
 
 /* The matches are of one file. */
-bool listing_add(struct buffer *out, const struct config *config, const match_vector *matches,
+bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
 		 struct error *err);

@@ -41,7 +41,7 @@ bool no_match_explain(const struct search *search, const struct query *query, st
 			    go_obstacle(first));
 	if (pattern->kind == PATTERN_ADDRESS || pattern->kind == PATTERN_FILE_OFFSET)
 		return fail(err, "%.200s is not in the code of %s%s", pattern->text, first->path,
-			    search->config->pids.count && !pattern->file
+			    search->options.pid_count && !pattern->file
 				    ? ", or of any file that the process maps"
 				    : "");
 	if (pattern->kind == PATTERN_INSTRUCTION)
@@ -61,8 +61,7 @@ bool no_match_explain(const struct search *search, const struct query *query, st
 			suggest_from(&suggestions, *binary, pattern);
 	}
 	suggest_describe(&suggestions, &text);
-	if (!query->waits && !pattern->file && !search->config->file &&
-	    search->config->mode == MODE_TRACE)
+	if (!query->waits && !pattern->file && !search->options.file && search->options.is_tracing)
 		buffer_text(&text, " (if it is loaded later, try --wait)");
 	return fail(err, "%s", buffer_string(&text));
 }

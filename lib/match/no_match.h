@@ -2,6 +2,7 @@
 /* Says why a pattern has matched nothing. */
 #pragma once
 
+#include "match/query.h"
 #include "match/search.h"
 
 /* Always fails. */

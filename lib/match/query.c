@@ -27,7 +27,7 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 	struct binary *binary = matches->items[0].binary;
 
 	query->has_matched = true;
-	vector_each(pattern, &search->config->exclusions) {
+	vector_each(pattern, search->options.exclusions) {
 		if (!pattern->file || file_names_match(pattern->file, binary))
 			select_exclude(matches, pattern);
 	}
@@ -77,7 +77,7 @@ bool query_names_import(const struct query *query, struct binary *executable)
 bool query_needs_binding(const struct search *search, const struct query *query,
 			 struct binary *executable)
 {
-	return import_library_matters(executable, query->pattern, &search->config->exclusions) &&
+	return import_library_matters(executable, query->pattern, search->options.exclusions) &&
 	       query_names_import(query, executable);
 }
 
@@ -94,7 +94,7 @@ void query_look_at_bindings(struct search *search, struct query *query, pid_t pi
 	query->lacks_binding = !matches.count;
 	if (query->lacks_binding)
 		return;
-	import_library_exclude(&bindings, &search->config->exclusions, &matches);
+	import_library_exclude(&bindings, search->options.exclusions, &matches);
 	query->has_matched = true;
 	search->has_excluded |= !matches.count;
 	query_keep(search, query, &matches);
@@ -120,7 +120,7 @@ bool query_look_in_executable(struct search *search, struct query *query, struct
 
 	bool has_matched = query_look(search, query, executable, true);
 
-	if (search->config->searches_libraries)
+	if (search->options.searches_libraries)
 		return pattern_is_by_name(query->pattern) &&
 		       !(query->wants_imports && query->is_implied);
 	return !has_matched && pattern_is_by_name(query->pattern) && !query->is_implied;
@@ -128,7 +128,7 @@ bool query_look_in_executable(struct search *search, struct query *query, struct
 
 bool query_means_only_imports(const struct search *search, const struct query *query)
 {
-	return query->pattern->file || query->is_implied || !search->config->searches_libraries;
+	return query->pattern->file || query->is_implied || !search->options.searches_libraries;
 }
 
 void query_look_in_libraries(struct search *search, struct query *query, const loaded_vector *files)
@@ -140,7 +140,7 @@ void query_look_in_libraries(struct search *search, struct query *query, const l
 	vector_each(loaded, files) {
 		if (loaded->is_executable || (file && !file_names_match(file, loaded->binary)))
 			continue;
-		if (!file && !search->config->searches_libraries &&
+		if (!file && !search->options.searches_libraries &&
 		    file_names_is_loader(loaded->binary))
 			loader = loaded->binary;
 		else

@@ -8,20 +8,26 @@
 #include "match/ifunc_resolved.h"
 #include "match/import_library.h"
 #include "match/no_match.h"
+#include "match/query.h"
 #include "process/file_names.h"
 #include "process/loader_wait.h"
 
-void search_init(struct search *search, const struct config *config, struct reporter *reporter)
+void search_init(struct search *search, struct search_options options, struct reporter *reporter)
 {
 	struct error unused;
 
-	*search = (struct search){ .config = config, .files.reporter = reporter };
+	*search = (struct search){ .options = options, .files.reporter = reporter };
 	patterns_add(&search->implied, "*", &unused);
-	vector_each(pattern, &config->patterns)
+	vector_each(pattern, options.patterns)
 		vector_push(&search->queries,
-			    { pattern, .wants_imports = config->traces_library_calls });
-	vector_each(pattern, &config->view.within)
+			    { pattern, .wants_imports = options.traces_library_calls });
+	vector_each(pattern, options.within)
 		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
+}
+
+void search_expect_script(struct search *search)
+{
+	search->is_wrapper = true;
 }
 
 static bool has_import(const struct search *search, struct binary *executable)
@@ -42,24 +48,23 @@ static bool has_import(const struct search *search, struct binary *executable)
 /* No pattern means every function; --libcalls that no pattern narrows means every call. */
 static bool imply(struct search *search, struct binary *executable, struct error *err)
 {
-	const struct config *config = search->config;
-	bool wants_all =
-		!config->patterns.count && !config->profile_hz && !config->kernel_events.count;
+	const struct search_options *options = &search->options;
+	bool wants_all = !options->patterns->count && !options->has_other_events;
 	bool is_bare = executable->is_stripped && !executable->is_go && executable->has_interpreter;
 	struct query query = {
 		search->implied.items,
-		.wants_imports = config->traces_library_calls ||
-				 (is_bare && config->launch.argv && !config->searches_libraries),
+		.wants_imports = options->traces_library_calls ||
+				 (is_bare && options->argv && !options->searches_libraries),
 		.is_implied = true,
-		.waits = config->waits || search->is_wrapper,
+		.waits = options->waits || search->is_wrapper,
 	};
 
-	if (wants_all && config->launch.argv && search->is_wrapper && !config->traces_library_calls)
+	if (wants_all && options->argv && search->is_wrapper && !options->traces_library_calls)
 		return fail(
 			err,
 			"%s runs other programs, so say which functions to trace; '*' means all",
-			config->launch.argv[0]);
-	if (config->traces_library_calls ? has_import(search, executable) : !wants_all)
+			options->argv[0]);
+	if (options->traces_library_calls ? has_import(search, executable) : !wants_all)
 		return true;
 	vector_push(&search->queries, query);
 	return true;
@@ -103,7 +108,7 @@ static void look_at_address(struct search *search, struct query *query, pid_t pi
 
 static bool may_be_wrapper(const struct search *search, const struct query *query)
 {
-	return search->config->launch.argv && query->waits;
+	return search->options.argv && query->waits;
 }
 
 static bool has_operand(char *const *argv)
@@ -121,16 +126,16 @@ bool search_skips_loader(struct search *search, pid_t pid)
 	struct error unused;
 	size_t naming = 0;
 
-	if (!search->config->launch.argv || !has_operand(search->config->launch.argv) ||
+	if (!search->options.argv || !has_operand(search->options.argv) ||
 	    !mapped_files_open_executable(&search->files, pid, &executable, &unused) ||
 	    !file_names_is_any_loader(executable))
 		return false;
 	vector_each(query, &search->queries) {
 		if (query->pattern->file) {
 			naming += file_names_match(query->pattern->file, executable);
-		} else if (search->config->mode == MODE_TRACE &&
+		} else if (search->options.is_tracing &&
 			   explicit_loader_is_meant(&search->files, executable,
-						    search->config->launch.argv, query)) {
+						    search->options.argv, query)) {
 			query_look(search, query, executable, true);
 			search->has_matched_loader = true;
 		}
@@ -143,12 +148,12 @@ bool search_skips_loader(struct search *search, pid_t pid)
 
 bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, struct error *err)
 {
-	const struct config *config = search->config;
+	const struct search_options *options = &search->options;
 	struct binary *executable;
 
 	if (!mapped_files_open_executable(&search->files, pid, &executable, err))
 		return false;
-	search->is_wrapper |= config->launch.argv && file_names_is_env(executable);
+	search->is_wrapper |= options->argv && file_names_is_env(executable);
 	*needs_libraries = false;
 	for (size_t i = 0, given = search->queries.count; i <= search->queries.count; i++) {
 		if (i == given && !search->first && !imply(search, executable, err))
@@ -158,9 +163,9 @@ bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, 
 
 		struct query *query = &search->queries.items[i];
 
-		query->waits = config->waits || search->is_wrapper;
+		query->waits = options->waits || search->is_wrapper;
 		if (query->pattern->kind == PATTERN_ADDRESS && !query->pattern->file &&
-		    config->pids.count)
+		    options->pid_count)
 			look_at_address(search, query, pid);
 		*needs_libraries |= query_look_in_executable(search, query, executable,
 							     may_be_wrapper(search, query));
@@ -218,26 +223,55 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 		    !look_ahead(search, query, pid, err))
 			return false;
 	}
-	if (search->config->pids.count <= 1 && !search_is_waiting(search)) {
+	if (search->options.pid_count <= 1 && !search_is_waiting(search)) {
 		vector_each(matches, &search->found)
 			ifunc_keep_resolved(matches, pid, &files);
 	}
 	return true;
 }
 
+bool search_has_patterns(const struct search *search)
+{
+	return search->queries.count;
+}
+
 bool search_is_waiting(const struct search *search)
 {
 	vector_each(query, &search->queries) {
 		if (query->waits)
-			return search->config->mode == MODE_TRACE;
+			return search->options.is_tracing;
 	}
 	return false;
+}
+
+void search_describe_waiting(const struct search *search, struct buffer *out)
+{
+	const char *joint = ", and waiting for ";
+
+	vector_each(query, &search->queries) {
+		if (!query->has_matched) {
+			buffer_format(out, "%s'%s'", joint, query->pattern->text);
+			joint = ", ";
+		}
+	}
+}
+
+void search_list_named_paths(const struct search *search, const struct binary *binary,
+			     search_path_vector *out)
+{
+	vector_each(query, &search->queries) {
+		const char *file = query->pattern->file;
+		bool has_path = file && file_names_is_path(file) && !query->wants_imports;
+
+		if (!query->waits && query_has_matched_in(query, binary))
+			vector_push(out, has_path ? file : search->options.file);
+	}
 }
 
 bool search_check(struct search *search, struct error *err)
 {
 	vector_each(query, &search->queries) {
-		if (!query->has_matched && !(query->waits && search->config->mode == MODE_TRACE))
+		if (!query->has_matched && !(query->waits && search->options.is_tracing))
 			return no_match_explain(search, query, err);
 	}
 	return search->found.count || !search->has_excluded || search_is_waiting(search) ||
@@ -281,7 +315,7 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 		return;
 	}
 	vector_each(query, &search->queries) {
-		bool is_root = executable == search->first && !search->config->launch.argv;
+		bool is_root = executable == search->first && !search->options.argv;
 
 		if (!query->waits || !query_look_in_executable(search, query, executable, !is_root))
 			continue;
@@ -339,7 +373,7 @@ bool search_is_settled(struct search *search, pid_t pid)
 	AUTO(vector_free) loaded_vector files = { 0 };
 	bool has_match = false;
 
-	if (search->config->waits)
+	if (search->options.waits)
 		return false;
 	mapped_files_list(&search->files, pid, &files);
 	/* What matched in the loader may match in a library too. */

@@ -179,13 +179,13 @@ static char *find_link_folder(const char *path)
 
 static void search_older_copies(struct search *search)
 {
-	struct older_copies copies = { search, .releases = find_link_folder(search->config->file) };
+	struct older_copies copies = { search, .releases = find_link_folder(search->options.file) };
 
 	maps_visit_all(search_if_older, &copies);
 	if (name_list_count(&copies.lookalikes))
 		report(search->files.reporter, REPORT_WARNING,
 		       "what may be an older %s is running, and is not traced: %s",
-		       search->config->file, name_list_end(&copies.lookalikes));
+		       search->options.file, name_list_end(&copies.lookalikes));
 	name_list_free(&copies.lookalikes);
 	free(copies.releases);
 }
@@ -198,15 +198,11 @@ void replaced_files_begin(struct session *session)
 	vector_each(matches, &search->found)
 		vector_push(&probed, matches->items[0].binary);
 	vector_each(binary, &probed) {
-		vector_each(query, &search->queries) {
-			const char *file = query->pattern->file;
+		AUTO(vector_free) search_path_vector paths = { 0 };
 
-			if (!query->waits && query_has_matched_in(query, *binary))
-				watch(session, *binary,
-				      file && file_names_is_path(file) && !query->wants_imports
-					      ? file
-					      : session->config->file);
-		}
+		search_list_named_paths(search, *binary, &paths);
+		vector_each(path, &paths)
+			watch(session, *binary, *path);
 	}
 	if (session->config->file)
 		search_older_copies(search);

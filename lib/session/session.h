@@ -9,6 +9,7 @@
 #include "plan/plan.h"
 #include "process/target.h"
 #include "session/address_space.h"
+#include "session/config.h"
 #include "session/crashes.h"
 #include "session/late_load.h"
 #include "session/overhead.h"

@@ -23,10 +23,11 @@ static bool open_program(struct session *session, struct error *err)
 		session->target.exec_errno = err->code;
 		return false;
 	}
-	session->search.is_wrapper = launch_is_script(path);
-	return (session->search.is_wrapper ||
-		mapped_files_open_path(&session->search.files, 0, path, &binary, err)) &&
-	       target_launch(&session->target, launch, path, err) &&
+	if (launch_is_script(path))
+		search_expect_script(&session->search);
+	else if (!mapped_files_open_path(&session->search.files, 0, path, &binary, err))
+		return false;
+	return target_launch(&session->target, launch, path, err) &&
 	       kernel_features_check_ptrace(session->target.program, err);
 }
 
@@ -116,6 +117,19 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.most_functions = config->most_functions,
 		.values = &config->values,
 	};
+	struct search_options searching = {
+		.patterns = &config->patterns,
+		.exclusions = &config->exclusions,
+		.within = &config->view.within,
+		.argv = config->launch.argv,
+		.pid_count = config->pids.count,
+		.file = config->file,
+		.searches_libraries = config->searches_libraries,
+		.traces_library_calls = config->traces_library_calls,
+		.waits = config->waits,
+		.is_tracing = config->mode == MODE_TRACE,
+		.has_other_events = config->profile_hz || config->kernel_events.count,
+	};
 
 	*session = (struct session){
 		.config = config,
@@ -129,7 +143,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.stop_ns = UINT64_MAX,
 	};
 	crashes_init(&session->crashes, &session->target, reporter);
-	search_init(&session->search, config, reporter);
+	search_init(&session->search, searching, reporter);
 	return target_init(&session->target, err) &&
 	       plan_init(&session->plan, planning, reporter, err) && open_tracefs(session, err) &&
 	       open_target(session, err) && search_check(&session->search, err);
@@ -156,7 +170,8 @@ static bool plan_with_bindings(struct session *session, struct error *err)
 
 static bool plan_first(struct session *session, struct error *err)
 {
-	bool is_final = session->search.queries.count && !search_is_waiting(&session->search);
+	bool is_final =
+		search_has_patterns(&session->search) && !search_is_waiting(&session->search);
 
 	if (session->config->mode == MODE_TRACE)
 		replaced_files_begin(session);
@@ -170,7 +185,6 @@ static bool plan_first(struct session *session, struct error *err)
 static void describe_target(const struct session *session, struct buffer *out)
 {
 	const struct config *config = session->config;
-	const char *joint = ", and waiting for ";
 
 	if (config->launch.argv)
 		buffer_text(out, config->launch.argv[0]);
@@ -180,12 +194,7 @@ static void describe_target(const struct session *session, struct buffer *out)
 		buffer_format(out, "process %d", session->target.roots.items[0].pid);
 	else
 		buffer_format(out, "%zu processes", session->target.roots.count);
-	vector_each(query, &session->search.queries) {
-		if (!query->has_matched) {
-			buffer_format(out, "%s'%s'", joint, query->pattern->text);
-			joint = ", ";
-		}
-	}
+	search_describe_waiting(&session->search, out);
 }
 
 static void describe_subjects(const struct session *session, struct buffer *out)
@@ -284,11 +293,15 @@ static bool begin_trace(struct session *session, struct error *err)
 static bool make_listing(struct session *session, struct error *err)
 {
 	struct buffer *out = &session->output.pending;
+	enum mode mode = session->config->mode;
+	enum listing_kind kind = mode == MODE_VARIABLES ? LISTING_VARIABLES
+				 : mode == MODE_LINES	? LISTING_LINES
+							: LISTING_FUNCTIONS;
 
-	if (session->config->mode == MODE_DRY_RUN)
+	if (mode == MODE_DRY_RUN)
 		probes_describe(session->plan.sites.items, session->plan.sites.count, out);
 	vector_each(matches, &session->search.found) {
-		if (!listing_add(out, session->config, matches, err))
+		if (!listing_add(out, kind, matches, err))
 			return false;
 	}
 	session->phase = PHASE_WRITING;

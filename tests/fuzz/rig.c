@@ -44,8 +44,8 @@ void rig_list(const struct rig *rig)
 	AUTO(buffer_free) struct buffer out = { 0 };
 	struct error err;
 
-	for (enum mode mode = MODE_LIST; mode <= MODE_LINES; mode++)
-		listing_add(&out, &(struct config){ .mode = mode }, &rig->matches, &err);
+	for (enum listing_kind kind = 0; kind < LISTING_KINDS; kind++)
+		listing_add(&out, kind, &rig->matches, &err);
 	screen_check_text(&out);
 }
 
