@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "binary/symbols.h"
-#include "dwarf/call_sites.h"
+#include "dwarf/callers.h"
 #include "dwarf/dead_arguments.h"
 #include "dwarf/go_locations.h"
 #include "dwarf/icf.h"
@@ -158,8 +158,8 @@ static bool callers_pass_all(struct signature *signature)
 
 	vector_each(alias, &aliases)
 		is_weak &= alias->is_weak;
-	return is_weak || call_sites_are_compiled_apart(scope->binary, &signature->moment.function,
-							scope->vaddr);
+	return is_weak ||
+	       callers_are_compiled_apart(scope->binary, &signature->moment.function, scope->vaddr);
 }
 
 /* The first `placed` parameters have the places of the convention, and the rest those of DWARF. */
@@ -299,7 +299,7 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 		result->location = location_of(piece_missing("its place is not known"));
 	else if (may_be_dropped && result->type->kind != TYPE_FLOAT &&
 		 !is_unoptimised_rust(signature) &&
-		 !call_sites_use_result(signature->scope.binary, signature->scope.vaddr))
+		 !callers_use_result(signature->scope.binary, signature->scope.vaddr))
 		result->location = location_of(piece_missing("no caller uses it"));
 }
 

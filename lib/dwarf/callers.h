@@ -8,10 +8,10 @@
  * A compiler that knows every caller drops a result that none uses, and does not say so. True if a
  * caller is seen to use it, or if the function is only called through pointers.
  */
-bool call_sites_use_result(struct binary *binary, uint64_t vaddr);
+bool callers_use_result(struct binary *binary, uint64_t vaddr);
 
 /*
  * Whether every direct caller was compiled without sight of the function's body, and so passes
  * even the arguments that it never reads.
  */
-bool call_sites_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr);
+bool callers_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr);

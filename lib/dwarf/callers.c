@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "dwarf/call_sites.h"
+#include "dwarf/callers.h"
 
 #include <sys/param.h>
 
@@ -176,12 +176,12 @@ static bool is_used(struct binary *binary, uint64_t vaddr, int depth)
 	return !transfers.count;
 }
 
-bool call_sites_use_result(struct binary *binary, uint64_t vaddr)
+bool callers_use_result(struct binary *binary, uint64_t vaddr)
 {
 	return is_used(binary, vaddr, 0);
 }
 
-bool call_sites_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr)
+bool callers_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr)
 {
 	AUTO(vector_free) transfer_vector transfers = { 0 };
 
