@@ -25,8 +25,8 @@ struct action *libcalls_at_stub(struct object *object, const struct import *impo
 	return object_add_action(object, *site, &(struct place){ 0 }, kind);
 }
 
-struct action *libcalls_at_use(struct object *object, const struct use *use, enum action_kind kind,
-			       struct site **site)
+struct action *libcalls_at_use(struct object *object, const struct call_site *use,
+			       enum action_kind kind, struct site **site)
 {
 	const struct instruction *step = use->instruction;
 	bool is_call = step->flow == FLOW_CALL;
@@ -61,12 +61,12 @@ static bool has_call_of(const struct site *site, const struct traced *traced)
 	return false;
 }
 
-static void land_use(struct object *object, const struct use *use, void *context)
+static void land_use(void *context, const struct call_site *use)
 {
+	struct object *object = context;
 	const struct instruction *step = use->instruction;
 	uint64_t return_vaddr = step->vaddr + step->length;
 
-	(void)context;
 	object->cause = use->value;
 	if (step->flow != FLOW_CALL)
 		map_put(&object->leaking, use->cfg->entry_vaddr, use->value);
@@ -83,8 +83,9 @@ static bool needs_landings(const struct traced *traced)
 	return traced->has_returns && !traced->callee_exits;
 }
 
-static void plan_use(struct object *object, const struct use *use, void *context)
+static void plan_use(void *context, const struct call_site *use)
 {
+	struct object *object = context;
 	const struct instruction *step = use->instruction;
 	struct traced *traced = object->cause = use->value;
 	struct site *site = map_get(&object->sites, step->vaddr);
@@ -94,7 +95,7 @@ static void plan_use(struct object *object, const struct use *use, void *context
 	    (action = libcalls_at_use(object, use, ACTION_ENTER, &site)))
 		captures_attach(object, site, action, traced);
 	if (needs_landings(traced))
-		land_use(object, use, context);
+		land_use(object, use);
 }
 
 static void add_import(struct object *object, const struct match *match, struct map *targets)
@@ -149,7 +150,7 @@ bool libcalls_plan(struct object *object, const match_vector *matches, struct er
 	if (!library_exits_cover(object, &targets, &spared, err))
 		return false;
 	drop_needless_stubs(object, &targets);
-	call_sites_visit(object, &targets, SIZE_MAX, plan_use, NULL);
+	call_sites_visit(object->binary, &targets, SIZE_MAX, plan_use, object);
 
 	size_t places = plan->sites.count - before + spared;
 
@@ -163,5 +164,5 @@ bool libcalls_plan(struct object *object, const match_vector *matches, struct er
 void libcalls_land(struct object *object, const struct map *targets, const struct xref *references,
 		   size_t count)
 {
-	call_sites_visit_references(object, targets, references, count, land_use, NULL);
+	call_sites_visit_references(object->binary, targets, references, count, land_use, object);
 }

@@ -22,5 +22,5 @@ void libcalls_land(struct object *object, const struct map *targets, const struc
  */
 struct action *libcalls_at_stub(struct object *object, const struct import *import,
 				enum action_kind kind, struct site **site);
-struct action *libcalls_at_use(struct object *object, const struct use *use, enum action_kind kind,
-			       struct site **site);
+struct action *libcalls_at_use(struct object *object, const struct call_site *use,
+			       enum action_kind kind, struct site **site);

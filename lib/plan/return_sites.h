@@ -1,30 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Visits the instructions that call or jump to given addresses, for this folder only. */
+/* Probes the instructions that calls return to, for this folder only. */
 #pragma once
 
 #include "binary/imports.h"
-#include "code/xrefs.h"
+#include "code/call_sites.h"
 #include "plan/object.h"
-
-struct use {
-	const struct cfg *cfg;
-	const struct instruction *instruction;
-	uint64_t target;  /* a function, a PLT entry, or a slot */
-	void *value;	  /* what `targets` has for it */
-	int via_register; /* the slot was loaded into this, which may since hold another; or
-			     NO_REGISTER */
-};
-
-typedef void use_fn(struct object *object, const struct use *use, void *context);
-
-/* A target that is named in more than `limit` places is passed over. */
-void call_sites_visit(struct object *object, const struct map *targets, size_t limit, use_fn *visit,
-		      void *context);
-
-/* The same for some of what xrefs_find() gave. */
-void call_sites_visit_references(struct object *object, const struct map *targets,
-				 const struct xref *references, size_t count, use_fn *visit,
-				 void *context);
 
 /* Whether the call is one of the traced function, or only may lead to it. */
 enum landing_use {

@@ -136,7 +136,8 @@ static void mark_definition(struct object *object, uint64_t vaddr, const struct 
 	}
 }
 
-static void mark_guards(struct object *object, const struct use *use, const struct mark_spec *spec)
+static void mark_guards(struct object *object, const struct call_site *use,
+			const struct mark_spec *spec)
 {
 	const struct cfg *cfg = use->cfg;
 	const struct instruction *head = use->instruction, *before;
@@ -152,14 +153,14 @@ static void mark_guards(struct object *object, const struct use *use, const stru
 	}
 }
 
-static void mark_use(struct object *object, const struct use *use, void *context)
+static void mark_use(void *context, const struct call_site *use)
 {
+	struct object *object = context;
 	const struct mark_spec *spec = use->value;
 	struct action *action;
 	struct place place;
 	struct site *site;
 
-	(void)context;
 	if (spec->where == AT_GUARDS)
 		mark_guards(object, use, spec);
 	if (spec->where == AT_ENTRY &&
@@ -207,5 +208,5 @@ void runtime_hooks_plant(struct object *object)
 	}
 	vector_each(import, &imports)
 		mark_import(object, import, &used);
-	call_sites_visit(object, &used, MOST_USES, mark_use, NULL);
+	call_sites_visit(object->binary, &used, MOST_USES, mark_use, object);
 }
