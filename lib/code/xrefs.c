@@ -6,7 +6,8 @@
 #include "arch/arch.h"
 
 enum {
-	CHUNK = 256 << 10
+	CHUNK = 256 << 10,
+	SHORT_JUMP_REACH = 130,
 };
 
 static void scan(struct binary *binary, arch_reference_fn *found, void *context)
@@ -26,35 +27,84 @@ static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 	}
 }
 
-struct query {
+struct xref_filter {
 	const struct map *targets;
 	xref_vector *out;
 };
 
 static void collect(void *context, uint64_t from, uint64_t to, bool is_jump)
 {
-	struct query *query = context;
+	struct xref_filter *filter = context;
 
 	(void)is_jump;
-	if (map_get(query->targets, to))
-		vector_push(query->out, { from, to });
+	if (map_get(filter->targets, to))
+		vector_push(filter->out, { from, to });
 }
 
 void xrefs_find(struct binary *binary, const struct map *targets, xref_vector *out)
 {
 	if (targets->count)
-		scan(binary, collect, &(struct query){ targets, out });
+		scan(binary, collect, &(struct xref_filter){ targets, out });
 }
 
-void xrefs_count(const xref_vector *references, struct map *counts)
+static void collect_all(void *context, uint64_t from, uint64_t to, bool is_jump)
 {
-	vector_each(reference, references)
-		map_put(counts, reference->to_vaddr,
-			(void *)((uintptr_t)map_get(counts, reference->to_vaddr) + 1));
+	(void)is_jump;
+	vector_push((xref_vector *)context, { from, to });
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct xref *a = left, *b = right;
+
+	return ORDER(a->to_vaddr, b->to_vaddr) ?: ORDER(a->from_vaddr, b->from_vaddr);
+}
+
+static void by_target_build(struct binary *binary, void *index)
+{
+	scan(binary, collect_all, index);
+	vector_sort((xref_vector *)index, compare_targets);
+}
+
+void xrefs_find_indexed(struct binary *binary, uint64_t vaddr, size_t limit, xref_vector *out)
+{
+	static const struct index_kind kind = { sizeof(xref_vector), by_target_build, vector_free };
+	const xref_vector *all = binary_index(binary, &kind);
+
+	for (size_t i = vector_bisect(all, it->to_vaddr < vaddr);
+	     i < all->count && all->items[i].to_vaddr == vaddr && limit--; i++)
+		vector_push(out, all->items[i]);
+}
+
+bool xrefs_find_short(const struct binary *binary, uint64_t vaddr, xref_vector *out)
+{
+	const struct segment *segment = binary_segment_at(binary, vaddr);
+	uint8_t code[2 * SHORT_JUMP_REACH];
+
+	if (!segment)
+		return false;
+
+	uint64_t start = vaddr - MIN(vaddr - segment->vaddrs.start, SHORT_JUMP_REACH);
+	uint64_t end = vaddr + MIN(segment->vaddrs.end - vaddr, SHORT_JUMP_REACH);
+
+	if (!binary_read(binary, start, code, end - start))
+		return false;
+	for (uint64_t from = start; from + 1 < end; from++) {
+		if (arch_short_jump_target(code + (from - start), from) == vaddr)
+			vector_push(out, { from, vaddr });
+	}
+	return true;
+}
+
+void xrefs_count(const xref_vector *xrefs, struct map *counts)
+{
+	vector_each(xref, xrefs)
+		map_put(counts, xref->to_vaddr,
+			(void *)((uintptr_t)map_get(counts, xref->to_vaddr) + 1));
 }
 
 /* A bit for each byte of code; beyond the largest, everything counts as reached. */
-#define LARGEST_SPAN ((uint64_t)4 << 30)
+#define MAX_SPAN ((uint64_t)4 << 30)
 
 struct reach_index {
 	struct range vaddrs;
@@ -84,7 +134,7 @@ static void reach_build(struct binary *binary, void *memory)
 	}
 	if (start >= end)
 		return;
-	index->vaddrs = (struct range){ start, MIN(end, start + LARGEST_SPAN) };
+	index->vaddrs = (struct range){ start, MIN(end, start + MAX_SPAN) };
 	index->bits = memory_zeroed((index->vaddrs.end - start) / 8 + 1);
 	scan(binary, mark, index);
 }

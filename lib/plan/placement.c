@@ -6,8 +6,7 @@
 #include "code/xrefs.h"
 
 enum {
-	LONGEST_SLIDE = 12,
-	SHORT_REACH = 130
+	LONGEST_SLIDE = 12
 };
 
 const char *place_refusal(const struct instruction *instruction, struct needs needs)
@@ -57,18 +56,13 @@ static bool has_short_jump(struct binary *binary, uint64_t from, uint64_t to)
 /* Hand-written functions share code: mempcpy jumps into the middle of memmove. */
 static bool is_entered_by_others(const struct cfg *cfg, uint64_t vaddr)
 {
-	const struct segment *segment = binary_segment_at(cfg->binary, vaddr);
-	uint64_t start = vaddr - segment->vaddrs.start > SHORT_REACH ? vaddr - SHORT_REACH
-								     : segment->vaddrs.start;
-	uint64_t end = segment->vaddrs.end - vaddr > SHORT_REACH ? vaddr + SHORT_REACH
-								 : segment->vaddrs.end;
-	uint8_t code[2 * SHORT_REACH];
+	AUTO(vector_free) xref_vector jumps = { 0 };
 
-	if (!binary_read(cfg->binary, start, code, end - start))
+	if (!xrefs_find_short(cfg->binary, vaddr, &jumps))
 		return true;
-	for (uint64_t from = start; from + 1 < end; from++) {
-		if (arch_short_jump_target(code + (from - start), from) == vaddr &&
-		    !cfg_around(cfg, from) && has_short_jump(cfg->binary, from, vaddr))
+	vector_each(jump, &jumps) {
+		if (!cfg_around(cfg, jump->from_vaddr) &&
+		    has_short_jump(cfg->binary, jump->from_vaddr, vaddr))
 			return true;
 	}
 	return xrefs_may_reach(cfg->binary, vaddr);
