@@ -11,7 +11,7 @@
 
 enum {
 	NO_REGISTER = -1,
-	LONGEST_INSTRUCTION = 15
+	MAX_INSTRUCTION_SIZE = 15
 };
 
 #define REGISTER_BIT(reg) ((uint64_t)1 << (reg))
@@ -146,7 +146,7 @@ struct scan {
 
 /*
  * Reports all that could be a long call, a long jump or a use of a slot, beginning in the first
- * `size` bytes. LONGEST_INSTRUCTION more bytes must be readable.
+ * `size` bytes. MAX_INSTRUCTION_SIZE more bytes must be readable.
  */
 void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr);
 

@@ -6,11 +6,11 @@
 #include <stdint.h>
 
 enum {
-	LONGEST_BREAKPOINT = 5
+	MAX_BREAKPOINT_SIZE = 5
 };
 
 /*
  * The bytes that a uprobe has replaced at the start of `memory`, or 0 if there is none. `original`
- * is the file's code. Both have LONGEST_BREAKPOINT bytes.
+ * is the file's code. Both have MAX_BREAKPOINT_SIZE bytes.
  */
 size_t arch_breakpoint_size(const uint8_t *memory, const uint8_t *original);

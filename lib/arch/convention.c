@@ -53,12 +53,12 @@ static void place_go_value(struct arg_allocator *allocator, struct passed *value
 
 		struct piece piece = arg_take_integer(allocator);
 
-		if (value->location.count < MOST_PIECES - 1)
+		if (value->location.count < MAX_PIECES - 1)
 			location_add(&value->location, piece, leaf->offset, leaf->size);
 	}
 	location_add(&value->location,
-		     piece_missing(integers < MOST_PIECES ? IN_FLOAT_REGISTER
-							  : "spread over too many registers"),
+		     piece_missing(integers < MAX_PIECES ? IN_FLOAT_REGISTER
+							 : "spread over too many registers"),
 		     0, value->size);
 }
 

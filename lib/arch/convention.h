@@ -27,22 +27,22 @@ struct leaf {
 };
 
 enum {
-	MOST_LEAVES = 32
+	MAX_LEAVES = 32
 };
 
 /* What a convention needs to know of a type. */
 struct passed {
 	uint64_t size;
 	uint64_t alignment;
-	bool is_pinned; /* a C++ object that cannot be copied bit by bit */
-	bool is_packed; /* a scalar is not aligned */
+	bool is_nontrivial; /* a C++ object that cannot be copied bit by bit */
+	bool is_packed;	    /* a scalar is not aligned */
 	bool has_unaligned_struct;
 	bool is_aggregate;
 	bool is_complex;
 	bool has_array; /* of several elements */
 	bool has_more_leaves;
 	size_t leaf_count;
-	struct leaf leaves[MOST_LEAVES];
+	struct leaf leaves[MAX_LEAVES];
 
 	struct location location; /* the answer */
 };

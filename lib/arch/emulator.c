@@ -2,7 +2,7 @@
 #include "arch/emulator.h"
 
 enum {
-	MOST_STEPS = 256
+	MAX_STEPS = 256
 };
 
 struct emulator emulator_at_entry(int register_count, struct prologue *out)
@@ -41,7 +41,7 @@ struct piece emulator_load(const struct emulator *emulator, struct piece address
 {
 	const struct prologue *out = emulator->out;
 
-	if (!emulator_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+	if (!emulator_is_on_stack(&address) || out->spill_count == MAX_SPILLS)
 		return piece_missing(NOT_IN_PLACE);
 	for (size_t i = out->spill_count; i--;) {
 		uint64_t distance = address.path.addend - out->spills[i].offset;
@@ -62,7 +62,7 @@ void emulator_store(struct emulator *emulator, struct piece address, struct piec
 {
 	struct prologue *out = emulator->out;
 
-	if (!emulator_is_on_stack(&address) || out->spill_count == MOST_SPILLS)
+	if (!emulator_is_on_stack(&address) || out->spill_count == MAX_SPILLS)
 		return;
 	value.offset = address.path.addend;
 	if (value.kind == PIECE_MISSING)
@@ -83,8 +83,8 @@ static enum result_use follow(const uint8_t *code, size_t size, size_t at, int r
 	enum result_use use = RESULT_IGNORED;
 	struct instruction step;
 
-	while (at < size && ++*steps < MOST_STEPS && arch_decode(code + at, size - at, at, &step)) {
-		if (emulator_touches(code + at, step.length, reg, &use))
+	while (at < size && ++*steps < MAX_STEPS && arch_decode(code + at, size - at, at, &step)) {
+		if (arch_touches_register(code + at, step.length, reg, &use))
 			return use;
 		at += step.length;
 		if (step.flow == FLOW_RETURN)
@@ -100,14 +100,14 @@ static enum result_use follow(const uint8_t *code, size_t size, size_t at, int r
 	return RESULT_IGNORED;
 }
 
-enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at)
+enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at)
 {
 	unsigned steps = 0;
 
 	return follow(code, size, at, arch.result_register, &steps);
 }
 
-bool prologue_reads(const uint8_t *code, size_t size, int reg)
+bool register_use_is_read(const uint8_t *code, size_t size, int reg)
 {
 	unsigned steps = 0;
 

@@ -21,4 +21,4 @@ void emulator_store(struct emulator *emulator, struct piece address, struct piec
 void emulator_set(struct emulator *emulator, int reg, struct piece value);
 
 /* Whether this instruction settles what becomes of the value in `reg`, and how. */
-bool emulator_touches(const uint8_t *code, size_t size, int reg, enum result_use *use);
+bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use);

@@ -5,8 +5,8 @@
 #include "arch/arch.h"
 
 enum {
-	MOST_LOADS = 8,
-	MOST_PIECES = 10,
+	MAX_LOADS = 8,
+	MAX_PIECES = 10,
 	WORD = 8,
 };
 
@@ -17,7 +17,7 @@ enum {
 struct path {
 	int reg;
 	uint8_t loads;
-	int64_t offsets[MOST_LOADS];
+	int64_t offsets[MAX_LOADS];
 	int64_t addend;
 };
 
@@ -39,7 +39,7 @@ struct piece {
 /* Bytes that no piece covers are optimised out. */
 struct location {
 	size_t count;
-	struct piece pieces[MOST_PIECES];
+	struct piece pieces[MAX_PIECES];
 };
 
 #define OPTIMISED_OUT "optimised out"
@@ -61,7 +61,7 @@ static inline void path_add(struct path *path, uint64_t amount)
 /* Makes it the word that it points to. False if there are too many loads. */
 static inline bool path_load(struct path *path)
 {
-	if (path->loads == MOST_LOADS)
+	if (path->loads == MAX_LOADS)
 		return false;
 	path->offsets[path->loads++] = path->addend;
 	path->addend = 0;
@@ -89,7 +89,7 @@ static inline void location_add(struct location *location, struct piece piece, u
 {
 	piece.offset = offset;
 	piece.size = size;
-	if (location->count < MOST_PIECES)
+	if (location->count < MAX_PIECES)
 		location->pieces[location->count++] = piece;
 }
 

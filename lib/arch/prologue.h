@@ -9,7 +9,7 @@
 
 enum {
 	GENERAL_REGISTERS = 32,
-	MOST_SPILLS = 48,
+	MAX_SPILLS = 48,
 	PROLOGUE_BYTES = 512,
 };
 
@@ -18,7 +18,7 @@ struct prologue {
 	/* The first thing that is put in each register; for the stack and frame ones, the last. */
 	struct piece registers[GENERAL_REGISTERS];
 	/* A piece's offset is from the stack pointer. The earliest store comes first. */
-	struct piece spills[MOST_SPILLS];
+	struct piece spills[MAX_SPILLS];
 	size_t spill_count;
 	struct piece final[GENERAL_REGISTERS]; /* what the registers hold where it stopped */
 	size_t length;
@@ -35,7 +35,7 @@ enum result_use {
 };
 
 /* What the code from `at` on, which follows a call, does with the result register. */
-enum result_use prologue_result_use(const uint8_t *code, size_t size, size_t at);
+enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at);
 
 /* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
-bool prologue_reads(const uint8_t *code, size_t size, int reg);
+bool register_use_is_read(const uint8_t *code, size_t size, int reg);

@@ -6,7 +6,7 @@
 
 enum {
 	UNWIND_REGISTERS = 33, /* room for any processor's integer registers and program counter */
-	LONGEST_PROLOGUE = 64,
+	MAX_FRAME_SETUP_SIZE = 64,
 };
 
 struct stack_facts {

@@ -5,7 +5,7 @@
 #include "arch/arch.h"
 
 enum {
-	LONGEST_THUNK = 32
+	MAX_THUNK_SIZE = 32
 };
 
 struct thunk {

@@ -16,7 +16,7 @@
 #include "binary/sections.h"
 
 enum {
-	LARGEST_PROPERTIES = 1024
+	MAX_PROPERTIES_SIZE = 1024
 };
 
 struct built_index {
@@ -83,7 +83,7 @@ static bool asks_for_bti(const struct binary *binary, const GElf_Phdr *segment)
 	} property;
 
 	for (uint64_t at = sizeof(Elf64_Nhdr) + sizeof("GNU");
-	     at < MIN(segment->p_filesz, LARGEST_PROPERTIES) &&
+	     at < MIN(segment->p_filesz, MAX_PROPERTIES_SIZE) &&
 	     pread(binary->fd, &property, sizeof(property), (off_t)(segment->p_offset + at)) ==
 		     sizeof(property);
 	     at += roundup(offsetof(typeof(property), flags) + property.size, sizeof(uint64_t))) {

@@ -12,8 +12,8 @@
 #include "binary/sections.h"
 
 enum {
-	MOST_REGISTERS = 256,
-	MOST_PASSES = 16, /* over a table whose entries share their bytes */
+	MAX_REGISTERS = 256,
+	MAX_PASSES = 16, /* over a table whose entries share their bytes */
 	PRIMARY_OPCODE = 0xc0,
 };
 
@@ -118,7 +118,7 @@ static bool program_is_sound(const uint8_t *at, const uint8_t *end, size_t addre
 				skip(&at, end, take_number(&at, end));
 			else if (*form != 'r')
 				skip(&at, end, *form == 'a' ? address_size : (size_t)(*form - '0'));
-			else if (take_number(&at, end) >= MOST_REGISTERS)
+			else if (take_number(&at, end) >= MAX_REGISTERS)
 				return false;
 		}
 	}
@@ -155,7 +155,7 @@ static bool entry_is_sound(struct table *table, Dwarf_Off at, Dwarf_Off *next)
 	skip(&program, end, extra);
 	table->bytes_read +=
 		end - program + (cie->initial_instructions_end - cie->initial_instructions);
-	return size && table->bytes_read <= MOST_PASSES * table->data->d_size &&
+	return size && table->bytes_read <= MAX_PASSES * table->data->d_size &&
 	       program_is_sound(program, end, size) &&
 	       program_is_sound(cie->initial_instructions, cie->initial_instructions_end, size);
 }

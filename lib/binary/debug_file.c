@@ -29,7 +29,7 @@ struct opened_dwarf {
 	int fd; /* of the file that `dwarf` is in; not owned */
 };
 
-static struct debug_search lookup_for(const struct binary *binary)
+static struct debug_search search_for(const struct binary *binary)
 {
 	return (struct debug_search){
 		.subject = binary->path,
@@ -41,7 +41,7 @@ static struct debug_search lookup_for(const struct binary *binary)
 
 static void file_build(struct binary *binary, void *index)
 {
-	struct debug_search lookup = lookup_for(binary);
+	struct debug_search lookup = search_for(binary);
 	GElf_Word checksum;
 
 	lookup.build_id = binary_build_id(binary);
@@ -168,7 +168,7 @@ static Dwarf *open_dwarf(const struct binary *binary, const struct elf_file *fil
 static bool attach_shared(struct binary *binary, const struct elf_file *file,
 			  struct opened_dwarf *opened)
 {
-	struct debug_search lookup = lookup_for(binary);
+	struct debug_search lookup = search_for(binary);
 	const void *bytes = NULL;
 	ssize_t size = dwelf_dwarf_gnu_debugaltlink(opened->dwarf, &lookup.link, &bytes);
 	AUTO(free) char *build_id = build_id_format(bytes, size);

@@ -10,7 +10,7 @@
 
 typedef VECTOR(char *) path_vector;
 
-struct search {
+struct debug_candidates {
 	const struct debug_search *lookup;
 	path_vector folders;
 	path_vector refused;
@@ -67,7 +67,7 @@ static const char *objection_to(const struct elf_file *file, const char *build_i
 	return own ? NULL : "is damaged or has no build ID";
 }
 
-static void refuse(struct search *search, const char *path, const char *objection)
+static void refuse(struct debug_candidates *search, const char *path, const char *objection)
 {
 	vector_each(refused, &search->refused) {
 		if (text_equal(*refused, path))
@@ -81,7 +81,7 @@ static void refuse(struct search *search, const char *path, const char *objectio
 }
 
 /* Takes over `fd`, which may be -1. */
-static void consider(struct search *search, int fd, int root_fd, const char *name,
+static void consider(struct debug_candidates *search, int fd, int root_fd, const char *name,
 		     const uint32_t *checksum)
 {
 	AUTO(elf_file_close) struct elf_file *file = elf_file_open(fd, root_fd);
@@ -102,14 +102,15 @@ static void consider(struct search *search, int fd, int root_fd, const char *nam
 }
 
 /* Frees `path`. */
-static void try_path(struct search *search, int root_fd, char *path, const uint32_t *checksum)
+static void try_path(struct debug_candidates *search, int root_fd, char *path,
+		     const uint32_t *checksum)
 {
 	if (!search->found)
 		consider(search, file_open_regular(root_fd, path), root_fd, path, checksum);
 	free(path);
 }
 
-static void try_build_id(struct search *search, int root_fd)
+static void try_build_id(struct debug_candidates *search, int root_fd)
 {
 	const char *build_id = search->lookup->build_id;
 
@@ -119,7 +120,7 @@ static void try_build_id(struct search *search, int root_fd)
 		try_path(search, root_fd, build_id_path(*folder, build_id), NULL);
 }
 
-static void try_link(struct search *search)
+static void try_link(struct debug_candidates *search)
 {
 	const struct debug_search *lookup = search->lookup;
 	const char *link = lookup->link, *origin = lookup->origin;
@@ -145,7 +146,7 @@ static void try_link(struct search *search)
 	try_path(search, root_fd, string_copy(link), checksum);
 }
 
-static void try_servers(struct search *search)
+static void try_servers(struct debug_candidates *search)
 {
 	const struct debug_search *lookup = search->lookup;
 	int fd = debug_download_from_cache(lookup->build_id);
@@ -158,7 +159,7 @@ static void try_servers(struct search *search)
 
 struct elf_file *debug_search_file(const struct debug_search *lookup)
 {
-	struct search search = { .lookup = lookup };
+	struct debug_candidates search = { .lookup = lookup };
 	bool has_root = lookup->root_fd >= 0;
 
 	list_folders(&search.folders);

@@ -10,12 +10,12 @@
 #include "base/text.h"
 #include "base/watchdog.h"
 
-#define LONGEST_WORK_NS (200 * MILLISECOND)
+#define MAX_WORK_NS (200 * MILLISECOND)
 
 /* The demangler's stack use grows with its input, and its output can grow exponentially. */
 enum {
-	LONGEST_MANGLED = 8192,
-	LONGEST_DEMANGLED = 1 << 16
+	MAX_MANGLED_LENGTH = 8192,
+	MAX_DEMANGLED_LENGTH = 1 << 16
 };
 
 /* ThinLTO adds the hash of its module to a static function that CFI refers to. */
@@ -99,13 +99,12 @@ static bool try_demangler(demangler_fn *demangler, int options, const char *mang
 {
 	size_t before = out->length;
 	struct attempt attempt = { demangler, options, mangled, out,
-				   .limit = before + LONGEST_DEMANGLED };
+				   .limit = before + MAX_DEMANGLED_LENGTH };
 	bool is_watched = may_spin(mangled);
 
 	if (is_watched)
-		buffer_room(out, LONGEST_DEMANGLED);
-	if (is_watched ? watchdog_run(run_attempt, &attempt, LONGEST_WORK_NS)
-		       : run_attempt(&attempt))
+		buffer_room(out, MAX_DEMANGLED_LENGTH);
+	if (is_watched ? watchdog_run(run_attempt, &attempt, MAX_WORK_NS) : run_attempt(&attempt))
 		return true;
 	out->length = before;
 	return false;
@@ -134,7 +133,7 @@ bool demangle_is_mangled(const char *raw)
 
 void demangle(struct buffer *out, const char *raw, size_t length)
 {
-	char mangled[LONGEST_MANGLED];
+	char mangled[MAX_MANGLED_LENGTH];
 	size_t from = out->length;
 
 	if (length < sizeof(mangled) && demangle_is_mangled(raw)) {
@@ -154,7 +153,7 @@ void demangle(struct buffer *out, const char *raw, size_t length)
 
 bool demangle_signature(struct buffer *out, const char *raw)
 {
-	return strlen(raw) < LONGEST_MANGLED && text_starts(raw, "_Z") &&
+	return strlen(raw) < MAX_MANGLED_LENGTH && text_starts(raw, "_Z") &&
 	       try_demangler(cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, raw,
 			     out);
 }

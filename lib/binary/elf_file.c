@@ -12,9 +12,9 @@
 #include "binary/sections.h"
 
 enum {
-	SHORTEST_BUILD_ID = 2,
-	LONGEST_BUILD_ID = 64,
-	SMALLEST_MAPPED = 8 << 20,
+	MIN_BUILD_ID_SIZE = 2,
+	MAX_BUILD_ID_SIZE = 64,
+	MIN_MAPPED_SIZE = 8 << 20,
 };
 
 static char *path_of(int fd)
@@ -47,7 +47,7 @@ struct elf_file *elf_file_open(int fd, int root_fd)
 
 	AUTO(elf_file_close) struct elf_file *file = NEW(struct elf_file);
 	AUTO(free) char *path = path_of(fd);
-	bool is_large = fstat(fd, &info) == 0 && info.st_size >= SMALLEST_MAPPED;
+	bool is_large = fstat(fd, &info) == 0 && info.st_size >= MIN_MAPPED_SIZE;
 
 	elf_version(EV_CURRENT);
 	file->fd = fd;
@@ -86,7 +86,7 @@ uint32_t elf_file_checksum(const struct elf_file *file)
 
 char *build_id_format(const void *bytes, ssize_t size)
 {
-	if (size < SHORTEST_BUILD_ID || size > LONGEST_BUILD_ID)
+	if (size < MIN_BUILD_ID_SIZE || size > MAX_BUILD_ID_SIZE)
 		return NULL;
 
 	char *text = memory_zeroed(2 * size + 1);
@@ -108,6 +108,6 @@ bool build_id_is_valid(const char *text)
 {
 	size_t length = strspn(text, "0123456789abcdef");
 
-	return !text[length] && length % 2 == 0 && length / 2 >= SHORTEST_BUILD_ID &&
-	       length / 2 <= LONGEST_BUILD_ID;
+	return !text[length] && length % 2 == 0 && length / 2 >= MIN_BUILD_ID_SIZE &&
+	       length / 2 <= MAX_BUILD_ID_SIZE;
 }

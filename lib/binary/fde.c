@@ -88,7 +88,7 @@ const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr)
 	return &extents->items[after - 1];
 }
 
-enum stack_height fde_height(struct binary *binary, uint64_t vaddr)
+enum frame_height frame_height_at(struct binary *binary, uint64_t vaddr)
 {
 	AUTO(free) Dwarf_Frame *frame = NULL;
 	Dwarf_Op room[3], *rule, *saved;

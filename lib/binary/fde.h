@@ -12,10 +12,10 @@ struct fde_extent {
 /* The entry that covers this address, or NULL. */
 const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr);
 
-enum stack_height {
+enum frame_height {
 	HEIGHT_UNKNOWN,
 	HEIGHT_OF_ENTRY, /* the stack is as a call leaves it */
 	HEIGHT_OTHER,
 };
 
-enum stack_height fde_height(struct binary *binary, uint64_t vaddr);
+enum frame_height frame_height_at(struct binary *binary, uint64_t vaddr);

@@ -2,12 +2,12 @@
 #include "binary/frame_scan.h"
 
 enum {
-	LONGEST_RUN = 64,
+	MAX_RUN_LENGTH = 64,
 	WORD = 8
 };
 
 /* Offsets are from the stack pointer where the run began. */
-struct run {
+struct straight_run {
 	uint64_t end_vaddr;
 	bool ends_in_return;
 	int64_t stack;
@@ -18,15 +18,15 @@ struct run {
 };
 
 /* Follows instructions up to `limit`, a jump, or one that loses the stack or the return address. */
-static struct run follow(const struct binary *binary, uint64_t vaddr, uint64_t limit)
+static struct straight_run follow(const struct binary *binary, uint64_t vaddr, uint64_t limit)
 {
-	struct run run = { .end_vaddr = vaddr };
+	struct straight_run run = { .end_vaddr = vaddr };
 	size_t size = arch.instruction_size;
-	uint8_t code[LONGEST_INSTRUCTION];
+	uint8_t code[MAX_INSTRUCTION_SIZE];
 	struct instruction step;
 	struct effects effects;
 
-	for (int i = 0; arch.link_register != NO_REGISTER && i < LONGEST_RUN; i++) {
+	for (int i = 0; arch.link_register != NO_REGISTER && i < MAX_RUN_LENGTH; i++) {
 		if (run.end_vaddr == limit || !binary_read(binary, run.end_vaddr, code, size) ||
 		    !arch_decode(code, size, run.end_vaddr, &step))
 			break;
@@ -55,7 +55,7 @@ static struct run follow(const struct binary *binary, uint64_t vaddr, uint64_t l
 }
 
 /* A frame pointer is kept just below the return address. */
-static bool shape_of(const struct run *run, int64_t cfa_offset, int64_t link_from_cfa,
+static bool shape_of(const struct straight_run *run, int64_t cfa_offset, int64_t link_from_cfa,
 		     struct frame_shape *out)
 {
 	*out = (struct frame_shape){ .cfa_register = arch.stack_register,
@@ -70,7 +70,7 @@ static bool shape_of(const struct run *run, int64_t cfa_offset, int64_t link_fro
 bool frame_in_prologue(const struct binary *binary, uint64_t entry_vaddr, uint64_t vaddr,
 		       struct frame_shape *out)
 {
-	struct run run = follow(binary, entry_vaddr, vaddr);
+	struct straight_run run = follow(binary, entry_vaddr, vaddr);
 
 	return arch.link_register != NO_REGISTER && run.end_vaddr == vaddr &&
 	       run.link_use != LINK_RESTORED && shape_of(&run, -run.stack, run.link_slot, out);
@@ -78,7 +78,7 @@ bool frame_in_prologue(const struct binary *binary, uint64_t entry_vaddr, uint64
 
 bool frame_in_epilogue(const struct binary *binary, uint64_t vaddr, struct frame_shape *out)
 {
-	struct run run = follow(binary, vaddr, 0);
+	struct straight_run run = follow(binary, vaddr, 0);
 
 	return run.ends_in_return && run.link_use != LINK_SAVED &&
 	       shape_of(&run, run.stack, run.link_slot - run.stack, out);

@@ -9,7 +9,7 @@
 enum {
 	GO_BUILD_ID_NOTE = 4,
 	HAS_INLINE_STRINGS = 2,
-	LONGEST_VERSION = 127, /* whose length takes one byte */
+	MAX_VERSION_LENGTH = 127, /* whose length takes one byte */
 };
 
 /* The start of .go.buildinfo. */
@@ -20,7 +20,7 @@ struct build_info {
 	uint64_t version_vaddr; /* of a string's pointer and length, before Go 1.18 */
 	uint64_t modules_vaddr;
 	uint8_t version_length; /* since then */
-	char version[LONGEST_VERSION];
+	char version[MAX_VERSION_LENGTH];
 };
 
 static bool has_go_note(const struct section *section)
@@ -65,10 +65,10 @@ static bool read_build_info(struct binary *binary, struct build_info *out)
 		return false;
 	memcpy(out, data->d_buf, MIN(data->d_size, sizeof(*out)));
 	if (out->flags & HAS_INLINE_STRINGS)
-		return out->version_length <= LONGEST_VERSION;
+		return out->version_length <= MAX_VERSION_LENGTH;
 	if (!binary_read(binary, out->version_vaddr, &string, sizeof(string)))
 		return false;
-	out->version_length = MIN(string.length, LONGEST_VERSION);
+	out->version_length = MIN(string.length, MAX_VERSION_LENGTH);
 	return binary_read(binary, string.vaddr, out->version, out->version_length);
 }
 

@@ -11,7 +11,7 @@
 enum {
 	STUB_ALIGNMENT = 8, /* linkers differ in the size of an entry, and seldom state it */
 	USUAL_STUB = 16,
-	LONGEST_STUB = 24,
+	MAX_STUB_SIZE = 24,
 };
 
 struct import_index {
@@ -110,7 +110,7 @@ static void find_stubs(struct binary *binary, struct import_index *index)
 
 	uint64_t limit = binary_segment_at(binary, start)->vaddrs.end, last = start;
 
-	for (uint64_t at = start; at < limit && (missing || at <= last + LONGEST_STUB);
+	for (uint64_t at = start; at < limit && (missing || at <= last + MAX_STUB_SIZE);
 	     at += STUB_ALIGNMENT) {
 		const char *code = binary->image.bytes + binary_file_offset(binary, at);
 		struct import *import = import_of_stub(binary, index, code, limit - at, at);

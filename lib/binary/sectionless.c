@@ -8,7 +8,7 @@
 #include "binary/cfi.h"
 
 enum {
-	MOST_NOTES = 16
+	MAX_NOTES = 16
 };
 
 struct restoration {
@@ -203,7 +203,7 @@ static void add_sections(struct restoration *work)
 			dynamic = segment;
 		else if (segment.p_type == PT_GNU_EH_FRAME)
 			unwind_index = segment;
-		else if (segment.p_type == PT_NOTE && work->sections.count <= MOST_NOTES &&
+		else if (segment.p_type == PT_NOTE && work->sections.count <= MAX_NOTES &&
 			 add_section(work, ".note", SHT_NOTE, segment.p_vaddr, segment.p_filesz, 0))
 			vector_last(&work->sections)->sh_addralign = segment.p_align;
 	}

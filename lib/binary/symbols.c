@@ -246,11 +246,11 @@ bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out)
 	return frame;
 }
 
-bool symbols_is_call_target(struct binary *binary, uint64_t vaddr)
+bool code_is_call_target(struct binary *binary, uint64_t vaddr)
 {
 	struct symbols aliases = symbols_at(binary, vaddr);
 
 	if (vaddr == binary->entry_vaddr || (aliases.count && aliases.items[0].is_cold))
 		return false;
-	return fde_height(binary, vaddr) != HEIGHT_OTHER;
+	return frame_height_at(binary, vaddr) != HEIGHT_OTHER;
 }

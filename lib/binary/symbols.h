@@ -56,4 +56,4 @@ bool symbol_may_be_named(const struct symbol *symbol, const char *literal);
 bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);
 
 /* False for code that is only jumped to, such as _start or a cold part. */
-bool symbols_is_call_target(struct binary *binary, uint64_t vaddr);
+bool code_is_call_target(struct binary *binary, uint64_t vaddr);

@@ -18,8 +18,8 @@
 #include "code/unsafe_sequences.h"
 
 enum {
-	LARGEST_PART = 64 << 20,
-	MOST_PARTS = 4096, /* with basic-block sections, each block is one */
+	MAX_PART_SIZE = 64 << 20,
+	MAX_PARTS = 4096, /* with basic-block sections, each block is one */
 };
 
 enum {
@@ -29,7 +29,7 @@ enum {
 	MARK_DATA = 8
 };
 
-struct walk {
+struct cfg_builder {
 	struct cfg *cfg;
 	VECTOR(uint64_t) pending;
 	bool has_gaps;
@@ -56,29 +56,29 @@ static bool decode_at(const struct cfg_part *part, uint64_t vaddr, struct instru
 			   vaddr, out);
 }
 
-static bool add_part(struct walk *walk, struct range vaddrs)
+static bool add_part(struct cfg_builder *builder, struct range vaddrs)
 {
-	struct cfg *cfg = walk->cfg;
+	struct cfg *cfg = builder->cfg;
 	size_t size = vaddrs.end - vaddrs.start;
 
-	if (size > LARGEST_PART || cfg->parts.count == MOST_PARTS)
-		return fail(walk->err, "its code is too large or too scattered");
+	if (size > MAX_PART_SIZE || cfg->parts.count == MAX_PARTS)
+		return fail(builder->err, "its code is too large or too scattered");
 	vector_push(&cfg->parts, { vaddrs, memory_zeroed(size), memory_zeroed(size), false });
 	return binary_read(cfg->binary, vaddrs.start, vector_last(&cfg->parts)->code, size) ||
-	       fail(walk->err, "its code cannot be read");
+	       fail(builder->err, "its code cannot be read");
 }
 
-static void add_target(struct walk *walk, uint64_t vaddr)
+static void add_target(struct cfg_builder *builder, uint64_t vaddr)
 {
-	*mark_at(part_at(walk->cfg, vaddr), vaddr) |= MARK_TARGET;
-	vector_push(&walk->pending, vaddr);
+	*mark_at(part_at(builder->cfg, vaddr), vaddr) |= MARK_TARGET;
+	vector_push(&builder->pending, vaddr);
 }
 
 /* To avoid a processor's erratum, a linker moves an instruction out, with jumps there and back. */
 static bool is_detour(const struct cfg *cfg, const struct cfg_exit *exit, struct range *out)
 {
 	size_t size = arch.instruction_size;
-	uint8_t code[2 * LONGEST_INSTRUCTION];
+	uint8_t code[2 * MAX_INSTRUCTION_SIZE];
 	struct instruction moved, back;
 
 	*out = (struct range){ exit->target, exit->target + 2 * size };
@@ -90,9 +90,9 @@ static bool is_detour(const struct cfg *cfg, const struct cfg_exit *exit, struct
 }
 
 /* Control goes to exit.target: more of this function, or a way out of it. */
-static bool follow(struct walk *walk, struct cfg_exit exit)
+static bool follow(struct cfg_builder *builder, struct cfg_exit exit)
 {
-	struct cfg *cfg = walk->cfg;
+	struct cfg *cfg = builder->cfg;
 	struct binary *binary = cfg->binary;
 	const struct import *import;
 	struct range extent;
@@ -102,25 +102,25 @@ static bool follow(struct walk *walk, struct cfg_exit exit)
 	if (exit.target == cfg->entry_vaddr) {
 		exit.kind = EXIT_LOOP;
 	} else if (part_at(cfg, exit.target)) {
-		add_target(walk, exit.target);
+		add_target(builder, exit.target);
 		return true;
 	} else if (retpoline_read(cfg, exit.target, &thunk)) {
 		retpoline_add_exit(cfg, exit, thunk);
 		return true;
 	} else if ((import = imports_by_stub(binary, exit.target))) {
-		exit.kind = EXIT_COMPUTED;
+		exit.kind = EXIT_INDIRECT;
 		exit.pointer =
 			(struct operand){ NO_REGISTER, (int64_t)import->slot_vaddr, true, false };
 	} else if (!is_moved && !symbols_extent(binary, exit.target, &extent)) {
-		exit.kind = EXIT_COMPUTED;
+		exit.kind = EXIT_INDIRECT;
 		exit.pointer.is_indexed = true;
 	} else if (!is_moved && extent.start == exit.target &&
-		   symbols_is_call_target(binary, exit.target)) {
+		   code_is_call_target(binary, exit.target)) {
 		exit.kind = EXIT_TAIL;
 	} else {
-		if (!add_part(walk, extent))
+		if (!add_part(builder, extent))
 			return false;
-		add_target(walk, exit.target);
+		add_target(builder, exit.target);
 		return true;
 	}
 	vector_push(&cfg->exits, exit);
@@ -131,21 +131,22 @@ static bool follow(struct walk *walk, struct cfg_exit exit)
  * The part ends with no jump: after a call that never returns, or to run into what is next, as
  * where a linker has deleted the jump from one basic-block section to the next.
  */
-static bool fall_off(struct walk *walk, const struct instruction *last, uint64_t end)
+static bool fall_off(struct cfg_builder *builder, const struct instruction *last, uint64_t end)
 {
 	if ((last->flow == FLOW_CALL || last->flow == FLOW_SYSTEM) &&
-	    !code_parts_is_own_cold(walk->cfg, code_parts_skip_padding(walk->cfg->binary, end)))
+	    !code_parts_is_own_cold(builder->cfg,
+				    code_parts_skip_padding(builder->cfg->binary, end)))
 		return true;
 
 	struct cfg_exit exit = {
 		.vaddr = last->vaddr,
 		.condition = last->condition,
 		.is_fall = true,
-		.target = code_parts_skip_padding(walk->cfg->binary, end),
+		.target = code_parts_skip_padding(builder->cfg->binary, end),
 	};
 
 	exit.condition.is_negated = true;
-	return follow(walk, exit);
+	return follow(builder, exit);
 }
 
 static bool is_inner_call(const struct cfg *cfg, const struct instruction *call)
@@ -166,9 +167,9 @@ static void mark_as_data(const struct cfg *cfg, uint64_t start, uint64_t end)
 }
 
 /* Only a retpoline is understood. The step becomes the instruction that it stands for. */
-static bool note_inner_call(struct walk *walk, struct instruction *step)
+static bool note_inner_call(struct cfg_builder *builder, struct instruction *step)
 {
-	struct cfg *cfg = walk->cfg;
+	struct cfg *cfg = builder->cfg;
 	struct thunk thunk;
 
 	if (retpoline_read(cfg, step->target, &thunk) && thunk.target_register != NO_REGISTER) {
@@ -178,15 +179,15 @@ static bool note_inner_call(struct walk *walk, struct instruction *step)
 		retpoline_add_exit(cfg, (struct cfg_exit){ .vaddr = step->vaddr }, thunk);
 		step->flow = thunk.target_register == NO_REGISTER ? FLOW_RETURN : FLOW_JUMP;
 	} else {
-		return fail(walk->err, "it calls into its own body, as a retpoline does");
+		return fail(builder->err, "it calls into its own body, as a retpoline does");
 	}
 	step->target = 0;
 	return true;
 }
 
-static bool note_flow(struct walk *walk, struct instruction *step)
+static bool note_flow(struct cfg_builder *builder, struct instruction *step)
 {
-	struct cfg *cfg = walk->cfg;
+	struct cfg *cfg = builder->cfg;
 	struct cfg_exit exit = { .vaddr = step->vaddr,
 				 .condition = step->condition,
 				 .target = step->target };
@@ -194,15 +195,15 @@ static bool note_flow(struct walk *walk, struct instruction *step)
 	if (step->flow == FLOW_RETURN) {
 		vector_push(&cfg->exits, exit);
 	} else if (step->flow == FLOW_JUMP && step->is_indirect) {
-		exit.kind = EXIT_COMPUTED;
+		exit.kind = EXIT_INDIRECT;
 		exit.pointer = cfg_effects(cfg, step).target;
 		vector_push(&cfg->exits, exit);
 		cfg->has_hidden_targets |=
 			exit.pointer.reg != NO_REGISTER || exit.pointer.is_indexed;
 	} else if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) {
-		return follow(walk, exit);
+		return follow(builder, exit);
 	} else if (step->flow == FLOW_CALL && is_inner_call(cfg, step)) {
-		return note_inner_call(walk, step);
+		return note_inner_call(builder, step);
 	}
 	return true;
 }
@@ -221,38 +222,39 @@ static void mark_data(const struct cfg *cfg, const struct instruction *user)
 	}
 }
 
-static bool walk_from(struct walk *walk, uint64_t vaddr)
+static bool walk_from(struct cfg_builder *builder, uint64_t vaddr)
 {
 	/* A copy, because following a jump can move the parts. */
-	struct cfg_part part = *part_at(walk->cfg, vaddr);
+	struct cfg_part part = *part_at(builder->cfg, vaddr);
 	struct instruction step, last = { 0 };
 
 	for (; vaddr < part.vaddrs.end; vaddr += step.length) {
 		if (*mark_at(&part, vaddr) & MARK_START)
 			return true;
 		if (!decode_at(&part, vaddr, &step))
-			return fail(walk->err, "the code at %#" PRIx64 " cannot be decoded", vaddr);
+			return fail(builder->err, "the code at %#" PRIx64 " cannot be decoded",
+				    vaddr);
 		*mark_at(&part, vaddr) |= MARK_START;
 		for (int i = 1; i < step.length; i++)
 			*mark_at(&part, vaddr + i) |= MARK_INSIDE;
-		if (!note_flow(walk, &step))
+		if (!note_flow(builder, &step))
 			return false;
-		vector_push(&walk->cfg->instructions, step);
+		vector_push(&builder->cfg->instructions, step);
 		if (step.flow == FLOW_JUMP || step.flow == FLOW_RETURN || step.flow == FLOW_STOP)
 			return true;
 		if (!step.is_nop || !last.length)
 			last = step;
 	}
-	return fall_off(walk, &last, vaddr);
+	return fall_off(builder, &last, vaddr);
 }
 
-static bool walk_pending(struct walk *walk)
+static bool walk_pending(struct cfg_builder *builder)
 {
-	const struct cfg *cfg = walk->cfg;
+	const struct cfg *cfg = builder->cfg;
 	size_t known = cfg->instructions.count;
 
-	while (walk->pending.count) {
-		if (!walk_from(walk, walk->pending.items[--walk->pending.count]))
+	while (builder->pending.count) {
+		if (!walk_from(builder, builder->pending.items[--builder->pending.count]))
 			return false;
 	}
 	for (size_t i = known; i < cfg->instructions.count; i++)
@@ -260,7 +262,7 @@ static bool walk_pending(struct walk *walk)
 	return true;
 }
 
-static bool walk_gaps(struct walk *walk, struct cfg_part part)
+static bool walk_gaps(struct cfg_builder *builder, struct cfg_part part)
 {
 	struct instruction step;
 
@@ -272,61 +274,60 @@ static bool walk_gaps(struct walk *walk, struct cfg_part part)
 			vaddr += step.length - 1;
 			continue;
 		}
-		walk->has_gaps = true;
-		add_target(walk, vaddr);
-		if (!walk_pending(walk))
+		builder->has_gaps = true;
+		add_target(builder, vaddr);
+		if (!walk_pending(builder))
 			return false;
 	}
 	return true;
 }
 
 /* A table or the unwinder can lead straight to a cold part, so that no jump gives it away. */
-static bool add_cold_parts(struct walk *walk)
+static bool add_cold_parts(struct cfg_builder *builder)
 {
-	struct binary *binary = walk->cfg->binary;
-	struct symbols aliases = symbols_at(binary, walk->cfg->entry_vaddr);
+	struct binary *binary = builder->cfg->binary;
+	struct symbols aliases = symbols_at(binary, builder->cfg->entry_vaddr);
 
 	vector_each(alias, &aliases) {
 		for (struct symbol *cold = NULL; (cold = symbols_next_cold(binary, alias, cold));) {
 			struct range vaddrs = { cold->vaddr, cold->vaddr + cold->size };
 
-			if (cold->size && !part_at(walk->cfg, cold->vaddr) &&
-			    !add_part(walk, vaddrs))
+			if (cold->size && !part_at(builder->cfg, cold->vaddr) &&
+			    !add_part(builder, vaddrs))
 				return false;
 		}
 	}
 	return true;
 }
 
-static bool add_table_parts(struct walk *walk)
+static bool add_table_parts(struct cfg_builder *builder)
 {
 	AUTO(vector_free) range_vector found = { 0 };
 
-	if (walk->cfg->has_hidden_targets)
-		jump_table_find_parts(walk->cfg, &found);
+	if (builder->cfg->has_hidden_targets)
+		jump_table_find_parts(builder->cfg, &found);
 	vector_each(vaddrs, &found) {
-		if (!part_at(walk->cfg, vaddrs->start) && !add_part(walk, *vaddrs))
+		if (!part_at(builder->cfg, vaddrs->start) && !add_part(builder, *vaddrs))
 			return false;
-		part_at(walk->cfg, vaddrs->start)->is_own = true;
+		part_at(builder->cfg, vaddrs->start)->is_own = true;
 	}
 	return true;
 }
 
-static bool walk_hidden_code(struct walk *walk)
+static bool walk_hidden_code(struct cfg_builder *builder)
 {
-	struct cfg *cfg = walk->cfg;
+	struct cfg *cfg = builder->cfg;
 
 	if (!cfg->has_hidden_targets && !code_parts_have_handlers(cfg) && !cfg->binary->is_go)
 		return true;
-	if (!walk_gaps(walk, cfg->parts.items[0]) || !add_cold_parts(walk) ||
-	    !add_table_parts(walk))
+	if (!walk_gaps(builder, cfg->parts.items[0]) || !add_cold_parts(builder) ||
+	    !add_table_parts(builder))
 		return false;
 	for (size_t i = 1; i < cfg->parts.count; i++) {
 		struct cfg_part part = cfg->parts.items[i];
-		bool is_own =
-			part.is_own || !symbols_is_call_target(cfg->binary, part.vaddrs.start);
+		bool is_own = part.is_own || !code_is_call_target(cfg->binary, part.vaddrs.start);
 
-		if (is_own && !walk_gaps(walk, part))
+		if (is_own && !walk_gaps(builder, part))
 			return false;
 	}
 	return true;
@@ -369,19 +370,20 @@ static void finish(struct cfg *cfg, bool has_gaps)
 
 bool cfg_read(struct binary *binary, uint64_t entry_vaddr, struct cfg *out, struct error *err)
 {
-	struct walk walk = { .cfg = out, .err = err };
+	struct cfg_builder builder = { .cfg = out, .err = err };
 	struct range extent;
 
 	*out = (struct cfg){ .binary = binary, .entry_vaddr = entry_vaddr };
 	if (!symbols_extent(binary, entry_vaddr, &extent))
 		return fail(err, "its bounds are not known");
-	vector_push(&walk.pending, entry_vaddr);
+	vector_push(&builder.pending, entry_vaddr);
 
-	bool is_read = add_part(&walk, extent) && walk_pending(&walk) && walk_hidden_code(&walk);
+	bool is_read =
+		add_part(&builder, extent) && walk_pending(&builder) && walk_hidden_code(&builder);
 
-	vector_free(&walk.pending);
+	vector_free(&builder.pending);
 	if (is_read)
-		finish(out, walk.has_gaps);
+		finish(out, builder.has_gaps);
 	return is_read;
 }
 

@@ -8,13 +8,13 @@
 enum exit_kind {
 	EXIT_RETURN,
 	EXIT_TAIL,     /* goes on to the function at `target`, in the same file */
-	EXIT_COMPUTED, /* jumps to where `pointer` says, which may turn out to be inside */
+	EXIT_INDIRECT, /* jumps to where `pointer` says, which may turn out to be inside */
 	EXIT_LOOP,     /* jumps to the function's own first instruction */
 };
 
 /* A probe on a computed jump tells a target inside the function for only so many of its parts. */
 enum {
-	MOST_PARTS_TOLD = 2
+	MAX_PARTS_CHECKED = 2
 };
 
 struct cfg_exit {

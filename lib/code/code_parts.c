@@ -5,17 +5,17 @@
 #include "binary/symbols.h"
 
 enum {
-	LONGEST_PADDING = 64
+	MAX_PADDING_SIZE = 64
 };
 
 uint64_t code_parts_skip_padding(struct binary *binary, uint64_t vaddr)
 {
-	uint8_t code[LONGEST_INSTRUCTION];
+	uint8_t code[MAX_INSTRUCTION_SIZE];
 	struct instruction padding;
 	struct range extent;
 	uint64_t at = vaddr;
 
-	while (at - vaddr < LONGEST_PADDING && !symbols_extent(binary, at, &extent) &&
+	while (at - vaddr < MAX_PADDING_SIZE && !symbols_extent(binary, at, &extent) &&
 	       binary_read(binary, at, code, sizeof(code)) &&
 	       arch_decode(code, sizeof(code), at, &padding) && padding.is_nop)
 		at += padding.length;

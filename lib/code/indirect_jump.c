@@ -5,8 +5,8 @@
 #include "binary/symbols.h"
 
 enum {
-	LONGEST_RUN = 16,
-	FEWEST_CASES = 4 /* for which a compiler makes a table */
+	MAX_RUN_LENGTH = 16,
+	MIN_CASES = 4 /* for which a compiler makes a table */
 };
 
 /* The first of the straight instructions that lead to the jump, within its own part. */
@@ -14,7 +14,7 @@ static const struct instruction *run_before(const struct cfg *cfg, const struct 
 {
 	const struct instruction *first = jump, *before;
 
-	while (jump - first < LONGEST_RUN && (before = cfg_before(cfg, first)) &&
+	while (jump - first < MAX_RUN_LENGTH && (before = cfg_before(cfg, first)) &&
 	       (before->flow == FLOW_NEXT || before->flow == FLOW_BRANCH) &&
 	       cfg_code(cfg, before) + before->length == cfg_code(cfg, first))
 		first = before;
@@ -68,11 +68,11 @@ static bool holds_functions(const struct cfg *cfg, uint64_t table)
 {
 	struct range extent;
 
-	for (size_t i = 0; i < FEWEST_CASES; i++) {
+	for (size_t i = 0; i < MIN_CASES; i++) {
 		uint64_t entry = table_entry(cfg, table, i);
 
 		if (entry && symbols_extent(cfg->binary, entry, &extent) && extent.start == entry &&
-		    symbols_is_call_target(cfg->binary, entry))
+		    code_is_call_target(cfg->binary, entry))
 			return true;
 	}
 	return false;
@@ -111,6 +111,6 @@ bool indirect_jump_stays_inside(const struct cfg *cfg, const struct instruction 
 	/* For arm64, LLVM 14 describes a path that skips the prologue as if it had a frame. */
 	if (arch.link_register != NO_REGISTER && !has_gaps)
 		return false;
-	return fde_height(cfg->binary, jump->vaddr) == HEIGHT_OTHER ||
+	return frame_height_at(cfg->binary, jump->vaddr) == HEIGHT_OTHER ||
 	       (pointer.is_indexed && has_gaps);
 }

@@ -4,7 +4,7 @@
 #include "binary/symbols.h"
 
 enum {
-	MOST_ENTRIES = 4096
+	MAX_ENTRIES = 4096
 };
 
 static bool is_known(const struct cfg *cfg, uint64_t vaddr, struct range *extent)
@@ -23,7 +23,7 @@ static bool is_stray_part(struct binary *binary, uint64_t target, struct range *
 	if (!symbols_extent(binary, target, extent))
 		return false;
 
-	return !symbols_is_call_target(binary, extent->start) ||
+	return !code_is_call_target(binary, extent->start) ||
 	       (extent->start == target && !symbols_covering(binary, target));
 }
 
@@ -34,7 +34,7 @@ static void read_table(const struct cfg *cfg, uint64_t table, bool is_relative, 
 	bool leads_inside = false;
 	struct range extent;
 
-	for (size_t i = 0; i < MOST_ENTRIES; i++) {
+	for (size_t i = 0; i < MAX_ENTRIES; i++) {
 		uint64_t entry = 0;
 
 		if (!binary_read(cfg->binary, table + i * size, &entry, size))

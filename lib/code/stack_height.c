@@ -78,7 +78,7 @@ static int64_t exit_height(const struct flow_state *state, const struct cfg_exit
 		height = height_after(cfg, last, height);
 	/* The unwind table knows better whether a callee pops its arguments, or never returns. */
 	if (height && state->has_call && !exit->is_fall &&
-	    fde_height(cfg->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
+	    frame_height_at(cfg->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
 		return UNKNOWN;
 	return height;
 }
@@ -89,7 +89,7 @@ static bool jumps_to_popped(const struct cfg *cfg, const struct cfg_exit *exit)
 	struct operand pointer = exit->pointer;
 	const struct instruction *step = cfg_at(cfg, exit->vaddr);
 
-	if (exit->kind != EXIT_COMPUTED || pointer.is_memory || pointer.is_indexed ||
+	if (exit->kind != EXIT_INDIRECT || pointer.is_memory || pointer.is_indexed ||
 	    pointer.reg == NO_REGISTER || !arch.call_push)
 		return false;
 	while (!cfg_is_target(cfg, step) && (step = cfg_before(cfg, step)) &&
@@ -107,8 +107,8 @@ static bool jumps_to_popped(const struct cfg *cfg, const struct cfg_exit *exit)
 /* A probe on it has to tell a jump inside the function from one that leaves. */
 static bool may_stay_inside(const struct cfg *cfg, const struct cfg_exit *exit)
 {
-	return exit->kind == EXIT_COMPUTED && cfg->has_hidden_targets &&
-	       (exit->pointer.is_indexed || cfg->parts.count > MOST_PARTS_TOLD);
+	return exit->kind == EXIT_INDIRECT && cfg->has_hidden_targets &&
+	       (exit->pointer.is_indexed || cfg->parts.count > MAX_PARTS_CHECKED);
 }
 
 static void correct(const struct cfg *cfg, struct cfg_exit *exit, int64_t height)
@@ -122,11 +122,11 @@ static void correct(const struct cfg *cfg, struct cfg_exit *exit, int64_t height
 		return;
 	exit->height = height;
 	if (exit->kind == EXIT_RETURN && height < 0 && arch.call_push) {
-		exit->kind = EXIT_COMPUTED;
+		exit->kind = EXIT_INDIRECT;
 		exit->pointer = (struct operand){ .reg = arch.stack_register, .is_memory = true };
 	} else if (exit->kind == EXIT_TAIL) {
 		/* The target's exits are not at this frame's position, but a landing is. */
-		exit->kind = EXIT_COMPUTED;
+		exit->kind = EXIT_INDIRECT;
 		exit->pointer = (struct operand){ .reg = NO_REGISTER, .is_indexed = true };
 	}
 }

@@ -12,14 +12,14 @@ enum {
 
 static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 {
-	AUTO(free) uint8_t *code = memory_zeroed(CHUNK + LONGEST_INSTRUCTION);
+	AUTO(free) uint8_t *code = memory_zeroed(CHUNK + MAX_INSTRUCTION_SIZE);
 	struct scan state = { .found = found, .context = context };
 
 	vector_each(segment, &binary->segments) {
 		struct range vaddrs = segment->vaddrs;
 
 		for (uint64_t at = vaddrs.start; segment->is_code && at < vaddrs.end; at += CHUNK) {
-			size_t size = MIN(vaddrs.end - at, CHUNK + LONGEST_INSTRUCTION);
+			size_t size = MIN(vaddrs.end - at, CHUNK + MAX_INSTRUCTION_SIZE);
 
 			if (binary_read(binary, at, code, size))
 				arch_scan(&state, code, MIN(size, CHUNK), at);

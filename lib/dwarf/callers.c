@@ -98,7 +98,7 @@ static bool is_used_by(struct binary *binary, const struct xref *xref, int depth
 		return false;
 
 	enum result_use use = step.flow == FLOW_CALL
-				      ? prologue_result_use(code, size, at + step.length)
+				      ? register_use_of_result(code, size, at + step.length)
 				      : RESULT_PASSED_ON;
 
 	if (use != RESULT_PASSED_ON)

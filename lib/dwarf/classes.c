@@ -40,7 +40,7 @@ static bool is_copy_constructor(Dwarf_Die *method, const char *class_name)
 }
 
 /* The Itanium ABI's "non-trivial for the purposes of calls". Only clang says so outright. */
-bool class_is_pinned(Dwarf_Die *die, const struct type *type)
+bool class_is_nontrivial(Dwarf_Die *die, const struct type *type)
 {
 	uint64_t stated = die_number(die, DW_AT_calling_convention, 0);
 	size_t copiers = 0, deleted = 0;
@@ -48,7 +48,7 @@ bool class_is_pinned(Dwarf_Die *die, const struct type *type)
 	if (stated)
 		return stated == DW_CC_pass_by_reference;
 	for (size_t i = 0; i < type->count; i++) {
-		if (type->members[i].type->is_pinned)
+		if (type->members[i].type->is_nontrivial)
 			return true;
 	}
 	die_each(child, die)
@@ -155,7 +155,7 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 		type->sequence = (struct sequence){ &text_byte, 0, WORD, true };
 		type->size = 4 * WORD;
 		type->alignment = WORD;
-		type->is_pinned = true;
+		type->is_nontrivial = true;
 		type->is_incomplete = false;
 	}
 	for (size_t i = 0; i < COUNT_OF(sequences) && !type->sequence.element; i++) {

@@ -6,7 +6,7 @@
 #include "dwarf/type.h"
 
 /* Whether C++ passes it by a hidden reference. Its members must have been read. */
-bool class_is_pinned(Dwarf_Die *die, const struct type *type);
+bool class_is_nontrivial(Dwarf_Die *die, const struct type *type);
 
 /* Sets the sequence of a string or a slice, and completes one that is only declared. */
 void class_recognise(Dwarf_Die *die, struct type *type);

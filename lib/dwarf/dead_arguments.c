@@ -35,7 +35,7 @@ static bool is_read(const struct moment *entry, int reg)
 	size_t size = MIN(extent.end - entry->vaddr, sizeof(code));
 
 	return binary_read(entry->binary, entry->vaddr, code, size) &&
-	       prologue_reads(code, size, reg);
+	       register_use_is_read(code, size, reg);
 }
 
 static bool is_used(const struct moment *entry, const struct location *described,

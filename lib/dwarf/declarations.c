@@ -30,7 +30,7 @@ static void collect(Dwarf_Die *parent, int depth, declaration_vector *out)
 			vector_push(out, { symbol_of(&child), child });
 		else if ((tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
 			  tag == DW_TAG_structure_type) &&
-			 depth < DEEPEST_DIE)
+			 depth < MAX_DIE_DEPTH)
 			collect(&child, depth + 1, out);
 	}
 }

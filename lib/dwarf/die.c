@@ -70,7 +70,7 @@ Dwarf_Die die_origin(Dwarf_Die *die)
 	Dwarf_Attribute found;
 
 	for (int i = 0;
-	     i < DEEPEST_DIE &&
+	     i < MAX_DIE_DEPTH &&
 	     dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &found), &next);
 	     i++)
 		origin = next;

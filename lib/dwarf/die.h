@@ -9,7 +9,7 @@
 
 /* A corrupt file may nest entries, or chain them, without end. */
 enum {
-	DEEPEST_DIE = 64
+	MAX_DIE_DEPTH = 64
 };
 
 typedef VECTOR(Dwarf_Die) die_vector;

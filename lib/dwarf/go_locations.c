@@ -16,7 +16,7 @@
 #define NOWHERE SIZE_MAX
 
 enum {
-	MOST_REGISTERS = 16,
+	MAX_REGISTERS = 16,
 	FIRST_GO_WITH_BLANKS = 22, /* in DWARF */
 	ARGUMENTS_FIELD = 8,	   /* of runtime._func */
 };
@@ -86,7 +86,7 @@ static struct location place_from(const struct variable *parameter, int reg)
 	AUTO(scope_free) struct scope trial = { 0 };
 
 	vector_push(&trial.variables, *parameter);
-	while (reg != NO_REGISTER && trial.variables.count <= MOST_REGISTERS) {
+	while (reg != NO_REGISTER && trial.variables.count <= MAX_REGISTERS) {
 		if (scope_place(&trial, CONVENTION_GO) == trial.variables.count &&
 		    first_register(&vector_last(&trial.variables)->location) == reg)
 			return vector_last(&trial.variables)->location;

@@ -14,7 +14,7 @@ struct candidate {
 typedef VECTOR(struct candidate) candidate_vector;
 
 /* What is being looked for, and the best entry so far. */
-struct search {
+struct twin_search {
 	struct binary *binary;
 	const struct symbol *symbol;
 	Dwarf_Die *kept; /* the entry that the address leads to */
@@ -59,7 +59,7 @@ static void index_build(struct binary *binary, void *index)
 }
 
 /* A discarded function may also be one that was never used, and only shares the name. */
-static bool may_be_twin(const struct search *search, Dwarf_Die *function)
+static bool may_be_twin(const struct twin_search *search, Dwarf_Die *function)
 {
 	const struct symbol *symbol = search->symbol;
 	Dwarf_Addr base, start, end;
@@ -84,7 +84,7 @@ static bool is_declared_alike(Dwarf_Die *a, Dwarf_Die *b)
 	       text_equal(text_basename(die_file(a)), text_basename(die_file(b)));
 }
 
-static void consider(struct search *search, Dwarf_Die *function)
+static void consider(struct twin_search *search, Dwarf_Die *function)
 {
 	if (!may_be_twin(search, function))
 		return;
@@ -93,7 +93,7 @@ static void consider(struct search *search, Dwarf_Die *function)
 		search->found = *function;
 }
 
-static void search_key(struct search *search, const char *key)
+static void search_key(struct twin_search *search, const char *key)
 {
 	static const struct index_kind kind = { sizeof(candidate_vector), index_build,
 						vector_free };
@@ -138,7 +138,7 @@ static bool has_name(Dwarf_Die *function, const char *stem, const char *name)
 
 bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out)
 {
-	struct search search = { binary, symbol, .kept = out };
+	struct twin_search search = { binary, symbol, .kept = out };
 
 	if (!units_function(binary, symbol->vaddr, out))
 		return false;

@@ -6,16 +6,16 @@
 #include "dwarf/units.h"
 
 /* One beginning of a statement. */
-struct row {
+struct line_row {
 	struct line line;
 	const void *copy; /* the function or inlined instance that it is in */
 	int column;
 	size_t run; /* of consecutive rows of the table that have one line */
 };
 
-typedef VECTOR(struct row) row_vector;
+typedef VECTOR(struct line_row) row_vector;
 
-struct query {
+struct line_filter {
 	const char *file; /* or NULL */
 	unsigned line;
 	Dwarf_Die *function; /* or NULL */
@@ -90,7 +90,7 @@ static void find_owner(Dwarf_Die *die, struct line *line, unsigned *owner_line, 
 		uint64_t entry;
 
 		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    depth < DEEPEST_DIE &&
+		    depth < MAX_DIE_DEPTH &&
 		    (dwarf_haspc(&child, line->point.vaddr) == 1 ||
 		     (die_entry(&child, &entry) && entry == line->point.vaddr)))
 			find_owner(&child, line, owner_line, depth + 1);
@@ -122,25 +122,25 @@ static void find_twin(struct binary *binary, struct line *line, Dwarf_Die *funct
 	}
 }
 
-static void add_row(struct binary *binary, struct row row, const struct query *query,
+static void add_row(struct binary *binary, struct line_row row, const struct line_filter *filter,
 		    row_vector *rows)
 {
 	unsigned owner_line = 0;
 	Dwarf_Die function;
 
 	if (!units_function(binary, row.line.point.vaddr, &function) ||
-	    (query->function && function.addr != query->code->addr))
+	    (filter->function && function.addr != filter->code->addr))
 		return;
 	find_twin(binary, &row.line, &function);
-	if (query->function && function.addr != query->function->addr)
+	if (filter->function && function.addr != filter->function->addr)
 		return;
 	find_owner(&function, &row.line, &owner_line, 0);
 	row.copy = row.line.point.instance ?: function.addr;
-	if (!query->function || (owner_line && !row.line.point.instance))
+	if (!filter->function || (owner_line && !row.line.point.instance))
 		vector_push(rows, row);
 }
 
-static void read_rows(struct binary *binary, struct unit *unit, const struct query *query,
+static void read_rows(struct binary *binary, struct unit *unit, const struct line_filter *filter,
 		      row_vector *rows)
 {
 	struct statement point = { 0 };
@@ -167,17 +167,17 @@ static void read_rows(struct binary *binary, struct unit *unit, const struct que
 		point = (struct statement){ vaddr, vaddr == point.vaddr ? point.view + 1 : 0,
 					    .line = number };
 		if (is_statement && path && number > 0 &&
-		    (!query->line || query->line == point.line) &&
-		    (!query->file || is_file(unit, path, query->file)))
+		    (!filter->line || filter->line == point.line) &&
+		    (!filter->file || is_file(unit, path, filter->file)))
 			add_row(binary,
-				(struct row){ { path, point }, .column = column, .run = run },
-				query, rows);
+				(struct line_row){ { path, point }, .column = column, .run = run },
+				filter, rows);
 	}
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct line_row *a = left, *b = right;
 
 	return strcmp(a->line.path, b->line.path) ?: ORDER(a->line.point.line, b->line.point.line) ?:
 		ORDER((uintptr_t)a->copy, (uintptr_t)b->copy) ?:
@@ -191,7 +191,7 @@ static int compare_rows(const void *left, const void *right)
  */
 static void keep_firsts(row_vector *rows, line_vector *out)
 {
-	const struct row *last = NULL;
+	const struct line_row *last = NULL;
 
 	vector_sort(rows, compare_rows);
 	vector_each(row, rows) {
@@ -214,7 +214,7 @@ void lines_find(struct binary *binary, const char *file, unsigned line, line_vec
 
 	vector_each(unit, &units) {
 		if (has_file(unit, file))
-			read_rows(binary, unit, &(struct query){ .file = file, .line = line },
+			read_rows(binary, unit, &(struct line_filter){ .file = file, .line = line },
 				  &rows);
 	}
 	keep_firsts(&rows, out);
@@ -231,7 +231,8 @@ void lines_of_function(struct binary *binary, uint64_t vaddr, const char *name, 
 	vector_each(unit, &units) {
 		if (unit->die.cu == function.cu)
 			read_rows(binary, unit,
-				  &(struct query){ .function = &function, .code = &code }, &rows);
+				  &(struct line_filter){ .function = &function, .code = &code },
+				  &rows);
 	}
 	keep_firsts(&rows, out);
 }

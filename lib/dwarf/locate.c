@@ -11,7 +11,7 @@
 #define TOO_INVOLVED "computed in a way that the kernel cannot follow"
 
 enum {
-	DEEPEST_STACK = 8
+	MAX_STACK_DEPTH = 8
 };
 
 /* The machine that runs a description. Its stack holds values and constants. */
@@ -21,7 +21,7 @@ struct evaluation {
 	bool is_after_prologue;	       /* registers are meant as the prologue leaves them */
 	const struct piece *registers; /* or as these have them, if it is not NULL */
 	uint64_t later_vaddr;	       /* where those are the registers */
-	struct piece stack[DEEPEST_STACK];
+	struct piece stack[MAX_STACK_DEPTH];
 	size_t depth;
 	bool is_value; /* the top is the value, not its address */
 };
@@ -363,7 +363,7 @@ static void evaluate(struct evaluation *evaluation, Dwarf_Op *ops, size_t count,
 			   evaluation->stack[evaluation->depth - 1].kind != PIECE_MISSING) {
 			struct piece top = operate(evaluation, op);
 
-			if (evaluation->depth == DEEPEST_STACK - 1)
+			if (evaluation->depth == MAX_STACK_DEPTH - 1)
 				top = piece_missing(TOO_INVOLVED);
 			evaluation->stack[evaluation->depth++] = top;
 		}

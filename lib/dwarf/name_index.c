@@ -24,7 +24,7 @@ static void walk(struct binary *binary, const struct unit *unit, Dwarf_Die *pare
 				 tag == DW_TAG_union_type;
 		bool is_variable = tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_location);
 
-		if (tag == DW_TAG_namespace && depth < DEEPEST_DIE) {
+		if (tag == DW_TAG_namespace && depth < MAX_DIE_DEPTH) {
 			AUTO(free)
 			char *inner = die_name(&child)
 					      ? string_format("%s%s::", scope, die_name(&child))

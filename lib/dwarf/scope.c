@@ -42,7 +42,7 @@ struct variable *scope_add(struct scope *scope, variable_vector *to, const char 
 
 static void add_leaf(struct passed *passed, enum leaf_class class, uint64_t offset, uint64_t size)
 {
-	if (passed->leaf_count == MOST_LEAVES)
+	if (passed->leaf_count == MAX_LEAVES)
 		passed->has_more_leaves = true;
 	else
 		passed->leaves[passed->leaf_count++] = (struct leaf){ class, offset, size };
@@ -59,7 +59,7 @@ static bool flatten(const struct type *type, uint64_t offset, struct passed *out
 		add_leaf(out, LEAF_VECTOR, offset, type->size);
 	} else if (type->kind == TYPE_ARRAY) {
 		out->has_array |= type->count > 1;
-		for (size_t i = 0; i < type->count && i <= MOST_LEAVES && !out->has_more_leaves;
+		for (size_t i = 0; i < type->count && i <= MAX_LEAVES && !out->has_more_leaves;
 		     i++) {
 			if (!flatten(type->target, offset + i * type->target->size, out))
 				return false;
@@ -94,10 +94,10 @@ static struct passing describe(const variable_vector *variables)
 
 		*passed = (struct passed){ .size = type->size,
 					   .alignment = type->alignment,
-					   .is_pinned = type->is_pinned,
+					   .is_nontrivial = type->is_nontrivial,
 					   .is_aggregate = type_has_members(type),
 					   .is_complex = type->is_complex };
-		if (!type->is_pinned && !flatten(type, 0, passed))
+		if (!type->is_nontrivial && !flatten(type, 0, passed))
 			break;
 		out.count++;
 	}
@@ -177,7 +177,7 @@ static bool find_instance(Dwarf_Die *parent, const void *instance, int depth, Dw
 	die_each(child, parent)
 	{
 		*out = child;
-		if (child.addr == instance || (is_block(&child) && depth < DEEPEST_DIE &&
+		if (child.addr == instance || (is_block(&child) && depth < MAX_DIE_DEPTH &&
 					       find_instance(&child, instance, depth + 1, out)))
 			return true;
 	}
@@ -191,7 +191,7 @@ static void descend(die_vector *chain, uint64_t vaddr, bool enters_calls, int de
 	{
 		bool is_call = dwarf_tag(&child) == DW_TAG_inlined_subroutine;
 
-		if (!is_block(&child) || (is_call && !enters_calls) || depth == DEEPEST_DIE ||
+		if (!is_block(&child) || (is_call && !enters_calls) || depth == MAX_DIE_DEPTH ||
 		    dwarf_haspc(&child, vaddr) != 1)
 			continue;
 		chain->count = is_call ? 0 : chain->count;

@@ -13,8 +13,8 @@
 #include "binary/demangle.h"
 
 enum {
-	DEEPEST_NESTING = 256,
-	LONGEST_REFERENCE_CHAIN = 8,
+	MAX_NESTING = 256,
+	MAX_REFERENCE_CHAIN = 8,
 };
 
 struct span {
@@ -98,7 +98,7 @@ static void *add_functions(struct binary *binary, Dwarf_Die *parent, int depth, 
 	void *last = parent->addr;
 	Dwarf_Die die;
 
-	if (depth == DEEPEST_NESTING)
+	if (depth == MAX_NESTING)
 		return last;
 	for (int end = dwarf_child(parent, &die); !end && die.addr > last;
 	     end = dwarf_siblingof(&die, &die)) {
@@ -134,7 +134,7 @@ static struct unit *unit_of(struct binary *binary, struct source_map *map, Dwarf
 /* Adds the inlined calls inside `scope` that cover the address, outermost first. */
 static void add_inlined(Dwarf_Die scope, uint64_t vaddr, die_vector *chain)
 {
-	for (int depth = 0; depth < DEEPEST_NESTING && !dwarf_child(&scope, &scope); depth++) {
+	for (int depth = 0; depth < MAX_NESTING && !dwarf_child(&scope, &scope); depth++) {
 		while (dwarf_tag(&scope) == DW_TAG_subprogram || dwarf_haspc(&scope, vaddr) != 1) {
 			if (dwarf_siblingof(&scope, &scope))
 				return;
@@ -163,7 +163,7 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 	Dwarf_Attribute link;
 	Dwarf_Die next;
 
-	for (int i = 0; i < LONGEST_REFERENCE_CHAIN; i++) {
+	for (int i = 0; i < MAX_REFERENCE_CHAIN; i++) {
 		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &link)
 					       ?: dwarf_attr(&die, DW_AT_specification, &link),
 				       &next))
@@ -181,7 +181,7 @@ static void add_qualifiers(Dwarf_Die *target, struct buffer *out)
 	/* Go's names are whole already. */
 	if (!dwarf_diecu(target, &scope, NULL, NULL) || dwarf_srclang(&scope) == DW_LANG_Go)
 		return;
-	for (int depth = 0; depth < DEEPEST_NESTING && !dwarf_child(&scope, &scope); depth++) {
+	for (int depth = 0; depth < MAX_NESTING && !dwarf_child(&scope, &scope); depth++) {
 		while (!dwarf_siblingof(&scope, &next) && next.addr <= target->addr)
 			scope = next;
 		if (scope.addr >= target->addr)

@@ -10,7 +10,7 @@
 #include "dwarf/name_index.h"
 
 /* No real type is larger, and sums of smaller sizes cannot overflow. */
-#define LARGEST_TYPE ((uint64_t)1 << 40)
+#define MAX_TYPE_SIZE ((uint64_t)1 << 40)
 
 struct file_type {
 	struct type type;
@@ -132,7 +132,7 @@ static bool read_member_offset(Dwarf_Die *die, struct member *member)
 	member->offset = bits / 8;
 	member->bit_offset = bits % 8;
 	member->bit_size = bit_size;
-	return member->offset < LARGEST_TYPE && bit_size <= 128;
+	return member->offset < MAX_TYPE_SIZE && bit_size <= 128;
 }
 
 static void read_members(struct file_type *out, enum type_kind kind)
@@ -163,7 +163,7 @@ static void read_members(struct file_type *out, enum type_kind kind)
 	}
 	type->count = all.count;
 	type->members = keep(out->binary, all.items, all.count * sizeof(*all.items));
-	type->is_pinned = class_is_pinned(&out->die, type);
+	type->is_nontrivial = class_is_nontrivial(&out->die, type);
 	/* Only its offsets and size show that a struct is packed. */
 	vector_each(member, &all) {
 		while (!member->bit_size &&
@@ -179,10 +179,10 @@ static void set_array(struct type *type, const struct type *element, uint64_t co
 {
 	type->kind = TYPE_ARRAY;
 	type->target = element;
-	type->count = count < LARGEST_TYPE / (element->size ?: 1) ? count : 0;
+	type->count = count < MAX_TYPE_SIZE / (element->size ?: 1) ? count : 0;
 	type->size = type->count * element->size;
 	type->alignment = element->alignment;
-	type->is_pinned = element->is_pinned;
+	type->is_nontrivial = element->is_nontrivial;
 }
 
 static void read_array(struct file_type *out)
@@ -192,7 +192,7 @@ static void read_array(struct file_type *out)
 
 	die_each(child, &out->die)
 	{
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && counts.count < DEEPEST_DIE)
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && counts.count < MAX_DIE_DEPTH)
 			vector_push(&counts,
 				    die_number(&child, DW_AT_count,
 					       die_number(&child, DW_AT_upper_bound, -1) + 1));
@@ -345,7 +345,7 @@ static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
 	struct file_type *out = map_get(&index->by_entry, (uintptr_t)die->addr);
 
 	/* Only in a corrupt file does a type contain itself. */
-	if (index->depth == DEEPEST_DIE || (out && out->is_being_read))
+	if (index->depth == MAX_DIE_DEPTH || (out && out->is_being_read))
 		return &unknown_type;
 	if (out)
 		return &out->type;
@@ -357,13 +357,13 @@ static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
 	out->type.name = die_name(&out->die);
 	out->type.is_from_file = true;
 	if (dwarf_hasattr(&out->die, DW_AT_byte_size))
-		out->type.size = die_number(&out->die, DW_AT_byte_size, 0) % LARGEST_TYPE;
+		out->type.size = die_number(&out->die, DW_AT_byte_size, 0) % MAX_TYPE_SIZE;
 	index->depth++;
 	read_type(out);
 	index->depth--;
 	if (type_has_members(&out->type) && dwarf_tag(die) != DW_TAG_typedef)
 		out->type.alignment =
-			die_number(die, DW_AT_alignment, out->type.alignment) % LARGEST_TYPE;
+			die_number(die, DW_AT_alignment, out->type.alignment) % MAX_TYPE_SIZE;
 	out->is_being_read = false;
 	if (!index->depth)
 		read_deferred(index);

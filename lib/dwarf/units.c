@@ -6,7 +6,7 @@
 #include "dwarf/scope.h"
 
 enum {
-	FEWEST_TELLING_PARAMETERS = 4
+	MIN_TELLING_PARAMETERS = 4
 };
 
 struct unit_range {
@@ -217,7 +217,7 @@ static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, in
 			 tag != DW_TAG_module && tag != DW_TAG_class_type &&
 			 tag != DW_TAG_structure_type && tag != DW_TAG_union_type)
 			continue;
-		if (depth < DEEPEST_DIE)
+		if (depth < MAX_DIE_DEPTH)
 			walk(binary, unit, &child, depth + 1);
 	}
 }
@@ -317,6 +317,6 @@ bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function)
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_in_frame(&child))
 			return false;
 	}
-	return unit->parameters_in_frame >= FEWEST_TELLING_PARAMETERS &&
+	return unit->parameters_in_frame >= MIN_TELLING_PARAMETERS &&
 	       4 * unit->parameters_in_frame >= 3 * unit->parameters;
 }

@@ -6,7 +6,7 @@
 
 enum {
 	NOTE_TYPE = 3,
-	MOST_ARGUMENTS = 12,
+	MAX_ARGUMENTS = 12,
 };
 
 typedef VECTOR(struct usdt) usdt_vector;
@@ -133,7 +133,7 @@ struct scope usdt_scope(struct binary *binary, const struct usdt *usdt)
 	AUTO(free) char *words = string_copy(usdt->arguments);
 	char *rest = words;
 
-	for (char *word; scope.variables.count < MOST_ARGUMENTS && (word = next_argument(&rest));) {
+	for (char *word; scope.variables.count < MAX_ARGUMENTS && (word = next_argument(&rest));) {
 		char *operand = strchr(word, '@');
 		const struct type *type =
 			operand && operand > word

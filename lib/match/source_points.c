@@ -33,7 +33,7 @@ static bool is_before_loop(struct binary *binary, uint64_t vaddr)
 /* The padding before a loop may count as its first statement, but is run only once. */
 static struct statement past_padding(struct binary *binary, struct statement statement)
 {
-	uint8_t code[LONGEST_INSTRUCTION];
+	uint8_t code[MAX_INSTRUCTION_SIZE];
 	struct instruction step;
 
 	while (binary_read(binary, statement.vaddr, code, sizeof(code)) &&

@@ -15,7 +15,7 @@ static struct needs needs_of(const struct object *object, const struct cfg_exit 
 	struct needs needs = exit->kind == EXIT_RETURN ? object_result_needs(object, exit->vaddr)
 						       : object_needs(object, exit->vaddr);
 
-	if (exit->kind == EXIT_COMPUTED && !exit->pointer.is_indexed) {
+	if (exit->kind == EXIT_INDIRECT && !exit->pointer.is_indexed) {
 		needs.registers = UINT64_MAX;
 		needs.stack_pointer = true;
 	}
@@ -111,7 +111,7 @@ bool exits_can_cover(struct object *object, uint64_t vaddr)
 		if (!places || i == LONGEST_CHAIN)
 			return false;
 		vector_each(exit, &cfg.exits) {
-			if (exit->kind == EXIT_COMPUTED)
+			if (exit->kind == EXIT_INDIRECT)
 				return false;
 			if (exit->kind == EXIT_TAIL && map_add(&seen, exit->target))
 				vector_push(&chain, exit->target);
@@ -147,7 +147,7 @@ static void describe_jump(struct site *site, struct action *action, const struct
 
 	if (exit->kind == EXIT_TAIL)
 		action->target_vaddr = exit->target;
-	if (exit->kind != EXIT_COMPUTED || pointer.is_indexed)
+	if (exit->kind != EXIT_INDIRECT || pointer.is_indexed)
 		return;
 	action->value_slot =
 		site_slot(site, pointer.is_memory ? fetch_load(pointer.reg, pointer.offset)
@@ -211,7 +211,7 @@ void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set
 	static const enum action_kind kinds[] = {
 		[EXIT_RETURN] = ACTION_RETURN,
 		[EXIT_TAIL] = ACTION_JUMP,
-		[EXIT_COMPUTED] = ACTION_JUMP,
+		[EXIT_INDIRECT] = ACTION_JUMP,
 		[EXIT_LOOP] = ACTION_LOOP,
 	};
 	bool is_auxiliary = set == EXITS_AUXILIARY;
@@ -237,7 +237,7 @@ void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set
 
 		if (!own)
 			continue;
-		own->has_leak |= exit->kind == EXIT_COMPUTED ||
+		own->has_leak |= exit->kind == EXIT_INDIRECT ||
 				 (next && (next->has_leak || !is_covered(next)));
 		add_way_out(object, own, (struct way_out){ .site = site });
 		if (next)

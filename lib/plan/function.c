@@ -120,7 +120,7 @@ static bool plan_function(struct object *object, const struct match *match,
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	AUTO(free) struct place *exits = NULL;
 	bool has_returns = object->plan->options.wants_returns &&
-			   symbols_is_call_target(object->binary, match->vaddr);
+			   code_is_call_target(object->binary, match->vaddr);
 	enum exit_set set = has_returns ? EXITS_ALL : EXITS_LOOPS;
 	struct needs needs = object_needs(object, match->vaddr);
 	struct place entry;

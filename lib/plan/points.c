@@ -45,7 +45,7 @@ static bool find_stated(const struct match *match, struct instruction *step)
 
 	uint64_t start = step->vaddr >= extent.start && step->vaddr <= match->vaddr ? step->vaddr
 										    : extent.start;
-	size_t size = MIN(match->vaddr + LONGEST_INSTRUCTION, segment->vaddrs.end) - start;
+	size_t size = MIN(match->vaddr + MAX_INSTRUCTION_SIZE, segment->vaddrs.end) - start;
 	AUTO(free)
 	uint8_t *code = start >= segment->vaddrs.start ? memory_resize(NULL, size, 1) : NULL;
 

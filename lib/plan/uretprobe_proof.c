@@ -131,7 +131,7 @@ static const char *check_instructions(const struct cfg *cfg)
 			return "calls into a library";
 	}
 	vector_each(exit, &cfg->exits) {
-		if (exit->kind == EXIT_COMPUTED)
+		if (exit->kind == EXIT_INDIRECT)
 			return "jumps to unknown code";
 	}
 	return check_stack_use(cfg);

@@ -6,7 +6,7 @@
 #include "binary/go_version.h"
 
 enum {
-	DEEPEST_INLINING = 256
+	MAX_INLINE_DEPTH = 256
 };
 
 /* runtime.inlinedCall, as a number of words and which of them are wanted. */
@@ -78,7 +78,7 @@ bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out)
 	struct stack_frame outer = { .function = function->name };
 
 	/* If the calls cannot be followed, the function gets no line rather than another's. */
-	for (int depth = 0; depth < DEEPEST_INLINING; depth++) {
+	for (int depth = 0; depth < MAX_INLINE_DEPTH; depth++) {
 		int32_t index =
 			pclntab_value(source, function->vaddrs, function->inline_values, vaddr);
 		struct stack_frame inlined = { 0 };

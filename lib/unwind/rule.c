@@ -14,7 +14,7 @@
 #include "unwind/symbolize.h"
 
 enum {
-	LONGEST_START_CODE = 128
+	MAX_START_CODE_SIZE = 128
 };
 
 /* A rule while it is being worked out. */
@@ -152,12 +152,12 @@ static bool is_start_code(struct binary *binary, uint64_t vaddr)
 		return false;
 	if (symbols_extent(binary, vaddr, &function))
 		return function.start == binary->entry_vaddr;
-	return vaddr - binary->entry_vaddr < LONGEST_START_CODE;
+	return vaddr - binary->entry_vaddr < MAX_START_CODE_SIZE;
 }
 
 static bool is_return(struct binary *binary, uint64_t vaddr, struct range function)
 {
-	uint8_t code[LONGEST_INSTRUCTION];
+	uint8_t code[MAX_INSTRUCTION_SIZE];
 	size_t size = MIN(function.end - vaddr, sizeof(code));
 	struct instruction instruction;
 
@@ -172,7 +172,7 @@ static bool is_return(struct binary *binary, uint64_t vaddr, struct range functi
 static void draft_from_code(struct binary *binary, uint64_t vaddr, bool is_exact,
 			    struct draft *draft)
 {
-	uint8_t code[LONGEST_PROLOGUE];
+	uint8_t code[MAX_FRAME_SETUP_SIZE];
 	struct range function;
 	struct frame_shape shape;
 	size_t prologue = 0;
@@ -224,7 +224,7 @@ static void correct_by_code(struct binary *binary, uint64_t vaddr, struct draft 
 	if (draft->rule.kind != RULE_CALLED || !symbols_extent(binary, vaddr, &function) ||
 	    !(frame_in_epilogue(binary, vaddr, &shape) ||
 	      (frame_in_prologue(binary, function.start, vaddr, &shape) &&
-	       symbols_is_call_target(binary, function.start))))
+	       code_is_call_target(binary, function.start))))
 		return;
 	/* A loop back into the prologue's run may have grown the stack. */
 	if (draft->rule.cfa.base == arch.frame_register && shape.frame_pointer_offset)

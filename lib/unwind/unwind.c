@@ -4,7 +4,7 @@
 #include "unwind/state.h"
 
 enum {
-	MOST_FRAMES = 8192 /* more than the largest copy that perf makes can hold */
+	MAX_FRAMES = 8192 /* more than the largest copy that perf makes can hold */
 };
 
 static inline bool compute(const struct unwind_state *state, const struct formula *formula,
@@ -100,7 +100,7 @@ static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_
 	bool is_exact = true;
 
 	guess.place = (struct backtrace){ &nowhere, 1, false };
-	for (int depth = 0; depth < MOST_FRAMES; depth++) {
+	for (int depth = 0; depth < MAX_FRAMES; depth++) {
 		uint64_t bias = 0;
 		struct binary *binary = unwinder->locate(unwinder->context, *pc - !is_exact, &bias);
 		const struct unwind_rule *rule =

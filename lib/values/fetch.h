@@ -16,7 +16,7 @@ struct fetch {
 	int reg;
 	uint8_t loads;
 	uint8_t block_words; /* the last load takes this many 8-byte words; 0 for a single one */
-	int64_t offsets[MOST_LOADS];
+	int64_t offsets[MAX_LOADS];
 };
 
 static inline struct fetch fetch_register(int reg)

@@ -11,7 +11,7 @@
 enum {
 	C_FLOAT_REGISTERS = 8,
 	GO_FLOAT_REGISTERS = 16,
-	MOST_MEMBERS = 4,
+	MAX_MEMBERS = 4,
 	PAIR = 2 * WORD,
 };
 
@@ -34,8 +34,8 @@ static unsigned float_members(const struct passed *value)
 	const struct leaf *first = value->leaves;
 	unsigned filled = 0;
 
-	if (!value->leaf_count || value->is_pinned || !first->size || first->size > PAIR ||
-	    value->size > MOST_MEMBERS * first->size || value->size % first->size ||
+	if (!value->leaf_count || value->is_nontrivial || !first->size || first->size > PAIR ||
+	    value->size > MAX_MEMBERS * first->size || value->size % first->size ||
 	    (first->class == LEAF_VECTOR && first->size < WORD))
 		return 0;
 	for (const struct leaf *leaf = first; leaf < first + value->leaf_count; leaf++) {
@@ -60,7 +60,7 @@ static bool is_certain(const struct passed *value)
 
 static bool is_by_reference(const struct passed *value)
 {
-	return value->is_pinned || (value->size > PAIR && !float_members(value));
+	return value->is_nontrivial || (value->size > PAIR && !float_members(value));
 }
 
 static struct location in_words(struct arg_allocator *allocator, uint64_t size)

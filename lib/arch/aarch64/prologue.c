@@ -111,7 +111,7 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 	memcpy(out->final, emulator.registers, sizeof(emulator.registers));
 }
 
-bool emulator_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct operation step = operation_of(word_at(code), 0);
 	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(reg));

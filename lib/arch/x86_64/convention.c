@@ -32,7 +32,7 @@ enum word_class {
 static bool classify(const struct passed *value, enum word_class classes[2])
 {
 	classes[0] = classes[1] = CLASS_NONE;
-	if (value->size > 2 * WORD || value->is_packed || value->is_pinned)
+	if (value->size > 2 * WORD || value->is_packed || value->is_nontrivial)
 		return false;
 	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
 	     leaf++) {
@@ -124,7 +124,7 @@ size_t convention_place_c(struct passing arguments, struct passed *result)
 
 		if (!is_certain(argument))
 			return i;
-		if (argument->is_pinned) {
+		if (argument->is_nontrivial) {
 			arg_take_reference(&allocator, argument);
 			continue;
 		}

@@ -9,12 +9,12 @@ enum {
 	PROBED_PAGE = 4096, /* a large frame is built a page at a time */
 };
 
-struct decoded {
+struct with_operands {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-static bool decode(const uint8_t *code, size_t size, struct decoded *out)
+static bool decode(const uint8_t *code, size_t size, struct with_operands *out)
 {
 	ZydisDecoder decoder;
 
@@ -97,7 +97,7 @@ static bool is_saved_by_push(const struct emulator *emulator, const ZydisDecoded
 	return reg != NO_REGISTER && !(emulator->written & REGISTER_BIT(reg));
 }
 
-static void forget_written(struct emulator *emulator, const struct decoded *decoded)
+static void forget_written(struct emulator *emulator, const struct with_operands *decoded)
 {
 	for (int i = 0; i < decoded->instruction.operand_count; i++) {
 		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
@@ -105,7 +105,7 @@ static void forget_written(struct emulator *emulator, const struct decoded *deco
 	}
 }
 
-static void step(struct emulator *emulator, const struct decoded *decoded)
+static void step(struct emulator *emulator, const struct with_operands *decoded)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
@@ -136,7 +136,7 @@ static void step(struct emulator *emulator, const struct decoded *decoded)
 		emulator->out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
 }
 
-static bool leaves(const struct decoded *decoded)
+static bool leaves(const struct with_operands *decoded)
 {
 	ZydisInstructionCategory category = decoded->instruction.meta.category;
 
@@ -148,7 +148,7 @@ static bool leaves(const struct decoded *decoded)
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 {
 	struct emulator emulator = emulator_at_entry(REGISTER_COUNT, out);
-	struct decoded decoded;
+	struct with_operands decoded;
 
 	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
 	     out->length += decoded.instruction.length)
@@ -163,7 +163,7 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 }
 
 /* The idioms that name a register as an input, and set it whatever it held. */
-static bool ignores_input(const struct decoded *decoded)
+static bool ignores_input(const struct with_operands *decoded)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
@@ -175,7 +175,7 @@ static bool ignores_input(const struct decoded *decoded)
 	       from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == from->reg.value;
 }
 
-static bool touches(const struct decoded *decoded, int reg, enum result_use *use)
+static bool touches(const struct with_operands *decoded, int reg, enum result_use *use)
 {
 	const ZydisDecodedOperand *operands = decoded->operands;
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
@@ -197,9 +197,9 @@ static bool touches(const struct decoded *decoded, int reg, enum result_use *use
 	return is_read || is_written;
 }
 
-bool emulator_touches(const uint8_t *code, size_t size, int reg, enum result_use *use)
+bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
-	struct decoded decoded;
+	struct with_operands decoded;
 
 	return decode(code, size, &decoded) && touches(&decoded, reg, use);
 }

@@ -29,8 +29,8 @@ struct address_space {
 
 /* The code around a site, in the process and in the file. */
 struct window {
-	uint8_t memory[BEFORE_SITE + AFTER_SITE + LONGEST_BREAKPOINT];
-	uint8_t original[BEFORE_SITE + AFTER_SITE + LONGEST_BREAKPOINT];
+	uint8_t memory[BEFORE_SITE + AFTER_SITE + MAX_BREAKPOINT_SIZE];
+	uint8_t original[BEFORE_SITE + AFTER_SITE + MAX_BREAKPOINT_SIZE];
 	size_t site_at;
 	size_t size;
 };
