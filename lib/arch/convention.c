@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/arg_allocator.h"
+#include "arch/convention_internal.h"
 
 struct piece arg_take_stack(struct arg_allocator *allocator, uint64_t size, uint64_t alignment)
 {

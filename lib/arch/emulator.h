@@ -19,6 +19,3 @@ struct piece emulator_load(const struct emulator *emulator, struct piece address
 void emulator_store(struct emulator *emulator, struct piece address, struct piece value,
 		    size_t size);
 void emulator_set(struct emulator *emulator, int reg, struct piece value);
-
-/* Whether this instruction settles what becomes of the value in `reg`, and how. */
-bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use);

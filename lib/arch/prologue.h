@@ -27,15 +27,3 @@ struct prologue {
 
 /* Follows the code at a function's entry as far as its first jump or call. */
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out);
-
-enum result_use {
-	RESULT_IGNORED,
-	RESULT_READ,
-	RESULT_PASSED_ON, /* the caller returns with the register untouched */
-};
-
-/* What the code from `at` on, which follows a call, does with the result register. */
-enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at);
-
-/* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
-bool register_use_is_read(const uint8_t *code, size_t size, int reg);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What .eh_frame tells about code: where functions are, and whether one has a frame built. */
+/* The bounds of functions, by the frame description entries (FDEs) of .eh_frame. */
 #pragma once
 
 #include "binary/binary.h"
@@ -11,11 +11,3 @@ struct fde_extent {
 
 /* The entry that covers this address, or NULL. */
 const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr);
-
-enum frame_height {
-	HEIGHT_UNKNOWN,
-	HEIGHT_OF_ENTRY, /* the stack is as a call leaves it */
-	HEIGHT_OTHER,
-};
-
-enum frame_height frame_height_at(struct binary *binary, uint64_t vaddr);

@@ -15,6 +15,3 @@ bool go_is_go_code(struct binary *binary, uint64_t vaddr);
 
 /* Whether that function is written in assembly, switches stacks or is the top of a stack. */
 bool go_is_assembly(struct binary *binary, uint64_t vaddr);
-
-/* The offset of goid in runtime.g; -1, after a warning, if unknown. */
-int64_t go_goroutine_id_offset(struct binary *binary);

@@ -245,12 +245,3 @@ bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out)
 		*out = frame->vaddrs;
 	return frame;
 }
-
-bool code_is_call_target(struct binary *binary, uint64_t vaddr)
-{
-	struct symbols aliases = symbols_at(binary, vaddr);
-
-	if (vaddr == binary->entry_vaddr || (aliases.count && aliases.items[0].is_cold))
-		return false;
-	return frame_height_at(binary, vaddr) != HEIGHT_OTHER;
-}

@@ -54,6 +54,3 @@ bool symbol_may_be_named(const struct symbol *symbol, const char *literal);
 
 /* The bounds of the function around this address: by its symbol, else by its unwind table. */
 bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);
-
-/* False for code that is only jumped to, such as _start or a cold part. */
-bool code_is_call_target(struct binary *binary, uint64_t vaddr);

@@ -12,6 +12,7 @@
 #include "binary/imports.h"
 #include "binary/symbols.h"
 #include "code/code_parts.h"
+#include "code/frame_height.h"
 #include "code/indirect_jump.h"
 #include "code/jump_table.h"
 #include "code/retpoline.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/indirect_jump.h"
 
-#include "binary/fde.h"
 #include "binary/symbols.h"
+#include "code/frame_height.h"
 
 enum {
 	MAX_RUN_LENGTH = 16,

@@ -2,6 +2,7 @@
 #include "code/jump_table.h"
 
 #include "binary/symbols.h"
+#include "code/frame_height.h"
 
 enum {
 	MAX_ENTRIES = 4096

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/stack_height.h"
 
-#include "binary/fde.h"
 #include "binary/go.h"
+#include "code/frame_height.h"
 
 #define UNREACHED INT64_MAX
 #define UNKNOWN INT64_MIN

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "arch/prologue.h"
+#include "arch/register_use.h"
 #include "base/text.h"
 #include "binary/imports.h"
 #include "binary/symbols.h"

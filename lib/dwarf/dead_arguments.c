@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "arch/register_use.h"
 #include "dwarf/frame_rule.h"
 
 static bool overlap(const struct piece *a, const struct piece *b)

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/go.h"
+#include "code/frame_height.h"
 #include "code/stack_height.h"
 #include "plan/captures.h"
 #include "plan/exits.h"

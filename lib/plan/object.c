@@ -2,6 +2,7 @@
 #include "plan/object.h"
 
 #include "binary/go.h"
+#include "dwarf/goroutine_id.h"
 
 /* Of Go's runtime.g. */
 enum {
@@ -99,7 +100,7 @@ static struct site *add_site(struct object *object, const struct instruction *in
 
 static void add_goroutine(struct site *site)
 {
-	int64_t id_offset = go_goroutine_id_offset(site->binary);
+	int64_t id_offset = goroutine_id_offset(site->binary);
 	int reg = arch.goroutine_register;
 
 	site->is_go = true;

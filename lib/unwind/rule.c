@@ -7,10 +7,10 @@
 #include "arch/location.h"
 #include "base/map.h"
 #include "binary/cfi.h"
-#include "binary/fde.h"
-#include "binary/frame_scan.h"
 #include "binary/go_table.h"
 #include "binary/symbols.h"
+#include "code/frame_height.h"
+#include "code/frame_scan.h"
 #include "unwind/symbolize.h"
 
 enum {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/unwind.h"
 
-#include "unwind/state.h"
+#include "unwind/unwind_state.h"
 
 enum {
 	MAX_FRAMES = 8192 /* more than the largest copy that perf makes can hold */

@@ -12,6 +12,7 @@
 #include "binary/go.h"
 #include "binary/go_version.h"
 #include "binary/symbols.h"
+#include "dwarf/goroutine_id.h"
 #include "scene.h"
 #include "unwind/unwind.h"
 
@@ -143,15 +144,15 @@ TEST(a_stripped_go_program_says_what_its_tools_and_its_dwarf_do)
 	struct binary *binary = scene_load("a.bare");
 
 	assert_int_equal(go_version(binary), number_in("version"));
-	assert_int_equal(go_goroutine_id_offset(binary), number_in("offset"));
+	assert_int_equal(goroutine_id_offset(binary), number_in("offset"));
 	assert_true(go_is_go_code(binary, vaddr_of(binary, "main.double") + 1));
 	assert_false(go_is_assembly(binary, vaddr_of(binary, "main.double")));
 	assert_true(go_is_assembly(binary, vaddr_of(binary, "runtime.memmove")));
 	assert_false(go_is_go_code(binary, 0));
 
 	assert_int_equal(go_version(scene_load("future")), 99);
-	assert_int_equal(go_goroutine_id_offset(scene_load("future")), number_in("offset"));
-	assert_int_equal(go_goroutine_id_offset(scene_load("future.bare")), -1);
+	assert_int_equal(goroutine_id_offset(scene_load("future")), number_in("offset"));
+	assert_int_equal(goroutine_id_offset(scene_load("future.bare")), -1);
 }
 
 RUN_TESTS(IN_SCENE(a_separate_debug_frame_unwinds_what_has_no_other_table),

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "arch/aarch64/decode.h"
-#include "arch/arg_allocator.h"
+#include "arch/aarch64/encoding.h"
+#include "arch/convention_internal.h"
 #include "base/memory.h"
 #include "base/text.h"
 

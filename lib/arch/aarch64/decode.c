@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 
 #include <elf.h>
 #include <sys/auxv.h>

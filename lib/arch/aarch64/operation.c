@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows the top-level groups of the A64 encoding. What is rare is left unknown. */
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 
 enum {
 	RD = 0, /* where the register fields begin */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
 
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 #include "arch/emulator.h"
+#include "arch/register_use.h"
 
 static struct piece narrowed(struct piece value, unsigned size)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/sample.h"
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 
 /* x0 to x30, sp and pc, which is DWARF's order. */
 const uint64_t arch_sample_mask = REGISTER_BIT(PC + 1) - 1;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Looks for branches in words that are not known to be instructions. */
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 
 void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr)
 {

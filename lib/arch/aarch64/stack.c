@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 
-#include "arch/aarch64/decode.h"
+#include "arch/aarch64/encoding.h"
 #include "arch/stack.h"
 
 const struct stack_facts stack_facts = {

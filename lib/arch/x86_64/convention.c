@@ -2,8 +2,8 @@
 /* The System V ABI, section 3.2.3, and the registers of Go's internal ABI. */
 #include <sys/param.h>
 
-#include "arch/arg_allocator.h"
-#include "arch/x86_64/decode.h"
+#include "arch/convention_internal.h"
+#include "arch/x86_64/registers.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
-#include "arch/x86_64/decode.h"
+#include "arch/x86_64/registers.h"
 
 const struct arch arch = {
 	.name = "x86-64",

@@ -4,6 +4,8 @@
 
 #include "arch/emulator.h"
 
+#include "arch/register_use.h"
+
 enum {
 	REGISTER_COUNT = 16,
 	PROBED_PAGE = 4096, /* a large frame is built a page at a time */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "arch/thunk.h"
-#include "arch/x86_64/decode.h"
+#include "arch/x86_64/registers.h"
 
 static bool begins_with(const uint8_t *code, size_t size, const char *bytes)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "binary/frame_scan.h"
+#include "code/frame_scan.h"
 
 enum {
 	MAX_RUN_LENGTH = 64,

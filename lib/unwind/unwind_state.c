@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "unwind/state.h"
+#include "unwind/unwind_state.h"
 
 #include <dwarf.h>
 

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Liveness of one register: whether the code ahead reads its value before overwriting it. */
+#pragma once
+
+#include "arch/arch.h"
+
+enum result_use {
+	RESULT_IGNORED,
+	RESULT_READ,
+	RESULT_PASSED_ON, /* the caller returns with the register untouched */
+};
+
+/* What the code from `at` on, which follows a call, does with the result register. */
+enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at);
+
+/* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
+bool register_use_is_read(const uint8_t *code, size_t size, int reg);
+
+/* Whether this instruction settles what becomes of the value in `reg`, and how. */
+bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use);
