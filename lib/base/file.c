@@ -116,6 +116,13 @@ char *file_read_link(const char *path)
 	return length < 0 ? NULL : string_slice(target, length);
 }
 
+char *file_strip_deleted(const char *path)
+{
+	static const char mark[] = " (deleted)";
+
+	return string_slice(path, strlen(path) - (text_ends(path, mark) ? strlen(mark) : 0));
+}
+
 const char *directory_next(DIR *dir)
 {
 	for (struct dirent *entry; dir && (entry = readdir(dir));) {

@@ -24,6 +24,9 @@ bool file_read_at(int fd, void *bytes, size_t size, off_t offset);
 /* The target of a symbolic link, for the caller to free; or NULL and errno. */
 char *file_read_link(const char *path);
 
+/* A path from /proc without the " (deleted)" of an unlinked file, for the caller to free. */
+char *file_strip_deleted(const char *path);
+
 /* The next name in a directory other than . and ..; NULL at its end or if `dir` is NULL. */
 const char *directory_next(DIR *dir);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/arguments.h"
 
-#include "match/name_match.h"
 #include "values/decode.h"
 
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
@@ -18,24 +17,6 @@ static const uint8_t *bytes_of(const struct record *record, int slot)
 	return slot == NO_SLOT ? NULL : record_bytes(record, slot);
 }
 
-static bool opens_scope(struct calls *calls, const struct function *function)
-{
-	static const bool verdicts[] = { false, true };
-
-	if (!calls->options.scopes || !calls->options.scopes->count)
-		return false;
-
-	const bool *known = map_get(&calls->opens_scope, (uintptr_t)function);
-	bool fits = false;
-
-	if (known)
-		return *known;
-	vector_each(pattern, calls->options.scopes)
-		fits |= name_match_function(function, pattern);
-	map_put(&calls->opens_scope, (uintptr_t)function, (void *)&verdicts[fits]);
-	return fits;
-}
-
 bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
 		    const struct action *action)
 {
@@ -48,7 +29,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 		bytes[i] = action->entry_slots ? bytes_of(record, action->entry_slots[i]) : NULL;
 	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
-		frame->is_held = !opens_scope(calls, &frame->traced->function);
+		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);
 	else if (!condition_passes(capture->condition, frame->tested_at_entry,
 				   (struct values){ 0 }))
 		return false;

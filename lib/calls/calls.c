@@ -11,7 +11,9 @@ struct calls *calls_new(struct calls_options options, struct sink *sink)
 {
 	struct calls *calls = NEW(struct calls);
 
-	*calls = (struct calls){ .options = options, .sink = sink };
+	*calls = (struct calls){ .options = options,
+				 .sink = sink,
+				 .scopes.patterns = options.scopes };
 	return calls;
 }
 
@@ -32,7 +34,7 @@ void calls_free(struct calls *calls)
 	vector_free(&calls->switches);
 	vector_free(&calls->tail_callers);
 	map_free(&calls->known_tail_callers);
-	map_free(&calls->opens_scope);
+	function_set_free(&calls->scopes);
 	map_free(&calls->reloaded);
 	free(calls);
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "calls/calls.h"
+#include "calls/function_set.h"
 
 enum frame_state {
 	FRAME_RUNNING,
@@ -89,8 +90,8 @@ struct calls {
 	uint64_t last_id;
 	uint64_t last_task;
 	uint64_t lost_shown;
-	uint64_t untested;	/* calls that were dropped for want of a result */
-	struct map opens_scope; /* function -> whether one of options.scopes fits it */
+	uint64_t untested;	    /* calls that were dropped for want of a result */
+	struct function_set scopes; /* of options.scopes */
 	unsigned open_gaps;
 	struct map processes;
 	struct thread *last_thread;

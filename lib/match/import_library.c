@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "binary/imports.h"
-#include "process/file_names.h"
+#include "process/file_match.h"
 #include "process/loader_wait.h"
 #include "process/proc.h"
 
@@ -92,14 +92,14 @@ static void bind_all(const struct bindings *bindings, const char *file, xref_vec
 	vector_sort(references, compare_references);
 	list_scope(bindings, &scope);
 	for (size_t i = 1; i < scope.count; i++)
-		end = file_names_match(file, scope.items[i]) ? i + 1 : end;
+		end = file_match_binary(file, scope.items[i]) ? i + 1 : end;
 	for (size_t i = 1; i < end; i++)
 		bind_to(scope.items[i], references);
 }
 
 static bool names_library(const struct pattern *pattern, const struct binary *executable)
 {
-	return pattern->file && !file_names_match(pattern->file, executable);
+	return pattern->file && !file_match_binary(pattern->file, executable);
 }
 
 bool import_library_matters(const struct binary *executable, const struct pattern *pattern,
@@ -129,7 +129,7 @@ void import_library_select(const struct bindings *bindings, const struct pattern
 			    { imports_by_slot(executable, match->vaddr)->raw ?: "", match, NULL });
 	bind_all(bindings, pattern->file, &references);
 	vector_each(reference, &references) {
-		if (reference->definer && file_names_match(pattern->file, reference->definer))
+		if (reference->definer && file_match_binary(pattern->file, reference->definer))
 			vector_push(out, *reference->match);
 	}
 }

@@ -3,7 +3,9 @@
 
 #include "match/import_library.h"
 #include "match/search.h"
-#include "process/file_names.h"
+#include "pattern/file_pattern.h"
+#include "process/file_match.h"
+#include "process/program.h"
 
 #define MATCHED_WRAPPER ((void *)3) /* which does not end the search */
 #define MATCHED ((void *)2)
@@ -28,7 +30,7 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 
 	query->has_matched = true;
 	vector_each(pattern, search->options.exclusions) {
-		if (!pattern->file || file_names_match(pattern->file, binary))
+		if (!pattern->file || file_match_binary(pattern->file, binary))
 			select_exclude(matches, pattern);
 	}
 	search->has_excluded |= !matches->count;
@@ -105,15 +107,15 @@ bool query_look_in_executable(struct search *search, struct query *query, struct
 {
 	const char *file = query->pattern->file;
 
-	if (!file && may_be_wrapper && file_names_runs_others(executable))
+	if (!file && may_be_wrapper && program_runs_others(executable))
 		return false;
 	if (query_needs_binding(search, query, executable))
 		return true;
 	if (file && query_names_import(query, executable))
 		return !query_look(search, query, executable, true);
-	if (file && file_names_match(file, executable)) {
+	if (file && file_match_binary(file, executable)) {
 		query_look(search, query, executable, true);
-		return file_names_is_glob(file);
+		return file_pattern_is_glob(file);
 	}
 	if (file)
 		return true;
@@ -138,10 +140,10 @@ void query_look_in_libraries(struct search *search, struct query *query, const l
 	bool has_matched = false;
 
 	vector_each(loaded, files) {
-		if (loaded->is_executable || (file && !file_names_match(file, loaded->binary)))
+		if (loaded->is_executable || (file && !file_match_binary(file, loaded->binary)))
 			continue;
 		if (!file && !search->options.searches_libraries &&
-		    file_names_is_loader(loaded->binary))
+		    program_is_glibc_loader(loaded->binary))
 			loader = loaded->binary;
 		else
 			has_matched |= query_look(search, query, loaded->binary, false);

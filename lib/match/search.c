@@ -2,6 +2,7 @@
 #include "match/search.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "match/explicit_loader.h"
@@ -9,8 +10,11 @@
 #include "match/import_library.h"
 #include "match/no_match.h"
 #include "match/query.h"
-#include "process/file_names.h"
+#include "pattern/file_pattern.h"
+#include "process/file_match.h"
+#include "process/launch.h"
 #include "process/loader_wait.h"
+#include "process/program.h"
 
 void search_init(struct search *search, struct search_options options, struct reporter *reporter)
 {
@@ -70,15 +74,28 @@ static bool imply(struct search *search, struct binary *executable, struct error
 	return true;
 }
 
+/* A bare name is a file of the current folder, or else on PATH. The caller frees the path. */
+static bool find_file(const char *name, char **path, struct error *err)
+{
+	struct stat info;
+
+	if (strchr(name, '/') || (stat(name, &info) == 0 && !S_ISDIR(info.st_mode))) {
+		*path = string_copy(name);
+		return true;
+	}
+	return launch_find(name, path, err) ||
+	       fail(err, "cannot open %s: there is no such file here, nor a program on PATH", name);
+}
+
 bool search_file(struct search *search, const char *name, struct error *err)
 {
 	AUTO(free) char *path = NULL;
 
-	if (!file_names_find(name, &path, err) ||
+	if (!find_file(name, &path, err) ||
 	    !mapped_files_open_path(&search->files, 0, path, &search->first, err))
 		return false;
 	vector_each(query, &search->queries) {
-		if (query->pattern->file && !file_names_match(query->pattern->file, search->first))
+		if (query->pattern->file && !file_match_binary(query->pattern->file, search->first))
 			return fail(err, "'%s' names another file than -x does",
 				    query->pattern->text);
 		query_look(search, query, search->first, true);
@@ -128,11 +145,11 @@ bool search_skips_loader(struct search *search, pid_t pid)
 
 	if (!search->options.argv || !has_operand(search->options.argv) ||
 	    !mapped_files_open_executable(&search->files, pid, &executable, &unused) ||
-	    !file_names_is_any_loader(executable))
+	    !program_is_loader(executable))
 		return false;
 	vector_each(query, &search->queries) {
 		if (query->pattern->file) {
-			naming += file_names_match(query->pattern->file, executable);
+			naming += file_match_binary(query->pattern->file, executable);
 		} else if (search->options.is_tracing &&
 			   explicit_loader_is_meant(&search->files, executable,
 						    search->options.argv, query)) {
@@ -153,7 +170,7 @@ bool search_executable(struct search *search, pid_t pid, bool *needs_libraries, 
 
 	if (!mapped_files_open_executable(&search->files, pid, &executable, err))
 		return false;
-	search->is_wrapper |= options->argv && file_names_is_env(executable);
+	search->is_wrapper |= options->argv && program_is_env(executable);
 	*needs_libraries = false;
 	for (size_t i = 0, given = search->queries.count; i <= search->queries.count; i++) {
 		if (i == given && !search->first && !imply(search, executable, err))
@@ -191,7 +208,7 @@ static bool look_ahead(struct search *search, struct query *query, pid_t pid, st
 static bool has_named_file(const struct query *query, const loaded_vector *files)
 {
 	vector_each(loaded, files) {
-		if (file_names_match(query->pattern->file, loaded->binary))
+		if (file_match_binary(query->pattern->file, loaded->binary))
 			return true;
 	}
 	return false;
@@ -218,8 +235,8 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 			query_look_in_libraries(search, query, &files);
 		if (!file || query_names_import(query, executable))
 			continue;
-		query->waits |= file_names_is_glob(file) || !has_named_file(query, &files);
-		if (file_names_is_path(file) && !has_named_file(query, &files) &&
+		query->waits |= file_pattern_is_glob(file) || !has_named_file(query, &files);
+		if (file_pattern_is_path(file) && !has_named_file(query, &files) &&
 		    !look_ahead(search, query, pid, err))
 			return false;
 	}
@@ -261,7 +278,7 @@ void search_list_named_paths(const struct search *search, const struct binary *b
 {
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
-		bool has_path = file && file_names_is_path(file) && !query->wants_imports;
+		bool has_path = file && file_pattern_is_path(file) && !query->wants_imports;
 
 		if (!query->waits && query_has_matched_in(query, binary))
 			vector_push(out, has_path ? file : search->options.file);
@@ -382,7 +399,7 @@ bool search_is_settled(struct search *search, pid_t pid)
 	vector_each(query, &search->queries) {
 		const char *file = query->pattern->file;
 
-		if (query->waits && (!query->has_matched || (file && file_names_is_glob(file))))
+		if (query->waits && (!query->has_matched || (file && file_pattern_is_glob(file))))
 			return false;
 		vector_each(loaded, &files)
 			has_match |= query_has_matched_in(query, loaded->binary);

@@ -8,7 +8,8 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "process/file_names.h"
+#include "pattern/file_pattern.h"
+#include "process/file_match.h"
 #include "process/follow.h"
 
 struct binary *loader_find(const loaded_vector *files, const char *name)
@@ -18,7 +19,7 @@ struct binary *loader_find(const loaded_vector *files, const char *name)
 
 		if (text_equal(text_basename(name), text_basename(binary->path)) ||
 		    (binary->soname && text_equal(name, binary->soname)) ||
-		    (file_names_is_path(name) && file_names_match(name, binary)))
+		    (file_pattern_is_path(name) && file_match_binary(name, binary)))
 			return binary;
 	}
 	return NULL;

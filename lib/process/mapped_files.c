@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "process/file_names.h"
 #include "process/proc.h"
+#include "process/program.h"
 
 static bool is_overlay(int fd)
 {
@@ -142,7 +142,7 @@ bool mapped_files_open_executable(struct mapped_files *files, pid_t pid, struct 
 
 	if (!proc_open_executable(pid, &fd, &path, err) || !adopt(files, pid, fd, path, out, err))
 		return false;
-	if (file_names_is_any_loader(*out))
+	if (program_is_loader(*out))
 		*out = program_of_loader(files, pid) ?: *out;
 	return true;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/address_space.h"
 
-#include "process/file_names.h"
+#include "process/file_match.h"
 #include "unwind/symbolize.h"
 
 static loaded_vector *renew(struct address_spaces *address_spaces, pid_t pid)
@@ -22,7 +22,7 @@ void address_spaces_prepare(struct address_spaces *address_spaces, struct mapped
 	vector_each(loaded, space) {
 		struct binary *binary = loaded->binary;
 
-		if ((loaded->is_executable || file_names_match("libc", binary)) &&
+		if ((loaded->is_executable || file_match_binary("libc", binary)) &&
 		    binary_is_code(binary, binary->entry_vaddr))
 			symbolize(binary, binary_file_offset(binary, binary->entry_vaddr));
 	}

@@ -10,7 +10,6 @@
 #include "base/name_list.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
-#include "process/file_names.h"
 #include "session/arming.h"
 
 #define LOOK_EVERY_NS (20 * MILLISECOND)
@@ -76,7 +75,7 @@ static int root_of(int root_fd, const char *path)
 /* A library is loaded by its soname, and an upgrade points that link at a file of another name. */
 static char *loaded_path(const struct binary *binary)
 {
-	AUTO(free) char *path = file_names_live_path(binary->path);
+	AUTO(free) char *path = file_strip_deleted(binary->path);
 
 	if (!binary->soname)
 		return TAKE(path);
@@ -135,7 +134,7 @@ static void search_if_older(pid_t pid, const struct mapping *mapping, void *cont
 {
 	struct older_copies *copies = context;
 	struct search *search = copies->search;
-	AUTO(free) char *path = file_names_live_path(mapping->path);
+	AUTO(free) char *path = file_strip_deleted(mapping->path);
 	struct loaded loaded;
 
 	if (mapping->inode == search->first->inode)

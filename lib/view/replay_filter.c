@@ -3,16 +3,16 @@
 
 #include <sys/param.h>
 
-#include "view/selector.h"
+#include "calls/function_set.h"
 
 struct pick {
 	struct sink sink;
 	struct sink *next;
 	struct replay_filter_options options;
 	struct tally *tally;
-	struct selector wanted;
-	struct selector within;
-	struct selector unwanted;
+	struct function_set wanted;
+	struct function_set within;
+	struct function_set unwanted;
 	uint64_t now_ns;
 	bool has_stacks;
 };
@@ -21,10 +21,10 @@ static bool is_wanted(struct pick *pick, const struct event *event)
 {
 	const struct function *function = event->call->function;
 
-	if (pick->unwanted.patterns->count && selector_has(&pick->unwanted, function))
+	if (function_set_has(&pick->unwanted, function))
 		return false;
-	return !pick->wanted.patterns->count || selector_has(&pick->wanted, function) ||
-	       selector_has(&pick->within, function);
+	return !pick->wanted.patterns->count || function_set_has(&pick->wanted, function) ||
+	       function_set_has(&pick->within, function);
 }
 
 static void on_call(struct pick *pick, struct event event)
@@ -43,7 +43,7 @@ static void on_call(struct pick *pick, struct event event)
 
 static void on_end(struct pick *pick, struct event event)
 {
-	selector_warn_unused(&pick->wanted, pick->tally, "");
+	tally_warn_unused(pick->tally, &pick->wanted, "");
 	if (pick->options.wants_stacks && !pick->has_stacks)
 		tally_warn(pick->tally, "-k: the trace was saved without stacks");
 	if (pick->tally->is_satisfied) {
@@ -76,9 +76,9 @@ static void pick_free(struct sink *sink)
 	struct pick *pick = (struct pick *)sink;
 
 	sink_free(pick->next);
-	selector_free(&pick->wanted);
-	selector_free(&pick->within);
-	selector_free(&pick->unwanted);
+	function_set_free(&pick->wanted);
+	function_set_free(&pick->within);
+	function_set_free(&pick->unwanted);
 	free(pick);
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/reporter.h"
+#include "calls/function_set.h"
 
 struct tally {
 	struct reporter *reporter; /* for what the view has to say; may be NULL */
@@ -22,3 +23,7 @@ struct tally {
 
 /* Says, unless there were none, that so many calls had no duration, and what came of that. */
 void tally_warn_untimed(const struct tally *tally, uint64_t calls, const char *consequence);
+
+/* Names each pattern that has matched nothing, after `prefix`. */
+void tally_warn_unused(const struct tally *tally, const struct function_set *set,
+		       const char *prefix);

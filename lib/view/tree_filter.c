@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/tree_filter.h"
 
-#include "view/selector.h"
+#include "calls/function_set.h"
 
 struct tree_filter {
 	struct sink sink;
 	struct sink *next;
 	const struct tally *tally;
 	uint64_t levels;
-	struct selector within;
+	struct function_set within;
 	struct map inside; /* the id of an open call -> its new depth + 1 */
 	bool has_warned;
 	bool has_warned_of_late;
@@ -26,7 +26,7 @@ static void warn_of_no_entry(struct tree_filter *filter, const struct call *call
 
 static void warn_of_late(struct tree_filter *filter, const struct call *call)
 {
-	bool is_root = selector_has(&filter->within, call->function);
+	bool is_root = function_set_has(&filter->within, call->function);
 
 	if (filter->has_warned_of_late || !(is_root || filter->levels))
 		return;
@@ -48,7 +48,7 @@ static bool place(struct tree_filter *filter, const struct event *event, struct 
 			return false;
 	} else {
 		depth = (uintptr_t)map_get(&filter->inside, call->parent);
-		if (!selector_has(&filter->within, call->function) && !depth)
+		if (!function_set_has(&filter->within, call->function) && !depth)
 			return false;
 		if (event->type == EVENT_ENTER && !event->is_alone)
 			map_put(&filter->inside, call->id, (void *)(depth + 1));
@@ -67,7 +67,7 @@ static void scope_emit(struct sink *sink, const struct event *event)
 
 	if (!event_has_call(event)) {
 		if (event->type == EVENT_END)
-			selector_warn_unused(&filter->within, filter->tally, "--within ");
+			tally_warn_unused(filter->tally, &filter->within, "--within ");
 		sink_emit(filter->next, event);
 		return;
 	}
@@ -90,7 +90,7 @@ static void scope_free(struct sink *sink)
 	struct tree_filter *filter = (struct tree_filter *)sink;
 
 	sink_free(filter->next);
-	selector_free(&filter->within);
+	function_set_free(&filter->within);
 	map_free(&filter->inside);
 	free(filter);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A byte chooses the subject, and a line is a pattern. Another may follow, as for -N. */
-#include "process/file_names.h"
+#include "process/file_match.h"
 #include "rig.h"
 
 enum {
@@ -18,7 +18,7 @@ int fuzz_pattern(const uint8_t *bytes, size_t size)
 
 	rig_select(&rig, wanted);
 	if (patterns_add(&exclusions, unwanted, &err) &&
-	    (!exclusions.items->file || file_names_match(exclusions.items->file, rig.binary)))
+	    (!exclusions.items->file || file_match_binary(exclusions.items->file, rig.binary)))
 		select_exclude(&rig.matches, exclusions.items);
 	if (rig.matches.count > MOST_LISTED)
 		rig.matches.count = MOST_LISTED;

@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "match/name_match.h"
+#include "pattern/reported.h"
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "process/file_names.h"
-
-static bool file_fits(const struct function *function, const char *wanted)
-{
-	return function->binary ? file_names_match(wanted, function->binary)
-				: file_names_match_saved(wanted, function->object ?: "");
-}
 
 /* Whether one path is the last components of the other. */
 static bool paths_agree(const char *one, const char *other)
@@ -22,21 +15,22 @@ static bool paths_agree(const char *one, const char *other)
 }
 
 /* A point is named STEM:LINE or STEM+OFFSET. */
-static bool point_fits(const struct pattern *pattern, const char *name)
+static bool point_matches(const struct pattern *pattern, const char *name)
 {
 	bool is_line = pattern->kind == PATTERN_LINE;
-	const char *joint = strrchr(name, is_line ? ':' : '+');
+	const char *separator = strrchr(name, is_line ? ':' : '+');
 	char *end;
 
-	if (!joint || !joint[1] || strtoull(joint + 1, &end, 0) != pattern->number || *end)
+	if (!separator || !separator[1] || strtoull(separator + 1, &end, 0) != pattern->number ||
+	    *end)
 		return false;
 
-	AUTO(free) char *stem = string_format("%.*s", (int)(joint - name), name);
+	AUTO(free) char *stem = string_format("%.*s", (int)(separator - name), name);
 
 	return pattern_fit(pattern, stem) || (is_line && paths_agree(pattern->name, stem));
 }
 
-static bool place_fits(const struct function *function, const struct pattern *pattern)
+bool reported_matches(const struct pattern *pattern, const struct function *function)
 {
 	const char *name = function->name;
 
@@ -45,7 +39,7 @@ static bool place_fits(const struct function *function, const struct pattern *pa
 	switch (pattern->kind) {
 	case PATTERN_LINE:
 	case PATTERN_INSTRUCTION:
-		return point_fits(pattern, name);
+		return point_matches(pattern, name);
 	case PATTERN_ADDRESS:
 		return name_is_missing(name) && strtoull(name, NULL, 16) == pattern->number;
 	case PATTERN_FILE_OFFSET:
@@ -53,10 +47,4 @@ static bool place_fits(const struct function *function, const struct pattern *pa
 	default:
 		return pattern_fit(pattern, name);
 	}
-}
-
-bool name_match_function(const struct function *function, const struct pattern *pattern)
-{
-	return place_fits(function, pattern) &&
-	       (!pattern->file || file_fits(function, pattern->file));
 }
