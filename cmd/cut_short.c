@@ -27,7 +27,7 @@ struct dropped cut_short_session(struct session *session)
 		return dropped;
 	merge_refill(&ring->merge);
 	for (const struct record *record; (record = ring_next(ring, session->stop_ns));)
-		dropped.events += record->kind <= RECORD_POINT;
+		dropped.events += record_is_payload(record);
 	dropped.lost = ring->ops->count_lost(ring);
 	return dropped;
 }

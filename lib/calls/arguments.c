@@ -49,7 +49,7 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 		struct fetch fetch =
 			fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta);
 
-		bytes[i] = bytes_of(record, site_find_slot(record->site, &fetch));
+		bytes[i] = bytes_of(record, site_find_slot(record->hit.site, &fetch));
 	}
 	frame->tested_at_exit = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;

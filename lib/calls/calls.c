@@ -103,9 +103,10 @@ bool calls_add(struct calls *calls, const struct record *record)
 		threads_doubt(calls);
 		break;
 	case RECORD_BIRTH:
-		threads_fork(calls, record->pid, record->born_pid);
+		threads_fork(calls, record->pid, record->birth.pid);
 		break;
 	case RECORD_MAP:
+	case RECORD_RAW:
 		break;
 	}
 	return true;

@@ -66,7 +66,7 @@ void frames_point(struct calls *calls, struct stack *stack, struct frame *frame,
 			       .stack = record->stack };
 
 	place_call(calls, stack, frame);
-	if (record->point) {
+	if (record->kind == RECORD_POINT) {
 		frame->call.function = record->point->function;
 		frame->call.args = record->point->args;
 		event.kind = record->point->kind;

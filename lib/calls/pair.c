@@ -73,7 +73,7 @@ static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 
 	if (frame->state == FRAME_RUNNING || !has_same_caller(frame, hit))
 		return false;
-	if (frame->target == hit->record->bias + traced->vaddrs.start)
+	if (frame->target == hit->record->hit.bias + traced->vaddrs.start)
 		return true;
 	return (frame->state == FRAME_LANDING ||
 		(frame->state == FRAME_AWAY && traced->is_import)) &&
@@ -108,8 +108,8 @@ static struct frame *frame_of(const struct hit *hit)
 
 	frame->traced = hit->action->traced;
 	frame->spot = hit->spot;
-	frame->bias = hit->record->bias;
-	frame->landings = hit->record->site->landings;
+	frame->bias = hit->record->hit.bias;
+	frame->landings = hit->record->hit.site->landings;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
 	if (arguments_read(hit->calls, frame, hit->record, hit->action))
@@ -187,7 +187,7 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
 	if (frame->state == FRAME_RUNNING)
 		return !owner || owner == frame->traced->vaddrs.start;
 	return frame->state == FRAME_LANDING || (!owner && frame->state == FRAME_HANDED_OVER) ||
-	       frame->target == hit->record->bias + owner;
+	       frame->target == hit->record->hit.bias + owner;
 }
 
 /*
@@ -197,15 +197,15 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
 static bool is_passing_through(const struct frame *frame, const struct hit *hit)
 {
 	return hit->action->lifetime && frame->state == FRAME_LANDING &&
-	       hit->record->site->binary != frame->traced->binary && has_same_caller(frame, hit) &&
-	       !returns_has_exits(hit->calls, frame);
+	       hit->record->hit.site->binary != frame->traced->binary &&
+	       has_same_caller(frame, hit) && !returns_has_exits(hit->calls, frame);
 }
 
 /* The frame that an exit belongs to. A call that began before the trace did has none. */
 static struct frame *leaving_frame(const struct hit *hit)
 {
 	struct frame *frame = unwind_to(hit);
-	bool is_uretprobe = hit->record->site->is_uretprobe;
+	bool is_uretprobe = hit->record->hit.site->is_uretprobe;
 
 	if (!frame) {
 		stacks_note_stray(hit->thread->process, hit->spot);
@@ -229,12 +229,12 @@ static struct frame *leaving_frame(const struct hit *hit)
 static void on_jump(const struct hit *hit)
 {
 	const struct action *action = hit->action;
-	uint64_t target = action->target_vaddr ? hit->record->bias + action->target_vaddr : 0;
+	uint64_t target = action->target_vaddr ? hit->record->hit.bias + action->target_vaddr : 0;
 
 	if (action->value_slot != NO_SLOT)
 		target = record_word(hit->record, action->value_slot);
 	for (size_t i = 0; i < COUNT_OF(action->inside); i++) {
-		if (range_has(action->inside[i], target - hit->record->bias))
+		if (range_has(action->inside[i], target - hit->record->hit.bias))
 			return;
 	}
 
@@ -280,7 +280,7 @@ static void on_return(const struct hit *hit)
 static void on_landing(const struct hit *hit)
 {
 	/* A return leaves its address behind; a branch to the same place seldom finds it there. */
-	if (hit->spot.caller != hit->record->bias + hit->action->target_vaddr)
+	if (hit->spot.caller != hit->record->hit.bias + hit->action->target_vaddr)
 		return;
 
 	const struct frame *frame = unwind_to(hit);
@@ -334,7 +334,7 @@ static struct spot spot_of(const struct action *action, const struct record *rec
 	struct spot spot = { record_word(record, action->stack_slot) + action->stack_delta, 0 };
 
 	if (action->kind == ACTION_CALL || (action->kind == ACTION_CATCH && action->target_vaddr))
-		spot.caller = record->bias + action->target_vaddr;
+		spot.caller = record->hit.bias + action->target_vaddr;
 	else if (action->caller_slot != NO_SLOT)
 		spot.caller = arch_return_address(record_word(record, action->caller_slot));
 	return spot;
@@ -398,7 +398,7 @@ bool pair_hit(struct calls *calls, const struct record *record)
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
 	bool is_wanted = false;
 
-	vector_each(action, &record->site->actions) {
+	vector_each(action, &record->hit.site->actions) {
 		if (!applies(calls, action, record))
 			continue;
 		hit.action = action;
@@ -413,5 +413,5 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		handlers[action->kind](&hit);
 		stacks_tidy(calls, hit.thread, hit.stack);
 	}
-	return is_wanted || !site_is_auxiliary(record->site);
+	return is_wanted || !site_is_auxiliary(record->hit.site);
 }

@@ -44,7 +44,7 @@ static void stack_free(struct calls *calls, struct process *process, struct stac
 static struct stack *find_goroutine(struct calls *calls, struct process *process,
 				    const struct record *record, struct spot *spot)
 {
-	const struct goroutine_slots *slots = &record->site->goroutine;
+	const struct goroutine_slots *slots = &record->hit.site->goroutine;
 	uint64_t address = record_word(record, slots->address_slot);
 	uint64_t high = record_word(record, slots->high_slot);
 	uint64_t task = record_word(record, slots->id_slot) ?: address;
@@ -138,8 +138,9 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 struct stack *stacks_find(struct calls *calls, struct thread *thread, const struct record *record,
 			  struct spot *spot)
 {
-	struct stack *stack =
-		record->site->is_go ? find_goroutine(calls, thread->process, record, spot) : NULL;
+	struct stack *stack = record->hit.site->is_go
+				      ? find_goroutine(calls, thread->process, record, spot)
+				      : NULL;
 
 	if (stack)
 		return stack;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What comes out of a ring. */
+/* What an engine reports: a hit of a site, or something that happened to a thread. */
 #pragma once
 
-#include <string.h>
-
 #include "arch/stack.h"
+#include "base/unaligned.h"
 #include "plan/site.h"
 #include "process/maps.h"
 
@@ -15,8 +14,9 @@ enum record_kind {
 	RECORD_MAP,	/* the process mapped code; only if that was asked for */
 	RECORD_END,	/* the thread ended */
 	RECORD_EXEC,	/* the process began another program */
-	RECORD_LOST,	/* a gap begins on one CPU */
+	RECORD_LOST,	/* a gap begins in one buffer */
 	RECORD_RESUMED, /* that gap ends */
+	RECORD_RAW,	/* inside an engine: only its time is known so far */
 };
 
 /* A thread's registers, by DWARF number, and the top of its stack. */
@@ -26,6 +26,13 @@ struct sample {
 	size_t stack_size;
 };
 
+struct site_hit {
+	const struct site *site;
+	uint64_t bias; /* added to the file's addresses where it is loaded */
+	const uint8_t *data;
+	const uint16_t *offsets; /* where each of the site's slots is in the data */
+};
+
 struct point {
 	enum point_kind kind;
 	const struct function *function;
@@ -33,55 +40,45 @@ struct point {
 	const char *detail;
 };
 
+struct birth {
+	pid_t pid; /* the parent's, for a thread */
+	pid_t tid;
+};
+
+struct raw_record {
+	const uint8_t *data;
+	size_t size;
+};
+
+/* It and all that it points to last until the next record is read. */
 struct record {
 	enum record_kind kind;
 	pid_t pid;
 	pid_t tid;
 	uint64_t time_ns;
-	uint64_t lost; /* may be LOST_UNKNOWN */
-
-	/* Of a hit. */
-	const struct site *site;
-	uint64_t bias; /* added to the file's addresses where it is loaded */
-	const uint8_t *data;
-
-	size_t size;		     /* of the data */
-	bool is_tracepoint;	     /* the data is of one that was asked for, whatever the kind */
-	const struct sample *sample; /* or NULL */
-	const struct mapping *mapping;
-	pid_t born_pid;
-	pid_t born_tid;
-
-	/* Of a hit or a point, filled in after the ring. */
-	const struct backtrace *stack; /* or NULL */
-	const struct point *point;
+	union {
+		struct site_hit hit;
+		const struct point *point;
+		struct birth birth;
+		const struct mapping *mapping;
+		uint64_t lost; /* may be LOST_UNKNOWN */
+		struct raw_record raw;
+	};
+	/* A hit or a point may have a sample, which the session unwinds to a stack. */
+	const struct sample *sample;
+	const struct backtrace *stack;
 };
 
-static inline uint64_t read_u64(const void *bytes)
+/* Whether the user asked for it, as opposed to the records that keep track of threads and gaps. */
+static inline bool record_is_payload(const struct record *record)
 {
-	uint64_t number;
-
-	memcpy(&number, bytes, sizeof(number));
-	return number;
-}
-
-static inline uint32_t read_u32(const void *bytes)
-{
-	uint32_t number;
-
-	memcpy(&number, bytes, sizeof(number));
-	return number;
-}
-
-/* The number of the event that a raw record belongs to. */
-static inline int raw_type(const uint8_t *raw)
-{
-	return raw[0] | raw[1] << 8;
+	return record->kind == RECORD_HIT || record->kind == RECORD_POINT ||
+	       record->kind == RECORD_RAW;
 }
 
 static inline const uint8_t *record_bytes(const struct record *record, int slot)
 {
-	return record->data + record->site->slots.items[slot].record_offset;
+	return record->hit.data + record->hit.offsets[slot];
 }
 
 static inline uint64_t record_word(const struct record *record, int slot)

@@ -15,7 +15,7 @@ enum {
 int site_find_slot(const struct site *site, const struct fetch *fetch)
 {
 	vector_each(slot, &site->slots) {
-		if (fetch_equal(&slot->fetch, fetch))
+		if (fetch_equal(slot, fetch))
 			return (int)(slot - site->slots.items);
 	}
 	return NO_SLOT;
@@ -27,7 +27,7 @@ int site_slot(struct site *site, struct fetch fetch)
 
 	if (slot != NO_SLOT)
 		return slot;
-	vector_push(&site->slots, { .fetch = fetch });
+	vector_push(&site->slots, fetch);
 	return (int)site->slots.count - 1;
 }
 

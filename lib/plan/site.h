@@ -12,11 +12,6 @@ enum {
 	NO_SLOT = -1
 };
 
-struct slot {
-	struct fetch fetch;
-	uint16_t record_offset; /* set when the probe is defined */
-};
-
 /*
  * The times of the records for which some probes can be relied on: the exits of one function, or
  * one landing. See auxiliary.h.
@@ -139,7 +134,7 @@ struct site {
 	const struct traced *cause; /* the first function that needed it, or NULL */
 	const struct map *landings; /* in its file: a watched return address -> its period */
 	uint64_t semaphore_vaddr;   /* the kernel adds to it while the probe is in; or 0 */
-	VECTOR(struct slot) slots;
+	VECTOR(struct fetch) slots;
 	struct fetch_budget budget;
 	VECTOR(struct action) actions;
 	bool is_defined; /* in the kernel, so its slots are final */

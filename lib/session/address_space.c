@@ -66,8 +66,8 @@ void address_spaces_note(struct address_spaces *address_spaces, struct mapped_fi
 		add_mapping(space, files, record);
 	} else if (record->kind == RECORD_END && record->tid == record->pid) {
 		space_free(map_take(&address_spaces->by_process, record->pid));
-	} else if (record->kind == RECORD_BIRTH && record->born_pid != record->pid) {
-		loaded_vector *copy = renew(address_spaces, record->born_pid);
+	} else if (record->kind == RECORD_BIRTH && record->birth.pid != record->pid) {
+		loaded_vector *copy = renew(address_spaces, record->birth.pid);
 
 		vector_each(loaded, space)
 			vector_push(copy, *loaded);
@@ -103,7 +103,7 @@ const struct backtrace *address_spaces_unwind(struct address_spaces *address_spa
 		.known = REGISTER_BIT(stack_facts.register_count) - 1,
 		.stack = record->sample->stack,
 		.stack_size = record->sample->stack_size,
-		.is_entry = record->site && is_entry(record->site),
+		.is_entry = record->kind == RECORD_HIT && is_entry(record->hit.site),
 	};
 
 	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));

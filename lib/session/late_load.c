@@ -99,8 +99,8 @@ static bool is_held(struct session *session, const struct record *record)
 	    (!is_detached && record->kind != RECORD_MAP && record->kind != RECORD_END))
 		return true;
 	if (record->kind == RECORD_BIRTH) {
-		map_put(&late_load->unheld, record->born_pid, (void *)since_ns);
-		map_add(&late_load->detached, record->born_pid);
+		map_put(&late_load->unheld, record->birth.pid, (void *)since_ns);
+		map_add(&late_load->detached, record->birth.pid);
 	} else if (record->kind == RECORD_END && !proc_live_thread(record->pid)) {
 		map_take(&late_load->unheld, record->pid);
 		map_take(&late_load->detached, record->pid);
@@ -120,9 +120,9 @@ void late_load_note(struct session *session, const struct record *record)
 	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
 		arm_found(session, record->pid, record->mapping,
 			  record->time_ns + session->ring->clock_offset_ns);
-	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
+	if (record->kind == RECORD_BIRTH && record->birth.pid != record->pid &&
 	    !session->config->ignores_children)
-		map_put(&late_load->watched, record->born_pid, CHANGED);
+		map_put(&late_load->watched, record->birth.pid, CHANGED);
 	if (record->kind != RECORD_EXEC)
 		return;
 	map_put(&late_load->watched, record->pid, CHANGED);

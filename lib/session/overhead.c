@@ -22,9 +22,9 @@ void overhead_count(struct overhead *overhead, const struct record *record)
 {
 	if (overhead->has_warned || record->kind != RECORD_HIT)
 		return;
-	while (overhead->hits.count <= record->site->index)
+	while (overhead->hits.count <= record->hit.site->index)
 		vector_push(&overhead->hits, 0);
-	overhead->hits.items[record->site->index]++;
+	overhead->hits.items[record->hit.site->index]++;
 	overhead->window_ns = overhead->window_ns ?: record->time_ns;
 }
 

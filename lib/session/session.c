@@ -69,16 +69,8 @@ void session_stop(struct session *session)
 	session->has_backlog = true;
 }
 
-static void add_point(struct session *session, struct record record, struct point point)
-{
-	record.kind = RECORD_POINT;
-	record.point = &point;
-	calls_add(session->calls, &record);
-}
-
 static void deliver(struct session *session, struct record *record)
 {
-	static const struct function timer = { .name = "sample", .object = "[timer]" };
 	struct mapped_files *files = &session->search.files;
 
 	site_watch_note(&session->site_watch, record);
@@ -92,20 +84,14 @@ static void deliver(struct session *session, struct record *record)
 			overhead_count(&session->overhead, record);
 		return;
 	}
-	if (record->is_tracepoint) {
-		add_point(session, *record, tracepoints_decode(&session->tracepoints, record));
-	} else if (record->kind == RECORD_POINT) {
-		session->samples++;
-		add_point(session, *record,
-			  (struct point){ .kind = POINT_SAMPLE, .function = &timer });
-	}
+	session->samples += record->kind == RECORD_POINT && record->point->kind == POINT_SAMPLE;
 	if (record->kind == RECORD_END)
 		tracepoints_note_end(&session->tracepoints, session->reporter);
 	address_spaces_note(&session->address_spaces, files, record);
 	replaced_files_note(session, record);
 	late_load_note(session, record);
 	crashes_note(&session->crashes, session->calls, record);
-	if (record->kind == RECORD_BIRTH || record->kind > RECORD_MAP)
+	if (record->kind != RECORD_MAP)
 		calls_add(session->calls, record);
 }
 

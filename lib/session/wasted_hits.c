@@ -41,11 +41,11 @@ typedef VECTOR(struct suspect) suspect_vector;
 
 void wasted_hits_count(struct wasted_hits *waste, const struct record *record, bool is_wanted)
 {
-	if (!site_is_auxiliary(record->site))
+	if (!site_is_auxiliary(record->hit.site))
 		return;
-	while (waste->excess.count <= record->site->index)
+	while (waste->excess.count <= record->hit.site->index)
 		vector_push(&waste->excess, 0);
-	waste->excess.items[record->site->index] += is_wanted ? 1 - HITS_PER_CALL : 1;
+	waste->excess.items[record->hit.site->index] += is_wanted ? 1 - HITS_PER_CALL : 1;
 	waste->first_ns = waste->first_ns ?: record->time_ns;
 	waste->last_ns = MAX(waste->last_ns, record->time_ns);
 }

@@ -28,6 +28,7 @@ struct hits {
 	const struct site *site;
 	size_t size;
 	uint8_t *data;
+	uint16_t *offsets;
 };
 
 struct source {
@@ -42,26 +43,28 @@ struct rings {
 	uint64_t random;
 };
 
-static void put_word(uint8_t *record, const struct site *site, int slot, uint64_t word)
+static void put_word(uint8_t *record, const uint16_t *offsets, int slot, uint64_t word)
 {
 	if (slot != NO_SLOT)
-		memcpy(record + site->slots.items[slot].record_offset, &word, sizeof(word));
+		memcpy(record + offsets[slot], &word, sizeof(word));
 }
 
-static struct hits make_hits(struct site *site, struct shape shape, const struct action *action)
+static struct hits make_hits(const struct site *site, struct shape shape,
+			     const struct action *action)
 {
-	size_t size = layout_place_slots(site, shape, 0);
+	size_t size = layout_record_size(shape, 0);
+	uint16_t *offsets = layout_place_slots(site, shape, 0);
 	uint8_t *data = memory_zeroed(VARIANTS * size);
 
 	for (size_t i = 0; i < VARIANTS; i++) {
 		uint8_t *record = data + i * size;
 
 		for (size_t slot = 0; slot < site->slots.count; slot++)
-			put_word(record, site, (int)slot, i * 977 + slot);
-		put_word(record, site, action->stack_slot, STACK_POSITION - action->stack_delta);
-		put_word(record, site, action->caller_slot, CALLER);
+			put_word(record, offsets, (int)slot, i * 977 + slot);
+		put_word(record, offsets, action->stack_slot, STACK_POSITION - action->stack_delta);
+		put_word(record, offsets, action->caller_slot, CALLER);
 	}
-	return (struct hits){ site, size, data };
+	return (struct hits){ site, size, data, offsets };
 }
 
 static void find_hits(struct rings *rings, const site_vector *sites)
@@ -99,9 +102,8 @@ static bool read_ring(void *context, size_t index, struct record *out)
 		.pid = FIRST_TID,
 		.tid = FIRST_TID + (pid_t)index,
 		.time_ns = source->time_ns,
-		.site = hits->site,
-		.data = hits->data + source->count / 2 % VARIANTS * hits->size,
-		.size = hits->size,
+		.hit = { hits->site, 0, hits->data + source->count / 2 % VARIANTS * hits->size,
+			 hits->offsets },
 	};
 	source->count++;
 	return true;
@@ -162,8 +164,10 @@ static void measure(struct session *session, bool is_merge_only, size_t ring_cou
 	       (uintmax_t)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns));
 	merge_free(&merge);
 	free(rings.sources);
-	free(rings.hits[0].data);
-	free(rings.hits[1].data);
+	for (size_t i = 0; i < COUNT_OF(rings.hits); i++) {
+		free(rings.hits[i].data);
+		free(rings.hits[i].offsets);
+	}
 }
 
 static void say(struct reporter *reporter, enum report_level level, const char *text)

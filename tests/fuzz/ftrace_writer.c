@@ -25,7 +25,7 @@ struct event_header {
 
 static struct ring *open_ring(const struct rig *rig)
 {
-	static const struct tracepoints none;
+	static struct tracepoints none;
 	struct ring_options options = { &rig->probes, &none, .follows_children = true };
 	struct ring *ring;
 	struct error err;

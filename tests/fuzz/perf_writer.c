@@ -33,12 +33,11 @@ static bool read_record(void *context, size_t source, struct record *out)
 				 &memory->ring, out);
 }
 
-static bool admit(struct ring *ring, struct record *record)
+static bool decode(struct ring *ring, struct record *record)
 {
 	struct memory_ring *memory = (struct memory_ring *)ring;
 
-	return record->kind != RECORD_HIT ||
-	       perf_records_finish(&memory->streams, ring->options.probes, &memory->storage,
+	return perf_records_finish(&memory->streams, ring->options.probes, &memory->storage,
 				   record);
 }
 
@@ -68,7 +67,7 @@ static struct stream *add_stream(struct streams *streams, enum stream_kind kind,
 
 static struct ring *open_ring(const struct rig *rig)
 {
-	static const struct ring_ops ops = { .admit = admit, .free = free_ring };
+	static const struct ring_ops ops = { .decode = decode, .free = free_ring };
 	struct memory_ring *memory = NEW(struct memory_ring);
 	struct streams *streams = &memory->streams;
 	struct error err;

@@ -116,8 +116,6 @@ static struct backtrace unwind_sample(struct unwinder *unwinder, const struct sa
 
 void rig_deliver(struct rig *rig, struct record *record)
 {
-	static const struct function timer = { .name = "sample", .object = "[timer]" };
-	static const struct point tick = { .kind = POINT_SAMPLE, .function = &timer };
 	struct unwinder unwinder = { .locate = locate, .context = rig->binary };
 	struct record complete = *record;
 	struct backtrace stack;
@@ -126,8 +124,6 @@ void rig_deliver(struct rig *rig, struct record *record)
 		stack = unwind_sample(&unwinder, record->sample);
 		complete.stack = &stack;
 	}
-	if (record->kind == RECORD_POINT)
-		complete.point = &tick;
 	if (record->kind == RECORD_MAP)
 		REQUIRE(strlen(record->mapping->path) <= UINT16_MAX);
 	calls_add(rig->calls, &complete);
@@ -170,7 +166,7 @@ const struct probe_event *rig_write_hit(const struct rig *rig, uint32_t id, pid_
 		event++;
 
 	struct raw_start start = { (*event)->type, .tid = tid, .id = id,
-				   .address = RIG_BIAS + rig->probes.by_id.items[id]->vaddr };
+				   .address = RIG_BIAS + rig->probes.by_id.items[id].site->vaddr };
 
 	buffer_add(out, &start, sizeof(start));
 	while (out->length - first < (*event)->record_size)
@@ -189,13 +185,14 @@ void rig_hit_all(struct rig *rig, struct input input)
 		struct sample sample = { .stack = (uint8_t *)stack, .stack_size = sizeof(stack) };
 
 		rig_write_hit(rig, id, RIG_TID, &words, &raw);
-		REQUIRE(probes_decode(&rig->probes, (uint8_t *)raw.bytes, raw.length, &record));
+		record.raw = (struct raw_record){ (uint8_t *)raw.bytes, raw.length };
+		REQUIRE(probes_decode(&rig->probes, &record));
 		for (size_t i = 0; i < COUNT_OF(stack); i++)
-			stack[i] = RIG_BIAS + record.site->vaddr + i;
+			stack[i] = RIG_BIAS + record.hit.site->vaddr + i;
 		for (int i = 0; i < stack_facts.register_count; i++)
 			sample.registers[i] = STACK_BOTTOM;
 		sample.registers[stack_facts.register_count - 1] = stack[0];
-		record.sample = record.site->has_stack ? &sample : NULL;
+		record.sample = record.hit.site->has_stack ? &sample : NULL;
 		rig_deliver(rig, &record);
 	}
 	rig_end(rig);

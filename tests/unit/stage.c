@@ -67,9 +67,8 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 	       uint64_t value)
 {
 	const uint64_t words[] = { position, 0x999999, value };
-	struct slot slots[] = { { .record_offset = 0 },
-				{ .record_offset = 8 },
-				{ { .reg = VALUE_REGISTER_NUMBER }, .record_offset = 16 } };
+	static const uint16_t offsets[] = { 0, 8, 16 };
+	struct fetch slots[] = { { 0 }, { 0 }, { .reg = VALUE_REGISTER_NUMBER } };
 	struct action action = {
 		.kind = kind,
 		.stack_slot = 0,
@@ -88,8 +87,7 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 					.pid = 1,
 					.tid = stage->tid,
 					.time_ns = ++stage->now_ns,
-					.site = &site,
-					.data = (const uint8_t *)words,
+					.hit = { &site, 0, (const uint8_t *)words, offsets },
 				});
 }
 

@@ -43,7 +43,7 @@ static void supersede(struct probe_event *event, event_vector *old)
 	vector_push(old, event);
 }
 
-/* A site says where its slots are in a record, so it can move only to an event of its shape. */
+/* Events of one shape are joined, since that pads no site. */
 static void join_from(struct probes *probes, size_t first, size_t end,
 		      const struct idle_files *files, event_vector *old)
 {

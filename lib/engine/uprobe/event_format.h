@@ -3,9 +3,16 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
 /* Gives the number that the event's records begin with, and the offset of each named field. */
 bool event_format_read(const char *system, const char *event, int *type, const char *const *fields,
 		       size_t *offsets, size_t count, struct error *err);
+
+/* The number of the event that a record belongs to. */
+static inline int event_type_of(const uint8_t *record)
+{
+	return record[0] | record[1] << 8;
+}

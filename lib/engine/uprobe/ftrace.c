@@ -279,13 +279,13 @@ static bool has_field(const struct ftrace *ftrace, const struct record *record,
 {
 	size_t size = field == FIELD_FLAGS ? sizeof(uint64_t) : sizeof(uint32_t);
 
-	return ftrace->offsets[event][field] + size <= record->size;
+	return ftrace->offsets[event][field] + size <= record->raw.size;
 }
 
 /* LIFE_EVENTS if it is none, or is cut short. */
 static enum life_event life_event_of(const struct ftrace *ftrace, const struct record *record)
 {
-	enum life_event event = life_event_with(ftrace, raw_type(record->data));
+	enum life_event event = life_event_with(ftrace, event_type_of(record->raw.data));
 
 	for (size_t i = 0; event < LIFE_EVENTS && i < life_events[event].field_count; i++) {
 		if (!has_field(ftrace, record, event, i))
@@ -294,59 +294,64 @@ static enum life_event life_event_of(const struct ftrace *ftrace, const struct r
 	return event;
 }
 
-/* False if it is none. */
-static bool note_life_event(struct ftrace *ftrace, struct record *record)
+static void decode_life_event(struct ftrace *ftrace, enum life_event event, struct record *record)
 {
-	enum life_event event = life_event_of(ftrace, record);
+	const size_t *offsets = ftrace->offsets[event];
+	const uint8_t *data = record->raw.data;
 
 	if (event == LIFE_BIRTH) {
-		const size_t *offsets = ftrace->offsets[LIFE_BIRTH];
-		pid_t born = (pid_t)read_u32(record->data + offsets[FIELD_SUBJECT]);
-		bool is_thread = read_u64(record->data + offsets[FIELD_FLAGS]) & CLONE_THREAD;
+		pid_t born = (pid_t)read_u32(data + offsets[FIELD_SUBJECT]);
+		bool is_thread = read_u64(data + offsets[FIELD_FLAGS]) & CLONE_THREAD;
 
 		record->kind = RECORD_BIRTH;
-		record->born_tid = born;
-		record->born_pid = is_thread ? record->pid : born;
-		set_process(ftrace, born, record->born_pid);
-		return true;
-	}
-	if (event == LIFE_END) {
+		record->birth = (struct birth){ is_thread ? record->pid : born, born };
+		set_process(ftrace, born, record->birth.pid);
+	} else if (event == LIFE_END) {
 		record->kind = RECORD_END;
 		map_take(&ftrace->processes, record->tid);
-		return true;
+	} else {
+		/* Whichever thread called exec now has the id of the process. */
+		record->kind = RECORD_EXEC;
+		map_take(&ftrace->processes, read_u32(data + offsets[FIELD_SUBJECT]));
+		set_process(ftrace, record->tid, record->pid);
 	}
-	if (event != LIFE_EXEC)
-		return false;
-	/* Whichever thread called exec now has the id of the process. */
-	record->kind = RECORD_EXEC;
-	map_take(&ftrace->processes,
-		 read_u32(record->data + ftrace->offsets[LIFE_EXEC][FIELD_SUBJECT]));
-	set_process(ftrace, record->tid, record->pid);
-	return true;
 }
 
-static bool ftrace_admit(struct ring *ring, struct record *record)
+/* Sets the record's process, and returns whether that is traced. */
+static bool is_followed(struct ftrace *ftrace, struct record *record)
+{
+	record->pid = process_of(ftrace, record->tid);
+	return ftrace->ring.options.follows_children || map_get(&ftrace->roots, record->pid);
+}
+
+static bool ftrace_decode(struct ring *ring, struct record *record)
 {
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
-	if (record->kind != RECORD_HIT)
-		return true;
 	if (!has_field(ftrace, record, LIFE_END, FIELD_THREAD))
 		return false;
-	record->tid = (pid_t)read_u32(record->data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
-	if (!probes_decode(ring->options.probes, record->data, record->size, record)) {
-		/*
-		 * The scheduler's events also pass the filter in the thread that wakes one of ours.
-		 */
-		record->is_tracepoint = tracepoints_have(ring->options.tracepoints, record->data) &&
-					map_get(&ftrace->processes, record->tid);
-		record->kind = RECORD_POINT;
-		if (!record->is_tracepoint && life_event_of(ftrace, record) == LIFE_EVENTS)
-			return false;
+	record->tid = (pid_t)read_u32(record->raw.data + ftrace->offsets[LIFE_END][FIELD_THREAD]);
+	if (probes_decode(ring->options.probes, record))
+		return is_followed(ftrace, record);
+
+	enum life_event event = life_event_of(ftrace, record);
+	/* The scheduler's events also pass the filter in the thread that wakes one of ours. */
+	bool is_tracepoint = tracepoints_have(ring->options.tracepoints, record->raw.data) &&
+			     map_get(&ftrace->processes, record->tid);
+
+	if (event == LIFE_EVENTS)
+		return is_tracepoint && is_followed(ftrace, record);
+
+	bool is_kept = is_followed(ftrace, record);
+
+	/* One that was asked for with --event is two records: the point, and then the news. */
+	if (is_tracepoint && is_kept) {
+		ring->sequel = *record;
+		ring->has_sequel = true;
+		record = &ring->sequel;
 	}
-	record->pid = process_of(ftrace, record->tid);
-	return (record->site || note_life_event(ftrace, record) || record->is_tracepoint) &&
-	       (ring->options.follows_children || map_get(&ftrace->roots, record->pid));
+	decode_life_event(ftrace, event, record);
+	return is_kept;
 }
 
 /* The kernel's list is right even if births were lost, but keeps a thread until it is freed. */
@@ -397,7 +402,7 @@ static const struct ring_ops ftrace_ops = {
 	.resume = ftrace_resume,
 	.stop = ftrace_stop,
 	.note_cpu = ftrace_note_cpu,
-	.admit = ftrace_admit,
+	.decode = ftrace_decode,
 	.has_threads = ftrace_has_threads,
 	.count_lost = ftrace_count_lost,
 	.free = ftrace_free,

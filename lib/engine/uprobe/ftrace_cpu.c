@@ -93,8 +93,9 @@ bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out)
 	}
 	cpu->is_page_new = !data;
 	if (data) {
-		*out = (struct record){ .kind = RECORD_HIT, .time_ns = time_ns, .data = data };
-		out->size = kbuffer_event_size(cpu->parser);
+		*out = (struct record){ .kind = RECORD_RAW,
+					.time_ns = time_ns,
+					.raw = { data, kbuffer_event_size(cpu->parser) } };
 		cpu->last_ns = time_ns;
 		return true;
 	}

@@ -26,9 +26,9 @@ static struct shape shape_of(const struct site *site)
 			       .is_auxiliary = site_is_auxiliary(site) };
 
 	vector_each(slot, &site->slots) {
-		shape.words += !slot->fetch.block_words;
-		shape.blocks += !!slot->fetch.block_words;
-		shape.block_words = MAX(shape.block_words, slot->fetch.block_words);
+		shape.words += !slot->block_words;
+		shape.blocks += !!slot->block_words;
+		shape.block_words = MAX(shape.block_words, slot->block_words);
 	}
 	return shape;
 }
@@ -236,11 +236,11 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 
 	for (unsigned field = 0; field < count; field++, next++) {
 		while (next < site->slots.count &&
-		       !site->slots.items[next].fetch.block_words != !block_words)
+		       !site->slots.items[next].block_words != !block_words)
 			next++;
 		buffer_format(out, " %c%u=", block_words ? 'b' : 'w', field);
 		if (next < site->slots.count)
-			add_fetch(out, site, &site->slots.items[next].fetch);
+			add_fetch(out, site, &site->slots.items[next]);
 		else if (block_words)
 			add_fetch(out, site, &stack_top);
 		else
@@ -281,17 +281,23 @@ void layout_define(struct buffer *out, const char *event, const char *path, cons
 	buffer_char(out, '\n');
 }
 
-size_t layout_place_slots(struct site *site, struct shape shape, size_t id_offset)
+uint16_t *layout_place_slots(const struct site *site, struct shape shape, size_t id_offset)
 {
 	size_t word = id_offset + sizeof(uint32_t), block = word + shape.words * sizeof(uint64_t);
-	size_t block_size = shape.block_words * sizeof(uint64_t);
-	size_t size = block + shape.blocks * block_size;
+	uint16_t *offsets = memory_resize(NULL, site->slots.count, sizeof(*offsets));
 
-	vector_each(slot, &site->slots) {
-		size_t *next = slot->fetch.block_words ? &block : &word;
+	for (size_t i = 0; i < site->slots.count; i++) {
+		bool is_block = site->slots.items[i].block_words;
+		size_t *next = is_block ? &block : &word;
 
-		slot->record_offset = *next;
-		*next += slot->fetch.block_words ? block_size : sizeof(uint64_t);
+		offsets[i] = *next;
+		*next += (is_block ? shape.block_words : 1) * sizeof(uint64_t);
 	}
-	return size;
+	return offsets;
+}
+
+size_t layout_record_size(struct shape shape, size_t id_offset)
+{
+	return id_offset + sizeof(uint32_t) +
+	       (shape.words + shape.blocks * shape.block_words) * sizeof(uint64_t);
 }

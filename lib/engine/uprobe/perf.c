@@ -316,17 +316,17 @@ static void note_end(struct perf *perf, const struct record *record, struct erro
 /* A child lacks what its parent was given after the fork began. */
 static void note_child(struct perf *perf, const struct record *record, struct error *err)
 {
-	map_add(&perf->processes, record->born_pid);
+	map_add(&perf->processes, record->birth.pid);
 	vector_each(each, &perf->streams.all) {
 		struct stream *stream = *each;
 		uint64_t given_ns = attached_ns(stream, record->pid);
 
 		if (!stream->open_ns || !given_ns ||
 		    given_ns + (stream->is_late ? LONGEST_FORK_NS : 0) < record->time_ns ||
-		    attached_ns(stream, record->born_pid) > record->time_ns)
+		    attached_ns(stream, record->birth.pid) > record->time_ns)
 			continue;
 		perf->streams.has_duplicates = true;
-		attach(perf, stream, record->born_pid, err);
+		attach(perf, stream, record->birth.pid, err);
 	}
 }
 
@@ -341,7 +341,7 @@ static void note_life(struct perf *perf, const struct record *record)
 			    perf->ring.options.probes->reporter);
 	if (record->kind == RECORD_END && record->tid == record->pid)
 		note_end(perf, record, &err);
-	if (record->kind == RECORD_BIRTH && record->born_pid != record->pid &&
+	if (record->kind == RECORD_BIRTH && record->birth.pid != record->pid &&
 	    perf->ring.options.follows_children)
 		note_child(perf, record, &err);
 	/* The first thread also ends when another one calls exec, which keeps its events. */
@@ -353,29 +353,27 @@ static void note_life(struct perf *perf, const struct record *record)
 		report(perf->ring.options.probes->reporter, REPORT_WARNING, "%s", err.text);
 }
 
-/* When every process is traced, so are utrace and the children of shield.h. */
+/* When every process is traced, so are utrace and the children of unkillable.h. */
 static bool is_own(struct perf *perf, const struct record *record)
 {
 	if (record->pid == perf->ring.own_pid) {
 		if (record->kind == RECORD_BIRTH)
-			map_add(&perf->own_children, record->born_pid);
+			map_add(&perf->own_children, record->birth.pid);
 		return true;
 	}
 	return record->kind == RECORD_END ? map_take(&perf->own_children, record->pid)
 					  : map_get(&perf->own_children, record->pid);
 }
 
-static bool perf_admit(struct ring *ring, struct record *record)
+static bool perf_decode(struct ring *ring, struct record *record)
 {
 	struct perf *perf = (struct perf *)ring;
 
-	if (record->kind != RECORD_HIT)
-		return true;
 	/* A process outside utrace's PID namespace has no number in it. */
 	if (!perf_records_finish(&perf->streams, ring->options.probes, &perf->storage, record) ||
 	    record->pid <= 0 || is_own(perf, record))
 		return false;
-	if (record->pid == perf->stripped && record->kind <= RECORD_POINT)
+	if (record->pid == perf->stripped && record_is_payload(record))
 		warn_of_stripped(perf);
 	if (record->kind == RECORD_BIRTH || record->kind == RECORD_END ||
 	    record->kind == RECORD_EXEC)
@@ -425,7 +423,7 @@ static const struct ring_ops perf_ops = {
 	.stop = perf_stop,
 	.note_cpu = perf_note_cpu,
 	.tidy = perf_tidy,
-	.admit = perf_admit,
+	.decode = perf_decode,
 	.has_threads = perf_has_threads,
 	.count_lost = perf_count_lost,
 	.free = perf_free,

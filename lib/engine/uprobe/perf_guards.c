@@ -39,15 +39,15 @@ void guards_note(struct guards *guards, const struct record *record, uint64_t no
 
 	const struct guard *parent = map_get(&guards->by_thread, record->tid);
 
-	guards_add(guards, record->born_tid, now_ns);
-	if (record->born_pid == record->pid || guards->has_warned ||
+	guards_add(guards, record->birth.tid, now_ns);
+	if (record->birth.pid == record->pid || guards->has_warned ||
 	    (parent && parent->since_ns < record->time_ns))
 		return;
 	guards->has_warned = true;
 	report(reporter, REPORT_WARNING,
 	       "calls in process %d and its kin may be missing: before Linux 6.12 the perf ring is not exact "
 	       "when a new process forks at once (--ring=ftrace is)",
-	       record->born_pid);
+	       record->birth.pid);
 }
 
 void guards_free(struct guards *guards)

@@ -143,9 +143,9 @@ bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, cons
 	}
 	if (header) {
 		cpu->last_ns = time_of(header);
-		*out = (struct record){ .kind = RECORD_HIT,
+		*out = (struct record){ .kind = RECORD_RAW,
 					.time_ns = cpu->last_ns,
-					.data = (const uint8_t *)header };
+					.raw = { (const uint8_t *)header, header->size } };
 		return true;
 	}
 	if (!cpu->was_full)
@@ -209,7 +209,9 @@ static const struct sample *read_sample(struct cursor *rest, struct sample *samp
 static bool finish_sample(struct streams *streams, const struct probes *probes,
 			  struct perf_storage *storage, struct record *record)
 {
-	const struct sample_start *start = (const void *)record->data;
+	static const struct function timer = { .name = "sample", .object = "[timer]" };
+	static const struct point tick = { .kind = POINT_SAMPLE, .function = &timer };
+	const struct sample_start *start = (const void *)record->raw.data;
 	struct descriptor *descriptor = map_get(&streams->by_id, start->id);
 	struct cursor rest = { (const uint8_t *)(start + 1), start->header.size - sizeof(*start) };
 
@@ -226,23 +228,25 @@ static bool finish_sample(struct streams *streams, const struct probes *probes,
 	if (stream->attr.sample_type & PERF_SAMPLE_RAW) {
 		const uint8_t *size = take(&rest, sizeof(uint32_t));
 
-		record->size = size ? read_u32(size) : 0;
-		if (!size || !(record->data = take(&rest, record->size)))
+		record->raw.size = size ? read_u32(size) : 0;
+		if (!size || !(record->raw.data = take(&rest, record->raw.size)))
 			return false;
 	}
 	if (stream->attr.sample_type & PERF_SAMPLE_STACK_USER)
 		record->sample = read_sample(&rest, &storage->sample);
 	if (stream->kind == STREAM_PROBE)
-		return probes_decode(probes, record->data, record->size, record);
+		return probes_decode(probes, record);
+	if (stream->kind == STREAM_TRACEPOINT)
+		return true;
 	record->kind = RECORD_POINT;
-	record->is_tracepoint = stream->kind == STREAM_TRACEPOINT;
-	return record->is_tracepoint || record->sample;
+	record->point = &tick;
+	return record->sample;
 }
 
 bool perf_records_finish(struct streams *streams, const struct probes *probes,
 			 struct perf_storage *storage, struct record *record)
 {
-	const struct perf_event_header *header = (const void *)record->data;
+	const struct perf_event_header *header = (const void *)record->raw.data;
 	const struct task_record *task = (const void *)header;
 	const struct map_record *map = (const void *)header;
 
@@ -253,8 +257,7 @@ bool perf_records_finish(struct streams *streams, const struct probes *probes,
 	switch (header->type) {
 	case PERF_RECORD_FORK:
 		record->kind = RECORD_BIRTH;
-		record->born_pid = (pid_t)task->pid;
-		record->born_tid = (pid_t)task->tid;
+		record->birth = (struct birth){ (pid_t)task->pid, (pid_t)task->tid };
 		return true;
 	case PERF_RECORD_EXIT:
 		record->kind = RECORD_END;

@@ -39,7 +39,7 @@ void probes_queue_event(struct probes *probes, struct shape shape, struct site *
 		 strrchr(probes->instance->name, '_') ?: "");
 	for (size_t i = 0; i < count; i++) {
 		vector_push(&event->group.sites, sites[i]);
-		vector_push(&probes->by_id, sites[i]);
+		vector_push(&probes->by_id, { .site = sites[i] });
 		sites[i]->is_defined = true;
 	}
 	vector_push(&probes->events, event);
@@ -75,8 +75,12 @@ static bool read_format(const struct probes *probes, struct probe_event *event, 
 		return false;
 	event->address_offset = offsets[0];
 	event->id_offset = offsets[1];
-	vector_each(site, &event->group.sites)
-		event->record_size = layout_place_slots(*site, shape, event->id_offset);
+	event->record_size = layout_record_size(shape, event->id_offset);
+	for (size_t i = 0; i < event->group.sites.count; i++) {
+		struct probe *probe = &probes->by_id.items[event->first_id + i];
+
+		probe->offsets = layout_place_slots(probe->site, shape, event->id_offset);
+	}
 	return true;
 }
 
@@ -136,7 +140,6 @@ bool probes_define(struct probes *probes, struct site *const *sites, size_t coun
 	return probes_write(probes, UINT64_MAX, err);
 }
 
-/* A site says where its slots are in a record, so a copy must have the same shape. */
 void probes_supersede(struct probes *probes)
 {
 	for (size_t i = 0, count = probes->events.count; i < count; i++) {
@@ -230,13 +233,14 @@ bool probes_enable(struct probes *probes, struct ring *ring, struct error *err)
 	return true;
 }
 
-bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
-		   struct record *record)
+bool probes_decode(const struct probes *probes, struct record *record)
 {
+	const uint8_t *raw = record->raw.data;
+
 	vector_each(each, &probes->events) {
 		const struct probe_event *event = *each;
 
-		if (size < event->record_size || raw_type(raw) != event->type)
+		if (record->raw.size < event->record_size || event_type_of(raw) != event->type)
 			continue;
 
 		uint32_t id = read_u32(raw + event->id_offset);
@@ -245,10 +249,12 @@ bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
 		    record->time_ns < event->live_ns ||
 		    (event->dead_ns && record->time_ns >= event->dead_ns))
 			return false;
+
+		const struct probe *probe = &probes->by_id.items[id];
+		uint64_t bias = read_u64(raw + event->address_offset) - probe->site->vaddr;
+
 		record->kind = RECORD_HIT;
-		record->site = probes->by_id.items[id];
-		record->bias = read_u64(raw + event->address_offset) - record->site->vaddr;
-		record->data = raw;
+		record->hit = (struct site_hit){ probe->site, bias, raw, probe->offsets };
 		return true;
 	}
 	return false;
@@ -280,5 +286,7 @@ void probes_free(struct probes *probes)
 	vector_each(event, &probes->events)
 		event_free(*event);
 	vector_free(&probes->events);
+	vector_each(probe, &probes->by_id)
+		free(probe->offsets);
 	vector_free(&probes->by_id);
 }

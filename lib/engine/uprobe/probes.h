@@ -23,12 +23,18 @@ struct probe_event {
 	char *filter; /* the kernel records only the hits that pass it; or NULL */
 };
 
+/* A site in one event. */
+struct probe {
+	const struct site *site;
+	uint16_t *offsets; /* of its slots in a record, once the event is written */
+};
+
 /* Begin with the first two fields set and the rest zeroed. */
 struct probes {
 	const struct instance *instance;
 	struct reporter *reporter;
 	VECTOR(struct probe_event *) events;
-	site_vector by_id;
+	VECTOR(struct probe) by_id;
 	unsigned next_name;
 };
 
@@ -61,9 +67,8 @@ void probes_forget(struct probes *probes, size_t index);
 /* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
 bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);
 
-/* Completes a record whose time is set, if `raw` is a hit of one of these probes. */
-bool probes_decode(const struct probes *probes, const uint8_t *raw, size_t size,
-		   struct record *record);
+/* Makes a hit of a raw record, if it is from one of these probes. */
+bool probes_decode(const struct probes *probes, struct record *record);
 
 /* The definitions, with the files' paths in place of descriptors. */
 void probes_describe(struct site *const *sites, size_t count, struct buffer *out);

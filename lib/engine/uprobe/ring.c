@@ -122,8 +122,25 @@ bool ring_resume(struct ring *ring, struct error *err)
 /* Events go out and in one at a time, so a hit inside a suspension could lack its partner. */
 static bool admit(struct ring *ring, struct record *record)
 {
-	return ring->ops->admit(ring, record) &&
-	       (ring->suspension < SUSPENSION_MARKED || record->kind > RECORD_POINT);
+	bool is_in_gap =
+		ring->suspension == SUSPENSION_MARKED || ring->suspension == SUSPENSION_ENDING;
+
+	if ((record->kind == RECORD_RAW && !ring->ops->decode(ring, record)) ||
+	    (is_in_gap && record_is_payload(record)))
+		return false;
+	if (record->kind == RECORD_RAW) {
+		record->point = tracepoints_decode(ring->options.tracepoints, record->raw);
+		record->kind = RECORD_POINT;
+	}
+	return true;
+}
+
+static struct record *take_next(struct ring *ring, uint64_t until_ns)
+{
+	if (!ring->has_sequel)
+		return merge_next(&ring->merge, until_ns);
+	ring->has_sequel = false;
+	return &ring->sequel;
 }
 
 struct record *ring_next(struct ring *ring, uint64_t until_ns)
@@ -135,7 +152,7 @@ struct record *ring_next(struct ring *ring, uint64_t until_ns)
 
 	if (has_mark)
 		until_ns = ring->mark.time_ns;
-	while ((record = merge_next(&ring->merge, until_ns)) && !admit(ring, record))
+	while ((record = take_next(ring, until_ns)) && !admit(ring, record))
 		;
 	if (record || !has_mark)
 		return record;

@@ -10,7 +10,7 @@
 
 struct ring_options {
 	const struct probes *probes;
-	const struct tracepoints *tracepoints;
+	struct tracepoints *tracepoints;
 	size_t buffer_size; /* for each CPU; 0 for the default */
 	bool wants_stacks;
 	bool wants_mappings; /* even without stacks; only the perf ring has them */
@@ -33,6 +33,10 @@ struct ring {
 	pid_t own_pid;
 	int wake_fd;		 /* readable when a buffer is filling up */
 	int64_t clock_offset_ns; /* of utrace's time namespace, which records do not share */
+
+	/* Set by `decode`: a second record, which comes next. */
+	bool has_sequel;
+	struct record sequel;
 
 	/* A CPU's number is that of its source in the merge. */
 	int online_fd;
@@ -82,8 +86,8 @@ On failure it is off, and the error has the kernel's code. */
 	/* Gives back what is no longer needed, now that all is read up to this time. May be NULL.
 	 */
 	void (*tidy)(struct ring *ring, uint64_t read_ns);
-	/* Finishes a record as it leaves the merge. False drops it. */
-	bool (*admit)(struct ring *ring, struct record *record);
+	/* Decodes a raw record as it leaves the merge; one of --event stays raw. False drops it. */
+	bool (*decode)(struct ring *ring, struct record *record);
 	/* Whether any followed thread is alive. */
 	bool (*has_threads)(struct ring *ring);
 	/* All the records that were lost, whether or not a gap has shown them. */

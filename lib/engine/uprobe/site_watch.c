@@ -26,7 +26,7 @@ void site_watch_note(struct site_watch *watch, const struct record *record)
 	if (record->kind == RECORD_HIT && record->pid != watch->last_hit)
 		site_watch_add(watch, watch->last_hit = record->pid);
 	else if (record->kind == RECORD_BIRTH && !watch->is_system_wide && !watch->ignores_children)
-		site_watch_add(watch, record->born_pid);
+		site_watch_add(watch, record->birth.pid);
 }
 
 const struct binary *site_watch_find_copier(const struct site_watch *watch)

@@ -100,40 +100,39 @@ bool tracepoints_add(struct tracepoints *set, const char *pattern, struct error 
 	       fail(err, "no kernel event matches '%s' (see available_events in tracefs)", pattern);
 }
 
-static void read_string(const struct tep_format_field *field, const struct record *record,
+static void read_string(const struct tep_format_field *field, struct raw_record record,
 			struct value *value)
 {
 	size_t offset = field->offset, size = field->size;
 
 	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
-		uint32_t place = read_u32(record->data + offset);
+		uint32_t place = read_u32(record.data + offset);
 
 		offset = (place & 0xffff) +
 			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
 		size = place >> 16;
 	}
 	value->kind = VALUE_STRING;
-	value->text.bytes =
-		(const char *)record->data + (offset + size <= record->size ? offset : 0);
-	value->text.length = offset + size <= record->size ? strnlen(value->text.bytes, size) : 0;
+	value->text.bytes = (const char *)record.data + (offset + size <= record.size ? offset : 0);
+	value->text.length = offset + size <= record.size ? strnlen(value->text.bytes, size) : 0;
 }
 
 /* Arrays other than strings are left to the detail. */
-static bool read_field(struct tep_format_field *field, const struct record *record,
+static bool read_field(struct tep_format_field *field, struct raw_record record,
 		       struct value *value)
 {
 	unsigned long long bits;
 	int unused_bits = 64 - 8 * field->size;
 
 	*value = (struct value){ .name = field->name, .kind = VALUE_UNSIGNED };
-	if ((size_t)field->offset + field->size > record->size || text_starts(field->name, "__"))
+	if ((size_t)field->offset + field->size > record.size || text_starts(field->name, "__"))
 		return false;
 	if (field->flags & TEP_FIELD_IS_STRING) {
 		read_string(field, record, value);
 		return true;
 	}
 	if ((field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) ||
-	    tep_read_number_field(field, record->data, &bits) != 0)
+	    tep_read_number_field(field, record.data, &bits) != 0)
 		return false;
 	value->integer = bits;
 	if (field->flags & TEP_FIELD_IS_POINTER) {
@@ -145,11 +144,11 @@ static bool read_field(struct tep_format_field *field, const struct record *reco
 	return true;
 }
 
-struct point tracepoints_decode(struct tracepoints *set, const struct record *record)
+const struct point *tracepoints_decode(struct tracepoints *set, struct raw_record record)
 {
-	const struct tracepoint *tracepoint = map_get(&set->by_type, raw_type(record->data));
+	const struct tracepoint *tracepoint = map_get(&set->by_type, event_type_of(record.data));
 	const struct tep_format *format = &tracepoint->format->format;
-	struct tep_record raw = { .data = (void *)record->data, .size = (int)record->size };
+	struct tep_record raw = { .data = (void *)record.data, .size = (int)record.size };
 	size_t count = 0;
 
 	if (tracepoint == set->awaited_exit)
@@ -170,7 +169,9 @@ struct point tracepoints_decode(struct tracepoints *set, const struct record *re
 
 	if (text_starts(detail, mark))
 		detail += strlen(mark);
-	return (struct point){ POINT_KERNEL, &tracepoint->function, { values, count }, detail };
+	set->last =
+		(struct point){ POINT_KERNEL, &tracepoint->function, { values, count }, detail };
+	return &set->last;
 }
 
 /* Some stable kernels, Debian's 6.12 among them, close a thread's perf events just before it. */

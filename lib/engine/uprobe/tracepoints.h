@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/reporter.h"
 #include "engine/record.h"
+#include "engine/uprobe/event_format.h"
 
 struct tracepoint {
 	int type;
@@ -22,6 +23,7 @@ struct tracepoints {
 	bool has_symbols;
 	const struct tracepoint *awaited_exit; /* sched_process_exit, until the first one */
 	struct arena names;
+	struct point last;
 	struct arena values; /* of the last point */
 };
 
@@ -30,11 +32,11 @@ bool tracepoints_add(struct tracepoints *set, const char *pattern, struct error 
 
 static inline bool tracepoints_have(const struct tracepoints *set, const uint8_t *raw)
 {
-	return map_get(&set->by_type, raw_type(raw));
+	return map_get(&set->by_type, event_type_of(raw));
 }
 
 /* The record must be of one of the set. The point lasts until the next call. */
-struct point tracepoints_decode(struct tracepoints *set, const struct record *record);
+const struct point *tracepoints_decode(struct tracepoints *set, struct raw_record record);
 
 /* A thread has ended. Warns once if its tracepoint was asked for and has not come. */
 void tracepoints_note_end(struct tracepoints *set, struct reporter *reporter);
