@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Times utrace beside other tracers and the bare kernel. The manual gives the method."""
+"""Times utrace beside other tracers and the bare kernel. utrace-engines(7) gives the method."""
 
 import argparse
 import collections
