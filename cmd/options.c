@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 
 #include "base/text.h"
@@ -52,6 +53,52 @@ static const struct option_spec *spec_of(int code)
 	return NULL;
 }
 
+/* The long option that is fewest edits from a misspelt one, or NULL if none is near. */
+static const struct option_spec *nearest_spec(const char *typed)
+{
+	const struct option_spec *nearest = NULL;
+	size_t limit = strlen(typed) < 5 ? 1 : 2, fewest = limit + 1;
+
+	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+		/* An ambiguous abbreviation fits several options equally well. */
+		if (text_starts(spec->name, typed))
+			return NULL;
+
+		size_t edits = text_distance(typed, spec->name, limit);
+
+		if (edits < fewest) {
+			fewest = edits;
+			nearest = spec;
+		}
+	}
+	return nearest;
+}
+
+/* What an unknown -x or --name[=value] was probably meant to be, or NULL. The caller frees it. */
+static char *suggest_option(const char *word)
+{
+	if (!text_starts(word, "--")) {
+		unsigned char letter = word[1];
+		int other_case = isupper(letter) ? tolower(letter) : toupper(letter);
+
+		return spec_of(other_case) ? string_format("-%c", other_case) : NULL;
+	}
+
+	AUTO(free) char *typed = string_slice(word + 2, strcspn(word + 2, "="));
+	const struct option_spec *spec = nearest_spec(typed);
+
+	return spec ? string_format("--%s", spec->name) : NULL;
+}
+
+static bool fail_unknown(const char *word, struct error *err)
+{
+	AUTO(free) char *suggestion = suggest_option(word);
+
+	if (suggestion)
+		return fail(err, "unknown option '%s' (did you mean %s?)", word, suggestion);
+	return fail(err, "unknown option '%s' (see utrace --help)", word);
+}
+
 static bool apply_option(int code, const char *word, struct config *config, struct error *err)
 {
 	int known = code == '?' || code == ':' ? optopt : code;
@@ -62,7 +109,7 @@ static bool apply_option(int code, const char *word, struct config *config, stru
 						      : string_copy(word);
 
 	if (!spec)
-		return fail(err, "unknown option '%s' (see utrace --help)", name);
+		return fail_unknown(name, err);
 	if (code == ':' || (code != '?' && spec->argument && text_equal(word, "--")))
 		return fail(err, "%s needs a value: %s", name, spec->argument);
 	if (code == '?')
