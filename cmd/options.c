@@ -210,7 +210,8 @@ void options_print_help(FILE *out)
 	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
 	      "       utrace [OPTION]... -x FILE PATTERN...\n"
 	      "       utrace [OPTION]... -i TRACE [PATTERN]...\n"
-	      "Show the function calls of a program, running or not.\n\n"
+	      "Show the function calls of a program, running or not.\n"
+	      "The trace goes to stdout and PROGRAM's stdout to stderr, unless -o names a file.\n\n"
 	      "Patterns:\n"
 	      "  parse  'foo*'  'app::Parser::*'  functions, by name or glob\n"
 	      "  /regex/                          the same, by extended regular expression\n"
@@ -237,5 +238,10 @@ void options_print_help(FILE *out)
 		else
 			fprintf(out, "%-*s %s\n", USAGE_WIDTH, usage, spec->help);
 	}
-	fputs("\nThe manual, with examples, is utrace(1).\n", out);
+	fputs("\nThe manual, with more examples, is utrace(1).\n\n"
+	      "Examples:\n"
+	      "  utrace -- ./app index.html               # every function of a program\n"
+	      "  utrace -p $PID load_file --if 'ret < 0'  # the calls that fail, in a process\n"
+	      "  utrace -p $PID '*' -c --for 10s          # a table of counts and times\n",
+	      out);
 }
