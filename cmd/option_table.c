@@ -121,7 +121,7 @@ const struct option_spec option_table[] = {
 	{ 'D', "depth", "N", "keep N levels of calls", set_count, FIELD(view.levels), .least = 1, .most = INT_MAX },
 	{ 0, "slower", "TIME", "keep the calls that take at least TIME", set_time, FIELD(view.slower_ns) },
 	{ 0, "within", "PATTERN", "keep these functions and the calls inside them", add_pattern, FIELD(view.within) },
-	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.most_calls), .least = 1, .most = INT64_MAX },
+	{ 'n', "count", "N", "stop tracing after N calls", set_count, FIELD(view.max_calls), .least = 1, .most = INT64_MAX },
 	{ 0, "for", "TIME", "stop tracing after TIME (500ms, 10s)", set_time, FIELD(duration_ns) },
 
 	{ 'c', "summary", NULL, "print a table of counts and times instead", set_flag, FIELD(view.is_summary) },

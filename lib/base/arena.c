@@ -9,7 +9,7 @@
 
 enum {
 	SMALLEST_BLOCK = 256,
-	LARGEST_BLOCK = 1 << 18
+	MAX_BLOCK_SIZE = 1 << 18
 };
 
 struct arena_block {
@@ -25,7 +25,7 @@ static void *carve(struct arena *arena, size_t size, size_t alignment)
 
 	if (!block || at + size > block->size) {
 		size_t room =
-			MAX(size, block ? MIN(block->size * 2, LARGEST_BLOCK) : SMALLEST_BLOCK);
+			MAX(size, block ? MIN(block->size * 2, MAX_BLOCK_SIZE) : SMALLEST_BLOCK);
 
 		block = memory_resize(NULL, 1, sizeof(*block) + room);
 		*block = (struct arena_block){ .older = arena->newest, .size = room };

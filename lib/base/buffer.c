@@ -10,8 +10,8 @@
 enum {
 	GROUP = 100000000,
 	GROUP_DIGITS = 8,
-	WIDEST = 32,
-	NUMBER_ROOM = WIDEST + GROUP_DIGITS
+	MAX_WIDTH = 32,
+	NUMBER_ROOM = MAX_WIDTH + GROUP_DIGITS
 };
 
 void buffer_grow(struct buffer *buffer, size_t room)
@@ -127,7 +127,7 @@ void buffer_hex(struct buffer *buffer, uint64_t number)
 void buffer_fixed(struct buffer *buffer, uint64_t number, int decimals, int width)
 {
 	static const uint32_t scales[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
-	char *at = memset(buffer_room(buffer, NUMBER_ROOM), ' ', WIDEST);
+	char *at = memset(buffer_room(buffer, NUMBER_ROOM), ' ', MAX_WIDTH);
 
 	if (decimals) {
 		at = put_number(at, number / scales[decimals], width - decimals - 1);

@@ -18,8 +18,8 @@
 #include "base/utf8.h"
 
 enum {
-	LONGEST_TEXT = 2048, /* which also bounds the depth of the recursion */
-	DEEPEST_NESTING = 32,
+	MAX_LENGTH = 2048, /* which also bounds the depth of the recursion */
+	MAX_DEPTH = 32,
 };
 
 struct parser {
@@ -179,7 +179,7 @@ typedef struct expr *parse_function(struct parser *parser);
 
 static struct expr *parse_nested(struct parser *parser, parse_function *parse, const char *closing)
 {
-	parser->is_too_deep |= parser->depth == DEEPEST_NESTING;
+	parser->is_too_deep |= parser->depth == MAX_DEPTH;
 	if (parser->is_too_deep)
 		return NULL;
 	parser->depth++;
@@ -391,7 +391,7 @@ static bool finish(struct parser *parser, const struct expr *expr, const char *e
 		   struct error *err)
 {
 	if (parser->is_too_deep)
-		return fail(err, "it is nested more than %d deep", DEEPEST_NESTING);
+		return fail(err, "it is nested more than %d deep", MAX_DEPTH);
 	if (expr && !peek(parser))
 		return true;
 	if (expr)
@@ -402,8 +402,7 @@ static bool finish(struct parser *parser, const struct expr *expr, const char *e
 
 static bool check_length(const char *text, struct error *err)
 {
-	return strlen(text) <= LONGEST_TEXT ||
-	       fail(err, "it is longer than %d bytes", LONGEST_TEXT);
+	return strlen(text) <= MAX_LENGTH || fail(err, "it is longer than %d bytes", MAX_LENGTH);
 }
 
 bool expr_parse_value(const char *text, struct arena *arena, const char **name,

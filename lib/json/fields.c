@@ -63,20 +63,20 @@ static const struct value *get(struct fields *fields, enum field field, enum val
 	return NULL;
 }
 
-uint64_t fields_number(struct fields *fields, enum field field, uint64_t most)
+uint64_t fields_number(struct fields *fields, enum field field, uint64_t max)
 {
 	const struct value *value = fields->values[field];
 
 	if (!fields_has(fields, field))
 		return 0;
-	if (value->kind == VALUE_UNSIGNED && (unsigned __int128)value->integer <= most)
+	if (value->kind == VALUE_UNSIGNED && (unsigned __int128)value->integer <= max)
 		return (uint64_t)value->integer;
 
 	/* Tools that keep numbers as doubles may write 1.2e+17. */
 	if (value->kind == VALUE_FLOAT && value->real >= 0 && value->real < 0x1p64) {
 		uint64_t number = (uint64_t)value->real;
 
-		if ((double)number == value->real && number <= most)
+		if ((double)number == value->real && number <= max)
 			return number;
 	}
 	fields_reject(fields, field,

@@ -32,7 +32,7 @@ bool fields_has(const struct fields *fields, enum field field);
 void fields_require(struct fields *fields, enum field field);
 
 /* Each gives zero for a field that is missing or bad. */
-uint64_t fields_number(struct fields *fields, enum field field, uint64_t most);
+uint64_t fields_number(struct fields *fields, enum field field, uint64_t max);
 const char *fields_text(struct fields *fields, enum field field);
 bool fields_flag(struct fields *fields, enum field field);
 struct values fields_parts(struct fields *fields, enum field field, enum value_kind kind);

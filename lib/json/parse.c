@@ -16,7 +16,7 @@ struct json_parser {
 
 	struct arena arena;
 	VECTOR(struct value) values; /* each open container, followed by the parts it has so far */
-	size_t open[JSON_DEEPEST_NESTING];
+	size_t open[JSON_MAX_DEPTH];
 	size_t depth;
 	const char *key; /* of the next value */
 	bool is_in_list;
@@ -115,14 +115,14 @@ static uint64_t position(const struct json_parser *parser)
 
 static bool check_size(const struct json_parser *parser, uint64_t end)
 {
-	return end - parser->record_offset <= JSON_LONGEST_RECORD ||
-	       fail(parser->err, "a record is longer than %dM", JSON_LONGEST_RECORD >> 20);
+	return end - parser->record_offset <= JSON_MAX_RECORD_SIZE ||
+	       fail(parser->err, "a record is longer than %dM", JSON_MAX_RECORD_SIZE >> 20);
 }
 
 static int open_container(struct json_parser *parser, enum value_kind kind)
 {
-	if (parser->depth == JSON_DEEPEST_NESTING)
-		return fail(parser->err, "nested more than %d deep", JSON_DEEPEST_NESTING);
+	if (parser->depth == JSON_MAX_DEPTH)
+		return fail(parser->err, "nested more than %d deep", JSON_MAX_DEPTH);
 	if (!add(parser, (struct value){ .kind = kind }))
 		return false;
 	if (!parser->depth) {

@@ -11,8 +11,8 @@
 #include "trace/value.h"
 
 enum {
-	JSON_LONGEST_RECORD = 8 << 20,
-	JSON_DEEPEST_NESTING = 128,
+	JSON_MAX_RECORD_SIZE = 8 << 20,
+	JSON_MAX_DEPTH = 128,
 };
 
 /* The members last until it returns. */

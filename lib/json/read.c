@@ -12,13 +12,13 @@
 #include "json/write.h"
 
 /* Some 36 years, so that sums of a few times cannot overflow. */
-#define LARGEST ((uint64_t)1 << 60)
+#define MAX_NUMBER ((uint64_t)1 << 60)
 
 struct json_reader {
 	struct sink *sink;
 	struct json_parser *parser;
 	struct json_restorer restorer;
-	struct frame_table places;
+	struct frame_table frame_table;
 	struct json_progress progress;
 	VECTOR(const struct stack_frame *) frames;
 	uint64_t epoch_ns;
@@ -51,7 +51,7 @@ static void emit(struct json_reader *reader, const struct fields *fields, const 
 static uint64_t time_of(const struct json_reader *reader, struct fields *fields, enum field field)
 {
 	return reader->base_ns +
-	       fields_number(fields, field, LARGEST - MIN(LARGEST, reader->base_ns));
+	       fields_number(fields, field, MAX_NUMBER - MIN(MAX_NUMBER, reader->base_ns));
 }
 
 static uint64_t id_of(const struct json_reader *reader, struct fields *fields, enum field field)
@@ -113,7 +113,7 @@ static void read_frame(struct json_reader *reader, struct fields *record, struct
 		.line = fields_number(&fields, FIELD_LINE, UINT_MAX),
 		.is_inlined = fields_flag(&fields, FIELD_INLINED),
 	};
-	struct backtrace found = frame_table_frames(&reader->places, saved);
+	struct backtrace found = frame_table_frames(&reader->frame_table, saved);
 
 	record->has_failed |= fields.has_failed;
 	for (size_t i = 0; i < found.count; i++)
@@ -156,7 +156,7 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),
 		.tid = (pid_t)fields_number(fields, FIELD_TID, INT_MAX),
 		.depth = fields_number(fields, FIELD_DEPTH, INT_MAX),
-		.function = frame_table_function(&reader->places, function),
+		.function = frame_table_function(&reader->frame_table, function),
 		.args = json_restore_arguments(&reader->restorer,
 					       fields_parts(fields, FIELD_ARGS, VALUE_STRUCT)),
 	};
@@ -172,7 +172,7 @@ static void read_ending(struct json_reader *reader, struct fields *fields, struc
 		fields_reject(fields, FIELD_END, "return, tail, unwound or unseen");
 	if (event_has_duration(event)) {
 		fields_require(fields, FIELD_DUR);
-		event->time_ns += fields_number(fields, FIELD_DUR, LARGEST);
+		event->time_ns += fields_number(fields, FIELD_DUR, MAX_NUMBER);
 	} else if (fields_has(fields, FIELD_UNTIL)) {
 		event->time_ns = MAX(event->time_ns, time_of(reader, fields, FIELD_UNTIL));
 	} else {
@@ -222,7 +222,7 @@ static void read_event(struct json_reader *reader, struct fields *fields, enum e
 
 static void read_lost(struct json_reader *reader, struct fields *fields)
 {
-	uint64_t count = fields_number(fields, FIELD_COUNT, LARGEST);
+	uint64_t count = fields_number(fields, FIELD_COUNT, MAX_NUMBER);
 	struct event event = {
 		.type = EVENT_LOST,
 		.time_ns = fields_has(fields, FIELD_TS) ? time_of(reader, fields, FIELD_TS)
@@ -251,7 +251,7 @@ static void read_killed(struct json_reader *reader, struct fields *fields)
 
 static void read_end(struct json_reader *reader, struct fields *fields)
 {
-	uint64_t lost = reader->base_lost + fields_number(fields, FIELD_LOST, LARGEST);
+	uint64_t lost = reader->base_lost + fields_number(fields, FIELD_LOST, MAX_NUMBER);
 
 	reader->lost = MAX(reader->lost, lost);
 	reader->progress.awaits_end = false;
@@ -301,7 +301,7 @@ struct json_reader *json_reader_new(struct sink *sink, struct namer *namer)
 	struct json_reader *reader = NEW(struct json_reader);
 
 	reader->sink = sink;
-	reader->places.namer = namer;
+	reader->frame_table.namer = namer;
 	reader->parser = json_parser_new(on_record, reader);
 	return reader;
 }
@@ -310,7 +310,7 @@ void json_reader_free(struct json_reader *reader)
 {
 	json_parser_free(reader->parser);
 	json_restore_free(&reader->restorer);
-	frame_table_free(&reader->places);
+	frame_table_free(&reader->frame_table);
 	vector_free(&reader->frames);
 	free(reader);
 }

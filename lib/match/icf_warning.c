@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-	MATCHES_SHOWN = 5
+	MAX_SHOWN = 5
 };
 
 static struct symbol *symbol_of(const struct match *match, struct symbols aliases)
@@ -18,7 +18,7 @@ static struct symbol *symbol_of(const struct match *match, struct symbols aliase
 }
 
 /* Symbols of one name are neighbours, as with a C++ constructor's. */
-static void list_twins(const struct match *match, struct name_list *out)
+static void list_folded(const struct match *match, struct name_list *out)
 {
 	struct binary *binary = match->binary;
 	struct symbols aliases = symbols_at(binary, match->vaddr);
@@ -43,17 +43,17 @@ void icf_warn(const match_vector *matches, struct reporter *reporter)
 	size_t count = 0;
 
 	vector_each(match, matches) {
-		AUTO(name_list_free) struct name_list twins = { 0 };
+		AUTO(name_list_free) struct name_list folded = { 0 };
 
 		if (match->kind == MATCH_FUNCTION && !match->obstacle)
-			list_twins(match, &twins);
-		if (name_list_count(&twins))
-			report(reporter, count++ < MATCHES_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
+			list_folded(match, &folded);
+		if (name_list_count(&folded))
+			report(reporter, count++ < MAX_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
 			       "%.200s shares its address with %s, whose calls are in the trace too, under its name "
 			       "(identical code was folded)",
-			       match->name, name_list_end(&twins));
+			       match->name, name_list_end(&folded));
 	}
-	if (count > MATCHES_SHOWN)
+	if (count > MAX_SHOWN)
 		report(reporter, REPORT_WARNING, "the same goes for %zu more (-v names them)",
-		       count - MATCHES_SHOWN);
+		       count - MAX_SHOWN);
 }

@@ -38,63 +38,63 @@ static void add_preloaded(binary_vector *scope, pid_t pid, const loaded_vector *
 	}
 }
 
-static void list_scope(const struct bindings *bindings, binary_vector *scope)
+static void list_scope(const struct linked_process *process, binary_vector *scope)
 {
-	add_once(scope, bindings->executable);
-	add_preloaded(scope, bindings->pid, bindings->files);
+	add_once(scope, process->executable);
+	add_preloaded(scope, process->pid, process->files);
 	for (size_t i = 0; i < scope->count; i++) {
 		const struct binary *needer = scope->items[i];
 
 		vector_each(name, &needer->needed)
-			add_once(scope, loader_find(bindings->files, *name));
+			add_once(scope, loader_find(process->files, *name));
 	}
-	vector_each(loaded, bindings->files) {
+	vector_each(loaded, process->files) {
 		if (!text_equal(loaded->binary->path, VDSO_PATH))
 			add_once(scope, loaded->binary);
 	}
 }
 
-struct reference {
+struct symbol_binding {
 	const char *raw;
 	const struct match *match;
 	const struct binary *definer;
 };
 
-typedef VECTOR(struct reference) xref_vector;
+typedef VECTOR(struct symbol_binding) binding_vector;
 
-static int compare_references(const void *left, const void *right)
+static int compare_bindings(const void *left, const void *right)
 {
-	const struct reference *a = left, *b = right;
+	const struct symbol_binding *a = left, *b = right;
 
 	return strcmp(a->raw, b->raw);
 }
 
-static void bind_to(struct binary *library, xref_vector *references)
+static void bind_to(struct binary *library, binding_vector *bindings)
 {
 	struct symbols all = symbols_all(library);
 
 	vector_each(symbol, &all) {
 		if (symbol->is_local)
 			continue;
-		for (size_t at = vector_bisect(references, strcmp(it->raw, symbol->raw) < 0);
-		     at < references->count && text_equal(references->items[at].raw, symbol->raw);
-		     at++)
-			references->items[at].definer = references->items[at].definer ?: library;
+		for (size_t at = vector_bisect(bindings, strcmp(it->raw, symbol->raw) < 0);
+		     at < bindings->count && text_equal(bindings->items[at].raw, symbol->raw); at++)
+			bindings->items[at].definer = bindings->items[at].definer ?: library;
 	}
 }
 
 /* Only the libraries up to the last that `file` names can matter. */
-static void bind_all(const struct bindings *bindings, const char *file, xref_vector *references)
+static void bind_all(const struct linked_process *process, const char *file,
+		     binding_vector *bindings)
 {
 	AUTO(vector_free) binary_vector scope = { 0 };
 	size_t end = 0;
 
-	vector_sort(references, compare_references);
-	list_scope(bindings, &scope);
+	vector_sort(bindings, compare_bindings);
+	list_scope(process, &scope);
 	for (size_t i = 1; i < scope.count; i++)
 		end = file_match_binary(file, scope.items[i]) ? i + 1 : end;
 	for (size_t i = 1; i < end; i++)
-		bind_to(scope.items[i], references);
+		bind_to(scope.items[i], bindings);
 }
 
 static bool names_library(const struct pattern *pattern, const struct binary *executable)
@@ -112,12 +112,12 @@ bool import_library_matters(const struct binary *executable, const struct patter
 	return names_library(pattern, executable);
 }
 
-void import_library_select(const struct bindings *bindings, const struct pattern *pattern,
+void import_library_select(const struct linked_process *process, const struct pattern *pattern,
 			   match_vector *out)
 {
-	AUTO(vector_free) xref_vector references = { 0 };
+	AUTO(vector_free) binding_vector bindings = { 0 };
 	AUTO(vector_free) match_vector imports = { 0 };
-	struct binary *executable = bindings->executable;
+	struct binary *executable = process->executable;
 
 	if (!names_library(pattern, executable)) {
 		select_imports(executable, pattern, out);
@@ -125,23 +125,23 @@ void import_library_select(const struct bindings *bindings, const struct pattern
 	}
 	select_imports(executable, pattern, &imports);
 	vector_each(match, &imports)
-		vector_push(&references,
+		vector_push(&bindings,
 			    { imports_by_slot(executable, match->vaddr)->raw ?: "", match, NULL });
-	bind_all(bindings, pattern->file, &references);
-	vector_each(reference, &references) {
-		if (reference->definer && file_match_binary(pattern->file, reference->definer))
-			vector_push(out, *reference->match);
+	bind_all(process, pattern->file, &bindings);
+	vector_each(binding, &bindings) {
+		if (binding->definer && file_match_binary(pattern->file, binding->definer))
+			vector_push(out, *binding->match);
 	}
 }
 
-void import_library_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
+void import_library_exclude(const struct linked_process *process, const pattern_vector *exclusions,
 			    match_vector *matches)
 {
 	AUTO(vector_free) match_vector unwanted = { 0 };
 
 	vector_each(exclusion, exclusions) {
-		if (names_library(exclusion, bindings->executable))
-			import_library_select(bindings, exclusion, &unwanted);
+		if (names_library(exclusion, process->executable))
+			import_library_select(process, exclusion, &unwanted);
 	}
 	select_subtract(matches, &unwanted);
 }

@@ -5,7 +5,7 @@
 #include "match/select.h"
 #include "process/mapped_files.h"
 
-struct bindings {
+struct linked_process {
 	pid_t pid;
 	struct binary *executable;
 	const loaded_vector *files; /* all that the executable needs */
@@ -16,9 +16,9 @@ bool import_library_matters(const struct binary *executable, const struct patter
 			    const pattern_vector *exclusions);
 
 /* Adds the imports that the pattern names. If it names a library, only those bound to that. */
-void import_library_select(const struct bindings *bindings, const struct pattern *pattern,
+void import_library_select(const struct linked_process *process, const struct pattern *pattern,
 			   match_vector *out);
 
 /* Applies the exclusions that name a library. */
-void import_library_exclude(const struct bindings *bindings, const pattern_vector *exclusions,
+void import_library_exclude(const struct linked_process *process, const pattern_vector *exclusions,
 			    match_vector *matches);

@@ -6,7 +6,7 @@
 #include "values/capture.h"
 
 enum {
-	DEEPEST_TYPE_NAME = 8
+	MAX_TYPE_DEPTH = 8
 };
 
 static void add_column(struct buffer *out, const char *text)
@@ -35,11 +35,11 @@ static void add_type(struct buffer *out, const struct type *type, int depth)
 {
 	if (type->name) {
 		escape_text(out, type->name, ESCAPE_PLAIN);
-	} else if (type->kind == TYPE_POINTER && depth < DEEPEST_TYPE_NAME) {
+	} else if (type->kind == TYPE_POINTER && depth < MAX_TYPE_DEPTH) {
 		add_type(out, type_target(type), depth + 1);
 		buffer_text(out, out->bytes[out->length - 1] == '*' ? "" : " ");
 		buffer_char(out, type->is_reference ? '&' : '*');
-	} else if (type->kind == TYPE_ARRAY && depth < DEEPEST_TYPE_NAME) {
+	} else if (type->kind == TYPE_ARRAY && depth < MAX_TYPE_DEPTH) {
 		add_type(out, type->target, depth + 1);
 		buffer_format(out, "[%zu]", type->count);
 	} else {

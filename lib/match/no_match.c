@@ -6,7 +6,7 @@
 #include "match/suggest.h"
 
 /* The file that the user most likely meant. */
-static struct binary *foremost(const struct search *search, const struct query *query)
+static struct binary *first_searched(const struct search *search, const struct query *query)
 {
 	vector_each(binary, &search->files.cache.binaries) {
 		if (map_get(&query->searched, (uintptr_t)*binary))
@@ -18,7 +18,7 @@ static struct binary *foremost(const struct search *search, const struct query *
 bool no_match_explain(const struct search *search, const struct query *query, struct error *err)
 {
 	const struct pattern *pattern = query->pattern;
-	struct binary *first = foremost(search, query);
+	struct binary *first = first_searched(search, query);
 	AUTO(buffer_free) struct buffer text = { 0 };
 	struct suggestions suggestions = { 0 };
 	size_t others = query->searched.count - 1;

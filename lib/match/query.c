@@ -83,20 +83,20 @@ bool query_needs_binding(const struct search *search, const struct query *query,
 	       query_names_import(query, executable);
 }
 
-void query_look_at_bindings(struct search *search, struct query *query, pid_t pid,
-			    struct binary *executable, const loaded_vector *files)
+void query_look_at_imports(struct search *search, struct query *query, pid_t pid,
+			   struct binary *executable, const loaded_vector *files)
 {
 	AUTO(vector_free) match_vector matches = { 0 };
-	struct bindings bindings = { pid, executable, files };
+	struct linked_process process = { pid, executable, files };
 
 	if (map_get(&query->searched, (uintptr_t)executable))
 		return;
-	import_library_select(&bindings, query->pattern, &matches);
+	import_library_select(&process, query->pattern, &matches);
 	map_put(&query->searched, (uintptr_t)executable, matches.count ? MATCHED : UNMATCHED);
 	query->lacks_binding = !matches.count;
 	if (query->lacks_binding)
 		return;
-	import_library_exclude(&bindings, search->options.exclusions, &matches);
+	import_library_exclude(&process, search->options.exclusions, &matches);
 	query->has_matched = true;
 	search->has_excluded |= !matches.count;
 	query_keep(search, query, &matches);

@@ -31,8 +31,8 @@ bool query_names_import(const struct query *query, struct binary *executable);
 bool query_needs_binding(const struct search *search, const struct query *query,
 			 struct binary *executable);
 
-void query_look_at_bindings(struct search *search, struct query *query, pid_t pid,
-			    struct binary *executable, const loaded_vector *files);
+void query_look_at_imports(struct search *search, struct query *query, pid_t pid,
+			   struct binary *executable, const loaded_vector *files);
 
 /* Whether the process's libraries are needed for it too. */
 bool query_look_in_executable(struct search *search, struct query *query, struct binary *executable,

@@ -228,7 +228,7 @@ bool search_libraries(struct search *search, pid_t pid, struct error *err)
 							may_be_wrapper(search, query));
 
 		if (goes_on && query_needs_binding(search, query, executable)) {
-			query_look_at_bindings(search, query, pid, executable, &files);
+			query_look_at_imports(search, query, pid, executable, &files);
 			goes_on = !query_means_only_imports(search, query);
 		}
 		if (goes_on)
@@ -263,12 +263,12 @@ bool search_is_waiting(const struct search *search)
 
 void search_describe_waiting(const struct search *search, struct buffer *out)
 {
-	const char *joint = ", and waiting for ";
+	const char *separator = ", and waiting for ";
 
 	vector_each(query, &search->queries) {
 		if (!query->has_matched) {
-			buffer_format(out, "%s'%s'", joint, query->pattern->text);
-			joint = ", ";
+			buffer_format(out, "%s'%s'", separator, query->pattern->text);
+			separator = ", ";
 		}
 	}
 }
@@ -295,8 +295,8 @@ bool search_check(struct search *search, struct error *err)
 	       fail(err, "-N excludes every function that matches");
 }
 
-static void list_arrived(struct search *search, pid_t pid, const struct mapping *mapping,
-			 struct binary *executable, loaded_vector *out)
+static void list_new_files(struct search *search, pid_t pid, const struct mapping *mapping,
+			   struct binary *executable, loaded_vector *out)
 {
 	struct loaded loaded;
 
@@ -316,10 +316,10 @@ static void look_once_loaded(struct search *search, struct query *query, pid_t p
 
 	mapped_files_list(&search->files, pid, &files);
 	if (files.count && loader_is_done(&files))
-		query_look_at_bindings(search, query, pid, executable, &files);
+		query_look_at_imports(search, query, pid, executable, &files);
 }
 
-void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping)
+void search_again(struct search *search, pid_t pid, const struct mapping *mapping)
 {
 	AUTO(vector_free) loaded_vector files = { 0 };
 	struct binary *executable;
@@ -342,7 +342,7 @@ void search_arrival(struct search *search, pid_t pid, const struct mapping *mapp
 				continue;
 		}
 		if (!files.count)
-			list_arrived(search, pid, mapping, executable, &files);
+			list_new_files(search, pid, mapping, executable, &files);
 		query_look_in_libraries(search, query, &files);
 	}
 }

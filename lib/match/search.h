@@ -76,7 +76,7 @@ void search_list_named_paths(const struct search *search, const struct binary *b
 /*
  * Looks at a process again, for the patterns that wait; or only at one mapping, which may be gone.
  */
-void search_arrival(struct search *search, pid_t pid, const struct mapping *mapping);
+void search_again(struct search *search, pid_t pid, const struct mapping *mapping);
 
 /*
  * Looks in an older or newer build of `known`, for the patterns that matched there, and warns of

@@ -12,27 +12,27 @@
 #include "match/source_points.h"
 #include "pattern/spelling.h"
 
-static enum fit name_fit(const struct pattern *pattern, const char *name, const char *raw)
+static unsigned name_rank(const struct pattern *pattern, const char *name, const char *raw)
 {
-	enum fit fit = pattern_fit(pattern, name);
+	unsigned rank = pattern_rank(pattern, name);
 
-	if (name == raw || fit == FIT_LITERAL || (fit && !strchr(pattern->name, '.')))
-		return fit;
-	return MAX(fit, pattern_fit(pattern, raw));
+	if (name == raw || rank == RANK_LITERAL || (rank && !strchr(pattern->name, '.')))
+		return rank;
+	return MAX(rank, pattern_rank(pattern, raw));
 }
 
-static enum fit symbol_fit(struct binary *binary, const struct pattern *pattern,
-			   struct symbol *symbol)
+static unsigned symbol_rank(struct binary *binary, const struct pattern *pattern,
+			    struct symbol *symbol)
 {
 	if (symbol->is_cfi_stub || (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION))
-		return FIT_NONE;
+		return RANK_NONE;
 	if (pattern->kind == PATTERN_NAME && !pattern->is_glob &&
 	    !symbol_may_be_named(symbol, pattern->name))
-		return FIT_NONE;
+		return RANK_NONE;
 	if (pattern->version && !(symbol->version && text_equal(pattern->version, symbol->version)))
-		return FIT_NONE;
-	return name_fit(pattern, symbol->is_cold ? symbol->raw : symbol_name(binary, symbol),
-			symbol->raw);
+		return RANK_NONE;
+	return name_rank(pattern, symbol->is_cold ? symbol->raw : symbol_name(binary, symbol),
+			 symbol->raw);
 }
 
 static const char *keep(struct binary *binary, char *name)
@@ -89,10 +89,10 @@ static void add_ifunc(struct match match, match_vector *out)
 }
 
 static void add_symbol(struct binary *binary, const struct pattern *pattern, struct symbol *symbol,
-		       enum fit fit, match_vector *out)
+		       unsigned rank, match_vector *out)
 {
 	struct match match = { MATCH_FUNCTION, binary, symbol->vaddr, symbol_name(binary, symbol),
-			       .is_literal = fit >= FIT_PATH };
+			       .is_literal = rank >= RANK_PATH };
 	size_t unnumbered = spelling_unnumbered_length(match.name);
 	struct range extent;
 
@@ -111,20 +111,20 @@ static void select_by_name(struct binary *binary, const struct pattern *pattern,
 {
 	struct symbols all = symbols_all(binary);
 	const struct symbol *last = NULL;
-	enum fit best = FIT_WILDCARD;
+	unsigned best = RANK_WILDCARD;
 	size_t first = out->count;
 
 	vector_each(symbol, &all) {
-		enum fit fit = symbol_fit(binary, pattern, symbol);
+		unsigned rank = symbol_rank(binary, pattern, symbol);
 
-		if (fit > best) {
-			best = fit;
+		if (rank > best) {
+			best = rank;
 			out->count = first;
 			last = NULL;
 		}
-		if (fit < best || (last && last->vaddr == symbol->vaddr))
+		if (rank < best || (last && last->vaddr == symbol->vaddr))
 			continue;
-		add_symbol(binary, pattern, symbol, fit, out);
+		add_symbol(binary, pattern, symbol, rank, out);
 		last = symbol;
 	}
 }
@@ -166,7 +166,7 @@ void select_imports(struct binary *binary, const struct pattern *pattern, match_
 			continue;
 		name.length = 0;
 		demangle(&name, import->raw, strlen(import->raw));
-		if (name_fit(pattern, buffer_string(&name), import->raw))
+		if (name_rank(pattern, buffer_string(&name), import->raw))
 			vector_push(out, { MATCH_IMPORT, binary, import->slot_vaddr,
 					   arena_copy(&binary->arena, name.bytes, name.length),
 					   .is_literal = true });

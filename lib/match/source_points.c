@@ -71,7 +71,7 @@ void source_points_select_usdt(struct binary *binary, const struct pattern *patt
 	struct usdts all = usdt_all(binary);
 
 	vector_each(usdt, &all) {
-		if (pattern_fit(pattern, usdt->name))
+		if (pattern_rank(pattern, usdt->name))
 			vector_push(out,
 				    { MATCH_USDT, binary, usdt->vaddr, usdt->name, .usdt = usdt });
 	}
@@ -127,7 +127,7 @@ static void find_by_name(struct binary *binary, const struct pattern *pattern, i
 
 	inlined_all(binary, &all);
 	vector_each(instance, &all) {
-		if (pattern_fit(pattern, instance->name))
+		if (pattern_rank(pattern, instance->name))
 			vector_push(out, *instance);
 	}
 	if (!pattern->file && are_all_imported(binary, out))
@@ -144,7 +144,7 @@ static void add_symbols(const struct match *match, const struct pattern *pattern
 	vector_each(alias, &aliases) {
 		const char *name = symbol_name(match->binary, alias);
 
-		if (text_equal(name, match->name) || pattern_fit(pattern, name))
+		if (text_equal(name, match->name) || pattern_rank(pattern, name))
 			vector_push(out, alias);
 	}
 }

@@ -11,7 +11,7 @@
 #include "dwarf/usdt.h"
 
 enum {
-	MOST_EDITS = 2,
+	MAX_EDITS = 2,
 	CONTAINS,
 	UNRELATED
 };
@@ -30,7 +30,7 @@ static const char *unqualified(const char *name)
 
 static size_t distance_to(const char *wanted, bool is_prefix, const char *name)
 {
-	size_t length = strlen(wanted), limit = length < 5 ? 1 : MOST_EDITS;
+	size_t length = strlen(wanted), limit = length < 5 ? 1 : MAX_EDITS;
 	AUTO(free) char *start = is_prefix ? string_slice(name, length) : NULL;
 	size_t edits = MIN(text_distance(wanted, start ?: name, limit),
 			   text_distance(wanted, unqualified(name), limit));
@@ -51,7 +51,7 @@ static void consider(struct suggestions *suggestions, const char *name, size_t d
 		if (text_equal(suggestions->names[i], name))
 			return;
 	}
-	if (suggestions->count < MOST_SUGGESTIONS)
+	if (suggestions->count < MAX_SUGGESTIONS)
 		suggestions->names[suggestions->count++] = name;
 }
 
@@ -135,9 +135,9 @@ void suggest_describe(const struct suggestions *suggestions, struct buffer *out)
 	if (suggestions->remark)
 		buffer_format(out, "; %s", suggestions->remark);
 	for (size_t i = 0; i < suggestions->count; i++) {
-		const char *joint = i + 1 < suggestions->count ? ", " : " or ";
+		const char *separator = i + 1 < suggestions->count ? ", " : " or ";
 
-		buffer_format(out, "%s%.120s", i ? joint : "; did you mean ",
+		buffer_format(out, "%s%.120s", i ? separator : "; did you mean ",
 			      suggestions->names[i]);
 	}
 	if (suggestions->count)

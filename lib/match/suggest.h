@@ -7,13 +7,13 @@
 #include "pattern/pattern.h"
 
 enum {
-	MOST_SUGGESTIONS = 4
+	MAX_SUGGESTIONS = 4
 };
 
 struct suggestions {
 	size_t count;
 	size_t distance; /* only the closest are kept */
-	const char *names[MOST_SUGGESTIONS];
+	const char *names[MAX_SUGGESTIONS];
 	const char *remark; /* on why nothing matched, or NULL */
 };
 

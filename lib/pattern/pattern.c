@@ -145,42 +145,42 @@ void patterns_free(pattern_vector *patterns)
 	vector_free(patterns);
 }
 
-static enum fit exact_fit(const struct pattern *pattern, const char *name)
+static unsigned exact_rank(const struct pattern *pattern, const char *name)
 {
 	if (pattern->kind == PATTERN_REGEX)
-		return regexec(pattern->regex, name, 0, NULL, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+		return regexec(pattern->regex, name, 0, NULL, 0) == 0 ? RANK_WILDCARD : RANK_NONE;
 	if (text_equal(pattern->name, name))
-		return FIT_LITERAL;
-	return pattern->is_glob && fnmatch(pattern->name, name, 0) == 0 ? FIT_WILDCARD : FIT_NONE;
+		return RANK_LITERAL;
+	return pattern->is_glob && fnmatch(pattern->name, name, 0) == 0 ? RANK_WILDCARD : RANK_NONE;
 }
 
-static enum fit path_fit(const struct pattern *pattern, const char *name)
+static unsigned path_rank(const struct pattern *pattern, const char *name)
 {
 	AUTO(buffer_free) struct buffer paths = { 0 };
-	enum fit best = FIT_NONE;
+	unsigned best = RANK_NONE;
 
 	spelling_add_type_paths(&paths, name);
 	spelling_add_trait_paths(&paths, name, pattern->is_glob || pattern->regex);
 	for (size_t at = 0; at < paths.length; at += strlen(paths.bytes + at) + 1) {
-		enum fit fit = exact_fit(pattern, paths.bytes + at);
+		unsigned rank = exact_rank(pattern, paths.bytes + at);
 
-		best = MAX(best, fit);
+		best = MAX(best, rank);
 	}
-	return MIN(best, FIT_PATH);
+	return MIN(best, RANK_PATH);
 }
 
-enum fit pattern_fit(const struct pattern *pattern, const char *name)
+unsigned pattern_rank(const struct pattern *pattern, const char *name)
 {
-	enum fit fit = exact_fit(pattern, name);
+	unsigned rank = exact_rank(pattern, name);
 
-	if (fit)
-		return fit;
+	if (rank)
+		return rank;
 
 	size_t length = pattern->kind == PATTERN_LINE ? 0 : spelling_unnumbered_length(name);
 	AUTO(free) char *unnumbered = length ? string_slice(name, length) : NULL;
 
 	if (unnumbered)
-		return exact_fit(pattern, unnumbered);
-	return strchr(name, '<') && strstr(pattern->name, "::") ? path_fit(pattern, name)
-								: FIT_NONE;
+		return exact_rank(pattern, unnumbered);
+	return strchr(name, '<') && strstr(pattern->name, "::") ? path_rank(pattern, name)
+								: RANK_NONE;
 }

@@ -42,11 +42,13 @@ static inline bool pattern_is_by_name(const struct pattern *pattern)
 	return pattern->kind != PATTERN_ADDRESS && pattern->kind != PATTERN_FILE_OFFSET;
 }
 
-enum fit {
-	FIT_NONE,
-	FIT_WILDCARD,
-	FIT_PATH, /* literally, but by a plain path that Rust's source has for the name */
-	FIT_LITERAL,
+/* Scores: of the names in a file that a pattern matches, only those of the highest are meant. */
+enum {
+	RANK_NONE = 0,
+	RANK_WILDCARD = 1,
+	RANK_PATH = 2, /* literally, but by a plain path that Rust's source has for the name */
+	RANK_LITERAL = 3,
 };
 
-enum fit pattern_fit(const struct pattern *pattern, const char *name);
+/* How exactly the pattern matches a function's name; RANK_NONE if it does not. */
+unsigned pattern_rank(const struct pattern *pattern, const char *name);

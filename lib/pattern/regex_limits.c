@@ -6,10 +6,10 @@
 #include <sys/param.h>
 
 enum {
-	DEEPEST_NESTING = 32,
-	LONGEST_SOURCE = 32768,
-	MOST_GROWTH = 8192,
-	MOST_ANCHORS = 32
+	MAX_DEPTH = 32,
+	MAX_LENGTH = 32768,
+	MAX_GROWTH = 8192,
+	MAX_ANCHORS = 32
 };
 
 /* Returns the bracket that closes the one at `at`, or the end of the text. */
@@ -34,11 +34,11 @@ static size_t take_repetition(const char **at)
 		return **at == '+' ? 2 : 1;
 
 	char *rest;
-	size_t least = MIN(strtoul(*at + 1, &rest, 10), MOST_GROWTH + 1);
-	size_t most = *rest == ',' ? strtoul(rest + 1, &rest, 10) ?: least + 1 : least;
+	size_t min = MIN(strtoul(*at + 1, &rest, 10), MAX_GROWTH + 1);
+	size_t max = *rest == ',' ? strtoul(rest + 1, &rest, 10) ?: min + 1 : min;
 
 	*at = rest - (*rest != '}');
-	return MAX(MIN(most, MOST_GROWTH + 1), 1);
+	return MAX(MIN(max, MAX_GROWTH + 1), 1);
 }
 
 /* What a part of an expression comes to, with its repetitions written out. */
@@ -59,7 +59,7 @@ static bool is_anchor(const char *at)
 
 bool regex_check_limits(const char *source, struct error *err)
 {
-	struct cost starts[DEEPEST_NESTING]; /* the total at each open parenthesis */
+	struct cost starts[MAX_DEPTH]; /* the total at each open parenthesis */
 	struct cost total = { 0 }, operand = { 0 };
 	size_t depth = 0, growth = 0;
 
@@ -72,8 +72,8 @@ bool regex_check_limits(const char *source, struct error *err)
 			total = cost_plus(total, more, 1);
 			operand = cost_plus(operand, more, 1);
 		} else if (*at == '(') {
-			if (depth == DEEPEST_NESTING)
-				return fail(err, "it is nested more than %d deep", DEEPEST_NESTING);
+			if (depth == MAX_DEPTH)
+				return fail(err, "it is nested more than %d deep", MAX_DEPTH);
 			starts[depth++] = total;
 			total.size++;
 		} else if (*at == ')' && depth) {
@@ -90,12 +90,10 @@ bool regex_check_limits(const char *source, struct error *err)
 			else if (*at == '\\' && *++at >= '1' && *at <= '9')
 				return fail(err, "an extended expression has no back-references");
 		}
-		if (growth > MOST_GROWTH)
-			return fail(err, "its repetitions lengthen it by more than %d",
-				    MOST_GROWTH);
-		if (total.anchors > MOST_ANCHORS)
-			return fail(err, "one alternative has more than %d anchors", MOST_ANCHORS);
+		if (growth > MAX_GROWTH)
+			return fail(err, "its repetitions lengthen it by more than %d", MAX_GROWTH);
+		if (total.anchors > MAX_ANCHORS)
+			return fail(err, "one alternative has more than %d anchors", MAX_ANCHORS);
 	}
-	return strlen(source) <= LONGEST_SOURCE ||
-	       fail(err, "it is longer than %d bytes", LONGEST_SOURCE);
+	return strlen(source) <= MAX_LENGTH || fail(err, "it is longer than %d bytes", MAX_LENGTH);
 }

@@ -27,7 +27,7 @@ static bool point_matches(const struct pattern *pattern, const char *name)
 
 	AUTO(free) char *stem = string_format("%.*s", (int)(separator - name), name);
 
-	return pattern_fit(pattern, stem) || (is_line && paths_agree(pattern->name, stem));
+	return pattern_rank(pattern, stem) || (is_line && paths_agree(pattern->name, stem));
 }
 
 bool reported_matches(const struct pattern *pattern, const struct function *function)
@@ -45,6 +45,6 @@ bool reported_matches(const struct pattern *pattern, const struct function *func
 	case PATTERN_FILE_OFFSET:
 		return function->file_offset == pattern->number;
 	default:
-		return pattern_fit(pattern, name);
+		return pattern_rank(pattern, name);
 	}
 }

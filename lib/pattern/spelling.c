@@ -6,15 +6,15 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-struct span {
+struct substring {
 	const char *start;
 	const char *end;
 };
 
 /* The parts of <TYPE as TRAIT>REST, or of MODULE::<impl TRAIT for TYPE>REST. */
 struct method {
-	struct span type;
-	struct span trait; /* empty for an inherent method */
+	struct substring type;
+	struct substring trait; /* empty for an inherent method */
 	const char *rest;
 };
 
@@ -48,13 +48,14 @@ static bool parse_method(const char *name, struct method *out)
 
 	const char *start = impl ? impl + strlen("::<impl ") : name + 1;
 	const char *word = impl ? " for " : " as ";
-	const char *end = find_outermost(start, ">"), *joint = find_outermost(start, word);
+	const char *end = find_outermost(start, ">"), *separator = find_outermost(start, word);
 
 	if (!end)
 		return false;
 	*out = (struct method){ { start, end }, { end, end }, end + 1 };
-	if (joint) {
-		struct span before = { start, joint }, after = { joint + strlen(word), end };
+	if (separator) {
+		struct substring before = { start, separator },
+				 after = { separator + strlen(word), end };
 
 		out->type = impl ? after : before;
 		out->trait = impl ? before : after;
@@ -89,7 +90,7 @@ static void add_without_generics(struct buffer *out, const char *at, const char 
 }
 
 /* With its generic arguments, and without. */
-static void add_paths(struct buffer *out, struct span owner, const char *rest)
+static void add_paths(struct buffer *out, struct substring owner, const char *rest)
 {
 	buffer_add(out, owner.start, owner.end - owner.start);
 	buffer_add(out, rest, strlen(rest) + 1);
@@ -102,7 +103,8 @@ void spelling_add_type_paths(struct buffer *out, const char *name)
 	struct method method;
 
 	if (parse_method(name, &method))
-		add_paths(out, (struct span){ skip_references(method.type.start), method.type.end },
+		add_paths(out,
+			  (struct substring){ skip_references(method.type.start), method.type.end },
 			  method.rest);
 	else if (strstr(name, "::<"))
 		add_without_generics(out, name, name + strlen(name) + 1);

@@ -30,8 +30,9 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 
 	if (!tracee) {
 		tracee = NEW(struct tracee);
-		tracee->call = (struct arrival){ .kind = ARRIVAL_OTHER,
-						 .pid = (pid_t)proc_status_number(tid, "Tgid") };
+		tracee->call =
+			(struct follow_event){ .kind = FOLLOW_OTHER,
+					       .pid = (pid_t)proc_status_number(tid, "Tgid") };
 
 		const struct tracee *leader = map_get(&target->tracees, tracee->call.pid);
 
@@ -66,11 +67,12 @@ static bool has_straddler(const struct target *target)
 }
 
 /* A newborn is heard of at its own first stop or at its parent's, and has not run by either. */
-static bool note_birth(struct target *target, pid_t tid, struct arrival *out)
+static bool note_birth(struct target *target, pid_t tid, struct follow_event *out)
 {
 	if (map_get(&target->tracees, tid))
 		return false;
-	*out = (struct arrival){ .kind = ARRIVAL_BIRTH, .pid = tracee_of(target, tid)->call.pid };
+	*out = (struct follow_event){ .kind = FOLLOW_BIRTH,
+				      .pid = tracee_of(target, tid)->call.pid };
 	if (out->pid <= 0)
 		free(map_take(&target->tracees, tid));
 	return out->pid > 0 && has_straddler(target);
@@ -92,7 +94,7 @@ static bool let_process_go(struct target *target, pid_t pid)
 	return threads.count;
 }
 
-static bool at_system_call(struct target *target, pid_t tid, struct arrival *out)
+static bool at_system_call(struct target *target, pid_t tid, struct follow_event *out)
 {
 	struct tracee *tracee = tracee_of(target, tid);
 	bool was_interrupted = tracee->is_leaving && tracee->is_waiting;
@@ -104,12 +106,12 @@ static bool at_system_call(struct target *target, pid_t tid, struct arrival *out
 	*out = tracee->call;
 	if (has_ended || !tracee->wanted)
 		return has_ended;
-	*out = (struct arrival){ .kind = ARRIVAL_RELEASE, .pid = tracee->wanted };
+	*out = (struct follow_event){ .kind = FOLLOW_RELEASE, .pid = tracee->wanted };
 	return let_process_go(target, out->pid);
 }
 
 /* Nothing tells that a coasting thread has begun a fork, so its next one is taken to straddle. */
-static bool at_fork(struct target *target, pid_t tid, pid_t child, struct arrival *out)
+static bool at_fork(struct target *target, pid_t tid, pid_t child, struct follow_event *out)
 {
 	struct tracee *parent = tracee_of(target, tid);
 	bool is_late = note_birth(target, child, out);
@@ -117,12 +119,12 @@ static bool at_fork(struct target *target, pid_t tid, pid_t child, struct arriva
 	if (is_late || !parent->is_coasting || !parent->straddles)
 		return is_late;
 	parent->straddles = false;
-	*out = (struct arrival){ .kind = ARRIVAL_BIRTH,
-				 .pid = (pid_t)proc_status_number(child, "Tgid") };
+	*out = (struct follow_event){ .kind = FOLLOW_BIRTH,
+				      .pid = (pid_t)proc_status_number(child, "Tgid") };
 	return out->pid > 0;
 }
 
-static bool at_event(struct target *target, pid_t tid, int event, struct arrival *out)
+static bool at_event(struct target *target, pid_t tid, int event, struct follow_event *out)
 {
 	unsigned long other = tid; /* the child, or the id that it had before its exec */
 
@@ -134,12 +136,13 @@ static bool at_event(struct target *target, pid_t tid, int event, struct arrival
 		return at_fork(target, tid, (pid_t)other, out);
 	free(map_take(&target->tracees, other));
 	free(map_take(&target->tracees, tid));
-	*out = (struct arrival){ .kind = ARRIVAL_EXEC, .pid = tracee_of(target, tid)->call.pid };
+	*out = (struct follow_event){ .kind = FOLLOW_EXEC,
+				      .pid = tracee_of(target, tid)->call.pid };
 	return true;
 }
 
 /* True if there is something to report, and the thread is left stopped. */
-static bool handle_stop(struct target *target, pid_t tid, int status, struct arrival *out)
+static bool handle_stop(struct target *target, pid_t tid, int status, struct follow_event *out)
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
 
@@ -173,7 +176,7 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct arr
 	return false;
 }
 
-bool follow_step(struct target *target, struct arrival *out)
+bool follow_step(struct target *target, struct follow_event *out)
 {
 	int status;
 
@@ -206,7 +209,7 @@ bool follow_begin(struct target *target, bool follows_children, struct error *er
 	return true;
 }
 
-bool follow_next(struct target *target, struct arrival *out)
+bool follow_next(struct target *target, struct follow_event *out)
 {
 	struct signalfd_siginfo notice;
 	int status;
@@ -226,7 +229,7 @@ bool follow_next(struct target *target, struct arrival *out)
 		target->stops++;
 		if (!handle_stop(target, tid, status, out))
 			continue;
-		if (out->kind <= ARRIVAL_CODE && !target->is_letting_go) {
+		if (out->kind <= FOLLOW_CODE && !target->is_letting_go) {
 			target->stopped = tid;
 			return true;
 		}

@@ -10,34 +10,34 @@
 
 #include "process/target.h"
 
-enum arrival_kind {
-	ARRIVAL_BIRTH,	 /* of a thread or process that follow_list_processes came too early for */
-	ARRIVAL_RELEASE, /* the process was let go, because it wants another tracer */
-	ARRIVAL_BUSY,	 /* a thread has made many system calls, and mapped no code from a file */
-	ARRIVAL_EXEC,
-	ARRIVAL_CODE,	 /* memory was made executable, or was moved over other memory */
-	ARRIVAL_PROTECT, /* any other mprotect */
-	ARRIVAL_OTHER,	 /* any other system call */
+enum follow_event_kind {
+	FOLLOW_BIRTH,	/* of a thread or process that follow_list_processes came too early for */
+	FOLLOW_RELEASE, /* the process was let go, because it wants another tracer */
+	FOLLOW_BUSY,	/* a thread has made many system calls, and mapped no code from a file */
+	FOLLOW_EXEC,
+	FOLLOW_CODE,	/* memory was made executable, or was moved over other memory */
+	FOLLOW_PROTECT, /* any other mprotect */
+	FOLLOW_OTHER,	/* any other system call */
 };
 
-struct arrival {
-	enum arrival_kind kind;
+struct follow_event {
+	enum follow_event_kind kind;
 	pid_t pid;
 	uint64_t address; /* of an mprotect */
 	uint64_t pc;
 };
 
 /* Runs the held program to the end of its next system call. False if it has ended instead. */
-bool follow_step(struct target *target, struct arrival *out);
+bool follow_step(struct target *target, struct follow_event *out);
 
 /* Instead of target_release. */
 bool follow_begin(struct target *target, bool follows_children, struct error *err);
 
 /*
- * Deals with the stops that are waiting, up to one of the kinds up to ARRIVAL_CODE. That thread is
+ * Deals with the stops that are waiting, up to one of the kinds up to FOLLOW_CODE. That thread is
  * held until the next call.
  */
-bool follow_next(struct target *target, struct arrival *out);
+bool follow_next(struct target *target, struct follow_event *out);
 
 /* Those that are being born at this moment are reported by follow_next, before they run. */
 void follow_list_processes(struct target *target, pid_vector *out);

@@ -57,16 +57,16 @@ bool loader_wait_for_program(struct target *target, struct mapped_files *files, 
 	AUTO(vector_free) loaded_vector first = { 0 };
 	struct binary *executable;
 	struct range loader = { 0 };
-	struct arrival arrival;
+	struct follow_event event;
 
 	mapped_files_list(files, target->program, &first);
 	vector_each(loaded, &first)
 		loader = loaded->is_executable ? loaded->addresses : loader;
-	while (follow_step(target, &arrival)) {
+	while (follow_step(target, &event)) {
 		/* glibc's runs a static program by exec. */
-		if (arrival.kind == ARRIVAL_EXEC || !range_has(loader, arrival.pc))
+		if (event.kind == FOLLOW_EXEC || !range_has(loader, event.pc))
 			return true;
-		if (arrival.kind != ARRIVAL_CODE)
+		if (event.kind != FOLLOW_CODE)
 			continue;
 		if (!mapped_files_open_executable(files, target->program, &executable, err))
 			return false;
@@ -81,7 +81,7 @@ bool loader_wait_for_libraries(struct target *target, struct mapped_files *files
 	AUTO(vector_free) loaded_vector first = { 0 };
 	uint64_t page_mask = -(uint64_t)getpagesize(), sign = 0;
 	struct range loader = { 0 };
-	struct arrival arrival;
+	struct follow_event event;
 
 	mapped_files_list(files, target->program, &first);
 	vector_each(loaded, &first) {
@@ -94,11 +94,10 @@ bool loader_wait_for_libraries(struct target *target, struct mapped_files *files
 	}
 	if (!loader.end || (!sign && has_all_it_needs(files, target->program)))
 		return true;
-	while (follow_step(target, &arrival)) {
-		if (!range_has(loader, arrival.pc) ||
-		    (sign ? arrival.kind == ARRIVAL_PROTECT && arrival.address == sign
-			  : arrival.kind == ARRIVAL_CODE &&
-				     has_all_it_needs(files, target->program)))
+	while (follow_step(target, &event)) {
+		if (!range_has(loader, event.pc) ||
+		    (sign ? event.kind == FOLLOW_PROTECT && event.address == sign
+			  : event.kind == FOLLOW_CODE && has_all_it_needs(files, target->program)))
 			return true;
 	}
 	return fail_to_load(target, err);

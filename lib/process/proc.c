@@ -12,7 +12,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_TRIES = 1000, /* to find a thread that outlives a look at it */
+	MAX_TRIES = 1000, /* to find a thread that outlives a look at it */
 	/* The kernel's flags of a thread. */
 	PF_EXITING = 0x4,
 	PF_KTHREAD = 0x200000,
@@ -46,7 +46,7 @@ static uint64_t signals_of(char *status, const char *name)
 	return strtoull(find_field(status, name) ?: "", NULL, 16);
 }
 
-uint64_t proc_idle_signals(pid_t tid, uint64_t *pending)
+uint64_t proc_ignored_signals(pid_t tid, uint64_t *pending)
 {
 	const uint64_t harmless = 1 << (SIGCHLD - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
 	AUTO(free) char *status = file_read("/proc/%d/status", tid);
@@ -129,7 +129,7 @@ pid_t proc_live_thread(pid_t pid)
 
 	if (proc_is_alive(pid))
 		return pid;
-	for (int try = 0; try < MOST_TRIES; try++) {
+	for (int try = 0; try < MAX_TRIES; try++) {
 		AUTO(vector_free) pid_vector threads = { 0 };
 
 		proc_list_threads(pid, &threads);
@@ -151,7 +151,7 @@ pid_t proc_live_thread(pid_t pid)
 
 bool proc_visit_next(struct proc_visit *visit)
 {
-	if (visit->tid && (visit->tries == MOST_TRIES || proc_lives_on(visit->tid)))
+	if (visit->tid && (visit->tries == MAX_TRIES || proc_lives_on(visit->tid)))
 		return false;
 
 	pid_t tid = proc_live_thread(visit->pid);

@@ -60,7 +60,7 @@ bool proc_is_kernel_thread(pid_t tid);
 bool proc_is_privileged(pid_t pid);
 
 /* The signals that a thread can be given to no effect, and those that wait. Bit 0 is signal 1. */
-uint64_t proc_idle_signals(pid_t tid, uint64_t *pending);
+uint64_t proc_ignored_signals(pid_t tid, uint64_t *pending);
 
 void proc_list_children(pid_t pid, pid_vector *out);
 

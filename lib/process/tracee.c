@@ -10,15 +10,15 @@
 
 #include "arch/restart.h"
 
-static enum arrival_kind kind_of(uint64_t number, const uint64_t *args)
+static enum follow_event_kind kind_of(uint64_t number, const uint64_t *args)
 {
 	if (number == SYS_mmap && (args[2] & PROT_EXEC) && !(args[3] & MAP_ANONYMOUS))
-		return ARRIVAL_CODE;
+		return FOLLOW_CODE;
 	if (number == SYS_mprotect)
-		return args[2] & PROT_EXEC ? ARRIVAL_CODE : ARRIVAL_PROTECT;
+		return args[2] & PROT_EXEC ? FOLLOW_CODE : FOLLOW_PROTECT;
 	if (number == SYS_mremap && (args[3] & MREMAP_FIXED))
-		return ARRIVAL_CODE;
-	return ARRIVAL_OTHER;
+		return FOLLOW_CODE;
+	return FOLLOW_OTHER;
 }
 
 /* A loader makes far fewer calls than this between two libraries. */
@@ -28,11 +28,11 @@ static void count_call(struct tracee *tracee, uint64_t number)
 		BUSY_CALLS = 1000
 	};
 
-	if (number == SYS_mmap && tracee->call.kind == ARRIVAL_CODE) {
+	if (number == SYS_mmap && tracee->call.kind == FOLLOW_CODE) {
 		tracee->quiet_calls = 0;
-	} else if (++tracee->quiet_calls >= BUSY_CALLS && tracee->call.kind == ARRIVAL_OTHER) {
+	} else if (++tracee->quiet_calls >= BUSY_CALLS && tracee->call.kind == FOLLOW_OTHER) {
 		tracee->quiet_calls = 0;
-		tracee->call.kind = ARRIVAL_BUSY;
+		tracee->call.kind = FOLLOW_BUSY;
 	}
 }
 
@@ -84,7 +84,7 @@ void tracee_note_signal(const struct map *tracees, pid_t pid, int signal)
 }
 
 /* Those at which threads of the process are stopped now, whether or not that has been reported. */
-static uint64_t signals_in_hand(const struct map *tracees, pid_t pid)
+static uint64_t signals_stopped_at(const struct map *tracees, pid_t pid)
 {
 	uint64_t signals = 0;
 	siginfo_t info;
@@ -102,13 +102,13 @@ static uint64_t signals_in_hand(const struct map *tracees, pid_t pid)
  * Untraced, an ignored signal wakes nobody. Under ptrace it does, and the thread that takes it need
  * not be the one that it woke.
  */
-static void undo_idle_interruption(const struct map *tracees, const struct tracee *tracee,
-				   pid_t tid)
+static void undo_ignored_interruption(const struct map *tracees, const struct tracee *tracee,
+				      pid_t tid)
 {
-	uint64_t pending, idle = proc_idle_signals(tid, &pending);
-	uint64_t taken = tracee->signals_taken | signals_in_hand(tracees, tracee->call.pid);
+	uint64_t pending, ignored = proc_ignored_signals(tid, &pending);
+	uint64_t taken = tracee->signals_taken | signals_stopped_at(tracees, tracee->call.pid);
 
-	if (!((pending | taken) & idle) || (taken & ~idle))
+	if (!((pending | taken) & ignored) || (taken & ~ignored))
 		return;
 	arch_restart_call(tid);
 	/* The kernel restarts a call only on its way through the handling of signals. */
@@ -135,7 +135,7 @@ bool tracee_note_call(const struct map *tracees, pid_t tid)
 		count_call(tracee, info.entry.nr);
 	}
 	if (info.op == PTRACE_SYSCALL_INFO_EXIT && info.exit.rval == -EINTR)
-		undo_idle_interruption(tracees, tracee, tid);
+		undo_ignored_interruption(tracees, tracee, tid);
 	return info.op == PTRACE_SYSCALL_INFO_EXIT;
 }
 

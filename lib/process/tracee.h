@@ -9,12 +9,12 @@ enum {
 };
 
 struct tracee {
-	struct arrival call;	/* the system call that it is in */
-	uint64_t signals_taken; /* by any thread of its process, since the call began */
-	unsigned quiet_calls;	/* since it mapped code from a file, or was reported as busy */
-	bool is_leaving;	/* it is let go at its next stop */
-	bool is_coasting;	/* it stops only at forks, execs and signals */
-	bool is_waiting;	/* in a call that an interruption leaves exactly as it was */
+	struct follow_event call; /* the system call that it is in */
+	uint64_t signals_taken;	  /* by any thread of its process, since the call began */
+	unsigned quiet_calls;	  /* since it mapped code from a file, or was reported as busy */
+	bool is_leaving;	  /* it is let go at its next stop */
+	bool is_coasting;	  /* it stops only at forks, execs and signals */
+	bool is_waiting;	  /* in a call that an interruption leaves exactly as it was */
 	bool is_forking;
 	bool straddles; /* it was forking while an event was opened */
 	pid_t wanted;	/* the call is to trace this process, or 0 */

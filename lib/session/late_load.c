@@ -52,7 +52,7 @@ bool late_load_begin(struct session *session, struct error *err)
 static void arm_found(struct session *session, pid_t pid, const struct mapping *mapping,
 		      uint64_t since_ns)
 {
-	search_arrival(&session->search, pid, mapping);
+	search_again(&session->search, pid, mapping);
 	if (!session->search.found.count)
 		return;
 
@@ -212,26 +212,26 @@ static void spare_if_settled(struct session *session, pid_t pid)
 	late_load->last_look_ns = clock_now_ns();
 }
 
-static void receive(struct session *session, const struct arrival *arrival)
+static void receive(struct session *session, const struct follow_event *arrival)
 {
 	pid_t pid = arrival->pid;
 
-	if (arrival->kind == ARRIVAL_RELEASE && search_is_waiting(&session->search))
+	if (arrival->kind == FOLLOW_RELEASE && search_is_waiting(&session->search))
 		report(session->reporter, REPORT_WARNING,
 		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
 		       "are not searched",
 		       pid);
-	else if (arrival->kind == ARRIVAL_BIRTH)
+	else if (arrival->kind == FOLLOW_BIRTH)
 		arming_adopt(session, pid, MISSING_LATE);
-	else if (arrival->kind == ARRIVAL_BUSY)
+	else if (arrival->kind == FOLLOW_BUSY)
 		spare_if_settled(session, pid);
-	else if (arrival->kind == ARRIVAL_EXEC && proc_is_privileged(pid))
+	else if (arrival->kind == FOLLOW_EXEC && proc_is_privileged(pid))
 		arming_adopt(session, pid, MISSING_ALL);
-	if (arrival->kind == ARRIVAL_EXEC && map_take(&session->late_load.unheld, pid))
+	if (arrival->kind == FOLLOW_EXEC && map_take(&session->late_load.unheld, pid))
 		map_take(&session->late_load.watched, pid);
-	if (arrival->kind == ARRIVAL_EXEC || arrival->kind == ARRIVAL_CODE)
+	if (arrival->kind == FOLLOW_EXEC || arrival->kind == FOLLOW_CODE)
 		arm_found(session, pid, NULL, 0);
-	if (arrival->kind == ARRIVAL_CODE && !session->ring->suspended_ns) {
+	if (arrival->kind == FOLLOW_CODE && !session->ring->suspended_ns) {
 		site_watch_check(&session->site_watch, pid);
 		arming_remove_refused(session);
 	}
@@ -274,7 +274,7 @@ static void check_cost(struct session *session)
 
 void late_load_step(struct session *session)
 {
-	struct arrival arrival;
+	struct follow_event arrival;
 
 	if (clock_now_ns() - session->late_load.last_check_ns >= LOOK_EVERY_NS)
 		check_files(session);

@@ -142,7 +142,7 @@ static void pass_time(struct replay *replay)
 
 	if (progress->has_started && !progress->open_line && !replay->config->duration_ns &&
 	    replay->config->view.format == FORMAT_TEXT)
-		sink_tick(replay->stages, progress->now_ns + TEXT_LONGEST_HOLD_NS);
+		sink_tick(replay->stages, progress->now_ns + CALL_TREE_MAX_HOLD_NS);
 }
 
 /* The output file keeps what it had until the input has proved to be a trace. */

@@ -22,9 +22,9 @@ struct frame_table {
 };
 
 /* Without a build ID of its own, it has that of the last frame in the same file. */
-const struct function *frame_table_function(struct frame_table *places, struct stack_frame saved);
+const struct function *frame_table_function(struct frame_table *table, struct stack_frame saved);
 
 /* More than one, if the namer finds inlined callers. */
-struct backtrace frame_table_frames(struct frame_table *places, struct stack_frame saved);
+struct backtrace frame_table_frames(struct frame_table *table, struct stack_frame saved);
 
-void frame_table_free(struct frame_table *places);
+void frame_table_free(struct frame_table *table);

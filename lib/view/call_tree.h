@@ -7,12 +7,12 @@
 #include "trace/event.h"
 
 /* How long an entry waits for its exit, to share a line with it. */
-#define TEXT_LONGEST_HOLD_NS (20 * MILLISECOND)
+#define CALL_TREE_MAX_HOLD_NS (20 * MILLISECOND)
 
-struct text_style {
+struct call_tree_style {
 	bool is_terminal; /* a header, and durations with units */
 	bool has_color;
 	bool has_time_of_day;
 };
 
-struct sink *call_tree_new(struct buffer *out, struct text_style style);
+struct sink *call_tree_new(struct buffer *out, struct call_tree_style style);

@@ -17,7 +17,7 @@ enum {
 	TASK_TRACKS = 2000000011
 };
 
-#define LARGEST_EXACT_DOUBLE ((int64_t)1 << 53)
+#define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
 
 struct chrome {
 	struct sink sink;
@@ -81,10 +81,9 @@ static bool is_plain(const struct value *value)
 	case VALUE_REGISTER:
 		return (int64_t)value->integer == (int32_t)value->integer;
 	case VALUE_SIGNED:
-		return value->integer >= -LARGEST_EXACT_DOUBLE &&
-		       value->integer <= LARGEST_EXACT_DOUBLE;
+		return value->integer >= -MAX_EXACT_DOUBLE && value->integer <= MAX_EXACT_DOUBLE;
 	case VALUE_UNSIGNED:
-		return (unsigned __int128)value->integer <= LARGEST_EXACT_DOUBLE;
+		return (unsigned __int128)value->integer <= MAX_EXACT_DOUBLE;
 	case VALUE_STRING:
 		return !value->is_cut;
 	default:

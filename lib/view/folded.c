@@ -8,7 +8,7 @@
 
 /* Each line spells out its path, so a recursion takes the square of its depth. */
 enum {
-	DEEPEST_PATH = 1024
+	MAX_DEPTH = 1024
 };
 
 struct folded {
@@ -49,20 +49,20 @@ static void on_exit_event(struct folded *folded, const struct event *event)
 
 static void write_path(struct buffer *out, const flame_path *path)
 {
-	for (size_t i = 0; i < MIN(path->count, DEEPEST_PATH); i++) {
+	for (size_t i = 0; i < MIN(path->count, MAX_DEPTH); i++) {
 		buffer_text(out, i ? ";" : "");
 		buffer_text(out, path->items[i]->name);
 	}
-	buffer_text(out, path->count > DEEPEST_PATH ? ";[deeper] " : " ");
+	buffer_text(out, path->count > MAX_DEPTH ? ";[deeper] " : " ");
 }
 
 /* Sums all that is below the deepest level, and moves on past it. False if nothing follows. */
 static bool sum_deeper(const struct flame *tree, flame_path *path, uint64_t *weight)
 {
-	const struct flame *deepest = path->items[DEEPEST_PATH - 1];
+	const struct flame *deepest = path->items[MAX_DEPTH - 1];
 
 	while (flame_next(tree, path)) {
-		if (path->count <= DEEPEST_PATH || path->items[DEEPEST_PATH - 1] != deepest)
+		if (path->count <= MAX_DEPTH || path->items[MAX_DEPTH - 1] != deepest)
 			return true;
 		*weight += (*vector_last(path))->weight;
 	}
@@ -78,15 +78,15 @@ static void write_tree(struct folded *folded, const struct flame *tree)
 		uint64_t weight = (*vector_last(&path))->weight;
 
 		write_path(folded->out, &path);
-		is_cut |= path.count > DEEPEST_PATH;
-		has_path = path.count > DEEPEST_PATH ? sum_deeper(tree, &path, &weight)
-						     : flame_next(tree, &path);
+		is_cut |= path.count > MAX_DEPTH;
+		has_path = path.count > MAX_DEPTH ? sum_deeper(tree, &path, &weight)
+						  : flame_next(tree, &path);
 		buffer_unsigned(folded->out, weight);
 		buffer_char(folded->out, '\n');
 	}
 	if (is_cut)
 		tally_warn(folded->tally, "calls more than %d deep are folded into [deeper]",
-			   DEEPEST_PATH);
+			   MAX_DEPTH);
 }
 
 static void on_end(struct folded *folded)

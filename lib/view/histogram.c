@@ -44,8 +44,8 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 		histogram->octaves[at] = NEW(struct octave);
 	histogram->octaves[at]->count++;
 	histogram->octaves[at]->steps[(value - histogram_floor(at)) / step_width(at)]++;
-	histogram->least = histogram->count++ ? MIN(histogram->least, value) : value;
-	histogram->most = MAX(histogram->most, value);
+	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
+	histogram->max = MAX(histogram->max, value);
 }
 
 uint64_t histogram_count_in(const struct histogram *histogram, int octave)
@@ -56,10 +56,10 @@ uint64_t histogram_count_in(const struct histogram *histogram, int octave)
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
 {
 	uint64_t rank = (histogram->count * percent + 99) / 100;
-	int at = histogram_octave_of(histogram->least), step = 0;
+	int at = histogram_octave_of(histogram->min), step = 0;
 
 	if (rank == histogram->count)
-		return histogram->most;
+		return histogram->max;
 	while (rank > histogram_count_in(histogram, at))
 		rank -= histogram_count_in(histogram, at++);
 	while (rank > histogram->octaves[at]->steps[step])
@@ -67,7 +67,7 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
 
 	uint64_t middle = histogram_floor(at) + step * step_width(at) + step_width(at) / 2;
 
-	return MIN(MAX(middle, histogram->least), histogram->most);
+	return MIN(MAX(middle, histogram->min), histogram->max);
 }
 
 void histogram_free(struct histogram *histogram)

@@ -10,8 +10,8 @@ enum {
 
 struct histogram {
 	uint64_t count;
-	uint64_t least;
-	uint64_t most;
+	uint64_t min;
+	uint64_t max;
 	struct octave *octaves[HISTOGRAM_OCTAVES]; /* by the number of bits in the value */
 };
 

@@ -13,7 +13,7 @@ enum {
 	GRACE_CALLS = 10000
 };
 
-struct gate {
+struct limit_filter {
 	struct sink sink;
 	struct sink *next;
 	struct limit_options options;
@@ -26,9 +26,9 @@ struct gate {
 	uint64_t turned_away;
 };
 
-static bool is_full(const struct gate *gate)
+static bool is_full(const struct limit_filter *filter)
 {
-	return gate->options.limit && gate->admitted == gate->options.limit;
+	return filter->options.limit && filter->admitted == filter->options.limit;
 }
 
 /* It was not asked for by a pattern, and is no call. */
@@ -38,91 +38,91 @@ static bool is_background(const struct event *event)
 	       (event->type == EVENT_POINT && event->kind == POINT_KERNEL);
 }
 
-static bool admit(struct gate *gate, const struct event *event)
+static bool admit(struct limit_filter *filter, const struct event *event)
 {
-	if (is_full(gate)) {
-		gate->turned_away++;
+	if (is_full(filter)) {
+		filter->turned_away++;
 		return false;
 	}
-	gate->admitted++;
-	gate->tally->calls += !is_background(event);
-	gate->last_admitted_ns = gate->now_ns;
-	if (gate->options.limit && event->type == EVENT_ENTER && !event->is_alone)
-		map_add(&gate->open, event->call->id);
+	filter->admitted++;
+	filter->tally->calls += !is_background(event);
+	filter->last_admitted_ns = filter->now_ns;
+	if (filter->options.limit && event->type == EVENT_ENTER && !event->is_alone)
+		map_add(&filter->open, event->call->id);
 	return true;
 }
 
-static bool point_passes(struct gate *gate, const struct event *event)
+static bool point_passes(struct limit_filter *filter, const struct event *event)
 {
-	if (!is_background(event) || gate->options.counts_all_points)
-		return admit(gate, event);
-	return !is_full(gate) || map_get(&gate->open, event->call->parent);
+	if (!is_background(event) || filter->options.counts_all_points)
+		return admit(filter, event);
+	return !is_full(filter) || map_get(&filter->open, event->call->parent);
 }
 
-static bool passes(struct gate *gate, const struct event *event)
+static bool passes(struct limit_filter *filter, const struct event *event)
 {
-	enum only only = gate->options.only;
+	enum only only = filter->options.only;
 
 	switch (event->type) {
 	case EVENT_ENTER:
-		return only != ONLY_EXIT && admit(gate, event);
+		return only != ONLY_EXIT && admit(filter, event);
 	case EVENT_EXIT:
 		if (only == ONLY_ENTER)
 			return false;
 		if (event->is_alone)
-			return admit(gate, event);
-		return !gate->options.limit || map_take(&gate->open, event->call->id);
+			return admit(filter, event);
+		return !filter->options.limit || map_take(&filter->open, event->call->id);
 	case EVENT_POINT:
-		return point_passes(gate, event);
+		return point_passes(filter, event);
 	case EVENT_LOST:
-		gate->tally->lost += event->lost == LOST_UNKNOWN ? 0 : event->lost;
+		filter->tally->lost += event->lost == LOST_UNKNOWN ? 0 : event->lost;
 		return true;
 	case EVENT_END:
-		gate->tally->lost = event->lost;
+		filter->tally->lost = event->lost;
 		return true;
 	default:
 		return true;
 	}
 }
 
-static void gate_emit(struct sink *sink, const struct event *event)
+static void limit_emit(struct sink *sink, const struct event *event)
 {
-	struct gate *gate = (struct gate *)sink;
+	struct limit_filter *filter = (struct limit_filter *)sink;
 	struct event marked;
 
 	/* Copied only if it may change, since every event comes through here. */
-	if (gate->options.only != ONLY_BOTH || event->type == EVENT_END) {
+	if (filter->options.only != ONLY_BOTH || event->type == EVENT_END) {
 		marked = *event;
 		marked.is_alone |= event->type == EVENT_ENTER || event->type == EVENT_EXIT;
-		marked.calls = gate->tally->calls;
+		marked.calls = filter->tally->calls;
 		event = &marked;
 	}
-	gate->now_ns = MAX(gate->now_ns, event->time_ns);
-	if (passes(gate, event))
-		sink_emit(gate->next, event);
-	if (is_full(gate) && (!gate->open.count || gate->turned_away >= GRACE_CALLS ||
-			      gate->now_ns >= gate->last_admitted_ns + GRACE_NS))
-		gate->tally->is_satisfied = true;
+	filter->now_ns = MAX(filter->now_ns, event->time_ns);
+	if (passes(filter, event))
+		sink_emit(filter->next, event);
+	if (is_full(filter) && (!filter->open.count || filter->turned_away >= GRACE_CALLS ||
+				filter->now_ns >= filter->last_admitted_ns + GRACE_NS))
+		filter->tally->is_satisfied = true;
 }
 
-static void gate_free(struct sink *sink)
+static void limit_free(struct sink *sink)
 {
-	struct gate *gate = (struct gate *)sink;
+	struct limit_filter *filter = (struct limit_filter *)sink;
 
-	sink_free(gate->next);
-	map_free(&gate->open);
-	free(gate);
+	sink_free(filter->next);
+	map_free(&filter->open);
+	free(filter);
 }
 
 struct sink *limit_new(struct sink *next, struct limit_options options, struct tally *tally)
 {
-	struct gate *gate = NEW(struct gate);
+	struct limit_filter *filter = NEW(struct limit_filter);
 
-	*gate = (struct gate){
-		.sink = { gate_emit, gate_free },
+	*filter = (struct limit_filter){
+		.sink = { limit_emit, limit_free },
 		.next = next,
 		.options = options,
 		.tally = tally,
 	};
-	return &gate->sink;
+	return &filter->sink;
 }

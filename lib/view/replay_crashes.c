@@ -11,44 +11,46 @@
 #define DYING_NS SECOND
 
 enum {
-	MOST_REMEMBERED = 1024
+	MAX_REMEMBERED = 1024
 };
 
-struct last_call {
+struct unseen_call {
 	pid_t pid;
 	uint64_t lane;
 	uint64_t end_ns;
 	const struct function *function;
 };
 
-struct killed {
+struct replay_crashes {
 	struct sink sink;
 	struct sink *next;
 	const struct tally *tally;
 	uint64_t loss_ns; /* the calls that end at a loss had nothing to do with a death */
 	uint64_t count;
-	struct last_call recent[MOST_REMEMBERED]; /* a ring */
+	struct unseen_call recent[MAX_REMEMBERED]; /* a ring */
 };
 
-static void on_unseen(struct killed *killed, const struct event *event)
+static void on_unseen(struct replay_crashes *crashes, const struct event *event)
 {
-	const struct last_call *previous = &killed->recent[(killed->count - 1) % MOST_REMEMBERED];
+	const struct unseen_call *previous =
+		&crashes->recent[(crashes->count - 1) % MAX_REMEMBERED];
 	const struct call *call = event->call;
 
-	if (call->is_doubtful || event->time_ns == killed->loss_ns ||
+	if (call->is_doubtful || event->time_ns == crashes->loss_ns ||
 	    (previous->lane == call_lane(call) && previous->end_ns == event->time_ns))
 		return;
-	killed->recent[killed->count++ % MOST_REMEMBERED] =
-		(struct last_call){ call->pid, call_lane(call), event->time_ns, call->function };
+	crashes->recent[crashes->count++ % MAX_REMEMBERED] =
+		(struct unseen_call){ call->pid, call_lane(call), event->time_ns, call->function };
 }
 
-static void add_calls(const struct killed *killed, const struct event *death, struct buffer *out)
+static void add_calls(const struct replay_crashes *crashes, const struct event *death,
+		      struct buffer *out)
 {
 	AUTO(name_list_free) struct name_list names = { 0 };
 
-	for (size_t i = 0; i < MOST_REMEMBERED; i++) {
-		const struct last_call *call =
-			&killed->recent[(killed->count + i) % MOST_REMEMBERED];
+	for (size_t i = 0; i < MAX_REMEMBERED; i++) {
+		const struct unseen_call *call =
+			&crashes->recent[(crashes->count + i) % MAX_REMEMBERED];
 
 		if (call->function && call->pid == death->pid &&
 		    call->end_ns + DYING_NS >= death->time_ns)
@@ -58,45 +60,45 @@ static void add_calls(const struct killed *killed, const struct event *death, st
 		buffer_format(out, " in %s", name_list_end(&names));
 }
 
-static void on_killed(const struct killed *killed, const struct event *event)
+static void on_killed(const struct replay_crashes *crashes, const struct event *event)
 {
 	AUTO(buffer_free) struct buffer calls = { 0 };
 	/* As a shell does, take these two for the user's own doing. */
 	bool is_meant = text_in_list(event->signal, "SIGINT SIGPIPE");
 
-	add_calls(killed, event, &calls);
-	report(killed->tally->reporter, is_meant ? REPORT_STATUS : REPORT_WARNING,
+	add_calls(crashes, event, &calls);
+	report(crashes->tally->reporter, is_meant ? REPORT_STATUS : REPORT_WARNING,
 	       "process %d was killed by %.40s%s", event->pid, event->signal,
 	       buffer_string(&calls));
 }
 
-static void killed_emit(struct sink *sink, const struct event *event)
+static void replay_crashes_emit(struct sink *sink, const struct event *event)
 {
-	struct killed *killed = (struct killed *)sink;
+	struct replay_crashes *crashes = (struct replay_crashes *)sink;
 
-	sink_emit(killed->next, event);
+	sink_emit(crashes->next, event);
 	if (event->type == EVENT_LOST)
-		killed->loss_ns = event->time_ns;
+		crashes->loss_ns = event->time_ns;
 	else if (event->type == EVENT_EXIT && event->end == END_UNSEEN)
-		on_unseen(killed, event);
-	else if (event->type == EVENT_KILLED && killed->tally->reporter &&
-		 !killed->tally->is_satisfied)
-		on_killed(killed, event);
+		on_unseen(crashes, event);
+	else if (event->type == EVENT_KILLED && crashes->tally->reporter &&
+		 !crashes->tally->is_satisfied)
+		on_killed(crashes, event);
 }
 
-static void killed_free(struct sink *sink)
+static void replay_crashes_free(struct sink *sink)
 {
-	sink_free(((struct killed *)sink)->next);
+	sink_free(((struct replay_crashes *)sink)->next);
 	free(sink);
 }
 
 struct sink *replay_crashes_new(struct sink *next, const struct tally *tally)
 {
-	struct killed *killed = NEW(struct killed);
+	struct replay_crashes *crashes = NEW(struct replay_crashes);
 
-	killed->sink = (struct sink){ killed_emit, killed_free };
-	killed->next = next;
-	killed->tally = tally;
-	killed->loss_ns = UINT64_MAX;
-	return &killed->sink;
+	crashes->sink = (struct sink){ replay_crashes_emit, replay_crashes_free };
+	crashes->next = next;
+	crashes->tally = tally;
+	crashes->loss_ns = UINT64_MAX;
+	return &crashes->sink;
 }

@@ -5,7 +5,7 @@
 
 #include "calls/function_set.h"
 
-struct pick {
+struct replay_filter {
 	struct sink sink;
 	struct sink *next;
 	struct replay_filter_options options;
@@ -17,78 +17,78 @@ struct pick {
 	bool has_stacks;
 };
 
-static bool is_wanted(struct pick *pick, const struct event *event)
+static bool is_wanted(struct replay_filter *filter, const struct event *event)
 {
 	const struct function *function = event->call->function;
 
-	if (function_set_has(&pick->unwanted, function))
+	if (function_set_has(&filter->unwanted, function))
 		return false;
-	return !pick->wanted.patterns->count || function_set_has(&pick->wanted, function) ||
-	       function_set_has(&pick->within, function);
+	return !filter->wanted.patterns->count || function_set_has(&filter->wanted, function) ||
+	       function_set_has(&filter->within, function);
 }
 
-static void on_call(struct pick *pick, struct event event)
+static void on_call(struct replay_filter *filter, struct event event)
 {
 	struct call call = *event.call;
 
-	if (pick->options.has_no_args) {
+	if (filter->options.has_no_args) {
 		call.args.count = 0;
 		call.is_variadic = false;
 		event.call = &call;
 		event.ret = NULL;
 	}
-	pick->has_stacks |= event.stack != NULL;
-	sink_emit(pick->next, &event);
+	filter->has_stacks |= event.stack != NULL;
+	sink_emit(filter->next, &event);
 }
 
-static void on_end(struct pick *pick, struct event event)
+static void on_end(struct replay_filter *filter, struct event event)
 {
-	tally_warn_unused(pick->tally, &pick->wanted, "");
-	if (pick->options.wants_stacks && !pick->has_stacks)
-		tally_warn(pick->tally, "-k: the trace was saved without stacks");
-	if (pick->tally->is_satisfied) {
-		event.time_ns = pick->now_ns;
-		event.lost = pick->tally->lost;
+	tally_warn_unused(filter->tally, &filter->wanted, "");
+	if (filter->options.wants_stacks && !filter->has_stacks)
+		tally_warn(filter->tally, "-k: the trace was saved without stacks");
+	if (filter->tally->is_satisfied) {
+		event.time_ns = filter->now_ns;
+		event.lost = filter->tally->lost;
 	}
-	sink_emit(pick->next, &event);
+	sink_emit(filter->next, &event);
 }
 
-static void pick_emit(struct sink *sink, const struct event *event)
+static void replay_filter_emit(struct sink *sink, const struct event *event)
 {
-	struct pick *pick = (struct pick *)sink;
-	uint64_t limit_ns = pick->options.duration_ns ?: UINT64_MAX;
+	struct replay_filter *filter = (struct replay_filter *)sink;
+	uint64_t limit_ns = filter->options.duration_ns ?: UINT64_MAX;
 
-	if (!pick->tally->is_satisfied)
-		pick->now_ns = MAX(pick->now_ns, MIN(event->time_ns, limit_ns));
-	pick->tally->is_satisfied |= event->time_ns > limit_ns;
+	if (!filter->tally->is_satisfied)
+		filter->now_ns = MAX(filter->now_ns, MIN(event->time_ns, limit_ns));
+	filter->tally->is_satisfied |= event->time_ns > limit_ns;
 	if (event->type == EVENT_END)
-		on_end(pick, *event);
-	else if (pick->tally->is_satisfied)
+		on_end(filter, *event);
+	else if (filter->tally->is_satisfied)
 		return;
 	else if (!event_has_call(event))
-		sink_emit(pick->next, event);
-	else if (is_wanted(pick, event))
-		on_call(pick, *event);
+		sink_emit(filter->next, event);
+	else if (is_wanted(filter, event))
+		on_call(filter, *event);
 }
 
-static void pick_free(struct sink *sink)
+static void replay_filter_free(struct sink *sink)
 {
-	struct pick *pick = (struct pick *)sink;
+	struct replay_filter *filter = (struct replay_filter *)sink;
 
-	sink_free(pick->next);
-	function_set_free(&pick->wanted);
-	function_set_free(&pick->within);
-	function_set_free(&pick->unwanted);
-	free(pick);
+	sink_free(filter->next);
+	function_set_free(&filter->wanted);
+	function_set_free(&filter->within);
+	function_set_free(&filter->unwanted);
+	free(filter);
 }
 
 struct sink *replay_filter_new(struct sink *next, struct replay_filter_options options,
 			       struct tally *tally)
 {
-	struct pick *pick = NEW(struct pick);
+	struct replay_filter *filter = NEW(struct replay_filter);
 
-	*pick = (struct pick){
-		.sink = { pick_emit, pick_free },
+	*filter = (struct replay_filter){
+		.sink = { replay_filter_emit, replay_filter_free },
 		.next = next,
 		.options = options,
 		.tally = tally,
@@ -96,5 +96,5 @@ struct sink *replay_filter_new(struct sink *next, struct replay_filter_options o
 		.within = { .patterns = options.within },
 		.unwanted = { .patterns = options.exclusions },
 	};
-	return &pick->sink;
+	return &filter->sink;
 }

@@ -10,12 +10,12 @@
  * strays may still be claimed by an outer call, so they are joined only to bound the memory.
  */
 enum {
-	MOST_STRAYS = 1 << 16,
-	LEAST_STRAYS_PER_LANE = 4
+	MAX_STRAYS = 1 << 16,
+	MIN_STRAYS_PER_LANE = 4
 };
 
 /* Finished calls that followed each other in one caller. */
-struct run {
+struct sibling_run {
 	uint64_t parent;
 	uint64_t first_start_ns;
 	uint64_t first_id;
@@ -23,7 +23,7 @@ struct run {
 	struct sum sum;
 };
 
-typedef VECTOR(struct run) lane;
+typedef VECTOR(struct sibling_run) lane;
 
 static void add(const struct rollup *rollup, struct sum *into, struct sum more)
 {
@@ -34,7 +34,7 @@ static void add(const struct rollup *rollup, struct sum *into, struct sum more)
 }
 
 /* In one lane, what began after a call and ended before it was inside it. */
-static bool is_inside(const struct run *run, const struct call *call)
+static bool is_inside(const struct sibling_run *run, const struct call *call)
 {
 	return (ORDER(run->first_start_ns, call->start_ns) ?: ORDER(run->first_id, call->id)) > 0;
 }
@@ -69,7 +69,8 @@ static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 	runs->items[0].last_joined_ns = runs->items[joined].first_start_ns;
 	runs->count -= joined;
 	rollup->runs -= joined;
-	memmove(runs->items + 1, runs->items + 1 + joined, (runs->count - 1) * sizeof(struct run));
+	memmove(runs->items + 1, runs->items + 1 + joined,
+		(runs->count - 1) * sizeof(struct sibling_run));
 }
 
 void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
@@ -92,8 +93,7 @@ void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
 		return;
 	}
 	vector_push(runs, { caller, call->start_ns, call->id, 0, sum });
-	if (++rollup->runs > MOST_STRAYS &&
-	    runs->count > (size_t)call->depth + LEAST_STRAYS_PER_LANE)
+	if (++rollup->runs > MAX_STRAYS && runs->count > (size_t)call->depth + MIN_STRAYS_PER_LANE)
 		join_oldest(rollup, runs, (runs->count - call->depth) / 2);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * An entry is held until its call is known to be slow: by its exit, or by its age. The points
- * inside it are held with it, but never more than `least_ns` of them, since a later point proves
+ * inside it are held with it, but never more than `min_ns` of them, since a later point proves
  * that the call is slow.
  */
 #include "view/slower.h"
@@ -23,7 +23,7 @@ struct slower {
 	struct sink sink;
 	struct sink *next;
 	const struct tally *tally;
-	uint64_t least_ns;
+	uint64_t min_ns;
 	uint64_t untimed;
 	bool has_warned_of_points;
 	bool has_calls;
@@ -75,7 +75,7 @@ static void show(struct slower *slower, uint64_t id, uint64_t now_ns)
 
 static bool is_slow(const struct slower *slower, const struct call *call, uint64_t now_ns)
 {
-	return now_ns >= call->start_ns + slower->least_ns;
+	return now_ns >= call->start_ns + slower->min_ns;
 }
 
 /* A younger one may have left by a jump already, although its exit is still to come. */
@@ -196,7 +196,7 @@ static void slower_free(struct sink *sink)
 	free(slower);
 }
 
-struct sink *slower_new(struct sink *next, uint64_t least_ns, const struct tally *tally)
+struct sink *slower_new(struct sink *next, uint64_t min_ns, const struct tally *tally)
 {
 	struct slower *slower = NEW(struct slower);
 
@@ -204,7 +204,7 @@ struct sink *slower_new(struct sink *next, uint64_t least_ns, const struct tally
 		.sink = { slower_emit, slower_free },
 		.next = next,
 		.tally = tally,
-		.least_ns = least_ns,
+		.min_ns = min_ns,
 	};
 	TAILQ_INIT(&slower->ageing);
 	return &slower->sink;

@@ -9,4 +9,4 @@
 #include "trace/event.h"
 #include "view/tally.h"
 
-struct sink *slower_new(struct sink *next, uint64_t least_ns, const struct tally *tally);
+struct sink *slower_new(struct sink *next, uint64_t min_ns, const struct tally *tally);

@@ -15,7 +15,7 @@ struct summary {
 	const struct tally *tally;
 	struct sink *json; /* for the records around the rows, or NULL */
 	struct map by_function;
-	row_vector rows;
+	summary_row_vector rows;
 	struct rollup rollup; /* a detail maps each row to the time that its total already has */
 	uint64_t untimed;
 };
@@ -44,12 +44,12 @@ static void *merge_counted(void *one, void *other)
 	return into;
 }
 
-static struct row *count_call(struct summary *summary, const struct function *function)
+static struct summary_row *count_call(struct summary *summary, const struct function *function)
 {
-	struct row *row = map_get(&summary->by_function, (uintptr_t)function);
+	struct summary_row *row = map_get(&summary->by_function, (uintptr_t)function);
 
 	if (!row) {
-		row = NEW(struct row);
+		row = NEW(struct summary_row);
 		row->function = function;
 		map_put(&summary->by_function, (uintptr_t)function, row);
 		vector_push(&summary->rows, row);
@@ -58,7 +58,7 @@ static struct row *count_call(struct summary *summary, const struct function *fu
 	return row;
 }
 
-static void add_duration(struct row *row, uint64_t duration_ns, struct sum *sum)
+static void add_duration(struct summary_row *row, uint64_t duration_ns, struct sum *sum)
 {
 	struct map *counted = sum->detail ?: NEW(struct map);
 
@@ -72,7 +72,7 @@ static void add_duration(struct row *row, uint64_t duration_ns, struct sum *sum)
 
 static void on_exit_event(struct summary *summary, const struct event *event)
 {
-	struct row *row = count_call(summary, event->call->function);
+	struct summary_row *row = count_call(summary, event->call->function);
 	struct sum sum = rollup_take(&summary->rollup, event);
 
 	if (event_has_duration(event))
@@ -84,7 +84,8 @@ static void on_exit_event(struct summary *summary, const struct event *event)
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+	const struct summary_row *a = *(struct summary_row *const *)left,
+				 *b = *(struct summary_row *const *)right;
 
 	return ORDER(b->total_ns, a->total_ns)			     ?:
 	       ORDER(b->calls, a->calls)			     ?:

@@ -21,21 +21,20 @@ struct times {
 	uint64_t ns[TIMES];
 };
 
-static struct times times_of(const struct row *row)
+static struct times times_of(const struct summary_row *row)
 {
 	const struct histogram *durations = &row->durations;
 
 	if (!durations->count)
 		return (struct times){ 0 };
-	return (struct times){ { row->total_ns, row->self_ns, durations->least,
+	return (struct times){ { row->total_ns, row->self_ns, durations->min,
 				 histogram_percentile(durations, 50),
-				 histogram_percentile(durations, 99), durations->most } };
+				 histogram_percentile(durations, 99), durations->max } };
 }
 
 static void add_json_histogram(struct buffer *out, const struct histogram *durations)
 {
-	int first = histogram_octave_of(durations->least),
-	    last = histogram_octave_of(durations->most);
+	int first = histogram_octave_of(durations->min), last = histogram_octave_of(durations->max);
 
 	buffer_text(out, ",\"hist\":[");
 	for (int octave = first; octave <= last; octave++) {
@@ -47,7 +46,7 @@ static void add_json_histogram(struct buffer *out, const struct histogram *durat
 	buffer_char(out, ']');
 }
 
-static void add_json_row(struct buffer *out, const struct row *row, bool has_histogram)
+static void add_json_row(struct buffer *out, const struct summary_row *row, bool has_histogram)
 {
 	struct times times = times_of(row);
 
@@ -105,7 +104,8 @@ static void add_header(struct buffer *out, struct summary_style style)
 	buffer_text(out, "  function\n");
 }
 
-static void add_columns(struct buffer *out, const struct row *row, struct summary_style style)
+static void add_columns(struct buffer *out, const struct summary_row *row,
+			struct summary_style style)
 {
 	struct times times = times_of(row);
 
@@ -122,8 +122,7 @@ static void add_columns(struct buffer *out, const struct row *row, struct summar
 static void add_bars(struct buffer *out, const struct histogram *durations,
 		     struct summary_style style)
 {
-	int first = histogram_octave_of(durations->least),
-	    last = histogram_octave_of(durations->most);
+	int first = histogram_octave_of(durations->min), last = histogram_octave_of(durations->max);
 	uint64_t tallest = 1;
 
 	for (int octave = first; octave <= last; octave++)
@@ -144,7 +143,8 @@ static void add_bars(struct buffer *out, const struct histogram *durations,
 	}
 }
 
-static void add_text_rows(struct buffer *out, const row_vector *rows, struct summary_style style)
+static void add_text_rows(struct buffer *out, const summary_row_vector *rows,
+			  struct summary_style style)
 {
 	struct intern_table names = { 0 }; /* name -> its function, if there is only one */
 
@@ -172,7 +172,8 @@ static void add_text_rows(struct buffer *out, const row_vector *rows, struct sum
 	intern_free(&names);
 }
 
-void summary_table_write(struct buffer *out, const row_vector *rows, struct summary_style style)
+void summary_table_write(struct buffer *out, const summary_row_vector *rows,
+			 struct summary_style style)
 {
 	if (!style.is_json) {
 		add_text_rows(out, rows, style);

@@ -6,7 +6,7 @@
 #include "view/histogram.h"
 #include "view/summary.h"
 
-struct row {
+struct summary_row {
 	const struct function *function;
 	uint64_t calls;
 	uint64_t total_ns; /* a call inside another of the same function adds nothing */
@@ -14,6 +14,7 @@ struct row {
 	struct histogram durations; /* of the calls that have one */
 };
 
-typedef VECTOR(struct row *) row_vector;
+typedef VECTOR(struct summary_row *) summary_row_vector;
 
-void summary_table_write(struct buffer *out, const row_vector *rows, struct summary_style style);
+void summary_table_write(struct buffer *out, const summary_row_vector *rows,
+			 struct summary_style style);

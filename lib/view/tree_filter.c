@@ -61,7 +61,7 @@ static bool place(struct tree_filter *filter, const struct event *event, struct 
 	return true;
 }
 
-static void scope_emit(struct sink *sink, const struct event *event)
+static void tree_filter_emit(struct sink *sink, const struct event *event)
 {
 	struct tree_filter *filter = (struct tree_filter *)sink;
 
@@ -85,7 +85,7 @@ static void scope_emit(struct sink *sink, const struct event *event)
 		sink_tick(filter->next, event->time_ns);
 }
 
-static void scope_free(struct sink *sink)
+static void tree_filter_free(struct sink *sink)
 {
 	struct tree_filter *filter = (struct tree_filter *)sink;
 
@@ -101,7 +101,7 @@ struct sink *tree_filter_new(struct sink *next, const pattern_vector *within, ui
 	struct tree_filter *filter = NEW(struct tree_filter);
 
 	*filter = (struct tree_filter){
-		.sink = { scope_emit, scope_free },
+		.sink = { tree_filter_emit, tree_filter_free },
 		.next = next,
 		.tally = tally,
 		.levels = levels,

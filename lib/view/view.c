@@ -24,7 +24,7 @@ static bool wants_color(enum color_when when, const struct output *output)
 static struct sink *stream_new(const struct view_options *options, struct output *output,
 			       const struct tally *tally)
 {
-	struct text_style style = {
+	struct call_tree_style style = {
 		.is_terminal = output->is_terminal,
 		.has_color = wants_color(options->color, output),
 		.has_time_of_day = options->has_time_of_day,
@@ -50,8 +50,8 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 		.has_histograms = options->has_histograms,
 		.is_terminal = output->is_terminal,
 	};
-	struct limit_options gate = { options->only, options->most_calls,
-				      options->counts_all_points };
+	struct limit_options limit = { options->only, options->max_calls,
+				       options->counts_all_points };
 
 	/* From the last stage to the first. */
 	struct sink *sink = options->is_summary ? summary_new(&output->pending, summary, tally)
@@ -59,7 +59,7 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 
 	if (options->format == FORMAT_TEXT)
 		sink = stack_counts_new(sink, &output->pending, options->is_summary);
-	sink = limit_new(sink, gate, tally);
+	sink = limit_new(sink, limit, tally);
 	if (options->slower_ns)
 		sink = slower_new(sink, options->slower_ns, tally);
 	if (options->within.count || options->levels)

@@ -29,7 +29,7 @@ struct view_options {
 	bool is_summary;
 	bool has_histograms;
 	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
-	uint64_t most_calls;	/* 0 for no limit */
+	uint64_t max_calls;	/* 0 for no limit */
 };
 
 /* It takes a start, the other events, and an end. All three arguments must outlive it. */

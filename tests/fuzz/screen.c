@@ -20,7 +20,7 @@ struct sink *screen_open(struct screen *screen, struct input *input)
 			.only = (filters & 3) % 3,
 			.levels = filters >> 2 & 3,
 			.slower_ns = filters & 16 ? 100 : 0,
-			.most_calls = filters & 32 ? 3 : 0,
+			.max_calls = filters & 32 ? 3 : 0,
 		},
 		.output.is_terminal = look & 32,
 		.tally.reporter = &fuzz_reporter,

@@ -52,39 +52,39 @@ TEST(a_name_that_would_keep_the_demangler_busy_is_left_as_it_is)
 	assert_left_mangled(&raw);
 }
 
-static enum fit fit_of(const char *text, const char *name)
+static unsigned rank_of(const char *text, const char *name)
 {
 	AUTO(patterns_free) pattern_vector patterns = { 0 };
 	struct error err;
 
 	assert_true(patterns_add(&patterns, text, &err));
-	return pattern_fit(patterns.items, name);
+	return pattern_rank(patterns.items, name);
 }
 
 TEST(a_pattern_is_a_name_a_glob_or_an_expression)
 {
-	assert_int_equal(fit_of("operator[]", "operator[]"), FIT_LITERAL);
-	assert_int_equal(fit_of("main.(*T).Run", "main.(*T).Run"), FIT_LITERAL);
-	assert_int_equal(fit_of("app::*", "app::Parser::next"), FIT_WILDCARD);
-	assert_int_equal(fit_of("/^(get|set)_/", "set_x"), FIT_WILDCARD);
-	assert_int_equal(fit_of("parse", "parser"), FIT_NONE);
+	assert_int_equal(rank_of("operator[]", "operator[]"), RANK_LITERAL);
+	assert_int_equal(rank_of("main.(*T).Run", "main.(*T).Run"), RANK_LITERAL);
+	assert_int_equal(rank_of("app::*", "app::Parser::next"), RANK_WILDCARD);
+	assert_int_equal(rank_of("/^(get|set)_/", "set_x"), RANK_WILDCARD);
+	assert_int_equal(rank_of("parse", "parser"), RANK_NONE);
 }
 
 TEST(a_rust_method_fits_the_path_of_its_owner)
 {
-	assert_int_equal(fit_of("a::T::f", "<a::T<fn() -> u8> as b::Tr<u8>>::f"), FIT_PATH);
-	assert_int_equal(fit_of("a::T::f", "a::m::<impl b::Tr for &mut a::T>::f"), FIT_PATH);
-	assert_int_equal(fit_of("b::*", "<[u8] as b::Tr>::f"), FIT_WILDCARD);
-	assert_int_equal(fit_of("core::*", "<a::T as core::clone::Clone>::clone"), FIT_NONE);
-	assert_int_equal(fit_of("a::*", "<core::cell::Cell<a::T>>::get"), FIT_NONE);
-	assert_int_equal(fit_of("a::*", "<a::T"), FIT_NONE);
-	assert_int_equal(fit_of("a::f", "a::f::<u8"), FIT_NONE);
+	assert_int_equal(rank_of("a::T::f", "<a::T<fn() -> u8> as b::Tr<u8>>::f"), RANK_PATH);
+	assert_int_equal(rank_of("a::T::f", "a::m::<impl b::Tr for &mut a::T>::f"), RANK_PATH);
+	assert_int_equal(rank_of("b::*", "<[u8] as b::Tr>::f"), RANK_WILDCARD);
+	assert_int_equal(rank_of("core::*", "<a::T as core::clone::Clone>::clone"), RANK_NONE);
+	assert_int_equal(rank_of("a::*", "<core::cell::Cell<a::T>>::get"), RANK_NONE);
+	assert_int_equal(rank_of("a::*", "<a::T"), RANK_NONE);
+	assert_int_equal(rank_of("a::f", "a::f::<u8"), RANK_NONE);
 }
 
 TEST(only_a_c_function_loses_its_number)
 {
-	assert_int_equal(fit_of("add", "add.12"), FIT_LITERAL);
-	assert_int_equal(fit_of("main.f.func1", "main.f.func1.1"), FIT_NONE);
+	assert_int_equal(rank_of("add", "add.12"), RANK_LITERAL);
+	assert_int_equal(rank_of("main.f.func1", "main.f.func1.1"), RANK_NONE);
 }
 
 TEST(a_version_and_a_file_are_split_off)
