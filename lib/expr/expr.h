@@ -41,10 +41,22 @@ enum comparison {
 	COMPARE_SHARES_NONE,
 };
 
-/* They come in pairs. */
 static inline enum comparison comparison_negated(enum comparison comparison)
 {
-	return comparison ^ 1;
+	static const enum comparison opposites[] = {
+		[COMPARE_EQUAL] = COMPARE_UNEQUAL,
+		[COMPARE_UNEQUAL] = COMPARE_EQUAL,
+		[COMPARE_LESS] = COMPARE_NOT_LESS,
+		[COMPARE_NOT_LESS] = COMPARE_LESS,
+		[COMPARE_GREATER] = COMPARE_NOT_GREATER,
+		[COMPARE_NOT_GREATER] = COMPARE_GREATER,
+		[COMPARE_MATCHES] = COMPARE_DIFFERS,
+		[COMPARE_DIFFERS] = COMPARE_MATCHES,
+		[COMPARE_SHARES_BITS] = COMPARE_SHARES_NONE,
+		[COMPARE_SHARES_NONE] = COMPARE_SHARES_BITS,
+	};
+
+	return opposites[comparison];
 }
 
 struct expr {
@@ -59,7 +71,7 @@ struct expr {
 
 static inline bool expr_is_literal(const struct expr *expr)
 {
-	return expr->kind >= EXPR_INTEGER && expr->kind <= EXPR_STRING;
+	return expr->kind == EXPR_INTEGER || expr->kind == EXPR_REAL || expr->kind == EXPR_STRING;
 }
 
 /* For values of the program. */

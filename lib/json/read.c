@@ -166,8 +166,11 @@ static void read_ending(struct json_reader *reader, struct fields *fields, struc
 {
 	const char *name = fields_text(fields, FIELD_END) ?: "return";
 
-	while (event->end < END_UNSEEN && !text_equal(name, call_end_name(event->end)))
-		event->end++;
+	event->end = END_UNSEEN;
+	for (enum call_end end = 0; end < CALL_ENDS; end++) {
+		if (text_equal(name, call_end_name(end)))
+			event->end = end;
+	}
 	if (!text_equal(name, call_end_name(event->end)))
 		fields_reject(fields, FIELD_END, "return, tail, unwound or unseen");
 	if (event_has_duration(event)) {
@@ -184,8 +187,10 @@ static void read_kind(struct json_reader *reader, struct fields *fields, struct 
 {
 	const char *name = fields_text(fields, FIELD_KIND) ?: "";
 
-	while (event->kind < POINT_SAMPLE && !text_equal(name, point_kind_name(event->kind)))
-		event->kind++;
+	for (enum point_kind kind = 0; kind < POINT_KINDS; kind++) {
+		if (text_equal(name, point_kind_name(kind)))
+			event->kind = kind;
+	}
 	if (!text_equal(name, point_kind_name(event->kind)))
 		fields_reject(fields, FIELD_KIND, "a kind of point");
 	event->detail = name_of(reader, fields, FIELD_DETAIL);

@@ -207,10 +207,15 @@ void select_exclude(match_vector *matches, const struct pattern *pattern)
 
 static int compare_matches(const void *left, const void *right)
 {
+	/* The order in which the matches at one address are listed and planned. */
+	static const int kind_order[] = {
+		[MATCH_FUNCTION] = 0, [MATCH_INSTRUCTION] = 1, [MATCH_IMPORT] = 2,
+		[MATCH_LINE] = 3,     [MATCH_INLINED] = 4,     [MATCH_USDT] = 5,
+	};
 	const struct match *a = left, *b = right;
 	const int orders[] = {
 		ORDER(a->vaddr, b->vaddr),
-		ORDER(a->kind, b->kind),
+		ORDER(kind_order[a->kind], kind_order[b->kind]),
 		ORDER(a->point.view, b->point.view),
 		ORDER((uintptr_t)a->point.instance, (uintptr_t)b->point.instance),
 		ORDER(a->point.line, b->point.line),

@@ -209,6 +209,11 @@ bool follow_begin(struct target *target, bool follows_children, struct error *er
 	return true;
 }
 
+static bool is_reported(enum follow_event_kind kind)
+{
+	return kind != FOLLOW_PROTECT && kind != FOLLOW_OTHER;
+}
+
 bool follow_next(struct target *target, struct follow_event *out)
 {
 	struct signalfd_siginfo notice;
@@ -229,7 +234,7 @@ bool follow_next(struct target *target, struct follow_event *out)
 		target->stops++;
 		if (!handle_stop(target, tid, status, out))
 			continue;
-		if (out->kind <= FOLLOW_CODE && !target->is_letting_go) {
+		if (is_reported(out->kind) && !target->is_letting_go) {
 			target->stopped = tid;
 			return true;
 		}

@@ -34,8 +34,8 @@ bool follow_step(struct target *target, struct follow_event *out);
 bool follow_begin(struct target *target, bool follows_children, struct error *err);
 
 /*
- * Deals with the stops that are waiting, up to one of the kinds up to FOLLOW_CODE. That thread is
- * held until the next call.
+ * Deals with the stops that are waiting, up to the first event other than FOLLOW_PROTECT and
+ * FOLLOW_OTHER. That thread is held until the next call.
  */
 bool follow_next(struct target *target, struct follow_event *out);
 

@@ -60,7 +60,8 @@ enum point_kind {
 	POINT_INLINE,
 	POINT_USDT,
 	POINT_KERNEL,
-	POINT_SAMPLE
+	POINT_SAMPLE,
+	POINT_KINDS
 };
 
 enum call_end {
@@ -68,6 +69,7 @@ enum call_end {
 	END_TAIL,    /* left by a jump that could not be followed */
 	END_UNWOUND, /* its frame was discarded, at the event's time or before */
 	END_UNSEEN,  /* the trace ended first, or the return was lost */
+	CALL_ENDS
 };
 
 enum event_type {
@@ -162,15 +164,23 @@ static inline bool event_has_duration(const struct event *event)
 
 static inline const char *call_end_name(enum call_end end)
 {
-	static const char *const names[] = { "return", "tail", "unwound", "unseen" };
+	static const char *const names[] = {
+		[END_RETURN] = "return",
+		[END_TAIL] = "tail",
+		[END_UNWOUND] = "unwound",
+		[END_UNSEEN] = "unseen",
+	};
 
 	return names[end];
 }
 
 static inline const char *point_kind_name(enum point_kind kind)
 {
-	static const char *const names[] = { "line", "instruction", "inline",
-					     "usdt", "kernel",	    "sample" };
+	static const char *const names[] = {
+		[POINT_LINE] = "line",	   [POINT_INSTRUCTION] = "instruction",
+		[POINT_INLINE] = "inline", [POINT_USDT] = "usdt",
+		[POINT_KERNEL] = "kernel", [POINT_SAMPLE] = "sample",
+	};
 
 	return names[kind];
 }
