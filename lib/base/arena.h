@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Many small allocations that end together. A zeroed arena is empty. */
+/* An arena allocator: many small allocations that are freed together. A zeroed arena is empty. */
 #pragma once
 
 #include <stddef.h>

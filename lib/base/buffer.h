@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A growing run of bytes to format into. A zeroed one is empty. */
+/* A growable byte buffer to format into. A zeroed one is empty. */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Questions about strings. */
+/* String predicates and comparisons. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For a library's function that some input would keep busy for ever. For this folder only. */
+/* A limit on CPU time, for a library's function that some input would keep busy for ever. */
 #pragma once
 
 #include <stdbool.h>

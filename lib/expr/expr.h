@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The language of -a and --if, as trees. */
+/* Parses the expressions of -a and --if into syntax trees. */
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * From bytes, in pieces of any size, to one object at a time. The objects may span lines, and may
+ * A streaming JSON parser, which yields one object at a time. The objects may span lines, and may
  * be the elements of an array. A null is a VALUE_POINTER of 0.
  */
 #pragma once

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * From saved JSON back to events, as they stand in the file: mend.h pairs them. A start comes
- * before the first, even if the file has none. Traces that follow each other are read as one.
+ * From saved JSON back to events, as they stand in the file: trace/repair.h pairs them. A start
+ * comes before the first, even if the file has none. Concatenated traces are read as one.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The reverse of json_notes.h: from plain JSON and a record's notes back to typed values. */
+/* The reverse of notes.h: from plain JSON and a record's notes back to typed values. */
 #pragma once
 
 #include "base/arena.h"

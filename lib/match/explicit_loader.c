@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Its probes must be in place before it runs, when it has mapped no other file to ask. */
+/* The loader's probes must be in place before it runs, so before it has mapped any other file. */
 #include "match/explicit_loader.h"
 
 #include "base/text.h"
@@ -22,8 +22,7 @@ static struct binary *open_program(struct mapped_files *files, char *const *argv
 	return *argv && mapped_files_open_path(files, 0, *argv, &program, &unused) ? program : NULL;
 }
 
-/* The loader has a private malloc, strlen and so on. Any C library exports them, so ours does.
- */
+/* The loader has a private malloc, strlen and so on. Any C library exports them, so ours does. */
 static bool is_in_libc(const struct symbols *libc, const char *name)
 {
 	vector_each(symbol, libc) {

@@ -14,7 +14,7 @@ static bool is_candidate(const match_vector *matches, const struct match *like, 
 	return false;
 }
 
-/* The loader leaves its choice in the slots through which the function is called. */
+/* The loader leaves its choice in the GOT entries through which the function is called. */
 static uint64_t find_choice(const match_vector *matches, const struct match *match, pid_t pid,
 			    const loaded_vector *files, uint64_t bias)
 {

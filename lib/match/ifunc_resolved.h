@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which of an IFUNC's implementations a process has picked. */
+/* Which of an IFUNC's implementations the resolver has picked in a process. */
 #pragma once
 
 #include "match/select.h"

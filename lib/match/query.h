@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One pattern of a search, and how it is looked for in one file or process. */
+/* One pattern of a search, looked for in one file or process. For this folder only. */
 #pragma once
 
 #include "match/select.h"

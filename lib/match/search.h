@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decides which files each pattern is looked for in, now or as they arrive. */
+/* Decides which files each pattern is looked for in, now or as they are loaded. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which functions or places of a file a pattern means. */
+/* Finds the functions and points of one file that a pattern matches. */
 #pragma once
 
 #include "binary/symbols.h"
@@ -9,7 +9,7 @@
 enum match_kind {
 	MATCH_FUNCTION,
 	MATCH_INSTRUCTION,
-	MATCH_IMPORT, /* the file's calls of another's function; the address is its slot's */
+	MATCH_IMPORT, /* calls of an imported function; the address is its GOT entry's */
 	MATCH_LINE,
 	MATCH_INLINED,
 	MATCH_USDT,
@@ -24,7 +24,7 @@ struct match {
 	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
 	const char *obstacle;	 /* why it cannot be traced, or NULL */
 	bool is_context;     /* it is traced only for the calls inside it, so --if does not apply */
-	bool may_be_wrapper; /* an instance of what a header puts before a library's function */
+	bool may_be_wrapper; /* an inline wrapper, from a header, of a library's function */
 	struct statement point; /* of a line or an inlined instance */
 	const struct usdt *usdt;
 };
@@ -39,7 +39,7 @@ typedef VECTOR(struct match) match_vector;
 
 void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out);
 
-/* Among the functions that the file calls in others. */
+/* Among the functions that the file imports. */
 void select_imports(struct binary *binary, const struct pattern *pattern, match_vector *out);
 
 /* For a pattern that gives an address, once that is turned into one of this file's. */

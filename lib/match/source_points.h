@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Matches that take more than a symbol table, for this folder only. */
+/* Matches source lines, inlined instances and USDT probes. For this folder only. */
 #pragma once
 
 #include "match/select.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The other ways in which the source spells a function's name. */
+/* Aliases of a symbol's name, as the source spells it: nested C functions and Rust's paths. */
 #pragma once
 
 #include "base/buffer.h"

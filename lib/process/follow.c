@@ -66,7 +66,7 @@ static bool has_straddler(const struct target *target)
 	return false;
 }
 
-/* A newborn is heard of at its own first stop or at its parent's, and has not run by either. */
+/* A new child is seen at its own first stop or at its parent's, and has not run by either. */
 static bool note_birth(struct target *target, pid_t tid, struct follow_event *out)
 {
 	if (map_get(&target->tracees, tid))

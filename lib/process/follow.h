@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Keeps a started program, and what it starts, under ptrace, to hold each just as new code arrives.
+ * Keeps a started program, and what it starts, under ptrace, to hold each just as it maps new code.
  * It stops them at system calls, and writes nothing into them: a breakpoint, or a seccomp filter
  * that asks for a tracer, would kill the program if utrace died.
  */
@@ -11,7 +11,7 @@
 #include "process/target.h"
 
 enum follow_event_kind {
-	FOLLOW_BIRTH,	/* of a thread or process that follow_list_processes came too early for */
+	FOLLOW_BIRTH,	/* of a thread or process born too late for follow_list_processes */
 	FOLLOW_RELEASE, /* the process was let go, because it wants another tracer */
 	FOLLOW_BUSY,	/* a thread has made many system calls, and mapped no code from a file */
 	FOLLOW_EXEC,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A small process of utrace's own, which is not its child and talks to it over a socket. */
+/* A daemonized helper process, which is not utrace's child and talks to it over a socket. */
 #pragma once
 
 #include "base/error.h"

@@ -111,7 +111,7 @@ static struct binary *binary_of(struct mapped_files *files, pid_t pid,
 		error_set_errno(&err, "cannot open %s", mapping->path);
 	else if (adopt(files, pid, fd, mapping->path, &binary, &err))
 		return binary;
-	/* A compiler at run time maps files that are no ELF, which is nothing to warn of. */
+	/* A JIT compiler maps files that are not ELF, which is nothing to warn of. */
 	if (map_add(&files->unreadable, mapping->inode))
 		report(files->reporter,
 		       err.code && err.code != ENOEXEC ? REPORT_WARNING : REPORT_DETAIL, "%s",

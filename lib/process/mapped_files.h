@@ -17,7 +17,7 @@ struct mapped_files {
 
 struct loaded {
 	struct binary *binary;
-	uint64_t bias; /* what is added to its addresses */
+	uint64_t bias; /* the load bias, which is added to its vaddrs */
 	struct range addresses;
 	bool is_executable; /* the process's program */
 };
@@ -40,7 +40,7 @@ bool mapped_files_open_executable(struct mapped_files *files, pid_t pid, struct 
 bool mapped_files_open_mapping(struct mapped_files *files, pid_t pid, const struct mapping *mapping,
 			       struct loaded *out);
 
-/* One for each stretch of code in the process. */
+/* One for each executable mapping in the process. */
 void mapped_files_list(struct mapped_files *files, pid_t pid, loaded_vector *out);
 
 void mapped_files_free(struct mapped_files *files);

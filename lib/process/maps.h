@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The code that a process has mapped. */
+/* Reads /proc/PID/maps, and opens a process's mapped files, root and memory. */
 #pragma once
 
 #include <stdbool.h>

@@ -18,7 +18,7 @@ long proc_status_number(pid_t tid, const char *field);
 /* False for a thread that has ended, even if nobody has waited for it yet. */
 bool proc_is_alive(pid_t tid);
 
-/* Whether it is running, could run, or is in a wait that no signal ends. */
+/* Whether it is running, could run, or is in an uninterruptible sleep. */
 bool proc_is_busy(pid_t tid);
 
 /* How long it has run, give or take a tick; 0 if that is not known. */
@@ -59,7 +59,7 @@ bool proc_is_kernel_thread(pid_t tid);
 /* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
 bool proc_is_privileged(pid_t pid);
 
-/* The signals that a thread can be given to no effect, and those that wait. Bit 0 is signal 1. */
+/* The unblocked signals that a thread ignores, and those that are pending. Bit 0 is signal 1. */
 uint64_t proc_ignored_signals(pid_t tid, uint64_t *pending);
 
 void proc_list_children(pid_t pid, pid_vector *out);

@@ -16,7 +16,7 @@ bool program_is_loader(struct binary *binary)
 
 	struct symbols all = symbols_all(binary);
 
-	/* musl's may have any name, but finds this stage of itself among its exports. */
+	/* musl's may have any name, but looks up its own third stage, __dls3, among its exports. */
 	vector_each(symbol, &all) {
 		if (text_equal(symbol->raw, "__dls3"))
 			return true;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For a stage that needs an event after it was emitted. Functions and frames are not copied. */
+/* Deep copies, for a stage that keeps an event. Functions and frames are shared, not copied. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The lasting functions and frames of a saved trace, with names found for those that had none. */
+/* Interns the functions and frames of a saved trace, and symbolizes those that have no name. */
 #pragma once
 
 #include "base/buffer.h"

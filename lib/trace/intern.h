@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One lasting object for each distinct run of bytes. A zeroed table is empty. */
+/* String interning: one lasting object for each distinct string. A zeroed table is empty. */
 #pragma once
 
 #include "base/arena.h"

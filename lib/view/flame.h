@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A weight for each distinct path of names. A tree is given by the list of its roots, and NULL is
+ * A trie of call paths, each with a weight. A tree is given by the list of its roots, and NULL is
  * an empty one. Nothing here recurses, since a path is as long as the target's deepest recursion.
  */
 #pragma once

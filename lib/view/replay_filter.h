@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For a saved trace, the choices that a live run makes in the kernel. Its output needs mending. */
+/* Applies patterns, -N and --for to a saved trace. Its output must go through trace/repair.h. */
 #pragma once
 
 #include "pattern/pattern.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the stages of a view tell whoever runs it. */
+/* The counts and warnings that the stages of a view share with the session. */
 #pragma once
 
 #include <stdint.h>
