@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Refuses the regular expressions with which glibc runs out of stack, memory or time. */
+/*
+ * Refuses regular expressions with which glibc runs out of stack, memory or time. A length limit
+ * and base/watchdog.h cannot do that: deep nesting and back-references overflow the stack at once,
+ * and a jump out of regcomp, which allocates, corrupts the heap.
+ */
 #pragma once
 
 #include "base/error.h"
