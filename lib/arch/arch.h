@@ -53,10 +53,11 @@ enum flow {
 	FLOW_STOP,   /* faults for good */
 };
 
-enum probe_cost {
-	PROBE_EMULATED,
-	PROBE_STEPPED, /* several times dearer */
-	PROBE_REFUSED, /* the kernel rejects it, or gets it wrong */
+/* What the kernel does with a uprobe on an instruction. */
+enum uprobe_cost {
+	UPROBE_EMULATED,
+	UPROBE_STEPPED, /* several times dearer */
+	UPROBE_REFUSED, /* the kernel rejects it, or gets it wrong */
 };
 
 /* When a branch is taken, in terms of one register. Zeroed, it means always. */
@@ -84,14 +85,15 @@ struct instruction {
 	uint64_t target; /* of a direct call, jump or branch */
 	struct branch_condition condition;
 	uint8_t length;
-	uint8_t flow; /* enum flow */
-	uint8_t cost; /* enum probe_cost */
+	uint8_t flow;	     /* enum flow */
+	uint8_t uprobe_cost; /* enum uprobe_cost */
+	bool is_unpatchable; /* by any engine, because of the code around it */
 	bool is_indirect;
 	bool is_nop;
 	uint8_t exclusive; /* enum exclusive */
 	uint8_t data_size; /* of what it reads from among the instructions, or 0 */
 	int32_t data_distance;
-	const char *refusal; /* if refused: what kind of instruction it is */
+	const char *refusal; /* if refused or unpatchable: what kind of instruction it is */
 };
 
 /* `code` holds the `size` bytes that are at `vaddr`. False if they are not an instruction. */

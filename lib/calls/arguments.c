@@ -22,7 +22,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
-	const uint8_t *bytes[MOST_FETCHES];
+	const uint8_t *bytes[MAX_FETCHES];
 	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
@@ -42,7 +42,7 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 					  const struct record *record, const struct action *action)
 {
 	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
-	const uint8_t *bytes[MOST_FETCHES];
+	const uint8_t *bytes[MAX_FETCHES];
 	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {

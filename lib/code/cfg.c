@@ -350,7 +350,8 @@ static void finish(struct cfg *cfg, bool has_gaps)
 		uint8_t mark = *mark_at(part_at(cfg, step->vaddr), step->vaddr);
 
 		if (mark & (MARK_INSIDE | MARK_DATA)) {
-			step->cost = PROBE_REFUSED;
+			step->uprobe_cost = UPROBE_REFUSED;
+			step->is_unpatchable = true;
 			step->refusal = mark & MARK_DATA ? "what is also read as data"
 							 : "the middle of another instruction";
 		}

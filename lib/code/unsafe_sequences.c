@@ -7,7 +7,7 @@
 
 static void refuse(struct instruction *step, const char *refusal)
 {
-	step->cost = PROBE_REFUSED;
+	step->uprobe_cost = UPROBE_REFUSED;
 	step->refusal = step->refusal ?: refusal;
 }
 
@@ -40,6 +40,7 @@ static void refuse_exclusive(struct cfg *cfg)
 			if ((next[0] && is_inside[next[0] - all]) ||
 			    (next[1] && is_inside[next[1] - all])) {
 				refuse(&all[i], "an instruction in an exclusive sequence");
+				all[i].is_unpatchable = true;
 				is_inside[i] = has_grown = true;
 			}
 		}
@@ -49,7 +50,7 @@ static void refuse_exclusive(struct cfg *cfg)
 static bool is_emulated(const struct cfg *cfg, const struct instruction *step)
 {
 	(void)cfg;
-	return step->cost == PROBE_EMULATED;
+	return step->uprobe_cost == UPROBE_EMULATED;
 }
 
 static bool builds_no_frame(const struct cfg *cfg, const struct instruction *step)

@@ -48,9 +48,9 @@ static void add_type(struct buffer *out, const struct type *type, int depth)
 }
 
 static void add_variable(struct buffer *out, const struct match *match, const char *prefix,
-			 const struct variable *variable)
+			 const struct variable *variable, const struct fetch_limits *limits)
 {
-	const char *obstacle = capture_obstacle(variable);
+	const char *obstacle = capture_obstacle(variable, limits);
 
 	add_name(out, match);
 	buffer_text(out, prefix);
@@ -61,17 +61,18 @@ static void add_variable(struct buffer *out, const struct match *match, const ch
 	buffer_char(out, '\n');
 }
 
-static bool add_variables(struct buffer *out, const struct match *match)
+static bool add_variables(struct buffer *out, const struct match *match,
+			  const struct fetch_limits *limits)
 {
 	AUTO(scope_free) struct scope scope = match_scope(match);
 
 	vector_each(variable, &scope.variables)
-		add_variable(out, match, "", variable);
+		add_variable(out, match, "", variable, limits);
 	for (size_t i = 0; i < scope.results.count && !scope.has_no_exit; i++) {
 		struct variable result = scope.results.items[i];
 
 		result.name = scope.results.count == 1 ? "ret" : result.name;
-		add_variable(out, match, scope.results.count == 1 ? "" : "ret.", &result);
+		add_variable(out, match, scope.results.count == 1 ? "" : "ret.", &result, limits);
 	}
 	return scope.is_known;
 }
@@ -96,13 +97,13 @@ static bool add_lines(struct buffer *out, const struct match *match)
 }
 
 bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
-		 struct error *err)
+		 const struct fetch_limits *limits, struct error *err)
 {
 	bool is_known = kind == LISTING_FUNCTIONS || out->length || !matches->count;
 
 	vector_each(match, matches) {
 		if (kind == LISTING_VARIABLES) {
-			is_known |= add_variables(out, match);
+			is_known |= add_variables(out, match, limits);
 		} else if (kind == LISTING_LINES) {
 			is_known |= add_lines(out, match);
 		} else {

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "match/select.h"
+#include "values/fetch.h"
 
 enum listing_kind {
 	LISTING_FUNCTIONS, /* -l */
@@ -12,6 +13,6 @@ enum listing_kind {
 	LISTING_KINDS
 };
 
-/* The matches are of one file. */
+/* The matches are of one file. `limits` decide which variables are unavailable. */
 bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
-		 struct error *err);
+		 const struct fetch_limits *limits, struct error *err);

@@ -137,7 +137,7 @@ static struct period *landing_period(const struct site *site, const struct actio
 						  : NULL;
 }
 
-/* Nothing is to rely on the sites from `first` on until they are in the kernel. */
+/* Nothing is to rely on the sites from `first` on until they are armed. */
 static void postpone(struct withdrawal *withdrawal, const struct plan *plan, size_t first)
 {
 	for (size_t i = first; i < plan->sites.count; i++) {

@@ -8,6 +8,7 @@ bool captures_init(struct plan *plan, struct error *err)
 	const struct value_options *options = plan->options.values;
 	struct request *request = &plan->request;
 
+	request->limits = &plan->options.capabilities->fetches;
 	request->has_no_args = options->has_no_args;
 	request->shows_nothing = options->are_unshown;
 	request->string_limit = options->string_limit;
@@ -121,12 +122,14 @@ void captures_attach(struct object *object, struct site *site, struct action *ac
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		slots[i] = site_spare_slot(
-			site, fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta));
+			site, fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
+			object->plan->options.capabilities);
 	action->traced = traced;
 	action->entry_slots = slots;
 }
 
-void captures_fetch_result_at(struct site *site, const struct traced *traced)
+void captures_fetch_result_at(const struct object *object, struct site *site,
+			      const struct traced *traced)
 {
 	const struct fetch_plan *fetch_plan = &traced->capture->exit;
 
@@ -134,8 +137,10 @@ void captures_fetch_result_at(struct site *site, const struct traced *traced)
 		if (action->kind != ACTION_RETURN && action->kind != ACTION_RETURN_SITE)
 			continue;
 		for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-			site_spare_slot(site, fetch_rebased(fetch_plan->fetches[i].fetch,
-							    action->stack_delta));
+			site_spare_slot(
+				site,
+				fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
+				object->plan->options.capabilities);
 	}
 }
 
@@ -153,7 +158,7 @@ void captures_fetch_result(struct object *object, const struct traced *traced)
 		for (const struct way_out *way = coverage ? coverage->ways_out : NULL; way;
 		     way = way->next) {
 			if (way->site)
-				captures_fetch_result_at(way->site, traced);
+				captures_fetch_result_at(object, way->site, traced);
 			else if (map_add(&seen, way->target_vaddr))
 				vector_push(&pending, way->target_vaddr);
 		}

@@ -24,4 +24,5 @@ void captures_attach(struct object *object, struct site *site, struct action *ac
 void captures_fetch_result(struct object *object, const struct traced *traced);
 
 /* At one site, for its returns and landings. */
-void captures_fetch_result_at(struct site *site, const struct traced *traced);
+void captures_fetch_result_at(const struct object *object, struct site *site,
+			      const struct traced *traced);

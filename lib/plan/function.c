@@ -28,6 +28,8 @@ bool function_lacks_goroutine(const struct cfg *cfg)
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
 static const char *uretprobe_obstacle(const struct object *object, const struct cfg *cfg)
 {
+	if (!object->plan->options.capabilities->has_uretprobes)
+		return "the engine has no uretprobes";
 	if (object->binary->is_go)
 		return "Go moves and walks its stacks";
 	if (map_get(&object->coverages, cfg->entry_vaddr))
@@ -41,10 +43,11 @@ static const char *uretprobe_obstacle(const struct object *object, const struct 
 	return NULL;
 }
 
-static bool has_stepped_exit(const struct cfg *cfg, const struct place *exits)
+static bool has_costly_exit(const struct capabilities *capabilities, const struct cfg *cfg,
+			    const struct place *exits)
 {
 	for (size_t i = 0; i < cfg->exits.count; i++) {
-		if (exits[i].instruction->cost == PROBE_STEPPED)
+		if (capabilities->hit_ns(exits[i].instruction) > capabilities->min_hit_ns)
 			return true;
 	}
 	return false;
@@ -60,8 +63,9 @@ static bool wants_uretprobe(struct object *object, const char *name, const struc
 				      : uretprobe_obstacle(object, cfg);
 
 	if (!against && !is_forced)
-		against = has_stepped_exit(cfg, exits) ? plan->options.uretprobe_hazard
-						       : "they are as cheap";
+		against = has_costly_exit(plan->options.capabilities, cfg, exits)
+				  ? plan->options.uretprobe_hazard
+				  : "they are as cheap";
 
 	const char *doubt = against ? NULL : uretprobe_proof_doubt(object, cfg);
 

@@ -19,7 +19,8 @@ struct action *libcalls_at_stub(struct object *object, const struct import *impo
 
 	if (!import->stub_vaddr ||
 	    !binary_read(object->binary, import->stub_vaddr, code, sizeof(code)) ||
-	    !arch_decode(code, sizeof(code), import->stub_vaddr, &first) || first.refusal)
+	    !arch_decode(code, sizeof(code), import->stub_vaddr, &first) ||
+	    place_refusal(&first, object_needs(object, first.vaddr)))
 		return NULL;
 	*site = object_site(object, &first);
 	return object_add_action(object, *site, &(struct place){ 0 }, kind);

@@ -101,7 +101,7 @@ static void cover(struct object *object, const struct demand *demand,
 		callee->chain[callee->chain_length++] = *coverage;
 		for (const struct way_out *way = (*coverage)->ways_out; way; way = way->next) {
 			if (way->site)
-				captures_fetch_result_at(way->site, demand->traced);
+				captures_fetch_result_at(object, way->site, demand->traced);
 		}
 	}
 	demand->traced->callee_exits = callee->period;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A large program calls malloc or strlen from thousands of places, and a landing at each takes the
- * kernel seconds to define. The same returns can be seen at the few exits of the library's
+ * A large program calls malloc or strlen from thousands of places, and a landing at each takes
+ * seconds to arm. The same returns can be seen at the few exits of the library's
  * function. Those fire for its other callers too, so they are auxiliary: if that turns out dear,
  * the landings are defined after all, while the program runs. For this folder only.
  */

@@ -50,6 +50,7 @@ struct needs object_needs(const struct object *object, uint64_t vaddr)
 		.registers = go_is_go_code(object->binary, vaddr)
 				     ? REGISTER_BIT(arch.goroutine_register)
 				     : 0,
+		.capabilities = object->plan->options.capabilities,
 		.order = &object->points,
 		.has_shadow_stack = object->plan->options.has_shadow_stack,
 	};
@@ -90,7 +91,7 @@ static struct site *add_site(struct object *object, const struct instruction *in
 		.index = object->plan->sites.count,
 		.binary = object->binary,
 		.vaddr = instruction->vaddr,
-		.cost = instruction->cost,
+		.hit_ns = object->plan->options.capabilities->hit_ns(instruction),
 		.cause = object->cause,
 		.landings = &object->landings,
 	};
@@ -129,7 +130,7 @@ struct site *object_uretprobe_site(struct object *object, const struct instructi
 	struct site *site = add_site(object, instruction);
 
 	site->is_uretprobe = true;
-	site->cost = PROBE_EMULATED;
+	site->hit_ns = object->plan->options.capabilities->min_hit_ns;
 	return site;
 }
 

@@ -59,7 +59,7 @@ struct needs object_result_needs(const struct object *object, uint64_t vaddr);
 struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs,
 				 const struct capture *capture);
 
-/* The site at an instruction, to add to. It is a new one if the last is in the kernel already. */
+/* The site at an instruction, to add to. It is a new one if the last is armed already. */
 struct site *object_site(struct object *object, const struct instruction *instruction);
 
 /* A uretprobe, at an instruction where the stack is as it was at the entry. */

@@ -11,9 +11,14 @@ enum {
 
 const char *place_refusal(const struct instruction *instruction, struct needs needs)
 {
-	if (needs.has_shadow_stack && instruction->flow == FLOW_CALL)
-		return "a call under a shadow stack";
-	return instruction->refusal;
+	return needs.capabilities->refusal(instruction, needs.has_shadow_stack)
+		       ?: instruction->is_unpatchable ? instruction->refusal
+						      : NULL;
+}
+
+static bool is_cheapest(const struct instruction *instruction, struct needs needs)
+{
+	return needs.capabilities->hit_ns(instruction) <= needs.capabilities->min_hit_ns;
 }
 
 /* Whether a probe may move across this instruction, which is not a jump. */
@@ -93,7 +98,7 @@ static bool is_ordered(struct needs needs, const struct instruction *instruction
 static bool improves(const struct place *place, const struct place *so_far, struct needs needs)
 {
 	return !place_refusal(place->instruction, needs) &&
-	       (!so_far->instruction || place->instruction->cost == PROBE_EMULATED);
+	       (!so_far->instruction || is_cheapest(place->instruction, needs));
 }
 
 bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, struct error *err)
@@ -116,7 +121,7 @@ bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, s
 		if (is_off_tables && improves(&place, out, needs) && is_one_way(cfg, first, step))
 			*out = place;
 		if ((out->instruction &&
-		     (out->instruction->cost == PROBE_EMULATED || may_fault(cfg, &effects))) ||
+		     (is_cheapest(out->instruction, needs) || may_fault(cfg, &effects))) ||
 		    step->flow != FLOW_NEXT || !can_cross(&effects, needs) ||
 		    is_ordered(needs, step))
 			break;
@@ -206,7 +211,7 @@ bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs
 		if (is_off_tables && improves(&place, out, needs) &&
 		    is_one_way(cfg, place.instruction, last))
 			*out = place;
-		if ((out->instruction && out->instruction->cost == PROBE_EMULATED) ||
+		if ((out->instruction && is_cheapest(out->instruction, needs)) ||
 		    !step_back(cfg, needs, &place))
 			break;
 	}

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Picks the instruction to probe, in order to see an entry or an exit. The kernel emulates a few
- * instructions and single-steps the rest at 3.5 times the cost, so a probe slides to an emulated
- * neighbour where exactly the same calls and values are seen.
+ * Picks the instruction to probe, in order to see an entry or an exit. An engine may refuse some
+ * instructions and charge several times as much for others, so a probe slides to a cheap neighbour
+ * where exactly the same calls and values are seen.
  */
 #pragma once
 
 #include "base/map.h"
 #include "code/cfg.h"
+#include "plan/capabilities.h"
 
 enum caller_place {
 	CALLER_AS_AT_ENTRY,
@@ -29,8 +30,9 @@ struct needs {
 	bool memory;
 	bool stack_pointer;
 	const struct map
-		*order;	       /* addresses that the probe must stay on its own side of; or NULL */
-	bool has_shadow_stack; /* the kernel's emulation of a call would not push to it */
+		*order; /* addresses that the probe must stay on its own side of; or NULL */
+	bool has_shadow_stack;
+	const struct capabilities *capabilities;
 };
 
 /* On failure the error is a reason, such as "it begins with a trap". */

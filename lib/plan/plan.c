@@ -156,9 +156,7 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 {
 	if (!matches->count)
 		return true;
-	/*
-	 * The kernel would run the file's copy of a probed instruction, and not the relocated one.
-	 */
+	/* An engine would run the file's copy of a probed instruction, not the relocated one. */
 	if (matches->items[0].binary->has_text_relocations) {
 		plan_skip(plan, matches->items[0].binary->path,
 			  "the loader rewrites its code (text relocations)");

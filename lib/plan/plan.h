@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns matches into probe sites. It reads files, and touches neither a process nor the kernel. */
+/* Turns matches into probe sites. It reads files, and touches neither a process nor an engine. */
 #pragma once
 
 #include "base/map.h"
@@ -10,6 +10,7 @@
 #include "plan/site.h"
 
 struct plan_options {
+	const struct capabilities *capabilities;
 	bool wants_returns;
 	bool wants_stacks;
 	enum returns_choice returns;

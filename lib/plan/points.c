@@ -6,7 +6,7 @@
 
 #include "plan/captures.h"
 
-/* Nothing in the kernel checks that a probe is where an instruction begins. */
+/* No engine checks that a probe is where an instruction begins. */
 static bool find_reached(const struct match *match, struct instruction *out, struct error *err)
 {
 	AUTO(cfg_free) struct cfg cfg = { 0 };

@@ -42,7 +42,7 @@ bool return_sites_add(struct object *object, const struct cfg *cfg, const struct
 
 	if (map_get(&object->landings, return_vaddr)) {
 		if (site)
-			captures_fetch_result_at(site, object->cause);
+			captures_fetch_result_at(object, site, object->cause);
 		return true;
 	}
 	if (!place_return_site(cfg, call, needs, &place) ||
@@ -57,7 +57,7 @@ bool return_sites_add(struct object *object, const struct cfg *cfg, const struct
 	action->follows_own_call = use == LANDING_ALWAYS;
 	if (use == LANDING_SOMETIMES || is_shared(cfg, call, &place))
 		action->lifetime = period;
-	captures_fetch_result_at(site, object->cause);
+	captures_fetch_result_at(object, site, object->cause);
 	map_put(&object->landings, return_vaddr, period);
 	return true;
 }

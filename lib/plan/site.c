@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/site.h"
 
-/* For pairing, which may add its fetches after the values have taken theirs, and for a filter. */
-enum {
-	RESERVED_WORDS = 10
-};
-
-/* What a hit costs where steps are cheap. On some virtual machines one takes 16 us. */
-enum {
-	EMULATED_NS = 1000,
-	STEPPED_NS = 5000
-};
-
 int site_find_slot(const struct site *site, const struct fetch *fetch)
 {
 	vector_each(slot, &site->slots) {
@@ -31,12 +20,12 @@ int site_slot(struct site *site, struct fetch fetch)
 	return (int)site->slots.count - 1;
 }
 
-int site_spare_slot(struct site *site, struct fetch fetch)
+int site_spare_slot(struct site *site, struct fetch fetch, const struct capabilities *capabilities)
 {
 	int slot = site_find_slot(site, &fetch);
 
 	if (slot != NO_SLOT || site->is_defined ||
-	    !fetch_budget_take(&site->budget, &fetch, RESERVED_WORDS + MOST_FILTER_FIELDS))
+	    !capabilities->fetches.take(&site->budget, &fetch, capabilities->reserved_words))
 		return slot;
 	return site_slot(site, fetch);
 }
@@ -49,8 +38,12 @@ const struct filter *site_filter(const struct site *site)
 }
 
 /* Two probes fetch it in turn and must agree, so it cannot be where another thread may write. */
-static bool is_steady(const struct fetch *fetch)
+static bool is_steady(const struct filter *filter)
 {
+	const struct fetch *fetch = &filter->fetch;
+
+	if (filter->kind != EXPR_COMPARE)
+		return is_steady(filter->left) && is_steady(filter->right);
 	return !fetch->loads || (fetch->loads == 1 && fetch->reg == arch.stack_register);
 }
 
@@ -60,19 +53,7 @@ const struct filter *site_stack_filter(const struct site *site)
 
 	if (!site->has_stack || !traced || traced->may_be_filtered || !traced->capture->filter)
 		return NULL;
-
-	const struct filter *filter = traced->capture->filter;
-
-	for (size_t i = 0; i < filter->field_count; i++) {
-		if (!is_steady(&filter->fields[i].fetch))
-			return NULL;
-	}
-	return filter;
-}
-
-uint64_t site_hit_ns(const struct site *site)
-{
-	return site->cost == PROBE_STEPPED ? STEPPED_NS : EMULATED_NS;
+	return is_steady(traced->capture->filter) ? traced->capture->filter : NULL;
 }
 
 bool site_is_auxiliary(const struct site *site)

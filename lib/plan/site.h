@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A probe: where it is, what the kernel fetches there, and what a hit means. */
+/* A probe: where it is, what the engine fetches there, and what a hit means. */
 #pragma once
 
 #include "arch/arch.h"
 #include "base/map.h"
 #include "binary/binary.h"
+#include "plan/capabilities.h"
 #include "trace/event.h"
 #include "values/capture.h"
 
@@ -36,7 +37,7 @@ struct traced {
 	/* Of an import: while its return is seen without a landing, or never comes; or NULL. */
 	const struct period *callee_exits;
 	enum point_kind point_kind;
-	bool may_be_filtered; /* the kernel may drop its entries without confusing the pairing */
+	bool may_be_filtered; /* the engine may drop its entries without confusing the pairing */
 	bool has_returns;     /* they are probed */
 	bool has_uretprobe;
 	bool may_restart; /* a leaf, whose entry probe fires again after a handled fault */
@@ -126,15 +127,15 @@ struct site {
 	uint32_t index; /* in the plan */
 	struct binary *binary;
 	uint64_t vaddr;
-	enum probe_cost cost;
+	uint64_t hit_ns; /* the least that a hit costs the target */
 	bool is_uretprobe;
 	bool has_stack; /* its hits come with the call stack */
 	bool is_go;
 	struct goroutine_slots goroutine;
 	const struct traced *cause; /* the first function that needed it, or NULL */
 	const struct map *landings; /* in its file: a watched return address -> its period */
-	uint64_t semaphore_vaddr;   /* the kernel adds to it while the probe is in; or 0 */
 	VECTOR(struct fetch) slots;
+	uint64_t semaphore_vaddr;   /* of a USDT probe: it is raised while the probe is in; or 0 */
 	struct fetch_budget budget;
 	VECTOR(struct action) actions;
 	bool is_defined; /* in the kernel, so its slots are final */
@@ -147,19 +148,16 @@ typedef VECTOR(struct site *) site_vector;
 int site_slot(struct site *site, struct fetch fetch);
 
 /* The same, for a fetch that can be done without: NO_SLOT if the record has no room. */
-int site_spare_slot(struct site *site, struct fetch fetch);
+int site_spare_slot(struct site *site, struct fetch fetch, const struct capabilities *capabilities);
 
 /* NO_SLOT if the site does not make this fetch. */
 int site_find_slot(const struct site *site, const struct fetch *fetch);
 
-/* What the kernel may test in order to drop a hit, or NULL. It is in the first action's terms. */
+/* What the engine may test in order to drop a hit, or NULL. It is in the first action's terms. */
 const struct filter *site_filter(const struct site *site);
 
 /* For a site whose every hit is needed: a filter that those hits pass whose stack is; or NULL. */
 const struct filter *site_stack_filter(const struct site *site);
-
-/* The least that a hit costs the target, on a fast machine. */
-uint64_t site_hit_ns(const struct site *site);
 
 /* Whether all its actions are auxiliary, so that it can be given up. */
 bool site_is_auxiliary(const struct site *site);

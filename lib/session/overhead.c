@@ -41,7 +41,7 @@ static uint64_t share_blame(const struct overhead *overhead, const struct plan *
 
 	for (size_t i = 0; i < overhead->hits.count; i++) {
 		const struct site *site = plan->sites.items[i];
-		uint64_t cost_ns = overhead->hits.items[i] * site_hit_ns(site);
+		uint64_t cost_ns = overhead->hits.items[i] * site->hit_ns;
 
 		if (!cost_ns || !site->cause)
 			continue;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "engine/uprobe/capabilities.h"
 #include "engine/uprobe/kernel_features.h"
 #include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/uretprobe_check.h"
@@ -111,6 +112,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		  struct error *err)
 {
 	struct plan_options planning = {
+		.capabilities = &uprobe_capabilities,
 		.wants_returns = config->view.only != ONLY_ENTER,
 		.wants_stacks = config->wants_stacks,
 		.returns = config->returns,
@@ -220,7 +222,7 @@ static void announce(const struct session *session)
 	AUTO(buffer_free) struct buffer line = { 0 };
 
 	vector_each(site, &session->plan.sites)
-		stepped += (*site)->cost == PROBE_STEPPED;
+		stepped += (*site)->hit_ns > session->plan.options.capabilities->min_hit_ns;
 	report(session->reporter, REPORT_DETAIL,
 	       "%zu probe%s, %zu of them single-stepped, in %zu event%s of %s", probes,
 	       plural(probes), stepped, events, plural(events), session->instance->name);
@@ -301,7 +303,7 @@ static bool make_listing(struct session *session, struct error *err)
 	if (mode == MODE_DRY_RUN)
 		probes_describe(session->plan.sites.items, session->plan.sites.count, out);
 	vector_each(matches, &session->search.found) {
-		if (!listing_add(out, kind, matches, err))
+		if (!listing_add(out, kind, matches, &uprobe_capabilities.fetches, err))
 			return false;
 	}
 	session->phase = PHASE_WRITING;

@@ -65,7 +65,7 @@ static void add_suspect(const struct wasted_hits *waste, suspect_vector *suspect
 {
 	if (excess > 0 && site_is_auxiliary(site) &&
 	    (waste->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
-		vector_push(suspects, { site, excess * site_hit_ns(site) });
+		vector_push(suspects, { site, excess * site->hit_ns });
 }
 
 static int compare_costs(const void *left, const void *right)

@@ -179,7 +179,9 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 
 	/* If the strings do not fit in a record, all of them are shortened. */
 	for (size_t limit = request->string_limit;; limit /= 2) {
-		struct compiler empty = { .arena = &request->arena, .string_limit = limit };
+		struct compiler empty = { .arena = &request->arena,
+					  .limits = request->limits,
+					  .string_limit = limit };
 		struct maker maker = { request, scope, place, empty, empty };
 		bool resolves = !is_tested || add_conditions(&maker, &capture->condition, err);
 
@@ -195,7 +197,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		capture->condition = condition_with_warning(capture->condition,
 							    &request->cut_warning, &request->arena);
 		capture->filter = resolves ? condition_filter(capture->condition, &capture->entry,
-							      &request->arena)
+							      request->limits, &request->arena)
 					   : NULL;
 		capture->is_variadic = scope->is_variadic && !request->has_no_args;
 		*out = capture;
@@ -203,10 +205,10 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 	}
 }
 
-const char *capture_obstacle(const struct variable *variable)
+const char *capture_obstacle(const struct variable *variable, const struct fetch_limits *limits)
 {
 	AUTO(arena_free) struct arena arena = { 0 };
-	struct compiler compiler = { .arena = &arena, .string_limit = 1 };
+	struct compiler compiler = { .arena = &arena, .limits = limits, .string_limit = 1 };
 	struct lvalue value = lvalue_of(variable);
 	struct decoder decoder = compile_value(&compiler, &value);
 

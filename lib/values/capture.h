@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dwarf/scope.h"
-#include "values/condition.h"
+#include "values/condition_filter.h"
 #include "values/request.h"
 
 struct capture {
@@ -28,4 +28,4 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		  bool is_tested, const struct capture **out, struct error *err);
 
 /* NULL if at least a part of it can be read, and otherwise the reason. */
-const char *capture_obstacle(const struct variable *variable);
+const char *capture_obstacle(const struct variable *variable, const struct fetch_limits *limits);

@@ -12,7 +12,6 @@ enum {
 	MOST_SLICE_ELEMENTS = 8,
 	DEEPEST_VALUE = 6,
 	SMALLEST_BLOCK = 5, /* fewer words are fetched singly */
-	SPARE_WORDS = 16,   /* for the pairing of calls, and a filter */
 };
 
 /* The making of one value. */
@@ -40,12 +39,15 @@ static bool add_fetch(struct walk *walk, struct fetch fetch, unsigned sure_loads
 	struct compiler *compiler = walk->compiler;
 	struct fetch inner = fetch;
 	int pointer = NO_FETCH;
+	const struct fetch_limits *limits = compiler->limits;
+	const char *refusal = limits->refusal(&fetch);
 
-	if (!fetch_is_possible(&fetch))
-		return give_up(walk, "too far away for the kernel");
+	if (refusal)
+		return give_up(walk, refusal);
 	inner.loads -= fetch.loads > 0;
 	inner.block_words = 0;
-	if (fetch.loads > sure_loads && (inner.loads || inner.reg != NO_REGISTER) &&
+	if (!limits->reports_faults && fetch.loads > sure_loads &&
+	    (inner.loads || inner.reg != NO_REGISTER) &&
 	    !add_fetch(walk, inner, sure_loads, &pointer))
 		return false;
 	for (*out = 0; (size_t)*out < compiler->fetches.count; ++*out) {
@@ -56,7 +58,7 @@ static bool add_fetch(struct walk *walk, struct fetch fetch, unsigned sure_loads
 			return true;
 		}
 	}
-	if (!fetch_budget_take(&compiler->budget, &fetch, SPARE_WORDS)) {
+	if (!limits->take(&compiler->budget, &fetch, limits->spare_words)) {
 		compiler->is_full = true;
 		return give_up(walk, "no room in the record");
 	}
@@ -72,12 +74,12 @@ static struct fetch fetch_of(const struct path *path, unsigned block_words)
 	return fetch;
 }
 
-/* Blocks are of one size, since the kernel's record pads them to the largest. */
-static unsigned block_words_for(uint64_t size)
+/* Blocks are of one size, since a record may pad them to the largest. */
+static unsigned block_words_for(const struct fetch_limits *limits, uint64_t size)
 {
 	uint64_t words = howmany(size, WORD);
 
-	return words < SMALLEST_BLOCK ? 0 : howmany(words, howmany(words, LARGEST_BLOCK));
+	return words < SMALLEST_BLOCK ? 0 : howmany(words, howmany(words, limits->max_block_words));
 }
 
 /* As many as one fetch gives of the `size` bytes from `offset` on. */
@@ -120,10 +122,11 @@ static bool add_spans(struct walk *walk, const struct lvalue *value, uint64_t of
 		      struct spans *out)
 {
 	AUTO(vector_free) VECTOR(struct span) spans = { 0 };
+	unsigned block_words = block_words_for(walk->compiler->limits, size);
 	struct span span;
 
 	for (uint64_t at = 0; at < size; at += span.size) {
-		if (!add_span(walk, value, offset + at, size - at, block_words_for(size), &span))
+		if (!add_span(walk, value, offset + at, size - at, block_words, &span))
 			return false;
 		vector_push(&spans, span);
 	}

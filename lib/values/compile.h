@@ -7,9 +7,10 @@
 
 typedef VECTOR(struct decoder) decoder_vector;
 
-/* Begin with the first two fields set and the rest zeroed. */
+/* Begin with the first three fields set and the rest zeroed. */
 struct compiler {
 	struct arena *arena;
+	const struct fetch_limits *limits;
 	size_t string_limit;
 	VECTOR(struct guarded_fetch) fetches;
 	decoder_vector shown;

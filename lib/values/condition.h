@@ -2,7 +2,6 @@
 /* A condition of --if, once it is bound to one function's values. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/reporter.h"
 #include "expr/expr.h"
 #include "trace/value.h"
@@ -45,22 +44,3 @@ const struct condition *condition_with_warning(const struct condition *condition
  */
 bool condition_passes(const struct condition *condition, struct values at_entry,
 		      struct values at_exit);
-
-enum {
-	MOST_FILTER_FIELDS = 4
-};
-
-/* For the kernel: a condition on fields named c0, c1 and so on. */
-struct filter {
-	const char *text;
-	size_t field_count;
-	struct filter_field {
-		struct fetch fetch;
-		uint8_t size;
-		bool is_signed;
-	} fields[MOST_FILTER_FIELDS];
-};
-
-/* A filter that drops no entry which would pass the test; NULL if it would drop none at all. */
-const struct filter *condition_filter(const struct condition *condition,
-				      const struct fetch_plan *entry, struct arena *arena);

@@ -6,10 +6,6 @@
 #include "trace/value.h"
 #include "values/fetch_plan.h"
 
-enum {
-	MOST_FETCHES = 128
-};
-
 /* One hit of a probe. */
 struct fetched {
 	const struct fetch_plan *fetch_plan;

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the kernel reads at a probe, and how much of it one probe may read. */
+/* One read that an engine makes at a site, and the limits that it sets on them. */
 #pragma once
 
 #include "arch/location.h"
-
-enum {
-	LARGEST_BLOCK = 64
-};
 
 /*
  * A register, followed through `loads` pointers: each adds its offset and loads. With NO_REGISTER
@@ -34,16 +30,27 @@ bool fetch_equal(const struct fetch *a, const struct fetch *b);
 /* The same fetch at a probe whose stack pointer is `stack_delta` below the one that it means. */
 struct fetch fetch_rebased(struct fetch fetch, int64_t stack_delta);
 
-/* What a probe's fetches take of the kernel's limits. A zeroed one is empty. */
+/* How much of a record some fetches take. A zeroed one is empty. */
 struct fetch_budget {
 	unsigned words;
 	unsigned blocks;
-	unsigned block_words; /* the largest, since all are padded to it */
-	unsigned text;
+	unsigned block_words; /* of the largest block */
+	unsigned code_size;   /* of what the engine makes of them, in its own unit */
 };
 
-/* Adds a fetch, unless that would leave less than `spare` words for other uses. */
-bool fetch_budget_take(struct fetch_budget *budget, const struct fetch *fetch, unsigned spare);
+/* No engine's budget may admit more. */
+enum {
+	MAX_FETCHES = 128
+};
 
-/* Whether the kernel can parse it: a fetch may have 63 characters, and an offset 32 bits. */
-bool fetch_is_possible(const struct fetch *fetch);
+/* What an engine can read at one site. */
+struct fetch_limits {
+	/* Why it cannot make this fetch, as the reason of an unavailable value; or NULL. */
+	const char *(*refusal)(const struct fetch *fetch);
+	/* Adds a fetch, unless that would leave the record less than `spare` words. */
+	bool (*take)(struct fetch_budget *budget, const struct fetch *fetch, unsigned spare);
+	unsigned spare_words; /* what one capture leaves for the site's other fetches */
+	unsigned max_block_words;
+	unsigned max_filter_comparisons; /* 0 if it cannot drop a hit by itself */
+	bool reports_faults; /* a fetch that faults gives no bytes, and so needs no guard */
+};

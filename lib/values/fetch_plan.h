@@ -11,12 +11,12 @@ enum {
 };
 
 /*
- * The kernel reports no faults. One in the last load leaves zeros, and one in an earlier load
- * leaves the bytes of an earlier event. So the pointer that a load goes through is fetched as well.
+ * With an engine that reports no faults, one in the last load leaves zeros, and one in an earlier
+ * load leaves any bytes. So the pointer that a load goes through is fetched as well, as its guard.
  */
 struct guarded_fetch {
 	struct fetch fetch;
-	int pointer; /* NO_FETCH if the load cannot fail */
+	int pointer; /* NO_FETCH if the load cannot fail unnoticed */
 };
 
 /*

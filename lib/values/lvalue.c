@@ -310,7 +310,7 @@ static bool take_address(const struct resolver *resolver, const struct type *typ
 static bool cast(const struct resolver *resolver, const struct expr *expr, struct lvalue *value)
 {
 	const struct type *type = builtin_type(expr->text);
-	/* As in the kernel, +0(%di):string is the text at that address. */
+	/* As in a uprobe definition, +0(%di):string is the text at that address. */
 	bool is_in_place = expr->left->kind == EXPR_LOAD || value->type->kind == TYPE_ARRAY ||
 			   (value->is_raw && !is_address(value->type));
 

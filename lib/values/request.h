@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The values that the user asks for, and whether they were found. A zeroed request has defaults. */
+/* The values that the user asks for, and whether they were found. */
 #pragma once
 
 #include "base/vector.h"
@@ -17,7 +17,9 @@ struct requested_expr {
 	const char *failure; /* the first, with the place */
 };
 
+/* Begin with `limits` and `string_limit` set, and the rest zeroed. */
 struct request {
+	const struct fetch_limits *limits;
 	VECTOR(struct requested_expr) exprs;
 	bool has_no_args;
 	bool shows_nothing; /* only what the conditions test is fetched */

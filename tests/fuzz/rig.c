@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "rig.h"
 
+#include "engine/uprobe/capabilities.h"
 #include "match/listing.h"
 #include "match/suggest.h"
 #include "tracefs.h"
@@ -45,7 +46,7 @@ void rig_list(const struct rig *rig)
 	struct error err;
 
 	for (enum listing_kind kind = 0; kind < LISTING_KINDS; kind++)
-		listing_add(&out, kind, &rig->matches, &err);
+		listing_add(&out, kind, &rig->matches, &uprobe_capabilities.fetches, &err);
 	screen_check_text(&out);
 }
 
@@ -53,6 +54,7 @@ void rig_plan(struct rig *rig, unsigned choices)
 {
 	static const struct instance instance = { .name = "fuzz" };
 	struct plan_options options = {
+		.capabilities = &uprobe_capabilities,
 		.wants_returns = !(choices & 1),
 		.wants_stacks = choices & 2,
 		.returns = (choices >> 2 & 3) % 3,

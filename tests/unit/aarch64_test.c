@@ -28,31 +28,31 @@ TEST(an_instruction_is_priced_as_the_kernel_treats_it)
 {
 	const struct {
 		const uint8_t *code;
-		enum probe_cost cost;
+		enum uprobe_cost cost;
 	} cases[] = {
-		{ CODE("ret"), PROBE_EMULATED },
-		{ CODE("blr x3"), PROBE_EMULATED },
-		{ CODE("tbz x1, #40, ."), PROBE_EMULATED },
-		{ CODE("adr x0, ."), PROBE_EMULATED },
-		{ CODE("stp x29, x30, [sp, #-16]!"), PROBE_STEPPED },
-		{ CODE("paciasp"), PROBE_STEPPED },
-		{ CODE("hint #34 // bti c"), PROBE_STEPPED },
-		{ CODE("ldar w0, [x1]"), PROBE_STEPPED },
-		{ CODE("autiasp"), PROBE_REFUSED },
-		{ CODE("retaa"), PROBE_REFUSED },
-		{ CODE("blraaz x1"), PROBE_REFUSED },
-		{ CODE("ldr x0, ."), PROBE_REFUSED },
-		{ CODE("ldaxr w0, [x1]"), PROBE_REFUSED },
-		{ CODE("stxp w4, x0, x1, [x2]"), PROBE_REFUSED },
-		{ CODE("svc #0"), PROBE_REFUSED },
-		{ CODE("msr fpcr, x0"), PROBE_REFUSED },
-		{ CODE("yield"), PROBE_REFUSED },
-		{ CODE(".word 0x54000010 // bc.eq"), PROBE_REFUSED },
-		{ CODE(".word 0x19010440 // cpyfp"), PROBE_REFUSED },
+		{ CODE("ret"), UPROBE_EMULATED },
+		{ CODE("blr x3"), UPROBE_EMULATED },
+		{ CODE("tbz x1, #40, ."), UPROBE_EMULATED },
+		{ CODE("adr x0, ."), UPROBE_EMULATED },
+		{ CODE("stp x29, x30, [sp, #-16]!"), UPROBE_STEPPED },
+		{ CODE("paciasp"), UPROBE_STEPPED },
+		{ CODE("hint #34 // bti c"), UPROBE_STEPPED },
+		{ CODE("ldar w0, [x1]"), UPROBE_STEPPED },
+		{ CODE("autiasp"), UPROBE_REFUSED },
+		{ CODE("retaa"), UPROBE_REFUSED },
+		{ CODE("blraaz x1"), UPROBE_REFUSED },
+		{ CODE("ldr x0, ."), UPROBE_REFUSED },
+		{ CODE("ldaxr w0, [x1]"), UPROBE_REFUSED },
+		{ CODE("stxp w4, x0, x1, [x2]"), UPROBE_REFUSED },
+		{ CODE("svc #0"), UPROBE_REFUSED },
+		{ CODE("msr fpcr, x0"), UPROBE_REFUSED },
+		{ CODE("yield"), UPROBE_REFUSED },
+		{ CODE(".word 0x54000010 // bc.eq"), UPROBE_REFUSED },
+		{ CODE(".word 0x19010440 // cpyfp"), UPROBE_REFUSED },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_int_equal(decoded(cases[i].code).cost, cases[i].cost);
+		assert_int_equal(decoded(cases[i].code).uprobe_cost, cases[i].cost);
 }
 
 #define IS_TAKEN(branch, value) arch_condition_holds(decoded(CODE(branch " .")).condition, value)

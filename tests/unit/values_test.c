@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/text.h"
+#include "engine/uprobe/capabilities.h"
+#include "engine/uprobe/filter.h"
 #include "values/builtin.h"
 #include "values/capture.h"
 #include "values/decode.h"
@@ -14,6 +16,7 @@ enum {
 	BASE = 0x10000,
 	STACK = 0x7000000,
 	PAGE_WORDS = 512,
+	BLOCK_WORDS = 64,
 	STALE = 0x5a,
 	ENDED = 1
 };
@@ -32,7 +35,7 @@ static void run_fetch(const struct process *process, const struct fetch *fetch, 
 {
 	uint64_t value = process->registers[fetch->reg];
 
-	memset(out, STALE, LARGEST_BLOCK * WORD);
+	memset(out, STALE, BLOCK_WORDS * WORD);
 	for (unsigned i = 0; i + 1 < fetch->loads; i++) {
 		if (!is_mapped(0, value + fetch->offsets[i]))
 			return;
@@ -50,13 +53,13 @@ static void run_fetch(const struct process *process, const struct fetch *fetch, 
 static void assert_shown_in(pid_t pid, const char *value, const char *condition, uint64_t first,
 			    const char *expected)
 {
-	static uint64_t words[MOST_FETCHES][LARGEST_BLOCK];
+	static uint64_t words[MAX_FETCHES][BLOCK_WORDS];
 	struct process process = { .memory = { BASE + 16, 0, 0x6968, UINT64_MAX } };
 	struct binary binary = { 0 };
 	struct scope scope = { .binary = &binary, .is_entry = true };
-	struct request request = { .string_limit = 256 };
+	struct request request = { .limits = &uprobe_capabilities.fetches, .string_limit = 256 };
 	AUTO(buffer_free) struct buffer text = { 0 };
-	const uint8_t *bytes[MOST_FETCHES];
+	const uint8_t *bytes[MAX_FETCHES];
 	const struct capture *capture;
 	struct error err;
 
@@ -135,13 +138,16 @@ static void assert_filter(const char *condition, const char *expected)
 {
 	struct binary binary = { 0 };
 	struct scope scope = { .binary = &binary, .is_entry = true };
-	struct request request = { .string_limit = 256 };
+	struct request request = { .limits = &uprobe_capabilities.fetches, .string_limit = 256 };
+	AUTO(buffer_free) struct buffer text = { 0 };
 	const struct capture *capture;
 	struct error err;
 
 	assert_true(request_add_condition(&request, condition, &err));
 	assert_true(capture_make(&request, &scope, "f", true, &capture, &err));
-	assert_string_equal(capture->filter ? capture->filter->text : "none", expected);
+	if (capture->filter)
+		filter_add_text(&text, capture->filter);
+	assert_string_equal(capture->filter ? buffer_string(&text) : "none", expected);
 	request_free(&request);
 }
 
@@ -152,6 +158,10 @@ TEST(the_kernel_gets_only_what_every_passing_call_satisfies)
 	assert_filter("ret < 0 || arg0 == 1", "none");
 	assert_filter("!(arg0 == 1 && arg1 == \"a\")", "none");
 	assert_filter("arg0:u8 < 300", "none");
+	assert_filter("arg0 == 1 || arg0 == 2 || arg0 == 3 || arg0 == 4 || arg0 == 5", "none");
+	assert_filter(
+		"(arg0 == 1 || ret == 1) && arg1 > 1 && arg1 > 2 && arg1 > 3 && arg1 > 4 && arg1 > 5",
+		"((((c0 > 1) && (c1 > 2)) && (c2 > 3)) && (c3 > 4))");
 }
 
 TEST(random_text_parses_or_gets_a_column)
@@ -192,7 +202,7 @@ TEST(every_prototype_is_made_of_known_types)
 		assert_true(builtin_prototype(name, &scope));
 		assert_int_equal(scope.results.count, !text_starts(*text, "void "));
 		vector_each(parameter, &scope.variables)
-			assert_null(capture_obstacle(parameter));
+			assert_null(capture_obstacle(parameter, &uprobe_capabilities.fetches));
 	}
 	arena_free(&binary.arena);
 }

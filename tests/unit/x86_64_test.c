@@ -12,27 +12,27 @@ TEST(an_instruction_is_priced_as_the_kernel_treats_it)
 	static const struct {
 		const uint8_t *code;
 		size_t size;
-		enum probe_cost cost;
+		enum uprobe_cost cost;
 	} cases[] = {
-		{ CODE("\x55"), PROBE_EMULATED },		 /* push %rbp */
-		{ CODE("\x41\x57"), PROBE_EMULATED },		 /* push %r15 */
-		{ CODE("\x74\x02"), PROBE_EMULATED },		 /* je */
-		{ CODE("\xf3\x0f\x1e\xfa"), PROBE_STEPPED },	 /* endbr64 */
-		{ CODE("\xc3"), PROBE_STEPPED },		 /* ret */
-		{ CODE("\xf0\xff\x07"), PROBE_REFUSED },	 /* lock incl (%rdi) */
-		{ CODE("\xc5\xfe\x7f\x07"), PROBE_REFUSED },	 /* vmovdqu %ymm0, (%rdi) */
-		{ CODE("\x3e\xff\xe0"), PROBE_REFUSED },	 /* notrack jmp *%rax */
-		{ CODE("\xcc"), PROBE_REFUSED },		 /* int3 */
-		{ CODE("\xf3\xa4"), PROBE_REFUSED },		 /* rep movsb */
-		{ CODE("\x49\x90"), PROBE_REFUSED },		 /* xchg %rax, %r8 */
-		{ CODE("\x0f\x1f\x44\x00\x00"), PROBE_REFUSED }, /* nopl */
+		{ CODE("\x55"), UPROBE_EMULATED },		  /* push %rbp */
+		{ CODE("\x41\x57"), UPROBE_EMULATED },		  /* push %r15 */
+		{ CODE("\x74\x02"), UPROBE_EMULATED },		  /* je */
+		{ CODE("\xf3\x0f\x1e\xfa"), UPROBE_STEPPED },	  /* endbr64 */
+		{ CODE("\xc3"), UPROBE_STEPPED },		  /* ret */
+		{ CODE("\xf0\xff\x07"), UPROBE_REFUSED },	  /* lock incl (%rdi) */
+		{ CODE("\xc5\xfe\x7f\x07"), UPROBE_REFUSED },	  /* vmovdqu %ymm0, (%rdi) */
+		{ CODE("\x3e\xff\xe0"), UPROBE_REFUSED },	  /* notrack jmp *%rax */
+		{ CODE("\xcc"), UPROBE_REFUSED },		  /* int3 */
+		{ CODE("\xf3\xa4"), UPROBE_REFUSED },		  /* rep movsb */
+		{ CODE("\x49\x90"), UPROBE_REFUSED },		  /* xchg %rax, %r8 */
+		{ CODE("\x0f\x1f\x44\x00\x00"), UPROBE_REFUSED }, /* nopl */
 	};
 	struct instruction decoded;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		assert_true(arch_decode(cases[i].code, cases[i].size, 0x1000, &decoded));
 		assert_int_equal(decoded.length, cases[i].size);
-		assert_int_equal(decoded.cost, cases[i].cost);
+		assert_int_equal(decoded.uprobe_cost, cases[i].cost);
 	}
 }
 

@@ -127,33 +127,33 @@ static void set_flow(uint32_t word, struct instruction *out)
 /* The first row that fits decides. The kernel's side is in arch/arm64/kernel/probes. */
 static const struct treatment {
 	uint32_t mask, value;
-	enum probe_cost cost;
+	enum uprobe_cost cost;
 	const char *refusal;
 } treatments[] = {
-	{ 0x1f000000, 0x10000000, PROBE_EMULATED, NULL }, /* adr, adrp */
-	{ 0x7c000000, 0x14000000, PROBE_EMULATED, NULL }, /* b, bl */
-	{ 0x7c000000, 0x34000000, PROBE_EMULATED, NULL }, /* cbz, tbz */
-	{ 0xff000010, 0x54000000, PROBE_EMULATED, NULL }, /* b.cond */
-	{ 0xffdffc1f, 0xd61f0000, PROBE_EMULATED, NULL }, /* br, blr */
-	{ 0xfffffc1f, 0xd65f0000, PROBE_EMULATED, NULL }, /* ret */
-	{ 0xffffffff, 0xd503201f, PROBE_STEPPED, NULL },  /* nop */
-	{ 0xffffffff, 0xd50320ff, PROBE_STEPPED, NULL },  /* xpaclri */
-	{ 0xffffff9f, 0xd503231f, PROBE_STEPPED, NULL },  /* paciasp */
-	{ 0xffffff3f, 0xd503241f, PROBE_STEPPED, NULL },  /* bti */
-	{ 0xfffff0ff, 0xd50330bf, PROBE_STEPPED, NULL },  /* dmb */
-	{ 0xffffffe0, 0xd53bd040, PROBE_STEPPED, NULL },  /* mrs of the thread pointer */
-	{ 0xffffff9f, 0xd503239f, PROBE_REFUSED, "a check of a pointer's signature" },
-	{ 0xfe000000, 0xd6000000, PROBE_REFUSED, "a branch that checks a signature" },
-	{ 0xff000000, 0xd4000000, PROBE_REFUSED, "a trap or system call" },
-	{ 0xffff0000, 0x00000000, PROBE_REFUSED, "a trap or system call" },
-	{ 0xffc00000, 0xd5000000, PROBE_REFUSED, "a system instruction" },
+	{ 0x1f000000, 0x10000000, UPROBE_EMULATED, NULL }, /* adr, adrp */
+	{ 0x7c000000, 0x14000000, UPROBE_EMULATED, NULL }, /* b, bl */
+	{ 0x7c000000, 0x34000000, UPROBE_EMULATED, NULL }, /* cbz, tbz */
+	{ 0xff000010, 0x54000000, UPROBE_EMULATED, NULL }, /* b.cond */
+	{ 0xffdffc1f, 0xd61f0000, UPROBE_EMULATED, NULL }, /* br, blr */
+	{ 0xfffffc1f, 0xd65f0000, UPROBE_EMULATED, NULL }, /* ret */
+	{ 0xffffffff, 0xd503201f, UPROBE_STEPPED, NULL },  /* nop */
+	{ 0xffffffff, 0xd50320ff, UPROBE_STEPPED, NULL },  /* xpaclri */
+	{ 0xffffff9f, 0xd503231f, UPROBE_STEPPED, NULL },  /* paciasp */
+	{ 0xffffff3f, 0xd503241f, UPROBE_STEPPED, NULL },  /* bti */
+	{ 0xfffff0ff, 0xd50330bf, UPROBE_STEPPED, NULL },  /* dmb */
+	{ 0xffffffe0, 0xd53bd040, UPROBE_STEPPED, NULL },  /* mrs of the thread pointer */
+	{ 0xffffff9f, 0xd503239f, UPROBE_REFUSED, "a check of a pointer's signature" },
+	{ 0xfe000000, 0xd6000000, UPROBE_REFUSED, "a branch that checks a signature" },
+	{ 0xff000000, 0xd4000000, UPROBE_REFUSED, "a trap or system call" },
+	{ 0xffff0000, 0x00000000, UPROBE_REFUSED, "a trap or system call" },
+	{ 0xffc00000, 0xd5000000, UPROBE_REFUSED, "a system instruction" },
 	/* The kernel would step these out of line, and lose the jump. */
-	{ 0x1c000000, 0x14000000, PROBE_REFUSED, "a branch that the kernel does not know" },
-	{ 0x3b000000, 0x18000000, PROBE_REFUSED, "a load of a literal" },
-	{ 0x3f800000, 0x08000000, PROBE_REFUSED, "an exclusive load or store" },
+	{ 0x1c000000, 0x14000000, UPROBE_REFUSED, "a branch that the kernel does not know" },
+	{ 0x3b000000, 0x18000000, UPROBE_REFUSED, "a load of a literal" },
+	{ 0x3f800000, 0x08000000, UPROBE_REFUSED, "an exclusive load or store" },
 	/* Their three parts must run in a row, which Linux 6.1 does not know. */
-	{ 0x3b200c00, 0x19000400, PROBE_REFUSED, "a memory copy instruction" },
-	{ 0, 0, PROBE_STEPPED, NULL },
+	{ 0x3b200c00, 0x19000400, UPROBE_REFUSED, "a memory copy instruction" },
+	{ 0, 0, UPROBE_STEPPED, NULL },
 };
 
 enum {
@@ -204,7 +204,7 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t vaddr, struct instru
 	*out = (struct instruction){
 		.vaddr = vaddr,
 		.length = INSTRUCTION_SIZE,
-		.cost = treatment->cost,
+		.uprobe_cost = treatment->cost,
 		.refusal = treatment->refusal,
 		.is_nop = word == 0xd503201f || is_bti(word),
 	};

@@ -198,9 +198,9 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t vaddr, struct instru
 			  info->mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 	};
 	if (out->refusal)
-		out->cost = PROBE_REFUSED;
+		out->uprobe_cost = UPROBE_REFUSED;
 	else
-		out->cost = is_emulated(info, code) ? PROBE_EMULATED : PROBE_STEPPED;
+		out->uprobe_cost = is_emulated(info, code) ? UPROBE_EMULATED : UPROBE_STEPPED;
 	if (info->raw.imm[0].is_relative)
 		out->target = vaddr + info->length + info->raw.imm[0].value.s;
 	else

@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "engine/uprobe/capabilities.h"
+#include "engine/uprobe/filter.h"
 
 enum {
 	MOST_EVENTS = 6,
@@ -14,8 +16,7 @@ enum {
 	MOST_FILTERED_KINDS = 2, /* each takes an event; the other conditions are tested later */
 	CHEAP_PADDING = 6,	 /* in words: less than an event's removal is worth */
 	LOAD_COST = 3, /* a word of a block is loaded; a single word is padded with a constant */
-	/* The kernel's limits, less the id and a filter's fields. */
-	MOST_WORDS = 383 - MOST_FILTER_FIELDS,
+	MAX_PADDED_WORDS = MAX_RECORD_WORDS - MAX_FILTER_FIELDS,
 	MOST_PADDED_FIELDS = 48, /* with more, a line of deep fetches could grow too long */
 };
 
@@ -31,18 +32,6 @@ static struct shape shape_of(const struct site *site)
 		shape.block_words = MAX(shape.block_words, slot->block_words);
 	}
 	return shape;
-}
-
-static bool filter_equal(const struct filter *a, const struct filter *b)
-{
-	if (!a || !b || !text_equal(a->text, b->text))
-		return a == b;
-	for (size_t i = 0; i < a->field_count; i++) {
-		if (a->fields[i].size != b->fields[i].size ||
-		    a->fields[i].is_signed != b->fields[i].is_signed)
-			return false;
-	}
-	return true;
 }
 
 /* Whether padding can make the two the same. */
@@ -73,7 +62,7 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	uint64_t pad_b = shape_cost(both) - shape_cost(b->shape);
 
 	if (!is_same_kind(a->shape, b->shape) || both.words + both.blocks > MOST_PADDED_FIELDS ||
-	    both.words + both.blocks * both.block_words > MOST_WORDS ||
+	    both.words + both.blocks * both.block_words > MAX_PADDED_WORDS ||
 	    (!is_needed && MAX(pad_a, pad_b) > CHEAP_PADDING))
 		return UINT64_MAX;
 	return pad_a * a->sites.count + pad_b * b->sites.count;
@@ -200,9 +189,12 @@ void layout_group(struct site *const *sites, size_t count, group_vector *out)
 
 char *layout_filter(struct shape shape)
 {
+	AUTO(buffer_free) struct buffer text = { 0 };
+
 	if (!shape.filter)
 		return NULL;
-	return string_format(shape.twin == TWIN_FAILING ? "!(%s)" : "%s", shape.filter->text);
+	filter_add_text(&text, shape.filter);
+	return string_format(shape.twin == TWIN_FAILING ? "!(%s)" : "%s", buffer_string(&text));
 }
 
 void layout_free(group_vector *groups)
@@ -253,10 +245,10 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 /* The filter compares whole fields, so these have the width and sign of their values. */
 static void add_filter_fields(struct buffer *out, const struct site *site)
 {
-	const struct filter *filter = filter_of(site);
+	struct filter_fields fields = filter_fields(filter_of(site));
 
-	for (size_t i = 0; i < filter->field_count; i++) {
-		const struct filter_field *field = &filter->fields[i];
+	for (size_t i = 0; i < fields.count; i++) {
+		const struct filter *field = fields.items[i];
 		struct fetch fetch = fetch_rebased(field->fetch, site->actions.items->stack_delta);
 
 		buffer_format(out, " c%zu=", i);

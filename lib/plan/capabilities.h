@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What an engine can do, and at what price. The engine fills it in, and the planner asks. */
+#pragma once
+
+#include "values/fetch.h"
+
+struct capabilities {
+	struct fetch_limits fetches;
+	/* Of a record: values leave these for the pairing, whose fetches may be added later. */
+	unsigned reserved_words;
+
+	/* Why no site may go there, as the kind of instruction that it is; or NULL. */
+	const char *(*refusal)(const struct instruction *instruction, bool has_shadow_stack);
+	/* The least that a hit there costs the target, on a fast machine. */
+	uint64_t (*hit_ns)(const struct instruction *instruction);
+	uint64_t min_hit_ns; /* a site that costs more looks for a cheaper neighbour */
+
+	bool has_uretprobes;
+};
