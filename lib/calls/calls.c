@@ -2,7 +2,7 @@
 #include "calls/calls.h"
 
 #include "base/text.h"
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 #include "calls/pair.h"
 #include "calls/returns.h"
 #include "calls/threads.h"

@@ -4,7 +4,7 @@
 #include "arch/stack.h"
 #include "base/text.h"
 #include "calls/arguments.h"
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 #include "calls/returns.h"
 #include "calls/stacks.h"
 #include "calls/threads.h"

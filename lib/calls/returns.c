@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/returns.h"
 
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 
 enum {
 	MOST_TAIL_CALLERS = 4096

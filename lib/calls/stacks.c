@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/stacks.h"
 
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 
 /*
  * How far below its open frames a hit may be and still be on a stack: as far as a stack goes, until

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "calls/threads.h"
 
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 #include "calls/stacks.h"
 
 struct thread *threads_of(struct calls *calls, const struct record *record)

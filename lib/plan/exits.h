@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* Which exits to probe. A loop back to the entry is needed even to count entries. */
 enum exit_set {

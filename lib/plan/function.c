@@ -5,8 +5,8 @@
 #include "binary/go.h"
 #include "code/frame_height.h"
 #include "code/stack_height.h"
-#include "plan/captures.h"
 #include "plan/exits.h"
+#include "plan/plan_values.h"
 #include "plan/uretprobe_proof.h"
 
 bool function_lacks_goroutine(const struct cfg *cfg)

@@ -2,7 +2,7 @@
 /* The probes that report one function, for this folder only. */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* Plans the function at this address if it is among object->wanted, or reports it as skipped. */
 void function_plan_wanted(struct object *object, uint64_t vaddr);

@@ -2,8 +2,8 @@
 #include "plan/libcalls.h"
 
 #include "base/text.h"
-#include "plan/captures.h"
 #include "plan/library_exits.h"
+#include "plan/plan_values.h"
 
 /* What follows a call of one of these belongs to another path. */
 static const char never_return[] =

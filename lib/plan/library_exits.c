@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "code/xrefs.h"
-#include "plan/captures.h"
+#include "plan/plan_values.h"
 
 /* In call sites. */
 enum {

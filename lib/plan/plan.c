@@ -6,9 +6,9 @@
 #include "binary/go.h"
 #include "match/icf_warning.h"
 #include "plan/auxiliary.h"
-#include "plan/captures.h"
 #include "plan/function.h"
 #include "plan/libcalls.h"
+#include "plan/plan_values.h"
 #include "plan/points.h"
 #include "plan/runtime_hooks.h"
 

@@ -6,7 +6,7 @@
 #include "base/reporter.h"
 #include "binary/imports.h"
 #include "match/select.h"
-#include "plan/choices.h"
+#include "plan/plan_options.h"
 #include "plan/site.h"
 
 struct plan_options {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "plan/captures.h"
+#include "plan/plan_values.h"
 
 /* No engine checks that a probe is where an instruction begins. */
 static bool find_reached(const struct match *match, struct instruction *out, struct error *err)

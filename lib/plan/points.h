@@ -2,7 +2,7 @@
 /* The probes that report a moment: instructions, lines, inlined calls and static probes. */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /*
  * Plans those of the matches that are points. Fails if the user has named an address at which no

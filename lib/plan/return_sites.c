@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "binary/symbols.h"
-#include "plan/captures.h"
+#include "plan/plan_values.h"
 
 enum {
 	MOST_ROUNDS = 3

@@ -4,7 +4,7 @@
 
 #include "binary/imports.h"
 #include "code/call_sites.h"
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* Whether the call is one of the traced function, or only may lead to it. */
 enum landing_use {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* Wherever the file defines or calls one of them. */
 void runtime_hooks_plant(struct object *object);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* NULL if the function and all that it calls are safe; otherwise why they may not be. */
 const char *uretprobe_proof_doubt(struct object *object, const struct cfg *cfg);

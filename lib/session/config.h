@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pattern/pattern.h"
-#include "plan/choices.h"
+#include "plan/plan_options.h"
 #include "process/launch.h"
 #include "process/proc.h"
 #include "view/view.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "calls/frames.h"
+#include "calls/open_frames.h"
 
 #include "calls/arguments.h"
 #include "calls/returns.h"

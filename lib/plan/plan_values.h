@@ -2,7 +2,7 @@
 /* Gives sites the fetches that values need, for this folder only. */
 #pragma once
 
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 /* Parses the options into plan->request. */
 bool captures_init(struct plan *plan, struct error *err);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plan/object.h"
+#include "plan/file_plan.h"
 
 #include "binary/go.h"
 #include "dwarf/goroutine_id.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plan/captures.h"
+#include "plan/plan_values.h"
 
 #include "plan/result_types.h"
 
