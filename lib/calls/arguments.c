@@ -6,15 +6,18 @@
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
 				 const struct fetch_plan *fetch_plan, const uint8_t *const *bytes)
 {
-	return (struct fetched){
-		fetch_plan,	      bytes,	       frame->traced->binary,	frame->bias,
-		frame->spot.position, frame->call.pid, calls->options.is_mapped
-	};
+	return (struct fetched){ fetch_plan,
+				 bytes,
+				 frame->traced->binary,
+				 frame->bias,
+				 frame->frame_id.position,
+				 frame->call.pid,
+				 calls->options.is_mapped };
 }
 
-static const uint8_t *bytes_of(const struct record *record, int slot)
+static const uint8_t *bytes_of(const struct record *record, int fetch)
 {
-	return slot == NO_SLOT ? NULL : record_bytes(record, slot);
+	return fetch == NO_FETCH ? NULL : record_bytes(record, fetch);
 }
 
 bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
@@ -26,7 +29,8 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-		bytes[i] = action->entry_slots ? bytes_of(record, action->entry_slots[i]) : NULL;
+		bytes[i] =
+			action->entry_fetches ? bytes_of(record, action->entry_fetches[i]) : NULL;
 	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
 		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);
@@ -49,7 +53,7 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 		struct fetch fetch =
 			fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta);
 
-		bytes[i] = bytes_of(record, site_find_slot(record->hit.site, &fetch));
+		bytes[i] = bytes_of(record, site_find_fetch(record->hit.site, &fetch));
 	}
 	frame->tested_at_exit = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;

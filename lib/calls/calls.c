@@ -29,7 +29,7 @@ void calls_free(struct calls *calls)
 
 	calls->sink = &nowhere;
 	threads_end_all(calls);
-	frames_free_spares(calls);
+	open_frames_free_spares(calls);
 	vector_free(&calls->waiting);
 	vector_free(&calls->switches);
 	vector_free(&calls->tail_callers);
@@ -70,12 +70,12 @@ static void show_loss(struct calls *calls, uint64_t lost)
 static void add_point(struct calls *calls, const struct record *record)
 {
 	struct stack *stack = threads_of(calls, record)->current;
-	struct frame *frame = frames_new(calls);
+	struct frame *frame = open_frames_new(calls);
 
 	frame->call.pid = record->pid;
 	frame->call.tid = record->tid;
-	frames_close_unconfirmed(calls, stack);
-	frames_point(calls, stack, frame, record);
+	open_frames_pop_unconfirmed(calls, stack);
+	open_frames_emit_point(calls, stack, frame, record);
 }
 
 bool calls_add(struct calls *calls, const struct record *record)
@@ -137,7 +137,7 @@ void calls_add_death(struct calls *calls, pid_t pid, const char *signal)
 void calls_advance(struct calls *calls, uint64_t time_ns)
 {
 	set_time(calls, time_ns);
-	frames_expire(calls);
+	open_frames_expire(calls);
 	sink_emit(calls->sink, &(struct event){ .type = EVENT_TICK, .time_ns = calls->now_ns });
 }
 

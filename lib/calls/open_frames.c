@@ -6,10 +6,10 @@
 
 /* Beyond this many in a thread, the kernel does not arm a uretprobe. */
 enum {
-	MOST_URETPROBES = 64
+	MAX_URETPROBES = 64
 };
 
-struct frame *frames_new(struct calls *calls)
+struct frame *open_frames_new(struct calls *calls)
 {
 	if (!calls->spare.count)
 		return NEW(struct frame);
@@ -57,8 +57,8 @@ static void place_call(struct calls *calls, const struct stack *stack, struct fr
 	frame->call.start_ns = calls->now_ns;
 }
 
-void frames_point(struct calls *calls, struct stack *stack, struct frame *frame,
-		  const struct record *record)
+void open_frames_emit_point(struct calls *calls, struct stack *stack, struct frame *frame,
+			    const struct record *record)
 {
 	struct event event = { .type = EVENT_POINT,
 			       .time_ns = calls->now_ns,
@@ -97,8 +97,8 @@ static void hold_stack(struct frame *frame, const struct backtrace *backtrace)
 		memcpy(arena_alloc(&frame->values, size), backtrace->frames, size);
 }
 
-void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
-		 const struct backtrace *backtrace)
+void open_frames_push(struct calls *calls, struct stack *stack, struct frame *frame,
+		      const struct backtrace *backtrace)
 {
 	place_call(calls, stack, frame);
 	frame->call.function = &frame->traced->function;
@@ -114,8 +114,8 @@ void frames_open(struct calls *calls, struct stack *stack, struct frame *frame,
 		vector_push(&calls->spare, frame);
 }
 
-void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
-		  const struct value *ret)
+void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end,
+		     const struct value *ret)
 {
 	struct frame *frame = stack->frames.items[--stack->frames.count];
 
@@ -138,20 +138,20 @@ void frames_close(struct calls *calls, struct stack *stack, enum call_end end,
 			       });
 }
 
-void frames_close_tail(struct calls *calls, struct stack *stack)
+void open_frames_pop_tail(struct calls *calls, struct stack *stack)
 {
-	uint64_t position = stack_top(stack)->spot.position;
+	uint64_t position = stack_top(stack)->frame_id.position;
 
-	while (stack_top(stack) && stack_top(stack)->spot.position == position)
-		frames_close(calls, stack, END_TAIL, NULL);
+	while (stack_top(stack) && stack_top(stack)->frame_id.position == position)
+		open_frames_pop(calls, stack, END_TAIL, NULL);
 }
 
 static bool is_unconfirmed(const struct calls *calls, const struct frame *frame)
 {
-	return frame->may_be_rebound && !returns_will_land_since_entry(calls, frame);
+	return frame->may_be_rebound && !returns_seen_at_site_since_entry(calls, frame);
 }
 
-void frames_close_unconfirmed(struct calls *calls, struct stack *stack)
+void open_frames_pop_unconfirmed(struct calls *calls, struct stack *stack)
 {
 	const struct frame *top = stack_top(stack);
 
@@ -164,9 +164,9 @@ void frames_close_unconfirmed(struct calls *calls, struct stack *stack)
 		       "(--ring=ftrace avoids that)",
 		       top->call.pid, top->traced->function.name);
 	calls->has_warned_of_rebinding = true;
-	for (uint64_t position = top->spot.position;
-	     stack_top(stack) && stack_top(stack)->spot.position == position;)
-		frames_close(calls, stack, END_UNSEEN, NULL);
+	for (uint64_t position = top->frame_id.position;
+	     stack_top(stack) && stack_top(stack)->frame_id.position == position;)
+		open_frames_pop(calls, stack, END_UNSEEN, NULL);
 }
 
 static bool may_have_returned(const struct stack *stack)
@@ -174,57 +174,58 @@ static bool may_have_returned(const struct stack *stack)
 	const struct frame *top = stack_top(stack);
 	const struct traced *traced = top->traced;
 
-	if (traced->has_uretprobe && stack->frames.count > MOST_URETPROBES)
+	if (traced->has_uretprobe && stack->frames.count > MAX_URETPROBES)
 		return true;
 	return top->is_doubtful || !traced->has_returns;
 }
 
-void frames_abandon(struct calls *calls, struct stack *stack, uint64_t position, enum call_end end)
+void open_frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
+			 enum call_end end)
 {
-	for (struct frame *top; (top = stack_top(stack)) && top->spot.position <= position;) {
-		if (top->state == FRAME_AWAY)
-			frames_close_tail(calls, stack);
+	for (struct frame *top; (top = stack_top(stack)) && top->frame_id.position <= position;) {
+		if (top->state == FRAME_AWAITS_ENTRY)
+			open_frames_pop_tail(calls, stack);
 		else if (is_unconfirmed(calls, top) && end != END_UNSEEN)
-			frames_close_unconfirmed(calls, stack);
+			open_frames_pop_unconfirmed(calls, stack);
 		else if (may_have_returned(stack))
-			frames_close(calls, stack, END_UNSEEN, NULL);
+			open_frames_pop(calls, stack, END_UNSEEN, NULL);
 		else
-			frames_close(calls, stack, end, NULL);
+			open_frames_pop(calls, stack, end, NULL);
 	}
 }
 
-void frames_await(struct calls *calls, struct stack *stack)
+void open_frames_await_entry(struct calls *calls, struct stack *stack)
 {
 	struct frame *top = stack_top(stack);
 
-	top->state = FRAME_AWAY;
+	top->state = FRAME_AWAITS_ENTRY;
 	top->jump_ns = calls->now_ns;
 	if (!stack->is_waiting)
 		vector_push(&calls->waiting, stack);
 	stack->is_waiting = true;
 }
 
-void frames_expire(struct calls *calls)
+void open_frames_expire(struct calls *calls)
 {
 	size_t kept = 0;
 
 	vector_each(each, &calls->waiting) {
 		struct stack *stack = *each;
 		const struct frame *top = stack_top(stack);
-		bool is_away = top && top->state == FRAME_AWAY;
+		bool awaits_entry = top && top->state == FRAME_AWAITS_ENTRY;
 
-		stack->is_waiting = is_away && calls->now_ns - top->jump_ns < TAIL_DELAY_NS;
+		stack->is_waiting = awaits_entry && calls->now_ns - top->jump_ns < TAIL_DELAY_NS;
 		if (stack->is_waiting)
 			calls->waiting.items[kept++] = stack;
-		else if (is_away)
-			frames_close_tail(calls, stack);
+		else if (awaits_entry)
+			open_frames_pop_tail(calls, stack);
 	}
 	calls->waiting.count = kept;
 }
 
-void frames_end_stack(struct calls *calls, struct stack *stack, enum call_end end)
+void open_frames_end_stack(struct calls *calls, struct stack *stack, enum call_end end)
 {
-	frames_abandon(calls, stack, UINT64_MAX, end);
+	open_frames_abandon(calls, stack, UINT64_MAX, end);
 	for (size_t i = 0; stack->is_waiting && i < calls->waiting.count; i++) {
 		if (calls->waiting.items[i] == stack) {
 			vector_remove(&calls->waiting, i);
@@ -234,7 +235,7 @@ void frames_end_stack(struct calls *calls, struct stack *stack, enum call_end en
 	vector_free(&stack->frames);
 }
 
-void frames_free_spares(struct calls *calls)
+void open_frames_free_spares(struct calls *calls)
 {
 	vector_each(frame, &calls->spare) {
 		arena_free(&(*frame)->values);

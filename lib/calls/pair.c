@@ -10,7 +10,7 @@
 #include "calls/threads.h"
 
 enum {
-	SMALLEST_PAGE = 4096
+	MIN_PAGE_SIZE = 4096
 };
 
 struct hit {
@@ -19,42 +19,42 @@ struct hit {
 	const struct action *action;
 	struct thread *thread;
 	struct stack *stack;
-	struct spot spot;
+	struct frame_id frame_id;
 };
 
 /* Another tracer's uretprobe swaps a return address for the start of a page of the kernel's. */
 static bool has_same_caller(const struct frame *frame, const struct hit *hit)
 {
-	uint64_t caller = hit->spot.caller;
+	uint64_t caller = hit->frame_id.caller;
 
-	return caller == frame->spot.caller || (caller && caller % SMALLEST_PAGE == 0);
+	return caller == frame->frame_id.caller || (caller && caller % MIN_PAGE_SIZE == 0);
 }
 
 static void unwind(const struct hit *hit, uint64_t position)
 {
 	const struct frame *top = stack_top(hit->stack);
 
-	if (!top || top->spot.position > position)
+	if (!top || top->frame_id.position > position)
 		return;
 	stacks_note_unwound(hit->thread->process, top);
-	frames_abandon(hit->calls, hit->stack, position, END_UNWOUND);
+	open_frames_abandon(hit->calls, hit->stack, position, END_UNWOUND);
 }
 
 /* Closes the frames deeper than the hit, and gives the one at its very position, if any. */
 static struct frame *unwind_to(const struct hit *hit)
 {
-	unwind(hit, hit->spot.position - 1);
+	unwind(hit, hit->frame_id.position - 1);
 
 	struct frame *top = stack_top(hit->stack);
 
-	return top && top->spot.position == hit->spot.position ? top : NULL;
+	return top && top->frame_id.position == hit->frame_id.position ? top : NULL;
 }
 
 static uint64_t loop_key(const struct hit *hit)
 {
 	uint64_t goroutine = hit->stack->kind == STACK_GOROUTINE ? hit->stack->key : 0;
 
-	return hit->spot.position + goroutine * 0x100000001b3;
+	return hit->frame_id.position + goroutine * 0x100000001b3;
 }
 
 /* Whether the function that the caller called is being entered: again, so the last call is over. */
@@ -62,7 +62,8 @@ static bool is_called_anew(const struct hit *hit)
 {
 	size_t first = hit->stack->frames.count - 1;
 
-	while (first && hit->stack->frames.items[first - 1]->spot.position == hit->spot.position)
+	while (first &&
+	       hit->stack->frames.items[first - 1]->frame_id.position == hit->frame_id.position)
 		first--;
 	return hit->stack->frames.items[first]->traced == hit->action->traced;
 }
@@ -75,8 +76,8 @@ static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 		return false;
 	if (frame->target == hit->record->hit.bias + traced->vaddrs.start)
 		return true;
-	return (frame->state == FRAME_LANDING ||
-		(frame->state == FRAME_AWAY && traced->is_import)) &&
+	return (frame->state == FRAME_AWAITS_RETURN_SITE ||
+		(frame->state == FRAME_AWAITS_ENTRY && traced->is_import)) &&
 	       !is_called_anew(hit);
 }
 
@@ -97,19 +98,19 @@ static bool continues(const struct frame *top, const struct hit *hit)
 	if (!top || !(top->traced->is_import || (traced->is_part && !top->traced->is_part)))
 		return false;
 	return text_equal(top->traced->function.name, traced->function.name) &&
-	       (top->spot.position == hit->spot.position ||
-		range_has(top->traced->vaddrs, hit->spot.caller - top->bias));
+	       (top->frame_id.position == hit->frame_id.position ||
+		range_has(top->traced->vaddrs, hit->frame_id.caller - top->bias));
 }
 
 /* NULL for a call that fails the condition. Its return will find no frame. */
 static struct frame *frame_of(const struct hit *hit)
 {
-	struct frame *frame = frames_new(hit->calls);
+	struct frame *frame = open_frames_new(hit->calls);
 
 	frame->traced = hit->action->traced;
-	frame->spot = hit->spot;
+	frame->frame_id = hit->frame_id;
 	frame->bias = hit->record->hit.bias;
-	frame->landings = hit->record->hit.site->landings;
+	frame->return_sites = hit->record->hit.site->return_sites;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
 	if (arguments_read(hit->calls, frame, hit->record, hit->action))
@@ -121,9 +122,9 @@ static struct frame *frame_of(const struct hit *hit)
 /* Something is happening below the top frame, so a jump of its own has led to untraced code. */
 static void settle_top(const struct hit *hit)
 {
-	if (stack_top(hit->stack) && stack_top(hit->stack)->state == FRAME_AWAY)
-		frames_close_tail(hit->calls, hit->stack);
-	frames_close_unconfirmed(hit->calls, hit->stack);
+	if (stack_top(hit->stack) && stack_top(hit->stack)->state == FRAME_AWAITS_ENTRY)
+		open_frames_pop_tail(hit->calls, hit->stack);
+	open_frames_pop_unconfirmed(hit->calls, hit->stack);
 }
 
 static void on_enter(const struct hit *hit)
@@ -139,9 +140,9 @@ static void on_enter(const struct hit *hit)
 	if (same && is_restarted(same, hit))
 		return;
 	if (same && !has_jumped_here(same, hit))
-		unwind(hit, hit->spot.position);
-	else if (same && same->state == FRAME_AWAY)
-		same->state = FRAME_HANDED_OVER;
+		unwind(hit, hit->frame_id.position);
+	else if (same && same->state == FRAME_AWAITS_ENTRY)
+		same->state = FRAME_AWAITS_EXIT;
 	settle_top(hit);
 	if (continues(stack_top(hit->stack), hit))
 		return;
@@ -149,15 +150,15 @@ static void on_enter(const struct hit *hit)
 	struct frame *frame = frame_of(hit);
 
 	if (!frame) {
-		hit->thread->rejected = hit->spot;
+		hit->thread->rejected = hit->frame_id;
 		return;
 	}
-	frame->state = traced->is_import ? FRAME_LANDING : FRAME_RUNNING;
+	frame->state = traced->is_import ? FRAME_AWAITS_RETURN_SITE : FRAME_RUNNING;
 	frame->may_be_rebound = returns_may_be_rebound(hit->calls, hit->thread->process, traced);
-	frames_open(hit->calls, hit->stack, frame, hit->record->stack);
-	if (traced->is_import && traced->has_returns && !returns_has_exits(hit->calls, frame) &&
-	    !returns_will_land(hit->calls, frame))
-		frames_close_tail(hit->calls, hit->stack);
+	open_frames_push(hit->calls, hit->stack, frame, hit->record->stack);
+	if (traced->is_import && traced->has_returns && !returns_seen_at_exits(hit->calls, frame) &&
+	    !returns_seen_at_site(hit->calls, frame))
+		open_frames_pop_tail(hit->calls, hit->stack);
 }
 
 static void on_point(const struct hit *hit)
@@ -169,14 +170,14 @@ static void on_point(const struct hit *hit)
 
 	/* Where a call pushes nothing, this may be a dead callee of the point's function. */
 	if (same && !arch.call_push && same->state == FRAME_RUNNING &&
-	    !same->traced->has_uretprobe && same->spot.caller != hit->spot.caller)
-		unwind(hit, hit->spot.position);
+	    !same->traced->has_uretprobe && same->frame_id.caller != hit->frame_id.caller)
+		unwind(hit, hit->frame_id.position);
 	settle_top(hit);
 
 	struct frame *frame = frame_of(hit);
 
 	if (frame)
-		frames_point(hit->calls, hit->stack, frame, hit->record);
+		open_frames_emit_point(hit->calls, hit->stack, frame, hit->record);
 }
 
 /* Whether a frame can be the one that is running the code of the hit. */
@@ -186,7 +187,8 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
 
 	if (frame->state == FRAME_RUNNING)
 		return !owner || owner == frame->traced->vaddrs.start;
-	return frame->state == FRAME_LANDING || (!owner && frame->state == FRAME_HANDED_OVER) ||
+	return frame->state == FRAME_AWAITS_RETURN_SITE ||
+	       (!owner && frame->state == FRAME_AWAITS_EXIT) ||
 	       frame->target == hit->record->hit.bias + owner;
 }
 
@@ -196,9 +198,9 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
  */
 static bool is_passing_through(const struct frame *frame, const struct hit *hit)
 {
-	return hit->action->lifetime && frame->state == FRAME_LANDING &&
+	return hit->action->lifetime && frame->state == FRAME_AWAITS_RETURN_SITE &&
 	       hit->record->hit.site->binary != frame->traced->binary &&
-	       has_same_caller(frame, hit) && !returns_has_exits(hit->calls, frame);
+	       has_same_caller(frame, hit) && !returns_seen_at_exits(hit->calls, frame);
 }
 
 /* The frame that an exit belongs to. A call that began before the trace did has none. */
@@ -208,7 +210,7 @@ static struct frame *leaving_frame(const struct hit *hit)
 	bool is_uretprobe = hit->record->hit.site->is_uretprobe;
 
 	if (!frame) {
-		stacks_note_stray(hit->thread->process, hit->spot);
+		stacks_note_unmatched_return(hit->thread->process, hit->frame_id);
 		return NULL;
 	}
 	if ((frame->traced->has_uretprobe && !is_uretprobe) || is_passing_through(frame, hit))
@@ -221,8 +223,8 @@ static struct frame *leaving_frame(const struct hit *hit)
 	/* A later call would have shown its entry, so this one has changed its return address. */
 	if (frame->state == FRAME_RUNNING &&
 	    hit->action->owner_vaddr == frame->traced->vaddrs.start)
-		frames_close_tail(hit->calls, hit->stack);
-	unwind(hit, hit->spot.position);
+		open_frames_pop_tail(hit->calls, hit->stack);
+	unwind(hit, hit->frame_id.position);
 	return NULL;
 }
 
@@ -231,8 +233,8 @@ static void on_jump(const struct hit *hit)
 	const struct action *action = hit->action;
 	uint64_t target = action->target_vaddr ? hit->record->hit.bias + action->target_vaddr : 0;
 
-	if (action->value_slot != NO_SLOT)
-		target = record_word(hit->record, action->value_slot);
+	if (action->value_fetch != NO_FETCH)
+		target = record_word(hit->record, action->value_fetch);
 	for (size_t i = 0; i < COUNT_OF(action->inside); i++) {
 		if (range_has(action->inside[i], target - hit->record->hit.bias))
 			return;
@@ -246,24 +248,24 @@ static void on_jump(const struct hit *hit)
 		returns_note_caller(hit->calls, frame);
 	frame->target = target;
 	frame->last_jump = action;
-	if (frame->state == FRAME_LANDING || returns_will_land(hit->calls, frame))
-		frame->state = FRAME_LANDING;
-	else if (returns_has_exits(hit->calls, frame))
-		frame->state = FRAME_HANDED_OVER;
+	if (frame->state == FRAME_AWAITS_RETURN_SITE || returns_seen_at_site(hit->calls, frame))
+		frame->state = FRAME_AWAITS_RETURN_SITE;
+	else if (returns_seen_at_exits(hit->calls, frame))
+		frame->state = FRAME_AWAITS_EXIT;
 	else if (target)
-		frames_await(hit->calls, hit->stack);
+		open_frames_await_entry(hit->calls, hit->stack);
 	else
-		frames_close_tail(hit->calls, hit->stack);
+		open_frames_pop_tail(hit->calls, hit->stack);
 }
 
 /* The top frame returns, and with it those that jumped to it. */
 static void return_all(const struct hit *hit)
 {
-	hit->thread->returned = hit->spot;
+	hit->thread->returned = hit->frame_id;
 	for (struct frame *top;
-	     (top = stack_top(hit->stack)) && top->spot.position == hit->spot.position;)
-		frames_close(hit->calls, hit->stack, END_RETURN,
-			     arguments_read_result(hit->calls, top, hit->record, hit->action));
+	     (top = stack_top(hit->stack)) && top->frame_id.position == hit->frame_id.position;)
+		open_frames_pop(hit->calls, hit->stack, END_RETURN,
+				arguments_read_result(hit->calls, top, hit->record, hit->action));
 }
 
 static void on_return(const struct hit *hit)
@@ -277,15 +279,16 @@ static void on_return(const struct hit *hit)
 	return_all(hit);
 }
 
-static void on_landing(const struct hit *hit)
+static void on_return_site(const struct hit *hit)
 {
 	/* A return leaves its address behind; a branch to the same place seldom finds it there. */
-	if (hit->spot.caller != hit->record->hit.bias + hit->action->target_vaddr)
+	if (hit->frame_id.caller != hit->record->hit.bias + hit->action->target_vaddr)
 		return;
 
 	const struct frame *frame = unwind_to(hit);
 
-	if (frame && frame->state != FRAME_RUNNING && frame->spot.caller == hit->spot.caller)
+	if (frame && frame->state != FRAME_RUNNING &&
+	    frame->frame_id.caller == hit->frame_id.caller)
 		return_all(hit);
 }
 
@@ -294,10 +297,10 @@ static void on_catch(const struct hit *hit)
 	const struct frame *same = unwind_to(hit);
 
 	/* The function that marks the catch may itself be traced, and be there already. */
-	if (hit->action->mark == MARK_LAST_CATCH)
+	if (hit->action->hook == HOOK_LAST_CATCH)
 		unwind(hit, UINT64_MAX);
-	else if (same && same->spot.caller != hit->spot.caller)
-		unwind(hit, hit->spot.position);
+	else if (same && same->frame_id.caller != hit->frame_id.caller)
+		unwind(hit, hit->frame_id.position);
 }
 
 static void on_loop(const struct hit *hit)
@@ -305,15 +308,15 @@ static void on_loop(const struct hit *hit)
 	map_add(&hit->thread->process->loops, loop_key(hit));
 }
 
-static void on_mark(const struct hit *hit)
+static void on_hook(const struct hit *hit)
 {
 	struct range memory = { 0 };
 
-	if (hit->action->value_slot != NO_SLOT) {
-		memory.start = record_word(hit->record, hit->action->value_slot);
-		memory.end = memory.start + record_word(hit->record, hit->action->second_slot);
+	if (hit->action->value_fetch != NO_FETCH) {
+		memory.start = record_word(hit->record, hit->action->value_fetch);
+		memory.end = memory.start + record_word(hit->record, hit->action->second_fetch);
 	}
-	stacks_note_mark(hit->calls, hit->thread, hit->action->mark, memory);
+	stacks_note_hook(hit->calls, hit->thread, hit->action->hook, memory);
 }
 
 static bool applies(const struct calls *calls, const struct action *action,
@@ -322,22 +325,24 @@ static bool applies(const struct calls *calls, const struct action *action,
 	if (action->lifetime &&
 	    action->lifetime->until_ns <= calls->options.start_ns + calls->now_ns)
 		return false;
-	if (action->is_guarded && record_word(record, action->guard_slots[0]) !=
-					  record_word(record, action->guard_slots[1]))
+	if (action->is_guarded && record_word(record, action->guard_fetches[0]) !=
+					  record_word(record, action->guard_fetches[1]))
 		return false;
 	return !action->condition.code ||
-	       arch_condition_holds(action->condition, record_word(record, action->condition_slot));
+	       arch_condition_holds(action->condition,
+				    record_word(record, action->condition_fetch));
 }
 
-static struct spot spot_of(const struct action *action, const struct record *record)
+static struct frame_id frame_id_of(const struct action *action, const struct record *record)
 {
-	struct spot spot = { record_word(record, action->stack_slot) + action->stack_delta, 0 };
+	struct frame_id frame_id = { record_word(record, action->stack_fetch) + action->stack_delta,
+				     0 };
 
 	if (action->kind == ACTION_CALL || (action->kind == ACTION_CATCH && action->target_vaddr))
-		spot.caller = record->hit.bias + action->target_vaddr;
-	else if (action->caller_slot != NO_SLOT)
-		spot.caller = arch_return_address(record_word(record, action->caller_slot));
-	return spot;
+		frame_id.caller = record->hit.bias + action->target_vaddr;
+	else if (action->caller_fetch != NO_FETCH)
+		frame_id.caller = arch_return_address(record_word(record, action->caller_fetch));
+	return frame_id;
 }
 
 /*
@@ -349,38 +354,40 @@ static void nest_in_frameless(struct hit *hit)
 	for (size_t i = arch.call_push ? 0 : hit->stack->frames.count; i--;) {
 		const struct frame *frame = hit->stack->frames.items[i];
 
-		if (frame->spot.position < hit->spot.position)
+		if (frame->frame_id.position < hit->frame_id.position)
 			continue;
-		if (frame->spot.position == hit->spot.position && frame->state == FRAME_RUNNING &&
-		    range_has(frame->traced->vaddrs, hit->spot.caller - frame->bias) &&
-		    !range_has(frame->traced->vaddrs, frame->spot.caller - frame->bias) &&
+		if (frame->frame_id.position == hit->frame_id.position &&
+		    frame->state == FRAME_RUNNING &&
+		    range_has(frame->traced->vaddrs, hit->frame_id.caller - frame->bias) &&
+		    !range_has(frame->traced->vaddrs, frame->frame_id.caller - frame->bias) &&
 		    hit->action->kind != ACTION_POINT && hit->action->kind != ACTION_CATCH)
-			hit->spot.position -= sizeof(uint64_t);
+			hit->frame_id.position -= sizeof(uint64_t);
 		return;
 	}
 }
 
 /* Only once: what the call left below the stack is found by any branch to its landing too. */
-static bool take_spot(struct spot *spot, const struct hit *hit)
+static bool take_frame_id(struct frame_id *frame_id, const struct hit *hit)
 {
-	bool is_same = spot->position == hit->spot.position && spot->caller == hit->spot.caller;
+	bool is_same = frame_id->position == hit->frame_id.position &&
+		       frame_id->caller == hit->frame_id.caller;
 
 	if (is_same && hit->action->kind != ACTION_JUMP)
-		spot->position = 0;
+		frame_id->position = 0;
 	return is_same;
 }
 
 /* Whether the hit comes from a call of a traced function, and so costs no more than was asked. */
 static bool is_for_traced(const struct hit *hit)
 {
-	if (take_spot(&hit->thread->rejected, hit) ||
-	    (hit->action->follows_own_call && take_spot(&hit->thread->returned, hit)))
+	if (take_frame_id(&hit->thread->rejected, hit) ||
+	    (hit->action->follows_own_call && take_frame_id(&hit->thread->returned, hit)))
 		return true;
 	for (size_t i = hit->stack->frames.count; i--;) {
 		const struct frame *frame = hit->stack->frames.items[i];
 
-		if (frame->spot.position >= hit->spot.position)
-			return frame->spot.position == hit->spot.position &&
+		if (frame->frame_id.position >= hit->frame_id.position)
+			return frame->frame_id.position == hit->frame_id.position &&
 			       has_same_caller(frame, hit);
 	}
 	return false;
@@ -389,10 +396,14 @@ static bool is_for_traced(const struct hit *hit)
 bool pair_hit(struct calls *calls, const struct record *record)
 {
 	static void (*const handlers[])(const struct hit *) = {
-		[ACTION_RETURN_SITE] = on_landing, [ACTION_ENTER] = on_enter,
-		[ACTION_POINT] = on_point,	   [ACTION_LOOP] = on_loop,
-		[ACTION_JUMP] = on_jump,	   [ACTION_JUMP_IN] = on_enter,
-		[ACTION_CALL] = on_enter,	   [ACTION_RETURN] = on_return,
+		[ACTION_RETURN_SITE] = on_return_site,
+		[ACTION_ENTER] = on_enter,
+		[ACTION_POINT] = on_point,
+		[ACTION_LOOP] = on_loop,
+		[ACTION_JUMP] = on_jump,
+		[ACTION_JUMP_IN] = on_enter,
+		[ACTION_CALL] = on_enter,
+		[ACTION_RETURN] = on_return,
 		[ACTION_CATCH] = on_catch,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
@@ -402,12 +413,12 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		if (!applies(calls, action, record))
 			continue;
 		hit.action = action;
-		if (action->kind == ACTION_MARK) {
-			on_mark(&hit);
+		if (action->kind == ACTION_HOOK) {
+			on_hook(&hit);
 			continue;
 		}
-		hit.spot = spot_of(action, record);
-		hit.stack = stacks_find(calls, hit.thread, record, &hit.spot);
+		hit.frame_id = frame_id_of(action, record);
+		hit.stack = stacks_find(calls, hit.thread, record, &hit.frame_id);
 		nest_in_frameless(&hit);
 		is_wanted |= action->lifetime && is_for_traced(&hit);
 		handlers[action->kind](&hit);

@@ -6,13 +6,13 @@
 #include "calls/state.h"
 
 /* Whether the frame's return address is probed now. */
-bool returns_will_land(const struct calls *calls, const struct frame *frame);
+bool returns_seen_at_site(const struct calls *calls, const struct frame *frame);
 
 /* Whether it has been for all of the call, so that no return can have gone unseen. */
-bool returns_will_land_since_entry(const struct calls *calls, const struct frame *frame);
+bool returns_seen_at_site_since_entry(const struct calls *calls, const struct frame *frame);
 
 /* Whether the exits of the function that it has gone to are. */
-bool returns_has_exits(const struct calls *calls, const struct frame *frame);
+bool returns_seen_at_exits(const struct calls *calls, const struct frame *frame);
 
 /*
  * Imports are bound to their libraries' exits once, at the start. Run again with another

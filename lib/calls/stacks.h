@@ -12,17 +12,17 @@
 
 /* Also rewrites the position, where the stack can move or is a signal stack. */
 struct stack *stacks_find(struct calls *calls, struct thread *thread, const struct record *record,
-			  struct spot *spot);
+			  struct frame_id *frame_id);
 
 /* After a hit: lets go of the stack if it is empty and would be made again when needed. */
 void stacks_tidy(struct calls *calls, struct thread *thread, struct stack *stack);
 
-void stacks_note_mark(struct calls *calls, struct thread *thread, enum mark mark,
+void stacks_note_hook(struct calls *calls, struct thread *thread, enum runtime_hook hook,
 		      struct range memory);
 
 /* A frame is about to end `unwound`; or a return has come that no frame was open for. */
 void stacks_note_unwound(struct process *process, const struct frame *frame);
-void stacks_note_stray(struct process *process, struct spot spot);
+void stacks_note_unmatched_return(struct process *process, struct frame_id frame_id);
 
 /* Calls `visit` for each stack of the process but its threads' own. */
 void stacks_each(struct calls *calls, struct process *process,

@@ -9,13 +9,13 @@
 
 enum frame_state {
 	FRAME_RUNNING,
-	FRAME_HANDED_OVER, /* it has jumped to `target`, whose exits are probed */
-	FRAME_LANDING,	   /* it has jumped away, and its return address is probed */
-	FRAME_AWAY,	   /* it has jumped to `target`, and is followed only if that is traced */
+	FRAME_AWAITS_EXIT,	  /* it has jumped to `target`, whose exits are probed */
+	FRAME_AWAITS_RETURN_SITE, /* it has jumped away, and its return address is probed */
+	FRAME_AWAITS_ENTRY, /* it has jumped to `target`, and is followed only if that is traced */
 };
 
 /* Where on a stack a record happened. */
-struct spot {
+struct frame_id {
 	uint64_t position; /* the stack pointer at the frame's entry; deeper is lower */
 	uint64_t caller;   /* the return address */
 };
@@ -23,12 +23,12 @@ struct spot {
 struct frame {
 	struct call call;
 	const struct traced *traced;
-	struct spot spot;
+	struct frame_id frame_id;
 	uint64_t bias;
 	enum frame_state state;
 	uint64_t target;
 	const struct action *last_jump; /* or NULL */
-	const struct map *landings;	/* of its file */
+	const struct map *return_sites; /* of its file */
 	uint64_t jump_ns;
 	bool is_doubtful;      /* records were lost while it was open */
 	bool may_be_rebound;   /* see returns_may_be_rebound() */
@@ -41,9 +41,9 @@ struct frame {
 };
 
 enum stack_kind {
-	STACK_HOME,  /* a thread's own */
-	STACK_FIBER, /* one that was seen being set up */
-	STACK_STRAY, /* one that is known only by being far from the others */
+	STACK_THREAD,	/* a thread's own */
+	STACK_FIBER,	/* one that was seen being set up */
+	STACK_INFERRED, /* one that is known only by being far from the others */
 	STACK_GOROUTINE,
 };
 
@@ -64,8 +64,8 @@ struct process {
 	struct map goroutines;
 	struct map confirmed; /* imports that have been seen to return in their libraries */
 	VECTOR(struct stack *) fibers; /* both in order of address */
-	VECTOR(struct stack *) strays;
-	struct spot unwound[4]; /* the latest frames to end so */
+	VECTOR(struct stack *) inferred;
+	struct frame_id unwound[4]; /* the latest frames to end so */
 	size_t unwound_count;
 	bool has_small_stacks;
 	bool cancels_threads;
@@ -75,11 +75,11 @@ struct process {
 struct thread {
 	pid_t tid;
 	struct process *process;
-	struct stack home;
+	struct stack own_stack;
 	struct stack *current; /* never a goroutine's */
 	struct range signal_stack;
-	struct spot returned; /* the latest call to do so */
-	struct spot rejected; /* the latest to fail the condition */
+	struct frame_id returned; /* the latest call to do so */
+	struct frame_id rejected; /* the latest to fail the condition */
 	bool is_exiting;
 };
 
@@ -95,7 +95,7 @@ struct calls {
 	unsigned open_gaps;
 	struct map processes;
 	struct thread *last_thread;
-	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAY */
+	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAITS_ENTRY */
 	VECTOR(struct frame *) spare;
 	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
 	tail_caller_vector tail_callers;

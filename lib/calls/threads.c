@@ -23,7 +23,7 @@ struct thread *threads_of(struct calls *calls, const struct record *record)
 		thread = NEW(struct thread);
 		*thread = (struct thread){ .tid = record->tid,
 					   .process = process,
-					   .current = &thread->home };
+					   .current = &thread->own_stack };
 		map_put(&process->threads, record->tid, thread);
 	}
 	return calls->last_thread = thread;
@@ -31,7 +31,7 @@ struct thread *threads_of(struct calls *calls, const struct record *record)
 
 static void end_thread(struct calls *calls, struct thread *thread, enum call_end end)
 {
-	frames_end_stack(calls, &thread->home, end);
+	open_frames_end_stack(calls, &thread->own_stack, end);
 	calls->last_thread = NULL;
 	free(thread);
 }
@@ -39,8 +39,8 @@ static void end_thread(struct calls *calls, struct thread *thread, enum call_end
 static void end_process(struct calls *calls, struct process *process, enum call_end end)
 {
 	stacks_end_all(calls, process, end);
-	map_each(slot, &process->threads)
-		end_thread(calls, slot->value, end);
+	map_each(item, &process->threads)
+		end_thread(calls, item->value, end);
 	map_free(&process->threads);
 	map_free(&process->loops);
 	map_free(&process->confirmed);
@@ -100,7 +100,7 @@ static void doubt_stack(struct calls *calls, struct stack *stack)
 	     safe++)
 		stack->frames.items[safe]->is_doubtful = true;
 	while (stack->frames.count > safe)
-		frames_close(calls, stack, END_UNSEEN, NULL);
+		open_frames_pop(calls, stack, END_UNSEEN, NULL);
 }
 
 void threads_each_stack(struct calls *calls, void (*visit)(struct calls *, struct stack *))
@@ -109,21 +109,21 @@ void threads_each_stack(struct calls *calls, void (*visit)(struct calls *, struc
 		struct process *process = each->value;
 
 		stacks_each(calls, process, visit);
-		map_each(slot, &process->threads)
-			visit(calls, &((struct thread *)slot->value)->home);
+		map_each(item, &process->threads)
+			visit(calls, &((struct thread *)item->value)->own_stack);
 	}
 }
 
 void threads_doubt(struct calls *calls)
 {
-	map_each(slot, &calls->processes)
-		map_free(&((struct process *)slot->value)->loops);
+	map_each(item, &calls->processes)
+		map_free(&((struct process *)item->value)->loops);
 	threads_each_stack(calls, doubt_stack);
 }
 
 void threads_end_all(struct calls *calls)
 {
-	map_each(slot, &calls->processes)
-		end_process(calls, slot->value, END_UNSEEN);
+	map_each(item, &calls->processes)
+		end_process(calls, item->value, END_UNSEEN);
 	map_free(&calls->processes);
 }

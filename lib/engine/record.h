@@ -76,12 +76,12 @@ static inline bool record_is_payload(const struct record *record)
 	       record->kind == RECORD_RAW;
 }
 
-static inline const uint8_t *record_bytes(const struct record *record, int slot)
+static inline const uint8_t *record_bytes(const struct record *record, int fetch)
 {
-	return record->hit.data + record->hit.offsets[slot];
+	return record->hit.data + record->hit.offsets[fetch];
 }
 
-static inline uint64_t record_word(const struct record *record, int slot)
+static inline uint64_t record_word(const struct record *record, int fetch)
 {
-	return read_u64(record_bytes(record, slot));
+	return read_u64(record_bytes(record, fetch));
 }

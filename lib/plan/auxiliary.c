@@ -35,23 +35,23 @@ static bool is_ending_exit(const struct site *site)
 }
 
 /* A function's exits go together, or a missed return could be made up for by a later call's. */
-static void end_sharers(struct object *object, struct withdrawal *withdrawal)
+static void end_sharers(struct file_plan *file, struct withdrawal *withdrawal)
 {
 	size_t before = withdrawal->ending.count;
 
-	map_each(slot, &object->coverages) {
-		const struct coverage *coverage = slot->value;
+	map_each(item, &file->probed_exits) {
+		const struct probed_exits *probed = item->value;
 
-		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
-			if (coverage->is_auxiliary && way->site && is_ending_exit(way->site))
-				end_period(withdrawal, coverage->period);
+		for (const struct exit_edge *edge = probed->edges; edge; edge = edge->next) {
+			if (probed->is_auxiliary && edge->site && is_ending_exit(edge->site))
+				end_period(withdrawal, probed->period);
 		}
 	}
 	if (withdrawal->ending.count > before)
-		end_sharers(object, withdrawal);
+		end_sharers(file, withdrawal);
 }
 
-static bool has_ending(const struct coverage *const *chain, size_t length)
+static bool has_ending(const struct probed_exits *const *chain, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
 		if (is_ending(chain[i]->period))
@@ -60,39 +60,42 @@ static bool has_ending(const struct coverage *const *chain, size_t length)
 	return false;
 }
 
-static void end_callees(struct object *object, struct withdrawal *withdrawal)
+static void end_probed_imports(struct file_plan *file, struct withdrawal *withdrawal)
 {
-	map_each(slot, &object->callees) {
-		const struct callee *callee = slot->value;
+	map_each(item, &file->probed_imports) {
+		const struct probed_import *probed_import = item->value;
 
-		if (!has_ending(callee->chain, callee->chain_length) ||
-		    !end_period(withdrawal, callee->period))
+		if (!has_ending(probed_import->chain, probed_import->chain_length) ||
+		    !end_period(withdrawal, probed_import->period))
 			continue;
-		withdrawal->importer = object->binary;
-		map_put(&withdrawal->imports, callee->import->slot_vaddr, callee->traced);
-		if (callee->import->stub_vaddr)
-			map_put(&withdrawal->imports, callee->import->stub_vaddr, callee->traced);
+		withdrawal->importer = file->binary;
+		map_put(&withdrawal->imports, probed_import->import->slot_vaddr,
+			probed_import->traced);
+		if (probed_import->import->stub_vaddr)
+			map_put(&withdrawal->imports, probed_import->import->stub_vaddr,
+				probed_import->traced);
 	}
 }
 
-static void list_exits(const struct callee *callee, site_vector *out)
+static void list_exits(const struct probed_import *probed_import, site_vector *out)
 {
-	for (size_t i = 0; i < callee->chain_length; i++) {
-		for (const struct way_out *way = callee->chain[i]->ways_out; way; way = way->next) {
-			if (way->site && site_is_auxiliary(way->site) &&
-			    !site_is_withdrawn(way->site))
-				vector_push(out, way->site);
+	for (size_t i = 0; i < probed_import->chain_length; i++) {
+		for (const struct exit_edge *edge = probed_import->chain[i]->edges; edge;
+		     edge = edge->next) {
+			if (edge->site && site_is_auxiliary(edge->site) &&
+			    !site_is_withdrawn(edge->site))
+				vector_push(out, edge->site);
 		}
 	}
 }
 
 void auxiliary_list_library_exits(const struct plan *plan, site_vector *out)
 {
-	map_each(each, &plan->objects) {
-		const struct object *object = each->value;
+	map_each(each, &plan->files) {
+		const struct file_plan *file = each->value;
 
-		map_each(slot, &object->callees)
-			list_exits(slot->value, out);
+		map_each(item, &file->probed_imports)
+			list_exits(item->value, out);
 	}
 }
 
@@ -105,36 +108,37 @@ static void expose(struct withdrawal *withdrawal, const struct traced *traced)
 	vector_push(&withdrawal->exposed, traced);
 }
 
-static void land_jumper(struct object *object, struct traced *traced,
-			const tail_caller_vector *seen, struct withdrawal *withdrawal)
+static void rescue_tail_caller(struct file_plan *file, struct traced *traced,
+			       const tail_caller_vector *seen, struct withdrawal *withdrawal)
 {
-	AUTO(vector_free) coverage_vector chain = { 0 };
+	AUTO(vector_free) probed_exits_vector chain = { 0 };
 
-	if (traced->binary == object->binary && traced->has_returns && !traced->is_dropped)
-		exits_list_chain(object, traced->vaddrs.start, &chain);
+	if (traced->binary == file->binary && traced->has_returns && !traced->is_dropped)
+		exits_list_chain(file, traced->vaddrs.start, &chain);
 	if (!has_ending(chain.items, chain.count))
 		return;
 	expose(withdrawal, traced);
-	map_put(&object->leaking, traced->vaddrs.start, traced);
-	object->cause = traced;
+	map_put(&file->pending_callees, traced->vaddrs.start, traced);
+	file->cause = traced;
 	vector_each(caller, seen) {
 		if (caller->traced == traced)
-			return_sites_add_at(object, caller->return_vaddr);
+			return_sites_add_at(file, caller->return_vaddr);
 	}
 }
 
-static void land_jumpers(struct object *object, const tail_caller_vector *seen,
-			 struct withdrawal *withdrawal)
+static void rescue_tail_callers(struct file_plan *file, const tail_caller_vector *seen,
+				struct withdrawal *withdrawal)
 {
-	vector_each(traced, &object->plan->functions)
-		land_jumper(object, *traced, seen, withdrawal);
-	return_sites_add_for_leaks(object, MOST_REPLACING_LANDINGS);
+	vector_each(traced, &file->plan->functions)
+		rescue_tail_caller(file, *traced, seen, withdrawal);
+	return_sites_add_pending(file, MAX_REPLACING_RETURN_SITES);
 }
 
-static struct period *landing_period(const struct site *site, const struct action *action)
+static struct period *return_site_period(const struct site *site, const struct action *action)
 {
-	return action->kind == ACTION_RETURN_SITE ? map_get(site->landings, action->target_vaddr)
-						  : NULL;
+	return action->kind == ACTION_RETURN_SITE
+		       ? map_get(site->return_sites, action->target_vaddr)
+		       : NULL;
 }
 
 /* Nothing is to rely on the sites from `first` on until they are armed. */
@@ -144,7 +148,7 @@ static void postpone(struct withdrawal *withdrawal, const struct plan *plan, siz
 		const struct site *site = plan->sites.items[i];
 
 		vector_each(action, &site->actions) {
-			struct period *period = landing_period(site, action);
+			struct period *period = return_site_period(site, action);
 
 			period->from_ns = UINT64_MAX;
 			vector_push(&withdrawal->beginning, period);
@@ -161,10 +165,10 @@ static void end_sites(struct plan *plan, const site_vector *sites, struct withdr
 				expose(withdrawal, (*site)->cause);
 		}
 	}
-	map_each(slot, &plan->objects)
-		end_sharers(slot->value, withdrawal);
-	map_each(slot, &plan->objects)
-		end_callees(slot->value, withdrawal);
+	map_each(item, &plan->files)
+		end_sharers(item->value, withdrawal);
+	map_each(item, &plan->files)
+		end_probed_imports(item->value, withdrawal);
 }
 
 void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_caller_vector *seen,
@@ -179,8 +183,8 @@ void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_
 		end_sites(plan, &library_exits, out);
 		xrefs_find(out->importer, &out->imports, &out->call_sites);
 	}
-	map_each(slot, &plan->objects)
-		land_jumpers(slot->value, seen, out);
+	map_each(item, &plan->files)
+		rescue_tail_callers(item->value, seen, out);
 	postpone(out, plan, first);
 }
 
@@ -189,15 +193,16 @@ bool auxiliary_replace(struct plan *plan, struct withdrawal *withdrawal)
 	if (!withdrawal->call_sites.count)
 		return true;
 
-	struct object *object = object_of(plan, withdrawal->importer);
-	size_t first = plan->sites.count, left = withdrawal->call_sites.count - withdrawal->landed;
+	struct file_plan *file = file_plan_of(plan, withdrawal->importer);
+	size_t first = plan->sites.count,
+	       left = withdrawal->call_sites.count - withdrawal->planned_count;
 	size_t count = MIN(left, CALL_SITES_PER_STEP);
 
-	libcalls_land(object, &withdrawal->imports,
-		      withdrawal->call_sites.items + withdrawal->landed, count);
-	withdrawal->landed += count;
+	libcalls_add_return_sites(file, &withdrawal->imports,
+				  withdrawal->call_sites.items + withdrawal->planned_count, count);
+	withdrawal->planned_count += count;
 	if (count == left)
-		return_sites_add_for_leaks(object, MOST_LANDINGS);
+		return_sites_add_pending(file, MAX_RETURN_SITES);
 	postpone(withdrawal, plan, first);
 	return count == left;
 }
@@ -224,17 +229,17 @@ void withdrawal_free(struct withdrawal *withdrawal)
 	*withdrawal = (struct withdrawal){ 0 };
 }
 
-static void end_refused_exits(struct object *object, struct withdrawal *withdrawal)
+static void end_refused_exits(struct file_plan *file, struct withdrawal *withdrawal)
 {
-	map_each(slot, &object->coverages) {
-		const struct coverage *coverage = slot->value;
+	map_each(item, &file->probed_exits) {
+		const struct probed_exits *probed = item->value;
 
-		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
-			if (way->site && way->site->is_refused)
-				end_period(withdrawal, coverage->period);
+		for (const struct exit_edge *edge = probed->edges; edge; edge = edge->next) {
+			if (edge->site && edge->site->is_refused)
+				end_period(withdrawal, probed->period);
 		}
 	}
-	end_sharers(object, withdrawal);
+	end_sharers(file, withdrawal);
 }
 
 void auxiliary_refuse(struct plan *plan, const site_vector *sites)
@@ -245,11 +250,11 @@ void auxiliary_refuse(struct plan *plan, const site_vector *sites)
 		return;
 	vector_each(site, sites) {
 		vector_each(action, &(*site)->actions)
-			end_period(&withdrawal, landing_period(*site, action));
+			end_period(&withdrawal, return_site_period(*site, action));
 	}
-	map_each(slot, &plan->objects)
-		end_refused_exits(slot->value, &withdrawal);
-	map_each(slot, &plan->objects)
-		end_callees(slot->value, &withdrawal);
+	map_each(item, &plan->files)
+		end_refused_exits(item->value, &withdrawal);
+	map_each(item, &plan->files)
+		end_probed_imports(item->value, &withdrawal);
 	auxiliary_end(&withdrawal, 0);
 }

@@ -33,7 +33,7 @@ struct withdrawal {
 	struct binary *importer;
 	struct map imports; /* slot or PLT entry -> struct traced */
 	xref_vector call_sites;
-	size_t landed; /* how many of them have their landings planned */
+	size_t planned_count; /* how many of them have their landings planned */
 };
 
 /* Adds the sites in libraries at which imports are seen to return, unless they are withdrawn. */

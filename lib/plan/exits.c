@@ -7,19 +7,20 @@
 
 /* Each link of a chain of tail calls is a level of recursion here. */
 enum {
-	LONGEST_CHAIN = 200
+	MAX_CHAIN = 200
 };
 
-static struct needs needs_of(const struct object *object, const struct cfg_exit *exit)
+static struct constraints constraints_of(const struct file_plan *file, const struct cfg_exit *exit)
 {
-	struct needs needs = exit->kind == EXIT_RETURN ? object_result_needs(object, exit->vaddr)
-						       : object_needs(object, exit->vaddr);
+	struct constraints constraints = exit->kind == EXIT_RETURN
+						 ? file_plan_result_constraints(file, exit->vaddr)
+						 : file_plan_constraints(file, exit->vaddr);
 
 	if (exit->kind == EXIT_INDIRECT && !exit->pointer.is_indexed) {
-		needs.registers = UINT64_MAX;
-		needs.stack_pointer = true;
+		constraints.registers = UINT64_MAX;
+		constraints.stack_pointer = true;
 	}
-	return needs;
+	return constraints;
 }
 
 static bool is_in_set(const struct cfg_exit *exit, enum exit_set set)
@@ -27,7 +28,7 @@ static bool is_in_set(const struct cfg_exit *exit, enum exit_set set)
 	return set == EXITS_ALL || (exit->kind == EXIT_LOOP) == (set == EXITS_LOOPS);
 }
 
-struct place *exits_place(struct object *object, const struct cfg *cfg, enum exit_set set,
+struct place *exits_place(struct file_plan *file, const struct cfg *cfg, enum exit_set set,
 			  struct error *err)
 {
 	AUTO(free) struct place *places = memory_zeroed(cfg->exits.count * sizeof(*places));
@@ -36,69 +37,69 @@ struct place *exits_place(struct object *object, const struct cfg *cfg, enum exi
 		const struct cfg_exit *exit = &cfg->exits.items[i];
 
 		if (is_in_set(exit, set) &&
-		    !place_exit(cfg, exit, needs_of(object, exit), &places[i], err))
+		    !place_exit(cfg, exit, constraints_of(file, exit), &places[i], err))
 			return NULL;
 	}
 	return TAKE(places);
 }
 
-static struct coverage *coverage_of(struct object *object, uint64_t vaddr)
+static struct probed_exits *probed_exits_of(struct file_plan *file, uint64_t vaddr)
 {
-	struct coverage *coverage = map_get(&object->coverages, vaddr)
-					    ?: arena_alloc(&object->arena, sizeof(*coverage));
+	struct probed_exits *probed =
+		map_get(&file->probed_exits, vaddr) ?: arena_alloc(&file->arena, sizeof(*probed));
 
-	map_put(&object->coverages, vaddr, coverage);
-	return coverage;
+	map_put(&file->probed_exits, vaddr, probed);
+	return probed;
 }
 
-static bool is_covered(const struct coverage *coverage)
+static bool is_probed(const struct probed_exits *probed)
 {
-	return coverage->period && !coverage->period->is_withdrawn;
+	return probed->period && !probed->period->is_withdrawn;
 }
 
-static struct coverage *begin_coverage(struct object *object, uint64_t vaddr, bool is_auxiliary)
+static struct probed_exits *begin_probing(struct file_plan *file, uint64_t vaddr, bool is_auxiliary)
 {
-	struct coverage *coverage = coverage_of(object, vaddr);
+	struct probed_exits *probed = probed_exits_of(file, vaddr);
 
-	if (!is_covered(coverage))
-		coverage->period = object_new_period(object);
-	coverage->is_auxiliary = is_auxiliary;
-	return coverage;
+	if (!is_probed(probed))
+		probed->period = file_plan_new_period(file);
+	probed->is_auxiliary = is_auxiliary;
+	return probed;
 }
 
 /* Returns where its probes would go, as exits_place() does, if the function can be covered. */
-static struct place *read_exits(struct object *object, uint64_t vaddr, struct cfg *cfg)
+static struct place *read_exits(struct file_plan *file, uint64_t vaddr, struct cfg *cfg)
 {
 	struct error unused;
 
-	if (!cfg_read(object->binary, vaddr, cfg, &unused) || function_lacks_goroutine(cfg))
+	if (!cfg_read(file->binary, vaddr, cfg, &unused) || function_lacks_goroutine(cfg))
 		return NULL;
 	stack_height_correct_exits(cfg);
-	return exits_place(object, cfg, EXITS_ALL, &unused);
+	return exits_place(file, cfg, EXITS_ALL, &unused);
 }
 
-const struct coverage *exits_cover(struct object *object, uint64_t vaddr)
+const struct probed_exits *exits_probe(struct file_plan *file, uint64_t vaddr)
 {
-	static const struct coverage none = { 0 };
+	static const struct probed_exits none = { 0 };
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	AUTO(free) struct place *places = NULL;
-	struct plan *plan = object->plan;
-	struct traced *cause = object->cause;
+	struct plan *plan = file->plan;
+	struct traced *cause = file->cause;
 
-	if (!map_get(&object->coverages, vaddr) && plan->chain_length < LONGEST_CHAIN) {
+	if (!map_get(&file->probed_exits, vaddr) && plan->chain_length < MAX_CHAIN) {
 		plan->chain_length++;
-		function_plan_wanted(object, vaddr);
-		object->cause = cause;
-		if (!map_get(&object->coverages, vaddr) &&
-		    (places = read_exits(object, vaddr, &cfg)))
-			exits_plant(object, &cfg, EXITS_AUXILIARY, places);
-		coverage_of(object, vaddr);
+		function_plan_wanted(file, vaddr);
+		file->cause = cause;
+		if (!map_get(&file->probed_exits, vaddr) &&
+		    (places = read_exits(file, vaddr, &cfg)))
+			exits_plant(file, &cfg, EXITS_AUXILIARY, places);
+		probed_exits_of(file, vaddr);
 		plan->chain_length--;
 	}
-	return map_get(&object->coverages, vaddr) ?: &none;
+	return map_get(&file->probed_exits, vaddr) ?: &none;
 }
 
-bool exits_can_cover(struct object *object, uint64_t vaddr)
+bool exits_can_probe(struct file_plan *file, uint64_t vaddr)
 {
 	AUTO(vector_free) VECTOR(uint64_t) chain = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
@@ -106,9 +107,9 @@ bool exits_can_cover(struct object *object, uint64_t vaddr)
 	vector_push(&chain, vaddr);
 	for (size_t i = 0; i < chain.count; i++) {
 		AUTO(cfg_free) struct cfg cfg = { 0 };
-		AUTO(free) struct place *places = read_exits(object, chain.items[i], &cfg);
+		AUTO(free) struct place *places = read_exits(file, chain.items[i], &cfg);
 
-		if (!places || i == LONGEST_CHAIN)
+		if (!places || i == MAX_CHAIN)
 			return false;
 		vector_each(exit, &cfg.exits) {
 			if (exit->kind == EXIT_INDIRECT)
@@ -120,7 +121,7 @@ bool exits_can_cover(struct object *object, uint64_t vaddr)
 	return true;
 }
 
-void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vector *out)
+void exits_list_chain(const struct file_plan *file, uint64_t vaddr, probed_exits_vector *out)
 {
 	AUTO(vector_free) VECTOR(uint64_t) pending = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
@@ -128,14 +129,14 @@ void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vect
 	vector_push(&pending, vaddr);
 	while (pending.count) {
 		uint64_t next = pending.items[--pending.count];
-		const struct coverage *coverage = map_get(&object->coverages, next);
+		const struct probed_exits *probed = map_get(&file->probed_exits, next);
 
-		if (!coverage || !map_add(&seen, next))
+		if (!probed || !map_add(&seen, next))
 			continue;
-		vector_push(out, coverage);
-		for (const struct way_out *way = coverage->ways_out; way; way = way->next) {
-			if (!way->site)
-				vector_push(&pending, way->target_vaddr);
+		vector_push(out, probed);
+		for (const struct exit_edge *edge = probed->edges; edge; edge = edge->next) {
+			if (!edge->site)
+				vector_push(&pending, edge->target_vaddr);
 		}
 	}
 }
@@ -149,18 +150,18 @@ static void describe_jump(struct site *site, struct action *action, const struct
 		action->target_vaddr = exit->target;
 	if (exit->kind != EXIT_INDIRECT || pointer.is_indexed)
 		return;
-	action->value_slot =
-		site_slot(site, pointer.is_memory ? fetch_load(pointer.reg, pointer.offset)
-						  : fetch_register(pointer.reg));
+	action->value_fetch =
+		site_add_fetch(site, pointer.is_memory ? fetch_load(pointer.reg, pointer.offset)
+						       : fetch_register(pointer.reg));
 	for (size_t i = 0; i < cfg->parts.count && i < COUNT_OF(action->inside); i++)
 		action->inside[i] = cfg->parts.items[i].vaddrs;
 	action->inside[0].start++; /* a jump to the entry is a new call */
 }
 
-static void add_way_out(struct object *object, struct coverage *coverage, struct way_out way)
+static void add_edge(struct file_plan *file, struct probed_exits *probed, struct exit_edge edge)
 {
-	way.next = coverage->ways_out;
-	coverage->ways_out = memcpy(arena_alloc(&object->arena, sizeof(way)), &way, sizeof(way));
+	edge.next = probed->edges;
+	probed->edges = memcpy(arena_alloc(&file->arena, sizeof(edge)), &edge, sizeof(edge));
 }
 
 /* Lets an exit that is probed already serve one more function. False if it has been withdrawn. */
@@ -179,8 +180,9 @@ static bool share(struct site *site, const struct action *wanted)
 	return true;
 }
 
-static struct site *plant(struct object *object, const struct cfg *cfg, const struct cfg_exit *exit,
-			  const struct place *place, const struct action *wanted)
+static struct site *plant(struct file_plan *file, const struct cfg *cfg,
+			  const struct cfg_exit *exit, const struct place *place,
+			  const struct action *wanted)
 {
 	/*
 	 * One branch can be two exits, if it ends the code; one function's loop can be another's
@@ -188,14 +190,14 @@ static struct site *plant(struct object *object, const struct cfg *cfg, const st
 	 */
 	uint64_t key = (uint64_t)exit->height << 48 ^ exit->vaddr << 2 ^ exit->is_fall << 1 ^
 		       (exit->kind == EXIT_LOOP);
-	struct site *site = map_get(&object->exits, key);
+	struct site *site = map_get(&file->exits, key);
 
 	if (site && share(site, wanted))
 		return site;
-	site = object_site(object, place->instruction);
-	map_put(&object->exits, key, site);
+	site = file_plan_site(file, place->instruction);
+	map_put(&file->exits, key, site);
 
-	struct action *action = object_add_action(object, site, place, wanted->kind);
+	struct action *action = file_plan_add_action(file, site, place, wanted->kind);
 
 	action->owner_vaddr = wanted->owner_vaddr;
 	action->height = wanted->height;
@@ -205,7 +207,7 @@ static struct site *plant(struct object *object, const struct cfg *cfg, const st
 	return site;
 }
 
-void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set,
+void exits_plant(struct file_plan *file, const struct cfg *cfg, enum exit_set set,
 		 const struct place *places)
 {
 	static const enum action_kind kinds[] = {
@@ -215,8 +217,8 @@ void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set
 		[EXIT_LOOP] = ACTION_LOOP,
 	};
 	bool is_auxiliary = set == EXITS_AUXILIARY;
-	struct coverage *own =
-		set == EXITS_LOOPS ? NULL : begin_coverage(object, cfg->entry_vaddr, is_auxiliary);
+	struct probed_exits *own =
+		set == EXITS_LOOPS ? NULL : begin_probing(file, cfg->entry_vaddr, is_auxiliary);
 
 	for (size_t i = 0; i < cfg->exits.count; i++) {
 		const struct cfg_exit *exit = &cfg->exits.items[i];
@@ -224,8 +226,8 @@ void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set
 		if (!is_in_set(exit, set))
 			continue;
 
-		const struct coverage *next =
-			exit->kind == EXIT_TAIL ? exits_cover(object, exit->target) : NULL;
+		const struct probed_exits *next =
+			exit->kind == EXIT_TAIL ? exits_probe(file, exit->target) : NULL;
 		struct action wanted = {
 			.kind = kinds[exit->kind],
 			.owner_vaddr = cfg->entry_vaddr,
@@ -233,25 +235,25 @@ void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set
 			.target_exits = next ? next->period : NULL,
 			.lifetime = is_auxiliary ? own->period : NULL,
 		};
-		struct site *site = plant(object, cfg, exit, &places[i], &wanted);
+		struct site *site = plant(file, cfg, exit, &places[i], &wanted);
 
 		if (!own)
 			continue;
-		own->has_leak |= exit->kind == EXIT_INDIRECT ||
-				 (next && (next->has_leak || !is_covered(next)));
-		add_way_out(object, own, (struct way_out){ .site = site });
+		own->needs_return_sites |= exit->kind == EXIT_INDIRECT ||
+					   (next && (next->needs_return_sites || !is_probed(next)));
+		add_edge(file, own, (struct exit_edge){ .site = site });
 		if (next)
-			add_way_out(object, own, (struct way_out){ .target_vaddr = exit->target });
+			add_edge(file, own, (struct exit_edge){ .target_vaddr = exit->target });
 	}
 }
 
-void exits_plant_uretprobe(struct object *object, const struct cfg *cfg, const struct place *entry)
+void exits_plant_uretprobe(struct file_plan *file, const struct cfg *cfg, const struct place *entry)
 {
-	struct site *site = object_uretprobe_site(object, entry->instruction);
+	struct site *site = file_plan_uretprobe_site(file, entry->instruction);
 	struct place after = { .stack_delta = -arch.call_push };
-	struct action *action = object_add_action(object, site, &after, ACTION_RETURN);
+	struct action *action = file_plan_add_action(file, site, &after, ACTION_RETURN);
 
 	action->owner_vaddr = cfg->entry_vaddr;
-	add_way_out(object, begin_coverage(object, cfg->entry_vaddr, false),
-		    (struct way_out){ .site = site });
+	add_edge(file, begin_probing(file, cfg->entry_vaddr, false),
+		 (struct exit_edge){ .site = site });
 }

@@ -15,22 +15,23 @@ enum exit_set {
 };
 
 /* Where the exits' probes would go, as an array for the caller to free; or NULL and the reason. */
-struct place *exits_place(struct object *object, const struct cfg *cfg, enum exit_set set,
+struct place *exits_place(struct file_plan *file, const struct cfg *cfg, enum exit_set set,
 			  struct error *err);
 
-void exits_plant(struct object *object, const struct cfg *cfg, enum exit_set set,
+void exits_plant(struct file_plan *file, const struct cfg *cfg, enum exit_set set,
 		 const struct place *places);
 
 /* Sees to it that the exits of a function, and of all that it jumps to, are probed. */
-const struct coverage *exits_cover(struct object *object, uint64_t vaddr);
+const struct probed_exits *exits_probe(struct file_plan *file, uint64_t vaddr);
 
 /* Whether that would see every return, with no jump to unknown code on the way. */
-bool exits_can_cover(struct object *object, uint64_t vaddr);
+bool exits_can_probe(struct file_plan *file, uint64_t vaddr);
 
-typedef VECTOR(const struct coverage *) coverage_vector;
+typedef VECTOR(const struct probed_exits *) probed_exits_vector;
 
 /* Adds the coverage of a function, and of each that its tail calls lead to. */
-void exits_list_chain(const struct object *object, uint64_t vaddr, coverage_vector *out);
+void exits_list_chain(const struct file_plan *file, uint64_t vaddr, probed_exits_vector *out);
 
 /* Covers the function with a uretprobe instead. It must leave only by returning. */
-void exits_plant_uretprobe(struct object *object, const struct cfg *cfg, const struct place *entry);
+void exits_plant_uretprobe(struct file_plan *file, const struct cfg *cfg,
+			   const struct place *entry);

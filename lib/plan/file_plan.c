@@ -10,66 +10,67 @@ enum {
 	GO_STACK_HIGH = 8
 };
 
-struct object *object_of(struct plan *plan, struct binary *binary)
+struct file_plan *file_plan_of(struct plan *plan, struct binary *binary)
 {
-	struct object *object = map_get(&plan->objects, (uintptr_t)binary);
+	struct file_plan *file = map_get(&plan->files, (uintptr_t)binary);
 
-	if (!object) {
-		object = NEW(struct object);
-		*object = (struct object){ .plan = plan, .binary = binary };
-		map_put(&plan->objects, (uintptr_t)binary, object);
+	if (!file) {
+		file = NEW(struct file_plan);
+		*file = (struct file_plan){ .plan = plan, .binary = binary };
+		map_put(&plan->files, (uintptr_t)binary, file);
 	}
-	return object;
+	return file;
 }
 
-void object_free(struct object *object)
+void file_plan_free(struct file_plan *file)
 {
 	struct map *maps[] = {
-		&object->sites,	   &object->wanted,	    &object->planned,  &object->points,
-		&object->exits,	   &object->coverages,	    &object->verdicts, &object->leaking,
-		&object->landings, &object->planned_points, &object->callees,
+		&file->sites,	       &file->wanted,	       &file->planned,
+		&file->points,	       &file->exits,	       &file->probed_exits,
+		&file->proofs,	       &file->pending_callees, &file->return_sites,
+		&file->planned_points, &file->probed_imports,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_free(maps[i]);
-	arena_free(&object->arena);
-	free(object);
+	arena_free(&file->arena);
+	free(file);
 }
 
-struct period *object_new_period(struct object *object)
+struct period *file_plan_new_period(struct file_plan *file)
 {
-	struct period *period = arena_alloc(&object->arena, sizeof(*period));
+	struct period *period = arena_alloc(&file->arena, sizeof(*period));
 
 	period->until_ns = UINT64_MAX;
 	return period;
 }
 
-struct needs object_needs(const struct object *object, uint64_t vaddr)
+struct constraints file_plan_constraints(const struct file_plan *file, uint64_t vaddr)
 {
-	return (struct needs){
-		.registers = go_is_go_code(object->binary, vaddr)
+	return (struct constraints){
+		.registers = go_is_go_code(file->binary, vaddr)
 				     ? REGISTER_BIT(arch.goroutine_register)
 				     : 0,
-		.capabilities = object->plan->options.capabilities,
-		.order = &object->points,
-		.has_shadow_stack = object->plan->options.has_shadow_stack,
+		.capabilities = file->plan->options.capabilities,
+		.order = &file->points,
+		.has_shadow_stack = file->plan->options.has_shadow_stack,
 	};
 }
 
-struct needs object_result_needs(const struct object *object, uint64_t vaddr)
+struct constraints file_plan_result_constraints(const struct file_plan *file, uint64_t vaddr)
 {
-	struct needs needs = object_needs(object, vaddr);
-	bool is_go = go_is_go_code(object->binary, vaddr);
+	struct constraints constraints = file_plan_constraints(file, vaddr);
+	bool is_go = go_is_go_code(file->binary, vaddr);
 
 	/* Any of them: the exit may serve a function that jumps here and is planned later. */
-	needs.registers |= convention_result_registers(is_go ? CONVENTION_GO : CONVENTION_C);
-	return needs;
+	constraints.registers |= convention_result_registers(is_go ? CONVENTION_GO : CONVENTION_C);
+	return constraints;
 }
 
-struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs,
-				 const struct capture *capture)
+struct traced *file_plan_add_traced(struct file_plan *file, const char *name, struct range vaddrs,
+				    const struct capture *capture)
 {
-	struct binary *binary = object->binary;
+	struct binary *binary = file->binary;
 	struct traced *traced = NEW(struct traced);
 
 	*traced = (struct traced){
@@ -79,23 +80,23 @@ struct traced *object_add_traced(struct object *object, const char *name, struct
 		.vaddrs = vaddrs,
 		.capture = capture,
 	};
-	vector_push(&object->plan->functions, traced);
-	return object->cause = traced;
+	vector_push(&file->plan->functions, traced);
+	return file->cause = traced;
 }
 
-static struct site *add_site(struct object *object, const struct instruction *instruction)
+static struct site *add_site(struct file_plan *file, const struct instruction *instruction)
 {
 	struct site *site = NEW(struct site);
 
 	*site = (struct site){
-		.index = object->plan->sites.count,
-		.binary = object->binary,
+		.index = file->plan->sites.count,
+		.binary = file->binary,
 		.vaddr = instruction->vaddr,
-		.hit_ns = object->plan->options.capabilities->hit_ns(instruction),
-		.cause = object->cause,
-		.landings = &object->landings,
+		.hit_ns = file->plan->options.capabilities->hit_ns(instruction),
+		.cause = file->cause,
+		.return_sites = &file->return_sites,
 	};
-	vector_push(&object->plan->sites, site);
+	vector_push(&file->plan->sites, site);
 	return site;
 }
 
@@ -105,32 +106,32 @@ static void add_goroutine(struct site *site)
 	int reg = arch.goroutine_register;
 
 	site->is_go = true;
-	site->goroutine.address_slot = site_slot(site, fetch_register(reg));
-	site->goroutine.low_slot = site_slot(site, fetch_load(reg, GO_STACK_LOW));
-	site->goroutine.high_slot = site_slot(site, fetch_load(reg, GO_STACK_HIGH));
-	site->goroutine.id_slot = id_offset < 0 ? site->goroutine.address_slot
-						: site_slot(site, fetch_load(reg, id_offset));
+	site->goroutine.address_fetch = site_add_fetch(site, fetch_register(reg));
+	site->goroutine.low_fetch = site_add_fetch(site, fetch_load(reg, GO_STACK_LOW));
+	site->goroutine.high_fetch = site_add_fetch(site, fetch_load(reg, GO_STACK_HIGH));
+	site->goroutine.id_fetch = id_offset < 0 ? site->goroutine.address_fetch
+						 : site_add_fetch(site, fetch_load(reg, id_offset));
 }
 
-struct site *object_site(struct object *object, const struct instruction *instruction)
+struct site *file_plan_site(struct file_plan *file, const struct instruction *instruction)
 {
-	struct site *site = map_get(&object->sites, instruction->vaddr);
+	struct site *site = map_get(&file->sites, instruction->vaddr);
 
 	if (site && !site->is_defined)
 		return site;
-	site = add_site(object, instruction);
-	map_put(&object->sites, site->vaddr, site);
-	if (go_is_go_code(object->binary, site->vaddr))
+	site = add_site(file, instruction);
+	map_put(&file->sites, site->vaddr, site);
+	if (go_is_go_code(file->binary, site->vaddr))
 		add_goroutine(site);
 	return site;
 }
 
-struct site *object_uretprobe_site(struct object *object, const struct instruction *instruction)
+struct site *file_plan_uretprobe_site(struct file_plan *file, const struct instruction *instruction)
 {
-	struct site *site = add_site(object, instruction);
+	struct site *site = add_site(file, instruction);
 
 	site->is_uretprobe = true;
-	site->hit_ns = object->plan->options.capabilities->min_hit_ns;
+	site->hit_ns = file->plan->options.capabilities->min_hit_ns;
 	return site;
 }
 
@@ -143,28 +144,28 @@ static struct fetch caller_fetch(const struct place *place)
 	return fetch_register(arch.link_register);
 }
 
-struct action *object_add_action(struct object *object, struct site *site,
-				 const struct place *place, enum action_kind kind)
+struct action *file_plan_add_action(struct file_plan *file, struct site *site,
+				    const struct place *place, enum action_kind kind)
 {
 	struct action action = {
 		.kind = kind,
 		.condition = place->condition,
 		.stack_delta = place->stack_delta,
-		.condition_slot = NO_SLOT,
-		.caller_slot = NO_SLOT,
-		.value_slot = NO_SLOT,
-		.second_slot = NO_SLOT,
+		.condition_fetch = NO_FETCH,
+		.caller_fetch = NO_FETCH,
+		.value_fetch = NO_FETCH,
+		.second_fetch = NO_FETCH,
 	};
 
-	site->cause = site->cause ?: object->cause;
-	site->has_stack |= object->plan->options.wants_stacks && action_reports(kind);
-	action.stack_slot = site_slot(site, fetch_register(arch.stack_register));
+	site->cause = site->cause ?: file->cause;
+	site->has_stack |= file->plan->options.wants_stacks && action_reports(kind);
+	action.stack_fetch = site_add_fetch(site, fetch_register(arch.stack_register));
 	if (!site->is_uretprobe && kind != ACTION_CALL)
-		action.caller_slot = site_slot(site, caller_fetch(place));
+		action.caller_fetch = site_add_fetch(site, caller_fetch(place));
 	/* Always, since a function that jumps here through a pointer is not known in advance. */
 	if (kind == ACTION_RETURN || kind == ACTION_RETURN_SITE)
-		site_slot(site, fetch_register(arch.result_register));
+		site_add_fetch(site, fetch_register(arch.result_register));
 	if (place->condition.code)
-		action.condition_slot = site_slot(site, fetch_register(place->condition.reg));
+		action.condition_fetch = site_add_fetch(site, fetch_register(place->condition.reg));
 	return site_add_action(site, action);
 }

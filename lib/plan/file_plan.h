@@ -6,65 +6,68 @@
 #include "plan/plan.h"
 
 /* One exit of a function: a site at which it leaves, or else a function that it jumps to. */
-struct way_out {
+struct exit_edge {
 	struct site *site;
 	uint64_t target_vaddr;
-	const struct way_out *next;
+	const struct exit_edge *next;
 };
 
 /* How much is seen of the ways out of a function. */
-struct coverage {
-	struct period *period; /* while its exits are probed; NULL if they cannot be */
-	bool is_auxiliary;     /* it is not traced itself */
-	bool has_leak;	       /* it, or one that it jumps to, can leave for unknown code */
-	const struct way_out *ways_out;
+struct probed_exits {
+	struct period *period;	 /* while its exits are probed; NULL if they cannot be */
+	bool is_auxiliary;	 /* it is not traced itself */
+	bool needs_return_sites; /* it, or one that it jumps to, can leave for unknown code */
+	const struct exit_edge *edges;
 };
 
-struct object {
+struct file_plan {
 	struct plan *plan;
 	struct binary *binary;
 	struct arena arena;
-	bool has_marks;
+	bool has_runtime_hooks;
 	bool lacks_split_dwarf; /* and the user has been told */
 	struct traced *cause;	/* the function that sites are now being added for */
 
 	struct map planned_points; /* by match_key() */
 
 	/* All by address. */
-	struct map sites;     /* the newest site there */
-	struct map wanted;    /* the matches that are still to be planned */
-	struct map planned;   /* the matches that have been dealt with */
-	struct map points;    /* a probe does not slide across one */
-	struct map exits;     /* an instruction that leaves a function -> the site that sees it */
-	struct map coverages; /* of functions */
-	struct map verdicts;  /* of functions, on uretprobes */
-	struct map leaking;   /* functions whose callers are still to get landings -> the cause */
-	struct map landings;  /* return addresses at which a return is seen, or never comes */
-	struct map callees;   /* the slot of an import that needs no landings -> struct callee */
+	struct map sites;   /* the newest site there */
+	struct map wanted;  /* the matches that are still to be planned */
+	struct map planned; /* the matches that have been dealt with */
+	struct map points;  /* a probe does not slide across one */
+	struct map exits;   /* an instruction that leaves a function -> the site that sees it */
+	struct map probed_exits;    /* of functions */
+	struct map proofs;	    /* of functions, on uretprobes */
+	struct map pending_callees; /* functions whose callers are still to get landings -> the
+				       cause */
+	struct map return_sites;    /* return addresses at which a return is seen, or never comes */
+	struct map probed_imports;  /* the slot of an import that needs no landings -> struct
+				       probed_import */
 };
 
-struct object *object_of(struct plan *plan, struct binary *binary);
-void object_free(struct object *object);
+struct file_plan *file_plan_of(struct plan *plan, struct binary *binary);
+void file_plan_free(struct file_plan *file);
 
 /* One that lasts for the whole run, unless it is changed. */
-struct period *object_new_period(struct object *object);
+struct period *file_plan_new_period(struct file_plan *file);
 
 /* What every probe in this file needs, for a function at this address. */
-struct needs object_needs(const struct object *object, uint64_t vaddr);
+struct constraints file_plan_constraints(const struct file_plan *file, uint64_t vaddr);
 
 /* The same, for a probe at which a result is read. */
-struct needs object_result_needs(const struct object *object, uint64_t vaddr);
+struct constraints file_plan_result_constraints(const struct file_plan *file, uint64_t vaddr);
 
 /* Adds a function to those that are reported, and makes it the cause of the next sites. */
-struct traced *object_add_traced(struct object *object, const char *name, struct range vaddrs,
-				 const struct capture *capture);
+struct traced *file_plan_add_traced(struct file_plan *file, const char *name, struct range vaddrs,
+				    const struct capture *capture);
 
 /* The site at an instruction, to add to. It is a new one if the last is armed already. */
-struct site *object_site(struct object *object, const struct instruction *instruction);
+struct site *file_plan_site(struct file_plan *file, const struct instruction *instruction);
 
 /* A uretprobe, at an instruction where the stack is as it was at the entry. */
-struct site *object_uretprobe_site(struct object *object, const struct instruction *instruction);
+struct site *file_plan_uretprobe_site(struct file_plan *file,
+				      const struct instruction *instruction);
 
 /* Adds an action that knows its condition, and the position and caller of its frame. */
-struct action *object_add_action(struct object *object, struct site *site,
-				 const struct place *place, enum action_kind kind);
+struct action *file_plan_add_action(struct file_plan *file, struct site *site,
+				    const struct place *place, enum action_kind kind);

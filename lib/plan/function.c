@@ -26,13 +26,13 @@ bool function_lacks_goroutine(const struct cfg *cfg)
 }
 
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
-static const char *uretprobe_obstacle(const struct object *object, const struct cfg *cfg)
+static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg)
 {
-	if (!object->plan->options.capabilities->has_uretprobes)
+	if (!file->plan->options.capabilities->has_uretprobes)
 		return "the engine has no uretprobes";
-	if (object->binary->is_go)
+	if (file->binary->is_go)
 		return "Go moves and walks its stacks";
-	if (map_get(&object->coverages, cfg->entry_vaddr))
+	if (map_get(&file->probed_exits, cfg->entry_vaddr))
 		return "its exits are probed already";
 	vector_each(exit, &cfg->exits) {
 		if (exit->kind != EXIT_RETURN)
@@ -53,21 +53,21 @@ static bool has_costly_exit(const struct capabilities *capabilities, const struc
 	return false;
 }
 
-static bool wants_uretprobe(struct object *object, const char *name, const struct cfg *cfg,
+static bool wants_uretprobe(struct file_plan *file, const char *name, const struct cfg *cfg,
 			    const struct place *exits)
 {
-	struct plan *plan = object->plan;
+	struct plan *plan = file->plan;
 	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
 	const char *against = plan->options.returns == RETURNS_SITES
 				      ? "that was asked for"
-				      : uretprobe_obstacle(object, cfg);
+				      : uretprobe_obstacle(file, cfg);
 
 	if (!against && !is_forced)
 		against = has_costly_exit(plan->options.capabilities, cfg, exits)
 				  ? plan->options.uretprobe_hazard
 				  : "they are as cheap";
 
-	const char *doubt = against ? NULL : uretprobe_proof_doubt(object, cfg);
+	const char *doubt = against ? NULL : uretprobe_proof_doubt(file, cfg);
 
 	plan->unproven += doubt && is_forced;
 	if (against || (doubt && !is_forced)) {
@@ -80,12 +80,12 @@ static bool wants_uretprobe(struct object *object, const char *name, const struc
 	return true;
 }
 
-static struct traced *add_function(struct object *object, const struct match *match,
+static struct traced *add_function(struct file_plan *file, const struct match *match,
 				   const struct cfg *cfg, const struct capture *capture)
 {
 	struct symbols aliases = symbols_at(match->binary, match->vaddr);
-	struct traced *traced = object_add_traced(
-		object, match->name, (struct range){ match->vaddr, cfg->parts.items[0].vaddrs.end },
+	struct traced *traced = file_plan_add_traced(
+		file, match->name, (struct range){ match->vaddr, cfg->parts.items[0].vaddrs.end },
 		capture);
 
 	traced->is_part = aliases.count && aliases.items[0].is_part;
@@ -98,7 +98,7 @@ static struct traced *add_function(struct object *object, const struct match *ma
  * An entry that fails the condition still tells that the last call at its place is over. Without
  * it, its return would close a call that an exception had ended, with the wrong result.
  */
-static bool may_be_filtered(struct object *object, const struct traced *traced,
+static bool may_be_filtered(struct file_plan *file, const struct traced *traced,
 			    const struct cfg *cfg)
 {
 	vector_each(exit, &cfg->exits) {
@@ -106,7 +106,7 @@ static bool may_be_filtered(struct object *object, const struct traced *traced,
 			return false;
 	}
 	return traced->capture->filter &&
-	       (!object->plan->options.wants_returns || !uretprobe_proof_doubt(object, cfg));
+	       (!file->plan->options.wants_returns || !uretprobe_proof_doubt(file, cfg));
 }
 
 static bool is_leaf(const struct cfg *cfg)
@@ -119,69 +119,70 @@ static bool is_leaf(const struct cfg *cfg)
 }
 
 /* On failure nothing is planted, and the error is the reason. */
-static bool plan_function(struct object *object, const struct match *match,
+static bool plan_function(struct file_plan *file, const struct match *match,
 			  const struct capture *capture, struct error *err)
 {
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	AUTO(free) struct place *exits = NULL;
-	bool has_returns = object->plan->options.wants_returns &&
-			   code_is_call_target(object->binary, match->vaddr);
+	bool has_returns = file->plan->options.wants_returns &&
+			   code_is_call_target(file->binary, match->vaddr);
 	enum exit_set set = has_returns ? EXITS_ALL : EXITS_LOOPS;
-	struct needs needs = object_needs(object, match->vaddr);
+	struct constraints constraints = file_plan_constraints(file, match->vaddr);
 	struct place entry;
 
 	if (match->obstacle)
 		return fail(err, "%s", match->obstacle);
-	if (!cfg_read(object->binary, match->vaddr, &cfg, err))
+	if (!cfg_read(file->binary, match->vaddr, &cfg, err))
 		return false;
 	if (function_lacks_goroutine(&cfg))
 		return fail(err, "it is Go assembly, which does not say what goroutine it is in");
 	stack_height_correct_exits(&cfg);
-	if (!(exits = exits_place(object, &cfg, set, err)))
+	if (!(exits = exits_place(file, &cfg, set, err)))
 		return false;
 
-	bool has_uretprobe = has_returns && wants_uretprobe(object, match->name, &cfg, exits);
+	bool has_uretprobe = has_returns && wants_uretprobe(file, match->name, &cfg, exits);
 
-	needs.stack_pointer = has_uretprobe;
+	constraints.stack_pointer = has_uretprobe;
 
 	/*
 	 * If the probe can only go where the arguments have changed, the call is still worth
 	 * seeing.
 	 */
-	bool has_arguments = place_entry(&cfg, captures_needs(capture, needs), &entry, err);
+	bool has_arguments =
+		place_entry(&cfg, plan_values_constrain(capture, constraints), &entry, err);
 
-	if (!has_arguments && (capture->condition || !place_entry(&cfg, needs, &entry, err)))
+	if (!has_arguments && (capture->condition || !place_entry(&cfg, constraints, &entry, err)))
 		return false;
 
-	struct traced *traced = add_function(object, match, &cfg, capture);
-	struct site *site = object_site(object, entry.instruction);
-	struct action *action = object_add_action(object, site, &entry, ACTION_ENTER);
+	struct traced *traced = add_function(file, match, &cfg, capture);
+	struct site *site = file_plan_site(file, entry.instruction);
+	struct action *action = file_plan_add_action(file, site, &entry, ACTION_ENTER);
 
 	traced->has_returns = has_returns;
 	traced->may_restart = cfg_effects(&cfg, entry.instruction).may_fault && is_leaf(&cfg);
 	traced->has_uretprobe = has_uretprobe;
-	traced->may_be_filtered = may_be_filtered(object, traced, &cfg);
-	captures_attach(object, site, action, traced);
+	traced->may_be_filtered = may_be_filtered(file, traced, &cfg);
+	plan_values_attach(file, site, action, traced);
 	if (!has_arguments)
-		action->entry_slots = NULL;
+		action->entry_fetches = NULL;
 	if (traced->has_uretprobe)
-		exits_plant_uretprobe(object, &cfg, &entry);
+		exits_plant_uretprobe(file, &cfg, &entry);
 	else
-		exits_plant(object, &cfg, set, exits);
+		exits_plant(file, &cfg, set, exits);
 
-	const struct coverage *coverage = map_get(&object->coverages, match->vaddr);
+	const struct probed_exits *probed = map_get(&file->probed_exits, match->vaddr);
 
-	if (has_returns && coverage->has_leak)
-		map_put(&object->leaking, match->vaddr, traced);
+	if (has_returns && probed->needs_return_sites)
+		map_put(&file->pending_callees, match->vaddr, traced);
 	return true;
 }
 
-void function_plan_wanted(struct object *object, uint64_t vaddr)
+void function_plan_wanted(struct file_plan *file, uint64_t vaddr)
 {
-	const struct match *match = map_take(&object->wanted, vaddr);
-	const struct capture *capture = match ? captures_make(object->plan, match) : NULL;
+	const struct match *match = map_take(&file->wanted, vaddr);
+	const struct capture *capture = match ? plan_values_capture(file->plan, match) : NULL;
 	struct error reason;
 
-	if (capture && !plan_function(object, match, capture, &reason))
-		plan_skip(object->plan, match->name, reason.text);
+	if (capture && !plan_function(file, match, capture, &reason))
+		plan_skip(file->plan, match->name, reason.text);
 }

@@ -10,17 +10,17 @@
 #include "plan/return_sites.h"
 
 /* Plans the matches that are imports. */
-bool libcalls_plan(struct object *object, const match_vector *matches, struct error *err);
+bool libcalls_plan(struct file_plan *file, const match_vector *matches, struct error *err);
 
 /* Gives landings to the calls of some imports: slot or PLT entry -> struct traced. */
-void libcalls_land(struct object *object, const struct map *targets, const struct xref *references,
-		   size_t count);
+void libcalls_add_return_sites(struct file_plan *file, const struct map *targets,
+			       const struct xref *references, size_t count);
 
 /*
  * Adds an action at an import's PLT entry, or at one use of its slot. `place` is set to where the
  * arguments are ready. NULL if that cannot be probed.
  */
-struct action *libcalls_at_stub(struct object *object, const struct import *import,
+struct action *libcalls_at_stub(struct file_plan *file, const struct import *import,
 				enum action_kind kind, struct site **site);
-struct action *libcalls_at_use(struct object *object, const struct call_site *use,
-			       enum action_kind kind, struct site **site);
+struct action *libcalls_at_call_site(struct file_plan *file, const struct call_site *call_site,
+				     enum action_kind kind, struct site **site);

@@ -7,9 +7,9 @@
 
 /* In call sites. */
 enum {
-	MOST_AFFORDABLE = 2000, /* their landings take a fraction of a second to plan and define */
+	MAX_AFFORDABLE = 2000, /* their landings take a fraction of a second to plan and define */
 	FEW_ENOUGH = 500,
-	FEWEST_WORTHWHILE = 4, /* a function has about as many exits */
+	MIN_WORTHWHILE = 4, /* a function has about as many exits */
 };
 
 /* Their calls can be ended by the exit of another function, such as setcontext. */
@@ -19,42 +19,42 @@ static const char return_elsewhere[] = "swapcontext jump_fcontext ontop_fcontext
  */
 static const char call_back[] = "qsort qsort_r bsearch";
 
-struct demand {
+struct import_usage {
 	const struct import *import;
 	struct traced *traced;
 	size_t call_sites;
 };
 
-typedef VECTOR(struct demand) demand_vector;
+typedef VECTOR(struct import_usage) usage_vector;
 
-static int compare_demands(const void *left, const void *right)
+static int compare_usages(const void *left, const void *right)
 {
-	const struct demand *a = left, *b = right;
+	const struct import_usage *a = left, *b = right;
 
 	return ORDER(b->call_sites, a->call_sites) ?: ORDER(a->import, b->import);
 }
 
 /* Lists the imports, the most called first, and returns the number of all their call sites. */
-static size_t list_demands(struct object *object, const struct map *targets, demand_vector *out)
+static size_t list_usages(struct file_plan *file, const struct map *targets, usage_vector *out)
 {
 	AUTO(vector_free) xref_vector references = { 0 };
 	AUTO(map_free) struct map counts = { 0 };
-	struct imports imports = imports_all(object->binary);
+	struct imports imports = imports_all(file->binary);
 	size_t total = 0;
 
-	xrefs_find(object->binary, targets, &references);
+	xrefs_find(file->binary, targets, &references);
 	xrefs_count(&references, &counts);
 	vector_each(import, &imports) {
 		struct traced *traced = map_get(targets, import->slot_vaddr);
 		size_t call_sites = (uintptr_t)map_get(&counts, import->slot_vaddr) +
 				    (uintptr_t)map_get(&counts, import->stub_vaddr);
 
-		if (!traced || traced->callee_exits)
+		if (!traced || traced->library_exits)
 			continue;
 		vector_push(out, { import, traced, call_sites });
 		total += call_sites;
 	}
-	vector_sort(out, compare_demands);
+	vector_sort(out, compare_usages);
 	return total;
 }
 
@@ -68,79 +68,79 @@ static bool reads_global(const struct fetch_plan *fetch_plan)
 	return false;
 }
 
-static bool can_cover(struct plan *plan, const definition_vector *definitions)
+static bool can_probe(struct plan *plan, const definition_vector *definitions)
 {
 	vector_each(definition, definitions) {
 		if (definition->binary->has_text_relocations || definition->binary->is_go ||
-		    !exits_can_cover(object_of(plan, definition->binary), definition->vaddr))
+		    !exits_can_probe(file_plan_of(plan, definition->binary), definition->vaddr))
 			return false;
 	}
 	return definitions->count;
 }
 
-static void cover(struct object *object, const struct demand *demand,
-		  const definition_vector *definitions)
+static void probe_import(struct file_plan *file, const struct import_usage *usage,
+			 const definition_vector *definitions)
 {
-	AUTO(vector_free) coverage_vector chain = { 0 };
-	struct callee *callee = arena_alloc(&object->arena, sizeof(*callee));
+	AUTO(vector_free) probed_exits_vector chain = { 0 };
+	struct probed_import *probed_import = arena_alloc(&file->arena, sizeof(*probed_import));
 
 	vector_each(definition, definitions) {
-		struct object *library = object_of(object->plan, definition->binary);
+		struct file_plan *library = file_plan_of(file->plan, definition->binary);
 
-		library->cause = demand->traced;
-		exits_cover(library, definition->vaddr);
+		library->cause = usage->traced;
+		exits_probe(library, definition->vaddr);
 		exits_list_chain(library, definition->vaddr, &chain);
 	}
-	*callee = (struct callee){
-		.import = demand->import,
-		.traced = demand->traced,
-		.period = object_new_period(object),
-		.chain = arena_alloc(&object->arena, chain.count * vector_item_size(&chain)),
+	*probed_import = (struct probed_import){
+		.import = usage->import,
+		.traced = usage->traced,
+		.period = file_plan_new_period(file),
+		.chain = arena_alloc(&file->arena, chain.count * vector_item_size(&chain)),
 	};
-	vector_each(coverage, &chain) {
-		callee->chain[callee->chain_length++] = *coverage;
-		for (const struct way_out *way = (*coverage)->ways_out; way; way = way->next) {
-			if (way->site)
-				captures_fetch_result_at(object, way->site, demand->traced);
+	vector_each(probed, &chain) {
+		probed_import->chain[probed_import->chain_length++] = *probed;
+		for (const struct exit_edge *edge = (*probed)->edges; edge; edge = edge->next) {
+			if (edge->site)
+				plan_values_fetch_result_at(file, edge->site, usage->traced);
 		}
 	}
-	demand->traced->callee_exits = callee->period;
-	demand->traced->is_seen_in_library = true;
-	map_put(&object->callees, demand->import->slot_vaddr, callee);
+	usage->traced->library_exits = probed_import->period;
+	usage->traced->is_seen_in_library = true;
+	map_put(&file->probed_imports, usage->import->slot_vaddr, probed_import);
 }
 
-bool library_exits_cover(struct object *object, const struct map *targets, size_t *spared,
+bool library_exits_probe(struct file_plan *file, const struct map *targets, size_t *spared,
 			 struct error *err)
 {
-	AUTO(vector_free) demand_vector demands = { 0 };
-	struct plan *plan = object->plan;
-	struct binder *binder = plan->binder;
+	AUTO(vector_free) usage_vector usages = { 0 };
+	struct plan *plan = file->plan;
+	struct import_lookup *lookup = plan->import_lookup;
 	size_t total =
-		binder && plan->options.wants_returns ? list_demands(object, targets, &demands) : 0;
+		lookup && plan->options.wants_returns ? list_usages(file, targets, &usages) : 0;
 
 	*spared = 0;
-	if (total <= MOST_AFFORDABLE)
+	if (total <= MAX_AFFORDABLE)
 		return true;
-	vector_each(demand, &demands) {
+	vector_each(usage, &usages) {
 		AUTO(vector_free) definition_vector definitions = { 0 };
 
-		if (total - *spared <= FEW_ENOUGH || demand->call_sites < FEWEST_WORTHWHILE)
+		if (total - *spared <= FEW_ENOUGH || usage->call_sites < MIN_WORTHWHILE)
 			break;
-		if (text_in_list(demand->import->raw, return_elsewhere) ||
-		    (text_in_list(demand->import->raw, call_back) &&
-		     demand->call_sites <= FEW_ENOUGH) ||
-		    reads_global(&demand->traced->capture->exit))
+		if (text_in_list(usage->import->raw, return_elsewhere) ||
+		    (text_in_list(usage->import->raw, call_back) &&
+		     usage->call_sites <= FEW_ENOUGH) ||
+		    reads_global(&usage->traced->capture->exit))
 			continue;
-		if (!binder->find(binder, object->binary, demand->import, &definitions, err))
+		if (!lookup->find(lookup, file->binary, usage->import, &definitions, err))
 			return false;
-		if (!can_cover(plan, &definitions))
+		if (!can_probe(plan, &definitions))
 			continue;
-		cover(object, demand, &definitions);
-		*spared += demand->call_sites;
+		probe_import(file, usage, &definitions);
+		*spared += usage->call_sites;
 		report(plan->reporter, REPORT_DETAIL,
 		       "%s: returns by exit sites in %s: it is called from %zu places",
-		       demand->traced->function.name, definitions.items->binary->path,
-		       demand->call_sites);
+		       usage->traced->function.name, definitions.items->binary->path,
+		       usage->call_sites);
 	}
 	return true;
 }

@@ -11,18 +11,18 @@
 #include "plan/exits.h"
 
 /* An import whose returns are seen in its library. */
-struct callee {
+struct probed_import {
 	const struct import *import;
 	struct traced *traced;
 	struct period *period;
 	/* Of each function that it may be bound to, and of all that those jump to. */
-	const struct coverage **chain;
+	const struct probed_exits **chain;
 	size_t chain_length;
 };
 
 /*
  * Does that for as many of the `targets` (slot or PLT entry -> struct traced) as it is worth, and
- * sets their callee_exits. `spared` is set to the number of their call sites.
+ * sets their library_exits. `spared` is set to the number of their call sites.
  */
-bool library_exits_cover(struct object *object, const struct map *targets, size_t *spared,
+bool library_exits_probe(struct file_plan *file, const struct map *targets, size_t *spared,
 			 struct error *err);

@@ -6,33 +6,34 @@
 #include "code/xrefs.h"
 
 enum {
-	LONGEST_SLIDE = 12
+	MAX_SLIDE = 12
 };
 
-const char *place_refusal(const struct instruction *instruction, struct needs needs)
+const char *place_refusal(const struct instruction *instruction, struct constraints constraints)
 {
-	return needs.capabilities->refusal(instruction, needs.has_shadow_stack)
+	return constraints.capabilities->refusal(instruction, constraints.has_shadow_stack)
 		       ?: instruction->is_unpatchable ? instruction->refusal
 						      : NULL;
 }
 
-static bool is_cheapest(const struct instruction *instruction, struct needs needs)
+static bool is_cheapest(const struct instruction *instruction, struct constraints constraints)
 {
-	return needs.capabilities->hit_ns(instruction) <= needs.capabilities->min_hit_ns;
+	return constraints.capabilities->hit_ns(instruction) <=
+	       constraints.capabilities->min_hit_ns;
 }
 
 /* Whether a probe may move across this instruction, which is not a jump. */
-static bool can_cross(const struct effects *effects, struct needs needs)
+static bool can_cross(const struct effects *effects, struct constraints constraints)
 {
-	uint64_t kept = needs.registers | REGISTER_BIT(arch.stack_register);
+	uint64_t kept = constraints.registers | REGISTER_BIT(arch.stack_register);
 
 	/* A uretprobe, which needs the stack pointer, must come before any use of the address. */
-	if (effects->link_use && needs.stack_pointer)
+	if (effects->link_use && constraints.stack_pointer)
 		return false;
 	if (arch.link_register != NO_REGISTER && effects->link_use != LINK_SIGNED)
 		kept |= REGISTER_BIT(arch.link_register);
-	return !(effects->written & kept) && !(effects->writes_memory && needs.memory) &&
-	       !(effects->stack_change && needs.stack_pointer);
+	return !(effects->written & kept) && !(effects->writes_memory && constraints.memory) &&
+	       !(effects->stack_change && constraints.stack_pointer);
 }
 
 /* A call that crashed before its probe would be missing from the trace, and the most wanted. */
@@ -89,19 +90,21 @@ static bool is_one_way(const struct cfg *cfg, const struct instruction *first,
 	return true;
 }
 
-static bool is_ordered(struct needs needs, const struct instruction *instruction)
+static bool is_ordered(struct constraints constraints, const struct instruction *instruction)
 {
-	return needs.order && map_get(needs.order, instruction->vaddr);
+	return constraints.order && map_get(constraints.order, instruction->vaddr);
 }
 
 /* Whether the place is better than the one so far, which may be none. */
-static bool improves(const struct place *place, const struct place *so_far, struct needs needs)
+static bool improves(const struct place *place, const struct place *so_far,
+		     struct constraints constraints)
 {
-	return !place_refusal(place->instruction, needs) &&
-	       (!so_far->instruction || is_cheapest(place->instruction, needs));
+	return !place_refusal(place->instruction, constraints) &&
+	       (!so_far->instruction || is_cheapest(place->instruction, constraints));
 }
 
-bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, struct error *err)
+bool place_entry(const struct cfg *cfg, struct constraints constraints, struct place *out,
+		 struct error *err)
 {
 	const struct instruction *first = cfg_at(cfg, cfg->entry_vaddr);
 	struct place place = { .instruction = first };
@@ -109,7 +112,7 @@ bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, s
 	*out = (struct place){ 0 };
 	if (!first)
 		return fail(err, "it has no code");
-	for (int i = 0; place.instruction && i < LONGEST_SLIDE; i++) {
+	for (int i = 0; place.instruction && i < MAX_SLIDE; i++) {
 		const struct instruction *step = place.instruction;
 		struct effects effects = cfg_effects(cfg, step);
 		/*
@@ -118,18 +121,19 @@ bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, s
 		bool is_off_tables = !cfg->has_hidden_targets || step == first ||
 				     (!place.stack_delta && effects.stack_change < 0);
 
-		if (is_off_tables && improves(&place, out, needs) && is_one_way(cfg, first, step))
+		if (is_off_tables && improves(&place, out, constraints) &&
+		    is_one_way(cfg, first, step))
 			*out = place;
 		if ((out->instruction &&
-		     (is_cheapest(out->instruction, needs) || may_fault(cfg, &effects))) ||
-		    step->flow != FLOW_NEXT || !can_cross(&effects, needs) ||
-		    is_ordered(needs, step))
+		     (is_cheapest(out->instruction, constraints) || may_fault(cfg, &effects))) ||
+		    step->flow != FLOW_NEXT || !can_cross(&effects, constraints) ||
+		    is_ordered(constraints, step))
 			break;
 		place.instruction = cfg_after(cfg, step);
 		place.stack_delta -= effects.stack_change;
 	}
-	return out->instruction ||
-	       fail(err, "it begins with %s, which cannot be probed", place_refusal(first, needs));
+	return out->instruction || fail(err, "it begins with %s, which cannot be probed",
+					place_refusal(first, constraints));
 }
 
 /* Whether this is the stack protector's test, which every way to the epilogue passes. */
@@ -160,11 +164,11 @@ static bool is_seldom_taken(const struct cfg *cfg, const struct instruction *bra
 }
 
 /* Moves the place one instruction back, if the exit is sure to follow from there. */
-static bool step_back(const struct cfg *cfg, struct needs needs, struct place *place)
+static bool step_back(const struct cfg *cfg, struct constraints constraints, struct place *place)
 {
 	const struct instruction *before = cfg_before(cfg, place->instruction);
 
-	if (!before || place->condition.code || is_ordered(needs, place->instruction))
+	if (!before || place->condition.code || is_ordered(constraints, place->instruction))
 		return false;
 
 	struct effects effects = cfg_effects(cfg, before);
@@ -178,8 +182,8 @@ static bool step_back(const struct cfg *cfg, struct needs needs, struct place *p
 	if (before->flow == FLOW_BRANCH && is_seldom_taken(cfg, before)) {
 		place->condition = before->condition;
 		place->condition.is_negated = true;
-	} else if (before->flow != FLOW_NEXT || !can_cross(&effects, needs) || effects.may_fault ||
-		   effects.writes_memory) {
+	} else if (before->flow != FLOW_NEXT || !can_cross(&effects, constraints) ||
+		   effects.may_fault || effects.writes_memory) {
 		return false;
 	}
 	place->instruction = before;
@@ -187,7 +191,7 @@ static bool step_back(const struct cfg *cfg, struct needs needs, struct place *p
 	return true;
 }
 
-bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs needs,
+bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct constraints constraints,
 		struct place *out, struct error *err)
 {
 	const struct instruction *last = cfg_at(cfg, exit->vaddr);
@@ -199,37 +203,37 @@ bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs
 		place.stack_delta += cfg_effects(cfg, last).stack_change;
 	if (last->flow == FLOW_RETURN && arch.link_register != NO_REGISTER) {
 		place.caller_at = cfg_effects(cfg, last).target.reg;
-		needs.registers |= REGISTER_BIT(place.caller_at);
+		constraints.registers |= REGISTER_BIT(place.caller_at);
 		if (place.caller_at != arch.link_register)
 			place.caller = CALLER_IN_REGISTER;
 	}
 	*out = (struct place){ 0 };
-	for (int i = 0; i < LONGEST_SLIDE; i++) {
+	for (int i = 0; i < MAX_SLIDE; i++) {
 		bool is_off_tables = !cfg->has_hidden_targets || place.instruction == last ||
 				     is_stack_check(cfg, place.instruction);
 
-		if (is_off_tables && improves(&place, out, needs) &&
+		if (is_off_tables && improves(&place, out, constraints) &&
 		    is_one_way(cfg, place.instruction, last))
 			*out = place;
-		if ((out->instruction && is_cheapest(out->instruction, needs)) ||
-		    !step_back(cfg, needs, &place))
+		if ((out->instruction && is_cheapest(out->instruction, constraints)) ||
+		    !step_back(cfg, constraints, &place))
 			break;
 	}
-	return out->instruction ||
-	       fail(err, "it leaves by %s, which cannot be probed", place_refusal(last, needs));
+	return out->instruction || fail(err, "it leaves by %s, which cannot be probed",
+					place_refusal(last, constraints));
 }
 
-bool place_return_site(const struct cfg *cfg, const struct instruction *call, struct needs needs,
-		       struct place *out)
+bool place_return_site(const struct cfg *cfg, const struct instruction *call,
+		       struct constraints constraints, struct place *out)
 {
 	/* The return address is read from just below the stack, where a push would overwrite it. */
-	needs.memory = true;
+	constraints.memory = true;
 	*out = (struct place){ .instruction = cfg_after(cfg, call),
 			       .stack_delta = -arch.call_push };
-	while (out->instruction && place_refusal(out->instruction, needs)) {
+	while (out->instruction && place_refusal(out->instruction, constraints)) {
 		struct effects effects = cfg_effects(cfg, out->instruction);
 
-		if (out->instruction->flow != FLOW_NEXT || !can_cross(&effects, needs))
+		if (out->instruction->flow != FLOW_NEXT || !can_cross(&effects, constraints))
 			return false;
 		out->instruction = cfg_after(cfg, out->instruction);
 		out->stack_delta -= effects.stack_change;

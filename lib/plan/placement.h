@@ -25,7 +25,7 @@ struct place {
 };
 
 /* What must be the same at the probe as at the entry or exit that it stands for. */
-struct needs {
+struct constraints {
 	uint64_t registers; /* REGISTER_BITs */
 	bool memory;
 	bool stack_pointer;
@@ -36,13 +36,14 @@ struct needs {
 };
 
 /* On failure the error is a reason, such as "it begins with a trap". */
-bool place_entry(const struct cfg *cfg, struct needs needs, struct place *out, struct error *err);
-bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct needs needs,
+bool place_entry(const struct cfg *cfg, struct constraints constraints, struct place *out,
+		 struct error *err);
+bool place_exit(const struct cfg *cfg, const struct cfg_exit *exit, struct constraints constraints,
 		struct place *out, struct error *err);
 
 /* Where a call has just returned to. Other paths may lead there too. */
-bool place_return_site(const struct cfg *cfg, const struct instruction *call, struct needs needs,
-		       struct place *out);
+bool place_return_site(const struct cfg *cfg, const struct instruction *call,
+		       struct constraints constraints, struct place *out);
 
 /* Why an instruction cannot be probed, or NULL if it can. */
-const char *place_refusal(const struct instruction *instruction, struct needs needs);
+const char *place_refusal(const struct instruction *instruction, struct constraints constraints);

@@ -15,7 +15,7 @@
 #define PACE_KNOWN_NS (200 * MILLISECOND)
 
 enum {
-	FEWEST_SLOW = 2000, /* functions; with fewer, a slow start says little about the rest */
+	MIN_SLOW = 2000, /* functions; with fewer, a slow start says little about the rest */
 	SKIPS_SHOWN = 20,
 	REPEATS_SHOWN = 5
 };
@@ -24,7 +24,7 @@ bool plan_init(struct plan *plan, struct plan_options options, struct reporter *
 	       struct error *err)
 {
 	*plan = (struct plan){ .options = options, .reporter = reporter };
-	return captures_init(plan, err);
+	return plan_values_init(plan, err);
 }
 
 void plan_skip(struct plan *plan, const char *name, const char *reason)
@@ -44,19 +44,19 @@ static void count_unnamed_skips(struct plan *plan, size_t before)
 		       plural(plan->skipped - named));
 }
 
-static bool check_limits(const struct object *object, const match_vector *matches,
+static bool check_limits(const struct file_plan *file, const match_vector *matches,
 			 struct error *err)
 {
-	const struct plan *plan = object->plan;
+	const struct plan *plan = file->plan;
 	size_t total = plan->functions.count - plan->retired;
 
 	vector_each(match, matches)
-		total += !map_get(&object->planned, match->vaddr);
-	return total <= plan->options.most_functions ||
+		total += !map_get(&file->planned, match->vaddr);
+	return total <= plan->options.max_functions ||
 	       fail(err,
 		    "%zu functions match, more than the limit of %zu "
 		    "(narrow the patterns, or raise --max-functions)",
-		    total, plan->options.most_functions);
+		    total, plan->options.max_functions);
 }
 
 static void warn_of_repeats(struct plan *plan, const match_vector *matches)
@@ -75,22 +75,22 @@ static void warn_of_repeats(struct plan *plan, const match_vector *matches)
 		       count - REPEATS_SHOWN);
 }
 
-static void warn_of_split_dwarf(struct object *object, const match_vector *matches)
+static void warn_of_split_dwarf(struct file_plan *file, const match_vector *matches)
 {
-	const struct request *request = &object->plan->request;
+	const struct request *request = &file->plan->request;
 
-	if (object->lacks_split_dwarf || (request->has_no_args && !request->exprs.count))
+	if (file->lacks_split_dwarf || (request->has_no_args && !request->exprs.count))
 		return;
 	vector_each(match, matches) {
 		const char *name = match->kind == MATCH_IMPORT || match->kind == MATCH_USDT
 					   ? NULL
-					   : scope_missing_file(object->binary, match->vaddr);
+					   : scope_missing_file(file->binary, match->vaddr);
 
 		if (name) {
-			report(object->plan->reporter, REPORT_WARNING,
+			report(file->plan->reporter, REPORT_WARNING,
 			       "cannot find %s, which describes the variables of %s", name,
 			       match->name);
-			object->lacks_split_dwarf = true;
+			file->lacks_split_dwarf = true;
 			return;
 		}
 	}
@@ -99,7 +99,7 @@ static void warn_of_split_dwarf(struct object *object, const match_vector *match
 /* Returns whether it has said, by the pace so far, that the functions will take long to read. */
 static bool announce_wait(struct plan *plan, size_t done, size_t total, uint64_t start_ns)
 {
-	if (total < FEWEST_SLOW)
+	if (total < MIN_SLOW)
 		return false;
 
 	uint64_t spent_ns = clock_now_ns() - start_ns, whole_ns = spent_ns / done * total;
@@ -113,23 +113,23 @@ static bool announce_wait(struct plan *plan, size_t done, size_t total, uint64_t
 }
 
 /* A function that is jumped to is planned ahead of its turn, when its jumper is. */
-static bool plan_functions(struct object *object, const match_vector *matches, struct error *err)
+static bool plan_functions(struct file_plan *file, const match_vector *matches, struct error *err)
 {
 	uint64_t start_ns = clock_now_ns();
 	bool goes_on = true, has_announced = false;
 
 	vector_each(match, matches) {
-		if (match->kind == MATCH_FUNCTION && map_add(&object->planned, match->vaddr))
-			map_put(&object->wanted, match->vaddr, match);
+		if (match->kind == MATCH_FUNCTION && map_add(&file->planned, match->vaddr))
+			map_put(&file->wanted, match->vaddr, match);
 	}
 	for (size_t i = 0; goes_on && i < matches->count; i++) {
-		function_plan_wanted(object, matches->items[i].vaddr);
-		has_announced = has_announced ||
-				announce_wait(object->plan, i + 1, matches->count, start_ns);
-		goes_on = report_progress(object->plan->reporter, "reading functions", i,
+		function_plan_wanted(file, matches->items[i].vaddr);
+		has_announced =
+			has_announced || announce_wait(file->plan, i + 1, matches->count, start_ns);
+		goes_on = report_progress(file->plan->reporter, "reading functions", i,
 					  matches->count, err);
 	}
-	map_free(&object->wanted);
+	map_free(&file->wanted);
 	return goes_on;
 }
 
@@ -143,10 +143,10 @@ static const char *go_refusal(const match_vector *matches)
 	return NULL;
 }
 
-static bool has_returns(const struct object *object)
+static bool has_returns(const struct file_plan *file)
 {
-	vector_each(traced, &object->plan->functions) {
-		if ((*traced)->binary == object->binary && (*traced)->has_returns)
+	vector_each(traced, &file->plan->functions) {
+		if ((*traced)->binary == file->binary && (*traced)->has_returns)
 			return true;
 	}
 	return false;
@@ -172,38 +172,38 @@ bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 		return true;
 	}
 
-	struct object *object = object_of(plan, matches->items[0].binary);
+	struct file_plan *file = file_plan_of(plan, matches->items[0].binary);
 	size_t skipped = plan->skipped;
 	size_t first = plan->functions.count;
 
 	plan->unproven = 0;
 	/* Points come first, so that no entry or exit slides across one. */
-	if (!check_limits(object, matches, err) || !points_plan(object, matches, err) ||
-	    !plan_functions(object, matches, err) || !libcalls_plan(object, matches, err))
+	if (!check_limits(file, matches, err) || !points_plan(file, matches, err) ||
+	    !plan_functions(file, matches, err) || !libcalls_plan(file, matches, err))
 		return false;
-	return_sites_add_for_leaks(object, MOST_LANDINGS);
+	return_sites_add_pending(file, MAX_RETURN_SITES);
 	for (size_t i = first; i < plan->functions.count; i++)
-		captures_fetch_result(object, plan->functions.items[i]);
+		plan_values_fetch_result(file, plan->functions.items[i]);
 	warn_of_repeats(plan, matches);
 	icf_warn(matches, plan->reporter);
-	warn_of_split_dwarf(object, matches);
-	captures_warn(plan);
-	if (!object->has_marks && has_returns(object)) {
-		runtime_hooks_plant(object);
-		object->has_marks = true;
+	warn_of_split_dwarf(file, matches);
+	plan_values_warn(plan);
+	if (!file->has_runtime_hooks && has_returns(file)) {
+		runtime_hooks_plant(file);
+		file->has_runtime_hooks = true;
 	}
 	count_unnamed_skips(plan, skipped);
 	if (plan->unproven)
 		report(plan->reporter, REPORT_WARNING,
 		       "--returns=uretprobe can crash the target: %zu function%s in %s cannot be proved safe",
-		       plan->unproven, plural(plan->unproven), object->binary->path);
+		       plan->unproven, plural(plan->unproven), file->binary->path);
 	return true;
 }
 
 bool plan_has_inode(const struct plan *plan, ino_t inode)
 {
-	map_each(slot, &plan->objects) {
-		if (((const struct binary *)slot->key)->inode == inode)
+	map_each(item, &plan->files) {
+		if (((const struct binary *)item->key)->inode == inode)
 			return true;
 	}
 	return false;
@@ -237,30 +237,29 @@ static void list_dependants(const site_vector *sites, const struct binary *binar
 	}
 }
 
-static bool has_lost_exits(const struct object *object, const struct traced *traced)
+static bool has_lost_exits(const struct file_plan *file, const struct traced *traced)
 {
-	const struct coverage *coverage = map_get(&object->coverages, traced->vaddrs.start);
+	const struct probed_exits *probed = map_get(&file->probed_exits, traced->vaddrs.start);
 
-	return traced->has_returns && coverage && coverage->period &&
-	       coverage->period->is_withdrawn;
+	return traced->has_returns && probed && probed->period && probed->period->is_withdrawn;
 }
 
-static void refuse_in(struct object *object, const site_vector *sites, uint64_t since_ns,
+static void refuse_in(struct file_plan *file, const site_vector *sites, uint64_t since_ns,
 		      const char *reason)
 {
 	AUTO(map_free) struct map reported = { 0 };
 	AUTO(map_free) struct map owners = { 0 };
 
-	list_dependants(sites, object->binary, &reported, &owners);
-	vector_each(each, &object->plan->functions) {
+	list_dependants(sites, file->binary, &reported, &owners);
+	vector_each(each, &file->plan->functions) {
 		struct traced *traced = *each;
 
-		if (traced->binary == object->binary && !traced->is_dropped &&
+		if (traced->binary == file->binary && !traced->is_dropped &&
 		    (map_get(&reported, (uintptr_t)traced) ||
-		     map_get(&owners, traced->vaddrs.start) || has_lost_exits(object, traced))) {
+		     map_get(&owners, traced->vaddrs.start) || has_lost_exits(file, traced))) {
 			traced->is_dropped = true;
 			traced->dropped_ns = since_ns;
-			plan_skip(object->plan, traced->function.name, reason);
+			plan_skip(file->plan, traced->function.name, reason);
 		}
 	}
 }
@@ -276,7 +275,7 @@ void plan_refuse_since(struct plan *plan, const site_vector *sites, uint64_t sin
 	auxiliary_refuse(plan, sites);
 	vector_each(site, sites) {
 		if (map_add(&files, (uintptr_t)(*site)->binary))
-			refuse_in(object_of(plan, (*site)->binary), sites, since_ns, reason);
+			refuse_in(file_plan_of(plan, (*site)->binary), sites, since_ns, reason);
 	}
 	count_unnamed_skips(plan, skipped);
 }
@@ -293,11 +292,11 @@ void plan_free(struct plan *plan)
 		site_free(*site);
 	vector_each(traced, &plan->functions)
 		free(*traced);
-	map_each(slot, &plan->objects)
-		object_free(slot->value);
+	map_each(item, &plan->files)
+		file_plan_free(item->value);
 	vector_free(&plan->sites);
 	vector_free(&plan->functions);
-	map_free(&plan->objects);
+	map_free(&plan->files);
 	request_free(&plan->request);
 	free(plan->first_unresolved);
 }

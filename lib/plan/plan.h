@@ -16,7 +16,7 @@ struct plan_options {
 	enum returns_choice returns;
 	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
 	bool has_shadow_stack;
-	size_t most_functions;
+	size_t max_functions;
 	const struct value_options *values;
 };
 
@@ -28,17 +28,18 @@ struct definition {
 typedef VECTOR(struct definition) definition_vector;
 
 /* Knows how the loader resolves imports in the target. */
-struct binder {
+struct import_lookup {
 	/* Adds every function that the import may be bound to, or none if that is not known. */
-	bool (*find)(struct binder *binder, struct binary *importer, const struct import *import,
-		     definition_vector *out, struct error *err);
+	bool (*find)(struct import_lookup *lookup, struct binary *importer,
+		     const struct import *import, definition_vector *out, struct error *err);
 };
 
 struct plan {
 	struct plan_options options;
 	struct reporter *reporter;
-	struct binder *binder; /* NULL unless a file's imports may be probed in their libraries */
-	site_vector sites;     /* only ever appended to */
+	struct import_lookup
+		*import_lookup; /* NULL unless a file's imports may be probed in their libraries */
+	site_vector sites;	/* only ever appended to */
 	VECTOR(struct traced *) functions;
 
 	/* For this folder only. */
@@ -46,8 +47,8 @@ struct plan {
 	size_t unresolved; /* matches that a condition does not fit, and that are still to be told
 			      of */
 	char *first_unresolved;
-	struct map objects; /* binary -> struct object */
-	size_t retired;	    /* functions, which no longer count against the limit */
+	struct map files; /* binary -> struct file_plan */
+	size_t retired;	  /* functions, which no longer count against the limit */
 	size_t skipped;
 	size_t unproven;
 	unsigned chain_length;

@@ -3,7 +3,7 @@
 
 #include "plan/result_types.h"
 
-bool captures_init(struct plan *plan, struct error *err)
+bool plan_values_init(struct plan *plan, struct error *err)
 {
 	const struct value_options *options = plan->options.values;
 	struct request *request = &plan->request;
@@ -24,7 +24,7 @@ bool captures_init(struct plan *plan, struct error *err)
 	return true;
 }
 
-const struct capture *captures_make(struct plan *plan, const struct match *match)
+const struct capture *plan_values_capture(struct plan *plan, const struct match *match)
 {
 	struct request *request = &plan->request;
 	struct scope bare = { .binary = match->binary };
@@ -89,7 +89,7 @@ static void warn_of_unresolved(struct plan *plan)
 	free(TAKE(plan->first_unresolved));
 }
 
-void captures_warn(struct plan *plan)
+void plan_values_warn(struct plan *plan)
 {
 	struct error unused;
 
@@ -100,36 +100,37 @@ void captures_warn(struct plan *plan)
 	warn_of_unshown(plan);
 }
 
-struct needs captures_needs(const struct capture *capture, struct needs needs)
+struct constraints plan_values_constrain(const struct capture *capture,
+					 struct constraints constraints)
 {
 	for (size_t i = 0; i < capture->entry.fetch_count; i++) {
 		const struct fetch *fetch = &capture->entry.fetches[i].fetch;
 
-		needs.memory |= fetch->loads > 0;
+		constraints.memory |= fetch->loads > 0;
 		if (fetch->reg == arch.stack_register)
-			needs.stack_pointer |= !fetch->loads;
+			constraints.stack_pointer |= !fetch->loads;
 		else if (fetch->reg != NO_REGISTER)
-			needs.registers |= REGISTER_BIT(fetch->reg);
+			constraints.registers |= REGISTER_BIT(fetch->reg);
 	}
-	return needs;
+	return constraints;
 }
 
-void captures_attach(struct object *object, struct site *site, struct action *action,
-		     struct traced *traced)
+void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
+			struct traced *traced)
 {
 	const struct fetch_plan *fetch_plan = &traced->capture->entry;
-	int *slots = arena_alloc(&object->arena, fetch_plan->fetch_count * sizeof(*slots));
+	int *fetches = arena_alloc(&file->arena, fetch_plan->fetch_count * sizeof(*fetches));
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-		slots[i] = site_spare_slot(
+		fetches[i] = site_try_fetch(
 			site, fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
-			object->plan->options.capabilities);
+			file->plan->options.capabilities);
 	action->traced = traced;
-	action->entry_slots = slots;
+	action->entry_fetches = fetches;
 }
 
-void captures_fetch_result_at(const struct object *object, struct site *site,
-			      const struct traced *traced)
+void plan_values_fetch_result_at(const struct file_plan *file, struct site *site,
+				 const struct traced *traced)
 {
 	const struct fetch_plan *fetch_plan = &traced->capture->exit;
 
@@ -137,14 +138,14 @@ void captures_fetch_result_at(const struct object *object, struct site *site,
 		if (action->kind != ACTION_RETURN && action->kind != ACTION_RETURN_SITE)
 			continue;
 		for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-			site_spare_slot(
+			site_try_fetch(
 				site,
 				fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
-				object->plan->options.capabilities);
+				file->plan->options.capabilities);
 	}
 }
 
-void captures_fetch_result(struct object *object, const struct traced *traced)
+void plan_values_fetch_result(struct file_plan *file, const struct traced *traced)
 {
 	AUTO(vector_free) VECTOR(uint64_t) pending = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
@@ -152,15 +153,15 @@ void captures_fetch_result(struct object *object, const struct traced *traced)
 	if (traced->has_returns && traced->capture->exit.fetch_count)
 		vector_push(&pending, traced->vaddrs.start);
 	while (pending.count) {
-		const struct coverage *coverage =
-			map_get(&object->coverages, pending.items[--pending.count]);
+		const struct probed_exits *probed =
+			map_get(&file->probed_exits, pending.items[--pending.count]);
 
-		for (const struct way_out *way = coverage ? coverage->ways_out : NULL; way;
-		     way = way->next) {
-			if (way->site)
-				captures_fetch_result_at(object, way->site, traced);
-			else if (map_add(&seen, way->target_vaddr))
-				vector_push(&pending, way->target_vaddr);
+		for (const struct exit_edge *edge = probed ? probed->edges : NULL; edge;
+		     edge = edge->next) {
+			if (edge->site)
+				plan_values_fetch_result_at(file, edge->site, traced);
+			else if (map_add(&seen, edge->target_vaddr))
+				vector_push(&pending, edge->target_vaddr);
 		}
 	}
 }

@@ -5,24 +5,25 @@
 #include "plan/file_plan.h"
 
 /* Parses the options into plan->request. */
-bool captures_init(struct plan *plan, struct error *err);
+bool plan_values_init(struct plan *plan, struct error *err);
 
 /* NULL if a condition does not resolve at the match, which is then not to be traced. */
-const struct capture *captures_make(struct plan *plan, const struct match *match);
+const struct capture *plan_values_capture(struct plan *plan, const struct match *match);
 
 /* Tells of those matches and of doubtful options, unless plan_check() is going to fail. */
-void captures_warn(struct plan *plan);
+void plan_values_warn(struct plan *plan);
 
 /* Adds what an entry probe must not slide across. */
-struct needs captures_needs(const struct capture *capture, struct needs needs);
+struct constraints plan_values_constrain(const struct capture *capture,
+					 struct constraints constraints);
 
 /* Makes the action, which is of this site, report `traced` with its values. */
-void captures_attach(struct object *object, struct site *site, struct action *action,
-		     struct traced *traced);
+void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
+			struct traced *traced);
 
 /* Fetches its result at its exits, and at those of all that it jumps to. */
-void captures_fetch_result(struct object *object, const struct traced *traced);
+void plan_values_fetch_result(struct file_plan *file, const struct traced *traced);
 
 /* At one site, for its returns and landings. */
-void captures_fetch_result_at(const struct object *object, struct site *site,
-			      const struct traced *traced);
+void plan_values_fetch_result_at(const struct file_plan *file, struct site *site,
+				 const struct traced *traced);

@@ -79,7 +79,7 @@ static bool find_in_context(const struct match *match, struct cfg *cfg, struct i
 	return found;
 }
 
-static void plan_point(struct object *object, const struct match *match,
+static void plan_point(struct file_plan *file, const struct match *match,
 		       const struct instruction *instruction)
 {
 	static const enum point_kind kinds[] = {
@@ -88,52 +88,52 @@ static void plan_point(struct object *object, const struct match *match,
 		[MATCH_INLINED] = POINT_INLINE,
 		[MATCH_USDT] = POINT_USDT,
 	};
-	const char *refusal = place_refusal(instruction, object_needs(object, match->vaddr));
+	const char *refusal = place_refusal(instruction, file_plan_constraints(file, match->vaddr));
 
 	if (refusal) {
 		AUTO(free)
 		char *reason = string_format("it is %s, which cannot be probed", refusal);
 
-		plan_skip(object->plan, match->name, reason);
+		plan_skip(file->plan, match->name, reason);
 		return;
 	}
 
-	const struct capture *capture = captures_make(object->plan, match);
+	const struct capture *capture = plan_values_capture(file->plan, match);
 
 	if (!capture)
 		return;
 
-	struct traced *traced = object_add_traced(
-		object, match->name, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
-	struct site *site = object_site(object, instruction);
+	struct traced *traced = file_plan_add_traced(
+		file, match->name, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
+	struct site *site = file_plan_site(file, instruction);
 
 	traced->point_kind = kinds[match->kind];
 	traced->may_be_filtered = true;
 	if (match->usdt)
 		site->semaphore_vaddr = match->usdt->semaphore_vaddr;
-	map_add(&object->points, match->vaddr);
-	captures_attach(object, site,
-			object_add_action(object, site, &(struct place){ 0 }, ACTION_POINT),
-			traced);
+	map_add(&file->points, match->vaddr);
+	plan_values_attach(file, site,
+			   file_plan_add_action(file, site, &(struct place){ 0 }, ACTION_POINT),
+			   traced);
 }
 
-bool points_plan(struct object *object, const match_vector *matches, struct error *err)
+bool points_plan(struct file_plan *file, const match_vector *matches, struct error *err)
 {
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct instruction instruction = { 0 };
 
 	vector_each(match, matches) {
 		if (match->kind == MATCH_FUNCTION || match->kind == MATCH_IMPORT ||
-		    !map_add(&object->planned_points, match_key(match)))
+		    !map_add(&file->planned_points, match_key(match)))
 			continue;
 		if (match->kind == MATCH_INSTRUCTION && !find_reached(match, &instruction, err))
 			return false;
 		if (match->kind == MATCH_INSTRUCTION ||
 		    (arch.instruction_size ? find_in_context(match, &cfg, &instruction)
 					   : find_stated(match, &instruction)))
-			plan_point(object, match, &instruction);
+			plan_point(file, match, &instruction);
 		else
-			plan_skip(object->plan, match->name,
+			plan_skip(file->plan, match->name,
 				  "no instruction is known to begin there");
 	}
 	return true;

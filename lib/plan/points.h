@@ -8,4 +8,4 @@
  * Plans those of the matches that are points. Fails if the user has named an address at which no
  * instruction begins. One that cannot be probed is only skipped.
  */
-bool points_plan(struct object *object, const match_vector *matches, struct error *err);
+bool points_plan(struct file_plan *file, const match_vector *matches, struct error *err);

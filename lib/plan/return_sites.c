@@ -6,7 +6,7 @@
 #include "plan/plan_values.h"
 
 enum {
-	MOST_ROUNDS = 3
+	MAX_ROUNDS = 3
 };
 
 /* After a longjmp, a branch could reach a landing with the old return address still below. */
@@ -23,82 +23,82 @@ static bool calls_setjmp(const struct cfg *cfg)
 
 /* Whether the code can get there by other ways than a return from the call. */
 static bool is_shared(const struct cfg *cfg, const struct instruction *call,
-		      const struct place *landing)
+		      const struct place *return_site)
 {
-	for (const struct instruction *step = call + 1; step <= landing->instruction; step++) {
+	for (const struct instruction *step = call + 1; step <= return_site->instruction; step++) {
 		if (cfg_is_target(cfg, step))
 			return true;
 	}
 	return cfg->has_hidden_targets;
 }
 
-bool return_sites_add(struct object *object, const struct cfg *cfg, const struct instruction *call,
-		      enum landing_use use)
+bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struct instruction *call,
+		      enum call_relation relation)
 {
 	uint64_t return_vaddr = call->vaddr + call->length;
-	struct needs needs = object_result_needs(object, call->vaddr);
-	struct site *site = map_get(&object->sites, return_vaddr);
+	struct constraints constraints = file_plan_result_constraints(file, call->vaddr);
+	struct site *site = map_get(&file->sites, return_vaddr);
 	struct place place;
 
-	if (map_get(&object->landings, return_vaddr)) {
+	if (map_get(&file->return_sites, return_vaddr)) {
 		if (site)
-			captures_fetch_result_at(object, site, object->cause);
+			plan_values_fetch_result_at(file, site, file->cause);
 		return true;
 	}
-	if (!place_return_site(cfg, call, needs, &place) ||
+	if (!place_return_site(cfg, call, constraints, &place) ||
 	    (cfg_is_target(cfg, place.instruction) && calls_setjmp(cfg)))
 		return false;
-	site = object_site(object, place.instruction);
+	site = file_plan_site(file, place.instruction);
 
-	struct action *action = object_add_action(object, site, &place, ACTION_RETURN_SITE);
-	struct period *period = object_new_period(object);
+	struct action *action = file_plan_add_action(file, site, &place, ACTION_RETURN_SITE);
+	struct period *period = file_plan_new_period(file);
 
 	action->target_vaddr = return_vaddr;
-	action->follows_own_call = use == LANDING_ALWAYS;
-	if (use == LANDING_SOMETIMES || is_shared(cfg, call, &place))
+	action->follows_own_call = relation == CALLS_TRACED;
+	if (relation == MAY_REACH_TRACED || is_shared(cfg, call, &place))
 		action->lifetime = period;
-	captures_fetch_result_at(object, site, object->cause);
-	map_put(&object->landings, return_vaddr, period);
+	plan_values_fetch_result_at(file, site, file->cause);
+	map_put(&file->return_sites, return_vaddr, period);
 	return true;
 }
 
-void return_sites_add_at(struct object *object, uint64_t return_vaddr)
+void return_sites_add_at(struct file_plan *file, uint64_t return_vaddr)
 {
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct range extent;
 	struct error unused;
 
-	if (object->binary->is_go || !symbols_extent(object->binary, return_vaddr - 1, &extent) ||
-	    !cfg_read(object->binary, extent.start, &cfg, &unused))
+	if (file->binary->is_go || !symbols_extent(file->binary, return_vaddr - 1, &extent) ||
+	    !cfg_read(file->binary, extent.start, &cfg, &unused))
 		return;
 
 	const struct instruction *call = cfg_around(&cfg, return_vaddr - 1);
 
 	if (call && call->flow == FLOW_CALL && call->vaddr + call->length == return_vaddr)
-		return_sites_add(object, &cfg, call, LANDING_SOMETIMES);
+		return_sites_add(file, &cfg, call, MAY_REACH_TRACED);
 }
 
-static void land(void *context, const struct call_site *use)
+static void visit_caller(void *context, const struct call_site *call_site)
 {
-	struct object *object = context;
-	struct traced *traced = object->cause = use->value;
+	struct file_plan *file = context;
+	struct traced *traced = file->cause = call_site->value;
 
-	if (use->instruction->flow == FLOW_CALL)
-		return_sites_add(object, use->cfg, use->instruction,
-				 use->target == traced->vaddrs.start ? LANDING_ALWAYS
-								     : LANDING_SOMETIMES);
-	else if (use->cfg->entry_vaddr != use->target)
-		map_put(&object->leaking, use->cfg->entry_vaddr, use->value);
+	if (call_site->instruction->flow == FLOW_CALL)
+		return_sites_add(file, call_site->cfg, call_site->instruction,
+				 call_site->target == traced->vaddrs.start ? CALLS_TRACED
+									   : MAY_REACH_TRACED);
+	else if (call_site->cfg->entry_vaddr != call_site->target)
+		map_put(&file->pending_callees, call_site->cfg->entry_vaddr, call_site->value);
 }
 
-void return_sites_add_for_leaks(struct object *object, size_t limit)
+void return_sites_add_pending(struct file_plan *file, size_t limit)
 {
 	/* A function that is itself jumped to returns to the callers of the one that jumped. */
-	for (int round = 0; round < MOST_ROUNDS && !object->binary->is_go; round++) {
-		AUTO(map_free) struct map targets = object->leaking;
+	for (int round = 0; round < MAX_ROUNDS && !file->binary->is_go; round++) {
+		AUTO(map_free) struct map targets = file->pending_callees;
 
-		object->leaking = (struct map){ 0 };
-		call_sites_visit(object->binary, &targets, limit, land, object);
+		file->pending_callees = (struct map){ 0 };
+		call_sites_visit(file->binary, &targets, limit, visit_caller, file);
 	}
-	map_free(&object->leaking);
+	map_free(&file->pending_callees);
 }

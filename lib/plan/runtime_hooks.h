@@ -9,4 +9,4 @@
 #include "plan/file_plan.h"
 
 /* Wherever the file defines or calls one of them. */
-void runtime_hooks_plant(struct object *object);
+void runtime_hooks_plant(struct file_plan *file);

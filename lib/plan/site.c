@@ -1,33 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/site.h"
 
-int site_find_slot(const struct site *site, const struct fetch *fetch)
+int site_find_fetch(const struct site *site, const struct fetch *fetch)
 {
-	vector_each(slot, &site->slots) {
-		if (fetch_equal(slot, fetch))
-			return (int)(slot - site->slots.items);
+	vector_each(known, &site->fetches) {
+		if (fetch_equal(known, fetch))
+			return (int)(known - site->fetches.items);
 	}
-	return NO_SLOT;
+	return NO_FETCH;
 }
 
-int site_slot(struct site *site, struct fetch fetch)
+int site_add_fetch(struct site *site, struct fetch fetch)
 {
-	int slot = site_find_slot(site, &fetch);
+	int index = site_find_fetch(site, &fetch);
 
-	if (slot != NO_SLOT)
-		return slot;
-	vector_push(&site->slots, fetch);
-	return (int)site->slots.count - 1;
+	if (index != NO_FETCH)
+		return index;
+	vector_push(&site->fetches, fetch);
+	return (int)site->fetches.count - 1;
 }
 
-int site_spare_slot(struct site *site, struct fetch fetch, const struct capabilities *capabilities)
+int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilities *capabilities)
 {
-	int slot = site_find_slot(site, &fetch);
+	int index = site_find_fetch(site, &fetch);
 
-	if (slot != NO_SLOT || site->is_defined ||
+	if (index != NO_FETCH || site->is_defined ||
 	    !capabilities->fetches.take(&site->budget, &fetch, capabilities->reserved_words))
-		return slot;
-	return site_slot(site, fetch);
+		return index;
+	return site_add_fetch(site, fetch);
 }
 
 const struct filter *site_filter(const struct site *site)
@@ -86,7 +86,7 @@ struct action *site_add_action(struct site *site, struct action action)
 
 void site_free(struct site *site)
 {
-	vector_free(&site->slots);
+	vector_free(&site->fetches);
 	vector_free(&site->actions);
 	free(site);
 }

@@ -9,10 +9,6 @@
 #include "trace/event.h"
 #include "values/capture.h"
 
-enum {
-	NO_SLOT = -1
-};
-
 /*
  * The times of the records for which some probes can be relied on: the exits of one function, or
  * one landing. See auxiliary.h.
@@ -35,7 +31,7 @@ struct traced {
 	struct range vaddrs;
 	const struct capture *capture;
 	/* Of an import: while its return is seen without a landing, or never comes; or NULL. */
-	const struct period *callee_exits;
+	const struct period *library_exits;
 	enum point_kind point_kind;
 	bool may_be_filtered; /* the engine may drop its entries without confusing the pairing */
 	bool has_returns;     /* they are probed */
@@ -60,7 +56,7 @@ enum action_kind {
 	ACTION_CATCH,	    /* the frames from this position down are dead */
 	ACTION_ENTER,
 	ACTION_POINT,
-	ACTION_MARK,
+	ACTION_HOOK,
 	ACTION_LOOP,	/* the next hit of the entry probe is no new call */
 	ACTION_JUMP,	/* the function leaves, and another will return for it */
 	ACTION_JUMP_IN, /* this instruction enters an import */
@@ -75,14 +71,14 @@ static inline bool action_reports(enum action_kind kind)
 	       kind == ACTION_CALL;
 }
 
-enum mark {
-	MARK_FIBER, /* a stack is set up, whose start and size are fetched */
-	MARK_SIGNAL_STACK,
-	MARK_SWITCH, /* to another stack */
-	MARK_THREAD_EXIT,
-	MARK_CANCEL,
-	MARK_CATCH,
-	MARK_LAST_CATCH, /* all the frames of the stack are dead */
+enum runtime_hook {
+	HOOK_FIBER, /* a stack is set up, whose start and size are fetched */
+	HOOK_SIGNAL_STACK,
+	HOOK_SWITCH, /* to another stack */
+	HOOK_THREAD_EXIT,
+	HOOK_CANCEL,
+	HOOK_CATCH,
+	HOOK_LAST_CATCH, /* all the frames of the stack are dead */
 };
 
 /*
@@ -92,19 +88,19 @@ enum mark {
 struct action {
 	enum action_kind kind;
 	struct branch_condition condition;
-	int condition_slot;
-	int stack_slot;
+	int condition_fetch;
+	int stack_fetch;
 	int64_t stack_delta; /* position = stack slot + this */
-	int caller_slot;
-	int value_slot; /* jump: the target; mark: an address; or NO_SLOT */
-	int second_slot;
+	int caller_fetch;
+	int value_fetch; /* jump: the target; mark: an address; or NO_FETCH */
+	int second_fetch;
 	bool is_guarded; /* it happens only if the two guard slots are equal */
-	int guard_slots[2];
-	enum mark mark;
+	int guard_fetches[2];
+	enum runtime_hook hook;
 
 	struct traced *traced; /* what it enters, or the point */
-	/* For each fetch of its entry recipe, or NO_SLOT; NULL if none can be trusted here. */
-	const int *entry_slots;
+	/* For each fetch of its entry recipe, or NO_FETCH; NULL if none can be trusted here. */
+	const int *entry_fetches;
 	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
 	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
 	int64_t height;		/* jump, return: as in struct cfg_exit */
@@ -116,11 +112,11 @@ struct action {
 };
 
 /* Where a site in Go code has the fields of runtime.g. */
-struct goroutine_slots {
-	int address_slot;
-	int id_slot;
-	int low_slot; /* the bounds of its stack */
-	int high_slot;
+struct goroutine_fetches {
+	int address_fetch;
+	int id_fetch;
+	int low_fetch; /* the bounds of its stack */
+	int high_fetch;
 };
 
 struct site {
@@ -131,11 +127,11 @@ struct site {
 	bool is_uretprobe;
 	bool has_stack; /* its hits come with the call stack */
 	bool is_go;
-	struct goroutine_slots goroutine;
-	const struct traced *cause; /* the first function that needed it, or NULL */
-	const struct map *landings; /* in its file: a watched return address -> its period */
-	VECTOR(struct fetch) slots;
-	uint64_t semaphore_vaddr;   /* of a USDT probe: it is raised while the probe is in; or 0 */
+	struct goroutine_fetches goroutine;
+	const struct traced *cause;	/* the first function that needed it, or NULL */
+	const struct map *return_sites; /* in its file: a watched return address -> its period */
+	VECTOR(struct fetch) fetches;
+	uint64_t semaphore_vaddr; /* of a USDT probe: it is raised while the probe is in; or 0 */
 	struct fetch_budget budget;
 	VECTOR(struct action) actions;
 	bool is_defined; /* in the kernel, so its slots are final */
@@ -145,13 +141,13 @@ struct site {
 typedef VECTOR(struct site *) site_vector;
 
 /* The slot that holds `fetch`, which is added if it is new. */
-int site_slot(struct site *site, struct fetch fetch);
+int site_add_fetch(struct site *site, struct fetch fetch);
 
-/* The same, for a fetch that can be done without: NO_SLOT if the record has no room. */
-int site_spare_slot(struct site *site, struct fetch fetch, const struct capabilities *capabilities);
+/* The same, for a fetch that can be done without: NO_FETCH if the record has no room. */
+int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilities *capabilities);
 
-/* NO_SLOT if the site does not make this fetch. */
-int site_find_slot(const struct site *site, const struct fetch *fetch);
+/* NO_FETCH if the site does not make this fetch. */
+int site_find_fetch(const struct site *site, const struct fetch *fetch);
 
 /* What the engine may test in order to drop a hit, or NULL. It is in the first action's terms. */
 const struct filter *site_filter(const struct site *site);

@@ -6,13 +6,13 @@
 
 /* The kernel keeps 64 returns for a thread, and signal handlers need their share. */
 enum {
-	DEEPEST_CHAIN = 16
+	MAX_CALL_DEPTH = 16
 };
 
 static const char inspects[] = "may read its return address";
 static const char moves_stack[] = "may switch stacks";
 
-struct verdict {
+struct proof {
 	const char *doubt;
 	unsigned height; /* of the tree of calls below */
 };
@@ -137,51 +137,50 @@ static const char *check_instructions(const struct cfg *cfg)
 	return check_stack_use(cfg);
 }
 
-static const struct verdict *judge(struct object *object, const struct cfg *cfg, unsigned depth);
+static const struct proof *prove(struct file_plan *file, const struct cfg *cfg, unsigned depth);
 
-static void judge_callee(struct object *object, uint64_t vaddr, unsigned depth,
-			 struct verdict *caller)
+static void prove_callee(struct file_plan *file, uint64_t vaddr, unsigned depth,
+			 struct proof *caller)
 {
-	static const struct verdict unknown = { "calls unknown code", 0 };
-	static const struct verdict deep = { "calls too deeply", 0 };
-	const struct verdict *callee = map_get(&object->verdicts, vaddr);
+	static const struct proof unknown = { "calls unknown code", 0 };
+	static const struct proof deep = { "calls too deeply", 0 };
+	const struct proof *callee = map_get(&file->proofs, vaddr);
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct error unused;
 
-	if (!callee && depth == DEEPEST_CHAIN)
+	if (!callee && depth == MAX_CALL_DEPTH)
 		callee = &deep;
 	if (!callee)
-		callee = cfg_read(object->binary, vaddr, &cfg, &unused)
-				 ? judge(object, &cfg, depth + 1)
-				 : &unknown;
-	caller->doubt = callee->doubt ?: callee->height >= DEEPEST_CHAIN ? deep.doubt : NULL;
+		callee = cfg_read(file->binary, vaddr, &cfg, &unused) ? prove(file, &cfg, depth + 1)
+								      : &unknown;
+	caller->doubt = callee->doubt ?: callee->height >= MAX_CALL_DEPTH ? deep.doubt : NULL;
 	if (callee->height >= caller->height)
 		caller->height = callee->height + 1;
 }
 
-static const struct verdict *judge(struct object *object, const struct cfg *cfg, unsigned depth)
+static const struct proof *prove(struct file_plan *file, const struct cfg *cfg, unsigned depth)
 {
-	struct verdict *kept = arena_alloc(&object->arena, sizeof(*kept));
-	struct verdict verdict = { check_instructions(cfg), 0 };
+	struct proof *kept = arena_alloc(&file->arena, sizeof(*kept));
+	struct proof proof = { check_instructions(cfg), 0 };
 
 	/* This is what its callees find, if they come round to it. */
 	kept->doubt = "is recursive";
-	map_put(&object->verdicts, cfg->entry_vaddr, kept);
+	map_put(&file->proofs, cfg->entry_vaddr, kept);
 	vector_each(step, &cfg->instructions) {
-		if (!verdict.doubt && step->flow == FLOW_CALL)
-			judge_callee(object, step->target, depth, &verdict);
+		if (!proof.doubt && step->flow == FLOW_CALL)
+			prove_callee(file, step->target, depth, &proof);
 	}
 	vector_each(exit, &cfg->exits) {
-		if (!verdict.doubt && exit->kind == EXIT_TAIL)
-			judge_callee(object, exit->target, depth, &verdict);
+		if (!proof.doubt && exit->kind == EXIT_TAIL)
+			prove_callee(file, exit->target, depth, &proof);
 	}
-	*kept = verdict;
+	*kept = proof;
 	return kept;
 }
 
-const char *uretprobe_proof_doubt(struct object *object, const struct cfg *cfg)
+const char *uretprobe_proof_doubt(struct file_plan *file, const struct cfg *cfg)
 {
-	const struct verdict *verdict = map_get(&object->verdicts, cfg->entry_vaddr);
+	const struct proof *proof = map_get(&file->proofs, cfg->entry_vaddr);
 
-	return (verdict ?: judge(object, cfg, 0))->doubt;
+	return (proof ?: prove(file, cfg, 0))->doubt;
 }

@@ -8,4 +8,4 @@
 #include "plan/file_plan.h"
 
 /* NULL if the function and all that it calls are safe; otherwise why they may not be. */
-const char *uretprobe_proof_doubt(struct object *object, const struct cfg *cfg);
+const char *uretprobe_proof_doubt(struct file_plan *file, const struct cfg *cfg);

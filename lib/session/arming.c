@@ -79,7 +79,7 @@ static const char *ftrace_obstacle(const struct config *config)
 /* The search does not know of those in which only the returns of imports are probed. */
 static bool has_library(const struct plan *plan)
 {
-	map_each(slot, &plan->objects) {
+	map_each(slot, &plan->files) {
 		const struct binary *binary = (const struct binary *)slot->key;
 
 		if (binary->soname)
@@ -92,7 +92,7 @@ static bool is_run_by_others(const struct session *session)
 {
 	AUTO(vector_free) pid_vector runners = { 0 };
 
-	map_each(slot, &session->plan.objects) {
+	map_each(slot, &session->plan.files) {
 		const struct binary *binary = (const struct binary *)slot->key;
 
 		proc_list_runners(binary->inode, &runners);
@@ -125,7 +125,7 @@ static void warn_of_set_uid(const struct session *session)
 {
 	struct stat info;
 
-	map_each(slot, &session->plan.objects) {
+	map_each(slot, &session->plan.files) {
 		const struct binary *binary = (const struct binary *)slot->key;
 
 		if (binary != session->search.first && !search_is_waiting(&session->search) &&

@@ -84,10 +84,10 @@ static void find_all(const struct import_resolver *resolver, const struct binary
 	}
 }
 
-static bool find(struct binder *binder, struct binary *importer, const struct import *import,
+static bool find(struct import_lookup *lookup, struct binary *importer, const struct import *import,
 		 definition_vector *out, struct error *err)
 {
-	struct import_resolver *resolver = (struct import_resolver *)binder;
+	struct import_resolver *resolver = (struct import_resolver *)lookup;
 
 	if (!resolver->loaded.count && !load(resolver, err))
 		return false;

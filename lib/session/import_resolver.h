@@ -7,7 +7,7 @@
 #include "process/target.h"
 
 struct import_resolver {
-	struct binder binder; /* for the plan */
+	struct import_lookup lookup; /* for the plan */
 	struct target *target;
 	struct mapped_files *files;
 	bool may_download;   /* the libraries' debug files */

@@ -241,7 +241,7 @@ static void receive(struct session *session, const struct follow_event *arrival)
 static void check_files(struct session *session)
 {
 	session->late_load.last_check_ns = clock_now_ns();
-	map_each(slot, &session->plan.objects) {
+	map_each(slot, &session->plan.files) {
 		struct binary *binary = (struct binary *)slot->key;
 
 		if (session->phase != PHASE_TRACING || binary->fd < 0 ||

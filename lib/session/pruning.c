@@ -101,8 +101,8 @@ static bool enable(struct session *session, struct pruning *pruning, struct erro
 }
 
 /*
- * A long run gets its landings before anything makes the libraries' exits dear. That waits for a
- * lull, since the kernel can hold up a definition for longer than a busy ring lasts.
+ * A long run gets its return sites before anything makes the libraries' exits dear. That waits for
+ * a lull, since the kernel can hold up a definition for longer than a busy ring lasts.
  */
 static bool ends_lull(const struct session *session, struct pruning *pruning)
 {

@@ -116,7 +116,7 @@ bool session_open(struct session *session, const struct config *config, struct r
 		.wants_returns = config->view.only != ONLY_ENTER,
 		.wants_stacks = config->wants_stacks,
 		.returns = config->returns,
-		.most_functions = config->most_functions,
+		.max_functions = config->most_functions,
 		.values = &config->values,
 	};
 	struct search_options searching = {
@@ -162,11 +162,11 @@ static bool plan_with_bindings(struct session *session, struct error *err)
 
 	resolver.is_past_loader = session->is_past_loader;
 	if (session->target.is_held && config->ring != RING_FTRACE)
-		session->plan.binder = &resolver.binder;
+		session->plan.import_lookup = &resolver.lookup;
 
 	bool is_planned = arming_plan(session, 0, err);
 
-	session->plan.binder = NULL;
+	session->plan.import_lookup = NULL;
 	return is_planned;
 }
 

@@ -5,7 +5,7 @@
 #include "values/builtin.h"
 
 /* Containers that are shown as structs unless their text is asked for. */
-static const struct layout {
+static const struct string_layout {
 	const char *prefix; /* of the type's name */
 	const char *pointer;
 	const char *length;
@@ -54,9 +54,9 @@ static bool find_word(const struct type *type, const char *name, struct member *
 
 /* C++ types often go by an alias, so they are told by their members, which must be all they have.
  */
-static const struct layout *find_layout(const struct type *type, struct sequence *out)
+static const struct string_layout *find_layout(const struct type *type, struct sequence *out)
 {
-	for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts);
+	for (const struct string_layout *layout = layouts; layout < layouts + COUNT_OF(layouts);
 	     layout++) {
 		struct member pointer, length;
 
@@ -79,7 +79,7 @@ bool byte_strings_retype(struct lvalue *value, struct arena *arena)
 				    ? lvalue_pointee(value, 0, type_target(value->type))
 				    : *value;
 	struct type text = *run.type;
-	const struct layout *layout;
+	const struct string_layout *layout;
 
 	if (text.sequence.element) {
 		if (!is_byte(text.sequence.element))

@@ -5,10 +5,10 @@
 #include "values/condition_compile.h"
 
 enum {
-	SHORTEST_STRING_LIMIT = 64
+	MIN_STRING_LIMIT = 64
 };
 
-struct maker {
+struct capture_builder {
 	struct request *request;
 	const struct scope *scope;
 	const char *place;
@@ -16,39 +16,41 @@ struct maker {
 	struct compiler exit;
 };
 
-static bool note(struct maker *maker, struct requested_expr *requested, bool is_met,
+static bool note(struct capture_builder *builder, struct requested_expr *requested, bool is_met,
 		 const struct error *err)
 {
 	requested->is_met |= is_met;
 	if (!is_met && !requested->failure) {
-		AUTO(free) char *text = string_format("in %.200s, %s", maker->place, err->text);
+		AUTO(free) char *text = string_format("in %.200s, %s", builder->place, err->text);
 
-		requested->failure = arena_copy(&maker->request->arena, text, strlen(text));
+		requested->failure = arena_copy(&builder->request->arena, text, strlen(text));
 	}
 	return is_met;
 }
 
-static bool add_conditions(struct maker *maker, const struct condition **out, struct error *err)
+static bool add_conditions(struct capture_builder *builder, const struct condition **out,
+			   struct error *err)
 {
-	struct request *request = maker->request;
-	struct binder binder = { request, maker->scope, &maker->entry, &maker->exit, .err = err };
+	struct request *request = builder->request;
+	struct condition_compiler context = { request, builder->scope, &builder->entry,
+					      &builder->exit, .err = err };
 
 	*out = NULL;
-	vector_each(requested, &maker->request->exprs) {
+	vector_each(requested, &builder->request->exprs) {
 		struct condition both = { .kind = EXPR_AND, .left = *out };
 
 		if (requested->name)
 			continue;
-		if (!note(maker, requested,
-			  condition_compile(&binder, requested->expr, &both.right), err))
+		if (!note(builder, requested,
+			  condition_compile(&context, requested->expr, &both.right), err))
 			return false;
 		*out = !both.left ? both.right
-				  : memcpy(arena_alloc(&maker->request->arena, sizeof(both)), &both,
-					   sizeof(both));
+				  : memcpy(arena_alloc(&builder->request->arena, sizeof(both)),
+					   &both, sizeof(both));
 	}
-	if (binder.doubts_sign && !request->doubt_of_sign)
+	if (context.doubts_sign && !request->doubt_of_sign)
 		request->doubt_of_sign =
-			arena_copy(&request->arena, maker->place, strlen(maker->place));
+			arena_copy(&request->arena, builder->place, strlen(builder->place));
 	return true;
 }
 
@@ -93,16 +95,16 @@ static void show_variables(struct compiler *compiler, const variable_vector *var
 	}
 }
 
-struct found {
+struct resolved_expr {
 	const struct requested_expr *requested;
 	struct compiler *compiler;
 	struct lvalue value;
 };
 
-typedef VECTOR(struct found) found_vector;
+typedef VECTOR(struct resolved_expr) resolved_vector;
 
 /* Of several with one name, the one without a type keeps it, or else the last. */
-static const char *name_among(const struct found *one, const found_vector *all)
+static const char *name_among(const struct resolved_expr *one, const resolved_vector *all)
 {
 	const struct requested_expr *requested = one->requested;
 
@@ -116,40 +118,41 @@ static const char *name_among(const struct found *one, const found_vector *all)
 	return requested->name;
 }
 
-static found_vector resolve_wishes(struct maker *maker)
+static resolved_vector resolve_requested(struct capture_builder *builder)
 {
-	found_vector all = { 0 };
+	resolved_vector all = { 0 };
 
-	vector_each(requested, &maker->request->exprs) {
-		bool is_result = lvalue_is_result(maker->scope, requested->expr);
-		struct found found = { .requested = requested,
-				       .compiler = is_result ? &maker->exit : &maker->entry };
+	vector_each(requested, &builder->request->exprs) {
+		bool is_result = lvalue_is_result(builder->scope, requested->expr);
+		struct resolved_expr resolved = { .requested = requested,
+						  .compiler = is_result ? &builder->exit
+									: &builder->entry };
 		struct error err;
 
 		if (requested->name &&
-		    note(maker, requested,
-			 lvalue_resolve(maker->scope, requested->expr, &maker->request->arena,
-					&found.value, &err),
+		    note(builder, requested,
+			 lvalue_resolve(builder->scope, requested->expr, &builder->request->arena,
+					&resolved.value, &err),
 			 &err))
-			vector_push(&all, found);
+			vector_push(&all, resolved);
 	}
 	return all;
 }
 
 /* What -a says of the result takes its place. Several values are shown as one struct. */
-static void show_result(struct maker *maker)
+static void show_result(struct capture_builder *builder)
 {
 	static const struct expr ret = { .kind = EXPR_NAME, .text = "ret" };
-	struct compiler *exit = &maker->exit;
+	struct compiler *exit = &builder->exit;
 	struct lvalue value;
 	struct error err;
 
-	if (!exit->shown.count && maker->scope->is_entry && !maker->scope->has_no_exit &&
-	    !maker->request->has_no_args) {
-		if (lvalue_resolve(maker->scope, &ret, exit->arena, &value, &err))
+	if (!exit->shown.count && builder->scope->is_entry && !builder->scope->has_no_exit &&
+	    !builder->request->has_no_args) {
+		if (lvalue_resolve(builder->scope, &ret, exit->arena, &value, &err))
 			show(exit, ret.text, &value);
-		else if (maker->scope->results.count > 1)
-			show_variables(exit, &maker->scope->results);
+		else if (builder->scope->results.count > 1)
+			show_variables(exit, &builder->scope->results);
 	}
 	if (exit->shown.count > 1) {
 		struct decoders parts = compile_keep(exit, &exit->shown);
@@ -159,17 +162,17 @@ static void show_result(struct maker *maker)
 }
 
 /* The wishes are resolved even if nothing is shown, so that a mistake in one is still told. */
-static void show_all(struct maker *maker)
+static void show_all(struct capture_builder *builder)
 {
-	AUTO(vector_free) found_vector exprs = resolve_wishes(maker);
+	AUTO(vector_free) resolved_vector exprs = resolve_requested(builder);
 
-	if (maker->request->shows_nothing)
+	if (builder->request->shows_nothing)
 		return;
-	vector_each(found, &exprs)
-		show(found->compiler, name_among(found, &exprs), &found->value);
-	if (!maker->request->has_no_args)
-		show_variables(&maker->entry, &maker->scope->variables);
-	show_result(maker);
+	vector_each(resolved, &exprs)
+		show(resolved->compiler, name_among(resolved, &exprs), &resolved->value);
+	if (!builder->request->has_no_args)
+		show_variables(&builder->entry, &builder->scope->variables);
+	show_result(builder);
 }
 
 bool capture_make(struct request *request, const struct scope *scope, const char *place,
@@ -182,17 +185,18 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 		struct compiler empty = { .arena = &request->arena,
 					  .limits = request->limits,
 					  .string_limit = limit };
-		struct maker maker = { request, scope, place, empty, empty };
-		bool resolves = !is_tested || add_conditions(&maker, &capture->condition, err);
+		struct capture_builder builder = { request, scope, place, empty, empty };
+		bool resolves = !is_tested || add_conditions(&builder, &capture->condition, err);
 
-		show_all(&maker);
+		show_all(&builder);
 
-		bool has_strings_to_shorten = (maker.entry.is_full && maker.entry.budget.blocks) ||
-					      (maker.exit.is_full && maker.exit.budget.blocks);
+		bool has_strings_to_shorten =
+			(builder.entry.is_full && builder.entry.budget.blocks) ||
+			(builder.exit.is_full && builder.exit.budget.blocks);
 
-		capture->entry = compile_finish(&maker.entry);
-		capture->exit = compile_finish(&maker.exit);
-		if (has_strings_to_shorten && limit > SHORTEST_STRING_LIMIT)
+		capture->entry = compile_finish(&builder.entry);
+		capture->exit = compile_finish(&builder.exit);
+		if (has_strings_to_shorten && limit > MIN_STRING_LIMIT)
 			continue;
 		capture->condition = condition_with_warning(capture->condition,
 							    &request->cut_warning, &request->arena);

@@ -7,15 +7,15 @@
 #include "values/builtin.h"
 
 enum {
-	MOST_SCALARS = 24, /* of one value; each costs the program a copy */
-	MOST_ELEMENTS = 16,
-	MOST_SLICE_ELEMENTS = 8,
-	DEEPEST_VALUE = 6,
-	SMALLEST_BLOCK = 5, /* fewer words are fetched singly */
+	MAX_SCALARS = 24, /* of one value; each costs the program a copy */
+	MAX_ELEMENTS = 16,
+	MAX_SLICE_ELEMENTS = 8,
+	MAX_VALUE_DEPTH = 6,
+	MIN_BLOCK_WORDS = 5, /* fewer words are fetched singly */
 };
 
 /* The making of one value. */
-struct walk {
+struct value_walk {
 	struct compiler *compiler;
 	int scalars_left;
 	int depth;
@@ -23,7 +23,7 @@ struct walk {
 	const char *reason; /* why the last step failed */
 };
 
-static bool give_up(struct walk *walk, const char *reason)
+static bool give_up(struct value_walk *walk, const char *reason)
 {
 	walk->reason = reason;
 	return false;
@@ -34,7 +34,7 @@ static struct decoder missing(const char *reason)
 	return (struct decoder){ .kind = DECODER_MISSING, .reason = reason };
 }
 
-static bool add_fetch(struct walk *walk, struct fetch fetch, unsigned sure_loads, int *out)
+static bool add_fetch(struct value_walk *walk, struct fetch fetch, unsigned sure_loads, int *out)
 {
 	struct compiler *compiler = walk->compiler;
 	struct fetch inner = fetch;
@@ -79,12 +79,13 @@ static unsigned block_words_for(const struct fetch_limits *limits, uint64_t size
 {
 	uint64_t words = howmany(size, WORD);
 
-	return words < SMALLEST_BLOCK ? 0 : howmany(words, howmany(words, limits->max_block_words));
+	return words < MIN_BLOCK_WORDS ? 0
+				       : howmany(words, howmany(words, limits->max_block_words));
 }
 
 /* As many as one fetch gives of the `size` bytes from `offset` on. */
-static bool add_span(struct walk *walk, const struct lvalue *value, uint64_t offset, uint64_t size,
-		     unsigned block_words, struct span *out)
+static bool add_span(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
+		     uint64_t size, unsigned block_words, struct fetch_span *out)
 {
 	struct piece piece = lvalue_piece(value, offset);
 	uint64_t inside = value->offset + offset - piece.offset;
@@ -95,7 +96,7 @@ static bool add_span(struct walk *walk, const struct lvalue *value, uint64_t off
 		size = MIN(size, piece.size - inside);
 	if (piece.kind == PIECE_MEMORY) {
 		/* Neighbouring members share a word. */
-		*out = (struct span){ .skip = block_words ? 0 : inside % WORD };
+		*out = (struct fetch_span){ .skip = block_words ? 0 : inside % WORD };
 		out->size = MIN(size, (block_words ?: 1) * WORD - out->skip);
 		path_add(&piece.path, inside - out->skip);
 		if (!path_load(&piece.path))
@@ -105,8 +106,8 @@ static bool add_span(struct walk *walk, const struct lvalue *value, uint64_t off
 	}
 	if (inside >= WORD)
 		return give_up(walk, OPTIMISED_OUT);
-	*out = (struct span){ NO_FETCH, inside, MIN(size, WORD - inside), false,
-			      piece.path.addend };
+	*out = (struct fetch_span){ NO_FETCH, inside, MIN(size, WORD - inside), false,
+				    piece.path.addend };
 	out->adds_bias =
 		piece.kind == PIECE_VALUE && piece.path.reg == NO_REGISTER && !piece.path.loads;
 	return piece.kind == PIECE_CONSTANT || out->adds_bias ||
@@ -118,24 +119,24 @@ static void *keep(struct compiler *compiler, const void *items, size_t size)
 	return size ? memcpy(arena_alloc(compiler->arena, size), items, size) : NULL;
 }
 
-static bool add_spans(struct walk *walk, const struct lvalue *value, uint64_t offset, uint64_t size,
-		      struct spans *out)
+static bool add_spans(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
+		      uint64_t size, struct fetch_spans *out)
 {
-	AUTO(vector_free) VECTOR(struct span) spans = { 0 };
+	AUTO(vector_free) VECTOR(struct fetch_span) spans = { 0 };
 	unsigned block_words = block_words_for(walk->compiler->limits, size);
-	struct span span;
+	struct fetch_span span;
 
 	for (uint64_t at = 0; at < size; at += span.size) {
 		if (!add_span(walk, value, offset + at, size - at, block_words, &span))
 			return false;
 		vector_push(&spans, span);
 	}
-	*out = (struct spans){ keep(walk->compiler, spans.items, spans.count * sizeof(span)),
-			       spans.count };
+	*out = (struct fetch_spans){ keep(walk->compiler, spans.items, spans.count * sizeof(span)),
+				     spans.count };
 	return true;
 }
 
-static struct decoder read_scalar(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_scalar(struct value_walk *walk, const struct lvalue *value)
 {
 	const struct type *type = value->type;
 	struct decoder decoder = { DECODER_SCALAR, .type = type, .bit_offset = value->bit_offset,
@@ -158,10 +159,10 @@ static bool is_character(const struct type *type)
 }
 
 /* A byte more than the limit tells whether there is more. */
-static struct decoder read_text(struct walk *walk, const struct lvalue *first, uint64_t most,
-				struct decoder decoder)
+static struct decoder compile_text(struct value_walk *walk, const struct lvalue *first,
+				   uint64_t most, struct decoder decoder)
 {
-	size_t limit = MIN(walk->compiler->string_limit, LONGEST_STRING);
+	size_t limit = MIN(walk->compiler->string_limit, MAX_STRING_LENGTH);
 
 	walk->scalars_left--;
 	decoder.kind = DECODER_TEXT;
@@ -171,38 +172,38 @@ static struct decoder read_text(struct walk *walk, const struct lvalue *first, u
 	return decoder;
 }
 
-static struct decoder read_value(struct walk *walk, const struct lvalue *value);
+static struct decoder compile_nested(struct value_walk *walk, const struct lvalue *value);
 
-static struct decoder read_elements(struct walk *walk, const struct lvalue *first, uint64_t count,
-				    struct decoder decoder)
+static struct decoder compile_elements(struct value_walk *walk, const struct lvalue *first,
+				       uint64_t count, struct decoder decoder)
 {
 	struct lvalue element = *first;
 	decoder_vector parts = { 0 };
 
 	for (; parts.count < count && walk->scalars_left > 0; element.offset += element.type->size)
-		vector_push(&parts, read_value(walk, &element));
+		vector_push(&parts, compile_nested(walk, &element));
 	decoder.kind = DECODER_ARRAY;
 	decoder.parts = compile_keep(walk->compiler, &parts);
 	return decoder;
 }
 
-static struct decoder read_array(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_array(struct value_walk *walk, const struct lvalue *value)
 {
 	struct lvalue first = *value;
 	size_t count = value->type->count;
 
 	first.type = value->type->target;
 	if (is_character(first.type))
-		return read_text(walk, &first, count ?: UINT64_MAX, (struct decoder){ 0 });
+		return compile_text(walk, &first, count ?: UINT64_MAX, (struct decoder){ 0 });
 
 	struct decoder decoder =
-		read_elements(walk, &first, MIN(count, MOST_ELEMENTS), (struct decoder){ 0 });
+		compile_elements(walk, &first, MIN(count, MAX_ELEMENTS), (struct decoder){ 0 });
 
 	decoder.is_cut = decoder.parts.count < count || !count;
 	return decoder;
 }
 
-static struct decoder read_sequence(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_sequence(struct value_walk *walk, const struct lvalue *value)
 {
 	const struct sequence *sequence = &value->type->sequence;
 	struct lvalue first = lvalue_pointee(value, sequence->pointer_offset, sequence->element);
@@ -213,16 +214,17 @@ static struct decoder read_sequence(struct walk *walk, const struct lvalue *valu
 	     !add_spans(walk, value, sequence->pointer_offset, WORD, &decoder.pointer)))
 		return missing(walk->reason);
 	if (sequence->is_text)
-		return read_text(walk, &first, UINT64_MAX, decoder);
+		return compile_text(walk, &first, UINT64_MAX, decoder);
 
 	/* Only the scalars of a slice are worth what they cost. */
 	bool is_flat = !type_has_members(first.type) && first.type->kind != TYPE_ARRAY;
 
-	return read_elements(walk, &first, is_flat ? MOST_SLICE_ELEMENTS : 2, decoder);
+	return compile_elements(walk, &first, is_flat ? MAX_SLICE_ELEMENTS : 2, decoder);
 }
 
 /* Two base classes may have members of one name, which the keys of JSON must not. */
-static const char *distinct_name(struct walk *walk, const decoder_vector *others, const char *name)
+static const char *distinct_name(struct value_walk *walk, const decoder_vector *others,
+				 const char *name)
 {
 	vector_each(other, others) {
 		if (text_equal(other->name, name)) {
@@ -244,7 +246,7 @@ static bool is_worth_showing(const struct member *member)
 }
 
 /* Base classes and anonymous members are shown as part of what has them. */
-static bool add_members(struct walk *walk, const struct lvalue *value, decoder_vector *out)
+static bool add_members(struct value_walk *walk, const struct lvalue *value, decoder_vector *out)
 {
 	bool was_in_union = walk->is_in_union, has_all = true;
 
@@ -259,7 +261,7 @@ static bool add_members(struct walk *walk, const struct lvalue *value, decoder_v
 		if (has_all && !member->name) {
 			has_all = add_members(walk, &part, out);
 		} else if (has_all) {
-			struct decoder decoder = read_value(walk, &part);
+			struct decoder decoder = compile_nested(walk, &part);
 
 			decoder.name = distinct_name(walk, out, member->name);
 			vector_push(out, decoder);
@@ -269,7 +271,7 @@ static bool add_members(struct walk *walk, const struct lvalue *value, decoder_v
 	return has_all;
 }
 
-static struct decoder read_struct(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_struct(struct value_walk *walk, const struct lvalue *value)
 {
 	struct decoder decoder = { .kind = DECODER_STRUCT };
 	decoder_vector parts = { 0 };
@@ -281,29 +283,30 @@ static struct decoder read_struct(struct walk *walk, const struct lvalue *value)
 	return decoder;
 }
 
-static struct decoder read_pointer(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_pointer(struct value_walk *walk, const struct lvalue *value)
 {
 	const struct type *target = type_target(value->type);
 	struct lvalue pointee = lvalue_pointee(value, 0, target);
 	struct decoder address;
 
 	if (walk->is_in_union || pointee.location.pieces[0].kind == PIECE_MISSING)
-		return read_scalar(walk, value);
+		return compile_scalar(walk, value);
 	if (value->type->is_reference &&
 	    (target->sequence.element ||
 	     (target->kind >= TYPE_INTEGER && target->kind <= TYPE_POINTER)))
-		return read_value(walk, &pointee);
-	address = read_scalar(walk, value);
+		return compile_nested(walk, &pointee);
+	address = compile_scalar(walk, value);
 	address.is_function = target->kind == TYPE_FUNCTION;
 	if (!is_character(target) || address.kind == DECODER_MISSING)
 		return address;
-	return read_text(walk, &pointee, UINT64_MAX, (struct decoder){ .pointer = address.bytes });
+	return compile_text(walk, &pointee, UINT64_MAX,
+			    (struct decoder){ .pointer = address.bytes });
 }
 
-static struct decoder read_by_kind(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_by_kind(struct value_walk *walk, const struct lvalue *value)
 {
 	if (value->type->sequence.element && !walk->is_in_union)
-		return read_sequence(walk, value);
+		return compile_sequence(walk, value);
 	switch (value->type->kind) {
 	case TYPE_UNKNOWN:
 	case TYPE_FUNCTION:
@@ -312,25 +315,25 @@ static struct decoder read_by_kind(struct walk *walk, const struct lvalue *value
 		return (struct decoder){ .kind = DECODER_STRUCT };
 	case TYPE_STRUCT:
 	case TYPE_UNION:
-		return read_struct(walk, value);
+		return compile_struct(walk, value);
 	case TYPE_ARRAY:
-		return read_array(walk, value);
+		return compile_array(walk, value);
 	case TYPE_POINTER:
-		return read_pointer(walk, value);
+		return compile_pointer(walk, value);
 	default:
-		return read_scalar(walk, value);
+		return compile_scalar(walk, value);
 	}
 }
 
-static struct decoder read_value(struct walk *walk, const struct lvalue *value)
+static struct decoder compile_nested(struct value_walk *walk, const struct lvalue *value)
 {
-	if (walk->depth == DEEPEST_VALUE) {
+	if (walk->depth == MAX_VALUE_DEPTH) {
 		walk->scalars_left--;
 		return missing("nested too deeply");
 	}
 	walk->depth++;
 
-	struct decoder decoder = read_by_kind(walk, value);
+	struct decoder decoder = compile_by_kind(walk, value);
 
 	walk->depth--;
 	for (size_t i = 0; i < decoder.parts.count; i++) {
@@ -341,7 +344,7 @@ static struct decoder read_value(struct walk *walk, const struct lvalue *value)
 							    : decoder;
 }
 
-static bool add_bound(struct walk *walk, const struct subscript *subscript,
+static bool add_bound(struct value_walk *walk, const struct subscript *subscript,
 		      const struct bound **out)
 {
 	if (!subscript)
@@ -357,7 +360,8 @@ static bool add_bound(struct walk *walk, const struct subscript *subscript,
 	return true;
 }
 
-static struct decoder bounded(struct walk *walk, const struct lvalue *value, struct decoder decoder)
+static struct decoder bounded(struct value_walk *walk, const struct lvalue *value,
+			      struct decoder decoder)
 {
 	if (decoder.kind == DECODER_MISSING || add_bound(walk, value->subscript, &decoder.bound))
 		return decoder;
@@ -366,15 +370,15 @@ static struct decoder bounded(struct walk *walk, const struct lvalue *value, str
 
 struct decoder compile_value(struct compiler *compiler, const struct lvalue *value)
 {
-	struct walk walk = { .compiler = compiler, .scalars_left = MOST_SCALARS };
+	struct value_walk walk = { .compiler = compiler, .scalars_left = MAX_SCALARS };
 
-	return bounded(&walk, value, read_value(&walk, value));
+	return bounded(&walk, value, compile_nested(&walk, value));
 }
 
 struct decoder compile_number(struct compiler *compiler, const struct lvalue *value)
 {
-	struct walk walk = { .compiler = compiler };
-	struct decoder decoder = bounded(&walk, value, read_scalar(&walk, value));
+	struct value_walk walk = { .compiler = compiler };
+	struct decoder decoder = bounded(&walk, value, compile_scalar(&walk, value));
 
 	decoder.is_number = true;
 	return decoder;

@@ -8,7 +8,7 @@
 #include "values/byte_strings.h"
 
 enum {
-	SHORTEST_TESTED_STRING = 256 /* -s is about what is shown */
+	MIN_TESTED_STRING = 256 /* -s is about what is shown */
 };
 
 /* One side of a comparison. */
@@ -20,16 +20,16 @@ struct side {
 };
 
 /* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
-static void borrow_type(const struct binder *binder, struct side *side)
+static void borrow_type(const struct condition_compiler *context, struct side *side)
 {
-	vector_each(requested, &binder->request->exprs) {
+	vector_each(requested, &context->request->exprs) {
 		const struct expr *cast = requested->expr;
 		struct lvalue typed;
 		struct error unused;
 
 		if (requested_expr_is_unnamed(requested) && cast->kind == EXPR_CAST &&
 		    !cast->integer && expr_equal(cast->left, side->expr) &&
-		    lvalue_resolve(binder->scope, cast, binder->entry->arena, &typed, &unused)) {
+		    lvalue_resolve(context->scope, cast, context->entry->arena, &typed, &unused)) {
 			side->value = typed;
 			requested->gives_type = true;
 			return;
@@ -37,7 +37,7 @@ static void borrow_type(const struct binder *binder, struct side *side)
 	}
 }
 
-static bool resolve_side(const struct binder *binder, struct side *side)
+static bool resolve_side(const struct condition_compiler *context, struct side *side)
 {
 	const struct expr *expr = side->expr;
 
@@ -51,10 +51,11 @@ static bool resolve_side(const struct binder *binder, struct side *side)
 						.text = { expr->text, (size_t)expr->integer } };
 	if (side->is_literal)
 		return true;
-	if (!lvalue_resolve(binder->scope, expr, binder->entry->arena, &side->value, binder->err))
+	if (!lvalue_resolve(context->scope, expr, context->entry->arena, &side->value,
+			    context->err))
 		return false;
 	if (lvalue_is_untyped(&side->value))
-		borrow_type(binder, side);
+		borrow_type(context, side);
 	if (side->value.type->is_reference)
 		side->value = lvalue_pointee(&side->value, 0, type_target(side->value.type));
 	return true;
@@ -86,12 +87,13 @@ static bool resolve_enumerator(const struct side *other, struct side *side)
 	return false;
 }
 
-static bool resolve_right(const struct binder *binder, const struct side *left, struct side *right)
+static bool resolve_right(const struct condition_compiler *context, const struct side *left,
+			  struct side *right)
 {
-	if (!may_be_enumerator(left, right) || lvalue_is_result(binder->scope, right->expr))
-		return resolve_side(binder, right);
-	return resolve_enumerator(left, right) || resolve_side(binder, right) ||
-	       lvalue_fail_enumerator(left->value.type, right->expr->text, binder->err);
+	if (!may_be_enumerator(left, right) || lvalue_is_result(context->scope, right->expr))
+		return resolve_side(context, right);
+	return resolve_enumerator(left, right) || resolve_side(context, right) ||
+	       lvalue_fail_enumerator(left->value.type, right->expr->text, context->err);
 }
 
 static bool is_text(const struct side *side)
@@ -107,26 +109,27 @@ static bool is_character(const struct side *side)
 }
 
 /* A word or a pointer that is compared with several bytes is the address of a string. */
-static bool takes_string(const struct binder *binder, struct lvalue value, const char *character)
+static bool takes_string(const struct condition_compiler *context, struct lvalue value,
+			 const char *character)
 {
 	const struct type *type = value.type;
 
 	if (type->kind == TYPE_POINTER && type_target(type)->size == 1)
 		return true;
-	return byte_strings_retype(&value, binder->entry->arena) ||
+	return byte_strings_retype(&value, context->entry->arena) ||
 	       (character[1] &&
 		(type->size == 1 || type->kind == TYPE_POINTER || type->kind == TYPE_WORD));
 }
 
 /* Single quotes make strings too, so 'a' is a string where it meets one. */
-static void settle_character(const struct binder *binder, const struct side *other,
+static void settle_character(const struct condition_compiler *context, const struct side *other,
 			     struct side *side, bool is_glob)
 {
 	const char *text = side->expr->text;
 
 	if (is_character(side) && *text &&
 	    (is_glob || is_text(other) ||
-	     (!other->is_literal && takes_string(binder, other->value, text))))
+	     (!other->is_literal && takes_string(context, other->value, text))))
 		side->literal =
 			(struct value){ .kind = VALUE_STRING, .text = { text, strlen(text) } };
 }
@@ -137,7 +140,7 @@ static bool is_real(const struct side *side)
 				: side->value.type->kind == TYPE_FLOAT;
 }
 
-static struct decoder read_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
+static struct decoder compile_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
 {
 	size_t limit = compiler->string_limit;
 
@@ -155,28 +158,28 @@ static struct decoder read_as_text(struct compiler *compiler, struct lvalue *val
 	return decoder;
 }
 
-static bool bind_side(const struct binder *binder, struct side *side, size_t text_length,
-		      struct condition_operand *out)
+static bool compile_side(const struct condition_compiler *context, struct side *side,
+			 size_t text_length, struct condition_operand *out)
 {
-	bool is_result = lvalue_is_result(binder->scope, side->expr);
-	struct compiler *compiler = is_result ? binder->exit : binder->entry;
+	bool is_result = lvalue_is_result(context->scope, side->expr);
+	struct compiler *compiler = is_result ? context->exit : context->entry;
 	struct decoder decoder = { .kind = DECODER_STRUCT };
 
 	*out = (struct condition_operand){ .literal = side->literal };
 	if (side->is_literal)
 		return is_text(side) == !!text_length ||
-		       fail(binder->err, "a string cannot be compared with a number");
+		       fail(context->err, "a string cannot be compared with a number");
 	if (text_length && !byte_strings_retype(&side->value, compiler->arena) &&
-	    !byte_strings_check_c_string(side->value.type, binder->err))
+	    !byte_strings_check_c_string(side->value.type, context->err))
 		return false;
 	if (text_length)
-		decoder = read_as_text(compiler, &side->value, text_length);
+		decoder = compile_as_text(compiler, &side->value, text_length);
 	else if (side->value.type->kind >= TYPE_WORD && side->value.type->kind <= TYPE_POINTER)
 		decoder = compile_number(compiler, &side->value);
 	if (decoder.kind == DECODER_MISSING)
-		return fail(binder->err, "the value is unavailable (%s)", decoder.reason);
+		return fail(context->err, "the value is unavailable (%s)", decoder.reason);
 	if (decoder.kind != (text_length ? DECODER_TEXT : DECODER_SCALAR))
-		return fail(binder->err, "the value is not a %s",
+		return fail(context->err, "the value is not a %s",
 			    text_length ? "string" : "number");
 	out->source = is_result ? OPERAND_EXIT : OPERAND_ENTRY;
 	out->index = compiler->tested.count;
@@ -224,7 +227,8 @@ static bool needs_sign(const struct side *side, const struct side *other,
 	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
 }
 
-static bool bind_comparison(struct binder *binder, const struct expr *expr, struct condition *out)
+static bool compile_comparison(struct condition_compiler *context, const struct expr *expr,
+			       struct condition *out)
 {
 	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
 	enum comparison comparison = expr->comparison;
@@ -232,50 +236,50 @@ static bool bind_comparison(struct binder *binder, const struct expr *expr, stru
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	size_t text_length = 0;
 
-	if (!resolve_side(binder, &left) || !resolve_right(binder, &left, &right))
+	if (!resolve_side(context, &left) || !resolve_right(context, &left, &right))
 		return false;
-	settle_character(binder, &left, &right, is_glob);
-	settle_character(binder, &right, &left, is_glob);
+	settle_character(context, &left, &right, is_glob);
+	settle_character(context, &right, &left, is_glob);
 	if (is_glob || is_text(&left) || is_text(&right))
 		text_length =
-			MAX(SHORTEST_TESTED_STRING,
+			MAX(MIN_TESTED_STRING,
 			    (size_t)(expr->right->kind == EXPR_STRING ? expr->right->integer : 0));
 	if (text_length && !is_equality && !is_glob)
-		return fail(binder->err, "strings are compared by ==, !=, ~ and !~");
+		return fail(context->err, "strings are compared by ==, !=, ~ and !~");
 	if (comparison == COMPARE_SHARES_BITS && (is_real(&left) || is_real(&right)))
-		return fail(binder->err, "& takes whole numbers");
+		return fail(context->err, "& takes whole numbers");
 	wrap_negative(&left, &right);
 	wrap_negative(&right, &left);
 	wrap_positive(&left, &right, is_equality);
 	wrap_positive(&right, &left, is_equality);
-	binder->doubts_sign |=
+	context->doubts_sign |=
 		needs_sign(&left, &right, comparison) || needs_sign(&right, &left, comparison);
-	return bind_side(binder, &left, text_length, &out->operands[0]) &&
-	       bind_side(binder, &right, text_length, &out->operands[1]);
+	return compile_side(context, &left, text_length, &out->operands[0]) &&
+	       compile_side(context, &right, text_length, &out->operands[1]);
 }
 
-static bool bind(struct binder *binder, const struct expr *expr, bool is_negated,
-		 const struct condition **out)
+static bool compile_node(struct condition_compiler *context, const struct expr *expr,
+			 bool is_negated, const struct condition **out)
 {
 	if (expr->kind == EXPR_NOT)
-		return bind(binder, expr->left, !is_negated, out);
+		return compile_node(context, expr->left, !is_negated, out);
 
-	struct condition *condition = arena_alloc(binder->entry->arena, sizeof(*condition));
+	struct condition *condition = arena_alloc(context->entry->arena, sizeof(*condition));
 
 	*out = condition;
 	if (expr->kind == EXPR_COMPARE) {
 		condition->kind = EXPR_COMPARE;
 		condition->comparison =
 			is_negated ? comparison_negated(expr->comparison) : expr->comparison;
-		return bind_comparison(binder, expr, condition);
+		return compile_comparison(context, expr, condition);
 	}
 	condition->kind = (expr->kind == EXPR_AND) != is_negated ? EXPR_AND : EXPR_OR;
-	return bind(binder, expr->left, is_negated, &condition->left) &&
-	       bind(binder, expr->right, is_negated, &condition->right);
+	return compile_node(context, expr->left, is_negated, &condition->left) &&
+	       compile_node(context, expr->right, is_negated, &condition->right);
 }
 
-bool condition_compile(struct binder *binder, const struct expr *condition,
+bool condition_compile(struct condition_compiler *context, const struct expr *condition,
 		       const struct condition **out)
 {
-	return bind(binder, condition, false, out);
+	return compile_node(context, condition, false, out);
 }

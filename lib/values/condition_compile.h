@@ -5,7 +5,7 @@
 #include "values/compile.h"
 #include "values/request.h"
 
-struct binder {
+struct condition_compiler {
 	struct request *request; /* its values give types to those that have none */
 	const struct scope *scope;
 	struct compiler *entry;
@@ -15,5 +15,5 @@ struct binder {
 };
 
 /* Adds its operands to the tested values of the two compilers. */
-bool condition_compile(struct binder *binder, const struct expr *condition,
+bool condition_compile(struct condition_compiler *context, const struct expr *condition,
 		       const struct condition **out);

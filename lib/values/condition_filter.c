@@ -13,7 +13,7 @@ struct filter_builder {
 static bool set_operand(const struct fetch_plan *entry, const struct decoder *decoder,
 			struct filter *out)
 {
-	const struct span *span = decoder->bytes.items;
+	const struct fetch_span *span = decoder->bytes.items;
 
 	if (decoder->kind != DECODER_SCALAR || decoder->bytes.count != 1 || decoder->bit_size ||
 	    decoder->type->kind == TYPE_FLOAT || decoder->type->kind == TYPE_BOOL ||

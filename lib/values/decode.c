@@ -94,7 +94,7 @@ static bool is_torn(const struct fetched *fetched, uint64_t address, uint64_t wo
 	       fetched->is_mapped(fetched->pid, 0);
 }
 
-static const char *check_span(const struct fetched *fetched, const struct span *span)
+static const char *check_span(const struct fetched *fetched, const struct fetch_span *span)
 {
 	const char *reason = check_word(fetched, span->fetch);
 	uint64_t address;
@@ -113,13 +113,14 @@ static bool is_certain(const struct fetched *fetched, int index)
 	return fetched->bytes[index] && fetched->fetch_plan->fetches[index].pointer == NO_FETCH;
 }
 
-static inline const char *gather_number(const struct fetched *fetched, struct spans spans,
+static inline const char *gather_number(const struct fetched *fetched, struct fetch_spans spans,
 					unsigned __int128 *out)
 {
 	unsigned __int128 bits = 0;
 	unsigned shift = 0;
 
-	for (const struct span *span = spans.items; span < spans.items + spans.count; span++) {
+	for (const struct fetch_span *span = spans.items; span < spans.items + spans.count;
+	     span++) {
 		uint64_t word = span->addend + (span->adds_bias ? fetched->bias : 0);
 
 		if (span->fetch != NO_FETCH) {
@@ -239,12 +240,12 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 }
 
 /* Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. */
-static const char *gather_text(const struct fetched *fetched, struct spans spans, size_t most,
+static const char *gather_text(const struct fetched *fetched, struct fetch_spans spans, size_t most,
 			       char *text, size_t *size, uint64_t *address)
 {
 	*size = *address = 0;
 	for (size_t i = 0; i < spans.count && *size < most; i++) {
-		const struct span *span = &spans.items[i];
+		const struct fetch_span *span = &spans.items[i];
 		uint64_t source = 0, word = span->addend;
 		const uint8_t *bytes = (const uint8_t *)&word;
 
@@ -298,7 +299,7 @@ static const char *decode_text(const struct fetched *fetched, const struct decod
 			       struct arena *arena, struct value *out)
 {
 	unsigned __int128 pointer = 1, length = UINT64_MAX;
-	char text[LONGEST_STRING + 1];
+	char text[MAX_STRING_LENGTH + 1];
 	const char *reason = NULL;
 	uint64_t address;
 	size_t size;

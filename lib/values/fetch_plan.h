@@ -7,7 +7,7 @@
 
 enum {
 	NO_FETCH = -1,
-	LONGEST_STRING = 2048,
+	MAX_STRING_LENGTH = 2048,
 };
 
 /*
@@ -22,7 +22,7 @@ struct guarded_fetch {
 /*
  * Some bytes of a fetch. To a whole word, the addend and perhaps the file's bias are added first.
  */
-struct span {
+struct fetch_span {
 	int fetch; /* NO_FETCH reads as zero */
 	uint16_t skip;
 	uint16_t size;
@@ -30,14 +30,14 @@ struct span {
 	int64_t addend;
 };
 
-struct spans {
-	const struct span *items;
+struct fetch_spans {
+	const struct fetch_span *items;
 	size_t count;
 };
 
 /* The value exists only if the index is below the length. */
 struct bound {
-	struct spans length;
+	struct fetch_spans length;
 	uint64_t index;
 	const struct bound *outer; /* the same for what has the length; or NULL */
 };
@@ -68,9 +68,9 @@ struct decoder {
 	bool is_length_end; /* text: the length is the address of its end */
 	bool is_cut;	    /* there is more than is read */
 	size_t limit;	    /* text: the most to show */
-	struct spans bytes;
-	struct spans pointer; /* text that may be NULL */
-	struct spans length;  /* text or an array that is counted */
+	struct fetch_spans bytes;
+	struct fetch_spans pointer; /* text that may be NULL */
+	struct fetch_spans length;  /* text or an array that is counted */
 	struct decoders parts;
 	const struct bound *bound; /* or NULL */
 };

@@ -9,8 +9,8 @@
 #include "values/byte_strings.h"
 
 enum {
-	MOST_NAMES_LISTED = 24,
-	MOST_NUMBERED_ARGUMENTS = 64,
+	MAX_NAMES_LISTED = 24,
+	MAX_NUMBERED_ARGUMENTS = 64,
 };
 
 struct resolver {
@@ -90,9 +90,9 @@ bool lvalue_is_untyped(const struct lvalue *lvalue)
 
 static void list_name(struct buffer *list, size_t *count, const char *name)
 {
-	if (++*count <= MOST_NAMES_LISTED)
+	if (++*count <= MAX_NAMES_LISTED)
 		buffer_format(list, "%s%.40s", list->length ? ", " : "", name);
-	else if (*count == MOST_NAMES_LISTED + 1)
+	else if (*count == MAX_NAMES_LISTED + 1)
 		buffer_text(list, ", ...");
 }
 
@@ -164,7 +164,7 @@ static bool resolve_numbered(const struct scope *scope, const char *name, struct
 
 	if (index < scope->variables.count && scope->variables.items[index].is_parameter)
 		*out = lvalue_of(&scope->variables.items[index]);
-	else if (scope->is_entry && index < MOST_NUMBERED_ARGUMENTS)
+	else if (scope->is_entry && index < MAX_NUMBERED_ARGUMENTS)
 		*out = lvalue_at(builtin_untyped(), convention_word(convention, index), UINT8_MAX);
 	else
 		return false;

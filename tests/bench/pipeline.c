@@ -45,7 +45,7 @@ struct rings {
 
 static void put_word(uint8_t *record, const uint16_t *offsets, int slot, uint64_t word)
 {
-	if (slot != NO_SLOT)
+	if (slot != NO_FETCH)
 		memcpy(record + offsets[slot], &word, sizeof(word));
 }
 
@@ -59,10 +59,11 @@ static struct hits make_hits(const struct site *site, struct shape shape,
 	for (size_t i = 0; i < VARIANTS; i++) {
 		uint8_t *record = data + i * size;
 
-		for (size_t slot = 0; slot < site->slots.count; slot++)
+		for (size_t slot = 0; slot < site->fetches.count; slot++)
 			put_word(record, offsets, (int)slot, i * 977 + slot);
-		put_word(record, offsets, action->stack_slot, STACK_POSITION - action->stack_delta);
-		put_word(record, offsets, action->caller_slot, CALLER);
+		put_word(record, offsets, action->stack_fetch,
+			 STACK_POSITION - action->stack_delta);
+		put_word(record, offsets, action->caller_fetch, CALLER);
 	}
 	return (struct hits){ site, size, data, offsets };
 }

@@ -58,7 +58,7 @@ void rig_plan(struct rig *rig, unsigned choices)
 		.wants_returns = !(choices & 1),
 		.wants_stacks = choices & 2,
 		.returns = (choices >> 2 & 3) % 3,
-		.most_functions = MOST_FUNCTIONS,
+		.max_functions = MOST_FUNCTIONS,
 		.values = &rig->values,
 	};
 	const site_vector *sites = &rig->plan.sites;

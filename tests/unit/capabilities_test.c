@@ -62,7 +62,7 @@ static const struct site *plan_subject(const struct capabilities *capabilities, 
 	struct plan_options options = { .capabilities = capabilities,
 					.wants_returns = true,
 					.returns = RETURNS_URETPROBE,
-					.most_functions = 1,
+					.max_functions = 1,
 					.values = &values };
 	AUTO(vector_free) match_vector matches = { 0 };
 	struct error err;
@@ -133,10 +133,10 @@ TEST(an_engine_without_uretprobes_gets_exit_sites)
 TEST(values_leave_the_reserved_words_alone)
 {
 	struct capabilities capabilities = uprobe_capabilities;
-	size_t slots = plan_subject(&capabilities, "arg1", NULL)->slots.count;
+	size_t slots = plan_subject(&capabilities, "arg1", NULL)->fetches.count;
 
 	capabilities.reserved_words = MAX_RECORD_WORDS;
-	assert_int_equal(plan_subject(&capabilities, "arg1", NULL)->slots.count, slots - 1);
+	assert_int_equal(plan_subject(&capabilities, "arg1", NULL)->fetches.count, slots - 1);
 }
 
 TEST(an_engine_that_reports_faults_needs_no_guards)

@@ -29,7 +29,7 @@ uint64_t stage_address(char function)
 struct stage *stage_new(void)
 {
 	static const struct type word = { .kind = TYPE_WORD, .size = WORD };
-	static const struct span whole = { .size = WORD };
+	static const struct fetch_span whole = { .size = WORD };
 	static const struct decoder result = { DECODER_SCALAR, .type = &word,
 					       .bytes = { &whole, 1 } };
 	static const struct guarded_fetch in_register = { { .reg = VALUE_REGISTER_NUMBER },
@@ -68,18 +68,18 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 {
 	const uint64_t words[] = { position, 0x999999, value };
 	static const uint16_t offsets[] = { 0, 8, 16 };
-	struct fetch slots[] = { { 0 }, { 0 }, { .reg = VALUE_REGISTER_NUMBER } };
+	struct fetch fetches[] = { { 0 }, { 0 }, { .reg = VALUE_REGISTER_NUMBER } };
 	struct action action = {
 		.kind = kind,
-		.stack_slot = 0,
-		.caller_slot = 1,
-		.value_slot = 2,
+		.stack_fetch = 0,
+		.caller_fetch = 1,
+		.value_fetch = 2,
 		.traced = &stage->functions[function - 'a'],
 		.owner_vaddr = stage_address(function),
 	};
 	struct binary binary = { 0 };
 	struct site site = { .binary = &binary,
-			     .slots = { slots, 3, 3 },
+			     .fetches = { fetches, 3, 3 },
 			     .actions = { &action, 1, 1 } };
 
 	calls_add(stage->calls, &(struct record){

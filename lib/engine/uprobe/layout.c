@@ -26,7 +26,7 @@ static struct shape shape_of(const struct site *site)
 			       .has_stack = site->has_stack,
 			       .is_auxiliary = site_is_auxiliary(site) };
 
-	vector_each(slot, &site->slots) {
+	vector_each(slot, &site->fetches) {
 		shape.words += !slot->block_words;
 		shape.blocks += !!slot->block_words;
 		shape.block_words = MAX(shape.block_words, slot->block_words);
@@ -227,12 +227,12 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 	size_t next = 0;
 
 	for (unsigned field = 0; field < count; field++, next++) {
-		while (next < site->slots.count &&
-		       !site->slots.items[next].block_words != !block_words)
+		while (next < site->fetches.count &&
+		       !site->fetches.items[next].block_words != !block_words)
 			next++;
 		buffer_format(out, " %c%u=", block_words ? 'b' : 'w', field);
-		if (next < site->slots.count)
-			add_fetch(out, site, &site->slots.items[next]);
+		if (next < site->fetches.count)
+			add_fetch(out, site, &site->fetches.items[next]);
 		else if (block_words)
 			add_fetch(out, site, &stack_top);
 		else
@@ -276,10 +276,10 @@ void layout_define(struct buffer *out, const char *event, const char *path, cons
 uint16_t *layout_place_slots(const struct site *site, struct shape shape, size_t id_offset)
 {
 	size_t word = id_offset + sizeof(uint32_t), block = word + shape.words * sizeof(uint64_t);
-	uint16_t *offsets = memory_resize(NULL, site->slots.count, sizeof(*offsets));
+	uint16_t *offsets = memory_resize(NULL, site->fetches.count, sizeof(*offsets));
 
-	for (size_t i = 0; i < site->slots.count; i++) {
-		bool is_block = site->slots.items[i].block_words;
+	for (size_t i = 0; i < site->fetches.count; i++) {
+		bool is_block = site->fetches.items[i].block_words;
 		size_t *next = is_block ? &block : &word;
 
 		offsets[i] = *next;

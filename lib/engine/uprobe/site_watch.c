@@ -31,7 +31,7 @@ void site_watch_note(struct site_watch *watch, const struct record *record)
 
 const struct binary *site_watch_find_copier(const struct site_watch *watch)
 {
-	map_each(slot, &watch->plan->objects) {
+	map_each(slot, &watch->plan->files) {
 		if (hugify_is_possible((struct binary *)slot->key))
 			return (struct binary *)slot->key;
 	}
