@@ -30,7 +30,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		bytes[i] =
-			action->entry_fetches ? bytes_of(record, action->entry_fetches[i]) : NULL;
+			action->entry.fetches ? bytes_of(record, action->entry.fetches[i]) : NULL;
 	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
 		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);

@@ -65,12 +65,12 @@ static bool is_called_anew(const struct hit *hit)
 	while (first &&
 	       hit->stack->frames.items[first - 1]->frame_id.position == hit->frame_id.position)
 		first--;
-	return hit->stack->frames.items[first]->traced == hit->action->traced;
+	return hit->stack->frames.items[first]->traced == hit->action->entry.traced;
 }
 
 static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 {
-	const struct traced *traced = hit->action->traced;
+	const struct traced *traced = hit->action->entry.traced;
 
 	if (frame->state == FRAME_RUNNING || !has_same_caller(frame, hit))
 		return false;
@@ -84,7 +84,7 @@ static bool has_jumped_here(const struct frame *frame, const struct hit *hit)
 /* A uretprobe has replaced the return address by the second hit. */
 static bool is_restarted(const struct frame *frame, const struct hit *hit)
 {
-	const struct traced *traced = hit->action->traced;
+	const struct traced *traced = hit->action->entry.traced;
 
 	return traced->may_restart && frame->traced == traced && frame->state == FRAME_RUNNING &&
 	       (traced->has_uretprobe || has_same_caller(frame, hit));
@@ -93,7 +93,7 @@ static bool is_restarted(const struct frame *frame, const struct hit *hit)
 /* Whether this is still the call on top: the compiler's split of it, or a library call arriving. */
 static bool continues(const struct frame *top, const struct hit *hit)
 {
-	const struct traced *traced = hit->action->traced;
+	const struct traced *traced = hit->action->entry.traced;
 
 	if (!top || !(top->traced->is_import || (traced->is_part && !top->traced->is_part)))
 		return false;
@@ -107,7 +107,7 @@ static struct frame *frame_of(const struct hit *hit)
 {
 	struct frame *frame = open_frames_new(hit->calls);
 
-	frame->traced = hit->action->traced;
+	frame->traced = hit->action->entry.traced;
 	frame->frame_id = hit->frame_id;
 	frame->bias = hit->record->hit.bias;
 	frame->return_sites = hit->record->hit.site->return_sites;
@@ -129,7 +129,7 @@ static void settle_top(const struct hit *hit)
 
 static void on_enter(const struct hit *hit)
 {
-	const struct traced *traced = hit->action->traced;
+	const struct traced *traced = hit->action->entry.traced;
 
 	if (traced_is_dropped_at(traced, hit->record->time_ns) ||
 	    map_take(&hit->thread->process->loops, loop_key(hit)))
@@ -163,7 +163,7 @@ static void on_enter(const struct hit *hit)
 
 static void on_point(const struct hit *hit)
 {
-	if (traced_is_dropped_at(hit->action->traced, hit->record->time_ns))
+	if (traced_is_dropped_at(hit->action->entry.traced, hit->record->time_ns))
 		return;
 
 	const struct frame *same = unwind_to(hit);
@@ -183,7 +183,7 @@ static void on_point(const struct hit *hit)
 /* Whether a frame can be the one that is running the code of the hit. */
 static bool is_running(const struct frame *frame, const struct hit *hit)
 {
-	uint64_t owner = hit->action->owner_vaddr;
+	uint64_t owner = hit->action->exit.owner_vaddr;
 
 	if (frame->state == FRAME_RUNNING)
 		return !owner || owner == frame->traced->vaddrs.start;
@@ -222,7 +222,7 @@ static struct frame *leaving_frame(const struct hit *hit)
 		return frame;
 	/* A later call would have shown its entry, so this one has changed its return address. */
 	if (frame->state == FRAME_RUNNING &&
-	    hit->action->owner_vaddr == frame->traced->vaddrs.start)
+	    hit->action->exit.owner_vaddr == frame->traced->vaddrs.start)
 		open_frames_pop_tail(hit->calls, hit->stack);
 	unwind(hit, hit->frame_id.position);
 	return NULL;
@@ -230,13 +230,14 @@ static struct frame *leaving_frame(const struct hit *hit)
 
 static void on_jump(const struct hit *hit)
 {
-	const struct action *action = hit->action;
-	uint64_t target = action->target_vaddr ? hit->record->hit.bias + action->target_vaddr : 0;
+	const struct exit_action *exit = &hit->action->exit;
+	uint64_t bias = hit->record->hit.bias;
+	uint64_t target = exit->jump.target_vaddr ? bias + exit->jump.target_vaddr : 0;
 
-	if (action->value_fetch != NO_FETCH)
-		target = record_word(hit->record, action->value_fetch);
-	for (size_t i = 0; i < COUNT_OF(action->inside); i++) {
-		if (range_has(action->inside[i], target - hit->record->hit.bias))
+	if (exit->jump.target_fetch != NO_FETCH)
+		target = record_word(hit->record, exit->jump.target_fetch);
+	for (size_t i = 0; i < COUNT_OF(exit->jump.inside); i++) {
+		if (range_has(exit->jump.inside[i], target - bias))
 			return;
 	}
 
@@ -247,7 +248,7 @@ static void on_jump(const struct hit *hit)
 	if (frame->state == FRAME_RUNNING)
 		returns_note_caller(hit->calls, frame);
 	frame->target = target;
-	frame->last_jump = action;
+	frame->last_jump = hit->action;
 	if (frame->state == FRAME_AWAITS_RETURN_SITE || returns_seen_at_site(hit->calls, frame))
 		frame->state = FRAME_AWAITS_RETURN_SITE;
 	else if (returns_seen_at_exits(hit->calls, frame))
@@ -282,7 +283,7 @@ static void on_return(const struct hit *hit)
 static void on_return_site(const struct hit *hit)
 {
 	/* A return leaves its address behind; a branch to the same place seldom finds it there. */
-	if (hit->frame_id.caller != hit->record->hit.bias + hit->action->target_vaddr)
+	if (hit->frame_id.caller != hit->record->hit.bias + hit->action->return_site.return_vaddr)
 		return;
 
 	const struct frame *frame = unwind_to(hit);
@@ -297,7 +298,7 @@ static void on_catch(const struct hit *hit)
 	const struct frame *same = unwind_to(hit);
 
 	/* The function that marks the catch may itself be traced, and be there already. */
-	if (hit->action->hook == HOOK_LAST_CATCH)
+	if (hit->action->hook.kind == HOOK_LAST_CATCH)
 		unwind(hit, UINT64_MAX);
 	else if (same && same->frame_id.caller != hit->frame_id.caller)
 		unwind(hit, hit->frame_id.position);
@@ -310,13 +311,14 @@ static void on_loop(const struct hit *hit)
 
 static void on_hook(const struct hit *hit)
 {
+	const struct hook_action *hook = &hit->action->hook;
 	struct range memory = { 0 };
 
-	if (hit->action->value_fetch != NO_FETCH) {
-		memory.start = record_word(hit->record, hit->action->value_fetch);
-		memory.end = memory.start + record_word(hit->record, hit->action->second_fetch);
+	if (hook->start_fetch != NO_FETCH) {
+		memory.start = record_word(hit->record, hook->start_fetch);
+		memory.end = memory.start + record_word(hit->record, hook->size_fetch);
 	}
-	stacks_note_hook(hit->calls, hit->thread, hit->action->hook, memory);
+	stacks_note_hook(hit->calls, hit->thread, hook->kind, memory);
 }
 
 static bool applies(const struct calls *calls, const struct action *action,
@@ -338,8 +340,10 @@ static struct frame_id frame_id_of(const struct action *action, const struct rec
 	struct frame_id frame_id = { record_word(record, action->stack_fetch) + action->stack_delta,
 				     0 };
 
-	if (action->kind == ACTION_CALL || (action->kind == ACTION_CATCH && action->target_vaddr))
-		frame_id.caller = record->hit.bias + action->target_vaddr;
+	if (action->kind == ACTION_CALL)
+		frame_id.caller = record->hit.bias + action->entry.return_vaddr;
+	else if (action->kind == ACTION_CATCH && action->hook.return_vaddr)
+		frame_id.caller = record->hit.bias + action->hook.return_vaddr;
 	else if (action->caller_fetch != NO_FETCH)
 		frame_id.caller = arch_return_address(record_word(record, action->caller_fetch));
 	return frame_id;
@@ -381,7 +385,8 @@ static bool take_frame_id(struct frame_id *frame_id, const struct hit *hit)
 static bool is_for_traced(const struct hit *hit)
 {
 	if (take_frame_id(&hit->thread->rejected, hit) ||
-	    (hit->action->follows_own_call && take_frame_id(&hit->thread->returned, hit)))
+	    (hit->action->kind == ACTION_RETURN_SITE && hit->action->return_site.follows_own_call &&
+	     take_frame_id(&hit->thread->returned, hit)))
 		return true;
 	for (size_t i = hit->stack->frames.count; i--;) {
 		const struct frame *frame = hit->stack->frames.items[i];
@@ -407,9 +412,12 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		[ACTION_CATCH] = on_catch,
 	};
 	struct hit hit = { .calls = calls, .record = record, .thread = threads_of(calls, record) };
+	const struct site *site = record->hit.site;
 	bool is_wanted = false;
 
-	vector_each(action, &record->hit.site->actions) {
+	for (size_t i = 0; i < site->actions.count; i++) {
+		const struct action *action = &site->actions.items[i];
+
 		if (!applies(calls, action, record))
 			continue;
 		hit.action = action;
@@ -424,5 +432,5 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		handlers[action->kind](&hit);
 		stacks_tidy(calls, hit.thread, hit.stack);
 	}
-	return is_wanted || !site_is_auxiliary(record->hit.site);
+	return is_wanted || !site_is_auxiliary(site);
 }

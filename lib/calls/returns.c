@@ -34,7 +34,7 @@ bool returns_seen_at_exits(const struct calls *calls, const struct frame *frame)
 {
 	if (frame->traced->is_import)
 		return is_now(calls, frame->traced->library_exits);
-	return is_now(calls, frame->last_jump->target_exits);
+	return is_now(calls, frame->last_jump->exit.jump.target_exits);
 }
 
 bool returns_may_be_rebound(const struct calls *calls, const struct process *process,
@@ -50,7 +50,7 @@ void returns_note_caller(struct calls *calls, const struct frame *frame)
 
 	if (calls->tail_callers.count < MAX_TAIL_CALLERS &&
 	    map_add(&calls->known_tail_callers, (uintptr_t)frame->traced ^ return_vaddr << 32))
-		vector_push(&calls->tail_callers, { (struct traced *)frame->traced, return_vaddr });
+		vector_push(&calls->tail_callers, { frame->traced, return_vaddr });
 }
 
 static enum frame_state state_now(const struct calls *calls, const struct frame *frame)
@@ -72,7 +72,8 @@ void returns_review(struct calls *calls, struct stack *stack)
 		/* One that has jumped to a traced function returns when that one does. */
 		if (frame->frame_id.position != position_above &&
 		    (frame->state == FRAME_AWAITS_RETURN_SITE ||
-		     (frame->state == FRAME_AWAITS_EXIT && frame->last_jump->target_exits)))
+		     (frame->state == FRAME_AWAITS_EXIT &&
+		      frame->last_jump->exit.jump.target_exits)))
 			frame->state = state_now(calls, frame);
 		position_above = frame->frame_id.position;
 	}

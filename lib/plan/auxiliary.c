@@ -137,7 +137,7 @@ static void rescue_tail_callers(struct file_plan *file, const tail_caller_vector
 static struct period *return_site_period(const struct site *site, const struct action *action)
 {
 	return action->kind == ACTION_RETURN_SITE
-		       ? map_get(site->return_sites, action->target_vaddr)
+		       ? map_get(site->return_sites, action->return_site.return_vaddr)
 		       : NULL;
 }
 
@@ -156,11 +156,17 @@ static void postpone(struct withdrawal *withdrawal, const struct plan *plan, siz
 	}
 }
 
+/* It is const for the sake of later stages. The plan made it, and may change it. */
+static struct period *lifetime_of(const struct action *action)
+{
+	return (struct period *)action->lifetime;
+}
+
 static void end_sites(struct plan *plan, const site_vector *sites, struct withdrawal *withdrawal)
 {
 	vector_each(site, sites) {
 		vector_each(action, &(*site)->actions) {
-			if (end_period(withdrawal, action->lifetime) &&
+			if (end_period(withdrawal, lifetime_of(action)) &&
 			    action->kind == ACTION_RETURN_SITE)
 				expose(withdrawal, (*site)->cause);
 		}

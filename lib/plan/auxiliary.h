@@ -17,7 +17,7 @@
 
 /* Where a call that went on by a tail call was seen to be from. */
 struct tail_caller {
-	struct traced *traced;
+	const struct traced *traced;
 	uint64_t return_vaddr; /* in the function's own file, if anywhere */
 };
 

@@ -141,21 +141,22 @@ void exits_list_chain(const struct file_plan *file, uint64_t vaddr, probed_exits
 	}
 }
 
-static void describe_jump(struct site *site, struct action *action, const struct cfg *cfg,
+static void describe_jump(struct site *site, struct exit_action *action, const struct cfg *cfg,
 			  const struct cfg_exit *exit)
 {
 	struct operand pointer = exit->pointer;
 
+	action->jump.target_fetch = NO_FETCH;
 	if (exit->kind == EXIT_TAIL)
-		action->target_vaddr = exit->target;
+		action->jump.target_vaddr = exit->target;
 	if (exit->kind != EXIT_INDIRECT || pointer.is_indexed)
 		return;
-	action->value_fetch =
+	action->jump.target_fetch =
 		site_add_fetch(site, pointer.is_memory ? fetch_load(pointer.reg, pointer.offset)
 						       : fetch_register(pointer.reg));
-	for (size_t i = 0; i < cfg->parts.count && i < COUNT_OF(action->inside); i++)
-		action->inside[i] = cfg->parts.items[i].vaddrs;
-	action->inside[0].start++; /* a jump to the entry is a new call */
+	for (size_t i = 0; i < cfg->parts.count && i < COUNT_OF(action->jump.inside); i++)
+		action->jump.inside[i] = cfg->parts.items[i].vaddrs;
+	action->jump.inside[0].start++; /* a jump to the entry is a new call */
 }
 
 static void add_edge(struct file_plan *file, struct probed_exits *probed, struct exit_edge edge)
@@ -168,12 +169,12 @@ static void add_edge(struct file_plan *file, struct probed_exits *probed, struct
 static bool share(struct site *site, const struct action *wanted)
 {
 	vector_each(action, &site->actions) {
-		if (action->kind != wanted->kind || action->height != wanted->height)
+		if (action->kind != wanted->kind || action->exit.height != wanted->exit.height)
 			continue;
 		if (action->lifetime && action->lifetime->is_withdrawn)
 			return false;
-		if (action->owner_vaddr != wanted->owner_vaddr)
-			action->owner_vaddr = 0;
+		if (action->exit.owner_vaddr != wanted->exit.owner_vaddr)
+			action->exit.owner_vaddr = 0;
 		if (!wanted->lifetime)
 			action->lifetime = NULL;
 	}
@@ -199,11 +200,9 @@ static struct site *plant(struct file_plan *file, const struct cfg *cfg,
 
 	struct action *action = file_plan_add_action(file, site, place, wanted->kind);
 
-	action->owner_vaddr = wanted->owner_vaddr;
-	action->height = wanted->height;
-	action->target_exits = wanted->target_exits;
+	action->exit = wanted->exit;
 	action->lifetime = wanted->lifetime;
-	describe_jump(site, action, cfg, exit);
+	describe_jump(site, &action->exit, cfg, exit);
 	return site;
 }
 
@@ -230,9 +229,9 @@ void exits_plant(struct file_plan *file, const struct cfg *cfg, enum exit_set se
 			exit->kind == EXIT_TAIL ? exits_probe(file, exit->target) : NULL;
 		struct action wanted = {
 			.kind = kinds[exit->kind],
-			.owner_vaddr = cfg->entry_vaddr,
-			.height = exit->height,
-			.target_exits = next ? next->period : NULL,
+			.exit.owner_vaddr = cfg->entry_vaddr,
+			.exit.height = exit->height,
+			.exit.jump.target_exits = next ? next->period : NULL,
 			.lifetime = is_auxiliary ? own->period : NULL,
 		};
 		struct site *site = plant(file, cfg, exit, &places[i], &wanted);
@@ -253,7 +252,7 @@ void exits_plant_uretprobe(struct file_plan *file, const struct cfg *cfg, const 
 	struct place after = { .stack_delta = -arch.call_push };
 	struct action *action = file_plan_add_action(file, site, &after, ACTION_RETURN);
 
-	action->owner_vaddr = cfg->entry_vaddr;
+	action->exit.owner_vaddr = cfg->entry_vaddr;
 	add_edge(file, begin_probing(file, cfg->entry_vaddr, false),
 		 (struct exit_edge){ .site = site });
 }

@@ -153,8 +153,6 @@ struct action *file_plan_add_action(struct file_plan *file, struct site *site,
 		.stack_delta = place->stack_delta,
 		.condition_fetch = NO_FETCH,
 		.caller_fetch = NO_FETCH,
-		.value_fetch = NO_FETCH,
-		.second_fetch = NO_FETCH,
 	};
 
 	site->cause = site->cause ?: file->cause;

@@ -164,7 +164,7 @@ static bool plan_function(struct file_plan *file, const struct match *match,
 	traced->may_be_filtered = may_be_filtered(file, traced, &cfg);
 	plan_values_attach(file, site, action, traced);
 	if (!has_arguments)
-		action->entry_fetches = NULL;
+		action->entry.fetches = NULL;
 	if (traced->has_uretprobe)
 		exits_plant_uretprobe(file, &cfg, &entry);
 	else

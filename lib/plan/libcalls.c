@@ -41,7 +41,10 @@ struct action *libcalls_at_call_site(struct file_plan *file, const struct call_s
 
 	struct action *action = file_plan_add_action(file, *site, &place, kind);
 
-	action->target_vaddr = step->vaddr + step->length;
+	if (action_reports(kind))
+		action->entry.return_vaddr = step->vaddr + step->length;
+	else
+		action->hook.return_vaddr = step->vaddr + step->length;
 	if (call_site->via_register != NO_REGISTER) {
 		action->is_guarded = true;
 		action->guard_fetches[0] =
@@ -57,7 +60,7 @@ static bool has_call_of(const struct site *site, const struct traced *traced)
 	if (!site)
 		return false;
 	vector_each(action, &site->actions) {
-		if (action->traced == traced)
+		if (action_traced(action) == traced)
 			return true;
 	}
 	return false;

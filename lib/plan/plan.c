@@ -230,9 +230,10 @@ static void list_dependants(const site_vector *sites, const struct binary *binar
 {
 	vector_each(site, sites) {
 		vector_each(action, &(*site)->actions) {
-			map_add(reported, (uintptr_t)action->traced);
-			if ((*site)->binary == binary && action->owner_vaddr)
-				map_add(owners, action->owner_vaddr);
+			map_add(reported, (uintptr_t)action_traced(action));
+			if ((*site)->binary == binary && action_leaves(action->kind) &&
+			    action->exit.owner_vaddr)
+				map_add(owners, action->exit.owner_vaddr);
 		}
 	}
 }

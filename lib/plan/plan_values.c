@@ -116,7 +116,7 @@ struct constraints plan_values_constrain(const struct capture *capture,
 }
 
 void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
-			struct traced *traced)
+			const struct traced *traced)
 {
 	const struct fetch_plan *fetch_plan = &traced->capture->entry;
 	int *fetches = arena_alloc(&file->arena, fetch_plan->fetch_count * sizeof(*fetches));
@@ -125,8 +125,8 @@ void plan_values_attach(struct file_plan *file, struct site *site, struct action
 		fetches[i] = site_try_fetch(
 			site, fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
 			file->plan->options.capabilities);
-	action->traced = traced;
-	action->entry_fetches = fetches;
+	action->entry.traced = traced;
+	action->entry.fetches = fetches;
 }
 
 void plan_values_fetch_result_at(const struct file_plan *file, struct site *site,

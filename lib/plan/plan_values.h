@@ -19,7 +19,7 @@ struct constraints plan_values_constrain(const struct capture *capture,
 
 /* Makes the action, which is of this site, report `traced` with its values. */
 void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
-			struct traced *traced);
+			const struct traced *traced);
 
 /* Fetches its result at its exits, and at those of all that it jumps to. */
 void plan_values_fetch_result(struct file_plan *file, const struct traced *traced);

@@ -53,8 +53,8 @@ bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struc
 	struct action *action = file_plan_add_action(file, site, &place, ACTION_RETURN_SITE);
 	struct period *period = file_plan_new_period(file);
 
-	action->target_vaddr = return_vaddr;
-	action->follows_own_call = relation == CALLS_TRACED;
+	action->return_site.return_vaddr = return_vaddr;
+	action->return_site.follows_own_call = relation == CALLS_TRACED;
 	if (relation == MAY_REACH_TRACED || is_shared(cfg, call, &place))
 		action->lifetime = period;
 	plan_values_fetch_result_at(file, site, file->cause);

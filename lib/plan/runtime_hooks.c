@@ -88,12 +88,13 @@ static void describe(struct site *site, struct action *action, const struct hook
 {
 	int first = arch.argument_registers[0];
 
-	action->hook = spec->hook;
+	action->hook.kind = spec->hook;
+	action->hook.start_fetch = action->hook.size_fetch = NO_FETCH;
 	if (spec->stack_at == NO_STACK)
 		return;
-	action->value_fetch = site_add_fetch(
+	action->hook.start_fetch = site_add_fetch(
 		site, fetch_load(first, spec->stack_at + (int)offsetof(stack_t, ss_sp)));
-	action->second_fetch = site_add_fetch(
+	action->hook.size_fetch = site_add_fetch(
 		site, fetch_load(first, spec->stack_at + (int)offsetof(stack_t, ss_size)));
 }
 
@@ -111,7 +112,7 @@ static void hook_place(struct file_plan *file, const struct place *place,
 
 	/* After a longjmp, what is below the stack is the dead frame's own return address. */
 	if (is_hooked_in_callers(spec))
-		action->target_vaddr = site->vaddr;
+		action->hook.return_vaddr = site->vaddr;
 	describe(site, action, spec);
 }
 

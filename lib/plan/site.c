@@ -32,7 +32,8 @@ int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilit
 
 const struct filter *site_filter(const struct site *site)
 {
-	const struct traced *traced = site->actions.count == 1 ? site->actions.items->traced : NULL;
+	const struct traced *traced =
+		site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
 
 	return traced && traced->may_be_filtered ? traced->capture->filter : NULL;
 }
@@ -49,7 +50,8 @@ static bool is_steady(const struct filter *filter)
 
 const struct filter *site_stack_filter(const struct site *site)
 {
-	const struct traced *traced = site->actions.count == 1 ? site->actions.items->traced : NULL;
+	const struct traced *traced =
+		site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
 
 	if (!site->has_stack || !traced || traced->may_be_filtered || !traced->capture->filter)
 		return NULL;
@@ -74,11 +76,25 @@ bool site_is_withdrawn(const struct site *site)
 	return true;
 }
 
+/* Of two of one kind, the deeper frame's is first. */
+static bool happens_no_later(const struct action *a, const struct action *b)
+{
+	/* What ended before the instruction, then what begins at it, then where it leads. */
+	static const int turns[] = {
+		[ACTION_RETURN_SITE] = 0, [ACTION_CATCH] = 1,	[ACTION_ENTER] = 2,
+		[ACTION_POINT] = 3,	  [ACTION_HOOK] = 4,	[ACTION_LOOP] = 5,
+		[ACTION_JUMP] = 6,	  [ACTION_JUMP_IN] = 7, [ACTION_CALL] = 8,
+		[ACTION_RETURN] = 9,
+	};
+
+	if (a->kind == b->kind)
+		return a->stack_delta <= b->stack_delta;
+	return turns[a->kind] < turns[b->kind];
+}
+
 struct action *site_add_action(struct site *site, struct action action)
 {
-	size_t at = vector_bisect(&site->actions, it->kind < action.kind ||
-							  (it->kind == action.kind &&
-							   it->stack_delta <= action.stack_delta));
+	size_t at = vector_bisect(&site->actions, happens_no_later(it, &action));
 
 	vector_insert(&site->actions, at, action);
 	return &site->actions.items[at];

@@ -50,7 +50,6 @@ static inline bool traced_is_dropped_at(const struct traced *traced, uint64_t ti
 	return traced->is_dropped && time_ns >= traced->dropped_ns;
 }
 
-/* At one site, actions happen in this order; of one kind, the deepest frame's comes first. */
 enum action_kind {
 	ACTION_RETURN_SITE, /* a call has returned to here */
 	ACTION_CATCH,	    /* the frames from this position down are dead */
@@ -64,11 +63,17 @@ enum action_kind {
 	ACTION_RETURN,
 };
 
-/* Whether it begins a call or is a point, and so has a `traced`. */
+/* Whether it begins a call or is a point, and so has an `entry`. */
 static inline bool action_reports(enum action_kind kind)
 {
 	return kind == ACTION_ENTER || kind == ACTION_POINT || kind == ACTION_JUMP_IN ||
 	       kind == ACTION_CALL;
+}
+
+/* Whether a function leaves its code there, so that it has an `exit`. */
+static inline bool action_leaves(enum action_kind kind)
+{
+	return kind == ACTION_LOOP || kind == ACTION_JUMP || kind == ACTION_RETURN;
 }
 
 enum runtime_hook {
@@ -81,35 +86,67 @@ enum runtime_hook {
 	HOOK_LAST_CATCH, /* all the frames of the stack are dead */
 };
 
+/* Here and below, a field named *_fetch is an index into the site's fetches, or NO_FETCH. */
+struct entry_action {
+	const struct traced *traced; /* what it enters, or the point */
+	/* The index of each fetch of its capture's entry; NULL if none can be trusted here. */
+	const int *fetches;
+	uint64_t return_vaddr; /* of ACTION_CALL */
+};
+
+struct exit_action {
+	uint64_t owner_vaddr; /* the function that it leaves; 0 if several do */
+	int64_t height;	      /* as in struct cfg_exit */
+	struct {
+		uint64_t target_vaddr;		   /* if it is direct */
+		int target_fetch;		   /* if it is indirect */
+		struct range inside[2];		   /* a target in these is no exit */
+		const struct period *target_exits; /* while they are probed; or NULL */
+	} jump;					   /* of ACTION_JUMP */
+};
+
+struct return_site_action {
+	uint64_t return_vaddr;
+	bool follows_own_call; /* the call before it is of the function that it serves */
+};
+
+struct hook_action {
+	enum runtime_hook kind;
+	uint64_t return_vaddr; /* if it is in the hooked function's caller; otherwise 0 */
+	int start_fetch;       /* of the stack that is being set up */
+	int size_fetch;
+};
+
 /*
- * Frames are told apart by their position, which is the stack pointer at their entry, and by
- * their caller, which is their return address. The fields named *_slot index the site's slots.
+ * One thing that a hit means. Frames are told apart by their position, which is the stack pointer
+ * at their entry, and by their caller, which is their return address.
  */
 struct action {
 	enum action_kind kind;
+	int stack_fetch;
+	int64_t stack_delta; /* position = the fetched stack pointer + this */
+	int caller_fetch;
+
+	/* It happens only if the branch condition holds, and the two guards are equal. */
 	struct branch_condition condition;
 	int condition_fetch;
-	int stack_fetch;
-	int64_t stack_delta; /* position = stack slot + this */
-	int caller_fetch;
-	int value_fetch; /* jump: the target; mark: an address; or NO_FETCH */
-	int second_fetch;
-	bool is_guarded; /* it happens only if the two guard slots are equal */
+	bool is_guarded;
 	int guard_fetches[2];
-	enum runtime_hook hook;
+	const struct period *lifetime; /* NULL unless the action is auxiliary */
 
-	struct traced *traced; /* what it enters, or the point */
-	/* For each fetch of its entry recipe, or NO_FETCH; NULL if none can be trusted here. */
-	const int *entry_fetches;
-	uint64_t owner_vaddr;	/* jump, return: the function that it leaves; 0 if several do */
-	uint64_t target_vaddr;	/* jump: where to, if direct; call, landing: the return address */
-	int64_t height;		/* jump, return: as in struct cfg_exit */
-	struct range inside[2]; /* jump: a target in these is no exit */
-
-	const struct period *target_exits; /* jump: while its target's exits are probed; or NULL */
-	bool follows_own_call;	 /* landing: the call before it is of the function that it serves */
-	struct period *lifetime; /* NULL unless the action is auxiliary */
+	union {
+		struct entry_action entry; /* see action_reports() */
+		struct exit_action exit;   /* see action_leaves() */
+		struct return_site_action return_site;
+		struct hook_action hook; /* ACTION_HOOK and ACTION_CATCH */
+	};
 };
+
+/* What it reports, or NULL. */
+static inline const struct traced *action_traced(const struct action *action)
+{
+	return action_reports(action->kind) ? action->entry.traced : NULL;
+}
 
 /* Where a site in Go code has the fields of runtime.g. */
 struct goroutine_fetches {
@@ -161,7 +198,10 @@ bool site_is_auxiliary(const struct site *site);
 /* Whether it has been, or is being, given up. */
 bool site_is_withdrawn(const struct site *site);
 
-/* Keeps the actions in order. The result lasts until the next is added. */
+/*
+ * Keeps the actions in the order in which they happen.
+ * The result lasts until the next is added.
+ */
 struct action *site_add_action(struct site *site, struct action action);
 
 void site_free(struct site *site);

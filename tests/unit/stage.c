@@ -69,19 +69,17 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 	const uint64_t words[] = { position, 0x999999, value };
 	static const uint16_t offsets[] = { 0, 8, 16 };
 	struct fetch fetches[] = { { 0 }, { 0 }, { .reg = VALUE_REGISTER_NUMBER } };
-	struct action action = {
-		.kind = kind,
-		.stack_fetch = 0,
-		.caller_fetch = 1,
-		.value_fetch = 2,
-		.traced = &stage->functions[function - 'a'],
-		.owner_vaddr = stage_address(function),
-	};
+	struct action action = { .kind = kind, .stack_fetch = 0, .caller_fetch = 1 };
 	struct binary binary = { 0 };
 	struct site site = { .binary = &binary,
 			     .fetches = { fetches, 3, 3 },
 			     .actions = { &action, 1, 1 } };
 
+	if (action_reports(kind))
+		action.entry.traced = &stage->functions[function - 'a'];
+	else
+		action.exit =
+			(struct exit_action){ stage_address(function), .jump.target_fetch = 2 };
 	calls_add(stage->calls, &(struct record){
 					.kind = RECORD_HIT,
 					.pid = 1,

@@ -72,9 +72,9 @@ static void find_images(struct address_space *space, const struct binary *binary
 static size_t distance_from_entry(const struct site *site)
 {
 	vector_each(action, &site->actions) {
-		if (action->kind == ACTION_ENTER && !action->traced->is_import &&
-		    site->vaddr - action->traced->vaddrs.start <= BEFORE_SITE)
-			return site->vaddr - action->traced->vaddrs.start;
+		if (action->kind == ACTION_ENTER && !action->entry.traced->is_import &&
+		    site->vaddr - action->entry.traced->vaddrs.start <= BEFORE_SITE)
+			return site->vaddr - action->entry.traced->vaddrs.start;
 	}
 	return 0;
 }

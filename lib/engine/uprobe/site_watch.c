@@ -107,8 +107,8 @@ void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *
 static const struct traced *function_of(const struct site *site)
 {
 	vector_each(action, &site->actions) {
-		if (action->traced)
-			return action->traced;
+		if (action_reports(action->kind))
+			return action->entry.traced;
 	}
 	return site->cause;
 }
