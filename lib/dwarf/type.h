@@ -78,6 +78,14 @@ static inline bool type_has_members(const struct type *type)
 	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
 }
 
+/* One number or address. */
+static inline bool type_is_scalar(const struct type *type)
+{
+	return type->kind == TYPE_WORD || type->kind == TYPE_INTEGER || type->kind == TYPE_BOOL ||
+	       type->kind == TYPE_CHAR || type->kind == TYPE_FLOAT || type->kind == TYPE_ENUM ||
+	       type->kind == TYPE_POINTER;
+}
+
 static inline bool type_is_aggregate(const struct type *type)
 {
 	return type_has_members(type) || type->kind == TYPE_ARRAY;

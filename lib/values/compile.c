@@ -292,8 +292,7 @@ static struct decoder compile_pointer(struct value_walk *walk, const struct lval
 	if (walk->is_in_union || pointee.location.pieces[0].kind == PIECE_MISSING)
 		return compile_scalar(walk, value);
 	if (value->type->is_reference &&
-	    (target->sequence.element ||
-	     (target->kind >= TYPE_INTEGER && target->kind <= TYPE_POINTER)))
+	    (target->sequence.element || (type_is_scalar(target) && target->kind != TYPE_WORD)))
 		return compile_nested(walk, &pointee);
 	address = compile_scalar(walk, value);
 	address.is_function = target->kind == TYPE_FUNCTION;

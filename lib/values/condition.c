@@ -2,7 +2,6 @@
 #include "values/condition.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "base/vector.h"
 #include "values/string_compare.h"
@@ -30,15 +29,20 @@ static double real_of(const struct value *value)
 
 static bool order_holds(enum comparison comparison, int order)
 {
-	const bool holds[] = {
-		[COMPARE_EQUAL] = order == 0,
-		[COMPARE_UNEQUAL] = order != 0,
-		[COMPARE_LESS] =
-			order<0, [COMPARE_NOT_LESS] = order >= 0, [COMPARE_GREATER] = order> 0,
-		[COMPARE_NOT_GREATER] = order <= 0,
-	};
-
-	return holds[comparison];
+	switch (comparison) {
+	case COMPARE_EQUAL:
+		return order == 0;
+	case COMPARE_LESS:
+		return order < 0;
+	case COMPARE_NOT_LESS:
+		return order >= 0;
+	case COMPARE_GREATER:
+		return order > 0;
+	case COMPARE_NOT_GREATER:
+		return order <= 0;
+	default:
+		return order != 0;
+	}
 }
 
 /* Either may be NULL, which is equal to no text. */
@@ -86,14 +90,15 @@ static enum verdict judge(const struct condition *condition, struct values at_en
 			       value_of(&condition->operands[0], at_entry, at_exit),
 			       value_of(&condition->operands[1], at_entry, at_exit));
 
+	enum verdict decisive = verdict_of(condition->kind == EXPR_OR);
 	enum verdict left = judge(condition->left, at_entry, at_exit);
 
-	if (left == verdict_of(condition->kind == EXPR_OR))
+	if (left == decisive)
 		return left;
 
 	enum verdict right = judge(condition->right, at_entry, at_exit);
 
-	return condition->kind == EXPR_OR ? MAX(left, right) : MIN(left, right);
+	return right == decisive || right == VERDICT_OPEN ? right : left;
 }
 
 bool condition_passes(const struct condition *condition, struct values at_entry,

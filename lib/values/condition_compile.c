@@ -174,7 +174,7 @@ static bool compile_side(const struct condition_compiler *context, struct side *
 		return false;
 	if (text_length)
 		decoder = compile_as_text(compiler, &side->value, text_length);
-	else if (side->value.type->kind >= TYPE_WORD && side->value.type->kind <= TYPE_POINTER)
+	else if (type_is_scalar(side->value.type))
 		decoder = compile_number(compiler, &side->value);
 	if (decoder.kind == DECODER_MISSING)
 		return fail(context->err, "the value is unavailable (%s)", decoder.reason);
@@ -216,14 +216,25 @@ static void wrap_positive(const struct side *other, struct side *side, bool is_e
 		*number = (int64_t)*number;
 }
 
+static bool tests_equality(enum comparison comparison)
+{
+	return comparison == COMPARE_EQUAL || comparison == COMPARE_UNEQUAL;
+}
+
+static bool tests_order(enum comparison comparison)
+{
+	return comparison == COMPARE_LESS || comparison == COMPARE_NOT_LESS ||
+	       comparison == COMPARE_GREATER || comparison == COMPARE_NOT_GREATER;
+}
+
 /* An int of -1 leaves 0xffffffff in its register. */
 static bool needs_sign(const struct side *side, const struct side *other,
 		       enum comparison comparison)
 {
 	if (side->is_literal || !lvalue_is_untyped(&side->value))
 		return false;
-	if (comparison > COMPARE_UNEQUAL)
-		return comparison <= COMPARE_NOT_GREATER;
+	if (!tests_equality(comparison))
+		return tests_order(comparison);
 	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
 }
 
@@ -232,7 +243,7 @@ static bool compile_comparison(struct condition_compiler *context, const struct 
 {
 	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
 	enum comparison comparison = expr->comparison;
-	bool is_equality = comparison <= COMPARE_UNEQUAL;
+	bool is_equality = tests_equality(comparison);
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	size_t text_length = 0;
 

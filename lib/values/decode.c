@@ -209,14 +209,27 @@ static __int128 extract(unsigned __int128 bits, unsigned offset, unsigned count,
 	return is_signed ? (__int128)bits >> (128 - count) : (__int128)(bits >> (128 - count));
 }
 
+static enum value_kind value_kind_of(const struct type *type)
+{
+	switch (type->kind) {
+	case TYPE_WORD:
+		return VALUE_REGISTER;
+	case TYPE_BOOL:
+		return VALUE_BOOL;
+	case TYPE_CHAR:
+		return VALUE_CHAR;
+	case TYPE_FLOAT:
+		return VALUE_FLOAT;
+	case TYPE_POINTER:
+		return VALUE_POINTER;
+	default:
+		return type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	}
+}
+
 static const char *decode_scalar(const struct fetched *fetched, const struct decoder *decoder,
 				 struct value *out)
 {
-	static const enum value_kind kinds[] = {
-		[TYPE_WORD] = VALUE_REGISTER,	[TYPE_BOOL] = VALUE_BOOL,
-		[TYPE_CHAR] = VALUE_CHAR,	[TYPE_FLOAT] = VALUE_FLOAT,
-		[TYPE_POINTER] = VALUE_POINTER,
-	};
 	const struct type *type = decoder->type;
 	unsigned __int128 bits;
 	const char *reason = gather_number(fetched, decoder->bytes, &bits);
@@ -225,7 +238,7 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 		return reason;
 	out->integer = extract(bits, decoder->bit_offset, decoder->bit_size ?: 8 * type->size,
 			       type->is_signed);
-	out->kind = kinds[type->kind] ?: type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	out->kind = value_kind_of(type);
 	out->is_hex = decoder->is_hex;
 	/* Between its own functions, LLVM passes a bool as one bit. */
 	if (type->kind == TYPE_BOOL)

@@ -4,7 +4,6 @@
 
 #include "trace/value.h"
 
-/* In this order, "and" is the lesser of two and "or" the greater. */
 enum verdict {
 	VERDICT_NO,
 	VERDICT_OPEN, /* it depends on what was cut off */
