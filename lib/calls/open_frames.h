@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens and closes calls, and emits their events. For this folder only. */
+/* Pushes and pops the frames of open calls, and emits their events. For this folder only. */
 #pragma once
 
 #include "calls/state.h"

@@ -193,7 +193,7 @@ static bool is_running(const struct frame *frame, const struct hit *hit)
 }
 
 /*
- * strdup jumps to memcpy, whose exits may be probed for its own callers. Only the landing has
+ * strdup jumps to memcpy, whose exits may be probed for its own callers. Only the return site has
  * fetched what strdup's result needs.
  */
 static bool is_passing_through(const struct frame *frame, const struct hit *hit)
@@ -297,7 +297,7 @@ static void on_catch(const struct hit *hit)
 {
 	const struct frame *same = unwind_to(hit);
 
-	/* The function that marks the catch may itself be traced, and be there already. */
+	/* The hooked function may itself be traced, and be there already. */
 	if (hit->action->hook.kind == HOOK_LAST_CATCH)
 		unwind(hit, UINT64_MAX);
 	else if (same && same->frame_id.caller != hit->frame_id.caller)
@@ -370,7 +370,7 @@ static void nest_in_frameless(struct hit *hit)
 	}
 }
 
-/* Only once: what the call left below the stack is found by any branch to its landing too. */
+/* Only once: what the call left below the stack is found by any branch to its return site too. */
 static bool take_frame_id(struct frame_id *frame_id, const struct hit *hit)
 {
 	bool is_same = frame_id->position == hit->frame_id.position &&

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which probe, if any, will see the return of a call that has left its code. For this folder only.
- */
+/* Which probe, if any, will see the return of a call that has jumped. For this folder only. */
 #pragma once
 
 #include "calls/state.h"

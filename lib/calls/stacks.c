@@ -117,7 +117,7 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 			candidates[i] ? distance_to(candidates[i], position) : UINT64_MAX;
 
 		/*
-		 * A catch is marked, so a hit far above all open frames is more likely on another
+		 * A catch is hooked, so a hit far above all open frames is more likely on another
 		 * stack.
 		 */
 		bool is_below = distance != UINT64_MAX &&

@@ -11,10 +11,10 @@ enum frame_state {
 	FRAME_RUNNING,
 	FRAME_AWAITS_EXIT,	  /* it has jumped to `target`, whose exits are probed */
 	FRAME_AWAITS_RETURN_SITE, /* it has jumped away, and its return address is probed */
-	FRAME_AWAITS_ENTRY, /* it has jumped to `target`, and is followed only if that is traced */
+	FRAME_AWAITS_ENTRY,	  /* it has jumped to `target`, which may be traced */
 };
 
-/* Where on a stack a record happened. */
+/* Which frame a record is of. */
 struct frame_id {
 	uint64_t position; /* the stack pointer at the frame's entry; deeper is lower */
 	uint64_t caller;   /* the return address */
@@ -50,7 +50,7 @@ enum stack_kind {
 /* The open calls on one stack, outermost first. A tail call shares its position. */
 struct stack {
 	enum stack_kind kind;
-	uint64_t key;	     /* a stray's first position; a goroutine's address */
+	uint64_t key;	     /* an inferred one's first position; a goroutine's address */
 	struct range memory; /* a fiber's */
 	VECTOR(struct frame *) frames;
 	uint64_t task;

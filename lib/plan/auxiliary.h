@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * An auxiliary probe sees the return of a traced call, in code that is not that call's alone: an
- * exit of the function that it jumps to or of a library's function, or a landing that other paths
- * lead to as well. It fires for everybody who runs that code, and only the run shows how often.
+ * exit of the function that it jumps to or of a library's function, or a return site that other
+ * paths lead to as well. It fires for everybody who runs that code, and only the run shows how
+ * often.
  *
- * So these probes can be withdrawn. Landings are planned at the call sites of the functions that
- * they served, and two times are named: the pairing relies on the old probes for the records before
- * the one, however late it reads them, and on the new ones from the other. The times are the same,
- * unless the old probes cost too much to wait for the new.
+ * So these probes can be withdrawn. Return sites are planned at the call sites of the functions
+ * that they served, and two times are named: the pairing relies on the old probes for the records
+ * before the one, however late it reads them, and on the new ones from the other. The times are the
+ * same, unless the old probes cost too much to wait for the new.
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 #include "code/xrefs.h"
 #include "plan/plan.h"
 
-/* Where a call that went on by a tail call was seen to be from. */
+/* A return address that the trace has shown for a function that made a tail call. */
 struct tail_caller {
 	const struct traced *traced;
 	uint64_t return_vaddr; /* in the function's own file, if anywhere */
@@ -31,9 +32,9 @@ struct withdrawal {
 
 	/* The program's calls of the imports that relied on their libraries' exits. */
 	struct binary *importer;
-	struct map imports; /* slot or PLT entry -> struct traced */
+	struct map imports; /* GOT slot or PLT entry -> struct traced */
 	xref_vector call_sites;
-	size_t planned_count; /* how many of them have their landings planned */
+	size_t planned_count; /* how many of them have their return sites */
 };
 
 /* Adds the sites in libraries at which imports are seen to return, unless they are withdrawn. */

@@ -67,7 +67,7 @@ static struct probed_exits *begin_probing(struct file_plan *file, uint64_t vaddr
 	return probed;
 }
 
-/* Returns where its probes would go, as exits_place() does, if the function can be covered. */
+/* Returns where its probes would go, as exits_place() does, if all its exits can be probed. */
 static struct place *read_exits(struct file_plan *file, uint64_t vaddr, struct cfg *cfg)
 {
 	struct error unused;

@@ -29,9 +29,9 @@ bool exits_can_probe(struct file_plan *file, uint64_t vaddr);
 
 typedef VECTOR(const struct probed_exits *) probed_exits_vector;
 
-/* Adds the coverage of a function, and of each that its tail calls lead to. */
+/* Adds the probed exits of a function, and of each that its tail calls lead to. */
 void exits_list_chain(const struct file_plan *file, uint64_t vaddr, probed_exits_vector *out);
 
-/* Covers the function with a uretprobe instead. It must leave only by returning. */
+/* Sees its returns by a uretprobe instead. The function must leave only by returning. */
 void exits_plant_uretprobe(struct file_plan *file, const struct cfg *cfg,
 			   const struct place *entry);

@@ -12,7 +12,7 @@ struct exit_edge {
 	const struct exit_edge *next;
 };
 
-/* How much is seen of the ways out of a function. */
+/* A function's exits, as far as they are probed. */
 struct probed_exits {
 	struct period *period;	 /* while its exits are probed; NULL if they cannot be */
 	bool is_auxiliary;	 /* it is not traced itself */
@@ -36,13 +36,13 @@ struct file_plan {
 	struct map planned; /* the matches that have been dealt with */
 	struct map points;  /* a probe does not slide across one */
 	struct map exits;   /* an instruction that leaves a function -> the site that sees it */
-	struct map probed_exits;    /* of functions */
-	struct map proofs;	    /* of functions, on uretprobes */
-	struct map pending_callees; /* functions whose callers are still to get landings -> the
-				       cause */
-	struct map return_sites;    /* return addresses at which a return is seen, or never comes */
-	struct map probed_imports;  /* the slot of an import that needs no landings -> struct
-				       probed_import */
+	struct map probed_exits; /* of functions */
+	struct map proofs;	 /* that a uretprobe on a function is safe, or why not */
+	struct map return_sites; /* where a return is seen, or never comes -> struct period */
+	/* A function whose callers are still to get return sites -> the cause. */
+	struct map pending_callees;
+	/* The GOT slot of an import that needs no return sites -> struct probed_import. */
+	struct map probed_imports;
 };
 
 struct file_plan *file_plan_of(struct plan *plan, struct binary *binary);
@@ -51,7 +51,7 @@ void file_plan_free(struct file_plan *file);
 /* One that lasts for the whole run, unless it is changed. */
 struct period *file_plan_new_period(struct file_plan *file);
 
-/* What every probe in this file needs, for a function at this address. */
+/* The constraints on every probe in this file, for a function at this address. */
 struct constraints file_plan_constraints(const struct file_plan *file, uint64_t vaddr);
 
 /* The same, for a probe at which a result is read. */

@@ -4,7 +4,7 @@
 
 #include "plan/file_plan.h"
 
-/* Plans the function at this address if it is among object->wanted, or reports it as skipped. */
+/* Plans the function at this address if it is among file->wanted, or reports it as skipped. */
 void function_plan_wanted(struct file_plan *file, uint64_t vaddr);
 
 /* Whether this is Go code in which the goroutine's register cannot be trusted. */

@@ -7,7 +7,7 @@
 
 /* In call sites. */
 enum {
-	MAX_AFFORDABLE = 2000, /* their landings take a fraction of a second to plan and define */
+	MAX_AFFORDABLE = 2000, /* their return sites take under a second to plan and arm */
 	FEW_ENOUGH = 500,
 	MIN_WORTHWHILE = 4, /* a function has about as many exits */
 };
@@ -15,8 +15,7 @@ enum {
 /* Their calls can be ended by the exit of another function, such as setcontext. */
 static const char return_elsewhere[] = "swapcontext jump_fcontext ontop_fcontext";
 
-/* They call the program back, and after an exec only a landing can show that they are still open.
- */
+/* They call the program back: after an exec, only a return site shows that they are still open. */
 static const char call_back[] = "qsort qsort_r bsearch";
 
 struct import_usage {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A large program calls malloc or strlen from thousands of places, and a landing at each takes
- * seconds to arm. The same returns can be seen at the few exits of the library's
- * function. Those fire for its other callers too, so they are auxiliary: if that turns out dear,
- * the landings are defined after all, while the program runs. For this folder only.
+ * A large program calls malloc or strlen from thousands of places, and a return site at each takes
+ * seconds to arm. The same returns can be seen at the few exits of the library's function. Those
+ * fire for its other callers too, so they are auxiliary: if that turns out costly, the return sites
+ * are armed after all, while the program runs. For this folder only.
  */
 #pragma once
 
@@ -21,8 +21,8 @@ struct probed_import {
 };
 
 /*
- * Does that for as many of the `targets` (slot or PLT entry -> struct traced) as it is worth, and
- * sets their library_exits. `spared` is set to the number of their call sites.
+ * Does that for as many of the `targets` (GOT slot or PLT entry -> struct traced) as it is worth,
+ * and sets their library_exits. `spared` is set to the number of their call sites.
  */
 bool library_exits_probe(struct file_plan *file, const struct map *targets, size_t *spared,
 			 struct error *err);

@@ -24,13 +24,13 @@ struct place {
 	int64_t caller_at;	  /* the register, or the offset from the stack pointer at entry */
 };
 
-/* What must be the same at the probe as at the entry or exit that it stands for. */
 struct constraints {
+	/* These must be the same at the probe as at the entry or exit that it stands for. */
 	uint64_t registers; /* REGISTER_BITs */
 	bool memory;
 	bool stack_pointer;
-	const struct map
-		*order; /* addresses that the probe must stay on its own side of; or NULL */
+
+	const struct map *order; /* addresses that the probe must not slide across; or NULL */
 	bool has_shadow_stack;
 	const struct capabilities *capabilities;
 };

@@ -9,17 +9,6 @@
 #include "plan/plan_options.h"
 #include "plan/site.h"
 
-struct plan_options {
-	const struct capabilities *capabilities;
-	bool wants_returns;
-	bool wants_stacks;
-	enum returns_choice returns;
-	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
-	bool has_shadow_stack;
-	size_t max_functions;
-	const struct value_options *values;
-};
-
 struct definition {
 	struct binary *binary;
 	uint64_t vaddr;
@@ -37,18 +26,17 @@ struct import_lookup {
 struct plan {
 	struct plan_options options;
 	struct reporter *reporter;
-	struct import_lookup
-		*import_lookup; /* NULL unless a file's imports may be probed in their libraries */
-	site_vector sites;	/* only ever appended to */
+	/* NULL unless a file's imports may be probed in their libraries. */
+	struct import_lookup *import_lookup;
+	site_vector sites; /* only ever appended to */
 	VECTOR(struct traced *) functions;
+	struct map files; /* binary -> struct file_plan, which is private to this folder */
 
-	/* For this folder only. */
+	/* Private to this folder. */
 	struct request request;
-	size_t unresolved; /* matches that a condition does not fit, and that are still to be told
-			      of */
+	size_t unresolved; /* matches that a condition does not resolve in, not yet reported */
 	char *first_unresolved;
-	struct map files; /* binary -> struct file_plan */
-	size_t retired;	  /* functions, which no longer count against the limit */
+	size_t retired; /* functions, which no longer count against the limit */
 	size_t skipped;
 	size_t unproven;
 	unsigned chain_length;

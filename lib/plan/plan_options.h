@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The user's choices that shape a plan. */
+/* What shapes a plan: the user's choices, the engine and the target. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/vector.h"
+#include "plan/capabilities.h"
 
 enum returns_choice {
 	RETURNS_AUTO,
@@ -18,4 +19,15 @@ struct value_options {
 	bool has_no_args;
 	bool are_unshown; /* the view shows no values, so only conditions need any */
 	uint64_t string_limit;
+};
+
+struct plan_options {
+	const struct capabilities *capabilities;
+	bool wants_returns;
+	bool wants_stacks;
+	enum returns_choice returns;
+	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
+	bool has_shadow_stack;
+	size_t max_functions;
+	const struct value_options *values;
 };

@@ -10,7 +10,7 @@ bool plan_values_init(struct plan *plan, struct error *err);
 /* NULL if a condition does not resolve at the match, which is then not to be traced. */
 const struct capture *plan_values_capture(struct plan *plan, const struct match *match);
 
-/* Tells of those matches and of doubtful options, unless plan_check() is going to fail. */
+/* Warns of those matches and of doubtful options, unless plan_check() is going to fail. */
 void plan_values_warn(struct plan *plan);
 
 /* Adds what an entry probe must not slide across. */
@@ -24,6 +24,6 @@ void plan_values_attach(struct file_plan *file, struct site *site, struct action
 /* Fetches its result at its exits, and at those of all that it jumps to. */
 void plan_values_fetch_result(struct file_plan *file, const struct traced *traced);
 
-/* At one site, for its returns and landings. */
+/* At one site, for its return and return-site actions. */
 void plan_values_fetch_result_at(const struct file_plan *file, struct site *site,
 				 const struct traced *traced);

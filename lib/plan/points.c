@@ -58,7 +58,7 @@ static bool find_stated(const struct match *match, struct instruction *step)
 	return step->vaddr == match->vaddr;
 }
 
-/* On arm64 the neighbours decide too whether it can be probed. `body` is the last that was read. */
+/* On arm64 the neighbours decide too whether it can be probed. `cfg` is the last that was read. */
 static bool find_in_context(const struct match *match, struct cfg *cfg, struct instruction *out)
 {
 	struct range extent;

@@ -5,6 +5,5 @@
 #include "dwarf/scope.h"
 #include "match/select.h"
 
-/* Gives a scope that is not known a result, if it is known that the result register would mislead.
- */
+/* Types the result of an unknown scope where the raw register would mislead: a float, or void. */
 void result_types_infer(const struct match *match, struct scope *scope);

@@ -9,7 +9,7 @@ enum {
 	MAX_ROUNDS = 3
 };
 
-/* After a longjmp, a branch could reach a landing with the old return address still below. */
+/* After a longjmp, a branch could reach a return site with the old return address still below. */
 static bool calls_setjmp(const struct cfg *cfg)
 {
 	vector_each(step, &cfg->instructions) {

@@ -19,7 +19,7 @@ bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struc
 /* The same for a return address that was seen in the trace, if it follows a call in this file. */
 void return_sites_add_at(struct file_plan *file, uint64_t return_vaddr);
 
-/* Defining probes takes quadratic time, and a function can have thousands of callers. */
+/* Arming probes takes quadratic time, and a function can have thousands of callers. */
 enum {
 	MAX_RETURN_SITES = 64,
 	MAX_REPLACING_RETURN_SITES = 1000 /* nobody waits for these */
@@ -27,6 +27,7 @@ enum {
 
 /*
  * A tail call into a library or through a pointer goes where no exit is probed, but still returns
- * to its caller. This gives landings to the direct callers of object->leaking, and empties it.
+ * to its caller. This gives return sites to the direct callers of file->pending_callees, and
+ * empties it.
  */
 void return_sites_add_pending(struct file_plan *file, size_t limit);

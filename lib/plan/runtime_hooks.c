@@ -17,7 +17,7 @@ enum {
 enum hook_position {
 	AT_ENTRY,
 	AFTER_CALLS,  /* it returns a second time */
-	AT_LAST_CALL, /* of Go's own way out, once the deferred calls have run */
+	AT_LAST_CALL, /* of Go's own exit, once the deferred calls have run */
 	AT_GUARDS,    /* the branches that decide not to call it */
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A probe: where it is, what the engine fetches there, and what a hit means. */
+/* A site: where its probe is, what the engine fetches there, and what a hit means. */
 #pragma once
 
 #include "arch/arch.h"
@@ -11,7 +11,7 @@
 
 /*
  * The times of the records for which some probes can be relied on: the exits of one function, or
- * one landing. See auxiliary.h.
+ * one return site. See auxiliary.h.
  */
 struct period {
 	uint64_t from_ns;
@@ -30,7 +30,7 @@ struct traced {
 	struct binary *binary;
 	struct range vaddrs;
 	const struct capture *capture;
-	/* Of an import: while its return is seen without a landing, or never comes; or NULL. */
+	/* Of an import: while its return is seen without a return site, or never comes; or NULL. */
 	const struct period *library_exits;
 	enum point_kind point_kind;
 	bool may_be_filtered; /* the engine may drop its entries without confusing the pairing */
@@ -55,7 +55,7 @@ enum action_kind {
 	ACTION_CATCH,	    /* the frames from this position down are dead */
 	ACTION_ENTER,
 	ACTION_POINT,
-	ACTION_HOOK,
+	ACTION_HOOK,	/* see runtime_hooks.h */
 	ACTION_LOOP,	/* the next hit of the entry probe is no new call */
 	ACTION_JUMP,	/* the function leaves, and another will return for it */
 	ACTION_JUMP_IN, /* this instruction enters an import */
@@ -171,13 +171,13 @@ struct site {
 	uint64_t semaphore_vaddr; /* of a USDT probe: it is raised while the probe is in; or 0 */
 	struct fetch_budget budget;
 	VECTOR(struct action) actions;
-	bool is_defined; /* in the kernel, so its slots are final */
+	bool is_defined; /* in the kernel, so its fetches are final */
 	bool is_refused;
 };
 
 typedef VECTOR(struct site *) site_vector;
 
-/* The slot that holds `fetch`, which is added if it is new. */
+/* The index of `fetch`, which is added if it is new. */
 int site_add_fetch(struct site *site, struct fetch fetch);
 
 /* The same, for a fetch that can be done without: NO_FETCH if the record has no room. */
@@ -189,7 +189,7 @@ int site_find_fetch(const struct site *site, const struct fetch *fetch);
 /* What the engine may test in order to drop a hit, or NULL. It is in the first action's terms. */
 const struct filter *site_filter(const struct site *site);
 
-/* For a site whose every hit is needed: a filter that those hits pass whose stack is; or NULL. */
+/* For a site whose every hit is needed: only the hits that pass this need a stack. Or NULL. */
 const struct filter *site_stack_filter(const struct site *site);
 
 /* Whether all its actions are auxiliary, so that it can be given up. */

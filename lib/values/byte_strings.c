@@ -52,8 +52,7 @@ static bool find_word(const struct type *type, const char *name, struct member *
 	return false;
 }
 
-/* C++ types often go by an alias, so they are told by their members, which must be all they have.
- */
+/* C++ types often go by an alias, so they are told by their members, and may have no others. */
 static const struct string_layout *find_layout(const struct type *type, struct sequence *out)
 {
 	for (const struct string_layout *layout = layouts; layout < layouts + COUNT_OF(layouts);

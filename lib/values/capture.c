@@ -161,7 +161,7 @@ static void show_result(struct capture_builder *builder)
 	}
 }
 
-/* The wishes are resolved even if nothing is shown, so that a mistake in one is still told. */
+/* Each -a is resolved even if nothing is shown, so that a mistake in one is still reported. */
 static void show_all(struct capture_builder *builder)
 {
 	AUTO(vector_free) resolved_vector exprs = resolve_requested(builder);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All that is read of one function's calls, or at one point, and the test that they must pass. */
+/* All that is read of one function's calls, or at one point, and their condition. */
 #pragma once
 
 #include "dwarf/scope.h"

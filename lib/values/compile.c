@@ -14,7 +14,7 @@ enum {
 	MIN_BLOCK_WORDS = 5, /* fewer words are fetched singly */
 };
 
-/* The making of one value. */
+/* The state of compiling one value. */
 struct value_walk {
 	struct compiler *compiler;
 	int scalars_left;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From lvalues to a recipe, for this folder only. */
+/* From lvalues to a fetch plan, for this folder only. */
 #pragma once
 
 #include "values/fetch_plan.h"
@@ -19,7 +19,7 @@ struct compiler {
 	bool is_full; /* something was left out, which shorter strings might make room for */
 };
 
-/* The reading of a value as it is shown. One that cannot be had is a missing one. */
+/* The decoder of a value that is shown; DECODER_MISSING if it cannot be had. */
 struct decoder compile_value(struct compiler *compiler, const struct lvalue *value);
 
 /* The same for a scalar that is compared: a pointer is its address, and an enum its number. */

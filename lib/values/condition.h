@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A condition of --if, once it is bound to one function's values. */
+/* A condition of --if, compiled for one function's values. */
 #pragma once
 
 #include "base/reporter.h"
@@ -9,7 +9,7 @@
 
 enum operand_source {
 	OPERAND_LITERAL,
-	OPERAND_ENTRY, /* `index` is into the tested values of that recipe */
+	OPERAND_ENTRY, /* `index` is into the tested values of that fetch plan */
 	OPERAND_EXIT,
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From a condition as it was typed to a test of one scope's values, for this folder only. */
+/* Compiles a condition of --if for one scope, for this folder only. */
 #pragma once
 
 #include "values/compile.h"

@@ -9,7 +9,7 @@
 /* One hit of a probe. */
 struct fetched {
 	const struct fetch_plan *fetch_plan;
-	const uint8_t *const *bytes; /* of each of the recipe's fetches; NULL if it was not made */
+	const uint8_t *const *bytes; /* of each of its fetches; NULL if it was not made */
 	struct binary *binary;
 	uint64_t bias;
 	uint64_t stack_position;

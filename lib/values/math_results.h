@@ -12,6 +12,5 @@ enum math_result {
 	MATH_COMPLEX_QUAD, /* too large for the registers of some processors */
 };
 
-/* By the name of a symbol in libc or libgcc; with `has_libm`, in libm, libmvec or libquadmath too.
- */
+/* By the name of a symbol in libc or libgcc; with `has_libm`, in the maths libraries too. */
 enum math_result math_result_of(const char *name, bool has_libm);

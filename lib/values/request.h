@@ -23,8 +23,8 @@ struct request {
 	VECTOR(struct requested_expr) exprs;
 	bool has_no_args;
 	bool shows_nothing; /* only what the conditions test is fetched */
-	const char
-		*doubt_of_sign; /* the first place where the sign of an untyped value is tested */
+	/* The first place where the sign of an untyped value matters to a condition. */
+	const char *doubt_of_sign;
 	bool has_warned_of_sign;
 	bool has_warned_of_unshown;
 	size_t string_limit;
