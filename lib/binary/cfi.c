@@ -7,6 +7,7 @@
 
 #include <dwarf.h>
 
+#include "base/leb128.h"
 #include "base/text.h"
 #include "binary/debug_file.h"
 #include "binary/sections.h"
@@ -59,13 +60,9 @@ struct cfi_common cfi_read_common(const Dwarf_CIE *cie)
 
 static uint64_t take_number(const uint8_t **at, const uint8_t *end)
 {
-	uint64_t number = 0;
+	uint64_t number;
 
-	for (unsigned shift = 0; *at < end && shift < 64; shift += 7) {
-		number |= (uint64_t)(**at & 0x7f) << shift;
-		if (!(*(*at)++ & 0x80))
-			break;
-	}
+	leb128_read(at, end, &number);
 	return number;
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "base/leb128.h"
 #include "binary/go_version.h"
 #include "binary/sections.h"
 
@@ -194,29 +195,18 @@ const char *pclntab_string(const struct pclntab *source, uint64_t offset)
 	return (const char *)source->bytes + offset;
 }
 
-static bool read_varint(const struct pclntab *source, uint64_t *at, uint32_t *out)
-{
-	*out = 0;
-	for (int shift = 0; shift < 32 && *at < source->size; shift += 7) {
-		uint8_t byte = source->bytes[(*at)++];
-
-		*out |= (uint32_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return true;
-	}
-	return false;
-}
-
 /* Values are pairs of a change, in zigzag form, and the length of code that it holds for. */
 static int32_t walk_values(const struct pclntab *source, struct range function, uint32_t values,
 			   uint64_t vaddr, uint64_t *end)
 {
-	uint64_t at = source->header.values_offset + values;
+	const uint8_t *at =
+		source->bytes + MIN(source->header.values_offset + values, source->size);
+	const uint8_t *limit = source->bytes + source->size;
 	uint32_t value = UINT32_MAX, change, length;
 
 	*end = function.start;
-	while (values && *end < function.end && read_varint(source, &at, &change) &&
-	       (change || *end == function.start) && read_varint(source, &at, &length) && length) {
+	while (values && *end < function.end && leb128_read32(&at, limit, &change) &&
+	       (change || *end == function.start) && leb128_read32(&at, limit, &length) && length) {
 		value += (change >> 1) ^ -(change & 1);
 		*end += (uint64_t)length * source->header.instruction_size;
 		if (vaddr < *end)

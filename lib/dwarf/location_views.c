@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/leb128.h"
 #include "binary/sections.h"
 #include "dwarf/units.h"
 
@@ -44,12 +45,8 @@ struct location_views location_views_of(struct binary *binary, Dwarf_Die *variab
 
 uint32_t location_views_next(struct location_views *views)
 {
-	uint32_t view = 0;
+	uint32_t view;
 
-	for (int shift = 0; views->at != views->end && shift < 32; shift += 7) {
-		view |= (uint32_t)(*views->at & 0x7f) << shift;
-		if (!(*views->at++ & 0x80))
-			break;
-	}
+	leb128_read32(&views->at, views->end, &view);
 	return view;
 }

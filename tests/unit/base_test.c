@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/leb128.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -107,7 +108,46 @@ TEST(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one)
 	assert_int_equal(file_open_regular(-1, "/proc/self/status"), -1);
 }
 
-RUN_TESTS(cmocka_unit_test(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one),
+TEST(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type)
+{
+	static const struct {
+		const char *bytes;
+		size_t size;
+		int width;
+		bool is_whole;
+		size_t taken;
+		uint64_t number;
+	} cases[] = {
+		{ "\x00\x01", 2, 64, true, 1, 0 },
+		{ "\xe5\x8e\x26", 3, 64, true, 3, 624485 },
+		{ "\x81\x80\x00", 3, 32, true, 3, 1 },
+		{ "\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", 10, 64, true, 10, UINT64_MAX },
+		{ "\xff\xff\xff\xff\x7f", 5, 32, true, 5, UINT32_MAX },
+		/* Truncated. */
+		{ "\x01", 0, 64, false, 0, 0 },
+		{ "\x81\x81\x01", 2, 64, false, 2, 129 },
+		{ "\x81\x01", 1, 32, false, 1, 1 },
+		/* Overlong. */
+		{ "\x81\x80\x80\x80\x80\x80\x80\x80\x80\x80\x01", 11, 64, false, 10, 1 },
+		{ "\x81\x80\x80\x80\x80\x01", 6, 32, false, 5, 1 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const uint8_t *start = (const uint8_t *)cases[i].bytes, *at = start;
+		const uint8_t *end = start + cases[i].size;
+		uint64_t wide = 0;
+		uint32_t narrow = 0;
+		bool is_whole = cases[i].width == 64 ? leb128_read(&at, end, &wide)
+						     : leb128_read32(&at, end, &narrow);
+
+		assert_int_equal(is_whole, cases[i].is_whole);
+		assert_int_equal(at - start, cases[i].taken);
+		assert_int_equal(wide | narrow, cases[i].number);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type),
+	  cmocka_unit_test(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one),
 	  cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
 	  cmocka_unit_test(numbers_are_written_exactly),
 	  cmocka_unit_test(numbers_of_every_length_are_written_as_printf_does),
