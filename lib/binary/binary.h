@@ -20,6 +20,15 @@ static inline bool range_has(struct range range, uint64_t vaddr)
 	return vaddr >= range.start && vaddr < range.end;
 }
 
+/* Of a vector that is sorted by its items' `vaddrs`, the one around this address, or NULL. */
+#define range_find(vector, vaddr)                                                   \
+	({                                                                          \
+		size_t after_ = vector_bisect(vector, it->vaddrs.start <= (vaddr)); \
+		after_ &&range_has((vector)->items[after_ - 1].vaddrs, vaddr)       \
+			? &(vector)->items[after_ - 1]                              \
+			: NULL;                                                     \
+	})
+
 struct segment {
 	struct range vaddrs; /* the part that the file backs */
 	uint64_t file_offset;

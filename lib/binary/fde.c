@@ -79,9 +79,6 @@ const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr)
 {
 	static const struct index_kind kind = { sizeof(extent_vector), extents_build, vector_free };
 	const extent_vector *extents = binary_index(binary, &kind);
-	size_t after = vector_bisect(extents, it->vaddrs.start <= vaddr);
 
-	if (!after || !range_has(extents->items[after - 1].vaddrs, vaddr))
-		return NULL;
-	return &extents->items[after - 1];
+	return range_find(extents, vaddr);
 }

@@ -148,11 +148,8 @@ const char *go_table_fault(struct binary *binary)
 const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr)
 {
 	const struct go_table *table = table_of(binary);
-	size_t after = vector_bisect(&table->functions, it->vaddrs.start <= vaddr);
 
-	if (!after || !range_has(table->functions.items[after - 1].vaddrs, vaddr))
-		return NULL;
-	return &table->functions.items[after - 1];
+	return range_find(&table->functions, vaddr);
 }
 
 const struct pclntab *go_table_source(struct binary *binary)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "binary/pclntab.h"
 #include "binary/sections.h"
 
 enum {
@@ -45,7 +46,7 @@ static bool has_go_note(const struct section *section)
 bool go_version_is_go(Elf *elf)
 {
 	for (struct section section = { 0 }; section_next(elf, &section);) {
-		if (text_in_list(section.name, ".go.buildinfo .gopclntab .data.rel.ro.gopclntab") ||
+		if (text_equal(section.name, ".go.buildinfo") || pclntab_is_section(section.name) ||
 		    has_go_note(&section))
 			return true;
 	}

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/leb128.h"
+#include "base/text.h"
 #include "binary/go_version.h"
 #include "binary/sections.h"
 
@@ -168,16 +169,21 @@ static const char *search_merged(struct binary *binary, struct pclntab *out)
 	return "none of its sections holds a Go function table of a known format";
 }
 
+bool pclntab_is_section(const char *name)
+{
+	return text_in_list(name, ".gopclntab .data.rel.ro.gopclntab");
+}
+
 const char *pclntab_find(struct binary *binary, struct pclntab *out)
 {
-	struct section section;
-
-	if (!section_find(binary->elf, ".gopclntab", &section) &&
-	    !section_find(binary->elf, ".data.rel.ro.gopclntab", &section))
-		return search_merged(binary, out);
-	if (!load_header(section_data(&section), 0, out))
-		return GO_TABLE_DAMAGED;
-	return read_header(binary, section.header.sh_addr, out);
+	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
+		if (!pclntab_is_section(section.name) || section.header.sh_type == SHT_NOBITS)
+			continue;
+		if (!load_header(section_data(&section), 0, out))
+			return GO_TABLE_DAMAGED;
+		return read_header(binary, section.header.sh_addr, out);
+	}
+	return search_merged(binary, out);
 }
 
 bool pclntab_read(const struct pclntab *source, uint64_t offset, void *out, size_t size)

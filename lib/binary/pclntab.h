@@ -35,6 +35,9 @@ struct pclntab {
 
 #define GO_TABLE_DAMAGED "its Go function table is damaged"
 
+/* Whether a linker gives this name to a section that holds the table alone. */
+bool pclntab_is_section(const char *name);
+
 /* Returns why it cannot be used, or NULL. */
 const char *pclntab_find(struct binary *binary, struct pclntab *out);
 

@@ -135,11 +135,11 @@ static struct unit *unit_by_aranges(struct binary *binary, uint64_t vaddr)
 struct unit *units_at(struct binary *binary, uint64_t vaddr)
 {
 	struct unit_index *index = index_of(binary);
-	size_t after = vector_bisect(&index->ranges, it->vaddrs.start <= vaddr);
+	const struct unit_range *range = range_find(&index->ranges, vaddr);
 
-	if (!after || !range_has(index->ranges.items[after - 1].vaddrs, vaddr))
+	if (!range)
 		return index->is_from_bolt ? unit_by_aranges(binary, vaddr) : NULL;
-	return &index->units.items[index->ranges.items[after - 1].unit];
+	return &index->units.items[range->unit];
 }
 
 bool units_overlap_at(struct binary *binary, uint64_t vaddr)
@@ -253,12 +253,11 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
 		return false;
 	unit_read(binary, unit);
 
-	size_t after = vector_bisect(&unit->functions, it->vaddrs.start <= vaddr);
+	const struct code_entry *function = range_find(&unit->functions, vaddr);
 
-	if (!after || !range_has(unit->functions.items[after - 1].vaddrs, vaddr))
-		return false;
-	*out = unit->functions.items[after - 1].die;
-	return true;
+	if (function)
+		*out = function->die;
+	return function;
 }
 
 /* The parts of a split function have its name with a suffix, such as .cold or .__part.1. */
