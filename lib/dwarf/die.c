@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dwarf/die.h"
 
+const char *die_string(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
 const char *die_name(Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &attribute));
+	return die_string(die, DW_AT_name);
 }
 
 bool die_flag(Dwarf_Die *die, unsigned attribute)
@@ -108,12 +113,11 @@ enum language die_language(Dwarf_Die *die)
 
 const char *die_producer(Dwarf_Die *die)
 {
-	Dwarf_Attribute found;
 	Dwarf_Die unit;
 
 	if (!dwarf_diecu(die, &unit, NULL, NULL))
 		return "";
-	return dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_producer, &found)) ?: "";
+	return die_string(&unit, DW_AT_producer) ?: "";
 }
 
 /* BOLT moves the code, and leaves DW_AT_entry_pc as it was. */

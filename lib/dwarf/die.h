@@ -20,6 +20,7 @@ typedef VECTOR(Dwarf_Die) die_vector;
 	     child##_more; child##_more = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
 
 /* These look in the entry's abstract origin and specification too. */
+const char *die_string(Dwarf_Die *die, unsigned attribute);
 const char *die_name(Dwarf_Die *die);
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);

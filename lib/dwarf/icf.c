@@ -24,9 +24,7 @@ struct twin_search {
 
 static const char *linkage_name(Dwarf_Die *function)
 {
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+	return die_string(function, DW_AT_linkage_name);
 }
 
 /* C has no linkage names, and gcc gives none to the static functions of C++. */

@@ -9,24 +9,42 @@ enum {
 	MIN_TELLING_PARAMETERS = 4
 };
 
+/* As range_find(), which of several with one start takes the last. */
+#define range_find_first(vector, vaddr)                                                            \
+	({                                                                                         \
+		size_t end_ = vector_bisect(vector, it->vaddrs.start <= (vaddr));                  \
+		uint64_t start_ = end_ ? (vector)->items[end_ - 1].vaddrs.start : 0;               \
+		size_t first_ = vector_bisect(vector, it->vaddrs.start < start_);                  \
+		end_ &&range_has((vector)->items[first_].vaddrs, vaddr) ? &(vector)->items[first_] \
+									: NULL;                    \
+	})
+
 struct unit_range {
 	struct range vaddrs;
 	size_t unit;
 };
 
-/* libdw's own look-up needs .debug_aranges, which clang omits. */
+/* libdw's own look-up needs .debug_aranges, which clang omits, and searches a unit each time. */
 struct unit_index {
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_range) ranges;
 	bool is_from_bolt;
 };
 
-/* Both kinds of entry begin with their range. */
-static int compare_starts(const void *left, const void *right)
+/* Those with one start, which the linker has merged, stay in the order of the file. */
+static int compare_ranges(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct unit_range *a = left, *b = right;
 
-	return ORDER(a->start, b->start);
+	return ORDER(a->vaddrs.start, b->vaddrs.start) ?: ORDER(a->unit, b->unit);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct code_entry *a = left, *b = right;
+
+	return ORDER(a->vaddrs.start, b->vaddrs.start)
+		       ?: ORDER((uintptr_t)a->die.addr, (uintptr_t)b->die.addr);
 }
 
 /* The linker leaves the entries of discarded code in place, at address 0 or 1. */
@@ -79,7 +97,7 @@ static void index_build(struct binary *binary, void *memory)
 		if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_partial)
 			add_unit(binary, index, &outer);
 	}
-	vector_sort(&index->ranges, compare_starts);
+	vector_sort(&index->ranges, compare_ranges);
 	mark_overlaps(index);
 	index->is_from_bolt = section_find(binary->elf, ".note.bolt_info", &note);
 }
@@ -142,6 +160,14 @@ struct unit *units_at(struct binary *binary, uint64_t vaddr)
 	return &index->units.items[range->unit];
 }
 
+struct unit *units_first_at(struct binary *binary, uint64_t vaddr)
+{
+	struct unit_index *index = index_of(binary);
+	const struct unit_range *range = range_find_first(&index->ranges, vaddr);
+
+	return range ? &index->units.items[range->unit] : NULL;
+}
+
 bool units_overlap_at(struct binary *binary, uint64_t vaddr)
 {
 	struct unit_index *index = index_of(binary);
@@ -200,26 +226,51 @@ static void count_parameter(struct unit *unit, Dwarf_Die *function, Dwarf_Die *p
 	}
 }
 
-static void walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, int depth)
+static bool may_hold_code(int tag)
 {
+	switch (tag) {
+	case DW_TAG_subprogram:
+	case DW_TAG_inlined_subroutine:
+	case DW_TAG_lexical_block:
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type: /* Rust's have methods */
+		return true;
+	default:
+		return false;
+	}
+}
+
+/*
+ * Returns the last DIE seen: a corrupt link to a sibling could lead back before it, and take
+ * exponential time.
+ */
+static void *walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, int depth)
+{
+	void *last = parent->addr;
+
 	die_each(child, parent)
 	{
+		if (child.addr <= last)
+			break;
+
 		int tag = dwarf_tag(&child);
 
 		unit->has_types |= tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
 		if (tag == DW_TAG_formal_parameter)
 			count_parameter(unit, parent, &child);
-		if (tag == DW_TAG_subprogram)
+		else if (tag == DW_TAG_subprogram)
 			add_function(binary, unit, &child);
 		else if (tag == DW_TAG_inlined_subroutine)
 			add_inlined(binary, unit, &child);
-		else if (tag != DW_TAG_namespace && tag != DW_TAG_lexical_block &&
-			 tag != DW_TAG_module && tag != DW_TAG_class_type &&
-			 tag != DW_TAG_structure_type && tag != DW_TAG_union_type)
-			continue;
-		if (depth < MAX_DIE_DEPTH)
-			walk(binary, unit, &child, depth + 1);
+		last = may_hold_code(tag) && depth < MAX_DIE_DEPTH
+			       ? walk(binary, unit, &child, depth + 1)
+			       : child.addr;
 	}
+	return last;
 }
 
 void unit_read(struct binary *binary, struct unit *unit)
@@ -232,7 +283,7 @@ void unit_read(struct binary *binary, struct unit *unit)
 	if (debug_file_split_unit(binary, &unit->outer, &split))
 		unit->die = split;
 	walk(binary, unit, &unit->die, 0);
-	vector_sort(&unit->functions, compare_starts);
+	vector_sort(&unit->functions, compare_functions);
 }
 
 const char *scope_missing_file(struct binary *binary, uint64_t vaddr)
@@ -254,6 +305,17 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
 	unit_read(binary, unit);
 
 	const struct code_entry *function = range_find(&unit->functions, vaddr);
+
+	if (function)
+		*out = function->die;
+	return function;
+}
+
+bool unit_first_function(struct binary *binary, struct unit *unit, uint64_t vaddr, Dwarf_Die *out)
+{
+	unit_read(binary, unit);
+
+	const struct code_entry *function = range_find_first(&unit->functions, vaddr);
 
 	if (function)
 		*out = function->die;

@@ -47,6 +47,13 @@ void unit_read(struct binary *binary, struct unit *unit);
 /* The function around this address. */
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
 
+/*
+ * Of the copies that the linker merged at one address, these give the first, which is the one that
+ * it kept. units_at() and units_function() give the last.
+ */
+struct unit *units_first_at(struct binary *binary, uint64_t vaddr);
+bool unit_first_function(struct binary *binary, struct unit *unit, uint64_t vaddr, Dwarf_Die *out);
+
 /* Where a function is called, which may be in any of its ranges. False if it has no code. */
 bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr);
 
