@@ -9,12 +9,6 @@
 #include "dwarf/locate.h"
 #include "dwarf/units.h"
 
-static void names_build(struct binary *binary, void *index)
-{
-	(void)binary;
-	*(struct map *)index = (struct map){ 0 };
-}
-
 static void names_free(void *index)
 {
 	map_free(index);
@@ -23,12 +17,10 @@ static void names_free(void *index)
 /* As a symbol of the function would be shown. */
 static const char *name_of(struct binary *binary, Dwarf_Die *instance)
 {
-	static const struct index_kind kind = { sizeof(struct map), names_build, names_free };
+	static const struct index_kind kind = { sizeof(struct map), NULL, names_free };
 	struct map *names = binary_index(binary, &kind);
 	AUTO(buffer_free) struct buffer text = { 0 };
-	Dwarf_Attribute attribute;
-	const char *raw =
-		dwarf_formstring(dwarf_attr_integrate(instance, DW_AT_linkage_name, &attribute));
+	const char *raw = die_string(instance, DW_AT_linkage_name);
 	char *name = raw ? map_get(names, (uintptr_t)raw) : NULL;
 
 	if (!raw || *raw != '_' || die_language(instance) == LANGUAGE_C)
@@ -52,40 +44,50 @@ static uint64_t source_position(struct unit *unit, uint64_t vaddr)
 }
 
 /* LLVM describes all the copies in an unrolled loop as one instance, with a range for each. */
-static unsigned count_repeats(struct unit *unit, struct code_entry *entry)
+static unsigned count_repeats(struct unit *unit, Dwarf_Die *die, uint64_t vaddr)
 {
-	uint64_t position = source_position(unit, entry->vaddrs.start);
+	uint64_t position = source_position(unit, vaddr);
 	Dwarf_Addr base, start, end;
 	unsigned repeats = 0;
 
-	if (!position || dwarf_hasattr(&entry->die, DW_AT_entry_pc))
+	if (!position || dwarf_hasattr(die, DW_AT_entry_pc))
 		return 0;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry->die, at, &base, &start, &end)) > 0;)
-		repeats += start != entry->vaddrs.start && source_position(unit, start) == position;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		repeats += start != vaddr && source_position(unit, start) == position;
 	return repeats;
 }
 
-static void add(struct unit *unit, struct code_entry *entry, const char *name, inlined_vector *out)
+/* gcc splits a function, inlines the rest back in, and says it was called where it is declared. */
+static bool is_rejoined(Dwarf_Die *instance)
 {
-	struct statement point = {
-		.vaddr = entry->vaddrs.start,
-		.view = die_number(&entry->die, DW_AT_GNU_entry_view, LAST_VIEW),
-		.instance = entry->die.addr,
-	};
+	return die_number(instance, DW_AT_call_line, 0) ==
+		       die_number(instance, DW_AT_decl_line, 1) &&
+	       die_number(instance, DW_AT_call_column, 0) ==
+		       die_number(instance, DW_AT_decl_column, 1);
+}
 
-	if (!name)
+static void add(struct binary *binary, struct unit *unit, Dwarf_Die *die, const char *name,
+		inlined_vector *out)
+{
+	uint64_t vaddr;
+
+	if (!name || !die_entry(die, &vaddr) ||
+	    !units_is_linked(binary, (struct range){ vaddr, vaddr + 1 }) || is_rejoined(die) ||
+	    die_flag(die, DW_AT_artificial))
 		return;
-	point.repeats = count_repeats(unit, entry);
 
+	struct statement point = {
+		.vaddr = vaddr,
+		.view = die_number(die, DW_AT_GNU_entry_view, LAST_VIEW),
+		.instance = die->addr,
+		.repeats = count_repeats(unit, die, vaddr),
+	};
 	struct inlined instance = { .name = name, .point = point };
-	enum language language = die_language(&entry->die);
-	Dwarf_Attribute attribute;
+	enum language language = die_language(die);
 
 	if (language == LANGUAGE_C || language == LANGUAGE_CXX) {
-		instance.symbol = dwarf_formstring(dwarf_attr_integrate(
-					  &entry->die, DW_AT_linkage_name, &attribute))
-					  ?: name;
-		instance.is_external = die_flag(&entry->die, DW_AT_external);
+		instance.symbol = die_string(die, DW_AT_linkage_name) ?: name;
+		instance.is_external = die_flag(die, DW_AT_external);
 	}
 	vector_push(out, instance);
 }
@@ -96,8 +98,8 @@ void inlined_all(struct binary *binary, inlined_vector *out)
 
 	vector_each(unit, &units) {
 		unit_read(binary, unit);
-		vector_each(entry, &unit->inlined)
-			add(unit, entry, name_of(binary, &entry->die), out);
+		vector_each(die, &unit->inlined)
+			add(binary, unit, die, name_of(binary, die), out);
 	}
 }
 
@@ -149,7 +151,7 @@ void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t cou
 		if (!wants_all && !map_get(&wanted, (uintptr_t)unit))
 			continue;
 		unit_read(binary, unit);
-		vector_each(entry, &unit->inlined)
-			add(unit, entry, map_get(&names, identity_of(binary, &entry->die)), out);
+		vector_each(die, &unit->inlined)
+			add(binary, unit, die, map_get(&names, identity_of(binary, die)), out);
 	}
 }

@@ -47,8 +47,7 @@ static int compare_functions(const void *left, const void *right)
 		       ?: ORDER((uintptr_t)a->die.addr, (uintptr_t)b->die.addr);
 }
 
-/* The linker leaves the entries of discarded code in place, at address 0 or 1. */
-static bool is_linked(const struct binary *binary, struct range range)
+bool units_is_linked(const struct binary *binary, struct range range)
 {
 	return range.start > 1 && range.end > range.start && binary_is_code(binary, range.start);
 }
@@ -61,7 +60,7 @@ static void add_unit(struct binary *binary, struct unit_index *index, Dwarf_Die 
 
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_ranges(outer, at, &base, &range.start, &range.end)) > 0;) {
-		if (is_linked(binary, range))
+		if (units_is_linked(binary, range))
 			vector_push(&index->ranges, { range, index->units.count });
 		else
 			unit.may_be_folded = true;
@@ -183,29 +182,11 @@ static void add_function(struct binary *binary, struct unit *unit, Dwarf_Die *di
 	Dwarf_Addr base;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
-		if (is_linked(binary, range))
+		if (units_is_linked(binary, range))
 			vector_push(&unit->functions, { range, *die });
 	}
 	if (unit->functions.count == before && !dwarf_hasattr(die, DW_AT_declaration))
 		vector_push(&unit->discarded, *die);
-}
-
-/* gcc splits a function, inlines the rest back in, and says it was called where it is declared. */
-static bool is_rejoined(Dwarf_Die *instance)
-{
-	return die_number(instance, DW_AT_call_line, 0) ==
-		       die_number(instance, DW_AT_decl_line, 1) &&
-	       die_number(instance, DW_AT_call_column, 0) ==
-		       die_number(instance, DW_AT_decl_column, 1);
-}
-
-static void add_inlined(struct binary *binary, struct unit *unit, Dwarf_Die *die)
-{
-	uint64_t vaddr;
-
-	if (die_entry(die, &vaddr) && is_linked(binary, (struct range){ vaddr, vaddr + 1 }) &&
-	    !is_rejoined(die) && !die_flag(die, DW_AT_artificial))
-		vector_push(&unit->inlined, { { vaddr, vaddr + 1 }, *die });
 }
 
 static bool is_in_frame(Dwarf_Die *parameter)
@@ -265,7 +246,7 @@ static void *walk(struct binary *binary, struct unit *unit, Dwarf_Die *parent, i
 		else if (tag == DW_TAG_subprogram)
 			add_function(binary, unit, &child);
 		else if (tag == DW_TAG_inlined_subroutine)
-			add_inlined(binary, unit, &child);
+			vector_push(&unit->inlined, child);
 		last = may_hold_code(tag) && depth < MAX_DIE_DEPTH
 			       ? walk(binary, unit, &child, depth + 1)
 			       : child.addr;
@@ -336,7 +317,7 @@ bool units_entry(struct binary *binary, Dwarf_Die *function, uint64_t *vaddr)
 		size_t length =
 			names.count && !names.items->is_cold ? strlen(names.items->raw) : SIZE_MAX;
 
-		if (!is_linked(binary, range) || (is_found && length >= shortest))
+		if (!units_is_linked(binary, range) || (is_found && length >= shortest))
 			continue;
 		is_found = true;
 		shortest = length;

@@ -23,14 +23,17 @@ struct unit {
 	size_t parameters;  /* of functions that have code, inlined or not */
 	size_t parameters_in_frame; /* those of them that keep one place in the frame */
 	code_vector functions;	    /* one for each range, in order of address */
-	code_vector inlined;	    /* the range holds just the entry */
-	die_vector discarded;	    /* functions that are defined, but have no address */
+	die_vector inlined;
+	die_vector discarded; /* functions that are defined, but have no address */
 };
 
 struct units {
 	struct unit *items;
 	size_t count;
 };
+
+/* The linker leaves the DIEs of discarded code in place, at address 0 or 1. */
+bool units_is_linked(const struct binary *binary, struct range range);
 
 struct units units_all(struct binary *binary);
 struct unit *units_at(struct binary *binary, uint64_t vaddr);
