@@ -18,12 +18,13 @@ enum {
 	PRIMARY_OPCODE = 0xc0,
 };
 
-struct table {
+struct cfi_table {
 	Elf *elf;
 	Elf_Data *data;
 	uint64_t vaddr;
 	bool is_loaded;
 	uint64_t bytes_read;
+	uint8_t *checked; /* a bit for each offset at which an entry was checked; may be NULL */
 };
 
 size_t cfi_encoded_size(uint8_t encoding)
@@ -122,19 +123,21 @@ static bool program_is_sound(const uint8_t *at, const uint8_t *end, size_t addre
 	return true;
 }
 
-static int read_entry(struct table *table, Dwarf_Off at, Dwarf_Off *next, Dwarf_CFI_Entry *out)
+static int read_entry(struct cfi_table *table, Dwarf_Off at, Dwarf_Off *next, Dwarf_CFI_Entry *out)
 {
 	return dwarf_next_cfi((unsigned char *)elf_getident(table->elf, NULL), table->data,
 			      table->is_loaded, at, next, out);
 }
 
 /* What cannot be read here, libdw cannot read either. Sets `next` to -1 after the last entry. */
-static bool entry_is_sound(struct table *table, Dwarf_Off at, Dwarf_Off *next)
+static bool entry_is_sound(struct cfi_table *table, Dwarf_Off at, Dwarf_Off *next)
 {
 	Dwarf_CFI_Entry entry, shared;
 	Dwarf_Off unused;
 
 	*next = (Dwarf_Off)-1;
+	if (table->checked && at < table->data->d_size)
+		table->checked[at / 8] |= 1 << at % 8;
 	if (read_entry(table, at, next, &entry) != 0 || dwarf_cfi_cie_p(&entry) ||
 	    read_entry(table, entry.fde.CIE_pointer, &unused, &shared) != 0 ||
 	    !dwarf_cfi_cie_p(&shared))
@@ -157,7 +160,12 @@ static bool entry_is_sound(struct table *table, Dwarf_Off at, Dwarf_Off *next)
 	       program_is_sound(cie->initial_instructions, cie->initial_instructions_end, size);
 }
 
-static bool entries_are_sound(struct table *table)
+static bool is_checked(const struct cfi_table *table, Dwarf_Off at)
+{
+	return table->checked && at < table->data->d_size && (table->checked[at / 8] >> at % 8 & 1);
+}
+
+static bool entries_are_sound(struct cfi_table *table)
 {
 	for (Dwarf_Off at = 0, next; table->data && at != (Dwarf_Off)-1; at = next) {
 		if (!entry_is_sound(table, at, &next))
@@ -183,7 +191,7 @@ static bool read_index_header(const Elf_Data *index, struct cfi_index_header *ou
 }
 
 /* An index may point anywhere in the table, not only to where an entry begins. */
-static bool index_is_sound(struct table *table, const Elf_Data *index, uint64_t vaddr)
+static bool index_is_sound(struct cfi_table *table, const Elf_Data *index, uint64_t vaddr)
 {
 	struct cfi_index_header header;
 	int32_t row[2];
@@ -194,7 +202,10 @@ static bool index_is_sound(struct table *table, const Elf_Data *index, uint64_t 
 	for (size_t at = sizeof(header); at + sizeof(row) <= index->d_size && header.count--;
 	     at += sizeof(row)) {
 		memcpy(row, (const uint8_t *)index->d_buf + at, sizeof(row));
-		if (!entry_is_sound(table, vaddr + row[1] - table->vaddr, &next))
+
+		Dwarf_Off entry = vaddr + row[1] - table->vaddr;
+
+		if (!is_checked(table, entry) && !entry_is_sound(table, entry, &next))
 			return false;
 	}
 	return true;
@@ -218,10 +229,13 @@ static bool segments_are_sound(struct binary *binary)
 
 		uint64_t distance = sizeof(header.form) + header.to_table;
 		uint64_t start = segment.p_offset + distance;
-		struct table table = { binary->elf,
-				       elf_getdata_rawchunk(binary->elf, (int64_t)start,
-							    binary->size - start, ELF_T_BYTE),
-				       segment.p_vaddr + distance, true, 0 };
+		struct cfi_table table = { binary->elf,
+					   elf_getdata_rawchunk(binary->elf, (int64_t)start,
+								binary->size - start, ELF_T_BYTE),
+					   segment.p_vaddr + distance,
+					   true,
+					   0,
+					   NULL };
 
 		return !table.data || (header.count ? index_is_sound(&table, index, segment.p_vaddr)
 						    : entries_are_sound(&table));
@@ -236,15 +250,18 @@ static bool loaded_is_sound(struct binary *binary)
 	if (!section_find(binary->elf, ".eh_frame", &section))
 		return segments_are_sound(binary);
 
-	struct table table = { binary->elf, section_data(&section), section.header.sh_addr, true,
-			       0 };
+	Elf_Data *data = section_data(&section);
+	AUTO(free) uint8_t *checked = data ? memory_zeroed(data->d_size / 8 + 1) : NULL;
+	struct cfi_table table = { binary->elf, data, section.header.sh_addr, true, 0, checked };
 
+	if (!entries_are_sound(&table))
+		return false;
 	for (struct section index = { 0 }; table.data && section_next(binary->elf, &index);) {
 		if (text_equal(index.name, ".eh_frame_hdr") &&
 		    !index_is_sound(&table, section_data(&index), index.header.sh_addr))
 			return false;
 	}
-	return entries_are_sound(&table);
+	return true;
 }
 
 static bool passes(const struct binary *binary, bool is_sound, const char *name)
@@ -277,7 +294,7 @@ Dwarf_CFI *cfi_loaded(struct binary *binary)
 static void debug_build(struct binary *binary, void *index)
 {
 	Dwarf *dwarf = debug_file_dwarf(binary);
-	struct table table = { .elf = dwarf_getelf(dwarf) };
+	struct cfi_table table = { .elf = dwarf_getelf(dwarf) };
 	bool is_sound = true;
 
 	for (struct section section = { 0 }; dwarf && section_next(table.elf, &section);) {

@@ -25,12 +25,18 @@ static void successors(const struct cfg *cfg, const struct instruction *step,
 static void refuse_exclusive(struct cfg *cfg)
 {
 	struct instruction *all = cfg->instructions.items;
-	AUTO(free) bool *is_inside = memory_zeroed(cfg->instructions.count);
 	const struct instruction *next[2];
 	bool has_grown = false;
 
 	vector_each(step, &cfg->instructions)
-		has_grown |= is_inside[step - all] = step->exclusive == EXCLUSIVE_STORE;
+		has_grown |= step->exclusive == EXCLUSIVE_STORE;
+	if (!has_grown)
+		return;
+
+	AUTO(free) bool *is_inside = memory_zeroed(cfg->instructions.count);
+
+	vector_each(step, &cfg->instructions)
+		is_inside[step - all] = step->exclusive == EXCLUSIVE_STORE;
 	while (has_grown) {
 		has_grown = false;
 		for (size_t i = cfg->instructions.count; i--;) {
