@@ -78,6 +78,11 @@ static inline struct piece piece_of(enum piece_kind kind, int reg, int64_t adden
 	return (struct piece){ .kind = kind, .path = path_of(reg, addend) };
 }
 
+static inline struct piece piece_constant(uint64_t number)
+{
+	return piece_of(PIECE_CONSTANT, NO_REGISTER, (int64_t)number);
+}
+
 static inline bool piece_is_on_stack(const struct piece *piece)
 {
 	return piece->kind == PIECE_MEMORY && !piece->path.loads &&

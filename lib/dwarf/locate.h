@@ -1,22 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From DWARF's location descriptions to what the kernel can fetch, for this folder only. */
+/* Finds the entry of a variable's location list that holds at a moment. For this folder only. */
 #pragma once
 
-#include "arch/prologue.h"
-#include "dwarf/die.h"
-
-/* Statements that have no code of their own share an address; gcc numbers them as views. */
-#define LAST_VIEW UINT32_MAX
-
-struct moment {
-	struct binary *binary;
-	Dwarf_Die function; /* the one that has the frame */
-	uint64_t vaddr;
-	uint32_t view;
-	uint64_t twin_vaddr; /* its entry, if the function's own code was discarded for a twin's */
-	bool is_in_prologue; /* past the entry, but the parameters may not be in the frame yet */
-	const struct prologue *prologue; /* only at the function's entry */
-};
+#include "dwarf/location_expr.h"
 
 enum described {
 	DESCRIBED_NOT, /* nothing is said about this moment */
