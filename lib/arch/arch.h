@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What the rest of utrace needs to know about the processor. A processor's files in this
- * folder begin with its name. Registers have their DWARF numbers.
+ * What the rest of utrace needs to know about the processor. Each processor has a subfolder,
+ * which defines the arch_ functions. Registers have their DWARF numbers.
  */
 #pragma once
 
@@ -62,14 +62,14 @@ enum uprobe_cost {
 
 /* When a branch is taken, in terms of one register. Zeroed, it means always. */
 struct branch_condition {
-	uint16_t code; /* known only to the processor's file */
+	uint16_t code; /* known only to the processor's subfolder */
 	int8_t reg;
 	bool is_negated;
 };
 
 bool arch_condition_holds(struct branch_condition condition, uint64_t register_value);
 
-/* A store that succeeds only if nothing, not even a trap, has come between it and its load. */
+/* Load-linked and store-conditional: the store fails if even a trap has come between them. */
 enum exclusive {
 	EXCLUSIVE_NOT,
 	EXCLUSIVE_LOAD,
@@ -133,7 +133,7 @@ struct effects {
 void arch_effects(const uint8_t *code, const struct instruction *instruction, struct effects *out);
 
 /*
- * Whether the indirect jump that ends a run of `count` instructions dispatches a switch.
+ * Whether the indirect jump that ends a run of `count` instructions goes through a jump table.
  * `code` holds the bytes of the first and all after it.
  */
 bool arch_is_switch(const uint8_t *code, const struct instruction *run, size_t count);
@@ -147,13 +147,13 @@ struct scan {
 };
 
 /*
- * Reports all that could be a long call, a long jump or a use of a slot, beginning in the first
- * `size` bytes. MAX_INSTRUCTION_SIZE more bytes must be readable.
+ * Reports all that could be a long call, a long jump or a use of a GOT entry, beginning in the
+ * first `size` bytes. MAX_INSTRUCTION_SIZE more bytes must be readable.
  */
 void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr);
 
 /* Where these bytes would jump to, if they are a jump too short for arch_scan; otherwise 0. */
 uint64_t arch_short_jump_target(const uint8_t code[2], uint64_t vaddr);
 
-/* If `code` is a PLT entry, the address of the slot that it jumps through; otherwise 0. */
+/* If `code` is a PLT entry, the address of the GOT entry that it jumps through; otherwise 0. */
 uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t vaddr);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Go's internal ABI, which is the same everywhere but for its registers, and the parts of C's. */
+/* Go's internal ABI, which is the same everywhere but for its registers, and helpers for C's. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -34,7 +34,7 @@ enum {
 struct passed {
 	uint64_t size;
 	uint64_t alignment;
-	bool is_nontrivial; /* a C++ object that cannot be copied bit by bit */
+	bool is_nontrivial; /* non-trivial for calls (Itanium C++ ABI) */
 	bool is_packed;	    /* a scalar is not aligned */
 	bool has_unaligned_struct;
 	bool is_aggregate;
@@ -68,7 +68,7 @@ struct piece convention_word(enum convention convention, unsigned index);
 /* A register by any of its names, without the %, and the bytes that this name means. */
 bool convention_register(const char *name, size_t length, int *reg, unsigned *size);
 
-/* An operand as the assembler spells it in a static probe's note. */
+/* An operand as the assembler spells it in a USDT note. */
 struct spelled_operand {
 	struct piece piece;
 	const char *symbol; /* whose address is to be added to the path, or NULL */

@@ -4,7 +4,7 @@
 
 #include "arch/convention.h"
 
-/* What is left to give out. */
+/* The argument registers and stack slots that are still free. */
 struct arg_allocator {
 	const int *integers;
 	size_t integer_count;
@@ -26,7 +26,7 @@ void arg_take_reference(struct arg_allocator *allocator, struct passed *argument
 /* Reads a sum of numbers and at most one symbol, and returns what follows it. */
 const char *spelled_displacement(const char *text, struct spelled_operand *operand);
 
-/* The rest is in each processor's file. */
+/* The rest is in each processor's subfolder. */
 extern const struct arg_allocator go_allocator;
 extern const uint64_t c_result_set; /* REGISTER_BITs */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Registers and the stack while a prologue is followed, on any processor. For this folder only. */
+/* Symbolic execution of a prologue: the part that all processors share. For this folder only. */
 #pragma once
 
 #include "arch/prologue.h"

@@ -16,5 +16,5 @@ enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t 
 /* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
 bool register_use_is_read(const uint8_t *code, size_t size, int reg);
 
-/* Whether this instruction settles what becomes of the value in `reg`, and how. */
+/* Whether this instruction reads or overwrites `reg`, and which. Each processor defines it. */
 bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use);

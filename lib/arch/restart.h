@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Restarts a system call that a ptrace stop has interrupted. */
 #pragma once
 
 #include <stdbool.h>

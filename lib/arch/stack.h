@@ -11,7 +11,7 @@ enum {
 
 struct stack_facts {
 	int register_count; /* the program counter is the last */
-	uint64_t preserved; /* REGISTER_BITs of what a function gives back as it got it */
+	uint64_t preserved; /* REGISTER_BITs of the callee-saved registers */
 };
 
 extern const struct stack_facts stack_facts;
@@ -43,5 +43,5 @@ size_t arch_prologue_length(const uint8_t *code, size_t size, struct frame_shape
  */
 int arch_signal_registers(const uint8_t *code, size_t size);
 
-/* Without any bits that only guard it. */
+/* Without its pointer authentication code. */
 uint64_t arch_return_address(uint64_t saved);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Recognises retpolines: code that does a jump or a return in a way that cannot be predicted. */
+/* Recognises retpolines and return thunks, the mitigations of Spectre v2. */
 #pragma once
 
 #include "arch/arch.h"

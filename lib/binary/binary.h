@@ -58,11 +58,12 @@ struct binary {
 	bool is_offline;	   /* nothing may be downloaded now; what is missed stays missing */
 	VECTOR(struct segment) segments;
 
-	/* For this folder only. */
 	struct Elf *elf;
+	struct arena arena; /* for what lasts as long as the binary */
+
+	/* For this folder only. */
 	struct buffer image; /* what `elf` reads, if the file has no section headers */
 	struct fingerprint *fingerprint;
-	struct arena arena;
 	VECTOR(struct built_index) indexes;
 	VECTOR(struct elf_file *) companions; /* the files that its indexes keep open */
 };

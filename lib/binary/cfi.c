@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * libdw makes room for every register up to the highest that a rule names, so five bytes of a file
- * can cost gigabytes. Each entry that it could reach is looked over before it gets the table.
+ * can cost gigabytes. Each FDE that it could reach is validated before it gets the table.
  */
 #include "binary/cfi.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The two tables of call frame information, as libdw reads them. */
+/* Call frame information (CFI): .eh_frame and .debug_frame, as libdw reads them. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -10,7 +10,7 @@
 Dwarf_CFI *cfi_loaded(struct binary *binary);
 Dwarf_CFI *cfi_debug(struct binary *binary);
 
-/* What the entries that share a common information entry have in common. */
+/* What a common information entry (CIE) says of its FDEs. */
 struct cfi_common {
 	uint8_t encoding; /* of their addresses */
 	bool has_handlers;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The places where debug files are kept. For this folder only. */
+/* Finds a separate debug file: by build ID, by .gnu_debuglink, or from debuginfod. */
 #pragma once
 
 #include "base/reporter.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An ELF file that is read for what it says about code, not for the code. For this folder only. */
+/* An ELF file that is opened only for its symbols or DWARF, such as a separate debug file. */
 #pragma once
 
 #include <libelf.h>

@@ -6,8 +6,8 @@
 
 struct fde_extent {
 	struct range vaddrs;
-	bool has_handlers; /* the unwinder may enter it at code that nothing jumps to */
+	bool has_handlers; /* it has an LSDA, so landing pads that nothing jumps to */
 };
 
-/* The entry that covers this address, or NULL. */
+/* The FDE that covers this address, or NULL. */
 const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table of functions that Go's runtime needs, and so keeps when stripped. */
+/* The functions in Go's pclntab, which the runtime needs and so a stripped file keeps. */
 #pragma once
 
 #include "binary/pclntab.h"

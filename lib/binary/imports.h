@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The functions that a file reaches through slots which the loader fills. */
+/* The functions that a file calls through GOT entries, and their PLT entries. */
 #pragma once
 
 #include "binary/binary.h"
 
 struct import {
-	uint64_t slot_vaddr;
-	uint64_t stub_vaddr;	 /* the PLT entry that jumps through the slot, or 0 */
-	const char *raw;	 /* the symbol's name, or NULL if the slot has a resolver */
-	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the slot, or 0 */
+	uint64_t slot_vaddr;	 /* the GOT entry */
+	uint64_t stub_vaddr;	 /* the PLT entry that jumps through it, or 0 */
+	const char *raw;	 /* the symbol's name, or NULL for an IRELATIVE relocation */
+	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the entry, or 0 */
 	bool is_defined_here;
 	bool is_lazy; /* a JUMP_SLOT, which only the PLT uses */
 };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The bytes of the table that Go's runtime keeps of its functions (pclntab). For this folder only.
- */
+/* Locates Go's pclntab in a file, and decodes its strings and PC-value tables. */
 #pragma once
 
 #include "binary/binary.h"

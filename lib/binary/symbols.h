@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The functions that a file names. */
+/* A file's function symbols. */
 #pragma once
 
 #include "base/buffer.h"
@@ -52,5 +52,5 @@ const char *symbol_name(struct binary *binary, struct symbol *symbol);
 /* False only if neither of its names is `literal`. Far cheaper than symbol_name(). */
 bool symbol_may_be_named(const struct symbol *symbol, const char *literal);
 
-/* The bounds of the function around this address: by its symbol, else by its unwind table. */
+/* The bounds of the function around this address: by its symbol, else by its FDE. */
 bool symbols_extent(struct binary *binary, uint64_t vaddr, struct range *out);

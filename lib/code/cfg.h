@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A function's instructions, and the ways out of it. */
+/* A function's control-flow graph: its instructions, branch targets and exits. */
 #pragma once
 
 #include "arch/arch.h"
@@ -7,12 +7,12 @@
 
 enum exit_kind {
 	EXIT_RETURN,
-	EXIT_TAIL,     /* goes on to the function at `target`, in the same file */
+	EXIT_TAIL,     /* a tail call of the function at `target`, in the same file */
 	EXIT_INDIRECT, /* jumps to where `pointer` says, which may turn out to be inside */
 	EXIT_LOOP,     /* jumps to the function's own first instruction */
 };
 
-/* A probe on a computed jump tells a target inside the function for only so many of its parts. */
+/* A probe on an indirect jump checks its target against only so many parts of the function. */
 enum {
 	MAX_PARTS_CHECKED = 2
 };
@@ -22,7 +22,8 @@ struct cfg_exit {
 	uint64_t vaddr;
 	struct branch_condition condition;
 	bool is_fall;	/* no jump: the code ends with this instruction, and runs on */
-	int64_t height; /* the stack pointer as it leaves, less that at the entry; see heights.h */
+	int64_t height; /* the stack pointer as it leaves, less that at the entry; see
+			   stack_height.h */
 	uint64_t target;
 	struct operand pointer; /* is_indexed where it cannot be read */
 };
@@ -41,7 +42,7 @@ struct cfg {
 	VECTOR(struct cfg_part) parts;		 /* the first has the entry */
 	VECTOR(struct instruction) instructions; /* in order of address */
 	VECTOR(struct cfg_exit) exits;
-	bool has_hidden_targets; /* a table leads to instructions that no branch names */
+	bool has_hidden_targets; /* a jump table leads to instructions that no branch names */
 };
 
 /* On failure the error is a reason, such as "its code cannot be decoded". Free it either way. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the file says of the stretches of code that make up a function. For this folder only. */
+/* A function's address ranges: its main part and its cold parts. For this folder only. */
 #pragma once
 
 #include "code/cfg.h"

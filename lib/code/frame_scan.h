@@ -2,7 +2,7 @@
 /*
  * A frame that is being built or taken down, as the instructions show it. For arm64, LLVM 14's
  * tables are right only at calls: they describe the whole frame from anywhere near the prologue on,
- * and no epilogue. For this folder only.
+ * and no epilogue.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What an IFUNC may stand for. For this folder only. */
+/* The implementations that an IFUNC resolver may return. */
 #pragma once
 
 #include "binary/binary.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells a switch or a computed goto from a tail call through a pointer. */
+/* Tells a jump table or a computed goto from a tail call through a pointer. */
 #pragma once
 
 #include "code/cfg.h"

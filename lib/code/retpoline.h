@@ -5,11 +5,11 @@
 #include "arch/thunk.h"
 #include "code/cfg.h"
 
-/* Whether one begins at this address of the body's file. */
+/* Whether one begins at this address of the function's file. */
 bool retpoline_read(const struct cfg *cfg, uint64_t vaddr, struct thunk *out);
 
 /* Adds a way into a thunk as the return, or the indirect jump, that it stands for. */
 void retpoline_add_exit(struct cfg *cfg, struct cfg_exit exit, struct thunk thunk);
 
-/* Whether the body is a compiler's shared one: a piece of its users, and no function itself. */
+/* Whether this is a compiler's shared thunk: a piece of its users, and no function itself. */
 bool retpoline_is_named(const struct cfg *cfg);

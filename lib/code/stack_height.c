@@ -125,7 +125,7 @@ static void correct(const struct cfg *cfg, struct cfg_exit *exit, int64_t height
 		exit->kind = EXIT_INDIRECT;
 		exit->pointer = (struct operand){ .reg = arch.stack_register, .is_memory = true };
 	} else if (exit->kind == EXIT_TAIL) {
-		/* The target's exits are not at this frame's position, but a landing is. */
+		/* The target's exits are not at this frame's position, but a return site is. */
 		exit->kind = EXIT_INDIRECT;
 		exit->pointer = (struct operand){ .reg = NO_REGISTER, .is_indexed = true };
 	}

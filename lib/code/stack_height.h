@@ -2,7 +2,7 @@
 /*
  * Compiled code leaves with the stack as it came, so that a ret is a return and a jump is a tail
  * call. Hand-written and hardened code need not: it jumps with words pushed, jumps by push and ret,
- * and returns by pop and jmp. For this folder only.
+ * and returns by pop and jmp.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What languages and their libraries make of a struct, for this folder only. */
+/* Recognises non-trivial C++ classes, strings and slices, for this folder only. */
 #pragma once
 
 #include "dwarf/die.h"

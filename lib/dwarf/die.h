@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Questions about DWARF entries, for this folder only. */
+/* Attributes of debugging information entries (DIEs), for this folder only. */
 #pragma once
 
 #include <dwarf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Where a function's frame is at each of its instructions, for this folder only. */
+/* The rule for the canonical frame address (CFA) at each instruction, for this folder only. */
 #pragma once
 
 #include "arch/arch.h"

@@ -12,7 +12,7 @@ struct global {
 };
 
 /*
- * A program may hold the live copy of a library's variable. So where the file has a slot for its
- * address, the piece goes through that.
+ * A program may hold the live copy of a library's variable. So where the file has a GOT entry for
+ * its address, the piece goes through that.
  */
 bool globals_find(struct binary *binary, const char *raw, struct global *out);

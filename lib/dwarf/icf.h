@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Twins are functions whose identical code the compiler or the linker has folded into one copy.
- * Each keeps its symbol and its debug entry, but often only one entry keeps the address. For this
+ * Identical code folding (ICF), by the compiler or the linker. Twins are the functions that share
+ * one copy. Each keeps its symbol and its DIE, but often only one DIE keeps the address. For this
  * folder only.
  */
 #pragma once
@@ -10,7 +10,7 @@
 #include "dwarf/die.h"
 
 /*
- * The entry of the function that `symbol` names. A mere alias has none of its own, and gets that of
+ * The DIE of the function that `symbol` names. A mere alias has none of its own, and gets that of
  * its address. False if there is none, or no telling which.
  */
 bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out);

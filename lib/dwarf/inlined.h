@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The places at which the compiler has put a function's code in place of a call. */
+/* The inlined instances of functions. */
 #pragma once
 
 #include "dwarf/scope.h"

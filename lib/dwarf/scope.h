@@ -52,7 +52,7 @@ struct scope scope_at_instruction(struct binary *binary, uint64_t vaddr);
 /* Whether debug information shows two symbols of one address to be different functions. */
 bool scope_are_twins(struct binary *binary, struct symbol *one, struct symbol *other);
 
-/* The name of the file of split DWARF for the code at `vaddr`, if it cannot be found; else NULL. */
+/* The name of the .dwo file for the code at `vaddr`, if it cannot be found; else NULL. */
 const char *scope_missing_file(struct binary *binary, uint64_t vaddr);
 
 /* Gives the variables and results the places of the convention. Returns how many have one. */

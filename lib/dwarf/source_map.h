@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What DWARF says about an address: its source line and inlined calls. For this folder only. */
+/* What DWARF says about an address: its source line and inlined calls. */
 #pragma once
 
 #include "binary/binary.h"

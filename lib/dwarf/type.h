@@ -50,8 +50,8 @@ struct type {
 	bool is_signed;
 	bool is_reference;   /* a pointer that the language follows by itself */
 	bool is_incomplete;  /* only declared */
-	bool is_nontrivial;  /* C++ does not copy it bit by bit */
-	bool is_vector;	     /* an array for the processor's vector registers */
+	bool is_nontrivial;  /* non-trivial for calls (Itanium C++ ABI) */
+	bool is_vector;	     /* a SIMD vector */
 	bool is_complex;     /* a struct of two floats */
 	bool is_long_double; /* as opposed to another float of its size */
 	bool is_cxx_string;  /* a std::basic_string, whether or not its layout is known */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Compilation units and their functions by address, for this folder only. A unit's entries are not
+ * Compilation units and their functions by address, for this folder only. A unit's DIEs are not
  * read until something in it is asked for.
  */
 #pragma once

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The static probes of <sys/sdt.h>, which a file describes in notes. */
+/* The static probes (USDT) of <sys/sdt.h>, which a file describes in notes. */
 #pragma once
 
 #include "dwarf/scope.h"

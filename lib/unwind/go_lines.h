@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Source lines and inlined calls from Go's table of functions. For this folder only. */
+/* Source lines and inlined calls from Go's pclntab. For this folder only. */
 #pragma once
 
 #include "dwarf/source_map.h"

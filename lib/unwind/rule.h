@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How to get from a frame to its caller's, worked out once per address. For this folder only. */
+/* The unwind rule of an address, from CFI or a heuristic, and cached. For this folder only. */
 #pragma once
 
 #include <elfutils/libdw.h>

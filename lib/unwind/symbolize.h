@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From a place in a file to the functions and source lines that it stands for. */
+/* From a file offset to its function, source line and inlined calls. */
 #pragma once
 
 #include "binary/binary.h"
