@@ -20,8 +20,8 @@ static bool check_replay(const struct config *config, struct error *err)
 	const struct rule live_only[] = {
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
-		{ config->kernel_events.count, "--event" },
-		{ config->profile_hz, "--profile" },
+		{ config->uprobe.kernel_events.count, "--event" },
+		{ config->uprobe.profile_hz, "--profile" },
 		{ config->searches_libraries, "-L" },
 		{ config->traces_library_calls, "--libcalls" },
 		{ config->waits, "--wait" },
@@ -46,7 +46,7 @@ static bool check_entries_only(const struct config *config, struct error *err)
 		{ is_live && view->within.count, "--within" },
 		{ is_live && view->levels, "-D" },
 		{ is_live && view->format == FORMAT_FOLDED && !config->wants_stacks &&
-			  !config->profile_hz,
+			  !config->uprobe.profile_hz,
 		  "--format=folded without -k" },
 	};
 	const char *option = first_broken(needs_returns, COUNT_OF(needs_returns));
@@ -61,11 +61,13 @@ bool conflicts_check(const struct config *config, struct error *err)
 	const struct rule rules[] = {
 		{ view->is_summary && !is_text && view->format != FORMAT_JSON,
 		  "-c and --hist are written only as text or JSON" },
-		{ view->is_summary && !is_text && (config->wants_stacks || config->profile_hz),
+		{ view->is_summary && !is_text &&
+			  (config->wants_stacks || config->uprobe.profile_hz),
 		  "with -c, the stacks of -k and --profile are counted only as text" },
 		{ config->wants_stacks && view->only == ONLY_EXIT,
 		  "-k shows stacks at the entries that --only=exit leaves out" },
-		{ config->wants_stacks && config->profile_hz && view->format == FORMAT_FOLDED,
+		{ config->wants_stacks && config->uprobe.profile_hz &&
+			  view->format == FORMAT_FOLDED,
 		  "--format=folded counts either -k or --profile, not both" },
 	};
 	const char *message = first_broken(rules, COUNT_OF(rules));

@@ -16,19 +16,12 @@ struct dropped cut_short_output(const struct output *output)
 
 struct dropped cut_short_session(struct session *session)
 {
-	if (session->phase > PHASE_WRITING)
+	if (!session_has_output_left(session))
 		return (struct dropped){ 0 };
 
-	struct dropped dropped = cut_short_output(&session->output);
-	struct ring *ring = session->ring;
+	struct dropped dropped = cut_short_output(session_output(session));
 
-	dropped.lost = session->tally.lost;
-	if (!ring || session->tally.is_satisfied)
-		return dropped;
-	merge_refill(&ring->merge);
-	for (const struct record *record; (record = ring_next(ring, session->stop_ns));)
-		dropped.events += record_is_payload(record);
-	dropped.lost = ring->ops->count_lost(ring);
+	session_drop_unread(session, &dropped.events, &dropped.lost);
 	return dropped;
 }
 

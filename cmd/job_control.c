@@ -73,7 +73,7 @@ static void let_signals_in(void)
 
 void job_control_obey_early(const struct session *session)
 {
-	if (session->ring || !is_stop_pending())
+	if (session_may_be_armed(session) || !is_stop_pending())
 		return;
 	let_signals_in();
 	job_control_begin();
@@ -81,18 +81,18 @@ void job_control_obey_early(const struct session *session)
 
 void job_control_obey(struct session *session)
 {
-	if (session->phase != PHASE_TRACING) {
+	if (!session_is_tracing(session)) {
 		let_signals_in();
 		return;
 	}
 	if (!is_stop_pending()) {
-		respect_tostop(&session->output);
+		respect_tostop(session_output(session));
 		return;
 	}
-	if (must_wait_for(&session->target))
+	if (must_wait_for(session_target(session)))
 		return;
 	if (!is_orphaned())
-		ring_suspend(session->ring);
+		session_suspend(session);
 	let_signals_in();
 	job_control_begin();
 }

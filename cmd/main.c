@@ -55,37 +55,38 @@ static void hold_standard_descriptors(void)
 	close_by_scope(&fd);
 }
 
-static int status_of_no_start(const struct session *session, struct console *console,
-			      const struct error *err)
+static int status_of_no_start(const struct config *config, const struct target *target,
+			      struct console *console, const struct error *err)
 {
 	if (err->code == ECANCELED)
-		return session->config->launch.argv ? STATUS_SIGNAL + console->signals->first : 0;
+		return config->launch.argv ? STATUS_SIGNAL + console->signals->first : 0;
 	console_print(console, err->text);
-	if (!session->target.exec_errno)
+	if (!target->exec_errno)
 		return STATUS_FAILURE;
-	return session->target.exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+	return target->exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
 /* Returns the status, unless the session turns out to have failed. */
-static int run_session(struct session *session, struct console *console)
+static int run_session(const struct config *config, struct session *session,
+		       struct console *console)
 {
 	struct signals *signals = console->signals;
-	const struct target *target = &session->target;
+	const struct target *target = session_target(session);
 	bool is_ending = false;
 
-	while (session->phase != PHASE_OVER) {
+	while (!session_is_over(session)) {
 		if (signals_check(signals) && !is_ending) {
 			is_ending = true;
 			signals_forward(signals, target->program);
 			session_stop(session);
 		}
-		if (signals->is_insistent || (is_ending && session->config->mode != MODE_TRACE))
-			return session->config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
+		if (signals->is_insistent || (is_ending && config->mode != MODE_TRACE))
+			return config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
 		job_control_obey(session);
 		session_step(session, signals->fd);
 		console_end_progress(console);
 	}
-	if (session->output.failure != EPIPE)
+	if (session_output(session)->failure != EPIPE)
 		return target->status;
 	if (target->program)
 		kill(target->program, SIGPIPE);
@@ -104,35 +105,37 @@ static int run(struct config *config)
 {
 	struct signals signals;
 	struct console console;
-	struct session session;
+	struct session *session;
 	struct error err;
 
 	if (!signals_open(&signals, &config->launch, &err))
 		return refuse(&err);
 	console_init(&console, config, &signals);
 
-	bool is_open = session_open(&session, config, &console.reporter, &err);
+	bool is_open = session_open(config, &console.reporter, &session, &err);
 
 	if (config->mode == MODE_TRACE) {
 		job_control_begin();
-		console.starting = &session;
+		console.starting = session;
 	}
 
-	bool has_started = is_open && session_start(&session, &err);
+	bool has_started = is_open && session_start(session, &err);
 
 	console.starting = NULL;
 	console_end_progress(&console);
 
-	int status = has_started ? run_session(&session, &console)
-				 : status_of_no_start(&session, &console, &err);
+	int status = has_started
+			     ? run_session(config, session, &console)
+			     : status_of_no_start(config, session_target(session), &console, &err);
 	struct dropped dropped = { 0 };
 
 	if (has_started && signals.is_insistent)
-		dropped = cut_short_session(&session);
+		dropped = cut_short_session(session);
 
-	session_close(&session);
+	if (!session_close(session))
+		status = STATUS_FAILURE;
 	finish(&console, dropped);
-	return session.has_failed ? STATUS_FAILURE : status;
+	return status;
 }
 
 static int run_replay(struct replay *replay, struct signals *signals)
@@ -213,7 +216,7 @@ int main(int argc, char **argv)
 	hold_standard_descriptors();
 	if (!options_parse(argc, argv, &config, &err))
 		return refuse(&err);
-	if (config.mode >= MODE_HELP)
+	if (config_is_about_utrace(&config))
 		return print_about(config.mode);
 	if (config.mode == MODE_CLEANUP)
 		return clean_up(&config);

@@ -137,7 +137,7 @@ static bool check(const struct config *config, struct error *err)
 	int targets = !!config->launch.argv + !!config->pids.count + !!config->file +
 		      !!config->input_path;
 
-	if (config->mode >= MODE_HELP)
+	if (config_is_about_utrace(config))
 		return true;
 	if (config->mode == MODE_CLEANUP)
 		return (!targets && !config->patterns.count) ||
@@ -150,10 +150,11 @@ static bool check(const struct config *config, struct error *err)
 		return fail(err, "give only one of -p, -x, -i and a program");
 	if (config->launch.user && !config->launch.argv)
 		return fail(err, "-u needs a program to start");
-	if (config->file && (config->profile_hz || config->kernel_events.count))
+	if (config->file && (config->uprobe.profile_hz || config->uprobe.kernel_events.count))
 		return fail(err, "--profile and --event need -p or a program");
 	if (!names_functions(config) && !config->launch.argv && !config->input_path &&
-	    config->mode != MODE_LIST && !config->profile_hz && !config->kernel_events.count)
+	    config->mode != MODE_LIST && !config->uprobe.profile_hz &&
+	    !config->uprobe.kernel_events.count)
 		return fail(err, "say which functions to trace; '*' means all");
 	return conflicts_check(config, err);
 }
@@ -164,7 +165,7 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	AUTO(vector_free) VECTOR(const char *) words = { 0 };
 
 	*config = (struct config){
-		.most_functions = DEFAULT_MOST_FUNCTIONS,
+		.max_functions = DEFAULT_MAX_FUNCTIONS,
 		.values.string_limit = DEFAULT_STRING_LIMIT,
 	};
 	tables_build(&tables);
@@ -189,7 +190,8 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 		config->view.is_summary || config->view.format == FORMAT_FOLDED;
 	config->values.has_no_args |= config->values.are_unshown;
 	config->view.counts_all_points =
-		!names_functions(config) && (config->profile_hz || config->kernel_events.count);
+		!names_functions(config) &&
+		(config->uprobe.profile_hz || config->uprobe.kernel_events.count);
 	return check(config, err);
 }
 
@@ -199,7 +201,7 @@ void options_free(struct config *config)
 	patterns_free(&config->exclusions);
 	patterns_free(&config->view.within);
 	vector_free(&config->pids);
-	vector_free(&config->kernel_events);
+	vector_free(&config->uprobe.kernel_events);
 	vector_free(&config->values.expressions);
 	vector_free(&config->values.conditions);
 }

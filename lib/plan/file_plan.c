@@ -117,7 +117,7 @@ struct site *file_plan_site(struct file_plan *file, const struct instruction *in
 {
 	struct site *site = map_get(&file->sites, instruction->vaddr);
 
-	if (site && !site->is_defined)
+	if (site && !site->is_sealed)
 		return site;
 	site = add_site(file, instruction);
 	map_put(&file->sites, site->vaddr, site);

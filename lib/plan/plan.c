@@ -265,14 +265,25 @@ static void refuse_in(struct file_plan *file, const site_vector *sites, uint64_t
 	}
 }
 
-void plan_refuse_since(struct plan *plan, const site_vector *sites, uint64_t since_ns,
-		       const char *reason)
+/* Other folders get the sites as const, and change them only through the plan. */
+static struct site *own_site(struct plan *plan, const struct site *site)
+{
+	return (struct site *)plan->sites.items[site->index];
+}
+
+void plan_seal(struct plan *plan, const site_vector *sites)
+{
+	vector_each(site, sites)
+		own_site(plan, *site)->is_sealed = true;
+}
+
+void plan_refuse(struct plan *plan, const site_vector *sites, uint64_t since_ns, const char *reason)
 {
 	AUTO(map_free) struct map files = { 0 };
 	size_t skipped = plan->skipped;
 
 	vector_each(site, sites)
-		(*site)->is_refused = true;
+		own_site(plan, *site)->is_refused = true;
 	auxiliary_refuse(plan, sites);
 	vector_each(site, sites) {
 		if (map_add(&files, (uintptr_t)(*site)->binary))
@@ -290,7 +301,7 @@ void plan_retire(struct plan *plan, const struct binary *binary)
 void plan_free(struct plan *plan)
 {
 	vector_each(site, &plan->sites)
-		site_free(*site);
+		site_free(own_site(plan, *site));
 	vector_each(traced, &plan->functions)
 		free(*traced);
 	map_each(item, &plan->files)

@@ -63,18 +63,16 @@ bool plan_check(const struct plan *plan, struct error *err);
 
 void plan_skip(struct plan *plan, const char *name, const char *reason);
 
+/* Before the sites go to an engine. What is planned at their addresses later gets new ones. */
+void plan_seal(struct plan *plan, const site_vector *sites);
+
 /*
  * Marks sites that cannot be probed after all, and skips the functions whose own they are. A tail
- * call or a library call whose return they were to see ends as a tail call.
+ * call or a library call whose return they were to see ends as a tail call. Their records before
+ * `since_ns` still count.
  */
-void plan_refuse_since(struct plan *plan, const site_vector *sites, uint64_t since_ns,
-		       const char *reason);
-
-/* For sites that have recorded nothing. */
-static inline void plan_refuse(struct plan *plan, const site_vector *sites, const char *reason)
-{
-	plan_refuse_since(plan, sites, 0, reason);
-}
+void plan_refuse(struct plan *plan, const site_vector *sites, uint64_t since_ns,
+		 const char *reason);
 
 /* The file is gone, and so are its probes. */
 void plan_retire(struct plan *plan, const struct binary *binary);

@@ -171,11 +171,11 @@ struct site {
 	uint64_t semaphore_vaddr; /* of a USDT probe: it is raised while the probe is in; or 0 */
 	struct fetch_budget budget;
 	VECTOR(struct action) actions;
-	bool is_defined; /* in the kernel, so its fetches are final */
+	bool is_sealed; /* an engine has it, so its actions and fetches are final */
 	bool is_refused;
 };
 
-typedef VECTOR(struct site *) site_vector;
+typedef VECTOR(const struct site *) site_vector;
 
 /* The index of `fetch`, which is added if it is new. */
 int site_add_fetch(struct site *site, struct fetch fetch);

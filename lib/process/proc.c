@@ -274,3 +274,11 @@ int proc_open_pidfd(pid_t pid)
 {
 	return (int)syscall(SYS_pidfd_open, pid, 0);
 }
+
+bool proc_is_in_pid_namespace(void)
+{
+	const ino_t first_namespace = 0xeffffffc;
+	struct stat info;
+
+	return stat("/proc/self/ns/pid", &info) == 0 && info.st_ino != first_namespace;
+}

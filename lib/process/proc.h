@@ -9,6 +9,9 @@
 
 typedef VECTOR(pid_t) pid_vector;
 
+/* If so, ftrace and the process connector know threads by other numbers than utrace does. */
+bool proc_is_in_pid_namespace(void);
+
 /* Whether /proc numbers processes as utrace's system calls do. */
 bool proc_is_ours(void);
 

@@ -1,33 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes what the search has found through the plan and into the kernel. */
+/* Takes what the search has found through the plan to the engine. Only this changes the plan. */
 #pragma once
 
-#include "session/session.h"
+#include "engine/engine.h"
+#include "match/search.h"
+#include "session/config.h"
 
-/* Removes what dead runs have left, and claims a place in tracefs. */
-bool arming_claim(struct session *session, struct error *err);
+struct arming {
+	struct search *search;
+	struct plan plan;
+	struct engine *engine;
+	size_t taken_sites; /* how many of the plan's have gone to the engine, or been refused */
+	bool is_tracing;    /* from the start until the stop */
+
+	VECTOR(struct binary *) deleted; /* to be closed once their last records have been read */
+	uint64_t deleted_ns;
+};
+
+/* Chooses the engine, and makes an empty plan for it. Free it either way. */
+bool arming_init(struct arming *arming, const struct config *config, struct target *target,
+		 struct search *search, struct error *err);
+
+/* Plans what the search has found. */
+bool arming_plan(struct arming *arming, struct error *err);
 
 /*
- * Plans what the search has found, and refuses the sites that would be dead or harmful in process
- * `pid` or, if that is 0, in those that the run began with.
+ * Adds the plan's new sites to `out`, but for those that would be dead or do harm in process `pid`
+ * or, if that is 0, in those that the run began with.
  */
-bool arming_plan(struct session *session, pid_t pid, struct error *err);
+void arming_take_new(struct arming *arming, pid_t pid, site_vector *out);
 
-/* Only the refusing, for sites that were added to the plan by other means. */
-void arming_admit(struct session *session, pid_t pid);
+/* For the first sites, as the engine's operations of these names. */
+bool arming_prepare(struct arming *arming, const site_vector *sites, struct error *err);
+bool arming_start(struct arming *arming, struct error *err);
 
-/* Picks and opens the ring, plants the probes, and starts it. */
-bool arming_start(struct session *session, struct error *err);
+/* Plans and arms during the run. Returns how many functions that adds, and reports any failure. */
+size_t arming_add(struct arming *arming, pid_t pid);
 
-/* Has the ring take note of a descendant, and reports any failure. */
-void arming_adopt(struct session *session, pid_t pid, enum missing_events missing);
+/* Gives up the sites of a file that no longer fit it, and closes the file. */
+void arming_drop_file(struct arming *arming, struct binary *binary, const char *reason);
 
-/* The same for all that are under ptrace, before an event is turned on. */
-void arming_adopt_followed(struct session *session);
+/* As the engine's operations of these names, and closes the deleted files. */
+void arming_maintain(struct arming *arming);
+void arming_caught_up(struct arming *arming, uint64_t read_ns);
 
-/* Takes out the probes that the site watch has refused since they were planted. */
-void arming_remove_refused(struct session *session);
+void arming_stop(struct arming *arming, bool has_failed);
 
-/* Plans and plants during the run. Returns how many functions that adds, and reports any failure.
- */
-size_t arming_add(struct session *session, pid_t pid);
+/* Close the engine first. */
+void arming_free(struct arming *arming);

@@ -2,6 +2,7 @@
 /* What the user asked for. */
 #pragma once
 
+#include "engine/uprobe/uprobe.h"
 #include "pattern/pattern.h"
 #include "plan/plan_options.h"
 #include "process/launch.h"
@@ -20,14 +21,8 @@ enum mode {
 };
 
 enum {
-	DEFAULT_MOST_FUNCTIONS = 20000,
+	DEFAULT_MAX_FUNCTIONS = 20000,
 	DEFAULT_STRING_LIMIT = 256
-};
-
-enum ring_choice {
-	RING_AUTO,
-	RING_FTRACE,
-	RING_PERF
 };
 
 struct config {
@@ -44,15 +39,13 @@ struct config {
 	bool searches_libraries;
 	bool traces_library_calls;
 	bool waits;
-	VECTOR(const char *) kernel_events;
 	struct value_options values;
 	bool wants_stacks;
-	uint64_t profile_hz; /* 0 for no samples */
 
-	enum ring_choice ring;
+	struct uprobe_options uprobe;
 	enum returns_choice returns;
 	bool ignores_children;
-	uint64_t most_functions;
+	uint64_t max_functions;
 	uint64_t buffer_size; /* 0 for the default */
 	uint64_t duration_ns; /* 0 for no limit */
 
@@ -61,3 +54,15 @@ struct config {
 	bool is_quiet;
 	bool is_verbose;
 };
+
+/* Whether anything is to be unwound: the stacks of calls, or samples. */
+static inline bool config_has_stacks(const struct config *config)
+{
+	return config->wants_stacks || config->uprobe.profile_hz;
+}
+
+/* With --help or --version, the other options do not matter. */
+static inline bool config_is_about_utrace(const struct config *config)
+{
+	return config->mode == MODE_HELP || config->mode == MODE_VERSION;
+}

@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/name_list.h"
-#include "engine/uprobe/ring.h"
 #include "process/fatal_signals.h"
 #include "process/proc.h"
 
@@ -39,7 +38,7 @@ void crashes_init(struct crashes *crashes, const struct target *target, struct r
 void crashes_listen(struct crashes *crashes)
 {
 	/* The connector would give other numbers than those that utrace knows. */
-	if (!ring_is_in_pid_namespace())
+	if (!proc_is_in_pid_namespace())
 		crashes->signals_fd = fatal_signals_open();
 }
 

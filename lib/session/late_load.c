@@ -5,95 +5,93 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 #include "process/follow.h"
-#include "session/arming.h"
 
 #define LOOK_EVERY_NS (5 * MILLISECOND)
 #define LOOK_COST_NS (200 * MICROSECOND) /* a process's share, to keep utrace near idle */
 #define SEARCH_EVERY_NS SECOND		 /* for a library that took the place of one of its size */
 
-#define LONGEST_START_NS (5 * SECOND) /* of a program that may copy its code */
+#define MAX_START_NS (5 * SECOND) /* of a program that may copy its code */
 #define STOP_COST_NS (5 * MICROSECOND)
 
 #define CHANGED ((void *)-1)
 
-bool late_load_begin(struct session *session, struct error *err)
+bool late_load_begin(struct late_load *late_load, struct error *err)
 {
-	const struct binary *copier = site_watch_find_copier(&session->site_watch);
-	struct target *target = &session->target;
+	const struct binary *copier = late_load->arming->engine->copier;
+	struct target *target = late_load->target;
 
-	session->search.files.is_offline = target->program;
-	session->late_load.window_ns = clock_now_ns();
-	if (target->program && search_is_waiting(&session->search)) {
-		report(session->reporter, REPORT_DETAIL,
+	late_load->search->files.is_offline = target->program;
+	late_load->window_ns = clock_now_ns();
+	if (target->program && search_is_waiting(late_load->search)) {
+		report(late_load->reporter, REPORT_DETAIL,
 		       "following the program with ptrace, because a pattern waits");
-		return follow_begin(target, !session->config->ignores_children, err);
+		return follow_begin(target, late_load->follows_children, err);
 	}
 	if (target->program && copier) {
-		report(session->reporter, REPORT_DETAIL,
+		report(late_load->reporter, REPORT_DETAIL,
 		       "following the program's start with ptrace, because it may copy its code");
-		session->late_load.release_ns = clock_now_ns() + LONGEST_START_NS;
-		return follow_begin(target, !session->config->ignores_children, err);
+		late_load->release_ns = clock_now_ns() + MAX_START_NS;
+		return follow_begin(target, late_load->follows_children, err);
 	}
-	if (session->config->file && copier && !copier->soname)
-		report(session->reporter, REPORT_WARNING,
+	if (late_load->search->options.file && copier && !copier->soname)
+		report(late_load->reporter, REPORT_WARNING,
 		       "%s may copy its code to huge pages; a process that does so during the trace "
 		       "copies the probes too, and dies of SIGTRAP",
 		       copier->path);
 	target_release(target);
-	if (!search_is_waiting(&session->search))
+	if (!search_is_waiting(late_load->search))
 		return true;
 	vector_each(root, &target->roots)
-		map_put(&session->late_load.watched, root->pid, CHANGED);
-	session->late_load.last_look_ns = clock_now_ns();
+		map_put(&late_load->watched, root->pid, CHANGED);
+	late_load->last_look_ns = clock_now_ns();
 	return true;
 }
 
 /* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
-static void arm_found(struct session *session, pid_t pid, const struct mapping *mapping,
+static void arm_found(struct late_load *late_load, pid_t pid, const struct mapping *mapping,
 		      uint64_t since_ns)
 {
-	search_again(&session->search, pid, mapping);
-	if (!session->search.found.count)
+	search_again(late_load->search, pid, mapping);
+	if (!late_load->search->found.count)
 		return;
 
-	const char *path = session->search.found.items[0].items[0].binary->path;
-	size_t added = arming_add(session, pid);
+	const char *path = late_load->search->found.items[0].items[0].binary->path;
+	size_t added = arming_add(late_load->arming, pid);
 
 	if (added && since_ns)
-		report(session->reporter, REPORT_WARNING,
+		report(late_load->reporter, REPORT_WARNING,
 		       "armed %zu function%s in %s up to %ju ms after it was loaded; any calls until then are missing",
 		       added, plural(added), path,
 		       (uintmax_t)((clock_now_ns() - since_ns) / MILLISECOND + 1));
 	else if (added)
-		report(session->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
+		report(late_load->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
 		       plural(added), path);
 }
 
-static void mention_exec(struct session *session, pid_t pid)
+static void mention_exec(struct late_load *late_load, pid_t pid)
 {
-	if (session->late_load.has_moved_on || !target_has_root(&session->target, pid) ||
-	    !session->plan.sites.count || session->search.has_library ||
-	    search_is_waiting(&session->search))
+	if (late_load->has_moved_on || !target_has_root(late_load->target, pid) ||
+	    !late_load->arming->plan.sites.count || late_load->search->has_library ||
+	    search_is_waiting(late_load->search))
 		return;
 
 	ino_t inode = proc_executable_inode(pid);
 
-	session->late_load.has_moved_on = inode && inode != session->search.first->inode &&
-					  !plan_has_inode(&session->plan, inode);
-	if (session->late_load.has_moved_on)
-		report(session->reporter, REPORT_WARNING,
+	late_load->has_moved_on = inode && inode != late_load->search->first->inode &&
+				  !plan_has_inode(&late_load->arming->plan, inode);
+	if (late_load->has_moved_on)
+		report(late_load->reporter, REPORT_WARNING,
 		       "process %d now runs another program, which is not searched (try --wait)",
 		       pid);
 }
 
 /* Whether the record is from a process that ptrace holds as each file arrives. */
-static bool is_held(struct session *session, const struct record *record)
+static bool is_held(struct late_load *late_load, const struct record *record)
 {
-	struct late_load *late_load = &session->late_load;
 	uint64_t since_ns = (uintptr_t)map_get(&late_load->unheld, record->pid);
 	bool is_detached = map_get(&late_load->detached, record->pid);
 
-	if (!session->config->launch.argv)
+	if (!late_load->search->options.argv)
 		return false;
 	if (!since_ns || record->time_ns < since_ns ||
 	    (!is_detached && record->kind != RECORD_MAP && record->kind != RECORD_END))
@@ -108,36 +106,33 @@ static bool is_held(struct session *session, const struct record *record)
 	return false;
 }
 
-void late_load_note(struct session *session, const struct record *record)
+void late_load_note(struct late_load *late_load, const struct record *record)
 {
-	struct late_load *late_load = &session->late_load;
-
 	if (record->kind == RECORD_EXEC)
-		mention_exec(session, record->pid);
-	if (!late_load->last_look_ns || is_held(session, record))
+		mention_exec(late_load, record->pid);
+	if (!late_load->last_look_ns || is_held(late_load, record))
 		return;
 	/* This finds a library that came and went between two looks. */
-	if (record->kind == RECORD_MAP && session->phase == PHASE_TRACING)
-		arm_found(session, record->pid, record->mapping,
-			  record->time_ns + session->ring->clock_offset_ns);
+	if (record->kind == RECORD_MAP && late_load->arming->is_tracing)
+		arm_found(late_load, record->pid, record->mapping,
+			  record->time_ns + late_load->arming->engine->clock_offset_ns);
 	if (record->kind == RECORD_BIRTH && record->birth.pid != record->pid &&
-	    !session->config->ignores_children)
+	    late_load->follows_children)
 		map_put(&late_load->watched, record->birth.pid, CHANGED);
 	if (record->kind != RECORD_EXEC)
 		return;
 	map_put(&late_load->watched, record->pid, CHANGED);
 	if (!proc_live_thread(record->pid) && !late_load->has_missed) {
 		late_load->has_missed = true;
-		report(session->reporter, REPORT_WARNING,
+		report(late_load->reporter, REPORT_WARNING,
 		       "process %d ran a program that ended before it could be searched; to catch those, "
 		       "name the file by its path (PATTERN@/path)",
 		       record->pid);
 	}
 }
 
-static void look_at_watched(struct session *session)
+static void look_at_watched(struct late_load *late_load)
 {
-	struct late_load *late_load = &session->late_load;
 	AUTO(vector_free) pid_vector ended = { 0 };
 	uint64_t now_ns = clock_now_ns(), since_ns = late_load->last_look_ns;
 	bool searches_all = now_ns - late_load->last_search_ns >= SEARCH_EVERY_NS;
@@ -154,7 +149,7 @@ static void look_at_watched(struct session *session)
 			vector_push(&ended, pid);
 		} else if (has_changed || searches_all) {
 			slot->value = (void *)(size + 1);
-			arm_found(session, pid, NULL,
+			arm_found(late_load, pid, NULL,
 				  has_changed ? since_ns : late_load->last_search_ns);
 		}
 	}
@@ -190,114 +185,74 @@ static bool has_leak_sanitizer(struct mapped_files *files, pid_t pid)
  * The stops make a system call some hundred times dearer. They end for a process that has what the
  * patterns wait for, and its mappings are then watched as an attached one's are.
  */
-static void spare_if_settled(struct session *session, pid_t pid)
+static void spare_if_settled(struct late_load *late_load, pid_t pid)
 {
-	struct late_load *late_load = &session->late_load;
-
-	if (!search_is_waiting(&session->search)) {
-		follow_let_go(&session->target, pid);
+	if (!search_is_waiting(late_load->search)) {
+		follow_let_go(late_load->target, pid);
 		return;
 	}
-	if (!search_is_settled(&session->search, pid))
+	if (!search_is_settled(late_load->search, pid))
 		return;
-	report(session->reporter, REPORT_DETAIL,
+	report(late_load->reporter, REPORT_DETAIL,
 	       "no longer stopping process %d, which has what the patterns wait for", pid);
-	if (has_leak_sanitizer(&session->search.files, pid) ||
-	    !follow_coast(&session->target, pid)) {
-		follow_let_go(&session->target, pid);
+	if (has_leak_sanitizer(&late_load->search->files, pid) ||
+	    !follow_coast(late_load->target, pid)) {
+		follow_let_go(late_load->target, pid);
 		map_add(&late_load->detached, pid);
 	}
-	map_put(&late_load->unheld, pid, (void *)ring_now_ns(session->ring));
+	map_put(&late_load->unheld, pid, (void *)engine_now_ns(late_load->arming->engine));
 	map_put(&late_load->watched, pid, CHANGED);
 	late_load->last_look_ns = clock_now_ns();
 }
 
-static void receive(struct session *session, const struct follow_event *arrival)
+void late_load_receive(struct late_load *late_load, const struct follow_event *event)
 {
-	pid_t pid = arrival->pid;
+	struct engine *engine = late_load->arming->engine;
+	pid_t pid = event->pid;
 
-	if (arrival->kind == FOLLOW_RELEASE && search_is_waiting(&session->search))
-		report(session->reporter, REPORT_WARNING,
+	engine->ops->before_load(engine, event);
+	if (event->kind == FOLLOW_RELEASE && search_is_waiting(late_load->search))
+		report(late_load->reporter, REPORT_WARNING,
 		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
 		       "are not searched",
 		       pid);
-	else if (arrival->kind == FOLLOW_BIRTH)
-		arming_adopt(session, pid, MISSING_LATE);
-	else if (arrival->kind == FOLLOW_BUSY)
-		spare_if_settled(session, pid);
-	else if (arrival->kind == FOLLOW_EXEC && proc_is_privileged(pid))
-		arming_adopt(session, pid, MISSING_ALL);
-	if (arrival->kind == FOLLOW_EXEC && map_take(&session->late_load.unheld, pid))
-		map_take(&session->late_load.watched, pid);
-	if (arrival->kind == FOLLOW_EXEC || arrival->kind == FOLLOW_CODE)
-		arm_found(session, pid, NULL, 0);
-	if (arrival->kind == FOLLOW_CODE && !session->ring->suspended_ns) {
-		site_watch_check(&session->site_watch, pid);
-		arming_remove_refused(session);
-	}
+	else if (event->kind == FOLLOW_BUSY)
+		spare_if_settled(late_load, pid);
+	if (event->kind == FOLLOW_EXEC && map_take(&late_load->unheld, pid))
+		map_take(&late_load->watched, pid);
+	if (event->kind == FOLLOW_EXEC || event->kind == FOLLOW_CODE)
+		arm_found(late_load, pid, NULL, 0);
+	engine->ops->after_load(engine, event);
 }
 
-/* The kernel would put the old probes in the new code, and run the old instructions there. */
-static void check_files(struct session *session)
+static void check_cost(struct late_load *late_load)
 {
-	session->late_load.last_check_ns = clock_now_ns();
-	map_each(slot, &session->plan.files) {
-		struct binary *binary = (struct binary *)slot->key;
+	uint64_t now_ns = clock_now_ns(),
+		 stops = late_load->target->stops - late_load->window_stops;
 
-		if (session->phase != PHASE_TRACING || binary->fd < 0 ||
-		    !binary_has_changed(binary) || replaced_files_forget(session, binary))
-			continue;
-		report(session->reporter, REPORT_WARNING,
-		       "tracing has stopped, because %s was overwritten and its probes no longer fit it",
-		       binary->path);
-		session->has_failed = true;
-		session_stop(session);
-	}
-}
-
-static void check_cost(struct session *session)
-{
-	struct late_load *late_load = &session->late_load;
-	uint64_t now_ns = clock_now_ns(), stops = session->target.stops - late_load->window_stops;
-
-	if (late_load->has_slowed || !search_is_waiting(&session->search) ||
+	if (late_load->has_slowed || !search_is_waiting(late_load->search) ||
 	    now_ns - late_load->window_ns < SECOND)
 		return;
 	late_load->has_slowed = stops * STOP_COST_NS > (now_ns - late_load->window_ns) / 10;
 	late_load->window_ns = now_ns;
 	late_load->window_stops += stops;
 	if (late_load->has_slowed)
-		report(session->reporter, REPORT_WARNING,
+		report(late_load->reporter, REPORT_WARNING,
 		       "waiting for a pattern is slowing the program's system calls; name the file by its path "
 		       "(PATTERN@/path), which needs no waiting");
 }
 
-void late_load_step(struct session *session)
+void late_load_step(struct late_load *late_load, bool is_tracing)
 {
-	struct follow_event arrival;
-
-	if (clock_now_ns() - session->late_load.last_check_ns >= LOOK_EVERY_NS)
-		check_files(session);
-	check_cost(session);
-	if (session->late_load.release_ns && clock_now_ns() >= session->late_load.release_ns) {
-		follow_let_go(&session->target, 0);
-		session->late_load.release_ns = 0;
+	check_cost(late_load);
+	if (late_load->release_ns && clock_now_ns() >= late_load->release_ns) {
+		follow_let_go(late_load->target, 0);
+		late_load->release_ns = 0;
 	}
-	if (session->phase != PHASE_TRACING)
-		follow_end(&session->target);
-	else if (session->late_load.watched.count)
-		look_at_watched(session);
-	if (session->phase == PHASE_TRACING && !session->ring->suspended_ns) {
-		replaced_files_step(session);
-		reclaim_look(session);
-		site_watch_step(&session->site_watch);
-		arming_remove_refused(session);
-	}
-	while (follow_next(&session->target, &arrival)) {
-		check_files(session);
-		if (session->phase == PHASE_TRACING)
-			receive(session, &arrival);
-	}
+	if (!is_tracing)
+		follow_end(late_load->target);
+	else if (late_load->watched.count)
+		look_at_watched(late_load);
 }
 
 void late_load_free(struct late_load *late_load)

@@ -8,18 +8,17 @@
 #include "base/name_list.h"
 #include "base/text.h"
 #include "binary/symbols.h"
-#include "session/arming.h"
 
 enum {
-	MOST_HITS_IN_LULL = 20000
+	MAX_HITS_IN_LULL = 20000
 };
 
 #define LULL_NS SECOND
 #define DEFINING_STEP_NS (20 * MILLISECOND)
-#define LONGEST_PAUSE_NS (500 * MILLISECOND)
+#define MAX_PAUSE_NS (500 * MILLISECOND)
 /* On the perf ring, a child gets new events only once its birth has been read. */
-#define SHORTEST_OVERLAP_NS (20 * MILLISECOND)
-#define LONGEST_OVERLAP_NS (200 * MILLISECOND)
+#define MIN_OVERLAP_NS (20 * MILLISECOND)
+#define MAX_OVERLAP_NS (200 * MILLISECOND)
 
 static void name_function_of(struct name_list *list, const struct site *site)
 {
@@ -74,133 +73,113 @@ static void explain_gap(const struct pruning *pruning, const site_vector *worst,
 					    : "calls that return through them");
 }
 
-static void pick(struct session *session, site_vector *out)
+static void pick(struct pruning *pruning, site_vector *out)
 {
-	wasted_hits_pick(&session->pruning.waste, &session->plan, &session->probes,
-			 session->has_backlog, out);
-}
-
-static void take_new_sites(struct session *session, struct pruning *pruning)
-{
-	const site_vector *sites = &session->plan.sites;
-
-	arming_admit(session, 0);
-	for (; session->defined_sites < sites->count; session->defined_sites++) {
-		if (!sites->items[session->defined_sites]->is_refused)
-			vector_push(&pruning->added, sites->items[session->defined_sites]);
-	}
-}
-
-static bool enable(struct session *session, struct pruning *pruning, struct error *err)
-{
-	arming_adopt_followed(session);
-	if (!probes_enable(&session->probes, session->ring, err))
-		return false;
-	pruning->enabled_ns = clock_now_ns();
-	return true;
+	wasted_hits_pick(&pruning->waste, pruning->arming->engine, pruning->has_backlog, out);
 }
 
 /*
- * A long run gets its return sites before anything makes the libraries' exits dear. That waits for
- * a lull, since the kernel can hold up a definition for longer than a busy ring lasts.
+ * A long run gets its return sites before anything makes the libraries' exits expensive. That waits
+ * for a lull, since the kernel can hold up a definition for longer than a busy ring lasts.
  */
-static bool ends_lull(const struct session *session, struct pruning *pruning)
+static bool ends_lull(struct pruning *pruning)
 {
-	uint64_t now_ns = ring_now_ns(session->ring);
+	uint64_t now_ns = engine_now_ns(pruning->arming->engine);
 
-	if (now_ns - (pruning->counting_ns ?: session->start_ns) < LULL_NS)
+	if (now_ns - (pruning->counting_ns ?: pruning->arming->engine->start_ns) < LULL_NS)
 		return false;
 
-	bool is_quiet = !session->has_backlog && pruning->hits <= MOST_HITS_IN_LULL;
+	bool is_quiet = !pruning->has_backlog && pruning->hits <= MAX_HITS_IN_LULL;
 
 	pruning->counting_ns = now_ns;
 	pruning->hits = 0;
 	return is_quiet;
 }
 
-/* The copies of the sites that stay go in first, so that the old events can go at any time. */
-static bool watch(struct session *session, struct pruning *pruning, struct error *err)
+static bool watch(struct pruning *pruning, struct error *err)
 {
-	pick(session, &pruning->picked);
-	if (!pruning->picked.count && ends_lull(session, pruning))
-		auxiliary_list_library_exits(&session->plan, &pruning->picked);
+	struct engine *engine = pruning->arming->engine;
+	struct plan *plan = &pruning->arming->plan;
+
+	pick(pruning, &pruning->picked);
+	if (!pruning->picked.count && ends_lull(pruning))
+		auxiliary_list_library_exits(plan, &pruning->picked);
 	if (!pruning->picked.count)
 		return true;
-	auxiliary_withdraw(&session->plan, &pruning->picked, calls_tail_callers(session->calls),
+	auxiliary_withdraw(plan, &pruning->picked, calls_tail_callers(pruning->calls),
 			   &pruning->withdrawal);
-	take_new_sites(session, pruning);
-	probes_supersede(&session->probes);
+	arming_take_new(pruning->arming, 0, &pruning->added);
 	pruning->waste.is_replacing = true;
 	pruning->phase = PRUNING_PLANNING;
-	return enable(session, pruning, err);
-}
-
-static void plan_some(struct session *session, struct pruning *pruning)
-{
-	bool is_complete = auxiliary_replace(&session->plan, &pruning->withdrawal);
-
-	take_new_sites(session, pruning);
-	if (!is_complete)
-		return;
-	probes_queue(&session->probes, pruning->added.items, pruning->added.count);
-	pruning->phase = PRUNING_DEFINING;
-}
-
-static bool define_some(struct session *session, struct pruning *pruning, struct error *err)
-{
-	AUTO(vector_free) site_vector refused = { 0 };
-
-	if (!probes_write(&session->probes, clock_now_ns() + DEFINING_STEP_NS, err))
+	if (!engine->pruning->prepare_removal(engine, err))
 		return false;
-	if (!probes_are_written(&session->probes))
-		return true;
-	if (!enable(session, pruning, err))
-		return false;
-	vector_each(site, &pruning->added) {
-		if ((*site)->is_refused)
-			vector_push(&refused, *site);
-	}
-	plan_refuse(&session->plan, &refused, "the kernel refuses one of its instructions");
-	pruning->phase = PRUNING_OVERLAPPING;
+	pruning->enabled_ns = clock_now_ns();
 	return true;
 }
 
-static bool has_overlapped(const struct session *session, const struct pruning *pruning)
+static void plan_some(struct pruning *pruning)
 {
-	return clock_now_ns() - pruning->enabled_ns >=
-	       (session->has_backlog ? LONGEST_OVERLAP_NS : SHORTEST_OVERLAP_NS);
+	struct arming *arming = pruning->arming;
+	bool is_complete = auxiliary_replace(&arming->plan, &pruning->withdrawal);
+
+	arming_take_new(arming, 0, &pruning->added);
+	if (!is_complete)
+		return;
+	plan_seal(&arming->plan, &pruning->added);
+	arming->engine->pruning->queue(arming->engine, &pruning->added);
+	pruning->phase = PRUNING_DEFINING;
 }
 
-static void turn_old_off(struct session *session, struct pruning *pruning, uint64_t now_ns)
+static bool define_some(struct pruning *pruning, struct error *err)
+{
+	struct engine *engine = pruning->arming->engine;
+	bool is_done;
+
+	if (!engine->pruning->add_queued(engine, clock_now_ns() + DEFINING_STEP_NS, &is_done, err))
+		return false;
+	if (is_done) {
+		pruning->enabled_ns = clock_now_ns();
+		pruning->phase = PRUNING_OVERLAPPING;
+	}
+	return true;
+}
+
+static bool has_overlapped(const struct pruning *pruning)
+{
+	return clock_now_ns() - pruning->enabled_ns >=
+	       (pruning->has_backlog ? MAX_OVERLAP_NS : MIN_OVERLAP_NS);
+}
+
+static void turn_old_off(struct pruning *pruning, uint64_t now_ns)
 {
 	auxiliary_end(&pruning->withdrawal, now_ns);
-	calls_expect_switch(session->calls, now_ns);
-	probes_disable_superseded(&session->probes, session->ring);
+	calls_expect_switch(pruning->calls, now_ns);
+	pruning->arming->engine->pruning->remove_withdrawn(pruning->arming->engine);
 }
 
 /* Thousands of probes take the kernel seconds, which the target is not to spend at a crawl. */
-static void cut_short_if_dear(struct session *session, struct pruning *pruning)
+static void cut_short_if_expensive(struct pruning *pruning)
 {
 	AUTO(vector_free) site_vector worst = { 0 };
 
-	if (pruning->are_old_off || !has_overlapped(session, pruning))
+	if (pruning->are_old_off || !has_overlapped(pruning))
 		return;
-	pick(session, &worst);
+	pick(pruning, &worst);
 	if (!worst.count)
 		return;
-	turn_old_off(session, pruning, ring_now_ns(session->ring));
+	turn_old_off(pruning, engine_now_ns(pruning->arming->engine));
 	pruning->are_old_off = true;
-	explain_gap(pruning, &worst, session->reporter);
+	explain_gap(pruning, &worst, pruning->arming->plan.reporter);
 }
 
-static void finish(struct session *session, struct pruning *pruning)
+static void finish(struct pruning *pruning)
 {
-	uint64_t now_ns = ring_now_ns(session->ring);
+	uint64_t now_ns = engine_now_ns(pruning->arming->engine);
 
 	auxiliary_begin(&pruning->withdrawal, now_ns);
 	if (!pruning->are_old_off)
-		turn_old_off(session, pruning, now_ns);
-	explain(pruning, session->reporter);
+		turn_old_off(pruning, now_ns);
+	explain(pruning, pruning->arming->plan.reporter);
 	pruning->waste.has_lost_results |= pruning->withdrawal.exposed.count > 0;
 	pruning->waste.is_replacing = pruning->are_old_off = false;
 	pruning_free(pruning);
@@ -208,32 +187,31 @@ static void finish(struct session *session, struct pruning *pruning)
 }
 
 /* Reading comes first while it is behind, or events would be lost; but not for ever. */
-static bool takes_turn(const struct session *session, struct pruning *pruning)
+static bool takes_turn(struct pruning *pruning, bool is_output_full)
 {
 	uint64_t now_ns = clock_now_ns();
 
-	if (session->has_backlog && !output_is_full(&session->output) &&
-	    now_ns - pruning->turn_ns < LONGEST_PAUSE_NS)
+	if (pruning->has_backlog && !is_output_full && now_ns - pruning->turn_ns < MAX_PAUSE_NS)
 		return false;
 	pruning->turn_ns = now_ns;
 	return true;
 }
 
-static bool advance(struct session *session, struct pruning *pruning, struct error *err)
+static bool advance(struct pruning *pruning, bool is_output_full, struct error *err)
 {
-	if (pruning->phase == PRUNING_WATCHING && !watch(session, pruning, err))
+	if (pruning->phase == PRUNING_WATCHING && !watch(pruning, err))
 		return false;
 	if (pruning_is_busy(pruning)) {
-		cut_short_if_dear(session, pruning);
-		if (!takes_turn(session, pruning))
+		cut_short_if_expensive(pruning);
+		if (!takes_turn(pruning, is_output_full))
 			return true;
 	}
 	if (pruning->phase == PRUNING_PLANNING)
-		plan_some(session, pruning);
-	if (pruning->phase == PRUNING_DEFINING && !define_some(session, pruning, err))
+		plan_some(pruning);
+	if (pruning->phase == PRUNING_DEFINING && !define_some(pruning, err))
 		return false;
-	if (pruning->phase == PRUNING_OVERLAPPING && has_overlapped(session, pruning))
-		finish(session, pruning);
+	if (pruning->phase == PRUNING_OVERLAPPING && has_overlapped(pruning))
+		finish(pruning);
 	return true;
 }
 
@@ -243,15 +221,15 @@ void pruning_count(struct pruning *pruning, const struct record *record, bool is
 	wasted_hits_count(&pruning->waste, record, is_wanted);
 }
 
-void pruning_step(struct session *session)
+void pruning_step(struct pruning *pruning, bool has_backlog, bool is_output_full)
 {
-	struct pruning *pruning = &session->pruning;
 	struct error err;
 
-	if (advance(session, pruning, &err))
+	pruning->has_backlog = has_backlog;
+	if (!pruning->arming->engine->pruning || advance(pruning, is_output_full, &err))
 		return;
 	if (err.code != ECANCELED)
-		report(session->reporter, REPORT_WARNING,
+		report(pruning->arming->plan.reporter, REPORT_WARNING,
 		       "probes that fire for other callers too cannot be replaced: %s", err.text);
 	pruning->phase = PRUNING_FAILED;
 }

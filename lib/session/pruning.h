@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include "calls/calls.h"
 #include "plan/auxiliary.h"
+#include "session/arming.h"
 #include "session/wasted_hits.h"
-
-struct session;
 
 enum pruning_phase {
 	PRUNING_WATCHING,
@@ -18,8 +18,12 @@ enum pruning_phase {
 	PRUNING_FAILED,
 };
 
-/* A zeroed one is ready. */
+/* Begin with the first two fields set and the rest zeroed. */
 struct pruning {
+	struct arming *arming;
+	struct calls *calls;
+
+	bool has_backlog; /* as of this step */
 	enum pruning_phase phase;
 	struct wasted_hits waste;
 	site_vector picked;
@@ -42,6 +46,6 @@ static inline bool pruning_is_busy(const struct pruning *pruning)
 }
 
 /* Call it after each reading of the ring, while the probes are in. */
-void pruning_step(struct session *session);
+void pruning_step(struct pruning *pruning, bool has_backlog, bool is_output_full);
 
 void pruning_free(struct pruning *pruning);

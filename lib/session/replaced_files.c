@@ -10,8 +10,8 @@
 #include "base/name_list.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
-#include "session/arming.h"
 
+#define CHECK_EVERY_NS (5 * MILLISECOND)
 #define LOOK_EVERY_NS (20 * MILLISECOND)
 
 struct watched_path {
@@ -53,16 +53,16 @@ static int duplicate(int fd)
 	return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-static void search_new(struct session *session, struct watched_path *watched)
+static void search_new(struct replaced_files *replaced, struct watched_path *watched)
 {
 	struct error err;
 
 	watched->is_unsearched = false;
-	if (mapped_files_open_fd(&session->search.files, watched->root_fd,
+	if (mapped_files_open_fd(&replaced->search->files, watched->root_fd,
 				 duplicate(watched->known_fd), &watched->latest, &err))
-		search_other_version(&session->search, watched->first, watched->latest);
+		search_other_version(replaced->search, watched->first, watched->latest);
 	else
-		report(session->reporter, REPORT_WARNING,
+		report(replaced->reporter, REPORT_WARNING,
 		       "%s was replaced by a file that is not traced: %s", watched->path, err.text);
 }
 
@@ -90,27 +90,26 @@ static char *loaded_path(const struct binary *binary)
 										: TAKE(path);
 }
 
-static void watch(struct session *session, struct binary *binary, const char *named)
+static void watch(struct replaced_files *replaced, struct binary *binary, const char *named)
 {
 	AUTO(free)
 	char *path = named && strchr(named, '/') ? string_copy(named) : loaded_path(binary);
-	struct replaced_files *replaced_files = &session->replaced_files;
 
-	vector_each(watched, &replaced_files->paths) {
+	vector_each(watched, &replaced->paths) {
 		if (watched->first == binary && text_equal(watched->path, path))
 			return;
 	}
 
 	int root_fd = duplicate(root_of(binary->root_fd, path));
 
-	vector_push(&replaced_files->paths, { TAKE(path), binary, root_fd, duplicate(binary->fd),
-					      .known_ns = clock_now_ns() });
+	vector_push(&replaced->paths, { TAKE(path), binary, root_fd, duplicate(binary->fd),
+					.known_ns = clock_now_ns() });
 
-	struct watched_path *watched = vector_last(&replaced_files->paths);
+	struct watched_path *watched = vector_last(&replaced->paths);
 
 	watched->is_unsearched = take_if_new(watched);
 	if (watched->is_unsearched && named)
-		search_new(session, watched);
+		search_new(replaced, watched);
 }
 
 struct older_copies {
@@ -189,9 +188,9 @@ static void search_older_copies(struct search *search)
 	free(copies.releases);
 }
 
-void replaced_files_begin(struct session *session)
+void replaced_files_begin(struct replaced_files *replaced)
 {
-	struct search *search = &session->search;
+	struct search *search = replaced->search;
 	AUTO(vector_free) VECTOR(struct binary *) probed = { 0 };
 
 	vector_each(matches, &search->found)
@@ -201,21 +200,22 @@ void replaced_files_begin(struct session *session)
 
 		search_list_named_paths(search, *binary, &paths);
 		vector_each(path, &paths)
-			watch(session, *binary, *path);
+			watch(replaced, *binary, *path);
 	}
-	if (session->config->file)
+	if (replaced->search->options.file)
 		search_older_copies(search);
 }
 
 /* `since_ns` is when calls in the known file may have begun. */
-static void arm_new(struct session *session, struct watched_path *watched, uint64_t since_ns)
+static void arm_new(struct replaced_files *replaced, struct watched_path *watched,
+		    uint64_t since_ns)
 {
-	search_new(session, watched);
+	search_new(replaced, watched);
 
-	size_t added = arming_add(session, 0);
+	size_t added = arming_add(replaced->arming, 0);
 
 	if (added)
-		report(session->reporter, REPORT_WARNING,
+		report(replaced->reporter, REPORT_WARNING,
 		       "%s was replaced; armed %zu function%s in the new file up to %ju ms later, "
 		       "and any calls until then are missing",
 		       watched->path, added, plural(added),
@@ -223,25 +223,26 @@ static void arm_new(struct session *session, struct watched_path *watched, uint6
 }
 
 /* Probes in a program that the target may never run would only slow those who do. */
-static bool can_wait(const struct session *session, const struct watched_path *watched)
+static bool can_wait(const struct replaced_files *replaced, const struct watched_path *watched)
 {
-	return session->ring->ops->slows_bystanders && !session->config->file &&
-	       watched->first == session->search.first;
+	return replaced->arming->engine->slows_bystanders && !replaced->search->options.file &&
+	       watched->first == replaced->search->first;
 }
 
-static void take_up(struct session *session, struct watched_path *watched, uint64_t since_ns)
+static void take_up(struct replaced_files *replaced, struct watched_path *watched,
+		    uint64_t since_ns)
 {
-	if (session->phase == PHASE_TRACING) {
-		arm_new(session, watched, since_ns);
+	if (replaced->arming->is_tracing) {
+		arm_new(replaced, watched, since_ns);
 		return;
 	}
 	watched->is_unsearched = false;
-	report(session->reporter, REPORT_WARNING,
+	report(replaced->reporter, REPORT_WARNING,
 	       "%s was replaced as the trace ended; any calls in the new file are missing",
 	       watched->path);
 }
 
-static void look(struct session *session, struct watched_path *watched)
+static void look(struct replaced_files *replaced, struct watched_path *watched)
 {
 	uint64_t since_ns = watched->known_ns;
 
@@ -249,8 +250,8 @@ static void look(struct session *session, struct watched_path *watched)
 	if (!take_if_new(watched))
 		return;
 	watched->is_unsearched = true;
-	if (!can_wait(session, watched))
-		take_up(session, watched, since_ns);
+	if (!can_wait(replaced, watched))
+		take_up(replaced, watched, since_ns);
 }
 
 /* Of a process that has ended already, nobody can tell. */
@@ -263,65 +264,79 @@ static bool may_have_run(pid_t pid, const struct watched_path *watched)
 }
 
 /* A program that starts now gets the files that are at the paths now. */
-void replaced_files_note(struct session *session, const struct record *record)
+void replaced_files_note(struct replaced_files *replaced, const struct record *record)
 {
 	if (record->kind != RECORD_EXEC)
 		return;
-	vector_each(watched, &session->replaced_files.paths) {
-		bool waits = can_wait(session, watched);
+	vector_each(watched, &replaced->paths) {
+		bool waits = can_wait(replaced, watched);
 
 		if (waits)
-			look(session, watched);
+			look(replaced, watched);
 		if (watched->is_unsearched && (!waits || may_have_run(record->pid, watched)))
-			take_up(session, watched, record->time_ns + session->ring->clock_offset_ns);
+			take_up(replaced, watched,
+				record->time_ns + replaced->arming->engine->clock_offset_ns);
 	}
 }
 
-void replaced_files_look(struct session *session)
+void replaced_files_look(struct replaced_files *replaced)
 {
-	session->replaced_files.last_look_ns = clock_now_ns();
-	vector_each(watched, &session->replaced_files.paths)
-		look(session, watched);
+	replaced->last_look_ns = clock_now_ns();
+	vector_each(watched, &replaced->paths)
+		look(replaced, watched);
 }
 
-void replaced_files_step(struct session *session)
+void replaced_files_step(struct replaced_files *replaced)
 {
-	if (clock_now_ns() - session->replaced_files.last_look_ns >= LOOK_EVERY_NS)
-		replaced_files_look(session);
+	if (clock_now_ns() - replaced->last_look_ns >= LOOK_EVERY_NS)
+		replaced_files_look(replaced);
 }
 
-bool replaced_files_forget(struct session *session, struct binary *overwritten)
+/* If the file had taken another's place, gives it up, so that its path is searched anew. */
+static bool forget(struct replaced_files *replaced, struct binary *overwritten)
 {
-	AUTO(vector_free) site_vector sites = { 0 };
 	bool is_successor = false;
 
-	vector_each(watched, &session->replaced_files.paths) {
+	vector_each(watched, &replaced->paths) {
 		if (watched->latest == overwritten && watched->first != overwritten) {
 			close_by_scope(&watched->known_fd);
 			is_successor = true;
 		}
 	}
-	if (!is_successor)
-		return false;
-	vector_each(site, &session->plan.sites) {
-		if ((*site)->binary == overwritten)
-			vector_push(&sites, *site);
+	if (is_successor)
+		arming_drop_file(replaced->arming, overwritten,
+				 "its file was overwritten, and is searched anew");
+	return is_successor;
+}
+
+/* The kernel would put the old probes in the new code, and run the old instructions there. */
+bool replaced_files_check_now(struct replaced_files *replaced, struct error *err)
+{
+	replaced->last_check_ns = clock_now_ns();
+	map_each(slot, &replaced->arming->plan.files) {
+		struct binary *binary = (struct binary *)slot->key;
+
+		if (binary->fd >= 0 && binary_has_changed(binary) && !forget(replaced, binary))
+			return fail(
+				err,
+				"tracing has stopped, because %s was overwritten and its probes no longer fit it",
+				binary->path);
 	}
-	plan_refuse_since(&session->plan, &sites, ring_now_ns(session->ring),
-			  "its file was overwritten, and is searched anew");
-	session->site_watch.has_refused = true;
-	arming_remove_refused(session);
-	cache_retire(&session->search.files.cache, overwritten);
-	binary_release(overwritten);
 	return true;
 }
 
-void replaced_files_free(struct replaced_files *replaced_files)
+bool replaced_files_check(struct replaced_files *replaced, struct error *err)
 {
-	vector_each(watched, &replaced_files->paths) {
+	return clock_now_ns() - replaced->last_check_ns < CHECK_EVERY_NS ||
+	       replaced_files_check_now(replaced, err);
+}
+
+void replaced_files_free(struct replaced_files *replaced)
+{
+	vector_each(watched, &replaced->paths) {
 		free(watched->path);
 		close_by_scope(&watched->root_fd);
 		close_by_scope(&watched->known_fd);
 	}
-	vector_free(&replaced_files->paths);
+	vector_free(&replaced->paths);
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The second half of a session: from armed probes to a clean kernel. */
 #include "session/session.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "session/late_load.h"
+#include "session/notices.h"
+#include "session/pipeline.h"
+#include "session/pruning.h"
+#include "session/replaced_files.h"
+#include "session/startup.h"
 
 /* A record is stamped a moment before it can be read. */
 #define SETTLING_NS MILLISECOND
@@ -17,175 +20,277 @@ enum {
 	RECORDS_PER_STEP = 16384
 };
 
+enum phase {
+	PHASE_TRACING,
+	PHASE_DRAINING, /* the sites are out, and their last records are being read */
+	PHASE_WRITING,	/* the kernel is clean, and the last lines are being written */
+	PHASE_WAITING,	/* for the program that utrace started */
+	PHASE_OVER,
+};
+
+/* Each part points only to those above it. */
+struct session {
+	const struct config *config;
+	struct reporter *reporter;
+	struct target target;
+	struct search search;
+	struct arming arming;
+	struct pipeline pipeline;
+	struct startup startup;
+	struct late_load late_load;
+	struct replaced_files replaced_files;
+	struct pruning pruning;
+
+	enum phase phase;
+	uint64_t stop_ns; /* no later record is reported */
+	bool has_backlog;
+	bool has_failed;
+};
+
+bool session_open(const struct config *config, struct reporter *reporter, struct session **out,
+		  struct error *err)
+{
+	struct session *session = *out = NEW(struct session);
+	struct target *target = &session->target;
+	struct search *search = &session->search;
+	struct arming *arming = &session->arming;
+
+	*session = (struct session){
+		.config = config,
+		.reporter = reporter,
+		.startup = { config, target, search, .arming = arming },
+		.late_load = { target, search, arming, reporter,
+			       .follows_children = !config->ignores_children },
+		.replaced_files = { search, arming, .reporter = reporter },
+		.pruning = { .arming = arming },
+		.stop_ns = UINT64_MAX,
+	};
+	search_init(search, startup_search_options(config), reporter);
+	pipeline_init(&session->pipeline, &arming->plan, target, &search->files);
+	return target_init(target, err) && arming_init(arming, config, target, search, err) &&
+	       startup_search(&session->startup, err);
+}
+
+static bool may_have_calls(const struct arming *arming)
+{
+	vector_each(traced, &arming->plan.functions) {
+		if ((*traced)->has_returns)
+			return true;
+	}
+	return search_is_waiting(arming->search);
+}
+
+static bool arm(struct session *session, const site_vector *sites, struct error *err)
+{
+	crashes_listen(&session->pipeline.crashes);
+	if (!arming_prepare(&session->arming, sites, err))
+		return false;
+	if (config_has_stacks(session->config))
+		pipeline_expect_stacks(&session->pipeline, &session->target);
+	return arming_start(&session->arming, err);
+}
+
+static bool start_trace(struct session *session, struct error *err)
+{
+	const struct config *config = session->config;
+	const struct engine *engine = session->arming.engine;
+	struct pipeline *pipeline = &session->pipeline;
+	AUTO(vector_free) site_vector sites = { 0 };
+
+	if (!config->ignores_children)
+		notices_mention_children(config, &session->target, session->reporter);
+	replaced_files_begin(&session->replaced_files);
+	if (!startup_plan(&session->startup, &sites, err) ||
+	    !output_open(&pipeline->output, config->output_path, err) ||
+	    !arm(session, &sites, err) || !output_begin(&pipeline->output, err))
+		return false;
+
+	uint64_t epoch_ns =
+		clock_read_ns(CLOCK_REALTIME) - (engine_now_ns(engine) - engine->start_ns);
+
+	if (config->duration_ns)
+		session->stop_ns = engine->start_ns + config->duration_ns;
+	notices_announce(config, &session->target, &session->arming, session->reporter);
+	pipeline->tally.has_only_points = !may_have_calls(&session->arming);
+	pipeline_begin(pipeline, &config->view, engine->start_ns, epoch_ns);
+	session->pruning.calls = pipeline->calls;
+	return late_load_begin(&session->late_load, err);
+}
+
+static bool start_listing(struct session *session, struct error *err)
+{
+	struct output *output = &session->pipeline.output;
+
+	session->phase = PHASE_WRITING;
+	return (session->config->mode != MODE_DRY_RUN ||
+		startup_plan(&session->startup, NULL, err)) &&
+	       output_open(output, session->config->output_path, err) &&
+	       startup_list(&session->startup, &output->pending, err) && output_begin(output, err);
+}
+
+bool session_start(struct session *session, struct error *err)
+{
+	return (session->config->mode == MODE_TRACE ? start_trace : start_listing)(session, err);
+}
+
 static void report_failure(struct session *session, const struct error *err)
 {
 	report(session->reporter, REPORT_WARNING, "%s", err->text);
 	session->has_failed = true;
 }
 
-static void leave_kernel(struct session *session)
+static void close_engine(struct session *session)
 {
+	struct engine *engine = session->arming.engine;
 	struct error err;
 
-	if (session->ring)
-		ring_close(TAKE(session->ring));
-	if (session->instance && !instance_close(TAKE(session->instance), &err))
+	if (engine && !engine->ops->close(engine, &err))
 		report_failure(session, &err);
 }
 
-static void report_suspension(const struct session *session, uint64_t from_ns, uint64_t until_ns)
+void session_suspend(struct session *session)
 {
-	if (from_ns && from_ns < until_ns)
-		report(session->reporter, REPORT_WARNING,
-		       "tracing was suspended for %.3f s; any calls in that time are missing",
-		       (double)(until_ns - from_ns) / SECOND);
-}
-
-static void resume(struct session *session)
-{
-	uint64_t suspended_ns = session->ring->suspended_ns;
-	struct error err;
-
-	if (ring_resume(session->ring, &err)) {
-		report_suspension(session, suspended_ns, ring_now_ns(session->ring));
-		return;
-	}
-	report_failure(session, &err);
-	session_stop(session);
+	session->arming.engine->ops->suspend(session->arming.engine);
 }
 
 void session_stop(struct session *session)
 {
+	const struct engine *engine = session->arming.engine;
+
 	if (session->phase != PHASE_TRACING)
 		return;
-	session->stop_ns = MIN(session->stop_ns, ring_now_ns(session->ring));
-	report_suspension(session, session->ring->suspended_ns, session->stop_ns);
-	if (!session->ring->suspended_ns && !session->has_failed)
-		site_watch_check_all(&session->site_watch);
-	session->ring->ops->stop(session->ring);
-	site_watch_end(&session->site_watch);
+	session->stop_ns = MIN(session->stop_ns, engine_now_ns(engine));
+	notices_suspension(engine->suspended_ns, session->stop_ns, session->reporter);
+	arming_stop(&session->arming, session->has_failed);
 	session->phase = PHASE_DRAINING;
-	replaced_files_look(session);
+	replaced_files_look(&session->replaced_files);
 	session->has_backlog = true;
+}
+
+static void fail_trace(struct session *session, const struct error *err)
+{
+	report_failure(session, err);
+	session_stop(session);
+}
+
+static void resume(struct session *session)
+{
+	struct engine *engine = session->arming.engine;
+	uint64_t suspended_ns = engine->suspended_ns;
+	struct error err;
+
+	if (!engine->ops->resume(engine, &err))
+		fail_trace(session, &err);
+	else if (!engine->suspended_ns)
+		notices_suspension(suspended_ns, engine_now_ns(engine), session->reporter);
+}
+
+/* Keeps the sites in step with the files that the target loads, and with those on the disk. */
+static void watch_files(struct session *session)
+{
+	struct replaced_files *replaced = &session->replaced_files;
+	struct follow_event event;
+	struct error err;
+
+	if (session_is_tracing(session) && !replaced_files_check(replaced, &err))
+		fail_trace(session, &err);
+	late_load_step(&session->late_load, session_is_tracing(session));
+	if (session_is_tracing(session) && !session->arming.engine->suspended_ns) {
+		replaced_files_step(replaced);
+		arming_maintain(&session->arming);
+	}
+	while (follow_next(&session->target, &event)) {
+		if (!session_is_tracing(session))
+			continue;
+		if (replaced_files_check_now(replaced, &err))
+			late_load_receive(&session->late_load, &event);
+		else
+			fail_trace(session, &err);
+	}
 }
 
 static void deliver(struct session *session, struct record *record)
 {
-	struct mapped_files *files = &session->search.files;
+	bool is_wanted = pipeline_add(&session->pipeline, record);
 
-	site_watch_note(&session->site_watch, record);
-	if (record->sample)
-		record->stack = address_spaces_unwind(&session->address_spaces, files, record);
 	if (record->kind == RECORD_HIT) {
-		bool is_wanted = calls_add(session->calls, record);
-
 		pruning_count(&session->pruning, record, is_wanted);
-		if (is_wanted)
-			overhead_count(&session->overhead, record);
-		return;
+	} else {
+		replaced_files_note(&session->replaced_files, record);
+		late_load_note(&session->late_load, record);
 	}
-	session->samples += record->kind == RECORD_POINT && record->point->kind == POINT_SAMPLE;
-	if (record->kind == RECORD_END)
-		tracepoints_note_end(&session->tracepoints, session->reporter);
-	address_spaces_note(&session->address_spaces, files, record);
-	replaced_files_note(session, record);
-	late_load_note(session, record);
-	crashes_note(&session->crashes, session->calls, record);
-	if (record->kind != RECORD_MAP)
-		calls_add(session->calls, record);
 }
 
 /* Takes the records up to `until_ns` through the stages. False if some are left. */
 static bool drain(struct session *session, uint64_t until_ns)
 {
-	merge_refill(&session->ring->merge);
-	for (int i = 0; i < RECORDS_PER_STEP && !output_is_full(&session->output); i++) {
-		struct record *record = ring_next(session->ring, until_ns);
+	struct engine *engine = session->arming.engine;
+	struct pipeline *pipeline = &session->pipeline;
 
-		if (!record || session->tally.is_satisfied) {
-			calls_advance(session->calls, record ? record->time_ns : until_ns);
+	engine->ops->refill(engine);
+	for (int i = 0; i < RECORDS_PER_STEP && !output_is_full(&pipeline->output); i++) {
+		struct record *record = engine->ops->next(engine, until_ns);
+
+		if (!record || pipeline->tally.is_satisfied) {
+			calls_advance(pipeline->calls, record ? record->time_ns : until_ns);
 			return true;
 		}
 		deliver(session, record);
-		overhead_check(&session->overhead, &session->plan, record->time_ns,
-			       session->reporter);
 	}
-	calls_advance(session->calls, 0);
+	calls_advance(pipeline->calls, 0);
 	return false;
 }
 
 static void trace(struct session *session)
 {
-	struct ring *ring = session->ring;
+	struct engine *engine = session->arming.engine;
+	struct pipeline *pipeline = &session->pipeline;
 	bool is_running = session->config->file || target_update(&session->target) ||
-			  (ring->options.follows_children && ring->ops->has_threads(ring));
-	uint64_t now_ns = ring_now_ns(ring);
+			  (!session->config->ignores_children && engine->ops->has_threads(engine));
+	uint64_t now_ns = engine_now_ns(engine);
 	uint64_t until_ns = MIN(now_ns - SETTLING_NS, session->stop_ns);
 
-	ring_update_cpus(ring);
 	session->has_backlog = !drain(session, until_ns);
-	if (!session->has_backlog && ring->ops->tidy)
-		ring->ops->tidy(ring, until_ns);
 	if (!session->has_backlog) {
-		reclaim_finish(session, until_ns);
-		crashes_report(&session->crashes, session->calls, now_ns, until_ns);
+		arming_caught_up(&session->arming, until_ns);
+		crashes_report(&pipeline->crashes, pipeline->calls, now_ns, until_ns);
 	}
-	if (!is_running || now_ns >= session->stop_ns || session->tally.is_satisfied)
+	if (!is_running || now_ns >= session->stop_ns || pipeline->tally.is_satisfied)
 		session_stop(session);
-	else if (ring_can_resume(ring) && !session->has_backlog)
+	else if (!engine->suspended_ns)
+		pruning_step(&session->pruning, session->has_backlog,
+			     output_is_full(&pipeline->output));
+	else if (!session->has_backlog)
 		resume(session);
-	else if (!ring->suspended_ns)
-		pruning_step(session);
 }
 
 static void finish_trace(struct session *session)
 {
+	struct engine *engine = session->arming.engine;
+
 	session->has_backlog = !drain(session, session->stop_ns);
 	if (session->has_backlog)
 		return;
 
 	/* What was lost after -n had its calls is no loss. */
-	uint64_t lost =
-		session->tally.is_satisfied ? 0 : session->ring->ops->count_lost(session->ring);
+	uint64_t lost = session->pipeline.tally.is_satisfied ? 0 : engine->ops->count_lost(engine);
 
-	crashes_report(&session->crashes, session->calls, session->stop_ns, UINT64_MAX);
-	calls_finish(session->calls, lost);
-	output_flush(&session->output);
-	leave_kernel(session);
+	pipeline_finish(&session->pipeline, session->stop_ns, lost);
+	close_engine(session);
 	session->phase = PHASE_WRITING;
-}
-
-static void report_totals(const struct session *session)
-{
-	uintmax_t calls = session->tally.calls, lost = session->tally.lost;
-	AUTO(buffer_free) struct buffer line = { 0 };
-	struct error err;
-
-	search_report_unmatched(&session->search);
-	if (session->plan.sites.count && search_is_waiting(&session->search) &&
-	    !plan_check(&session->plan, &err))
-		report(session->reporter, REPORT_WARNING, "%s", err.text);
-	if (lost)
-		report(session->reporter, REPORT_WARNING,
-		       "events were lost because the trace was not read fast enough "
-		       "(raise -b, trace less, or write to a file)");
-	buffer_format(&line, "%ju call%s, %ju lost event%s", calls, plural(calls), lost,
-		      plural(lost));
-	if (session->config->profile_hz)
-		buffer_format(&line, ", %ju sample%s", (uintmax_t)session->samples,
-			      plural(session->samples));
-	report(session->reporter, REPORT_STATUS, "%s", buffer_string(&line));
 }
 
 static void finish_output(struct session *session)
 {
+	struct pipeline *pipeline = &session->pipeline;
 	struct error err;
 
-	leave_kernel(session);
+	close_engine(session);
 	session->phase = PHASE_WAITING;
-	if (output_close(&session->output, &err)) {
-		if (session->view)
-			report_totals(session);
+	if (output_close(&pipeline->output, &err)) {
+		if (session->config->mode == MODE_TRACE)
+			notices_totals(session->config, &session->arming, &pipeline->tally,
+				       pipeline->samples);
 	} else if (err.code == EPIPE) {
 		session->phase = PHASE_OVER;
 	} else {
@@ -193,32 +298,38 @@ static void finish_output(struct session *session)
 	}
 }
 
+static bool is_reading(const struct session *session)
+{
+	return session->phase == PHASE_TRACING || session->phase == PHASE_DRAINING;
+}
+
 static void wait_for_work(struct session *session, int wake_fd)
 {
-	bool can_drain = session->phase <= PHASE_DRAINING && !output_is_full(&session->output);
+	const struct engine *engine = session->arming.engine;
+	struct output *output = &session->pipeline.output;
+	bool can_drain = is_reading(session) && !output_is_full(output);
 	bool is_idle = session->phase == PHASE_WAITING;
 	struct pollfd fds[] = {
-		is_idle ? (struct pollfd){ .fd = -1 } : output_poll(&session->output),
+		is_idle ? (struct pollfd){ .fd = -1 } : output_poll(output),
 		{ .fd = wake_fd, .events = POLLIN },
 		{ .fd = session->target.wake_fd, .events = POLLIN },
-		{ .fd = can_drain ? session->ring->wake_fd : -1, .events = POLLIN },
+		{ .fd = can_drain ? engine->wake_fd : -1, .events = POLLIN },
 	};
+	int wait_ms = late_load_is_watching(&session->late_load) ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
 
-	int wait_ms = session->late_load.watched.count ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
-
-	if (can_drain && (session->has_backlog || session->ring->suspended_ns ||
-			  (session->phase == PHASE_TRACING && pruning_is_busy(&session->pruning))))
+	if (can_drain && (session->has_backlog || engine->suspended_ns ||
+			  (session_is_tracing(session) && pruning_is_busy(&session->pruning))))
 		wait_ms = 0;
 	poll(fds, COUNT_OF(fds), is_idle ? -1 : wait_ms);
-	output_polled(&session->output, fds[0]);
+	output_polled(output, fds[0]);
 }
 
 void session_step(struct session *session, int wake_fd)
 {
-	struct output *output = &session->output;
+	struct output *output = &session->pipeline.output;
 
 	wait_for_work(session, wake_fd);
-	late_load_step(session);
+	watch_files(session);
 	if (session->phase == PHASE_TRACING)
 		trace(session);
 	else
@@ -226,37 +337,73 @@ void session_step(struct session *session, int wake_fd)
 	if (session->phase == PHASE_DRAINING)
 		finish_trace(session);
 	output_flush(output);
-	if (session->phase < PHASE_WAITING &&
+	if (session_has_output_left(session) &&
 	    (output->failure || (session->phase == PHASE_WRITING && !output->pending.length)))
 		finish_output(session);
 	if (session->phase == PHASE_WAITING &&
 	    (!session->target.program || session->target.is_held)) {
-		crashes_report_late(&session->crashes);
+		crashes_report_late(&session->pipeline.crashes);
 		session->phase = PHASE_OVER;
 	}
 }
 
-void session_close(struct session *session)
+bool session_may_be_armed(const struct session *session)
 {
-	struct error unused;
+	return session->arming.engine && session->arming.engine->may_be_armed;
+}
 
-	leave_kernel(session);
+bool session_is_tracing(const struct session *session)
+{
+	return session->phase == PHASE_TRACING;
+}
+
+bool session_has_output_left(const struct session *session)
+{
+	return is_reading(session) || session->phase == PHASE_WRITING;
+}
+
+bool session_is_over(const struct session *session)
+{
+	return session->phase == PHASE_OVER;
+}
+
+const struct target *session_target(const struct session *session)
+{
+	return &session->target;
+}
+
+const struct output *session_output(const struct session *session)
+{
+	return &session->pipeline.output;
+}
+
+void session_drop_unread(struct session *session, uint64_t *unread, uint64_t *lost)
+{
+	struct engine *engine = session->arming.engine;
+
+	*unread = 0;
+	*lost = session->pipeline.tally.lost;
+	if (!is_reading(session) || session->pipeline.tally.is_satisfied)
+		return;
+	engine->ops->refill(engine);
+	for (const struct record *record; (record = engine->ops->next(engine, session->stop_ns));)
+		*unread += record_is_payload(record);
+	*lost = engine->ops->count_lost(engine);
+}
+
+bool session_close(struct session *session)
+{
+	close_engine(session);
+
+	bool has_failed = session->has_failed;
+
 	target_free(&session->target);
-	if (session->calls)
-		calls_free(session->calls);
-	sink_free(session->view);
-	if (session->output.fd >= 0)
-		output_close(&session->output, &unused);
-	overhead_free(&session->overhead);
+	pipeline_free(&session->pipeline);
 	pruning_free(&session->pruning);
-	address_spaces_free(&session->address_spaces);
 	late_load_free(&session->late_load);
-	site_watch_free(&session->site_watch);
 	replaced_files_free(&session->replaced_files);
-	reclaim_free(&session->reclaim);
-	crashes_free(&session->crashes);
-	tracepoints_free(&session->tracepoints);
-	probes_free(&session->probes);
-	plan_free(&session->plan);
+	arming_free(&session->arming);
 	search_free(&session->search);
+	free(session);
+	return !has_failed;
 }

@@ -33,7 +33,7 @@ static const struct tolerance meanwhile = { 100, 30 * MILLISECOND };
 #define LOOK_EVERY_NS (200 * MILLISECOND)
 
 struct suspect {
-	struct site *site;
+	const struct site *site;
 	uint64_t cost_ns;
 };
 
@@ -61,7 +61,7 @@ static bool is_leaving(const struct site *site)
 }
 
 static void add_suspect(const struct wasted_hits *waste, suspect_vector *suspects,
-			struct site *site, int64_t excess)
+			const struct site *site, int64_t excess)
 {
 	if (excess > 0 && site_is_auxiliary(site) &&
 	    (waste->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
@@ -108,18 +108,8 @@ static void close_window(struct wasted_hits *waste)
 	waste->first_ns = waste->last_ns = 0;
 }
 
-/* A call whose entry the kernel drops is unknown to the pairing, so its return looks like waste. */
-static bool drops_entries(const struct probes *probes)
-{
-	vector_each(event, &probes->events) {
-		if ((*event)->filter && (*event)->group.shape.twin == TWIN_NONE)
-			return true;
-	}
-	return false;
-}
-
-static void pick_by_records(struct wasted_hits *waste, const struct plan *plan,
-			    const struct probes *probes, site_vector *out)
+static void pick_by_records(struct wasted_hits *waste, const struct engine *engine,
+			    site_vector *out)
 {
 	AUTO(vector_free) suspect_vector suspects = { 0 };
 	uint64_t window_ns = waste->last_ns - waste->first_ns;
@@ -127,11 +117,13 @@ static void pick_by_records(struct wasted_hits *waste, const struct plan *plan,
 	if (window_ns < WINDOW_NS)
 		return;
 	for (size_t i = 0; i < waste->excess.count; i++)
-		add_suspect(waste, &suspects, plan->sites.items[i], waste->excess.items[i]);
+		add_suspect(waste, &suspects, engine->options.plan->sites.items[i],
+			    waste->excess.items[i]);
 	if (judge(waste, &suspects, window_ns, out)) {
 		close_window(waste);
 		waste->needs_counts = false;
-	} else if (out->count && drops_entries(probes)) {
+	} else if (out->count && engine->pruning->drops_entries(engine)) {
+		/* The pairing does not know of such a call, so its return looks like waste. */
 		close_window(waste);
 		waste->needs_counts = true;
 		out->count = 0;
@@ -163,23 +155,13 @@ static void compare_counts(const struct wasted_hits *waste, const struct plan *p
 			    growth(before, after, i) - HITS_PER_CALL * calls);
 }
 
-static bool has_auxiliaries(const struct probes *probes)
-{
-	vector_each(event, &probes->events) {
-		if ((*event)->group.shape.is_auxiliary && !(*event)->is_superseded)
-			return true;
-	}
-	return false;
-}
-
 static void stop_looking(struct wasted_hits *waste)
 {
 	vector_free(&waste->kernel_counts);
 	waste->look_ns = 0;
 }
 
-static void pick_by_counts(struct wasted_hits *waste, const struct plan *plan,
-			   const struct probes *probes, site_vector *out)
+static void pick_by_counts(struct wasted_hits *waste, const struct engine *engine, site_vector *out)
 {
 	AUTO(vector_free) hit_count_vector counts = { 0 };
 	AUTO(vector_free) suspect_vector suspects = { 0 };
@@ -187,8 +169,8 @@ static void pick_by_counts(struct wasted_hits *waste, const struct plan *plan,
 
 	if (waste->look_ns && now_ns - waste->look_ns < LOOK_EVERY_NS)
 		return;
-	if (waste->look_ns && hit_counts_read(probes, &counts))
-		compare_counts(waste, plan, &counts, &suspects);
+	if (waste->look_ns && engine->pruning->count_hits(engine, &counts))
+		compare_counts(waste, engine->options.plan, &counts, &suspects);
 	if (judge(waste, &suspects, now_ns - waste->counted_ns, out)) {
 		vector_free(&waste->kernel_counts);
 		waste->kernel_counts = counts;
@@ -198,14 +180,15 @@ static void pick_by_counts(struct wasted_hits *waste, const struct plan *plan,
 	waste->look_ns = clock_now_ns();
 }
 
-void wasted_hits_pick(struct wasted_hits *waste, const struct plan *plan,
-		      const struct probes *probes, bool is_behind, site_vector *out)
+void wasted_hits_pick(struct wasted_hits *waste, const struct engine *engine, bool is_behind,
+		      site_vector *out)
 {
-	pick_by_records(waste, plan, probes, out);
+	pick_by_records(waste, engine, out);
 	if (out->count)
 		return;
-	if ((is_behind || waste->needs_counts) && (waste->is_replacing || has_auxiliaries(probes)))
-		pick_by_counts(waste, plan, probes, out);
+	if ((is_behind || waste->needs_counts) &&
+	    (waste->is_replacing || engine->pruning->has_auxiliaries(engine)))
+		pick_by_counts(waste, engine, out);
 	else
 		stop_looking(waste);
 }

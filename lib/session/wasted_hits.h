@@ -2,8 +2,7 @@
 /* Measures what auxiliary probes cost in hits for other callers, and picks those to give up. */
 #pragma once
 
-#include "engine/uprobe/hit_counts.h"
-#include "plan/plan.h"
+#include "engine/engine.h"
 
 /* A zeroed one is ready. */
 struct wasted_hits {
@@ -28,8 +27,8 @@ void wasted_hits_count(struct wasted_hits *waste, const struct record *record, b
  * records so far, and by the kernel's counts where those do not tell: while the reader is behind,
  * or if the kernel drops the entries of some calls.
  */
-void wasted_hits_pick(struct wasted_hits *waste, const struct plan *plan,
-		      const struct probes *probes, bool is_behind, site_vector *out);
+void wasted_hits_pick(struct wasted_hits *waste, const struct engine *engine, bool is_behind,
+		      site_vector *out);
 
 /* Begins anew, as is needed once the probes have changed. */
 void wasted_hits_forget(struct wasted_hits *waste);

@@ -11,8 +11,10 @@
 
 #include "../../cmd/options.h"
 #include "base/clock.h"
+#include "engine/merge.h"
 #include "engine/uprobe/layout.h"
-#include "session/session.h"
+#include "session/pipeline.h"
+#include "session/startup.h"
 
 enum {
 	VARIANTS = 1024, /* calls with different values */
@@ -125,29 +127,27 @@ static uint64_t run_merge(struct merge *merge)
 	return count;
 }
 
-static uint64_t run_all(struct merge *merge, struct session *session)
+static uint64_t run_all(struct merge *merge, struct pipeline *pipeline)
 {
 	uint64_t count = 0;
 
-	session->view = view_new(&session->config->view, &session->output, &session->tally);
-	session->calls = calls_new((struct calls_options){ .wants_exits = true }, session->view);
-	sink_emit(session->view, &(struct event){ .type = EVENT_START });
 	merge_refill(merge);
 	for (const struct record *record; (record = merge_next(merge, UINT64_MAX));) {
-		calls_add(session->calls, record);
-		if (output_is_full(&session->output))
-			output_flush(&session->output);
+		calls_add(pipeline->calls, record);
+		if (output_is_full(&pipeline->output))
+			output_flush(&pipeline->output);
 		if (++count % RECORDS_PER_REFILL == 0) {
-			calls_advance(session->calls, 0);
+			calls_advance(pipeline->calls, 0);
 			merge_refill(merge);
 		}
 	}
-	calls_finish(session->calls, 0);
-	output_flush(&session->output);
-	return 2 * session->tally.calls;
+	calls_finish(pipeline->calls, 0);
+	output_flush(&pipeline->output);
+	return 2 * pipeline->tally.calls;
 }
 
-static void measure(struct session *session, bool is_merge_only, size_t ring_count, uint64_t calls)
+static void measure(struct pipeline *pipeline, bool is_merge_only, size_t ring_count,
+		    uint64_t calls)
 {
 	struct rings rings = {
 		.sources = memory_zeroed(ring_count * sizeof(struct source)),
@@ -155,11 +155,11 @@ static void measure(struct session *session, bool is_merge_only, size_t ring_cou
 	};
 	struct merge merge;
 
-	find_hits(&rings, &session->plan.sites);
+	find_hits(&rings, &pipeline->plan->sites);
 	merge_init(&merge, ring_count, read_ring, &rings);
 
 	uint64_t start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-	uint64_t events = is_merge_only ? run_merge(&merge) : run_all(&merge, session);
+	uint64_t events = is_merge_only ? run_merge(&merge) : run_all(&merge, pipeline);
 
 	printf("%ju %ju\n", (uintmax_t)events,
 	       (uintmax_t)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns));
@@ -192,7 +192,11 @@ int main(int argc, char **argv)
 	AUTO(options_free) struct config config = { 0 };
 	size_t ring_count = argc > 4 ? strtoul(argv[2], NULL, 10) : 0;
 	struct reporter reporter = { .message = say, .progress = carry_on };
-	struct session session;
+	struct target target;
+	struct search search;
+	struct arming arming;
+	struct startup startup = { &config, &target, &search, .arming = &arming };
+	struct pipeline pipeline;
 	struct error error;
 
 	if (!ring_count)
@@ -202,10 +206,19 @@ int main(int argc, char **argv)
 		errx(2, "%s", error.text);
 	if (config.mode != MODE_DRY_RUN)
 		errx(2, "expected --dry-run");
-	if (!session_open(&session, &config, &reporter, &error) || !session_start(&session, &error))
+	search_init(&search, startup_search_options(&config), &reporter);
+	pipeline_init(&pipeline, &arming.plan, &target, &search.files);
+	if (!target_init(&target, &error) ||
+	    !arming_init(&arming, &config, &target, &search, &error) ||
+	    !startup_search(&startup, &error) || !startup_plan(&startup, NULL, &error) ||
+	    !output_open(&pipeline.output, config.output_path, &error) ||
+	    !output_begin(&pipeline.output, &error))
 		errx(1, "%s", error.text);
-	session.output.pending.length = 0; /* the probes' definitions */
-	measure(&session, strcmp(argv[1], "merge") == 0, ring_count, strtoull(argv[3], NULL, 10));
-	session_close(&session);
+	pipeline_begin(&pipeline, &config.view, 0, 0);
+	measure(&pipeline, strcmp(argv[1], "merge") == 0, ring_count, strtoull(argv[3], NULL, 10));
+	target_free(&target);
+	pipeline_free(&pipeline);
+	arming_free(&arming);
+	search_free(&search);
 	return 0;
 }

@@ -393,7 +393,6 @@ static void ftrace_free(struct ring *ring)
 }
 
 static const struct ring_ops ftrace_ops = {
-	.slows_bystanders = true,
 	.follow = ftrace_follow,
 	.enable = ftrace_enable,
 	.disable = ftrace_disable,

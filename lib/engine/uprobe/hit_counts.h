@@ -2,9 +2,8 @@
 /* The kernel's own count of each probe's hits, which does not wait for the ring to be read. */
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/uprobe/probes.h"
-
-typedef VECTOR(uint64_t) hit_count_vector;
 
 /*
  * Fills an empty vector, by the sites' indexes, with the hits in any process since each site's

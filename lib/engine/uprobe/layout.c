@@ -149,7 +149,7 @@ static const struct filter *filter_of(const struct site *site)
 	return site_filter(site) ?: site_stack_filter(site);
 }
 
-static void group_some(struct site *const *sites, size_t count, bool is_auxiliary,
+static void group_some(const struct site *const *sites, size_t count, bool is_auxiliary,
 		       group_vector *out)
 {
 	AUTO(vector_free) filter_vector filters = { 0 };
@@ -171,7 +171,7 @@ static void group_some(struct site *const *sites, size_t count, bool is_auxiliar
 		;
 }
 
-void layout_group(struct site *const *sites, size_t count, group_vector *out)
+void layout_group(const struct site *const *sites, size_t count, group_vector *out)
 {
 	AUTO(layout_free) group_vector auxiliaries = { 0 };
 

@@ -37,7 +37,7 @@ struct group {
 
 typedef VECTOR(struct group) group_vector;
 
-void layout_group(struct site *const *sites, size_t count, group_vector *out);
+void layout_group(const struct site *const *sites, size_t count, group_vector *out);
 void layout_free(group_vector *groups);
 
 #define layout_free_by_scope layout_free

@@ -133,7 +133,7 @@ static enum liveness judge_code(struct address_space *space, const struct site *
 	struct instruction instruction;
 	struct window window;
 
-	bool seeks_probe = space->check->expects_probes && site->is_defined && !site->is_refused &&
+	bool seeks_probe = space->check->expects_probes && site->is_sealed && !site->is_refused &&
 			   !site_is_auxiliary(site) &&
 			   !map_get(&space->probed, (uintptr_t)site->binary);
 
@@ -148,9 +148,9 @@ static enum liveness judge_code(struct address_space *space, const struct site *
 	if (has_breakpoint)
 		map_add(&space->probed, (uintptr_t)site->binary);
 	/* A probe that went in before the page was made writable goes on working. */
-	if (mapping->is_writable && !(has_breakpoint && site->is_defined))
+	if (mapping->is_writable && !(has_breakpoint && site->is_sealed))
 		return SITE_WRITABLE;
-	if (has_breakpoint && !site->is_defined && space->check->has_debugger)
+	if (has_breakpoint && !site->is_sealed && space->check->has_debugger)
 		return SITE_PATCHED;
 	if (!is_same_up_to(&window, window.site_at + instruction.length))
 		return SITE_PATCHED;
@@ -189,7 +189,7 @@ static enum liveness judge(struct address_space *space, const struct site *site,
 	return mapping->is_shared ? SITE_SHARED : judge_code(space, site, address, mapping);
 }
 
-void liveness_check(struct liveness_check *check, struct site *const *sites, size_t count)
+void liveness_check(struct liveness_check *check, const struct site *const *sites, size_t count)
 {
 	struct address_space space = { .check = check, .memory_fd = -1 };
 	AUTO(map_free) struct map looked_for = { 0 };
@@ -198,7 +198,7 @@ void liveness_check(struct liveness_check *check, struct site *const *sites, siz
 	for (size_t i = 0; i < count && space.mappings.count; i++) {
 		const struct binary *binary = sites[i]->binary;
 
-		if ((sites[i]->is_refused && !sites[i]->is_defined) || binary->fd < 0)
+		if ((sites[i]->is_refused && !sites[i]->is_sealed) || binary->fd < 0)
 			continue;
 		if (map_add(&looked_for, (uintptr_t)binary))
 			find_images(&space, binary);

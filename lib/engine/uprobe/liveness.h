@@ -28,7 +28,7 @@ struct liveness_check {
 	site_vector dead[LIVENESS_KINDS]; /* the result */
 };
 
-void liveness_check(struct liveness_check *check, struct site *const *sites, size_t count);
+void liveness_check(struct liveness_check *check, const struct site *const *sites, size_t count);
 void liveness_check_free(struct liveness_check *check);
 
 #define liveness_check_free_by_scope liveness_check_free

@@ -152,7 +152,7 @@ static bool perf_enable(struct ring *ring, const struct probe_event *event, stru
 	AUTO(free) char *not_us = NULL;
 
 	/* Or each record of a call that utrace makes would lead to another. */
-	if (map_get(&perf->processes, EVERY_PROCESS) && !ring_is_in_pid_namespace())
+	if (map_get(&perf->processes, EVERY_PROCESS) && !proc_is_in_pid_namespace())
 		not_us = string_format("common_pid != %d && (%s)", getpid(),
 				       event->filter ?: "common_pid != 0");
 	return open_stream(

@@ -27,7 +27,7 @@ static void event_free(struct probe_event *event)
 DEFINE_AUTO(struct probe_event *, event_free)
 
 /* The name is unique on the machine, because uprobe_profile does not give the group. */
-void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+void probes_queue_event(struct probes *probes, struct shape shape, const struct site *const *sites,
 			size_t count)
 {
 	struct probe_event *event = NEW(struct probe_event);
@@ -40,12 +40,11 @@ void probes_queue_event(struct probes *probes, struct shape shape, struct site *
 	for (size_t i = 0; i < count; i++) {
 		vector_push(&event->group.sites, sites[i]);
 		vector_push(&probes->by_id, { .site = sites[i] });
-		sites[i]->is_defined = true;
 	}
 	vector_push(&probes->events, event);
 }
 
-void probes_queue(struct probes *probes, struct site *const *sites, size_t count)
+void probes_queue(struct probes *probes, const struct site *const *sites, size_t count)
 {
 	AUTO(layout_free) group_vector groups = { 0 };
 
@@ -89,7 +88,7 @@ static bool write_some(const struct probes *probes, struct probe_event *event, s
 {
 	AUTO(free) char *name = string_format("%s/%s", probes->instance->name, event->name);
 	AUTO(buffer_free) struct buffer lines = { 0 };
-	struct site *const *sites = event->group.sites.items;
+	const struct site *const *sites = event->group.sites.items;
 	size_t end = MIN(event->written + LINES_PER_WRITE, event->group.sites.count);
 
 	for (size_t i = event->written; i < end; i++) {
@@ -132,7 +131,7 @@ bool probes_write(struct probes *probes, uint64_t deadline_ns, struct error *err
 	return true;
 }
 
-bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
+bool probes_define(struct probes *probes, const struct site *const *sites, size_t count,
 		   struct error *err)
 {
 	probes_queue(probes, sites, count);
@@ -180,8 +179,8 @@ static bool remove_twin(struct probes *probes, size_t index, struct error *err)
 	return cleanup_event(probes->instance->name, twin->name, err);
 }
 
-static void queue_with_twin(struct probes *probes, struct shape shape, struct site *const *sites,
-			    size_t count)
+static void queue_with_twin(struct probes *probes, struct shape shape,
+			    const struct site *const *sites, size_t count)
 {
 	probes_queue_event(probes, shape, sites, count);
 	if (shape.twin == TWIN_PASSING)
@@ -200,7 +199,7 @@ static bool split_event(struct probes *probes, size_t index, struct error *err)
 	    (event->group.shape.twin == TWIN_PASSING && !remove_twin(probes, index, err)))
 		return false;
 	if (sites->count == 1) {
-		sites->items[0]->is_refused = true;
+		vector_push(&probes->refused, sites->items[0]);
 		return true;
 	}
 	queue_with_twin(probes, event->group.shape, sites->items, half);
@@ -260,7 +259,7 @@ bool probes_decode(const struct probes *probes, struct record *record)
 	return false;
 }
 
-void probes_describe(struct site *const *sites, size_t count, struct buffer *out)
+void probes_describe(const struct site *const *sites, size_t count, struct buffer *out)
 {
 	AUTO(layout_free) group_vector groups = { 0 };
 	AUTO(buffer_free) struct buffer path = { 0 };
@@ -289,4 +288,5 @@ void probes_free(struct probes *probes)
 	vector_each(probe, &probes->by_id)
 		free(probe->offsets);
 	vector_free(&probes->by_id);
+	vector_free(&probes->refused);
 }

@@ -35,20 +35,21 @@ struct probes {
 	struct reporter *reporter;
 	VECTOR(struct probe_event *) events;
 	VECTOR(struct probe) by_id;
+	site_vector refused; /* by the kernel; for the owner to take */
 	unsigned next_name;
 };
 
 struct ring;
 
 /* Defines the sites as new events, which are off. The sites stay the caller's. */
-bool probes_define(struct probes *probes, struct site *const *sites, size_t count,
+bool probes_define(struct probes *probes, const struct site *const *sites, size_t count,
 		   struct error *err);
 
 /*
  * The same in steps, for a run that must go on reading: probes_queue() makes the events, and
  * probes_write() defines their probes until clock_now_ns() passes the deadline.
  */
-void probes_queue(struct probes *probes, struct site *const *sites, size_t count);
+void probes_queue(struct probes *probes, const struct site *const *sites, size_t count);
 bool probes_write(struct probes *probes, uint64_t deadline_ns, struct error *err);
 bool probes_are_written(const struct probes *probes);
 
@@ -60,18 +61,18 @@ void probes_supersede(struct probes *probes);
 void probes_disable_superseded(struct probes *probes, struct ring *ring);
 
 /* For this folder: one event of this shape; and the end of one that is off, in memory only. */
-void probes_queue_event(struct probes *probes, struct shape shape, struct site *const *sites,
+void probes_queue_event(struct probes *probes, struct shape shape, const struct site *const *sites,
 			size_t count);
 void probes_forget(struct probes *probes, size_t index);
 
-/* Turns on the events that are off. Sites that the kernel will not take are marked as refused. */
+/* Turns on the events that are off. Sites that the kernel will not take go to `refused`. */
 bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);
 
 /* Makes a hit of a raw record, if it is from one of these probes. */
 bool probes_decode(const struct probes *probes, struct record *record);
 
 /* The definitions, with the files' paths in place of descriptors. */
-void probes_describe(struct site *const *sites, size_t count, struct buffer *out);
+void probes_describe(const struct site *const *sites, size_t count, struct buffer *out);
 
 /* Memory only: the events leave the kernel with the claim. */
 void probes_free(struct probes *probes);

@@ -66,14 +66,6 @@ void ring_close(struct ring *ring)
 	ring->ops->free(ring);
 }
 
-bool ring_is_in_pid_namespace(void)
-{
-	const ino_t first_namespace = 0xeffffffc;
-	struct stat info;
-
-	return stat("/proc/self/ns/pid", &info) == 0 && info.st_ino != first_namespace;
-}
-
 uint64_t ring_now_ns(const struct ring *ring)
 {
 	return clock_now_ns() - ring->clock_offset_ns;

@@ -59,7 +59,6 @@ struct ring_ops {
 	/* Deleting an event that has been on clears the buffers of ftrace, but not those of perf.
 	 */
 	bool survives_deletion;
-	bool slows_bystanders; /* its probes are in every process that maps the file */
 	/* Takes in a process, with the threads that it has and those that it will start. */
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
 	/* Takes note of a descendant, whose birth may not have been read yet. May be NULL. */
@@ -106,9 +105,6 @@ bool ring_watch(struct ring *ring, int fd, struct error *err);
 void ring_close(struct ring *ring);
 
 DEFINE_AUTO(struct ring *, ring_close)
-
-/* There, ftrace and the kernel's filters know threads by other numbers than utrace does. */
-bool ring_is_in_pid_namespace(void);
 
 uint64_t ring_now_ns(const struct ring *ring);
 

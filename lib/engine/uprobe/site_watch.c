@@ -16,7 +16,7 @@ enum {
 	PAUSE_PER_COST = 500
 };
 
-void site_watch_add(struct site_watch *watch, pid_t pid)
+static void add_process(struct site_watch *watch, pid_t pid)
 {
 	map_add(&watch->processes, pid);
 }
@@ -24,14 +24,15 @@ void site_watch_add(struct site_watch *watch, pid_t pid)
 void site_watch_note(struct site_watch *watch, const struct record *record)
 {
 	if (record->kind == RECORD_HIT && record->pid != watch->last_hit)
-		site_watch_add(watch, watch->last_hit = record->pid);
-	else if (record->kind == RECORD_BIRTH && !watch->is_system_wide && !watch->ignores_children)
-		site_watch_add(watch, record->birth.pid);
+		add_process(watch, watch->last_hit = record->pid);
+	else if (record->kind == RECORD_BIRTH && !watch->engine->options.is_system_wide &&
+		 !watch->engine->options.ignores_children)
+		add_process(watch, record->birth.pid);
 }
 
 const struct binary *site_watch_find_copier(const struct site_watch *watch)
 {
-	map_each(slot, &watch->plan->files) {
+	map_each(slot, &watch->engine->options.plan->files) {
 		if (hugify_is_possible((struct binary *)slot->key))
 			return (struct binary *)slot->key;
 	}
@@ -53,53 +54,86 @@ static bool check_debugger(struct site_watch *watch, pid_t pid)
 		return false;
 	if (!map_add(&watch->debuggers, tracer))
 		return true;
-	report(watch->plan->reporter, REPORT_WARNING,
+	report(watch->engine->options.reporter, REPORT_WARNING,
 	       "process %d has a debugger or another tracer (%.*s, pid %ld); a breakpoint on a "
 	       "probed instruction can hide calls, and kills the process if it outlasts utrace",
 	       pid, (int)strcspn(name ?: "", "\n"), name ?: "", tracer);
 	return true;
 }
 
-static void refuse_writable_segments(struct plan *plan, size_t first)
+static void refuse_writable_segments(const struct site_watch *watch, size_t first)
 {
+	const struct plan *plan = watch->engine->options.plan;
 	AUTO(vector_free) site_vector writable = { 0 };
 
 	for (size_t i = first; i < plan->sites.count; i++) {
-		struct site *site = plan->sites.items[i];
+		const struct site *site = plan->sites.items[i];
 
 		if (binary_segment_at(site->binary, site->vaddr)->is_writable)
 			vector_push(&writable, site);
 	}
-	plan_refuse(plan, &writable,
-		    "its code is in a writable segment, where the kernel plants no probe");
+	engine_refuse(&watch->engine->options, &writable, 0,
+		      "its code is in a writable segment, where the kernel plants no probe");
 }
 
-static void refuse(struct plan *plan, pid_t pid, enum liveness kind, const site_vector *sites,
-		   uint64_t since_ns)
+static void refuse(const struct site_watch *watch, pid_t pid, enum liveness kind,
+		   const site_vector *sites, uint64_t since_ns)
 {
 	AUTO(free)
 	char *reason = string_format("in process %d, its code %s", pid, liveness_describe(kind));
 
-	plan_refuse_since(plan, sites, since_ns, reason);
+	engine_refuse(&watch->engine->options, sites, since_ns, reason);
+}
+
+struct mappers {
+	const struct plan *plan;
+	pid_vector pids;
+};
+
+static void add_mapper(pid_t pid, const struct mapping *mapping, void *context)
+{
+	struct mappers *mappers = context;
+
+	if (plan_has_inode(mappers->plan, mapping->inode) &&
+	    (!mappers->pids.count || *vector_last(&mappers->pids) != pid))
+		vector_push(&mappers->pids, pid);
+}
+
+/* Process `pid` or, if that is 0, those that the run began with. */
+static pid_vector list_processes(const struct engine_options *options, pid_t pid)
+{
+	struct mappers mappers = { .plan = options->plan };
+
+	if (pid) {
+		vector_push(&mappers.pids, pid);
+	} else if (options->is_system_wide) {
+		maps_visit_all(add_mapper, &mappers);
+	} else {
+		vector_each(root, &options->target->roots)
+			vector_push(&mappers.pids, root->pid);
+	}
+	return mappers.pids;
 }
 
 /* A probe is planted in every process or in none, so it is kept if it harms none and may serve. */
-void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *processes)
+void site_watch_screen(struct site_watch *watch, size_t first, pid_t only_pid)
 {
-	const site_vector *sites = &watch->plan->sites;
-	bool is_alone = processes->count == 1 && !watch->is_system_wide;
+	AUTO(vector_free) pid_vector processes = list_processes(&watch->engine->options, only_pid);
+	const site_vector *sites = &watch->engine->options.plan->sites;
+	bool is_alone = processes.count == 1 && !watch->engine->options.is_system_wide;
 
-	refuse_writable_segments(watch->plan, first);
-	vector_each(pid, processes) {
+	refuse_writable_segments(watch, first);
+	vector_each(pid, &processes) {
 		AUTO(liveness_check_free)
-		struct liveness_check check = { watch->files, *pid, .reads_code = true,
+		struct liveness_check check = { watch->engine->options.files, *pid,
+						.reads_code = true,
 						.has_debugger = check_debugger(watch, *pid) };
 
-		site_watch_add(watch, *pid);
+		add_process(watch, *pid);
 		liveness_check(&check, sites->items + first, sites->count - first);
 		for (int kind = SITE_COPIED; kind < LIVENESS_KINDS; kind++) {
 			if (is_alone || kind == SITE_COPIED || kind == SITE_PATCHED)
-				refuse(watch->plan, *pid, kind, &check.dead[kind], 0);
+				refuse(watch, *pid, kind, &check.dead[kind], 0);
 		}
 	}
 }
@@ -126,7 +160,7 @@ static void report_dead(struct site_watch *watch, pid_t pid, enum liveness kind,
 			name_list_add(&names, (uintptr_t)traced, traced->function.name);
 	}
 	if (name_list_count(&names))
-		report(watch->plan->reporter, REPORT_WARNING,
+		report(watch->engine->options.reporter, REPORT_WARNING,
 		       "calls of %s cannot be seen in process %d: the code %s",
 		       name_list_end(&names), pid, liveness_describe(kind));
 }
@@ -140,18 +174,20 @@ static void give_up_copied(struct site_watch *watch, pid_t pid, const site_vecto
 		if (!(*site)->is_refused)
 			vector_push(&fresh, *site);
 	}
-	refuse(watch->plan, pid, SITE_COPIED, &fresh, clock_now_ns() - watch->clock_offset_ns);
+	refuse(watch, pid, SITE_COPIED, &fresh, engine_now_ns(watch->engine));
 	watch->has_refused |= fresh.count > 0;
 }
 
 static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)
 {
-	const struct liveness_check options = { watch->files, pid, .reads_code = reads_code,
+	const struct liveness_check options = { watch->engine->options.files, pid,
+						.reads_code = reads_code,
 						.expects_probes = !watch->has_ended,
 						.removes_copied = true };
 	AUTO(liveness_check_free) struct liveness_check first = options;
 
-	liveness_check(&first, watch->plan->sites.items, watch->plan->sites.count);
+	liveness_check(&first, watch->engine->options.plan->sites.items,
+		       watch->engine->options.plan->sites.count);
 	for (int kind = SITE_COPIED; kind < LIVENESS_KINDS; kind++) {
 		AUTO(liveness_check_free) struct liveness_check second = options;
 
@@ -181,7 +217,7 @@ static void check_all(struct site_watch *watch, bool reads_code)
 
 		if (!proc_live_thread(pid)) {
 			vector_push(&ended, pid);
-		} else if (watch->plan->sites.count) {
+		} else if (watch->engine->options.plan->sites.count) {
 			check_debugger(watch, pid);
 			check_process(watch, pid, reads_code);
 		}

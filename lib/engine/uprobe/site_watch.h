@@ -5,18 +5,11 @@
  */
 #pragma once
 
-#include "engine/record.h"
-#include "plan/plan.h"
-#include "process/mapped_files.h"
-#include "process/proc.h"
+#include "engine/engine.h"
 
-/* Begin with the first four fields set and the rest zeroed. */
+/* Begin with the first field set and the rest zeroed. */
 struct site_watch {
-	struct plan *plan;
-	struct mapped_files *files;
-	bool is_system_wide; /* -x */
-	bool ignores_children;
-	int64_t clock_offset_ns; /* the ring's, once there is one */
+	const struct engine *engine;
 	struct map processes;
 	pid_t last_hit;
 	struct map reported;  /* functions */
@@ -27,14 +20,13 @@ struct site_watch {
 	bool has_ended;
 };
 
-void site_watch_add(struct site_watch *watch, pid_t pid);
 void site_watch_note(struct site_watch *watch, const struct record *record);
 
 /* A probed program that may copy its code with the probes in it, or NULL. */
 const struct binary *site_watch_find_copier(const struct site_watch *watch);
 
-/* Refuses those of the plan's sites, from `first` on, that would be dead or do harm. */
-void site_watch_admit(struct site_watch *watch, size_t first, const pid_vector *processes);
+/* As `screen` in engine/engine.h. */
+void site_watch_screen(struct site_watch *watch, size_t first, pid_t pid);
 
 /* For a process that is being held just after it has changed its mappings. */
 void site_watch_check(struct site_watch *watch, pid_t pid);

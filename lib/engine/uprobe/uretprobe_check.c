@@ -107,9 +107,9 @@ static bool machine_has_shadow_stacks(void)
  * before the system call, which is the only sign of it. Any program that the target goes on to run
  * may turn a shadow stack on, so it is enough that the machine has them.
  */
-static const char *uretprobe_hazard(const struct config *config, bool has_shadow_stack)
+static const char *uretprobe_hazard(bool wants_stacks, bool has_shadow_stack)
 {
-	if (config->wants_stacks || config->profile_hz)
+	if (wants_stacks)
 		return "a uretprobe would hide the callers from the stacks";
 	switch (uretprobe_check_system_call(URETPROBE_SYSTEM_CALL)) {
 	case SYSTEM_CALL_FILTERED:
@@ -132,13 +132,14 @@ static bool has_shadow_stack(pid_t pid)
 	return status && strstr(status, "\nx86_Thread_features:\tshstk");
 }
 
-void uretprobe_check(const struct config *config, const struct target *target,
+void uretprobe_check(const struct engine_options *run, bool has_samples,
 		     struct plan_options *options)
 {
 	options->has_shadow_stack =
-		config->launch.argv && strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK");
-	vector_each(root, &target->roots)
+		run->has_command && strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK");
+	vector_each(root, &run->target->roots)
 		options->has_shadow_stack |= has_shadow_stack(root->pid);
 	if (options->wants_returns && options->returns == RETURNS_AUTO)
-		options->uretprobe_hazard = uretprobe_hazard(config, options->has_shadow_stack);
+		options->uretprobe_hazard = uretprobe_hazard(run->wants_stacks || has_samples,
+							     options->has_shadow_stack);
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What about the kernel or the target rules out a kind of probe. */
+/* Detects seccomp filters and shadow stacks, which make uretprobes unsafe. */
 #pragma once
 
-#include "plan/plan.h"
-#include "process/target.h"
-#include "session/config.h"
+#include "engine/engine.h"
 
-void uretprobe_check(const struct config *config, const struct target *target,
+void uretprobe_check(const struct engine_options *run, bool has_samples,
 		     struct plan_options *options);
 
 enum system_call_fate {

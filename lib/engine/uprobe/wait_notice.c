@@ -23,7 +23,7 @@ static size_t count_defined(void)
 	return lines;
 }
 
-static bool has_return(struct site *const *sites, size_t count)
+static bool has_return(const struct site *const *sites, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		vector_each(action, &sites[i]->actions) {
@@ -34,7 +34,7 @@ static bool has_return(struct site *const *sites, size_t count)
 	return false;
 }
 
-void wait_notice_report(struct site *const *sites, size_t count, struct reporter *reporter)
+void wait_notice_report(const struct site *const *sites, size_t count, struct reporter *reporter)
 {
 	if (count < FEWEST_SLOW)
 		return;

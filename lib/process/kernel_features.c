@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "process/kernel_features.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/ptrace.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+
+#include "process/proc.h"
+
+bool kernel_features_fail(const char *feature, const char *source, struct error *err)
+{
+	return fail(err, "the kernel lacks %s (%s), or a sandbox forbids it", feature, source);
+}
+
+bool kernel_features_is_refusal(int code)
+{
+	return code == ENOSYS || code == EINVAL || code == EPERM;
+}
+
+bool kernel_features_is_understood(long result)
+{
+	AUTO(close) int fd = (int)result;
+
+	return fd >= 0 || !kernel_features_is_refusal(errno);
+}
+
+bool kernel_features_check_system_calls(struct error *err)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC };
+
+	if (!kernel_features_is_understood(proc_open_pidfd(getpid())))
+		return kernel_features_fail("pidfd_open", "Linux 5.3", err);
+	if (!kernel_features_is_understood(syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof(how))))
+		return kernel_features_fail("openat2", "Linux 5.6", err);
+	return getrandom(&(char){ 0 }, 1, GRND_INSECURE) == 1 ||
+	       kernel_features_fail("getrandom's GRND_INSECURE", "Linux 5.6", err);
+}
+
+bool kernel_features_check_ptrace(pid_t held, struct error *err)
+{
+	return ptrace(PTRACE_GET_SYSCALL_INFO, held, NULL, NULL) >= 0 || errno == ESRCH ||
+	       kernel_features_fail("PTRACE_GET_SYSCALL_INFO", "Linux 5.3", err);
+}
+
+bool kernel_features_check_children(struct error *err)
+{
+	return access("/proc/thread-self/children", F_OK) == 0 ||
+	       kernel_features_fail("lists of children in /proc", "CONFIG_PROC_CHILDREN", err);
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/pipeline.h"
+
+void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
+		   struct mapped_files *files)
+{
+	*pipeline = (struct pipeline){
+		.plan = plan,
+		.files = files,
+		.output = { .fd = -1, .reporter = files->reporter },
+		.tally = { .reporter = files->reporter },
+	};
+	crashes_init(&pipeline->crashes, target, files->reporter);
+}
+
+void pipeline_expect_stacks(struct pipeline *pipeline, const struct target *target)
+{
+	pipeline->address_spaces.is_used = true;
+	vector_each(root, &target->roots)
+		address_spaces_prepare(&pipeline->address_spaces, pipeline->files, root->pid);
+}
+
+void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, uint64_t start_ns,
+		    uint64_t epoch_ns)
+{
+	struct calls_options pairing = { start_ns, pipeline->plan->options.wants_returns,
+					 proc_is_mapped, pipeline->tally.reporter, &view->within };
+
+	pipeline->view = view_new(view, &pipeline->output, &pipeline->tally);
+	pipeline->calls = calls_new(pairing, pipeline->view);
+	sink_emit(pipeline->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
+}
+
+bool pipeline_add(struct pipeline *pipeline, struct record *record)
+{
+	if (record->sample)
+		record->stack =
+			address_spaces_unwind(&pipeline->address_spaces, pipeline->files, record);
+	if (record->kind == RECORD_POINT) {
+		pipeline->samples += record->point->kind == POINT_SAMPLE;
+	} else if (record->kind != RECORD_HIT) {
+		address_spaces_note(&pipeline->address_spaces, pipeline->files, record);
+		crashes_note(&pipeline->crashes, pipeline->calls, record);
+	}
+
+	bool is_wanted = record->kind == RECORD_MAP || calls_add(pipeline->calls, record);
+
+	if (is_wanted)
+		overhead_count(&pipeline->overhead, record);
+	overhead_check(&pipeline->overhead, pipeline->plan, record->time_ns,
+		       pipeline->tally.reporter);
+	return is_wanted;
+}
+
+void pipeline_finish(struct pipeline *pipeline, uint64_t stop_ns, uint64_t lost)
+{
+	crashes_report(&pipeline->crashes, pipeline->calls, stop_ns, UINT64_MAX);
+	calls_finish(pipeline->calls, lost);
+	output_flush(&pipeline->output);
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	struct error unused;
+
+	if (pipeline->calls)
+		calls_free(pipeline->calls);
+	sink_free(pipeline->view);
+	if (pipeline->output.fd >= 0)
+		output_close(&pipeline->output, &unused);
+	overhead_free(&pipeline->overhead);
+	address_spaces_free(&pipeline->address_spaces);
+	crashes_free(&pipeline->crashes);
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The stages that a record goes through: unwinding, pairing, the view and the output. */
+#pragma once
+
+#include "calls/calls.h"
+#include "session/address_space.h"
+#include "session/crashes.h"
+#include "session/overhead.h"
+#include "view/view.h"
+
+struct pipeline {
+	const struct plan *plan;
+	struct mapped_files *files;
+	struct address_spaces address_spaces;
+	struct overhead overhead;
+	struct crashes crashes;
+	struct calls *calls; /* NULL until it has begun */
+	struct sink *view;
+	struct output output;
+	struct tally tally;
+	uint64_t samples;
+};
+
+void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
+		   struct mapped_files *files);
+
+/* Stacks are to be unwound. Call it before the first hit, once the roots' mappings are followed. */
+void pipeline_expect_stacks(struct pipeline *pipeline, const struct target *target);
+
+/* Once the output is open. The times are of the start, by the records' clock and in Unix time. */
+void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, uint64_t start_ns,
+		    uint64_t epoch_ns);
+
+/* As calls_add(). */
+bool pipeline_add(struct pipeline *pipeline, struct record *record);
+
+/* No record is left. `lost` is the engine's total. */
+void pipeline_finish(struct pipeline *pipeline, uint64_t stop_ns, uint64_t lost);
+
+void pipeline_free(struct pipeline *pipeline);
