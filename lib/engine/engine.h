@@ -64,7 +64,7 @@ struct engine_ops {
 	/* Before the target is started: fails if the engine cannot work here. */
 	bool (*check)(struct engine *engine, struct error *err);
 	/* After that, and before the search: takes what the run will need, such as a janitor. */
-	bool (*claim)(struct engine *engine, struct error *err);
+	bool (*reserve)(struct engine *engine, struct error *err);
 	/* Before the first planning: notes what this machine or target rules out. */
 	void (*advise)(const struct engine *engine, bool awaits_files,
 		       struct plan_options *options);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Merges sources that are each in time order. It holds one record of each, so a slow consumer
- * leaves the backlog in the kernel.
+ * leaves the backlog in the buffers.
  */
 #pragma once
 

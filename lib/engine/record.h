@@ -30,7 +30,7 @@ struct site_hit {
 	const struct site *site;
 	uint64_t bias; /* added to the file's addresses where it is loaded */
 	const uint8_t *data;
-	const uint16_t *offsets; /* where each of the site's slots is in the data */
+	const uint16_t *offsets; /* where each of the site's fetches is in the data */
 };
 
 struct point {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes what the search has found through the plan to the engine. Only this changes the plan. */
+/* Takes what the search has found through the plan to the engine. */
 #pragma once
 
 #include "engine/engine.h"

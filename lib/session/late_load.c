@@ -182,7 +182,7 @@ static bool has_leak_sanitizer(struct mapped_files *files, pid_t pid)
 }
 
 /*
- * The stops make a system call some hundred times dearer. They end for a process that has what the
+ * The stops make a system call some hundred times slower. They end for a process that has what the
  * patterns wait for, and its mappings are then watched as an attached one's are.
  */
 static void spare_if_settled(struct late_load *late_load, pid_t pid)

@@ -6,7 +6,7 @@
 
 enum {
 	NOTICEABLE_PERCENT = 10,
-	MOST_NAMED = 3
+	MAX_NAMED = 3
 };
 
 #define WINDOW_NS (500 * MILLISECOND)
@@ -74,7 +74,7 @@ static void warn(const blame_vector *blames, uint64_t total_ns, struct reporter 
 	AUTO(buffer_free) struct buffer shares = { 0 };
 	AUTO(buffer_free) struct buffer options = { 0 };
 
-	for (size_t i = 0; i < blames->count && i < MOST_NAMED; i++) {
+	for (size_t i = 0; i < blames->count && i < MAX_NAMED; i++) {
 		const char *name = blames->items[i].traced->function.name;
 		unsigned percent = blames->items[i].cost_ns * 100 / total_ns;
 

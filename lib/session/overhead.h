@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Notices when the probes take a good part of a CPU, and says which functions to blame. */
+/* Warns when the probes cost the target a good part of a CPU, and names the hot functions. */
 #pragma once
 
 #include "base/reporter.h"

@@ -75,7 +75,7 @@ static void explain_gap(const struct pruning *pruning, const site_vector *worst,
 
 static void pick(struct pruning *pruning, site_vector *out)
 {
-	wasted_hits_pick(&pruning->waste, pruning->arming->engine, pruning->has_backlog, out);
+	wasted_hits_pick(&pruning->wasted, pruning->arming->engine, pruning->has_backlog, out);
 }
 
 /*
@@ -109,7 +109,7 @@ static bool watch(struct pruning *pruning, struct error *err)
 	auxiliary_withdraw(plan, &pruning->picked, calls_tail_callers(pruning->calls),
 			   &pruning->withdrawal);
 	arming_take_new(pruning->arming, 0, &pruning->added);
-	pruning->waste.is_replacing = true;
+	pruning->wasted.is_replacing = true;
 	pruning->phase = PRUNING_PLANNING;
 	if (!engine->pruning->prepare_removal(engine, err))
 		return false;
@@ -180,8 +180,8 @@ static void finish(struct pruning *pruning)
 	if (!pruning->are_old_off)
 		turn_old_off(pruning, now_ns);
 	explain(pruning, pruning->arming->plan.reporter);
-	pruning->waste.has_lost_results |= pruning->withdrawal.exposed.count > 0;
-	pruning->waste.is_replacing = pruning->are_old_off = false;
+	pruning->wasted.has_lost_results |= pruning->withdrawal.exposed.count > 0;
+	pruning->wasted.is_replacing = pruning->are_old_off = false;
 	pruning_free(pruning);
 	pruning->phase = PRUNING_WATCHING;
 }
@@ -218,7 +218,7 @@ static bool advance(struct pruning *pruning, bool is_output_full, struct error *
 void pruning_count(struct pruning *pruning, const struct record *record, bool is_wanted)
 {
 	pruning->hits++;
-	wasted_hits_count(&pruning->waste, record, is_wanted);
+	wasted_hits_count(&pruning->wasted, record, is_wanted);
 }
 
 void pruning_step(struct pruning *pruning, bool has_backlog, bool is_output_full)
@@ -236,7 +236,7 @@ void pruning_step(struct pruning *pruning, bool has_backlog, bool is_output_full
 
 void pruning_free(struct pruning *pruning)
 {
-	wasted_hits_forget(&pruning->waste);
+	wasted_hits_forget(&pruning->wasted);
 	vector_free(&pruning->picked);
 	vector_free(&pruning->added);
 	withdrawal_free(&pruning->withdrawal);

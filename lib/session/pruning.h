@@ -25,7 +25,7 @@ struct pruning {
 
 	bool has_backlog; /* as of this step */
 	enum pruning_phase phase;
-	struct wasted_hits waste;
+	struct wasted_hits wasted;
 	site_vector picked;
 	site_vector added;
 	struct withdrawal withdrawal;

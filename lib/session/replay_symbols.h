@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names the places of a saved trace from the files here that have the same build IDs. */
+/* Symbolizes the frames of a saved trace from the files here that have the same build IDs. */
 #pragma once
 
 #include "base/reporter.h"

@@ -48,14 +48,14 @@ static bool open_program(const struct launch *launch, struct target *target, str
 static void raise_descriptor_limit(void)
 {
 	enum {
-		KERNEL_DEFAULT_MOST = 1 << 20
+		KERNEL_DEFAULT_MAX = 1 << 20
 	};
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
-	    (limit.rlim_max < KERNEL_DEFAULT_MOST &&
-	     setrlimit(RLIMIT_NOFILE,
-		       &(struct rlimit){ KERNEL_DEFAULT_MOST, KERNEL_DEFAULT_MOST }) == 0))
+	    (limit.rlim_max < KERNEL_DEFAULT_MAX &&
+	     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ KERNEL_DEFAULT_MAX, KERNEL_DEFAULT_MAX }) ==
+		     0))
 		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
@@ -110,7 +110,7 @@ bool startup_search(struct startup *startup, struct error *err)
 	    !open_program(&config->launch, startup->target, startup->search, err))
 		return false;
 	raise_descriptor_limit();
-	if (is_trace && !engine->ops->claim(engine, err))
+	if (is_trace && !engine->ops->reserve(engine, err))
 		return false;
 	return (config->file ? search_file(startup->search, config->file, err)
 			     : search_processes(startup, err)) &&

@@ -39,15 +39,15 @@ struct suspect {
 
 typedef VECTOR(struct suspect) suspect_vector;
 
-void wasted_hits_count(struct wasted_hits *waste, const struct record *record, bool is_wanted)
+void wasted_hits_count(struct wasted_hits *wasted, const struct record *record, bool is_wanted)
 {
 	if (!site_is_auxiliary(record->hit.site))
 		return;
-	while (waste->excess.count <= record->hit.site->index)
-		vector_push(&waste->excess, 0);
-	waste->excess.items[record->hit.site->index] += is_wanted ? 1 - HITS_PER_CALL : 1;
-	waste->first_ns = waste->first_ns ?: record->time_ns;
-	waste->last_ns = MAX(waste->last_ns, record->time_ns);
+	while (wasted->excess.count <= record->hit.site->index)
+		vector_push(&wasted->excess, 0);
+	wasted->excess.items[record->hit.site->index] += is_wanted ? 1 - HITS_PER_CALL : 1;
+	wasted->first_ns = wasted->first_ns ?: record->time_ns;
+	wasted->last_ns = MAX(wasted->last_ns, record->time_ns);
 }
 
 /* Whether the site is withdrawn, but still on. */
@@ -60,11 +60,11 @@ static bool is_leaving(const struct site *site)
 	return false;
 }
 
-static void add_suspect(const struct wasted_hits *waste, suspect_vector *suspects,
+static void add_suspect(const struct wasted_hits *wasted, suspect_vector *suspects,
 			const struct site *site, int64_t excess)
 {
 	if (excess > 0 && site_is_auxiliary(site) &&
-	    (waste->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
+	    (wasted->is_replacing ? is_leaving(site) : !site_is_withdrawn(site)))
 		vector_push(suspects, { site, excess * site->hit_ns });
 }
 
@@ -75,18 +75,18 @@ static int compare_costs(const void *left, const void *right)
 	return ORDER(b->cost_ns, a->cost_ns) ?: ORDER(a->site->index, b->site->index);
 }
 
-static struct tolerance tolerance_of(const struct wasted_hits *waste)
+static struct tolerance tolerance_of(const struct wasted_hits *wasted)
 {
-	if (waste->is_replacing)
+	if (wasted->is_replacing)
 		return meanwhile;
-	return waste->has_lost_results ? later : at_first;
+	return wasted->has_lost_results ? later : at_first;
 }
 
 /* Returns whether the cost was tolerable, in which case the window can be forgotten. */
-static bool judge(const struct wasted_hits *waste, suspect_vector *suspects, uint64_t window_ns,
+static bool judge(const struct wasted_hits *wasted, suspect_vector *suspects, uint64_t window_ns,
 		  site_vector *out)
 {
-	struct tolerance tolerance = tolerance_of(waste);
+	struct tolerance tolerance = tolerance_of(wasted);
 	uint64_t tolerated_ns = window_ns / 1000 * tolerance.per_mille, cost_ns = 0;
 
 	vector_each(suspect, suspects)
@@ -102,30 +102,30 @@ static bool judge(const struct wasted_hits *waste, suspect_vector *suspects, uin
 	return false;
 }
 
-static void close_window(struct wasted_hits *waste)
+static void close_window(struct wasted_hits *wasted)
 {
-	vector_free(&waste->excess);
-	waste->first_ns = waste->last_ns = 0;
+	vector_free(&wasted->excess);
+	wasted->first_ns = wasted->last_ns = 0;
 }
 
-static void pick_by_records(struct wasted_hits *waste, const struct engine *engine,
+static void pick_by_records(struct wasted_hits *wasted, const struct engine *engine,
 			    site_vector *out)
 {
 	AUTO(vector_free) suspect_vector suspects = { 0 };
-	uint64_t window_ns = waste->last_ns - waste->first_ns;
+	uint64_t window_ns = wasted->last_ns - wasted->first_ns;
 
 	if (window_ns < WINDOW_NS)
 		return;
-	for (size_t i = 0; i < waste->excess.count; i++)
-		add_suspect(waste, &suspects, engine->options.plan->sites.items[i],
-			    waste->excess.items[i]);
-	if (judge(waste, &suspects, window_ns, out)) {
-		close_window(waste);
-		waste->needs_counts = false;
+	for (size_t i = 0; i < wasted->excess.count; i++)
+		add_suspect(wasted, &suspects, engine->options.plan->sites.items[i],
+			    wasted->excess.items[i]);
+	if (judge(wasted, &suspects, window_ns, out)) {
+		close_window(wasted);
+		wasted->needs_counts = false;
 	} else if (out->count && engine->pruning->drops_entries(engine)) {
 		/* The pairing does not know of such a call, so its return looks like waste. */
-		close_window(waste);
-		waste->needs_counts = true;
+		close_window(wasted);
+		wasted->needs_counts = true;
 		out->count = 0;
 	}
 }
@@ -137,10 +137,10 @@ static int64_t growth(const hit_count_vector *before, const hit_count_vector *af
 }
 
 /* The counts do not say whom a hit was for, but no site can have served more calls than began. */
-static void compare_counts(const struct wasted_hits *waste, const struct plan *plan,
+static void compare_counts(const struct wasted_hits *wasted, const struct plan *plan,
 			   const hit_count_vector *after, suspect_vector *out)
 {
-	const hit_count_vector *before = &waste->kernel_counts;
+	const hit_count_vector *before = &wasted->kernel_counts;
 	size_t count = MIN(before->count, after->count);
 	int64_t calls = 0;
 
@@ -151,51 +151,52 @@ static void compare_counts(const struct wasted_hits *waste, const struct plan *p
 		}
 	}
 	for (size_t i = 0; i < count; i++)
-		add_suspect(waste, out, plan->sites.items[i],
+		add_suspect(wasted, out, plan->sites.items[i],
 			    growth(before, after, i) - HITS_PER_CALL * calls);
 }
 
-static void stop_looking(struct wasted_hits *waste)
+static void stop_looking(struct wasted_hits *wasted)
 {
-	vector_free(&waste->kernel_counts);
-	waste->look_ns = 0;
+	vector_free(&wasted->kernel_counts);
+	wasted->look_ns = 0;
 }
 
-static void pick_by_counts(struct wasted_hits *waste, const struct engine *engine, site_vector *out)
+static void pick_by_counts(struct wasted_hits *wasted, const struct engine *engine,
+			   site_vector *out)
 {
 	AUTO(vector_free) hit_count_vector counts = { 0 };
 	AUTO(vector_free) suspect_vector suspects = { 0 };
 	uint64_t now_ns = clock_now_ns();
 
-	if (waste->look_ns && now_ns - waste->look_ns < LOOK_EVERY_NS)
+	if (wasted->look_ns && now_ns - wasted->look_ns < LOOK_EVERY_NS)
 		return;
-	if (waste->look_ns && engine->pruning->count_hits(engine, &counts))
-		compare_counts(waste, engine->options.plan, &counts, &suspects);
-	if (judge(waste, &suspects, now_ns - waste->counted_ns, out)) {
-		vector_free(&waste->kernel_counts);
-		waste->kernel_counts = counts;
-		waste->counted_ns = now_ns;
+	if (wasted->look_ns && engine->pruning->count_hits(engine, &counts))
+		compare_counts(wasted, engine->options.plan, &counts, &suspects);
+	if (judge(wasted, &suspects, now_ns - wasted->counted_ns, out)) {
+		vector_free(&wasted->kernel_counts);
+		wasted->kernel_counts = counts;
+		wasted->counted_ns = now_ns;
 		counts = (hit_count_vector){ 0 };
 	}
-	waste->look_ns = clock_now_ns();
+	wasted->look_ns = clock_now_ns();
 }
 
-void wasted_hits_pick(struct wasted_hits *waste, const struct engine *engine, bool is_behind,
+void wasted_hits_pick(struct wasted_hits *wasted, const struct engine *engine, bool is_behind,
 		      site_vector *out)
 {
-	pick_by_records(waste, engine, out);
+	pick_by_records(wasted, engine, out);
 	if (out->count)
 		return;
-	if ((is_behind || waste->needs_counts) &&
-	    (waste->is_replacing || engine->pruning->has_auxiliaries(engine)))
-		pick_by_counts(waste, engine, out);
+	if ((is_behind || wasted->needs_counts) &&
+	    (wasted->is_replacing || engine->pruning->has_auxiliaries(engine)))
+		pick_by_counts(wasted, engine, out);
 	else
-		stop_looking(waste);
+		stop_looking(wasted);
 }
 
-void wasted_hits_forget(struct wasted_hits *waste)
+void wasted_hits_forget(struct wasted_hits *wasted)
 {
-	waste->needs_counts = false;
-	close_window(waste);
-	stop_looking(waste);
+	wasted->needs_counts = false;
+	close_window(wasted);
+	stop_looking(wasted);
 }

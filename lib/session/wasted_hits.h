@@ -20,15 +20,15 @@ struct wasted_hits {
 };
 
 /* `is_wanted` is what calls_add() said of the record. */
-void wasted_hits_count(struct wasted_hits *waste, const struct record *record, bool is_wanted);
+void wasted_hits_count(struct wasted_hits *wasted, const struct record *record, bool is_wanted);
 
 /*
  * Adds the sites that are worth giving up, the worst first. Call it regularly. It goes by the
  * records so far, and by the kernel's counts where those do not tell: while the reader is behind,
  * or if the kernel drops the entries of some calls.
  */
-void wasted_hits_pick(struct wasted_hits *waste, const struct engine *engine, bool is_behind,
+void wasted_hits_pick(struct wasted_hits *wasted, const struct engine *engine, bool is_behind,
 		      site_vector *out);
 
 /* Begins anew, as is needed once the probes have changed. */
-void wasted_hits_forget(struct wasted_hits *waste);
+void wasted_hits_forget(struct wasted_hits *wasted);

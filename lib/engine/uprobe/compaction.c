@@ -5,7 +5,7 @@
 
 /* To define more probes than this again takes longer than their event's removal. */
 enum {
-	MOST_MOVED_SITES = 1000
+	MAX_MOVED_SITES = 1000
 };
 
 typedef VECTOR(struct probe_event *) event_vector;
@@ -34,7 +34,7 @@ static bool is_movable(const struct probe_event *event, const struct idle_files 
 	size_t count = event->group.sites.count;
 
 	return !event->is_superseded && event->group.shape.twin == TWIN_NONE &&
-	       count <= MOST_MOVED_SITES && count_sites_in(event, &files->unmapped) == count;
+	       count <= MAX_MOVED_SITES && count_sites_in(event, &files->unmapped) == count;
 }
 
 static void supersede(struct probe_event *event, event_vector *old)

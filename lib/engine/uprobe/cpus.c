@@ -8,7 +8,7 @@
 #include "base/memory.h"
 
 enum {
-	LONGEST_LIST = 4096
+	MAX_LIST_SIZE = 4096
 };
 
 int cpus_open_list(const char *name)
@@ -21,8 +21,8 @@ int cpus_open_list(const char *name)
 /* Such as 0-3,8 */
 bool cpus_read_list(int fd, bool *is_listed, size_t count)
 {
-	char text[LONGEST_LIST + 1];
-	ssize_t length = pread(fd, text, LONGEST_LIST, 0);
+	char text[MAX_LIST_SIZE + 1];
+	ssize_t length = pread(fd, text, MAX_LIST_SIZE, 0);
 
 	if (length <= 0)
 		return false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which of the CPUs that a machine could have are there. For this folder only. */
+/* The kernel's lists of possible, present and online CPUs. For this folder only. */
 #pragma once
 
 #include <stdbool.h>

@@ -23,13 +23,13 @@ enum {
 	FIELD_THREAD,
 	FIELD_SUBJECT,
 	FIELD_FLAGS,
-	MOST_FIELDS
+	MAX_LIFE_FIELDS
 };
 
 static const struct {
 	const char *system, *event;
 	size_t field_count;
-	const char *fields[MOST_FIELDS];
+	const char *fields[MAX_LIFE_FIELDS];
 } life_events[LIFE_EVENTS] = {
 	{ "task", "task_newtask", 3, { "common_pid", "pid", "clone_flags" } },
 	{ "sched", "sched_process_exit", 1, { "common_pid" } },
@@ -41,7 +41,7 @@ struct ftrace {
 	const char *instance;
 	VECTOR(struct ftrace_cpu) cpus; /* by number */
 	int types[LIFE_EVENTS];
-	size_t offsets[LIFE_EVENTS][MOST_FIELDS];
+	size_t offsets[LIFE_EVENTS][MAX_LIFE_FIELDS];
 	struct map processes; /* tid -> pid */
 	struct map roots;
 	VECTOR(const struct probe_event *) enabled;
@@ -113,8 +113,8 @@ static bool list_missing(struct ftrace *ftrace, pid_t pid, struct buffer *missin
 static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 {
 	enum {
-		MOST_WRITES = 20,
-		MOST_LOOKS = 100
+		MAX_WRITES = 20,
+		MAX_LOOKS = 100
 	};
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
@@ -124,7 +124,7 @@ static bool ftrace_follow(struct ring *ring, pid_t pid, struct error *err)
 		return set(ftrace, "set_event_notrace_pid", own, err);
 	map_add(&ftrace->roots, pid);
 	set_process(ftrace, pid, pid);
-	for (int looks = 0, writes = 0; looks < MOST_LOOKS && writes < MOST_WRITES; looks++) {
+	for (int looks = 0, writes = 0; looks < MAX_LOOKS && writes < MAX_WRITES; looks++) {
 		AUTO(buffer_free) struct buffer missing = { 0 };
 
 		if (list_missing(ftrace, pid, &missing) && !missing.length)
@@ -287,7 +287,7 @@ static enum life_event life_event_of(const struct ftrace *ftrace, const struct r
 {
 	enum life_event event = life_event_with(ftrace, event_type_of(record->raw.data));
 
-	for (size_t i = 0; event < LIFE_EVENTS && i < life_events[event].field_count; i++) {
+	for (size_t i = 0; event != LIFE_EVENTS && i < life_events[event].field_count; i++) {
 		if (!has_field(ftrace, record, event, i))
 			return LIFE_EVENTS;
 	}

@@ -52,7 +52,8 @@ static int make_instance(const char *name, int *lock_fd)
 /*
  * The janitor makes the instance itself, so that there is no moment at which it exists unwatched.
  * It waits for the owner's end and not for the socket's, which can come while the owner's perf
- * events are still closing; and then for the owner's lock, which a child of shield.h may hold on.
+ * events are still closing; and then for the owner's lock, which a child of unkillable.h may hold
+ * on.
  */
 static void janitor(int socket, void *context)
 {

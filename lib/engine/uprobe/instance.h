@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A run's own corner of tracefs, and the janitor that clears it if utrace dies. See sweep.h. */
+/* A run's tracefs instance, and the janitor that removes it if utrace dies. See cleanup.h. */
 #pragma once
 
 #include "base/error.h"
@@ -16,5 +16,5 @@ struct instance {
  */
 bool instance_open(struct instance **out, struct error *err);
 
-/* Removes the instance and the events, and frees the claim. Close the ring first. */
+/* Removes the instance and the events, and frees it. Close the ring first. */
 bool instance_close(struct instance *instance, struct error *err);

@@ -9,15 +9,15 @@
 #include "engine/uprobe/filter.h"
 
 enum {
-	MOST_EVENTS = 6,
-	MOST_AUXILIARY_EVENTS = 2,
+	MAX_EVENTS = 6,
+	MAX_AUXILIARY_EVENTS = 2,
 	/* To withdraw one site, all the others of its event are defined again. */
-	MOST_AUXILIARY_SITES = 1024,
-	MOST_FILTERED_KINDS = 2, /* each takes an event; the other conditions are tested later */
-	CHEAP_PADDING = 6,	 /* in words: less than an event's removal is worth */
+	MAX_AUXILIARY_SITES = 1024,
+	MAX_FILTERED_KINDS = 2, /* each takes an event; the other conditions are tested later */
+	CHEAP_PADDING = 6,	/* in words: less than an event's removal is worth */
 	LOAD_COST = 3, /* a word of a block is loaded; a single word is padded with a constant */
 	MAX_PADDED_WORDS = MAX_RECORD_WORDS - MAX_FILTER_FIELDS,
-	MOST_PADDED_FIELDS = 48, /* with more, a line of deep fetches could grow too long */
+	MAX_PADDED_FIELDS = 48, /* with more, a line of deep fetches could grow too long */
 };
 
 static struct shape shape_of(const struct site *site)
@@ -26,10 +26,10 @@ static struct shape shape_of(const struct site *site)
 			       .has_stack = site->has_stack,
 			       .is_auxiliary = site_is_auxiliary(site) };
 
-	vector_each(slot, &site->fetches) {
-		shape.words += !slot->block_words;
-		shape.blocks += !!slot->block_words;
-		shape.block_words = MAX(shape.block_words, slot->block_words);
+	vector_each(fetch, &site->fetches) {
+		shape.words += !fetch->block_words;
+		shape.blocks += !!fetch->block_words;
+		shape.block_words = MAX(shape.block_words, fetch->block_words);
 	}
 	return shape;
 }
@@ -61,7 +61,7 @@ static uint64_t merge_cost(const struct group *a, const struct group *b, bool is
 	uint64_t pad_a = shape_cost(both) - shape_cost(a->shape);
 	uint64_t pad_b = shape_cost(both) - shape_cost(b->shape);
 
-	if (!is_same_kind(a->shape, b->shape) || both.words + both.blocks > MOST_PADDED_FIELDS ||
+	if (!is_same_kind(a->shape, b->shape) || both.words + both.blocks > MAX_PADDED_FIELDS ||
 	    both.words + both.blocks * both.block_words > MAX_PADDED_WORDS ||
 	    (!is_needed && MAX(pad_a, pad_b) > CHEAP_PADDING))
 		return UINT64_MAX;
@@ -102,7 +102,7 @@ static const struct filter *admit_filter(filter_vector *admitted, const struct f
 		if (filter_equal(*known, filter))
 			return filter;
 	}
-	if (!filter || admitted->count == MOST_FILTERED_KINDS)
+	if (!filter || admitted->count == MAX_FILTERED_KINDS)
 		return NULL;
 	vector_push(admitted, filter);
 	return filter;
@@ -167,7 +167,7 @@ static void group_some(const struct site *const *sites, size_t count, bool is_au
 
 		vector_push(&group->sites, sites[i]);
 	}
-	while (merge_cheapest(out, is_auxiliary ? MOST_AUXILIARY_EVENTS : MOST_EVENTS))
+	while (merge_cheapest(out, is_auxiliary ? MAX_AUXILIARY_EVENTS : MAX_EVENTS))
 		;
 }
 
@@ -180,7 +180,7 @@ void layout_group(const struct site *const *sites, size_t count, group_vector *o
 	group_some(sites, count, true, &auxiliaries);
 	vector_each(group, &auxiliaries) {
 		for (size_t i = 0; i < group->sites.count; i++) {
-			if (i % MOST_AUXILIARY_SITES == 0)
+			if (i % MAX_AUXILIARY_SITES == 0)
 				vector_push(out, { .shape = group->shape });
 			vector_push(&vector_last(out)->sites, group->sites.items[i]);
 		}

@@ -54,7 +54,7 @@ char *layout_filter(struct shape shape);
 void layout_define(struct buffer *out, const char *event, const char *path, const struct site *site,
 		   struct shape shape, uint32_t id);
 
-/* Where each slot is in a record whose id is at `id_offset`, for the caller to free. */
+/* Where each fetch is in a record whose id is at `id_offset`, for the caller to free. */
 uint16_t *layout_place_slots(const struct site *site, struct shape shape, size_t id_offset);
 
 size_t layout_record_size(struct shape shape, size_t id_offset);

@@ -19,7 +19,7 @@ enum {
 	ALL_STACK_BUFFERS = 512 << 20
 };
 
-#define LONGEST_FORK_NS (20 * MILLISECOND)
+#define MAX_FORK_NS (20 * MILLISECOND)
 
 struct perf {
 	struct ring ring;
@@ -322,7 +322,7 @@ static void note_child(struct perf *perf, const struct record *record, struct er
 		uint64_t given_ns = attached_ns(stream, record->pid);
 
 		if (!stream->open_ns || !given_ns ||
-		    given_ns + (stream->is_late ? LONGEST_FORK_NS : 0) < record->time_ns ||
+		    given_ns + (stream->is_late ? MAX_FORK_NS : 0) < record->time_ns ||
 		    attached_ns(stream, record->birth.pid) > record->time_ns)
 			continue;
 		perf->streams.has_duplicates = true;

@@ -7,8 +7,8 @@
 
 enum {
 	PAUSE_US = 500,
-	MOST_PAUSES = 50,
-	MOST_PASSES = 8, /* where threads never stop coming */
+	MAX_PAUSES = 50,
+	MAX_PASSES = 8, /* where threads never stop coming */
 };
 
 struct runner {
@@ -39,7 +39,7 @@ static void wait_for_clones(const struct map *threads)
 		if (proc_is_busy(tid))
 			vector_push(&runners, { tid, proc_run_ns(tid) });
 	}
-	for (int pauses = 0; runners.count && pauses < MOST_PAUSES; pauses++) {
+	for (int pauses = 0; runners.count && pauses < MAX_PAUSES; pauses++) {
 		usleep(PAUSE_US);
 		while (runners.count) {
 			const struct runner *last = vector_last(&runners);
@@ -57,7 +57,7 @@ bool census_settle(struct map *threads, const struct map *processes, struct stre
 {
 	bool has_changed = true;
 
-	for (int pass = 0; has_changed && pass < MOST_PASSES; pass++) {
+	for (int pass = 0; has_changed && pass < MAX_PASSES; pass++) {
 		has_changed = false;
 		wait_for_clones(threads);
 		map_each(slot, processes) {

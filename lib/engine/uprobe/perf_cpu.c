@@ -11,7 +11,7 @@
 #include "base/memory.h"
 
 enum {
-	LARGEST_RECORD = 1 << 16
+	MAX_RECORD_SIZE = 1 << 16
 };
 
 struct perf_event_attr perf_base_attr(uint32_t type, uint64_t config)
@@ -61,7 +61,7 @@ bool perf_cpu_open(struct perf_cpu *cpu, size_t size, struct error *err)
 				  cpu->size >> 10);
 	cpu->control = memory;
 	cpu->data = (uint8_t *)memory + page;
-	cpu->scratch = memory_resize(NULL, LARGEST_RECORD, 1);
+	cpu->scratch = memory_resize(NULL, MAX_RECORD_SIZE, 1);
 	return true;
 }
 
@@ -80,7 +80,7 @@ static void exchange_positions(struct perf_cpu *cpu)
 
 	__atomic_store_n(&cpu->control->data_tail, cpu->tail, __ATOMIC_SEQ_CST);
 	cpu->head = __atomic_load_n(&cpu->control->data_head, __ATOMIC_SEQ_CST);
-	cpu->was_full |= cpu->head - former_tail + LARGEST_RECORD > cpu->size;
+	cpu->was_full |= cpu->head - former_tail + MAX_RECORD_SIZE > cpu->size;
 }
 
 const struct perf_event_header *perf_cpu_read(struct perf_cpu *cpu)

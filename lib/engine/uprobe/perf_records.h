@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From the records of a perf buffer to those of a ring, for this folder only. */
+/* Decodes the samples and other records of a perf buffer, for this folder only. */
 #pragma once
 
 #include "engine/uprobe/perf_streams.h"

@@ -12,10 +12,10 @@
 
 /* A thread born during one round may have had nothing to inherit yet. */
 enum {
-	MOST_ROUNDS = 4
+	MAX_ROUNDS = 4
 };
 
-/* What is done under the shield. A stream or a CPU that is NULL stands for all. */
+/* What is done in the unkillable child. A stream or a CPU that is NULL stands for all. */
 struct change {
 	struct streams *streams;
 	struct stream *stream;
@@ -133,7 +133,7 @@ static bool attach_process(const struct change *change)
 		if (change->skips_attached && (*each)->stream == change->stream)
 			map_add(&done, (*each)->tid);
 	}
-	for (size_t round = 0, before = SIZE_MAX; round < MOST_ROUNDS && done.count != before;
+	for (size_t round = 0, before = SIZE_MAX; round < MAX_ROUNDS && done.count != before;
 	     round++) {
 		AUTO(vector_free) pid_vector threads = { 0 };
 

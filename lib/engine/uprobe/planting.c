@@ -7,8 +7,8 @@
 #include "engine/uprobe/hit_counts.h"
 #include "engine/uprobe/perf.h"
 #include "engine/uprobe/ring_choice.h"
-#include "engine/uprobe/state.h"
 #include "engine/uprobe/tracing_features.h"
+#include "engine/uprobe/uprobe_state.h"
 
 static void adopt(struct uprobe_engine *uprobe, pid_t pid, enum missing_events missing)
 {

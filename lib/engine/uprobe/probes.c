@@ -104,7 +104,7 @@ static bool write_some(const struct probes *probes, struct probe_event *event, s
 	return !is_written(event) || read_format(probes, event, err);
 }
 
-/* What is left of them in the kernel is off, and goes with the claim. */
+/* What is left of them in the kernel is off, and goes with the instance. */
 static void forget_unwritten(struct probes *probes, size_t first)
 {
 	while (probes->events.count > first)

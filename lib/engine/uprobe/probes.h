@@ -26,7 +26,7 @@ struct probe_event {
 /* A site in one event. */
 struct probe {
 	const struct site *site;
-	uint16_t *offsets; /* of its slots in a record, once the event is written */
+	uint16_t *offsets; /* of its fetches in a record, once the event is written */
 };
 
 /* Begin with the first two fields set and the rest zeroed. */
@@ -74,5 +74,5 @@ bool probes_decode(const struct probes *probes, struct record *record);
 /* The definitions, with the files' paths in place of descriptors. */
 void probes_describe(const struct site *const *sites, size_t count, struct buffer *out);
 
-/* Memory only: the events leave the kernel with the claim. */
+/* Memory only: the events leave the kernel with the instance. */
 void probes_free(struct probes *probes);

@@ -10,7 +10,7 @@
 #include "binary/hugify.h"
 #include "engine/uprobe/liveness.h"
 
-#define SHORTEST_PAUSE_NS (100 * MILLISECOND)
+#define MIN_PAUSE_NS (100 * MILLISECOND)
 
 enum {
 	PAUSE_PER_COST = 500
@@ -239,11 +239,11 @@ void site_watch_step(struct site_watch *watch)
 	check_all(watch, reads_code);
 
 	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-	uint64_t next_ns = now_ns + MAX(SHORTEST_PAUSE_NS, PAUSE_PER_COST * cost_ns);
+	uint64_t next_ns = now_ns + MAX(MIN_PAUSE_NS, PAUSE_PER_COST * cost_ns);
 
 	if (reads_code || !watch->next_code_ns)
-		watch->next_code_ns = next_ns + SHORTEST_PAUSE_NS;
-	watch->next_mappings_ns = reads_code ? now_ns + SHORTEST_PAUSE_NS : next_ns;
+		watch->next_code_ns = next_ns + MIN_PAUSE_NS;
+	watch->next_mappings_ns = reads_code ? now_ns + MIN_PAUSE_NS : next_ns;
 }
 
 void site_watch_check_all(struct site_watch *watch)

@@ -5,9 +5,9 @@
 #include "engine/uprobe/capabilities.h"
 #include "engine/uprobe/cleanup.h"
 #include "engine/uprobe/planting.h"
-#include "engine/uprobe/state.h"
 #include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/tracing_features.h"
+#include "engine/uprobe/uprobe_state.h"
 #include "engine/uprobe/uretprobe_check.h"
 
 static bool uprobe_check(struct engine *engine, struct error *err)
@@ -24,7 +24,7 @@ static bool uprobe_check(struct engine *engine, struct error *err)
 	return true;
 }
 
-static bool uprobe_claim(struct engine *engine, struct error *err)
+static bool uprobe_reserve(struct engine *engine, struct error *err)
 {
 	struct uprobe_engine *uprobe = uprobe_of(engine);
 	struct reporter *reporter = engine->options.reporter;
@@ -159,7 +159,7 @@ static void uprobe_free(struct engine *engine)
 
 static const struct engine_ops uprobe_ops = {
 	.check = uprobe_check,
-	.claim = uprobe_claim,
+	.reserve = uprobe_reserve,
 	.advise = uprobe_advise,
 	.describe = uprobe_describe,
 	.screen = uprobe_screen,

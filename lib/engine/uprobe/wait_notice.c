@@ -10,7 +10,7 @@
  */
 enum {
 	STEP_NS = 60,
-	FEWEST_SLOW = 200 /* fewer are quick among any likely number of others */
+	MIN_SLOW_PROBES = 200 /* fewer are quick among any likely number of others */
 };
 
 static size_t count_defined(void)
@@ -36,7 +36,7 @@ static bool has_return(const struct site *const *sites, size_t count)
 
 void wait_notice_report(const struct site *const *sites, size_t count, struct reporter *reporter)
 {
-	if (count < FEWEST_SLOW)
+	if (count < MIN_SLOW_PROBES)
 		return;
 
 	size_t others = count_defined();

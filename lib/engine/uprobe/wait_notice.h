@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Says beforehand when the kernel is going to take long to define probes, and what would help. */
+/* Warns when the kernel is going to take long to define probes, and what would help. */
 #pragma once
 
 #include "base/reporter.h"
