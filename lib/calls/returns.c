@@ -72,7 +72,7 @@ void returns_review(struct calls *calls, struct stack *stack)
 		/* One that has jumped to a traced function returns when that one does. */
 		if (frame->frame_id.position != position_above &&
 		    (frame->state == FRAME_AWAITS_RETURN_SITE ||
-		     (frame->state == FRAME_AWAITS_EXIT &&
+		     (frame->state == FRAME_AWAITS_EXIT && frame->last_jump &&
 		      frame->last_jump->exit.jump.target_exits)))
 			frame->state = state_now(calls, frame);
 		position_above = frame->frame_id.position;

@@ -118,10 +118,39 @@ TEST(random_trees_with_exceptions_are_rebuilt_exactly)
 	}
 }
 
+static void withdraw_now(struct stage *stage)
+{
+	calls_expect_switch(stage->calls, ++stage->now_ns);
+	calls_advance(stage->calls, stage->now_ns);
+}
+
+/* The import has no jump on record, since it left from its library's code. */
+TEST(an_import_that_goes_on_to_a_rejected_call_survives_two_withdrawals)
+{
+	static const struct condition never = {
+		.kind = EXPR_COMPARE,
+		.comparison = COMPARE_UNEQUAL,
+		.operands = { { .literal.kind = VALUE_SIGNED }, { .literal.kind = VALUE_SIGNED } },
+	};
+	static const struct capture rejecting = { .condition = &never };
+	static const struct period until_withdrawn = { .until_ns = 2 };
+	STAGE;
+
+	stage->functions[0].is_import = stage->functions[1].is_import = true;
+	stage->functions[0].library_exits = &until_withdrawn;
+	stage->functions[1].capture = &rejecting;
+	enter(stage, 'a', 0);
+	withdraw_now(stage);
+	enter(stage, 'b', 0);
+	withdraw_now(stage);
+	assert_string_equal(stage_finish(stage), "a( )a<unseen> ");
+}
+
 RUN_TESTS(cmocka_unit_test(a_return_from_before_the_trace_closes_nothing),
 	  cmocka_unit_test(frames_that_are_passed_over_end_unwound),
 	  cmocka_unit_test(another_functions_return_at_the_same_position_lends_no_value),
 	  cmocka_unit_test(a_computed_jump_is_followed_only_into_its_target),
 	  cmocka_unit_test(a_loop_to_the_entry_is_one_call),
 	  cmocka_unit_test(a_return_after_a_gap_is_given_only_to_a_function_that_runs_once),
+	  cmocka_unit_test(an_import_that_goes_on_to_a_rejected_call_survives_two_withdrawals),
 	  cmocka_unit_test(random_trees_with_exceptions_are_rebuilt_exactly))
