@@ -5,7 +5,7 @@
 #include "console.h"
 #include "session/session.h"
 
-/* A zeroed one is nothing. */
+/* A zeroed one means that nothing was dropped. */
 struct dropped {
 	bool is_cut;
 	bool is_on_terminal; /* where the last line may lack its end */

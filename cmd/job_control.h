@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Ctrl-Z and its kin. A stopped utrace would leave its probes slowing the target, with nobody to
- * read them or to keep --for. So the stop signals wait, blocked, until the probes are out. They are
- * never read, so that a SIGCONT that comes meanwhile cancels them as usual.
+ * SIGTSTP (Ctrl-Z), SIGTTIN and SIGTTOU. A stopped utrace would leave its probes slowing the
+ * target, with nobody to read them or to keep --for. So the stop signals wait, blocked, until the
+ * probes are out. They are never read, so that a SIGCONT that comes meanwhile cancels them as
+ * usual.
  */
 #pragma once
 

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "process/helper.h"
 
-/* timeout(1) and its kin signal a process and then its group; that is one request, not two. */
+/* Tools such as timeout(1) signal a process and then its group; that is one request, not two. */
 #define ECHO_NS (100 * MILLISECOND)
 
 enum {
@@ -114,6 +114,6 @@ void signals_forward(struct signals *signals, pid_t program)
 {
 	if (program && (getpgid(program) != getpgrp() || !went_to_group(signals)))
 		kill(program, signals->first);
-	/* Take the echo now, before slow work makes it look like a second request. */
+	/* Read the duplicate now, before slow work makes it look like a second request. */
 	signals_check(signals);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Clocks and units of time, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Tells a file that was written to from one whose timestamps merely moved, as after touch, chmod
- * or link. Only its segments are summed: debug information may be many times their size.
+ * Tells a file that was written to from one whose timestamps merely moved, as after touch, chmod or
+ * link. Only its segments are checksummed: debug information may be many times their size.
  */
 #pragma once
 

@@ -14,7 +14,7 @@ enum frame_state {
 	FRAME_AWAITS_ENTRY,	  /* it has jumped to `target`, which may be traced */
 };
 
-/* Which frame a record is of. */
+/* Identifies the frame that a record belongs to. */
 struct frame_id {
 	uint64_t position; /* the stack pointer at the frame's entry; deeper is lower */
 	uint64_t caller;   /* the return address */

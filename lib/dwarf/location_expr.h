@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From DWARF location expressions to pieces that the kernel can fetch. For this folder only. */
+/* From DWARF location expressions to pieces that an engine can fetch. For this folder only. */
 #pragma once
 
 #include "arch/prologue.h"

@@ -44,7 +44,7 @@ typedef VECTOR(uint64_t) hit_count_vector;
 
 struct engine {
 	const struct engine_ops *ops;
-	const struct pruning_ops *pruning; /* NULL if a hit costs too little to bother */
+	const struct pruning_ops *pruning; /* NULL if hits are too cheap to be worth pruning */
 	const struct capabilities *capabilities;
 	struct engine_options options;
 
@@ -59,7 +59,7 @@ struct engine {
 	uint64_t suspended_ns; /* when the sites came out; 0 while they are in */
 };
 
-/* In the order of a run. One that only lists uses `advise`, `describe`, `close` and `free`. */
+/* In the order of a run. A listing uses only `advise`, `describe`, `close` and `free`. */
 struct engine_ops {
 	/* Before the target is started: fails if the engine cannot work here. */
 	bool (*check)(struct engine *engine, struct error *err);
@@ -108,7 +108,7 @@ struct engine_ops {
 
 	/* Takes the sites out for a while. That is a gap in the records. */
 	void (*suspend)(struct engine *engine);
-	/* Puts them back, unless the reading has yet to reach the gap. */
+	/* Puts them back, unless the records before the gap are still unread. */
 	bool (*resume)(struct engine *engine, struct error *err);
 	/* Takes them out for good. What was recorded can still be read. */
 	void (*stop)(struct engine *engine, bool has_failed);

@@ -16,7 +16,7 @@ enum record_kind {
 	RECORD_EXEC,	/* the process began another program */
 	RECORD_LOST,	/* a gap begins in one buffer */
 	RECORD_RESUMED, /* that gap ends */
-	RECORD_RAW,	/* inside an engine: only its time is known so far */
+	RECORD_RAW,	/* inside an engine: not yet decoded, but for its time */
 };
 
 /* A thread's registers, by DWARF number, and the top of its stack. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What an engine can do, and at what price. The engine fills it in, and the planner asks. */
+/* What an engine can do, and at what cost. The engine fills it in, and the planner asks. */
 #pragma once
 
 #include "values/fetch.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Probes on the instructions by which a function leaves, and on those of the functions that it
- * jumps to. For this folder only.
+ * Probes on a function's returns and tail calls, and on those of the functions that it jumps to.
+ * For this folder only.
  */
 #pragma once
 

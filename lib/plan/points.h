@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The probes that report a moment: instructions, lines, inlined calls and static probes. */
+/* The probes of points: instructions, lines, inlined calls and static probes. */
 #pragma once
 
 #include "plan/file_plan.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What each process had mapped at the time of the record in hand, so that its stacks can be
- * unwound however late they are read. A zeroed one knows of no process.
+ * What each process had mapped at the time of the current record, so that its stacks can be unwound
+ * however late they are read. A zeroed one knows of no process.
  */
 #pragma once
 

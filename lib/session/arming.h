@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes what the search has found through the plan to the engine. */
+/* Plans the search's matches, and has the engine arm the sites. */
 #pragma once
 
 #include "engine/engine.h"

@@ -10,7 +10,9 @@
 #include "process/fatal_signals.h"
 #include "process/proc.h"
 
-/* The threads of a dying process end within this time of each other, and of the kernel's word. */
+/*
+ * The threads of a dying process end within this time of each other, and of the connector's event.
+ */
 #define DYING_NS SECOND
 #define LOOK_EVERY_NS (20 * MILLISECOND)
 
@@ -130,7 +132,7 @@ static void tell(struct crashes *crashes, pid_t pid, const struct death *death, 
 		buffer_text(&line, "; a probe does that if the program has copied the code that it "
 				   "is in, as for huge pages or a hook, or if a debugger has put "
 				   "it back");
-	/* As a shell does, take these two for the user's own doing. */
+	/* These two are no cause for a warning, as in a shell: the user brought them about. */
 	report(crashes->reporter,
 	       death->signal == SIGINT || death->signal == SIGPIPE ? REPORT_STATUS : REPORT_WARNING,
 	       "%s", buffer_string(&line));

@@ -85,7 +85,7 @@ static void mention_exec(struct late_load *late_load, pid_t pid)
 		       pid);
 }
 
-/* Whether the record is from a process that ptrace holds as each file arrives. */
+/* Whether the record is from a process that ptrace holds as each file is loaded. */
 static bool is_held(struct late_load *late_load, const struct record *record)
 {
 	uint64_t since_ns = (uintptr_t)map_get(&late_load->unheld, record->pid);
@@ -112,7 +112,7 @@ void late_load_note(struct late_load *late_load, const struct record *record)
 		mention_exec(late_load, record->pid);
 	if (!late_load->last_look_ns || is_held(late_load, record))
 		return;
-	/* This finds a library that came and went between two looks. */
+	/* This finds a library that was loaded and unloaded between two polls. */
 	if (record->kind == RECORD_MAP && late_load->arming->is_tracing)
 		arm_found(late_load, record->pid, record->mapping,
 			  record->time_ns + late_load->arming->engine->clock_offset_ns);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Arms the files that come by exec or dlopen, for the patterns that wait. A started program is held
+ * Arms the files that exec or dlopen loads, for the patterns that wait. A started program is held
  * while each is armed. An attached one is never stopped, only watched, so there is a gap.
  */
 #pragma once
@@ -23,7 +23,7 @@ struct late_load {
 	uint64_t last_search_ns; /* of all, changed or not */
 	uint64_t window_ns;	 /* when the count of ptrace stops was last taken */
 	uint64_t window_stops;
-	/* Each is said once. */
+	/* Each of these warnings is given once. */
 	bool has_missed;
 	bool has_slowed;
 	bool has_moved_on;

@@ -15,6 +15,6 @@ void notices_mention_children(const struct config *config, const struct target *
 /* Says nothing if `from_ns` is 0. */
 void notices_suspension(uint64_t from_ns, uint64_t until_ns, struct reporter *reporter);
 
-/* The patterns that waited in vain, and then "12 calls, 0 lost events". */
+/* The waiting patterns that never matched, and then "12 calls, 0 lost events". */
 void notices_totals(const struct config *config, const struct arming *arming,
 		    const struct tally *tally, uint64_t samples);

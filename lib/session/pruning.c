@@ -157,7 +157,7 @@ static void turn_old_off(struct pruning *pruning, uint64_t now_ns)
 	pruning->arming->engine->pruning->remove_withdrawn(pruning->arming->engine);
 }
 
-/* Thousands of probes take the kernel seconds, which the target is not to spend at a crawl. */
+/* Thousands of probes take the kernel seconds, and the target must not crawl meanwhile. */
 static void cut_short_if_expensive(struct pruning *pruning)
 {
 	AUTO(vector_free) site_vector worst = { 0 };

@@ -27,7 +27,10 @@ void replaced_files_begin(struct replaced_files *replaced);
 void replaced_files_note(struct replaced_files *replaced, const struct record *record);
 void replaced_files_step(struct replaced_files *replaced);
 
-/* At once. When the tracing is over, it warns of a replacement that came too late to be armed. */
+/*
+ * Polls the paths now. When the tracing is over, it warns of a replacement that came too late to be
+ * armed.
+ */
 void replaced_files_look(struct replaced_files *replaced);
 
 /*

@@ -25,7 +25,7 @@ struct search_options startup_search_options(const struct config *config)
 	};
 }
 
-/* The file is checked before it is run, so that a bad one gets a better word than exec's. */
+/* The file is checked before it is run, so that a bad one gets a better error than exec's. */
 static bool open_program(const struct launch *launch, struct target *target, struct search *search,
 			 struct error *err)
 {

@@ -26,7 +26,7 @@ struct tolerance {
  */
 static const struct tolerance at_first = { 10, 30 * MILLISECOND }, later = { 3, 2 * MILLISECOND };
 
-/* What is borne, for the sake of the results, while the kernel defines the replacements. */
+/* The cost that is tolerated, to keep the results, while the kernel defines the replacements. */
 static const struct tolerance meanwhile = { 100, 30 * MILLISECOND };
 
 #define WINDOW_NS (50 * MILLISECOND)

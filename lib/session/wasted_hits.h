@@ -14,7 +14,7 @@ struct wasted_hits {
 	uint64_t look_ns;    /* when any last were; 0 unless they are needed */
 	bool needs_counts;   /* the records show waste, but filtered calls may account for it */
 
-	/* Set by the user of this. */
+	/* Set by the caller. */
 	bool is_replacing; /* only withdrawn sites are picked, if they cost too much to wait */
 	bool has_lost_results;
 };

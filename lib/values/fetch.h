@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One read that an engine makes at a site, and the limits that it sets on them. */
+/* One read that an engine makes at a site, and the limits that the engine sets on fetches. */
 #pragma once
 
 #include "arch/location.h"

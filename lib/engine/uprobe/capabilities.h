@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The limits of tracefs and the price of a trap, as the planner sees them. */
+/* The limits of tracefs and the cost of a trap, as the planner sees them. */
 #pragma once
 
 #include "plan/capabilities.h"

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes runs out of the kernel. A run has a tracefs instance and a group of events of one name,
- * and holds a shared flock on the instance's directory for as long as it lives. That lock, unlike
- * a pid, means the same in every container.
- *
- * Deleting an enabled event that has several probes corrupts the memory of many kernels, so an
- * event is deleted only after it is seen to be off everywhere.
+ * Removes what a run has put in tracefs. A run has a tracefs instance and a group of events of one
+ * name, and holds a shared flock on the instance's directory for as long as it lives. That lock,
+ * unlike a pid, means the same in every container.  Deleting an enabled event that has several
+ * probes corrupts the memory of many kernels, so an event is deleted only after it is seen to be
+ * off everywhere.
  */
 #pragma once
 

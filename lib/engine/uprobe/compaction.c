@@ -28,7 +28,7 @@ static size_t count_sites_in(const struct probe_event *event, const struct map *
 	return count;
 }
 
-/* Twins come in pairs, and are rare enough to be left alone. */
+/* Twin events (see layout.h) come in pairs, and are rare enough to be left alone. */
 static bool is_movable(const struct probe_event *event, const struct idle_files *files)
 {
 	size_t count = event->group.sites.count;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Each file that arrives during a run gets events of its own, since an event that is on takes no
+ * Each file that is loaded during a run gets events of its own, since an event that is on takes no
  * more probes. Each event holds descriptors, and costs tens of milliseconds at the end of the run.
  * So the events of files that nobody is using are joined, and those of deleted files are removed.
  */

@@ -80,7 +80,7 @@ static void read_followed(const struct ftrace *ftrace, struct map *tids)
 		map_add(tids, tid);
 }
 
-/* False if the look proves nothing, since a thread that ended may have left an unseen heir. */
+/* False if the scan proves nothing: a thread that ended may have left an unseen child. */
 static bool list_missing(struct ftrace *ftrace, pid_t pid, struct buffer *missing)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
@@ -344,7 +344,10 @@ static bool ftrace_decode(struct ring *ring, struct record *record)
 
 	bool is_kept = is_followed(ftrace, record);
 
-	/* One that was asked for with --event is two records: the point, and then the news. */
+	/*
+	 * One that was asked for with --event is two records: the point, and then the thread's
+	 * birth, exec or end.
+	 */
 	if (is_tracepoint && is_kept) {
 		ring->sequel = *record;
 		ring->has_sequel = true;
@@ -357,7 +360,7 @@ static bool ftrace_decode(struct ring *ring, struct record *record)
 /* The kernel's list is right even if births were lost, but keeps a thread until it is freed. */
 static bool ftrace_has_threads(struct ring *ring)
 {
-	/* A second look finds the child that the last thread started during the first. */
+	/* A second scan finds the child that the last thread started during the first. */
 	for (int look = 0; look < 2; look++) {
 		AUTO(map_free) struct map followed = { 0 };
 

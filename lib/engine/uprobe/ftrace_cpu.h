@@ -21,7 +21,7 @@ struct ftrace_cpu {
 bool ftrace_cpu_open(struct ftrace_cpu *cpu, struct error *err);
 void ftrace_cpu_close(struct ftrace_cpu *cpu);
 
-/* Gives either one end of a gap, or a RECORD_HIT that has only its time, data and size. */
+/* Gives either one end of a gap, or a RECORD_RAW, which has only its time and its bytes. */
 bool ftrace_cpu_read(struct ftrace_cpu *cpu, struct record *out);
 
 uint64_t ftrace_cpu_count_lost(const struct ftrace_cpu *cpu);

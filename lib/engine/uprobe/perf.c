@@ -94,7 +94,7 @@ static bool perf_follow(struct ring *ring, pid_t pid, struct error *err)
 	return perf_adopt(ring, pid, MISSING_ALL, err);
 }
 
-/* For when births may have gone unrecorded. An orphan is beyond finding. */
+/* For when births may have gone unrecorded. An orphan cannot be found. */
 static void find_descendants(struct perf *perf)
 {
 	AUTO(vector_free) pid_vector found = { 0 };

@@ -19,7 +19,7 @@ struct guards {
 
 void guards_add(struct guards *guards, pid_t tid, uint64_t now_ns);
 
-/* Guards the newborn, lets go of the dead, and warns of a fork that came before its guard. */
+/* Guards new threads, releases those that ended, and warns of a fork that came before its guard. */
 void guards_note(struct guards *guards, const struct record *record, uint64_t now_ns,
 		 struct reporter *reporter);
 

@@ -159,7 +159,7 @@ static uint64_t owner_key(pid_t tid, const struct perf_cpu *cpu)
 	return (uint64_t)tid << 32 | (uint32_t)cpu->number;
 }
 
-/* Of two copies of an event on one thread and CPU, the first to be heard from is listened to. */
+/* Of two copies of an event on one thread and CPU, only the first to give a record is used. */
 static bool is_duplicate(const struct streams *streams, const struct descriptor *descriptor,
 			 pid_t tid)
 {

@@ -5,7 +5,7 @@
 #include "engine/uprobe/perf_streams.h"
 #include "engine/uprobe/ring.h"
 
-/* Gives the next record with little but its time, or one end of a gap. */
+/* Gives a RECORD_RAW, or one end of a gap. */
 bool perf_records_peek(const struct streams *streams, struct perf_cpu *cpu, const struct ring *ring,
 		       struct record *out);
 

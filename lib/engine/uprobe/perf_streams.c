@@ -57,8 +57,8 @@ static int open_best(struct perf_event_attr *attr, pid_t tid, int cpu)
 }
 
 /*
- * A dying process's files are released from the highest down. Above the run's lock, the events are
- * off before the lock is free and somebody comes to delete them.
+ * A dying process's files are released from the highest down. With descriptors above that of the
+ * run's lock, the events are off before the lock is free and another run can delete them.
  */
 static int move_up(int fd, int lowest)
 {

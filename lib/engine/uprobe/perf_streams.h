@@ -26,7 +26,7 @@ struct stream {
 	bool is_late;	      /* it was opened while the target was being traced */
 	bool is_suspended;    /* it is closed, and a copy is to be opened */
 	struct map processes; /* that were given it, and did not inherit it -> when */
-	struct map owners;    /* thread and CPU -> the id of the copy that is listened to */
+	struct map owners;    /* thread and CPU -> the id of the copy whose records are used */
 	size_t descriptor_count;
 };
 

@@ -11,16 +11,16 @@
 struct reclaim {
 	struct probes *probes;
 	const struct binary_cache *cache;
-	size_t events; /* how many there were after the last run */
+	size_t events; /* how many there were after the last reclaim_run() */
 	size_t files;
-	uint64_t run_ns; /* of one whose old events are still to be removed; or 0 */
+	uint64_t run_ns; /* of a reclaim_run() whose old events are yet to be removed; or 0 */
 };
 
 /* Once the first probes are on. */
 void reclaim_begin(struct reclaim *reclaim, struct probes *probes,
 		   const struct binary_cache *cache);
 
-/* Whether enough events or files have come since the last run. */
+/* Whether enough events or files have come since the last reclaim_run(). */
 bool reclaim_is_due(const struct reclaim *reclaim);
 
 /* Adds to the set `deleted` the deleted files that have no probes any more. */

@@ -41,7 +41,7 @@ struct ring {
 	/* A CPU's number is that of its source in the merge. */
 	int online_fd;
 	bool *is_online;    /* as the kind of ring has been told */
-	uint64_t looked_ns; /* at which CPUs are online */
+	uint64_t looked_ns; /* when it last polled for CPUs that have come online */
 
 	enum suspension suspension;
 	uint64_t suspended_ns; /* when the probes came out; 0 while they are in */

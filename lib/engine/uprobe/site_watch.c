@@ -194,7 +194,7 @@ static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)
 		/* With the probes out, one that worked in a writable page would look dead. */
 		if (!first.dead[kind].count || (watch->has_ended && kind != SITE_COPIED))
 			continue;
-		/* The process may have unloaded the file between the looks at its maps and code. */
+		/* The process may have unloaded the file between the reads of its maps and code. */
 		liveness_check(&second, first.dead[kind].items, first.dead[kind].count);
 		if (kind == SITE_COPIED && !watch->has_ended)
 			give_up_copied(watch, pid, &second.dead[kind]);

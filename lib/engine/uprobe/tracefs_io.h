@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel's tracing file system. Paths are relative to its top. */
+/* Reads and writes tracefs. Paths are relative to its mount point. */
 #pragma once
 
 #include "base/file.h"

@@ -14,5 +14,5 @@
  */
 void unkillable_run(void (*work)(void *context), void *context);
 
-/* As tracing_write, for a file that turns probes on or off. */
+/* As tracefs_io_write(), for a file that turns probes on or off. */
 bool unkillable_write(const char *text, const char *path_format, ...) PRINTF_LIKE(2);
