@@ -301,12 +301,12 @@ static bool on_record(void *context, struct values members, struct error *err)
 	return !fields.has_failed;
 }
 
-struct json_reader *json_reader_new(struct sink *sink, struct namer *namer)
+struct json_reader *json_reader_new(struct sink *sink, struct symbolizer *symbolizer)
 {
 	struct json_reader *reader = NEW(struct json_reader);
 
 	reader->sink = sink;
-	reader->frame_table.namer = namer;
+	reader->frame_table.symbolizer = symbolizer;
 	reader->parser = json_parser_new(on_record, reader);
 	return reader;
 }

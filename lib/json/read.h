@@ -18,7 +18,7 @@ struct json_progress {
 };
 
 /* The sink and the namer, which may be NULL, stay the caller's. The functions are the reader's. */
-struct json_reader *json_reader_new(struct sink *sink, struct namer *namer);
+struct json_reader *json_reader_new(struct sink *sink, struct symbolizer *symbolizer);
 void json_reader_free(struct json_reader *reader);
 
 /* Takes a piece of any size. An error names the line. */

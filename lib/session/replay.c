@@ -60,7 +60,7 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 		return fail(err, "%s is both the input and the output", replay->name);
 	replay->stages = stages_new(replay);
 	replay_symbols_init(&replay->symbols, reporter);
-	replay->reader = json_reader_new(replay->stages, &replay->symbols.namer);
+	replay->reader = json_reader_new(replay->stages, &replay->symbols.symbolizer);
 	return true;
 }
 

@@ -22,16 +22,16 @@ static struct binary *binary_of(struct replay_symbols *symbols, const struct sta
 	return entry->value = binary;
 }
 
-static struct backtrace find(struct namer *namer, const struct stack_frame *place)
+static struct backtrace find(struct symbolizer *symbolizer, const struct stack_frame *place)
 {
-	struct binary *binary = binary_of((struct replay_symbols *)namer, place);
+	struct binary *binary = binary_of((struct replay_symbols *)symbolizer, place);
 
 	return binary ? symbolize(binary, place->file_offset) : (struct backtrace){ 0 };
 }
 
 void replay_symbols_init(struct replay_symbols *symbols, struct reporter *reporter)
 {
-	*symbols = (struct replay_symbols){ .namer = { find }, .reporter = reporter };
+	*symbols = (struct replay_symbols){ .symbolizer = { find }, .reporter = reporter };
 }
 
 void replay_symbols_free(struct replay_symbols *symbols)

@@ -7,7 +7,7 @@
 #include "trace/frame_table.h"
 
 struct replay_symbols {
-	struct namer namer;
+	struct symbolizer symbolizer;
 	struct reporter *reporter; /* hears once of each file that cannot be found */
 	struct intern_table by_build_id;
 	VECTOR(struct binary *) binaries;

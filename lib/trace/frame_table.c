@@ -31,10 +31,10 @@ static const char *keep(struct frame_table *table, const char *text)
 
 static struct backtrace find_names(struct frame_table *table, const struct stack_frame *place)
 {
-	if (!table->namer || !place->build_id)
+	if (!table->symbolizer || !place->build_id)
 		return (struct backtrace){ 0 };
 
-	struct backtrace found = table->namer->find(table->namer, place);
+	struct backtrace found = table->symbolizer->find(table->symbolizer, place);
 
 	return found.count && found.frames[found.count - 1]->function ? found
 								      : (struct backtrace){ 0 };

@@ -6,17 +6,17 @@
 #include "trace/event.h"
 #include "trace/intern.h"
 
-struct namer {
+struct symbolizer {
 	/*
 	 * The frames at the place of a nameless one, innermost first, or none. They must last as
 	 * long as the trace.
 	 */
-	struct backtrace (*find)(struct namer *namer, const struct stack_frame *place);
+	struct backtrace (*find)(struct symbolizer *symbolizer, const struct stack_frame *place);
 };
 
 /* Give it a namer, which may be NULL, and zero the rest. */
 struct frame_table {
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	struct intern_table table;
 	struct buffer key;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "rig.h"
 
-#include "engine/uprobe/capabilities.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 #include "match/listing.h"
 #include "match/suggest.h"
 #include "tracefs.h"

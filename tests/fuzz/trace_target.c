@@ -9,7 +9,7 @@
 #include "json/read.h"
 
 /* The real namer would open whatever paths the input has. */
-static struct backtrace name_from_subject(__attribute__((unused)) struct namer *namer,
+static struct backtrace name_from_subject(__attribute__((unused)) struct symbolizer *symbolizer,
 					  const struct stack_frame *place)
 {
 	return symbolize(fuzz_subject(0), place->file_offset % 0x4000);
@@ -32,8 +32,8 @@ int fuzz_trace(const uint8_t *bytes, size_t size)
 	uint64_t added_exits = 0;
 	struct sink *stages =
 		replay_filter_new(repair_new(view, &added_exits), picking, &screen.tally);
-	struct namer namer = { name_from_subject };
-	struct json_reader *reader = json_reader_new(stages, &namer);
+	struct symbolizer symbolizer = { name_from_subject };
+	struct json_reader *reader = json_reader_new(stages, &symbolizer);
 	struct error err;
 
 	for (size_t at = 0, piece; at < input.size; at += piece) {

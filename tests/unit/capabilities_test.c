@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "binary/symbols.h"
-#include "engine/uprobe/capabilities.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 #include "plan/plan.h"
 
 /* After them, since cmocka has a fail() of its own. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/text.h"
-#include "engine/uprobe/capabilities.h"
 #include "engine/uprobe/filter.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 #include "values/builtin.h"
 #include "values/capture.h"
 #include "values/decode.h"

@@ -33,7 +33,7 @@ static bool is_movable(const struct probe_event *event, const struct idle_files 
 {
 	size_t count = event->group.sites.count;
 
-	return !event->is_superseded && event->group.shape.twin == TWIN_NONE &&
+	return !event->is_superseded && event->group.shape.side == SIDE_NONE &&
 	       count <= MAX_MOVED_SITES && count_sites_in(event, &files->unmapped) == count;
 }
 

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "engine/uprobe/capabilities.h"
 #include "engine/uprobe/filter.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 
 enum {
 	MAX_EVENTS = 6,
@@ -37,7 +37,7 @@ static struct shape shape_of(const struct site *site)
 /* Whether padding can make the two the same. */
 static bool is_same_kind(struct shape a, struct shape b)
 {
-	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack && a.twin == b.twin &&
+	return a.is_uretprobe == b.is_uretprobe && a.has_stack == b.has_stack && a.side == b.side &&
 	       a.is_auxiliary == b.is_auxiliary && filter_equal(a.filter, b.filter);
 }
 
@@ -124,23 +124,23 @@ static struct group *group_for(group_vector *groups, struct shape shape)
 	return vector_last(groups);
 }
 
-struct shape layout_twin(struct shape passing)
+struct shape layout_complement(struct shape passing)
 {
-	passing.twin = TWIN_FAILING;
+	passing.side = SIDE_FAILING;
 	passing.has_stack = false;
 	return passing;
 }
 
-static void add_twins(group_vector *groups)
+static void add_complements(group_vector *groups)
 {
 	for (size_t i = 0; i < groups->count; i++) {
-		struct group twin = { .shape = layout_twin(groups->items[i].shape) };
+		struct group complement = { .shape = layout_complement(groups->items[i].shape) };
 
-		if (groups->items[i].shape.twin != TWIN_PASSING)
+		if (groups->items[i].shape.side != SIDE_PASSING)
 			continue;
 		vector_each(site, &groups->items[i].sites)
-			vector_push(&twin.sites, *site);
-		vector_insert(groups, i + 1, twin);
+			vector_push(&complement.sites, *site);
+		vector_insert(groups, i + 1, complement);
 	}
 }
 
@@ -161,7 +161,7 @@ static void group_some(const struct site *const *sites, size_t count, bool is_au
 			continue;
 		shape.filter = admit_filter(&filters, filter_of(sites[i]));
 		if (shape.filter && !site_filter(sites[i]))
-			shape.twin = TWIN_PASSING;
+			shape.side = SIDE_PASSING;
 
 		struct group *group = group_for(out, shape);
 
@@ -176,7 +176,7 @@ void layout_group(const struct site *const *sites, size_t count, group_vector *o
 	AUTO(layout_free) group_vector auxiliaries = { 0 };
 
 	group_some(sites, count, false, out);
-	add_twins(out);
+	add_complements(out);
 	group_some(sites, count, true, &auxiliaries);
 	vector_each(group, &auxiliaries) {
 		for (size_t i = 0; i < group->sites.count; i++) {
@@ -194,7 +194,7 @@ char *layout_filter(struct shape shape)
 	if (!shape.filter)
 		return NULL;
 	filter_add_text(&text, shape.filter);
-	return string_format(shape.twin == TWIN_FAILING ? "!(%s)" : "%s", buffer_string(&text));
+	return string_format(shape.side == SIDE_FAILING ? "!(%s)" : "%s", buffer_string(&text));
 }
 
 void layout_free(group_vector *groups)

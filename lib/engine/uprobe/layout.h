@@ -13,10 +13,10 @@
  * Where every hit is needed but only those that pass the filter need their stack, a site is in two
  * events with the same fields, of which exactly one records each hit.
  */
-enum twin {
-	TWIN_NONE,
-	TWIN_PASSING,
-	TWIN_FAILING, /* it comes right after the other, has the filter negated, and no stack */
+enum filter_side {
+	SIDE_NONE,
+	SIDE_PASSING,
+	SIDE_FAILING, /* it comes right after the other, has the filter negated, and no stack */
 };
 
 struct shape {
@@ -24,7 +24,7 @@ struct shape {
 	bool has_stack;
 	bool is_auxiliary; /* only a whole event can be turned off, so those sites keep apart */
 	const struct filter *filter; /* or NULL; each site has its own fetches for the fields */
-	enum twin twin;
+	enum filter_side side;
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;
@@ -44,8 +44,8 @@ void layout_free(group_vector *groups);
 
 bool layout_is_same_shape(struct shape a, struct shape b);
 
-/* The shape of the TWIN_FAILING event that goes with this one. */
-struct shape layout_twin(struct shape passing);
+/* The shape of the SIDE_FAILING event that goes with this one. */
+struct shape layout_complement(struct shape passing);
 
 /* The event's filter as the kernel takes it, for the caller to free; or NULL. */
 char *layout_filter(struct shape shape);

@@ -199,7 +199,7 @@ static bool has_auxiliaries(const struct engine *engine)
 static bool drops_entries(const struct engine *engine)
 {
 	vector_each(event, &uprobe_of(engine)->probes.events) {
-		if ((*event)->filter && (*event)->group.shape.twin == TWIN_NONE)
+		if ((*event)->filter && (*event)->group.shape.side == SIDE_NONE)
 			return true;
 	}
 	return false;

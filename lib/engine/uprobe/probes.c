@@ -171,20 +171,20 @@ void probes_forget(struct probes *probes, size_t index)
 	vector_remove(&probes->events, index);
 }
 
-static bool remove_twin(struct probes *probes, size_t index, struct error *err)
+static bool remove_complement(struct probes *probes, size_t index, struct error *err)
 {
-	AUTO(event_free) struct probe_event *twin = probes->events.items[index];
+	AUTO(event_free) struct probe_event *complement = probes->events.items[index];
 
 	vector_remove(&probes->events, index);
-	return cleanup_event(probes->instance->name, twin->name, err);
+	return cleanup_event(probes->instance->name, complement->name, err);
 }
 
-static void queue_with_twin(struct probes *probes, struct shape shape,
-			    const struct site *const *sites, size_t count)
+static void queue_with_complement(struct probes *probes, struct shape shape,
+				  const struct site *const *sites, size_t count)
 {
 	probes_queue_event(probes, shape, sites, count);
-	if (shape.twin == TWIN_PASSING)
-		probes_queue_event(probes, layout_twin(shape), sites, count);
+	if (shape.side == SIDE_PASSING)
+		probes_queue_event(probes, layout_complement(shape), sites, count);
 }
 
 /* One bad instruction fails its whole event, and the kernel does not say which: try each half. */
@@ -196,14 +196,14 @@ static bool split_event(struct probes *probes, size_t index, struct error *err)
 
 	vector_remove(&probes->events, index);
 	if (!cleanup_event(probes->instance->name, event->name, err) ||
-	    (event->group.shape.twin == TWIN_PASSING && !remove_twin(probes, index, err)))
+	    (event->group.shape.side == SIDE_PASSING && !remove_complement(probes, index, err)))
 		return false;
 	if (sites->count == 1) {
 		vector_push(&probes->refused, sites->items[0]);
 		return true;
 	}
-	queue_with_twin(probes, event->group.shape, sites->items, half);
-	queue_with_twin(probes, event->group.shape, sites->items + half, sites->count - half);
+	queue_with_complement(probes, event->group.shape, sites->items, half);
+	queue_with_complement(probes, event->group.shape, sites->items + half, sites->count - half);
 	return probes_write(probes, UINT64_MAX, err);
 }
 
@@ -220,7 +220,7 @@ bool probes_enable(struct probes *probes, struct ring *ring, struct error *err)
 		if (ring->ops->enable(ring, probes->events.items[i], err))
 			i++;
 		else if ((err->code != KERNEL_ENOTSUPP && err->code != ENOEXEC) ||
-			 probes->events.items[i]->group.shape.twin == TWIN_FAILING ||
+			 probes->events.items[i]->group.shape.side == SIDE_FAILING ||
 			 !split_event(probes, i, err))
 			return false;
 	}

@@ -2,11 +2,11 @@
 #include "engine/uprobe/uprobe.h"
 
 #include "base/text.h"
-#include "engine/uprobe/capabilities.h"
 #include "engine/uprobe/cleanup.h"
 #include "engine/uprobe/planting.h"
 #include "engine/uprobe/tracefs_io.h"
 #include "engine/uprobe/tracing_features.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 #include "engine/uprobe/uprobe_state.h"
 #include "engine/uprobe/uretprobe_check.h"
 

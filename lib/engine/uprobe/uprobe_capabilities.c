@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "engine/uprobe/capabilities.h"
+#include "engine/uprobe/uprobe_capabilities.h"
 
 #include <string.h>
 #include <sys/param.h>
