@@ -221,7 +221,8 @@ static struct symbol *find_covering(struct binary *binary, uint64_t vaddr, struc
 	if (!after)
 		return NULL;
 
-	struct symbols aliases = symbols_at(binary, all.items[after - 1].vaddr);
+	size_t first = vector_bisect(&all, it->vaddr < all.items[after - 1].vaddr);
+	struct symbols aliases = { all.items + first, after - first };
 
 	*extent = extent_of(binary, aliases);
 	return range_has(*extent, vaddr) ? aliases.items : NULL;
