@@ -59,15 +59,14 @@ struct engine {
 	uint64_t suspended_ns; /* when the sites came out; 0 while they are in */
 };
 
-/* In the order of a run. A listing uses only `advise`, `describe`, `close` and `free`. */
+/* In the order of a run. A listing uses only `find_hazards`, `describe`, `close` and `free`. */
 struct engine_ops {
 	/* Before the target is started: fails if the engine cannot work here. */
 	bool (*check)(struct engine *engine, struct error *err);
 	/* After that, and before the search: takes what the run will need, such as a janitor. */
 	bool (*reserve)(struct engine *engine, struct error *err);
-	/* Before the first planning: notes what this machine or target rules out. */
-	void (*advise)(const struct engine *engine, bool awaits_files,
-		       struct plan_options *options);
+	/* Before the first planning: looks at the machine and the target. */
+	struct hazards (*find_hazards)(const struct engine *engine, bool awaits_files);
 	/* The lines of --dry-run. */
 	void (*describe)(const struct engine *engine, const site_vector *sites, struct buffer *out);
 	/*
@@ -95,8 +94,8 @@ struct engine_ops {
 	 */
 	void (*maintain)(struct engine *engine, struct map *deleted);
 
-	/* Begins a round of reading. `next` may be asked for the records from before the call. */
-	void (*refill)(struct engine *engine);
+	/* Begins a round of reading, and returns the time up to which no more records will come. */
+	uint64_t (*refill)(struct engine *engine);
 	/* The earliest record up to `until_ns`, or NULL. */
 	struct record *(*next)(struct engine *engine, uint64_t until_ns);
 	/* While tracing, all has been read up to this time. */

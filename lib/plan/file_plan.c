@@ -53,7 +53,7 @@ struct constraints file_plan_constraints(const struct file_plan *file, uint64_t 
 				     : 0,
 		.capabilities = file->plan->options.capabilities,
 		.order = &file->points,
-		.has_shadow_stack = file->plan->options.has_shadow_stack,
+		.has_shadow_stack = file->plan->options.hazards.has_shadow_stack,
 	};
 }
 

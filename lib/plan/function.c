@@ -64,7 +64,7 @@ static bool wants_uretprobe(struct file_plan *file, const char *name, const stru
 
 	if (!against && !is_forced)
 		against = has_costly_exit(plan->options.capabilities, cfg, exits)
-				  ? plan->options.uretprobe_hazard
+				  ? plan->options.hazards.uretprobe
 				  : "they are as cheap";
 
 	const char *doubt = against ? NULL : uretprobe_proof_doubt(file, cfg);

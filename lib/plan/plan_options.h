@@ -21,13 +21,18 @@ struct value_options {
 	uint64_t string_limit;
 };
 
+/* What this machine or this target makes unsafe. The engine finds out. */
+struct hazards {
+	const char *uretprobe; /* why RETURNS_AUTO must not use them in this run, or NULL */
+	bool has_shadow_stack;
+};
+
 struct plan_options {
 	const struct capabilities *capabilities;
 	bool wants_returns;
 	bool wants_stacks;
 	enum returns_choice returns;
-	const char *uretprobe_hazard; /* why RETURNS_AUTO must not use them in this run, or NULL */
-	bool has_shadow_stack;
+	struct hazards hazards;
 	size_t max_functions;
 	const struct value_options *values;
 };

@@ -11,9 +11,6 @@
 #include "session/replaced_files.h"
 #include "session/startup.h"
 
-/* A record is stamped a moment before it can be read. */
-#define SETTLING_NS MILLISECOND
-
 enum {
 	IDLE_WAIT_MS = 25,
 	WATCHFUL_WAIT_MS = 8,
@@ -227,7 +224,6 @@ static bool drain(struct session *session, uint64_t until_ns)
 	struct engine *engine = session->arming.engine;
 	struct pipeline *pipeline = &session->pipeline;
 
-	engine->ops->refill(engine);
 	for (int i = 0; i < RECORDS_PER_STEP && !output_is_full(&pipeline->output); i++) {
 		struct record *record = engine->ops->next(engine, until_ns);
 
@@ -248,7 +244,8 @@ static void trace(struct session *session)
 	bool is_running = session->config->file || target_update(&session->target) ||
 			  (!session->config->ignores_children && engine->ops->has_threads(engine));
 	uint64_t now_ns = engine_now_ns(engine);
-	uint64_t until_ns = MIN(now_ns - SETTLING_NS, session->stop_ns);
+	uint64_t complete_ns = engine->ops->refill(engine);
+	uint64_t until_ns = MIN(complete_ns, session->stop_ns);
 
 	session->has_backlog = !drain(session, until_ns);
 	if (!session->has_backlog) {
@@ -268,6 +265,7 @@ static void finish_trace(struct session *session)
 {
 	struct engine *engine = session->arming.engine;
 
+	engine->ops->refill(engine);
 	session->has_backlog = !drain(session, session->stop_ns);
 	if (session->has_backlog)
 		return;

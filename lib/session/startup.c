@@ -140,7 +140,8 @@ bool startup_plan(struct startup *startup, site_vector *out, struct error *err)
 	struct arming *arming = startup->arming;
 	bool is_waiting = search_is_waiting(startup->search);
 
-	arming->engine->ops->advise(arming->engine, is_waiting, &arming->plan.options);
+	arming->plan.options.hazards =
+		arming->engine->ops->find_hazards(arming->engine, is_waiting);
 	if (!plan_with_imports(startup, err))
 		return false;
 	if (startup->config->mode == MODE_TRACE)

@@ -48,6 +48,12 @@ def test_a_tag_is_defined_once():
     assert tags and [tag for tag, count in tags.items() if count > 1] == []
 
 
+def test_a_file_name_is_used_once_but_for_each_processors_own():
+    modules = {source.with_suffix("") for source in SOURCES if source.parent.parent != LIB / "arch"}
+    names = collections.Counter(module.name for module in modules)
+    assert names and [name for name, count in names.items() if count > 1] == []
+
+
 def test_the_files_that_the_manual_names_are_there():
     paths = re.findall(r"\bPa ((?:lib|cmd|tests)/\S+)", PAGE)
     assert paths and [path for path in paths if not (ROOT / path).exists()] == []

@@ -131,8 +131,9 @@ void site_watch_screen(struct site_watch *watch, size_t first, pid_t only_pid)
 
 		add_process(watch, *pid);
 		liveness_check(&check, sites->items + first, sites->count - first);
-		for (int kind = SITE_COPIED; kind < LIVENESS_KINDS; kind++) {
-			if (is_alone || kind == SITE_COPIED || kind == SITE_PATCHED)
+		for (enum liveness kind = 0; kind < LIVENESS_KINDS; kind++) {
+			if (check.dead[kind].count &&
+			    (is_alone || kind == SITE_COPIED || kind == SITE_PATCHED))
 				refuse(watch, *pid, kind, &check.dead[kind], 0);
 		}
 	}
@@ -188,7 +189,7 @@ static void check_process(struct site_watch *watch, pid_t pid, bool reads_code)
 
 	liveness_check(&first, watch->engine->options.plan->sites.items,
 		       watch->engine->options.plan->sites.count);
-	for (int kind = SITE_COPIED; kind < LIVENESS_KINDS; kind++) {
+	for (enum liveness kind = 0; kind < LIVENESS_KINDS; kind++) {
 		AUTO(liveness_check_free) struct liveness_check second = options;
 
 		/* With the probes out, one that worked in a writable page would look dead. */

@@ -10,6 +10,9 @@
 #include "engine/uprobe/uprobe_state.h"
 #include "engine/uprobe/uretprobe_check.h"
 
+/* A record is stamped a moment before it can be read. */
+#define SETTLING_NS MILLISECOND
+
 static bool uprobe_check(struct engine *engine, struct error *err)
 {
 	struct uprobe_engine *uprobe = uprobe_of(engine);
@@ -41,13 +44,15 @@ static bool uprobe_reserve(struct engine *engine, struct error *err)
 	return true;
 }
 
-static void uprobe_advise(const struct engine *engine, bool awaits_files,
-			  struct plan_options *options)
+static struct hazards uprobe_find_hazards(const struct engine *engine, bool awaits_files)
 {
-	uretprobe_check(&engine->options, uprobe_of(engine)->own->profile_hz, options);
+	struct hazards hazards =
+		uretprobe_check(&engine->options, uprobe_of(engine)->own->profile_hz);
+
 	if (engine->options.has_command && awaits_files)
-		options->uretprobe_hazard =
+		hazards.uretprobe =
 			"a pattern waits, and ptrace would stop at a uretprobe's system call";
+	return hazards;
 }
 
 static void uprobe_describe(const struct engine *engine, const site_vector *sites,
@@ -62,13 +67,15 @@ static void uprobe_screen(struct engine *engine, size_t first, pid_t pid)
 	site_watch_screen(&uprobe_of(engine)->site_watch, first, pid);
 }
 
-static void uprobe_refill(struct engine *engine)
+static uint64_t uprobe_refill(struct engine *engine)
 {
 	struct uprobe_engine *uprobe = uprobe_of(engine);
+	uint64_t now_ns = engine_now_ns(engine);
 
 	if (!uprobe->has_stopped)
 		ring_update_cpus(uprobe->ring);
 	merge_refill(&uprobe->ring->merge);
+	return now_ns - SETTLING_NS;
 }
 
 static struct record *uprobe_next(struct engine *engine, uint64_t until_ns)
@@ -160,7 +167,7 @@ static void uprobe_free(struct engine *engine)
 static const struct engine_ops uprobe_ops = {
 	.check = uprobe_check,
 	.reserve = uprobe_reserve,
-	.advise = uprobe_advise,
+	.find_hazards = uprobe_find_hazards,
 	.describe = uprobe_describe,
 	.screen = uprobe_screen,
 	.prepare = planting_prepare,

@@ -132,14 +132,17 @@ static bool has_shadow_stack(pid_t pid)
 	return status && strstr(status, "\nx86_Thread_features:\tshstk");
 }
 
-void uretprobe_check(const struct engine_options *run, bool has_samples,
-		     struct plan_options *options)
+struct hazards uretprobe_check(const struct engine_options *run, bool has_samples)
 {
-	options->has_shadow_stack =
-		run->has_command && strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK");
+	const struct plan_options *options = &run->plan->options;
+	struct hazards hazards = { .has_shadow_stack =
+					   run->has_command &&
+					   strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK") };
+
 	vector_each(root, &run->target->roots)
-		options->has_shadow_stack |= has_shadow_stack(root->pid);
+		hazards.has_shadow_stack |= has_shadow_stack(root->pid);
 	if (options->wants_returns && options->returns == RETURNS_AUTO)
-		options->uretprobe_hazard = uretprobe_hazard(run->wants_stacks || has_samples,
-							     options->has_shadow_stack);
+		hazards.uretprobe = uretprobe_hazard(run->wants_stacks || has_samples,
+						     hazards.has_shadow_stack);
+	return hazards;
 }

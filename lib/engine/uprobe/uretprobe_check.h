@@ -4,8 +4,7 @@
 
 #include "engine/engine.h"
 
-void uretprobe_check(const struct engine_options *run, bool has_samples,
-		     struct plan_options *options);
+struct hazards uretprobe_check(const struct engine_options *run, bool has_samples);
 
 enum system_call_fate {
 	SYSTEM_CALL_UNKNOWN,
