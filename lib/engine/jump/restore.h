@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gives a process the code of its files back. All that this takes is found in the process itself. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum restore_result {
+	RESTORE_DONE,  /* or the process has no patches of this run, or has ended */
+	RESTORE_LATER, /* stopping it now could cut a transfer short, or would have to wait */
+	RESTORE_FAILED,
+};
+
+/*
+ * Stops all its threads, whether or not the caller is their tracer already, restores the code and
+ * lowers the semaphores. The stubs stay. Unless the result is RESTORE_LATER, the threads are then
+ * let go. A process's exit status is left for the caller to wait for.
+ */
+enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err);
+
+/*
+ * For a thread that is stopped. If it is at a jump on its way into a stub, this takes the jump for
+ * it, so that no signal handler returns to a place that only the patched code has.
+ */
+void restore_pass_jump(pid_t tid);
+
+/*
+ * Starts the helper that restores every process of this run once `*socket` is closed, unless a byte
+ * has been sent on it to say that none is left.
+ */
+bool restore_start_janitor(uint64_t run_id, int *socket, struct error *err);

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A set-uid program gets no privileges while an unprivileged tracer holds it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Whether running this file under utrace would cost it its set-uid, set-gid or capabilities. */
+bool set_uid_would_be_denied(const char *path);
+
+/* The same of a process that is held at its exec. */
+bool set_uid_was_denied(pid_t pid);
+
+/* Lets go of that process, and has it make the same exec again. On failure it is still held. */
+bool set_uid_exec_again(pid_t pid, struct error *err);
