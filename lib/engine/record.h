@@ -31,6 +31,7 @@ struct site_hit {
 	uint64_t bias; /* added to the file's addresses where it is loaded */
 	const uint8_t *data;
 	const uint16_t *offsets; /* where each of the site's fetches is in the data */
+	const bool *has_status;	 /* which of them follow a fetch_status; NULL if none can */
 };
 
 struct point {

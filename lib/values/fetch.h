@@ -30,6 +30,25 @@ bool fetch_equal(const struct fetch *a, const struct fetch *b);
 /* The same fetch at a probe whose stack pointer is `stack_delta` below the one that it means. */
 struct fetch fetch_rebased(struct fetch fetch, int64_t stack_delta);
 
+/* Why a fetch read less than it asked for. */
+enum fetch_fault {
+	FAULT_NONE,
+	FAULT_NULL,	   /* a pointer on the way was NULL */
+	FAULT_BAD_POINTER, /* it pointed to memory that cannot be read */
+	FAULT_SECCOMP,	   /* the system call that reads memory might have been fatal */
+	FAULT_NO_TLS,	   /* the thread has no block of the file's thread-local variables yet */
+	FAULT_FORGOTTEN,   /* the word that the entry remembered is gone */
+};
+
+/*
+ * With `reports_faults`, this is directly before the bytes of each fetch that can fail. Bytes that
+ * were not read are zero.
+ */
+struct fetch_status {
+	uint32_t size;	/* bytes read */
+	uint32_t fault; /* enum fetch_fault */
+};
+
 /* How much of a record some fetches take. A zeroed one is empty. */
 struct fetch_budget {
 	unsigned words;
@@ -52,5 +71,5 @@ struct fetch_limits {
 	unsigned spare_words; /* what one capture leaves for the site's other fetches */
 	unsigned max_block_words;
 	unsigned max_filter_comparisons; /* 0 if it cannot drop a hit by itself */
-	bool reports_faults; /* a fetch that faults gives no bytes, and so needs no guard */
+	bool reports_faults; /* with a fetch_status, so that no fetch needs a guard */
 };
