@@ -77,3 +77,21 @@ bool conflicts_check(const struct config *config, struct error *err)
 	return (!config->input_path || check_replay(config, err)) &&
 	       (view->only != ONLY_ENTER || check_entries_only(config, err));
 }
+
+/* A listing only reads the files of -p and -x, which either engine can do. */
+const char *conflicts_uprobe_option(const struct config *config)
+{
+	bool is_trace = config->mode == MODE_TRACE;
+	const struct rule uprobes_only[] = {
+		{ is_trace && config->pids.count, "-p" },
+		{ is_trace && config->file, "-x" },
+		{ config->uprobe.kernel_events.count, "--event" },
+		{ config->uprobe.profile_hz, "--profile" },
+		{ config->wants_stacks, "-k" },
+		{ config->uprobe.ring == RING_FTRACE, "--ring=ftrace" },
+		{ config->uprobe.ring == RING_PERF, "--ring=perf" },
+		{ config->returns == RETURNS_URETPROBE, "--returns=uretprobe" },
+	};
+
+	return first_broken(uprobes_only, COUNT_OF(uprobes_only));
+}

@@ -6,3 +6,6 @@
 
 /* Fails with the first contradiction. */
 bool conflicts_check(const struct config *config, struct error *err);
+
+/* An option given that only the uprobe engine has, or NULL. */
+const char *conflicts_uprobe_option(const struct config *config);

@@ -9,6 +9,7 @@
 #include "cut_short.h"
 #include "engine/uprobe/cleanup.h"
 #include "engine/uprobe/tracefs_io.h"
+#include "engine_choice.h"
 #include "job_control.h"
 #include "options.h"
 #include "session/replay.h"
@@ -108,7 +109,7 @@ static int run(struct config *config)
 	struct session *session;
 	struct error err;
 
-	if (!signals_open(&signals, &config->launch, &err))
+	if (!engine_choice_resolve(config, &err) || !signals_open(&signals, &config->launch, &err))
 		return refuse(&err);
 	console_init(&console, config, &signals);
 

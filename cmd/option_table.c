@@ -49,6 +49,12 @@ OPTION_FN(set_choice)
 	return true;
 }
 
+OPTION_FN(set_constant)
+{
+	*TARGET(unsigned) = spec->least;
+	return true;
+}
+
 OPTION_FN(set_mode)
 {
 	if (config->mode != MODE_TRACE && config->mode != spec->least && spec->least < MODE_HELP)
@@ -109,7 +115,7 @@ const struct option_spec option_table[] = {
 	{ 'l', "list", NULL, "list what the patterns match, and stop", set_mode, .least = MODE_LIST },
 	{ 0, "vars", NULL, "list the variables at each match, and stop", set_mode, .least = MODE_VARIABLES },
 	{ 0, "lines", NULL, "list the lines that can be probed, and stop", set_mode, .least = MODE_LINES },
-	{ 0, "dry-run", NULL, "print the probe definitions, and stop", set_mode, .least = MODE_DRY_RUN },
+	{ 0, "dry-run", NULL, "print the probes or patches, and stop", set_mode, .least = MODE_DRY_RUN },
 
 	{ 'a', "arg", "[NAME=]EXPR[:TYPE]", "add a value, such as req->path", add_text, FIELD(values.expressions) },
 	{ 0, "if", "COND", "keep the calls whose values pass", add_text, FIELD(values.conditions) },
@@ -133,10 +139,12 @@ const struct option_spec option_table[] = {
 	{ 'q', "quiet", NULL, "print no messages but warnings", set_flag, FIELD(is_quiet) },
 	{ 'v', "verbose", NULL, "say how the tracing is done", set_flag, FIELD(is_verbose) },
 
+	{ 'j', "jump", NULL, "patch jumps into PROGRAM: cheaper, and needs no root", set_constant, FIELD(engine), .least = ENGINE_JUMP },
+	{ 0, "engine", "auto|uprobe|jump", "how to probe; auto is jump only without root", set_choice, FIELD(engine) },
 	{ 0, "ring", "auto|ftrace|perf", "how the kernel delivers events", set_choice, FIELD(uprobe.ring) },
 	{ 0, "returns", "auto|sites|uretprobe", "how returns are seen", set_choice, FIELD(returns) },
-	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU", set_count, FIELD(buffer_size), .least = 4 << 10, .most = 1 << 30 },
-	{ 0, "max-functions", "N", "refuse to trace more (default 20000)", set_count, FIELD(max_functions), .least = 1, .most = INT_MAX },
+	{ 'b', "buffer", "SIZE", "the buffer for each CPU; with -j, for each program", set_count, FIELD(buffer_size), .least = 4 << 10, .most = 1 << 30 },
+	{ 0, "max-functions", "N", "refuse to trace more (20000; with -j, 200000)", set_count, FIELD(max_functions), .least = 1, .most = INT_MAX },
 	{ 0, "cleanup", NULL, "remove what dead runs left in the kernel", set_mode, .least = MODE_CLEANUP },
 	{ 'h', "help", NULL, "print this help", set_mode, .least = MODE_HELP },
 	{ 'V', "version", NULL, "print the version", set_mode, .least = MODE_VERSION },

@@ -16,7 +16,7 @@ struct option_spec {
 	const char *help;
 	option_fn *apply;
 	size_t field;	/* the offset of what it sets in struct config */
-	uint64_t least; /* of a count; the value of a mode; that of the first choice */
+	uint64_t least; /* of a count; the value of a mode or constant; that of the first choice */
 	uint64_t most;
 };
 

@@ -164,10 +164,7 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	AUTO(tables_free) struct getopt_tables tables = { 0 };
 	AUTO(vector_free) VECTOR(const char *) words = { 0 };
 
-	*config = (struct config){
-		.max_functions = DEFAULT_MAX_FUNCTIONS,
-		.values.string_limit = DEFAULT_STRING_LIMIT,
-	};
+	*config = (struct config){ .values.string_limit = DEFAULT_STRING_LIMIT };
 	tables_build(&tables);
 	for (int code; (code = getopt_long(argc, argv, buffer_string(&tables.letters),
 					   tables.names.items, NULL)) != -1;) {

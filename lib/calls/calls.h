@@ -17,6 +17,7 @@ struct calls_options {
 	struct reporter *reporter; /* NULL is silent */
 	/* Those of --within, or NULL. Their calls cannot wait for a condition on the result. */
 	const pattern_vector *scopes;
+	bool uses_uprobes; /* so a message may suggest their options */
 };
 
 /* The sink stays the caller's. */

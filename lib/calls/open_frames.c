@@ -160,9 +160,9 @@ void open_frames_pop_unconfirmed(struct calls *calls, struct stack *stack)
 	if (!calls->has_warned_of_rebinding && calls->options.reporter)
 		report(calls->options.reporter, REPORT_WARNING,
 		       "after an exec, process %d may have other libraries than those probed; "
-		       "its library calls, such as %s, may end <unseen> for some seconds "
-		       "(--ring=ftrace avoids that)",
-		       top->call.pid, top->traced->function.name);
+		       "its library calls, such as %s, may end <unseen> for some seconds%s",
+		       top->call.pid, top->traced->function.name,
+		       calls->options.uses_uprobes ? " (--ring=ftrace avoids that)" : "");
 	calls->has_warned_of_rebinding = true;
 	for (uint64_t position = top->frame_id.position;
 	     stack_top(stack) && stack_top(stack)->frame_id.position == position;)

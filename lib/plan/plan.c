@@ -29,6 +29,7 @@ bool plan_init(struct plan *plan, struct plan_options options, struct reporter *
 
 void plan_skip(struct plan *plan, const char *name, const char *reason)
 {
+	skip_counts_add(&plan->skip_counts, reason);
 	report(plan->reporter, plan->skipped++ < SKIPS_SHOWN ? REPORT_WARNING : REPORT_DETAIL,
 	       "skipped %s: %s", name, reason);
 }
@@ -55,8 +56,9 @@ static bool check_limits(const struct file_plan *file, const match_vector *match
 	return total <= plan->options.max_functions ||
 	       fail(err,
 		    "%zu functions match, more than the limit of %zu "
-		    "(narrow the patterns, or raise --max-functions)",
-		    total, plan->options.max_functions);
+		    "(narrow the patterns, or raise --max-functions)%s",
+		    total, plan->options.max_functions,
+		    plan->options.could_jump && total >= MIN_SLOW ? "; -j can trace so many" : "");
 }
 
 static void warn_of_repeats(struct plan *plan, const match_vector *matches)
@@ -309,6 +311,7 @@ void plan_free(struct plan *plan)
 	vector_free(&plan->sites);
 	vector_free(&plan->functions);
 	map_free(&plan->files);
+	skip_counts_free(&plan->skip_counts);
 	request_free(&plan->request);
 	free(plan->first_unresolved);
 }

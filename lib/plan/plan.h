@@ -8,6 +8,7 @@
 #include "match/select.h"
 #include "plan/plan_options.h"
 #include "plan/site.h"
+#include "plan/skip_counts.h"
 
 struct definition {
 	struct binary *binary;
@@ -31,6 +32,7 @@ struct plan {
 	site_vector sites; /* only ever appended to */
 	VECTOR(struct traced *) functions;
 	struct map files; /* binary -> struct file_plan, which is private to this folder */
+	struct skip_counts skip_counts;
 
 	/* Private to this folder. */
 	struct request request;

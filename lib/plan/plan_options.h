@@ -31,6 +31,7 @@ struct plan_options {
 	const struct capabilities *capabilities;
 	bool wants_returns;
 	bool wants_stacks;
+	bool could_jump; /* where uprobes fall short, a message may suggest -j */
 	enum returns_choice returns;
 	struct hazards hazards;
 	size_t max_functions;

@@ -29,6 +29,7 @@ bool arming_init(struct arming *arming, const struct config *config, struct targ
 		.capabilities = engine->capabilities,
 		.wants_returns = config->view.only != ONLY_ENTER,
 		.wants_stacks = config->wants_stacks,
+		.could_jump = config->could_jump,
 		.returns = config->returns,
 		.max_functions = config->max_functions,
 		.values = &config->values,

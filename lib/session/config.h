@@ -20,8 +20,15 @@ enum mode {
 	MODE_VERSION,
 };
 
+enum engine_choice {
+	ENGINE_AUTO,
+	ENGINE_UPROBE,
+	ENGINE_JUMP
+};
+
 enum {
 	DEFAULT_MAX_FUNCTIONS = 20000,
+	DEFAULT_MAX_JUMP_FUNCTIONS = 200000,
 	DEFAULT_STRING_LIMIT = 256
 };
 
@@ -42,6 +49,8 @@ struct config {
 	struct value_options values;
 	bool wants_stacks;
 
+	enum engine_choice engine; /* never ENGINE_AUTO in a session */
+	bool could_jump;	   /* it is a run on uprobes that would also work with -j */
 	struct uprobe_options uprobe;
 	enum returns_choice returns;
 	bool ignores_children;

@@ -32,9 +32,15 @@ struct death {
 	VECTOR(struct last_call) calls;
 };
 
-void crashes_init(struct crashes *crashes, const struct target *target, struct reporter *reporter)
+void crashes_init(struct crashes *crashes, const struct target *target, bool has_breakpoints,
+		  struct reporter *reporter)
 {
-	*crashes = (struct crashes){ .target = target, .reporter = reporter, .signals_fd = -1 };
+	*crashes = (struct crashes){
+		.target = target,
+		.reporter = reporter,
+		.has_breakpoints = has_breakpoints,
+		.signals_fd = -1,
+	};
 }
 
 void crashes_listen(struct crashes *crashes)
@@ -122,13 +128,18 @@ static void add_calls(struct buffer *out, const struct death *death)
 		buffer_format(out, " in %s", name_list_end(&names));
 }
 
+static bool may_blame_probe(const struct crashes *crashes, int signal)
+{
+	return signal == SIGTRAP && crashes->has_breakpoints;
+}
+
 static void tell(struct crashes *crashes, pid_t pid, const struct death *death, const char *signal)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
 
 	buffer_format(&line, "process %d was killed by %s", pid, signal);
 	add_calls(&line, death);
-	if (death->signal == SIGTRAP)
+	if (may_blame_probe(crashes, death->signal))
 		buffer_text(&line, "; a probe does that if the program has copied the code that it "
 				   "is in, as for huge pages or a hook, or if a debugger has put "
 				   "it back");
@@ -144,7 +155,7 @@ static void report_death(struct crashes *crashes, struct calls *calls, pid_t pid
 	AUTO(buffer_free) struct buffer signal = { 0 };
 
 	death->is_reported = true;
-	if (!death->is_of_interest && death->signal != SIGTRAP)
+	if (!death->is_of_interest && !may_blame_probe(crashes, death->signal))
 		return;
 	crashes->has_reported_program |=
 		crashes->target->roots.count && pid == crashes->target->roots.items[0].pid;
@@ -184,7 +195,7 @@ void crashes_report_late(struct crashes *crashes)
 {
 	const struct target *target = crashes->target;
 
-	if (target->signal == SIGTRAP && !crashes->has_reported_program)
+	if (may_blame_probe(crashes, target->signal) && !crashes->has_reported_program)
 		tell(crashes, target->roots.items[0].pid, &(struct death){ .signal = SIGTRAP },
 		     "SIGTRAP");
 }

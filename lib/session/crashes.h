@@ -9,6 +9,7 @@
 struct crashes {
 	const struct target *target;
 	struct reporter *reporter;
+	bool has_breakpoints; /* the sites are traps, so a SIGTRAP may be their doing */
 	int signals_fd;
 	struct map by_process;
 	uint64_t next_look_ns;
@@ -17,7 +18,8 @@ struct crashes {
 	bool has_reported_program;
 };
 
-void crashes_init(struct crashes *crashes, const struct target *target, struct reporter *reporter);
+void crashes_init(struct crashes *crashes, const struct target *target, bool has_breakpoints,
+		  struct reporter *reporter);
 
 /* Call it before the probes go in: the kernel tells of a death only as it happens. */
 void crashes_listen(struct crashes *crashes);

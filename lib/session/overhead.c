@@ -69,7 +69,8 @@ static void add_shell_word(struct buffer *out, const char *word)
 	buffer_char(out, '\'');
 }
 
-static void warn(const blame_vector *blames, uint64_t total_ns, struct reporter *reporter)
+static void warn(const blame_vector *blames, uint64_t total_ns, bool could_jump,
+		 struct reporter *reporter)
 {
 	AUTO(buffer_free) struct buffer shares = { 0 };
 	AUTO(buffer_free) struct buffer options = { 0 };
@@ -85,8 +86,9 @@ static void warn(const blame_vector *blames, uint64_t total_ns, struct reporter 
 		add_shell_word(&options, name);
 	}
 	report(reporter, REPORT_WARNING,
-	       "tracing is slowing the target, most of all in %s; to leave that out, add%s",
-	       buffer_string(&shares), buffer_string(&options));
+	       "tracing is slowing the target, most of all in %s; %sto leave that out, add%s",
+	       buffer_string(&shares), could_jump ? "-j would cost far less; " : "",
+	       buffer_string(&options));
 }
 
 void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,
@@ -102,7 +104,7 @@ void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t
 	overhead->has_warned =
 		total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
 	if (overhead->has_warned)
-		warn(&blames, total_ns, reporter);
+		warn(&blames, total_ns, plan->options.could_jump, reporter);
 	overhead->hits.count = 0;
 	overhead->window_ns = 0;
 }

@@ -2,15 +2,16 @@
 #include "session/pipeline.h"
 
 void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
-		   struct mapped_files *files)
+		   struct mapped_files *files, bool uses_uprobes)
 {
 	*pipeline = (struct pipeline){
 		.plan = plan,
 		.files = files,
+		.uses_uprobes = uses_uprobes,
 		.output = { .fd = -1, .reporter = files->reporter },
 		.tally = { .reporter = files->reporter },
 	};
-	crashes_init(&pipeline->crashes, target, files->reporter);
+	crashes_init(&pipeline->crashes, target, uses_uprobes, files->reporter);
 }
 
 void pipeline_expect_stacks(struct pipeline *pipeline, const struct target *target)
@@ -23,8 +24,14 @@ void pipeline_expect_stacks(struct pipeline *pipeline, const struct target *targ
 void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, uint64_t start_ns,
 		    uint64_t epoch_ns)
 {
-	struct calls_options pairing = { start_ns, pipeline->plan->options.wants_returns,
-					 proc_is_mapped, pipeline->tally.reporter, &view->within };
+	struct calls_options pairing = {
+		.start_ns = start_ns,
+		.wants_exits = pipeline->plan->options.wants_returns,
+		.is_mapped = proc_is_mapped,
+		.reporter = pipeline->tally.reporter,
+		.scopes = &view->within,
+		.uses_uprobes = pipeline->uses_uprobes,
+	};
 
 	pipeline->view = view_new(view, &pipeline->output, &pipeline->tally);
 	pipeline->calls = calls_new(pairing, pipeline->view);

@@ -11,6 +11,7 @@
 struct pipeline {
 	const struct plan *plan;
 	struct mapped_files *files;
+	bool uses_uprobes;
 	struct address_spaces address_spaces;
 	struct overhead overhead;
 	struct crashes crashes;
@@ -22,7 +23,7 @@ struct pipeline {
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
-		   struct mapped_files *files);
+		   struct mapped_files *files, bool uses_uprobes);
 
 /* Stacks are to be unwound. Call it before the first hit, once the roots' mappings are followed. */
 void pipeline_expect_stacks(struct pipeline *pipeline, const struct target *target);

@@ -63,7 +63,8 @@ bool session_open(const struct config *config, struct reporter *reporter, struct
 		.stop_ns = UINT64_MAX,
 	};
 	search_init(search, startup_search_options(config), reporter);
-	pipeline_init(&session->pipeline, &arming->plan, target, &search->files);
+	pipeline_init(&session->pipeline, &arming->plan, target, &search->files,
+		      config->engine == ENGINE_UPROBE);
 	return target_init(target, err) && arming_init(arming, config, target, search, err) &&
 	       startup_search(&session->startup, err);
 }
@@ -286,6 +287,7 @@ static void finish_output(struct session *session)
 	close_engine(session);
 	session->phase = PHASE_WAITING;
 	if (output_close(&pipeline->output, &err)) {
+		skip_counts_report(&session->arming.plan.skip_counts, session->reporter);
 		if (session->config->mode == MODE_TRACE)
 			notices_totals(session->config, &session->arming, &pipeline->tally,
 				       pipeline->samples);

@@ -207,7 +207,7 @@ int main(int argc, char **argv)
 	if (config.mode != MODE_DRY_RUN)
 		errx(2, "expected --dry-run");
 	search_init(&search, startup_search_options(&config), &reporter);
-	pipeline_init(&pipeline, &arming.plan, &target, &search.files);
+	pipeline_init(&pipeline, &arming.plan, &target, &search.files, true);
 	if (!target_init(&target, &error) ||
 	    !arming_init(&arming, &config, &target, &search, &error) ||
 	    !startup_search(&startup, &error) || !startup_plan(&startup, NULL, &error) ||

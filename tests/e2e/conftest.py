@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The pytest fixtures of the end-to-end tests, which need root and a kernel with uprobes.
+"""The pytest fixtures of the end-to-end tests. pytest.ini says which tests run where.
 
     UTRACE                 the binary under test (default build/utrace)
+    UTRACE_TEST_ENGINE     uprobe (root's default), or jump, which passes -j to every run
     UTRACE_TEST_RING       ftrace or perf: passed to every run as --ring
     UTRACE_TEST_DEADLINE   seconds to wait for anything before failing (default 30)
     UTRACE_TEST_COMPILERS  others to build with, such as "go=/opt/go/bin/go clang++=clang++-21"
@@ -20,24 +21,28 @@ pytest.register_assert_rewrite("harness")
 from harness.libraries import build_shelf, build_shopper  # noqa: E402
 from harness.processes import Spawner  # noqa: E402
 from harness.programs import Programs  # noqa: E402
-from harness.runs import UTRACE, Utrace  # noqa: E402
+from harness.runs import ENGINE, IS_ROOT, UTRACE, Utrace  # noqa: E402
 from harness.tracefs import TRACEFS  # noqa: E402
 
 
 def pytest_sessionstart():
-    if os.geteuid() != 0:
-        raise pytest.UsageError("the end-to-end tests need root")
+    if ENGINE not in ("uprobe", "jump"):
+        raise pytest.UsageError(f"UTRACE_TEST_ENGINE is uprobe or jump, not {ENGINE}")
+    if ENGINE == "uprobe" and not IS_ROOT:
+        raise pytest.UsageError("the tests of the uprobe engine need root")
     if not UTRACE.exists():
         raise pytest.UsageError(f"there is no {UTRACE}: run make, or set UTRACE")
     for personal in "NO_COLOR", "DEBUGINFOD_URLS", "UTRACE_DEBUG_PATH":
         os.environ.pop(personal, None)
-    if not (TRACEFS / "instances").exists():
+    if ENGINE == "uprobe" and not (TRACEFS / "instances").exists():
         subprocess.run(["mount", "-t", "tracefs", "nodev", TRACEFS], check=True)
 
 
 def pytest_collection_modifyitems(config, items):
-    """Another processor's tests are deselected, since they could never run here."""
+    """Tests for another processor, engine or user are deselected: they could never run here."""
     foreign = {"x86_64", "aarch64"} - {platform.machine()}
+    foreign |= {"uprobes", "attaches"} if ENGINE == "jump" else {"jump"}
+    foreign |= set() if IS_ROOT else {"root"}
     dropped = [item for item in items if any(map(item.get_closest_marker, foreign))]
     config.hook.pytest_deselected(items=dropped)
     items[:] = [item for item in items if item not in dropped]

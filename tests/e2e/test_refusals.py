@@ -4,7 +4,6 @@
 utrace.refused() checks the status and that there is no other output, the program's included.
 """
 
-import pwd
 import shutil
 import struct
 import tempfile
@@ -14,13 +13,9 @@ import pytest
 
 from harness.runs import UTRACE
 from harness.tracefs import TRACEFS
+from harness.users import as_nobody
 
 NO_SUCH_PID = 1 << 22  # the kernel's pids all lie below
-
-
-def as_nobody():
-    user = pwd.getpwnam("nobody")
-    return dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
 
 
 def after_mounts(script):
@@ -43,9 +38,9 @@ def test_an_attach_without_a_pattern_suggests_one(utrace, spawn, puppet):
     assert "'*'" in utrace.refused("-p", spawn.ready(puppet).pid)
 
 
-def test_a_launch_without_root(utrace, programs, tree):
-    command = [programs.copy(UTRACE)]
-    assert "root" in utrace.refused("leaf", "--", tree, command=command, **as_nobody())
+def test_uprobes_without_root(utrace, programs, tree):
+    assert "root" in utrace.refused("--engine=uprobe", "leaf", "--", tree,
+                                    command=[programs.copy(UTRACE)], **as_nobody())
 
 
 def test_an_attach_without_root(utrace, spawn, programs, puppet):
@@ -67,13 +62,13 @@ def test_a_set_uid_utrace(utrace, tree):
 
 def test_a_kernel_without_tracefs(utrace, tree):
     command = after_mounts("umount -al -t tracefs,debugfs; mount -r -t tmpfs none /sys/kernel")
-    assert "tracefs" in utrace.refused("leaf", "--", tree, command=command)
+    assert "tracefs" in utrace.refused("--engine=uprobe", "leaf", "--", tree, command=command)
 
 
 def test_a_kernel_without_uprobes(utrace, tree):
     # Any folder of tracefs is a tracefs that lacks uprobe_events.
     command = after_mounts(f"umount -al -t debugfs; mount --bind {TRACEFS}/per_cpu {TRACEFS}")
-    assert "uprobe" in utrace.refused("leaf", "--", tree, command=command).lower()
+    assert "no uprobes" in utrace.refused("--engine=uprobe", "leaf", "--", tree, command=command)
 
 
 def test_a_file_that_is_not_elf(utrace, tree):

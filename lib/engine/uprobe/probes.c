@@ -135,7 +135,7 @@ bool probes_define(struct probes *probes, const struct site *const *sites, size_
 		   struct error *err)
 {
 	probes_queue(probes, sites, count);
-	wait_notice_report(sites, count, probes->reporter);
+	wait_notice_report(sites, count, probes->could_jump, probes->reporter);
 	return probes_write(probes, UINT64_MAX, err);
 }
 

@@ -33,6 +33,7 @@ struct probe {
 struct probes {
 	const struct instance *instance;
 	struct reporter *reporter;
+	bool could_jump; /* see struct plan_options */
 	VECTOR(struct probe_event *) events;
 	VECTOR(struct probe) by_id;
 	site_vector refused; /* by the kernel; for the owner to take */

@@ -41,6 +41,7 @@ static bool uprobe_reserve(struct engine *engine, struct error *err)
 	if (!instance_open(&uprobe->instance, err))
 		return false;
 	uprobe->probes.instance = uprobe->instance;
+	uprobe->probes.could_jump = engine->options.plan->options.could_jump;
 	return true;
 }
 

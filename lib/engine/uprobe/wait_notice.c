@@ -34,7 +34,8 @@ static bool has_return(const struct site *const *sites, size_t count)
 	return false;
 }
 
-void wait_notice_report(const struct site *const *sites, size_t count, struct reporter *reporter)
+void wait_notice_report(const struct site *const *sites, size_t count, bool could_jump,
+			struct reporter *reporter)
 {
 	if (count < MIN_SLOW_PROBES)
 		return;
@@ -47,7 +48,8 @@ void wait_notice_report(const struct site *const *sites, size_t count, struct re
 	if (delay_ns >= SECOND)
 		report(reporter, REPORT_STATUS,
 		       "the kernel may take about %ju s to define %zu probes%s; to shorten that, "
-		       "name fewer functions%s",
+		       "name fewer functions%s%s",
 		       (uintmax_t)((delay_ns + SECOND / 2) / SECOND), count, crowd ?: "",
-		       has_return(sites, count) ? ", or do without returns (--only=enter)" : "");
+		       has_return(sites, count) ? ", or do without returns (--only=enter)" : "",
+		       could_jump ? "; -j has no such wait" : "");
 }

@@ -6,4 +6,5 @@
 #include "plan/site.h"
 
 /* For sites that are about to be defined. */
-void wait_notice_report(const struct site *const *sites, size_t count, struct reporter *reporter);
+void wait_notice_report(const struct site *const *sites, size_t count, bool could_jump,
+			struct reporter *reporter);

@@ -7,6 +7,7 @@ processes  starts a process, talks to it and ends it
 runs       the same for utrace, with the checks that every run must pass
 traces     reads a JSON or text trace, and fails unless it is balanced
 tracefs    finds what a run has in the kernel
+users      runs a process without privileges
 waiting    waits for a condition, with a deadline
 """
 

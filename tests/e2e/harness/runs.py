@@ -13,6 +13,8 @@ from .traces import JsonTrace, TextTrace
 from .waiting import wait_until
 
 UTRACE = Path(os.environ.get("UTRACE", ROOT / "build/utrace")).resolve()
+IS_ROOT = os.geteuid() == 0
+ENGINE = os.environ.get("UTRACE_TEST_ENGINE") or ("uprobe" if IS_ROOT else "jump")
 RING = os.environ.get("UTRACE_TEST_RING")
 
 JSON = "--format=json"
@@ -24,6 +26,13 @@ Listed = namedtuple("Listed", "name address file_offset file")
 def sanitizer_options(options):
     """An `env` that sets these ASan options, for a test that does what ASan cannot stand."""
     return {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{options}"}
+
+
+def engine_options(args=()):
+    """What this pass adds to a command line. The arguments follow, and may choose otherwise."""
+    if ENGINE == "jump":
+        return ["-j"]
+    return [f"--ring={RING}"] if RING and not {"-j", "--engine=jump"} & set(args) else []
 
 
 class Run(Process):
@@ -106,8 +115,7 @@ class Utrace:
 
     def start(self, *args, command=(UTRACE,), **options):
         """Returns at once. `command` must exec utrace, so that the pid stays the same."""
-        ring = [f"--ring={RING}"] if RING else []
-        return self.spawn(*command, *ring, *args, kind=Run, **options)
+        return self.spawn(*command, *engine_options(args), *args, kind=Run, **options)
 
     def __call__(self, *args, status=0, **options):
         """A whole run, with nothing on stdin."""

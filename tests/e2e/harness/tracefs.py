@@ -35,7 +35,8 @@ def probes(pid):
 
 
 def leftovers(pid):
-    return instances(pid) + events(pid)
+    """A user who cannot look into tracefs cannot leave anything there either."""
+    return instances(pid) + events(pid) if os.access(TRACEFS, os.X_OK) else []
 
 
 def janitors(pid):

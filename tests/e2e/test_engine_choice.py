@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Which engine a run gets, and the options that only uprobes have."""
+
+import pytest
+
+from harness.runs import UTRACE
+from harness.users import as_nobody
+
+UPROBE_OPTIONS = {"--event": ["--event", "sched:sched_switch"], "--profile": ["--profile", "99"],
+                  "-k": ["--stack"], "--ring=ftrace": ["--ring", "ftrace"],
+                  "--ring=perf": ["--ring=perf"], "--returns=uretprobe": ["--returns=uretprobe"]}
+
+
+@pytest.mark.parametrize("choice", ["-j", "--jump", "--engine=jump"])
+@pytest.mark.parametrize("name", UPROBE_OPTIONS)
+def test_the_jump_engine_refuses_an_option_of_uprobes_by_name(utrace, tree, choice, name):
+    message = utrace.refused(choice, *UPROBE_OPTIONS[name], "leaf", "--", tree)
+    assert message == f"{name} needs uprobes, and cannot be used with -j"
+
+
+def test_the_jump_engine_refuses_to_trace_what_it_did_not_start(utrace, spawn, puppet):
+    target = spawn.ready(puppet)
+    assert utrace.refused("-j", "-p", target.pid, "tick").startswith("-p needs uprobes")
+    assert utrace.refused("-j", "-x", puppet, "tick").startswith("-x needs uprobes")
+
+
+def test_the_jump_engine_lists_a_file(utrace, tree):
+    assert [row.name for row in utrace("-j", "-x", tree, "-l", "leaf").listing] == ["leaf"]
+
+
+@pytest.mark.parametrize("name", UPROBE_OPTIONS)
+def test_without_root_an_option_of_uprobes_is_said_to_need_it(utrace, programs, tree, name):
+    message = utrace.refused("--engine=auto", "--ring=auto", *UPROBE_OPTIONS[name], "leaf", "--",
+                             tree, command=[programs.copy(UTRACE)], **as_nobody())
+    assert message == f"{name} needs uprobes, which need root"
+
+
+def test_a_dry_run_without_root_shows_uprobes(utrace, programs, tree):
+    words = ["--dry-run", "leaf", "--", tree]
+    auto = utrace("--engine=auto", *words, command=[programs.copy(UTRACE)], **as_nobody())
+    assert auto.stdout == utrace("--engine=uprobe", *words).stdout
+
+
+def test_an_unknown_engine_is_refused_with_the_choices(utrace, tree):
+    assert "uprobe" in utrace.refused("--engine=ebpf", "leaf", "--", tree)
+
+
+def test_older_abbreviations_keep_their_meaning(utrace, tree):
+    assert utrace.refused("--e", "x") == "unknown option '--e' (see utrace --help)"
+    assert utrace.refused("--ev").startswith("--event needs a value")
+    assert utrace.refused("--ex").startswith("--exclude needs a value")
+    assert utrace.refused("--a").startswith("--arg needs a value")
