@@ -20,6 +20,7 @@ static bool check_replay(const struct config *config, struct error *err)
 	const struct rule live_only[] = {
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
+		{ config->values.after_expressions.count, "-A" },
 		{ config->uprobe.kernel_events.count, "--event" },
 		{ config->uprobe.profile_hz, "--profile" },
 		{ config->searches_libraries, "-L" },

@@ -117,7 +117,8 @@ const struct option_spec option_table[] = {
 	{ 0, "lines", NULL, "list the lines that can be probed, and stop", set_mode, .least = MODE_LINES },
 	{ 0, "dry-run", NULL, "print the probes or patches, and stop", set_mode, .least = MODE_DRY_RUN },
 
-	{ 'a', "arg", "[NAME=]EXPR[:TYPE]", "add a value, such as req->path", add_text, FIELD(values.expressions) },
+	{ 'a', "arg", "[NAME=]EXPR[:TYPE]", "add a value, such as req->path", add_text, FIELD(values.expressions), .abbreviation = "a" },
+	{ 'A', "after", "[NAME=]EXPR[:TYPE]", "add a value read at the return, such as *out", add_text, FIELD(values.after_expressions) },
 	{ 0, "if", "COND", "keep the calls whose values pass", add_text, FIELD(values.conditions) },
 	{ 0, "no-args", NULL, "fetch no values", set_flag, FIELD(values.has_no_args) },
 	{ 's', "string-limit", "N", "show N bytes of a string (default 256)", set_count, FIELD(values.string_limit), .least = 1, .most = 2048 },

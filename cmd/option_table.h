@@ -18,6 +18,7 @@ struct option_spec {
 	size_t field;	/* the offset of what it sets in struct config */
 	uint64_t least; /* of a count; the value of a mode or constant; that of the first choice */
 	uint64_t most;
+	const char *abbreviation; /* one that keeps this meaning, though a later option shares it */
 };
 
 /* Ends with a row that has no name. */

@@ -38,6 +38,12 @@ static void tables_build(struct getopt_tables *tables)
 		vector_push(&tables->names,
 			    { spec->name, spec->argument ? required_argument : no_argument, NULL,
 			      FIRST_LONG_CODE + (int)(spec - option_table) });
+		if (spec->abbreviation) {
+			struct option alias = *vector_last(&tables->names);
+
+			alias.name = spec->abbreviation;
+			vector_push(&tables->names, alias);
+		}
 	}
 	vector_push(&tables->names, { 0 });
 }
@@ -200,6 +206,7 @@ void options_free(struct config *config)
 	vector_free(&config->pids);
 	vector_free(&config->uprobe.kernel_events);
 	vector_free(&config->values.expressions);
+	vector_free(&config->values.after_expressions);
 	vector_free(&config->values.conditions);
 }
 

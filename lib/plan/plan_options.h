@@ -15,7 +15,8 @@ enum returns_choice {
 
 struct value_options {
 	VECTOR(const char *) expressions;
-	VECTOR(const char *) conditions; /* all must hold */
+	VECTOR(const char *) after_expressions; /* read at the return */
+	VECTOR(const char *) conditions;	/* all must hold */
 	bool has_no_args;
 	bool are_unshown; /* the view shows no values, so only conditions need any */
 	uint64_t string_limit;
