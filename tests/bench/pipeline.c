@@ -106,7 +106,7 @@ static bool read_ring(void *context, size_t index, struct record *out)
 		.tid = FIRST_TID + (pid_t)index,
 		.time_ns = source->time_ns,
 		.hit = { hits->site, 0, hits->data + source->count / 2 % VARIANTS * hits->size,
-			 hits->offsets },
+			 hits->offsets, NULL },
 	};
 	source->count++;
 	return true;

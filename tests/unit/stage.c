@@ -85,7 +85,7 @@ void stage_hit(struct stage *stage, enum action_kind kind, char function, uint64
 					.pid = 1,
 					.tid = stage->tid,
 					.time_ns = ++stage->now_ns,
-					.hit = { &site, 0, (const uint8_t *)words, offsets },
+					.hit = { &site, 0, (const uint8_t *)words, offsets, NULL },
 				});
 }
 

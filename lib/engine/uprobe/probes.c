@@ -253,7 +253,7 @@ bool probes_decode(const struct probes *probes, struct record *record)
 		uint64_t bias = read_u64(raw + event->address_offset) - probe->site->vaddr;
 
 		record->kind = RECORD_HIT;
-		record->hit = (struct site_hit){ probe->site, bias, raw, probe->offsets };
+		record->hit = (struct site_hit){ probe->site, bias, raw, probe->offsets, NULL };
 		return true;
 	}
 	return false;
