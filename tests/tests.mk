@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # make demo   trace a small program
-# make test   the unit tests and, as root, the end-to-end tests (QUICK=1 leaves out the few slow
-#             ones; add PYTEST_FLAGS='-k attach' for only some)
+# make test   the unit tests, and the end-to-end tests on the jump engine and, as root, on uprobes
+#             (QUICK=1 leaves out the few slow ones, UTRACE_TEST_ENGINE=uprobe or jump picks an
+#             engine, and PYTEST_FLAGS='-k fork' some tests)
 # make lint   the formatter and the linters
 #
 # As root, each first installs the packages that it lacks. A second make then works in parallel.
@@ -20,7 +21,8 @@ PYTEST_FLAGS ?= -n 4
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: demo test test-unit test-e2e lint lint-format lint-tidy lint-python lint-shell lint-man
+.PHONY: demo test test-unit test-e2e test-e2e/uprobe test-e2e/jump \
+	lint lint-format lint-tidy lint-python lint-shell lint-man
 
 demo:
 	@tests/install-packages $(BUILD_PACKAGES)
@@ -52,13 +54,21 @@ $(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS) $(BUILD)/libutrace.a
 test-unit: $(UNIT_PROGRAMS)
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
+# Only uprobes have a choice of rings.
+TEST_ENGINES = $(or $(UTRACE_TEST_ENGINE),$(if $(UTRACE_TEST_RING),uprobe), \
+		    $(if $(filter 0,$(shell id -u)),uprobe) jump)
+PYTEST = UTRACE=$< UTRACE_TEST_ENGINE=$(@F) $(PYTHON) -B -m pytest -q
+
 test-e2e: $(BUILD)/utrace
-ifeq ($(shell id -u),0)
-	UTRACE=$< $(PYTHON) -B -m pytest -q -m 'not slow' $(PYTEST_FLAGS) tests/e2e
-	$(if $(QUICK),,UTRACE=$< $(PYTHON) -B -m pytest -q -m slow tests/e2e)
-else
-	@echo 'SKIPPED the end-to-end tests, which need root: sudo make test'
-endif
+	@for engine in $(TEST_ENGINES); do $(MAKE) $(SUBMAKE_FLAGS) test-e2e/$$engine || exit; done
+
+test-e2e/uprobe: $(BUILD)/utrace
+	$(PYTEST) -m 'not slow' $(PYTEST_FLAGS) tests/e2e
+	$(if $(QUICK),,$(PYTEST) -m slow tests/e2e)
+
+# A jump slows no other process, so the slow tests need not run alone.
+test-e2e/jump: $(BUILD)/utrace
+	$(PYTEST) $(if $(QUICK),-m 'not slow') $(PYTEST_FLAGS) tests/e2e
 
 LINT_C := $(sort $(shell find cmd lib tests -name '*.[ch]' -o -name '*.cpp'))
 LINT_SHELL = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests)

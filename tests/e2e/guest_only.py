@@ -105,4 +105,4 @@ def test_a_lockdown_is_named(utrace, puppet):
     subprocess.run(["unshare", "--mount", "sh", "-ec",
                     "mount -t securityfs none /sys/kernel/security; "
                     "echo confidentiality >/sys/kernel/security/lockdown"], check=True)
-    assert "locked down" in utrace.refused("tick", "--", puppet)
+    assert "locked down" in utrace.refused("--engine=uprobe", "tick", "--", puppet)

@@ -62,7 +62,7 @@ def test_a_caller_with_bti_survives_the_probes_of_a_callee_without(utrace, mixed
     assert {call.end for call in run.trace.calls} == {"return"}
 
 
-@pytest.mark.parametrize("returns", ["sites", "uretprobe"])
+@pytest.mark.parametrize("returns", ["sites", pytest.param("uretprobe", marks=pytest.mark.uprobes)])
 def test_code_with_bti_and_signed_returns_is_traced(utrace, mixed, returns):
     run = utrace(JSON, f"--returns={returns}", "guarded_*@libguarded", "--", mixed)
     assert run.trace.callers("guarded_inner") == {"guarded_call": 10}
@@ -70,6 +70,7 @@ def test_code_with_bti_and_signed_returns_is_traced(utrace, mixed, returns):
         call["args"]["value"] for call in run.trace.calls_of("guarded_inner")]
 
 
+@pytest.mark.uprobes
 def test_a_stack_is_unwound_through_signed_return_addresses(utrace, mixed):
     run = utrace(JSON, "--ring=perf", "-k", "bare_plain", "--", mixed)
     for entry in run.trace.of_type("enter"):

@@ -13,7 +13,7 @@ from harness.kernel import perf_is_exact_across_forks
 from harness.libraries import AUTO, PERF, SHARED
 from harness.processes import is_alive, status_field
 from harness.programs import write_script
-from harness.runs import JSON, UTRACE
+from harness.runs import JSON, utrace_words
 from harness.tracefs import TRACEFS
 from harness.waiting import wait_until
 
@@ -123,6 +123,7 @@ def test_what_it_loads_itself_is_armed_late(utrace, workdir, plugins):
     assert run.finish().trace.counts() == {"shelf_put": 1}
 
 
+@pytest.mark.uprobes
 def test_no_uretprobe_is_taken_under_system_call_stops(utrace, workdir, puppet):
     run = utrace("-v", "tick", "--", write_script(workdir, "./puppet 'tick 1'"))
     assert run.findall("tick: returns by exit sites")
@@ -154,7 +155,8 @@ def test_a_followed_program_stops_and_goes_on(utrace, plugins):
 
 def test_ctrl_z_suspends_the_job_and_fg_resumes_it(spawn, plugins):
     shell = spawn("bash", "--norc", "-i", terminal=True, env={"PS1": "", "HISTFILE": ""})
-    shell.send(f"{UTRACE} -o trace shelf_put@libplugin -- {plugins[0]} {plugins[1]}\n")
+    shell.send(f"{' '.join(utrace_words())} -o trace shelf_put@libplugin -- "
+               f"{plugins[0]} {plugins[1]}\n")
     pid = int(shell.expect(r"ready (\d+)"))
     shell.send("\x1a")
     shell.expect("Stopped")
@@ -168,6 +170,7 @@ def test_ctrl_z_suspends_the_job_and_fg_resumes_it(spawn, plugins):
     assert not is_alive(pid)
 
 
+@pytest.mark.attaches
 def test_after_an_attach_a_file_named_by_path_is_armed_ahead(utrace, spawn, plugins):
     target = spawn.ready(*plugins)
     run = utrace.attach(target, JSON, f"shelf_put@{plugins[1]}")
@@ -177,6 +180,7 @@ def test_after_an_attach_a_file_named_by_path_is_armed_ahead(utrace, spawn, plug
     assert len(run.messages) == 2
 
 
+@pytest.mark.attaches
 def test_after_an_attach_any_other_file_is_armed_late_and_the_gap_is_said(utrace, spawn, plugins):
     target = spawn.ready(*plugins)
     run = utrace.attach(target, JSON, "shelf_put@libplugin")
@@ -226,6 +230,7 @@ def test_probes_come_out_of_a_file_that_is_overwritten(utrace, programs, plugins
     assert run.tally()["shelf_put"] == 3
 
 
+@pytest.mark.attaches
 def test_a_library_that_comes_and_goes_after_an_attach_is_still_found(utrace, spawn, plugins):
     target = spawn.ready(*plugins)
     run = utrace.attach(target, JSON, AUTO, "shelf_put@libplugin")
@@ -256,6 +261,7 @@ def count_events(pid):
     return len({line.split()[0] for line in lines if f":utrace_{pid}_" in line})
 
 
+@pytest.mark.uprobes
 def test_programs_that_were_deleted_are_given_back(utrace, workdir, puppet):
     run = run_many(utrace, workdir, "cp puppet p$i; ./p$i 'tick 2'; rm p$i", PERF, "tick",
                    "--max-functions=20")
@@ -264,6 +270,7 @@ def test_programs_that_were_deleted_are_given_back(utrace, workdir, puppet):
     assert run.finish().trace.counts() == run.tally("tick") == {"tick": 81}
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("ring", ["ftrace", "perf"])
 def test_programs_that_stay_share_events_and_miss_no_call(utrace, workdir, puppet, ring):
     run = run_many(utrace, workdir, "cp puppet p$i; ./p$i 'tick 2'", f"--ring={ring}", "tick")
@@ -274,6 +281,7 @@ def test_programs_that_stay_share_events_and_miss_no_call(utrace, workdir, puppe
     assert [call["ret"] for call in calls] == [0, 1] * 40 + [0] * 41
 
 
+@pytest.mark.uprobes
 def test_a_set_uid_file_that_is_armed_ahead_on_the_perf_ring_is_warned_of(utrace, puppet):
     puppet.chmod(0o4755)
     run = utrace(PERF, f"tick@{puppet}", "-u", "nobody", "--", "env", puppet, "tick 3")

@@ -8,6 +8,8 @@ import pytest
 from harness.processes import status_field
 from harness.runs import JSON
 
+pytestmark = pytest.mark.attaches
+
 
 def test_calls_between_attach_and_exit_are_reported(utrace, spawn, puppet):
     target = spawn.ready(puppet)

@@ -47,6 +47,7 @@ def has_breakpoint(pid, program, function):
             program.read_bytes()[file_offset:][:size])
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_a_crowded_callee_is_given_up_and_call_sites_take_over(utrace, spawn, borrowers, ring):
     target = spawn.ready(borrowers)
@@ -61,6 +62,7 @@ def test_a_crowded_callee_is_given_up_and_call_sites_take_over(utrace, spawn, bo
     assert sorted(outcomes(run.wait().trace.calls)) == sorted(given(target))
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_a_call_from_an_unknown_place_then_ends_as_a_tail_call(utrace, spawn, borrowers, ring):
     target = spawn.ready(borrowers)
@@ -72,6 +74,7 @@ def test_a_call_from_an_unknown_place_then_ends_as_a_tail_call(utrace, spawn, bo
     assert outcomes(run.wait().trace.calls) == [("by_pointer", "tail"), *given(target)[1:]]
 
 
+@pytest.mark.uprobes
 def test_a_crowded_landing_is_given_up(utrace, spawn, borrowers):
     target = spawn.ready(borrowers)
     run = utrace.attach(target, JSON, ROOMY, "into_library")
@@ -83,6 +86,7 @@ def test_a_crowded_landing_is_given_up(utrace, spawn, borrowers):
     assert outcomes(run.wait().trace.calls) == [("into_library", 42), ("into_library", "tail")]
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_they_are_given_up_while_the_trace_is_not_being_read(utrace, spawn, borrowers, ring):
     target = spawn.ready(borrowers)
@@ -100,6 +104,7 @@ def test_they_are_given_up_while_the_trace_is_not_being_read(utrace, spawn, borr
     assert outcomes(call for call in calls if call.func != "chat") == given(target)
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("condition", [[], ["--if", "ret == 3"], ["--if", "n == 0"]], ids=str)
 def test_a_callee_that_is_busy_for_traced_calls_is_kept(utrace, spawn, borrowers, condition):
     target = spawn.ready(borrowers)
@@ -110,6 +115,7 @@ def test_a_callee_that_is_busy_for_traced_calls_is_kept(utrace, spawn, borrowers
     assert not run.findall(GAVE_UP)
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("options", [["--ring=ftrace"], [PERF], [AUTO, "-k"]], ids=str)
 def test_calls_that_the_kernel_filters_out_are_no_waste(utrace, spawn, borrowers, options):
     target = spawn.ready(borrowers)
@@ -120,6 +126,7 @@ def test_calls_that_the_kernel_filters_out_are_no_waste(utrace, spawn, borrowers
     assert not run.findall(GAVE_UP)
 
 
+@pytest.mark.uprobes
 def test_a_crowded_callee_is_given_up_in_spite_of_a_filter(utrace, spawn, borrowers):
     target = spawn.ready(borrowers)
     run = utrace.attach(target, JSON, ROOMY, "by_name", "by_leaf", "--if", "n == 7")
@@ -150,6 +157,7 @@ def measured(run):
     return outcomes(call for call in run.trace.calls if call.func != "qsort")
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("binding", ["lazy", "now"])
 @pytest.mark.parametrize("is_interposed", [False, True], ids=["plain", "interposed"])
 def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_interposed):
@@ -165,6 +173,7 @@ def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_i
     assert run.trace.ends("qsort") == {"unwound": 1}
 
 
+@pytest.mark.uprobes
 def test_a_program_that_is_run_by_its_loader_needs_as_few(utrace, programs):
     caller = Caller(programs)
     headers = subprocess.run(["readelf", "-l", caller.program], capture_output=True, text=True)
@@ -175,6 +184,7 @@ def test_a_program_that_is_run_by_its_loader_needs_as_few(utrace, programs):
     assert measured(run) == given(run)
 
 
+@pytest.mark.uprobes
 def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, programs):
     caller = Caller(programs)
     run = utrace.start(*caller.command("-v", ROOMY), "busy", env=caller.env)
@@ -183,6 +193,7 @@ def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, prog
     assert measured(run.finish()) == given(run)
 
 
+@pytest.mark.uprobes
 def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, programs):
     caller = Caller(programs, "-DMORE_CALLS")
     crowd = programs.build("call_sites.c", flags=["-O0", "-fno-builtin", "-DCROWD"], name="crowd")
@@ -198,6 +209,7 @@ def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, progr
         assert outcome in (truth, ("strlen", "tail"))
 
 
+@pytest.mark.uprobes
 def test_no_result_is_lost_when_a_long_run_leaves_its_libraries(utrace, programs):
     caller = Caller(programs)
     run = utrace.start(*caller.command("-v"), "calm", env=caller.env)
@@ -228,6 +240,7 @@ def test_a_program_run_again_with_the_same_libraries_keeps_its_results(utrace, p
     assert len(given(run)) == 6 and measured(run) == given(run)
 
 
+@pytest.mark.uprobes
 @pytest.mark.slow
 def test_a_long_wait_is_announced_before_it_begins(utrace, programs):
     caller = Caller(programs)

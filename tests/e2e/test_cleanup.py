@@ -33,12 +33,14 @@ def kill_with_its_janitor(run):
     run.wait(-signal.SIGKILL)
 
 
+@pytest.mark.uprobes
 def test_a_run_has_one_instance_and_few_events_for_many_probes(utrace, spawn, programs):
     run = utrace.attach(spawn.ready(programs.build("many.c")), "many_1??")
     assert len(tracefs.instances(run.pid)) == 1
     assert 1 <= len(tracefs.events(run.pid)) <= 8
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("moment", MOMENTS)
 def test_ctrl_c_halfway_through_attaching_leaves_nothing(utrace, spawn, programs, moment):
     target = spawn.ready(programs.build("many.c"))
@@ -48,6 +50,7 @@ def test_ctrl_c_halfway_through_attaching_leaves_nothing(utrace, spawn, programs
     assert len(target.finish(0).tally()) == 5000
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("send", ["signal", "signal_group"])
 def test_ctrl_c_halfway_through_a_launch_leaves_nothing(utrace, programs, send):
     run = start_and_reach(utrace, "first probe defined", "--", programs.build("many.c"))
@@ -55,6 +58,7 @@ def test_ctrl_c_halfway_through_a_launch_leaves_nothing(utrace, programs, send):
     run.wait(128 + signal.SIGINT)
 
 
+@pytest.mark.uprobes
 def test_kill_9_halfway_through_attaching_leaves_nothing(utrace, spawn, programs):
     target = spawn.ready(programs.build("many.c"))
     run = start_and_reach(utrace, "first probe defined", "-p", target.pid)
@@ -63,6 +67,7 @@ def test_kill_9_halfway_through_attaching_leaves_nothing(utrace, spawn, programs
     target.finish(0)
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("moment", ["going in", "coming out"])
 @pytest.mark.parametrize("send", ["signal", "signal_group"])
 def test_kill_9_while_the_code_is_being_patched_leaves_no_breakpoint(utrace, spawn, programs, send,
@@ -82,6 +87,7 @@ def test_kill_9_while_the_code_is_being_patched_leaves_no_breakpoint(utrace, spa
     target.finish(0)
 
 
+@pytest.mark.uprobes
 def test_running_out_of_descriptors_at_any_step_leaves_nothing(utrace, spawn, puppet):
     target = spawn.ready(puppet)
 
@@ -99,6 +105,7 @@ def test_running_out_of_descriptors_at_any_step_leaves_nothing(utrace, spawn, pu
     assert descriptors > 5
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV], ids=lambda number: number.name)
 def test_the_janitor_cleans_up_after_a_sudden_death(utrace, puppet, number):
     run = utrace.start("tick", "nest", "--", puppet, env=sanitizer_options("handle_segv=0"))
@@ -121,6 +128,7 @@ def test_the_janitor_survives_the_killing_of_the_process_group(utrace, puppet):
     run.wait(-signal.SIGKILL).disarmed()
 
 
+@pytest.mark.uprobes
 def test_the_janitor_goes_with_a_run_that_ends_well(utrace, puppet):
     run = utrace.start("tick", "--", puppet).armed()
     (janitor,) = tracefs.janitors(run.pid)
@@ -128,6 +136,7 @@ def test_the_janitor_goes_with_a_run_that_ends_well(utrace, puppet):
     wait_until(lambda: not is_alive(janitor), "the janitor to go")
 
 
+@pytest.mark.uprobes
 def test_cleanup_removes_what_a_dead_janitor_left(utrace, spawn, puppet):
     dead = utrace.attach(spawn.ready(puppet), "tick")
     kill_with_its_janitor(dead)
@@ -135,6 +144,7 @@ def test_cleanup_removes_what_a_dead_janitor_left(utrace, spawn, puppet):
     dead.disarmed()
 
 
+@pytest.mark.uprobes
 def test_the_next_run_removes_what_a_dead_janitor_left(utrace, spawn, puppet, tree):
     dead = utrace.attach(spawn.ready(puppet), "tick")
     kill_with_its_janitor(dead)
@@ -142,6 +152,7 @@ def test_the_next_run_removes_what_a_dead_janitor_left(utrace, spawn, puppet, tr
     dead.disarmed()
 
 
+@pytest.mark.attaches
 def test_runs_on_one_process_live_side_by_side(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     brief, ticks, both = (utrace.attach(target, JSON, names) for names in ("tick", "tick", "t?ck"))
@@ -156,6 +167,7 @@ def test_runs_on_one_process_live_side_by_side(utrace, spawn, puppet):
     assert both.wait().trace.counts() == target.tally()
 
 
+@pytest.mark.uprobes
 def test_another_runs_uretprobe_does_not_unwind_a_call(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     runs = [utrace.attach(target, JSON, f"--returns={way}", "tick")
@@ -171,6 +183,7 @@ def test_runs_that_start_together_do_not_sweep_each_other(utrace, programs):
         assert run.finish().trace.counts() == run.tally("leaf")
 
 
+@pytest.mark.uprobes
 def test_somebody_elses_probe_is_untouched(utrace, spawn, puppet):
     _, offset = elf.functions(puppet)["tick"]
     with tracefs.foreign_probe(puppet, offset) as instance:

@@ -61,10 +61,15 @@ def test_a_value_is_completed_as_what_its_option_takes(typed, spawn, puppet, wor
                        ("-i sav", r"ed\ trace.json "), ("--output=sav", r"ed\ trace.json "),
                        ("-qco sav", r"ed\ trace.json "), ("-x compl", "etions/"),
                        ("-u nob", "ody "), ("--user=nob", "ody "),
-                       ("--event sched:sched_swit", "ch "), ("--for sav", ""), ("sav", "")]:
+                       ("--engine=j", "ump "), ("--for sav", ""), ("sav", "")]:
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
     assert str(pid) in offers(typed, "utrace -p ")
     assert f"1,{pid}" in offers(typed, f"utrace -p 1,{str(pid)[:-1]}")
+
+
+@pytest.mark.uprobes
+def test_a_kernel_event_is_completed(typed):
+    assert typed(f"utrace --event sched:sched_swit{TAB}") == "utrace --event sched:sched_switch "
 
 
 def test_after_two_dashes_comes_a_program_with_its_own_completion(typed, tree):

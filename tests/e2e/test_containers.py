@@ -31,6 +31,7 @@ def contained(spawn, mounts, command="app/shopper -"):
     return outer, int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("mounts", ["mount --bind image app", OVERLAY], ids=["bind", "overlay"])
 def test_two_containers_of_one_image_are_traced_by_their_own_files(utrace, spawn, image, mounts):
     containers = [contained(spawn, mounts) for _ in range(2)]
@@ -42,6 +43,7 @@ def test_two_containers_of_one_image_are_traced_by_their_own_files(utrace, spawn
         (name, pid) for _, pid in containers for name in ("shop", "shelf_find")]
 
 
+@pytest.mark.root
 def test_a_path_resolves_inside_the_containers_root_and_stays_there(utrace, spawn, programs,
                                                                     workdir):
     programs.build("puppet.c", flags=["-O0", "-static"], name="root/puppet")
@@ -59,20 +61,24 @@ def test_a_path_resolves_inside_the_containers_root_and_stays_there(utrace, spaw
 IN_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", UTRACE]
 
 
+@pytest.mark.root
 def test_utrace_in_a_pid_namespace_gives_the_ids_of_that_namespace(utrace, shopper):
     run = utrace(JSON, AUTO, "shop", "shelf_find", "--", shopper, command=IN_PID_NAMESPACE)
     assert run.trace.counts() == run.tally("shop", "shelf_find")
     assert {(call.pid, call.tid) for call in run.trace.calls} == {(run.ready(),) * 2}
 
 
+@pytest.mark.uprobes
 def test_ftrace_in_a_pid_namespace_is_refused_rather_than_empty(utrace, tree):
     assert "PID namespace" in utrace.refused("--ring=ftrace", "--", tree, command=IN_PID_NAMESPACE)
 
 
+@pytest.mark.root
 def test_a_proc_of_another_pid_namespace_is_refused(utrace, tree):
     assert "/proc" in utrace.refused("--", tree, command=["unshare", "--pid", "--fork", UTRACE])
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("mode", [0o4755, 0o711], ids=["set-uid", "unreadable"])
 def test_a_privileged_program_is_exact_while_a_pattern_waits(utrace, puppet, mode):
     puppet.chmod(mode)
@@ -81,6 +87,7 @@ def test_a_privileged_program_is_exact_while_a_pattern_waits(utrace, puppet, mod
     assert len(run.messages) == 2
 
 
+@pytest.mark.uprobes
 def test_the_ftrace_ring_has_a_set_uid_program_from_its_first_call(utrace, puppet):
     puppet.chmod(0o4755)
     run = utrace(JSON, "--ring=ftrace", "-u", "nobody", f"tick@{puppet}", "--", "env", puppet,
@@ -89,6 +96,7 @@ def test_the_ftrace_ring_has_a_set_uid_program_from_its_first_call(utrace, puppe
     assert len(run.messages) == 2
 
 
+@pytest.mark.uprobes
 def test_the_perf_ring_says_that_it_lost_a_set_uid_program_and_is_exact_after(utrace, puppet):
     """Every kernel takes perf events off a process that gains privileges."""
     puppet.chmod(0o4755)

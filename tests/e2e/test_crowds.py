@@ -30,6 +30,7 @@ def test_children_and_grandchildren_that_yield_lose_no_call(utrace, crowd, order
         assert len({call.pid for call in run.trace.calls}) == processes
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("orders", [["threads", "1000"], ["churn"]], ids=lambda orders: orders[0])
 def test_an_attach_takes_in_every_thread_once(utrace, spawn, crowd, orders):
     target = spawn.ready(crowd, *orders)
@@ -38,6 +39,7 @@ def test_an_attach_takes_in_every_thread_once(utrace, spawn, crowd, orders):
     assert run.wait().trace.counts() == target.tally()
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("which", ["--ring=ftrace", PERF])
 def test_every_attach_finds_a_relay_of_threads_whose_main_thread_has_ended(utrace, spawn, programs,
                                                                            which):
@@ -58,6 +60,7 @@ def test_a_program_and_its_library_are_found_through_threads_that_end_at_once(ut
         assert [listed.name for listed in run.listing] == ["carry", "getppid"]
 
 
+@pytest.mark.uprobes
 def test_running_out_of_descriptors_is_said(utrace, spawn, crowd):
     target = spawn.ready(crowd, "threads", "100")
     message = utrace.refused(

@@ -11,7 +11,7 @@ import pytest
 
 from harness.breakpoints import changed_bytes
 from harness.processes import is_alive, status_field
-from harness.runs import JSON, UTRACE
+from harness.runs import JSON, utrace_words
 from harness.waiting import wait_until
 
 ALL = "main", "bystand", "dereference", "give_up", "leave"
@@ -45,6 +45,7 @@ def test_the_signal_and_the_open_call_of_a_started_program_are_named(utrace, cra
     assert deaths(run.wait(128 + number)) == [(pid, number.name, call)]
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("way, number, call", WAYS)
 def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number, call):
     target = spawn.ready(crashes, way)
@@ -53,6 +54,7 @@ def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number
     assert deaths(run.wait()) == [(target.pid, number.name, call)]
 
 
+@pytest.mark.attaches
 def test_also_if_it_dies_before_the_trace_is_announced(utrace, spawn, crashes):
     target = spawn.ready(crashes, "null")
     reading, writing = os.pipe()
@@ -75,6 +77,7 @@ def test_and_those_of_a_child(utrace, crashes):
     assert deaths(run.wait()) == [(int(run.expect(r"^child (\d+)")), "SIGSEGV", "dereference")]
 
 
+@pytest.mark.uprobes
 def test_with_x_only_a_process_in_the_trace_is_named(utrace, spawn, crashes):
     run = utrace.start(JSON, "-x", crashes, "dereference").armed()
     for way in int(signal.SIGABRT), "null":
@@ -92,14 +95,16 @@ def test_an_exit_status_is_not_taken_for_a_signal(utrace, crashes):
     assert deaths(run.wait(128 + signal.SIGSEGV)) == []
 
 
+@pytest.mark.root
 def test_in_a_pid_namespace_the_started_programs_is_still_named(spawn, crashes):
-    run = spawn("unshare", "--pid", "--fork", "--mount-proc", UTRACE, "dereference", "--", crashes,
-                "null")
+    run = spawn("unshare", "--pid", "--fork", "--mount-proc", *utrace_words(), "dereference", "--",
+                crashes, "null")
     pid = run.ready()
     run.send("\n")
     run.wait(128 + signal.SIGSEGV).expect(f"process {pid} was killed by SIGSEGV in dereference")
 
 
+@pytest.mark.uprobes
 def test_a_death_at_a_copied_probe_is_explained(utrace, programs):
     program = programs.build("remaps.c", flags=["-DDISCREET"])
     run = utrace.start("moved", "--", program)

@@ -46,6 +46,7 @@ def test_a_mistyped_enumerator_lists_the_real_ones(utrace, edges):
     assert "(enumerators: LAX, STRICT)" in run.messages[0]
 
 
+@pytest.mark.uprobes
 def test_only_calls_that_pass_copy_their_stack(utrace, edges):
     arguments = ["flushing", AUTO, "-k", "--if", "n == 1 || n > 4", "--", edges]
     trace = utrace(JSON, *arguments).trace

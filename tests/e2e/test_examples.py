@@ -10,7 +10,7 @@ import pytest
 
 from harness import ROOT
 from harness.libraries import build_shelf, private_libraries
-from harness.runs import UTRACE, Run
+from harness.runs import ENGINE, UTRACE, Run
 from harness.traces import JsonTrace, TextTrace
 
 SECTION = (ROOT / "man/utrace.1").read_text().split("\n.Sh EXAMPLES\n")[1].split("\n.Sh ")[0]
@@ -29,6 +29,16 @@ def example(words):
     return lambda check: CHECKS.setdefault(words, check)
 
 
+def on_this_engine(command):
+    return re.sub("^utrace ", "utrace -j ", command) if ENGINE == "jump" else command
+
+
+def marked(command):
+    """The command as a test's parameter, for the engines that can run it."""
+    marks = {"-p $PID": pytest.mark.attaches, "-x ./app handle_request": pytest.mark.uprobes}
+    return pytest.param(command, marks=[mark for words, mark in marks.items() if words in command])
+
+
 class Desk:
     """What the examples take for granted. The program, app.c, has a libc of its own."""
 
@@ -45,7 +55,8 @@ class Desk:
                     "PATH": f"{UTRACE.parent}:{os.environ['PATH']}"}
 
     def start(self, command, **env):
-        return self.spawn("sh", "-c", f"exec {command}", kind=Run, env={**self.env, **env})
+        return self.spawn("sh", "-c", f"exec {on_this_engine(command)}", kind=Run,
+                          env={**self.env, **env})
 
     def run(self, command):
         return self.start(command).finish()
@@ -243,7 +254,7 @@ def a_query(desk, command):
     assert sorted(desk.run(command).stdout.split()) == sorted(slow)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", list(map(marked, COMMANDS)))
 def test_an_example_does_what_the_manual_says(spawn, programs, command):
     checks = [check for words, check in CHECKS.items() if words in command]
     assert len(checks) == 1, "each example needs one check here"

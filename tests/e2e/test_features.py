@@ -27,15 +27,17 @@ def sandbox(programs):
     ("pidfd_open", errno.ENOSYS, "any", "pidfd_open"),
     ("openat2", errno.ENOSYS, "any", "openat2"),
     ("openat2", errno.EPERM, "any", "openat2"),
-    ("getrandom", errno.EINVAL, "any", "GRND_INSECURE"),
+    pytest.param("getrandom", errno.EINVAL, "any", "GRND_INSECURE", marks=pytest.mark.uprobes),
     ("ptrace", errno.EIO, PTRACE_GET_SYSCALL_INFO, "PTRACE_GET_SYSCALL_INFO"),
     ("ptrace", errno.EPERM, "any", "with ptrace"),
-    ("perf_event_open", errno.ENOSYS, "any", "CONFIG_PERF_EVENTS"),
+    pytest.param("perf_event_open", errno.ENOSYS, "any", "CONFIG_PERF_EVENTS",
+                 marks=pytest.mark.uprobes),
 ])
 def test_a_missing_system_call_is_named(utrace, sandbox, tree, call, error, first, named):
     command = [sandbox, call, error, first, UTRACE]
     env = sanitizer_options("detect_leaks=0") if call == "ptrace" else {}  # it uses ptrace too
-    assert named in utrace.refused(PERF, "leaf", "--", tree, command=command, env=env)
+    ring = [PERF] if call == "perf_event_open" else []
+    assert named in utrace.refused(*ring, "leaf", "--", tree, command=command, env=env)
 
 
 def test_a_file_is_listed_without_what_only_tracing_needs(utrace, sandbox, tree):
@@ -49,6 +51,7 @@ def covering(path, cover):
             UTRACE]
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("words, named", [
     ("<array-size>", "arrays"), ("append/", "several uprobes"), ("imm-value", "constants")])
 def test_a_missing_form_of_probe_is_named(utrace, tree, workdir, words, named):
@@ -57,6 +60,7 @@ def test_a_missing_form_of_probe_is_named(utrace, tree, workdir, words, named):
     assert f"the kernel lacks {named}" in utrace.refused("leaf", "--", tree, command=command)
 
 
+@pytest.mark.attaches
 def test_a_kernel_that_lists_no_children_is_warned_of(utrace, spawn, puppet, workdir):
     (workdir / "empty").mkdir()
     run = utrace.attach(spawn.ready(puppet), "main",
@@ -68,6 +72,7 @@ def returns_by(run):
     return re.search(r"confined: returns by (.+)", run.stderr)[1]
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 def test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter(utrace, sandbox):
     forced = utrace("--returns=uretprobe", "confined", "--", sandbox, status=None)
@@ -76,6 +81,7 @@ def test_a_uretprobe_is_taken_exactly_where_it_survives_a_seccomp_filter(utrace,
     assert [call["ret"] for call in run.trace.calls] == [7]
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
     run = utrace("-v", "confined", "--", sandbox, status=7,
@@ -83,6 +89,7 @@ def test_under_a_filter_of_its_own_utrace_risks_no_uretprobe(utrace, sandbox):
     assert returns_by(run).startswith("exit sites: utrace cannot find out")
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 @pytest.mark.parametrize("sign", ["tunable", "processor"])
 def test_a_shadow_stack_gets_a_uretprobe_only_from_a_kernel_that_mends_it(utrace, sandbox, workdir,
@@ -99,6 +106,7 @@ def test_a_shadow_stack_gets_a_uretprobe_only_from_a_kernel_that_mends_it(utrace
     assert [call["ret"] for call in run.trace.calls] == [7]
 
 
+@pytest.mark.uprobes
 def test_a_tracepoint_newer_than_libtraceevent_shows_its_fields(utrace, programs):
     run = utrace("--event", "syscalls:sys_enter_write", "--", programs.copy("/bin/echo"), "four")
     assert re.search(r"sys_enter_write\([^[]*count(=5|: 0x0*5)\b.*\) <kernel>$", run.stdout, re.M)

@@ -36,6 +36,7 @@ def test_a_panic_or_goexit_ends_a_call_even_if_nothing_around_it_is_traced(utrac
     assert run.trace.ends("main.quit") == {"unwound": 1}
 
 
+@pytest.mark.uprobes
 def test_go_never_gets_a_uretprobe(utrace, programs):
     program = programs.build("goroutines.go")
     run = utrace("--returns=uretprobe", "--dry-run", "main.*", "--", program)

@@ -122,6 +122,7 @@ def test_an_old_go_program_behind_a_script_is_named_and_left_alone(utrace, progr
     assert run.findall("^goroutine")
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("flags", [[], STRIPPED, ["-buildmode=pie", *STRIPPED]],
                          ids=["plain", "stripped", "pie"])
 def test_tasks_and_inlined_frames_are_those_that_the_runtime_prints(utrace, programs, flags):
@@ -139,6 +140,7 @@ def test_go_1_27_needs_no_debug_information_for_its_tasks(utrace, programs):
     assert len(run.messages) == 2
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("version", [b"go1.99.1", b"devel go1.99-abc", b"unknown"])
 def test_an_unknown_version_gets_tasks_and_inlined_frames_from_dwarf(utrace, programs, version):
     program = programs.build("witness.go")
@@ -148,6 +150,7 @@ def test_an_unknown_version_gets_tasks_and_inlined_frames_from_dwarf(utrace, pro
     assert len(run.messages) == 2
 
 
+@pytest.mark.uprobes
 def test_a_later_version_without_dwarf_warns_of_what_it_lacks(utrace, programs):
     program = programs.build("witness.go", flags=STRIPPED)
     set_version(program, b"go1.99.1")

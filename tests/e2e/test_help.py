@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import ROOT
-from test_examples import CHECKS, Desk
+from test_examples import CHECKS, Desk, on_this_engine
 
 # A command after a root prompt, and its output.
 TRANSCRIPT = re.compile(r"^\.Bd -literal.*\n# (utrace .+)\n((?:.*\n)*?)\.Ed$", re.M)
@@ -33,7 +33,8 @@ def desk(spawn, programs):
     return Desk(spawn, programs)
 
 
-@pytest.mark.parametrize("index", range(3))
+@pytest.mark.parametrize("index", [0, *(pytest.param(index, marks=pytest.mark.attaches)
+                                        for index in (1, 2))])
 def test_the_help_ends_with_three_examples_that_work(utrace, desk, index):
     examples = utrace("--help").stdout.split("\nExamples:\n")[1].splitlines()
     assert len(examples) == 3
@@ -48,7 +49,7 @@ def test_the_first_screen_of_the_manual_has_a_transcript():
 
 @pytest.mark.parametrize("command, output", transcripts("utrace.1"))
 def test_a_terminal_shows_what_the_manual_does(spawn, desk, command, output):
-    run = spawn("sh", "-c", command, env=desk.env, terminal=True).wait()
+    run = spawn("sh", "-c", on_this_engine(command), env=desk.env, terminal=True).wait()
     shown, promised = shape(run.stdout), shape(output)
     if " -c " in command:  # its rows are in the order of their times
         shown, promised = sorted(shown), sorted(promised)

@@ -56,6 +56,7 @@ def test_a_place_that_is_no_instruction_is_refused(utrace, plain_tree, pattern, 
     assert cause in utrace.refused(pattern, "--", plain_tree)
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 def test_probes_slide_to_emulated_instructions(utrace, plain_tree):
     [descend] = utrace("-l", "descend", "-x", plain_tree).listing
@@ -66,6 +67,7 @@ def test_probes_slide_to_emulated_instructions(utrace, plain_tree):
     assert code[int(re.search(r":(0x\w+) ", definitions)[1], 16)] == "push"
 
 
+@pytest.mark.uprobes
 def test_verbose_counts_the_single_stepped_probes(utrace, programs):
     run = utrace(JSON, "-v", "--returns=sites", "slides", "--", programs.build("slides.c"))
     assert run.findall(r"(\d+) probes, (\d+) of them single-stepped") == [("2", "0")]
@@ -111,6 +113,7 @@ def test_code_that_the_loader_rewrites_is_not_probed(utrace, programs):
     assert "text relocations" in run.skipped[str(library)]
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 @pytest.mark.parametrize("ring", ["ftrace", "perf"])
 def test_a_probe_that_the_kernel_refuses_costs_only_its_function(utrace, programs, ring):
@@ -120,6 +123,7 @@ def test_a_probe_that_the_kernel_refuses_costs_only_its_function(utrace, program
     assert [call["ret"] for call in run.trace.calls] == [1, 4, 6, 7]
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 def test_an_exit_slides_to_the_stack_protectors_test_in_spite_of_a_switch(utrace, programs):
     program = programs.build("split.cpp", flags=["-fstack-protector-all"])

@@ -51,6 +51,7 @@ def test_the_program_is_found_on_path(utrace, programs):
     assert run.trace.counts() == {"main": 1}
 
 
+@pytest.mark.root
 def test_the_program_can_run_as_another_user(utrace, inherit):
     user = pwd.getpwnam("nobody")
     run = utrace(JSON, "-u", "nobody", "main", "--", inherit, extra_groups=[0, 1])

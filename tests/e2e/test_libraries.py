@@ -71,6 +71,7 @@ def test_no_match_in_a_library_is_an_error_before_the_program_runs(utrace, shopp
     assert "--wait" in utrace.refused("shelf_nothing", "--", shopper)
 
 
+@pytest.mark.uprobes
 def test_a_bystander_gets_no_breakpoint(utrace, spawn, shopper):
     target, bystander = spawn.ready(shopper, "-"), spawn.ready(shopper, "-")
     listing = utrace("-l", "shop", "shelf_put", "-p", target.pid).listing
@@ -87,10 +88,12 @@ def test_a_bystander_gets_no_breakpoint(utrace, spawn, shopper):
     assert len(listing) == 2
 
 
+@pytest.mark.uprobes
 def test_a_file_that_nobody_else_maps_takes_the_cheaper_ring(utrace, tree):
     assert utrace(AUTO, "-v", "main", "--", tree).findall("using the ftrace ring: .+")
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("change", ["deleted", "replaced"])
 def test_the_mapped_file_is_traced_whatever_is_at_its_path(utrace, spawn, programs, shopper, tree,
                                                            change):
@@ -134,6 +137,7 @@ def test_patterns_narrow_the_library_calls(utrace, shopper):
     assert run.trace.callers("shelf_put") == {"shop": run.tally()["shop"]}
 
 
+@pytest.mark.uprobes
 def test_every_process_that_loads_a_file_is_traced(utrace, spawn, shopper):
     early = spawn.ready(shopper, "-")
     run = utrace.start(JSON, "-x", shopper.with_name("libshelf.so.1"), "shelf_find").armed()
@@ -143,6 +147,7 @@ def test_every_process_that_loads_a_file_is_traced(utrace, spawn, shopper):
     assert [call.pid for call in run.wait().trace.calls] == [early.pid] + [late.pid] * 3
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("ring", ["ftrace", "perf"])
 def test_utrace_never_traces_itself(utrace, spawn, programs, shopper, ring):
     env = private_libraries(programs, shopper, "libc.so")
@@ -180,6 +185,7 @@ with socket.socket(socket.AF_UNIX) as server:
     print(server.makefile().read())"""
 
 
+@pytest.mark.attaches
 def test_an_nginx_worker_is_attached_to(utrace, spawn, programs, workdir):
     (workdir / "nginx.conf").write_text(NGINX % (workdir / "socket"))
     master = spawn(programs.copy("/usr/sbin/nginx"), "-e", "stderr", "-p", workdir, "-c",

@@ -29,6 +29,7 @@ def test_after_a_limit_the_probes_go_and_the_program_is_waited_for(utrace, puppe
     assert "tock" not in run.wait(7).trace.counts()
 
 
+@pytest.mark.attaches
 def test_n_ends_an_attach_without_waiting_for_another_call(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, JSON, "-n", 3, "tick")
@@ -36,6 +37,7 @@ def test_n_ends_an_attach_without_waiting_for_another_call(utrace, spawn, puppet
     assert run.wait(0).trace.counts() == target.finish().tally()
 
 
+@pytest.mark.attaches
 def test_for_ends_an_attach_to_a_quiet_target(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     assert utrace(JSON, "-p", target.pid, "--for", "100ms", "tick").trace.calls == []
@@ -48,6 +50,7 @@ def test_limits_that_are_not_reached_change_nothing(utrace, puppet):
     assert run.trace.counts() == run.tally("tick")
 
 
+@pytest.mark.uprobes
 def test_the_default_limit_on_functions_is_20000(utrace, spawn, workdir):
     (workdir / "wide.s").write_text("".join(
         f".type f{i}, @function\nf{i}: nop; ret\n.size f{i}, . - f{i}\n" for i in range(20_001)))
@@ -177,6 +180,7 @@ def test_folded_paths_end_at_1024_levels_and_lose_no_time(utrace, recursion):
     assert "more than 1024 deep" in run.messages[0]
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("table, flags, has_sections", [
     (".eh_frame", [], True),
     (".eh_frame", [], False),

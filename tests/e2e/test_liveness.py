@@ -26,6 +26,7 @@ def discreet(programs):
     return programs.build("remaps.c", flags=["-DDISCREET"])
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("change, reason", [
     ("mremap", COPY), ("mmap", COPY), ("share", "in a shared mapping"),
     ("unprotect", "in a writable mapping"), ("hook", "differs from the file's")])
@@ -39,6 +40,7 @@ def test_an_attach_skips_and_names_what_cannot_be_probed(utrace, spawn, remaps, 
     assert list(run.skipped) == ["moved"] and reason in run.skipped["moved"]
 
 
+@pytest.mark.attaches
 def test_with_nothing_left_to_probe_the_attach_fails(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     target.tell("mremap")
@@ -80,16 +82,19 @@ def test_a_program_that_may_copy_its_code_is_let_go_after_its_start(utrace, rema
     run.finish()
 
 
+@pytest.mark.attaches
 def test_an_untraced_run_of_such_a_program_gets_no_probe_to_copy(utrace, spawn, remaps):
     run = utrace.attach(spawn.ready(remaps), AUTO, "moved")
     assert spawn(remaps, "mremap", "call").wait().tally("moved") == {"moved": 1}
     assert run.status is None
 
 
+@pytest.mark.uprobes
 def test_tracing_every_run_of_it_is_warned_of(utrace, remaps):
     assert utrace("-x", remaps, "moved", "--for", "1ms").findall("may copy its code.*SIGTRAP")
 
 
+@pytest.mark.attaches
 def test_a_copy_made_during_an_attach_is_rid_of_its_breakpoints(utrace, spawn, discreet):
     target = spawn.ready(discreet)
     run = utrace.attach(target, JSON, *BOTH)
@@ -100,6 +105,7 @@ def test_a_copy_made_during_an_attach_is_rid_of_its_breakpoints(utrace, spawn, d
     assert run.wait().trace.counts() == {"moved": 1, "stays": 2}
 
 
+@pytest.mark.attaches
 def test_so_is_one_made_just_before_the_end(utrace, spawn, discreet):
     target = spawn.ready(discreet)
     run = utrace.attach(target, "moved")
@@ -112,6 +118,7 @@ def test_so_is_one_made_just_before_the_end(utrace, spawn, discreet):
     assert run.findall(f"moved.*{COPY}")
 
 
+@pytest.mark.attaches
 def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     run = utrace.attach(target, "moved")
@@ -119,6 +126,7 @@ def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
     run.expect("calls of moved cannot be seen .* differs from the file's")
 
 
+@pytest.mark.attaches
 def test_probes_that_went_with_their_pages_are_missed(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     run = utrace.attach(target, "moved")
@@ -131,6 +139,7 @@ def test_a_page_that_becomes_writable_keeps_its_probes(utrace, remaps):
     assert run.trace.counts() == run.tally() and not run.messages
 
 
+@pytest.mark.attaches
 def test_of_two_processes_the_one_that_can_be_probed_is(utrace, spawn, remaps):
     plain, writable = spawn.ready(remaps), spawn.ready(remaps)
     writable.tell("unprotect")
@@ -142,6 +151,7 @@ def test_of_two_processes_the_one_that_can_be_probed_is(utrace, spawn, remaps):
     assert run.wait().trace.counts() == plain.tally("moved")
 
 
+@pytest.mark.uprobes
 def test_code_in_a_writable_segment_is_skipped(utrace, programs):
     program = programs.build("puppet.c", flags=["-static", "-Wl,-N,--defsym=__ehdr_start=0"])
     assert "writable segment" in utrace("-x", program, "tick", status=125).skipped["tick"]
@@ -155,6 +165,7 @@ def debug(spawn, target, *commands):
     return gdb
 
 
+@pytest.mark.attaches
 def test_no_probe_goes_on_a_debuggers_breakpoint(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     gdb = debug(spawn, target, "break *tick", "ignore 1 100")
@@ -169,6 +180,7 @@ def test_no_probe_goes_on_a_debuggers_breakpoint(utrace, spawn, puppet):
     target.finish()
 
 
+@pytest.mark.attaches
 def test_a_debugger_that_comes_later_is_warned_of(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "tick")

@@ -32,6 +32,7 @@ def test_the_program_of_a_started_loader_is_traced(utrace, command, wrapper):
     assert {call["object"] for call in everything.trace.calls} == {str(command[-1])}
 
 
+@pytest.mark.attaches
 def test_the_program_of_a_running_loader_is_traced(utrace, spawn, command):
     target = spawn.ready(*command, "-")
     run = utrace.attach(target, JSON, "*")

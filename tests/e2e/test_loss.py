@@ -50,6 +50,7 @@ def pipeline(utrace, spawn, puppet):
     return lambda *args: Pipeline(utrace, spawn, puppet, *args)
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("catch_up", [True, False], ids=["in the middle", "at the end"])
 def test_reported_and_lost_add_up_to_what_was_made(pipeline, catch_up):
     pipe = pipeline(JSON, "--only=enter")
@@ -65,6 +66,7 @@ def test_reported_and_lost_add_up_to_what_was_made(pipeline, catch_up):
     assert pipe.run.totals == (len(trace.calls), trace.lost)
 
 
+@pytest.mark.attaches
 def test_a_loss_is_shown_where_it_happened(pipeline):
     pipe = pipeline(JSON, "--only=enter")
     pipe.target.tell("nest")
@@ -77,6 +79,7 @@ def test_a_loss_is_shown_where_it_happened(pipeline):
     assert "lost" not in sequence[sequence.index("tock"):]
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("options", [[], [JSON]], ids=["text", "json"])
 def test_a_call_whose_return_was_lost_ends_unseen(pipeline, options):
     pipe = pipeline(*options)
@@ -98,6 +101,7 @@ def test_quiet_still_warns_of_a_loss(utrace, spawn, puppet):
     assert run.finish().findall("^utrace: .*lost")
 
 
+@pytest.mark.attaches
 def test_memory_does_not_grow_behind_a_stalled_reader(pipeline):
     def peak_kib():
         return int(status_field(pipe.run.pid, "VmHWM").split()[0])

@@ -83,6 +83,7 @@ def test_only_prints_one_line_per_call(utrace, tree, only):
     assert len(run.stdout.splitlines()) == run.stdout.count("descend(") == run.tally()["descend"]
 
 
+@pytest.mark.uprobes
 def test_only_enter_probes_no_returns(utrace, tree):
     run = utrace("--dry-run", "--only=enter", "leaf", "--", tree)
     assert [line[:2] for line in run.stdout.splitlines()] == ["p:"]
@@ -156,6 +157,7 @@ def test_colour_can_be_forced(utrace, tree):
     assert run.parse(COLOUR.sub("", run.stdout)).counts() == run.tally("leaf")
 
 
+@pytest.mark.attaches
 @pytest.mark.parametrize("terminal", [True, False], ids=["terminal", "file"])
 def test_only_a_terminal_is_shown_the_progress_of_a_slow_attach(utrace, spawn, programs, terminal):
     target = spawn.ready(programs.build("many.c"))

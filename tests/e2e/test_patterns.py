@@ -53,6 +53,7 @@ def test_a_running_process_can_be_listed(utrace, spawn, puppet):
     assert sorted(row.name for row in run.listing) == ["tick", "tock"]
 
 
+@pytest.mark.uprobes
 def test_a_dry_run_prints_probe_definitions_and_runs_nothing(utrace, tree):
     run = utrace("--dry-run", "leaf", "--", tree)
     definitions = [re.match(r"[pr]:\w+/\w+ \S+:(0x[0-9a-f]+)", line)

@@ -35,6 +35,7 @@ def test_python_starts_up_as_a_balanced_tree_with_nothing_lost(utrace, python):
     assert {call.end for call in calls} <= {"return", "tail"}
 
 
+@pytest.mark.attaches
 def test_a_running_python_is_attached_to_and_left(utrace, spawn, python):
     target = spawn.ready(python, "-c", REVERSER)
     run = utrace.attach(target, JSON, *PATTERNS)

@@ -24,11 +24,13 @@ def after_mounts(script):
             "sh", UTRACE]
 
 
+@pytest.mark.attaches
 def test_a_pid_that_does_not_exist(utrace):
     message = utrace.refused("-p", NO_SUCH_PID, "main")
     assert str(NO_SUCH_PID) in message and "no such process" in message.lower()
 
 
+@pytest.mark.attaches
 def test_one_bad_pid_among_good_ones(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     assert str(NO_SUCH_PID) in utrace.refused("-p", f"{target.pid},{NO_SUCH_PID}", "tick")
@@ -43,11 +45,13 @@ def test_uprobes_without_root(utrace, programs, tree):
                                     command=[programs.copy(UTRACE)], **as_nobody())
 
 
+@pytest.mark.uprobes
 def test_an_attach_without_root(utrace, spawn, programs, puppet):
     target, command = spawn.ready(puppet), [programs.copy(UTRACE)]
     assert "root" in utrace.refused("-p", target.pid, "tick", command=command, **as_nobody())
 
 
+@pytest.mark.root
 def test_a_set_uid_utrace(utrace, tree):
     # Beside the original, since /tmp may be mounted nosuid. Only root can enter the directory, so
     # the copy is started through a descriptor.
@@ -60,11 +64,13 @@ def test_a_set_uid_utrace(utrace, tree):
     assert "set-uid" in message
 
 
+@pytest.mark.uprobes
 def test_a_kernel_without_tracefs(utrace, tree):
     command = after_mounts("umount -al -t tracefs,debugfs; mount -r -t tmpfs none /sys/kernel")
     assert "tracefs" in utrace.refused("--engine=uprobe", "leaf", "--", tree, command=command)
 
 
+@pytest.mark.uprobes
 def test_a_kernel_without_uprobes(utrace, tree):
     # Any folder of tracefs is a tracefs that lacks uprobe_events.
     command = after_mounts(f"umount -al -t debugfs; mount --bind {TRACEFS}/per_cpu {TRACEFS}")

@@ -23,6 +23,7 @@ def finish(run):
     return run.wait().trace.counts()
 
 
+@pytest.mark.uprobes
 def test_with_x_each_new_file_is_armed_and_the_gap_is_said(utrace, spawn, programs, puppet):
     run = utrace.start(JSON, "-x", puppet, "tick").armed()
     for count in 1, 2:
@@ -32,6 +33,7 @@ def test_with_x_each_new_file_is_armed_and_the_gap_is_said(utrace, spawn, progra
     assert finish(run) == {"tick": 6}
 
 
+@pytest.mark.uprobes
 def test_so_is_the_file_that_a_link_comes_to_point_at(utrace, spawn, programs, workdir):
     current = workdir / "current"
     for release in "1", "2":
@@ -45,6 +47,7 @@ def test_so_is_the_file_that_a_link_comes_to_point_at(utrace, spawn, programs, w
     assert finish(run) == {"tick": 3}
 
 
+@pytest.mark.uprobes
 def test_a_file_is_not_armed_while_it_is_being_written(utrace, spawn, programs, puppet):
     code = programs.build("puppet.c", name="new").read_bytes()
     run = utrace.start(JSON, "-x", puppet, "tick").armed()
@@ -77,6 +80,7 @@ def test_a_replacement_that_the_run_does_not_outlast_is_said(utrace, programs, w
     assert len(run.messages) == 1 and "puppet was replaced" in run.messages[0]
 
 
+@pytest.mark.attaches
 def test_a_library_that_an_attached_process_loads_anew_is_armed(utrace, spawn, programs, plugins):
     target = spawn.ready(*plugins)
     target.tell("load")
@@ -87,6 +91,7 @@ def test_a_library_that_an_attached_process_loads_anew_is_armed(utrace, spawn, p
     assert finish(run) == {"shelf_put": 3}
 
 
+@pytest.mark.attaches
 def test_one_replaced_before_the_attach_is_armed_at_the_next_exec(utrace, spawn, programs, plugins):
     target = spawn.ready(*plugins)
     target.tell("load")
@@ -98,6 +103,7 @@ def test_one_replaced_before_the_attach_is_armed_at_the_next_exec(utrace, spawn,
     assert finish(run)["shelf_put"] >= 2
 
 
+@pytest.mark.uprobes
 def test_with_x_an_old_copy_that_still_runs_is_traced_too(utrace, spawn, programs, puppet):
     old = spawn.ready(puppet)
     redeploy(programs, puppet)
@@ -108,6 +114,7 @@ def test_with_x_an_old_copy_that_still_runs_is_traced_too(utrace, spawn, program
     assert run.findall(f"process {old.pid} still runs an older")
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("pattern, source, reason", [
     ("tick", "tree.c", "nothing there matches"), ("tick+0", "puppet.c", "its code lies elsewhere")])
 def test_a_pattern_that_does_not_carry_over_is_named(utrace, programs, puppet, pattern, source,
@@ -117,6 +124,7 @@ def test_a_pattern_that_does_not_carry_over_is_named(utrace, programs, puppet, p
     run.expect(f"is not traced in another build of {puppet}: {reason}")
 
 
+@pytest.mark.attaches
 def test_a_new_time_or_mode_does_not_stop_the_run(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, JSON, "tick")
@@ -128,6 +136,7 @@ def test_a_new_time_or_mode_does_not_stop_the_run(utrace, spawn, puppet):
     assert finish(run) == {"tick": 2} and len(run.messages) == 2
 
 
+@pytest.mark.attaches
 def test_an_attach_plants_nothing_in_a_new_program_that_only_others_run(utrace, spawn, programs,
                                                                         puppet):
     target = spawn.ready(puppet)
@@ -141,6 +150,7 @@ def test_an_attach_plants_nothing_in_a_new_program_that_only_others_run(utrace, 
     assert finish(run) == {"tick": 5}
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("ring", ["ftrace", "perf"])
 def test_but_it_does_once_the_target_runs_that(utrace, spawn, programs, plugins, ring):
     target = spawn.ready(plugins[0], plugins[1])
@@ -150,6 +160,7 @@ def test_but_it_does_once_the_target_runs_that(utrace, spawn, programs, plugins,
     run.expect(ARMED)
 
 
+@pytest.mark.uprobes
 def test_a_new_file_that_is_then_rewritten_is_armed_anew(utrace, spawn, programs, puppet):
     run = utrace.start(JSON, "-x", puppet, "tick").armed()
     redeploy(programs, puppet)
@@ -160,6 +171,7 @@ def test_a_new_file_that_is_then_rewritten_is_armed_anew(utrace, spawn, programs
     assert finish(run) == {"tick": 3}
 
 
+@pytest.mark.uprobes
 def test_with_x_an_old_copy_under_another_name_is_named(utrace, spawn, programs, workdir):
     for name in "1/app", "2/app", "2/app.old":
         programs.build("puppet.c", name=name)
@@ -169,6 +181,7 @@ def test_with_x_an_old_copy_under_another_name_is_named(utrace, spawn, programs,
     assert all(run.findall(rf"is not traced: .*\(process {each.pid}\)") for each in old)
 
 
+@pytest.mark.uprobes
 def test_with_x_an_old_copy_in_a_chroot_is_traced(utrace, spawn, programs):
     app = programs.build("puppet.c", flags=["-static"], name="root/app")
     old = spawn.ready("chroot", app.parent, "/app")

@@ -12,6 +12,7 @@ import pytest
 
 from harness import ROOT
 from harness.runs import FAILED, JSON, UTRACE
+from harness.users import as_nobody
 
 SAVED = ROOT / "tests/traces/version1.jsonl"
 LINES = SAVED.read_bytes().splitlines(keepends=True)
@@ -33,8 +34,7 @@ def jq(*args, content=b"".join(LINES)):
 
 def test_version_1_reads_as_it_always_did_and_without_root(utrace, programs):
     saved = programs.copy(SAVED)
-    nobody = dict(command=[programs.copy(UTRACE)], user=65534, group=65534)
-    run = utrace("-i", saved, **nobody)
+    run = utrace("-i", saved, command=[programs.copy(UTRACE)], **as_nobody())
     assert (run.stdout, run.totals) == (TEXT, (11, 15))
     again = utrace("-i", saved, JSON).stdout
     assert list(map(json.loads, again.splitlines())) == list(map(json.loads, LINES))

@@ -60,6 +60,7 @@ def test_the_unwind_table_bounds_a_function_without_section_headers(utrace, tree
     assert run.trace.ends(hex(address)) == {"return": run.tally()["leaf"]}
 
 
+@pytest.mark.uprobes
 def test_the_build_id_finds_the_debug_file_without_section_headers(utrace, tree, workdir):
     split(tree, build_id_path(workdir / "debug", tree))
     remove_section_headers(tree)

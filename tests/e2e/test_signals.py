@@ -84,6 +84,7 @@ def dropped(text):
     return int(said[1]) + int(said[2] or 0)
 
 
+@pytest.mark.attaches
 def test_a_second_ctrl_c_counts_what_a_slow_reader_will_not_get(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "--only=enter", "tick", stdout=PIPE)
@@ -92,6 +93,7 @@ def test_a_second_ctrl_c_counts_what_a_slow_reader_will_not_get(utrace, spawn, p
     assert written + dropped(run.stderr) == target.finish().tally()["tick"]
 
 
+@pytest.mark.attaches
 def test_a_stalled_terminal_does_not_hold_utrace_and_is_told_when_it_reads(utrace, spawn, puppet):
     target, terminal = spawn.ready(puppet), Terminal()
     run = utrace.start("-p", target.pid, "--only=enter", "--color=never", "tick",
@@ -120,6 +122,7 @@ def resume(terminal, last):
     return shown.decode()
 
 
+@pytest.mark.attaches
 def test_a_message_to_a_stalled_terminal_delays_neither_ctrl_c(utrace, spawn, puppet):
     target, terminal = spawn.ready(puppet), Terminal()
     [tick] = utrace("-l", "tick", "-x", puppet).listing
@@ -137,6 +140,7 @@ def test_a_message_to_a_stalled_terminal_delays_neither_ctrl_c(utrace, spawn, pu
     assert dropped(shown) == 2  # the records of the start and the end
 
 
+@pytest.mark.attaches
 def test_the_last_messages_outlive_a_second_ctrl_c(utrace, spawn, puppet, workdir):
     target, terminal, trace = spawn.ready(puppet), Terminal(), workdir / "trace"
     run = utrace.start(JSON, "-p", target.pid, "-o", trace, "--wait", "tick", "absent",
@@ -159,6 +163,7 @@ def test_a_second_ctrl_c_in_a_replay_says_so_too(utrace, puppet, workdir):
     assert dropped(insist(run).stderr) > 0
 
 
+@pytest.mark.attaches
 @ending_signals
 def test_an_attach_drains_ends_with_0_and_never_signals_the_target(utrace, spawn, puppet, number):
     target = spawn.ready(puppet)
@@ -170,6 +175,7 @@ def test_an_attach_drains_ends_with_0_and_never_signals_the_target(utrace, spawn
     assert run.trace.counts() == target.finish(0).tally("tick")
 
 
+@pytest.mark.attaches
 def test_ctrl_c_ends_a_run_that_is_flooded_with_calls(utrace, spawn, programs):
     target = spawn.ready(programs.build("busy.c"))
     run = utrace.attach(target, "-o", "/dev/null", "triple")

@@ -11,7 +11,7 @@ from harness.runs import JSON
 MILLISECOND = 1_000_000
 
 
-@pytest.mark.parametrize("way", ["launch", "attach"])
+@pytest.mark.parametrize("way", ["launch", pytest.param("attach", marks=pytest.mark.attaches)])
 def test_a_call_that_hangs_is_shown_while_it_does(utrace, spawn, puppet, way):
     words = ["nest", "--slower", "100ms"]
     target = spawn.ready(puppet) if way == "attach" else utrace.start(*words, "--", puppet)
@@ -23,6 +23,7 @@ def test_a_call_that_hangs_is_shown_while_it_does(utrace, spawn, puppet, way):
     assert run.wait().trace.ends("nest") == {"return": 2}
 
 
+@pytest.mark.attaches
 def test_a_call_that_hangs_to_the_end_is_kept_and_so_is_its_replay(utrace, spawn, puppet, workdir):
     target = spawn.ready(puppet)
     slow = utrace.attach(target, JSON, "nest", "--slower", "50ms")
@@ -58,8 +59,9 @@ def test_only_a_call_that_was_surely_open_counts_as_old(utrace, workdir, records
     assert ("f(" in utrace("-i", "saved", "--slower", "100ms").stdout) == is_shown
 
 
-@pytest.mark.parametrize("words, count", [(["tick+0"], 1), (["tick+0", "nap"], 0),
-                                          (["--event", "syscalls:sys_enter_write"], 1)])
+@pytest.mark.parametrize("words, count", [
+    (["tick+0"], 1), (["tick+0", "nap"], 0),
+    pytest.param(["--event", "syscalls:sys_enter_write"], 1, marks=pytest.mark.uprobes)])
 def test_points_without_any_function_get_a_warning(utrace, puppet, words, count):
     run = utrace(*words, "--slower", "1ms", "--", puppet, "tick 2", "nap 1")
     assert sum("--slower shows points only" in message for message in run.messages) == count

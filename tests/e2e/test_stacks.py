@@ -10,6 +10,8 @@ import pytest
 from harness.libraries import AUTO
 from harness.runs import JSON
 
+pytestmark = pytest.mark.uprobes
+
 OWN = ["fourth", "inlined", "third", "second", "first", "main", "_start"]
 
 

@@ -41,6 +41,7 @@ def test_calls_come_out_of_a_pipe_while_the_program_runs(utrace, spawn, puppet, 
     assert run.parse(cat.wait().stdout).counts() == run.tally()
 
 
+@pytest.mark.attaches
 def test_head_ends_a_quiet_attach_and_the_target_runs_on(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "tick", stdout=PIPE)
@@ -69,6 +70,7 @@ def test_a_closed_pipe_reaches_the_program_as_sigpipe(utrace, puppet):
     run.disarmed().finish(128 + signal.SIGPIPE)
 
 
+@pytest.mark.attaches
 def test_head_ends_a_busy_run(utrace, spawn, programs):
     target = spawn.ready(programs.build("busy.c"))
     run = utrace.start("-p", target.pid, "triple", stdout=PIPE)
@@ -83,6 +85,7 @@ def test_a_full_disk_is_a_failure(utrace, tree, options):
     assert run.findall("(?i)^utrace: .*no space left")
 
 
+@pytest.mark.attaches
 def test_a_full_disk_ends_an_attach_and_the_target_runs_on(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "-o", "/dev/full", "tick")
@@ -92,7 +95,8 @@ def test_a_full_disk_ends_an_attach_and_the_target_runs_on(utrace, spawn, puppet
     target.finish()
 
 
-@pytest.mark.parametrize("target", ["launch", "attach", "replay"])
+@pytest.mark.parametrize("target", [
+    "launch", pytest.param("attach", marks=pytest.mark.attaches), "replay"])
 def test_ctrl_c_ends_the_wait_for_a_reader_of_a_fifo(utrace, spawn, puppet, workdir, target):
     os.mkfifo(workdir / "fifo")
     words = (["-p", spawn.ready(puppet).pid] if target == "attach" else

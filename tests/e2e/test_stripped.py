@@ -61,6 +61,7 @@ def test_damaged_embedded_symbols_are_not_used(utrace, tree):
     assert "which is stripped" in utrace("-l", "leaf", "-x", tree, status=125).messages[-1]
 
 
+@pytest.mark.root
 def test_debuginfod_is_asked_once(utrace, spawn, tree, workdir):
     expected = {"leaf": elf.functions(tree)["leaf"]}
     split(tree, workdir / "served/tree.debug")

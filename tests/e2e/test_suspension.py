@@ -34,6 +34,7 @@ def resume(run):
     run.expect(RESUMED, before + 1)
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_the_probes_are_out_for_as_long_as_utrace_is_stopped(utrace, spawn, puppet, which):
     target = spawn.ready(puppet)
@@ -51,6 +52,7 @@ def test_the_probes_are_out_for_as_long_as_utrace_is_stopped(utrace, spawn, pupp
     assert [sum(call["ts"] < gap for call in trace.calls) for gap in gaps] == [3, 6, 9]
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_a_call_from_before_the_gap_does_not_take_a_later_return(utrace, spawn, puppet, which):
     target = spawn.ready(puppet)
@@ -66,6 +68,7 @@ def test_a_call_from_before_the_gap_does_not_take_a_later_return(utrace, spawn, 
         ("nest", 0, "unseen"), ("tick", 0, "return")]
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_a_child_that_was_born_in_the_gap_is_traced_after_it(utrace, spawn, puppet, which):
     shell = spawn("sh", "-c", f"read line; {puppet}; true")
@@ -80,6 +83,7 @@ def test_a_child_that_was_born_in_the_gap_is_traced_after_it(utrace, spawn, pupp
     assert around_gaps(run.wait())[0].counts() == shell.tally("tick")
 
 
+@pytest.mark.uprobes
 @both_rings
 def test_kernel_events_are_suspended_too(utrace, spawn, puppet, which):
     target = spawn.ready(puppet)
@@ -93,6 +97,7 @@ def test_kernel_events_are_suspended_too(utrace, spawn, puppet, which):
     assert len(around_gaps(run.wait())[0].of_type("point")) == 2
 
 
+@pytest.mark.attaches
 def test_a_run_whose_time_is_up_does_not_resume(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, JSON, "--for=1s", "tick", job=True)
@@ -105,7 +110,8 @@ def test_a_run_whose_time_is_up_does_not_resume(utrace, spawn, puppet):
 
 
 @pytest.mark.parametrize("words", [
-    ["--"], ["--", "env"], ["*@libnever*", "--"], [PERF, "-k", "--"],
+    ["--"], ["--", "env"], ["*@libnever*", "--"],
+    pytest.param([PERF, "-k", "--"], marks=pytest.mark.uprobes),
 ], ids=["direct", "behind env", "under ptrace", "with stacks"])
 def test_a_program_stops_and_goes_on_with_utrace(utrace, puppet, words):
     run = utrace.start(JSON, "tick", *words, puppet, job=True)
@@ -119,6 +125,7 @@ def test_a_program_stops_and_goes_on_with_utrace(utrace, puppet, words):
     assert around_gaps(run.finish())[0].counts() == run.tally("tick")
 
 
+@pytest.mark.attaches
 def test_a_stopped_run_can_be_killed(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "tick", job=True)
@@ -129,6 +136,7 @@ def test_a_stopped_run_can_be_killed(utrace, spawn, puppet):
     assert changed_bytes(target.pid, puppet) == 0
 
 
+@pytest.mark.attaches
 def test_a_run_that_no_shell_could_continue_has_no_gap(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, JSON, "tick")
@@ -139,6 +147,7 @@ def test_a_run_that_no_shell_could_continue_has_no_gap(utrace, spawn, puppet):
     assert run.wait().trace.counts() == target.tally("tick")
 
 
+@pytest.mark.attaches
 def test_a_background_job_that_may_not_write_stops_with_its_probes_out(spawn, puppet):
     target = spawn.ready(puppet)
     shell = spawn("bash", "--norc", "-i", terminal=True, env={"PS1": "", "HISTFILE": ""})

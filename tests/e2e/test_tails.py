@@ -61,6 +61,7 @@ def mechanisms(run):
     return dict(run.findall(r"^utrace: (\w+): returns by (uretprobe|exit sites): .+"))
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_uretprobe_is_taken_only_where_it_is_proved_safe(utrace, programs, level):
     program = programs.build("chains.c", flags=[level])
@@ -76,6 +77,7 @@ def test_a_uretprobe_is_taken_only_where_it_is_proved_safe(utrace, programs, lev
         "leaf", "above_leaf"}
 
 
+@pytest.mark.uprobes
 def test_the_trace_is_the_same_with_either_mechanism(utrace, programs):
     program = programs.build("sorter.c")
     traces = {}
@@ -100,6 +102,7 @@ def test_a_table_of_functions_after_a_switchs_is_left_by_a_tail_call(utrace, swi
     assert [call["ret"] for call in run.trace.calls] == list(map(int, run.findall(r"^= (.*)$")))
 
 
+@pytest.mark.uprobes
 @pytest.mark.x86_64
 def test_a_constant_is_not_taken_for_a_table_of_offsets(utrace, switches):
     probes = utrace("--dry-run", "-x", switches, "pick").stdout
@@ -107,6 +110,7 @@ def test_a_constant_is_not_taken_for_a_table_of_offsets(utrace, switches):
     assert "p:" in probes and f":{stranger:#x} " not in probes
 
 
+@pytest.mark.uprobes
 def test_forcing_an_unsafe_uretprobe_is_warned_of(utrace, chains):
     run = utrace("-q", "--returns=uretprobe", "--dry-run", "sum_to", "--", chains)
     assert "can crash the target" in run.messages[0]

@@ -13,7 +13,7 @@ def reported(process, kind):
     return {int(task): int(calls) for task, calls in process.findall(rf"^{kind} (\d+) (\d+)$")}
 
 
-@pytest.fixture(params=["launch", "attach"])
+@pytest.fixture(params=["launch", pytest.param("attach", marks=pytest.mark.attaches)])
 def trace_whole(request, utrace, spawn):
     """Traces a fixture from "ready" to its end. Gives the run, and what has the fixture's lines."""
     def trace(options, *command):

@@ -105,6 +105,7 @@ def test_each_return_in_a_fiber_is_paired_with_its_own_entry(utrace, programs, c
     check_fibers(run.trace, run.tally())
 
 
+@pytest.mark.attaches
 def test_fibers_from_before_the_attach_are_told_apart(utrace, spawn, programs):
     target = spawn.ready(programs.build("fibers.c"), "wait")
     run = utrace.attach(target, JSON, "work", "pause_in", "resume")

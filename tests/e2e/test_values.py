@@ -243,6 +243,7 @@ def test_a_32_bit_program_is_refused(programs, utrace):
     assert "32-bit x86" in utrace.refused("_start", "--", program)
 
 
+@pytest.mark.uprobes
 def test_all_of_python_is_typed_within_eight_events(programs, utrace):
     python = programs.copy("/usr/bin/python3.11-dbg")
     definitions = utrace("--dry-run", "*", "-x", python).stdout.splitlines()

@@ -81,6 +81,7 @@ def test_folded_stacks_are_the_paths_of_the_call_tree(utrace, sleeps):
     assert times["shift"] + times["shift;nap"] <= bounds(run, "shift")[1][0]
 
 
+@pytest.mark.attaches
 def test_ctrl_c_leaves_a_summary_and_a_whole_timeline(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     runs = [utrace.attach(target, option, "tick", "nest") for option in ("-c", "--format=chrome")]

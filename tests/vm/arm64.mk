@@ -43,7 +43,7 @@ test-vm-arm64:
 
 $(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs
 	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_TESTS)
-	$(ARM64_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
+	$(ARM64_BOOT) env $(VM_TEST_SETTINGS) \
 		PYTHONPATH=tests/vm:tests/e2e $(VM_PYTEST) -p cross $(VM_NATIVE_ONLY) \
 		$(ARM64_LEFT_OUT) $(VM_PYTEST_FLAGS) tests/e2e
 

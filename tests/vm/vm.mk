@@ -6,8 +6,9 @@
 # Both also run tests/e2e/guest_only.py, as does `make test-vm-machine` alone.
 # All need root and an x86-64 machine.
 # Each kernel has targets of its own, such as test-vm/6.1 and test-vm-short/6.12. A guest takes one
-# CPU, and JOBS of them run at once. For test-vm, VM_PYTEST_FLAGS='-k attach' picks tests and
-# UTRACE_TEST_RING a ring. A kernel stays in build/vm until that is removed.
+# CPU, and JOBS of them run at once. For test-vm, VM_PYTEST_FLAGS='-k attach' picks tests,
+# UTRACE_TEST_RING a ring, and UTRACE_TEST_ENGINE=jump that engine instead of uprobes. A kernel
+# stays in build/vm until that is removed.
 
 VM_KERNELS := 6.1 6.12
 VM_PACKAGES := qemu-system-x86 qemu-system-common busybox-static xz-utils python3-pytest
@@ -34,6 +35,8 @@ VM_NATIVE_ONLY = --deselect test_instructions.py::test_a_slowed_target_is_report
 	--deselect test_auxiliary.py::test_a_call_from_an_unknown_place \
 	--deselect test_auxiliary.py::test_they_are_given_up \
 	--deselect test_auxiliary.py::test_no_result_is_lost
+VM_TEST_SETTINGS = UTRACE_TEST_DEADLINE=120 UTRACE_TEST_ENGINE=$(UTRACE_TEST_ENGINE) \
+	UTRACE_TEST_RING=$(UTRACE_TEST_RING)
 VM_BOOT = UTRACE=$(BUILD)/utrace tests/vm/boot build/vm/$*
 VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
 VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
@@ -56,7 +59,7 @@ test-vm-machine:
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(VM_MACHINE_TARGETS)
 
 $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
-	$(VM_BOOT) env UTRACE_TEST_DEADLINE=120 UTRACE_TEST_RING=$(UTRACE_TEST_RING) \
+	$(VM_BOOT) env $(VM_TEST_SETTINGS) \
 		$(VM_PYTEST) $(VM_NATIVE_ONLY) $(VM_PYTEST_FLAGS) tests/e2e
 
 $(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures

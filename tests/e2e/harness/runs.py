@@ -35,6 +35,11 @@ def engine_options(args=()):
     return [f"--ring={RING}"] if RING and not {"-j", "--engine=jump"} & set(args) else []
 
 
+def utrace_words():
+    """utrace and the options of this pass, for a test that writes the command line itself."""
+    return [str(UTRACE), *engine_options()]
+
+
 class Run(Process):
     """utrace. A launched program shares its stdin and stderr, so tell() and tally() reach that."""
 
