@@ -128,7 +128,10 @@ static bool start_listing(struct session *session, struct error *err)
 
 bool session_start(struct session *session, struct error *err)
 {
-	return (session->config->mode == MODE_TRACE ? start_trace : start_listing)(session, err);
+	if ((session->config->mode == MODE_TRACE ? start_trace : start_listing)(session, err))
+		return true;
+	skip_counts_report(&session->arming.plan.skip_counts, session->reporter);
+	return false;
 }
 
 static void report_failure(struct session *session, const struct error *err)

@@ -3,7 +3,8 @@
 
 import pytest
 
-from harness.runs import UTRACE
+from harness.processes import status_field
+from harness.runs import JSON, UTRACE
 from harness.users import as_nobody
 
 UPROBE_OPTIONS = {"--event": ["--event", "sched:sched_switch"], "--profile": ["--profile", "99"],
@@ -33,6 +34,34 @@ def test_without_root_an_option_of_uprobes_is_said_to_need_it(utrace, programs, 
     message = utrace.refused("--engine=auto", "--ring=auto", *UPROBE_OPTIONS[name], "leaf", "--",
                              tree, command=[programs.copy(UTRACE)], **as_nobody())
     assert message == f"{name} needs uprobes, which need root"
+
+
+def is_patched(run):
+    """Only the jump engine keeps a program under ptrace when no pattern waits."""
+    run.tell("tick 3")
+    tracer = int(status_field(run.ready(), "TracerPid"))
+    assert run.finish().trace.counts() == run.tally()
+    return tracer == run.pid
+
+
+def test_without_root_a_started_program_gets_the_jump_engine(utrace, programs, puppet):
+    assert is_patched(utrace.start(JSON, "--engine=auto", "--ring=auto", "tick", "--", puppet,
+                                   command=[programs.copy(UTRACE)], **as_nobody()))
+
+
+@pytest.mark.uprobes
+def test_root_gets_uprobes(utrace, puppet):
+    assert not is_patched(utrace.start(JSON, "tick", "--", puppet))
+
+
+@pytest.mark.uprobes
+def test_root_without_tracefs_gets_the_jump_engine(utrace, puppet):
+    hide = "umount -al -t tracefs,debugfs; mount -r -t tmpfs none /sys/kernel"
+    command = ["unshare", "--mount", "--propagation=private", "sh", "-ec", f'{hide}; exec "$@"',
+               "sh", UTRACE]
+    assert is_patched(utrace.start(JSON, "--ring=auto", "tick", "--", puppet, command=command))
+    message = utrace.refused("-k", "tick", "--", puppet, command=command)
+    assert "-k needs uprobes" in message and "tracefs" in message
 
 
 def test_a_dry_run_without_root_shows_uprobes(utrace, programs, tree):

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from harness.builds import PROTECTED
-from harness.runs import JSON
+from harness.runs import JSON, RING
 
 
 def disassembly(program, function):
@@ -74,16 +74,36 @@ def test_verbose_counts_the_single_stepped_probes(utrace, programs):
     assert [call["ret"] for call in run.trace.calls] == [42] * run.tally()["slides"]
 
 
+def skips_by_reason(run):
+    return {reason: int(count) for count, reason in run.findall(r"^utrace: (\d+) skipped: (.+)$")}
+
+
+@pytest.mark.uprobes
+@pytest.mark.x86_64
+def test_verbose_counts_the_skipped_functions_by_reason(utrace, programs):
+    run = utrace("-v", "begins_*", "--", programs.build("awkward.c"))
+    assert run.skipped and skips_by_reason(run) == Counter(run.skipped.values())
+
+
+def test_it_does_so_too_if_nothing_is_left(utrace, programs):
+    program = programs.build("tree.c", flags=["-static", "-Wl,-N,--defsym=__ehdr_start=0"])
+    run = utrace("-v", "branch_*", "leaf", "--", program, status=125)
+    [(reason, count)] = skips_by_reason(run).items()
+    assert "writable" in reason and count == 3
+
+
 def test_a_probe_does_not_slide_onto_code_that_others_jump_to(utrace, programs):
     run = utrace(JSON, "shared_*", "--", programs.build("slides.c"))
     assert run.trace.counts() == run.tally("shared_owner", "shared_guest")
     assert {(call.end, call.depth) for call in run.trace.calls} == {("return", 0)}
 
 
+@pytest.mark.uprobes
 def test_a_slowed_target_is_reported_once_with_the_cure(utrace, puppet):
     run = utrace("-q", "-o", "/dev/null", "tick", "tock", "--", puppet, "tock 10", "tick 400000")
     [warning] = [message for message in run.messages if "slowing" in message]
     assert warning.endswith(" -N 'tick'")
+    assert ("; -j " in warning) == (not RING)
 
 
 @pytest.mark.parametrize("returns", ["auto", "sites"])

@@ -50,16 +50,35 @@ def test_limits_that_are_not_reached_change_nothing(utrace, puppet):
     assert run.trace.counts() == run.tally("tick")
 
 
+def build_wide(spawn, count, *flags):
+    (spawn.directory / "wide.s").write_text("".join(
+        f".type f{i}, @function\nf{i}: nop; ret\n.size f{i}, . - f{i}\n" for i in range(count)))
+    spawn("gcc", *flags, "-nostdlib", "wide.s", "-o", "wide").finish()
+
+
 @pytest.mark.uprobes
-def test_the_default_limit_on_functions_is_20000(utrace, spawn, workdir):
-    (workdir / "wide.s").write_text("".join(
-        f".type f{i}, @function\nf{i}: nop; ret\n.size f{i}, . - f{i}\n" for i in range(20_001)))
-    spawn("gcc", "-shared", "-nostdlib", "wide.s", "-o", "wide").finish()
+def test_the_default_limit_on_functions_is_20000(utrace, spawn):
+    build_wide(spawn, 20_001, "-shared")
     assert utrace.refused("--dry-run", "-x", "wide", "*") == (
         "20001 functions match, more than the limit of 20000 "
         "(narrow the patterns, or raise --max-functions)")
     admitted = utrace("--dry-run", "-x", "wide", "*", "-N", "f0", "--only=enter")
     assert len(admitted.stdout.splitlines()) == 20_000
+
+
+@pytest.mark.uprobes
+def test_a_started_program_with_more_is_pointed_to_the_jump_engine(utrace, spawn):
+    build_wide(spawn, 20_001, "-static")
+    assert utrace.refused(AUTO, "*", "--", "./wide").endswith("; -j can trace so many")
+    assert "-j" not in utrace.refused(AUTO, "-k", "*", "--", "./wide")
+
+
+@pytest.mark.jump
+def test_with_jumps_the_default_limit_is_200000(utrace, spawn):
+    build_wide(spawn, 200_001, "-static")
+    assert utrace.refused("*", "--", "./wide") == (
+        "200001 functions match, more than the limit of 200000 "
+        "(narrow the patterns, or raise --max-functions)")
 
 
 def repeat_symbol_table(path, copies):
