@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Searches the code for the instruction's bytes, and decodes only the functions that have them. A
+ * call's number is followed backwards, through copies between registers.
+ */
+#include "code/system_calls.h"
+
+#include <sys/param.h>
+
+#include "arch/system_call.h"
+#include "base/map.h"
+#include "binary/fde.h"
+#include "binary/go_table.h"
+#include "binary/sections.h"
+#include "binary/symbols.h"
+
+enum {
+	CHUNK_SIZE = 256 << 10,
+	MAX_STEPS = 4096, /* back from one call */
+	LOOK_BEHIND = 48, /* for a call's number, in code without known bounds */
+	MAX_CALL_NUMBER = 1023,
+};
+
+struct branch_edge {
+	uint64_t target;
+	size_t from; /* an index of the instructions */
+};
+
+/* A function, decoded from its first byte on. */
+struct swept_function {
+	struct range vaddrs;
+	struct buffer code;
+	VECTOR(struct instruction) instructions;
+	VECTOR(struct branch_edge) edges; /* in order of target */
+	bool has_unseen_edges;		  /* from a jump table, or from a part that is split off */
+};
+
+struct call_search {
+	struct binary *binary;
+	const long *numbers;
+	size_t count;
+	vaddr_vector *found;
+	struct swept_function function;
+	size_t bounded, unbounded; /* how often the bytes are inside a function, and outside all */
+	bool may_miss_calls;
+};
+
+static int compare_edges(const void *left, const void *right)
+{
+	const struct branch_edge *a = left, *b = right;
+
+	return ORDER(a->target, b->target);
+}
+
+static const uint8_t *code_of(const struct swept_function *function, uint64_t vaddr)
+{
+	return (const uint8_t *)function->code.bytes + (vaddr - function->vaddrs.start);
+}
+
+static uint64_t swept_end(const struct swept_function *function)
+{
+	if (!function->instructions.count)
+		return function->vaddrs.start;
+	return vector_last(&function->instructions)->vaddr +
+	       vector_last(&function->instructions)->length;
+}
+
+static void load_function(struct binary *binary, struct range vaddrs, struct swept_function *out)
+{
+	size_t size = vaddrs.end - vaddrs.start;
+
+	out->vaddrs = vaddrs;
+	out->instructions.count = out->edges.count = out->code.length = 0;
+	out->has_unseen_edges = false;
+	if (binary_read(binary, vaddrs.start, buffer_room(&out->code, size), size))
+		out->code.length = size;
+}
+
+static void note_edge(struct swept_function *function, const struct instruction *step)
+{
+	if (step->flow != FLOW_JUMP && step->flow != FLOW_BRANCH)
+		return;
+	if (!step->is_indirect && range_has(function->vaddrs, step->target))
+		vector_push(&function->edges, { step->target, function->instructions.count });
+	else
+		function->has_unseen_edges = true;
+}
+
+/* Decodes on, up to `end`. False if something before that is no instruction. */
+static bool sweep(struct swept_function *function, uint64_t end)
+{
+	struct instruction step;
+
+	for (uint64_t vaddr = swept_end(function); vaddr < end; vaddr += step.length) {
+		if (!function->code.length ||
+		    !arch_decode(code_of(function, vaddr), function->vaddrs.end - vaddr, vaddr,
+				 &step))
+			return false;
+		note_edge(function, &step);
+		vector_push(&function->instructions, step);
+	}
+	return true;
+}
+
+static bool is_wanted(const struct call_search *search, int64_t number)
+{
+	for (size_t i = 0; i < search->count; i++) {
+		if (search->numbers[i] == number)
+			return true;
+	}
+	return false;
+}
+
+static bool runs_on(const struct instruction *step)
+{
+	return step->flow != FLOW_JUMP && step->flow != FLOW_RETURN && step->flow != FLOW_STOP;
+}
+
+static bool changes(const uint8_t *code, const struct instruction *step, int reg)
+{
+	struct effects effects;
+
+	if (step->flow == FLOW_CALL)
+		return !(arch_system_call.kept_by_calls & REGISTER_BIT(reg));
+	if (step->flow == FLOW_SYSTEM)
+		return arch_system_call.changed & REGISTER_BIT(reg);
+	arch_effects(code, step, &effects);
+	return effects.written & REGISTER_BIT(reg);
+}
+
+/* What `reg` holds after an instruction. */
+struct number_question {
+	size_t index;
+	int reg;
+};
+
+typedef VECTOR(struct number_question) question_vector;
+
+/* Asks each instruction that leads to this one. False if those are not all known. */
+static bool ask_predecessors(const struct swept_function *function, size_t index, int reg,
+			     question_vector *out)
+{
+	const struct instruction *step = &function->instructions.items[index];
+	size_t before = out->count;
+
+	if (index == 0)
+		return false;
+	for (size_t i = vector_bisect(&function->edges, it->target < step->vaddr);
+	     i < function->edges.count && function->edges.items[i].target == step->vaddr; i++)
+		vector_push(out, { function->edges.items[i].from, reg });
+	if (out->count > before && function->has_unseen_edges)
+		return false;
+	if (runs_on(step - 1))
+		vector_push(out, { index - 1, reg });
+	/* Nothing leads to the padding before a label. */
+	return out->count > before || (step->is_nop && !function->has_unseen_edges);
+}
+
+static bool may_be_wanted(const struct call_search *search, size_t call_index)
+{
+	const struct swept_function *function = &search->function;
+	AUTO(vector_free) question_vector open = { 0 };
+	AUTO(map_free) struct map asked = { 0 };
+
+	if (!ask_predecessors(function, call_index, arch_system_call.number_register, &open))
+		return true;
+	while (open.count) {
+		struct number_question question = open.items[--open.count];
+		const struct instruction *step = &function->instructions.items[question.index];
+		const uint8_t *code = code_of(function, step->vaddr);
+		struct operand source = { .reg = question.reg }, copied;
+
+		if (!map_add(&asked, question.index << 8 | question.reg))
+			continue;
+		if (arch_copy_source(code, step, question.reg, &copied))
+			source = copied;
+		else if (asked.count > MAX_STEPS || changes(code, step, question.reg))
+			return true;
+		if (source.reg == NO_REGISTER
+			    ? is_wanted(search, source.offset)
+			    : !ask_predecessors(function, question.index, source.reg, &open))
+			return true;
+	}
+	return false;
+}
+
+/* Without bounds, bytes count as a call if some decoding of those before loads a wanted number. */
+static bool looks_wanted(const struct call_search *search, uint64_t vaddr)
+{
+	const struct segment *segment = binary_segment_at(search->binary, vaddr);
+	size_t size = MIN(LOOK_BEHIND, vaddr - segment->vaddrs.start);
+	uint8_t code[LOOK_BEHIND];
+	struct instruction step;
+	struct operand source;
+
+	if (!binary_read(search->binary, vaddr - size, code, size))
+		return true;
+	for (size_t at = size; at-- > 0;) {
+		if ((!arch.instruction_size || at % arch.instruction_size == 0) &&
+		    arch_decode(code + at, size - at, vaddr - size + at, &step) &&
+		    arch_copy_source(code + at, &step, arch_system_call.number_register, &source) &&
+		    source.reg == NO_REGISTER && source.offset <= MAX_CALL_NUMBER)
+			return is_wanted(search, source.offset);
+	}
+	return false;
+}
+
+static bool find_bounds(struct binary *binary, uint64_t vaddr, struct range *out)
+{
+	const struct go_function *go = binary->is_go ? go_table_find(binary, vaddr) : NULL;
+	const struct fde_extent *frame = go ? NULL : fde_extent(binary, vaddr);
+
+	if (go || frame)
+		*out = go ? go->vaddrs : frame->vaddrs;
+	/* The symbols of a stripped file would be looked for in its debug file. */
+	return go || frame || (!binary->is_stripped && symbols_extent(binary, vaddr, out));
+}
+
+static void examine(struct call_search *search, uint64_t vaddr)
+{
+	struct swept_function *function = &search->function;
+	struct range bounds = function->vaddrs;
+
+	if (!range_has(bounds, vaddr) && !find_bounds(search->binary, vaddr, &bounds)) {
+		search->unbounded++;
+		search->may_miss_calls |= looks_wanted(search, vaddr);
+		return;
+	}
+	search->bounded++;
+	if (!range_has(function->vaddrs, vaddr))
+		load_function(search->binary, bounds, function);
+	if (!sweep(function, vaddr + 1)) {
+		search->may_miss_calls |= looks_wanted(search, vaddr);
+		return;
+	}
+
+	size_t index = vector_bisect(&function->instructions, it->vaddr < vaddr);
+
+	if (index == function->instructions.count ||
+	    function->instructions.items[index].vaddr != vaddr)
+		return;
+	function->has_unseen_edges |= !sweep(function, bounds.end);
+	vector_sort(&function->edges, compare_edges);
+	if (may_be_wanted(search, index))
+		vector_push(search->found, vaddr);
+}
+
+static bool search_range(struct call_search *search, struct range vaddrs)
+{
+	const struct system_call_form *form = &arch_system_call;
+	AUTO(free) uint8_t *chunk = memory_resize(NULL, CHUNK_SIZE + form->size, 1);
+
+	for (uint64_t start = vaddrs.start; start < vaddrs.end; start += CHUNK_SIZE) {
+		size_t size = MIN(CHUNK_SIZE + form->size - 1, vaddrs.end - start);
+		const uint8_t *end = chunk + size, last = form->bytes[form->size - 1];
+
+		if (!binary_read(search->binary, start, chunk, size))
+			return false;
+		/* The last byte is the rarest. */
+		for (const uint8_t *at = chunk + form->size - 1;
+		     at < end && (at = memchr(at, last, end - at)); at++) {
+			const uint8_t *first = at + 1 - form->size;
+			uint64_t vaddr = start + (first - chunk);
+
+			if (*first == form->bytes[0] &&
+			    memcmp(first, form->bytes, form->size) == 0 &&
+			    vaddr % (arch.instruction_size ?: 1) == 0)
+				examine(search, vaddr);
+		}
+	}
+	return true;
+}
+
+/* An executable segment may hold read-only data too, which the sections tell apart. */
+static bool search_segment(struct call_search *search, const struct segment *segment)
+{
+	bool has_sections = false;
+
+	for (struct section section = { 0 }; section_next(search->binary->elf, &section);) {
+		const GElf_Shdr *header = &section.header;
+
+		if (!(header->sh_flags & SHF_EXECINSTR) ||
+		    !range_has(segment->vaddrs, header->sh_addr))
+			continue;
+		has_sections = true;
+
+		uint64_t end = header->sh_addr +
+			       MIN(header->sh_size, segment->vaddrs.end - header->sh_addr);
+
+		if (!search_range(search, (struct range){ header->sh_addr, end }))
+			return false;
+	}
+	return has_sections || search_range(search, segment->vaddrs);
+}
+
+static int compare_vaddrs(const void *left, const void *right)
+{
+	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+bool system_calls_find(struct binary *binary, const long *numbers, size_t count, vaddr_vector *out)
+{
+	struct call_search search = { binary, numbers, count, .found = out };
+
+	vector_each(segment, &binary->segments) {
+		if (segment->is_code && !search_segment(&search, segment))
+			search.may_miss_calls = true;
+	}
+	vector_sort(out, compare_vaddrs);
+	buffer_free(&search.function.code);
+	vector_free(&search.function.instructions);
+	vector_free(&search.function.edges);
+	return !search.may_miss_calls && search.unbounded <= search.bounded;
+}
