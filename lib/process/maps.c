@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "process/patched_maps.h"
 #include "process/proc.h"
 
 static char *skip_word(char *text)
@@ -43,31 +44,57 @@ static void add_line(char *line, bool wants_data, mapping_vector *out)
 				 .inode = strtoull(inode, NULL, 10),
 				 .path = unescape(skip_word(inode)),
 				 .is_code = permissions[2] == 'x',
+				 .is_readable = permissions[0] == 'r',
 				 .is_writable = permissions[1] == 'w',
 				 .is_shared = permissions[3] == 's',
 			 });
 }
 
-static void read_lines(pid_t pid, bool wants_data, mapping_vector *out)
+static char *read_text(pid_t pid)
 {
-	AUTO(free) char *text = NULL;
+	char *text = NULL;
 
 	for (struct proc_visit visit = { .pid = pid }; proc_visit_next(&visit);) {
 		free(text);
 		text = file_read("/proc/%d/maps", visit.tid);
 	}
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+	return text;
+}
+
+static void add_lines(char *text, bool wants_data, mapping_vector *out)
+{
+	for (char *line; (line = strsep(&text, "\n"));)
 		add_line(line, wants_data, out);
+}
+
+static void read_translated(pid_t pid, bool wants_data, mapping_vector *out)
+{
+	AUTO(free) char *text = read_text(pid);
+	AUTO(maps_free) mapping_vector raw = { 0 };
+
+	if (!text || !patched_maps_are_in(text)) {
+		add_lines(text, wants_data, out);
+		return;
+	}
+	add_lines(text, true, &raw);
+	patched_maps_translate(&raw, wants_data, out);
 }
 
 void maps_read(pid_t pid, mapping_vector *out)
 {
-	read_lines(pid, false, out);
+	read_translated(pid, false, out);
 }
 
 void maps_read_all(pid_t pid, mapping_vector *out)
 {
-	read_lines(pid, true, out);
+	read_translated(pid, true, out);
+}
+
+void maps_read_raw(pid_t pid, mapping_vector *out)
+{
+	AUTO(free) char *text = read_text(pid);
+
+	add_lines(text, true, out);
 }
 
 void maps_free(mapping_vector *mappings)
@@ -141,7 +168,7 @@ static bool has_inode(int fd, ino_t inode)
 	return fd >= 0 && fstat(fd, &info) == 0 && info.st_ino == inode;
 }
 
-int maps_open(pid_t pid, const struct mapping *mapping)
+static int open_unpatched(pid_t pid, const struct mapping *mapping)
 {
 	AUTO(close) int mapped = -1;
 
@@ -166,6 +193,21 @@ int maps_open(pid_t pid, const struct mapping *mapping)
 	if (named >= 0)
 		errno = ESTALE;
 	return take_fd(&mapped);
+}
+
+int maps_open(pid_t pid, const struct mapping *mapping)
+{
+	AUTO(maps_free) mapping_vector raw = { 0 };
+
+	if (!mapping->is_patched)
+		return open_unpatched(pid, mapping);
+	maps_read_raw(pid, &raw);
+
+	const struct mapping *original =
+		patched_maps_original(&raw, mapping->start, mapping->inode);
+	struct mapping by_path = { .inode = mapping->inode, .path = mapping->path };
+
+	return open_unpatched(pid, original ?: &by_path);
 }
 
 long maps_code_size(pid_t pid)

@@ -15,17 +15,25 @@ struct mapping {
 	ino_t inode; /* 0 if there is no file */
 	char *path;
 	bool is_code;
+	bool is_readable;
 	bool is_writable;
 	bool is_shared;
+	bool is_patched; /* some of it is the jump engine's copy of the file; see patched_maps.h */
 };
 
 typedef VECTOR(struct mapping) mapping_vector;
 
-/* Adds the executable mappings, in order of address; none if the process has gone. */
+/*
+ * Adds the executable mappings, in order of address; none if the process has gone. Patched pages
+ * are given as their file's, and stubs are left out.
+ */
 void maps_read(pid_t pid, mapping_vector *out);
 
 /* The same, with those that are not executable. */
 void maps_read_all(pid_t pid, mapping_vector *out);
+
+/* The same, with the jump engine's mappings as the kernel shows them. */
+void maps_read_raw(pid_t pid, mapping_vector *out);
 
 void maps_free(mapping_vector *mappings);
 
