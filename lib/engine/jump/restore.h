@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gives a process the code of its files back. All that this takes is found in the process itself. */
+/* Gives a process the code of its files back. All that this takes is found in the process itself.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -16,9 +17,13 @@ enum restore_result {
 /*
  * Stops all its threads, whether or not the caller is their tracer already, restores the code and
  * lowers the semaphores. The stubs stay. Unless the result is RESTORE_LATER, the threads are then
- * let go. A process's exit status is left for the caller to wait for.
+ * let go. A process's exit status is left for the caller to wait for. A thread's signal is passed
+ * on, unless the caller has already waited for that stop.
  */
 enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err);
+
+/* Whether the process has stubs or patched pages of this run. */
+bool restore_is_touched(pid_t pid, uint64_t run_id);
 
 /*
  * For a thread that is stopped. If it is at a jump on its way into a stub, this takes the jump for

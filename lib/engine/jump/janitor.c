@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Restores the processes of a run that utrace has not. It knows them by their mappings. */
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/map.h"
+#include "engine/jump/restore.h"
+#include "process/helper.h"
+
+enum {
+	FIRST_PAUSE_US = 2000,
+	MAX_PAUSE_US = 2000000,
+	/* A search can miss a child that is born as its parent ends. */
+	QUIET_SEARCHES = 3,
+};
+
+/* The child's end lets go of whatever it still holds: threads that did not stop, and dead ones. */
+static enum restore_result restore_apart(pid_t pid, uint64_t run_id)
+{
+	pid_t child = fork();
+	struct error err;
+	int status = 0;
+
+	if (child == 0)
+		_exit(restore_process(pid, run_id, &err));
+	if (child < 0)
+		return RESTORE_LATER;
+	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : RESTORE_FAILED;
+}
+
+/* Returns whether it found any process that is not among the `finished`. */
+static bool search_and_restore(uint64_t run_id, struct map *finished)
+{
+	AUTO(closedir) DIR *dir = opendir("/proc");
+	bool has_found = false;
+
+	for (const char *name; (name = directory_next(dir));) {
+		pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+		if (!pid || map_get(finished, pid) || !restore_is_touched(pid, run_id))
+			continue;
+		has_found = true;
+		if (restore_apart(pid, run_id) != RESTORE_LATER)
+			map_add(finished, pid);
+	}
+	return has_found;
+}
+
+static void keep_watch(int socket, void *context)
+{
+	uint64_t run_id = *(const uint64_t *)context;
+	AUTO(map_free) struct map finished = { 0 };
+	unsigned pause_us = FIRST_PAUSE_US;
+	char dismissal;
+	sigset_t all;
+
+	/* A signal that is sent to utrace by name must not end this before its work. */
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	if (setsid() < 0 || chdir("/") != 0 || send(socket, "", 1, MSG_NOSIGNAL) != 1 ||
+	    read(socket, &dismissal, 1) == 1)
+		return;
+	for (int quiet = 0; quiet < QUIET_SEARCHES; pause_us = MIN(2 * pause_us, MAX_PAUSE_US)) {
+		quiet = search_and_restore(run_id, &finished) ? 0 : quiet + 1;
+		usleep(quiet ? FIRST_PAUSE_US : pause_us);
+	}
+}
+
+bool restore_start_janitor(uint64_t run_id, int *socket, struct error *err)
+{
+	AUTO(close) int ours = -1;
+	char greeting;
+
+	if (!helper_start("utrace-janitor", keep_watch, &run_id, &ours, err))
+		return false;
+	if (TEMP_FAILURE_RETRY(read(ours, &greeting, 1)) != 1)
+		return fail(err, "the janitor ended before it began");
+	*socket = take_fd(&ours);
+	return true;
+}

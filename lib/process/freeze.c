@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "process/freeze.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/kcmp.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "arch/restart.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "process/proc.h"
+#include "process/stop.h"
+
+enum {
+	FIRST_PAUSE_US = 20,
+	MAX_PAUSE_US = 5000,
+};
+
+#define PATIENCE_NS (2 * SECOND)
+
+struct blocked_call {
+	long number; /* -1 if the thread is running, or in no call */
+	uint64_t args[6];
+};
+
+static struct blocked_call blocked_call_of(pid_t tid)
+{
+	AUTO(free) char *text = file_read("/proc/%d/task/%d/syscall", tid, tid);
+	struct blocked_call call = { .number = -1 };
+	char *rest = text;
+
+	if (!text || *text < '0' || *text > '9')
+		return call;
+	call.number = strtol(rest, &rest, 10);
+	for (size_t i = 0; i < COUNT_OF(call.args); i++)
+		call.args[i] = strtoull(rest, &rest, 16);
+	return call;
+}
+
+/* A small write to a pipe is all or nothing. */
+static bool is_atomic_write(pid_t tid, const struct blocked_call *call)
+{
+	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, (int)call->args[0]);
+	struct stat info;
+
+	return call->args[2] <= PIPE_BUF && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
+}
+
+static bool must_not_be_stopped(pid_t tid, const struct blocked_call *call)
+{
+	switch (call->number) {
+	case SYS_write:
+		return !is_atomic_write(tid, call);
+	case SYS_recvfrom:
+		return call->args[3] & MSG_WAITALL;
+	case SYS_recvmsg:
+		return call->args[2] & MSG_WAITALL;
+	case SYS_writev:
+	case SYS_pwritev2:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+	case SYS_sendfile:
+	/* These block only until a vfork child has gone, and cannot be interrupted. */
+	case SYS_clone:
+	case SYS_clone3:
+#ifdef SYS_vfork
+	case SYS_vfork:
+#endif
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool try_later(struct error *err, pid_t pid, const char *reason)
+{
+	error_set(err, EAGAIN, "cannot stop process %d: %s", pid, reason);
+	return false;
+}
+
+/* The other threads of a vfork child's parent run in its memory. */
+static bool shares_memory_with_threads(pid_t pid)
+{
+	pid_t parent = (pid_t)proc_status_number(pid, "PPid");
+
+	return parent > 0 && syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0 &&
+	       proc_status_number(parent, "Threads") > 1;
+}
+
+static bool check_moment(pid_t pid, struct error *err)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	if (shares_memory_with_threads(pid))
+		return try_later(err, pid, "it shares its parent's memory");
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		struct blocked_call call = blocked_call_of(*tid);
+
+		if (!stop_current(*tid) && must_not_be_stopped(*tid, &call))
+			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
+	}
+	return true;
+}
+
+static bool interrupt(pid_t pid, struct frozen_thread *thread, struct error *err)
+{
+	pid_t tid = thread->tid;
+
+	if (stop_current(tid) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+		return true;
+	thread->is_seized = ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0;
+
+	int seize_errno = errno;
+
+	/* It may have become ours since, as a new thread does. */
+	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0 || !proc_lives_on(tid))
+		return true;
+	if (proc_status_number(tid, "TracerPid") > 0)
+		return try_later(err, pid, "it has another tracer");
+	errno = seize_errno;
+	return fail_errno(err, "cannot stop process %d", pid);
+}
+
+/* The stop is not consumed, so that the caller can still wait for it if this comes to nothing. */
+static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
+{
+	for (unsigned pause_us = FIRST_PAUSE_US;; pause_us = MIN(2 * pause_us, MAX_PAUSE_US)) {
+		int current = stop_current(thread->tid), unreported = stop_peek(thread->tid);
+
+		thread->stop = unreported ?: current;
+		thread->signal = unreported < NSIG ? unreported : 0;
+		if (thread->stop || !proc_is_alive(thread->tid))
+			return true;
+		if (clock_now_ns() > deadline_ns)
+			return false;
+		usleep(pause_us);
+	}
+}
+
+/* Adds the threads that are not in `seen`, and waits for them. */
+static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, struct error *err)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+	size_t first = out->count;
+	bool is_going_well = true;
+
+	proc_list_threads(pid, &threads);
+	for (size_t i = 0; i < threads.count && is_going_well; i++) {
+		struct frozen_thread thread = { .tid = threads.items[i] };
+
+		if (map_add(seen, thread.tid) && (is_going_well = interrupt(pid, &thread, err)))
+			vector_push(out, thread);
+	}
+
+	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+
+	for (size_t i = first; i < out->count; i++) {
+		struct frozen_thread *thread = &out->items[i];
+
+		if (!await_stop(thread, deadline_ns))
+			is_going_well = try_later(err, pid, "one of its threads does not stop");
+		else if (thread->stop >> 8 == PTRACE_EVENT_VFORK)
+			is_going_well = try_later(err, pid, "it is in the middle of a vfork");
+		if (thread->stop)
+			arch_restart_call(thread->tid);
+	}
+	return is_going_well;
+}
+
+/* A listing can miss a thread while others end, but then their count gives it away. */
+static bool has_all(pid_t pid, const frozen_vector *threads)
+{
+	long count = proc_status_number(pid, "Threads");
+
+	vector_each(thread, threads)
+		count -= thread->stop || proc_status_number(thread->tid, "Tgid") == pid;
+	return count <= 0;
+}
+
+bool freeze_process(pid_t pid, frozen_vector *out, struct error *err)
+{
+	AUTO(map_free) struct map seen = { 0 };
+	uint64_t deadline_ns = clock_now_ns() + 2 * PATIENCE_NS;
+	size_t before;
+
+	if (!check_moment(pid, err))
+		return false;
+	do {
+		before = out->count;
+		if (!freeze_new_threads(pid, &seen, out, err) ||
+		    (clock_now_ns() > deadline_ns &&
+		     !try_later(err, pid, "it keeps making threads"))) {
+			freeze_undo(out);
+			return false;
+		}
+	} while (out->count > before || !has_all(pid, out));
+	return true;
+}
+
+pid_t freeze_lend_thread(frozen_vector *threads)
+{
+	vector_each(thread, threads) {
+		if (thread->stop && !thread->signal && thread->stop >> 8 != PTRACE_EVENT_EXIT)
+			return thread->tid;
+	}
+	vector_each(thread, threads) {
+		if (!thread->signal)
+			continue;
+		thread->stop = stop_park(thread->tid, thread->signal);
+		thread->signal = 0;
+		return thread->stop ? thread->tid : 0;
+	}
+	return 0;
+}
+
+static void detach(const struct frozen_thread *thread)
+{
+	if (!thread->stop)
+		return;
+	/* Detaching wakes a thread as a signal does, which would interrupt the call that it begins.
+	 */
+	if (stop_is_before_call(thread->tid) && proc_status_number(thread->tid, "Seccomp") <= 0)
+		stop_postpone_call(thread->tid);
+	/* Until the stop of an exec is reported, the kernel may refuse all requests. */
+	stop_consume(thread->tid);
+	ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
+}
+
+void freeze_let_go(const frozen_vector *threads)
+{
+	vector_each(thread, threads)
+		detach(thread);
+}
+
+void freeze_undo(const frozen_vector *threads)
+{
+	vector_each(thread, threads) {
+		if (thread->is_seized)
+			detach(thread);
+	}
+}
