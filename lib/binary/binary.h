@@ -15,6 +15,8 @@ struct range {
 	uint64_t end; /* exclusive */
 };
 
+typedef VECTOR(struct range) range_vector;
+
 static inline bool range_has(struct range range, uint64_t vaddr)
 {
 	return vaddr >= range.start && vaddr < range.end;

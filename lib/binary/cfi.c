@@ -44,7 +44,8 @@ size_t cfi_encoded_size(uint8_t encoding)
 
 struct cfi_common cfi_read_common(const Dwarf_CIE *cie)
 {
-	struct cfi_common common = { DW_EH_PE_absptr, strchr(cie->augmentation, 'L') };
+	struct cfi_common common = { DW_EH_PE_absptr, strchr(cie->augmentation, 'L'),
+				     DW_EH_PE_omit };
 	size_t at = 0;
 
 	for (const char *letter = cie->augmentation; *letter; letter++) {
@@ -52,6 +53,8 @@ struct cfi_common cfi_read_common(const Dwarf_CIE *cie)
 			break;
 		if (*letter == 'R')
 			common.encoding = cie->augmentation_data[at];
+		if (*letter == 'L')
+			common.lsda_encoding = cie->augmentation_data[at];
 		if (*letter == 'P')
 			at += cfi_encoded_size(cie->augmentation_data[at]);
 		at += strchr("RPL", *letter) != NULL;

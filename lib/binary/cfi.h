@@ -14,6 +14,7 @@ Dwarf_CFI *cfi_debug(struct binary *binary);
 struct cfi_common {
 	uint8_t encoding; /* of their addresses */
 	bool has_handlers;
+	uint8_t lsda_encoding;
 };
 
 struct cfi_common cfi_read_common(const Dwarf_CIE *cie);

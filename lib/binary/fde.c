@@ -17,6 +17,25 @@ static uint64_t read_encoded(const uint8_t *bytes, uint8_t encoding)
 	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)number : number;
 }
 
+/* Its address follows the bounds, and the size of the augmentation data. */
+static uint64_t read_lsda(const Dwarf_FDE *fde, const struct cfi_common *common,
+			  uint64_t field_vaddr)
+{
+	size_t at = 2 * cfi_encoded_size(common->encoding) + 1;
+	uint8_t encoding = common->lsda_encoding;
+	size_t size = cfi_encoded_size(encoding);
+
+	if (encoding == DW_EH_PE_omit)
+		return 0;
+	if (!size || (encoding & 0xf0) > DW_EH_PE_pcrel ||
+	    (size_t)(fde->end - fde->start) < at + size)
+		return UNKNOWN_LSDA;
+
+	uint64_t number = read_encoded(fde->start + at, encoding);
+
+	return number && (encoding & DW_EH_PE_pcrel) ? number + field_vaddr + at : number;
+}
+
 static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct cfi_common *common,
 		       uint64_t field_vaddr, extent_vector *extents)
 {
@@ -34,7 +53,9 @@ static void add_extent(struct binary *binary, const Dwarf_FDE *fde, const struct
 	const struct segment *segment = binary_segment_at(binary, start);
 
 	if (segment && segment->is_code && length && length <= segment->vaddrs.end - start)
-		vector_push(extents, { { start, start + length }, common->has_handlers });
+		vector_push(extents, { { start, start + length },
+				       common->has_handlers,
+				       read_lsda(fde, common, field_vaddr) });
 }
 
 static int compare_extents(const void *left, const void *right)
@@ -75,10 +96,17 @@ static void extents_build(struct binary *binary, void *index)
 	vector_sort(extents, compare_extents);
 }
 
-const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr)
+struct fde_extents fde_all(struct binary *binary)
 {
 	static const struct index_kind kind = { sizeof(extent_vector), extents_build, vector_free };
 	const extent_vector *extents = binary_index(binary, &kind);
 
-	return range_find(extents, vaddr);
+	return (struct fde_extents){ extents->items, extents->count };
+}
+
+const struct fde_extent *fde_extent(struct binary *binary, uint64_t vaddr)
+{
+	struct fde_extents all = fde_all(binary);
+
+	return range_find(&all, vaddr);
 }

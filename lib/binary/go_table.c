@@ -67,6 +67,7 @@ static bool read_function(const struct pclntab *source, uint64_t number, struct 
 		.inline_tree = list_item(source, lists_at + stored.value_count * 4ull,
 					 tail.data_count, INLINE_TREE, UINT32_MAX),
 		.unit = stored.unit,
+		.defer_return = stored.defer_return,
 		.kind = tail.kind,
 		.flags = tail.flags,
 	};

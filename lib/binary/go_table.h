@@ -17,7 +17,8 @@ struct go_function {
 	uint32_t stack_values, file_values, line_values, inline_values; /* for pclntab_value() */
 	uint32_t inline_tree; /* from the source's data_vaddr, or UINT32_MAX */
 	uint32_t unit;
-	uint8_t kind; /* funcID */
+	uint32_t defer_return; /* from its start, where it resumes after a recovery; or 0 */
+	uint8_t kind;	       /* funcID */
 	uint8_t flags;
 };
 

@@ -4,7 +4,5 @@
 
 #include "code/cfg.h"
 
-typedef VECTOR(struct range) range_vector;
-
 /* Without symbols, a table is all that gives away a cold part which holds a case of a switch. */
 void jump_table_find_parts(const struct cfg *cfg, range_vector *out);

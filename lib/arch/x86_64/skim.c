@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A large program has millions of instructions, nearly all of a few plain forms. A table gives the
+ * layout of those, several times faster than Zydis, which does the rest.
+ */
+#include "arch/skim.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#include "base/unaligned.h"
+
+enum {
+	ESCAPED = 0x100, /* added to an opcode that follows 0f */
+	EXOTIC = 0x200,	 /* stands for any opcode of another map or encoding */
+	REX_B = 1,
+	REX_X = 2,
+	REX_W = 8,
+	WIDEST_ACCESS = 64,
+};
+
+struct encoding_layout {
+	unsigned opcode;
+	uint8_t length;
+	uint8_t rex;
+	uint8_t modrm_offset; /* 0 if there is none */
+	uint8_t immediate_size;
+	bool has_segment; /* fs or gs */
+};
+
+/*
+ * After the opcode comes: . nothing, 1 a byte, 4 a word of the operand size, m ModRM, b ModRM and a
+ * byte, z ModRM and a word. g depends on ModRM, and Zydis is asked about a blank.
+ */
+static const char forms[] = "mmmm14  mmmm14  mmmm14  mmmm14  " /* 00 */
+			    "mmmm14  mmmm14  mmmm14  mmmm14  " /* 20 */
+			    "                ................" /* 40 */
+			    "   m    4z1b    1111111111111111" /* 60 */
+			    "bz bmmmmmmmm g  ..........      " /* 80 */
+			    "        14      1111111144444444" /* a0 */
+			    "bb .  gg . ..   mmmm            " /* c0 */
+			    "        44 1          gg       g" /* e0 */
+			    "                mm             m" /* 0f 00 */
+			    "        mm                      " /* 0f 20 */
+			    "mmmmmmmmmmmmmmmm       m        " /* 0f 40 */
+			    "              mm               m" /* 0f 60 */
+			    "4444444444444444mmmmmmmmmmmmmmmm" /* 0f 80 */
+			    "   m           m      mm      mm" /* 0f a0 */
+			    "                                " /* 0f c0 */
+			    "               m                ";
+
+static char group_form(unsigned opcode, uint8_t modrm)
+{
+	unsigned operation = modrm >> 3 & 7;
+
+	switch (opcode) {
+	case 0x8d:
+		return modrm < 0xc0 ? 'm' : ' ';
+	case 0xc6:
+		return operation ? ' ' : 'b';
+	case 0xc7:
+		return operation ? ' ' : 'z';
+	case 0xf6:
+		return operation < 2 ? 'b' : 'm';
+	case 0xf7:
+		return operation < 2 ? 'z' : 'm';
+	default:
+		return operation < 2 || (operation & 1) == 0 ? 'm' : ' ';
+	}
+}
+
+/* Of ModRM, SIB and the displacement. */
+static unsigned operand_size(const uint8_t *modrm)
+{
+	unsigned mode = *modrm >> 6;
+	bool has_sib = (*modrm & 7) == 4;
+
+	if (mode == 3)
+		return 1;
+	if (mode == 0)
+		return 1 + has_sib + ((modrm[has_sib] & 7) == 5 ? 4 : 0);
+	return 1 + has_sib + (mode == 1 ? 1 : 4);
+}
+
+static bool is_relative(unsigned opcode)
+{
+	return (opcode & ~15u) == 0x70 || (opcode & ~15u) == ESCAPED + 0x80 ||
+	       (opcode & ~3u) == 0xe0 || opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb;
+}
+
+static bool lay_out_by_table(const uint8_t *code, struct encoding_layout *out)
+{
+	bool is_narrow = code[0] == 0x66;
+	unsigned at = is_narrow;
+	uint8_t rex = (code[at] & 0xf0) == 0x40 ? code[at++] : 0;
+	unsigned opcode = code[at++];
+
+	if (opcode == 0x0f)
+		opcode = ESCAPED + code[at++];
+
+	int form = forms[opcode] == 'g' ? group_form(opcode, code[at]) : forms[opcode];
+
+	if (form == ' ' || (is_narrow && is_relative(opcode)))
+		return false;
+	*out = (struct encoding_layout){ .opcode = opcode, .rex = rex };
+	if (form >= 'a') {
+		out->modrm_offset = at;
+		at += operand_size(code + at);
+	}
+	if (form == '1' || form == 'b')
+		out->immediate_size = 1;
+	else if ((form == '4' || form == 'z') && (rex & REX_W))
+		out->immediate_size = (opcode & ~7u) == 0xb8 ? 8 : 4;
+	else if (form == '4' || form == 'z')
+		out->immediate_size = is_narrow ? 2 : 4;
+	out->length = at + out->immediate_size;
+	return true;
+}
+
+static void note_rare(const ZydisDecodedInstruction *info, struct skimmed *out)
+{
+	switch (info->meta.category) {
+	case ZYDIS_CATEGORY_SYSCALL:
+	case ZYDIS_CATEGORY_INTERRUPT:
+		out->flow = FLOW_SYSTEM;
+		break;
+	case ZYDIS_CATEGORY_STRINGOP:
+		out->may_fault = true;
+		break;
+	case ZYDIS_CATEGORY_IO:
+	case ZYDIS_CATEGORY_IOSTRINGOP:
+		out->is_pinned = true;
+		break;
+	default:
+		out->may_trap_on_float = info->meta.isa_ext != ZYDIS_ISA_EXT_BASE &&
+					 info->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE;
+	}
+	switch (info->mnemonic) {
+	case ZYDIS_MNEMONIC_ENDBR64:
+		out->is_branch_marker = out->is_pinned = true;
+		break;
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_UD0:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_IRETQ:
+		out->flow = FLOW_STOP;
+		break;
+	case ZYDIS_MNEMONIC_XBEGIN:
+		out->flow = FLOW_BRANCH;
+		out->is_pinned = true;
+		break;
+	case ZYDIS_MNEMONIC_XLAT:
+	case ZYDIS_MNEMONIC_MASKMOVQ:
+	case ZYDIS_MNEMONIC_MASKMOVDQU:
+	case ZYDIS_MNEMONIC_VMASKMOVDQU:
+		out->may_fault = true;
+		break;
+	default:
+		break;
+	}
+	/* Processors disagree on a branch with an operand-size prefix, unless REX.W overrides it.
+	 */
+	out->is_pinned |= (info->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) ||
+			  info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+			  (info->meta.branch_type && !info->raw.rex.W &&
+			   (info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)) ||
+			  (info->address_width != 64 && info->raw.modrm.offset &&
+			   !info->raw.modrm.mod && info->raw.modrm.rm == 5);
+	/* Whatever REX is folded into, the base may not be the stack pointer that it seems. */
+	out->may_fault |= info->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+			  info->raw.modrm.offset && info->raw.modrm.mod != 3;
+	out->may_fault |= !info->raw.modrm.offset && info->raw.disp.size;
+}
+
+static bool lay_out_by_zydis(const uint8_t *code, size_t size, struct encoding_layout *layout,
+			     struct skimmed *out)
+{
+	ZydisDecoder decoder;
+	ZydisDecodedInstruction info;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &info)))
+		return false;
+
+	bool is_plain = info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+			info.opcode_map <= ZYDIS_OPCODE_MAP_0F;
+
+	*layout = (struct encoding_layout){
+		.opcode = is_plain ? info.opcode + (info.opcode_map ? ESCAPED : 0) : EXOTIC,
+		.length = info.length,
+		.rex = info.raw.rex.W * REX_W | info.raw.rex.X * REX_X | info.raw.rex.B * REX_B,
+		.modrm_offset = info.raw.modrm.offset,
+		.immediate_size = info.raw.imm[0].size / 8,
+		.has_segment = info.attributes &
+			       (ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS),
+	};
+	note_rare(&info, out);
+	return true;
+}
+
+static void note_memory(const uint8_t *code, const struct encoding_layout *layout, uint64_t next,
+			struct skimmed *out)
+{
+	const uint8_t *modrm = code + layout->modrm_offset;
+	unsigned mode = *modrm >> 6;
+	bool is_access = layout->opcode != 0x8d;
+
+	if (!mode && (*modrm & 7) == 5) {
+		out->field_offset = layout->modrm_offset + 1;
+		out->address = next + (int32_t)read_u32(modrm + 1);
+		out->data_size = !is_access ? 0 : layout->opcode < ESCAPED ? 8 : WIDEST_ACCESS;
+		return;
+	}
+
+	bool is_unindexed = (*modrm & 7) == 4 && !(layout->rex & (REX_B | REX_X));
+	bool is_on_stack = is_unindexed && modrm[1] == 0x24;
+	bool is_thread_local = is_unindexed && !mode && modrm[1] == 0x25 && layout->has_segment;
+
+	out->may_fault |= is_access && !is_on_stack && !is_thread_local;
+	out->is_below_stack = is_on_stack && mode && (int8_t)modrm[mode == 1 ? 2 : 5] < 0;
+	/* cmp 16(%r14), REGISTER */
+	out->is_go_stack_check = layout->opcode == 0x3b && (layout->rex & REX_B) &&
+				 (*modrm & 0xc7) == 0x46 && modrm[1] == 16;
+}
+
+static void note_flow(unsigned opcode, unsigned operation, struct skimmed *out)
+{
+	if (opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb) {
+		out->flow = opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
+	} else if (is_relative(opcode)) {
+		out->flow = FLOW_BRANCH;
+	} else if ((opcode & ~9u) == 0xc2) {
+		out->flow = FLOW_RETURN;
+	} else if (opcode == 0xcc) {
+		out->flow = FLOW_SYSTEM;
+	} else if (opcode == 0xff && operation >= 2 && operation <= 5) {
+		out->flow = operation < 4 ? FLOW_CALL : FLOW_JUMP;
+		out->is_indirect = true;
+	}
+}
+
+bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed *out)
+{
+	struct encoding_layout layout;
+
+	*out = (struct skimmed){ 0 };
+	if ((size < MAX_INSTRUCTION_SIZE || !lay_out_by_table(code, &layout)) &&
+	    !lay_out_by_zydis(code, size, &layout, out))
+		return false;
+
+	unsigned opcode = layout.opcode;
+	uint8_t modrm = layout.modrm_offset ? code[layout.modrm_offset] : 0xc0;
+	const uint8_t *immediate = code + layout.length - layout.immediate_size;
+	uint64_t next = vaddr + layout.length;
+
+	out->length = layout.length;
+	out->is_padding = opcode == ESCAPED + 0x1f || opcode == 0xcc ||
+			  (opcode == 0x90 && !layout.rex && code[0] != 0xf3);
+	if (modrm < 0xc0 && !out->is_padding)
+		note_memory(code, &layout, next, out);
+	note_flow(opcode, modrm >> 3 & 7, out);
+	out->may_fault |= (opcode & ~1u) == 0xf6 && (modrm & 0x30) == 0x30; /* a division */
+	out->is_pinned |= out->flow == FLOW_SYSTEM || out->flow == FLOW_STOP;
+	if (is_relative(opcode) || out->flow == FLOW_BRANCH)
+		out->target = next + (layout.immediate_size == 4 ? (int32_t)read_u32(immediate)
+								 : (int8_t)*immediate);
+	else if (layout.immediate_size >= 4)
+		out->number =
+			layout.immediate_size == 4 ? read_u32(immediate) : read_u64(immediate);
+	return true;
+}
+
+bool arch_jumps_to_sum(const uint8_t *code, size_t jump, const size_t *starts, size_t count)
+{
+	struct instruction step;
+	struct effects effects;
+
+	if (!arch_decode(code + jump, MAX_INSTRUCTION_SIZE, jump, &step))
+		return true;
+	arch_effects(code + jump, &step, &effects);
+
+	struct operand target = effects.target;
+
+	for (size_t i = 0; i < count && !target.is_memory && target.reg != NO_REGISTER; i++) {
+		const uint8_t *bytes = code + starts[i];
+
+		if (!arch_decode(bytes, MAX_INSTRUCTION_SIZE, starts[i], &step))
+			return true;
+		arch_effects(bytes, &step, &effects);
+		if (!(effects.written & REGISTER_BIT(target.reg)))
+			continue;
+
+		bool has_rex = (bytes[0] & 0xf0) == 0x40, is_wide = has_rex && (bytes[0] & REX_W);
+		uint8_t opcode = bytes[has_rex];
+
+		if (opcode != 0x89 && opcode != 0x8b)
+			return opcode == 0x01 || opcode == 0x03 || opcode == 0x29 ||
+			       opcode == 0x2b || opcode == 0x63 ||
+			       (opcode == 0x8d && effects.address.reg != NO_REGISTER);
+		if (!is_wide)
+			return true;
+		target = effects.address;
+	}
+	return false;
+}
+
+static const uint8_t sigreturn_code[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
+const size_t arch_sigreturn_size = sizeof(sigreturn_code);
+
+bool arch_is_sigreturn(const uint8_t *code)
+{
+	return memcmp(code, sigreturn_code, sizeof(sigreturn_code)) == 0;
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/code_map.h"
+
+#include "code/unit_walk.h"
+
+bool code_map_open(struct binary *binary, struct code_map *out)
+{
+	*out = (struct code_map){ 0 };
+	if (!code_image_read(binary, &out->image) || !(out->points = entry_points_of(&out->image)))
+		return false;
+	out->fixed = fixed_code_of(binary);
+	out->marks = memory_zeroed(out->image.vaddrs.end - out->image.vaddrs.start + 1);
+	out->states = memory_zeroed(out->points->units.count * sizeof(*out->states));
+	return true;
+}
+
+void code_map_free(struct code_map *map)
+{
+	code_image_free(&map->image);
+	free(map->marks);
+	free(map->states);
+	vector_free(&map->branches);
+	vector_free(&map->known);
+}
+
+/* What is within reach of the unit may be entered from as far again. */
+const struct code_unit *code_map_prepare(struct code_map *map, uint64_t vaddr)
+{
+	const struct code_unit *unit = range_find(&map->points->units, vaddr), *near = unit;
+
+	if (!unit)
+		return NULL;
+
+	const struct code_unit *last = vector_last(&map->points->units);
+	const uint64_t reach = 2 * (uint64_t)SHORT_REACH;
+
+	while (near > map->points->units.items && near[-1].vaddrs.end + reach > unit->vaddrs.start)
+		near--;
+	for (; near <= last && near->vaddrs.start < unit->vaddrs.end + reach; near++) {
+		if (!code_map_state(map, near)->is_decoded)
+			unit_walk(map, near);
+	}
+	return unit;
+}
+
+static int compare_branches(const void *left, const void *right)
+{
+	const struct local_branch *a = left, *b = right;
+
+	return ORDER(a->to, b->to) ?: ORDER(a->from, b->from);
+}
+
+struct local_branches code_map_branches_to(struct code_map *map, const struct code_unit *unit,
+					   uint64_t vaddr)
+{
+	struct unit_state *state = code_map_state(map, unit);
+	uint64_t to = vaddr - map->image.vaddrs.start;
+
+	if (!state->branch_count)
+		return (struct local_branches){ 0 };
+
+	struct {
+		struct local_branch *items;
+		size_t count;
+	} all = { map->branches.items + state->first_branch, state->branch_count };
+
+	if (!state->is_sorted)
+		vector_sort(&all, compare_branches);
+	state->is_sorted = true;
+
+	size_t first = vector_bisect(&all, it->to < to), end = vector_bisect(&all, it->to <= to);
+
+	return (struct local_branches){ all.items + first, end - first };
+}

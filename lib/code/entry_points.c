@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/entry_points.h"
+
+#include <gelf.h>
+#include <sys/param.h>
+
+#include "arch/skim.h"
+#include "base/unaligned.h"
+#include "binary/go_table.h"
+#include "binary/lsda.h"
+#include "binary/symbols.h"
+
+enum {
+	CHUNK = 64 << 10
+};
+
+struct entry_search {
+	const struct code_image *image;
+	struct entry_points *points;
+	const struct code_unit *unit; /* that is being scanned */
+	struct range file;	      /* all that is loaded */
+	uint8_t *is_named; /* a bit for each four bytes of that: code has their address */
+};
+
+static void add(struct entry_points *points, uint64_t vaddr)
+{
+	uint64_t bit = vaddr - points->vaddrs.start;
+
+	if (range_has(points->vaddrs, vaddr))
+		points->bits[bit / 8] |= 1 << bit % 8;
+}
+
+/* Functions come in order of address. One that begins inside another joins its unit. */
+static void add_function(struct entry_points *points, struct range section, struct range function)
+{
+	struct code_unit *last = vector_last(&points->units);
+	uint64_t end = MIN(MAX(function.start, function.end), section.end);
+
+	add(points, function.start);
+	if (function.start < last->body_end || function.start == last->vaddrs.start) {
+		last->body_end = MAX(last->body_end, end);
+		return;
+	}
+	last->vaddrs.end = function.start;
+	vector_push(&points->units, { { function.start, section.end }, end, false });
+}
+
+static void add_units(const struct code_image *image, struct entry_points *points)
+{
+	struct symbols symbols = symbols_all(image->binary);
+	struct fde_extents frames = fde_all(image->binary);
+	size_t s = 0, f = 0;
+
+	vector_each(section, &image->sections) {
+		add(points, section->start);
+		vector_push(&points->units, { *section, section->start, false });
+		for (;;) {
+			uint64_t named = s < symbols.count ? symbols.items[s].vaddr : UINT64_MAX;
+			uint64_t framed =
+				f < frames.count ? frames.items[f].vaddrs.start : UINT64_MAX;
+
+			if (MIN(named, framed) >= section->end)
+				break;
+
+			struct range function =
+				framed < named
+					? frames.items[f++].vaddrs
+					: (struct range){ named, named + symbols.items[s++].size };
+
+			if (function.start >= section->start)
+				add_function(points, *section, function);
+		}
+	}
+}
+
+static void add_landing_pads(const struct code_image *image, struct entry_points *points)
+{
+	AUTO(vector_free) lsda_site_vector sites = { 0 };
+	struct fde_extents frames = fde_all(image->binary);
+
+	vector_each(frame, &frames) {
+		sites.count = 0;
+		if (!lsda_read(image->binary, frame, &sites)) {
+			struct code_unit *unit = range_find(&points->units, frame->vaddrs.start);
+
+			if (unit)
+				unit->has_unknown_pads = true;
+		}
+		vector_each(site, &sites) {
+			struct range from = site->vaddrs;
+
+			add(points, site->landing_pad);
+			points->has_non_call_exceptions |=
+				range_has(image->vaddrs, from.start) && from.start < from.end &&
+				from.end <= image->vaddrs.end &&
+				!arch_may_have_call(code_image_at(image, from.start),
+						    from.end - from.start);
+		}
+	}
+}
+
+static void add_defer_returns(struct binary *binary, struct entry_points *points)
+{
+	vector_each(unit, &points->units) {
+		const struct go_function *function = go_table_find(binary, unit->vaddrs.start);
+
+		if (function)
+			add(points, function->vaddrs.start + function->defer_return);
+	}
+}
+
+/* A function's branches to itself are left to whoever decodes it. */
+static void note_mention(void *context, uint64_t from, uint64_t to, enum mention_kind kind)
+{
+	struct entry_search *search = context;
+	uint64_t word = (to - search->file.start) / 4;
+
+	while (from >= search->unit->vaddrs.end)
+		search->unit++;
+	if (from >= search->unit->body_end || !range_has(search->unit->vaddrs, to))
+		add(search->points, to);
+	if (kind == MENTION_ADDRESS && to % 4 == 0 && range_has(search->file, to))
+		search->is_named[word / 8] |= 1 << word % 8;
+}
+
+/*
+ * Any address that code computes may be that of a table of offsets from itself. It ends at the
+ * first that does not lead to code, or at the next such address. `table` carries over, or is 0.
+ */
+static void add_tables(struct entry_search *search, const uint8_t *bytes, struct range vaddrs,
+		       uint64_t *table)
+{
+	for (uint64_t at = vaddrs.start; at + 4 <= vaddrs.end; at += 4) {
+		uint64_t word = (at - search->file.start) / 4;
+		unsigned named = search->is_named[word / 8] >> word % 8;
+
+		if (named & 1)
+			*table = at;
+		if (!*table) {
+			at += named ? 0 : 4 * (7 - word % 8);
+			continue;
+		}
+
+		uint64_t target = *table + (int32_t)read_u32(bytes + (at - vaddrs.start));
+
+		if (!range_has(search->points->vaddrs, target))
+			*table = 0;
+		else
+			add(search->points, target);
+		if (*table == at)
+			vector_push(&search->points->tables, at);
+	}
+}
+
+/* The words of the loaded file include its relocations and its exported symbols. */
+static void add_words(struct entry_points *points, const uint8_t *bytes, size_t size)
+{
+	uint64_t start = points->vaddrs.start, span = points->vaddrs.end - start;
+
+	for (size_t at = 0; at + 8 <= size; at += 8) {
+		if (read_u64(bytes + at) - start < span)
+			add(points, read_u64(bytes + at));
+	}
+}
+
+static bool add_data(struct entry_search *search)
+{
+	AUTO(free) uint8_t *bytes = memory_zeroed(CHUNK);
+	struct binary *binary = search->image->binary;
+
+	vector_each(segment, &binary->segments) {
+		uint64_t table = 0, end = segment->vaddrs.end;
+
+		for (uint64_t at = roundup(segment->vaddrs.start, 8); at < end; at += CHUNK) {
+			size_t size = MIN(end - at, CHUNK);
+
+			if (!binary_read(binary, at, bytes, size))
+				return false;
+			add_words(search->points, bytes, size);
+			add_tables(search, bytes, (struct range){ at, at + size }, &table);
+		}
+	}
+	return true;
+}
+
+static bool has_fixed_address(struct binary *binary)
+{
+	GElf_Ehdr header;
+
+	return !gelf_getehdr(binary->elf, &header) || header.e_type != ET_DYN;
+}
+
+static int compare_tables(const void *left, const void *right)
+{
+	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static bool build(const struct code_image *image, struct entry_points *points)
+{
+	struct binary *binary = image->binary;
+	struct entry_search search = { image, points, .file = image->vaddrs };
+	struct mention_scan scan = { note_mention, &search, has_fixed_address(binary) };
+
+	vector_each(segment, &binary->segments) {
+		search.file.start = MIN(search.file.start, segment->vaddrs.start & ~7ull);
+		search.file.end = MAX(search.file.end, segment->vaddrs.end);
+	}
+	if (search.file.end - search.file.start > UINT32_MAX)
+		return false;
+
+	AUTO(free)
+	uint8_t *is_named = memory_zeroed((search.file.end - search.file.start) / 32 + 1);
+
+	points->has_fixed_address = scan.wants_numbers;
+	points->vaddrs = image->vaddrs;
+	points->bits = memory_zeroed((image->vaddrs.end - image->vaddrs.start) / 8 + 1);
+	add_units(image, points);
+	add_landing_pads(image, points);
+	if (binary->is_go)
+		add_defer_returns(binary, points);
+	search.unit = points->units.items;
+	search.is_named = is_named;
+	vector_each(section, &image->sections)
+		arch_scan_mentions(&scan, code_image_at(image, section->start),
+				   section->end - section->start, section->start);
+	if (!add_data(&search))
+		return false;
+	vector_sort(&points->tables, compare_tables);
+	return true;
+}
+
+static void points_free(void *index)
+{
+	struct entry_points *points = index;
+
+	free(points->bits);
+	vector_free(&points->units);
+	vector_free(&points->tables);
+}
+
+const struct entry_points *entry_points_of(const struct code_image *image)
+{
+	static const struct index_kind kind = { sizeof(struct entry_points), NULL, points_free };
+	struct entry_points *points = binary_index(image->binary, &kind);
+
+	if (!points->is_built)
+		points->is_complete = build(image, points);
+	points->is_built = true;
+	return points->is_complete ? points : NULL;
+}
+
+bool entry_points_is_table(const struct entry_points *points, uint64_t vaddr)
+{
+	size_t at = vector_bisect(&points->tables, *it < vaddr);
+
+	return at < points->tables.count && points->tables.items[at] == vaddr;
+}

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the flow reaches from a function's entry, or from an instruction that the caller vouches
+ * for, is surely code. The rest is decoded too, for the branches that it may have, but is unsure
+ * unless a table or the unwinder is seen to lead to it: it may be data.
+ */
+#include "code/unit_walk.h"
+
+#include <sys/param.h>
+
+#include "code/cfg.h"
+
+enum {
+	MAX_LOOK_BACK = 8,
+	DECODED = BYTE_START | BYTE_INSIDE | BYTE_DEAD,
+};
+
+struct unit_walker {
+	struct code_map *map;
+	const struct code_unit *unit;
+	size_t followed;       /* of the map's branches */
+	VECTOR(uint64_t) gaps; /* where walks began that no branch had led to */
+	bool has_computed_jump, has_jump_to_sum, has_table, takes_labels;
+	bool has_stray_code; /* in the function, with no known way to it */
+	bool has_undecodable, has_exclusive;
+};
+
+static void mark_range(struct code_map *map, uint64_t start, uint64_t end, uint8_t mark)
+{
+	for (uint64_t at = MAX(start, map->image.vaddrs.start);
+	     at < MIN(end, map->image.vaddrs.end); at++)
+		*code_map_mark(map, at) |= mark;
+}
+
+static void mark_entered(struct code_map *map, uint64_t vaddr)
+{
+	if (!range_has(map->image.vaddrs, vaddr))
+		return;
+	*code_map_mark(map, vaddr) |= BYTE_ENTERED;
+	/* What was taken for dead padding runs after all. */
+	for (uint8_t *mark = code_map_mark(map, vaddr); *mark & BYTE_DEAD; mark++)
+		*mark = (*mark & ~BYTE_DEAD) | BYTE_FIXED | BYTE_INSIDE;
+}
+
+/* The start of the instruction that runs on into this one, or 0. */
+static uint64_t previous(const struct unit_walker *walker, uint64_t vaddr)
+{
+	if (!code_map_falls_into(walker->map, vaddr))
+		return 0;
+	while (vaddr-- > walker->unit->vaddrs.start) {
+		uint8_t mark = *code_map_mark(walker->map, vaddr);
+
+		if (!(mark & BYTE_INSIDE))
+			return mark & BYTE_START ? vaddr : 0;
+	}
+	return 0;
+}
+
+static void note_computed_jump(struct unit_walker *walker, uint64_t vaddr)
+{
+	const struct code_image *image = &walker->map->image;
+	size_t starts[MAX_LOOK_BACK], count = 0;
+
+	for (uint64_t at = vaddr; count < MAX_LOOK_BACK && (at = previous(walker, at));)
+		starts[count++] = at - image->vaddrs.start;
+	walker->has_computed_jump = true;
+	walker->has_jump_to_sum |=
+		arch_jumps_to_sum(image->bytes, vaddr - image->vaddrs.start, starts, count);
+}
+
+static void note_address(struct unit_walker *walker, uint64_t address)
+{
+	const struct code_unit *unit = walker->unit;
+
+	if (address > unit->vaddrs.start && address < unit->body_end) {
+		walker->takes_labels = true;
+		mark_entered(walker->map, address);
+	} else if (range_has(unit->vaddrs, address)) {
+		mark_entered(walker->map, address);
+	}
+}
+
+static void note_operands(struct unit_walker *walker, const struct skimmed *step)
+{
+	if (step->data_size) {
+		mark_range(walker->map, step->address, step->address + step->data_size, BYTE_FIXED);
+	} else if (step->address) {
+		note_address(walker, step->address);
+		walker->has_table = walker->has_table ||
+				    entry_points_is_table(walker->map->points, step->address);
+	}
+	if (step->number && walker->map->points->has_fixed_address)
+		note_address(walker, step->number);
+}
+
+/* Unwinders read the code that a signal handler returns to. */
+static void fix_sigreturn(struct code_map *map, uint64_t call_end)
+{
+	uint64_t start = call_end - arch_sigreturn_size;
+
+	if (call_end - map->image.vaddrs.start >= arch_sigreturn_size &&
+	    arch_is_sigreturn(code_image_at(&map->image, start)))
+		mark_range(map, start, call_end, BYTE_FIXED);
+}
+
+static void note_flow(struct unit_walker *walker, uint64_t vaddr, const struct skimmed *step,
+		      bool is_sure)
+{
+	struct code_map *map = walker->map;
+	uint64_t next = vaddr + step->length, base = map->image.vaddrs.start;
+
+	if (step->flow == FLOW_CALL || step->flow == FLOW_SYSTEM)
+		mark_entered(map, next);
+	else if (step->flow != FLOW_BRANCH)
+		*code_map_mark(map, next - 1) |= BYTE_LAST;
+	if (step->flow == FLOW_SYSTEM)
+		fix_sigreturn(map, next);
+	if (step->flow == FLOW_JUMP && step->is_indirect && !step->address)
+		note_computed_jump(walker, vaddr);
+	if (!step->target)
+		return;
+	if (!is_sure || step->flow == FLOW_CALL || step->is_pinned ||
+	    !range_has(walker->unit->vaddrs, step->target)) {
+		mark_entered(map, step->target);
+		return;
+	}
+	*code_map_mark(map, step->target) |= BYTE_BRANCHED;
+	vector_push(&map->branches, { step->target - base, vaddr - base });
+}
+
+static void mark_instruction(struct code_map *map, uint64_t vaddr, size_t length, bool is_sure)
+{
+	uint8_t *marks = code_map_mark(map, vaddr);
+	uint8_t overlap = marks[0] & (BYTE_INSIDE | BYTE_DEAD);
+
+	marks[0] |= BYTE_START | (is_sure ? 0 : BYTE_UNSURE);
+	for (size_t i = 1; i < length; i++) {
+		overlap |= marks[i] & DECODED;
+		marks[i] |= BYTE_INSIDE;
+	}
+	if (overlap)
+		mark_range(map, vaddr, vaddr + length + 1, BYTE_FIXED);
+}
+
+/* Returns where it stopped. */
+static uint64_t walk_from(struct unit_walker *walker, uint64_t vaddr, bool is_sure)
+{
+	struct code_map *map = walker->map;
+	const struct code_unit *unit = walker->unit;
+	struct skimmed step;
+
+	while (vaddr < unit->vaddrs.end && !(*code_map_mark(map, vaddr) & BYTE_START)) {
+		if (!code_map_skim(map, vaddr, &step) || step.length > unit->vaddrs.end - vaddr) {
+			*code_map_mark(map, vaddr) |= BYTE_FIXED | BYTE_INSIDE;
+			walker->has_undecodable |= is_sure || vaddr < unit->body_end;
+			return vaddr + 1;
+		}
+		mark_instruction(map, vaddr, step.length, is_sure);
+		if (step.address || step.number)
+			note_operands(walker, &step);
+		if (step.flow != FLOW_NEXT)
+			note_flow(walker, vaddr, &step, is_sure);
+		walker->has_exclusive |= step.exclusive;
+		vaddr += step.length;
+		if (step.flow == FLOW_JUMP || step.flow == FLOW_RETURN || step.flow == FLOW_STOP)
+			break;
+		/* A call that ends a function does not return. */
+		if (vaddr == unit->body_end && step.flow == FLOW_CALL)
+			is_sure = false;
+	}
+	return vaddr;
+}
+
+static void walk_sure(struct unit_walker *walker, uint64_t vaddr)
+{
+	struct code_map *map = walker->map;
+
+	walk_from(walker, vaddr, true);
+	while (walker->followed < map->branches.count)
+		walk_from(walker,
+			  map->image.vaddrs.start + map->branches.items[walker->followed++].to,
+			  true);
+}
+
+static bool is_led_to(const struct code_map *map, uint64_t vaddr)
+{
+	return code_map_is_entered(map, vaddr) || (*code_map_mark(map, vaddr) & BYTE_BRANCHED);
+}
+
+/* Returns the end of the padding there, which it marks, or `vaddr` if there is none. */
+static uint64_t skip_padding(struct unit_walker *walker, uint64_t vaddr, const struct skimmed *step)
+{
+	struct code_map *map = walker->map;
+
+	if (!step->is_padding || code_map_falls_into(map, vaddr) || is_led_to(map, vaddr) ||
+	    step->length > walker->unit->vaddrs.end - vaddr)
+		return vaddr;
+	for (size_t i = 0; i < step->length; i++) {
+		if (*code_map_mark(map, vaddr + i) & DECODED)
+			return vaddr;
+	}
+	mark_range(map, vaddr, vaddr + step->length, BYTE_DEAD);
+	return vaddr + step->length;
+}
+
+/* What alone leads to an instruction that is sure is sure too. */
+static void promote(struct code_map *map, uint64_t start, uint64_t end)
+{
+	if ((*code_map_mark(map, end) & (BYTE_START | BYTE_UNSURE)) != BYTE_START ||
+	    !code_map_falls_into(map, end) || is_led_to(map, end))
+		return;
+	for (uint64_t at = start; at < end; at++)
+		*code_map_mark(map, at) &= ~BYTE_UNSURE;
+}
+
+static void walk_gaps(struct unit_walker *walker)
+{
+	struct code_map *map = walker->map;
+	const struct code_unit *unit = walker->unit;
+	struct skimmed step;
+
+	for (uint64_t at = unit->vaddrs.start, end; at < unit->vaddrs.end; at = end) {
+		end = at + 1;
+		if (*code_map_mark(map, at) & DECODED)
+			continue;
+
+		bool is_decoded = code_map_skim(map, at, &step), is_inside = at < unit->body_end;
+
+		if (is_decoded && (end = skip_padding(walker, at, &step)) > at)
+			continue;
+		/* A table or the unwinder leads there, unless it is a label, which may be data's.
+		 */
+		if (is_inside && entry_points_has(map->points, at) && !walker->takes_labels &&
+		    !(*code_map_mark(map, at) & BYTE_FIXED)) {
+			walk_sure(walker, at);
+			end = at + 1;
+			continue;
+		}
+		if (is_decoded && step.flow != FLOW_STOP)
+			vector_push(&walker->gaps, at);
+		end = walk_from(walker, at, false);
+		if (end < unit->vaddrs.end)
+			promote(map, at, end);
+	}
+}
+
+/* An instruction that nothing is seen to lead to is entered in some way that is not known. */
+static void mark_unexplained(struct unit_walker *walker)
+{
+	struct code_map *map = walker->map;
+
+	vector_each(gap, &walker->gaps) {
+		if (code_map_falls_into(map, *gap) || is_led_to(map, *gap))
+			continue;
+		walker->has_stray_code |= *gap < walker->unit->body_end;
+		mark_entered(map, *gap);
+	}
+}
+
+static void walk_known(struct unit_walker *walker)
+{
+	struct code_map *map = walker->map;
+	struct range vaddrs = walker->unit->vaddrs;
+
+	for (size_t i = vector_bisect(&map->known, *it < vaddrs.start);
+	     i < map->known.count && map->known.items[i] < vaddrs.end; i++) {
+		if (*code_map_mark(map, map->known.items[i]) & DECODED)
+			continue;
+		vector_push(&walker->gaps, map->known.items[i]);
+		walk_sure(walker, map->known.items[i]);
+	}
+}
+
+static void fix_exclusive_sequences(struct code_map *map, const struct code_unit *unit)
+{
+	AUTO(cfg_free) struct cfg cfg = { 0 };
+	struct error unused;
+	bool is_read = cfg_read(map->image.binary, unit->vaddrs.start, &cfg, &unused);
+
+	for (uint64_t at = unit->vaddrs.start; at < unit->vaddrs.end; at += arch.instruction_size) {
+		const struct instruction *step = is_read ? cfg_at(&cfg, at) : NULL;
+
+		if (step ? step->is_unpatchable || step->exclusive
+			 : !(*code_map_mark(map, at) & BYTE_DEAD))
+			mark_range(map, at, at + arch.instruction_size, BYTE_FIXED);
+	}
+}
+
+static void mark_fixed(struct code_map *map, const struct code_unit *unit)
+{
+	const struct fixed_code *fixed = map->fixed;
+	struct range vaddrs = unit->vaddrs;
+
+	for (size_t i = vector_bisect(&fixed->ranges, it->vaddrs.end <= vaddrs.start);
+	     i < fixed->ranges.count && fixed->ranges.items[i].vaddrs.start < vaddrs.end; i++)
+		mark_range(map, MAX(fixed->ranges.items[i].vaddrs.start, vaddrs.start),
+			   MIN(fixed->ranges.items[i].vaddrs.end, vaddrs.end), BYTE_FIXED);
+}
+
+static bool is_opaque(const struct unit_walker *walker)
+{
+	return walker->unit->has_unknown_pads || walker->has_undecodable ||
+	       (walker->has_jump_to_sum && !walker->has_table) ||
+	       (walker->has_computed_jump && (walker->takes_labels || walker->has_stray_code));
+}
+
+static void mark_opaque(struct code_map *map, const struct code_unit *unit)
+{
+	uint64_t end = unit->body_end > unit->vaddrs.start ? unit->body_end : unit->vaddrs.end;
+
+	for (uint64_t at = unit->vaddrs.start; at < end; at++) {
+		if (*code_map_mark(map, at) & (BYTE_START | BYTE_DEAD))
+			*code_map_mark(map, at) |= BYTE_ENTERED;
+	}
+}
+
+void unit_walk(struct code_map *map, const struct code_unit *unit)
+{
+	struct unit_walker walker = { map, unit, .followed = map->branches.count };
+	struct unit_state *state = code_map_state(map, unit);
+
+	state->first_branch = map->branches.count;
+	mark_fixed(map, unit);
+	if (unit->body_end > unit->vaddrs.start)
+		walk_sure(&walker, unit->vaddrs.start);
+	walk_known(&walker);
+	walk_gaps(&walker);
+	mark_unexplained(&walker);
+	vector_free(&walker.gaps);
+	if (walker.has_exclusive)
+		fix_exclusive_sequences(map, unit);
+	state->branch_count = map->branches.count - state->first_branch;
+	state->is_decoded = true;
+	state->is_opaque = is_opaque(&walker);
+	if (state->is_opaque)
+		mark_opaque(map, unit);
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Serves the requests of one function at a time, by the plainest ways first. */
+#include "engine/jump/windows.h"
+
+#include <sys/param.h>
+
+#include "engine/jump/window_list.h"
+#include "engine/jump/window_space.h"
+
+enum {
+	MAX_MARKERS = 2 /* bti and paciasp */
+};
+
+/* A request, at the instruction before which it is hit. */
+struct wanted_hit {
+	uint64_t vaddr;
+	size_t request;
+	bool is_early; /* it is for the endbr64 or bti before that */
+	bool is_served;
+};
+
+typedef VECTOR(struct wanted_hit) wanted_vector;
+
+struct window_chooser {
+	struct window_space *space;
+	struct window_request *requests;
+	wanted_vector wanted;
+	range_vector used; /* in order: the units that may have windows */
+};
+
+/* A fault in a stub is harmless, but a crash is harder to read there. */
+static const unsigned rounds[] = {
+	0,
+	WAY_FAULTING,
+	WAY_FAULTING | WAY_CALL,
+	WAY_FAULTING | WAY_CALL | WAY_HOP,
+	WAY_FAULTING | WAY_CALL | WAY_MOVE,
+	WAY_FAULTING | WAY_CALL | WAY_HOP | WAY_ROOM,
+	WAY_FAULTING | WAY_CALL | WAY_HOP | WAY_ROOM | WAY_MOVE,
+};
+
+/* Indirect branches must still find their marker, so its hit comes just after it. */
+static void add_wanted(struct window_chooser *chooser, size_t index)
+{
+	struct window_request *request = &chooser->requests[index];
+	const struct code_map *map = chooser->space->map;
+	struct range unit = chooser->space->unit->vaddrs;
+	uint64_t vaddr = request->vaddr;
+	struct skimmed step;
+
+	for (int i = 0; i < MAX_MARKERS && (*code_map_mark(map, vaddr) & BYTE_START) &&
+			code_map_skim(map, vaddr, &step) && step.is_branch_marker &&
+			vaddr + step.length < unit.end;
+	     i++) {
+		vaddr += step.length;
+		/* A linker lets direct calls skip a function's marker, and they are calls too. */
+		if (request->vaddr != unit.start && code_map_is_entered(map, vaddr)) {
+			request->refusal = "no room for a jump: other code leads into it";
+			return;
+		}
+	}
+	if (request->reads_below_stack)
+		*window_space_use(chooser->space, vaddr) |= USE_READS_BELOW;
+
+	size_t at = chooser->wanted.count;
+
+	while (at && chooser->wanted.items[at - 1].vaddr > vaddr)
+		at--;
+	vector_insert(&chooser->wanted, at, { vaddr, index, vaddr != request->vaddr, false });
+}
+
+static void serve_unit(struct window_chooser *chooser, size_t first)
+{
+	size_t left = chooser->wanted.count - first;
+
+	for (size_t round = 0; left && round < COUNT_OF(rounds); round++) {
+		for (size_t i = first; i < chooser->wanted.count; i++) {
+			struct wanted_hit *hit = &chooser->wanted.items[i];
+
+			if (!hit->is_served && window_space_serve(chooser->space, hit->vaddr,
+								  hit->is_early, rounds[round])) {
+				hit->is_served = true;
+				left--;
+			}
+		}
+	}
+	for (size_t i = first; left && i < chooser->wanted.count; i++) {
+		const struct wanted_hit *hit = &chooser->wanted.items[i];
+
+		if (!hit->is_served)
+			chooser->requests[hit->request].refusal =
+				window_space_refusal(chooser->space, hit->vaddr);
+	}
+}
+
+static void serve_all(struct window_chooser *chooser, size_t count)
+{
+	for (size_t i = 0; i < count;) {
+		const struct code_unit *unit =
+			code_map_prepare(chooser->space->map, chooser->requests[i].vaddr);
+		size_t first = chooser->wanted.count;
+
+		if (!unit) {
+			chooser->requests[i++].refusal = "it is not in a section of code";
+			continue;
+		}
+		window_space_enter(chooser->space, unit);
+		for (; i < count && range_has(unit->vaddrs, chooser->requests[i].vaddr); i++)
+			add_wanted(chooser, i);
+		serve_unit(chooser, first);
+		vector_push(&chooser->used, unit->vaddrs);
+	}
+}
+
+struct window_lister {
+	const struct window_chooser *chooser;
+	struct windows *out;
+	struct range unit;
+	size_t next_wanted, next_hop;
+};
+
+static void add_step(struct window_lister *lister, uint64_t vaddr, size_t length)
+{
+	const struct window_space *space = lister->chooser->space;
+	const wanted_vector *wanted = &lister->chooser->wanted;
+	struct windows *out = lister->out;
+	struct window_step step = {
+		.vaddr = vaddr,
+		.first_hit = out->hits.count,
+		.length = length,
+		.is_label = *window_space_use(space, vaddr) & (USE_BRANCHED | USE_DIVERTED),
+	};
+
+	for (; lister->next_wanted < wanted->count; lister->next_wanted++) {
+		const struct wanted_hit *hit = &wanted->items[lister->next_wanted];
+
+		if (hit->vaddr > vaddr)
+			break;
+		if (!hit->is_served)
+			continue;
+		vector_push(&out->hits, hit->request);
+		step.hit_count++;
+		step.early_hit_count += hit->is_early;
+	}
+	memcpy(step.code, code_image_at(&space->map->image, vaddr), length);
+	vector_push(&out->steps, step);
+	vector_last(&out->windows)->step_count++;
+}
+
+/* Returns its end. */
+static uint64_t add_window(struct window_lister *lister, uint64_t start)
+{
+	const struct window_space *space = lister->chooser->space;
+	uint8_t use = *window_space_use(space, start);
+	uint64_t end = start + 1;
+
+	while ((*window_space_use(space, end) & (USE_TAKEN | USE_HEAD)) == USE_TAKEN)
+		end++;
+	vector_push(&lister->out->windows,
+		    {
+			    .vaddrs = { start, end },
+			    .unit = lister->unit,
+			    .pad_vaddr = use & USE_HOP
+						 ? space->hops.items[lister->next_hop++].pad_vaddr
+						 : 0,
+			    .first_step = lister->out->steps.count,
+			    .kind = use & USE_HOP    ? WINDOW_HOP
+				    : use & USE_CALL ? WINDOW_CALL
+						     : WINDOW_JUMP,
+			    .runs_on = !(use & USE_CALL) && code_map_falls_into(space->map, end),
+		    });
+	for (uint64_t at = start, next; at < end; at = next) {
+		for (next = at + 1; next < end && (*code_map_mark(space->map, next) & BYTE_INSIDE);)
+			next++;
+		if (*code_map_mark(space->map, at) & BYTE_START)
+			add_step(lister, at, next - at);
+	}
+	return end;
+}
+
+static int compare_hops(const void *left, const void *right)
+{
+	const struct hop *a = left, *b = right;
+
+	return ORDER(a->vaddr, b->vaddr);
+}
+
+static void list_windows(const struct window_chooser *chooser, struct windows *out)
+{
+	struct window_lister lister = { .chooser = chooser, .out = out };
+
+	vector_sort(&chooser->space->hops, compare_hops);
+	vector_each(unit, &chooser->used) {
+		lister.unit = *unit;
+		for (uint64_t at = unit->start; at < unit->end;) {
+			uint8_t use = *window_space_use(chooser->space, at);
+
+			if (use & USE_HEAD) {
+				at = add_window(&lister, at);
+				continue;
+			}
+			if (use & USE_DIVERTED) {
+				vector_push(&out->windows, { { at, at },
+							     .first_step = out->steps.count,
+							     .kind = WINDOW_EMPTY,
+							     .runs_on = true });
+				add_step(&lister, at, 0);
+			}
+			at++;
+		}
+	}
+}
+
+struct windows *windows_choose(struct binary *binary, struct window_request *requests, size_t count)
+{
+	struct windows *windows = NEW(struct windows);
+	AUTO(code_map_free) struct code_map map = { 0 };
+	AUTO(window_space_free) struct window_space space = { 0 };
+	struct window_chooser chooser = { .space = &space, .requests = requests };
+	const char *refusal = NULL;
+
+	if (!count)
+		return windows;
+	if (binary->has_text_relocations)
+		refusal = "the loader rewrites its file's code";
+	else if (!code_map_open(binary, &map))
+		refusal = "its file's code cannot be read";
+	for (size_t i = 0; i < count; i++)
+		requests[i].refusal = refusal;
+	if (refusal)
+		return windows;
+	for (size_t i = 0; i < count; i++)
+		vector_push(&map.known, requests[i].vaddr);
+	window_space_open(&space, &map);
+	serve_all(&chooser, count);
+	list_windows(&chooser, windows);
+	vector_free(&chooser.wanted);
+	vector_free(&chooser.used);
+	return windows;
+}
+
+void windows_free(struct windows *windows)
+{
+	if (!windows)
+		return;
+	vector_free(&windows->windows);
+	vector_free(&windows->steps);
+	vector_free(&windows->hits);
+	free(windows);
+}
