@@ -18,5 +18,4 @@ extern const struct system_call_form arch_system_call;
  * If all that the instruction does is give the low 32 bits of `reg` a constant or those of another
  * register, this says which: a constant is the offset from NO_REGISTER.
  */
-bool arch_copy_source(const uint8_t *code, const struct instruction *instruction, int reg,
-		      struct operand *out);
+bool arch_copy_source(const uint8_t *code, size_t length, int reg, struct operand *out);

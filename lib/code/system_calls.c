@@ -7,6 +7,7 @@
 
 #include <sys/param.h>
 
+#include "arch/skim.h"
 #include "arch/system_call.h"
 #include "base/map.h"
 #include "binary/fde.h"
@@ -17,8 +18,9 @@
 enum {
 	CHUNK_SIZE = 256 << 10,
 	MAX_STEPS = 4096, /* back from one call */
-	LOOK_BEHIND = 48, /* for a call's number, in code without known bounds */
+	LOOK_BEHIND = 48, /* to tell a call from part of another instruction */
 	MAX_CALL_NUMBER = 1023,
+	LARGE_FILE_SIZE = 16 << 20,
 };
 
 struct branch_edge {
@@ -26,11 +28,18 @@ struct branch_edge {
 	size_t from; /* an index of the instructions */
 };
 
+struct swept_step {
+	uint64_t vaddr;
+	uint8_t length;
+	uint8_t flow; /* enum flow */
+	bool is_padding;
+};
+
 /* A function, decoded from its first byte on. */
 struct swept_function {
 	struct range vaddrs;
 	struct buffer code;
-	VECTOR(struct instruction) instructions;
+	VECTOR(struct swept_step) instructions;
 	VECTOR(struct branch_edge) edges; /* in order of target */
 	bool has_unseen_edges;		  /* from a jump table, or from a part that is split off */
 };
@@ -41,7 +50,7 @@ struct call_search {
 	size_t count;
 	vaddr_vector *found;
 	struct swept_function function;
-	size_t bounded, unbounded; /* how often the bytes are inside a function, and outside all */
+	size_t bounded, unbounded; /* likely calls inside known functions, and outside them */
 	bool may_miss_calls;
 };
 
@@ -76,7 +85,7 @@ static void load_function(struct binary *binary, struct range vaddrs, struct swe
 		out->code.length = size;
 }
 
-static void note_edge(struct swept_function *function, const struct instruction *step)
+static void note_edge(struct swept_function *function, const struct skimmed *step)
 {
 	if (step->flow != FLOW_JUMP && step->flow != FLOW_BRANCH)
 		return;
@@ -89,15 +98,16 @@ static void note_edge(struct swept_function *function, const struct instruction 
 /* Decodes on, up to `end`. False if something before that is no instruction. */
 static bool sweep(struct swept_function *function, uint64_t end)
 {
-	struct instruction step;
+	struct skimmed step;
 
 	for (uint64_t vaddr = swept_end(function); vaddr < end; vaddr += step.length) {
 		if (!function->code.length ||
-		    !arch_decode(code_of(function, vaddr), function->vaddrs.end - vaddr, vaddr,
-				 &step))
+		    !arch_skim(code_of(function, vaddr), function->vaddrs.end - vaddr, vaddr,
+			       &step))
 			return false;
 		note_edge(function, &step);
-		vector_push(&function->instructions, step);
+		vector_push(&function->instructions,
+			    { vaddr, step.length, step.flow, step.is_padding });
 	}
 	return true;
 }
@@ -111,20 +121,23 @@ static bool is_wanted(const struct call_search *search, int64_t number)
 	return false;
 }
 
-static bool runs_on(const struct instruction *step)
+static bool runs_on(const struct swept_step *step)
 {
 	return step->flow != FLOW_JUMP && step->flow != FLOW_RETURN && step->flow != FLOW_STOP;
 }
 
-static bool changes(const uint8_t *code, const struct instruction *step, int reg)
+static bool changes(const uint8_t *code, const struct swept_step *step, int reg)
 {
+	struct instruction instruction;
 	struct effects effects;
 
 	if (step->flow == FLOW_CALL)
 		return !(arch_system_call.kept_by_calls & REGISTER_BIT(reg));
 	if (step->flow == FLOW_SYSTEM)
 		return arch_system_call.changed & REGISTER_BIT(reg);
-	arch_effects(code, step, &effects);
+	if (!arch_decode(code, step->length, step->vaddr, &instruction))
+		return true;
+	arch_effects(code, &instruction, &effects);
 	return effects.written & REGISTER_BIT(reg);
 }
 
@@ -140,7 +153,7 @@ typedef VECTOR(struct number_question) question_vector;
 static bool ask_predecessors(const struct swept_function *function, size_t index, int reg,
 			     question_vector *out)
 {
-	const struct instruction *step = &function->instructions.items[index];
+	const struct swept_step *step = &function->instructions.items[index];
 	size_t before = out->count;
 
 	if (index == 0)
@@ -153,7 +166,7 @@ static bool ask_predecessors(const struct swept_function *function, size_t index
 	if (runs_on(step - 1))
 		vector_push(out, { index - 1, reg });
 	/* Nothing leads to the padding before a label. */
-	return out->count > before || (step->is_nop && !function->has_unseen_edges);
+	return out->count > before || (step->is_padding && !function->has_unseen_edges);
 }
 
 static bool may_be_wanted(const struct call_search *search, size_t call_index)
@@ -166,13 +179,13 @@ static bool may_be_wanted(const struct call_search *search, size_t call_index)
 		return true;
 	while (open.count) {
 		struct number_question question = open.items[--open.count];
-		const struct instruction *step = &function->instructions.items[question.index];
+		const struct swept_step *step = &function->instructions.items[question.index];
 		const uint8_t *code = code_of(function, step->vaddr);
 		struct operand source = { .reg = question.reg }, copied;
 
 		if (!map_add(&asked, question.index << 8 | question.reg))
 			continue;
-		if (arch_copy_source(code, step, question.reg, &copied))
+		if (arch_copy_source(code, step->length, question.reg, &copied))
 			source = copied;
 		else if (asked.count > MAX_STEPS || changes(code, step, question.reg))
 			return true;
@@ -184,62 +197,116 @@ static bool may_be_wanted(const struct call_search *search, size_t call_index)
 	return false;
 }
 
-/* Without bounds, bytes count as a call if some decoding of those before loads a wanted number. */
-static bool looks_wanted(const struct call_search *search, uint64_t vaddr)
-{
-	const struct segment *segment = binary_segment_at(search->binary, vaddr);
-	size_t size = MIN(LOOK_BEHIND, vaddr - segment->vaddrs.start);
-	uint8_t code[LOOK_BEHIND];
-	struct instruction step;
-	struct operand source;
+/* The bytes that end with what may be a system call. */
+struct call_context {
+	const uint8_t *code;
+	size_t call_at;
+	uint64_t vaddr; /* of the call */
+};
 
-	if (!binary_read(search->binary, vaddr - size, code, size))
-		return true;
-	for (size_t at = size; at-- > 0;) {
-		if ((!arch.instruction_size || at % arch.instruction_size == 0) &&
-		    arch_decode(code + at, size - at, vaddr - size + at, &step) &&
-		    arch_copy_source(code + at, &step, arch_system_call.number_register, &source) &&
-		    source.reg == NO_REGISTER && source.offset <= MAX_CALL_NUMBER)
-			return is_wanted(search, source.offset);
+/* The length of the instruction at each offset if it leads on to the call, and otherwise 0. */
+static void find_leads(struct call_context context, uint8_t lengths[LOOK_BEHIND])
+{
+	uint8_t code[LOOK_BEHIND + MAX_INSTRUCTION_SIZE] = { 0 };
+	struct skimmed step;
+
+	memcpy(code, context.code, context.call_at);
+	memset(lengths, 0, LOOK_BEHIND);
+	for (size_t at = context.call_at; at-- > 0;) {
+		if ((context.call_at - at) % (arch.instruction_size ?: 1) != 0 ||
+		    !arch_skim(code + at, sizeof(code) - at, 0, &step))
+			continue;
+
+		size_t next = at + step.length;
+
+		if (next == context.call_at || (next < context.call_at && lengths[next]))
+			lengths[at] = step.length;
+	}
+}
+
+/* By the nearest instruction that may give the call its number. */
+static bool find_number(struct call_context context, const uint8_t *lengths, struct operand *out)
+{
+	for (size_t at = context.call_at; at-- > 0;) {
+		if (lengths[at] &&
+		    arch_copy_source(context.code + at, lengths[at],
+				     arch_system_call.number_register, out) &&
+		    out->offset <= MAX_CALL_NUMBER)
+			return true;
 	}
 	return false;
 }
 
-static bool find_bounds(struct binary *binary, uint64_t vaddr, struct range *out)
+/* Some instruction begins among any MAX_INSTRUCTION_SIZE bytes of code. */
+static bool may_be_instruction(struct call_context context, const uint8_t *lengths)
+{
+	for (size_t at = 0; at < MAX_INSTRUCTION_SIZE; at++) {
+		if (lengths[at])
+			return true;
+	}
+	return context.call_at < LOOK_BEHIND;
+}
+
+static bool find_bounds(struct binary *binary, uint64_t vaddr, bool is_likely, struct range *out)
 {
 	const struct go_function *go = binary->is_go ? go_table_find(binary, vaddr) : NULL;
 	const struct fde_extent *frame = go ? NULL : fde_extent(binary, vaddr);
 
-	if (go || frame)
+	if (go || frame) {
 		*out = go ? go->vaddrs : frame->vaddrs;
-	/* The symbols of a stripped file would be looked for in its debug file. */
-	return go || frame || (!binary->is_stripped && symbols_extent(binary, vaddr, out));
+		return true;
+	}
+	/* A stripped file's symbols would be looked for elsewhere, and a large one's take long. */
+	return !binary->is_stripped && (is_likely || binary->size < LARGE_FILE_SIZE) &&
+	       symbols_extent(binary, vaddr, out);
 }
 
-static void examine(struct call_search *search, uint64_t vaddr)
+/* False if the bounds of the function are not known, or it cannot be decoded that far. */
+static bool sweep_up_to(struct call_search *search, uint64_t vaddr, bool is_likely)
+{
+	struct range bounds;
+
+	if (!range_has(search->function.vaddrs, vaddr)) {
+		if (!find_bounds(search->binary, vaddr, is_likely, &bounds))
+			return false;
+		load_function(search->binary, bounds, &search->function);
+	}
+	return sweep(&search->function, vaddr + 1);
+}
+
+static void examine(struct call_search *search, struct call_context context)
 {
 	struct swept_function *function = &search->function;
-	struct range bounds = function->vaddrs;
+	uint64_t vaddr = context.vaddr;
+	size_t size = context.call_at + arch_system_call.size;
+	uint8_t lengths[LOOK_BEHIND];
+	struct operand number;
 
-	if (!range_has(bounds, vaddr) && !find_bounds(search->binary, vaddr, &bounds)) {
-		search->unbounded++;
-		search->may_miss_calls |= looks_wanted(search, vaddr);
+	/* Its FDE begins a byte early, and would mislead. */
+	if (size >= arch_sigreturn_size &&
+	    arch_is_sigreturn(context.code + size - arch_sigreturn_size))
+		return;
+	find_leads(context, lengths);
+
+	bool has_number = find_number(context, lengths, &number);
+	bool is_constant = has_number && number.reg == NO_REGISTER;
+
+	if (!has_number && !may_be_instruction(context, lengths))
+		return;
+	if (!sweep_up_to(search, vaddr, has_number)) {
+		search->unbounded += has_number;
+		search->may_miss_calls |=
+			has_number && (!is_constant || is_wanted(search, number.offset));
 		return;
 	}
 	search->bounded++;
-	if (!range_has(function->vaddrs, vaddr))
-		load_function(search->binary, bounds, function);
-	if (!sweep(function, vaddr + 1)) {
-		search->may_miss_calls |= looks_wanted(search, vaddr);
-		return;
-	}
 
 	size_t index = vector_bisect(&function->instructions, it->vaddr < vaddr);
 
 	if (index == function->instructions.count ||
 	    function->instructions.items[index].vaddr != vaddr)
 		return;
-	function->has_unseen_edges |= !sweep(function, bounds.end);
+	function->has_unseen_edges |= !sweep(function, function->vaddrs.end);
 	vector_sort(&function->edges, compare_edges);
 	if (may_be_wanted(search, index))
 		vector_push(search->found, vaddr);
@@ -248,24 +315,27 @@ static void examine(struct call_search *search, uint64_t vaddr)
 static bool search_range(struct call_search *search, struct range vaddrs)
 {
 	const struct system_call_form *form = &arch_system_call;
-	AUTO(free) uint8_t *chunk = memory_resize(NULL, CHUNK_SIZE + form->size, 1);
+	AUTO(free) uint8_t *chunk = memory_resize(NULL, LOOK_BEHIND + CHUNK_SIZE + form->size, 1);
 
 	for (uint64_t start = vaddrs.start; start < vaddrs.end; start += CHUNK_SIZE) {
-		size_t size = MIN(CHUNK_SIZE + form->size - 1, vaddrs.end - start);
+		size_t before = start == vaddrs.start ? 0 : LOOK_BEHIND;
+		size_t size = before + MIN(CHUNK_SIZE + form->size - 1, vaddrs.end - start);
 		const uint8_t *end = chunk + size, last = form->bytes[form->size - 1];
 
-		if (!binary_read(search->binary, start, chunk, size))
+		if (!binary_read(search->binary, start - before, chunk, size))
 			return false;
 		/* The last byte is the rarest. */
-		for (const uint8_t *at = chunk + form->size - 1;
+		for (const uint8_t *at = chunk + before + form->size - 1;
 		     at < end && (at = memchr(at, last, end - at)); at++) {
 			const uint8_t *first = at + 1 - form->size;
-			uint64_t vaddr = start + (first - chunk);
+			uint64_t vaddr = start - before + (first - chunk);
+			size_t behind = MIN(first - chunk, LOOK_BEHIND);
 
 			if (*first == form->bytes[0] &&
 			    memcmp(first, form->bytes, form->size) == 0 &&
 			    vaddr % (arch.instruction_size ?: 1) == 0)
-				examine(search, vaddr);
+				examine(search,
+					(struct call_context){ first - behind, behind, vaddr });
 		}
 	}
 	return true;

@@ -11,13 +11,12 @@ const struct system_call_form arch_system_call = {
 	.changed = REGISTER_BIT(X0),
 };
 
-bool arch_copy_source(const uint8_t *code, const struct instruction *instruction, int reg,
-		      struct operand *out)
+bool arch_copy_source(const uint8_t *code, size_t length, int reg, struct operand *out)
 {
 	uint32_t word = word_at(code);
 	int source = (int)bits(word, 20, 16);
 
-	(void)instruction;
+	(void)length;
 	if ((int)bits(word, 4, 0) != reg)
 		return false;
 	*out = (struct operand){ .reg = NO_REGISTER };

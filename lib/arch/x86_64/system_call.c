@@ -19,8 +19,7 @@ static int dwarf_number(int low_bits, bool is_extended)
 	return is_extended ? R8 + (low_bits & 7) : numbers[low_bits & 7];
 }
 
-bool arch_copy_source(const uint8_t *code, const struct instruction *instruction, int reg,
-		      struct operand *out)
+bool arch_copy_source(const uint8_t *code, size_t length, int reg, struct operand *out)
 {
 	uint8_t rex = (code[0] & 0xf0) == 0x40 ? code[0] : 0;
 	const uint8_t *opcode = code + (rex != 0);
@@ -29,7 +28,7 @@ bool arch_copy_source(const uint8_t *code, const struct instruction *instruction
 		*out = (struct operand){ .reg = NO_REGISTER, .offset = read_u32(opcode + 1) };
 		return dwarf_number(*opcode, rex & 1) == reg;
 	}
-	if (code + instruction->length < opcode + 2 || opcode[1] < 0xc0)
+	if (code + length < opcode + 2 || opcode[1] < 0xc0)
 		return false;
 
 	int first = dwarf_number(opcode[1] >> 3, rex & 4),

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The code that is searched is this program's own, and none of it is run. */
+#include "code/system_calls.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+
+#include "unit.h"
+
+#ifdef __x86_64__
+#define SET(number) "mov $" #number ", %eax\n"
+#define SET_SPARE(number) "mov $" #number ", %ebx\n"
+#define COPY_SPARE "mov %ebx, %eax\n"
+#define LOAD "mov (%rdi), %eax\n"
+#define BRANCH "jz "
+#define CALL "syscall\n"
+#define LOOKALIKE ".byte 0xb9\n lookalike: .byte 0x0f, 0x05, 0, 0\n"
+#else
+#define SET(number) "mov x8, " #number "\n"
+#define SET_SPARE(number) "mov x19, " #number "\n"
+#define COPY_SPARE "mov x8, x19\n"
+#define LOAD "ldr x8, [x0]\n"
+#define BRANCH "b.eq "
+#define CALL "svc 0\n"
+#define LOOKALIKE "lookalike: svc 1\n"
+#endif
+
+#define FUNCTION(body) __asm__(".text\n.p2align 4\n.cfi_startproc\n" body "ret\n.cfi_endproc\n")
+
+/* 700 is wanted. */
+FUNCTION(SET(700) "wanted:" CALL SET(701) "unwanted:" CALL);
+FUNCTION(SET(701) LOAD "loaded:" CALL);
+FUNCTION("passed_in:" CALL);
+FUNCTION(SET(700) BRANCH "joined\n" SET(701) "joined:" CALL);
+FUNCTION(SET_SPARE(701) "1:" COPY_SPARE "looped:" CALL BRANCH "1b\n");
+FUNCTION(SET_SPARE(701) "1:" COPY_SPARE "changed_in_loop:" CALL SET_SPARE(700) BRANCH "1b\n");
+FUNCTION(SET(700) LOOKALIKE);
+__asm__(".text\n.type sized, %function\nsized: ret\n.size sized, . - sized\n" SET(
+	702) ".Lunbounded:" CALL "ret\n");
+
+extern const char wanted[], unwanted[], loaded[], passed_in[], joined[], looped[],
+	changed_in_loop[], lookalike[];
+/* With a symbol it would have bounds. */
+extern const char unbounded[] __asm__(".Lunbounded") __attribute__((visibility("hidden")));
+
+static bool search(long number, const char *label, bool *is_complete)
+{
+	AUTO(binary_close) struct binary *binary = NULL;
+	AUTO(vector_free) vaddr_vector found = { 0 };
+	struct error err;
+	bool is_found = false;
+
+	assert_true(binary_open(open("/proc/self/exe", O_RDONLY), "self", &binary, &err));
+	*is_complete = system_calls_find(binary, &number, 1, &found);
+	vector_each(vaddr, &found)
+		is_found |= *vaddr + getauxval(AT_ENTRY) - binary->entry_vaddr == (uint64_t)label;
+	return is_found;
+}
+
+static bool finds(const char *label)
+{
+	bool is_complete, is_found = search(700, label, &is_complete);
+
+	assert_true(is_complete);
+	return is_found;
+}
+
+TEST(a_constant_number_decides)
+{
+	assert_true(finds(wanted));
+	assert_false(finds(unwanted));
+	assert_false(finds(looped));
+}
+
+TEST(a_number_that_is_not_known_may_be_wanted)
+{
+	assert_true(finds(loaded));
+	assert_true(finds(passed_in));
+}
+
+TEST(every_path_to_a_call_counts)
+{
+	assert_true(finds(joined));
+	assert_true(finds(changed_in_loop));
+}
+
+TEST(bytes_of_another_instruction_are_no_call)
+{
+	assert_false(finds(lookalike));
+}
+
+TEST(a_wanted_call_outside_every_function_leaves_the_search_incomplete)
+{
+	bool is_complete;
+
+	assert_false(search(702, unbounded, &is_complete));
+	assert_false(is_complete);
+}
+
+RUN_TESTS(cmocka_unit_test(a_constant_number_decides),
+	  cmocka_unit_test(a_number_that_is_not_known_may_be_wanted),
+	  cmocka_unit_test(every_path_to_a_call_counts),
+	  cmocka_unit_test(bytes_of_another_instruction_are_no_call),
+	  cmocka_unit_test(a_wanted_call_outside_every_function_leaves_the_search_incomplete))
