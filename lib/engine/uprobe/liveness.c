@@ -6,6 +6,7 @@
 
 #include "arch/breakpoint.h"
 #include "base/file.h"
+#include "process/patched_maps.h"
 
 enum {
 	AFTER_SITE = 16, /* the longest instruction fits */
@@ -22,6 +23,7 @@ struct image {
 struct address_space {
 	struct liveness_check *check;
 	mapping_vector mappings;
+	mapping_vector raw_mappings; /* once they are needed */
 	VECTOR(struct image) images;
 	struct map probed; /* the binaries in which a breakpoint has been seen */
 	int memory_fd;
@@ -169,6 +171,20 @@ static void keep_wholly_erased(const struct address_space *space, site_vector *e
 	erased->count = kept;
 }
 
+static bool is_jump_copy(struct address_space *space, uint64_t address)
+{
+	const mapping_vector *raw = &space->raw_mappings;
+	uint64_t run_id;
+	ino_t inode;
+
+	if (!raw->count)
+		maps_read_raw(space->check->pid, &space->raw_mappings);
+
+	size_t at = vector_bisect(raw, it->end <= address);
+
+	return at < raw->count && patched_maps_is_pages(&raw->items[at], &run_id, &inode);
+}
+
 static enum liveness judge(struct address_space *space, const struct site *site,
 			   const struct image *image)
 {
@@ -186,6 +202,8 @@ static enum liveness judge(struct address_space *space, const struct site *site,
 	    address - mapping->start + mapping->file_offset !=
 		    binary_file_offset(site->binary, site->vaddr))
 		return judge_copy(space, site, image);
+	if (mapping->is_patched && is_jump_copy(space, address))
+		return SITE_JUMP_COPY;
 	return mapping->is_shared ? SITE_SHARED : judge_code(space, site, address, mapping);
 }
 
@@ -216,6 +234,7 @@ void liveness_check(struct liveness_check *check, const struct site *const *site
 	close_by_scope(&space.memory_fd);
 	vector_free(&space.images);
 	maps_free(&space.mappings);
+	maps_free(&space.raw_mappings);
 }
 
 void liveness_check_free(struct liveness_check *check)
@@ -231,6 +250,8 @@ const char *liveness_describe(enum liveness liveness)
 		[SITE_PATCHED] = "differs from the file's, as at a debugger's breakpoint or a hook",
 		[SITE_WRITABLE] = "is in a writable mapping, where the kernel plants no probe",
 		[SITE_SHARED] = "is in a shared mapping, where the kernel plants no probe",
+		[SITE_JUMP_COPY] =
+			"is a copy that utrace -j has made, where the kernel plants no probe",
 		[SITE_ERASED] =
 			"has lost its probes, as when the file is truncated and written again",
 	};

@@ -14,7 +14,8 @@ enum liveness {
 	SITE_PATCHED,
 	SITE_WRITABLE,
 	SITE_SHARED,
-	SITE_ERASED, /* the pages were dropped, and none of the file's probes is there */
+	SITE_JUMP_COPY, /* the jump engine of another run has replaced the page */
+	SITE_ERASED,	/* the pages were dropped, and none of the file's probes is there */
 	LIVENESS_KINDS
 };
 
