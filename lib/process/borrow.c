@@ -9,6 +9,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/rseq.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
@@ -26,6 +27,7 @@ enum {
 	MIN_TEXT_SIZE = 64,
 	MAX_TEXT_SIZE = 1024,
 	MAX_MEMFD_NAME = 249,
+	GET_SYSCALL_USER_DISPATCH = 0x4211,
 };
 
 struct borrowed {
@@ -75,6 +77,17 @@ static bool get_past_seccomp(struct borrowed *borrowed, struct error *err)
 	borrowed->has_other_options = options != borrowed->options;
 	return !borrowed->has_other_options || ptrace(PTRACE_SETOPTIONS, tid, NULL, options) == 0 ||
 	       fail_errno(err, "the process cannot be held");
+}
+
+/* As Wine does. A call from elsewhere then raises SIGSYS. Linux tells from 6.4 on. */
+static bool check_dispatch(pid_t tid, struct error *err)
+{
+	struct {
+		uint64_t mode, selector, offset, length;
+	} dispatch = { 0 };
+
+	syscall(SYS_ptrace, GET_SYSCALL_USER_DISPATCH, tid, sizeof(dispatch), &dispatch);
+	return !dispatch.mode || fail(err, "the process intercepts its own system calls");
 }
 
 static bool find_vdso(pid_t tid, struct range *out)
@@ -175,6 +188,23 @@ static bool set_signal_mask(pid_t tid, uint64_t mask)
 	return ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask) == 0;
 }
 
+/* The kernel would have done this for the stop, but will not see the thread in the sequence. */
+static void abort_restartable_sequence(struct borrowed *borrowed)
+{
+	struct __ptrace_rseq_configuration registered = { 0 };
+	int memory = borrowed->memory_fd;
+	struct rseq_cs sequence;
+	struct rseq area;
+
+	ptrace(PTRACE_GET_RSEQ_CONFIGURATION, borrowed->tid, sizeof(registered), &registered);
+	if (registered.rseq_abi_pointer &&
+	    file_read_at(memory, &area, sizeof(area), (off_t)registered.rseq_abi_pointer) &&
+	    area.rseq_cs &&
+	    file_read_at(memory, &sequence, sizeof(sequence), (off_t)area.rseq_cs) &&
+	    arch_pc(&borrowed->registers) - sequence.start_ip < sequence.post_commit_offset)
+		arch_set_pc(&borrowed->registers, sequence.abort_ip);
+}
+
 /* In this order, the thread could go on after any step. */
 static bool divert(struct borrowed *borrowed, struct error *err)
 {
@@ -190,6 +220,7 @@ static bool divert(struct borrowed *borrowed, struct error *err)
 		error_set(err, EAGAIN, "the process is finishing the calls of another tracer");
 		return false;
 	}
+	abort_restartable_sequence(borrowed);
 	arch_write_routine(tid, &borrowed->registers, borrowed->signal_mask, &routine);
 	if (!write_memory(borrowed, borrowed->text.end, routine.bytes, routine.length))
 		return fail_errno(err, "the code of the process cannot be written");
@@ -204,8 +235,8 @@ bool borrow_begin(pid_t tid, long options, struct borrowed **out, struct error *
 	AUTO(borrow_end) struct borrowed *borrowed = NEW(struct borrowed);
 
 	*borrowed = (struct borrowed){ tid, options, .memory_fd = -1, .lent_fd = -1 };
-	if (!save_scratch(borrowed, err) || !get_past_seccomp(borrowed, err) ||
-	    !divert(borrowed, err))
+	if (!check_dispatch(tid, err) || !save_scratch(borrowed, err) ||
+	    !get_past_seccomp(borrowed, err) || !divert(borrowed, err))
 		return false;
 	*out = TAKE(borrowed);
 	return true;

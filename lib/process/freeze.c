@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "arch/injection.h"
 #include "arch/restart.h"
+#include "arch/system_call.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
@@ -24,11 +26,6 @@ enum {
 
 #define PATIENCE_NS (2 * SECOND)
 
-struct blocked_call {
-	long number; /* -1 if the thread is running, or in no call */
-	uint64_t args[6];
-};
-
 static struct blocked_call blocked_call_of(pid_t tid)
 {
 	AUTO(free) char *text = file_read("/proc/%d/task/%d/syscall", tid, tid);
@@ -40,6 +37,8 @@ static struct blocked_call blocked_call_of(pid_t tid)
 	call.number = strtol(rest, &rest, 10);
 	for (size_t i = 0; i < COUNT_OF(call.args); i++)
 		call.args[i] = strtoull(rest, &rest, 16);
+	call.stack_pointer = strtoull(rest, &rest, 16);
+	call.pc = strtoull(rest, NULL, 16);
 	return call;
 }
 
@@ -114,7 +113,11 @@ static bool interrupt(pid_t pid, struct frozen_thread *thread, struct error *err
 {
 	pid_t tid = thread->tid;
 
-	if (stop_current(tid) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+	if (stop_current(tid))
+		return true;
+	if (!arch_restarts_at_signal)
+		thread->call = blocked_call_of(tid);
+	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
 		return true;
 	thread->is_seized = ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0;
 
@@ -129,6 +132,15 @@ static bool interrupt(pid_t pid, struct frozen_thread *thread, struct error *err
 	return fail_errno(err, "cannot stop process %d", pid);
 }
 
+static pid_t forked_child(pid_t tid, int stop)
+{
+	unsigned long child = 0;
+
+	if (stop >> 8 == PTRACE_EVENT_FORK || stop >> 8 == PTRACE_EVENT_CLONE)
+		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &child);
+	return child && proc_status_number((pid_t)child, "Tgid") == (long)child ? (pid_t)child : 0;
+}
+
 /* The stop is not consumed, so that the caller can still wait for it if this comes to nothing. */
 static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 {
@@ -137,12 +149,37 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 
 		thread->stop = unreported ?: current;
 		thread->signal = unreported < NSIG ? unreported : 0;
+		thread->child = forked_child(thread->tid, unreported);
 		if (thread->stop || !proc_is_alive(thread->tid))
 			return true;
 		if (clock_now_ns() > deadline_ns)
 			return false;
 		usleep(pause_us);
 	}
+}
+
+/* arm64 has forgotten the call by the time of the stop, and its first argument too. */
+static void restart_call(const struct frozen_thread *thread)
+{
+	const struct blocked_call *call = &thread->call;
+	struct user_regs_struct registers;
+	uint64_t pending, blocked = 0;
+
+	arch_restart_call(thread->tid);
+	if (!call->pc || call->number == SYS_close || !stop_is_parked(thread->stop) ||
+	    !stop_get_registers(thread->tid, &registers) ||
+	    arch_call_result(&registers) != -EINTR || arch_pc(&registers) != call->pc ||
+	    arch_stack_pointer(&registers) != call->stack_pointer)
+		return;
+
+	uint64_t ignored = proc_ignored_signals(thread->tid, &pending);
+
+	ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(blocked), &blocked);
+	if (pending & ~ignored & ~blocked)
+		return;
+	arch_load_call(&registers, call->number, call->args);
+	arch_set_pc(&registers, call->pc - arch_system_call.size);
+	stop_set_registers(thread->tid, &registers);
 }
 
 /* Adds the threads that are not in `seen`, and waits for them. */
@@ -170,7 +207,7 @@ static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, 
 		else if (thread->stop >> 8 == PTRACE_EVENT_VFORK)
 			is_going_well = try_later(err, pid, "it is in the middle of a vfork");
 		if (thread->stop)
-			arch_restart_call(thread->tid);
+			restart_call(thread);
 	}
 	return is_going_well;
 }

@@ -2,15 +2,25 @@
 /* Stops every thread of a process, whether or not the caller is their tracer already. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/vector.h"
+
+/* What /proc/TID/syscall says. */
+struct blocked_call {
+	long number; /* -1 if the thread is running, or in no call */
+	uint64_t args[6];
+	uint64_t stack_pointer, pc;
+};
 
 struct frozen_thread {
 	pid_t tid;
 	int stop;	/* see stop.h; STOP_NONE if it has ended */
 	int signal;	/* to give it as it goes on */
+	pid_t child;	/* a process that it has just forked, which no wait has told of; or 0 */
 	bool is_seized; /* by freeze_process() */
+	struct blocked_call call; /* before the stop, where the registers will not tell */
 };
 
 typedef VECTOR(struct frozen_thread) frozen_vector;

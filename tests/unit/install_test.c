@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "engine/jump/page_runs.h"
 #include "engine/jump/restore.h"
 #include "process/maps.h"
 #include "process/proc.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Restores the processes of a run that utrace has not. It knows them by their mappings. */
 #include <errno.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -51,6 +52,18 @@ static bool search_and_restore(uint64_t run_id, struct map *finished)
 	return has_found;
 }
 
+/* For a janitor that has long to wait. One that was sent to utrace by name is dropped. */
+static void heed_sigterm(void)
+{
+	sigset_t term;
+
+	sigemptyset(&term);
+	sigaddset(&term, SIGTERM);
+	(void)signal(SIGTERM, SIG_IGN);
+	(void)signal(SIGTERM, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &term, NULL);
+}
+
 static void keep_watch(int socket, void *context)
 {
 	uint64_t run_id = *(const uint64_t *)context;
@@ -62,12 +75,14 @@ static void keep_watch(int socket, void *context)
 	/* A signal that is sent to utrace by name must not end this before its work. */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	signal(SIGCHLD, SIG_DFL);
+	(void)signal(SIGCHLD, SIG_DFL);
 	if (setsid() < 0 || chdir("/") != 0 || send(socket, "", 1, MSG_NOSIGNAL) != 1 ||
 	    read(socket, &dismissal, 1) == 1)
 		return;
 	for (int quiet = 0; quiet < QUIET_SEARCHES; pause_us = MIN(2 * pause_us, MAX_PAUSE_US)) {
 		quiet = search_and_restore(run_id, &finished) ? 0 : quiet + 1;
+		if (pause_us < MAX_PAUSE_US && 2 * pause_us >= MAX_PAUSE_US)
+			heed_sigterm();
 		usleep(quiet ? FIRST_PAUSE_US : pause_us);
 	}
 }

@@ -63,9 +63,11 @@ bool page_runs_find(const struct binary *binary, const patch_vector *patches, pa
 
 		if (!segment || !segment->is_code || span.end > roundup(segment->vaddrs.end, page))
 			return false;
+		/* A window that goes on in the next patch could not be decoded piece by piece. */
+		has_many |= patch->size == MAX_PATCH_SIZE;
 		vector_push(&spans, has_many ? span : span_with_targets(binary, patches, patch));
 	}
-	if (!has_many)
+	if (patches->count <= MAX_PATCHES_DECODED)
 		vector_sort(&spans, compare_spans);
 	vector_each(span, &spans) {
 		const struct segment *segment = binary_segment_at(binary, span->start);

@@ -284,5 +284,10 @@ enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *er
 	freeze_let_go(&threads);
 	close_by_scope(&restoration.memory_fd);
 	maps_free(&restoration.mappings);
+	/* It is stopped at its birth, which the caller will now never hear of. */
+	vector_each(thread, &threads) {
+		if (thread->child)
+			is_restored &= restore_process(thread->child, run_id, err) == RESTORE_DONE;
+	}
 	return is_restored ? RESTORE_DONE : RESTORE_FAILED;
 }
