@@ -32,9 +32,13 @@ bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed 
  */
 bool arch_jumps_to_sum(const uint8_t *code, size_t jump, const size_t *starts, size_t count);
 
-/* Whether so many bytes are the return from a signal handler, which unwinders know by sight. */
-extern const size_t arch_sigreturn_size;
-bool arch_is_sigreturn(const uint8_t *code);
+/*
+ * Each looks at the `size` bytes before the `end` of a system call, and says how many are a certain
+ * sequence, or 0. One is the return from a signal handler, which unwinders know by sight. The other
+ * is a cancellation point of musl or glibc, where a signal handler tests the program counter.
+ */
+size_t arch_sigreturn_size(const uint8_t *end, size_t size);
+size_t arch_cancellation_size(const uint8_t *end, size_t size);
 
 /* Whether the bytes could include a call. */
 bool arch_may_have_call(const uint8_t *code, size_t size);

@@ -107,6 +107,25 @@ struct symbols symbols_all(struct binary *binary)
 	return (struct symbols){ index->by_address.items, index->by_address.count };
 }
 
+static void exported_build(struct binary *binary, void *index)
+{
+	symbol_tables_read(binary, binary->elf, index);
+	symbol_order(index);
+}
+
+struct symbols symbols_in_file(struct binary *binary)
+{
+	static const struct index_kind kind = { sizeof(symbol_vector), exported_build,
+						vector_free };
+
+	if (!binary->is_stripped || binary->is_go)
+		return symbols_all(binary);
+
+	symbol_vector *exported = binary_index(binary, &kind);
+
+	return (struct symbols){ exported->items, exported->count };
+}
+
 void symbols_explain_missing(struct binary *binary, struct buffer *out)
 {
 	if (index_of(binary)->is_complete)

@@ -30,6 +30,9 @@ struct symbols {
 /* For a stripped file these include what its debug file, or Go's own table, has. */
 struct symbols symbols_all(struct binary *binary);
 
+/* Those that are known without a debug file. */
+struct symbols symbols_in_file(struct binary *binary);
+
 /* If only exported functions are known, adds ", which is stripped" and how to get the rest. */
 void symbols_explain_missing(struct binary *binary, struct buffer *out);
 

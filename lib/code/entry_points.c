@@ -30,6 +30,15 @@ static void add(struct entry_points *points, uint64_t vaddr)
 		points->bits[bit / 8] |= 1 << bit % 8;
 }
 
+static void add_taken(struct entry_points *points, uint64_t vaddr)
+{
+	uint64_t bit = vaddr - points->vaddrs.start;
+
+	add(points, vaddr);
+	if (range_has(points->vaddrs, vaddr))
+		points->taken_bits[bit / 8] |= 1 << bit % 8;
+}
+
 /* Functions come in order of address. One that begins inside another joins its unit. */
 static void add_function(struct entry_points *points, struct range section, struct range function)
 {
@@ -47,7 +56,7 @@ static void add_function(struct entry_points *points, struct range section, stru
 
 static void add_units(const struct code_image *image, struct entry_points *points)
 {
-	struct symbols symbols = symbols_all(image->binary);
+	struct symbols symbols = symbols_in_file(image->binary);
 	struct fde_extents frames = fde_all(image->binary);
 	size_t s = 0, f = 0;
 
@@ -117,7 +126,9 @@ static void note_mention(void *context, uint64_t from, uint64_t to, enum mention
 
 	while (from >= search->unit->vaddrs.end)
 		search->unit++;
-	if (from >= search->unit->body_end || !range_has(search->unit->vaddrs, to))
+	if (kind != MENTION_BRANCH)
+		add_taken(search->points, to);
+	else if (from >= search->unit->body_end || !range_has(search->unit->vaddrs, to))
 		add(search->points, to);
 	if (kind == MENTION_ADDRESS && to % 4 == 0 && range_has(search->file, to))
 		search->is_named[word / 8] |= 1 << word % 8;
@@ -159,7 +170,7 @@ static void add_words(struct entry_points *points, const uint8_t *bytes, size_t 
 
 	for (size_t at = 0; at + 8 <= size; at += 8) {
 		if (read_u64(bytes + at) - start < span)
-			add(points, read_u64(bytes + at));
+			add_taken(points, read_u64(bytes + at));
 	}
 }
 
@@ -214,6 +225,7 @@ static bool build(const struct code_image *image, struct entry_points *points)
 	points->has_fixed_address = scan.wants_numbers;
 	points->vaddrs = image->vaddrs;
 	points->bits = memory_zeroed((image->vaddrs.end - image->vaddrs.start) / 8 + 1);
+	points->taken_bits = memory_zeroed((image->vaddrs.end - image->vaddrs.start) / 8 + 1);
 	add_units(image, points);
 	add_landing_pads(image, points);
 	if (binary->is_go)
@@ -234,6 +246,7 @@ static void points_free(void *index)
 	struct entry_points *points = index;
 
 	free(points->bits);
+	free(points->taken_bits);
 	vector_free(&points->units);
 	vector_free(&points->tables);
 }

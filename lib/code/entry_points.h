@@ -18,7 +18,8 @@ struct code_unit {
 struct entry_points {
 	bool is_built, is_complete;
 	struct range vaddrs;
-	uint8_t *bits;
+	uint8_t *bits;	     /* for each byte */
+	uint8_t *taken_bits; /* those of them whose address is taken, so that they may be data */
 	VECTOR(struct code_unit) units; /* in order; they cover every section of code */
 	VECTOR(uint64_t) tables;	/* in order: the jump tables of offsets that were read */
 	bool has_fixed_address;		/* so any number may be an address */
@@ -33,6 +34,13 @@ static inline bool entry_points_has(const struct entry_points *points, uint64_t 
 	uint64_t bit = vaddr - points->vaddrs.start;
 
 	return points->bits[bit / 8] >> bit % 8 & 1;
+}
+
+static inline bool entry_points_is_taken(const struct entry_points *points, uint64_t vaddr)
+{
+	uint64_t bit = vaddr - points->vaddrs.start;
+
+	return points->taken_bits[bit / 8] >> bit % 8 & 1;
 }
 
 bool entry_points_is_table(const struct entry_points *points, uint64_t vaddr);

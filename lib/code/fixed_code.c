@@ -72,7 +72,7 @@ static bool shows_fault_handling(const char *name)
 
 static void add_by_symbols(struct binary *binary, struct fixed_code *fixed)
 {
-	struct symbols all = symbols_all(binary);
+	struct symbols all = symbols_in_file(binary);
 	size_t before = fixed->ranges.count;
 	bool has_v8 = false;
 

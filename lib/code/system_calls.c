@@ -306,6 +306,12 @@ static void examine(struct call_search *search, struct call_context context)
 	if (index == function->instructions.count ||
 	    function->instructions.items[index].vaddr != vaddr)
 		return;
+
+	uint64_t end = vaddr + arch_system_call.size;
+
+	/* It serves only calls that block, and a hook in it could lose a thread's cancellation. */
+	if (arch_cancellation_size(code_of(function, end), end - function->vaddrs.start))
+		return;
 	function->has_unseen_edges |= !sweep(function, function->vaddrs.end);
 	vector_sort(&function->edges, compare_edges);
 	if (may_be_wanted(search, index))

@@ -21,6 +21,7 @@ struct unit_walker {
 	size_t followed;       /* of the map's branches */
 	VECTOR(uint64_t) gaps; /* where walks began that no branch had led to */
 	bool has_computed_jump, has_jump_to_sum, has_table, takes_labels;
+	bool jumps_outside_body;
 	bool has_stray_code; /* in the function, with no known way to it */
 	bool has_undecodable, has_exclusive;
 };
@@ -60,12 +61,22 @@ static void note_computed_jump(struct unit_walker *walker, uint64_t vaddr)
 {
 	const struct code_image *image = &walker->map->image;
 	size_t starts[MAX_LOOK_BACK], count = 0;
+	bool names_code = false;
+	struct skimmed step;
 
-	for (uint64_t at = vaddr; count < MAX_LOOK_BACK && (at = previous(walker, at));)
+	for (uint64_t at = vaddr; count < MAX_LOOK_BACK && (at = previous(walker, at));) {
 		starts[count++] = at - image->vaddrs.start;
+		names_code |= code_map_skim(walker->map, at, &step) && !step.data_size &&
+			      range_has(walker->unit->vaddrs, step.address);
+	}
+
+	bool is_sum = arch_jumps_to_sum(image->bytes, vaddr - image->vaddrs.start, starts, count);
+
 	walker->has_computed_jump = true;
-	walker->has_jump_to_sum |=
-		arch_jumps_to_sum(image->bytes, vaddr - image->vaddrs.start, starts, count);
+	walker->has_jump_to_sum |= is_sum;
+	/* Outside known functions, only its use tells a label's address from a function's. */
+	walker->takes_labels |= is_sum && names_code;
+	walker->jumps_outside_body |= vaddr >= walker->unit->body_end && is_sum;
 }
 
 static void note_address(struct unit_walker *walker, uint64_t address)
@@ -93,14 +104,13 @@ static void note_operands(struct unit_walker *walker, const struct skimmed *step
 		note_address(walker, step->number);
 }
 
-/* Unwinders read the code that a signal handler returns to. */
-static void fix_sigreturn(struct code_map *map, uint64_t call_end)
+static void fix_known_sequence(struct code_map *map, uint64_t call_end)
 {
-	uint64_t start = call_end - arch_sigreturn_size;
+	const uint8_t *end = code_image_at(&map->image, call_end);
+	size_t before = call_end - map->image.vaddrs.start;
+	size_t size = arch_sigreturn_size(end, before) ?: arch_cancellation_size(end, before);
 
-	if (call_end - map->image.vaddrs.start >= arch_sigreturn_size &&
-	    arch_is_sigreturn(code_image_at(&map->image, start)))
-		mark_range(map, start, call_end, BYTE_FIXED);
+	mark_range(map, call_end - size, call_end, BYTE_FIXED);
 }
 
 static void note_flow(struct unit_walker *walker, uint64_t vaddr, const struct skimmed *step,
@@ -114,7 +124,7 @@ static void note_flow(struct unit_walker *walker, uint64_t vaddr, const struct s
 	else if (step->flow != FLOW_BRANCH)
 		*code_map_mark(map, next - 1) |= BYTE_LAST;
 	if (step->flow == FLOW_SYSTEM)
-		fix_sigreturn(map, next);
+		fix_known_sequence(map, next);
 	if (step->flow == FLOW_JUMP && step->is_indirect && !step->address)
 		note_computed_jump(walker, vaddr);
 	if (!step->target)
@@ -164,8 +174,10 @@ static uint64_t walk_from(struct unit_walker *walker, uint64_t vaddr, bool is_su
 		vaddr += step.length;
 		if (step.flow == FLOW_JUMP || step.flow == FLOW_RETURN || step.flow == FLOW_STOP)
 			break;
-		/* A call that ends a function does not return. */
-		if (vaddr == unit->body_end && step.flow == FLOW_CALL)
+		/* A call that ends a function does not return, and one within it may skip data. */
+		if (step.flow == FLOW_CALL &&
+		    (vaddr == unit->body_end ||
+		     (step.target > vaddr && step.target < unit->body_end)))
 			is_sure = false;
 	}
 	return vaddr;
@@ -213,6 +225,17 @@ static void promote(struct code_map *map, uint64_t start, uint64_t end)
 		*code_map_mark(map, at) &= ~BYTE_UNSURE;
 }
 
+/* Whether a table, a branch or the unwinder leads there. An address may as well be data's. */
+static bool is_surely_code(const struct unit_walker *walker, uint64_t vaddr)
+{
+	const struct entry_points *points = walker->map->points;
+
+	return entry_points_has(points, vaddr) &&
+	       !(*code_map_mark(walker->map, vaddr) & BYTE_FIXED) &&
+	       (!entry_points_is_taken(points, vaddr) ||
+		(walker->has_computed_jump && !walker->takes_labels));
+}
+
 static void walk_gaps(struct unit_walker *walker)
 {
 	struct code_map *map = walker->map;
@@ -228,10 +251,7 @@ static void walk_gaps(struct unit_walker *walker)
 
 		if (is_decoded && (end = skip_padding(walker, at, &step)) > at)
 			continue;
-		/* A table or the unwinder leads there, unless it is a label, which may be data's.
-		 */
-		if (is_inside && entry_points_has(map->points, at) && !walker->takes_labels &&
-		    !(*code_map_mark(map, at) & BYTE_FIXED)) {
+		if (is_inside && is_surely_code(walker, at)) {
 			walk_sure(walker, at);
 			end = at + 1;
 			continue;
@@ -280,7 +300,7 @@ static void fix_exclusive_sequences(struct code_map *map, const struct code_unit
 	for (uint64_t at = unit->vaddrs.start; at < unit->vaddrs.end; at += arch.instruction_size) {
 		const struct instruction *step = is_read ? cfg_at(&cfg, at) : NULL;
 
-		if (step ? step->is_unpatchable || step->exclusive
+		if (step ? step->is_unpatchable || step->exclusive == EXCLUSIVE_STORE
 			 : !(*code_map_mark(map, at) & BYTE_DEAD))
 			mark_range(map, at, at + arch.instruction_size, BYTE_FIXED);
 	}
@@ -304,13 +324,66 @@ static bool is_opaque(const struct unit_walker *walker)
 	       (walker->has_computed_jump && (walker->takes_labels || walker->has_stray_code));
 }
 
-static void mark_opaque(struct code_map *map, const struct code_unit *unit)
+static int64_t stack_change_at(const struct code_map *map, uint64_t vaddr, struct instruction *step)
 {
-	uint64_t end = unit->body_end > unit->vaddrs.start ? unit->body_end : unit->vaddrs.end;
+	const uint8_t *code = code_image_at(&map->image, vaddr);
+	struct effects effects;
 
-	for (uint64_t at = unit->vaddrs.start; at < end; at++) {
-		if (*code_map_mark(map, at) & (BYTE_START | BYTE_DEAD))
-			*code_map_mark(map, at) |= BYTE_ENTERED;
+	if (!arch_decode(code, map->image.vaddrs.end - vaddr, vaddr, step)) {
+		*step = (struct instruction){ .flow = FLOW_STOP };
+		return 0;
+	}
+	arch_effects(code, step, &effects);
+	return effects.stack_change;
+}
+
+/* The last instruction that grows the stack before any branch, or 0. */
+static uint64_t find_frame_setup(const struct code_map *map, const struct code_unit *unit)
+{
+	struct instruction step = { .flow = FLOW_NEXT };
+	uint64_t last = 0;
+
+	for (uint64_t at = unit->vaddrs.start; at < unit->body_end && step.flow == FLOW_NEXT;
+	     at += step.length) {
+		if (stack_change_at(map, at, &step) < 0)
+			last = at;
+	}
+	return last;
+}
+
+/* The first of the instructions that take the frame down before the return at `vaddr`. */
+static uint64_t find_teardown(const struct unit_walker *walker, uint64_t vaddr)
+{
+	struct instruction step;
+	uint64_t before;
+
+	while ((before = previous(walker, vaddr)) &&
+	       stack_change_at(walker->map, before, &step) > 0)
+		vaddr = before;
+	return vaddr;
+}
+
+/*
+ * Any instruction may be a target, but for this: if the function always builds a frame, it jumps
+ * with all of that built. So it does not jump into what builds it, or into what takes it down.
+ */
+static void mark_opaque(const struct unit_walker *walker)
+{
+	struct code_map *map = walker->map;
+	const struct code_unit *unit = walker->unit;
+	bool is_function = unit->body_end > unit->vaddrs.start && !walker->jumps_outside_body;
+	uint64_t setup = is_function && !walker->has_undecodable ? find_frame_setup(map, unit) : 0;
+	uint64_t at = is_function ? unit->body_end : unit->vaddrs.end;
+	struct skimmed step;
+
+	while (at-- > MAX(unit->vaddrs.start, setup + 1)) {
+		uint8_t *mark = code_map_mark(map, at);
+
+		if (setup && (*mark & BYTE_START) && code_map_skim(map, at, &step) &&
+		    step.flow == FLOW_RETURN)
+			mark = code_map_mark(map, at = find_teardown(walker, at));
+		if (*mark & (BYTE_START | BYTE_DEAD))
+			*mark |= BYTE_ENTERED;
 	}
 }
 
@@ -333,5 +406,5 @@ void unit_walk(struct code_map *map, const struct code_unit *unit)
 	state->is_decoded = true;
 	state->is_opaque = is_opaque(&walker);
 	if (state->is_opaque)
-		mark_opaque(map, unit);
+		mark_opaque(&walker);
 }

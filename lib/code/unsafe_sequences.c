@@ -45,8 +45,9 @@ static void refuse_exclusive(struct cfg *cfg)
 			successors(cfg, &all[i], next);
 			if ((next[0] && is_inside[next[0] - all]) ||
 			    (next[1] && is_inside[next[1] - all])) {
-				refuse(&all[i], "an instruction in an exclusive sequence");
+				all[i].uprobe_cost = UPROBE_REFUSED;
 				all[i].is_unpatchable = true;
+				all[i].refusal = "an instruction in an exclusive sequence";
 				is_inside[i] = has_grown = true;
 			}
 		}

@@ -305,10 +305,29 @@ bool arch_jumps_to_sum(const uint8_t *code, size_t jump, const size_t *starts, s
 	return false;
 }
 
-static const uint8_t sigreturn_code[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
-const size_t arch_sigreturn_size = sizeof(sigreturn_code);
-
-bool arch_is_sigreturn(const uint8_t *code)
+static bool ends_with(const uint8_t *end, size_t size, const uint8_t *bytes, size_t bytes_size)
 {
-	return memcmp(code, sigreturn_code, sizeof(sigreturn_code)) == 0;
+	return size >= bytes_size && memcmp(end - bytes_size, bytes, bytes_size) == 0;
+}
+
+size_t arch_sigreturn_size(const uint8_t *end, size_t size)
+{
+	static const uint8_t bytes[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
+
+	return ends_with(end, size, bytes, sizeof(bytes)) ? sizeof(bytes) : 0;
+}
+
+size_t arch_cancellation_size(const uint8_t *end, size_t size)
+{
+	/* Moves the number from rsi and each argument two places, and keeps rdi on the stack. */
+	static const uint8_t bytes[] = { 0x49, 0x89, 0xfb, 0x48, 0x89, 0xf0, 0x48, 0x89, 0xd7,
+					 0x48, 0x89, 0xce, 0x4c, 0x89, 0xc2, 0x4d, 0x89, 0xca,
+					 0x4c, 0x8b, 0x44, 0x24, 0x08, 0x4c, 0x8b, 0x4c, 0x24,
+					 0x10, 0x4c, 0x89, 0x5c, 0x24, 0x08, 0x0f, 0x05 };
+
+	if (!ends_with(end, size, bytes, sizeof(bytes)))
+		return 0;
+	/* Before that, the flag is loaded and tested, with a short branch or a long one. */
+	return sizeof(bytes) +
+	       (size > sizeof(bytes) + 2 && *(end - sizeof(bytes) - 2) == 0x75 ? 6 : 10);
 }

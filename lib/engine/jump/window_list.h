@@ -12,7 +12,7 @@ enum window_kind {
 	WINDOW_EMPTY, /* it replaces nothing: only other stubs lead to its stub */
 };
 
-struct window {
+struct code_window {
 	struct range vaddrs;
 	struct range unit;  /* only branches within this go to labels */
 	uint64_t pad_vaddr; /* of a hop */
@@ -33,7 +33,7 @@ struct window_step {
 };
 
 struct windows {
-	VECTOR(struct window) windows;	  /* in order of address */
-	VECTOR(struct window_step) steps; /* the same */
-	VECTOR(size_t) hits;		  /* the indexes of requests */
+	VECTOR(struct code_window) windows; /* in order of address */
+	VECTOR(struct window_step) steps;   /* the same */
+	VECTOR(size_t) hits;		    /* the indexes of requests */
 };

@@ -272,7 +272,7 @@ static bool add_pad(struct window_space *space, uint64_t vaddr)
 }
 
 /* Makes a window with room for two jumps, and uses the second as the pad. */
-static bool make_room(struct window_space *space, uint64_t vaddr, unsigned ways)
+static bool make_room_here(struct window_space *space, uint64_t vaddr, unsigned ways)
 {
 	struct range reach = hop_reach(space, vaddr);
 	size_t size = jump_facts.jump_size;
@@ -301,6 +301,23 @@ static bool make_room(struct window_space *space, uint64_t vaddr, unsigned ways)
 		undo(space, checkpoint);
 	}
 	return false;
+}
+
+static bool make_room(struct window_space *space, uint64_t vaddr, unsigned ways)
+{
+	const struct code_unit *own = space->unit, *all = space->map->points->units.items;
+	const struct code_unit *near = own, *last = vector_last(&space->map->points->units);
+	struct range reach = hop_reach(space, vaddr);
+	bool is_made = make_room_here(space, vaddr, ways);
+
+	while (near > all && near->vaddrs.start > reach.start)
+		near--;
+	for (; !is_made && near <= last && near->vaddrs.start < reach.end; near++) {
+		window_space_enter(space, near);
+		is_made = near != own && !space->is_go && make_room_here(space, vaddr, ways);
+	}
+	window_space_enter(space, own);
+	return is_made;
 }
 
 static bool find_pad(struct window_space *space, uint64_t vaddr, unsigned ways)

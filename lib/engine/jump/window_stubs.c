@@ -68,7 +68,7 @@ static void add_instruction(struct stub_writer *writer, const struct window_step
 			    { writer->out.code->length, instruction.target - bias });
 }
 
-static void add_stub(struct stub_writer *writer, const struct window *window)
+static void add_stub(struct stub_writer *writer, const struct code_window *window)
 {
 	const struct window_step *steps = writer->windows->steps.items + window->first_step;
 	struct buffer *code = writer->out.code;
@@ -88,7 +88,7 @@ static void add_stub(struct stub_writer *writer, const struct window *window)
 	}
 
 	/* Where the next stub is for the same place, it follows at once. */
-	const struct window *next = window + 1;
+	const struct code_window *next = window + 1;
 
 	if (!window->runs_on || (window < vector_last(&writer->windows->windows) &&
 				 next->vaddrs.start == window->vaddrs.end &&

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Serves the requests of one function at a time, by the plainest ways first. */
+/* Serves the requests by the plainest ways first, and lists the windows that result. */
 #include "engine/jump/windows.h"
 
-#include <sys/param.h>
-
+#include "base/unaligned.h"
 #include "engine/jump/window_list.h"
 #include "engine/jump/window_space.h"
 
@@ -25,14 +24,11 @@ struct window_chooser {
 	struct window_space *space;
 	struct window_request *requests;
 	wanted_vector wanted;
-	range_vector used; /* in order: the units that may have windows */
 };
 
 /* A fault in a stub is harmless, but a crash is harder to read there. */
-static const unsigned rounds[] = {
-	0,
-	WAY_FAULTING,
-	WAY_FAULTING | WAY_CALL,
+static const unsigned first_rounds[] = { 0, WAY_FAULTING, WAY_FAULTING | WAY_CALL };
+static const unsigned later_rounds[] = {
 	WAY_FAULTING | WAY_CALL | WAY_HOP,
 	WAY_FAULTING | WAY_CALL | WAY_MOVE,
 	WAY_FAULTING | WAY_CALL | WAY_HOP | WAY_ROOM,
@@ -59,7 +55,9 @@ static void add_wanted(struct window_chooser *chooser, size_t index)
 			return;
 		}
 	}
-	if (request->reads_below_stack)
+	/* A call to the stub would overwrite the link register, which names the caller. */
+	if (request->reads_below_stack ||
+	    (arch.link_register != NO_REGISTER && request->vaddr == unit.start))
 		*window_space_use(chooser->space, vaddr) |= USE_READS_BELOW;
 
 	size_t at = chooser->wanted.count;
@@ -69,27 +67,37 @@ static void add_wanted(struct window_chooser *chooser, size_t index)
 	vector_insert(&chooser->wanted, at, { vaddr, index, vaddr != request->vaddr, false });
 }
 
-static void serve_unit(struct window_chooser *chooser, size_t first)
+static bool serve(struct window_chooser *chooser, struct wanted_hit *hit, unsigned ways)
 {
-	size_t left = chooser->wanted.count - first;
+	hit->is_served = window_space_serve(chooser->space, hit->vaddr, hit->is_early, ways);
+	return hit->is_served;
+}
 
-	for (size_t round = 0; left && round < COUNT_OF(rounds); round++) {
-		for (size_t i = first; i < chooser->wanted.count; i++) {
-			struct wanted_hit *hit = &chooser->wanted.items[i];
+/* What takes room from others comes once all have had their turn. */
+static void serve_rest(struct window_chooser *chooser)
+{
+	AUTO(vector_free) VECTOR(struct wanted_hit *) rest = { 0 };
+	const struct entry_points *points = chooser->space->map->points;
 
-			if (!hit->is_served && window_space_serve(chooser->space, hit->vaddr,
-								  hit->is_early, rounds[round])) {
-				hit->is_served = true;
-				left--;
-			}
-		}
-	}
-	for (size_t i = first; left && i < chooser->wanted.count; i++) {
-		const struct wanted_hit *hit = &chooser->wanted.items[i];
-
+	vector_each(hit, &chooser->wanted) {
 		if (!hit->is_served)
-			chooser->requests[hit->request].refusal =
-				window_space_refusal(chooser->space, hit->vaddr);
+			vector_push(&rest, hit);
+	}
+	for (size_t round = 0; round < COUNT_OF(later_rounds); round++) {
+		size_t kept = 0;
+
+		vector_each(hit, &rest) {
+			window_space_enter(chooser->space,
+					   range_find(&points->units, (*hit)->vaddr));
+			if (!serve(chooser, *hit, later_rounds[round]))
+				rest.items[kept++] = *hit;
+		}
+		rest.count = kept;
+	}
+	vector_each(hit, &rest) {
+		window_space_enter(chooser->space, range_find(&points->units, (*hit)->vaddr));
+		chooser->requests[(*hit)->request].refusal =
+			window_space_refusal(chooser->space, (*hit)->vaddr);
 	}
 }
 
@@ -107,9 +115,15 @@ static void serve_all(struct window_chooser *chooser, size_t count)
 		window_space_enter(chooser->space, unit);
 		for (; i < count && range_has(unit->vaddrs, chooser->requests[i].vaddr); i++)
 			add_wanted(chooser, i);
-		serve_unit(chooser, first);
-		vector_push(&chooser->used, unit->vaddrs);
+		for (size_t round = 0; round < COUNT_OF(first_rounds); round++) {
+			for (size_t k = first; k < chooser->wanted.count; k++) {
+				if (!chooser->wanted.items[k].is_served)
+					serve(chooser, &chooser->wanted.items[k],
+					      first_rounds[round]);
+			}
+		}
 	}
+	serve_rest(chooser);
 }
 
 struct window_lister {
@@ -185,29 +199,39 @@ static int compare_hops(const void *left, const void *right)
 	return ORDER(a->vaddr, b->vaddr);
 }
 
+static void list_unit(struct window_lister *lister)
+{
+	struct windows *out = lister->out;
+
+	for (uint64_t at = lister->unit.start; at < lister->unit.end;) {
+		const uint8_t *use = window_space_use(lister->chooser->space, at);
+
+		if (at + sizeof(uint64_t) <= lister->unit.end && !read_u64(use)) {
+			at += sizeof(uint64_t);
+		} else if (*use & USE_HEAD) {
+			at = add_window(lister, at);
+		} else if (*use & USE_DIVERTED) {
+			vector_push(&out->windows, { { at, at },
+						     .first_step = out->steps.count,
+						     .kind = WINDOW_EMPTY,
+						     .runs_on = true });
+			add_step(lister, at++, 0);
+		} else {
+			at++;
+		}
+	}
+}
+
 static void list_windows(const struct window_chooser *chooser, struct windows *out)
 {
+	const struct code_map *map = chooser->space->map;
 	struct window_lister lister = { .chooser = chooser, .out = out };
 
 	vector_sort(&chooser->space->hops, compare_hops);
-	vector_each(unit, &chooser->used) {
-		lister.unit = *unit;
-		for (uint64_t at = unit->start; at < unit->end;) {
-			uint8_t use = *window_space_use(chooser->space, at);
-
-			if (use & USE_HEAD) {
-				at = add_window(&lister, at);
-				continue;
-			}
-			if (use & USE_DIVERTED) {
-				vector_push(&out->windows, { { at, at },
-							     .first_step = out->steps.count,
-							     .kind = WINDOW_EMPTY,
-							     .runs_on = true });
-				add_step(&lister, at, 0);
-			}
-			at++;
-		}
+	vector_each(unit, &map->points->units) {
+		lister.unit = unit->vaddrs;
+		if (code_map_state(map, unit)->is_decoded)
+			list_unit(&lister);
 	}
 }
 
@@ -235,7 +259,6 @@ struct windows *windows_choose(struct binary *binary, struct window_request *req
 	serve_all(&chooser, count);
 	list_windows(&chooser, windows);
 	vector_free(&chooser.wanted);
-	vector_free(&chooser.used);
 	return windows;
 }
 
