@@ -20,6 +20,7 @@ struct skimmed {
 	bool may_fault;		/* other than by overflowing the stack */
 	bool may_trap_on_float; /* if the program has unmasked such exceptions */
 	bool is_go_stack_check; /* which cannot fault in Go code */
+	bool is_in_goroutine;	/* what it accesses, if the goroutine register holds one */
 	bool is_below_stack;	/* it may use memory below the stack pointer */
 };
 

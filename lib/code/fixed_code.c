@@ -79,6 +79,7 @@ static void add_by_symbols(struct binary *binary, struct fixed_code *fixed)
 	vector_each(symbol, &all) {
 		if (symbol->raw[0] != 'B' || !text_starts(symbol->raw, "Builtins_")) {
 			fixed->handles_faults |= shows_fault_handling(symbol->raw);
+			fixed->may_split_stacks |= text_equal(symbol->raw, "__morestack");
 			continue;
 		}
 		has_v8 |= text_equal(symbol->raw, "Builtins_InterpreterEntryTrampoline");
@@ -109,6 +110,8 @@ static void fixed_build(struct binary *binary, void *index)
 
 	add_restartable_sequences(binary, fixed);
 	add_by_symbols(binary, fixed);
+	/* Only a symbol table would tell. */
+	fixed->may_split_stacks |= binary->is_stripped && !binary->is_go;
 	vector_sort(&fixed->ranges, compare_fixed);
 	vector_each(range, &fixed->ranges) {
 		struct range *last = kept ? &fixed->ranges.items[kept - 1].vaddrs : NULL;

@@ -12,6 +12,7 @@ struct fixed_range {
 struct fixed_code {
 	VECTOR(struct fixed_range) ranges; /* in order; no two overlap */
 	bool handles_faults;		   /* it is known to look up the address of a fault */
+	bool may_split_stacks;
 };
 
 const struct fixed_code *fixed_code_of(struct binary *binary);

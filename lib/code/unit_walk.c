@@ -118,11 +118,16 @@ static void note_flow(struct unit_walker *walker, uint64_t vaddr, const struct s
 {
 	struct code_map *map = walker->map;
 	uint64_t next = vaddr + step->length, base = map->image.vaddrs.start;
+	struct skimmed after;
 
 	if (step->flow == FLOW_CALL || step->flow == FLOW_SYSTEM)
 		mark_entered(map, next);
 	else if (step->flow != FLOW_BRANCH)
 		*code_map_mark(map, next - 1) |= BYTE_LAST;
+	/* With split stacks, __morestack calls what follows the return after the call of it. */
+	if (step->flow == FLOW_CALL && map->fixed->may_split_stacks &&
+	    code_map_skim(map, next, &after) && after.flow == FLOW_RETURN)
+		mark_entered(map, next + after.length);
 	if (step->flow == FLOW_SYSTEM)
 		fix_known_sequence(map, next);
 	if (step->flow == FLOW_JUMP && step->is_indirect && !step->address)

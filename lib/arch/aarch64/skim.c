@@ -29,8 +29,9 @@ static void note_memory(uint32_t word, uint64_t vaddr, struct skimmed *out)
 	out->may_fault = operation.kind == OPERATION_UNKNOWN ||
 			 (is_access && (operation.is_indexed ||
 					(operation.base != SP && operation.base != NO_REGISTER)));
-	out->is_go_stack_check = operation.kind == OPERATION_LOAD && operation.base == X28 &&
-				 !operation.is_indexed && operation.offset == STACK_GUARD_OFFSET;
+	out->is_in_goroutine =
+		operation.kind == OPERATION_LOAD && operation.base == X28 && !operation.is_indexed;
+	out->is_go_stack_check = out->is_in_goroutine && operation.offset == STACK_GUARD_OFFSET;
 	if (matches(word, 0x3b000000, 0x18000000)) {
 		out->address = vaddr + signed_bits(word, 23, 5) * INSTRUCTION_SIZE;
 		out->data_size = bits(word, 31, 30) == 3 ? 1 : operation.size ?: WIDEST_LITERAL;

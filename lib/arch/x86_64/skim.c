@@ -15,6 +15,7 @@ enum {
 	EXOTIC = 0x200,	 /* stands for any opcode of another map or encoding */
 	REX_B = 1,
 	REX_X = 2,
+	REX_R = 4,
 	REX_W = 8,
 	WIDEST_ACCESS = 64,
 };
@@ -189,7 +190,8 @@ static bool lay_out_by_zydis(const uint8_t *code, size_t size, struct encoding_l
 	*layout = (struct encoding_layout){
 		.opcode = is_plain ? info.opcode + (info.opcode_map ? ESCAPED : 0) : EXOTIC,
 		.length = info.length,
-		.rex = info.raw.rex.W * REX_W | info.raw.rex.X * REX_X | info.raw.rex.B * REX_B,
+		.rex = info.raw.rex.W * REX_W | info.raw.rex.R * REX_R | info.raw.rex.X * REX_X |
+		       info.raw.rex.B * REX_B,
 		.modrm_offset = info.raw.modrm.offset,
 		.immediate_size = info.raw.imm[0].size / 8,
 		.has_segment = info.attributes &
@@ -219,9 +221,10 @@ static void note_memory(const uint8_t *code, const struct encoding_layout *layou
 
 	out->may_fault |= is_access && !is_on_stack && !is_thread_local;
 	out->is_below_stack = is_on_stack && mode && (int8_t)modrm[mode == 1 ? 2 : 5] < 0;
-	/* cmp 16(%r14), REGISTER */
-	out->is_go_stack_check = layout->opcode == 0x3b && (layout->rex & REX_B) &&
-				 (*modrm & 0xc7) == 0x46 && modrm[1] == 16;
+	out->is_in_goroutine = (layout->rex & REX_B) && (*modrm & 0xc7) == 0x46 &&
+			       (layout->opcode == 0x8b || layout->opcode == 0x3b);
+	out->is_go_stack_check = out->is_in_goroutine && layout->opcode == 0x3b &&
+				 (*modrm & 0x38) == 0x20 && !(layout->rex & REX_R);
 }
 
 static void note_flow(unsigned opcode, unsigned operation, struct skimmed *out)

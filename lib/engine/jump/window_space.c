@@ -56,6 +56,8 @@ void window_space_enter(struct window_space *space, const struct code_unit *unit
 	space->unit = unit;
 	space->is_go =
 		map->image.binary->is_go && go_is_go_code(map->image.binary, unit->vaddrs.start);
+	space->is_go_assembly =
+		space->is_go && go_is_assembly(map->image.binary, unit->vaddrs.start);
 	space->pins_faults =
 		space->is_go || map->fixed->handles_faults || map->points->has_non_call_exceptions;
 }
@@ -100,7 +102,8 @@ static bool continues_window(const struct window_space *space, uint64_t vaddr)
 static bool may_fault(const struct window_space *space, const struct skimmed *step)
 {
 	if (space->is_go)
-		return step->may_fault && !step->is_go_stack_check;
+		return step->may_fault && !step->is_go_stack_check &&
+		       (!step->is_in_goroutine || space->is_go_assembly);
 	return step->may_fault || (space->pins_faults && step->may_trap_on_float);
 }
 

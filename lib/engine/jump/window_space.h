@@ -31,7 +31,7 @@ struct window_space {
 	VECTOR(struct hop) hops;
 
 	const struct code_unit *unit; /* in which windows are being placed */
-	bool is_go;
+	bool is_go, is_go_assembly;
 	bool pins_faults;
 	VECTOR(struct use_change) changes; /* for undoing an attempt */
 	unsigned attempts_left;
