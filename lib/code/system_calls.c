@@ -283,8 +283,10 @@ static void examine(struct call_search *search, struct call_context context)
 	struct operand number;
 
 	/* Its FDE begins a byte early, and would mislead. */
-	if (size >= arch_sigreturn_size &&
-	    arch_is_sigreturn(context.code + size - arch_sigreturn_size))
+	if (arch_sigreturn_size(context.code + size, size))
+		return;
+	/* It serves only calls that block, and a hook in it could lose a thread's cancellation. */
+	if (arch_cancellation_size(context.code + size, size))
 		return;
 	find_leads(context, lengths);
 
@@ -305,12 +307,6 @@ static void examine(struct call_search *search, struct call_context context)
 
 	if (index == function->instructions.count ||
 	    function->instructions.items[index].vaddr != vaddr)
-		return;
-
-	uint64_t end = vaddr + arch_system_call.size;
-
-	/* It serves only calls that block, and a hook in it could lose a thread's cancellation. */
-	if (arch_cancellation_size(code_of(function, end), end - function->vaddrs.start))
 		return;
 	function->has_unseen_edges |= !sweep(function, function->vaddrs.end);
 	vector_sort(&function->edges, compare_edges);
