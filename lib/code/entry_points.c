@@ -26,7 +26,8 @@ static void add(struct entry_points *points, uint64_t vaddr)
 {
 	uint64_t bit = vaddr - points->vaddrs.start;
 
-	if (range_has(points->vaddrs, vaddr))
+	if (range_has(points->vaddrs, vaddr) &&
+	    (!arch.instruction_size || vaddr % arch.instruction_size == 0))
 		points->bits[bit / 8] |= 1 << bit % 8;
 }
 

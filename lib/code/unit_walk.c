@@ -35,7 +35,8 @@ static void mark_range(struct code_map *map, uint64_t start, uint64_t end, uint8
 
 static void mark_entered(struct code_map *map, uint64_t vaddr)
 {
-	if (!range_has(map->image.vaddrs, vaddr))
+	if (!range_has(map->image.vaddrs, vaddr) ||
+	    (arch.instruction_size && vaddr % arch.instruction_size))
 		return;
 	*code_map_mark(map, vaddr) |= BYTE_ENTERED;
 	/* What was taken for dead padding runs after all. */

@@ -147,10 +147,6 @@ static void note_rare(const ZydisDecodedInstruction *info, struct skimmed *out)
 	case ZYDIS_MNEMONIC_IRETQ:
 		out->flow = FLOW_STOP;
 		break;
-	case ZYDIS_MNEMONIC_XBEGIN:
-		out->flow = FLOW_BRANCH;
-		out->is_pinned = true;
-		break;
 	case ZYDIS_MNEMONIC_XLAT:
 	case ZYDIS_MNEMONIC_MASKMOVQ:
 	case ZYDIS_MNEMONIC_MASKMOVDQU:
@@ -198,6 +194,11 @@ static bool lay_out_by_zydis(const uint8_t *code, size_t size, struct encoding_l
 			       (ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS),
 	};
 	note_rare(&info, out);
+	/* Such as xbegin. */
+	if (info.raw.imm[0].is_relative && !is_relative(layout->opcode)) {
+		out->flow = FLOW_BRANCH;
+		out->is_pinned = true;
+	}
 	return true;
 }
 
@@ -243,6 +244,13 @@ static void note_flow(unsigned opcode, unsigned operation, struct skimmed *out)
 	}
 }
 
+static int64_t read_signed(const uint8_t *bytes, size_t size)
+{
+	if (size == sizeof(int32_t))
+		return (int32_t)read_u32(bytes);
+	return size == 1 ? (int8_t)bytes[0] : (int16_t)(bytes[0] | bytes[1] << 8);
+}
+
 bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed *out)
 {
 	struct encoding_layout layout;
@@ -266,8 +274,7 @@ bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed 
 	out->may_fault |= (opcode & ~1u) == 0xf6 && (modrm & 0x30) == 0x30; /* a division */
 	out->is_pinned |= out->flow == FLOW_SYSTEM || out->flow == FLOW_STOP;
 	if (is_relative(opcode) || out->flow == FLOW_BRANCH)
-		out->target = next + (layout.immediate_size == 4 ? (int32_t)read_u32(immediate)
-								 : (int8_t)*immediate);
+		out->target = next + read_signed(immediate, layout.immediate_size);
 	else if (layout.immediate_size >= 4)
 		out->number =
 			layout.immediate_size == 4 ? read_u32(immediate) : read_u64(immediate);
