@@ -24,12 +24,13 @@ void code_map_free(struct code_map *map)
 }
 
 /* What is within reach of the unit may be entered from as far again. */
-const struct code_unit *code_map_prepare(struct code_map *map, uint64_t vaddr)
+void code_map_prepare(struct code_map *map, uint64_t vaddr)
 {
 	const struct code_unit *unit = range_find(&map->points->units, vaddr), *near = unit;
 
-	if (!unit)
-		return NULL;
+	if (!unit || code_map_state(map, unit)->is_prepared)
+		return;
+	code_map_state(map, unit)->is_prepared = true;
 
 	const struct code_unit *last = vector_last(&map->points->units);
 	const uint64_t reach = 2 * (uint64_t)SHORT_REACH;
@@ -40,7 +41,6 @@ const struct code_unit *code_map_prepare(struct code_map *map, uint64_t vaddr)
 		if (!code_map_state(map, near)->is_decoded)
 			unit_walk(map, near);
 	}
-	return unit;
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -71,4 +71,15 @@ struct local_branches code_map_branches_to(struct code_map *map, const struct co
 	size_t first = vector_bisect(&all, it->to < to), end = vector_bisect(&all, it->to <= to);
 
 	return (struct local_branches){ all.items + first, end - first };
+}
+
+bool code_map_effects(const struct code_map *map, uint64_t vaddr, struct instruction *step,
+		      struct effects *effects)
+{
+	const uint8_t *code = code_image_at(&map->image, vaddr);
+
+	if (!arch_decode(code, map->image.vaddrs.end - vaddr, vaddr, step))
+		return false;
+	arch_effects(code, step, effects);
+	return true;
 }

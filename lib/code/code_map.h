@@ -32,7 +32,7 @@ struct local_branches {
 
 struct unit_state {
 	uint32_t first_branch, branch_count;
-	bool is_decoded, is_sorted;
+	bool is_decoded, is_prepared, is_sorted;
 	bool is_opaque; /* an indirect jump, or the unwinder, could lead anywhere in it */
 };
 
@@ -52,11 +52,8 @@ void code_map_free(struct code_map *map);
 
 #define code_map_free_by_scope code_map_free
 
-/*
- * Completes the marks of the unit around this address, and of all within SHORT_REACH of it. NULL if
- * there is no code there.
- */
-const struct code_unit *code_map_prepare(struct code_map *map, uint64_t vaddr);
+/* Completes the marks of any unit around this address, and of all within SHORT_REACH of it. */
+void code_map_prepare(struct code_map *map, uint64_t vaddr);
 
 static inline uint8_t *code_map_mark(const struct code_map *map, uint64_t vaddr)
 {
@@ -85,6 +82,10 @@ static inline bool code_map_is_entered(const struct code_map *map, uint64_t vadd
 /* The direct branches of a unit to one of its own addresses. Valid until more is prepared. */
 struct local_branches code_map_branches_to(struct code_map *map, const struct code_unit *unit,
 					   uint64_t vaddr);
+
+/* Dearer than code_map_skim(). False if no instruction is there. */
+bool code_map_effects(const struct code_map *map, uint64_t vaddr, struct instruction *step,
+		      struct effects *effects);
 
 static inline bool code_map_skim(const struct code_map *map, uint64_t vaddr, struct skimmed *out)
 {

@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/entry_points.h"
 
-#include <gelf.h>
 #include <sys/param.h>
 
 #include "arch/skim.h"
 #include "base/unaligned.h"
 #include "binary/go_table.h"
 #include "binary/lsda.h"
+#include "binary/sections.h"
 #include "binary/symbols.h"
 
 enum {
-	CHUNK = 64 << 10
+	CHUNK = 64 << 10,
+	MAX_OVERRUN = 128,
+};
+
+/* One that is being read. */
+struct offset_table {
+	uint64_t vaddr; /* 0 once it has ended */
+	uint64_t end;
+	struct range targets; /* it ends at an offset that leads elsewhere */
+	uint64_t first_target;
 };
 
 struct entry_search {
@@ -20,6 +29,7 @@ struct entry_search {
 	const struct code_unit *unit; /* that is being scanned */
 	struct range file;	      /* all that is loaded */
 	uint8_t *is_named; /* a bit for each four bytes of that: code has their address */
+	struct offset_table table, overrun;
 };
 
 static void add(struct entry_points *points, uint64_t vaddr)
@@ -135,36 +145,64 @@ static void note_mention(void *context, uint64_t from, uint64_t to, enum mention
 		search->is_named[word / 8] |= 1 << word % 8;
 }
 
+/* Offsets may also have eight bytes, of which the upper four then only repeat the sign. */
+static void read_offset(struct entry_points *points, struct offset_table *table, uint64_t at,
+			int32_t offset)
+{
+	uint64_t target = table->vaddr + offset;
+	bool is_upper_half = (at - table->vaddr) % 8 && (offset == 0 || offset == -1);
+
+	if (is_upper_half)
+		return;
+	if (at >= table->end || !range_has(table->targets, target)) {
+		table->vaddr = 0;
+		return;
+	}
+	add(points, target);
+	if (at == table->vaddr) {
+		table->first_target = target;
+		vector_push(&points->tables, at);
+	}
+}
+
+/*
+ * The address of an array, less some index, may lie in the table before that array. So a table is
+ * read a little further, for as long as it leads to the function that it began with.
+ */
+static void begin_table(struct entry_search *search, uint64_t vaddr)
+{
+	const struct entry_points *points = search->points;
+	const struct code_unit *unit =
+		search->table.vaddr ? range_find(&points->units, search->table.first_target) : NULL;
+
+	if (unit)
+		search->overrun = (struct offset_table){ search->table.vaddr, vaddr + MAX_OVERRUN,
+							 unit->vaddrs, 0 };
+	search->table = (struct offset_table){ vaddr, UINT64_MAX, points->vaddrs, 0 };
+}
+
 /*
  * Any address that code computes may be that of a table of offsets from itself. It ends at the
- * first that does not lead to code, or at the next such address. `table` carries over, or is 0.
+ * first that does not lead to code, or at the next such address.
  */
-static void add_tables(struct entry_search *search, const uint8_t *bytes, struct range vaddrs,
-		       uint64_t *table)
+static void add_tables(struct entry_search *search, const uint8_t *bytes, struct range vaddrs)
 {
 	for (uint64_t at = vaddrs.start; at + 4 <= vaddrs.end; at += 4) {
 		uint64_t word = (at - search->file.start) / 4;
 		unsigned named = search->is_named[word / 8] >> word % 8;
+		int32_t offset = (int32_t)read_u32(bytes + (at - vaddrs.start));
 
 		if (named & 1)
-			*table = at;
-		if (!*table) {
-			at += named ? 0 : 4 * (7 - word % 8);
-			continue;
-		}
-
-		uint64_t target = *table + (int32_t)read_u32(bytes + (at - vaddrs.start));
-
-		if (!range_has(search->points->vaddrs, target))
-			*table = 0;
-		else
-			add(search->points, target);
-		if (*table == at)
-			vector_push(&search->points->tables, at);
+			begin_table(search, at);
+		if (search->overrun.vaddr)
+			read_offset(search->points, &search->overrun, at, offset);
+		if (search->table.vaddr)
+			read_offset(search->points, &search->table, at, offset);
+		else if (!named && !search->overrun.vaddr)
+			at += 4 * (7 - word % 8);
 	}
 }
 
-/* The words of the loaded file include its relocations and its exported symbols. */
 static void add_words(struct entry_points *points, const uint8_t *bytes, size_t size)
 {
 	uint64_t start = points->vaddrs.start, span = points->vaddrs.end - start;
@@ -175,21 +213,48 @@ static void add_words(struct entry_points *points, const uint8_t *bytes, size_t 
 	}
 }
 
+/* False if it has neither relocations nor exported symbols to be found. */
+static bool add_dynamic_words(struct binary *binary, struct entry_points *points)
+{
+	bool has_found = false;
+
+	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
+		unsigned type = section.header.sh_type;
+
+		if ((type != SHT_RELA && type != SHT_DYNSYM) ||
+		    !(section.header.sh_flags & SHF_ALLOC))
+			continue;
+
+		Elf_Data *data = section_data(&section);
+
+		if (!data)
+			return false;
+		add_words(points, data->d_buf, data->d_size);
+		has_found = true;
+	}
+	return has_found;
+}
+
+/* If the file can be loaded anywhere, its addresses are only in words that the loader sees. */
 static bool add_data(struct entry_search *search)
 {
 	AUTO(free) uint8_t *bytes = memory_zeroed(CHUNK);
 	struct binary *binary = search->image->binary;
+	bool may_be_anywhere =
+		search->points->has_fixed_address || !add_dynamic_words(binary, search->points);
 
 	vector_each(segment, &binary->segments) {
-		uint64_t table = 0, end = segment->vaddrs.end;
+		uint64_t end = segment->vaddrs.end;
 
+		search->table.vaddr = search->overrun.vaddr = 0;
 		for (uint64_t at = roundup(segment->vaddrs.start, 8); at < end; at += CHUNK) {
 			size_t size = MIN(end - at, CHUNK);
 
 			if (!binary_read(binary, at, bytes, size))
 				return false;
-			add_words(search->points, bytes, size);
-			add_tables(search, bytes, (struct range){ at, at + size }, &table);
+			if (may_be_anywhere || segment->is_writable)
+				add_words(search->points, bytes, size);
+			add_tables(search, bytes, (struct range){ at, at + size });
 		}
 	}
 	return true;

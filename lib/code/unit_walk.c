@@ -12,6 +12,7 @@
 
 enum {
 	MAX_LOOK_BACK = 8,
+	DATA_ALIGNMENT = 8,
 	DECODED = BYTE_START | BYTE_INSIDE | BYTE_DEAD,
 };
 
@@ -41,7 +42,7 @@ static void mark_entered(struct code_map *map, uint64_t vaddr)
 	*code_map_mark(map, vaddr) |= BYTE_ENTERED;
 	/* What was taken for dead padding runs after all. */
 	for (uint8_t *mark = code_map_mark(map, vaddr); *mark & BYTE_DEAD; mark++)
-		*mark = (*mark & ~BYTE_DEAD) | BYTE_FIXED | BYTE_INSIDE;
+		*mark = (*mark & ~BYTE_DEAD) | BYTE_FIXED;
 }
 
 /* The start of the instruction that runs on into this one, or 0. */
@@ -221,6 +222,14 @@ static uint64_t skip_padding(struct unit_walker *walker, uint64_t vaddr, const s
 	return vaddr + step->length;
 }
 
+/* Data is aligned, and its first bytes may look like the padding before it. */
+static void doubt_padding(const struct unit_walker *walker, uint64_t vaddr)
+{
+	while (vaddr % DATA_ALIGNMENT && vaddr-- > walker->unit->vaddrs.start &&
+	       (*code_map_mark(walker->map, vaddr) & BYTE_DEAD))
+		*code_map_mark(walker->map, vaddr) |= BYTE_FIXED;
+}
+
 /* What alone leads to an instruction that is sure is sure too. */
 static void promote(struct code_map *map, uint64_t start, uint64_t end)
 {
@@ -262,6 +271,7 @@ static void walk_gaps(struct unit_walker *walker)
 			end = at + 1;
 			continue;
 		}
+		doubt_padding(walker, at);
 		if (is_decoded && step.flow != FLOW_STOP)
 			vector_push(&walker->gaps, at);
 		end = walk_from(walker, at, false);
@@ -330,28 +340,18 @@ static bool is_opaque(const struct unit_walker *walker)
 	       (walker->has_computed_jump && (walker->takes_labels || walker->has_stray_code));
 }
 
-static int64_t stack_change_at(const struct code_map *map, uint64_t vaddr, struct instruction *step)
-{
-	const uint8_t *code = code_image_at(&map->image, vaddr);
-	struct effects effects;
-
-	if (!arch_decode(code, map->image.vaddrs.end - vaddr, vaddr, step)) {
-		*step = (struct instruction){ .flow = FLOW_STOP };
-		return 0;
-	}
-	arch_effects(code, step, &effects);
-	return effects.stack_change;
-}
-
 /* The last instruction that grows the stack before any branch, or 0. */
 static uint64_t find_frame_setup(const struct code_map *map, const struct code_unit *unit)
 {
-	struct instruction step = { .flow = FLOW_NEXT };
+	struct instruction step;
+	struct effects effects;
 	uint64_t last = 0;
 
-	for (uint64_t at = unit->vaddrs.start; at < unit->body_end && step.flow == FLOW_NEXT;
+	for (uint64_t at = unit->vaddrs.start;
+	     at < unit->body_end && code_map_effects(map, at, &step, &effects) &&
+	     step.flow == FLOW_NEXT;
 	     at += step.length) {
-		if (stack_change_at(map, at, &step) < 0)
+		if (effects.stack_change < 0)
 			last = at;
 	}
 	return last;
@@ -361,10 +361,11 @@ static uint64_t find_frame_setup(const struct code_map *map, const struct code_u
 static uint64_t find_teardown(const struct unit_walker *walker, uint64_t vaddr)
 {
 	struct instruction step;
+	struct effects effects;
 	uint64_t before;
 
 	while ((before = previous(walker, vaddr)) &&
-	       stack_change_at(walker->map, before, &step) > 0)
+	       code_map_effects(walker->map, before, &step, &effects) && effects.stack_change > 0)
 		vaddr = before;
 	return vaddr;
 }

@@ -71,7 +71,7 @@ FUNCTION(get_pid, "mov x8, #172; svc #0; ret");
 TEST(a_system_call_stays_in_place)
 {
 	PATCH(AT(get_pid, 1), AT(get_pid, 2));
-	assert_false(patcher_has_changed((uintptr_t)get_pid + 4));
+	assert_false(patcher_has_changed(instruction_at(get_pid, 0) + 4));
 	assert_int_equal(get_pid(0, 0), getpid());
 	assert_hits("01");
 }
@@ -101,7 +101,7 @@ TEST(an_exclusive_sequence_runs_undisturbed)
 	PATCH(AT(incrementing, 1), AT(incrementing, 2), AT(incrementing, 3));
 	assert_non_null(strstr(patcher_refusal(1), "undisturbed"));
 	assert_non_null(strstr(patcher_refusal(2), "undisturbed"));
-	assert_false(patcher_has_changed((uintptr_t)incrementing + 4));
+	assert_false(patcher_has_changed(instruction_at(incrementing, 0) + 4));
 	assert_int_equal(incrementing((long)&number, 0), 2);
 	assert_int_equal(*patcher_hits(), '0');
 }

@@ -18,8 +18,8 @@ TEST(hits_come_in_the_order_of_the_code_and_then_of_the_requests)
 TEST(what_is_left_of_a_window_traps)
 {
 	PATCH(AT(sum, 0));
-	assert_int_equal(((const uint8_t *)sum)[0], 0xe9);
-	assert_memory_equal((const uint8_t *)sum + 5, "\xcc\xcc\x5b\xc3", 4);
+	assert_int_equal(*(const uint8_t *)instruction_at(sum, 0), 0xe9);
+	assert_memory_equal((const uint8_t *)instruction_at(sum, 0) + 5, "\xcc\xcc\x5b\xc3", 4);
 }
 
 FUNCTION(padded, "mov %edi, %eax; ret; nopl (%rax)");
@@ -143,6 +143,27 @@ TEST(a_jump_table_is_read_wherever_it_leads)
 	assert_int_equal(switching(3, 0), 7);
 }
 
+#define DISPATCH(load)                                                             \
+	"xor %esi, %esi; lea 9f(%rip), %rdx; " load "; add %rdx, %rax; jmp *%rax;" \
+	"0: inc %esi; 1: inc %esi; 2: inc %esi; mov %rsi, %rax; ret; .pushsection .rodata; .balign 8;"
+
+FUNCTION(wide_switch,
+	 DISPATCH("mov (%rdx, %rdi, 8), %rax") "9: .quad 0b - 9b, 1b - 9b, 2b - 9b; .popsection");
+FUNCTION(
+	cut_switch,
+	DISPATCH(
+		"movslq (%rdx, %rdi, 4), %rax; lea 9f + 4(%rip), %rcx") "9: .long 0b - 9b, 1b - 9b, 2b - 9b; .popsection");
+
+TEST(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it)
+{
+	PATCH(AT(wide_switch, 5), AT(cut_switch, 6));
+	for (long skipped = 0; skipped < 3; skipped++) {
+		assert_int_equal(wide_switch(skipped, 0), 3 - skipped);
+		assert_int_equal(cut_switch(skipped, 0), 3 - skipped);
+		assert_hits(skipped ? "" : "01");
+	}
+}
+
 FUNCTION(computing, "push %rbx; push %r12; push %r13; xor %eax, %eax; lea 1f(%rip), %rdx;"
 		    "lea (%rdx, %rdi, 2), %rdx; jmp *%rdx;"
 		    "1: inc %eax; inc %eax; inc %eax; pop %r13; pop %r12; pop %rbx; ret");
@@ -181,9 +202,9 @@ FUNCTION(calling_above_stack, "push %rdi; push %rsi; call *8(%rsp); pop %rsi; po
 TEST(a_call_through_memory_finds_its_target_from_the_stub)
 {
 	PATCH(AT(calling_through_slot, 0), AT(calling_above_stack, 0));
-	assert_int_equal(calling_through_slot(0, 0), (uintptr_t)calling_through_slot + 6);
+	assert_int_equal(calling_through_slot(0, 0), instruction_at(calling_through_slot, 0) + 6);
 	assert_int_equal(calling_above_stack((long)return_address, 0),
-			 (uintptr_t)calling_above_stack + 6);
+			 instruction_at(calling_above_stack, 0) + 6);
 	assert_hits("01");
 }
 
@@ -202,6 +223,17 @@ TEST(no_call_overwrites_a_word_that_a_hit_reads)
 	PATCH({ second, false });
 	assert_int_equal(calling_twice(0, 0), second + 5);
 	assert_hits("0");
+}
+
+FUNCTION(skips_red_zone, "mov %rdi, -8(%rsp); jmp 1f; 1: add $-128, %rsp; call return_address;"
+			 "sub $-128, %rsp; mov -8(%rsp), %rax; ret");
+FUNCTION(enters_red_zone, "jmp skips_red_zone + 7");
+
+TEST(no_call_overwrites_a_red_zone_that_is_in_use)
+{
+	PATCH(AT(skips_red_zone, 2));
+	assert_false(patcher_says("a call"));
+	assert_int_equal(skips_red_zone(77, 0), 77);
 }
 
 TEST(a_call_is_hit_from_the_window_before_it)
@@ -236,7 +268,7 @@ FUNCTION(skips_marker, "jmp marked + 4");
 TEST(endbr64_stays_and_is_hit_by_calls_that_skip_it_but_not_by_loops)
 {
 	PATCH(AT(marked, 0), AT(marked, 1));
-	assert_false(patcher_has_changed((uintptr_t)marked + 3));
+	assert_false(patcher_has_changed(instruction_at(marked, 0) + 3));
 	assert_int_equal(marked(3, 0), 3);
 	assert_hits("0111");
 	assert_int_equal(skips_marker(1, 0), 1);
@@ -267,6 +299,14 @@ TEST(data_and_overlapping_instructions_are_left_alone)
 	assert_refused(0, "read as data");
 	assert_false(patcher_has_changed(instruction_at(skips_prefix, 2) + 1));
 	assert_memory_equal((const void *)has_table(0, 0), "PPPPPPPPPPPP", 12);
+}
+
+FUNCTION(before_data, "mov %edi, %eax; ret; .balign 4; .byte 0x90, 0x90, 0x50, 0x50");
+
+TEST(data_that_begins_like_padding_is_left_alone)
+{
+	PATCH(AT(before_data, 0));
+	assert_false(patcher_has_changed(instruction_at(before_data, 0) + 4));
 }
 
 FUNCTION(restartable,
@@ -316,7 +356,7 @@ TEST(an_address_outside_the_code_or_inside_an_instruction_is_refused)
 {
 	static char data;
 
-	PATCH({ (uintptr_t)sum + 2, false }, { (uintptr_t)&data, false });
+	PATCH({ instruction_at(sum, 0) + 2, false }, { (uintptr_t)&data, false });
 	assert_refused(0, "no instruction");
 	assert_refused(1, "not in a section of code");
 }
@@ -357,16 +397,19 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(a_neighbour_is_displaced_to_make_room_for_a_hop),
 	  cmocka_unit_test(nothing_enters_a_window_but_at_its_first_byte),
 	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
+	  cmocka_unit_test(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it),
 	  cmocka_unit_test(a_computed_jump_may_lead_anywhere_within_the_frame),
 	  cmocka_unit_test(a_window_that_ends_in_a_call_keeps_the_return_address),
 	  cmocka_unit_test(a_call_through_memory_finds_its_target_from_the_stub),
 	  cmocka_unit_test(no_window_spans_a_return_address),
 	  cmocka_unit_test(no_call_overwrites_a_word_that_a_hit_reads),
+	  cmocka_unit_test(no_call_overwrites_a_red_zone_that_is_in_use),
 	  cmocka_unit_test(a_call_is_hit_from_the_window_before_it),
 	  cmocka_unit_test(a_system_call_stays_in_place),
 	  cmocka_unit_test(endbr64_stays_and_is_hit_by_calls_that_skip_it_but_not_by_loops),
 	  cmocka_unit_test(displaced_instructions_keep_their_addresses_and_targets),
 	  cmocka_unit_test(data_and_overlapping_instructions_are_left_alone),
+	  cmocka_unit_test(data_that_begins_like_padding_is_left_alone),
 	  cmocka_unit_test(a_restartable_sequence_and_its_signature_are_left_alone),
 	  cmocka_unit_test(code_that_is_known_by_its_place_or_its_bytes_is_left_alone),
 	  cmocka_unit_test(an_instruction_that_may_fault_is_displaced_where_nothing_handles_that),

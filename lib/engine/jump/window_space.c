@@ -349,6 +349,27 @@ static bool try_window(struct window_space *space, struct range window, uint64_t
 	       undo(space, checkpoint);
 }
 
+static bool is_function_start(const struct window_space *space, uint64_t vaddr)
+{
+	uint64_t start = space->unit->vaddrs.start;
+	struct skimmed first;
+
+	return vaddr == start || (code_map_skim(space->map, start, &first) &&
+				  first.is_branch_marker && vaddr == start + first.length);
+}
+
+/* Whether it may move the stack pointer down past a word that is in use, as over the red zone. */
+static bool steps_over_stack(const struct window_space *space, uint64_t vaddr)
+{
+	struct instruction step;
+	struct effects effects;
+
+	if (!code_map_effects(space->map, vaddr, &step, &effects))
+		return true;
+	return (effects.written & REGISTER_BIT(arch.stack_register)) ||
+	       (effects.stack_change < 0 && !effects.writes_memory);
+}
+
 /*
  * The window must run straight into the call that ends it, since the return address is on the
  * shadow stack from the start.
@@ -367,6 +388,9 @@ static bool try_call(struct window_space *space, uint64_t start, unsigned ways)
 			if (mark_at(space, at + i) & BYTE_BRANCHED)
 				return false;
 		}
+		if (step.flow == FLOW_NEXT && !is_function_start(space, start) &&
+		    steps_over_stack(space, at))
+			return false;
 		if (step.flow != FLOW_NEXT)
 			return step.flow == FLOW_CALL &&
 			       at + step.length - start >= jump_facts.jump_size &&

@@ -103,9 +103,14 @@ static void serve_rest(struct window_chooser *chooser)
 
 static void serve_all(struct window_chooser *chooser, size_t count)
 {
+	struct code_map *map = chooser->space->map;
+
+	/* First, since decoding one function can show that another is read as data. */
+	for (size_t i = 0; i < count; i++)
+		code_map_prepare(map, chooser->requests[i].vaddr);
 	for (size_t i = 0; i < count;) {
 		const struct code_unit *unit =
-			code_map_prepare(chooser->space->map, chooser->requests[i].vaddr);
+			range_find(&map->points->units, chooser->requests[i].vaddr);
 		size_t first = chooser->wanted.count;
 
 		if (!unit) {
