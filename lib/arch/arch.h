@@ -14,7 +14,22 @@ enum {
 	MAX_INSTRUCTION_SIZE = 15
 };
 
+/* Only for a general register. */
 #define REGISTER_BIT(reg) ((uint64_t)1 << (reg))
+
+/* The SIMD registers have numbers of utrace's own, each of which stands for eight bytes. */
+enum {
+	MAX_FLOAT_REGISTERS = 32,
+	FLOAT_LOW = 40,				      /* + n: the first bytes of register n */
+	FLOAT_HIGH = FLOAT_LOW + MAX_FLOAT_REGISTERS, /* + n: the next */
+	FLOAT_END = FLOAT_HIGH + MAX_FLOAT_REGISTERS,
+	FLOAT_ARGUMENT_COUNT = 8, /* in C, from the first on */
+};
+
+static inline bool register_is_float(int reg)
+{
+	return reg >= FLOAT_LOW && reg < FLOAT_END;
+}
 
 struct arch {
 	const char *name;
@@ -28,11 +43,14 @@ struct arch {
 	int call_push; /* the bytes that a call pushes */
 	int argument_count;
 	int argument_registers[8];
+	unsigned first_float_number; /* in DWARF */
+	unsigned float_count;
 	int instruction_size; /* 0 if they differ */
 	/* Of a word that runs into a missing page, the kernel reads only the first byte. */
 	bool tears_words;
 	/* Relocation types. */
 	unsigned jump_slot, global_data, indirect_relative;
+	unsigned tls_offset, tls_module, tls_descriptor;
 };
 
 extern const struct arch arch;
@@ -121,6 +139,7 @@ struct effects {
 	int64_t stack_change; /* added to the stack register */
 	bool may_fault;
 	bool writes_memory;
+	bool writes_floats; /* it may change a SIMD register */
 	bool has_address;
 	struct operand address; /* the memory that it names, or the address that it computes */
 	struct operand target;	/* of an indirect call or jump; of a return through a register */

@@ -20,6 +20,12 @@ struct piece arg_take_integer(struct arg_allocator *allocator)
 	return piece_of(PIECE_VALUE, *allocator->integers++, 0);
 }
 
+unsigned arg_take_float(struct arg_allocator *allocator)
+{
+	allocator->float_count--;
+	return allocator->next_float++;
+}
+
 void arg_take_reference(struct arg_allocator *allocator, struct passed *argument)
 {
 	struct piece pointer = allocator->integer_count ? arg_take_integer(allocator)
@@ -29,6 +35,24 @@ void arg_take_reference(struct arg_allocator *allocator, struct passed *argument
 		path_load(&pointer.path);
 	pointer.kind = PIECE_MEMORY;
 	argument->location = location_of(pointer);
+}
+
+static void place_go_leaves(struct arg_allocator *allocator, struct passed *value,
+			    bool are_integers)
+{
+	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
+	     leaf++) {
+		if ((leaf->class == LEAF_INTEGER) != are_integers)
+			continue;
+
+		struct piece piece =
+			are_integers ? arg_take_integer(allocator)
+				     : piece_of(PIECE_VALUE,
+						FLOAT_LOW + (int)arg_take_float(allocator), 0);
+
+		if (value->location.count < MAX_PIECES - 1)
+			location_add(&value->location, piece, leaf->offset, leaf->size);
+	}
 }
 
 /* Go gives every scalar a register of its own, or puts the whole value on the stack. */
@@ -45,21 +69,14 @@ static void place_go_value(struct arg_allocator *allocator, struct passed *value
 			location_of(arg_take_stack(allocator, value->size, value->alignment));
 		return;
 	}
-	allocator->float_count -= value->leaf_count - integers;
-	for (const struct leaf *leaf = value->leaves; leaf < value->leaves + value->leaf_count;
-	     leaf++) {
-		if (leaf->class != LEAF_INTEGER)
-			continue;
+	place_go_leaves(allocator, value, true);
+	place_go_leaves(allocator, value, false);
 
-		struct piece piece = arg_take_integer(allocator);
+	struct piece rest = piece_missing("spread over too many registers");
 
-		if (value->location.count < MAX_PIECES - 1)
-			location_add(&value->location, piece, leaf->offset, leaf->size);
-	}
-	location_add(&value->location,
-		     piece_missing(integers < MAX_PIECES ? IN_FLOAT_REGISTER
-							 : "spread over too many registers"),
-		     0, value->size);
+	if (integers < MAX_PIECES)
+		rest.path.reg = FLOAT_LOW;
+	location_add(&value->location, rest, 0, value->size);
 }
 
 /* Returns where the stack is free again. */
@@ -103,6 +120,18 @@ struct piece convention_word(enum convention convention, unsigned index)
 	return piece_of(PIECE_MEMORY, arch.stack_register,
 			arch.call_push + (int64_t)((is_go ? go_allocator.stack : 0) +
 						   (uint64_t)(index - count) * WORD));
+}
+
+bool spelled_float_register(const char *digits, size_t length, int *reg)
+{
+	char *end;
+	unsigned long number = strtoul(digits, &end, 10);
+
+	if (!isdigit((unsigned char)*digits) || end != digits + length ||
+	    number >= arch.float_count)
+		return false;
+	*reg = FLOAT_LOW + (int)number;
+	return true;
 }
 
 const char *spelled_displacement(const char *text, struct spelled_operand *operand)

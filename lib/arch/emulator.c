@@ -6,9 +6,11 @@ struct emulator emulator_at_entry(int register_count, struct prologue *out)
 	struct emulator emulator = { .out = out };
 
 	*out = (struct prologue){ .may_build_later = true };
-	for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
+	for (int reg = 0; reg < TRACKED_REGISTERS; reg++)
 		out->registers[reg] = emulator.registers[reg] = piece_missing(NOT_IN_PLACE);
-	for (int reg = 0; reg < register_count; reg++) {
+	for (int reg = 0; reg < FLOAT_LOW + (int)arch.float_count; reg++) {
+		if (reg >= register_count && !register_is_float(reg))
+			continue;
 		emulator.registers[reg] = piece_of(PIECE_VALUE, reg, 0);
 		emulator.registers[reg].size = WORD;
 	}
@@ -64,12 +66,17 @@ void emulator_store(struct emulator *emulator, struct piece address, struct piec
 	if (value.kind == PIECE_MISSING)
 		value.size = size;
 	out->spills[out->spill_count++] = value;
+	/* Of a whole SIMD register, only the low half is followed. */
+	if (value.size < size && size > WORD) {
+		path_add(&address.path, value.size);
+		emulator_store(emulator, address, piece_missing(NOT_IN_PLACE), size - value.size);
+	}
 }
 
 void emulator_set(struct emulator *emulator, int reg, struct piece value)
 {
 	emulator->registers[reg] = value;
-	if (!(emulator->written & REGISTER_BIT(reg)) && reg != arch.stack_register)
+	if (!emulator->is_written[reg] && reg != arch.stack_register)
 		emulator->out->registers[reg] = value;
-	emulator->written |= REGISTER_BIT(reg);
+	emulator->is_written[reg] = true;
 }

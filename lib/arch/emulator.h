@@ -5,8 +5,8 @@
 #include "arch/prologue.h"
 
 struct emulator {
-	struct piece registers[GENERAL_REGISTERS]; /* `size` says how many bytes are good */
-	uint64_t written;
+	struct piece registers[TRACKED_REGISTERS]; /* `size` says how many bytes are good */
+	bool is_written[TRACKED_REGISTERS];
 	bool is_frame_built;
 	struct prologue *out;
 };

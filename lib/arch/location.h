@@ -10,6 +10,31 @@ enum {
 	WORD = 8,
 };
 
+/* What a path can begin with besides a register. */
+enum {
+	THREAD_POINTER = FLOAT_END,
+	ERRNO_ADDRESS,
+	/*
+	 * With these the first load is of a GOT entry of the file. It gives the address, in this
+	 * thread, of the thread-local storage that the entry stands for.
+	 */
+	TLS_BY_OFFSET,	   /* initial exec: the distance from the thread pointer */
+	TLS_BY_MODULE,	   /* local dynamic: a module, whose block is meant */
+	TLS_BY_INDEX,	   /* general dynamic: a module, and an offset in its block */
+	TLS_BY_DESCRIPTOR, /* a function and its argument */
+	REMEMBERED_WORD,   /* see struct fetch */
+};
+
+static inline bool base_is_tls_entry(int reg)
+{
+	return reg >= TLS_BY_OFFSET && reg <= TLS_BY_DESCRIPTOR;
+}
+
+static inline bool base_is_thread_local(int reg)
+{
+	return reg >= THREAD_POINTER && reg <= TLS_BY_DESCRIPTOR;
+}
+
 /*
  * A number: a register, followed through `loads` pointers, plus `addend`. Each load adds its offset
  * first. NO_REGISTER stands for what is added to the file's addresses where it is loaded.
@@ -44,6 +69,7 @@ struct location {
 
 #define OPTIMISED_OUT "optimised out"
 #define IN_FLOAT_REGISTER "in a floating-point register"
+#define THREAD_LOCAL "thread-local"
 #define NOT_IN_PLACE "not in its place yet"
 #define WHOLE_VALUE ((uint64_t)INT64_MAX)
 
@@ -83,6 +109,19 @@ static inline struct piece piece_constant(uint64_t number)
 	return piece_of(PIECE_CONSTANT, NO_REGISTER, (int64_t)number);
 }
 
+/* Whether it is in a SIMD register, or was before piece_drop(). */
+static inline bool piece_is_float(const struct piece *piece)
+{
+	return register_is_float(piece->path.reg);
+}
+
+/* Makes it missing. The path stays, and tells where it would have been. */
+static inline void piece_drop(struct piece *piece, const char *reason)
+{
+	piece->kind = PIECE_MISSING;
+	piece->reason = reason;
+}
+
 static inline bool piece_is_on_stack(const struct piece *piece)
 {
 	return piece->kind == PIECE_MEMORY && !piece->path.loads &&
@@ -96,6 +135,25 @@ static inline void location_add(struct location *location, struct piece piece, u
 	piece.size = size;
 	if (location->count < MAX_PIECES)
 		location->pieces[location->count++] = piece;
+}
+
+/* The `size` bytes at `offset` are in SIMD register `number`. */
+static inline void location_add_float(struct location *location, unsigned number, uint64_t offset,
+				      uint64_t size)
+{
+	location_add(location, piece_of(PIECE_VALUE, FLOAT_LOW + (int)number, 0), offset,
+		     size < WORD ? size : WORD);
+	if (size > WORD)
+		location_add(location, piece_of(PIECE_VALUE, FLOAT_HIGH + (int)number, 0),
+			     offset + WORD, WORD);
+}
+
+static inline void location_drop_floats(struct location *location, const char *reason)
+{
+	for (size_t i = 0; i < location->count; i++) {
+		if (piece_is_float(&location->pieces[i]))
+			piece_drop(&location->pieces[i], reason);
+	}
 }
 
 static inline struct location location_of(struct piece piece)

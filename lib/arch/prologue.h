@@ -9,6 +9,7 @@
 
 enum {
 	GENERAL_REGISTERS = 32,
+	TRACKED_REGISTERS = FLOAT_HIGH, /* those and the low halves of the SIMD registers */
 	MAX_SPILLS = 48,
 	PROLOGUE_BYTES = 512,
 };
@@ -16,11 +17,11 @@ enum {
 /* All in terms of the registers at the entry. */
 struct prologue {
 	/* The first thing that is put in each register; for the stack and frame ones, the last. */
-	struct piece registers[GENERAL_REGISTERS];
+	struct piece registers[TRACKED_REGISTERS];
 	/* A piece's offset is from the stack pointer. The earliest store comes first. */
 	struct piece spills[MAX_SPILLS];
 	size_t spill_count;
-	struct piece final[GENERAL_REGISTERS]; /* what the registers hold where it stopped */
+	struct piece final[TRACKED_REGISTERS]; /* what the registers hold where it stopped */
 	size_t length;
 	bool may_build_later; /* it branches before it has touched the stack */
 };

@@ -15,7 +15,8 @@ static enum result_use follow(const uint8_t *code, size_t size, size_t at, int r
 			return use;
 		at += step.length;
 		if (step.flow == FLOW_RETURN)
-			return reg == arch.result_register ? RESULT_PASSED_ON : RESULT_IGNORED;
+			return reg == arch.result_register || reg == FLOAT_LOW ? RESULT_PASSED_ON
+									       : RESULT_IGNORED;
 		if (step.flow == FLOW_NEXT)
 			continue;
 		if ((step.flow != FLOW_JUMP && step.flow != FLOW_BRANCH) || step.is_indirect)
@@ -27,11 +28,11 @@ static enum result_use follow(const uint8_t *code, size_t size, size_t at, int r
 	return RESULT_IGNORED;
 }
 
-enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at)
+enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at, int reg)
 {
 	unsigned steps = 0;
 
-	return follow(code, size, at, arch.result_register, &steps);
+	return follow(code, size, at, reg, &steps);
 }
 
 bool register_use_is_read(const uint8_t *code, size_t size, int reg)

@@ -10,8 +10,8 @@ enum result_use {
 	RESULT_PASSED_ON, /* the caller returns with the register untouched */
 };
 
-/* What the code from `at` on, which follows a call, does with the result register. */
-enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at);
+/* What the code from `at` on, which follows a call, does with the result in `reg`. */
+enum result_use register_use_of_result(const uint8_t *code, size_t size, size_t at, int reg);
 
 /* Whether a function is seen to read `reg` before it sets it, on some path up to a call. */
 bool register_use_is_read(const uint8_t *code, size_t size, int reg);

@@ -3,21 +3,42 @@
 
 #include "values/decode.h"
 
+/* Where the fetches of one plan are in a record. */
+struct fetch_places {
+	const uint8_t *bytes[MAX_FETCHES];
+	bool has_status[MAX_FETCHES];
+};
+
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
-				 const struct fetch_plan *fetch_plan, const uint8_t *const *bytes)
+				 const struct record *record, const struct fetch_plan *fetch_plan,
+				 const struct fetch_places *places)
 {
-	return (struct fetched){ fetch_plan,
-				 bytes,
-				 frame->traced->binary,
-				 frame->bias,
-				 frame->frame_id.position,
-				 frame->call.pid,
-				 calls->options.is_mapped };
+	const struct site *site = record->hit.site;
+	struct fetched fetched = {
+		.fetch_plan = fetch_plan,
+		.bytes = places->bytes,
+		.binary = frame->traced->binary,
+		.bias = frame->bias,
+		.stack_position = frame->frame_id.position,
+		.pid = frame->call.pid,
+		.is_mapped = calls->options.is_mapped,
+		.has_status = record->hit.has_status ? places->has_status : NULL,
+		.entry = frame->at_entry,
+	};
+
+	if (site->is_go)
+		fetched.moving_stack =
+			(struct range){ record_word(record, site->goroutine.low_fetch),
+					record_word(record, site->goroutine.high_fetch) };
+	return fetched;
 }
 
-static const uint8_t *bytes_of(const struct record *record, int fetch)
+static void set_place(struct fetch_places *places, size_t index, const struct record *record,
+		      int fetch)
 {
-	return fetch == NO_FETCH ? NULL : record_bytes(record, fetch);
+	places->bytes[index] = fetch == NO_FETCH ? NULL : record_bytes(record, fetch);
+	places->has_status[index] =
+		fetch != NO_FETCH && record->hit.has_status && record->hit.has_status[fetch];
 }
 
 bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
@@ -25,12 +46,12 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
-	const uint8_t *bytes[MAX_FETCHES];
-	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
+	struct fetch_places places;
+	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-		bytes[i] =
-			action->entry.fetches ? bytes_of(record, action->entry.fetches[i]) : NULL;
+		set_place(&places, i, record,
+			  action->entry.fetches ? action->entry.fetches[i] : NO_FETCH);
 	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
 		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);
@@ -39,22 +60,45 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 		return false;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
 	frame->call.is_variadic = capture->is_variadic;
+	if (capture->exit.needs_entry)
+		frame->at_entry = fetched_copy(&fetched, &frame->values);
 	return true;
+}
+
+static int find_fetch(const struct guarded_fetch *wanted, const struct record *record,
+		      const struct action *action)
+{
+	struct fetch fetch = fetch_rebased(wanted->fetch, action->stack_delta);
+
+	return site_find_fetch(record->hit.site, &fetch);
+}
+
+bool arguments_lack_after(const struct frame *frame, const struct record *record,
+			  const struct action *action)
+{
+	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
+
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
+		const struct guarded_fetch *wanted = &fetch_plan->fetches[i];
+
+		if ((fetch_plan->after.count || wanted->fetch.reg >= FLOAT_LOW) &&
+		    find_fetch(wanted, record, action) == NO_FETCH)
+			return true;
+	}
+	return false;
 }
 
 const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action)
 {
 	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
-	const uint8_t *bytes[MAX_FETCHES];
-	struct fetched fetched = fetched_of(calls, frame, fetch_plan, bytes);
+	struct fetch_places places;
+	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 
-	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
-		struct fetch fetch =
-			fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta);
-
-		bytes[i] = bytes_of(record, site_find_fetch(record->hit.site, &fetch));
-	}
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
+		set_place(&places, i, record, find_fetch(&fetch_plan->fetches[i], record, action));
+	if (fetch_plan->after.count)
+		frame->after = decode_values(&fetched, fetch_plan->after, &frame->values);
 	frame->tested_at_exit = decode_values(&fetched, fetch_plan->tested, &frame->values);
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
 }

@@ -8,7 +8,14 @@
 bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
 		    const struct action *action);
 
-/* By the frame's own type, whichever function the site is in. NULL if there is none to show. */
+/* Whether the record lacks some of what the frame is to show or test besides a plain result. */
+bool arguments_lack_after(const struct frame *frame, const struct record *record,
+			  const struct action *action);
+
+/*
+ * By the frame's own type, whichever function the site is in. NULL if there is none to show. It
+ * sets the frame's `after` too.
+ */
 const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action);
 

@@ -135,6 +135,7 @@ void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end
 				       .call = &frame->call,
 				       .end = end,
 				       .ret = ret,
+				       .after = frame->after,
 			       });
 }
 

@@ -259,12 +259,21 @@ static void on_jump(const struct hit *hit)
 		open_frames_pop_tail(hit->calls, hit->stack);
 }
 
+/* What it jumped to through a pointer was not planned to fetch its values, but its caller was. */
+static bool is_left_to_return_site(const struct frame *frame, const struct hit *hit)
+{
+	return frame->state == FRAME_AWAITS_RETURN_SITE && hit->action->kind == ACTION_RETURN &&
+	       returns_seen_at_site(hit->calls, frame) &&
+	       arguments_lack_after(frame, hit->record, hit->action);
+}
+
 /* The top frame returns, and with it those that jumped to it. */
 static void return_all(const struct hit *hit)
 {
 	hit->thread->returned = hit->frame_id;
-	for (struct frame *top;
-	     (top = stack_top(hit->stack)) && top->frame_id.position == hit->frame_id.position;)
+	for (struct frame *top; (top = stack_top(hit->stack)) &&
+				top->frame_id.position == hit->frame_id.position &&
+				!is_left_to_return_site(top, hit);)
 		open_frames_pop(hit->calls, hit->stack, END_RETURN,
 				arguments_read_result(hit->calls, top, hit->record, hit->action));
 }

@@ -37,6 +37,8 @@ struct frame {
 	struct backtrace held_stack;
 	struct values tested_at_entry;
 	struct values tested_at_exit;
+	const struct fetched *at_entry; /* if the exit's values need it */
+	struct values after;
 	struct arena values;
 };
 

@@ -67,9 +67,9 @@ static void add_plt_calls(struct binary *binary, uint64_t vaddr, xref_vector *ou
 	}
 }
 
-static bool is_used(struct binary *binary, uint64_t vaddr, int depth);
+static bool is_used(struct binary *binary, uint64_t vaddr, int reg, int depth);
 
-static bool returns_something(struct binary *binary, uint64_t vaddr)
+static bool returns_in(struct binary *binary, uint64_t vaddr, int reg)
 {
 	Dwarf_Die function;
 
@@ -78,10 +78,10 @@ static bool returns_something(struct binary *binary, uint64_t vaddr)
 
 	const struct type *type = die_type(binary, &function);
 
-	return type->kind != TYPE_VOID && type->kind != TYPE_FLOAT;
+	return type->kind != TYPE_VOID && (type->kind == TYPE_FLOAT) == register_is_float(reg);
 }
 
-static bool is_used_by(struct binary *binary, const struct xref *xref, int depth)
+static bool is_used_by(struct binary *binary, const struct xref *xref, int reg, int depth)
 {
 	struct instruction step;
 	struct range caller;
@@ -98,21 +98,21 @@ static bool is_used_by(struct binary *binary, const struct xref *xref, int depth
 		return false;
 
 	enum result_use use = step.flow == FLOW_CALL
-				      ? register_use_of_result(code, size, at + step.length)
+				      ? register_use_of_result(code, size, at + step.length, reg)
 				      : RESULT_PASSED_ON;
 
 	if (use != RESULT_PASSED_ON)
 		return use == RESULT_READ;
-	if (caller.start == xref->to_vaddr || !returns_something(binary, caller.start))
+	if (caller.start == xref->to_vaddr || !returns_in(binary, caller.start, reg))
 		return false;
 
 	struct symbols aliases = symbols_at(binary, caller.start);
 
 	return (aliases.count && !aliases.items[0].is_local) ||
-	       (depth < MAX_DEPTH && is_used(binary, caller.start, depth + 1));
+	       (depth < MAX_DEPTH && is_used(binary, caller.start, reg, depth + 1));
 }
 
-static bool is_used(struct binary *binary, uint64_t vaddr, int depth)
+static bool is_used(struct binary *binary, uint64_t vaddr, int reg, int depth)
 {
 	AUTO(vector_free) xref_vector xrefs = { 0 };
 
@@ -120,15 +120,15 @@ static bool is_used(struct binary *binary, uint64_t vaddr, int depth)
 	xrefs_find_indexed(binary, vaddr, MAX_CALLERS >> depth, &xrefs);
 	add_short_jumps(binary, vaddr, &xrefs);
 	vector_each(xref, &xrefs) {
-		if (is_used_by(binary, xref, depth))
+		if (is_used_by(binary, xref, reg, depth))
 			return true;
 	}
 	return !xrefs.count;
 }
 
-bool callers_use_result(struct binary *binary, uint64_t vaddr)
+bool callers_use_result(struct binary *binary, uint64_t vaddr, int reg)
 {
-	return is_used(binary, vaddr, 0);
+	return is_used(binary, vaddr, reg, 0);
 }
 
 bool callers_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr)

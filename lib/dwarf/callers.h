@@ -6,9 +6,9 @@
 
 /*
  * A compiler that knows every caller drops a result that none uses, and does not say so. True if a
- * caller is seen to use it, or if the function is only called through pointers.
+ * caller is seen to use `reg`, or if the function is only called through pointers.
  */
-bool callers_use_result(struct binary *binary, uint64_t vaddr);
+bool callers_use_result(struct binary *binary, uint64_t vaddr, int reg);
 
 /*
  * Whether every direct caller was compiled without sight of the function's body, and so passes

@@ -46,6 +46,8 @@ static bool is_used(const struct moment *entry, const struct location *described
 
 	if (piece->kind == PIECE_MISSING || is_described(piece, described))
 		return true;
+	if (path->reg >= FLOAT_HIGH)
+		return is_read(entry, path->reg - FLOAT_HIGH + FLOAT_LOW);
 	if (path->reg != arch.stack_register)
 		return is_read(entry, path->reg);
 	return frame_rule_is_named(entry->binary, entry->vaddr,
@@ -61,8 +63,7 @@ bool dead_arguments_drop_unused(const struct moment *entry, const struct locatio
 	     piece++) {
 		if (is_used(entry, described, piece))
 			continue;
-		*piece = (struct piece){ PIECE_MISSING, piece->offset, piece->size,
-					 .reason = OPTIMISED_OUT };
+		piece_drop(piece, OPTIMISED_OUT);
 		has_dead = true;
 	}
 	return has_dead;

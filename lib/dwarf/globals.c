@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/sections.h"
+#include "dwarf/tls.h"
 
 static bool is_named(Elf *elf, const struct section *table, const GElf_Sym *symbol, const char *raw)
 {
@@ -10,6 +11,11 @@ static bool is_named(Elf *elf, const struct section *table, const GElf_Sym *symb
 	size_t length = strlen(raw);
 
 	return name && strncmp(name, raw, length) == 0 && (!name[length] || name[length] == '@');
+}
+
+static bool is_thread_local(const GElf_Sym *symbol)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_TLS;
 }
 
 /* Returns the symbol's index, or 0. Statics of one name cannot be told apart, and do not count. */
@@ -25,7 +31,7 @@ static size_t find_in_table(Elf *elf, unsigned type, const char *raw, GElf_Sym *
 	Elf_Data *data = section_data(&table);
 
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+		if ((GELF_ST_TYPE(symbol.st_info) != STT_OBJECT && !is_thread_local(&symbol)) ||
 		    !is_named(elf, &table, &symbol, raw))
 			continue;
 		*out = symbol;
@@ -54,6 +60,21 @@ static uint64_t find_slot(Elf *elf, size_t symbol_index)
 	return 0;
 }
 
+/* `index` is that of a dynamic symbol, or 0. */
+static bool find_thread_local(struct binary *binary, const GElf_Sym *symbol, size_t index,
+			      struct global *out)
+{
+	*out = (struct global){ .size = symbol->st_size };
+	if (!index || !tls_symbol_address(binary, index, &out->piece)) {
+		if (symbol->st_shndx == SHN_UNDEF)
+			return false;
+		out->piece = tls_own_address(binary, symbol->st_value);
+	}
+	if (out->piece.kind == PIECE_VALUE)
+		out->piece.kind = PIECE_MEMORY;
+	return true;
+}
+
 bool globals_find(struct binary *binary, const char *raw, struct global *out)
 {
 	GElf_Sym symbol;
@@ -62,6 +83,8 @@ bool globals_find(struct binary *binary, const char *raw, struct global *out)
 
 	if (!index && !find_in_table(binary->elf, SHT_SYMTAB, raw, &symbol))
 		return false;
+	if (is_thread_local(&symbol))
+		return find_thread_local(binary, &symbol, index, out);
 	*out = (struct global){
 		.piece = piece_of(PIECE_MEMORY, NO_REGISTER, (int64_t)(slot ?: symbol.st_value)),
 		.vaddr = symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value,

@@ -75,9 +75,20 @@ static int first_register(const struct location *location)
 {
 	const struct piece *first = &location->pieces[0];
 
-	return location->count && first->kind == PIECE_VALUE && !first->offset && !first->path.loads
+	return location->count && first->kind == PIECE_VALUE && !first->offset &&
+			       !first->path.loads && !piece_is_float(first)
 		       ? first->path.reg
 		       : NO_REGISTER;
+}
+
+/* The first of its SIMD registers, or NO_REGISTER. */
+static int first_float(const struct location *location)
+{
+	for (size_t i = 0; i < location->count; i++) {
+		if (location->pieces[i].kind == PIECE_VALUE && piece_is_float(&location->pieces[i]))
+			return location->pieces[i].path.reg;
+	}
+	return NO_REGISTER;
 }
 
 /* Places it after as many words as it takes to begin in that register. */
@@ -112,6 +123,9 @@ static bool confirm(const struct location *stated, struct variable *parameter, b
 	if (may_hide && is_on_stack(parameter) && parameter->type->size &&
 	    parameter->type->alignment < WORD && !is_same_slot(stated, &parameter->location))
 		parameter->location = location_of(piece_missing(HIDDEN));
+	if (first_float(stated) != first_float(&parameter->location) &&
+	    (may_hide || first_float(stated) != NO_REGISTER))
+		location_drop_floats(&parameter->location, HIDDEN);
 	return placed == NO_REGISTER || stated_register == placed ||
 	       (stated_register == NO_REGISTER && !may_hide);
 }
@@ -171,18 +185,28 @@ static bool takes_dictionary_first(const struct scope *scope)
 	       text_ends(names.items->raw, "]");
 }
 
+/* Unnamed parameters may have taken any number of SIMD registers too. */
+static void place_as_stated(struct variable *parameter, const struct location *stated)
+{
+	int reg = first_float(stated);
+
+	parameter->location = place_from(parameter, first_register(stated));
+	location_drop_floats(&parameter->location, HIDDEN);
+	if (parameter->type->kind == TYPE_FLOAT && reg != NO_REGISTER)
+		parameter->location = location_of(piece_of(PIECE_VALUE, reg, 0));
+}
+
 void go_locations_apply(struct scope *scope)
 {
-	AUTO(vector_free) VECTOR(int) stated = { 0 };
+	AUTO(vector_free) VECTOR(struct location) stated = { 0 };
 
 	if (try_places(scope, NOWHERE) || (takes_dictionary_first(scope) && try_places(scope, 0)))
 		return;
 	vector_each(parameter, &scope->variables)
-		vector_push(&stated, first_register(&parameter->location));
+		vector_push(&stated, parameter->location);
 	scope_place(scope, CONVENTION_GO);
 	for (size_t i = 0; i < stated.count; i++)
-		scope->variables.items[i].location =
-			place_from(&scope->variables.items[i], stated.items[i]);
+		place_as_stated(&scope->variables.items[i], &stated.items[i]);
 	vector_each(result, &scope->results) {
 		if (is_on_stack(result))
 			result->location = location_of(piece_missing(HIDDEN));

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "dwarf/frame_rule.h"
+#include "dwarf/tls.h"
 #include "dwarf/units.h"
 
 #define TOO_INVOLVED "computed in a way that the kernel cannot follow"
@@ -20,7 +21,27 @@ static bool is_argument_register(int reg)
 		if (reg == arch.argument_registers[i])
 			return true;
 	}
-	return false;
+	return reg >= FLOAT_LOW && reg < FLOAT_LOW + FLOAT_ARGUMENT_COUNT;
+}
+
+/* NO_REGISTER for those that no engine reads, such as the x87's. */
+static int register_of(uint64_t number)
+{
+	if (number - arch.first_float_number < arch.float_count)
+		return FLOAT_LOW + (int)(number - arch.first_float_number);
+	return number < GENERAL_REGISTERS && arch_register_name((int)number) ? (int)number
+									     : NO_REGISTER;
+}
+
+/* The register that an operation names as a whole, or NO_REGISTER. */
+static int register_named(const Dwarf_Op *op)
+{
+	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
+		return register_of(op->atom - DW_OP_reg0);
+	if (op->atom == DW_OP_regx || op->atom == DW_OP_regval_type ||
+	    op->atom == DW_OP_GNU_regval_type)
+		return register_of(op->number);
+	return NO_REGISTER;
 }
 
 /* The rule for the canonical frame address, and where the next rule begins. */
@@ -88,16 +109,15 @@ static struct piece after_prologue(const struct moment *moment, int reg)
 	return prologue->registers[reg];
 }
 
-static struct piece register_value(const struct evaluation *evaluation, uint64_t reg)
+static struct piece register_value(const struct evaluation *evaluation, int reg)
 {
-	if (reg >= GENERAL_REGISTERS || (int)reg == arch.flags_register ||
-	    !arch_register_name((int)reg))
+	if (reg == NO_REGISTER)
 		return piece_missing(IN_FLOAT_REGISTER);
 	if (evaluation->registers)
 		return evaluation->registers[reg];
 	if (evaluation->is_after_prologue)
-		return after_prologue(evaluation->moment, (int)reg);
-	return piece_of(PIECE_VALUE, (int)reg, 0);
+		return after_prologue(evaluation->moment, reg);
+	return piece_of(PIECE_VALUE, reg, 0);
 }
 
 /* Before its prologue, which need not come first, or after its epilogue. */
@@ -200,9 +220,9 @@ static struct piece entry_value(const struct evaluation *evaluation, Dwarf_Op *o
 	if (!evaluation->moment->prologue ||
 	    dwarf_getlocation_attr(evaluation->attribute, op, &inner) != 0 ||
 	    dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 ||
-	    !is_argument_register(ops->atom - DW_OP_reg0))
+	    !is_argument_register(register_named(ops)))
 		return piece_missing(OPTIMISED_OUT);
-	return piece_of(PIECE_VALUE, ops->atom - DW_OP_reg0, 0);
+	return piece_of(PIECE_VALUE, register_named(ops), 0);
 }
 
 static struct piece implicit_value(const struct evaluation *evaluation, Dwarf_Op *op)
@@ -221,6 +241,26 @@ static struct piece pop(struct evaluation *evaluation)
 {
 	return evaluation->depth ? evaluation->stack[--evaluation->depth]
 				 : piece_missing(TOO_INVOLVED);
+}
+
+static struct piece thread_local_address(struct evaluation *evaluation)
+{
+	struct piece offset = pop(evaluation);
+
+	if (offset.kind != PIECE_CONSTANT)
+		return piece_missing(THREAD_LOCAL);
+	return tls_own_address(evaluation->moment->binary, offset.path.addend);
+}
+
+static struct piece indexed_constant(const struct evaluation *evaluation, Dwarf_Op *op)
+{
+	Dwarf_Attribute entry;
+	Dwarf_Word number;
+
+	if (dwarf_getlocation_attr(evaluation->attribute, op, &entry) != 0 ||
+	    dwarf_formudata(&entry, &number) != 0)
+		return piece_missing(TOO_INVOLVED);
+	return piece_constant(number);
 }
 
 static struct piece sum(struct evaluation *evaluation, bool is_difference)
@@ -248,11 +288,12 @@ static struct piece operate(struct evaluation *evaluation, Dwarf_Op *op)
 	case DW_OP_const1u ... DW_OP_consts:
 		return piece_constant(op->number);
 	case DW_OP_reg0 ... DW_OP_reg31:
-		return register_value(evaluation, atom - DW_OP_reg0);
 	case DW_OP_regx:
-		return register_value(evaluation, op->number);
+	case DW_OP_regval_type:
+	case DW_OP_GNU_regval_type:
+		return register_value(evaluation, register_named(op));
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return plus(base_register(evaluation, atom - DW_OP_breg0), op->number);
+		return plus(base_register(evaluation, register_of(atom - DW_OP_breg0)), op->number);
 	case DW_OP_fbreg:
 		return plus(frame_base(evaluation->moment), op->number);
 	case DW_OP_call_frame_cfa:
@@ -263,6 +304,9 @@ static struct piece operate(struct evaluation *evaluation, Dwarf_Op *op)
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
 		return indexed_address(evaluation, op);
+	case DW_OP_constx:
+	case DW_OP_GNU_const_index:
+		return indexed_constant(evaluation, op);
 	case DW_OP_plus_uconst:
 		return plus(pop(evaluation), op->number);
 	case DW_OP_plus:
@@ -279,7 +323,7 @@ static struct piece operate(struct evaluation *evaluation, Dwarf_Op *op)
 		return entry_value(evaluation, op);
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		return piece_missing("thread-local");
+		return thread_local_address(evaluation);
 	case DW_OP_implicit_pointer:
 	case DW_OP_GNU_implicit_pointer:
 	case DW_OP_GNU_parameter_ref:
@@ -304,6 +348,13 @@ static void add_spilled(const struct prologue *prologue, int64_t position, uint6
 	location_add(out, piece_missing(NOT_IN_PLACE), offset, size);
 }
 
+/* What has been followed through a prologue has a size, and is only the low half. */
+static bool is_whole_float(const struct piece *piece)
+{
+	return piece->kind == PIECE_VALUE && piece_is_float(piece) && !piece->size &&
+	       !piece->path.loads && !piece->path.addend;
+}
+
 static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_t size,
 			 struct location *out)
 {
@@ -316,6 +367,8 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 		piece.kind = PIECE_MEMORY;
 	if (piece.kind == PIECE_MEMORY && prologue && is_in_own_frame(&piece.path))
 		add_spilled(prologue, piece.path.addend, offset, size, out);
+	else if (is_whole_float(&piece))
+		location_add_float(out, piece.path.reg - FLOAT_LOW, offset, size);
 	else if (piece.kind == PIECE_VALUE)
 		location_add(out, piece, offset, MIN(size, piece.size ?: WORD));
 	else

@@ -47,12 +47,22 @@ static bool pieces_conflict(struct piece earlier, struct piece later, bool is_in
 	return b >= 0 && (a == b || (is_in_order && a > b));
 }
 
-static bool conflict(const struct variable *earlier, const struct variable *later, bool is_in_order)
+static bool floats_conflict(struct piece earlier, struct piece later, bool is_in_order)
+{
+	int a = earlier.path.reg, b = later.path.reg;
+
+	return earlier.kind != PIECE_MISSING && later.kind != PIECE_MISSING &&
+	       register_is_float(b) && (a == b || (is_in_order && a > b && a < FLOAT_HIGH));
+}
+
+typedef bool conflict_fn(struct piece earlier, struct piece later, bool is_in_order);
+
+static bool conflict(conflict_fn *test, const struct variable *earlier,
+		     const struct variable *later, bool is_in_order)
 {
 	for (size_t i = 0; i < earlier->location.count; i++) {
 		for (size_t j = 0; j < later->location.count; j++) {
-			if (pieces_conflict(own_piece(earlier, i), own_piece(later, j),
-					    is_in_order))
+			if (test(own_piece(earlier, i), own_piece(later, j), is_in_order))
 				return true;
 		}
 	}
@@ -71,13 +81,18 @@ static void drop_doubted(variable_vector *parameters, size_t first, const bool *
 void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_in_order)
 {
 	AUTO(free) bool *is_doubted = memory_zeroed(parameters->count + 1);
+	AUTO(free) bool *has_doubted_floats = memory_zeroed(parameters->count + 1);
 	struct variable *all = parameters->items;
 
 	for (size_t i = 0; i < parameters->count; i++) {
 		for (size_t j = i + 1; j < parameters->count; j++) {
-			if (conflict(&all[i], &all[j], is_in_order))
+			if (conflict(pieces_conflict, &all[i], &all[j], is_in_order))
 				is_doubted[i] = is_doubted[j] = true;
+			if (conflict(floats_conflict, &all[i], &all[j], is_in_order))
+				has_doubted_floats[i] = has_doubted_floats[j] = true;
 		}
+		if (i >= first && has_doubted_floats[i])
+			location_drop_floats(&all[i].location, "its place is not known");
 	}
 	drop_doubted(parameters, first, is_doubted);
 }

@@ -90,7 +90,8 @@ static bool passed_in(const struct piece *piece, struct operand *out)
 	const struct path *path = &piece->path;
 
 	*out = (struct operand){ .reg = path->reg };
-	if ((piece->kind != PIECE_VALUE && piece->kind != PIECE_MEMORY) || path->reg == NO_REGISTER)
+	if ((piece->kind != PIECE_VALUE && piece->kind != PIECE_MEMORY) ||
+	    path->reg == NO_REGISTER || piece_is_float(piece))
 		return false;
 	if (path->reg != arch.stack_register)
 		return !path->loads && !path->addend;
@@ -112,6 +113,22 @@ static bool contradicts(const struct location *described, const struct location 
 	return placed->count && said < end && passed_in(said, &here) &&
 	       passed_in(placed->pieces, &there) &&
 	       (here.reg != there.reg || here.offset != there.offset);
+}
+
+/* Another convention may differ from C's in the floats alone. */
+static void drop_contradicted_floats(const struct location *described, struct location *placed)
+{
+	for (size_t i = 0; i < described->count; i++) {
+		const struct piece *said = &described->pieces[i];
+
+		for (size_t j = 0;
+		     said->kind == PIECE_VALUE && piece_is_float(said) && j < placed->count; j++) {
+			const struct piece *piece = &placed->pieces[j];
+
+			if (piece->offset == said->offset && piece->path.reg != said->path.reg)
+				location_drop_floats(placed, "its place is not known");
+		}
+	}
 }
 
 /* Every other convention has a register for a scalar that follows only a few words. */
@@ -197,6 +214,8 @@ static bool apply_convention(struct signature *signature, bool is_expected)
 
 	for (size_t i = 0; i < placed && !signature->is_llvm_optimised; i++)
 		holds = holds && !contradicts(&described.items[i], &parameters->items[i].location);
+	for (size_t i = 0; i < placed && !signature->is_llvm_optimised; i++)
+		drop_contradicted_floats(&described.items[i], &parameters->items[i].location);
 	for (size_t i = 0; i < placed && !holds; i++)
 		parameters->items[i].location = described.items[i];
 
@@ -283,6 +302,27 @@ static void read_variables(struct signature *signature)
 		scope_add(scope, &scope->results, "ret", result);
 }
 
+static bool has_integers(const struct location *location)
+{
+	for (size_t i = 0; i < location->count; i++) {
+		if (!piece_is_float(&location->pieces[i]))
+			return true;
+	}
+	return false;
+}
+
+static void drop_unused_result(const struct scope *scope, struct variable *result)
+{
+	static const char reason[] = "no caller uses it";
+
+	if (result->type->kind != TYPE_FLOAT && has_integers(&result->location)) {
+		if (!callers_use_result(scope->binary, scope->vaddr, arch.result_register))
+			result->location = location_of(piece_missing(reason));
+	} else if (!callers_use_result(scope->binary, scope->vaddr, FLOAT_LOW)) {
+		location_drop_floats(&result->location, reason);
+	}
+}
+
 /* A scalar comes back in the result register under any convention, if it comes back at all. */
 static void doubt_result(struct signature *signature, bool may_be_dropped)
 {
@@ -297,10 +337,8 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 
 	if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
 		result->location = location_of(piece_missing("its place is not known"));
-	else if (may_be_dropped && result->type->kind != TYPE_FLOAT &&
-		 !is_unoptimised_rust(signature) &&
-		 !callers_use_result(signature->scope.binary, signature->scope.vaddr))
-		result->location = location_of(piece_missing("no caller uses it"));
+	else if (may_be_dropped && !is_unoptimised_rust(signature))
+		drop_unused_result(&signature->scope, result);
 }
 
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */

@@ -3,7 +3,7 @@
  *	condition  = all { "||" all }
  *	all        = test { "&&" test }
  *	test       = "!" test | "(" condition ")" | operand [ comparison operand ]
- *	operand    = literal | unary [ ":" type [ "[" number "]" ] ]
+ *	operand    = literal | unary [ ":" type [ "[" ( number | operand ) "]" ] ]
  *	unary      = "*" unary | "&" unary | primary { "." name | "->" name | "[" number "]" }
  *	primary    = name | "%" register | offset "(" unary ")" | "(" unary ")"
  */
@@ -268,6 +268,21 @@ static struct expr *parse_unary(struct parser *parser)
 					   .left = inner });
 }
 
+static struct expr *parse_cast(struct parser *parser, struct expr *value);
+
+static struct expr *parse_typed(struct parser *parser)
+{
+	return parse_cast(parser, parse_unary(parser));
+}
+
+/* As opposed to the offset of a load. */
+static bool is_at_literal(struct parser *parser)
+{
+	struct parser trial = *parser;
+
+	return is_at_number(parser) && (!parse_number(&trial) || peek(&trial) != '(');
+}
+
 static struct expr *parse_cast(struct parser *parser, struct expr *value)
 {
 	if (!value || !take(parser, ":"))
@@ -282,6 +297,10 @@ static struct expr *parse_cast(struct parser *parser, struct expr *value)
 		return cast;
 
 	const char *start = parser->at;
+
+	if (peek(parser) && *parser->at != ']' && !is_at_literal(parser))
+		return (cast->right = parse_nested(parser, parse_typed, "]")) ? cast : NULL;
+
 	const struct expr *count = parse_nested(parser, parse_integer, "]");
 
 	if (count && (count->integer < 1 || count->integer > UINT16_MAX)) {
@@ -446,7 +465,8 @@ bool expr_equal(const struct expr *a, const struct expr *b)
 	if (!a || !b)
 		return a == b;
 	return a->kind == b->kind && a->integer == b->integer &&
-	       text_equal(a->text ?: "", b->text ?: "") && expr_equal(a->left, b->left);
+	       text_equal(a->text ?: "", b->text ?: "") && expr_equal(a->left, b->left) &&
+	       expr_equal(a->right, b->right);
 }
 
 bool expr_mentions(const struct expr *expr, const char *name)

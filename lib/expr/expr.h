@@ -16,7 +16,7 @@ enum expr_kind {
 	EXPR_ADDRESS,
 	EXPR_REGISTER, /* %text */
 	EXPR_LOAD,     /* integer(left) */
-	EXPR_CAST,     /* left:text, or left:text[integer] */
+	EXPR_CAST,     /* left:text, left:text[integer] or left:text[right] */
 	/* Literals. */
 	EXPR_INTEGER, /* if it was typed as a character, `text` has that too */
 	EXPR_REAL,

@@ -207,6 +207,9 @@ static void read_event(struct json_reader *reader, struct fields *fields, enum e
 			   fields_parts(fields, FIELD_UNAVAILABLE, VALUE_STRUCT));
 	if (type == EVENT_EXIT)
 		event.ret = json_restore_result(&reader->restorer, fields->values[FIELD_RET]);
+	if (type == EVENT_EXIT && fields_has(fields, FIELD_AFTER))
+		event.after = json_restore_after(&reader->restorer,
+						 fields_parts(fields, FIELD_AFTER, VALUE_STRUCT));
 
 	struct backtrace stack = read_stack(reader, fields);
 	struct call call = read_call(reader, fields);

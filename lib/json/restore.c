@@ -215,6 +215,13 @@ const struct value *json_restore_result(struct json_restorer *restorer, const st
 	return result;
 }
 
+struct values json_restore_after(struct json_restorer *restorer, struct values after)
+{
+	restorer->path.length = 0;
+	buffer_text(&restorer->path, "after.");
+	return restore_parts(restorer, after, false);
+}
+
 struct values json_restore_arguments(struct json_restorer *restorer, struct values args)
 {
 	restorer->path.length = 0;

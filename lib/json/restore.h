@@ -23,6 +23,7 @@ void json_restore_begin(struct json_restorer *restorer, struct values hints,
 
 /* Of an exit, first. `ret` may be NULL, and so may the result. */
 const struct value *json_restore_result(struct json_restorer *restorer, const struct value *ret);
+struct values json_restore_after(struct json_restorer *restorer, struct values after);
 struct values json_restore_arguments(struct json_restorer *restorer, struct values args);
 
 /* A name, with each \xNN a byte again. */

@@ -255,6 +255,12 @@ static void add_ending(struct json_writer *writer, const struct event *event)
 	}
 	if (event->ret)
 		json_notes_add(&writer->notes, "ret", JSON_NO_POSITION, event->ret);
+	if (event->after.count) {
+		buffer_text(out, ",\"after\":");
+		add_members(out, event->after);
+		json_notes_add(&writer->notes, "after", JSON_NO_POSITION,
+			       &(struct value){ .kind = VALUE_STRUCT, .parts = event->after });
+	}
 	buffer_text(out, ",\"end\":\"");
 	buffer_text(out, call_end_name(event->end));
 	buffer_char(out, '"');

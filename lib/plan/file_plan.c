@@ -64,6 +64,7 @@ struct constraints file_plan_result_constraints(const struct file_plan *file, ui
 
 	/* Any of them: the exit may serve a function that jumps here and is planned later. */
 	constraints.registers |= convention_result_registers(is_go ? CONVENTION_GO : CONVENTION_C);
+	constraints.floats = constraints.capabilities->fetches.reads_floats;
 	return constraints;
 }
 

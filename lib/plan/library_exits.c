@@ -61,7 +61,9 @@ static size_t list_usages(struct file_plan *file, const struct map *targets, usa
 static bool reads_global(const struct fetch_plan *fetch_plan)
 {
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
-		if (fetch_plan->fetches[i].fetch.reg == NO_REGISTER)
+		int reg = fetch_plan->fetches[i].fetch.reg;
+
+		if (reg == NO_REGISTER || base_is_tls_entry(reg))
 			return true;
 	}
 	return false;

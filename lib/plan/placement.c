@@ -32,7 +32,8 @@ static bool can_cross(const struct effects *effects, struct constraints constrai
 		return false;
 	if (arch.link_register != NO_REGISTER && effects->link_use != LINK_SIGNED)
 		kept |= REGISTER_BIT(arch.link_register);
-	return !(effects->written & kept) && !(effects->writes_memory && constraints.memory) &&
+	return !(effects->written & kept) && !(effects->writes_floats && constraints.floats) &&
+	       !(effects->writes_memory && constraints.memory) &&
 	       !(effects->stack_change && constraints.stack_pointer);
 }
 

@@ -27,6 +27,7 @@ struct place {
 struct constraints {
 	/* These must be the same at the probe as at the entry or exit that it stands for. */
 	uint64_t registers; /* REGISTER_BITs */
+	bool floats;	    /* all the SIMD registers */
 	bool memory;
 	bool stack_pointer;
 

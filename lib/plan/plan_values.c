@@ -17,6 +17,10 @@ bool plan_values_init(struct plan *plan, struct error *err)
 		if (!request_add_value(request, *text, err))
 			return false;
 	}
+	vector_each(text, &options->after_expressions) {
+		if (!request_add_after(request, *text, err))
+			return false;
+	}
 	vector_each(text, &options->conditions) {
 		if (!request_add_condition(request, *text, err))
 			return false;
@@ -35,8 +39,8 @@ const struct capture *plan_values_capture(struct plan *plan, const struct match 
 	struct error reason;
 
 	scope.has_no_exit |= !plan->options.wants_returns;
-	if (!scope.has_no_exit)
-		result_types_infer(match, &scope);
+	if (!scope.has_no_exit || request->limits->reads_floats)
+		result_types_infer(match, request->limits, &scope);
 	if (capture_make(request, &scope, match->name, !match->is_context, &capture, &reason))
 		return capture;
 	report(plan->reporter, REPORT_DETAIL, "--if does not resolve in %s: %s", match->name,
@@ -68,8 +72,8 @@ static void warn_of_unshown(struct plan *plan)
 	vector_each(requested, &request->exprs) {
 		if (requested->name && !requested->gives_type)
 			report(plan->reporter, REPORT_WARNING,
-			       "-a '%.200s' is ignored: -c, --hist and --format=folded show no values",
-			       requested->text);
+			       "%s '%.200s' is ignored: -c, --hist and --format=folded show no values",
+			       requested_expr_option(requested), requested->text);
 	}
 	request->has_warned_of_unshown = true;
 }
@@ -89,10 +93,38 @@ static void warn_of_unresolved(struct plan *plan)
 	free(TAKE(plan->first_unresolved));
 }
 
+/* Floats are shown unasked, so they are worth a message only where -j would work. */
+static void tell_of_shortfalls(struct plan *plan)
+{
+	static const struct {
+		enum shortfall shortfall;
+		const char *what;
+	} texts[] = {
+		{ LACKS_FLOATS, "floating-point registers" },
+		{ LACKS_THREAD_LOCALS, "errno and other thread-local variables" },
+		{ LACKS_REMEMBERING, "what a parameter points to at the return" },
+	};
+	AUTO(buffer_free) struct buffer list = { 0 };
+	struct request *request = &plan->request;
+	bool could_jump = plan->options.could_jump;
+
+	if (request->has_told_of_shortfalls ||
+	    !(request->shortfalls & ~(could_jump ? 0u : LACKS_FLOATS)))
+		return;
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		if (request->shortfalls & texts[i].shortfall)
+			buffer_format(&list, "%s%s", list.length ? ", nor " : "", texts[i].what);
+	}
+	report(plan->reporter, REPORT_STATUS, "uprobes cannot read %s; -j can%s",
+	       buffer_string(&list), could_jump ? "" : ", in a program that it starts");
+	request->has_told_of_shortfalls = true;
+}
+
 void plan_values_warn(struct plan *plan)
 {
 	struct error unused;
 
+	tell_of_shortfalls(plan);
 	if (!request_check(&plan->request, &unused))
 		return;
 	warn_of_unresolved(plan);
@@ -107,9 +139,10 @@ struct constraints plan_values_constrain(const struct capture *capture,
 		const struct fetch *fetch = &capture->entry.fetches[i].fetch;
 
 		constraints.memory |= fetch->loads > 0;
+		constraints.floats |= register_is_float(fetch->reg);
 		if (fetch->reg == arch.stack_register)
 			constraints.stack_pointer |= !fetch->loads;
-		else if (fetch->reg != NO_REGISTER)
+		else if (fetch->reg != NO_REGISTER && fetch->reg < FLOAT_LOW)
 			constraints.registers |= REGISTER_BIT(fetch->reg);
 	}
 	return constraints;

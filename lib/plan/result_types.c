@@ -31,7 +31,7 @@ static bool needs_math_library(const struct binary *binary)
 }
 
 /* The name of a C++ conversion has the type of its result, and so has that of a template. */
-static bool is_named_float(const char *name, const char *raw)
+static enum math_result result_in_name(const char *name, const char *raw)
 {
 	static const char *const types[] = { "float", "double", "long double", "__float128" };
 	const char *conversion = strstr(name, "::operator ");
@@ -44,18 +44,23 @@ static bool is_named_float(const char *name, const char *raw)
 
 		if ((conversion && text_equal(conversion + strlen("::operator "), types[i])) ||
 		    text_starts(buffer_string(&signature), start))
-			return true;
+			return i == 0 ? MATH_SINGLE : i == 1 ? MATH_DOUBLE : MATH_FLOAT;
 	}
-	return false;
+	return MATH_UNKNOWN;
 }
 
 static enum math_result result_of_import(const struct match *match)
 {
 	const char *raw = imports_by_slot(match->binary, match->vaddr)->raw ?: match->name;
 	const struct type *declared = declarations_result(match->binary, raw);
+	enum math_result named = result_in_name(match->name, raw);
 
-	if ((declared && declared->kind == TYPE_FLOAT) || is_named_float(match->name, raw))
-		return MATH_FLOAT;
+	if (declared && declared->kind == TYPE_FLOAT)
+		return declared->size == sizeof(float)	  ? MATH_SINGLE
+		       : declared->size == sizeof(double) ? MATH_DOUBLE
+							  : MATH_FLOAT;
+	if (named)
+		return named;
 	return math_result_of(raw,
 			      needs_math_library(match->binary) || !match->binary->needed.count);
 }
@@ -65,6 +70,12 @@ static bool is_new_fromfp(const struct symbol *symbol)
 {
 	return (text_starts(symbol->raw, "fromfp") || text_starts(symbol->raw, "ufromfp")) &&
 	       symbol->version && strverscmp(symbol->version, "GLIBC_2.43") >= 0;
+}
+
+/* For a name that anyone may have used, or a function whose result may have been dropped. */
+static enum math_result unsized(enum math_result result)
+{
+	return result == MATH_SINGLE || result == MATH_DOUBLE ? MATH_FLOAT : result;
 }
 
 static enum math_result result_of_function(const struct match *match)
@@ -80,35 +91,56 @@ static enum math_result result_of_function(const struct match *match)
 	if (match->resolver_vaddr && (is_system || is_static))
 		result = math_result_of(match->name, true);
 	vector_each(alias, &aliases) {
-		if (is_system || (is_static && !alias->is_local) || text_starts(alias->raw, "__"))
+		enum math_result named = result_in_name(match->name, alias->raw);
+
+		if (is_system || (is_static && !alias->is_local))
 			result = result ?: math_result_of(alias->raw, true);
-		if (is_named_float(match->name, alias->raw) || is_new_fromfp(alias))
+		else if (text_starts(alias->raw, "__"))
+			result = result ?: unsized(math_result_of(alias->raw, true));
+		if (named)
+			return alias->is_local ? unsized(named) : named;
+		if (is_new_fromfp(alias))
 			return MATH_FLOAT;
 	}
 	return result;
 }
 
-void result_types_infer(const struct match *match, struct scope *scope)
+static void add_result(struct scope *scope, enum math_result result)
 {
 	static const struct type nothing = { .kind = TYPE_VOID };
+	const struct type *type = builtin_some_float();
+	struct piece piece =
+		piece_missing(result == MATH_FLOAT ? IN_FLOAT_REGISTER : "its place is not known");
 
+	if (result == MATH_VOID) {
+		type = &nothing;
+	} else if (result == MATH_INT) {
+		type = builtin_type("int");
+		piece = piece_of(PIECE_VALUE, arch.result_register, 0);
+	} else if (result == MATH_SINGLE || result == MATH_DOUBLE) {
+		type = builtin_type(result == MATH_SINGLE ? "f32" : "f64");
+		piece = piece_of(PIECE_VALUE, FLOAT_LOW, 0);
+	}
+	scope_add(scope, &scope->results, "ret", type)->location = location_of(piece);
+}
+
+void result_types_infer(const struct match *match, const struct fetch_limits *limits,
+			struct scope *scope)
+{
 	if (scope->is_known || !scope->is_entry || scope->results.count)
 		return;
 
 	enum math_result result =
 		match->kind == MATCH_IMPORT ? result_of_import(match) : result_of_function(match);
+	/* Parameters that could only be unavailable are not worth showing. */
+	AUTO(free)
+	char *prototype =
+		result && limits->reads_floats && result == math_result_of(match->name, true)
+			? math_prototype(match->name)
+			: NULL;
 
-	if (result == MATH_UNKNOWN)
-		return;
-
-	struct variable *ret = scope_add(scope, &scope->results, "ret",
-					 result == MATH_VOID  ? &nothing
-					 : result == MATH_INT ? builtin_type("int")
-							      : builtin_type("f64"));
-
-	ret->location =
-		location_of(result == MATH_INT ? piece_of(PIECE_VALUE, arch.result_register, 0)
-					       : piece_missing(result == MATH_FLOAT
-								       ? IN_FLOAT_REGISTER
-								       : "its place is not known"));
+	if (prototype)
+		builtin_declare(prototype, scope);
+	else if (result)
+		add_result(scope, result);
 }

@@ -47,6 +47,20 @@ const struct type *builtin_untyped(void)
 	return &untyped;
 }
 
+const struct type *builtin_bytes(void)
+{
+	static const struct type bytes = SCALAR(TYPE_CHAR, 1, "bytes");
+
+	return &bytes;
+}
+
+const struct type *builtin_some_float(void)
+{
+	static const struct type some_float = SCALAR(TYPE_FLOAT, 8, "f64");
+
+	return &some_float;
+}
+
 bool builtin_is_hex(const struct type *type)
 {
 	for (size_t i = 0; i < COUNT_OF(hex_types); i++) {
@@ -66,6 +80,8 @@ const struct type *builtin_type(const char *name)
 		if (text_equal(types[i].name, name))
 			return &types[i];
 	}
+	if (text_equal(name, builtin_bytes()->name))
+		return builtin_bytes();
 	return text_equal(name, character.name) ? &character : NULL;
 }
 
@@ -82,14 +98,18 @@ static const char *find_prototype(const char *name)
 
 bool builtin_prototype(const char *name, struct scope *scope)
 {
-	static const char separators[] = " (,)";
 	/* The variants for large files differ only on 32-bit systems. */
 	AUTO(free) char *stem = string_slice(name, strlen(name) - (text_ends(name, "64") ? 2 : 0));
 	const char *prototype = find_prototype(stem);
 
-	if (!prototype)
-		return false;
+	if (prototype)
+		builtin_declare(prototype, scope);
+	return prototype;
+}
 
+void builtin_declare(const char *prototype, struct scope *scope)
+{
+	static const char separators[] = " (,)";
 	char *rest, *words = arena_copy(&scope->binary->arena, prototype, strlen(prototype));
 	const struct type *result = builtin_type(strtok_r(words, separators, &rest));
 
@@ -103,5 +123,4 @@ bool builtin_prototype(const char *name, struct scope *scope)
 		scope_add(scope, &scope->results, "ret", result);
 	scope_place(scope, CONVENTION_C);
 	scope->is_known = true;
-	return true;
 }

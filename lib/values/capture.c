@@ -63,16 +63,22 @@ static struct decoder *find(const decoder_vector *decoders, const char *name)
 	return NULL;
 }
 
-static void show(struct compiler *compiler, const char *name, const struct lvalue *value)
+static void show_in(struct compiler *compiler, decoder_vector *list, const char *name,
+		    const struct lvalue *value)
 {
 	struct decoder decoder = compile_value(compiler, value);
-	struct decoder *namesake = find(&compiler->shown, name);
+	struct decoder *namesake = find(list, name);
 
 	decoder.name = name;
 	if (namesake)
 		*namesake = decoder;
 	else
-		vector_push(&compiler->shown, decoder);
+		vector_push(list, decoder);
+}
+
+static void show(struct compiler *compiler, const char *name, const struct lvalue *value)
+{
+	show_in(compiler, &compiler->shown, name, value);
 }
 
 /* What was asked for is fetched first, in case the record fills up, but is shown last. */
@@ -98,6 +104,7 @@ static void show_variables(struct compiler *compiler, const variable_vector *var
 struct resolved_expr {
 	const struct requested_expr *requested;
 	struct compiler *compiler;
+	decoder_vector *list;
 	struct lvalue value;
 };
 
@@ -109,7 +116,7 @@ static const char *name_among(const struct resolved_expr *one, const resolved_ve
 	const struct requested_expr *requested = one->requested;
 
 	vector_each(other, all) {
-		if (other->compiler == one->compiler &&
+		if (other->list == one->list &&
 		    text_equal(other->requested->name, requested->name) &&
 		    !expr_equal(other->requested->expr, requested->expr) &&
 		    (other > one || text_equal(other->requested->spelling, requested->name)))
@@ -118,22 +125,33 @@ static const char *name_among(const struct resolved_expr *one, const resolved_ve
 	return requested->name;
 }
 
+static bool resolve_one(const struct capture_builder *builder, struct resolved_expr *resolved,
+			struct error *err)
+{
+	const struct scope *scope = builder->scope;
+
+	if (resolved->requested->is_after && (!scope->is_entry || scope->has_no_exit))
+		return fail(err, "no return is traced");
+	return lvalue_resolve(scope, resolved->requested->expr, &builder->request->arena,
+			      &resolved->value, err);
+}
+
 static resolved_vector resolve_requested(struct capture_builder *builder)
 {
 	resolved_vector all = { 0 };
 
 	vector_each(requested, &builder->request->exprs) {
-		bool is_result = lvalue_is_result(builder->scope, requested->expr);
+		bool is_at_exit =
+			requested->is_after || lvalue_is_result(builder->scope, requested->expr);
+		struct compiler *compiler = is_at_exit ? &builder->exit : &builder->entry;
 		struct resolved_expr resolved = { .requested = requested,
-						  .compiler = is_result ? &builder->exit
-									: &builder->entry };
+						  .compiler = compiler,
+						  .list = requested->is_after ? &compiler->after
+									      : &compiler->shown };
 		struct error err;
 
 		if (requested->name &&
-		    note(builder, requested,
-			 lvalue_resolve(builder->scope, requested->expr, &builder->request->arena,
-					&resolved.value, &err),
-			 &err))
+		    note(builder, requested, resolve_one(builder, &resolved, &err), &err))
 			vector_push(&all, resolved);
 	}
 	return all;
@@ -169,7 +187,8 @@ static void show_all(struct capture_builder *builder)
 	if (builder->request->shows_nothing)
 		return;
 	vector_each(resolved, &exprs)
-		show(resolved->compiler, name_among(resolved, &exprs), &resolved->value);
+		show_in(resolved->compiler, resolved->list, name_among(resolved, &exprs),
+			&resolved->value);
 	if (!builder->request->has_no_args)
 		show_variables(&builder->entry, &builder->scope->variables);
 	show_result(builder);
@@ -186,6 +205,10 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 					  .limits = request->limits,
 					  .string_limit = limit };
 		struct capture_builder builder = { request, scope, place, empty, empty };
+
+		builder.exit.entry = &builder.entry;
+		builder.exit.last_key = &request->last_key;
+
 		bool resolves = !is_tested || add_conditions(&builder, &capture->condition, err);
 
 		show_all(&builder);
@@ -194,6 +217,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 			(builder.entry.is_full && builder.entry.budget.blocks) ||
 			(builder.exit.is_full && builder.exit.budget.blocks);
 
+		request->shortfalls |= builder.entry.shortfalls | builder.exit.shortfalls;
 		capture->entry = compile_finish(&builder.entry);
 		capture->exit = compile_finish(&builder.exit);
 		if (has_strings_to_shorten && limit > MIN_STRING_LIMIT)

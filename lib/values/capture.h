@@ -8,7 +8,7 @@
 
 struct capture {
 	struct fetch_plan entry;
-	struct fetch_plan exit; /* it shows one value, or none */
+	struct fetch_plan exit; /* it shows one value or none, besides those of -A */
 	const struct condition *condition;
 	const struct filter *filter; /* may be NULL */
 	bool is_variadic; /* the parameters are shown, and more arguments may follow them */

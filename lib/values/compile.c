@@ -5,13 +5,13 @@
 
 #include "base/text.h"
 #include "values/builtin.h"
+#include "values/spans.h"
 
 enum {
 	MAX_SCALARS = 24, /* of one value; each costs the program a copy */
 	MAX_ELEMENTS = 16,
 	MAX_SLICE_ELEMENTS = 8,
 	MAX_VALUE_DEPTH = 6,
-	MIN_BLOCK_WORDS = 5, /* fewer words are fetched singly */
 };
 
 /* The state of compiling one value. */
@@ -23,95 +23,9 @@ struct value_walk {
 	const char *reason; /* why the last step failed */
 };
 
-static bool give_up(struct value_walk *walk, const char *reason)
-{
-	walk->reason = reason;
-	return false;
-}
-
 static struct decoder missing(const char *reason)
 {
 	return (struct decoder){ .kind = DECODER_MISSING, .reason = reason };
-}
-
-static bool add_fetch(struct value_walk *walk, struct fetch fetch, unsigned sure_loads, int *out)
-{
-	struct compiler *compiler = walk->compiler;
-	struct fetch inner = fetch;
-	int pointer = NO_FETCH;
-	const struct fetch_limits *limits = compiler->limits;
-	const char *refusal = limits->refusal(&fetch);
-
-	if (refusal)
-		return give_up(walk, refusal);
-	inner.loads -= fetch.loads > 0;
-	inner.block_words = 0;
-	if (!limits->reports_faults && fetch.loads > sure_loads &&
-	    (inner.loads || inner.reg != NO_REGISTER) &&
-	    !add_fetch(walk, inner, sure_loads, &pointer))
-		return false;
-	for (*out = 0; (size_t)*out < compiler->fetches.count; ++*out) {
-		struct guarded_fetch *known = &compiler->fetches.items[*out];
-
-		if (fetch_equal(&known->fetch, &fetch)) {
-			known->pointer = MAX(known->pointer, pointer);
-			return true;
-		}
-	}
-	if (!limits->take(&compiler->budget, &fetch, limits->spare_words)) {
-		compiler->is_full = true;
-		return give_up(walk, "no room in the record");
-	}
-	vector_push(&compiler->fetches, { fetch, pointer });
-	return true;
-}
-
-static struct fetch fetch_of(const struct path *path, unsigned block_words)
-{
-	struct fetch fetch = { path->reg, path->loads, block_words, { 0 } };
-
-	memcpy(fetch.offsets, path->offsets, sizeof(fetch.offsets));
-	return fetch;
-}
-
-/* Blocks are of one size, since a record may pad them to the largest. */
-static unsigned block_words_for(const struct fetch_limits *limits, uint64_t size)
-{
-	uint64_t words = howmany(size, WORD);
-
-	return words < MIN_BLOCK_WORDS ? 0
-				       : howmany(words, howmany(words, limits->max_block_words));
-}
-
-/* As many as one fetch gives of the `size` bytes from `offset` on. */
-static bool add_span(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
-		     uint64_t size, unsigned block_words, struct fetch_span *out)
-{
-	struct piece piece = lvalue_piece(value, offset);
-	uint64_t inside = value->offset + offset - piece.offset;
-
-	if (piece.kind == PIECE_MISSING)
-		return give_up(walk, piece.reason);
-	if (piece.size != WHOLE_VALUE)
-		size = MIN(size, piece.size - inside);
-	if (piece.kind == PIECE_MEMORY) {
-		/* Neighbouring members share a word. */
-		*out = (struct fetch_span){ .skip = block_words ? 0 : inside % WORD };
-		out->size = MIN(size, (block_words ?: 1) * WORD - out->skip);
-		path_add(&piece.path, inside - out->skip);
-		if (!path_load(&piece.path))
-			return give_up(walk, "behind too many pointers");
-		return add_fetch(walk, fetch_of(&piece.path, block_words), value->sure_loads,
-				 &out->fetch);
-	}
-	if (inside >= WORD)
-		return give_up(walk, OPTIMISED_OUT);
-	*out = (struct fetch_span){ NO_FETCH, inside, MIN(size, WORD - inside), false,
-				    piece.path.addend };
-	out->adds_bias =
-		piece.kind == PIECE_VALUE && piece.path.reg == NO_REGISTER && !piece.path.loads;
-	return piece.kind == PIECE_CONSTANT || out->adds_bias ||
-	       add_fetch(walk, fetch_of(&piece.path, 0), value->sure_loads, &out->fetch);
 }
 
 static void *keep(struct compiler *compiler, const void *items, size_t size)
@@ -122,18 +36,7 @@ static void *keep(struct compiler *compiler, const void *items, size_t size)
 static bool add_spans(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
 		      uint64_t size, struct fetch_spans *out)
 {
-	AUTO(vector_free) VECTOR(struct fetch_span) spans = { 0 };
-	unsigned block_words = block_words_for(walk->compiler->limits, size);
-	struct fetch_span span;
-
-	for (uint64_t at = 0; at < size; at += span.size) {
-		if (!add_span(walk, value, offset + at, size - at, block_words, &span))
-			return false;
-		vector_push(&spans, span);
-	}
-	*out = (struct fetch_spans){ keep(walk->compiler, spans.items, spans.count * sizeof(span)),
-				     spans.count };
-	return true;
+	return !(walk->reason = spans_compile(walk->compiler, value, offset, size, out));
 }
 
 static struct decoder compile_scalar(struct value_walk *walk, const struct lvalue *value)
@@ -167,7 +70,8 @@ static struct decoder compile_text(struct value_walk *walk, const struct lvalue 
 	walk->scalars_left--;
 	decoder.kind = DECODER_TEXT;
 	decoder.limit = limit;
-	if (!add_spans(walk, first, 0, MIN(most, limit + !decoder.length.count), &decoder.bytes))
+	if (!add_spans(walk, first, 0, MIN(most, limit + (!decoder.length.count && !decoder.count)),
+		       &decoder.bytes))
 		return missing(walk->reason);
 	return decoder;
 }
@@ -187,12 +91,37 @@ static struct decoder compile_elements(struct value_walk *walk, const struct lva
 	return decoder;
 }
 
+static struct decoder compile_counted(struct value_walk *walk, const struct lvalue *first,
+				      const struct lvalue *count, uint64_t most)
+{
+	struct decoder number = compile_number(walk->compiler, count);
+
+	if (number.kind == DECODER_MISSING)
+		return number;
+
+	struct decoder decoder = { .count = keep(walk->compiler, &number, sizeof(number)),
+				   .ends_at_zero = first->type != builtin_bytes() };
+
+	if (is_character(first->type))
+		return compile_text(walk, first, most, decoder);
+	return compile_elements(walk, first, MAX_ELEMENTS, decoder);
+}
+
 static struct decoder compile_array(struct value_walk *walk, const struct lvalue *value)
 {
 	struct lvalue first = *value;
 	size_t count = value->type->count;
 
 	first.type = value->type->target;
+	first.count = NULL;
+	if (value->count)
+		return compile_counted(walk, &first, value->count, UINT64_MAX);
+	if (first.type == builtin_bytes()) {
+		struct lvalue all = { builtin_type("u64"), location_of(piece_constant(count)),
+				      .offset = 0 };
+
+		return compile_counted(walk, &first, &all, count);
+	}
 	if (is_character(first.type))
 		return compile_text(walk, &first, count ?: UINT64_MAX, (struct decoder){ 0 });
 
@@ -402,6 +331,8 @@ struct fetch_plan compile_finish(struct compiler *compiler)
 		.fetch_count = compiler->fetches.count,
 		.shown = compile_keep(compiler, &compiler->shown),
 		.tested = compile_keep(compiler, &compiler->tested),
+		.after = compile_keep(compiler, &compiler->after),
+		.needs_entry = compiler->needs_entry,
 	};
 
 	vector_free(&compiler->fetches);

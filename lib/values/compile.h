@@ -4,6 +4,7 @@
 
 #include "values/fetch_plan.h"
 #include "values/lvalue.h"
+#include "values/request.h"
 
 typedef VECTOR(struct decoder) decoder_vector;
 
@@ -12,10 +13,15 @@ struct compiler {
 	struct arena *arena;
 	const struct fetch_limits *limits;
 	size_t string_limit;
+	struct compiler *entry; /* set in an exit's compiler, with `last_key` */
+	uint32_t *last_key;
 	VECTOR(struct guarded_fetch) fetches;
 	decoder_vector shown;
 	decoder_vector tested;
+	decoder_vector after;
 	struct fetch_budget budget;
+	unsigned shortfalls; /* enum shortfall */
+	bool needs_entry;
 	bool is_full; /* something was left out, which shorter strings might make room for */
 };
 

@@ -28,7 +28,7 @@ static void borrow_type(const struct condition_compiler *context, struct side *s
 		struct error unused;
 
 		if (requested_expr_is_unnamed(requested) && cast->kind == EXPR_CAST &&
-		    !cast->integer && expr_equal(cast->left, side->expr) &&
+		    !cast->integer && !cast->right && expr_equal(cast->left, side->expr) &&
 		    lvalue_resolve(context->scope, cast, context->entry->arena, &typed, &unused)) {
 			side->value = typed;
 			requested->gives_type = true;
@@ -161,7 +161,7 @@ static struct decoder compile_as_text(struct compiler *compiler, struct lvalue *
 static bool compile_side(const struct condition_compiler *context, struct side *side,
 			 size_t text_length, struct condition_operand *out)
 {
-	bool is_result = lvalue_is_result(context->scope, side->expr);
+	bool is_result = lvalue_is_tested_at_exit(context->scope, side->expr);
 	struct compiler *compiler = is_result ? context->exit : context->entry;
 	struct decoder decoder = { .kind = DECODER_STRUCT };
 

@@ -5,10 +5,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/unaligned.h"
 #include "binary/symbols.h"
-
-#define NOT_FETCHED "not fetched here"
-#define BAD_POINTER "bad pointer"
 
 enum {
 	PAGE = 4096,
@@ -17,14 +15,6 @@ enum {
 
 /* Nothing of a process is mapped from here on. */
 #define USER_END ((uint64_t)1 << 56)
-
-static uint64_t word_at(const uint8_t *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
 
 static bool is_beside_stack_or_file(const struct fetched *fetched, uint64_t address)
 {
@@ -69,10 +59,10 @@ static const char *source_of(const struct fetched *fetched, int index, uint64_t 
 	if ((reason = check_word(fetched, guarded->pointer)))
 		return reason;
 
-	uint64_t pointer = word_at(fetched->bytes[guarded->pointer]);
+	uint64_t pointer = read_u64(fetched->bytes[guarded->pointer]);
 
 	*address = pointer + guarded->fetch.offsets[guarded->fetch.loads - 1];
-	return !pointer ? "NULL pointer" : *address < PAGE ? BAD_POINTER : NULL;
+	return !pointer ? NULL_POINTER : *address < PAGE ? BAD_POINTER : NULL;
 }
 
 static const char *check_word(const struct fetched *fetched, int index)
@@ -80,7 +70,7 @@ static const char *check_word(const struct fetched *fetched, int index)
 	uint64_t address;
 	const char *reason = source_of(fetched, index, &address);
 
-	if (reason || !address || word_at(fetched->bytes[index]))
+	if (reason || !address || read_u64(fetched->bytes[index]))
 		return reason;
 	return check_address(fetched, address, false);
 }
@@ -94,15 +84,28 @@ static bool is_torn(const struct fetched *fetched, uint64_t address, uint64_t wo
 	       fetched->is_mapped(fetched->pid, 0);
 }
 
+static bool has_status(const struct fetched *fetched, int index)
+{
+	return fetched->has_status && fetched->has_status[index];
+}
+
 static const char *check_span(const struct fetched *fetched, const struct fetch_span *span)
 {
+	size_t size;
+
+	if (has_status(fetched, span->fetch)) {
+		const char *fault = fetched_fault(fetched, span->fetch, &size);
+
+		return size < (size_t)span->skip + span->size ? fault : NULL;
+	}
+
 	const char *reason = check_word(fetched, span->fetch);
 	uint64_t address;
 
 	if (reason || span->skip + span->size <= 1)
 		return reason;
 	source_of(fetched, span->fetch, &address);
-	return is_torn(fetched, address, word_at(fetched->bytes[span->fetch]))
+	return is_torn(fetched, address, read_u64(fetched->bytes[span->fetch]))
 		       ? "too near the end of its mapping"
 		       : NULL;
 }
@@ -110,10 +113,11 @@ static const char *check_span(const struct fetched *fetched, const struct fetch_
 /* A register, for instance: the usual case, and worth a short cut. */
 static bool is_certain(const struct fetched *fetched, int index)
 {
-	return fetched->bytes[index] && fetched->fetch_plan->fetches[index].pointer == NO_FETCH;
+	return fetched->bytes[index] && fetched->fetch_plan->fetches[index].pointer == NO_FETCH &&
+	       !has_status(fetched, index);
 }
 
-static inline const char *gather_number(const struct fetched *fetched, struct fetch_spans spans,
+static inline const char *gather_number(const struct fetched *hit, struct fetch_spans spans,
 					unsigned __int128 *out)
 {
 	unsigned __int128 bits = 0;
@@ -121,6 +125,7 @@ static inline const char *gather_number(const struct fetched *fetched, struct fe
 
 	for (const struct fetch_span *span = spans.items; span < spans.items + spans.count;
 	     span++) {
+		const struct fetched *fetched = span->is_of_entry ? hit->entry : hit;
 		uint64_t word = span->addend + (span->adds_bias ? fetched->bias : 0);
 
 		if (span->fetch != NO_FETCH) {
@@ -129,7 +134,7 @@ static inline const char *gather_number(const struct fetched *fetched, struct fe
 
 			if (reason)
 				return reason;
-			word += word_at(fetched->bytes[span->fetch]);
+			word += read_u64(fetched->bytes[span->fetch]);
 		}
 		word = word >> 8 * span->skip & UINT64_MAX >> 8 * (WORD - span->size);
 		bits |= shift ? (unsigned __int128)word << shift : word;
@@ -252,13 +257,37 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 	return reason;
 }
 
-/* Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. */
-static const char *gather_text(const struct fetched *fetched, struct fetch_spans spans, size_t most,
-			       char *text, size_t *size, uint64_t *address)
+static const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
+				struct arena *arena, struct value *out);
+
+/* Leaves `*out` as it is, unless the text or the array is counted. */
+static const char *gather_length(const struct fetched *fetched, const struct decoder *decoder,
+				 unsigned __int128 *out)
+{
+	struct value count = { 0 };
+
+	if (!decoder->count)
+		return decoder->length.count ? gather_number(fetched, decoder->length, out) : NULL;
+
+	const char *reason = decode_value(fetched, decoder->count, NULL, &count);
+
+	*out = count.integer;
+	if (count.kind == VALUE_REGISTER ? (int64_t)count.integer < 0 : count.integer < 0)
+		return "its count is negative";
+	return reason;
+}
+
+/*
+ * Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. If
+ * the engine reports a fault after the first byte, fewer bytes are copied.
+ */
+static const char *gather_text(const struct fetched *hit, struct fetch_spans spans, size_t most,
+			       char *text, size_t *size, uint64_t *address, bool *is_short)
 {
 	*size = *address = 0;
 	for (size_t i = 0; i < spans.count && *size < most; i++) {
 		const struct fetch_span *span = &spans.items[i];
+		const struct fetched *fetched = span->is_of_entry ? hit->entry : hit;
 		uint64_t source = 0, word = span->addend;
 		const uint8_t *bytes = (const uint8_t *)&word;
 
@@ -268,6 +297,18 @@ static const char *gather_text(const struct fetched *fetched, struct fetch_spans
 			if (reason)
 				return reason;
 			bytes = fetched->bytes[span->fetch];
+		}
+		if (span->fetch != NO_FETCH && has_status(fetched, span->fetch)) {
+			size_t got;
+			const char *fault = fetched_fault(fetched, span->fetch, &got);
+
+			if (got < (size_t)span->skip + span->size) {
+				got -= MIN(got, span->skip);
+				memcpy(text + *size, bytes + span->skip, got);
+				*size += got;
+				*is_short = true;
+				return *size ? NULL : fault;
+			}
 		}
 		if (!i && source)
 			*address = source + span->skip;
@@ -313,30 +354,32 @@ static const char *decode_text(const struct fetched *fetched, const struct decod
 {
 	unsigned __int128 pointer = 1, length = UINT64_MAX;
 	char text[MAX_STRING_LENGTH + 1];
+	bool is_counted = decoder->length.count || decoder->count, is_short = false;
 	const char *reason = NULL;
 	uint64_t address;
 	size_t size;
 
 	if (decoder->pointer.count)
 		reason = gather_number(fetched, decoder->pointer, &pointer);
-	if (!reason && decoder->length.count)
-		reason = gather_number(fetched, decoder->length, &length);
+	reason = reason ?: gather_length(fetched, decoder, &length);
 	if (decoder->is_length_end)
 		length = (uint64_t)(length - pointer);
 	if (reason || (!pointer && !decoder->is_length_end)) {
 		out->kind = VALUE_POINTER;
 		return reason;
 	}
-	if ((reason = gather_text(fetched, decoder->bytes, length, text, &size, &address)))
+	if ((reason = gather_text(fetched, decoder->bytes, length, text, &size, &address,
+				  &is_short)))
 		return reason;
-	if (!decoder->length.count)
-		length = strnlen(text, size);
+	if ((!is_counted || decoder->ends_at_zero) && strnlen(text, size) < size)
+		length = MIN(length, strnlen(text, size));
+	else if (!is_counted && !is_short)
+		length = size;
 
 	size_t shown = MIN(length, MIN(size, decoder->limit));
 
-	if (!decoder->length.count || shown)
-		reason = check_zeros(fetched, text, size,
-				     decoder->length.count ? shown - 1 : length, address);
+	if (!is_counted || shown)
+		reason = check_zeros(fetched, text, size, is_counted ? shown - 1 : length, address);
 	if (reason) {
 		/* The text runs into a page that is not there. */
 		shown = strnlen(text, shown);
@@ -347,7 +390,7 @@ static const char *decode_text(const struct fetched *fetched, const struct decod
 
 	size_t torn = torn_at(fetched, text, size, size ? decoder->bytes.items->skip : 0, address);
 
-	if (torn < shown + !decoder->length.count) {
+	if (torn < shown + !is_counted) {
 		shown = torn;
 		length = UINT64_MAX;
 	}
@@ -363,8 +406,7 @@ static const char *decode_parts(const struct fetched *fetched, const struct deco
 {
 	struct decoders parts = decoder->parts;
 	unsigned __int128 length = parts.count;
-	const char *reason =
-		decoder->length.count ? gather_number(fetched, decoder->length, &length) : NULL;
+	const char *reason = gather_length(fetched, decoder, &length);
 
 	if (reason)
 		return reason;

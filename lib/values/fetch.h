@@ -7,12 +7,18 @@
 /*
  * A register, followed through `loads` pointers: each adds its offset and loads. With NO_REGISTER
  * the first offset is an address in the probed file.
+ *
+ * With a `key`, the engine also remembers the word for the call that is being entered. A fetch at
+ * that call's return, with the same key, can then begin with REMEMBERED_WORD. The engine may mix up
+ * two words, so it records the one that it began with, directly before the fetch's status.
  */
 struct fetch {
 	int reg;
 	uint8_t loads;
 	uint8_t block_words; /* the last load takes this many 8-byte words; 0 for a single one */
 	int64_t offsets[MAX_LOADS];
+	uint32_t key;
+	int64_t stack_delta; /* with a key: as in struct action */
 };
 
 static inline struct fetch fetch_register(int reg)
@@ -33,11 +39,11 @@ struct fetch fetch_rebased(struct fetch fetch, int64_t stack_delta);
 /* Why a fetch read less than it asked for. */
 enum fetch_fault {
 	FAULT_NONE,
-	FAULT_NULL,	   /* a pointer on the way was NULL */
-	FAULT_BAD_POINTER, /* it pointed to memory that cannot be read */
-	FAULT_SECCOMP,	   /* the system call that reads memory might have been fatal */
-	FAULT_NO_TLS,	   /* the thread has no block of the file's thread-local variables yet */
-	FAULT_FORGOTTEN,   /* the word that the entry remembered is gone */
+	FAULT_NULL,	    /* a pointer on the way was NULL */
+	FAULT_BAD_POINTER,  /* it pointed to memory that cannot be read */
+	FAULT_SECCOMP,	    /* the system call that reads memory might have been fatal */
+	FAULT_NO_TLS,	    /* the thread has no block of the file's thread-local variables yet */
+	FAULT_UNKNOWN_LIBC, /* where it keeps errno, or those blocks, is not known */
 };
 
 /*
@@ -71,5 +77,8 @@ struct fetch_limits {
 	unsigned spare_words; /* what one capture leaves for the site's other fetches */
 	unsigned max_block_words;
 	unsigned max_filter_comparisons; /* 0 if it cannot drop a hit by itself */
-	bool reports_faults; /* with a fetch_status, so that no fetch needs a guard */
+	bool reports_faults;		 /* with a fetch_status, so that no fetch needs a guard */
+	bool reads_floats;
+	bool reads_thread_locals;
+	bool remembers; /* it takes fetches that have a key */
 };

@@ -16,7 +16,8 @@ enum {
  */
 struct guarded_fetch {
 	struct fetch fetch;
-	int pointer; /* NO_FETCH if the load cannot fail unnoticed */
+	int pointer;	/* NO_FETCH if the load cannot fail unnoticed */
+	int remembered; /* if it begins with REMEMBERED_WORD: the entry's fetch of that word */
 };
 
 /*
@@ -28,6 +29,7 @@ struct fetch_span {
 	uint16_t size;
 	bool adds_bias;
 	int64_t addend;
+	bool is_of_entry; /* in an exit's plan: `fetch` is one of the entry's */
 };
 
 struct fetch_spans {
@@ -66,11 +68,13 @@ struct decoder {
 	bool is_hex;
 	bool is_function;   /* a pointer is to be named */
 	bool is_length_end; /* text: the length is the address of its end */
+	bool ends_at_zero;  /* text: a zero byte ends it before its count does */
 	bool is_cut;	    /* there is more than is read */
 	size_t limit;	    /* text: the most to show */
 	struct fetch_spans bytes;
-	struct fetch_spans pointer; /* text that may be NULL */
-	struct fetch_spans length;  /* text or an array that is counted */
+	struct fetch_spans pointer;  /* text that may be NULL */
+	struct fetch_spans length;   /* text or an array that is counted */
+	const struct decoder *count; /* the same, if an expression gives the length; or NULL */
 	struct decoders parts;
 	const struct bound *bound; /* or NULL */
 };
@@ -80,4 +84,6 @@ struct fetch_plan {
 	size_t fetch_count;
 	struct decoders shown;
 	struct decoders tested; /* the operands of the condition */
+	struct decoders after;	/* at an exit: the values of -A */
+	bool needs_entry;	/* at an exit: its decoders use the entry's fetches too */
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "values/builtin.h"
 #include "values/byte_strings.h"
+#include "values/errno_value.h"
 
 enum {
 	MAX_NAMES_LISTED = 24,
@@ -73,12 +74,29 @@ struct lvalue lvalue_pointee(const struct lvalue *holder, uint64_t offset, const
 	struct lvalue pointee = lvalue_at(type, piece, MIN(holder->sure_loads, piece.path.loads));
 
 	pointee.subscript = holder->subscript;
+	pointee.is_of_parameter = holder->is_of_parameter;
 	return pointee;
 }
 
 bool lvalue_is_result(const struct scope *scope, const struct expr *expr)
 {
 	return scope->is_entry && expr_mentions(expr, "ret");
+}
+
+static const struct variable *find_variable(const struct scope *scope, const char *name)
+{
+	vector_each(variable, &scope->variables) {
+		if (text_equal(variable->name, name))
+			return variable;
+	}
+	return NULL;
+}
+
+bool lvalue_is_tested_at_exit(const struct scope *scope, const struct expr *expr)
+{
+	return lvalue_is_result(scope, expr) ||
+	       (scope->is_entry && !scope->has_no_exit && expr_mentions(expr, "errno") &&
+		!find_variable(scope, "errno") && errno_is_of_libc(scope->binary));
 }
 
 bool lvalue_is_untyped(const struct lvalue *lvalue)
@@ -168,6 +186,7 @@ static bool resolve_numbered(const struct scope *scope, const char *name, struct
 		*out = lvalue_at(builtin_untyped(), convention_word(convention, index), UINT8_MAX);
 	else
 		return false;
+	out->is_of_parameter = true;
 	return true;
 }
 
@@ -176,15 +195,19 @@ static bool resolve_name(const struct resolver *resolver, const struct expr *exp
 {
 	const struct scope *scope = resolver->scope;
 	AUTO(free) char *in_main = string_format("main.%s", expr->text);
+	const struct variable *variable = find_variable(scope, expr->text);
 	struct variable global;
 
 	if (lvalue_is_result(scope, expr))
 		return resolve_result(resolver, out);
-	vector_each(variable, &scope->variables) {
-		if (text_equal(variable->name, expr->text)) {
-			*out = lvalue_of(variable);
-			return true;
-		}
+	if (variable) {
+		*out = lvalue_of(variable);
+		out->is_of_parameter = true;
+		return true;
+	}
+	if (text_equal(expr->text, "errno") && errno_is_of_libc(scope->binary)) {
+		*out = lvalue_at(&errno_type, piece_of(PIECE_MEMORY, ERRNO_ADDRESS, 0), UINT8_MAX);
+		return true;
 	}
 	if (resolve_numbered(scope, expr->text, out))
 		return true;
@@ -203,7 +226,7 @@ static bool resolve_register(const struct resolver *resolver, const char *name, 
 
 	if (!convention_register(name, strlen(name), &reg, &size))
 		return fail(resolver->err, "there is no register %%%s", name);
-	if (text_equal(name, arch_register_name(reg)))
+	if (!register_is_float(reg) && text_equal(name, arch_register_name(reg)))
 		size = WORD;
 	*out = lvalue_at(size == WORD ? builtin_untyped() : builtin_type(types[size]),
 			 piece_of(PIECE_VALUE, reg, 0), UINT8_MAX);
@@ -294,7 +317,6 @@ static bool select_member(const struct resolver *resolver, const char *name, str
 static bool take_address(const struct resolver *resolver, const struct type *type,
 			 struct lvalue *value)
 {
-	const struct subscript *subscript = value->subscript;
 	struct piece piece = lvalue_piece(value, 0);
 
 	if (piece.kind != PIECE_MISSING && (piece.kind != PIECE_MEMORY || value->bit_size))
@@ -302,9 +324,60 @@ static bool take_address(const struct resolver *resolver, const struct type *typ
 	path_add(&piece.path, value->offset - piece.offset);
 	if (piece.kind == PIECE_MEMORY)
 		piece.kind = PIECE_VALUE;
-	*value = lvalue_at(type, piece, value->sure_loads);
-	value->subscript = subscript;
+	*value = (struct lvalue){ type, location_of(piece), .sure_loads = value->sure_loads,
+				  .is_of_parameter = value->is_of_parameter,
+				  .subscript = value->subscript };
 	return true;
+}
+
+static bool resolve(const struct resolver *resolver, const struct expr *expr, struct lvalue *out);
+
+static bool resolve_count(const struct resolver *resolver, const struct expr *expr,
+			  const struct lvalue **out)
+{
+	struct lvalue *count = arena_alloc(resolver->arena, sizeof(*count));
+
+	*out = count;
+	if (!resolve(resolver, expr, count))
+		return false;
+	if (count->type->is_reference)
+		*count = lvalue_pointee(count, 0, type_target(count->type));
+	return count->type->kind == TYPE_INTEGER || count->type->kind == TYPE_WORD ||
+	       count->type->kind == TYPE_CHAR || fail(resolver->err, "the count is not an integer");
+}
+
+/* TYPE[COUNT]: the elements that a pointer, a slice or a counted string leads to. */
+static bool cast_to_array(const struct resolver *resolver, const struct expr *expr,
+			  bool is_in_place, struct lvalue *value)
+{
+	const struct type *element = builtin_type(expr->text);
+	struct type *array = arena_alloc(resolver->arena, sizeof(*array));
+
+	*array = (struct type){ TYPE_ARRAY, .size = element->size * (size_t)expr->integer,
+				.target = element, .count = (size_t)expr->integer };
+	if (!is_in_place && type_has_members(value->type))
+		byte_strings_retype(value, resolver->arena);
+	if (!is_in_place && !is_address(value->type) && !value->type->sequence.element)
+		return fail(resolver->err, "%s is not a pointer", name_of(value->type));
+	if (!is_in_place)
+		*value = lvalue_pointee(value, value->type->sequence.pointer_offset, array);
+	value->type = array;
+	return !expr->right || resolve_count(resolver, expr->right, &value->count);
+}
+
+/* Without a count, only what knows its own length will do. */
+static bool cast_to_bytes(const struct resolver *resolver, struct lvalue *value)
+{
+	struct type *array = arena_alloc(resolver->arena, sizeof(*array));
+
+	if (value->type->kind == TYPE_ARRAY && value->type->size) {
+		*array = (struct type){ TYPE_ARRAY, .size = value->type->size,
+					.target = builtin_bytes(), .count = value->type->size };
+		value->type = array;
+		return true;
+	}
+	return (byte_strings_retype(value, resolver->arena) && value->type->sequence.element) ||
+	       fail(resolver->err, "its length is not known (give one, as in bytes[16])");
 }
 
 static bool cast(const struct resolver *resolver, const struct expr *expr, struct lvalue *value)
@@ -316,18 +389,10 @@ static bool cast(const struct resolver *resolver, const struct expr *expr, struc
 
 	if (!type)
 		return fail(resolver->err, "there is no type '%s'", expr->text);
-	if (expr->integer) {
-		struct type *array = arena_alloc(resolver->arena, sizeof(*array));
-
-		*array = (struct type){ TYPE_ARRAY, .size = type->size * (size_t)expr->integer,
-					.target = type, .count = (size_t)expr->integer };
-		if (!is_in_place && !is_address(value->type))
-			return fail(resolver->err, "%s is not a pointer", name_of(value->type));
-		if (!is_in_place)
-			*value = lvalue_pointee(value, 0, array);
-		value->type = array;
-		return true;
-	}
+	if (expr->integer || expr->right)
+		return cast_to_array(resolver, expr, is_in_place, value);
+	if (type == builtin_bytes())
+		return cast_to_bytes(resolver, value);
 	if (type->target && byte_strings_retype(value, resolver->arena))
 		return true;
 	if (type->target && value->type->sequence.element)
@@ -340,9 +405,10 @@ static bool cast(const struct resolver *resolver, const struct expr *expr, struc
 		return fail(resolver->err, "%s is narrower than %s", name_of(value->type),
 			    type->name);
 	/* A result that is a float is not in the register that was assumed for it. */
-	if (type->kind == TYPE_FLOAT && lvalue_is_untyped(value) && expr->left->kind == EXPR_NAME &&
-	    lvalue_is_result(resolver->scope, expr->left))
-		value->location = location_of(piece_missing(IN_FLOAT_REGISTER));
+	if (type->kind == TYPE_FLOAT &&
+	    (lvalue_is_untyped(value) || value->type == builtin_some_float()) &&
+	    expr->left->kind == EXPR_NAME && lvalue_is_result(resolver->scope, expr->left))
+		value->location = location_of(piece_of(PIECE_VALUE, FLOAT_LOW, 0));
 	value->type = type;
 	return true;
 }

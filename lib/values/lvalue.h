@@ -11,9 +11,11 @@ struct lvalue {
 	uint64_t offset; /* into what the location describes */
 	uint8_t bit_offset;
 	uint8_t bit_size;
-	uint8_t sure_loads; /* this many cannot fail; those through the program's pointers can */
-	bool is_raw;	    /* memory without a type, which a cast may take more of */
-	bool is_length_end; /* a sequence that has the address of its end for a length */
+	uint8_t sure_loads;   /* this many cannot fail; those through the program's pointers can */
+	bool is_raw;	      /* memory without a type, which a cast may take more of */
+	bool is_length_end;   /* a sequence that has the address of its end for a length */
+	bool is_of_parameter; /* at a return, the sure loads are still those of the entry */
+	const struct lvalue *count;	   /* of an array whose type has none; or NULL */
 	const struct subscript *subscript; /* the last one on the way here, or NULL */
 };
 
@@ -34,6 +36,9 @@ struct piece lvalue_piece(const struct lvalue *lvalue, uint64_t offset);
 
 /* Whether the expression is about the function's result, and so is read at its exit. */
 bool lvalue_is_result(const struct scope *scope, const struct expr *expr);
+
+/* Whether a condition reads it at the exit: the result, and errno too. */
+bool lvalue_is_tested_at_exit(const struct scope *scope, const struct expr *expr);
 
 /* Whether nothing but its 64 bits is known of it. */
 bool lvalue_is_untyped(const struct lvalue *lvalue);

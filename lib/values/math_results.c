@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -15,10 +16,12 @@ static const char real_stems[] =
 	"ldexp lgamma log log10 log10p1 log1p log2 log2p1 logb logp1 modf nan nearbyint nextafter "
 	"nextdown nexttoward nextup pow pow10 pown powr remainder remquo rint rootn round roundeven "
 	"rsqrt scalb scalbln scalbn significand sin sinh sinpi sqrt tan tanh tanpi tgamma trunc y0 y1 yn "
+	"strto wcsto";
+/* Their results are narrower than their variants say. */
+static const char narrowing_stems[] =
 	"fadd fdiv ffma fmul fsqrt fsub dadd ddiv dfma dmul dsqrt dsub "
 	"f32add f32div f32fma f32mul f32sqrt f32sub f32xadd f32xdiv f32xfma f32xmul f32xsqrt f32xsub "
-	"f64add f64div f64fma f64mul f64sqrt f64sub f64xadd f64xdiv f64xfma f64xmul f64xsqrt f64xsub "
-	"strto wcsto";
+	"f64add f64div f64fma f64mul f64sqrt f64sub f64xadd f64xdiv f64xfma f64xmul f64xsqrt f64xsub";
 static const char complex_stems[] = "cacos cacosh casin casinh catan catanh ccos ccosh cexp clog "
 				    "clog10 conj cpow cproj csin csinh csqrt ctan ctanh";
 static const char int_stems[] =
@@ -28,8 +31,8 @@ static const char int_stems[] =
 static const char stems_in_libc[] =
 	"copysign finite frexp isinf isnan ldexp modf scalbn signbit strto wcsto";
 
-static const char other_reals[] = "atof difftime difftime64 drand48 erand48 strtod strtold wcstod "
-				  "wcstold strtoflt128";
+static const char other_reals[] = "strtold wcstold strtoflt128";
+static const char other_doubles[] = "atof difftime difftime64 drand48 erand48 strtod wcstod";
 static const char other_ints[] =
 	"feclearexcept fedisableexcept feenableexcept fegetenv fegetexcept fegetexceptflag fegetmode "
 	"fegetround feholdexcept feraiseexcept fesetenv fesetexcept fesetexceptflag fesetmode "
@@ -42,14 +45,18 @@ static const char *const operations[] = {
 	"__extend?f?f2",  "__trunc?f?f2",   "__float*i[hsdxt]f",
 };
 
-static enum math_result result_of_stem(const char *stem, bool is_quad, bool has_libm)
+static enum math_result result_of_stem(const char *stem, const char *variant, bool has_libm)
 {
 	if (!has_libm && !text_in_list(stem, stems_in_libc))
 		return MATH_UNKNOWN;
+	if (text_in_list(stem, real_stems) && (!*variant || text_in_list(variant, "f32x f64")))
+		return MATH_DOUBLE;
 	if (text_in_list(stem, real_stems))
+		return text_in_list(variant, "f f32") ? MATH_SINGLE : MATH_FLOAT;
+	if (text_in_list(stem, narrowing_stems))
 		return MATH_FLOAT;
 	if (text_in_list(stem, complex_stems))
-		return is_quad ? MATH_COMPLEX_QUAD : MATH_FLOAT;
+		return text_in_list(variant, "q f128") ? MATH_COMPLEX_QUAD : MATH_FLOAT;
 	if (text_in_list(stem, int_stems))
 		return MATH_INT;
 	return text_equal(stem, "sincos") ? MATH_VOID : MATH_UNKNOWN;
@@ -68,7 +75,7 @@ static enum math_result result_of_variant(const char *name, bool has_libm)
 
 		AUTO(free) char *stem = string_slice(name, strlen(name) - strlen(types[i]));
 
-		result = result_of_stem(stem, text_in_list(types[i], "q f128"), has_libm);
+		result = result_of_stem(stem, types[i], has_libm);
 	}
 	return result;
 }
@@ -90,8 +97,11 @@ static char *plain_name(const char *name)
 enum math_result math_result_of(const char *name, bool has_libm)
 {
 	/* The vector ABI's name for a variant of sin is such as _ZGVbN2v_sin. */
-	if (fnmatch("_ZGV[a-z][MN]*_*", name, 0) == 0)
-		name = strchr(name + 1, '_') + 1;
+	if (fnmatch("_ZGV[a-z][MN]*_*", name, 0) == 0) {
+		enum math_result lane = math_result_of(strchr(name + 1, '_') + 1, has_libm);
+
+		return lane == MATH_SINGLE || lane == MATH_DOUBLE ? MATH_FLOAT : lane;
+	}
 	for (size_t i = 0; text_starts(name, "__") && i < COUNT_OF(operations); i++) {
 		if (fnmatch(operations[i], name, 0) == 0)
 			return MATH_FLOAT;
@@ -100,7 +110,52 @@ enum math_result math_result_of(const char *name, bool has_libm)
 	AUTO(free) char *plain = plain_name(name);
 
 	/* drand48_r gives its float through a pointer. */
+	if (text_in_list(plain, other_doubles))
+		return text_ends(name, "_r") ? MATH_UNKNOWN : MATH_DOUBLE;
 	if (text_in_list(plain, other_reals))
-		return text_ends(name, "_r") ? MATH_UNKNOWN : MATH_FLOAT;
+		return MATH_FLOAT;
 	return text_in_list(plain, other_ints) ? MATH_INT : result_of_variant(plain, has_libm);
+}
+
+/* A @ stands for the type of the variant. */
+static const struct {
+	const char *prototype;
+	const char *stems;
+} shapes[] = {
+	{ "@ f(@ x)",
+	  "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 "
+	  "fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint rint round roundeven "
+	  "sin sinh sqrt tan tanh tgamma trunc y0 y1" },
+	{ "@ f(@ x, @ y)", "copysign fdim fmax fmin fmod hypot nextafter pow remainder" },
+	{ "@ f(@ y, @ x)", "atan2" },
+	{ "@ f(@ x, @ y, @ z)", "fma" },
+	{ "@ f(@ x, int exp)", "ldexp scalbn" },
+	{ "@ f(@ x, ptr exp)", "frexp" },
+	{ "@ f(@ x, ptr iptr)", "modf" },
+	{ "@ f(@ x, @ y, ptr quo)", "remquo" },
+	{ "@ f(int n, @ x)", "jn yn" },
+	{ "int f(@ x)", "ilogb" },
+	{ "void f(@ x, ptr sin, ptr cos)", "sincos" },
+};
+
+static char *prototype_of_stem(const char *stem, const char *type)
+{
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		struct buffer text = { 0 };
+
+		if (!text_in_list(stem, shapes[i].stems))
+			continue;
+		for (const char *at = shapes[i].prototype; *at; at++)
+			buffer_add(&text, *at == '@' ? type : at, *at == '@' ? strlen(type) : 1);
+		buffer_string(&text);
+		return text.bytes;
+	}
+	return NULL;
+}
+
+char *math_prototype(const char *name)
+{
+	AUTO(free) char *stem = string_slice(name, strlen(name) - text_ends(name, "f"));
+
+	return prototype_of_stem(name, "f64") ?: prototype_of_stem(stem, "f32");
 }

@@ -8,9 +8,14 @@ enum math_result {
 	MATH_UNKNOWN,
 	MATH_VOID,
 	MATH_INT,
-	MATH_FLOAT,	   /* real, complex or a vector */
+	MATH_SINGLE,
+	MATH_DOUBLE,
+	MATH_FLOAT,	   /* any other: long, complex, a vector, or of a size that is not known */
 	MATH_COMPLEX_QUAD, /* too large for the registers of some processors */
 };
 
 /* By the name of a symbol in libc or libgcc; with `has_libm`, in the maths libraries too. */
 enum math_result math_result_of(const char *name, bool has_libm);
+
+/* For a function of libm on floats or doubles, as in prototypes.h; or NULL. The caller frees it. */
+char *math_prototype(const char *name);

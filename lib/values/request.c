@@ -10,16 +10,27 @@ static bool check_types(const struct expr *expr, struct error *err)
 	return !expr || (check_types(expr->left, err) && check_types(expr->right, err));
 }
 
-bool request_add_value(struct request *request, const char *text, struct error *err)
+static bool add_value(struct request *request, const char *text, bool is_after, struct error *err)
 {
-	struct requested_expr requested = { .text = text };
+	struct requested_expr requested = { .text = text, .is_after = is_after };
 
 	if (!expr_parse_value(text, &request->arena, &requested.name, &requested.expr, err) ||
 	    !check_types(requested.expr, err))
-		return fail(err, "bad value '%.200s' for -a: %s", text, err->text);
+		return fail(err, "bad value '%.200s' for %s: %s", text, is_after ? "-A" : "-a",
+			    err->text);
 	requested.spelling = strchr(text, '=') ? strchr(text, '=') + 1 : text;
 	vector_push(&request->exprs, requested);
 	return true;
+}
+
+bool request_add_value(struct request *request, const char *text, struct error *err)
+{
+	return add_value(request, text, false, err);
+}
+
+bool request_add_after(struct request *request, const char *text, struct error *err)
+{
+	return add_value(request, text, true, err);
 }
 
 bool request_add_condition(struct request *request, const char *text, struct error *err)
@@ -38,7 +49,7 @@ bool request_check(const struct request *request, struct error *err)
 	vector_each(requested, &request->exprs) {
 		if (!requested->is_met && requested->failure)
 			return fail(err, "%s '%.200s' resolves nowhere: %s",
-				    requested->name ? "-a" : "--if", requested->text,
+				    requested_expr_option(requested), requested->text,
 				    requested->failure);
 	}
 	return true;

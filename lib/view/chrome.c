@@ -137,7 +137,7 @@ static const char *spell_key(struct buffer *key, const char *name, const char *d
 }
 
 /* p.x may come to be spelt as p->x is, and the keys of an object must differ. */
-static void add_arguments(struct chrome *chrome, struct values args)
+static void add_arguments(struct chrome *chrome, const char *prefix, struct values args)
 {
 	bool uses_arrows = has_whole_and_member(args);
 	const char *dot = uses_arrows ? "->" : ".";
@@ -151,7 +151,10 @@ static void add_arguments(struct chrome *chrome, struct values args)
 					   spell_key(&chrome->other_key, args.items[j].name, dot));
 		if (uses > 1)
 			buffer_format(&chrome->key, "#%zu", uses);
-		add_value(chrome, buffer_string(&chrome->key), &args.items[i]);
+		chrome->other_key.length = 0;
+		buffer_text(&chrome->other_key, prefix);
+		buffer_text(&chrome->other_key, buffer_string(&chrome->key));
+		add_value(chrome, buffer_string(&chrome->other_key), &args.items[i]);
 	}
 }
 
@@ -160,7 +163,7 @@ static void add_beginning(struct chrome *chrome, const struct event *event)
 {
 	const struct backtrace *stack = event->stack;
 
-	add_arguments(chrome, event->call->args);
+	add_arguments(chrome, "", event->call->args);
 	if (event->detail)
 		json_add_string(add_key(chrome, "(detail)"), event->detail);
 	if (!stack)
@@ -222,6 +225,7 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 	}
 	if (event->ret)
 		add_value(chrome, "(ret)", event->ret);
+	add_arguments(chrome, "(after) ", event->after);
 	if (event->end != END_RETURN)
 		json_add_string(add_key(chrome, "(end)"), call_end_name(event->end));
 	chrome->untimed += !event_has_duration(event);

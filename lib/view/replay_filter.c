@@ -36,6 +36,7 @@ static void on_call(struct replay_filter *filter, struct event event)
 		call.is_variadic = false;
 		event.call = &call;
 		event.ret = NULL;
+		event.after.count = 0;
 	}
 	filter->has_stacks |= event.stack != NULL;
 	sink_emit(filter->next, &event);

@@ -128,7 +128,7 @@ TEST(arguments_go_where_the_standard_says)
 			 COUNT_OF(values));
 	assert_int_equal(result.location.pieces[0].kind, PIECE_MISSING);
 	assert_piece(values[0].location.pieces[0], PIECE_VALUE, 0, 0);
-	assert_string_equal(values[1].location.pieces[0].reason, IN_FLOAT_REGISTER);
+	assert_piece(values[1].location.pieces[0], PIECE_VALUE, FLOAT_LOW, 0);
 	assert_piece(values[2].location.pieces[0], PIECE_VALUE, 2, 0);
 	assert_piece(values[3].location.pieces[0], PIECE_MEMORY, 4, 0);
 	assert_piece(values[4].location.pieces[1], PIECE_VALUE, 6, 0);
@@ -144,7 +144,7 @@ TEST(a_static_probes_operand_is_read_as_the_assembler_spells_it)
 	assert_piece(convention_operand("[sp, 28]").piece, PIECE_MEMORY, arch.stack_register, 28);
 	assert_piece(convention_operand("[x29, #-4]").piece, PIECE_MEMORY, 29, -4);
 	assert_piece(convention_operand("-7").piece, PIECE_CONSTANT, NO_REGISTER, -7);
-	assert_string_equal(convention_operand("v0").piece.reason, IN_FLOAT_REGISTER);
+	assert_piece(convention_operand("v3").piece, PIECE_VALUE, FLOAT_LOW + 3, 0);
 	assert_int_equal(convention_operand("[x0, x1, lsl 3]").piece.kind, PIECE_MISSING);
 	assert_piece(convention_operand("[x0, #:lo12:name+8]").piece, PIECE_MEMORY, NO_REGISTER, 8);
 	assert_int_equal(convention_operand("[x0, #:lo12:.LANCHOR0]").piece.kind, PIECE_MISSING);

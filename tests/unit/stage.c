@@ -33,6 +33,7 @@ struct stage *stage_new(void)
 	static const struct decoder result = { DECODER_SCALAR, .type = &word,
 					       .bytes = { &whole, 1 } };
 	static const struct guarded_fetch in_register = { { .reg = VALUE_REGISTER_NUMBER },
+							  NO_FETCH,
 							  NO_FETCH };
 	static const struct capture capture = { .exit = { &in_register, 1,
 							  .shown = { &result, 1 } } };

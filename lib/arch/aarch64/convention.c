@@ -9,7 +9,6 @@
 #include "base/text.h"
 
 enum {
-	C_FLOAT_REGISTERS = 8,
 	GO_FLOAT_REGISTERS = 16,
 	MAX_MEMBERS = 4,
 	PAIR = 2 * WORD,
@@ -19,7 +18,7 @@ static const int go_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 
 /* Go leaves the first word of the stack to the return address. */
 const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
-					    GO_FLOAT_REGISTERS, WORD };
+					    GO_FLOAT_REGISTERS, WORD, 0 };
 const uint64_t c_result_set = REGISTER_BIT(X0) | REGISTER_BIT(X1);
 
 static bool is_like(const struct leaf *a, const struct leaf *b)
@@ -72,15 +71,25 @@ static struct location in_words(struct arg_allocator *allocator, uint64_t size)
 	return location;
 }
 
+static struct location in_floats(struct arg_allocator *allocator, const struct passed *value)
+{
+	struct location location = { 0 };
+	uint64_t size = value->leaves[0].size;
+
+	for (uint64_t offset = 0; offset < value->size; offset += size)
+		location_add_float(&location, arg_take_float(allocator), offset, size);
+	return location;
+}
+
 /* The address of a large result comes in x8, which the function need not keep. */
 static struct location result_location(const struct passed *result)
 {
-	struct arg_allocator allocator = { arch.argument_registers, 2, 0, 0 };
+	struct arg_allocator allocator = { arch.argument_registers, 2, MAX_MEMBERS, 0, 0 };
 
 	if (!is_certain(result))
 		return location_of(piece_missing("its place is not known"));
 	if (float_members(result))
-		return location_of(piece_missing(IN_FLOAT_REGISTER));
+		return in_floats(&allocator, result);
 	if (is_by_reference(result))
 		return location_of(piece_missing("in memory whose address is not returned"));
 	return in_words(&allocator, result->size);
@@ -108,8 +117,7 @@ static bool place_argument(struct arg_allocator *allocator, struct passed *argum
 	bool is_odd = !floats && allocator->integer_count % 2;
 
 	if (floats && floats <= allocator->float_count) {
-		allocator->float_count -= floats;
-		argument->location = location_of(piece_missing(IN_FLOAT_REGISTER));
+		argument->location = in_floats(allocator, argument);
 		return true;
 	}
 	if (is_odd && !is_alignment_certain(argument))
@@ -130,7 +138,7 @@ static bool place_argument(struct arg_allocator *allocator, struct passed *argum
 size_t convention_place_c(struct passing arguments, struct passed *result)
 {
 	struct arg_allocator allocator = { arch.argument_registers, arch.argument_count,
-					   C_FLOAT_REGISTERS, 0 };
+					   FLOAT_ARGUMENT_COUNT, 0, 0 };
 
 	if (result)
 		result->location = result_location(result);
@@ -151,7 +159,9 @@ bool convention_register(const char *name, size_t length, int *reg, unsigned *si
 {
 	AUTO(free) char *whole = string_slice(name, length);
 
-	*size = *whole == 'w' ? WORD / 2 : WORD;
+	*size = *whole == 'w' || (*whole == 's' && whole[1] != 'p') ? WORD / 2 : WORD;
+	if (length && strchr("vqds", *whole) && spelled_float_register(whole + 1, length - 1, reg))
+		return true;
 	if (*whole == 'w')
 		*whole = 'x';
 	for (*reg = 0; *reg <= SP; ++*reg) {
@@ -190,7 +200,7 @@ struct spelled_operand convention_operand(const char *text)
 	unsigned size;
 	int reg;
 
-	if (*text && strchr("vqdshb", *text) && text_is_decimal(text + 1))
+	if (*text && strchr("hb", *text) && text_is_decimal(text + 1))
 		return (struct spelled_operand){ .piece = piece_missing(IN_FLOAT_REGISTER) };
 	if (*text == '[') {
 		is_understood = read_memory(text + 1, &operand);

@@ -47,6 +47,7 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 	struct operation operation = operation_of(word, instruction->vaddr);
 	bool is_unknown = operation.kind == OPERATION_UNKNOWN;
 	bool is_memory = accesses_memory(&operation);
+	bool has_floats = operation.floats_read || operation.floats_written;
 
 	*out = (struct effects){
 		.written = operation.written,
@@ -55,8 +56,9 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 			(is_memory && (operation.is_indexed ||
 				       (operation.base != SP && operation.base != NO_REGISTER))),
 		.writes_memory = is_unknown || operation.kind == OPERATION_STORE,
-		.has_address = is_memory || operation.kind == OPERATION_MOVE ||
-			       operation.kind == OPERATION_PAGE,
+		.writes_floats = operation.floats_written,
+		.has_address = is_memory || operation.kind == OPERATION_PAGE ||
+			       (operation.kind == OPERATION_MOVE && !has_floats),
 		.is_page = operation.kind == OPERATION_PAGE,
 		.is_constant = operation.kind == OPERATION_MOVE && bits(word, 28, 23) == MOVE_WIDE,
 		.address = { operation.base, operation.offset, is_memory, operation.is_indexed },

@@ -80,13 +80,14 @@ enum operation_kind {
 	OPERATION_UNKNOWN, /* it may do anything but jump */
 };
 
-/* What an instruction does to the integer registers and to memory. */
+/* What an instruction does to the registers and to memory. */
 struct operation {
 	enum operation_kind kind;
-	uint64_t read, written; /* REGISTER_BITs */
-	int data[2];		/* NO_REGISTER for the zero register, or a floating-point one */
+	uint64_t read, written;	 /* REGISTER_BITs */
+	uint32_t floats_read;	 /* a bit for each SIMD register: those that it surely reads */
+	uint32_t floats_written; /* and those that it may write */
+	int data[2];		 /* NO_REGISTER for the zero register */
 	unsigned count, size;
-	bool is_float;
 	int base;
 	int64_t offset;
 	bool is_indexed;

@@ -16,11 +16,16 @@ const struct arch arch = {
 	.call_push = 0,
 	.argument_count = 8,
 	.argument_registers = { 0, 1, 2, 3, 4, 5, 6, 7 },
+	.first_float_number = 64,
+	.float_count = 32,
 	.instruction_size = INSTRUCTION_SIZE,
 	.tears_words = true,
 	.jump_slot = R_AARCH64_JUMP_SLOT,
 	.global_data = R_AARCH64_GLOB_DAT,
 	.indirect_relative = R_AARCH64_IRELATIVE,
+	.tls_offset = R_AARCH64_TLS_TPREL,
+	.tls_module = R_AARCH64_TLS_DTPMOD,
+	.tls_descriptor = R_AARCH64_TLSDESC,
 };
 
 const char *arch_register_name(int reg)

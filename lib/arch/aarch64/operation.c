@@ -21,17 +21,29 @@ static int with_zero(uint32_t word, int field)
 
 static uint64_t set_of(int reg)
 {
-	return reg == NO_REGISTER ? 0 : REGISTER_BIT(reg);
+	return reg == NO_REGISTER || register_is_float(reg) ? 0 : REGISTER_BIT(reg);
+}
+
+static int with_float(uint32_t word, int field)
+{
+	return FLOAT_LOW + with_sp(word, field);
+}
+
+static uint32_t float_set_of(int reg)
+{
+	return register_is_float(reg) ? 1u << (reg - FLOAT_LOW) : 0;
 }
 
 static struct operation unknown(void)
 {
-	return (struct operation){ OPERATION_UNKNOWN, .read = UINT64_MAX, .written = UINT64_MAX };
+	return (struct operation){ OPERATION_UNKNOWN, .read = UINT64_MAX, .written = UINT64_MAX,
+				   .floats_written = UINT32_MAX };
 }
 
 static struct operation compute(int to, uint64_t read)
 {
-	return (struct operation){ OPERATION_OTHER, read, set_of(to), .data = { to } };
+	return (struct operation){ OPERATION_OTHER, read, set_of(to),
+				   .floats_written = float_set_of(to), .data = { to } };
 }
 
 static struct operation move(int to, int from, int64_t offset, unsigned size)
@@ -40,6 +52,8 @@ static struct operation move(int to, int from, int64_t offset, unsigned size)
 		.kind = to == NO_REGISTER ? OPERATION_OTHER : OPERATION_MOVE,
 		.read = set_of(from),
 		.written = set_of(to),
+		.floats_read = float_set_of(from),
+		.floats_written = float_set_of(to),
 		.data = { to },
 		.size = size,
 		.base = from,
@@ -138,19 +152,62 @@ static struct operation with_registers(uint32_t word)
 	return out;
 }
 
+/* fmov between any two registers, and mov of a vector. Otherwise the kind is OPERATION_OTHER. */
+static struct operation float_move(uint32_t word)
+{
+	unsigned size = bit(word, 22) ? 8 : 4;
+
+	if (matches(word, 0xffbffc00, 0x1e204000))
+		return move(with_float(word, RD), with_float(word, RN), 0, size);
+	if (matches(word, 0xbfe0fc00, 0x0ea01c00) && with_sp(word, RN) == with_sp(word, RM))
+		return move(with_float(word, RD), with_float(word, RN), 0, 8);
+	if (matches(word, 0x7fbffc00, 0x1e260000))
+		return move(with_zero(word, RD), with_float(word, RN), 0, size);
+	if (matches(word, 0x7fbffc00, 0x1e270000) && with_zero(word, RN) != NO_REGISTER)
+		return move(with_float(word, RD), with_zero(word, RN), 0, size);
+	return compute(NO_REGISTER, 0);
+}
+
+/* The inputs of the arithmetic on single floats. Those of vectors are not worked out. */
+static uint32_t float_inputs(uint32_t word)
+{
+	uint32_t first = float_set_of(with_float(word, RN));
+	uint32_t second = float_set_of(with_float(word, RM));
+
+	if (matches(word, 0xff000000, 0x1f000000)) /* fmadd */
+		return first | second | float_set_of(with_float(word, RA));
+	if (!matches(word, 0xff200000, 0x1e200000))
+		return matches(word, 0xdf3ffc00, 0x5e21b800) ? first : 0; /* fcvtzs */
+	if (bits(word, 11, 10))						  /* fccmp, fadd, fcsel */
+		return first | second;
+	if (bit(word, 12)) /* fmov of a constant */
+		return 0;
+	return bit(word, 13) && !bit(word, 3) ? first | second : first; /* fcmp; fneg */
+}
+
 /* Only conversions and copies reach the integer registers. */
 static struct operation with_floats(uint32_t word)
 {
+	struct operation out = float_move(word);
+	bool is_test =
+		matches(word, 0xff203c00, 0x1e202000) || matches(word, 0xff200c00, 0x1e200400);
 	bool is_conversion =
 		matches(word, 0x5f20fc00, 0x1e200000) || matches(word, 0x5f200000, 0x1e000000);
 	bool is_copy = matches(word, 0xbfe08400, 0x0e000400) && bit(word, 11);
 	unsigned conversion = bits(word, 18, 16);
 
-	if (!is_conversion && !is_copy)
-		return compute(NO_REGISTER, 0);
+	if (out.kind == OPERATION_MOVE)
+		return out;
+	if (!is_conversion && !is_copy) {
+		out = compute(is_test ? NO_REGISTER : with_float(word, RD), 0);
+		out.floats_read = float_inputs(word);
+		return out;
+	}
 	if (is_copy ? !bit(word, 13) : conversion == 2 || conversion == 3 || conversion == 7)
-		return compute(NO_REGISTER, set_of(with_zero(word, RN)));
-	return compute(with_zero(word, RD), 0);
+		return compute(with_float(word, RD), set_of(with_zero(word, RN)));
+	out = compute(with_zero(word, RD), 0);
+	out.floats_read = float_set_of(with_float(word, RN));
+	return out;
 }
 
 static struct operation transfer(uint32_t word, bool is_load, unsigned count, unsigned size)
@@ -161,12 +218,12 @@ static struct operation transfer(uint32_t word, bool is_load, unsigned count, un
 		.data = { NO_REGISTER, NO_REGISTER },
 		.count = count,
 		.size = size,
-		.is_float = bit(word, 26),
 		.base = with_sp(word, RN),
 	};
 
-	for (unsigned i = 0; i < count && !out.is_float; i++) {
-		out.data[i] = with_zero(word, i ? RA : RD);
+	for (unsigned i = 0; i < count; i++) {
+		out.data[i] = (bit(word, 26) ? with_float : with_zero)(word, i ? RA : RD);
+		*(is_load ? &out.floats_written : &out.floats_read) |= float_set_of(out.data[i]);
 		*(is_load ? &out.written : &out.read) |= set_of(out.data[i]);
 	}
 	return out;
@@ -257,6 +314,7 @@ static struct operation lanes(uint32_t word)
 {
 	struct operation out = transfer(word, bit(word, 22), 0, 0);
 
+	out.floats_written = bit(word, 22) ? UINT32_MAX : 0;
 	if (bit(word, 23)) {
 		out.read |= set_of(with_zero(word, RM));
 		out.written = set_of(out.base);

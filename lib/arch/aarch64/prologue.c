@@ -27,7 +27,7 @@ static struct piece moved(const struct emulator *emulator, const struct operatio
 	return value;
 }
 
-/* Returns the REGISTER_BITs that it has set. */
+/* Returns the REGISTER_BITs of the general registers that it has set. */
 static uint64_t transfer(struct emulator *emulator, const struct operation *step)
 {
 	struct piece base =
@@ -41,14 +41,11 @@ static uint64_t transfer(struct emulator *emulator, const struct operation *step
 		path_add(&address.path, step->offset + (uint64_t)i * step->size);
 		if (step->kind == OPERATION_STORE) {
 			emulator_store(emulator, address,
-				       step->is_float
-					       ? piece_missing(IN_FLOAT_REGISTER)
-					       : narrowed(value_of(emulator, reg), step->size),
-				       step->size);
+				       narrowed(value_of(emulator, reg), step->size), step->size);
 		} else if (reg != NO_REGISTER) {
 			emulator_set(emulator, reg,
 				     narrowed(emulator_load(emulator, address), step->size));
-			set |= REGISTER_BIT(reg);
+			set |= register_is_float(reg) ? 0 : REGISTER_BIT(reg);
 		}
 	}
 	if (!step->base_change || !emulator_is_on_stack(&base))
@@ -62,7 +59,13 @@ static uint64_t transfer(struct emulator *emulator, const struct operation *step
 static void execute(struct emulator *emulator, const struct operation *step, uint64_t *ones)
 {
 	uint64_t unknown = step->written;
+	bool sets_data =
+		step->kind == OPERATION_MOVE || (step->kind == OPERATION_LOAD && step->count);
 
+	for (int i = 0; !sets_data && i < MAX_FLOAT_REGISTERS; i++) {
+		if (step->floats_written >> i & 1)
+			emulator_set(emulator, FLOAT_LOW + i, piece_missing(NOT_IN_PLACE));
+	}
 	if (step->kind == OPERATION_MOVE) {
 		emulator_set(emulator, step->data[0], moved(emulator, step));
 		unknown = 0;
@@ -92,7 +95,7 @@ static void note_frame(const struct emulator *emulator)
 		*lowest = piece_missing(NOT_IN_PLACE);
 	else if (lowest->kind == PIECE_VALUE && now->path.addend < lowest->path.addend)
 		*lowest = *now;
-	emulator->out->may_build_later &= !(emulator->written & REGISTER_BIT(SP));
+	emulator->out->may_build_later &= !emulator->is_written[SP];
 }
 
 void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
@@ -115,9 +118,12 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use)
 {
 	struct operation step = operation_of(word_at(code), 0);
-	bool is_read = step.kind != OPERATION_UNKNOWN && (step.read & REGISTER_BIT(reg));
+	bool is_float = register_is_float(reg);
+	uint64_t mask = REGISTER_BIT(is_float ? (reg - FLOAT_LOW) % MAX_FLOAT_REGISTERS : reg);
+	bool is_read = step.kind != OPERATION_UNKNOWN &&
+		       ((is_float ? step.floats_read : step.read) & mask);
 
 	(void)size;
 	*use = is_read ? RESULT_READ : RESULT_IGNORED;
-	return is_read || (step.written & REGISTER_BIT(reg));
+	return is_read || ((is_float ? step.floats_written : step.written) & mask);
 }

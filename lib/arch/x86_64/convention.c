@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 enum {
-	C_FLOAT_REGISTERS = 8,
 	GO_FLOAT_REGISTERS = 15,
 };
 
@@ -16,7 +15,7 @@ static const int c_result_registers[] = { AX, DX };
 static const int go_registers[] = { AX, BX, CX, DI, SI, R8, R9, R10, R11 };
 
 const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
-					    GO_FLOAT_REGISTERS, 0 };
+					    GO_FLOAT_REGISTERS, 0, 0 };
 const uint64_t c_result_set = REGISTER_BIT(AX) | REGISTER_BIT(DX);
 
 /* The class of eight bytes. Where two leaves share them, the later class here wins. */
@@ -50,20 +49,35 @@ static bool classify(const struct passed *value, enum word_class classes[2])
 	return true;
 }
 
+/* The upper half of a vector goes with the lower, unless a union has an integer there. */
+static bool begins_float(const enum word_class classes[2], unsigned index)
+{
+	return classes[index] == CLASS_FLOAT ||
+	       (classes[index] == CLASS_FLOAT_REST && classes[0] != CLASS_FLOAT);
+}
+
+static struct piece take_word(struct arg_allocator *allocator, const enum word_class classes[2],
+			      unsigned index)
+{
+	if (classes[index] == CLASS_INTEGER)
+		return arg_take_integer(allocator);
+	if (classes[index] == CLASS_NONE || classes[0] == CLASS_X87 || classes[1] == CLASS_X87)
+		return piece_missing(IN_FLOAT_REGISTER);
+	if (begins_float(classes, index))
+		return piece_of(PIECE_VALUE, FLOAT_LOW + (int)arg_take_float(allocator), 0);
+	return piece_of(PIECE_VALUE, FLOAT_HIGH + (int)allocator->next_float - 1, 0);
+}
+
 static bool take_words(struct arg_allocator *allocator, struct passed *value,
 		       const enum word_class classes[2])
 {
 	size_t integers = (classes[0] == CLASS_INTEGER) + (classes[1] == CLASS_INTEGER);
-	size_t floats = (classes[0] == CLASS_FLOAT) + (classes[1] == CLASS_FLOAT);
+	size_t floats = begins_float(classes, 0) + begins_float(classes, 1);
 
 	if (integers > allocator->integer_count || floats > allocator->float_count)
 		return false;
-	allocator->float_count -= floats;
 	for (unsigned i = 0; i < 2 && i * WORD < value->size; i++)
-		location_add(&value->location,
-			     classes[i] == CLASS_INTEGER ? arg_take_integer(allocator)
-							 : piece_missing(IN_FLOAT_REGISTER),
-			     i * WORD, WORD);
+		location_add(&value->location, take_word(allocator, classes, i), i * WORD, WORD);
 	return true;
 }
 
@@ -92,7 +106,8 @@ static bool is_padding_certain(const struct arg_allocator *allocator, const stru
 /* Returns whether the caller passes the address at which to store it. */
 static bool place_c_result(struct passed *result)
 {
-	struct arg_allocator allocator = { c_result_registers, COUNT_OF(c_result_registers), 2, 0 };
+	struct arg_allocator allocator = { c_result_registers, COUNT_OF(c_result_registers), 2, 0,
+					   0 };
 	enum word_class classes[2];
 
 	if (classify(result, classes)) {
@@ -110,7 +125,7 @@ static bool place_c_result(struct passed *result)
 size_t convention_place_c(struct passing arguments, struct passed *result)
 {
 	struct arg_allocator allocator = { arch.argument_registers, arch.argument_count,
-					   C_FLOAT_REGISTERS, 0 };
+					   FLOAT_ARGUMENT_COUNT, 0, 0 };
 
 	if (result && !is_certain(result)) {
 		result->location = location_of(piece_missing("its place is not known"));
@@ -167,7 +182,9 @@ bool convention_register(const char *name, size_t length, int *reg, unsigned *si
 			return true;
 		}
 	}
-	return false;
+	*size = WORD;
+	return length > strlen("xmm") && text_starts(name, "xmm") &&
+	       spelled_float_register(name + strlen("xmm"), length - strlen("xmm"), reg);
 }
 
 struct spelled_operand convention_operand(const char *text)
@@ -177,7 +194,8 @@ struct spelled_operand convention_operand(const char *text)
 	bool is_understood;
 	unsigned size;
 
-	if (text_starts(text, "%xmm"))
+	if (text_starts(text, "%xmm") &&
+	    !convention_register(text + 1, strlen(text + 1), reg, &size))
 		return (struct spelled_operand){ .piece = piece_missing(IN_FLOAT_REGISTER) };
 	if (*text == '%') {
 		operand.piece.kind = PIECE_VALUE;

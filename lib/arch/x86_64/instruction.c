@@ -18,9 +18,14 @@ const struct arch arch = {
 	.call_push = 8,
 	.argument_count = 6,
 	.argument_registers = { DI, SI, DX, CX, R8, R9 },
+	.first_float_number = 17,
+	.float_count = 16,
 	.jump_slot = R_X86_64_JUMP_SLOT,
 	.global_data = R_X86_64_GLOB_DAT,
 	.indirect_relative = R_X86_64_IRELATIVE,
+	.tls_offset = R_X86_64_TPOFF64,
+	.tls_module = R_X86_64_DTPMOD64,
+	.tls_descriptor = R_X86_64_TLSDESC,
 };
 
 const char *arch_register_name(int reg)
@@ -276,6 +281,8 @@ static void note_operand(const ZydisDecodedOperand *operand, uint64_t next_vaddr
 		int reg = register_number(operand->reg.value);
 
 		out->written |= reg == NO_REGISTER ? 0 : REGISTER_BIT(reg);
+		out->writes_floats |= operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
+				      operand->reg.value <= ZYDIS_REGISTER_ZMM31;
 	}
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
 		return;
@@ -322,6 +329,8 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 	for (int i = 0; i < decoded.info.operand_count; i++)
 		note_operand(&decoded.operands[i], next_vaddr, out);
 	note_copy(&decoded, out);
+	out->writes_floats |= decoded.info.mnemonic == ZYDIS_MNEMONIC_VZEROALL ||
+			      (decoded.info.attributes & ZYDIS_ATTRIB_XMM_STATE_CW);
 	if (stack_change_of(&decoded, &out->stack_change))
 		out->written &= ~REGISTER_BIT(SP);
 	if (instruction->is_indirect)

@@ -5,6 +5,7 @@
 #include "arch/emulator.h"
 
 #include "arch/register_use.h"
+#include "base/text.h"
 
 enum {
 	REGISTER_COUNT = 16,
@@ -30,6 +31,8 @@ static int number_of(ZydisRegister reg)
 	static const int numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
 
+	if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15)
+		return FLOAT_LOW + (int)(whole - ZYDIS_REGISTER_ZMM0);
 	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
 		return NO_REGISTER;
 	return numbers[whole - ZYDIS_REGISTER_RAX];
@@ -96,7 +99,7 @@ static bool is_saved_by_push(const struct emulator *emulator, const ZydisDecoded
 		if (reg == arch.argument_registers[i])
 			return false;
 	}
-	return reg != NO_REGISTER && !(emulator->written & REGISTER_BIT(reg));
+	return reg != NO_REGISTER && !emulator->is_written[reg];
 }
 
 static void forget_written(struct emulator *emulator, const struct with_operands *decoded)
@@ -104,6 +107,32 @@ static void forget_written(struct emulator *emulator, const struct with_operands
 	for (int i = 0; i < decoded->instruction.operand_count; i++) {
 		if (decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			store(emulator, &decoded->operands[i], piece_missing(NOT_IN_PLACE));
+	}
+}
+
+/* Whether it copies the low bytes of its second operand to its first. */
+static bool is_float_move(const struct with_operands *decoded)
+{
+	switch (decoded->instruction.mnemonic) {
+	case ZYDIS_MNEMONIC_MOVSS:
+	case ZYDIS_MNEMONIC_MOVSD:
+	case ZYDIS_MNEMONIC_MOVD:
+	case ZYDIS_MNEMONIC_MOVQ:
+	case ZYDIS_MNEMONIC_MOVAPS:
+	case ZYDIS_MNEMONIC_MOVAPD:
+	case ZYDIS_MNEMONIC_MOVLPS:
+	case ZYDIS_MNEMONIC_MOVLPD:
+	case ZYDIS_MNEMONIC_VMOVSS:
+	case ZYDIS_MNEMONIC_VMOVSD:
+	case ZYDIS_MNEMONIC_VMOVD:
+	case ZYDIS_MNEMONIC_VMOVQ:
+	case ZYDIS_MNEMONIC_VMOVAPS:
+	case ZYDIS_MNEMONIC_VMOVAPD:
+	case ZYDIS_MNEMONIC_VMOVLPS:
+	case ZYDIS_MNEMONIC_VMOVLPD:
+		return decoded->instruction.operand_count_visible == 2;
+	default:
+		return false;
 	}
 }
 
@@ -122,10 +151,9 @@ static void step(struct emulator *emulator, const struct with_operands *decoded)
 		grow_stack(emulator, from->imm.value.u, true);
 		emulator->is_frame_built |= from->imm.value.u != PROBED_PAGE;
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
-		   mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
+		   mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD ||
+		   is_float_move(decoded)) {
 		store(emulator, to, value_of(emulator, from));
-	} else if (mnemonic == ZYDIS_MNEMONIC_MOVSS || mnemonic == ZYDIS_MNEMONIC_MOVSD) {
-		store(emulator, to, piece_missing(IN_FLOAT_REGISTER));
 	} else if (mnemonic == ZYDIS_MNEMONIC_AND && has_number && to->size == 8 &&
 		   from->imm.value.u == 1) {
 		/* Unoptimised code masks a bool, which is 0 or 1 already. */
@@ -177,6 +205,27 @@ static bool ignores_input(const struct with_operands *decoded)
 	       from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == from->reg.value;
 }
 
+/*
+ * Many operations on one float keep the rest of a register, and so seem to read it. Others clear a
+ * register by naming it twice. Only the last operand of the first kind is an input.
+ */
+static bool is_float_input(const struct with_operands *decoded, int index)
+{
+	const ZydisDecodedInstruction *info = &decoded->instruction;
+	const char *name = ZydisMnemonicGetString(info->mnemonic);
+	int last = info->operand_count_visible - 1;
+
+	while (last > 0 && decoded->operands[last].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		last--;
+	name += *name == 'v';
+	if (strstr(name, "xor") || text_starts(name, "pcmpeq"))
+		return last < 1 || decoded->operands[last].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+		       decoded->operands[last].reg.value != decoded->operands[last - 1].reg.value;
+	return index == last || !(text_starts(name, "cvt") || text_starts(name, "mov") ||
+				  strstr(name, "sqrt") || text_starts(name, "round") ||
+				  text_starts(name, "rcp") || text_starts(name, "rndscale"));
+}
+
 static bool touches(const struct with_operands *decoded, int reg, enum result_use *use)
 {
 	const ZydisDecodedOperand *operands = decoded->operands;
@@ -192,6 +241,8 @@ static bool touches(const struct with_operands *decoded, int reg, enum result_us
 		if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
 		    number_of(operands[i].reg.value) != reg)
 			continue;
+		if (register_is_float(reg))
+			is_clearing = !is_float_input(decoded, i);
 		is_read |= !is_clearing && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ;
 		is_written |= operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 	}
