@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "arch/injection.h"
 #include "arch/restart.h"
@@ -258,17 +259,28 @@ pid_t freeze_lend_thread(frozen_vector *threads)
 	return 0;
 }
 
+/* A dead thread stays its tracer's, and keeps its process's end from being reported. */
+static void reap_unless_first(pid_t tid)
+{
+	if (proc_status_number(tid, "Tgid") != tid)
+		waitpid(tid, NULL, __WALL);
+}
+
 static void detach(const struct frozen_thread *thread)
 {
-	if (!thread->stop)
+	if (!thread->stop) {
+		if (!proc_is_alive(thread->tid))
+			reap_unless_first(thread->tid);
 		return;
+	}
 	/* Detaching wakes a thread as a signal does, which would interrupt the call that it begins.
 	 */
 	if (stop_is_before_call(thread->tid) && proc_status_number(thread->tid, "Seccomp") <= 0)
 		stop_postpone_call(thread->tid);
 	/* Until the stop of an exec is reported, the kernel may refuse all requests. */
 	stop_consume(thread->tid);
-	ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
+	if (ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal) != 0)
+		reap_unless_first(thread->tid);
 }
 
 void freeze_let_go(const frozen_vector *threads)
