@@ -74,8 +74,8 @@ static bool get_past_seccomp(struct borrowed *borrowed, struct error *err)
 			return fail(err,
 				    "a seccomp filter may forbid the system calls that it takes");
 	}
-	borrowed->has_other_options = options != borrowed->options;
-	return !borrowed->has_other_options || ptrace(PTRACE_SETOPTIONS, tid, NULL, options) == 0 ||
+	borrowed->has_other_options = true;
+	return ptrace(PTRACE_SETOPTIONS, tid, NULL, options) == 0 ||
 	       fail_errno(err, "the process cannot be held");
 }
 

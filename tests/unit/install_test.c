@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -247,6 +248,61 @@ TEST(a_page_that_differs_from_the_files_is_refused_with_nothing_changed)
 	finish_restored(subject);
 }
 
+TEST(another_tracers_breakpoint_is_no_difference_and_is_left_out)
+{
+#ifdef __x86_64__
+	static const uint8_t breakpoint[] = { 0xcc };
+#else
+	static const uint8_t breakpoint[] = { 0xa0, 0x00, 0x20, 0xd4 };
+#endif
+	struct subject subject = subject_start(serve_by_reads);
+	AUTO(close) int memory = maps_open_memory(subject.pid, O_RDWR);
+
+	assert_int_equal(pwrite(memory, breakpoint, sizeof(breakpoint), (off_t)answer),
+			 sizeof(breakpoint));
+	install(subject.pid);
+	assert_int_equal(subject_ask(subject, ANSWER), PATCHED);
+	assert_int_equal(restore(subject.pid), RESTORE_DONE);
+	finish_restored(subject);
+}
+
+TEST(a_process_that_can_open_no_file_gets_the_bytes_written_back)
+{
+	struct subject subject = start_patched(serve_by_reads);
+
+	assert_int_equal(prlimit(subject.pid, RLIMIT_NOFILE, &(struct rlimit){ 0 }, NULL), 0);
+	assert_int_equal(restore(subject.pid), RESTORE_DONE);
+	assert_true(has_patched_pages(subject.pid));
+	assert_int_equal(subject_ask(subject, ANSWER), ORIGINAL);
+	assert_int_equal(subject_finish(subject), 0);
+}
+
+/* After its first answer, it has a child give the others. */
+static int serve_through_a_child(int socket)
+{
+	int status = 1;
+	char byte;
+
+	if (read(socket, &byte, 1) != 1 || write(socket, &(char){ (char)answer() }, 1) != 1 ||
+	    read(socket, &byte, 1) != 1)
+		return 1;
+	if (fork() == 0)
+		_exit(serve_by_reads(socket));
+	return wait(&status) < 0 || status != 0;
+}
+
+TEST(a_child_whose_birth_is_still_to_be_reported_is_restored_too)
+{
+	struct subject subject = start_patched(serve_through_a_child);
+	siginfo_t info;
+
+	assert_int_equal(ptrace(PTRACE_SEIZE, subject.pid, NULL, (long)PTRACE_O_TRACEFORK), 0);
+	assert_int_equal(write(subject.socket, "", 1), 1);
+	assert_int_equal(waitid(P_PID, subject.pid, &info, WSTOPPED | WNOWAIT), 0);
+	assert_int_equal(restore(subject.pid), RESTORE_DONE);
+	finish_restored(subject);
+}
+
 static void restore_in_the_end(pid_t pid)
 {
 	enum restore_result result;
@@ -421,6 +477,9 @@ RUN_TESTS(cmocka_unit_test(patches_and_semaphores_go_in_and_come_out),
 	  cmocka_unit_test(patched_pages_are_read_as_their_files),
 	  cmocka_unit_test(a_page_that_differs_from_the_files_is_refused_with_nothing_changed),
 	  cmocka_unit_test(the_code_runs_and_can_be_restored_wherever_the_tracer_dies),
+	  cmocka_unit_test(another_tracers_breakpoint_is_no_difference_and_is_left_out),
+	  cmocka_unit_test(a_process_that_can_open_no_file_gets_the_bytes_written_back),
+	  cmocka_unit_test(a_child_whose_birth_is_still_to_be_reported_is_restored_too),
 	  cmocka_unit_test(a_blocked_write_is_not_cut_short),
 	  cmocka_unit_test(a_stopped_process_stays_stopped),
 	  cmocka_unit_test(a_signal_at_which_a_tracee_is_stopped_is_passed_on),

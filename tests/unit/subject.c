@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -96,6 +97,16 @@ int subject_descriptor_count(pid_t pid)
 	return count;
 }
 
+static bool is_about_to_act(pid_t tracer)
+{
+	struct __ptrace_syscall_info info = { 0 };
+
+	ptrace(PTRACE_GET_SYSCALL_INFO, tracer, sizeof(info), &info);
+	return info.op == PTRACE_SYSCALL_INFO_ENTRY &&
+	       (info.entry.nr == SYS_ptrace || info.entry.nr == SYS_waitid ||
+		info.entry.nr == SYS_pwrite64);
+}
+
 bool subject_kill_tracer_at(int step, void (*work)(pid_t pid), pid_t pid)
 {
 	pid_t tracer = fork_plainly();
@@ -112,7 +123,7 @@ bool subject_kill_tracer_at(int step, void (*work)(pid_t pid), pid_t pid)
 	do {
 		ptrace(PTRACE_SYSCALL, tracer, NULL, NULL);
 		assert_int_equal(waitpid(tracer, &status, 0), tracer);
-	} while (WIFSTOPPED(status) && !(stop_is_before_call(tracer) && step-- == 0));
+	} while (WIFSTOPPED(status) && !(is_about_to_act(tracer) && step-- == 0));
 	if (!WIFSTOPPED(status)) {
 		assert_int_equal(status, 0);
 		return false;

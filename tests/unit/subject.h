@@ -33,7 +33,7 @@ int subject_finish(struct subject subject);
 int subject_descriptor_count(pid_t pid);
 
 /*
- * Runs `work` in another process, which is killed before its system call number `step`, counting
- * from 0. False if it ended before that.
+ * Runs `work` in another process, which is killed after `step` of the system calls that can reach
+ * a tracee. False if it ended before that.
  */
 bool subject_kill_tracer_at(int step, void (*work)(pid_t pid), pid_t pid);

@@ -73,6 +73,8 @@ bool page_runs_find(const struct binary *binary, const patch_vector *patches, pa
 		const struct segment *segment = binary_segment_at(binary, span->start);
 		struct range pages = { span->start / page * page, roundup(span->end, page) };
 
+		if (!segment)
+			return false;
 		if (segment == last_segment &&
 		    (has_many || pages.start <= vector_last(out)->vaddrs.end + MAX_GAP))
 			vector_last(out)->vaddrs.end = MAX(vector_last(out)->vaddrs.end, pages.end);
