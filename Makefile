@@ -45,7 +45,8 @@ CPPFLAGS_ALL = -std=gnu17 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Ilib $(MODULE_
 COMPILE = $(CC) $(CPPFLAGS_ALL) $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES = $(wildcard lib/*/*.c lib/engine/*/*.c lib/arch/$(ARCH)/*.c)
+LIB_SOURCES = $(filter-out lib/recorder/%, \
+		$(wildcard lib/*/*.c lib/engine/*/*.c lib/arch/$(ARCH)/*.c))
 CMD_SOURCES = $(wildcard cmd/*.c)
 SOURCES = $(LIB_SOURCES) $(CMD_SOURCES)
 
@@ -88,4 +89,4 @@ clean:
 .PHONY: all clean
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
-include tests/tests.mk tests/bench/bench.mk cmd/package/package.mk
+include lib/recorder/recorder.mk tests/tests.mk tests/bench/bench.mk cmd/package/package.mk

@@ -85,8 +85,11 @@ struct engine_ops {
 	/* Takes out the armed sites that the plan has refused since. */
 	void (*remove_refused)(struct engine *engine);
 
-	/* ptrace is holding a thread: before and after any new files of its process are armed. */
-	void (*before_load)(struct engine *engine, const struct follow_event *event);
+	/*
+	 * ptrace is holding a thread: before and after any new files of its process are armed. The
+	 * first returns whether the process is traced, and so is to be searched.
+	 */
+	bool (*before_load)(struct engine *engine, const struct follow_event *event);
 	void (*after_load)(struct engine *engine, const struct follow_event *event);
 	/*
 	 * Call it often while the sites are in. It checks that they work, and adds to the set

@@ -89,3 +89,8 @@ struct record *merge_next(struct merge *merge, uint64_t until_ns)
 	merge->is_top_used = true;
 	return &merge->heads[merge->heap[0].source].record;
 }
+
+size_t merge_last_source(const struct merge *merge)
+{
+	return merge->heap[0].source;
+}

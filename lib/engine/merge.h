@@ -31,3 +31,6 @@ void merge_refill(struct merge *merge);
  * to turn up later, `until_ns` must have passed before the last merge_refill began.
  */
 struct record *merge_next(struct merge *merge, uint64_t until_ns);
+
+/* Where that record came from. */
+size_t merge_last_source(const struct merge *merge);

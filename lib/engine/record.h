@@ -65,6 +65,10 @@ struct record {
 		uint64_t lost; /* may be LOST_UNKNOWN */
 		struct raw_record raw;
 	};
+	/* Of RECORD_END, if the engine knows: what killed the process, and whether this thread got
+	 * it. */
+	int fatal_signal;
+	bool is_culprit;
 	/* A hit or a point may have a sample, which the session unwinds to a stack. */
 	const struct sample *sample;
 	const struct backtrace *stack;

@@ -28,8 +28,6 @@ bool function_lacks_goroutine(const struct cfg *cfg)
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
 static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg)
 {
-	if (!file->plan->options.capabilities->has_uretprobes)
-		return "the engine has no uretprobes";
 	if (file->binary->is_go)
 		return "Go moves and walks its stacks";
 	if (map_get(&file->probed_exits, cfg->entry_vaddr))
@@ -57,6 +55,10 @@ static bool wants_uretprobe(struct file_plan *file, const char *name, const stru
 			    const struct place *exits)
 {
 	struct plan *plan = file->plan;
+
+	if (!plan->options.capabilities->has_uretprobes)
+		return false;
+
 	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
 	const char *against = plan->options.returns == RETURNS_SITES
 				      ? "that was asked for"

@@ -15,6 +15,9 @@ enum {
 
 #define OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)
 
+const long follow_options =
+	OPTIONS | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+
 static sigset_t only(int signal)
 {
 	sigset_t set;
@@ -37,6 +40,7 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 		const struct tracee *leader = map_get(&target->tracees, tracee->call.pid);
 
 		tracee->is_coasting = leader && leader->is_coasting;
+		tracee->made.number = UINT64_MAX;
 		map_put(&target->tracees, tid, tracee);
 	}
 	return tracee;
@@ -44,8 +48,11 @@ static struct tracee *tracee_of(struct target *target, pid_t tid)
 
 static void resume(struct target *target, pid_t tid, long signal)
 {
-	const struct tracee *tracee = map_get(&target->tracees, tid);
+	struct tracee *tracee = map_get(&target->tracees, tid);
 
+	if (target->observer && tracee && !target->is_letting_go)
+		tracee->is_coasting = !target->observer->resuming(target->observer, tid) &&
+				      arch_restarts_at_signal;
 	if (target->is_letting_go || (tracee && tracee->is_leaving)) {
 		free(map_take(&target->tracees, tid));
 		ptrace(PTRACE_DETACH, tid, NULL, signal);
@@ -78,15 +85,20 @@ static bool note_birth(struct target *target, pid_t tid, struct follow_event *ou
 	return out->pid > 0 && has_straddler(target);
 }
 
+static void list_tracees(const struct target *target, pid_t pid, pid_vector *out)
+{
+	map_each(slot, &target->tracees) {
+		if (((struct tracee *)slot->value)->call.pid == pid)
+			vector_push(out, (pid_t)slot->key);
+	}
+}
+
 /* False if none of its threads was being followed. */
 static bool let_process_go(struct target *target, pid_t pid)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
 
-	map_each(slot, &target->tracees) {
-		if (((struct tracee *)slot->value)->call.pid == pid)
-			vector_push(&threads, (pid_t)slot->key);
-	}
+	list_tracees(target, pid, &threads);
 	vector_each(tid, &threads) {
 		free(map_take(&target->tracees, *tid));
 		tracee_let_go(*tid);
@@ -104,6 +116,13 @@ static bool at_system_call(struct target *target, pid_t tid, struct follow_event
 		arch_restart_call(tid);
 	tracee->straddles = false;
 	*out = tracee->call;
+	if (target->observer) {
+		struct system_call call = tracee->made;
+
+		target->observer->at_call(target->observer, tid, &call);
+		if (!map_get(&target->tracees, tid) || (has_ended && out->kind == FOLLOW_BUSY))
+			return false;
+	}
 	if (has_ended || !tracee->wanted)
 		return has_ended;
 	*out = (struct follow_event){ .kind = FOLLOW_RELEASE, .pid = tracee->wanted };
@@ -124,12 +143,67 @@ static bool at_fork(struct target *target, pid_t tid, pid_t child, struct follow
 	return out->pid > 0;
 }
 
+static bool handle_stop(struct target *target, pid_t tid, int status, struct follow_event *out);
+
+static void announce(struct target *target, pid_t parent, pid_t tid, int status)
+{
+	struct follow_event unused;
+
+	if (WIFSTOPPED(status) && target->observer)
+		target->observer->born(target->observer, parent, tracee_of(target, tid)->call.pid,
+				       tid);
+	handle_stop(target, tid, status, &unused);
+}
+
+/* The child stops before its first instruction, so this does not wait long. */
+static void await_child(struct target *target, pid_t parent, pid_t child)
+{
+	int status = (int)(intptr_t)map_take(&target->unannounced, child);
+
+	if (!map_get(&target->tracees, child) && (status || waitpid(child, &status, __WALL) > 0))
+		announce(target, parent, child, status);
+}
+
+/* A thread that is killed in the middle of a fork never tells of its child. */
+static void announce_orphans(struct target *target)
+{
+	AUTO(map_free) struct map orphans = target->unannounced;
+
+	target->unannounced = (struct map){ 0 };
+	map_each(slot, &orphans) {
+		pid_t tid = (pid_t)slot->key, pid = (pid_t)proc_status_number(tid, "Tgid");
+
+		announce(target, pid == tid ? (pid_t)proc_status_number(tid, "PPid") : pid, tid,
+			 (int)(intptr_t)slot->value);
+	}
+}
+
+void follow_note_end(struct target *target, pid_t tid, int status)
+{
+	struct tracee *tracee = map_take(&target->tracees, tid);
+
+	map_take(&target->unannounced, tid);
+	/* Whoever kills a thread kills its process, whose first thread is reported last. */
+	if (tracee && tracee->call.pid == tid)
+		announce_orphans(target);
+	if (target->observer)
+		target->observer->ended(target->observer, tid, status);
+	free(tracee);
+}
+
 static bool at_event(struct target *target, pid_t tid, int event, struct follow_event *out)
 {
 	unsigned long other = tid; /* the child, or the id that it had before its exec */
 
 	if (event != PTRACE_EVENT_STOP)
 		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &other);
+	if (target->observer && event != PTRACE_EVENT_EXEC) {
+		if (event == PTRACE_EVENT_STOP)
+			arch_restart_call(tid);
+		else
+			await_child(target, tid, (pid_t)other);
+		return false;
+	}
 	if (event == PTRACE_EVENT_STOP)
 		return note_birth(target, tid, out);
 	if (event != PTRACE_EVENT_EXEC)
@@ -137,7 +211,8 @@ static bool at_event(struct target *target, pid_t tid, int event, struct follow_
 	free(map_take(&target->tracees, other));
 	free(map_take(&target->tracees, tid));
 	*out = (struct follow_event){ .kind = FOLLOW_EXEC,
-				      .pid = tracee_of(target, tid)->call.pid };
+				      .pid = tracee_of(target, tid)->call.pid,
+				      .tid = tid };
 	return true;
 }
 
@@ -147,9 +222,13 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct fol
 	int event = status >> 16, signal = WSTOPSIG(status);
 
 	if (!WIFSTOPPED(status)) {
-		free(map_take(&target->tracees, tid));
+		follow_note_end(target, tid, status);
 		if (tid == target->program)
 			target_note_end(target, status);
+		return false;
+	}
+	if (target->observer && event == PTRACE_EVENT_STOP && !map_get(&target->tracees, tid)) {
+		map_put(&target->unannounced, tid, (void *)(intptr_t)status);
 		return false;
 	}
 
@@ -171,6 +250,8 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct fol
 		/* Untraced, a signal that no handler takes would have interrupted nothing. */
 		if (tracee->is_coasting)
 			arch_restart_call(tid);
+		if (target->observer)
+			target->observer->signalled(target->observer, tid, signal);
 	}
 	resume(target, tid, tracee_signal(status));
 	return false;
@@ -191,8 +272,7 @@ bool follow_step(struct target *target, struct follow_event *out)
 
 bool follow_begin(struct target *target, bool follows_children, struct error *err)
 {
-	long options = OPTIONS | PTRACE_O_TRACECLONE |
-		       (follows_children ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+	long options = follows_children ? follow_options : OPTIONS | PTRACE_O_TRACECLONE;
 	struct epoll_event event = { .events = EPOLLIN };
 	sigset_t child = only(SIGCHLD);
 
@@ -277,6 +357,24 @@ bool follow_coast(struct target *target, pid_t pid)
 	return arch_restarts_at_signal;
 }
 
+void follow_interrupt(struct target *target, pid_t tid)
+{
+	if (map_get(&target->tracees, tid))
+		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+}
+
+void follow_forget(struct target *target, pid_t pid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	list_tracees(target, pid, &threads);
+	vector_each(tid, &threads) {
+		free(map_take(&target->tracees, *tid));
+		if (target->stopped == *tid)
+			target->stopped = 0;
+	}
+}
+
 void follow_end(struct target *target)
 {
 	sigset_t suspend = only(SIGTSTP);
@@ -284,6 +382,7 @@ void follow_end(struct target *target)
 	if (!target->is_following || target->is_letting_go)
 		return;
 	target->is_letting_go = true;
+	announce_orphans(target);
 	/* One that the program ignored is still waiting. */
 	sigtimedwait(&suspend, NULL, &(struct timespec){ 0 });
 }

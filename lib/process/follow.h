@@ -23,9 +23,36 @@ enum follow_event_kind {
 struct follow_event {
 	enum follow_event_kind kind;
 	pid_t pid;
+	pid_t tid;	  /* the thread that is held, or 0 */
 	uint64_t address; /* of an mprotect */
 	uint64_t pc;
 };
+
+struct system_call {
+	bool has_ended;
+	uint64_t number;
+	uint64_t args[6];
+	int64_t result;
+};
+
+/*
+ * For an engine that learns from ptrace all that becomes of the threads. Each call but `ended` is
+ * made while the thread is held. With an observer there is no FOLLOW_BIRTH or FOLLOW_BUSY.
+ */
+struct follow_observer {
+	/* It has not run yet. `parent` is the thread that made it or, if that died, its process. */
+	void (*born)(struct follow_observer *observer, pid_t parent, pid_t pid, pid_t tid);
+	void (*ended)(struct follow_observer *observer, pid_t tid, int status);
+	void (*signalled)(struct follow_observer *observer, pid_t tid, int signal);
+	/* At each end of a call. It may forget the thread. */
+	void (*at_call)(struct follow_observer *observer, pid_t tid,
+			const struct system_call *call);
+	/* As the thread is about to go on: whether it is to stop at its next system call. */
+	bool (*resuming)(struct follow_observer *observer, pid_t tid);
+};
+
+/* The ptrace options of a thread that is followed with its children. */
+extern const long follow_options;
 
 /* Runs the held program to the end of its next system call. False if it has ended instead. */
 bool follow_step(struct target *target, struct follow_event *out);
@@ -53,3 +80,12 @@ void follow_let_go(struct target *target, pid_t pid);
  * held. False where a signal that it ignores could then fail a call with EINTR.
  */
 bool follow_coast(struct target *target, pid_t pid);
+
+/* Brings a thread to a stop soon, so that the observer is asked about it. */
+void follow_interrupt(struct target *target, pid_t tid);
+
+/* Its threads have been detached by other means. */
+void follow_forget(struct target *target, pid_t pid);
+
+/* For this folder: the thread has been waited for, with this status. */
+void follow_note_end(struct target *target, pid_t tid, int status);

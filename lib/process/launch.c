@@ -172,7 +172,8 @@ bool launch_start(const struct launch *launch, const char *path, pid_t *pid, int
 	close(ends[1]);
 	if (child < 0)
 		return fail_errno(err, "cannot start %s", launch->argv[0]);
-	if (ptrace(PTRACE_SEIZE, child, NULL, (long)PTRACE_O_TRACEEXEC) != 0 ||
+	if (ptrace(PTRACE_SEIZE, child, NULL, (long)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)) !=
+		    0 ||
 	    send(channel, "", 1, MSG_NOSIGNAL) != 1) {
 		error_set_errno(err, "cannot hold %s with ptrace", launch->argv[0]);
 		kill(child, SIGKILL);

@@ -41,6 +41,17 @@ long proc_status_number(pid_t tid, const char *field)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
+long proc_own_tid(pid_t tid)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+	char *ids = find_field(status, "NSpid");
+	long own = status ? tid : -1;
+
+	while (ids && *ids == '\t')
+		own = strtol(ids, &ids, 10);
+	return own;
+}
+
 static uint64_t signals_of(char *status, const char *name)
 {
 	return strtoull(find_field(status, name) ?: "", NULL, 16);

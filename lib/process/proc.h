@@ -18,6 +18,9 @@ bool proc_is_ours(void);
 /* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */
 long proc_status_number(pid_t tid, const char *field);
 
+/* The id that the thread has in its own PID namespace; -1 if it has gone. */
+long proc_own_tid(pid_t tid);
+
 /* False for a thread that has ended, even if nobody has waited for it yet. */
 bool proc_is_alive(pid_t tid);
 

@@ -7,6 +7,8 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "process/follow.h"
+
 bool target_init(struct target *target, struct error *err)
 {
 	*target = (struct target){ .wake_fd = epoll_create1(EPOLL_CLOEXEC), .stop_fd = -1 };
@@ -78,6 +80,7 @@ static void reap(struct target *target)
 	int status = 0;
 
 	waitpid(target->program, &status, 0);
+	follow_note_end(target, target->program, status);
 	target_note_end(target, status);
 }
 
@@ -111,6 +114,7 @@ void target_free(struct target *target)
 	map_each(slot, &target->tracees)
 		free(slot->value);
 	map_free(&target->tracees);
+	map_free(&target->unannounced);
 	close_by_scope(&target->stop_fd);
 	close_by_scope(&target->wake_fd);
 }

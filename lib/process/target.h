@@ -25,9 +25,11 @@ struct target {
 	bool is_letting_go;
 	bool is_suspended; /* job control has stopped the program */
 	int stop_fd;
-	uint64_t stops;	    /* so far */
-	pid_t stopped;	    /* the thread that is being held */
-	struct map tracees; /* by tid */
+	uint64_t stops;			  /* so far */
+	pid_t stopped;			  /* the thread that is being held */
+	struct map tracees;		  /* by tid */
+	struct follow_observer *observer; /* or NULL */
+	struct map unannounced; /* for that: new threads held until their parent stops -> status */
 };
 
 bool target_init(struct target *target, struct error *err);

@@ -128,7 +128,12 @@ bool tracee_note_call(const struct map *tracees, pid_t tid)
 	tracee->is_forking = is_entry && is_fork(info.entry.nr);
 	tracee->is_waiting = is_entry && is_plain_wait(info.entry.nr, info.entry.args);
 	tracee->wanted = is_entry ? wanted_by(info.entry.nr, info.entry.args, tracee->call.pid) : 0;
+	tracee->call.tid = tid;
+	tracee->made.has_ended = !is_entry;
+	tracee->made.result = is_entry ? 0 : info.exit.rval;
 	if (is_entry) {
+		tracee->made.number = info.entry.nr;
+		memcpy(tracee->made.args, info.entry.args, sizeof(tracee->made.args));
 		tracee->signals_taken = 0;
 		tracee->call.kind = kind_of(info.entry.nr, info.entry.args);
 		tracee->call.address = info.entry.args[0];

@@ -10,6 +10,7 @@ enum {
 
 struct tracee {
 	struct follow_event call; /* the system call that it is in */
+	struct system_call made;  /* the same, as it was made */
 	uint64_t signals_taken;	  /* by any thread of its process, since the call began */
 	unsigned quiet_calls;	  /* since it mapped code from a file, or was reported as busy */
 	bool is_leaving;	  /* it is let go at its next stop */

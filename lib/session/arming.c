@@ -24,7 +24,9 @@ bool arming_init(struct arming *arming, const struct config *config, struct targ
 		.wants_stacks = config->wants_stacks,
 		.buffer_size = config->buffer_size,
 	};
-	struct engine *engine = uprobe_engine_new(running, &config->uprobe);
+	struct engine *engine = config->engine == ENGINE_JUMP
+					? jump_engine_new(running)
+					: uprobe_engine_new(running, &config->uprobe);
 	struct plan_options planning = {
 		.capabilities = engine->capabilities,
 		.wants_returns = config->view.only != ONLY_ENTER,

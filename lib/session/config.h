@@ -2,6 +2,7 @@
 /* What the user asked for. */
 #pragma once
 
+#include "engine/jump/jump.h"
 #include "engine/uprobe/uprobe.h"
 #include "pattern/pattern.h"
 #include "plan/plan_options.h"

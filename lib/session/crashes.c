@@ -84,6 +84,8 @@ void crashes_note(struct crashes *crashes, const struct calls *calls, const stru
 	struct death *death = death_of(crashes, record->pid, record->time_ns);
 
 	death->has_ended = true;
+	death->signal = death->signal ?: record->fatal_signal;
+	death->culprit = record->is_culprit ? record->tid : death->culprit;
 	death->is_of_interest |= is_of_interest;
 	while (death->calls.count && record->time_ns > death->calls.items[0].end_ns + DYING_NS)
 		vector_remove(&death->calls, 0);

@@ -22,6 +22,9 @@ bool late_load_begin(struct late_load *late_load, struct error *err)
 
 	late_load->search->files.is_offline = target->program;
 	late_load->window_ns = clock_now_ns();
+	/* Children inherit such an engine's sites, whether or not they are to be traced. */
+	if (target->observer)
+		return follow_begin(target, true, err);
 	if (target->program && search_is_waiting(late_load->search)) {
 		report(late_load->reporter, REPORT_DETAIL,
 		       "following the program with ptrace, because a pattern waits");
@@ -209,8 +212,8 @@ void late_load_receive(struct late_load *late_load, const struct follow_event *e
 {
 	struct engine *engine = late_load->arming->engine;
 	pid_t pid = event->pid;
+	bool is_traced = engine->ops->before_load(engine, event);
 
-	engine->ops->before_load(engine, event);
 	if (event->kind == FOLLOW_RELEASE && search_is_waiting(late_load->search))
 		report(late_load->reporter, REPORT_WARNING,
 		       "let go of process %d, which is to have another tracer; the files that it loads from now on "
@@ -220,7 +223,8 @@ void late_load_receive(struct late_load *late_load, const struct follow_event *e
 		spare_if_settled(late_load, pid);
 	if (event->kind == FOLLOW_EXEC && map_take(&late_load->unheld, pid))
 		map_take(&late_load->watched, pid);
-	if (event->kind == FOLLOW_EXEC || event->kind == FOLLOW_CODE)
+	if ((event->kind == FOLLOW_EXEC || event->kind == FOLLOW_CODE) && is_traced &&
+	    search_is_waiting(late_load->search))
 		arm_found(late_load, pid, NULL, 0);
 	engine->ops->after_load(engine, event);
 }
@@ -230,8 +234,8 @@ static void check_cost(struct late_load *late_load)
 	uint64_t now_ns = clock_now_ns(),
 		 stops = late_load->target->stops - late_load->window_stops;
 
-	if (late_load->has_slowed || !search_is_waiting(late_load->search) ||
-	    now_ns - late_load->window_ns < SECOND)
+	if (late_load->has_slowed || late_load->target->observer ||
+	    !search_is_waiting(late_load->search) || now_ns - late_load->window_ns < SECOND)
 		return;
 	late_load->has_slowed = stops * STOP_COST_NS > (now_ns - late_load->window_ns) / 10;
 	late_load->window_ns = now_ns;

@@ -117,7 +117,8 @@ bool startup_search(struct startup *startup, struct error *err)
 	       search_check(startup->search, err);
 }
 
-/* An import's returns may be probed in its library, unless that would slow other processes. */
+/* An import's returns may be probed in its library, unless that would slow other processes,
+ * or the engine could not take those probes out again. */
 static bool plan_with_imports(struct startup *startup, struct error *err)
 {
 	struct arming *arming = startup->arming;
@@ -126,7 +127,8 @@ static bool plan_with_imports(struct startup *startup, struct error *err)
 		startup->target, &startup->search->files, config_has_stacks(startup->config));
 
 	resolver.is_past_loader = startup->is_past_loader;
-	if (startup->target->is_held && !arming->engine->slows_bystanders)
+	if (startup->target->is_held && arming->engine->pruning &&
+	    !arming->engine->slows_bystanders)
 		arming->plan.import_lookup = &resolver.lookup;
 
 	bool is_planned = arming_plan(arming, err);

@@ -154,12 +154,13 @@ void planting_remove_refused(struct engine *engine)
 	hand_back_refused(uprobe);
 }
 
-void planting_before_load(struct engine *engine, const struct follow_event *event)
+bool planting_before_load(struct engine *engine, const struct follow_event *event)
 {
 	if (event->kind == FOLLOW_BIRTH)
 		adopt(uprobe_of(engine), event->pid, MISSING_LATE);
 	else if (event->kind == FOLLOW_EXEC && proc_is_privileged(event->pid))
 		adopt(uprobe_of(engine), event->pid, MISSING_ALL);
+	return true;
 }
 
 void planting_after_load(struct engine *engine, const struct follow_event *event)

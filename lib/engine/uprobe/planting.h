@@ -9,7 +9,7 @@ bool planting_prepare(struct engine *engine, const site_vector *sites,
 bool planting_start(struct engine *engine, struct error *err);
 bool planting_add(struct engine *engine, const site_vector *sites, pid_t pid, struct error *err);
 void planting_remove_refused(struct engine *engine);
-void planting_before_load(struct engine *engine, const struct follow_event *event);
+bool planting_before_load(struct engine *engine, const struct follow_event *event);
 void planting_after_load(struct engine *engine, const struct follow_event *event);
 void planting_maintain(struct engine *engine, struct map *deleted);
 

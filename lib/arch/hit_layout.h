@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What each processor's recorder_entry.S has in common with the C around it. */
+#pragma once
+
+/* Where a stub calls the recorder, from its start. */
+#define RECORDER_GO_ENTRY 16
+#define RECORDER_ENTRY 128
+
+/* Offsets in recorder/shared.h, which checks them. */
+#define SPACE_RING 0
+#define RING_FIRST_LOST 1032
+#define DESCRIPTOR_RED_ZONE 0
+
+/* The most stack that a hit takes, beyond the red zone. */
+#ifdef __aarch64__
+#define RECORDER_STACK 704
+#else
+#define RECORDER_STACK 544
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/call_watch.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+#include "engine/jump/family.h"
+#include "engine/jump/patching.h"
+
+enum {
+	/* A signal handler may come between the summons and the call, and may never return. */
+	CALLS_AFTER_SUMMONS = 1000,
+	RESTORE_TRIES = 200,
+};
+
+static void answer(uint32_t *summons)
+{
+	__atomic_store_n(summons, 0, __ATOMIC_RELEASE);
+	syscall(SYS_futex, summons, FUTEX_WAKE, INT_MAX);
+}
+
+static void take_summons(struct jump_engine *jump, const struct shared_ring *ring, uint32_t *slot)
+{
+	uint32_t key = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+
+	if (!key)
+		return;
+
+	const struct ring_writer *writer = map_get(&ring->writers, key);
+	struct patched_thread *thread = writer ? map_get(&jump->threads, writer->tid) : NULL;
+
+	if (!thread || thread->process->space->ring != ring || thread->process->let_go_ns) {
+		answer(slot);
+	} else if (!thread->summons) {
+		thread->summons = slot;
+		follow_interrupt(jump->engine.options.target, thread->tid);
+	}
+}
+
+void call_watch_take_summons(struct jump_engine *jump)
+{
+	vector_each(ring, &jump->rings.rings) {
+		uint32_t bell = __atomic_load_n(&(*ring)->header->bell, __ATOMIC_ACQUIRE);
+
+		for (size_t i = 0; bell != (*ring)->bell_heard && i < MAX_SUMMONS; i++)
+			take_summons(jump, *ring, &(*ring)->header->summons[i]);
+		(*ring)->bell_heard = bell;
+	}
+}
+
+bool call_watch_resume(struct patched_thread *thread)
+{
+	if (thread->summons) {
+		answer(TAKE(thread->summons));
+		thread->calls_left = CALLS_AFTER_SUMMONS;
+	}
+	return thread->calls_left || thread->is_in_call || thread->awaits_segments ||
+	       thread->process->space->hides_calls;
+}
+
+static bool is_seccomp(enum watched_call call)
+{
+	return call == WATCHED_FILTER || call == WATCHED_STRICT_MODE;
+}
+
+/* A hook does most of this itself, but there may be none. */
+static void begin(struct patched_thread *thread, const struct system_call *call)
+{
+	struct address_range patched[MAX_PATCHED_RANGES];
+	struct space *space = thread->process->space;
+
+	thread->call = watched_call_of(call->number, call->args, patched,
+				       space_list_patched(space, patched));
+	if (is_seccomp(thread->call))
+		space_set(space, is_sandboxed, true);
+	if (thread->call == WATCHED_NO_TICKS || thread->call == WATCHED_STRICT_MODE)
+		space_set(space, asks_time, true);
+	if (thread->call == WATCHED_NO_DUMP && geteuid() != 0)
+		space_set(space, asks_tid, true);
+}
+
+/* Libraries try seccomp with bad arguments, to learn what the kernel has. */
+static void end_seccomp(struct jump_engine *jump, const struct patched_thread *thread,
+			bool has_worked)
+{
+	struct space *space = thread->process->space;
+
+	if (!has_worked && !space->is_sandboxed)
+		space_set(space, is_sandboxed, false);
+	if (has_worked && !space->is_sandboxed)
+		jump_report(
+			jump, REPORT_DETAIL,
+			"process %d has installed a seccomp filter, so its stubs make no system calls",
+			thread->process->pid);
+	space->is_sandboxed |= has_worked;
+}
+
+/* With no clock and no system call, a hit cannot be recorded. */
+static void warn_if_blind(struct jump_engine *jump, const struct patched_process *process)
+{
+	const struct space *space = process->space;
+
+	if (space->is_sandboxed && !process->is_ignored &&
+	    (space->has_no_ticks || !jump->rings.clock.is_usable || !arch_reads_thread_pointer()))
+		jump_report(
+			jump, REPORT_WARNING,
+			"the calls of process %d are lost from now on: under its seccomp filter, "
+			"its stubs cannot tell the time or the thread",
+			process->pid);
+}
+
+static void change_user(struct jump_engine *jump, struct patched_thread *thread)
+{
+	struct space *space = thread->process->space;
+	struct shared_ring *old = space->ring;
+	AUTO(borrow_end) struct borrowed *borrowed = NULL;
+	struct error err;
+
+	/* A child that shares its parent's memory can read all of that anyway. */
+	if (!old || space->users > 1 || space->uid == proc_status_number(thread->tid, "Uid"))
+		return;
+	if (borrow_begin(thread->tid, follow_options, &borrowed, &err) &&
+	    space_change_ring(space, &jump->rings, borrowed, &err))
+		family_join_ring(jump, space, old);
+	else if (proc_lives_on(thread->tid))
+		jump_report(
+			jump, REPORT_WARNING,
+			"process %d has changed its user, and cannot be given a ring of its own: %s",
+			thread->process->pid, err.text);
+}
+
+/* It is about to write over code that may be a jump, or that a stub has a copy of. */
+static void give_code_back(struct jump_engine *jump, struct patched_process *process)
+{
+	if (!process->is_ignored)
+		jump_report(
+			jump, REPORT_WARNING,
+			"process %d is no longer traced, because it has made patched code writable",
+			process->pid);
+	for (int try = 0; !patching_restore(jump, process) && !process->is_restored; try++) {
+		if (try == RESTORE_TRIES) {
+			jump_report(jump, REPORT_WARNING,
+				    "process %d could not be stopped, and keeps its patches",
+				    process->pid);
+			return;
+		}
+		usleep(MILLISECOND / MICROSECOND);
+	}
+	family_let_go(jump, process);
+}
+
+static void end(struct jump_engine *jump, struct patched_thread *thread, bool has_worked)
+{
+	enum watched_call call = thread->call;
+	struct space *space = thread->process->space;
+
+	thread->call = WATCHED_NOT;
+	thread->calls_left =
+		call != WATCHED_NOT || !thread->calls_left ? 0 : thread->calls_left - 1;
+	if (is_seccomp(call))
+		end_seccomp(jump, thread, has_worked);
+	if (!has_worked)
+		return;
+	space->has_no_ticks |= call == WATCHED_NO_TICKS || call == WATCHED_STRICT_MODE;
+	if (is_seccomp(call) || call == WATCHED_NO_TICKS)
+		warn_if_blind(jump, thread->process);
+	if (call == WATCHED_USER)
+		change_user(jump, thread);
+	if (call == WATCHED_REWRITE)
+		give_code_back(jump, thread->process);
+}
+
+void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
+		     const struct system_call *call)
+{
+	bool was_in_call = thread->is_in_call;
+
+	thread->is_in_call = !call->has_ended;
+	if (!call->has_ended)
+		return begin(thread, call);
+	family_update_thread(jump, thread);
+	if (thread->awaits_segments && call->number == SYS_mmap && thread->call != WATCHED_CODE)
+		patching_update_or_warn(jump, thread);
+	/* A loader is done with a file when it closes it. */
+	thread->awaits_segments &= call->number != SYS_close;
+	if (was_in_call)
+		end(jump, thread, call->result >= 0);
+}

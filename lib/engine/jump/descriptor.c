@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/descriptor.h"
+
+#include "recorder/shared.h"
+
+/* Code that was called has its return address on the stack, and so does a call's return site. */
+static bool has_caller_on_stack(const struct action *action)
+{
+	if (action->kind == ACTION_ENTER)
+		return action->entry.traced->has_returns;
+	return action->kind == ACTION_RETURN || action->kind == ACTION_RETURN_SITE;
+}
+
+/* Whether the program has just used the word that it loads, or is about to. */
+static bool is_sure(const struct site *site, int index)
+{
+	const struct fetch *fetch = &site->fetches.items[index];
+	const struct goroutine_fetches *goroutine = &site->goroutine;
+
+	if (fetch->loads != 1 || fetch->block_words ||
+	    (fetch->reg != NO_REGISTER && fetch->offsets[0] != (int32_t)fetch->offsets[0]))
+		return false;
+	if (site->is_go && (index == goroutine->id_fetch || index == goroutine->low_fetch ||
+			    index == goroutine->high_fetch))
+		return true;
+	vector_each(action, &site->actions) {
+		bool is_in_got =
+			fetch->reg == NO_REGISTER &&
+			((action->is_guarded && index == action->guard_fetches[1]) ||
+			 (action->kind == ACTION_JUMP && index == action->exit.jump.target_fetch));
+
+		if (is_in_got || (index == action->caller_fetch && has_caller_on_stack(action)))
+			return true;
+	}
+	return false;
+}
+
+struct hit_format descriptor_format(const struct site *site, struct arena *arena)
+{
+	size_t count = site->fetches.count, words = 0;
+	uint16_t *offsets = arena_alloc(arena, count * (sizeof(*offsets) + sizeof(bool)));
+	bool *has_status = (bool *)(offsets + count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct fetch *fetch = &site->fetches.items[i];
+
+		has_status[i] = fetch->loads && !is_sure(site, (int)i);
+		words += has_status[i];
+		offsets[i] = words * WORD;
+		words += fetch->block_words ?: 1;
+	}
+	words += HEAD_WORDS;
+
+	bool fits = words <= MAX_HIT_WORDS && count <= UINT8_MAX && site->index < GAP_SITE;
+
+	return (struct hit_format){ site, fits ? words : 0, offsets, has_status };
+}
+
+static void add_step(const struct site *site, const struct fetch *fetch, bool has_status,
+		     uint64_t bias, struct buffer *out)
+{
+	bool is_global = fetch->reg == NO_REGISTER;
+	bool is_constant = is_global || fetch->reg == hit_facts.program_counter;
+	struct fetch_step step = { .reg = is_constant ? NO_BASE : fetch->reg,
+				   .loads = fetch->loads,
+				   .words = fetch->block_words ?: 1 };
+	uint64_t operands[MAX_LOADS] = { 0 };
+
+	memcpy(operands, fetch->offsets, fetch->loads * sizeof(*operands));
+	if (is_constant)
+		operands[0] += bias + (is_global ? 0 : site->vaddr);
+	if (has_status)
+		step.kind = STEP_CHECKED_LOADS;
+	else if (fetch->loads)
+		step.kind = is_constant ? STEP_SURE_GLOBAL : STEP_SURE_LOAD;
+	else
+		step.kind = is_constant ? STEP_CONSTANT : STEP_REGISTER;
+	step.offset = step.kind == STEP_SURE_LOAD ? (int32_t)operands[0] : 0;
+	buffer_add(out, &step, sizeof(step));
+	buffer_add(out, operands, (has_status ? fetch->loads : is_constant) * sizeof(*operands));
+}
+
+static struct hit_code add_head(struct site_descriptor *descriptor, bool is_go_code,
+				struct buffer *out)
+{
+	struct hit_code hit = { .descriptor = out->length,
+				.red_zone =
+					is_go_code ? hit_facts.go_red_zone : hit_facts.red_zone };
+
+	descriptor->red_zone = hit.red_zone;
+	descriptor->stack_register = arch.stack_register;
+	buffer_add(out, descriptor, sizeof(*descriptor));
+	return hit;
+}
+
+struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bias, unsigned load,
+				    struct buffer *out)
+{
+	const struct site *site = format->site;
+	struct site_descriptor descriptor = { .step_count = site->fetches.count,
+					      .words = format->words,
+					      .name = (uint64_t)load << SITE_BITS | site->index };
+	struct hit_code hit = add_head(&descriptor, site->is_go, out);
+
+	hit.is_go = site->is_go;
+	for (size_t i = 0; i < site->fetches.count; i++)
+		add_step(site, &site->fetches.items[i], format->has_status[i], bias, out);
+	return hit;
+}
+
+struct hit_code descriptor_add_hook(bool is_go_code, struct buffer *out)
+{
+	return add_head(&(struct site_descriptor){ .is_system_call = true }, is_go_code, out);
+}

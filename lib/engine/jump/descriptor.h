@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells the recorder what to fetch at a site, and the reader where that is in the record. */
+#pragma once
+
+#include "arch/hit.h"
+#include "plan/site.h"
+
+struct hit_format {
+	const struct site *site;
+	uint16_t words; /* of the whole record */
+	const uint16_t *offsets;
+	const bool *has_status;
+};
+
+/* By the sites' indexes. One whose site is NULL has not been armed. */
+typedef VECTOR(struct hit_format) hit_format_vector;
+
+/* `words` is 0 if the recorder could not make such a record. */
+struct hit_format descriptor_format(const struct site *site, struct arena *arena);
+
+/* Appends a struct site_descriptor, and gives all that a hit needs but the recorder's place. */
+struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bias, unsigned load,
+				    struct buffer *out);
+
+/* The same for the hook on a system call. */
+struct hit_code descriptor_add_hook(bool is_go_code, struct buffer *out);

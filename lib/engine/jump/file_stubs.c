@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A mapping of stubs has its header, the semaphores, the recorder, the descriptors and the stubs.
+ */
+#include "engine/jump/file_stubs.h"
+
+#include "binary/go.h"
+#include "recorder/image.h"
+#include "recorder/watched_calls.h"
+
+static void find_system_calls(struct file_stubs *file)
+{
+	static const long numbers[] = { WATCHED_NUMBERS };
+
+	/* The loader is about to rewrite such code. */
+	if (!file->has_looked_for_calls && !file->binary->has_text_relocations)
+		file->hides_calls = !system_calls_find(file->binary, numbers, COUNT_OF(numbers),
+						       &file->system_calls);
+	file->has_looked_for_calls = true;
+}
+
+/* At one address the newest site is first, as with uprobes, and the hook is last. */
+static int compare_hits(const void *left, const void *right)
+{
+	const struct wanted_hit *a = left, *b = right;
+
+	return ORDER(a->vaddr, b->vaddr)
+		       ?: ORDER(b->site ? b->site->index + 1 : 0, a->site ? a->site->index + 1 : 0);
+}
+
+static bool reads_below_stack(const struct site *site)
+{
+	vector_each(fetch, &site->fetches) {
+		if (fetch->reg == arch.stack_register && fetch->loads && fetch->offsets[0] < 0)
+			return true;
+	}
+	return false;
+}
+
+void file_stubs_choose(struct file_stubs *file)
+{
+	find_system_calls(file);
+	file->hits.count = file->requests.count = file->armed = 0;
+	vector_each(vaddr, &file->system_calls)
+		vector_push(&file->hits, { *vaddr, NULL });
+	vector_each(site, &file->sites) {
+		if (!(*site)->is_refused)
+			vector_push(&file->hits, { (*site)->vaddr, *site });
+	}
+	vector_sort(&file->hits, compare_hits);
+	vector_each(hit, &file->hits)
+		vector_push(&file->requests,
+			    { hit->vaddr,
+			      .reads_below_stack = hit->site && reads_below_stack(hit->site) });
+	if (file->windows)
+		windows_free(file->windows);
+	file->windows = windows_choose(file->binary, file->requests.items, file->requests.count);
+	for (size_t i = 0; i < file->hits.count; i++) {
+		bool is_site = file->hits.items[i].site,
+		     is_refused = file->requests.items[i].refusal;
+
+		file->armed += is_site && !is_refused;
+		file->hides_calls |= !is_site && is_refused;
+	}
+}
+
+bool file_stubs_has_patches(const struct file_stubs *file)
+{
+	vector_each(request, &file->requests) {
+		if (!request->refusal)
+			return true;
+	}
+	return false;
+}
+
+void file_stubs_list_semaphores(const struct file_stubs *file, vaddr_vector *out)
+{
+	vector_each(site, &file->sites) {
+		if ((*site)->semaphore_vaddr && !(*site)->is_refused)
+			vector_push(out, (*site)->semaphore_vaddr);
+	}
+}
+
+static void align(struct buffer *stubs)
+{
+	buffer_repeat(stubs, 0, -stubs->length % CACHE_LINE);
+}
+
+/* Returns where the recorder is. */
+static size_t add_head(const struct file_stubs *file, struct stubs_order order,
+		       struct installation *out)
+{
+	AUTO(vector_free) vaddr_vector semaphores = { 0 };
+	struct buffer *stubs = &out->stubs;
+
+	file_stubs_list_semaphores(file, &semaphores);
+
+	struct stubs_header header = { .space_address = order.space_address,
+				       .bias = out->bias,
+				       .inode = file->binary->inode,
+				       .semaphores_offset = sizeof(header),
+				       .semaphore_count = semaphores.count };
+
+	buffer_add(stubs, &header, sizeof(header));
+	buffer_add(stubs, semaphores.items, semaphores.count * sizeof(*semaphores.items));
+	align(stubs);
+
+	size_t recorder = stubs->length;
+
+	buffer_add(stubs, recorder_image, recorder_image_end - recorder_image);
+	memcpy(stubs->bytes + recorder, &order.space_address, sizeof(order.space_address));
+	align(stubs);
+	return recorder;
+}
+
+static void add_hit(void *context, size_t request, struct buffer *stubs)
+{
+	arch_add_hit(((const struct hit_code *)context)[request], stubs);
+}
+
+bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
+		      struct installation *out, struct error *err)
+{
+	AUTO(free) struct hit_code *codes = memory_zeroed(file->hits.count * sizeof(*codes));
+	size_t recorder = add_head(file, order, out);
+
+	for (size_t i = 0; i < file->hits.count; i++) {
+		const struct wanted_hit *hit = &file->hits.items[i];
+
+		if (file->requests.items[i].refusal)
+			continue;
+		codes[i] = hit->site ? descriptor_add_site(&order.formats->items[hit->site->index],
+							   out->bias, order.load, &out->stubs)
+				     : descriptor_add_hook(go_is_go_code(file->binary, hit->vaddr),
+							   &out->stubs);
+		codes[i].recorder = recorder;
+	}
+	align(&out->stubs);
+
+	size_t size = out->stubs.length + windows_stub_size(file->windows, hit_facts.size);
+
+	if (!install_find_room(order.tid, file->binary, out->bias, size, &out->stubs_address, err))
+		return false;
+
+	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, codes };
+
+	return windows_write(file->windows, layout, &out->stubs, &out->patches) ||
+	       fail(err, "there is no room for stubs within reach of all that its code uses");
+}
+
+void file_stubs_free(struct file_stubs *file)
+{
+	if (file->windows)
+		windows_free(file->windows);
+	vector_free(&file->sites);
+	vector_free(&file->system_calls);
+	vector_free(&file->hits);
+	vector_free(&file->requests);
+}

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The program and its descendants stay under ptrace, which stops them only as they are born, exec
+ * or get a signal. A file is patched while the thread that has just mapped it is held, so no thread
+ * can be in its code. If utrace dies, ptrace lets go and the stubs go inert.
+ */
+#include "engine/jump/jump.h"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+
+#include "base/text.h"
+#include "engine/jump/call_watch.h"
+#include "engine/jump/family.h"
+#include "engine/jump/jump_capabilities.h"
+#include "engine/jump/patching.h"
+#include "engine/jump/restore.h"
+#include "process/set_uid.h"
+#include "trace/event.h"
+
+static struct jump_engine *observed_by(struct follow_observer *observer)
+{
+	return (struct jump_engine *)((char *)observer - offsetof(struct jump_engine, observer));
+}
+
+static void on_birth(struct follow_observer *observer, pid_t parent, pid_t pid, pid_t tid)
+{
+	family_add_thread(observed_by(observer), parent, pid, tid);
+}
+
+static void on_end(struct follow_observer *observer, pid_t tid, int status)
+{
+	family_end_thread(observed_by(observer), tid, status);
+}
+
+static void on_signal(struct follow_observer *observer, pid_t tid, int signal)
+{
+	struct patched_thread *thread = map_get(&observed_by(observer)->threads, tid);
+
+	if (!thread)
+		return;
+	thread->last_signal = signal;
+	thread->process->space->has_run_on = true;
+	restore_pass_jump(tid);
+}
+
+static void on_call(struct follow_observer *observer, pid_t tid, const struct system_call *call)
+{
+	struct patched_thread *thread = map_get(&observed_by(observer)->threads, tid);
+
+	if (thread)
+		call_watch_note(observed_by(observer), thread, call);
+}
+
+static bool on_resuming(struct follow_observer *observer, pid_t tid)
+{
+	struct patched_thread *thread = map_get(&observed_by(observer)->threads, tid);
+
+	return thread && call_watch_resume(thread);
+}
+
+static bool jump_check(struct engine *engine, struct error *err)
+{
+	struct jump_engine *jump = jump_of(engine);
+
+	jump->may_make_calls = patching_may_make_calls();
+	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
+		return fail_errno(err, "cannot name the run");
+	return ring_set_init(&jump->rings, engine->options.buffer_size, err);
+}
+
+static bool jump_reserve(struct engine *engine, struct error *err)
+{
+	struct jump_engine *jump = jump_of(engine);
+
+	if (set_uid_was_denied(engine->options.target->program))
+		return fail(err, "the program is set-uid, set-gid or has file capabilities, "
+				 "and would not get them while it is traced (run as root)");
+	return restore_start_janitor(jump->run_id, &jump->janitor, err);
+}
+
+static struct hazards jump_find_hazards(const struct engine *engine, bool awaits_files)
+{
+	(void)engine;
+	(void)awaits_files;
+	return (struct hazards){ .uretprobe = "the engine has none" };
+}
+
+static void jump_describe(const struct engine *engine, const site_vector *sites, struct buffer *out)
+{
+	patching_add_sites(jump_of(engine), sites->items, sites->count);
+	patching_describe(jump_of(engine), out);
+}
+
+static void jump_screen(struct engine *engine, size_t first, pid_t pid)
+{
+	const site_vector *sites = &engine->options.plan->sites;
+
+	(void)pid;
+	if (first < sites->count)
+		patching_add_sites(jump_of(engine), sites->items + first, sites->count - first);
+}
+
+static bool jump_prepare(struct engine *engine, const site_vector *sites,
+			 struct engine_outlook outlook, struct error *err)
+{
+	struct jump_engine *jump = jump_of(engine);
+	struct target *target = engine->options.target;
+
+	(void)outlook;
+	engine->may_be_armed = true;
+	engine->wake_fd = jump->rings.event_fd;
+	if (!patching_update(jump, family_begin_program(jump, target->program), err))
+		return false;
+	jump_report(jump, REPORT_DETAIL, "using the jump engine: %zu site%s", sites->count,
+		    plural(sites->count));
+	return true;
+}
+
+static bool jump_start(struct engine *engine, struct error *err)
+{
+	(void)err;
+	engine->options.target->observer = &jump_of(engine)->observer;
+	engine->start_ns = engine_now_ns(engine);
+	return true;
+}
+
+/* The sites go into each process as it loads their file. */
+static bool jump_add(struct engine *engine, const site_vector *sites, pid_t pid, struct error *err)
+{
+	(void)err;
+	if (sites->count)
+		patching_warn_of_late_sites(jump_of(engine), pid);
+	return true;
+}
+
+/* Their hits cost little, and are not reported. */
+static void jump_remove_refused(struct engine *engine)
+{
+	(void)engine;
+}
+
+static void leave_alone(struct jump_engine *jump, struct patched_process *process)
+{
+	process->is_restored = true;
+	family_let_go(jump, process);
+}
+
+static void run_privileged(struct jump_engine *jump, struct patched_process *process)
+{
+	struct error err;
+
+	if (!set_uid_exec_again(process->pid, &err)) {
+		jump_report(jump, REPORT_WARNING,
+			    "process %d runs a set-uid program without its privileges: %s",
+			    process->pid, err.text);
+		return;
+	}
+	if (!process->is_ignored)
+		jump_report(jump, REPORT_WARNING,
+			    "process %d is no longer traced, because it runs a set-uid program "
+			    "(run as root)",
+			    process->pid);
+	follow_forget(jump->engine.options.target, process->pid);
+	leave_alone(jump, process);
+}
+
+static bool jump_before_load(struct engine *engine, const struct follow_event *event)
+{
+	struct jump_engine *jump = jump_of(engine);
+	struct patched_process *process = map_get(&jump->processes, event->pid);
+
+	ring_set_say_busy(&jump->rings, true);
+	if (process && event->kind == FOLLOW_RELEASE)
+		family_let_go(jump, process);
+	if (process && event->kind == FOLLOW_EXEC) {
+		process = family_begin_program(jump, event->pid)->process;
+		if (set_uid_was_denied(event->pid))
+			run_privileged(jump, process);
+		if (process->is_ignored && !process->is_restored) {
+			follow_let_go(engine->options.target, event->pid);
+			leave_alone(jump, process);
+		}
+	}
+	return process && !process->is_ignored && !process->is_restored;
+}
+
+static void jump_after_load(struct engine *engine, const struct follow_event *event)
+{
+	struct jump_engine *jump = jump_of(engine);
+	struct patched_thread *thread = map_get(&jump->threads, event->tid);
+
+	if (thread && (event->kind == FOLLOW_EXEC || event->kind == FOLLOW_CODE))
+		patching_update_or_warn(jump, thread);
+	ring_set_say_busy(&jump->rings, false);
+}
+
+static void jump_maintain(struct engine *engine, struct map *deleted)
+{
+	(void)deleted;
+	call_watch_take_summons(jump_of(engine));
+	family_look_after_let_go(jump_of(engine));
+}
+
+static uint64_t jump_refill(struct engine *engine)
+{
+	uint64_t complete_ns = ring_set_refill(&jump_of(engine)->rings);
+
+	/* That has silenced the bell. */
+	if (!jump_of(engine)->has_stopped)
+		call_watch_take_summons(jump_of(engine));
+	return complete_ns;
+}
+
+static struct record *jump_next(struct engine *engine, uint64_t until_ns)
+{
+	return ring_set_next(&jump_of(engine)->rings, until_ns);
+}
+
+static void jump_caught_up(struct engine *engine, uint64_t read_ns)
+{
+	ring_set_caught_up(&jump_of(engine)->rings, read_ns);
+}
+
+static bool jump_has_threads(struct engine *engine)
+{
+	return family_has_threads(jump_of(engine));
+}
+
+static uint64_t jump_count_lost(struct engine *engine)
+{
+	return ring_set_count_lost(&jump_of(engine)->rings);
+}
+
+static void jump_suspend(struct engine *engine)
+{
+	struct ring_set *rings = &jump_of(engine)->rings;
+
+	if (engine->suspended_ns)
+		return;
+	engine->suspended_ns =
+		ring_set_add_news(rings, (struct record){ RECORD_LOST, .lost = LOST_UNKNOWN });
+	ring_set_pause(rings, true);
+}
+
+static bool jump_resume(struct engine *engine, struct error *err)
+{
+	struct ring_set *rings = &jump_of(engine)->rings;
+
+	(void)err;
+	ring_set_add_news(rings, (struct record){ .kind = RECORD_RESUMED });
+	ring_set_pause(rings, false);
+	engine->suspended_ns = 0;
+	return true;
+}
+
+/* A child that is forked meanwhile has the patches, and is left to the janitor. */
+static void jump_stop(struct engine *engine, bool has_failed)
+{
+	struct jump_engine *jump = jump_of(engine);
+	struct target *target = engine->options.target;
+
+	(void)has_failed;
+	jump->has_stopped = true;
+	target->observer = NULL;
+	ring_set_stop(&jump->rings);
+	map_each(slot, &jump->processes) {
+		struct patched_process *process = slot->value;
+
+		if (process->is_restored || target->is_held)
+			continue;
+		jump->is_janitor_needed = true;
+		if (!patching_restore(jump, process))
+			follow_let_go(target, process->pid);
+	}
+}
+
+static bool jump_close(struct engine *engine, struct error *err)
+{
+	struct jump_engine *jump = jump_of(engine);
+
+	(void)err;
+	if (!jump->has_stopped)
+		jump_stop(engine, false);
+	if (jump->janitor >= 0 && !jump->is_janitor_needed)
+		send(jump->janitor, "", 1, MSG_NOSIGNAL);
+	close_by_scope(&jump->janitor);
+	engine->may_be_armed = false;
+	engine->wake_fd = -1;
+	return true;
+}
+
+static void jump_free(struct engine *engine)
+{
+	struct jump_engine *jump = jump_of(engine);
+
+	family_free(jump);
+	ring_set_free(&jump->rings);
+	patching_free(jump);
+	free(jump);
+}
+
+static const struct engine_ops jump_ops = {
+	.check = jump_check,
+	.reserve = jump_reserve,
+	.find_hazards = jump_find_hazards,
+	.describe = jump_describe,
+	.screen = jump_screen,
+	.prepare = jump_prepare,
+	.start = jump_start,
+	.add = jump_add,
+	.remove_refused = jump_remove_refused,
+	.before_load = jump_before_load,
+	.after_load = jump_after_load,
+	.maintain = jump_maintain,
+	.refill = jump_refill,
+	.next = jump_next,
+	.caught_up = jump_caught_up,
+	.has_threads = jump_has_threads,
+	.count_lost = jump_count_lost,
+	.suspend = jump_suspend,
+	.resume = jump_resume,
+	.stop = jump_stop,
+	.close = jump_close,
+	.free = jump_free,
+};
+
+struct engine *jump_engine_new(struct engine_options options)
+{
+	struct jump_engine *jump = NEW(struct jump_engine);
+
+	jump->engine = (struct engine){ .ops = &jump_ops,
+					.capabilities = &jump_capabilities,
+					.options = options,
+					.wake_fd = -1 };
+	jump->observer =
+		(struct follow_observer){ on_birth, on_end, on_signal, on_call, on_resuming };
+	jump->janitor = jump->rings.event_fd = -1;
+	return &jump->engine;
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The jump engine's state, for this folder only. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/jump/space.h"
+#include "recorder/watched_calls.h"
+
+struct patched_process {
+	pid_t pid;
+	struct space *space;
+	unsigned thread_count;
+	bool is_ignored;    /* a child, with --no-follow */
+	uint64_t let_go_ns; /* since when it has not been under ptrace; or 0 */
+	bool is_restored;
+	bool has_warned_of_letting_go;
+};
+
+struct patched_thread {
+	pid_t tid;
+	uint32_t own_key; /* IS_OWN_TID, and its id in its own PID namespace */
+	struct patched_process *process;
+	uint64_t thread_pointer;
+	int last_signal;
+	uint32_t *summons;   /* where it waits for an answer; or NULL */
+	unsigned calls_left; /* to stop at, while it is on its way to a watched one */
+	bool is_in_call;
+	enum watched_call call;
+	bool awaits_segments; /* of a file that it is loading */
+};
+
+struct jump_engine {
+	struct engine engine;
+	struct follow_observer observer;
+	uint64_t run_id;
+	int janitor;
+	bool has_stopped;
+	bool is_janitor_needed; /* a process may still have patches */
+	bool may_make_calls;	/* the recorder's, under utrace's own seccomp filters */
+	struct ring_set rings;
+	struct arena formats;
+	struct map files;     /* binary -> struct file_stubs */
+	struct map processes; /* by pid */
+	struct map threads;   /* by tid */
+	struct map warned;    /* of files that could not be patched, or that slow a process */
+	uint64_t next_look_ns;
+};
+
+static inline struct jump_engine *jump_of(const struct engine *engine)
+{
+	return (struct jump_engine *)engine;
+}
+
+#define jump_report(jump, ...) report((jump)->engine.options.reporter, __VA_ARGS__)

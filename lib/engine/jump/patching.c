@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/patching.h"
+
+#include <linux/futex.h>
+#include <sys/param.h>
+
+#include "engine/jump/family.h"
+#include "engine/jump/file_stubs.h"
+#include "engine/jump/restore.h"
+#include "process/seccomp.h"
+
+/* One look at a process. */
+struct patch_round {
+	struct jump_engine *jump;
+	struct patched_thread *thread;
+	struct space *space;
+	mapping_vector mappings;
+	struct borrowed *borrowed; /* once it is needed */
+};
+
+static struct file_stubs *file_of(struct jump_engine *jump, struct binary *binary)
+{
+	struct file_stubs *file = map_get(&jump->files, (uintptr_t)binary);
+
+	if (!file) {
+		file = NEW(struct file_stubs);
+		file->binary = binary;
+		map_put(&jump->files, (uintptr_t)binary, file);
+	}
+	return file;
+}
+
+static void refuse_by_reason(struct jump_engine *jump, const struct file_stubs *file)
+{
+	AUTO(map_free) struct map told = { 0 };
+
+	for (size_t first = 0; first < file->hits.count; first++) {
+		AUTO(vector_free) site_vector sites = { 0 };
+		const char *reason = file->requests.items[first].refusal;
+
+		if (!reason || !map_add(&told, (uintptr_t)reason))
+			continue;
+		for (size_t i = first; i < file->hits.count; i++) {
+			if (file->requests.items[i].refusal == reason && file->hits.items[i].site)
+				vector_push(&sites, file->hits.items[i].site);
+		}
+		engine_refuse(&jump->engine.options, &sites, 0, reason);
+	}
+}
+
+void patching_add_sites(struct jump_engine *jump, const struct site *const *sites, size_t count)
+{
+	AUTO(vector_free) VECTOR(struct file_stubs *) changed = { 0 };
+	AUTO(vector_free) site_vector too_large = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+	hit_format_vector *formats = &jump->rings.formats;
+
+	for (const struct site *const *site = sites; site < sites + count; site++) {
+		struct file_stubs *file = file_of(jump, (*site)->binary);
+		struct hit_format format = descriptor_format(*site, &jump->formats);
+
+		while (formats->count <= (*site)->index)
+			vector_push(formats, { 0 });
+		formats->items[(*site)->index] = format;
+		vector_push(format.words ? &file->sites : &too_large, *site);
+		if (map_add(&seen, (uintptr_t)file))
+			vector_push(&changed, file);
+	}
+	engine_refuse(&jump->engine.options, &too_large, 0, "its values do not fit in a record");
+	vector_each(file, &changed) {
+		file_stubs_choose(*file);
+		refuse_by_reason(jump, *file);
+	}
+}
+
+void patching_describe(const struct jump_engine *jump, struct buffer *out)
+{
+	AUTO(map_free) struct map seen = { 0 };
+
+	vector_each(site, &jump->engine.options.plan->sites) {
+		const struct file_stubs *file = map_get(&jump->files, (uintptr_t)(*site)->binary);
+
+		if (map_add(&seen, (uintptr_t)file))
+			windows_describe(file->windows, out);
+	}
+}
+
+static const struct mapping *mapping_at(const struct patch_round *round, uint64_t address)
+{
+	size_t at = vector_bisect(&round->mappings, it->end <= address);
+
+	return at < round->mappings.count && round->mappings.items[at].start <= address
+		       ? &round->mappings.items[at]
+		       : NULL;
+}
+
+/* A loader maps the segments one by one. */
+static bool is_whole(const struct patch_round *round, const struct file_stubs *file, uint64_t bias)
+{
+	AUTO(vector_free) vaddr_vector semaphores = { 0 };
+
+	vector_each(segment, &file->binary->segments) {
+		const struct mapping *mapping = mapping_at(round, bias + segment->vaddrs.start);
+
+		if (segment->is_code && segment->vaddrs.end > segment->vaddrs.start &&
+		    (!mapping || !mapping->is_code))
+			return false;
+	}
+	file_stubs_list_semaphores(file, &semaphores);
+	vector_each(vaddr, &semaphores) {
+		const struct mapping *mapping = mapping_at(round, bias + *vaddr);
+
+		if (!mapping || !mapping->is_writable)
+			return false;
+	}
+	return true;
+}
+
+static bool borrow(struct patch_round *round, struct error *err)
+{
+	struct jump_engine *jump = round->jump;
+	struct space *space = round->space;
+	pid_t tid = round->thread->tid;
+
+	if (!round->borrowed && !borrow_begin(tid, follow_options, &round->borrowed, err))
+		return false;
+	if (space->ring)
+		return true;
+	if (space->state_address)
+		return fail(err, "it has no ring");
+	space->is_sandboxed = !jump->may_make_calls || !seccomp_is_inherited(tid);
+	if (!space_furnish(space, &jump->rings, round->borrowed, err))
+		return false;
+	family_join_ring(jump, space, NULL);
+	return true;
+}
+
+static bool patch(struct patch_round *round, const struct file_stubs *file,
+		  struct placed_file *placed, struct error *err)
+{
+	struct installation installation = { file->binary, placed->bias,
+					     .run_id = round->jump->run_id };
+	struct stubs_order order = { &round->jump->rings.formats, .tid = round->thread->tid };
+
+	if (!borrow(round, err))
+		return false;
+	if (!shared_ring_add_load(round->space->ring,
+				  (struct file_load){ file->binary, placed->bias }, &order.load))
+		return fail(err, "the process has loaded too many files");
+	order.space_address = round->space->state_address;
+
+	bool is_patched = file_stubs_write(file, order, &installation, err) &&
+			  install_patches(round->borrowed, &installation, err);
+
+	if (is_patched) {
+		const struct patch *last = vector_last(&installation.patches);
+
+		placed->stubs.start = installation.stubs_address;
+		placed->stubs.end = installation.stubs_address + installation.stubs.length;
+		placed->code.start = placed->bias + installation.patches.items[0].vaddr;
+		placed->code.end = placed->bias + last->vaddr + last->size;
+	}
+	buffer_free(&installation.stubs);
+	vector_free(&installation.patches);
+	return is_patched;
+}
+
+static void watch_every_call(struct patch_round *round, const struct binary *binary)
+{
+	round->space->hides_calls = true;
+	if (map_add(&round->jump->warned, (uintptr_t)binary + 1))
+		jump_report(
+			round->jump, REPORT_DETAIL,
+			"process %d stops at every system call, because those of %s cannot all be hooked",
+			round->thread->process->pid, binary->path);
+}
+
+static struct placed_file *find_placed(const struct space *space, const struct loaded *loaded)
+{
+	vector_each(placed, &space->files) {
+		if (placed->binary == loaded->binary && placed->bias == loaded->bias)
+			return placed;
+	}
+	return NULL;
+}
+
+static bool place(struct patch_round *round, const struct mapping *mapping,
+		  const struct loaded *loaded, struct error *err)
+{
+	struct space *space = round->space;
+	struct file_stubs *file = file_of(round->jump, loaded->binary);
+	struct placed_file *placed = find_placed(space, loaded);
+
+	if (!file->windows)
+		file_stubs_choose(file);
+	if (placed && placed->site_count >= file->sites.count)
+		return true;
+	if (!placed && !is_whole(round, file, loaded->bias)) {
+		round->thread->awaits_segments = true;
+		return true;
+	}
+
+	bool is_late = placed && (placed->stubs.end || space->has_run_on);
+
+	if (!placed) {
+		vector_push(&space->files, { loaded->binary, .bias = loaded->bias });
+		placed = vector_last(&space->files);
+		placed->code = (struct range){ mapping->start, mapping->end };
+	}
+	placed->site_count = file->sites.count;
+	if (is_late)
+		return fail(err, "it matched only after the process had loaded it");
+
+	bool is_patched = !file_stubs_has_patches(file) || patch(round, file, placed, err);
+
+	if (file->hides_calls || (!is_patched && file->system_calls.count))
+		watch_every_call(round, file->binary);
+	return is_patched || !file->armed;
+}
+
+/* No thread can be in the stubs of a file that is no longer there. */
+static void forget_unloaded(struct patch_round *round)
+{
+	typeof(round->space->files) *files = &round->space->files;
+	struct error unused;
+
+	for (size_t i = files->count; i--;) {
+		struct placed_file placed = files->items[i];
+		const struct mapping *mapping = mapping_at(round, placed.code.start);
+		bool is_file = mapping && mapping->inode;
+
+		/* Anonymous code in its place is a copy, which still has the jumps. */
+		if (mapping && (is_file ? placed.stubs.end ? mapping->is_patched
+							   : mapping->inode == placed.binary->inode
+					: mapping->is_code))
+			continue;
+		vector_remove(files, i);
+		if (placed.stubs.end && borrow(round, &unused))
+			install_unmap(round->borrowed, placed.stubs.start,
+				      placed.stubs.end - placed.stubs.start);
+	}
+}
+
+static bool is_placed(const struct patch_round *round, const struct mapping *mapping)
+{
+	vector_each(placed, &round->space->files) {
+		const struct file_stubs *file =
+			map_get(&round->jump->files, (uintptr_t)placed->binary);
+
+		if (placed->code.start >= mapping->start && placed->code.start < mapping->end)
+			return placed->site_count >= file->sites.count;
+	}
+	return false;
+}
+
+static bool update(struct jump_engine *jump, struct patched_thread *thread, bool warns,
+		   struct error *err)
+{
+	struct patch_round round = { jump, thread, .space = thread->process->space };
+	pid_t pid = thread->process->pid;
+	bool is_done = true;
+
+	thread->awaits_segments = false;
+	maps_read_all(pid, &round.mappings);
+	forget_unloaded(&round);
+	vector_each(mapping, &round.mappings) {
+		struct loaded loaded;
+
+		if (!mapping->is_code || !mapping->inode || is_placed(&round, mapping) ||
+		    !mapped_files_open_mapping(jump->engine.options.files, pid, mapping, &loaded) ||
+		    place(&round, mapping, &loaded, err))
+			continue;
+		if (!warns) {
+			is_done = fail(err, "cannot patch %s: %s", loaded.binary->path, err->text);
+			break;
+		}
+		/* A process that was killed meanwhile has lost nothing. */
+		if (proc_lives_on(thread->tid))
+			jump_report(jump,
+				    map_add(&jump->warned, (uintptr_t)loaded.binary)
+					    ? REPORT_WARNING
+					    : REPORT_DETAIL,
+				    "%s is not traced in process %d: %s", loaded.binary->path, pid,
+				    err->text);
+	}
+	if (round.borrowed) {
+		space_publish_patched(round.space);
+		borrow_end(round.borrowed);
+	}
+	maps_free(&round.mappings);
+	return is_done;
+}
+
+bool patching_update(struct jump_engine *jump, struct patched_thread *thread, struct error *err)
+{
+	return update(jump, thread, false, err);
+}
+
+void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *thread)
+{
+	struct error err;
+
+	if (!thread->process->is_ignored && !thread->process->is_restored)
+		update(jump, thread, true, &err);
+}
+
+void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except)
+{
+	map_each(slot, &jump->processes) {
+		const struct patched_process *process = slot->value;
+
+		vector_each(placed, &process->space->files) {
+			const struct file_stubs *file =
+				map_get(&jump->files, (uintptr_t)placed->binary);
+
+			if (process->pid == except || process->is_ignored ||
+			    placed->site_count >= file->sites.count)
+				continue;
+			placed->site_count = file->sites.count;
+			jump_report(
+				jump,
+				map_add(&jump->warned, (uintptr_t)file->binary) ? REPORT_WARNING
+										: REPORT_DETAIL,
+				"%s is not traced in process %d, which had loaded it before it matched",
+				file->binary->path, process->pid);
+		}
+	}
+}
+
+bool patching_restore(struct jump_engine *jump, struct patched_process *process)
+{
+	struct error err;
+	enum restore_result result = restore_process(process->pid, jump->run_id, &err);
+
+	if (result == RESTORE_LATER)
+		return false;
+	follow_forget(jump->engine.options.target, process->pid);
+	if (result == RESTORE_FAILED)
+		jump_report(jump, REPORT_WARNING,
+			    "process %d keeps its patches, which now do nothing: %s", process->pid,
+			    err.text);
+	process->is_restored = true;
+	return result == RESTORE_DONE;
+}
+
+static bool make_calls(void)
+{
+	uint32_t word = 1, copy = 0;
+	struct timespec now;
+
+	return syscall(SYS_gettid) > 0 && syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now) == 0 &&
+	       syscall(SYS_futex, &word, FUTEX_WAKE, 1) == 0 &&
+	       proc_read_memory(getpid(), (uintptr_t)&word, &copy, sizeof(copy));
+}
+
+bool patching_may_make_calls(void)
+{
+	return seccomp_allows(make_calls);
+}
+
+void patching_free(struct jump_engine *jump)
+{
+	map_each(slot, &jump->files) {
+		file_stubs_free(slot->value);
+		free(slot->value);
+	}
+	map_free(&jump->files);
+	map_free(&jump->warned);
+	arena_free(&jump->formats);
+}

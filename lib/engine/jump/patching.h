@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Puts the plan's sites into each process, as it loads their files, and takes them out again. */
+#pragma once
+
+#include "engine/jump/jump_state.h"
+
+/* Chooses windows for these sites, and refuses those that get none. */
+void patching_add_sites(struct jump_engine *jump, const struct site *const *sites, size_t count);
+
+void patching_describe(const struct jump_engine *jump, struct buffer *out);
+
+/*
+ * For a thread that is held: patches the files that its process has loaded since the last time.
+ * False if one that has sites could not be.
+ */
+bool patching_update(struct jump_engine *jump, struct patched_thread *thread, struct error *err);
+
+/* The same, with a warning instead. */
+void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *thread);
+
+/* Says which processes have a file that has since been given more sites. */
+void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except);
+
+/* Restores its code, and lets it go. False if that has to wait, or has failed. */
+bool patching_restore(struct jump_engine *jump, struct patched_process *process);
+
+/* Whether the recorder's system calls work under utrace's own seccomp filters. */
+bool patching_may_make_calls(void);
+
+void patching_free(struct jump_engine *jump);

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/ring_set.h"
+
+#include <sys/eventfd.h>
+#include <sys/param.h>
+
+/* Leaves the processor to a writer that was preempted in the middle of a record. */
+#define HELD_UP_PAUSE_US 100
+
+bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err)
+{
+	*set = (struct ring_set){ .shape = shared_ring_shape(buffer_size),
+				  .event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	tick_clock_init(&set->clock);
+	return set->event_fd >= 0 || fail_errno(err, "cannot make an eventfd");
+}
+
+bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct error *err)
+{
+	if (!shared_ring_open(fd, set->shape, set->event_fd, out, err))
+		return false;
+	tick_clock_update(&set->clock);
+	vector_push(&set->rings, *out);
+	return true;
+}
+
+uint64_t ring_set_add_news(struct ring_set *set, struct record record)
+{
+	record.time_ns = clock_now_ns();
+	vector_push(&set->news, record);
+	return record.time_ns;
+}
+
+/* It only looks, so that the merge can be begun anew at any time. */
+static bool peek(void *context, size_t source, struct record *out)
+{
+	const struct ring_set *set = context;
+
+	if (source == set->sources.count) {
+		if (set->news_taken < set->news.count)
+			out->time_ns = set->news.items[set->news_taken].time_ns;
+		return set->news_taken < set->news.count;
+	}
+
+	const struct lane_reader *reader = set->sources.items[source].reader;
+
+	if (reader->taken == reader->records.count)
+		return false;
+	out->time_ns = reader->records.items[reader->taken].time_ns;
+	return true;
+}
+
+static void drop_old_news(struct ring_set *set)
+{
+	set->news.count -= set->news_taken;
+	if (set->news_taken)
+		memmove(set->news.items, set->news.items + set->news_taken,
+			set->news.count * sizeof(*set->news.items));
+	set->news_taken = 0;
+}
+
+uint64_t ring_set_refill(struct ring_set *set)
+{
+	uint64_t now_ns = clock_now_ns(), complete_ns = now_ns;
+	bool has_more = false, is_held_up = false;
+	eventfd_t unused;
+
+	eventfd_read(set->event_fd, &unused);
+	tick_clock_update(&set->clock);
+	drop_old_news(set);
+	set->sources.count = 0;
+	vector_each(ring, &set->rings) {
+		for (size_t i = 0; i < set->shape.lane_count; i++) {
+			struct lane_reader *reader = &(*ring)->lanes[i];
+
+			lane_reader_fill(reader, &set->clock, now_ns,
+					 set->is_final || !(*ring)->spaces);
+			if (reader->has_more || !set->is_final)
+				complete_ns = MIN(complete_ns, reader->complete_ns);
+			has_more |= reader->has_more && !reader->is_held_up;
+			is_held_up |= reader->is_held_up && !reader->records.count;
+			if (reader->records.count)
+				vector_push(&set->sources, { *ring, reader });
+		}
+	}
+	if (is_held_up && complete_ns == set->complete_ns)
+		usleep(HELD_UP_PAUSE_US);
+	if (has_more || is_held_up)
+		eventfd_write(set->event_fd, 1);
+	merge_free(&set->merge);
+	merge_init(&set->merge, set->sources.count + 1, peek, set);
+	merge_refill(&set->merge);
+	return set->complete_ns = complete_ns;
+}
+
+/* False if there is nothing to report of it. */
+static bool take_from_lane(struct ring_set *set, struct lane_source source)
+{
+	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
+	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
+								    next->words, &set->current)
+					       : HIT_INVALID;
+
+	if (verdict == HIT_INVALID) {
+		source.ring->rejected += !!next->words;
+		set->current = (struct record){ RECORD_LOST, .lost = next->words ? 1 : next->lost };
+		set->is_gap_open = true;
+	}
+	set->current.time_ns = next->time_ns;
+	return verdict != HIT_IGNORED;
+}
+
+struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
+{
+	if (set->is_gap_open) {
+		set->is_gap_open = false;
+		set->current.kind = RECORD_RESUMED;
+		return &set->current;
+	}
+	for (;;) {
+		const struct record *head =
+			merge_next(&set->merge, MIN(until_ns, set->complete_ns));
+
+		/* The last round goes on to the end. */
+		if (!head && set->is_final && set->complete_ns < until_ns) {
+			ring_set_refill(set);
+			continue;
+		}
+		if (!head)
+			return NULL;
+
+		size_t source = merge_last_source(&set->merge);
+
+		if (source == set->sources.count) {
+			set->current = set->news.items[set->news_taken++];
+			return &set->current;
+		}
+		if (take_from_lane(set, set->sources.items[source]))
+			return &set->current;
+	}
+}
+
+static bool is_spent(const struct shared_ring *ring)
+{
+	return !ring->spaces && !ring->writers.count;
+}
+
+void ring_set_caught_up(struct ring_set *set, uint64_t read_ns)
+{
+	size_t kept = 0;
+
+	vector_each(ring, &set->rings) {
+		shared_ring_forget_writers(*ring, read_ns);
+		if (is_spent(*ring)) {
+			set->lost_before += shared_ring_count_lost(*ring);
+			shared_ring_free(*ring);
+		} else {
+			set->rings.items[kept++] = *ring;
+		}
+	}
+	set->rings.count = kept;
+}
+
+uint64_t ring_set_count_lost(const struct ring_set *set)
+{
+	uint64_t lost = set->lost_before;
+
+	vector_each(ring, &set->rings)
+		lost += shared_ring_count_lost(*ring);
+	return lost;
+}
+
+void ring_set_pause(struct ring_set *set, bool is_paused)
+{
+	vector_each(ring, &set->rings)
+		__atomic_store_n(&(*ring)->header->is_paused, is_paused, __ATOMIC_RELEASE);
+}
+
+void ring_set_say_busy(struct ring_set *set, bool is_busy)
+{
+	vector_each(ring, &set->rings)
+		__atomic_store_n(&(*ring)->header->is_reader_busy, is_busy, __ATOMIC_RELEASE);
+}
+
+void ring_set_stop(struct ring_set *set)
+{
+	vector_each(ring, &set->rings)
+		shared_ring_make_inert(*ring);
+	set->is_final = true;
+}
+
+void ring_set_free(struct ring_set *set)
+{
+	vector_each(ring, &set->rings)
+		shared_ring_free(*ring);
+	close_by_scope(&set->event_fd);
+	merge_free(&set->merge);
+	vector_free(&set->formats);
+	vector_free(&set->rings);
+	vector_free(&set->news);
+	vector_free(&set->sources);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The records of all the rings, and what ptrace tells of the threads, as one stream. */
+#pragma once
+
+#include "engine/jump/shared_ring.h"
+#include "engine/merge.h"
+
+struct lane_source {
+	struct shared_ring *ring;
+	struct lane_reader *reader;
+};
+
+struct ring_set {
+	struct ring_shape shape;
+	struct tick_clock clock;
+	int event_fd; /* readable when there is more to read, or a thread has summoned utrace */
+	hit_format_vector formats;
+	VECTOR(struct shared_ring *) rings;
+	bool is_final; /* the stubs are inert */
+
+	VECTOR(struct record) news; /* births, execs, ends and gaps, in order of time */
+	size_t news_taken;
+	VECTOR(struct lane_source) sources; /* of this round; the news come after them */
+	struct merge merge;
+	uint64_t complete_ns;
+	struct record current;
+	bool is_gap_open;     /* `current` begins a gap in a lane, whose end is next */
+	uint64_t lost_before; /* in the rings that have been freed */
+};
+
+/* Free it either way. */
+bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err);
+
+/* The ring is freed once no address space has it, and all of it has been read. */
+bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct error *err);
+
+/* It is stamped with the present time, which is returned. */
+uint64_t ring_set_add_news(struct ring_set *set, struct record record);
+
+/* As the engine's operations of these names. */
+uint64_t ring_set_refill(struct ring_set *set);
+struct record *ring_set_next(struct ring_set *set, uint64_t until_ns);
+void ring_set_caught_up(struct ring_set *set, uint64_t read_ns);
+uint64_t ring_set_count_lost(const struct ring_set *set);
+
+void ring_set_pause(struct ring_set *set, bool is_paused);
+
+/* While utrace is busy, a writer whose lane is full waits for as long as it takes. */
+void ring_set_say_busy(struct ring_set *set, bool is_busy);
+
+/* Makes every stub inert. */
+void ring_set_stop(struct ring_set *set);
+
+void ring_set_free(struct ring_set *set);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/shared_ring.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/sysinfo.h>
+
+#include "process/proc.h"
+
+enum {
+	DEFAULT_LANE_SIZE = 2 << 20,
+	MAX_STRANGERS = 1 << 16,
+};
+
+struct ring_shape shared_ring_shape(uint64_t buffer_size)
+{
+	struct ring_shape shape = { MIN_LANE_SIZE, 1 };
+
+	while (shape.lane_size < (buffer_size ?: DEFAULT_LANE_SIZE))
+		shape.lane_size *= 2;
+	while (shape.lane_count < MIN(MAX_LANES, (unsigned)get_nprocs()))
+		shape.lane_count *= 2;
+	return shape;
+}
+
+bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shared_ring **out,
+		      struct error *err)
+{
+	void *memory =
+		mmap(NULL, shared_ring_size(shape), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return fail_errno(err, "utrace cannot map a ring of %zu bytes (lower -b)",
+				  shared_ring_size(shape));
+
+	struct shared_ring *ring = NEW(struct shared_ring);
+
+	ring->header = memory;
+	ring->shape = shape;
+	for (size_t i = 0; i < shape.lane_count; i++)
+		ring->lanes[i] = (struct lane_reader){
+			.lane = &ring->header->lanes[i],
+			.bytes = (uint8_t *)memory + ring_lane_offset(shape.lane_size, i),
+			.size = shape.lane_size,
+		};
+	if (!doorbell_open(ring->header, event_fd, &ring->doorbell, err)) {
+		shared_ring_free(ring);
+		return false;
+	}
+	*out = ring;
+	return true;
+}
+
+void shared_ring_make_inert(struct shared_ring *ring)
+{
+	if (ring->doorbell)
+		doorbell_close(TAKE(ring->doorbell));
+}
+
+void shared_ring_free(struct shared_ring *ring)
+{
+	shared_ring_make_inert(ring);
+	munmap(ring->header, shared_ring_size(ring->shape));
+	for (size_t i = 0; i < ring->shape.lane_count; i++)
+		lane_reader_free(&ring->lanes[i]);
+	map_each(slot, &ring->writers)
+		free(slot->value);
+	map_free(&ring->writers);
+	vector_free(&ring->loads);
+	vector_free(&ring->ended);
+	free(ring);
+}
+
+bool shared_ring_add_load(struct shared_ring *ring, struct file_load load, unsigned *number)
+{
+	for (*number = 0; *number < ring->loads.count; ++*number) {
+		const struct file_load *known = &ring->loads.items[*number];
+
+		if (known->binary == load.binary && known->bias == load.bias)
+			return true;
+	}
+	if (*number >> LOAD_BITS)
+		return false;
+	vector_push(&ring->loads, load);
+	return true;
+}
+
+void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_writer writer)
+{
+	struct ring_writer *known = map_get(&ring->writers, key) ?: NEW(struct ring_writer);
+
+	*known = writer;
+	map_put(&ring->writers, key, known);
+}
+
+void shared_ring_end_writer(struct shared_ring *ring, uint32_t key, pid_t tid, uint64_t time_ns)
+{
+	struct ring_writer *writer = map_get(&ring->writers, key);
+
+	if (!writer || writer->tid != tid)
+		return;
+	writer->end_ns = time_ns;
+	vector_push(&ring->ended, key);
+}
+
+void shared_ring_forget_writers(struct shared_ring *ring, uint64_t read_ns)
+{
+	size_t kept = 0;
+
+	vector_each(key, &ring->ended) {
+		const struct ring_writer *writer = map_get(&ring->writers, *key);
+
+		if (writer && writer->end_ns >= read_ns)
+			ring->ended.items[kept++] = *key;
+		else if (writer && writer->end_ns)
+			free(map_take(&ring->writers, *key));
+	}
+	ring->ended.count = kept;
+}
+
+/* One that has ended already is taken for a thread of the process that was let go. */
+static const struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_t key)
+{
+	pid_t tid = (pid_t)(key & TID_MASK);
+
+	if (!ring->let_go || !(key & IS_OWN_TID) || ring->writers.count > MAX_STRANGERS)
+		return NULL;
+
+	long pid = proc_status_number(tid, "Tgid");
+
+	shared_ring_add_writer(
+		ring, key, (struct ring_writer){ pid > 0 ? (pid_t)pid : ring->let_go, .tid = tid });
+	return map_get(&ring->writers, key);
+}
+
+enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
+				    const uint64_t *words, struct record *out)
+{
+	uint32_t key = words[0] & (IS_OWN_TID | TID_MASK);
+	size_t index = words[1] & GAP_SITE, number = words[1] >> SITE_BITS & ((1 << LOAD_BITS) - 1);
+	const struct hit_format *format = index < formats->count ? &formats->items[index] : NULL;
+
+	if (!format || !format->site || format->words != lane_record_size(words[0]) ||
+	    number >= ring->loads.count || ring->loads.items[number].binary != format->site->binary)
+		return HIT_INVALID;
+
+	const struct ring_writer *writer = map_get(&ring->writers, key) ?: meet_stranger(ring, key);
+
+	if (!writer || writer->is_ignored)
+		return writer ? HIT_IGNORED : HIT_INVALID;
+	*out = (struct record){
+		.kind = RECORD_HIT,
+		.pid = writer->pid,
+		.tid = writer->tid,
+		.hit = { format->site, ring->loads.items[number].bias,
+			 (const uint8_t *)(words + HEAD_WORDS), format->offsets,
+			 format->has_status },
+	};
+	return HIT_VALID;
+}
+
+uint64_t shared_ring_count_lost(const struct shared_ring *ring)
+{
+	uint64_t lost = ring->rejected;
+
+	for (size_t i = 0; i < ring->shape.lane_count; i++)
+		lost += lane_reader_count_lost(&ring->lanes[i]);
+	return lost;
+}

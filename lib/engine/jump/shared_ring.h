@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * utrace's side of one ring. A program gets a new one at its exec and when it changes its user, and
+ * shares it with the processes that it forks.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "engine/jump/descriptor.h"
+#include "engine/jump/doorbell.h"
+#include "engine/jump/lane_reader.h"
+#include "engine/record.h"
+
+struct ring_shape {
+	uint64_t lane_size;
+	unsigned lane_count;
+};
+
+/* One file at one address. */
+struct file_load {
+	const struct binary *binary;
+	uint64_t bias;
+};
+
+struct ring_writer {
+	pid_t pid;
+	pid_t tid;
+	bool is_ignored;
+	uint64_t end_ns; /* 0 while it writes here */
+};
+
+struct shared_ring {
+	struct ring_header *header;
+	struct ring_shape shape;
+	struct doorbell *doorbell; /* NULL once the stubs are inert */
+	struct lane_reader lanes[MAX_LANES];
+	VECTOR(struct file_load) loads;
+	uint32_t bell_heard; /* when the summons were last looked at */
+	unsigned spaces;     /* that have it mapped */
+	pid_t let_go;	     /* a process whose births utrace no longer hears of; or 0 */
+	struct map writers; /* by their ids, and by IS_OWN_TID with those of their own namespaces */
+	VECTOR(uint32_t) ended; /* keys of writers, oldest first */
+	uint64_t rejected;	/* records that were whole, but made no sense */
+};
+
+/* From -b, which may be 0. */
+struct ring_shape shared_ring_shape(uint64_t buffer_size);
+
+static inline size_t shared_ring_size(struct ring_shape shape)
+{
+	return ring_lane_offset(shape.lane_size, shape.lane_count);
+}
+
+/* `fd` is a memfd of that size, which is sealed. */
+bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shared_ring **out,
+		      struct error *err);
+
+/* Its records can still be read. */
+void shared_ring_make_inert(struct shared_ring *ring);
+
+void shared_ring_free(struct shared_ring *ring);
+
+/* The number by which records name it. False if there are too many. */
+bool shared_ring_add_load(struct shared_ring *ring, struct file_load load, unsigned *number);
+
+/* `key` is as a record's first word has it. */
+void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_writer writer);
+void shared_ring_end_writer(struct shared_ring *ring, uint32_t key, pid_t tid, uint64_t time_ns);
+
+/* All records up to this time have been read. */
+void shared_ring_forget_writers(struct shared_ring *ring, uint64_t read_ns);
+
+enum hit_verdict {
+	HIT_VALID,
+	HIT_IGNORED,
+	HIT_INVALID,
+};
+
+/* Fills in all of `out` but its time. */
+enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
+				    const uint64_t *words, struct record *out);
+
+uint64_t shared_ring_count_lost(const struct shared_ring *ring);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/space.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "base/file.h"
+#include "engine/jump/install.h"
+#include "process/proc.h"
+
+struct space *space_new(void)
+{
+	struct space *space = NEW(struct space);
+
+	*space = (struct space){ .users = 1, .memory = -1 };
+	return space;
+}
+
+bool space_write(const struct space *space, size_t offset, const void *bytes, size_t size)
+{
+	return space->ring && pwrite(space->memory, bytes, size,
+				     (off_t)(space->state_address + offset)) == (ssize_t)size;
+}
+
+static bool read_state(const struct space *space, size_t offset, void *bytes, size_t size)
+{
+	return space->ring &&
+	       file_read_at(space->memory, bytes, size, (off_t)(space->state_address + offset));
+}
+
+bool space_change_ring(struct space *space, struct ring_set *rings, struct borrowed *borrowed,
+		       struct error *err)
+{
+	AUTO(close) int fd = -1;
+	struct shared_ring *ring, *old = space->ring;
+
+	if (!install_shared(borrowed, shared_ring_size(rings->shape), &space->ring_address, &fd,
+			    err))
+		return false;
+	if (!ring_set_add(rings, fd, &ring, err)) {
+		/* Nobody reads what is there now, or answers. */
+		space_set(space, is_ignored, true);
+		space_set(space, is_let_go, true);
+		return false;
+	}
+	ring->spaces++;
+	space->ring = ring;
+	space->uid = proc_status_number(borrow_tid(borrowed), "Uid");
+	if (!old)
+		return true;
+	old->spaces--;
+	vector_each(load, &old->loads)
+		vector_push(&ring->loads, *load);
+	return true;
+}
+
+bool space_furnish(struct space *space, struct ring_set *rings, struct borrowed *borrowed,
+		   struct error *err)
+{
+	space->memory = fcntl(borrow_memory(borrowed), F_DUPFD_CLOEXEC, 0);
+	if (space->memory < 0)
+		return fail_errno(err, "its memory cannot be kept open");
+	if (!install_private(borrowed, sizeof(struct space_state), &space->state_address, err) ||
+	    !space_change_ring(space, rings, borrowed, err))
+		return false;
+
+	const struct tick_clock *clock = &rings->clock;
+	AUTO(free) struct space_state *state = NEW(struct space_state);
+
+	state->ring = (struct ring_header *)space->ring_address;
+	state->lane_size = rings->shape.lane_size;
+	state->lane_mask = rings->shape.lane_count - 1;
+	state->asks_tid = !arch_reads_thread_pointer();
+	state->asks_time = !clock->is_usable || space->has_no_ticks;
+	state->ticks_per_ms = clock->is_usable ? (uint64_t)(MILLISECOND / clock->ns_per_tick) : 0;
+	state->is_sandboxed = space->is_sandboxed;
+	return space_write(space, 0, state, offsetof(struct space_state, patched)) ||
+	       fail_errno(err, "its memory cannot be written");
+}
+
+static bool is_shared(const struct space *parent, const struct space *child, uint32_t mark)
+{
+	uint32_t seen = 0;
+
+	return space_set(child, owner, mark) &&
+	       read_state(parent, offsetof(struct space_state, owner), &seen, sizeof(seen)) &&
+	       seen == mark && space_set(child, owner, 0);
+}
+
+struct space *space_inherit(struct space *parent, pid_t child)
+{
+	struct space *space = NEW(struct space);
+
+	*space = *parent;
+	space->users = 1;
+	space->memory = parent->ring ? maps_open_memory(child, O_RDWR) : -1;
+	space->files = (typeof(space->files)){ 0 };
+	space->sharers = (struct map){ 0 };
+	if (is_shared(parent, space, child)) {
+		close(space->memory);
+		free(space);
+		parent->users++;
+		return parent;
+	}
+	vector_each(file, &parent->files)
+		vector_push(&space->files, *file);
+	if (space->ring)
+		space->ring->spaces++;
+	return space;
+}
+
+void space_release(struct space *space)
+{
+	if (--space->users)
+		return;
+	if (space->ring)
+		space->ring->spaces--;
+	close_by_scope(&space->memory);
+	vector_free(&space->files);
+	map_free(&space->sharers);
+	free(space);
+}
+
+void space_name_thread(const struct space *space, uint64_t thread_pointer, pid_t tid,
+		       const struct map *threads)
+{
+	uint64_t key = thread_key(thread_pointer), entry = key << TID_BITS | tid;
+	size_t offset = offsetof(struct space_state, threads) + thread_slot(key) * sizeof(entry);
+	uint64_t slots[THREAD_PROBES];
+	size_t chosen = 0;
+
+	if (!read_state(space, offset, slots, sizeof(slots)))
+		return;
+	for (size_t i = THREAD_PROBES; i--;) {
+		if (!map_get(threads, slots[i] & TID_MASK))
+			chosen = i;
+	}
+	for (size_t i = 0; i < THREAD_PROBES; i++) {
+		if (slots[i] >> TID_BITS == key)
+			chosen = i;
+	}
+	space_write(space, offset + chosen * sizeof(entry), &entry, sizeof(entry));
+}
+
+size_t space_list_patched(const struct space *space, struct address_range out[MAX_PATCHED_RANGES])
+{
+	uint64_t page_mask = -(uint64_t)getpagesize();
+	size_t count = 0;
+
+	vector_each(file, &space->files) {
+		struct address_range range = { file->code.start & page_mask,
+					       (file->code.end + ~page_mask) & page_mask };
+
+		if (!file->stubs.end)
+			continue;
+		if (count == MAX_PATCHED_RANGES) {
+			count--;
+			range = (struct address_range){ MIN(range.start, out[count].start),
+							MAX(range.end, out[count].end) };
+		}
+		out[count++] = range;
+	}
+	return count;
+}
+
+void space_publish_patched(const struct space *space)
+{
+	struct address_range ranges[MAX_PATCHED_RANGES];
+	size_t count = space_list_patched(space, ranges);
+
+	space_write(space, offsetof(struct space_state, patched), ranges, count * sizeof(*ranges));
+	space_set(space, range_count, count);
+}

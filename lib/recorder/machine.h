@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Between the recorder and each processor's recorder_entry.S. For this folder only. */
+#pragma once
+
+#include "recorder/shared.h"
+
+#pragma GCC visibility push(hidden)
+
+/* `registers` are the program's, by DWARF number. */
+void recorder_hit(struct space_state *space, const struct site_descriptor *site,
+		  const uint64_t *registers);
+
+uint64_t machine_ticks(void);
+uint64_t machine_thread_pointer(void);
+void machine_pause(void);
+
+/* The sixth argument is 0. Gives the result, or minus the errno. */
+long machine_system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e);
+
+/* Those that hold a system call's number and its first arguments. */
+extern const uint8_t machine_call_registers[1 + WATCHED_ARGUMENTS];
+
+#pragma GCC visibility pop

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# The recorder runs in the target, so it takes none of the user's flags. It is linked by itself,
+# which proves that it needs no library, and goes into utrace as data.
+
+RECORDER_SOURCES = $(wildcard lib/recorder/*.c) lib/arch/$(ARCH)/recorder_entry.S
+RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone
+RECORDER_FLAGS_aarch64 = -mbranch-protection=none -mno-outline-atomics -mcmodel=tiny
+RECORDER_FLAGS = -std=gnu17 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Ilib $(WARNINGS) -O2 -fPIE \
+	-ffreestanding -fno-stack-protector -fno-jump-tables -fno-asynchronous-unwind-tables \
+	-fomit-frame-pointer -mgeneral-regs-only $(RECORDER_FLAGS_$(ARCH))
+
+$(BUILD)/recorder.bin: $(RECORDER_SOURCES) $(wildcard lib/recorder/*.h) lib/values/fetch.h lib/arch/hit_layout.h \
+		       lib/recorder/recorder.ld lib/recorder/recorder.mk | $(BUILD)/libraries-found
+	@echo "  LD $@"
+	@$(CC) $(RECORDER_FLAGS) -nostdlib -pie -Wl,-T,lib/recorder/recorder.ld,-e,0 \
+		-Wl,--build-id=none -o $(BUILD)/recorder.elf $(RECORDER_SOURCES)
+	@$$($(CC) -print-prog-name=objcopy) -O binary -j .text $(BUILD)/recorder.elf $@
+
+$(BUILD)/lib/recorder/image.o: lib/recorder/image.S $(BUILD)/recorder.bin
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -DRECORDER_IMAGE='"$(BUILD)/recorder.bin"' -c -o $@ $<
+
+$(BUILD)/libutrace.a: $(BUILD)/lib/recorder/image.o

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The recorder is the code that the jump engine's stubs call. It runs in the target, on any stack
+ * and in any signal handler, and uses nothing of the target's. This is what it shares with utrace.
+ *
+ * The target can write all of the ring. So utrace checks whatever it reads there, and the recorder
+ * takes no address or size from there.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "arch/hit_layout.h"
+
+enum {
+	CACHE_LINE = 64,
+	MAX_LANES = 32,
+	MAX_SUMMONS = 128,
+	MAX_PATCHED_RANGES = 64,
+	WATCHED_ARGUMENTS = 4,
+	THREAD_SLOTS = 8192,
+	THREAD_PROBES = 4, /* the slots that one thread pointer may be in */
+	TID_BITS = 22,
+
+	HEAD_WORDS = 3,
+	MAX_HIT_WORDS = 1023,
+	/* A record that begins near the end of a lane runs on into this. */
+	LANE_SLACK = 8 * (MAX_HIT_WORDS + 1),
+	MIN_LANE_SIZE = 2 * LANE_SLACK,
+
+	SITE_BITS = 24,
+	LOAD_BITS = 16,
+	CHECKSUM_BITS = 24,
+	GAP_SITE = (1 << SITE_BITS) - 1, /* its one word is how many the lane has lost so far */
+};
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15u
+
+/*
+ * One of the buffers of a ring. A thread keeps to one, and reserves room by moving the head.
+ * Positions count bytes, and only grow.
+ */
+struct lane {
+	/* The writers'. */
+	_Alignas(CACHE_LINE) uint64_t head;
+	uint64_t lost;
+	uint64_t lost_told;    /* by a gap record */
+	uint64_t stalled_tail; /* plus one: where the reader was when a writer gave up waiting */
+
+	/* The reader's. */
+	_Alignas(CACHE_LINE) uint64_t tail;
+	uint64_t forfeited; /* a record before this that is still unfinished will not be read */
+	uint32_t pulse;	    /* a futex, which changes as the reader gets on */
+	uint32_t has_waiters;
+};
+
+/* The lanes' bytes follow, each with its slack. */
+struct ring_header {
+	/* A robust futex: the kernel sets FUTEX_OWNER_DIED if utrace dies, and the stubs go inert.
+	 */
+	uint32_t reader;
+	uint32_t is_paused;
+	uint32_t is_reader_busy; /* it is arming a file, and will read again */
+	_Alignas(CACHE_LINE) uint32_t bell;
+	uint32_t summons[MAX_SUMMONS]; /* threads that wait to have their next calls watched */
+	_Alignas(16 * CACHE_LINE) struct lane lanes[MAX_LANES];
+};
+
+struct address_range {
+	uint64_t start;
+	uint64_t end;
+};
+
+/* In the private memory of each address space. utrace writes it through /proc. */
+struct space_state {
+	struct ring_header *ring;
+	uint64_t lane_size; /* a power of two */
+	uint32_t lane_mask;
+	bool is_ignored; /* it is a child, and those are not followed */
+	bool asks_tid;	 /* `threads` is of no use */
+	bool asks_time;	 /* nor is the cycle counter */
+	bool is_let_go;	 /* nobody answers a summons */
+	uint64_t ticks_per_ms;
+
+	/* A seccomp filter may kill it for a system call, so the recorder makes none. */
+	uint32_t is_sandboxed;
+	uint32_t calls_in_flight;
+
+	uint32_t owner; /* tells a copy of the address space from a share in it */
+	uint32_t range_count;
+	struct address_range patched[MAX_PATCHED_RANGES];
+
+	/* thread_key() and the thread's id, which is 0 while several have that thread pointer. */
+	uint64_t threads[THREAD_SLOTS];
+};
+
+static inline uint64_t thread_key(uint64_t thread_pointer)
+{
+	return (thread_pointer + 1) * GOLDEN_RATIO >> TID_BITS;
+}
+
+static inline size_t thread_slot(uint64_t key)
+{
+	return (key >> 26) % (THREAD_SLOTS / THREAD_PROBES) * THREAD_PROBES;
+}
+
+enum step_kind {
+	STEP_REGISTER,
+	STEP_CONSTANT,	   /* the next word */
+	STEP_SURE_LOAD,	   /* of one word, at the register plus `offset`; 0 from a null register */
+	STEP_SURE_GLOBAL,  /* the word at the address that comes next */
+	STEP_CHECKED_LOADS /* the next `loads` words are the offsets; it records a status first */
+};
+
+enum {
+	NO_BASE = UINT8_MAX
+};
+
+/* One fetch. */
+struct fetch_step {
+	uint8_t kind;
+	uint8_t reg; /* or NO_BASE */
+	uint8_t loads;
+	uint8_t words;
+	int32_t offset;
+};
+
+/* In the read-only mapping of the stubs. */
+struct site_descriptor {
+	uint8_t red_zone;
+	uint8_t stack_register;
+	bool is_system_call; /* it records nothing; see watched_calls.h */
+	uint8_t step_count;
+	uint16_t words; /* of its record */
+	uint64_t name;	/* the site's index, and above that the number of its file's load */
+	struct fetch_step steps[];
+};
+
+/*
+ * A record's first word has these fields, from the top. It is written as the room is reserved, and
+ * again when the rest is there. The second has the checksum above the site's name, and the third
+ * the time.
+ */
+enum {
+	TAG_SHIFT = 34,	 /* a hash of its position, by which it is found after a damaged one */
+	SIZE_SHIFT = 24, /* in words */
+	IS_FINISHED = 1 << 23,
+	IS_OWN_TID = 1 << 22, /* the id is as the thread's own PID namespace has it */
+	TID_MASK = (1 << TID_BITS) - 1,
+};
+
+/* Otherwise it is in ticks. */
+#define TIME_IS_NS ((uint64_t)1 << 63)
+
+static inline uint64_t record_tag(uint64_t position)
+{
+	return (position + 1) * GOLDEN_RATIO >> TAG_SHIFT;
+}
+
+/* A record's second word. */
+static inline uint64_t record_seal(uint64_t first, uint64_t name, const uint64_t *words,
+				   size_t count)
+{
+	uint64_t sum = first ^ name << 5;
+
+	for (size_t i = 2; i < count; i++)
+		sum = (sum << 7 | sum >> 57) + words[i];
+	sum ^= sum >> 32;
+	return sum * GOLDEN_RATIO >> (64 - CHECKSUM_BITS) << (64 - CHECKSUM_BITS) | name;
+}
+
+static inline size_t ring_lane_offset(uint64_t lane_size, size_t index)
+{
+	return sizeof(struct ring_header) + index * (lane_size + LANE_SLACK);
+}
+
+_Static_assert(offsetof(struct space_state, ring) == SPACE_RING, "hit_layout.h");
+_Static_assert(offsetof(struct ring_header, lanes[0].lost) == RING_FIRST_LOST, "hit_layout.h");
+_Static_assert(offsetof(struct site_descriptor, red_zone) == DESCRIPTOR_RED_ZONE, "hit_layout.h");
