@@ -16,4 +16,6 @@ struct capabilities {
 	uint64_t min_hit_ns; /* a site that costs more looks for a cheaper neighbour */
 
 	bool has_uretprobes;
+	bool hits_again_after_fault; /* once a handler has mended the fault of a site's instruction
+				      */
 };

@@ -161,7 +161,8 @@ static bool plan_function(struct file_plan *file, const struct match *match,
 	struct action *action = file_plan_add_action(file, site, &entry, ACTION_ENTER);
 
 	traced->has_returns = has_returns;
-	traced->may_restart = cfg_effects(&cfg, entry.instruction).may_fault && is_leaf(&cfg);
+	traced->may_restart = file->plan->options.capabilities->hits_again_after_fault &&
+			      cfg_effects(&cfg, entry.instruction).may_fault && is_leaf(&cfg);
 	traced->has_uretprobe = has_uretprobe;
 	traced->may_be_filtered = may_be_filtered(file, traced, &cfg);
 	plan_values_attach(file, site, action, traced);

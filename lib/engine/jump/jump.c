@@ -197,7 +197,7 @@ static void jump_after_load(struct engine *engine, const struct follow_event *ev
 
 static void jump_maintain(struct engine *engine, struct map *deleted)
 {
-	(void)deleted;
+	patching_reclaim(jump_of(engine), deleted);
 	call_watch_take_summons(jump_of(engine));
 	family_look_after_let_go(jump_of(engine));
 }

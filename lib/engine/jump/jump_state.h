@@ -43,6 +43,7 @@ struct jump_engine {
 	struct map processes; /* by pid */
 	struct map threads;   /* by tid */
 	struct map warned;    /* of files that could not be patched, or that slow a process */
+	size_t open_files;    /* after the last look for deleted ones */
 	uint64_t next_look_ns;
 };
 

@@ -133,7 +133,7 @@ static size_t forfeit(const struct chunk *chunk, size_t at)
 	if (has_header(chunk, at)) {
 		if (is_whole(&chunk->words[at])) {
 			add_record(chunk, &chunk->words[at]);
-		} else if (chunk->words[at] & IS_FINISHED) {
+		} else if ((chunk->words[at] & IS_FINISHED) || reader->is_replaced) {
 			reader->damaged++;
 			add_gap(reader, 1);
 		}

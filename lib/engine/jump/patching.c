@@ -2,7 +2,7 @@
 #include "engine/jump/patching.h"
 
 #include <linux/futex.h>
-#include <sys/param.h>
+#include <sys/stat.h>
 
 #include "engine/jump/family.h"
 #include "engine/jump/file_stubs.h"
@@ -327,6 +327,39 @@ void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except)
 	}
 }
 
+static void forget_file(struct file_stubs *file)
+{
+	if (file)
+		file_stubs_free(file);
+	free(file);
+}
+
+/* A build or a test suite runs programs by the hundred, and deletes many. */
+void patching_reclaim(struct jump_engine *jump, struct map *deleted)
+{
+	enum {
+		SPARE_FILES = 32
+	};
+	const struct binary_cache *cache = &jump->engine.options.files->cache;
+	AUTO(map_free) struct map in_use = { 0 };
+	struct stat info;
+
+	if (cache->binaries.count <= jump->open_files + SPARE_FILES)
+		return;
+	map_each(slot, &jump->processes) {
+		vector_each(placed, &((const struct patched_process *)slot->value)->space->files)
+			map_add(&in_use, (uintptr_t)placed->binary);
+	}
+	vector_each(binary, &cache->binaries) {
+		if (map_get(&in_use, (uintptr_t)*binary) || fstat((*binary)->fd, &info) != 0 ||
+		    info.st_nlink)
+			continue;
+		map_add(deleted, (uintptr_t)*binary);
+		forget_file(map_take(&jump->files, (uintptr_t)*binary));
+	}
+	jump->open_files = cache->binaries.count - deleted->count;
+}
+
 bool patching_restore(struct jump_engine *jump, struct patched_process *process)
 {
 	struct error err;
@@ -360,10 +393,8 @@ bool patching_may_make_calls(void)
 
 void patching_free(struct jump_engine *jump)
 {
-	map_each(slot, &jump->files) {
-		file_stubs_free(slot->value);
-		free(slot->value);
-	}
+	map_each(slot, &jump->files)
+		forget_file(slot->value);
 	map_free(&jump->files);
 	map_free(&jump->warned);
 	arena_free(&jump->formats);

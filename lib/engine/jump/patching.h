@@ -21,6 +21,9 @@ void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *th
 /* Says which processes have a file that has since been given more sites. */
 void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except);
 
+/* Now and then, adds to the set `deleted` the deleted files that no process has any more. */
+void patching_reclaim(struct jump_engine *jump, struct map *deleted);
+
 /* Restores its code, and lets it go. False if that has to wait, or has failed. */
 bool patching_restore(struct jump_engine *jump, struct patched_process *process);
 

@@ -49,6 +49,8 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 	if (!old)
 		return true;
 	old->spaces--;
+	for (size_t i = 0; i < old->shape.lane_count; i++)
+		old->lanes[i].is_replaced = true;
 	vector_each(load, &old->loads)
 		vector_push(&ring->loads, *load);
 	return true;

@@ -94,4 +94,5 @@ const struct capabilities uprobe_capabilities = {
 	.hit_ns = hit_ns,
 	.min_hit_ns = EMULATED_NS,
 	.has_uretprobes = true,
+	.hits_again_after_fault = true,
 };
