@@ -21,6 +21,7 @@ static char hits[256], *next_hit = hits;
 static struct binary *program;
 static uintptr_t bias;
 static struct window_request requests[MAX_REQUESTS];
+static struct windows *windows;
 static patch_vector patches;
 static struct buffer description;
 
@@ -100,14 +101,14 @@ void patcher_apply(const struct patcher_request *wanted, size_t count)
 		requests[i] = (struct window_request){ wanted[i].address - bias,
 						       wanted[i].reads_below_stack, NULL };
 
-	struct windows *windows = windows_choose(program, requests, count);
+	windows_free(windows);
+	windows = windows_choose(program, requests, count);
 
 	assert_true(windows_write(windows,
 				  (struct stub_layout){ bias, stubs_address, add_hit, NULL },
 				  &stubs, &patches));
 	assert_true(stubs.length <= windows_stub_size(windows, MAX_HIT_SIZE));
 	windows_describe(windows, &description);
-	windows_free(windows);
 	if (stubs.length)
 		write_code(stubs_address, stubs.bytes, stubs.length);
 	vector_each(patch, &patches) {
@@ -115,6 +116,15 @@ void patcher_apply(const struct patcher_request *wanted, size_t count)
 		end = patch->vaddr + patch->size;
 		write_code(bias + patch->vaddr, patch->bytes, patch->size);
 	}
+}
+
+bool patcher_reaches(uint64_t distance)
+{
+	AUTO(buffer_free) struct buffer stubs = { 0 };
+	AUTO(vector_free) patch_vector unused = { 0 };
+
+	return windows_write(windows, (struct stub_layout){ bias, bias + distance, add_hit, NULL },
+			     &stubs, &unused);
 }
 
 const char *patcher_hits(void)

@@ -13,7 +13,7 @@ struct patcher_request {
 };
 
 /* Undoes the patches before these. */
-void patcher_apply(const struct patcher_request *requests, size_t count);
+void patcher_apply(const struct patcher_request *wanted, size_t count);
 
 #define PATCH(...)                                                     \
 	patcher_apply((const struct patcher_request[]){ __VA_ARGS__ }, \
@@ -23,6 +23,9 @@ void patcher_apply(const struct patcher_request *requests, size_t count);
 	{                                               \
 		instruction_at(function, number), false \
 	}
+
+/* Whether the same windows could have their stubs at this distance from the code. */
+bool patcher_reaches(uint64_t distance);
 
 /* The requests that were hit since the last call, as digits. */
 const char *patcher_hits(void);

@@ -106,13 +106,21 @@ TEST(an_exclusive_sequence_runs_undisturbed)
 	assert_int_equal(*patcher_hits(), '0');
 }
 
+TEST(stubs_that_are_out_of_reach_are_reported)
+{
+	PATCH(AT(keeping, 0));
+	assert_true(patcher_reaches(64 << 20));
+	assert_false(patcher_reaches(256 << 20));
+}
+
 RUN_TESTS(cmocka_unit_test(a_stub_keeps_the_scratch_registers_and_the_flags),
 	  cmocka_unit_test(displaced_instructions_keep_their_addresses),
 	  cmocka_unit_test(displaced_branches_keep_their_conditions),
 	  cmocka_unit_test(a_call_keeps_its_return_address),
 	  cmocka_unit_test(a_system_call_stays_in_place),
 	  cmocka_unit_test(a_landing_pad_stays_and_is_not_hit_by_loops),
-	  cmocka_unit_test(an_exclusive_sequence_runs_undisturbed))
+	  cmocka_unit_test(an_exclusive_sequence_runs_undisturbed),
+	  cmocka_unit_test(stubs_that_are_out_of_reach_are_reported))
 
 #else
 

@@ -341,6 +341,16 @@ TEST(code_that_is_known_by_its_place_or_its_bytes_is_left_alone)
 		assert_refused(i, "undisturbed");
 }
 
+FUNCTION(__morestack, "mov (%rsp), %rax; inc %rax; jmp *%rax");
+FUNCTION(splitting, "push %rsi; test %rdi, %rdi; jnz 1f; call __morestack; ret;"
+		    "1: mov $5, %eax; pop %rsi; ret");
+
+TEST(the_body_that_morestack_calls_is_entered)
+{
+	PATCH(AT(splitting, 4));
+	assert_refused(0, "other code leads into it");
+}
+
 FUNCTION(loading, "mov (%rdi), %rax; add %rsi, %rax; ret");
 
 TEST(an_instruction_that_may_fault_is_displaced_where_nothing_handles_that)
@@ -387,6 +397,13 @@ TEST(the_table_of_forms_agrees_with_zydis)
 	}
 }
 
+TEST(stubs_that_are_out_of_reach_are_reported)
+{
+	PATCH(AT(sum, 0));
+	assert_true(patcher_reaches(1u << 30));
+	assert_false(patcher_reaches(3ull << 30));
+}
+
 RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_requests),
 	  cmocka_unit_test(what_is_left_of_a_window_traps),
 	  cmocka_unit_test(a_window_may_take_the_padding_after_a_return),
@@ -412,9 +429,11 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(data_that_begins_like_padding_is_left_alone),
 	  cmocka_unit_test(a_restartable_sequence_and_its_signature_are_left_alone),
 	  cmocka_unit_test(code_that_is_known_by_its_place_or_its_bytes_is_left_alone),
+	  cmocka_unit_test(the_body_that_morestack_calls_is_entered),
 	  cmocka_unit_test(an_instruction_that_may_fault_is_displaced_where_nothing_handles_that),
 	  cmocka_unit_test(an_address_outside_the_code_or_inside_an_instruction_is_refused),
-	  cmocka_unit_test(the_table_of_forms_agrees_with_zydis))
+	  cmocka_unit_test(the_table_of_forms_agrees_with_zydis),
+	  cmocka_unit_test(stubs_that_are_out_of_reach_are_reported))
 
 #else
 

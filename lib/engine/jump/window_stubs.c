@@ -22,6 +22,11 @@ struct pad_jump {
 	uint64_t stub_address;
 };
 
+struct written_stub {
+	const struct code_window *window;
+	uint64_t address;
+};
+
 struct stub_writer {
 	const struct windows *windows;
 	struct stub_layout layout;
@@ -29,7 +34,7 @@ struct stub_writer {
 	VECTOR(struct stub_jump) jumps;
 	VECTOR(struct stub_label) labels; /* in order */
 	VECTOR(struct pad_jump) pads;
-	VECTOR(uint64_t) stub_addresses; /* for each window */
+	VECTOR(struct written_stub) stubs;
 	struct buffer scratch;
 	bool is_out_of_reach;
 };
@@ -72,8 +77,11 @@ static void add_stub(struct stub_writer *writer, const struct code_window *windo
 {
 	const struct window_step *steps = writer->windows->steps.items + window->first_step;
 	struct buffer *code = writer->out.code;
+	uint64_t address = writer->out.address + code->length;
 
-	vector_push(&writer->stub_addresses, writer->out.address + code->length);
+	vector_push(&writer->stubs, { window, address });
+	if (window->kind == WINDOW_HOP)
+		vector_push(&writer->pads, { window->pad_vaddr, address });
 	if (window->kind == WINDOW_CALL)
 		arch_begin_called_stub(code);
 	for (const struct window_step *step = steps; step < steps + window->step_count; step++) {
@@ -162,12 +170,12 @@ static size_t patch_lone_pads(struct stub_writer *writer, size_t pad, uint64_t e
 
 static void add_patches(struct stub_writer *writer, patch_vector *patches)
 {
-	const uint64_t *stub_address = writer->stub_addresses.items;
 	struct buffer *code = &writer->scratch;
 	size_t pad = 0;
 
 	vector_sort(&writer->pads, compare_pads);
-	vector_each(window, &writer->windows->windows) {
+	vector_each(stub, &writer->stubs) {
+		const struct code_window *window = stub->window;
 		struct range vaddrs = window->vaddrs;
 		size_t size = vaddrs.end - vaddrs.start;
 
@@ -176,7 +184,7 @@ static void add_patches(struct stub_writer *writer, patch_vector *patches)
 			arch_add_hop(code, vaddrs.start, window->pad_vaddr);
 		else if (window->kind != WINDOW_EMPTY)
 			add_entry(writer, vaddrs.start, window->kind == WINDOW_CALL ? size : 0,
-				  *stub_address);
+				  stub->address);
 		/* The last pad in a window may go on into the padding after it. */
 		for (; pad < writer->pads.count && writer->pads.items[pad].vaddr < vaddrs.end;
 		     pad++) {
@@ -188,7 +196,6 @@ static void add_patches(struct stub_writer *writer, patch_vector *patches)
 		}
 		buffer_repeat(code, (char)jump_facts.trap, size - MIN(size, code->length));
 		flush_patch(writer, vaddrs.start, patches);
-		stub_address++;
 	}
 	patch_lone_pads(writer, pad, UINT64_MAX, patches);
 }
@@ -198,18 +205,14 @@ bool windows_write(const struct windows *windows, struct stub_layout layout, str
 {
 	struct stub_writer writer = { windows, layout, .out = { stubs, layout.stubs_address } };
 
-	vector_each(window, &windows->windows) {
+	vector_each(window, &windows->windows)
 		add_stub(&writer, window);
-		if (window->kind == WINDOW_HOP)
-			vector_push(&writer.pads,
-				    { window->pad_vaddr, *vector_last(&writer.stub_addresses) });
-	}
 	aim_jumps(&writer);
 	add_patches(&writer, patches);
 	vector_free(&writer.jumps);
 	vector_free(&writer.labels);
 	vector_free(&writer.pads);
-	vector_free(&writer.stub_addresses);
+	vector_free(&writer.stubs);
 	buffer_free(&writer.scratch);
 	return !writer.is_out_of_reach;
 }
