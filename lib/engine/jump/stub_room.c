@@ -20,6 +20,7 @@ enum {
 enum room_rank {
 	ROOM_BELOW, /* where mmap itself would go on to, and so where sanitizers expect mappings */
 	ROOM_ABOVE,
+	ROOM_FIRST, /* below all else; some programs take their first mapping for their own file */
 	ROOM_PAST_HEAP, /* as far off as can be; where brk fails, malloc turns to mmap */
 	ROOM_NONE,
 };
@@ -64,13 +65,14 @@ static uint64_t heap_start(pid_t tid)
 static void consider(struct room_search *search, struct range gap, bool is_heaps)
 {
 	uint64_t page = getpagesize();
+	enum room_rank below = gap.start ? ROOM_BELOW : ROOM_FIRST;
 
 	gap.start = roundup(MAX(gap.start, search->reach.start), page);
 	gap.end = MIN(gap.end, search->reach.end) / page * page;
 	if (gap.end < gap.start || gap.end - gap.start < search->size)
 		return;
 
-	enum room_rank rank = gap.end <= search->file.start ? ROOM_BELOW
+	enum room_rank rank = gap.end <= search->file.start ? below
 			      : is_heaps		    ? ROOM_PAST_HEAP
 							    : ROOM_ABOVE;
 
