@@ -53,6 +53,13 @@ static bool makes_calls(void)
 	return page != MAP_FAILED && munmap(page, 1) == 0 && close(fd) == 0;
 }
 
+bool borrow_check(struct error *err)
+{
+	return seccomp_allows(makes_calls) ||
+	       fail(err, "cannot patch the program: a seccomp filter or a security policy forbids "
+			 "executable memfds");
+}
+
 static bool skips_call(void)
 {
 	syscall(-1);
@@ -69,7 +76,7 @@ static bool get_past_seccomp(struct borrowed *borrowed, struct error *err)
 						     options | PTRACE_O_SUSPEND_SECCOMP) == 0;
 		if (borrowed->has_other_options)
 			return true;
-		if (!seccomp_is_inherited(tid) || !seccomp_allows(makes_calls) ||
+		if (!seccomp_is_inherited(tid) ||
 		    (stop_is_before_call(tid) && !seccomp_allows(skips_call)))
 			return fail(err,
 				    "a seccomp filter may forbid the system calls that it takes");

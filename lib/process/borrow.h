@@ -13,10 +13,13 @@
 
 struct borrowed;
 
+/* Whether the seccomp filters that utrace hands down to a program allow the calls. Ask once. */
+bool borrow_check(struct error *err);
+
 /*
  * The thread is at any stop but that of its vfork or exit. A signal that it is stopped with is
  * dropped, and a system call that it is about to make is made later. `options` are its ptrace
- * options, which it has again afterwards. Fails, with nothing changed, if a seccomp filter might
+ * options, which it has again afterwards. Fails, with nothing changed, if a filter of its own might
  * punish the calls and cannot be suspended. The code is EAGAIN if it is worth trying again soon.
  */
 bool borrow_begin(pid_t tid, long options, struct borrowed **out, struct error *err);

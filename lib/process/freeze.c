@@ -18,6 +18,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "process/proc.h"
+#include "process/seccomp.h"
 #include "process/stop.h"
 
 enum {
@@ -85,13 +86,19 @@ static bool try_later(struct error *err, pid_t pid, const char *reason)
 	return false;
 }
 
+static bool compares_memory(void)
+{
+	return syscall(SYS_kcmp, getpid(), getpid(), KCMP_VM, 0, 0) == 0;
+}
+
 /* The other threads of a vfork child's parent run in its memory. */
 static bool shares_memory_with_threads(pid_t pid)
 {
 	pid_t parent = (pid_t)proc_status_number(pid, "PPid");
 
-	return parent > 0 && syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0 &&
-	       proc_status_number(parent, "Threads") > 1;
+	return parent != getpid() && proc_status_number(parent, "Threads") > 1 &&
+	       seccomp_allows(compares_memory) &&
+	       syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0;
 }
 
 static bool check_moment(pid_t pid, struct error *err)

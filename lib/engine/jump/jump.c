@@ -63,6 +63,8 @@ static bool jump_check(struct engine *engine, struct error *err)
 {
 	struct jump_engine *jump = jump_of(engine);
 
+	if (!borrow_check(err))
+		return false;
 	jump->may_make_calls = patching_may_make_calls();
 	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
