@@ -6,6 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct thread_pointer_facts {
+	/* The distance of the pointer to the dynamic thread vector, which has each module's block.
+	 */
+	int glibc_vector_offset;
+	int musl_vector_offset;
+	/* The code of a TLS descriptor's function that only returns its argument, in these bits. */
+	uint64_t static_resolver;
+	uint64_t static_resolver_mask;
+};
+
+extern const struct thread_pointer_facts thread_pointer_facts;
+
 /* Where the thread-local block of a program begins, given its PT_TLS segment. */
 int64_t thread_pointer_to_program_block(uint64_t vaddr, uint64_t size, uint64_t alignment);
 

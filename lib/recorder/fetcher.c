@@ -2,7 +2,7 @@
 #include "recorder/fetcher.h"
 
 #include "recorder/kernel_calls.h"
-#include "values/fetch.h"
+#include "recorder/thread_storage.h"
 
 enum {
 	MIN_PAGE = 4096
@@ -33,29 +33,177 @@ static inline uint64_t read_words(struct space_state *space, uint64_t stack, uin
 		       : status_of(got, (uint64_t)got == size ? FAULT_NONE : FAULT_BAD_POINTER);
 }
 
+/* A string may end just before a page that it would take the program long to fault in. */
+static inline size_t bytes_in_first_page(const struct fetch_step *step, uint64_t address)
+{
+	size_t size = step->words * WORD, in_page = MIN_PAGE - address % MIN_PAGE;
+
+	return step->kind == STEP_CHECKED_TEXT && in_page < size ? in_page : 0;
+}
+
+static inline bool has_zero(const uint64_t *words, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (!((const volatile char *)words)[i])
+			return true;
+	}
+	return false;
+}
+
+/* Goes on from `pointer` with load number `first`. With none left, that is the word. */
 static __attribute__((noinline)) uint64_t load_checked(struct space_state *space, uint64_t stack,
-						       const struct fetch_step *step,
+						       const struct fetch_step *step, size_t first,
 						       uint64_t pointer, uint64_t *out)
 {
 	const any_word *offsets = (const any_word *)(step + 1);
-	uint64_t status = 0;
 
-	for (size_t i = 0; i < step->loads && !(status >> 32); i++) {
-		bool is_last = i + 1 == step->loads;
+	for (size_t i = first; i < step->loads; i++) {
+		uint64_t address = pointer + offsets[i];
 
-		for (size_t k = 0; k < step->words; k++)
-			((volatile uint64_t *)out)[k] = 0;
 		if (!pointer && (i || step->reg != NO_BASE))
 			return status_of(0, FAULT_NULL);
-		status = read_words(space, stack, pointer + offsets[i], out,
-				    is_last ? step->words : 1);
+		if (i + 1 == step->loads) {
+			size_t head = bytes_in_first_page(step, address);
+
+			if (head && kernel_read(space, address, out, head) == (long)head &&
+			    has_zero(out, head))
+				return status_of(head, FAULT_NONE);
+			return read_words(space, stack, address, out, step->words);
+		}
+
+		uint64_t status = read_words(space, stack, address, out, 1);
+
 		pointer = out[0];
-		if (!is_last && status >> 32) {
-			out[0] = 0;
+		out[0] = 0;
+		if (status >> 32)
 			return status_of(0, status >> 32);
+	}
+	out[0] = pointer;
+	return status_of(WORD, FAULT_NONE);
+}
+
+/* The bounds of a goroutine's stack, or NULL. */
+static inline const struct address_range *goroutine_stack(const struct remembered_key *key,
+							  const uint64_t *registers)
+{
+	return key->goroutine_register == NO_BASE
+		       ? NULL
+		       : (const struct address_range *)registers[key->goroutine_register];
+}
+
+/* The frames of one stack take neighbouring slots, so that they neither collide nor touch many
+ * pages. */
+static __attribute__((noinline)) uint64_t *slot_of(struct space_state *space, uint64_t position,
+						   const struct address_range *goroutine,
+						   uint32_t key)
+{
+	if (goroutine)
+		position -= goroutine->end;
+
+	uint64_t hash = (position / WORD / REMEMBERED_SLOTS + (uintptr_t)goroutine) * GOLDEN_RATIO;
+
+	hash = ((hash >> 32 ^ hash) + key) * GOLDEN_RATIO;
+	return &space->remembered[(position / WORD + (hash >> 40)) % REMEMBERED_SLOTS];
+}
+
+/* A goroutine's stack may move, so an address in it is kept as its negative distance from the top.
+ */
+static inline void remember(struct space_state *space, const struct fetch_step *step,
+			    const uint64_t *registers, uint64_t stack, uint64_t word)
+{
+	const struct remembered_key *key = (const struct remembered_key *)(step + 1);
+	const struct address_range *goroutine = goroutine_stack(key, registers);
+
+	if (goroutine && word >= goroutine->start && word < goroutine->end)
+		word -= goroutine->end;
+	__atomic_store_n(slot_of(space, stack + step->offset, goroutine, key->key), word,
+			 __ATOMIC_RELAXED);
+}
+
+static inline uint64_t recall(struct space_state *space, const struct fetch_step *step,
+			      const uint64_t *registers, uint64_t stack)
+{
+	const struct remembered_key *key = (const struct remembered_key *)(step + 1 + step->loads);
+	const struct address_range *goroutine = goroutine_stack(key, registers);
+	uint64_t word = __atomic_load_n(slot_of(space, stack + step->offset, goroutine, key->key),
+					__ATOMIC_RELAXED);
+
+	return goroutine && (int64_t)word < 0 ? word + goroutine->end : word;
+}
+
+static inline void read_float(int reg, uint64_t *out)
+{
+	machine_read_float(out, (reg - FLOAT_LOW) % MAX_FLOAT_REGISTERS, reg >= FLOAT_HIGH);
+}
+
+/* Fills in a status and the words after it, the first of which has the base if that is a register.
+ */
+static inline void run_checked(struct space_state *space, const struct fetch_step *step,
+			       uint64_t stack, uint64_t *out)
+{
+	enum fetch_fault fault = FAULT_NONE;
+
+	if (base_is_thread_local(step->reg))
+		fault = thread_storage_find(
+			space, step->reg, step->loads ? *(const any_word *)(step + 1) : 0, out + 1);
+
+	uint64_t base = out[1];
+
+	for (size_t i = 1; i <= step->words; i++)
+		((volatile uint64_t *)out)[i] = 0;
+	out[0] = fault ? status_of(0, fault)
+		       : load_checked(space, stack, step, base_is_tls_entry(step->reg), base,
+				      out + 1);
+}
+
+/* One of the steps that cannot fail, and give one word. It passes over the step's operand. */
+static inline __attribute__((always_inline)) uint64_t run_sure(const struct fetch_step **at,
+							       const uint64_t *registers)
+{
+	const struct fetch_step *step = *at;
+
+	if (step->kind == STEP_REGISTER)
+		return registers[step->reg];
+	if (step->kind == STEP_SURE_LOAD)
+		return registers[step->reg]
+			       ? *(const volatile any_word *)(registers[step->reg] + step->offset)
+			       : 0;
+
+	uint64_t operand = *(const any_word *)++*at;
+
+	return step->kind == STEP_CONSTANT ? operand : *(const volatile any_word *)operand;
+}
+
+/* From `step` on. It is apart, so that a site that needs none of this saves no registers for it. */
+static __attribute__((noinline)) void run_any(struct space_state *space,
+					      const struct site_descriptor *site,
+					      const uint64_t *registers, uint64_t *out,
+					      const struct fetch_step *step, size_t left)
+{
+	for (; left; left--, step++) {
+		uint64_t stack = registers[site->stack_register];
+
+		if (step->kind < STEP_FLOAT) {
+			*out++ = run_sure(&step, registers);
+		} else if (step->kind == STEP_FLOAT) {
+			read_float(step->reg, out++);
+		} else if (step->kind == STEP_REMEMBER) {
+			remember(space, step++, registers, stack, out[-1]);
+		} else {
+			bool recalls = step->reg == REMEMBERED_WORD;
+
+			out += recalls;
+			if (recalls)
+				out[1] = out[-1] = recall(space, step, registers, stack);
+			else if (register_is_float(step->reg))
+				read_float(step->reg, out + 1);
+			else
+				out[1] = step->reg < FLOAT_LOW ? registers[step->reg] : 0;
+			run_checked(space, step, stack, out);
+			out += 1 + step->words;
+			step += step->loads + recalls;
 		}
 	}
-	return status;
 }
 
 void fetcher_run(struct space_state *space, const struct site_descriptor *site,
@@ -64,21 +212,8 @@ void fetcher_run(struct space_state *space, const struct site_descriptor *site,
 	const struct fetch_step *step = site->steps;
 
 	for (size_t left = site->step_count; left; left--, step++) {
-		uint64_t base = step->reg == NO_BASE ? 0 : registers[step->reg];
-
-		if (step->kind == STEP_REGISTER) {
-			*out++ = base;
-		} else if (step->kind == STEP_SURE_LOAD) {
-			*out++ = base ? *(const volatile any_word *)(base + step->offset) : 0;
-		} else if (step->kind == STEP_CONSTANT) {
-			*out++ = *(const any_word *)++step;
-		} else if (step->kind == STEP_SURE_GLOBAL) {
-			*out++ = *(const volatile any_word *)*(const any_word *)++step;
-		} else {
-			out[0] = load_checked(space, registers[site->stack_register], step, base,
-					      out + 1);
-			out += 1 + step->words;
-			step += step->loads;
-		}
+		if (step->kind >= STEP_FLOAT)
+			return run_any(space, site, registers, out, step, left);
+		*out++ = run_sure(&step, registers);
 	}
 }

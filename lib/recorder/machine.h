@@ -14,6 +14,9 @@ uint64_t machine_ticks(void);
 uint64_t machine_thread_pointer(void);
 void machine_pause(void);
 
+/* Half 0 or 1 of a SIMD register, which still has the program's value: the recorder uses none. */
+void machine_read_float(uint64_t *out, uint64_t number, uint64_t half);
+
 /* The sixth argument is 0. Gives the result, or minus the errno. */
 long machine_system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e);
 

@@ -3,7 +3,7 @@
 # The recorder runs in the target, so it takes none of the user's flags. It is linked by itself,
 # which proves that it needs no library, and goes into utrace as data.
 
-RECORDER_SOURCES = $(wildcard lib/recorder/*.c) lib/arch/$(ARCH)/recorder_entry.S
+RECORDER_SOURCES = $(wildcard lib/recorder/*.c) $(wildcard lib/arch/$(ARCH)/recorder_*.S)
 RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone
 RECORDER_FLAGS_aarch64 = -mbranch-protection=none -mno-outline-atomics -mcmodel=tiny
 RECORDER_FLAGS = -std=gnu17 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Ilib $(WARNINGS) -O2 -fPIE \

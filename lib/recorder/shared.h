@@ -23,6 +23,7 @@ enum {
 	THREAD_SLOTS = 8192,
 	THREAD_PROBES = 4, /* the slots that one thread pointer may be in */
 	TID_BITS = 22,
+	REMEMBERED_SLOTS = 1 << 17,
 
 	HEAD_WORDS = 3,
 	MAX_HIT_WORDS = 1023,
@@ -73,6 +74,19 @@ struct address_range {
 	uint64_t end;
 };
 
+/* Of the C library; see thread_storage.h. */
+struct libc_places {
+	bool reads_thread_pointer;
+	bool has_errno;
+	bool has_vectors;
+	int32_t vector_offset;	     /* from the thread pointer */
+	uint64_t modules_address;    /* of the pointer to glibc's list of modules; 0 with musl */
+	uint64_t errno_slot_address; /* with the offset, as in struct errno_place */
+	int64_t errno_offset;
+	uint64_t static_resolver; /* as in struct thread_pointer_facts */
+	uint64_t static_resolver_mask;
+};
+
 /* In the private memory of each address space. utrace writes it through /proc. */
 struct space_state {
 	struct ring_header *ring;
@@ -94,6 +108,12 @@ struct space_state {
 
 	/* thread_key() and the thread's id, which is 0 while several have that thread pointer. */
 	uint64_t threads[THREAD_SLOTS];
+
+	struct libc_places libc;
+	uint64_t errno_slot; /* what it holds, once that has been read */
+
+	/* Only the pages that are used take memory. */
+	uint64_t remembered[REMEMBERED_SLOTS];
 };
 
 static inline uint64_t thread_key(uint64_t thread_pointer)
@@ -108,10 +128,16 @@ static inline size_t thread_slot(uint64_t key)
 
 enum step_kind {
 	STEP_REGISTER,
-	STEP_CONSTANT,	   /* the next word */
-	STEP_SURE_LOAD,	   /* of one word, at the register plus `offset`; 0 from a null register */
-	STEP_SURE_GLOBAL,  /* the word at the address that comes next */
-	STEP_CHECKED_LOADS /* the next `loads` words are the offsets; it records a status first */
+	STEP_CONSTANT,	  /* the next word */
+	STEP_SURE_LOAD,	  /* of one word, at the register plus `offset`; 0 from a null register */
+	STEP_SURE_GLOBAL, /* the word at the address that comes next */
+	STEP_FLOAT,
+	/* These record a status first. The next `loads` words are the offsets. */
+	STEP_CHECKED_LOADS,
+	STEP_CHECKED_TEXT, /* the last load takes no page after the one that has a zero byte */
+	/* It keeps the word that was recorded last, and records nothing. A remembered_key is next.
+	 */
+	STEP_REMEMBER,
 };
 
 enum {
@@ -121,10 +147,20 @@ enum {
 /* One fetch. */
 struct fetch_step {
 	uint8_t kind;
-	uint8_t reg; /* or NO_BASE */
+	uint8_t reg; /* or NO_BASE, or one of the bases of arch/location.h */
 	uint8_t loads;
 	uint8_t words;
 	int32_t offset;
+};
+
+/*
+ * Where a word is remembered. A step that begins with REMEMBERED_WORD has one after its offsets,
+ * and records that word before its status. The step's `offset` is the distance of the frame's
+ * position.
+ */
+struct remembered_key {
+	uint32_t key;
+	uint32_t goroutine_register; /* or NO_BASE */
 };
 
 /* In the read-only mapping of the stubs. */

@@ -66,12 +66,13 @@ static struct decoder compile_text(struct value_walk *walk, const struct lvalue 
 				   uint64_t most, struct decoder decoder)
 {
 	size_t limit = MIN(walk->compiler->string_limit, MAX_STRING_LENGTH);
+	struct lvalue text = *first;
 
+	text.is_c_string = !decoder.length.count && !decoder.count;
 	walk->scalars_left--;
 	decoder.kind = DECODER_TEXT;
 	decoder.limit = limit;
-	if (!add_spans(walk, first, 0, MIN(most, limit + (!decoder.length.count && !decoder.count)),
-		       &decoder.bytes))
+	if (!add_spans(walk, &text, 0, MIN(most, limit + text.is_c_string), &decoder.bytes))
 		return missing(walk->reason);
 	return decoder;
 }

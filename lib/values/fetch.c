@@ -6,7 +6,8 @@
 bool fetch_equal(const struct fetch *a, const struct fetch *b)
 {
 	return a->reg == b->reg && a->loads == b->loads && a->block_words == b->block_words &&
-	       a->key == b->key && a->stack_delta == b->stack_delta &&
+	       a->ends_at_zero == b->ends_at_zero && a->key == b->key &&
+	       a->stack_delta == b->stack_delta &&
 	       memcmp(a->offsets, b->offsets, a->loads * sizeof(a->offsets[0])) == 0;
 }
 

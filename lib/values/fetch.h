@@ -17,6 +17,7 @@ struct fetch {
 	uint8_t loads;
 	uint8_t block_words; /* the last load takes this many 8-byte words; 0 for a single one */
 	int64_t offsets[MAX_LOADS];
+	bool ends_at_zero; /* the engine may stop once it has read a zero byte */
 	uint32_t key;
 	int64_t stack_delta; /* with a key: as in struct action */
 };
@@ -39,11 +40,12 @@ struct fetch fetch_rebased(struct fetch fetch, int64_t stack_delta);
 /* Why a fetch read less than it asked for. */
 enum fetch_fault {
 	FAULT_NONE,
-	FAULT_NULL,	    /* a pointer on the way was NULL */
-	FAULT_BAD_POINTER,  /* it pointed to memory that cannot be read */
-	FAULT_SECCOMP,	    /* the system call that reads memory might have been fatal */
-	FAULT_NO_TLS,	    /* the thread has no block of the file's thread-local variables yet */
-	FAULT_UNKNOWN_LIBC, /* where it keeps errno, or those blocks, is not known */
+	FAULT_NULL,	   /* a pointer on the way was NULL */
+	FAULT_BAD_POINTER, /* it pointed to memory that cannot be read */
+	FAULT_SECCOMP,	   /* the system call that reads memory might have been fatal */
+	FAULT_NO_TLS,	   /* the thread has no block of the file's thread-local variables yet */
+	FAULT_NO_THREAD_POINTER, /* a program cannot read its own on this machine */
+	FAULT_UNKNOWN_LIBC,	 /* where it keeps errno, or those blocks, is not known */
 };
 
 /*

@@ -68,6 +68,7 @@ const char *fetched_fault(const struct fetched *fetched, int index, size_t *size
 		[FAULT_BAD_POINTER] = BAD_POINTER,
 		[FAULT_SECCOMP] = "not read under seccomp",
 		[FAULT_NO_TLS] = "not allocated in this thread yet",
+		[FAULT_NO_THREAD_POINTER] = "the thread pointer cannot be read",
 		[FAULT_UNKNOWN_LIBC] = "its place in the C library is not known",
 	};
 	const char *reason = fetched->fetch_plan->fetches[index].fetch.reg == REMEMBERED_WORD

@@ -72,13 +72,15 @@ static const char *add_split_fetch(struct compiler *exit, struct fetch fetch, un
 {
 	struct fetch word = fetch;
 	struct fetch rest = { REMEMBERED_WORD, fetch.loads - entry_loads,
-			      .block_words = fetch.block_words };
+			      .block_words = fetch.block_words,
+			      .ends_at_zero = fetch.ends_at_zero };
 	int remembered;
 
 	if (!exit->limits->remembers)
 		return lack(exit, LACKS_REMEMBERING, "its address is not kept until the return");
 	word.loads = entry_loads;
 	word.block_words = 0;
+	word.ends_at_zero = false;
 	rest.key = word.key = key_for(exit, word);
 	memcpy(rest.offsets, fetch.offsets + entry_loads, rest.loads * sizeof(*rest.offsets));
 
@@ -96,6 +98,7 @@ static const char *fetch_span(struct compiler *compiler, const struct lvalue *va
 	struct fetch fetch = { path->reg, path->loads, .block_words = block_words };
 
 	memcpy(fetch.offsets, path->offsets, sizeof(fetch.offsets));
+	fetch.ends_at_zero = value->is_c_string && block_words && compiler->limits->reports_faults;
 	/* A parameter may be the constant address of a global. */
 	if (!compiler->entry || !value->is_of_parameter ||
 	    (path->reg == NO_REGISTER && !value->sure_loads))

@@ -11,7 +11,7 @@ import pytest
 
 from harness import go_signatures
 from harness.programs import CACHE
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 from test_signatures import SEEDS, reason_for, scalars
 
 FUNCTIONS = 60
@@ -34,6 +34,7 @@ def count_values(record, truth):
         reason = reason_for(path, record)
         assert reason or path.startswith("blank"), f"{record['func']} leaves out {path} in silence"
         lacking += bool(reason) and "floating-point" not in reason
+        assert ENGINE != "jump" or "floating-point" not in (reason or "")
     return len(seen), len(seen) + lacking
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from harness.debug_files import tool
 from harness.programs import CACHE
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 from harness.rust_signatures import RustGenerator
 from harness.signatures import CxxGenerator, Generator
 
@@ -109,10 +109,12 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
             reason = reason_for(path, call.record)
             assert reason or not (is_optimised or is_declared(program, call.func, path)), (
                 f"{call.func} leaves out {path} in silence")
-            reasons += [reason] if reason else []
+            reasons += [(path, reason)] if reason else []
     assert not wrong, "\n".join(wrong)
-    # The kernel cannot fetch these: floats, and on arm64 a large result.
-    lacking = [each for each in reasons if not re.search("floating-point|not returned", each)]
+    # No engine fetches the x87's results, or on arm64 a large one. Uprobes fetch no floats.
+    assert ENGINE != "jump" or not any(
+        "floating-point" in reason and not path.startswith("ret") for path, reason in reasons)
+    lacking = [each for _, each in reasons if not re.search("floating-point|not returned", each)]
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
           f"{len(lacking)} others")
     assert right > 2 * FUNCTIONS

@@ -13,7 +13,7 @@ import pytest
 
 from harness.libraries import private_libraries
 from harness.programs import compile_cached
-from harness.runs import FAILED, JSON
+from harness.runs import ENGINE, FAILED, JSON
 
 FLOAT = "in a floating-point register"
 LIBM = f"/lib/{platform.machine()}-linux-gnu/libm.so.6"
@@ -111,8 +111,13 @@ def test_only_an_untyped_comparison_of_sign_warns(utrace, untyped, condition, co
     assert ["ret:s32" in warning for warning in warnings(run)] == [True] * count
 
 
-def test_an_untyped_result_that_is_said_to_be_a_float_is_unavailable(utrace, untyped):
-    assert calls_in(utrace("half", "-aret:f64", "--", untyped).stdout) == [f"half() = <{FLOAT}>"]
+def real(number):
+    """What a float in a register comes out as."""
+    return pytest.approx(number) if ENGINE == "jump" else FLOAT
+
+
+def test_an_untyped_result_that_is_said_to_be_a_float_is_in_another_register(utrace, untyped):
+    assert results_of(utrace(JSON, "half", "-aret:f64", "--", untyped).trace) == {"half": real(1.5)}
 
 
 def results_of(trace):
@@ -121,12 +126,14 @@ def results_of(trace):
 
 
 @pytest.mark.parametrize("way", ["libraries", "libcalls", "static"])
-def test_the_float_result_of_a_system_function_is_unavailable(programs, utrace, way):
+def test_the_float_result_of_a_system_function_is_known(programs, utrace, way):
     program = programs.build("reals.cpp", flags=[
         "-O0", "-g0", "-fno-builtin", "-DWHOLE", *["-static"] * (way == "static")])
     env = private_libraries(programs, program, "libm.", "libc.") if way == "libraries" else {}
-    expected = {**dict.fromkeys("cbrtf pow tanhl lgamma_r ldexp strtof strtod drand48".split(),
-                                FLOAT), "ilogb": -3, "lround": 7, "sincos": None}
+    floats = {"cbrtf": 1, "pow": 1, "lgamma_r": 0, "ldexp": 3, "strtof": 2.5, "strtod": 2.5,
+              "drand48": 0xb / 2**48}
+    expected = {**{name: real(number) for name, number in floats.items()},
+                "tanhl": FLOAT, "ilogb": -3, "lround": 7, "sincos": None}
     run = utrace(JSON, *expected, *["--libcalls"] * (way == "libcalls"), "--", program,
                  env={**env, **NO_DEBUG_FILES})
     assert results_of(run.trace) == expected
@@ -135,8 +142,8 @@ def test_the_float_result_of_a_system_function_is_unavailable(programs, utrace, 
 def test_a_float_result_is_known_by_a_mangled_name(programs, utrace):
     program = programs.build("reals.cpp", flags=["-O0", "-g0", "-DWHOLE"])
     assert results_of(utrace(JSON, "doubled*", "address*", "Half::*", "--", program).trace) == {
-        "doubled<double>": FLOAT, "doubled<long>": 2, "address<double>": 0,
-        "Half::operator double": FLOAT}
+        "doubled<double>": real(2), "doubled<long>": 2, "address<double>": 0,
+        "Half::operator double": real(0.5)}
 
 
 def test_a_float_result_is_known_by_the_declaration_that_the_caller_saw(programs, utrace):
@@ -146,7 +153,7 @@ def test_a_float_result_is_known_by_the_declaration_that_the_caller_saw(programs
     program = programs.build("reals.cpp", flags=[f"../../build/fixtures/{library.name}",
                                                  "-Wl,-rpath,$ORIGIN"])
     run = utrace(JSON, "--libcalls", "scaled", "--", program)
-    assert results_of(run.trace) == {"scaled": FLOAT}
+    assert results_of(run.trace) == {"scaled": real(1.5)}
 
 
 def test_every_function_of_libm_returns_what_its_header_says(programs, utrace):

@@ -10,7 +10,7 @@ import pytest
 
 from harness.builds import IS_ARM64
 from harness.programs import SOURCES
-from harness.runs import FAILED, JSON
+from harness.runs import ENGINE, FAILED, JSON
 from harness.waiting import wait_until
 
 FLOAT = "in a floating-point register"
@@ -32,6 +32,14 @@ def column(trace, name):
     """The value in each call, or <the reason> why there is none."""
     return [call["args"][name] if name in call["args"] else f"<{call['unavailable'][name]}>"
             for call in trace.calls]
+
+
+def assert_floats(record, others, floats):
+    """The arguments are these, but uprobes read no floats."""
+    if ENGINE == "jump":
+        assert record["args"] == {**others, **floats}
+    else:
+        assert (record["args"], record["unavailable"]) == (others, dict.fromkeys(floats, FLOAT))
 
 
 def trace_strings(utrace, values, *options):
@@ -89,7 +97,7 @@ def test_no_value_is_shifted_or_invented(build, utrace, spawn, workdir):
                    "--", program, "shapes").trace
 
     mixed = only(trace, "mixed")
-    assert (mixed["args"], mixed["unavailable"]) == ({"b": 2, "d": -3}, {"a": FLOAT, "c": FLOAT})
+    assert_floats(mixed, {"b": 2, "d": -3}, {"a": 1.5, "c": 1})
     eight = only(trace, "eight")
     assert list(eight["args"].values()) == [97, -2, -3, 65535, -5, 2**32 - 1, -7, 2**64 - 1]
     assert eight["ret"] == -8
@@ -213,9 +221,11 @@ def test_go_has_strings_slices_and_several_results(programs, utrace):
     trace = utrace(JSON, "main.cut", "main.stacked", "--", programs.build("texts.go")).trace
 
     cut = only(trace, "main.cut")
+    ratio = {"ratio": 0.5} if ENGINE == "jump" else {}
     assert cut["args"] == {"text": "only this", "numbers": [1, -2, 3],
-                           "p": {"small": -1, "name": "this"}}
-    assert (cut["ret"], cut["unavailable"]) == ({"head": "only", "ok": True}, {"p.ratio": FLOAT})
+                           "p": {"small": -1, "name": "this", **ratio}}
+    assert cut["ret"] == {"head": "only", "ok": True}
+    assert cut.get("unavailable") == (None if ratio else {"p.ratio": FLOAT})
     stacked = only(trace, "main.stacked")
     assert stacked["args"] == {"grid": [5, 6], "after": 200}
     assert stacked["ret"] == {"r0": [6, 5], "r1": 201}

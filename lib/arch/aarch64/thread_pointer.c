@@ -10,6 +10,13 @@ enum {
 
 #define RET 0xd65f03c0
 
+const struct thread_pointer_facts thread_pointer_facts = {
+	.glibc_vector_offset = 0,
+	.musl_vector_offset = -8,
+	.static_resolver = (uint64_t)RET << 32 | 0xf9400400, /* ldr x0, [x0, #8] */
+	.static_resolver_mask = UINT64_MAX,
+};
+
 int64_t thread_pointer_to_program_block(uint64_t vaddr, uint64_t size, uint64_t alignment)
 {
 	(void)size;

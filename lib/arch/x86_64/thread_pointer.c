@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+const struct thread_pointer_facts thread_pointer_facts = {
+	.glibc_vector_offset = 8,
+	.musl_vector_offset = 8,
+	.static_resolver = 0xc308408b48, /* mov 8(%rax),%rax; ret */
+	.static_resolver_mask = 0xffffffffff,
+};
+
 /* The block ends just below the thread pointer, which is aligned as the block is. */
 int64_t thread_pointer_to_program_block(uint64_t vaddr, uint64_t size, uint64_t alignment)
 {

@@ -17,7 +17,7 @@ static bool is_sure(const struct site *site, int index)
 	const struct fetch *fetch = &site->fetches.items[index];
 	const struct goroutine_fetches *goroutine = &site->goroutine;
 
-	if (fetch->loads != 1 || fetch->block_words ||
+	if (fetch->loads != 1 || fetch->block_words || fetch->reg >= FLOAT_LOW ||
 	    (fetch->reg != NO_REGISTER && fetch->offsets[0] != (int32_t)fetch->offsets[0]))
 		return false;
 	if (site->is_go && (index == goroutine->id_fetch || index == goroutine->low_fetch ||
@@ -35,6 +35,20 @@ static bool is_sure(const struct site *site, int index)
 	return false;
 }
 
+static bool remembers(const struct fetch *fetch)
+{
+	return fetch->key && fetch->reg != REMEMBERED_WORD;
+}
+
+static size_t count_steps(const struct site *site)
+{
+	size_t count = site->fetches.count;
+
+	vector_each(fetch, &site->fetches)
+		count += remembers(fetch);
+	return count;
+}
+
 struct hit_format descriptor_format(const struct site *site, struct arena *arena)
 {
 	size_t count = site->fetches.count, words = 0;
@@ -44,16 +58,28 @@ struct hit_format descriptor_format(const struct site *site, struct arena *arena
 	for (size_t i = 0; i < count; i++) {
 		const struct fetch *fetch = &site->fetches.items[i];
 
-		has_status[i] = fetch->loads && !is_sure(site, (int)i);
-		words += has_status[i];
+		has_status[i] = (fetch->loads && !is_sure(site, (int)i)) ||
+				base_is_thread_local(fetch->reg);
+		words += has_status[i] + (fetch->reg == REMEMBERED_WORD);
 		offsets[i] = words * WORD;
 		words += fetch->block_words ?: 1;
 	}
 	words += HEAD_WORDS;
 
-	bool fits = words <= MAX_HIT_WORDS && count <= UINT8_MAX && site->index < GAP_SITE;
+	bool fits =
+		words <= MAX_HIT_WORDS && count_steps(site) <= UINT8_MAX && site->index < GAP_SITE;
 
 	return (struct hit_format){ site, fits ? words : 0, offsets, has_status };
+}
+
+static void add_key(const struct site *site, const struct fetch *fetch, struct buffer *out)
+{
+	struct fetch_step step = { STEP_REMEMBER, .offset = (int32_t)fetch->stack_delta };
+	struct remembered_key key = { fetch->key, site->is_go ? arch.goroutine_register : NO_BASE };
+
+	if (remembers(fetch))
+		buffer_add(out, &step, sizeof(step));
+	buffer_add(out, &key, sizeof(key));
 }
 
 static void add_step(const struct site *site, const struct fetch *fetch, bool has_status,
@@ -69,15 +95,22 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 	memcpy(operands, fetch->offsets, fetch->loads * sizeof(*operands));
 	if (is_constant)
 		operands[0] += bias + (is_global ? 0 : site->vaddr);
+	if (base_is_tls_entry(fetch->reg))
+		operands[0] += bias;
 	if (has_status)
-		step.kind = STEP_CHECKED_LOADS;
+		step.kind = fetch->ends_at_zero ? STEP_CHECKED_TEXT : STEP_CHECKED_LOADS;
+	else if (register_is_float(fetch->reg))
+		step.kind = STEP_FLOAT;
 	else if (fetch->loads)
 		step.kind = is_constant ? STEP_SURE_GLOBAL : STEP_SURE_LOAD;
 	else
 		step.kind = is_constant ? STEP_CONSTANT : STEP_REGISTER;
-	step.offset = step.kind == STEP_SURE_LOAD ? (int32_t)operands[0] : 0;
+	step.offset =
+		step.kind == STEP_SURE_LOAD ? (int32_t)operands[0] : (int32_t)fetch->stack_delta;
 	buffer_add(out, &step, sizeof(step));
 	buffer_add(out, operands, (has_status ? fetch->loads : is_constant) * sizeof(*operands));
+	if (fetch->key)
+		add_key(site, fetch, out);
 }
 
 static struct hit_code add_head(struct site_descriptor *descriptor, bool is_go_code,
@@ -97,7 +130,7 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 				    struct buffer *out)
 {
 	const struct site *site = format->site;
-	struct site_descriptor descriptor = { .step_count = site->fetches.count,
+	struct site_descriptor descriptor = { .step_count = count_steps(site),
 					      .words = format->words,
 					      .name = (uint64_t)load << SITE_BITS | site->index };
 	struct hit_code hit = add_head(&descriptor, site->is_go, out);

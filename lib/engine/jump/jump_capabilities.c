@@ -18,7 +18,9 @@ static const char *fetch_refusal(const struct fetch *fetch)
 static bool take_fetch(struct fetch_budget *budget, const struct fetch *fetch, unsigned spare)
 {
 	struct fetch_budget after = {
-		.words = budget->words + (fetch->block_words ?: 1) + !!fetch->loads,
+		.words = budget->words + (fetch->block_words ?: 1) +
+			 (fetch->loads || base_is_thread_local(fetch->reg)) +
+			 (fetch->reg == REMEMBERED_WORD),
 		.blocks = budget->blocks + !!fetch->block_words,
 		.code_size = budget->code_size + 1,
 	};
@@ -51,6 +53,9 @@ const struct capabilities jump_capabilities = {
 		.spare_words = PAIRING_WORDS,
 		.max_block_words = MAX_BLOCK_WORDS,
 		.reports_faults = true,
+		.reads_floats = true,
+		.reads_thread_locals = true,
+		.remembers = true,
 	},
 	.reserved_words = PAIRING_WORDS,
 	.refusal = site_refusal,

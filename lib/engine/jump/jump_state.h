@@ -35,8 +35,9 @@ struct jump_engine {
 	uint64_t run_id;
 	int janitor;
 	bool has_stopped;
-	bool is_janitor_needed; /* a process may still have patches */
-	bool may_make_calls;	/* the recorder's, under utrace's own seccomp filters */
+	bool is_janitor_needed;	  /* a process may still have patches */
+	bool may_make_calls;	  /* the recorder's, under utrace's own seccomp filters */
+	bool reads_thread_locals; /* some site does */
 	struct ring_set rings;
 	struct arena formats;
 	struct map files;     /* binary -> struct file_stubs */

@@ -6,6 +6,7 @@
 
 #include "engine/jump/family.h"
 #include "engine/jump/file_stubs.h"
+#include "engine/jump/libc_places.h"
 #include "engine/jump/restore.h"
 #include "process/seccomp.h"
 
@@ -59,6 +60,8 @@ void patching_add_sites(struct jump_engine *jump, const struct site *const *site
 		struct file_stubs *file = file_of(jump, (*site)->binary);
 		struct hit_format format = descriptor_format(*site, &jump->formats);
 
+		vector_each(fetch, &(*site)->fetches)
+			jump->reads_thread_locals |= base_is_thread_local(fetch->reg);
 		while (formats->count <= (*site)->index)
 			vector_push(formats, { 0 });
 		formats->items[(*site)->index] = format;
@@ -283,6 +286,8 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread, bool
 				    "%s is not traced in process %d: %s", loaded.binary->path, pid,
 				    err->text);
 	}
+	if (jump->reads_thread_locals)
+		libc_places_publish(round.space);
 	if (round.borrowed) {
 		space_publish_patched(round.space);
 		borrow_end(round.borrowed);

@@ -7,7 +7,7 @@
 
 /* A file's code in one space, once it has been dealt with. */
 struct placed_file {
-	const struct binary *binary;
+	struct binary *binary;
 	uint64_t bias;
 	size_t site_count;  /* how many of the file's it has, or is known to lack */
 	struct range stubs; /* empty if it is not patched */
