@@ -185,15 +185,36 @@ static bool takes_dictionary_first(const struct scope *scope)
 	       text_ends(names.items->raw, "]");
 }
 
-/* Unnamed parameters may have taken any number of SIMD registers too. */
+static size_t count_floats(const struct location *location)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < location->count; i++)
+		count += location->pieces[i].kind == PIECE_VALUE &&
+			 piece_is_float(&location->pieces[i]);
+	return count;
+}
+
+/* Unnamed parameters may have taken SIMD registers too. DWARF tells, unless it leaves one out. */
 static void place_as_stated(struct variable *parameter, const struct location *stated)
 {
-	int reg = first_float(stated);
+	struct location *location = &parameter->location;
+	int first = first_float(stated);
 
-	parameter->location = place_from(parameter, first_register(stated));
-	location_drop_floats(&parameter->location, HIDDEN);
-	if (parameter->type->kind == TYPE_FLOAT && reg != NO_REGISTER)
-		parameter->location = location_of(piece_of(PIECE_VALUE, reg, 0));
+	if (parameter->type->kind == TYPE_FLOAT && first != NO_REGISTER) {
+		*location = location_of(piece_of(PIECE_VALUE, first, 0));
+		return;
+	}
+	*location = place_from(parameter, first_register(stated));
+	if (first == NO_REGISTER || count_floats(stated) != count_floats(location) ||
+	    location->count == MAX_PIECES ||
+	    first + count_floats(stated) > FLOAT_LOW + arch.float_count)
+		return location_drop_floats(location, HIDDEN);
+	for (struct piece *piece = location->pieces; piece < location->pieces + location->count;
+	     piece++) {
+		if (piece->kind == PIECE_VALUE && piece_is_float(piece))
+			piece->path.reg = first++;
+	}
 }
 
 void go_locations_apply(struct scope *scope)

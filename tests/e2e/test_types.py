@@ -156,16 +156,46 @@ def test_a_float_result_is_known_by_the_declaration_that_the_caller_saw(programs
     assert results_of(run.trace) == {"scaled": real(1.5)}
 
 
-def test_every_function_of_libm_returns_what_its_header_says(programs, utrace):
-    libm = programs.copy(LIBM)
+def declared_results(libm):
+    """The result type of each function that returns something."""
     header = subprocess.check_output(
         ["cpp", "-P", "-D_GNU_SOURCE"], text=True,
         input="#include <math.h>\n#include <complex.h>\n#include <fenv.h>\n")
     exported = re.findall(r" [TWi] (\w+)", subprocess.check_output(["nm", "-D", libm], text=True))
+    return {name: result for result, name in re.findall(r"extern ([\w ]+?) (\w+) \(", header)
+            if name in exported and result != "void"}
+
+
+@pytest.mark.jump
+def test_no_result_of_libm_is_read_with_another_size_than_its_header_says(programs, utrace):
+    libm = programs.copy(LIBM)
+    declared = declared_results(libm)
+
+    def resolving(condition, *types):
+        """Of those with these results: their count, whether any is planned, how many are not."""
+        names = [name for name, result in declared.items() if result in types]
+        run = utrace("--dry-run", "-v", "-x", libm, "--if", condition, *names, env=NO_DEBUG_FILES,
+                     status=None)
+        return len(names), bool(run.stdout), len(re.findall("--if does not resolve in", run.stderr))
+
+    singles, doubles = ("float", "_Float32"), ("double", "_Float64", "_Float32x")
+    wider = {result for result in declared.values()
+             if re.search("[fF]loat|double", result)} - {*singles, *doubles}
+    assert not resolving("ret", *wider)[1]
+    for types in singles, doubles:
+        count, _, unresolved = resolving("ret", *types)
+        assert unresolved < count / 4
+        # Only a float is too narrow for this type.
+        too_narrow = resolving("ret:f64 > 0", *types)[2]
+        assert too_narrow > count / 2 if types is singles else too_narrow == 0
+
+
+@pytest.mark.uprobes
+def test_every_function_of_libm_returns_what_its_header_says(programs, utrace):
+    libm = programs.copy(LIBM)
     floats, others = [], []
-    for result, name in re.findall(r"extern ([\w ]+?) (\w+) \(", header):
-        if name in exported and result != "void":
-            (floats if re.search("[fF]loat|double", result) else others).append(name)
+    for name, result in declared_results(libm).items():
+        (floats if re.search("[fF]loat|double", result) else others).append(name)
     assert len(floats) > 500 and len(others) > 50
 
     options = ["--dry-run", "-x", libm, "--if", "ret"]
@@ -248,6 +278,7 @@ def test_chrome_keys_that_come_out_alike_are_numbered(utrace, scalars, values):
     assert begin["args"][1:] == [("p->x", 1), ("p->x#2", 1)]
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("view", ["-c", "--hist", "--format=folded"])
 def test_a_view_without_values_fetches_none_and_says_so_of_a(utrace, scalars, view):
     words = ["--dry-run", "letter", "masked", "-x", scalars]

@@ -59,12 +59,14 @@ def assert_returned_in_memory(call, value):
 def test_odd_strings_are_told_apart(utrace, values):
     trace = trace_strings(utrace, values, JSON, "text", "twelve")
     crowded = trace.calls.pop()
+    is_torn = IS_ARM64 and ENGINE == "uprobe"
     assert column(trace, "s") == [
         None, "", "", "<bad pointer>", "<bad pointer>", "untouched", "x" * 256, "grüß \\xff",
-        'a\nb\033[2J"\\', *(["e", "o"] if IS_ARM64 else ["end", "oooo"])]
+        'a\nb\033[2J"\\', *(["e", "o"] if is_torn else ["end", "oooo"])]
     assert [index for index, call in enumerate(trace.calls) if call.record.get("cut")] == (
-        [6, 9, 10] if IS_ARM64 else [6, 10])
-    assert crowded["args"] == {**{name: name for name in "abcdefghijk"}, "l": "x" * 128}
+        [6, 9, 10] if is_torn else [6, 10])
+    assert crowded["args"] == {**{name: name for name in "abcdefghijk"},
+                               "l": "x" * (256 if ENGINE == "jump" else 128)}
     assert crowded["cut"] and "ret" not in crowded.record
 
 
@@ -144,7 +146,8 @@ def test_a_condition_keeps_exactly_the_calls_that_pass(condition, is_in_kernel, 
     trace = utrace(JSON, *arguments).trace
     assert column(trace, "n") == expected
     assert set(trace.ends("check")) == {"return"}
-    assert ("filter:" in utrace("--dry-run", *arguments).stdout) == is_in_kernel
+    assert ("filter:" in utrace("--dry-run", *arguments).stdout) == (
+        is_in_kernel and ENGINE == "uprobe")
 
 
 def test_a_rejected_call_does_not_return_for_an_unwound_one(utrace, values):
