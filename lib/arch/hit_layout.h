@@ -11,7 +11,8 @@
 #define RING_FIRST_LOST 1032
 #define DESCRIPTOR_RED_ZONE 0
 
-/* The most stack that a hit takes, beyond the red zone. */
+/* The most stack that a hit takes, beyond the red zone. Thread-local storage, which Go has not,
+ * adds 64. */
 #ifdef __aarch64__
 #define RECORDER_STACK 704
 #else
