@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "process/borrow.h"
+#include "process/maps.h"
 #include "process/proc.h"
 
 enum {
@@ -124,11 +125,28 @@ static char *read_path(int memory, uint64_t address)
 	return string_copy(pread(memory, path, PATH_MAX, (off_t)address) > 0 ? path : "");
 }
 
+/* For the caller to free. */
+static char *path_from_outside(pid_t tid, const char *path)
+{
+	return string_format("/proc/%d/%s/%s", tid, *path == '/' ? "root" : "cwd", path);
+}
+
+bool set_uid_would_be_lost(pid_t tid, uint64_t path_address)
+{
+	if (may_trace_anything())
+		return false;
+
+	AUTO(close) int memory = maps_open_memory(tid, O_RDONLY);
+	AUTO(free) char *given = read_path(memory, path_address);
+	AUTO(free) char *path = path_from_outside(tid, given);
+
+	return access(path, R_OK) != 0 && access(path, X_OK) == 0 && set_uid_would_be_denied(path);
+}
+
 static bool names_program(pid_t pid, const char *path)
 {
 	AUTO(free) char *program = string_format("/proc/%d/exe", pid);
-	AUTO(free)
-	char *named = string_format("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
+	AUTO(free) char *named = path_from_outside(pid, path);
 	struct stat one, other;
 
 	return stat(program, &one) == 0 && stat(named, &other) == 0 && one.st_dev == other.st_dev &&

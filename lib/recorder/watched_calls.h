@@ -21,7 +21,7 @@
 
 #define WATCHED_NUMBERS                                                                            \
 	SYS_mmap, SYS_mprotect, SYS_pkey_mprotect, SYS_prctl, SYS_seccomp, SYS_ptrace, SYS_setuid, \
-		SYS_setreuid, SYS_setresuid, THREAD_POINTER_CALLS
+		SYS_setreuid, SYS_setresuid, SYS_execve, THREAD_POINTER_CALLS
 
 enum watched_call {
 	WATCHED_NOT,
@@ -33,6 +33,7 @@ enum watched_call {
 	WATCHED_NO_DUMP, /* after which only root can reach the memory of its children */
 	WATCHED_TRACER,
 	WATCHED_USER,
+	WATCHED_EXEC,
 	WATCHED_THREAD_POINTER,
 };
 
@@ -82,6 +83,8 @@ static inline enum watched_call watched_call_of(uint32_t number, const uint64_t 
 	case SYS_setreuid:
 	case SYS_setresuid:
 		return WATCHED_USER;
+	case SYS_execve:
+		return WATCHED_EXEC;
 #ifdef SYS_arch_prctl
 	case SYS_arch_prctl:
 		return (int)args[0] == ARCH_SET_FS ? WATCHED_THREAD_POINTER : WATCHED_NOT;

@@ -6,6 +6,7 @@
 
 #include "engine/jump/family.h"
 #include "engine/jump/patching.h"
+#include "process/set_uid.h"
 
 enum {
 	/* A signal handler may come between the summons and the call, and may never return. */
@@ -63,8 +64,21 @@ static bool is_seccomp(enum watched_call call)
 	return call == WATCHED_FILTER || call == WATCHED_STRICT_MODE;
 }
 
+static void let_go_for_privileges(struct jump_engine *jump, struct patched_process *process)
+{
+	if (!process->is_ignored)
+		jump_report(jump, REPORT_WARNING,
+			    "process %d is no longer traced, because it runs a set-uid program "
+			    "(run as root)",
+			    process->pid);
+	process->has_warned_of_letting_go = true;
+	follow_let_go(jump->engine.options.target, process->pid);
+	family_let_go(jump, process);
+}
+
 /* A hook does most of this itself, but there may be none. */
-static void begin(struct patched_thread *thread, const struct system_call *call)
+static void begin(struct jump_engine *jump, struct patched_thread *thread,
+		  const struct system_call *call)
 {
 	struct address_range patched[MAX_PATCHED_RANGES];
 	struct space *space = thread->process->space;
@@ -77,6 +91,8 @@ static void begin(struct patched_thread *thread, const struct system_call *call)
 		space_set(space, asks_time, true);
 	if (thread->call == WATCHED_NO_DUMP && geteuid() != 0)
 		space_set(space, asks_tid, true);
+	if (thread->call == WATCHED_EXEC && set_uid_would_be_lost(thread->tid, call->args[0]))
+		let_go_for_privileges(jump, thread->process);
 }
 
 /* Libraries try seccomp with bad arguments, to learn what the kernel has. */
@@ -177,7 +193,7 @@ void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 
 	thread->is_in_call = !call->has_ended;
 	if (!call->has_ended)
-		return begin(thread, call);
+		return begin(jump, thread, call);
 	family_update_thread(jump, thread);
 	if (thread->awaits_segments && call->number == SYS_mmap && thread->call != WATCHED_CODE)
 		patching_update_or_warn(jump, thread);

@@ -179,6 +179,12 @@ static bool jump_before_load(struct engine *engine, const struct follow_event *e
 		process = family_begin_program(jump, event->pid)->process;
 		if (set_uid_was_denied(event->pid))
 			run_privileged(jump, process);
+		else if (!process->is_ignored && !proc_executable_inode(event->pid) &&
+			 proc_lives_on(event->pid))
+			jump_report(jump, REPORT_WARNING,
+				    "process %d is not traced, because its program may not be read "
+				    "(run as root)",
+				    event->pid);
 		if (process->is_ignored && !process->is_restored) {
 			follow_let_go(engine->options.target, event->pid);
 			leave_alone(jump, process);
