@@ -12,6 +12,10 @@
 #define IN_RSEQ "it is in a restartable sequence"
 #define IN_V8_BLOB "it is among V8's builtins, which are copied elsewhere to run"
 
+enum {
+	MAX_STRINGS_SEARCHED = 32 << 20
+};
+
 /* The words of the kernel's struct rseq_cs. */
 enum {
 	RSEQ_START = 1,
@@ -96,6 +100,18 @@ static void add_by_symbols(struct binary *binary, struct fixed_code *fixed)
 			text_starts(*name, "libgnat") || text_starts(*name, "libgo.");
 }
 
+/* Debug information has the compiler's options. Otherwise only an LSDA may give this one away. */
+static bool names_non_call_exceptions(struct binary *binary)
+{
+	static const char option[] = " -fnon-call-exceptions";
+	struct section strings;
+	Elf_Data *data;
+
+	return section_find(binary->elf, ".debug_str", &strings) &&
+	       strings.header.sh_size <= MAX_STRINGS_SEARCHED && (data = section_data(&strings)) &&
+	       memmem(data->d_buf, data->d_size, option, strlen(option));
+}
+
 static int compare_fixed(const void *left, const void *right)
 {
 	const struct fixed_range *a = left, *b = right;
@@ -110,6 +126,7 @@ static void fixed_build(struct binary *binary, void *index)
 
 	add_restartable_sequences(binary, fixed);
 	add_by_symbols(binary, fixed);
+	fixed->handles_faults |= names_non_call_exceptions(binary);
 	/* Only a symbol table would tell. */
 	fixed->may_split_stacks |= binary->is_stripped && !binary->is_go;
 	vector_sort(&fixed->ranges, compare_fixed);

@@ -11,19 +11,19 @@ enum {
 };
 
 /* A request, at the instruction before which it is hit. */
-struct wanted_hit {
+struct placed_request {
 	uint64_t vaddr;
 	size_t request;
 	bool is_early; /* it is for the endbr64 or bti before that */
 	bool is_served;
 };
 
-typedef VECTOR(struct wanted_hit) wanted_vector;
+typedef VECTOR(struct placed_request) placed_vector;
 
 struct window_chooser {
 	struct window_space *space;
 	struct window_request *requests;
-	wanted_vector wanted;
+	placed_vector wanted;
 };
 
 /* A fault in a stub is harmless, but a crash is harder to read there. */
@@ -67,7 +67,7 @@ static void add_wanted(struct window_chooser *chooser, size_t index)
 	vector_insert(&chooser->wanted, at, { vaddr, index, vaddr != request->vaddr, false });
 }
 
-static bool serve(struct window_chooser *chooser, struct wanted_hit *hit, unsigned ways)
+static bool serve(struct window_chooser *chooser, struct placed_request *hit, unsigned ways)
 {
 	hit->is_served = window_space_serve(chooser->space, hit->vaddr, hit->is_early, ways);
 	return hit->is_served;
@@ -76,7 +76,7 @@ static bool serve(struct window_chooser *chooser, struct wanted_hit *hit, unsign
 /* What takes room from others comes once all have had their turn. */
 static void serve_rest(struct window_chooser *chooser)
 {
-	AUTO(vector_free) VECTOR(struct wanted_hit *) rest = { 0 };
+	AUTO(vector_free) VECTOR(struct placed_request *) rest = { 0 };
 	const struct entry_points *points = chooser->space->map->points;
 
 	vector_each(hit, &chooser->wanted) {
@@ -141,7 +141,7 @@ struct window_lister {
 static void add_step(struct window_lister *lister, uint64_t vaddr, size_t length)
 {
 	const struct window_space *space = lister->chooser->space;
-	const wanted_vector *wanted = &lister->chooser->wanted;
+	const placed_vector *wanted = &lister->chooser->wanted;
 	struct windows *out = lister->out;
 	struct window_step step = {
 		.vaddr = vaddr,
@@ -151,7 +151,7 @@ static void add_step(struct window_lister *lister, uint64_t vaddr, size_t length
 	};
 
 	for (; lister->next_wanted < wanted->count; lister->next_wanted++) {
-		const struct wanted_hit *hit = &wanted->items[lister->next_wanted];
+		const struct placed_request *hit = &wanted->items[lister->next_wanted];
 
 		if (hit->vaddr > vaddr)
 			break;
