@@ -13,7 +13,7 @@ from harness.kernel import perf_is_exact_across_forks
 from harness.libraries import AUTO, PERF, SHARED
 from harness.processes import is_alive, status_field
 from harness.programs import write_script
-from harness.runs import JSON, utrace_words
+from harness.runs import ENGINE, JSON, utrace_words
 from harness.tracefs import TRACEFS
 from harness.waiting import wait_until
 
@@ -53,6 +53,7 @@ def test_a_pattern_that_never_matched_is_reported_at_the_end(utrace, workdir, pu
         (True, False), (False, True)]
 
 
+@pytest.mark.uprobes
 def test_the_program_is_let_go_when_no_pattern_waits(utrace, shopper):
     run = utrace.start("shelf_put@libshelf", "--", shopper, "-")
     assert status_field(run.ready(), "TracerPid") == "0"
@@ -78,10 +79,19 @@ def test_behind_a_script_a_busy_program_that_has_matched_is_not_stopped(utrace, 
     assert run.finish().trace.counts() == run.tally("tick") == {"tick": 3003}
 
 
+@pytest.mark.uprobes
 @pytest.mark.parametrize("more", ["--wait", "*@libplug*", "never"])
 def test_it_is_while_more_is_expected(utrace, workdir, puppet, more):
     run = utrace.start("tick", more, "-o", "trace", "--", write_script(workdir, "./puppet"))
     assert count_stops(run, run.ready(), "tock 0") >= 3000
+    run.finish()
+
+
+@pytest.mark.jump
+@pytest.mark.parametrize("more", ["--wait", "*@libplug*", "never"])
+def test_with_jumps_it_is_not_even_then(utrace, workdir, puppet, more):
+    run = utrace.start("tick", more, "-o", "trace", "--", write_script(workdir, "./puppet"))
+    assert count_stops(run, run.ready(), "tock 0") < 100
     run.finish()
 
 
@@ -90,7 +100,8 @@ def start_settled(utrace, workdir, plugins):
                        write_script(workdir, f"exec {plugins[0]} {plugins[1]}"))
     run.ready()
     run.send("idle\n" * 2000)
-    run.expect("no longer stopping process")
+    if ENGINE == "uprobe":
+        run.expect("no longer stopping process")
     return run
 
 
@@ -115,12 +126,21 @@ def test_one_with_a_leak_sanitizer_still_ends_well(utrace, workdir, programs):
     assert run.finish().trace.counts() == run.tally("tick")
 
 
+@pytest.mark.uprobes
 def test_what_it_loads_itself_is_armed_late(utrace, workdir, plugins):
     run = start_settled(utrace, workdir, plugins)
     run.tell("load")
     run.expect(r"armed 1 function in \S+libplugin.so up to \d+ ms after .* missing")
     run.tell("call")
     assert run.finish().trace.counts() == {"shelf_put": 1}
+
+
+@pytest.mark.jump
+def test_with_jumps_what_it_loads_itself_misses_no_call(utrace, workdir, plugins):
+    run = start_settled(utrace, workdir, plugins)
+    run.tell("load", "call")
+    assert run.finish().trace.counts() == run.tally("shelf_put") == {"shelf_put": 2}
+    assert not run.findall("missing")
 
 
 @pytest.mark.uprobes

@@ -225,6 +225,7 @@ def test_a_result_is_not_lost_at_the_exit_of_another_import(utrace, programs):
     assert ("strndup", "a copy") in outcomes(run.trace.calls)
 
 
+@pytest.mark.uprobes
 def test_a_program_run_again_with_other_libraries_is_not_nested_falsely(utrace, programs):
     caller = Caller(programs)
     run = utrace(*caller.command(), "again", interposer(programs), env=caller.env)
@@ -232,6 +233,13 @@ def test_a_program_run_again_with_other_libraries_is_not_nested_falsely(utrace, 
     assert measured(run) == [(name, "unseen" if value == -123 else value)
                              for name, value in given(run)]
     assert run.findall(r"^utrace: after an exec, .* such as atoi, may end <unseen>")
+
+
+@pytest.mark.jump
+def test_with_jumps_it_keeps_all_its_results(utrace, programs):
+    caller = Caller(programs)
+    run = utrace(*caller.command(), "again", interposer(programs), env=caller.env)
+    assert ("atoi", -123) in given(run) and measured(run) == given(run)
 
 
 def test_a_program_run_again_with_the_same_libraries_keeps_its_results(utrace, programs):

@@ -85,11 +85,21 @@ def test_verbose_counts_the_skipped_functions_by_reason(utrace, programs):
     assert run.skipped and skips_by_reason(run) == Counter(run.skipped.values())
 
 
+@pytest.mark.uprobes
 def test_it_does_so_too_if_nothing_is_left(utrace, programs):
     program = programs.build("tree.c", flags=["-static", "-Wl,-N,--defsym=__ehdr_start=0"])
     run = utrace("-v", "branch_*", "leaf", "--", program, status=125)
     [(reason, count)] = skips_by_reason(run).items()
     assert "writable" in reason and count == 3
+
+
+@pytest.mark.jump
+@pytest.mark.x86_64
+def test_functions_that_are_shorter_than_a_jump_are_skipped_and_counted(utrace, programs):
+    run = utrace(JSON, "-v", "many_*", "--", programs.build("many.c", flags=["-DPACKED"]))
+    assert run.skipped and skips_by_reason(run) == Counter(run.skipped.values())
+    assert all(reason.startswith("no room for a jump") for reason in run.skipped.values())
+    assert run.trace.counts() + Counter(list(run.skipped)) == run.tally()
 
 
 def test_a_probe_does_not_slide_onto_code_that_others_jump_to(utrace, programs):

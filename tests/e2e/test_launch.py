@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 
 
 @pytest.fixture
@@ -41,7 +41,9 @@ def test_the_program_inherits_what_it_would_untraced(utrace, spawn, inherit, wor
         process.send("a line\n")
         process.finish()
     assert "input a line" in untraced.stdout
-    assert traced.stdout.splitlines() == untraced.stdout.splitlines()
+    tracer = traced.pid if ENGINE == "jump" else 0
+    assert traced.stdout.splitlines() == untraced.stdout.replace(
+        "TracerPid:\t0", f"TracerPid:\t{tracer}").splitlines()
 
 
 def test_the_program_is_found_on_path(utrace, programs):

@@ -9,7 +9,7 @@ from harness.breakpoints import changed_bytes
 from harness.libraries import AUTO
 from harness.processes import status_field
 from harness.programs import write_script
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 from harness.waiting import wait_until
 
 BOTH = "moved", "stays"
@@ -54,15 +54,19 @@ def test_a_started_program_survives_copying_its_code(utrace, workdir, remaps, ch
     patterns = [f"{name}@{remaps}" for name in BOTH] if start == "path" else BOTH
     run = utrace(JSON, *patterns, "--", program, "call", change, "call", "call")
     assert run.tally() == {"moved": 3, "stays": 3}
-    assert run.trace.counts() == {"moved": 1, "stays": 3}
-    assert COPY in run.skipped["moved"]
+    if ENGINE == "jump":  # the copy has the jumps, and they work
+        assert run.trace.counts() == run.tally()
+    else:
+        assert run.trace.counts() == {"moved": 1, "stays": 3}
+        assert COPY in run.skipped["moved"]
 
 
 def test_so_does_a_child_that_copies_it(utrace, remaps):
     run = utrace(JSON, *BOTH, "--", remaps, "fork", "mremap", "call")
-    assert run.trace.counts() == run.tally("stays")
+    assert run.trace.counts() == run.tally(*(BOTH if ENGINE == "jump" else ["stays"]))
 
 
+@pytest.mark.uprobes
 def test_and_a_run_that_begins_after_the_program_was_let_go(utrace, remaps):
     run = utrace.start(JSON, *BOTH, "--", remaps)
     pid = run.ready()
@@ -73,6 +77,7 @@ def test_and_a_run_that_begins_after_the_program_was_let_go(utrace, remaps):
     assert run.finish().trace.counts() == run.tally("stays")
 
 
+@pytest.mark.uprobes
 def test_a_program_that_may_copy_its_code_is_let_go_after_its_start(utrace, remaps):
     run = utrace.start("stays", "-o", "trace", "--", remaps)
     pid = run.ready()
@@ -134,9 +139,18 @@ def test_probes_that_went_with_their_pages_are_missed(utrace, spawn, remaps):
     run.expect("calls of moved cannot be seen .* has lost its probes")
 
 
+@pytest.mark.uprobes
 def test_a_page_that_becomes_writable_keeps_its_probes(utrace, remaps):
     run = utrace("-q", JSON, *BOTH, "--", remaps, "unprotect", "call")
     assert run.trace.counts() == run.tally() and not run.messages
+
+
+@pytest.mark.jump
+def test_with_jumps_a_program_that_rewrites_its_code_is_left_to_it(utrace, remaps):
+    run = utrace(JSON, *BOTH, "--", remaps, "call", "hook", "call")
+    assert run.tally() == {"moved": 1, "stays": 2}
+    assert run.trace.counts() == {"moved": 1, "stays": 1}
+    assert run.findall("no longer traced, because it has made patched code writable")
 
 
 @pytest.mark.attaches
@@ -188,6 +202,7 @@ def test_a_debugger_that_comes_later_is_warned_of(utrace, spawn, puppet):
     run.expect(f"process {target.pid} has a debugger")
 
 
+@pytest.mark.uprobes
 def test_a_possible_copier_that_only_waits_is_let_go_and_not_interrupted(utrace, remaps):
     run = utrace.start("stays", "-o", "trace", "--", remaps)
     pid = run.ready()

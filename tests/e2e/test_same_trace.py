@@ -91,7 +91,10 @@ def test_every_function_of_a_c_program(compare, programs, source, compiler, flag
 
 @every_level
 def test_exceptions(compare, programs, compiler, flags):
-    trace = compare("--", programs.build("throws.cpp", compiler=CXX[compiler], flags=flags.split()))
+    # gcc -Os ends it with a call and a ret, and no padding: there is no room for a jump.
+    cramped = ["-N", "*::_M_range_check"] if flags == "-Os" else []
+    trace = compare(*cramped, "--",
+                    programs.build("throws.cpp", compiler=CXX[compiler], flags=flags.split()))
     assert set(trace.ends("calc::divide")) == {"return", "unwound"}
 
 

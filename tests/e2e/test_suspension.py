@@ -11,7 +11,7 @@ from harness.breakpoints import changed_bytes
 from harness.gaps import around_gaps
 from harness.libraries import PERF
 from harness.processes import status_field
-from harness.runs import JSON, UTRACE
+from harness.runs import ENGINE, JSON, UTRACE
 from harness.waiting import wait_until
 
 RESUMED = r"tracing was suspended for [\d.]+ s; any calls in that time are missing"
@@ -119,7 +119,8 @@ def test_a_program_stops_and_goes_on_with_utrace(utrace, puppet, words):
     run.tell("tick 2")
     suspend(run)
     wait_for_stop(pid)
-    assert changed_bytes(pid, puppet) == 0
+    if ENGINE == "uprobe":  # jumps stay in, and record nothing
+        assert changed_bytes(pid, puppet) == 0
     resume(run)
     run.tell("tick 2")
     assert around_gaps(run.finish())[0].counts() == run.tally("tick")

@@ -29,6 +29,16 @@ def is_alive(pid):
     return (status_field(pid, "State") or "X")[0] not in "ZX"
 
 
+def tracees(pid):
+    """Those children of the process that it holds with ptrace."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+    return [int(child) for child in children
+            if is_alive(child) and status_field(child, "TracerPid") == str(pid)]
+
+
 def read_all(file):
     return os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0).decode(errors="replace")
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from . import ROOT, tracefs
-from .processes import Process
+from .processes import Process, tracees
 from .traces import JsonTrace, TextTrace
 from .waiting import wait_until
 
@@ -96,7 +96,9 @@ class Run(Process):
         return self
 
     def disarmed(self):
-        """Waits until nothing of this run is in the kernel. Returns self."""
+        """Waits until nothing of this run is in the kernel or its program. Returns self."""
+        if ENGINE == "jump":  # it lets the program go once that has its own code back
+            wait_until(lambda: not tracees(self.pid), f"run {self.pid} to let its program go")
         wait_until(lambda: not tracefs.leftovers(self.pid), f"run {self.pid} to leave tracefs")
         return self
 
