@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "engine/jump/install.h"
 #include "process/maps.h"
+#include "process/proc.h"
 
 enum {
 	LOWEST_ADDRESS = 1 << 20, /* a null pointer with an offset should still fault */
@@ -29,6 +30,8 @@ struct room_search {
 	struct range file;
 	struct range reach;
 	uint64_t size;
+	uint64_t
+		slack; /* to leave at the top of a gap, where another thread's next mmap would go */
 	enum room_rank rank;
 	uint64_t address;
 };
@@ -69,7 +72,7 @@ static void consider(struct room_search *search, struct range gap, bool is_heaps
 
 	gap.start = roundup(MAX(gap.start, search->reach.start), page);
 	gap.end = MIN(gap.end, search->reach.end) / page * page;
-	if (gap.end < gap.start || gap.end - gap.start < search->size)
+	if (gap.end < gap.start || gap.end - gap.start < search->size + search->slack)
 		return;
 
 	enum room_rank rank = gap.end <= search->file.start ? below
@@ -78,7 +81,8 @@ static void consider(struct room_search *search, struct range gap, bool is_heaps
 
 	if (rank < search->rank || rank == ROOM_BELOW) {
 		search->rank = rank;
-		search->address = gap.end - search->size;
+		search->address =
+			gap.end - MIN(gap.end - gap.start, search->size + 2 * search->slack);
 	}
 }
 
@@ -89,38 +93,51 @@ static void consider_around_file(struct room_search *search, struct range gap, b
 	consider(search, (struct range){ MAX(gap.start, search->file.end), gap.end }, is_heaps);
 }
 
-bool install_find_room(pid_t tid, const struct binary *binary, uint64_t bias, size_t size,
-		       uint64_t *address, struct error *err)
+static void consider_all(struct room_search *search, const mapping_vector *mappings, uint64_t heap)
 {
-	const uint64_t reach = (arch.elf_machine == EM_X86_64 ? 2048ul << 20 : 128 << 20) - MARGIN;
-	AUTO(maps_free) mapping_vector mappings = { 0 };
-	struct range file = loaded_range(binary, bias);
-	struct room_search search = {
-		.file = file,
-		.reach = { MAX(file.end, reach + LOWEST_ADDRESS) - reach, file.start + reach },
-		.size = roundup(size, (size_t)getpagesize()),
-		.rank = ROOM_NONE,
-	};
-	uint64_t free_from = 0, heap = heap_start(tid);
+	uint64_t free_from = 0;
 
-	if (file.end <= LOW_MEMORY_END)
-		search.reach.end = MIN(search.reach.end, LOW_MEMORY_END);
-	maps_read_raw(tid, &mappings);
-	vector_each(mapping, &mappings) {
+	vector_each(mapping, mappings) {
 		struct range gap = { free_from, mapping->start };
 
 		/* All the room under the stack is the stack's. */
 		if (text_equal(mapping->path, "[stack]"))
 			break;
 		if (range_has(gap, heap)) {
-			consider_around_file(&search, (struct range){ gap.start, heap }, false);
-			consider_around_file(&search, (struct range){ heap, gap.end }, true);
+			consider_around_file(search, (struct range){ gap.start, heap }, false);
+			consider_around_file(search, (struct range){ heap, gap.end }, true);
 		} else {
-			consider_around_file(&search, gap, false);
+			consider_around_file(search, gap, false);
 		}
 		free_from = mapping->end;
 		if (text_equal(mapping->path, "[heap]"))
 			heap = mapping->end;
+	}
+}
+
+bool install_find_room(pid_t tid, const struct binary *binary, uint64_t bias, size_t size,
+		       uint64_t *address, struct error *err)
+{
+	const uint64_t jump_reach = arch.elf_machine == EM_X86_64 ? 2048ul << 20 : 128 << 20;
+	const uint64_t reach = jump_reach - MARGIN;
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+	struct range file = loaded_range(binary, bias);
+	struct room_search search = {
+		.file = file,
+		.reach = { MAX(file.end, reach + LOWEST_ADDRESS) - reach, file.start + reach },
+		.size = roundup(size, (size_t)getpagesize()),
+		.slack = proc_status_number(tid, "Threads") > 1 ? jump_reach / 16 : 0,
+		.rank = ROOM_NONE,
+	};
+	uint64_t heap = heap_start(tid);
+
+	if (file.end <= LOW_MEMORY_END)
+		search.reach.end = MIN(search.reach.end, LOW_MEMORY_END);
+	maps_read_raw(tid, &mappings);
+	consider_all(&search, &mappings, heap);
+	if (search.rank == ROOM_NONE) {
+		search.slack = 0;
+		consider_all(&search, &mappings, heap);
 	}
 	*address = search.address;
 	return search.rank != ROOM_NONE ||
