@@ -11,7 +11,7 @@ struct fetch_places {
 
 static struct fetched fetched_of(const struct calls *calls, const struct frame *frame,
 				 const struct record *record, const struct fetch_plan *fetch_plan,
-				 const struct fetch_places *places)
+				 struct fetch_places *places)
 {
 	const struct site *site = record->hit.site;
 	struct fetched fetched = {

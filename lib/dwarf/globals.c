@@ -64,7 +64,7 @@ static uint64_t find_slot(Elf *elf, size_t symbol_index)
 static bool find_thread_local(struct binary *binary, const GElf_Sym *symbol, size_t index,
 			      struct global *out)
 {
-	*out = (struct global){ .size = symbol->st_size };
+	*out = (struct global){ .size = symbol->st_size, .is_thread_local = true };
 	if (!index || !tls_symbol_address(binary, index, &out->piece)) {
 		if (symbol->st_shndx == SHN_UNDEF)
 			return false;

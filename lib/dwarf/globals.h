@@ -9,6 +9,7 @@ struct global {
 	struct piece piece;
 	uint64_t vaddr; /* of the file's own copy, or 0 */
 	uint64_t size;
+	bool is_thread_local;
 };
 
 /*

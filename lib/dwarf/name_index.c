@@ -10,6 +10,7 @@ struct named {
 	const struct unit *unit;
 	Dwarf_Die die;
 	bool is_variable;
+	bool has_location;
 };
 
 typedef VECTOR(struct named) named_vector;
@@ -22,7 +23,7 @@ static void walk(struct binary *binary, const struct unit *unit, Dwarf_Die *pare
 		int tag = dwarf_tag(&child);
 		bool is_struct = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
 				 tag == DW_TAG_union_type;
-		bool is_variable = tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_location);
+		bool is_variable = tag == DW_TAG_variable;
 
 		if (tag == DW_TAG_namespace && depth < MAX_DIE_DEPTH) {
 			AUTO(free)
@@ -35,7 +36,8 @@ static void walk(struct binary *binary, const struct unit *unit, Dwarf_Die *pare
 		}
 		if ((is_variable || (is_struct && !dwarf_hasattr(&child, DW_AT_declaration))) &&
 		    die_name(&child))
-			vector_push(out, { die_name(&child), scope, unit, child, is_variable });
+			vector_push(out, { die_name(&child), scope, unit, child, is_variable,
+					   dwarf_hasattr(&child, DW_AT_location) });
 	}
 }
 
@@ -87,8 +89,9 @@ static bool is_in_scope(struct named *named, const char *name, size_t scope_leng
 	return text_equal(buffer_string(&full), name);
 }
 
-bool name_index_find_variable(struct binary *binary, const char *name, const struct unit *near,
-			      Dwarf_Die *out)
+/* Returns how many are as good as the best. */
+static int find_variables(struct binary *binary, const char *name, const struct unit *near,
+			  bool has_location, Dwarf_Die *out)
 {
 	const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
 	struct namesakes all = namesakes_of(binary, last);
@@ -97,13 +100,28 @@ bool name_index_find_variable(struct binary *binary, const char *name, const str
 	vector_each(named, &all) {
 		int rank = named->unit == near ? 3 : die_flag(&named->die, DW_AT_external) ? 2 : 1;
 
-		if (!named->is_variable || rank < best || !is_in_scope(named, name, last - name))
+		if (!named->is_variable || named->has_location != has_location || rank < best ||
+		    !is_in_scope(named, name, last - name))
 			continue;
 		equals = rank == best ? equals + 1 : 1;
 		best = rank;
 		*out = named->die;
 	}
-	return equals == 1;
+	return equals;
+}
+
+bool name_index_find_variable(struct binary *binary, const char *name, const struct unit *near,
+			      Dwarf_Die *out)
+{
+	return find_variables(binary, name, near, true, out) == 1;
+}
+
+bool name_index_find_unplaced(struct binary *binary, const char *name, const struct unit *near,
+			      Dwarf_Die *out)
+{
+	int count = find_variables(binary, name, near, false, out);
+
+	return count == 1 || (count && die_flag(out, DW_AT_external));
 }
 
 bool name_index_find_struct(struct binary *binary, const char *name, Dwarf_Die *out)

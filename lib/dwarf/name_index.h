@@ -8,5 +8,9 @@
 bool name_index_find_variable(struct binary *binary, const char *name, const struct unit *near,
 			      Dwarf_Die *out);
 
+/* The same for one that has no location, such as a declaration. */
+bool name_index_find_unplaced(struct binary *binary, const char *name, const struct unit *near,
+			      Dwarf_Die *out);
+
 /* False if there are definitions of different sizes. */
 bool name_index_find_struct(struct binary *binary, const char *name, Dwarf_Die *out);

@@ -312,6 +312,28 @@ struct scope scope_at_instruction(struct binary *binary, uint64_t vaddr)
 	return scope;
 }
 
+static const char *symbol_of(Dwarf_Die *variable, const char *name)
+{
+	Dwarf_Attribute raw;
+
+	return dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &raw)) ?: name;
+}
+
+/* Compilers for arm64 give a thread-local variable no location, and a declaration never has one. */
+static bool find_unplaced(const struct scope *scope, const char *name, struct variable *out)
+{
+	struct global global;
+	Dwarf_Die die;
+
+	if (!name_index_find_unplaced(scope->binary, name, units_at(scope->binary, scope->vaddr),
+				      &die) ||
+	    !globals_find(scope->binary, symbol_of(&die, name), &global) || !global.is_thread_local)
+		return false;
+	out->type = die_type(scope->binary, &die);
+	out->location = location_of(global.piece);
+	return !global.size || global.size == out->type->size;
+}
+
 bool scope_find_global(const struct scope *scope, const char *name, struct variable *out)
 {
 	static const struct type untyped[] = {
@@ -327,16 +349,15 @@ bool scope_find_global(const struct scope *scope, const char *name, struct varia
 	*out = (struct variable){ .name = name };
 	if (name_index_find_variable(scope->binary, name, units_at(scope->binary, scope->vaddr),
 				     &die)) {
-		Dwarf_Attribute raw;
-
 		out->type = die_type(scope->binary, &die);
 		locate(&moment, &die, &out->location);
-		name = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &raw))
-			       ?: name;
+		name = symbol_of(&die, name);
 		if (die_flag(&die, DW_AT_external) && globals_find(scope->binary, name, &global))
 			out->location = location_of(global.piece);
 		return true;
 	}
+	if (find_unplaced(scope, name, out))
+		return true;
 	if (!globals_find(scope->binary, name, &global))
 		return false;
 	out->type = &untyped[global.size < COUNT_OF(untyped) ? global.size : 0];

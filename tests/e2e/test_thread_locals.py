@@ -70,7 +70,7 @@ def test_so_it_has_of_a_library(utrace, programs, compiler, model):
         [(7 + before, 70 + before, "lib"), (7 + after, 70 + after, "lib")]
         for before, after in [(0, 1), (1, 2), (0, 2), (2, 4)]]
 
-    run = utrace(JSON, "work", "-Aexported:s64", "--", program)
+    run = utrace(JSON, "work", "-Aexported", "--", program)
     assert [call["after"] for call in run.trace.calls] == [{"exported": 9}, {"exported": 11}]
     run = utrace(JSON, f"fail_in_library@{library}", "-Aerrno", "--", program)
     assert [call["after"] for call in run.trace.calls] == [{"errno": "EBUSY"}] * 2
