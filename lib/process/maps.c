@@ -187,11 +187,19 @@ static int open_unpatched(pid_t pid, const struct mapping *mapping)
 
 	if (has_inode(named, mapping->inode))
 		return take_fd(&named);
+
+	int named_errno = errno;
+	/* map_files is only for root, but anybody can have the program of a process of their own.
+	 */
+	AUTO(free) char *link = string_format("/proc/%d/exe", pid);
+	AUTO(close) int program = mapped < 0 ? file_open_regular(-1, link) : -1;
+
+	if (has_inode(program, mapping->inode))
+		return take_fd(&program);
 	/*
 	 * Some stacked file systems number a file in one way in the maps and in another for stat.
 	 */
-	if (named >= 0)
-		errno = ESTALE;
+	errno = named >= 0 ? ESTALE : named_errno;
 	return take_fd(&mapped);
 }
 

@@ -176,7 +176,12 @@ static bool make_memfd(struct borrowed *borrowed, const char *name, unsigned kin
 	if (*theirs < 0)
 		return fail_call(err, *theirs, "the process cannot make a memfd");
 	*ours = borrow_reopen(borrowed, O_RDWR);
-	return *ours >= 0 || fail_errno(err, "a memfd of the process cannot be opened");
+	if (*ours < 0)
+		return fail_errno(err, "a memfd of the process cannot be opened");
+	/* Another thread may have closed it, and opened a file of its own under that number. */
+	if (lseek(*ours, 0, SEEK_END) != 0 || fcntl(*ours, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+		return fail(err, "the process has closed a memfd that was made for it");
+	return true;
 }
 
 static bool write_all(int fd, const void *bytes, size_t size, uint64_t offset)
