@@ -4,7 +4,9 @@ PHDRS { code PT_LOAD FLAGS(5); }
 SECTIONS {
 	. = 0;
 	.text : { KEEP(*(.entry)) *(.text .text.* .rodata .rodata.*) } :code
-	.data : { *(.data .data.* .bss .bss.* .got) }
+	.data : { *(.data .data.* .bss .bss.*) }
+	/* On arm64 it always has a reserved entry. Any other would need a relocation. */
+	.got : { *(.got) }
 	.rela.dyn : { *(.rela.*) }
 	/DISCARD/ : { *(.eh_frame .note.* .comment .interp) }
 }
