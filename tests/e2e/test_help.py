@@ -90,3 +90,13 @@ def test_an_ambiguous_abbreviation_is_refused_without_a_guess(utrace, typed):
 
 def test_an_abbreviation_of_one_option_is_that_option(utrace):
     assert utrace("--vers").stdout == utrace("--version").stdout
+
+
+@pytest.mark.jump
+@pytest.mark.x86_64
+def test_a_dry_run_begins_with_the_window_that_the_manual_shows(desk):
+    page = (ROOT / "man/utrace-jump.7").read_text()
+    command, output = re.search(r"^\$ (utrace .+)\n((?:.*\n)*?)\\&\.\.\.$", page, re.M).groups()
+    addresses = re.compile(r"0x[0-9a-f]{4,}")
+    shown = addresses.sub("ADDRESS", desk.run(command).stdout)
+    assert shown.startswith(addresses.sub("ADDRESS", output))
