@@ -106,10 +106,13 @@ struct instruction {
 	uint8_t flow;	     /* enum flow */
 	uint8_t uprobe_cost; /* enum uprobe_cost */
 	bool is_unpatchable; /* by any engine, because of the code around it */
-	bool is_indirect;
-	bool is_nop;
-	uint8_t exclusive; /* enum exclusive */
-	uint8_t data_size; /* of what it reads from among the instructions, or 0 */
+	bool is_indirect : 1;
+	bool is_nop : 1;
+	/* These two save asking arch_effects(), and are false where only that could tell. */
+	bool keeps_stack : 1;
+	bool names_no_address : 1; /* without a base register */
+	uint8_t exclusive;	   /* enum exclusive */
+	uint8_t data_size;	   /* of what it reads from among the instructions, or 0 */
 	int32_t data_distance;
 	const char *refusal; /* if refused or unpatchable: what kind of instruction it is */
 };

@@ -57,6 +57,9 @@ static void read_table(const struct cfg *cfg, uint64_t table, bool is_relative, 
 void jump_table_find_parts(const struct cfg *cfg, range_vector *out)
 {
 	vector_each(step, &cfg->instructions) {
+		if (step->names_no_address)
+			continue;
+
 		struct effects effects = cfg_effects(cfg, step);
 		struct operand address = effects.address;
 

@@ -34,6 +34,8 @@ static int64_t height_after(const struct cfg *cfg, const struct instruction *ste
 	/* It may never return, and be followed by a case of a switch that has another height. */
 	if (step->flow == FLOW_CALL)
 		return cfg->has_hidden_targets ? UNKNOWN : height;
+	if (step->keeps_stack)
+		return height;
 
 	struct effects effects = cfg_effects(cfg, step);
 	struct operand from = effects.address;

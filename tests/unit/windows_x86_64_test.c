@@ -371,11 +371,33 @@ TEST(an_address_outside_the_code_or_inside_an_instruction_is_refused)
 	assert_refused(1, "not in a section of code");
 }
 
+static void assert_decoded_alike(const uint8_t *code, const struct instruction *whole)
+{
+	struct instruction quick;
+	struct effects effects;
+
+	assert_true(arch_decode(code, MAX_INSTRUCTION_SIZE, whole->vaddr, &quick));
+	assert_int_equal(quick.length, whole->length);
+	assert_int_equal(quick.target, whole->target);
+	assert_int_equal(quick.flow, whole->flow);
+	assert_int_equal(quick.condition.code, whole->condition.code);
+	assert_int_equal(quick.uprobe_cost, whole->uprobe_cost);
+	assert_ptr_equal(quick.refusal, whole->refusal);
+	assert_int_equal(quick.is_indirect, whole->is_indirect);
+	assert_int_equal(quick.is_nop, whole->is_nop);
+	arch_effects(code, whole, &effects);
+	if (quick.keeps_stack)
+		assert_false(effects.stack_change ||
+			     (effects.written & REGISTER_BIT(arch.stack_register)));
+	if (quick.names_no_address)
+		assert_false(effects.has_address && effects.address.reg == NO_REGISTER);
+}
+
 TEST(the_table_of_forms_agrees_with_zydis)
 {
 	uint64_t seed = 1;
 
-	for (int i = 0; i < 400000; i++) {
+	for (int i = 0; i < 1000000; i++) {
 		static const uint8_t starts[] = { 0x66, 0x48, 0x41, 0x0f };
 		uint8_t code[MAX_INSTRUCTION_SIZE];
 		struct instruction whole;
@@ -386,14 +408,18 @@ TEST(the_table_of_forms_agrees_with_zydis)
 					  ? starts[next_random(&seed) % 4]
 					  : next_random(&seed);
 
-		bool is_valid = arch_decode(code, sizeof(code), 0x1000, &whole);
+		/* With fewer bytes than the longest instruction has, only Zydis is asked. */
+		bool is_valid = arch_decode(code, sizeof(code) - 1, 0x1000, &whole);
 
-		assert_int_equal(arch_skim(code, sizeof(code), 0x1000, &quick), is_valid);
+		assert_int_equal(arch_skim(code, sizeof(code), 0x1000, &quick) &&
+					 quick.length < sizeof(code),
+				 is_valid);
 		if (!is_valid)
 			continue;
 		assert_int_equal(quick.length, whole.length);
 		assert_int_equal(quick.target, whole.target);
 		assert_true(quick.flow == whole.flow || quick.is_pinned);
+		assert_decoded_alike(code, &whole);
 	}
 }
 

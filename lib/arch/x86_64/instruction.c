@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
+#include "arch/x86_64/forms.h"
 #include "arch/x86_64/registers.h"
 
 const struct arch arch = {
@@ -184,11 +185,67 @@ static bool is_emulated(const ZydisDecodedInstruction *info, const uint8_t *code
 	return info->raw.imm[0].is_relative || is_one_byte(info, 0x90, 0x90);
 }
 
+/* It errs towards yes: the number 4 may stand for another register, or the register be only read.
+ */
+static bool may_change_stack(const struct encoding_layout *layout, uint8_t modrm)
+{
+	unsigned opcode = layout->opcode;
+
+	if (!layout->modrm_offset)
+		return (opcode >= 0x50 && opcode <= 0x6a) || opcode >= 0xc2 || (opcode & 7) == 4;
+	return opcode == 0xff || (modrm & 0x38) == 0x20 || (modrm & 0xc7) == 0xc4;
+}
+
+static bool may_name_address(const uint8_t *code, const struct encoding_layout *layout)
+{
+	uint8_t modrm = layout_modrm(code, layout);
+
+	return (layout->opcode & ~15u) == 0xb0 || (layout->opcode & ~1u) == 0xc6 ||
+	       (modrm & 0xc7) == 5 ||
+	       ((modrm & 0xc7) == 4 && (code[layout->modrm_offset + 1] & 7) == 5);
+}
+
+/* Gives what Zydis would. It leaves to Zydis the few of the table's forms that uprobes refuse. */
+static bool decode_by_table(const uint8_t *code, uint64_t vaddr, struct instruction *out)
+{
+	struct encoding_layout layout;
+
+	if (!lay_out_by_table(code, &layout))
+		return false;
+
+	unsigned opcode = layout.opcode;
+	bool is_nop = opcode == 0x90 || opcode == ESCAPED + 0x1f;
+	bool is_push = (opcode & ~7u) == 0x50 &&
+		       (layout.length == 1 || (layout.length == 2 && code[0] == 0x41));
+
+	if (opcode == 0xcc || (opcode == 0x90 && layout.rex) || (is_nop && layout.length >= 5))
+		return false;
+	*out = (struct instruction){
+		.vaddr = vaddr,
+		.length = layout.length,
+		.flow = layout_flow(code, &layout),
+		.uprobe_cost = is_push || is_relative(opcode) || opcode == 0x90 ? UPROBE_EMULATED
+										: UPROBE_STEPPED,
+		.is_nop = is_nop,
+		.keeps_stack = !may_change_stack(&layout, layout_modrm(code, &layout)),
+		.names_no_address = !may_name_address(code, &layout),
+	};
+	out->is_indirect = opcode == 0xff && out->flow != FLOW_NEXT;
+	if (is_relative(opcode))
+		out->target = layout_target(code, &layout, vaddr + layout.length);
+	if (out->flow == FLOW_BRANCH)
+		out->condition =
+			(struct branch_condition){ CONDITIONAL | (opcode & 15), FLAGS, false };
+	return true;
+}
+
 bool arch_decode(const uint8_t *code, size_t size, uint64_t vaddr, struct instruction *out)
 {
 	struct decoded decoded;
 	const ZydisDecodedInstruction *info = &decoded.info;
 
+	if (size >= MAX_INSTRUCTION_SIZE && decode_by_table(code, vaddr, out))
+		return true;
 	if (!decode(code, size, &decoded))
 		return false;
 

@@ -1,122 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A large program has millions of instructions, nearly all of a few plain forms. A table gives the
- * layout of those, several times faster than Zydis, which does the rest.
- */
 #include "arch/skim.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
 
+#include "arch/x86_64/forms.h"
 #include "base/unaligned.h"
 
 enum {
-	ESCAPED = 0x100, /* added to an opcode that follows 0f */
-	EXOTIC = 0x200,	 /* stands for any opcode of another map or encoding */
-	REX_B = 1,
-	REX_X = 2,
-	REX_R = 4,
-	REX_W = 8,
-	WIDEST_ACCESS = 64,
+	WIDEST_ACCESS = 64
 };
-
-struct encoding_layout {
-	unsigned opcode;
-	uint8_t length;
-	uint8_t rex;
-	uint8_t modrm_offset; /* 0 if there is none */
-	uint8_t immediate_size;
-	bool has_segment; /* fs or gs */
-};
-
-/*
- * After the opcode comes: . nothing, 1 a byte, 4 a word of the operand size, m ModRM, b ModRM and a
- * byte, z ModRM and a word. g depends on ModRM, and Zydis is asked about a blank.
- */
-static const char forms[] = "mmmm14  mmmm14  mmmm14  mmmm14  " /* 00 */
-			    "mmmm14  mmmm14  mmmm14  mmmm14  " /* 20 */
-			    "                ................" /* 40 */
-			    "   m    4z1b    1111111111111111" /* 60 */
-			    "bz bmmmmmmmm g  ..........      " /* 80 */
-			    "        14      1111111144444444" /* a0 */
-			    "bb .  gg . ..   mmmm            " /* c0 */
-			    "        44 1          gg       g" /* e0 */
-			    "                mm             m" /* 0f 00 */
-			    "        mm                      " /* 0f 20 */
-			    "mmmmmmmmmmmmmmmm       m        " /* 0f 40 */
-			    "              mm               m" /* 0f 60 */
-			    "4444444444444444mmmmmmmmmmmmmmmm" /* 0f 80 */
-			    "   m           m      mm      mm" /* 0f a0 */
-			    "                                " /* 0f c0 */
-			    "               m                ";
-
-static char group_form(unsigned opcode, uint8_t modrm)
-{
-	unsigned operation = modrm >> 3 & 7;
-
-	switch (opcode) {
-	case 0x8d:
-		return modrm < 0xc0 ? 'm' : ' ';
-	case 0xc6:
-		return operation ? ' ' : 'b';
-	case 0xc7:
-		return operation ? ' ' : 'z';
-	case 0xf6:
-		return operation < 2 ? 'b' : 'm';
-	case 0xf7:
-		return operation < 2 ? 'z' : 'm';
-	default:
-		return operation < 2 || (operation & 1) == 0 ? 'm' : ' ';
-	}
-}
-
-/* Of ModRM, SIB and the displacement. */
-static unsigned operand_size(const uint8_t *modrm)
-{
-	unsigned mode = *modrm >> 6;
-	bool has_sib = (*modrm & 7) == 4;
-
-	if (mode == 3)
-		return 1;
-	if (mode == 0)
-		return 1 + has_sib + ((modrm[has_sib] & 7) == 5 ? 4 : 0);
-	return 1 + has_sib + (mode == 1 ? 1 : 4);
-}
-
-static bool is_relative(unsigned opcode)
-{
-	return (opcode & ~15u) == 0x70 || (opcode & ~15u) == ESCAPED + 0x80 ||
-	       (opcode & ~3u) == 0xe0 || opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb;
-}
-
-static bool lay_out_by_table(const uint8_t *code, struct encoding_layout *out)
-{
-	bool is_narrow = code[0] == 0x66;
-	unsigned at = is_narrow;
-	uint8_t rex = (code[at] & 0xf0) == 0x40 ? code[at++] : 0;
-	unsigned opcode = code[at++];
-
-	if (opcode == 0x0f)
-		opcode = ESCAPED + code[at++];
-
-	int form = forms[opcode] == 'g' ? group_form(opcode, code[at]) : forms[opcode];
-
-	if (form == ' ' || (is_narrow && is_relative(opcode)))
-		return false;
-	*out = (struct encoding_layout){ .opcode = opcode, .rex = rex };
-	if (form >= 'a') {
-		out->modrm_offset = at;
-		at += operand_size(code + at);
-	}
-	if (form == '1' || form == 'b')
-		out->immediate_size = 1;
-	else if ((form == '4' || form == 'z') && (rex & REX_W))
-		out->immediate_size = (opcode & ~7u) == 0xb8 ? 8 : 4;
-	else if (form == '4' || form == 'z')
-		out->immediate_size = is_narrow ? 2 : 4;
-	out->length = at + out->immediate_size;
-	return true;
-}
 
 static void note_rare(const ZydisDecodedInstruction *info, struct skimmed *out)
 {
@@ -228,29 +121,6 @@ static void note_memory(const uint8_t *code, const struct encoding_layout *layou
 				 (*modrm & 0x38) == 0x20 && !(layout->rex & REX_R);
 }
 
-static void note_flow(unsigned opcode, unsigned operation, struct skimmed *out)
-{
-	if (opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb) {
-		out->flow = opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
-	} else if (is_relative(opcode)) {
-		out->flow = FLOW_BRANCH;
-	} else if ((opcode & ~9u) == 0xc2) {
-		out->flow = FLOW_RETURN;
-	} else if (opcode == 0xcc) {
-		out->flow = FLOW_SYSTEM;
-	} else if (opcode == 0xff && operation >= 2 && operation <= 5) {
-		out->flow = operation < 4 ? FLOW_CALL : FLOW_JUMP;
-		out->is_indirect = true;
-	}
-}
-
-static int64_t read_signed(const uint8_t *bytes, size_t size)
-{
-	if (size == sizeof(int32_t))
-		return (int32_t)read_u32(bytes);
-	return size == 1 ? (int8_t)bytes[0] : (int16_t)(bytes[0] | bytes[1] << 8);
-}
-
 bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed *out)
 {
 	struct encoding_layout layout;
@@ -261,7 +131,7 @@ bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed 
 		return false;
 
 	unsigned opcode = layout.opcode;
-	uint8_t modrm = layout.modrm_offset ? code[layout.modrm_offset] : 0xc0;
+	uint8_t modrm = layout_modrm(code, &layout);
 	const uint8_t *immediate = code + layout.length - layout.immediate_size;
 	uint64_t next = vaddr + layout.length;
 
@@ -270,11 +140,12 @@ bool arch_skim(const uint8_t *code, size_t size, uint64_t vaddr, struct skimmed 
 			  (opcode == 0x90 && !layout.rex && code[0] != 0xf3);
 	if (modrm < 0xc0 && !out->is_padding)
 		note_memory(code, &layout, next, out);
-	note_flow(opcode, modrm >> 3 & 7, out);
+	out->flow = out->flow ?: layout_flow(code, &layout);
+	out->is_indirect = opcode == 0xff && out->flow != FLOW_NEXT;
 	out->may_fault |= (opcode & ~1u) == 0xf6 && (modrm & 0x30) == 0x30; /* a division */
 	out->is_pinned |= out->flow == FLOW_SYSTEM || out->flow == FLOW_STOP;
 	if (is_relative(opcode) || out->flow == FLOW_BRANCH)
-		out->target = next + read_signed(immediate, layout.immediate_size);
+		out->target = layout_target(code, &layout, next);
 	else if (layout.immediate_size >= 4)
 		out->number =
 			layout.immediate_size == 4 ? read_u32(immediate) : read_u64(immediate);
