@@ -87,6 +87,12 @@ def test_each_level_of_a_recursion_has_its_own(utrace, outputs):
 
 
 @pytest.mark.jump
+def test_a_condition_takes_a_buffer_that_the_result_counts(utrace, outputs):
+    run = utrace(JSON, "fill", "--if", 'buffer:bytes[ret] ~ "ab*d"', "--", outputs)
+    assert [call["ret"] for call in run.trace.calls] == [6]
+
+
+@pytest.mark.jump
 def test_each_thread_has_its_own(utrace, outputs):
     calls = utrace(JSON, "divide", "-A*quotient", "--", outputs, "threads").trace.calls
     assert len(calls) == 2000
@@ -168,3 +174,9 @@ def test_a_fault_is_told_to_the_byte(utrace, outputs):
         ({"text": "abcd", "*number": bad, "b": "abcd"}, True),
         ({"text": bad, "*number": bad, "b": bad}, False),
         ({"text": None, "*number": null, "b": null}, False)]
+
+
+@pytest.mark.jump
+def test_the_page_after_a_string_is_left_alone(utrace, outputs):
+    [call] = utrace(JSON, "look", "--", outputs, "fresh").trace.calls
+    assert call["args"]["text"] == "short"

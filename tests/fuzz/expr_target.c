@@ -5,6 +5,10 @@
  */
 #include "rig.h"
 
+enum {
+	AFTER = 0x80 /* the value is one of -A */
+};
+
 int fuzz_expr(const uint8_t *bytes, size_t size)
 {
 	struct input input = { bytes, size };
@@ -17,7 +21,9 @@ int fuzz_expr(const uint8_t *bytes, size_t size)
 	/* Searching is another target's business, and would take most of the time. */
 	if (strpbrk(name, "*?[/"))
 		return 0;
-	if (*value)
+	if (*value && choices & AFTER)
+		vector_push(&rig.values.after_expressions, value);
+	else if (*value)
 		vector_push(&rig.values.expressions, value);
 	if (*condition)
 		vector_push(&rig.values.conditions, condition);

@@ -206,5 +206,6 @@ void rig_free(struct rig *rig)
 	plan_free(&rig->plan);
 	vector_free(&rig->matches);
 	vector_free(&rig->values.expressions);
+	vector_free(&rig->values.after_expressions);
 	vector_free(&rig->values.conditions);
 }
