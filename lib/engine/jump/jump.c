@@ -290,6 +290,11 @@ static bool jump_close(struct engine *engine, struct error *err)
 	(void)err;
 	if (!jump->has_stopped)
 		jump_stop(engine, false);
+	if (jump->rings.was_overwritten)
+		jump_report(jump, REPORT_WARNING,
+			    "the program has written over utrace's ring, so calls may be missing "
+			    "that are not counted as lost");
+	jump->rings.was_overwritten = false;
 	if (jump->janitor >= 0 && !jump->is_janitor_needed)
 		send(jump->janitor, "", 1, MSG_NOSIGNAL);
 	close_by_scope(&jump->janitor);

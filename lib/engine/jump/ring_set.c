@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/ring_set.h"
 
+#include <linux/futex.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+
+#include "trace/event.h"
 
 /* Leaves the processor to a writer that was preempted in the middle of a record. */
 #define HELD_UP_PAUSE_US 100
@@ -59,6 +62,14 @@ static void drop_old_news(struct ring_set *set)
 	set->news_taken = 0;
 }
 
+/* Whether the stubs would do nothing, though utrace has not said so. */
+static bool is_switched_off(const struct ring_set *set, const struct shared_ring *ring)
+{
+	return ring->doorbell &&
+	       (__atomic_load_n(&ring->header->reader, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED ||
+		(__atomic_load_n(&ring->header->is_paused, __ATOMIC_RELAXED) && !set->is_paused));
+}
+
 uint64_t ring_set_refill(struct ring_set *set)
 {
 	uint64_t now_ns = clock_now_ns(), complete_ns = now_ns;
@@ -70,6 +81,7 @@ uint64_t ring_set_refill(struct ring_set *set)
 	drop_old_news(set);
 	set->sources.count = 0;
 	vector_each(ring, &set->rings) {
+		set->was_overwritten |= is_switched_off(set, *ring);
 		for (size_t i = 0; i < set->shape.lane_count; i++) {
 			struct lane_reader *reader = &(*ring)->lanes[i];
 
@@ -105,6 +117,7 @@ static bool take_from_lane(struct ring_set *set, struct lane_source source)
 		source.ring->rejected += !!next->words;
 		set->current = (struct record){ RECORD_LOST, .lost = next->words ? 1 : next->lost };
 		set->is_gap_open = true;
+		set->was_overwritten |= set->current.lost == LOST_UNKNOWN;
 	}
 	set->current.time_ns = next->time_ns;
 	return verdict != HIT_IGNORED;
@@ -172,6 +185,7 @@ uint64_t ring_set_count_lost(const struct ring_set *set)
 
 void ring_set_pause(struct ring_set *set, bool is_paused)
 {
+	set->is_paused = is_paused;
 	vector_each(ring, &set->rings)
 		__atomic_store_n(&(*ring)->header->is_paused, is_paused, __ATOMIC_RELEASE);
 }
@@ -184,8 +198,10 @@ void ring_set_say_busy(struct ring_set *set, bool is_busy)
 
 void ring_set_stop(struct ring_set *set)
 {
-	vector_each(ring, &set->rings)
+	vector_each(ring, &set->rings) {
+		set->was_overwritten |= is_switched_off(set, *ring);
 		shared_ring_make_inert(*ring);
+	}
 	set->is_final = true;
 }
 

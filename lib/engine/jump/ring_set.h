@@ -16,7 +16,9 @@ struct ring_set {
 	int event_fd; /* readable when there is more to read, or a thread has summoned utrace */
 	hit_format_vector formats;
 	VECTOR(struct shared_ring *) rings;
-	bool is_final; /* the stubs are inert */
+	bool is_paused;
+	bool is_final;	      /* the stubs are inert */
+	bool was_overwritten; /* by the target, so that records are missing that nobody counted */
 
 	VECTOR(struct record) news; /* births, execs, ends and gaps, in order of time */
 	size_t news_taken;
