@@ -10,6 +10,7 @@
 #include "binary/symbols.h"
 
 #define IN_RSEQ "it is in a restartable sequence"
+#define IN_WRITABLE "it is in a writable segment, where the program may rewrite it"
 #define IN_V8_BLOB "it is among V8's builtins, which are copied elsewhere to run"
 
 enum {
@@ -126,6 +127,10 @@ static void fixed_build(struct binary *binary, void *index)
 
 	add_restartable_sequences(binary, fixed);
 	add_by_symbols(binary, fixed);
+	vector_each(segment, &binary->segments) {
+		if (segment->is_code && segment->is_writable)
+			vector_push(&fixed->ranges, { segment->vaddrs, IN_WRITABLE });
+	}
 	fixed->handles_faults |= names_non_call_exceptions(binary);
 	/* Only a symbol table would tell. */
 	fixed->may_split_stacks |= binary->is_stripped && !binary->is_go;
