@@ -10,7 +10,7 @@
 
 typedef int fuzz_fn(const uint8_t *bytes, size_t size);
 
-fuzz_fn fuzz_elf, fuzz_expr, fuzz_name, fuzz_pattern, fuzz_ring, fuzz_trace;
+fuzz_fn fuzz_elf, fuzz_expr, fuzz_lane, fuzz_name, fuzz_pattern, fuzz_ring, fuzz_trace;
 
 #define REQUIRE(claim) ((claim) ? (void)0 : fuzz_fail(#claim, __FILE__, __LINE__))
 

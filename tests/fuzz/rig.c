@@ -50,11 +50,10 @@ void rig_list(const struct rig *rig)
 	screen_check_text(&out);
 }
 
-void rig_plan(struct rig *rig, unsigned choices)
+bool rig_plan_sites(struct rig *rig, const struct capabilities *capabilities, unsigned choices)
 {
-	static const struct instance instance = { .name = "fuzz" };
 	struct plan_options options = {
-		.capabilities = &uprobe_capabilities,
+		.capabilities = capabilities,
 		.wants_returns = !(choices & 1),
 		.wants_stacks = choices & 2,
 		.returns = (choices >> 2 & 3) % 3,
@@ -65,12 +64,23 @@ void rig_plan(struct rig *rig, unsigned choices)
 	struct error err;
 
 	rig->values.string_limit = choices & 16 ? 2048 : 16;
-	rig->probes = (struct probes){ .instance = &instance, .reporter = &fuzz_reporter };
 	if (!plan_init(&rig->plan, options, &fuzz_reporter, &err) ||
 	    !plan_add(&rig->plan, &rig->matches, &err) || !plan_check(&rig->plan, &err))
-		return;
+		return false;
 	vector_each(site, sites)
 		REQUIRE(binary_is_code(rig->binary, (*site)->vaddr));
+	return true;
+}
+
+void rig_plan(struct rig *rig, unsigned choices)
+{
+	static const struct instance instance = { .name = "fuzz" };
+	const site_vector *sites = &rig->plan.sites;
+	struct error err;
+
+	rig->probes = (struct probes){ .instance = &instance, .reporter = &fuzz_reporter };
+	if (!rig_plan_sites(rig, &uprobe_capabilities, choices))
+		return;
 	REQUIRE(probes_define(&rig->probes, sites->items, sites->count, &err));
 	vector_each(event, &rig->probes.events) {
 		REQUIRE((*event)->record_size - (*event)->id_offset <= LARGEST_FIELDS);

@@ -36,7 +36,10 @@ void rig_select_own(struct rig *rig);
 /* What -l, --vars and --lines do. */
 void rig_list(const struct rig *rig);
 
-/* Plans and defines the probes. The bits of `choices` stand for options. */
+/* The bits of `choices` stand for options. */
+bool rig_plan_sites(struct rig *rig, const struct capabilities *capabilities, unsigned choices);
+
+/* The same for uprobes, which it also defines. */
 void rig_plan(struct rig *rig, unsigned choices);
 
 /* Takes the bytes of screen_open. */

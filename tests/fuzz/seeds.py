@@ -119,6 +119,15 @@ def ring():
         yield bytes([kind, plan, generator.randrange(16), 0]) + b"".join(hits)
 
 
+def lane():
+    """The same for the jump engine, with now and then a record that is not in order."""
+    generator = random.Random(1)
+    for plan in range(32):
+        deeds = (bytes([generator.choice([0, 0, 0, generator.randrange(256)]), 0,
+                        generator.randrange(256), 0, 0, 0]) for _ in range(60))
+        yield bytes([plan, generator.randrange(256), generator.randrange(16), 0]) + b"".join(deeds)
+
+
 def trace():
     for look, saved in itertools.product([0, 1, 2, 3, 12, 13], ROOT.glob("tests/traces/*.jsonl")):
         yield bytes([look, 0, 0]) + saved.read_bytes()
@@ -126,7 +135,7 @@ def trace():
             yield bytes([look, 0, 0]) + line
 
 
-for campaign in elf_symbols, elf_dwarf, elf_go, name, pattern, expr, ring, trace:
+for campaign in elf_symbols, elf_dwarf, elf_go, name, pattern, expr, ring, lane, trace:
     folder = Path(sys.argv[1], campaign.__name__.replace("_", "-"))
     folder.mkdir(parents=True)
     for number, seed in enumerate(campaign()):
