@@ -6,7 +6,7 @@
 BENCH_PACKAGES := python3 python3-dbg binutils bpftrace linux-perf uftrace ltrace nginx-light nodejs
 BENCH := $(BUILD)/tests/bench
 BENCH_PROGRAMS := $(addprefix $(BENCH)/,calls cet pointer library libwork.so optimised \
-	many100 many1000 many10000 perf_floor pipeline)
+	many100 many1000 many10000 many100000 perf_floor pipeline)
 
 .PHONY: bench bench-programs
 

@@ -2,9 +2,11 @@
 /* Usage: driver MANNER COUNT. Calls work() COUNT times in all, in one of several manners. */
 #include <err.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "work.h"
@@ -18,6 +20,23 @@ static void in_a_loop(long count)
 {
 	for (long i = 0; i < count; i++)
 		work(i, 3);
+}
+
+static long thread_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* This leaves out the time that it sleeps, waiting for a tracer. */
+static void on_its_own_clock(long count)
+{
+	long start_ns = thread_time_ns();
+
+	in_a_loop(count);
+	fprintf(stderr, "driver: %ld ns\n", thread_time_ns() - start_ns);
 }
 
 static void *run_thread(void *count)
@@ -99,6 +118,7 @@ int main(int argc, char **argv)
 		{ "loop", in_a_loop },		 { "busy", on_every_cpu },
 		{ "threads", each_in_a_thread }, { "processes", each_in_a_process },
 		{ "idle", one_a_second },	 { "deep", under_a_deep_stack },
+		{ "timed", on_its_own_clock },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(manners) / sizeof(*manners); i++) {

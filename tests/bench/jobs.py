@@ -2,6 +2,7 @@
 """The work that the tracers are given."""
 
 import os
+import re
 import signal
 import socket
 import struct
@@ -44,9 +45,35 @@ def driver(shop, variant, calls, manner="loop"):
     return Job([program, manner, calls], file, "work", calls)
 
 
+class TimedLoop(Job):
+    """Its score is the CPU time of the target's own thread for one call, in nanoseconds."""
+
+    def __init__(self, shop, calls):
+        super().__init__(**vars(driver(shop, "calls", calls, "timed")))
+        self.nanoseconds = None
+
+    def run(self, shop, argv, stdout=os.devnull):
+        with Process(shop, argv, stdout) as process:
+            process.wait()
+        found = re.search(r"^driver: (\d+) ns", process.messages(), re.M)
+        if not found:
+            raise Cannot(f"the program gave no time: {process.complaint()}")
+        self.nanoseconds = int(found[1])
+
+    def score(self, seconds):
+        return self.nanoseconds / self.calls
+
+
 def many(shop, functions):
     program = shop.built(f"many{functions}")
     return Job([program], program, "work_*", functions)
+
+
+def node_code(shop):
+    """A copy of the file that has node's code. Debian keeps that in a library."""
+    node = shop.installed("node")
+    found = re.search(r"libnode\S* => (/\S+)", shop.read(["ldd", node]))
+    return shop.copy(found[1]) if found else node
 
 
 def debug_python(shop):

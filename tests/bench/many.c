@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Has FUNCTIONS functions (100, 1000 or 10000) named work_DIGITS, and calls each once. */
+/* Has FUNCTIONS functions (a power of ten, from 100 to 100000) named work_DIGITS, and calls each once. */
 
 /* clang-format off */
 #define TEN(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7) f(n##8) f(n##9)
@@ -12,8 +12,14 @@
 #define TEN_THOUSAND(f, n) \
 	THOUSAND(f, n##0) THOUSAND(f, n##1) THOUSAND(f, n##2) THOUSAND(f, n##3) THOUSAND(f, n##4) \
 	THOUSAND(f, n##5) THOUSAND(f, n##6) THOUSAND(f, n##7) THOUSAND(f, n##8) THOUSAND(f, n##9)
+#define HUNDRED_THOUSAND(f, n) \
+	TEN_THOUSAND(f, n##0) TEN_THOUSAND(f, n##1) TEN_THOUSAND(f, n##2) TEN_THOUSAND(f, n##3) \
+	TEN_THOUSAND(f, n##4) TEN_THOUSAND(f, n##5) TEN_THOUSAND(f, n##6) TEN_THOUSAND(f, n##7) \
+	TEN_THOUSAND(f, n##8) TEN_THOUSAND(f, n##9)
 
-#if FUNCTIONS == 10000
+#if FUNCTIONS == 100000
+#define EACH(f) HUNDRED_THOUSAND(f, work_)
+#elif FUNCTIONS == 10000
 #define EACH(f) TEN_THOUSAND(f, work_)
 #elif FUNCTIONS == 1000
 #define EACH(f) THOUSAND(f, work_)

@@ -33,8 +33,9 @@ def catch_signals():
 class Process:
     """A command in a process group of its own, of which nothing outlives the `with`."""
 
-    def __init__(self, shop, argv, stdout=os.devnull):
+    def __init__(self, shop, argv, stdout=os.devnull, patience=1):
         self.shop = shop
+        self.patience = patience * shop.patience
         self.name = os.path.basename(argv[0])
         self.log = shop.scratch / "stderr"
         self.started = time.monotonic()
@@ -75,8 +76,8 @@ class Process:
         ready, _, _ = select.select([self.pidfd, self.shop.signals], [], [], within)
         if self.shop.signals in ready:
             raise Interrupted(os.read(self.shop.signals, 1)[0])
-        if not ready and time.monotonic() - self.started > self.shop.patience:
-            raise Cannot(f"{self.name} did not finish in {self.shop.patience:.0f} s")
+        if not ready and time.monotonic() - self.started > self.patience:
+            raise Cannot(f"{self.name} did not finish in {self.patience:.0f} s")
         return bool(ready)
 
     def wait(self):

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The rows in which utrace meets other tools. Each yields its tables."""
 
-import re
-import shutil
 import time
 from functools import partial
 
@@ -122,14 +120,11 @@ def listing(shop):
             raise Cannot("its list lacks node's functions")
         return Sample(watch.seconds, note=f"{lines:,} lines")
 
-    # Debian's node keeps its code in a library.
-    file = shop.installed("node")
-    if found := re.search(r"libnode\S* => (/\S+)", shop.read(["ldd", shutil.which("node")])):
-        file = shop.copy(found[1])
+    file = jobs.node_code(shop)
     megabytes = file.stat().st_size / 1e6
     table = Table(shop, f"list the functions of {file.name} ({megabytes:.0f} MB)", "s", {
         "utrace": partial(measure, shop.utrace, "-l", "-x", file, "*"),
-        "nm": partial(measure, "nm", "-C", *(["-D"] if found else []), file),
+        "nm": partial(measure, "nm", "-C", *(["-D"] if ".so" in file.name else []), file),
         "perf": partial(measure, "perf", "probe", "-x", file, "--funcs", "--filter=*"),
         "bpftrace": partial(measure, "bpftrace", "-l", f"uprobe:{file}:*"),
         "uftrace": cannot("it has no listing"),

@@ -4,6 +4,7 @@
 The time is that of all its commands. The events are then counted in that file.
 """
 
+import contextlib
 import re
 import time
 from pathlib import Path
@@ -68,9 +69,9 @@ def floor(shop, job):
     return _sample(job, *bare_kernel(shop, job))
 
 
-def utrace(shop, job):
+def utrace(shop, job, *options):
     with Stopwatch() as watch:
-        job.run(shop, [shop.utrace, "-o", shop.output, *job.utrace_arguments])
+        job.run(shop, [shop.utrace, "-o", shop.output, *options, *job.utrace_arguments])
     entries, unseen = count(shop, rf" {_names(job)}\(", "<unseen>")
     return _sample(job, watch, 2 * entries - unseen)
 
@@ -107,19 +108,24 @@ def bpftrace(shop, job):
     return _sample(job, watch, sum(count(shop, "> ", "< ")))
 
 
-def uftrace(shop, job):
-    place = f"{job.pattern}@{job.file.name}" if job.is_in_library else job.pattern
+@contextlib.contextmanager
+def uftrace_buffers(shop):
+    """When it is cut short, it leaves its buffers, which are named after its sessions."""
     try:
-        with Stopwatch() as watch:
-            job.run(shop, ["uftrace", "record", "--no-libcall", "--no-event", "--match=glob",
-                           "-P", place, "-A", f"{job.pattern}@arg1,arg2",
-                           "-R", f"{job.pattern}@retval", *job.argv])
-            shop.run(["uftrace", "replay", "--no-pager"], shop.output)
+        yield
     finally:
-        # When it is cut short, it leaves its buffers, which are named after its sessions.
         for session in shop.scratch.glob("uftrace.data/sid-*.map"):
             for buffer in Path("/dev/shm").glob(f"uftrace-{session.stem[len('sid-'):]}-*"):
                 buffer.unlink(missing_ok=True)
+
+
+def uftrace(shop, job):
+    place = f"{job.pattern}@{job.file.name}" if job.is_in_library else job.pattern
+    with uftrace_buffers(shop), Stopwatch() as watch:
+        job.run(shop, ["uftrace", "record", "--no-libcall", "--no-event", "--match=glob",
+                       "-P", place, "-A", f"{job.pattern}@arg1,arg2",
+                       "-R", f"{job.pattern}@retval", *job.argv])
+        shop.run(["uftrace", "replay", "--no-pager"], shop.output)
     return _sample(job, watch, sum(count(shop, rf" {_names(job)}\(", " = ")))
 
 
