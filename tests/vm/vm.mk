@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # make test-vm         the end-to-end tests on Debian 12's x86-64 and arm64 kernels, emulated
-# make test-vm-short   only those of what differs between kernels, on both rings
+# make test-vm-short   only those of what differs between kernels, on both rings and with -j
 #
 # Both also run tests/e2e/guest_only.py, as does `make test-vm-machine` alone.
 # All need root and an x86-64 machine.
@@ -26,6 +26,16 @@ VM_SHORT_TESTS := \
 	test_libraries.py::test_every_version_counts_unless_one_is_named \
 	test_arrivals.py::test_no_call_of_a_plugin_is_missed
 VM_SHORT = $(VM_SHORT_TESTS:%=tests/e2e/%) -k 'not (SIGSEGV or libplug)'
+VM_SHORT_JUMP_TESTS := \
+	test_jump_mappings.py::test_somebody_elses_uprobe_does_not_reach_the_patched_code \
+	test_jump_mappings.py::test_somebody_elses_uprobe_that_was_there_first_does_no_harm \
+	test_jump_mappings.py::test_memfd_noexec_gets_one_line_where_it_forbids_executable_memfds \
+	test_jump_mappings.py::test_the_target_keeps_no_descriptor_of_ours \
+	test_jump_stubs.py::test_a_bad_pointer_never_faults_and_is_told_exactly \
+	test_jump_seccomp.py::test_a_filter_lasts_beyond_exec \
+	test_jump_ring.py::test_a_call_before_there_is_a_thread_pointer_is_traced \
+	test_jump_restore.py::test_the_janitor_restores_the_code_and_lowers_the_semaphores
+VM_SHORT_JUMP = $(VM_SHORT_JUMP_TESTS:%=tests/e2e/%)
 
 # The line that -v prints for each test tells tests/vm/boot that the guest is alive.
 VM_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest -v
@@ -65,6 +75,8 @@ $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace
 $(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
 	@VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 PYTHONPATH=tests/vm \
 		$(VM_PYTEST) -p both_rings $(VM_SHORT)
+	@VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 UTRACE_TEST_ENGINE=jump \
+		$(VM_PYTEST) $(VM_SHORT_JUMP)
 
 $(VM_MACHINE_TARGETS): test-vm-machine/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-short-fixtures
 	@VM_CPUS=3,maxcpus=128 VM_SILENCE=120 VM_LIMIT=300 $(VM_BOOT) env UTRACE_TEST_DEADLINE=60 \
@@ -73,6 +85,7 @@ $(VM_MACHINE_TARGETS): test-vm-machine/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-
 # A guest compiles what the cache of fixtures lacks, but slowly. A run here fills it.
 vm-short-fixtures: $(BUILD)/utrace
 	@UTRACE=$< $(PYTHON) -B -m pytest -q $(VM_SHORT)
+	@UTRACE=$< UTRACE_TEST_ENGINE=jump $(PYTHON) -B -m pytest -q $(VM_SHORT_JUMP)
 
 build/vm/%/vmlinuz: tests/vm/fetch-kernel
 	tests/vm/fetch-kernel amd64 $* $(@D)

@@ -3,6 +3,7 @@
 
 programs   builds the programs of tests/fixtures and gives each test its own copies
 elf        reads a symbol table, as a second opinion
+patches    finds what the jump engine has done to a process
 processes  starts a process, talks to it and ends it
 runs       the same for utrace, with the checks that every run must pass
 traces     reads a JSON or text trace, and fails unless it is balanced

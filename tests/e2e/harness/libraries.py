@@ -2,6 +2,7 @@
 """Programs with libraries of their own, so that no probe reaches a file of the system."""
 
 import re
+import struct
 import subprocess
 from pathlib import Path
 
@@ -33,6 +34,33 @@ def private_libraries(programs, program, *names):
         path = re.search(rf"=> (\S*/{re.escape(name)}\S*)", listing)[1]
         programs.copy(path, f"private/{Path(path).name}")
     return {"LD_LIBRARY_PATH": str(programs.directory / "private")}
+
+
+def set_interpreter(program, loader):
+    """The kernel finds the path by its offset in the file, so it can go at the end."""
+    pt_interp = 3
+    image = bytearray(program.read_bytes())
+    (table,) = struct.unpack_from("<Q", image, 0x20)
+    entry_size, count = struct.unpack_from("<HH", image, 0x36)
+    path = bytes(loader) + b"\0"
+    for entry in range(table, table + count * entry_size, entry_size):
+        if struct.unpack_from("<I", image, entry) == (pt_interp,):
+            struct.pack_into("<Q", image, entry + 8, len(image))
+            struct.pack_into("<Q", image, entry + 32, len(path))
+    program.write_bytes(image + path)
+
+
+def private_system(programs, program, *plugins):
+    """Copies its loader and all libraries, and returns the `env` that makes it use the copies."""
+    private = programs.directory / "private"
+    listing = subprocess.run(["ldd", program, *plugins], capture_output=True, text=True).stdout
+    for arrow, path in set(re.findall(r"(=> )?(/\S+) \(0x", listing)):
+        copy = private / Path(path).name
+        if not copy.exists():
+            programs.copy(path, copy)
+        if not arrow:
+            set_interpreter(program, copy)
+    return {"LD_LIBRARY_PATH": str(private)}
 
 
 def code_in_memory(pid, listed):
