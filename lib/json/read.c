@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "json/fields.h"
 #include "json/parse.h"
-#include "json/restore.h"
+#include "json/restorer.h"
 #include "json/write.h"
 
 /* Some 36 years, so that sums of a few times cannot overflow. */

@@ -217,7 +217,7 @@ def test_processes_born_while_a_library_is_armed_miss_nothing(utrace, plugins):
         made, seen = run.tally("shelf_put"), run.trace.counts()
         assert made == {"shelf_put": 120}
         is_warned = run.findall("before Linux 6.12 the perf ring is not exact")
-        if perf_is_exact_across_forks():
+        if ENGINE == "jump" or perf_is_exact_across_forks():
             assert seen == made and not is_warned
         else:
             assert seen == made or (is_warned and 0 < seen["shelf_put"] < 120)

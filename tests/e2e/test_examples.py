@@ -201,6 +201,12 @@ def counts(desk, command):
                                           "load_file": 3, "query_database": 1}
 
 
+@example("-j -c")
+def counts_by_jumps(desk, command):
+    run = desk.run(command)
+    assert table(run).items() >= run.tally().items()
+
+
 @example("--hist")
 def a_histogram(desk, command):
     assert sum(map(int, desk.watch(command).findall(r"(\d+) \|"))) == len(REQUESTS)

@@ -70,7 +70,7 @@ def test_the_tarball_has_the_sources_and_makes_itself_again(make, workdir):
 
 def test_the_package_holds_a_program_that_traces(utrace, spawn, make, tree, workdir):
     make("deb-of-build", "MAINTAINER=A Builder <builder@example.org>",
-         setup=lambda: os.umask(0o077))
+         setup=lambda: os.umask(0o077), patience=3)
     [package] = workdir.glob("build/utrace_*.deb")
     fields = dict(spawn("dpkg-deb", "--field", package).wait().findall(r"^([\w-]+): (.+)"))
     assert utrace("--version").stdout == f"{fields['Package']} {fields['Version']}\n"

@@ -18,7 +18,7 @@
 #include "process/proc.h"
 #include "process/stop.h"
 
-struct restoration {
+struct code_restoration {
 	pid_t pid;
 	pid_t tid; /* one that is alive */
 	uint64_t run_id;
@@ -94,7 +94,8 @@ bool restore_is_touched(pid_t pid, uint64_t run_id)
 }
 
 /* Where the file's own mapping cannot be had again, its bytes can. */
-static bool write_back(const struct restoration *restoration, const struct mapping *pages, int file)
+static bool write_back(const struct code_restoration *restoration, const struct mapping *pages,
+		       int file)
 {
 	size_t page = getpagesize();
 	AUTO(free) uint8_t *original = memory_zeroed(page), *patched = memory_zeroed(page);
@@ -120,7 +121,7 @@ static int open_in_process(struct borrowed *borrowed, const char *path, int file
 	return opened >= 0 && file_is_same(opened, file) ? theirs : -1;
 }
 
-static bool is_run_of(const struct restoration *restoration, const struct mapping *mapping,
+static bool is_run_of(const struct code_restoration *restoration, const struct mapping *mapping,
 		      const struct mapping *first)
 {
 	ino_t inode;
@@ -130,7 +131,7 @@ static bool is_run_of(const struct restoration *restoration, const struct mappin
 
 /* Takes all the mappings of one memfd. Its name is the process's word, so it names no file to open.
  */
-static bool restore_file(const struct restoration *restoration, const struct mapping *first,
+static bool restore_file(const struct code_restoration *restoration, const struct mapping *first,
 			 ino_t inode, struct error *err)
 {
 	struct borrowed *borrowed = restoration->borrowed;
@@ -161,7 +162,7 @@ static bool restore_file(const struct restoration *restoration, const struct map
 				   original->path, restoration->pid);
 }
 
-static bool restore_files(const struct restoration *restoration, struct error *err)
+static bool restore_files(const struct code_restoration *restoration, struct error *err)
 {
 	AUTO(map_free) struct map memfds = { 0 };
 	bool is_restored = true;
@@ -176,7 +177,8 @@ static bool restore_files(const struct restoration *restoration, struct error *e
 }
 
 /* The count goes down first, so that none is lowered twice. */
-static void lower_semaphores(const struct restoration *restoration, const struct mapping *stubs)
+static void lower_semaphores(const struct code_restoration *restoration,
+			     const struct mapping *stubs)
 {
 	int memory = restoration->memory_fd;
 	struct stubs_header header;
@@ -203,7 +205,7 @@ static void lower_semaphores(const struct restoration *restoration, const struct
 	}
 }
 
-static bool has_pages(const struct restoration *restoration)
+static bool has_pages(const struct code_restoration *restoration)
 {
 	ino_t inode;
 
@@ -214,7 +216,7 @@ static bool has_pages(const struct restoration *restoration)
 	return false;
 }
 
-static bool restore_frozen(struct restoration *restoration, frozen_vector *threads,
+static bool restore_frozen(struct code_restoration *restoration, frozen_vector *threads,
 			   struct error *err)
 {
 	maps_read_raw(restoration->tid, &restoration->mappings);
@@ -261,7 +263,7 @@ static bool is_finishing_calls(pid_t tid, const frozen_vector *threads)
 
 enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err)
 {
-	struct restoration restoration = { .pid = pid, .run_id = run_id, .memory_fd = -1 };
+	struct code_restoration restoration = { .pid = pid, .run_id = run_id, .memory_fd = -1 };
 	AUTO(vector_free) frozen_vector threads = { 0 };
 
 	if (!is_our_tracee(pid) && !restore_is_touched(pid, run_id))

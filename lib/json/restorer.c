@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "json/restore.h"
+#include "json/restorer.h"
 
 #include <ctype.h>
 
