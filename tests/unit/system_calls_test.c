@@ -38,10 +38,13 @@ FUNCTION(SET(700) LOOKALIKE);
 __asm__(".text\n.type sized, %function\nsized: ret\n.size sized, . - sized\n" SET(
 	702) ".Lunbounded:" CALL "ret\n");
 
+/* On arm64 the GOT cannot have a local label. */
+#pragma GCC visibility push(hidden)
 extern const char wanted[], unwanted[], loaded[], passed_in[], joined[], looped[],
 	changed_in_loop[], lookalike[];
 /* With a symbol it would have bounds. */
-extern const char unbounded[] __asm__(".Lunbounded") __attribute__((visibility("hidden")));
+extern const char unbounded[] __asm__(".Lunbounded");
+#pragma GCC visibility pop
 
 static bool search(long number, const char *label, bool *is_complete)
 {
