@@ -10,7 +10,8 @@
 #include "process/tracee.h"
 
 enum {
-	STOPS_PER_TURN = 256
+	STOPS_PER_TURN = 256,
+	STOPS_BETWEEN_ROUNDS = 16,
 };
 
 #define OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)
@@ -294,6 +295,26 @@ static bool is_reported(enum follow_event_kind kind)
 	return kind != FOLLOW_PROTECT && kind != FOLLOW_OTHER;
 }
 
+/*
+ * The kernel reports the first stopped thread of a fixed list, so a few that stop again at once
+ * would keep the rest stopped for good. Now and then each is asked by its id.
+ */
+static pid_t take_stop(struct target *target, int *status)
+{
+	if (!target->unasked.count && target->stops >= target->next_round) {
+		map_each(slot, &target->tracees)
+			vector_push(&target->unasked, (pid_t)slot->key);
+		target->next_round = target->stops + target->unasked.count + STOPS_BETWEEN_ROUNDS;
+	}
+	while (target->unasked.count) {
+		pid_t tid = target->unasked.items[--target->unasked.count];
+
+		if (waitpid(tid, status, WNOHANG | __WALL) > 0)
+			return tid;
+	}
+	return waitpid(-1, status, WNOHANG | __WALL);
+}
+
 bool follow_next(struct target *target, struct follow_event *out)
 {
 	struct signalfd_siginfo notice;
@@ -307,7 +328,7 @@ bool follow_next(struct target *target, struct follow_event *out)
 	while (read(target->stop_fd, &notice, sizeof(notice)) > 0)
 		;
 	for (int turn = 0; turn < STOPS_PER_TURN; turn++) {
-		pid_t tid = waitpid(-1, &status, WNOHANG | __WALL);
+		pid_t tid = take_stop(target, &status);
 
 		if (tid <= 0)
 			return false;

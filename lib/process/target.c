@@ -114,6 +114,7 @@ void target_free(struct target *target)
 	map_each(slot, &target->tracees)
 		free(slot->value);
 	map_free(&target->tracees);
+	vector_free(&target->unasked);
 	map_free(&target->unannounced);
 	close_by_scope(&target->stop_fd);
 	close_by_scope(&target->wake_fd);

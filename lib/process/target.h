@@ -26,6 +26,8 @@ struct target {
 	bool is_suspended; /* job control has stopped the program */
 	int stop_fd;
 	uint64_t stops;			  /* so far */
+	uint64_t next_round;		  /* the count at which every thread is asked again */
+	pid_vector unasked;		  /* in this round */
 	pid_t stopped;			  /* the thread that is being held */
 	struct map tracees;		  /* by tid */
 	struct follow_observer *observer; /* or NULL */
