@@ -207,6 +207,11 @@ static inline uint64_t record_seal(uint64_t first, uint64_t name, const uint64_t
 	return sum * GOLDEN_RATIO >> (64 - CHECKSUM_BITS) << (64 - CHECKSUM_BITS) | name;
 }
 
+static inline uint32_t *ring_summons_slot(struct ring_header *ring, uint32_t tid)
+{
+	return &ring->summons[(tid & TID_MASK) % MAX_SUMMONS];
+}
+
 static inline size_t ring_lane_offset(uint64_t lane_size, size_t index)
 {
 	return sizeof(struct ring_header) + index * (lane_size + LANE_SLACK);

@@ -58,15 +58,20 @@ bool waiting_for_room(struct space_state *space, struct lane *lane, uint64_t tai
 
 void waiting_summon(struct space_state *space, uint32_t tid)
 {
-	uint32_t *slot = &space->ring->summons[(tid & TID_MASK) % MAX_SUMMONS];
+	uint32_t *slot = ring_summons_slot(space->ring, tid), reader = 0;
 	struct stopwatch watch = { 0 };
 
 	for (bool is_posted = false; !waiting_is_vain(space->ring) && !LOAD(space->is_let_go);) {
 		uint32_t seen = LOAD(*slot);
 
-		if (is_posted && seen != tid)
-			return;
+		if (is_posted && seen != tid) {
+			/* A change of user brings a new ring, whose empty slot is no answer. */
+			if (LOAD(space->ring->reader) == reader)
+				return;
+			is_posted = false;
+		}
 		if (!is_posted && (!seen || seen == tid)) {
+			reader = LOAD(space->ring->reader);
 			is_posted = __atomic_compare_exchange_n(slot, &seen, tid, false,
 								__ATOMIC_RELAXED, __ATOMIC_RELAXED);
 			waiting_ring_bell(space);

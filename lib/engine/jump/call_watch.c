@@ -49,6 +49,23 @@ void call_watch_take_summons(struct jump_engine *jump)
 	}
 }
 
+static void find_summons(struct patched_thread *thread, uint32_t key)
+{
+	const struct shared_ring *ring = thread->process->space->ring;
+	uint32_t *slot = ring ? ring_summons_slot(ring->header, key) : NULL;
+
+	if (slot && !thread->summons && __atomic_load_n(slot, __ATOMIC_ACQUIRE) == key)
+		thread->summons = slot;
+}
+
+/* Its handler may make a watched call too, as glibc's does for another thread's setuid. */
+void call_watch_note_signal(struct patched_thread *thread)
+{
+	find_summons(thread, thread->tid);
+	find_summons(thread, thread->own_key);
+	thread->was_diverted = thread->summons || thread->calls_left;
+}
+
 bool call_watch_resume(struct patched_thread *thread)
 {
 	if (thread->summons) {
@@ -171,8 +188,11 @@ static void end(struct jump_engine *jump, struct patched_thread *thread, bool ha
 	struct space *space = thread->process->space;
 
 	thread->call = WATCHED_NOT;
-	thread->calls_left =
-		call != WATCHED_NOT || !thread->calls_left ? 0 : thread->calls_left - 1;
+	if (call != WATCHED_NOT && !thread->was_diverted)
+		thread->calls_left = 0;
+	else if (thread->calls_left)
+		thread->calls_left--;
+	thread->was_diverted &= thread->calls_left > 0;
 	if (is_seccomp(call))
 		end_seccomp(jump, thread, has_worked);
 	if (!has_worked)

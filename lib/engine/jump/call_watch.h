@@ -10,6 +10,9 @@
 /* Brings the threads that are waiting to a stop. */
 void call_watch_take_summons(struct jump_engine *jump);
 
+/* The thread is stopped with a signal. */
+void call_watch_note_signal(struct patched_thread *thread);
+
 /* As `at_call` and `resuming` in struct follow_observer. */
 void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		     const struct system_call *call);

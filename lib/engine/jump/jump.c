@@ -41,6 +41,7 @@ static void on_signal(struct follow_observer *observer, pid_t tid, int signal)
 		return;
 	thread->last_signal = signal;
 	thread->process->space->has_run_on = true;
+	call_watch_note_signal(thread);
 	restore_pass_jump(tid);
 }
 

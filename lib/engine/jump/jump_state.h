@@ -24,6 +24,7 @@ struct patched_thread {
 	int last_signal;
 	uint32_t *summons;   /* where it waits for an answer; or NULL */
 	unsigned calls_left; /* to stop at, while it is on its way to a watched one */
+	bool was_diverted;   /* by a signal on that way, so it makes them all */
 	bool is_in_call;
 	enum watched_call call;
 	bool awaits_segments; /* of a file that it is loading */
