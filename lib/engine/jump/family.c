@@ -194,6 +194,7 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 		process->is_restored = maker && maker->process->is_restored;
 		if (is_ignored && space->users == 1)
 			space_set(space, is_ignored, true);
+		space_spare_descriptor(space);
 		/* Its patches are unknown, so that is left to the janitor. */
 		jump->is_janitor_needed |= !maker;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/patching.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/stat.h>
 
@@ -127,6 +128,8 @@ static bool borrow(struct patch_round *round, struct error *err)
 
 	if (!round->borrowed && !borrow_begin(tid, follow_options, &round->borrowed, err))
 		return false;
+	if (space->ring && space->memory < 0)
+		space->memory = fcntl(borrow_memory(round->borrowed), F_DUPFD_CLOEXEC, 0);
 	if (space->ring)
 		return true;
 	if (space->state_address)
@@ -291,6 +294,7 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread, bool
 	if (round.borrowed) {
 		space_publish_patched(round.space);
 		borrow_end(round.borrowed);
+		space_spare_descriptor(round.space);
 	}
 	maps_free(&round.mappings);
 	return is_done;

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "engine/jump/install.h"
@@ -95,7 +96,7 @@ struct space *space_inherit(struct space *parent, pid_t child)
 
 	*space = *parent;
 	space->users = 1;
-	space->memory = parent->ring ? maps_open_memory(child, O_RDWR) : -1;
+	space->memory = parent->ring && parent->memory >= 0 ? maps_open_memory(child, O_RDWR) : -1;
 	space->files = (typeof(space->files)){ 0 };
 	space->sharers = (struct map){ 0 };
 	if (is_shared(parent, space, child)) {
@@ -109,6 +110,15 @@ struct space *space_inherit(struct space *parent, pid_t child)
 	if (space->ring)
 		space->ring->spaces++;
 	return space;
+}
+
+void space_spare_descriptor(struct space *space)
+{
+	struct rlimit limit;
+
+	if (space->memory >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	    (rlim_t)space->memory >= limit.rlim_cur / 2 && space_set(space, asks_tid, true))
+		close_by_scope(&space->memory);
 }
 
 void space_release(struct space *space)

@@ -43,6 +43,12 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 /* The space of a new process: the parent's own, with one more user, or a copy of it. */
 struct space *space_inherit(struct space *parent, pid_t child);
 
+/*
+ * Once utrace has used half of its descriptors, it keeps none for the memory of a further space.
+ * The threads there ask the kernel for their ids instead.
+ */
+void space_spare_descriptor(struct space *space);
+
 void space_release(struct space *space);
 
 /* Sets a field of its struct space_state. */
