@@ -9,6 +9,7 @@
 #include "engine/jump/file_stubs.h"
 #include "engine/jump/libc_places.h"
 #include "engine/jump/restore.h"
+#include "process/patched_maps.h"
 #include "process/seccomp.h"
 
 /* One look at a process. */
@@ -224,6 +225,22 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 	return is_patched || !file->armed;
 }
 
+/* A child lacks those that its parent was given between the fork and utrace's hearing of it. */
+static bool has_stubs(const struct patch_round *round, struct range stubs)
+{
+	AUTO(maps_free) mapping_vector raw = { 0 };
+	uint64_t run_id;
+
+	maps_read_raw(round->thread->tid, &raw);
+
+	size_t at = vector_bisect(&raw, it->end <= stubs.start);
+	const struct mapping *mapping = at < raw.count ? &raw.items[at] : NULL;
+
+	return mapping && patched_maps_is_stubs(mapping, &run_id) &&
+	       run_id == round->jump->run_id && mapping->start == stubs.start &&
+	       mapping->end >= stubs.end;
+}
+
 /* No thread can be in the stubs of a file that is no longer there. */
 static void forget_unloaded(struct patch_round *round)
 {
@@ -241,7 +258,7 @@ static void forget_unloaded(struct patch_round *round)
 					: mapping->is_code))
 			continue;
 		vector_remove(files, i);
-		if (placed.stubs.end && borrow(round, &unused))
+		if (placed.stubs.end && has_stubs(round, placed.stubs) && borrow(round, &unused))
 			install_unmap(round->borrowed, placed.stubs.start,
 				      placed.stubs.end - placed.stubs.start);
 	}
