@@ -7,11 +7,20 @@
 #include <sys/wait.h>
 
 #include "arch/restart.h"
+#include "base/clock.h"
 #include "process/tracee.h"
 
 enum {
 	STOPS_PER_TURN = 256,
 	STOPS_BETWEEN_ROUNDS = 16,
+};
+
+#define ORPHAN_NS SECOND
+
+/* A thread at its first stop. */
+struct newborn {
+	int status;
+	uint64_t seen_ns;
 };
 
 #define OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)
@@ -159,37 +168,38 @@ static void announce(struct target *target, pid_t parent, pid_t tid, int status)
 /* The child stops before its first instruction, so this does not wait long. */
 static void await_child(struct target *target, pid_t parent, pid_t child)
 {
-	int status = (int)(intptr_t)map_take(&target->unannounced, child);
+	AUTO(free) struct newborn *newborn = map_take(&target->unannounced, child);
+	int status = newborn ? newborn->status : 0;
 
 	if (!map_get(&target->tracees, child) && (status || waitpid(child, &status, __WALL) > 0))
 		announce(target, parent, child, status);
 }
 
-/* A thread that is killed in the middle of a fork never tells of its child. */
+/*
+ * A thread that is killed or let go in the middle of a fork never tells of its child, and nothing
+ * says whose child that was. It is given up on once no stop is left that could tell.
+ */
 static void announce_orphans(struct target *target)
 {
-	AUTO(map_free) struct map orphans = target->unannounced;
+	AUTO(vector_free) pid_vector orphans = { 0 };
 
-	target->unannounced = (struct map){ 0 };
-	map_each(slot, &orphans) {
-		pid_t tid = (pid_t)slot->key, pid = (pid_t)proc_status_number(tid, "Tgid");
+	map_each(slot, &target->unannounced) {
+		const struct newborn *newborn = slot->value;
 
-		announce(target, pid == tid ? (pid_t)proc_status_number(tid, "PPid") : pid, tid,
-			 (int)(intptr_t)slot->value);
+		if (target->is_letting_go || !target->tracees.count ||
+		    clock_now_ns() - newborn->seen_ns >= ORPHAN_NS)
+			vector_push(&orphans, (pid_t)slot->key);
 	}
+	vector_each(tid, &orphans)
+		await_child(target, 0, *tid);
 }
 
 void follow_note_end(struct target *target, pid_t tid, int status)
 {
-	struct tracee *tracee = map_take(&target->tracees, tid);
-
-	map_take(&target->unannounced, tid);
-	/* Whoever kills a thread kills its process, whose first thread is reported last. */
-	if (tracee && tracee->call.pid == tid)
-		announce_orphans(target);
+	free(map_take(&target->tracees, tid));
+	free(map_take(&target->unannounced, tid));
 	if (target->observer)
 		target->observer->ended(target->observer, tid, status);
-	free(tracee);
 }
 
 static bool at_event(struct target *target, pid_t tid, int event, struct follow_event *out)
@@ -229,7 +239,10 @@ static bool handle_stop(struct target *target, pid_t tid, int status, struct fol
 		return false;
 	}
 	if (target->observer && event == PTRACE_EVENT_STOP && !map_get(&target->tracees, tid)) {
-		map_put(&target->unannounced, tid, (void *)(intptr_t)status);
+		struct newborn *newborn = map_get(&target->unannounced, tid) ?: NEW(struct newborn);
+
+		*newborn = (struct newborn){ status, clock_now_ns() };
+		map_put(&target->unannounced, tid, newborn);
 		return false;
 	}
 
@@ -330,8 +343,10 @@ bool follow_next(struct target *target, struct follow_event *out)
 	for (int turn = 0; turn < STOPS_PER_TURN; turn++) {
 		pid_t tid = take_stop(target, &status);
 
-		if (tid <= 0)
+		if (tid <= 0) {
+			announce_orphans(target);
 			return false;
+		}
 		target->stops++;
 		if (!handle_stop(target, tid, status, out))
 			continue;

@@ -40,7 +40,7 @@ struct system_call {
  * made while the thread is held. With an observer there is no FOLLOW_BIRTH or FOLLOW_BUSY.
  */
 struct follow_observer {
-	/* It has not run yet. `parent` is the thread that made it or, if that died, its process. */
+	/* It has not run yet. `parent` is the thread that made it, or 0 if that is not known. */
 	void (*born)(struct follow_observer *observer, pid_t parent, pid_t pid, pid_t tid);
 	void (*ended)(struct follow_observer *observer, pid_t tid, int status);
 	void (*signalled)(struct follow_observer *observer, pid_t tid, int signal);

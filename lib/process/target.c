@@ -115,6 +115,8 @@ void target_free(struct target *target)
 		free(slot->value);
 	map_free(&target->tracees);
 	vector_free(&target->unasked);
+	map_each(slot, &target->unannounced)
+		free(slot->value);
 	map_free(&target->unannounced);
 	close_by_scope(&target->stop_fd);
 	close_by_scope(&target->wake_fd);

@@ -31,7 +31,7 @@ struct target {
 	pid_t stopped;			  /* the thread that is being held */
 	struct map tracees;		  /* by tid */
 	struct follow_observer *observer; /* or NULL */
-	struct map unannounced; /* for that: new threads held until their parent stops -> status */
+	struct map unannounced;		  /* for that: new threads, held until their parent stops */
 };
 
 bool target_init(struct target *target, struct error *err);

@@ -178,6 +178,18 @@ struct patched_thread *family_begin_program(struct jump_engine *jump, pid_t pid)
 	return thread;
 }
 
+/* Its patches are unknown, so they are left to the janitor. */
+static void take_in_orphan(struct jump_engine *jump, const struct patched_process *process)
+{
+	jump->is_janitor_needed = true;
+	space_silence(process->pid, jump->run_id);
+	if (!process->is_ignored && proc_lives_on(process->pid))
+		jump_report(jump, REPORT_WARNING,
+			    "process %d is not traced until its next exec, because the thread that "
+			    "forked it was killed or let go just then",
+			    process->pid);
+}
+
 void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t tid)
 {
 	struct patched_process *process = map_get(&jump->processes, pid);
@@ -195,8 +207,8 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 		if (is_ignored && space->users == 1)
 			space_set(space, is_ignored, true);
 		space_spare_descriptor(space);
-		/* Its patches are unknown, so that is left to the janitor. */
-		jump->is_janitor_needed |= !maker;
+		if (!maker)
+			take_in_orphan(jump, process);
 	}
 	if (!process)
 		return;

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "engine/jump/install.h"
+#include "process/patched_maps.h"
 #include "process/proc.h"
 
 struct space *space_new(void)
@@ -110,6 +111,30 @@ struct space *space_inherit(struct space *parent, pid_t child)
 	if (space->ring)
 		space->ring->spaces++;
 	return space;
+}
+
+void space_silence(pid_t pid, uint64_t run_id)
+{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+	AUTO(close) int memory = maps_open_memory(pid, O_RDWR);
+	const size_t flags[] = { offsetof(struct space_state, is_ignored),
+				 offsetof(struct space_state, is_let_go) };
+	struct stubs_header header;
+	uint64_t its_run_id;
+
+	maps_read_raw(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		if (!patched_maps_is_stubs(mapping, &its_run_id) || its_run_id != run_id ||
+		    mapping->file_offset ||
+		    !file_read_at(memory, &header, sizeof(header), (off_t)mapping->start))
+			continue;
+		for (size_t i = 0; i < COUNT_OF(flags); i++) {
+			if (pwrite(memory, &(bool){ true }, 1,
+				   (off_t)(header.space_address + flags[i])) < 0)
+				break;
+		}
+		return;
+	}
 }
 
 void space_spare_descriptor(struct space *space)

@@ -43,6 +43,9 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 /* The space of a new process: the parent's own, with one more user, or a copy of it. */
 struct space *space_inherit(struct space *parent, pid_t child);
 
+/* For a process whose space is not known: keeps its hits from being taken for its parent's. */
+void space_silence(pid_t pid, uint64_t run_id);
+
 /*
  * Once utrace has used half of its descriptors, it keeps none for the memory of a further space.
  * The threads there ask the kernel for their ids instead.
