@@ -103,15 +103,29 @@ static void list_tracees(const struct target *target, pid_t pid, pid_vector *out
 	}
 }
 
+static void await_child(struct target *target, pid_t parent, pid_t child);
+
 /* False if none of its threads was being followed. */
 static bool let_process_go(struct target *target, pid_t pid)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
 
 	list_tracees(target, pid, &threads);
-	vector_each(tid, &threads) {
-		free(map_take(&target->tracees, *tid));
-		tracee_let_go(*tid);
+	for (size_t i = 0; i < threads.count; i++) {
+		pid_t tid = threads.items[i];
+
+		free(map_take(&target->tracees, tid));
+
+		pid_t child = tracee_let_go(tid);
+
+		if (!child || !target->observer)
+			continue;
+		await_child(target, tid, child);
+
+		const struct tracee *born = map_get(&target->tracees, child);
+
+		if (born && born->call.pid == pid)
+			vector_push(&threads, child);
 	}
 	return threads.count;
 }
@@ -176,7 +190,7 @@ static void await_child(struct target *target, pid_t parent, pid_t child)
 }
 
 /*
- * A thread that is killed or let go in the middle of a fork never tells of its child, and nothing
+ * A thread that is killed in the middle of a fork never tells of its child, and nothing
  * says whose child that was. It is given up on once no stop is left that could tell.
  */
 static void announce_orphans(struct target *target)

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/symbols.h"
 #include "process/proc.h"
 #include "process/program.h"
 
@@ -182,6 +183,27 @@ void mapped_files_list(struct mapped_files *files, pid_t pid, loaded_vector *out
 		loaded.is_executable = loaded.binary == executable;
 		vector_push(out, loaded);
 	}
+}
+
+bool mapped_files_has_leak_sanitizer(struct mapped_files *files, pid_t pid)
+{
+	AUTO(vector_free) loaded_vector all = { 0 };
+
+	mapped_files_list(files, pid, &all);
+	vector_each(loaded, &all) {
+		const char *soname = loaded->binary->soname ?: "";
+		struct symbols symbols =
+			loaded->is_executable ? symbols_all(loaded->binary) : (struct symbols){ 0 };
+
+		if (text_starts(soname, "liblsan.") || text_starts(soname, "libasan.") ||
+		    text_starts(soname, "libclang_rt."))
+			return true;
+		vector_each(symbol, &symbols) {
+			if (text_starts(symbol->raw, "__lsan_"))
+				return true;
+		}
+	}
+	return false;
 }
 
 void mapped_files_free(struct mapped_files *files)

@@ -43,4 +43,6 @@ bool mapped_files_open_mapping(struct mapped_files *files, pid_t pid, const stru
 /* One for each executable mapping in the process. */
 void mapped_files_list(struct mapped_files *files, pid_t pid, loaded_vector *out);
 
+bool mapped_files_has_leak_sanitizer(struct mapped_files *files, pid_t pid);
+
 void mapped_files_free(struct mapped_files *files);

@@ -9,6 +9,9 @@
 #include <sys/wait.h>
 
 #include "arch/restart.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "process/stop.h"
 
 static enum follow_event_kind kind_of(uint64_t number, const uint64_t *args)
 {
@@ -57,14 +60,38 @@ static bool is_plain_wait(uint64_t number, const uint64_t *args)
 	       (number == SYS_epoll_pwait && (int)args[3] < 0);
 }
 
+static char *namespace_of(pid_t tid)
+{
+	AUTO(free) char *path = string_format("/proc/%d/ns/pid", tid);
+
+	return file_read_link(path) ?: string_copy("");
+}
+
+/* The process of the thread that `caller` knows by this id. */
+static pid_t process_named(const struct map *tracees, pid_t caller, pid_t id)
+{
+	AUTO(free) char *ours = namespace_of(getpid());
+	AUTO(free) char *callers = namespace_of(caller);
+
+	if (!*callers || text_equal(callers, ours))
+		return (pid_t)proc_status_number(id, "Tgid");
+	map_each(slot, tracees) {
+		AUTO(free) char *its = namespace_of((pid_t)slot->key);
+
+		if (text_equal(its, callers) && proc_own_tid((pid_t)slot->key) == id)
+			return ((const struct tracee *)slot->value)->call.pid;
+	}
+	return 0;
+}
+
 /* A thread has one tracer at most, and debuggers and LeakSanitizer fail if utrace is it. */
-static pid_t wanted_by(uint64_t number, const uint64_t *args, pid_t own)
+static pid_t wanted_by(const struct map *tracees, pid_t tid, uint64_t number, const uint64_t *args)
 {
 	if ((number == SYS_prctl && args[0] == PR_SET_PTRACER) ||
 	    (number == SYS_ptrace && args[0] == PTRACE_TRACEME))
-		return own;
+		return ((const struct tracee *)map_get(tracees, tid))->call.pid;
 	if (number == SYS_ptrace && (args[0] == PTRACE_ATTACH || args[0] == PTRACE_SEIZE))
-		return (pid_t)proc_status_number((pid_t)args[1], "Tgid");
+		return process_named(tracees, tid, (pid_t)args[1]);
 	return 0;
 }
 
@@ -127,7 +154,7 @@ bool tracee_note_call(const struct map *tracees, pid_t tid)
 	tracee->call.pc = info.instruction_pointer;
 	tracee->is_forking = is_entry && is_fork(info.entry.nr);
 	tracee->is_waiting = is_entry && is_plain_wait(info.entry.nr, info.entry.args);
-	tracee->wanted = is_entry ? wanted_by(info.entry.nr, info.entry.args, tracee->call.pid) : 0;
+	tracee->wanted = is_entry ? wanted_by(tracees, tid, info.entry.nr, info.entry.args) : 0;
 	tracee->call.tid = tid;
 	tracee->made.has_ended = !is_entry;
 	tracee->made.result = is_entry ? 0 : info.exit.rval;
@@ -149,15 +176,25 @@ long tracee_signal(int status)
 	return status >> 16 || WSTOPSIG(status) == SYSTEM_CALL_STOP ? 0 : WSTOPSIG(status);
 }
 
-void tracee_let_go(pid_t tid)
+pid_t tracee_let_go(pid_t tid)
 {
+	unsigned long child = 0;
 	int status;
 
+	/* A stop that has not been waited for may hold a signal, which detaching would drop. */
+	if (stop_current(tid) && !stop_peek(tid) && ptrace(PTRACE_DETACH, tid, NULL, NULL) == 0)
+		return 0;
 	/* A first thread that has ended reports nothing until the others have. */
-	if (!proc_is_alive(tid) || ptrace(PTRACE_DETACH, tid, NULL, NULL) == 0 ||
-	    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 ||
+	if (!proc_is_alive(tid) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 ||
 	    waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
-		return;
+		return 0;
+
+	int event = status >> 16;
+
+	if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK ||
+	    event == PTRACE_EVENT_CLONE)
+		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &child);
 	arch_restart_call(tid);
 	ptrace(PTRACE_DETACH, tid, NULL, tracee_signal(status));
+	return (pid_t)child;
 }

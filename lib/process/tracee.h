@@ -30,5 +30,5 @@ void tracee_note_signal(const struct map *tracees, pid_t pid, int signal);
 /* The signal to resume it with, after a stop with this wait status. */
 long tracee_signal(int status);
 
-/* Detaches from a thread that is not known to be stopped. */
-void tracee_let_go(pid_t tid);
+/* Detaches from a thread that is not known to be stopped. Returns a child that it has just made. */
+pid_t tracee_let_go(pid_t tid);

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "binary/symbols.h"
 #include "process/follow.h"
 
 #define LOOK_EVERY_NS (5 * MILLISECOND)
@@ -162,28 +161,6 @@ static void look_at_watched(struct late_load *late_load)
 		late_load->last_search_ns = now_ns;
 }
 
-/* It attaches to the process at its exit, which fails unless utrace has seen that coming. */
-static bool has_leak_sanitizer(struct mapped_files *files, pid_t pid)
-{
-	AUTO(vector_free) loaded_vector all = { 0 };
-
-	mapped_files_list(files, pid, &all);
-	vector_each(loaded, &all) {
-		const char *soname = loaded->binary->soname ?: "";
-		struct symbols symbols =
-			loaded->is_executable ? symbols_all(loaded->binary) : (struct symbols){ 0 };
-
-		if (text_starts(soname, "liblsan.") || text_starts(soname, "libasan.") ||
-		    text_starts(soname, "libclang_rt."))
-			return true;
-		vector_each(symbol, &symbols) {
-			if (text_starts(symbol->raw, "__lsan_"))
-				return true;
-		}
-	}
-	return false;
-}
-
 /*
  * The stops make a system call some hundred times slower. They end for a process that has what the
  * patterns wait for, and its mappings are then watched as an attached one's are.
@@ -198,7 +175,8 @@ static void spare_if_settled(struct late_load *late_load, pid_t pid)
 		return;
 	report(late_load->reporter, REPORT_DETAIL,
 	       "no longer stopping process %d, which has what the patterns wait for", pid);
-	if (has_leak_sanitizer(&late_load->search->files, pid) ||
+	/* It attaches at the process's exit, which fails unless utrace has seen that coming. */
+	if (mapped_files_has_leak_sanitizer(&late_load->search->files, pid) ||
 	    !follow_coast(late_load->target, pid)) {
 		follow_let_go(late_load->target, pid);
 		map_add(&late_load->detached, pid);

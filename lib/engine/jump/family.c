@@ -186,7 +186,7 @@ static void take_in_orphan(struct jump_engine *jump, const struct patched_proces
 	if (!process->is_ignored && proc_lives_on(process->pid))
 		jump_report(jump, REPORT_WARNING,
 			    "process %d is not traced until its next exec, because the thread that "
-			    "forked it was killed or let go just then",
+			    "forked it was killed just then",
 			    process->pid);
 }
 
@@ -249,14 +249,20 @@ void family_let_go(struct jump_engine *jump, struct patched_process *process)
 
 static void warn_of_letting_go(struct jump_engine *jump, struct patched_process *process)
 {
-	if (process->has_warned_of_letting_go || process->is_ignored || process->is_restored ||
-	    clock_now_ns() - process->let_go_ns < LINGERING_NS)
+	if (process->has_warned_of_letting_go || process->is_ignored || process->is_restored)
 		return;
 	process->has_warned_of_letting_go = true;
 	jump_report(jump, REPORT_WARNING,
 		    "process %d has been let go for another tracer; "
 		    "the files and programs that it loads from then on are not traced",
 		    process->pid);
+}
+
+void family_give_to_tracer(struct jump_engine *jump, struct patched_process *process)
+{
+	family_let_go(jump, process);
+	if (!mapped_files_has_leak_sanitizer(jump->engine.options.files, process->pid))
+		warn_of_letting_go(jump, process);
 }
 
 void family_look_after_let_go(struct jump_engine *jump)
@@ -274,7 +280,7 @@ void family_look_after_let_go(struct jump_engine *jump)
 		if (thread->tid == thread->process->pid ? !proc_live_thread(thread->tid)
 							: !proc_is_alive(thread->tid))
 			vector_push(&ended, thread->tid);
-		else
+		else if (clock_now_ns() - thread->process->let_go_ns >= LINGERING_NS)
 			warn_of_letting_go(jump, thread->process);
 	}
 	vector_each(tid, &ended)

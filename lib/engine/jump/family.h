@@ -23,6 +23,9 @@ void family_join_ring(struct jump_engine *jump, const struct space *space, struc
 /* ptrace will tell no more of the process. */
 void family_let_go(struct jump_engine *jump, struct patched_process *process);
 
+/* The same, with a warning, for one that is to have another tracer. */
+void family_give_to_tracer(struct jump_engine *jump, struct patched_process *process);
+
 /* Notices the ends of the threads that were let go. */
 void family_look_after_let_go(struct jump_engine *jump);
 

@@ -175,7 +175,7 @@ static bool jump_before_load(struct engine *engine, const struct follow_event *e
 
 	ring_set_say_busy(&jump->rings, true);
 	if (process && event->kind == FOLLOW_RELEASE)
-		family_let_go(jump, process);
+		family_give_to_tracer(jump, process);
 	if (process && event->kind == FOLLOW_EXEC) {
 		process = family_begin_program(jump, event->pid)->process;
 		if (set_uid_was_denied(event->pid))
