@@ -82,6 +82,9 @@ uint64_t ring_set_refill(struct ring_set *set)
 	set->sources.count = 0;
 	vector_each(ring, &set->rings) {
 		set->was_overwritten |= is_switched_off(set, *ring);
+		/* Behind a pager it may be long unread, and its thread counts against ulimit -u. */
+		if (!(*ring)->spaces)
+			shared_ring_make_inert(*ring);
 		for (size_t i = 0; i < set->shape.lane_count; i++) {
 			struct lane_reader *reader = &(*ring)->lanes[i];
 
