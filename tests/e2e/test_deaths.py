@@ -116,3 +116,12 @@ def test_a_death_at_a_copied_probe_is_explained(utrace, programs):
     run.signal(signal.SIGCONT)
     assert run.wait(128 + signal.SIGTRAP).findall(
         "killed by SIGTRAP; a probe does that if the program has copied")
+
+
+@pytest.mark.jump
+def test_jumps_are_not_blamed_for_a_sigtrap(utrace, crashes):
+    run = utrace.start("-q", *ALL, "--", crashes, int(signal.SIGTRAP))
+    pid = run.ready()
+    run.send("\n")
+    assert run.wait(128 + signal.SIGTRAP).messages == [
+        f"process {pid} was killed by SIGTRAP in give_up"]

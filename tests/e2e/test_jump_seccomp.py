@@ -53,6 +53,7 @@ def test_a_filter_that_is_inherited_from_utrace_is_obeyed(utrace, programs, conf
     assert all("seccomp" in call["unavailable"]["text"] for call in run.trace.calls)
 
 
+@pytest.mark.root
 def test_a_filter_lasts_beyond_exec(utrace, programs, confined):
     program = programs.build("tight_stack.c")
     run = utrace(JSON, f"frugal@{program}", "--", confined, "process_vm_readv", program, 2048)
