@@ -9,6 +9,8 @@ from harness.users import as_nobody
 
 pytestmark = pytest.mark.jump
 
+either_user = pytest.mark.parametrize("user", [{}, as_nobody()], ids=["this user", "unprivileged"])
+
 
 @pytest.fixture
 def confined(programs):
@@ -38,7 +40,7 @@ def test_a_full_ring_is_not_fatal_under_a_filter(utrace, confined):
     assert sum(run.totals) == 1 + 50000
 
 
-@pytest.mark.parametrize("user", [{}, as_nobody()], ids=["this user", "unprivileged"])
+@either_user
 @pytest.mark.parametrize("how", ["prctl", "strict"])
 def test_the_end_of_the_trace_is_not_fatal_under_a_filter(utrace, programs, confined, how, user):
     run = utrace(JSON, "-n", 1, "-b", "4K", "show", "--", confined, how, 20_000_000,
@@ -53,7 +55,7 @@ def test_a_filter_that_is_inherited_from_utrace_is_obeyed(utrace, programs, conf
     assert all("seccomp" in call["unavailable"]["text"] for call in run.trace.calls)
 
 
-@pytest.mark.root
+@pytest.mark.root  # to suspend the filter while it patches
 def test_a_filter_lasts_beyond_exec(utrace, programs, confined):
     program = programs.build("tight_stack.c")
     run = utrace(JSON, f"frugal@{program}", "--", confined, "process_vm_readv", program, 2048)
@@ -61,12 +63,14 @@ def test_a_filter_lasts_beyond_exec(utrace, programs, confined):
     assert all("seccomp" in call["unavailable"]["text"] for call in run.trace.calls)
 
 
+@either_user
 @pytest.mark.parametrize("way", ["exec", "dlopen"])
-def test_no_fatal_system_call_is_injected(utrace, programs, confined, puppet, way):
+def test_no_fatal_system_call_is_injected(utrace, programs, confined, puppet, way, user):
     """Root can suspend the filter and trace all the same. Anybody else is told."""
     plugin = build_shelf(programs, "libplugin.so")
     name, words = ("tick", [puppet, "tick 2"]) if way == "exec" else ("shelf_put", [plugin])
-    run = utrace(JSON, f"{name}@{words[0]}", "--", confined, "memfd_create", *words)
+    run = utrace(JSON, f"{name}@{words[0]}", "--", confined, "memfd_create", *words,
+                 command=[programs.copy(UTRACE)], **user)
     assert run.tally()[name] == 2
     traced = run.parse(run.stdout).counts()[name]
     assert traced == 2 or traced == 0 and run.findall("^utrace: .*seccomp")
