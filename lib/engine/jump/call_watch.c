@@ -23,19 +23,25 @@ static void answer(uint32_t *summons)
 static void take_summons(struct jump_engine *jump, const struct shared_ring *ring, uint32_t *slot)
 {
 	uint32_t key = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+	bool is_taken = false;
 
 	if (!key)
 		return;
+	/* Threads of different PID namespaces may have one key, and then each is stopped. */
+	for (const struct ring_writer *writer = map_get(&ring->writers, key); writer;
+	     writer = writer->next) {
+		struct patched_thread *thread = map_get(&jump->threads, writer->tid);
 
-	const struct ring_writer *writer = map_get(&ring->writers, key);
-	struct patched_thread *thread = writer ? map_get(&jump->threads, writer->tid) : NULL;
-
-	if (!thread || thread->process->space->ring != ring || thread->process->let_go_ns) {
-		answer(slot);
-	} else if (!thread->summons) {
+		if (!thread || thread->process->space->ring != ring || thread->process->let_go_ns)
+			continue;
+		is_taken = true;
+		if (thread->summons)
+			continue;
 		thread->summons = slot;
 		follow_interrupt(jump->engine.options.target, thread->tid);
 	}
+	if (!is_taken)
+		answer(slot);
 }
 
 void call_watch_take_summons(struct jump_engine *jump)

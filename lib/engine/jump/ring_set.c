@@ -112,6 +112,9 @@ uint64_t ring_set_refill(struct ring_set *set)
 static bool take_from_lane(struct ring_set *set, struct lane_source source)
 {
 	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
+
+	set->current.time_ns = next->time_ns;
+
 	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
 								    next->words, &set->current)
 					       : HIT_INVALID;

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
+#include "base/clock.h"
 #include "process/proc.h"
 
 enum {
@@ -63,8 +64,12 @@ void shared_ring_free(struct shared_ring *ring)
 	munmap(ring->header, shared_ring_size(ring->shape));
 	for (size_t i = 0; i < ring->shape.lane_count; i++)
 		lane_reader_free(&ring->lanes[i]);
-	map_each(slot, &ring->writers)
-		free(slot->value);
+	map_each(slot, &ring->writers) {
+		for (struct ring_writer *writer = slot->value, *next; writer; writer = next) {
+			next = writer->next;
+			free(writer);
+		}
+	}
 	map_free(&ring->writers);
 	vector_free(&ring->loads);
 	vector_free(&ring->ended);
@@ -85,22 +90,54 @@ bool shared_ring_add_load(struct shared_ring *ring, struct file_load load, unsig
 	return true;
 }
 
+static struct ring_writer *find_live(const struct shared_ring *ring, uint32_t key, pid_t tid)
+{
+	struct ring_writer *writer = map_get(&ring->writers, key);
+
+	while (writer && (writer->tid != tid || writer->end_ns))
+		writer = writer->next;
+	return writer;
+}
+
 void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_writer writer)
 {
-	struct ring_writer *known = map_get(&ring->writers, key) ?: NEW(struct ring_writer);
+	struct ring_writer *known = find_live(ring, key, writer.tid);
 
+	writer.start_ns = known ? known->start_ns : clock_now_ns();
+	writer.next = known ? known->next : map_get(&ring->writers, key);
+	if (!known)
+		map_put(&ring->writers, key, known = NEW(struct ring_writer));
 	*known = writer;
-	map_put(&ring->writers, key, known);
 }
 
 void shared_ring_end_writer(struct shared_ring *ring, uint32_t key, pid_t tid, uint64_t time_ns)
 {
-	struct ring_writer *writer = map_get(&ring->writers, key);
+	struct ring_writer *writer = find_live(ring, key, tid);
 
-	if (!writer || writer->tid != tid)
+	if (!writer)
 		return;
 	writer->end_ns = time_ns;
 	vector_push(&ring->ended, key);
+}
+
+/* Returns whether one that has ended is left. */
+static bool forget_ended(struct shared_ring *ring, uint32_t key, uint64_t read_ns)
+{
+	struct ring_writer *first = map_take(&ring->writers, key);
+	bool has_ended = false;
+
+	for (struct ring_writer **link = &first, *writer; (writer = *link);) {
+		if (writer->end_ns && writer->end_ns < read_ns) {
+			*link = writer->next;
+			free(writer);
+		} else {
+			has_ended |= writer->end_ns != 0;
+			link = &writer->next;
+		}
+	}
+	if (first)
+		map_put(&ring->writers, key, first);
+	return has_ended;
 }
 
 void shared_ring_forget_writers(struct shared_ring *ring, uint64_t read_ns)
@@ -108,14 +145,27 @@ void shared_ring_forget_writers(struct shared_ring *ring, uint64_t read_ns)
 	size_t kept = 0;
 
 	vector_each(key, &ring->ended) {
-		const struct ring_writer *writer = map_get(&ring->writers, *key);
-
-		if (writer && writer->end_ns >= read_ns)
+		if (forget_ended(ring, *key, read_ns))
 			ring->ended.items[kept++] = *key;
-		else if (writer && writer->end_ns)
-			free(map_take(&ring->writers, *key));
 	}
 	ring->ended.count = kept;
+}
+
+/* Of those with one key, the only one that was there at that time; or NULL. */
+static const struct ring_writer *writer_at(const struct ring_writer *first, uint64_t time_ns)
+{
+	const struct ring_writer *found = NULL;
+
+	if (!first || !first->next)
+		return first;
+	for (const struct ring_writer *writer = first; writer; writer = writer->next) {
+		if (time_ns < writer->start_ns || (writer->end_ns && time_ns > writer->end_ns))
+			continue;
+		if (found)
+			return NULL;
+		found = writer;
+	}
+	return found;
 }
 
 /* One that has ended already is taken for a thread of the process that was let go. */
@@ -144,12 +194,14 @@ enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_v
 	    number >= ring->loads.count || ring->loads.items[number].binary != format->site->binary)
 		return HIT_INVALID;
 
-	const struct ring_writer *writer = map_get(&ring->writers, key) ?: meet_stranger(ring, key);
+	const struct ring_writer *writer =
+		writer_at(map_get(&ring->writers, key) ?: meet_stranger(ring, key), out->time_ns);
 
 	if (!writer || writer->is_ignored)
 		return writer ? HIT_IGNORED : HIT_INVALID;
 	*out = (struct record){
 		.kind = RECORD_HIT,
+		.time_ns = out->time_ns,
 		.pid = writer->pid,
 		.tid = writer->tid,
 		.hit = { format->site, ring->loads.items[number].bias,

@@ -26,7 +26,9 @@ struct ring_writer {
 	pid_t pid;
 	pid_t tid;
 	bool is_ignored;
-	uint64_t end_ns; /* 0 while it writes here */
+	uint64_t start_ns;
+	uint64_t end_ns;	  /* 0 while it writes here */
+	struct ring_writer *next; /* with the same key: in another PID namespace, or earlier */
 };
 
 struct shared_ring {
@@ -76,7 +78,7 @@ enum hit_verdict {
 	HIT_INVALID,
 };
 
-/* Fills in all of `out` but its time. */
+/* Given `out`'s time, fills in the rest. */
 enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
 				    const uint64_t *words, struct record *out);
 
