@@ -114,6 +114,8 @@ struct engine_ops {
 	bool (*resume)(struct engine *engine, struct error *err);
 	/* Takes them out for good. What was recorded can still be read. */
 	void (*stop)(struct engine *engine, bool has_failed);
+	/* From then on, if it is not NULL: tries again where that had to wait. False once done. */
+	bool (*linger)(struct engine *engine);
 	/* At any time, and more than once: leaves nothing in the kernel or the target. */
 	bool (*close)(struct engine *engine, struct error *err);
 	void (*free)(struct engine *engine);

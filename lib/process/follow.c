@@ -413,6 +413,14 @@ void follow_interrupt(struct target *target, pid_t tid)
 		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 }
 
+bool follow_has_process(const struct target *target, pid_t pid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	list_tracees(target, pid, &threads);
+	return threads.count;
+}
+
 void follow_forget(struct target *target, pid_t pid)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };

@@ -84,6 +84,9 @@ bool follow_coast(struct target *target, pid_t pid);
 /* Brings a thread to a stop soon, so that the observer is asked about it. */
 void follow_interrupt(struct target *target, pid_t tid);
 
+/* Whether any of its threads is still followed. */
+bool follow_has_process(const struct target *target, pid_t pid);
+
 /* Its threads have been detached by other means. */
 void follow_forget(struct target *target, pid_t pid);
 

@@ -41,6 +41,7 @@ struct session {
 	enum phase phase;
 	uint64_t stop_ns; /* no later record is reported */
 	bool has_backlog;
+	bool is_lingering; /* the engine is still to get out of some process */
 	bool has_failed;
 };
 
@@ -323,13 +324,14 @@ static void wait_for_work(struct session *session, int wake_fd)
 	if (can_drain && (session->has_backlog || engine->suspended_ns ||
 			  (session_is_tracing(session) && pruning_is_busy(&session->pruning))))
 		wait_ms = 0;
-	poll(fds, COUNT_OF(fds), is_idle ? -1 : wait_ms);
+	poll(fds, COUNT_OF(fds), is_idle && !session->is_lingering ? -1 : wait_ms);
 	output_polled(output, fds[0]);
 }
 
 void session_step(struct session *session, int wake_fd)
 {
 	struct output *output = &session->pipeline.output;
+	struct engine *engine = session->arming.engine;
 
 	wait_for_work(session, wake_fd);
 	watch_files(session);
@@ -339,6 +341,8 @@ void session_step(struct session *session, int wake_fd)
 		target_update(&session->target);
 	if (session->phase == PHASE_DRAINING)
 		finish_trace(session);
+	if (!session_is_tracing(session) && engine && engine->ops->linger)
+		session->is_lingering = engine->ops->linger(engine);
 	output_flush(output);
 	if (session_has_output_left(session) &&
 	    (output->failure || (session->phase == PHASE_WRITING && !output->pending.length)))

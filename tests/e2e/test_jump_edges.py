@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The jump engine, when threads and children do things at awkward moments: see races.c."""
 
+import os
 import resource
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -90,3 +92,26 @@ def test_blocked_output_keeps_no_thread_for_a_program_that_has_ended(utrace, pro
     with run.popen.stdout as pipe:
         assert pipe.read().count(b"sign(") > 20
     run.wait()
+
+
+@pytest.mark.root
+def test_threads_with_one_id_in_different_namespaces_are_not_confused(play):
+    run = play("namesakes")
+    entries = run.parse(run.stdout).of_type("enter")
+    assert all(entry["tid"] == entry["args"]["tid"] for entry in entries)
+    assert len(entries) <= 40 <= len(entries) + run.totals[1]
+
+
+def test_a_process_that_is_blocked_in_a_write_at_the_end_is_restored_after_it(utrace, programs):
+    run = utrace.start("-n", 1, "-o", os.devnull, "sign", "--", programs.build("races.c"), "flood",
+                       stdout=subprocess.PIPE)
+    pid = run.ready()
+    wait_until(lambda: "pipe_write" in Path(f"/proc/{pid}/wchan").read_text(), "the write to block")
+    run.send("!")
+    run.expect(r"lost events$")
+    with run.popen.stdout as pipe:
+        for _ in range(1 << 8):
+            assert len(pipe.read(1 << 12)) == 1 << 12
+        run.disarmed()
+        assert "/memfd:utrace:" not in Path(f"/proc/{pid}/maps").read_text()
+        run.finish()

@@ -18,6 +18,8 @@
 #include "process/set_uid.h"
 #include "trace/event.h"
 
+#define RETRY_EVERY_NS (100 * MILLISECOND)
+
 static struct jump_engine *observed_by(struct follow_observer *observer)
 {
 	return (struct jump_engine *)((char *)observer - offsetof(struct jump_engine, observer));
@@ -284,6 +286,27 @@ static void jump_stop(struct engine *engine, bool has_failed)
 	}
 }
 
+static bool jump_linger(struct engine *engine)
+{
+	struct jump_engine *jump = jump_of(engine);
+	bool is_due = clock_now_ns() >= jump->next_look_ns, has_any = false;
+
+	map_each(slot, &jump->processes) {
+		struct patched_process *process = slot->value;
+
+		/* The janitor cannot stop one that utrace still holds, and gets the others. */
+		if (process->is_restored ||
+		    !follow_has_process(engine->options.target, process->pid))
+			continue;
+		has_any = true;
+		if (is_due)
+			patching_restore(jump, process);
+	}
+	if (is_due)
+		jump->next_look_ns = clock_now_ns() + RETRY_EVERY_NS;
+	return has_any;
+}
+
 static bool jump_close(struct engine *engine, struct error *err)
 {
 	struct jump_engine *jump = jump_of(engine);
@@ -335,6 +358,7 @@ static const struct engine_ops jump_ops = {
 	.suspend = jump_suspend,
 	.resume = jump_resume,
 	.stop = jump_stop,
+	.linger = jump_linger,
 	.close = jump_close,
 	.free = jump_free,
 };
