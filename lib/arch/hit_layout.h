@@ -5,6 +5,8 @@
 /* Where a stub calls the recorder, from its start. */
 #define RECORDER_GO_ENTRY 16
 #define RECORDER_ENTRY 128
+/* Where a thread is as it gets the signal of machine_raise(). */
+#define RECORDER_RAISED 124
 
 /* Offsets in recorder/shared.h, which checks them. */
 #define SPACE_RING 0

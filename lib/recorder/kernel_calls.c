@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -65,6 +66,15 @@ long kernel_read(struct space_state *space, uint64_t address, void *bytes, size_
 						    (uintptr_t)&remote, 1));
 
 	return result == -EFAULT ? 0 : result < 0 ? -1 : result;
+}
+
+void kernel_yield(struct space_state *space, const uint64_t *registers, uint64_t name)
+{
+	uint32_t tid = kernel_tid(space);
+
+	/* Not counted as in flight, since it may not return. */
+	if (tid && !__atomic_load_n(&space->is_sandboxed, __ATOMIC_SEQ_CST))
+		machine_raise(tid, SIGURG, registers, name);
 }
 
 void kernel_wait(struct space_state *space, const uint32_t *word, uint32_t value)

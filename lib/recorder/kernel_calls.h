@@ -18,6 +18,9 @@ uint64_t kernel_time(struct space_state *space);
 /* How many of the bytes could be read; -1 if the kernel could not be asked. */
 long kernel_read(struct space_state *space, uint64_t address, void *bytes, size_t size);
 
+/* Sends this thread SIGURG, for utrace to undo the hit. Then it does not return. */
+void kernel_yield(struct space_state *space, const uint64_t *registers, uint64_t name);
+
 /* A short wait, which ends early once the word has another value and is woken. */
 void kernel_wait(struct space_state *space, const uint32_t *word, uint32_t value);
 

@@ -146,12 +146,45 @@ take_hit(struct space_state *space, const struct site_descriptor *site, const ui
 	count_loss(lane);
 }
 
+static inline bool is_recording(const struct space_state *space)
+{
+	return !LOAD(space->ring->is_paused) && !LOAD(space->is_ignored);
+}
+
+/* Apart, so that every call in recorder_hit() is a tail call, and takes no stack. */
+static __attribute__((noinline)) void
+yield(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
+{
+	kernel_yield(space, registers, site->name);
+	if (is_recording(space))
+		take_hit(space, site, registers);
+}
+
+/* See engine/jump/go_preemption.h. Between two tries, a goroutine that cannot stop gets on. */
+static inline bool should_yield(struct space_state *space, const uint64_t *goroutine)
+{
+	enum {
+		STACK_GUARD_WORD = 2,
+		STACK_PREEMPT = -1314, /* the runtime's request, in that word */
+		HITS_PER_YIELD = 1024,
+	};
+
+	return goroutine && LOAD(goroutine[STACK_GUARD_WORD]) == (uint64_t)STACK_PREEMPT &&
+	       !LOAD(space->is_let_go) &&
+	       __atomic_add_fetch(&space->hits_since_yield, 1, __ATOMIC_RELAXED) % HITS_PER_YIELD ==
+		       0;
+}
+
 void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 		  const uint64_t *registers)
 {
 	if (site->is_system_call)
-		watch_call(space, registers);
-	else if (!waiting_is_vain(space->ring) && !LOAD(space->ring->is_paused) &&
-		 !LOAD(space->is_ignored))
+		return watch_call(space, registers);
+	if (waiting_is_vain(space->ring))
+		return;
+	if (site->preemptible_goroutine &&
+	    should_yield(space, (const uint64_t *)registers[site->preemptible_goroutine]))
+		return yield(space, site, registers);
+	if (is_recording(space))
 		take_hit(space, site, registers);
 }

@@ -102,7 +102,8 @@ struct space_state {
 	uint32_t is_sandboxed;
 	uint32_t calls_in_flight;
 
-	uint32_t owner; /* tells a copy of the address space from a share in it */
+	uint32_t hits_since_yield; /* of goroutines that are due to be preempted */
+	uint32_t owner;		   /* tells a copy of the address space from a share in it */
 	uint32_t range_count;
 	struct address_range patched[MAX_PATCHED_RANGES];
 
@@ -170,7 +171,10 @@ struct site_descriptor {
 	bool is_system_call; /* it records nothing; see watched_calls.h */
 	uint8_t step_count;
 	uint16_t words; /* of its record */
-	uint64_t name;	/* the site's index, and above that the number of its file's load */
+	/* If it is the first thing that a Go function does: the goroutine's register. Otherwise 0.
+	 */
+	uint8_t preemptible_goroutine;
+	uint64_t name; /* the site's index, and above that the number of its file's load */
 	struct fetch_step steps[];
 };
 

@@ -76,6 +76,11 @@ def test_a_handler_never_waits_behind_the_record_that_it_interrupted(utrace, pro
     assert tally["finished"] <= calls + lost - handled <= tally["begun"]
 
 
+def test_a_goroutine_that_is_nearly_always_in_a_stub_can_be_preempted(utrace, programs):
+    run = utrace(JSON, "-c", "main.mix", "--", programs.build("tight_loop.go"))
+    assert summary_counts(run.trace) == run.tally()
+
+
 @pytest.mark.parametrize("pattern", ["main.*", "*"])
 def test_gos_profiler_and_preemption_do_not_trip_over_a_stub(utrace, programs, pattern):
     run = utrace(JSON, "-c", pattern, "--", programs.build("preempted.go"), patience=2)

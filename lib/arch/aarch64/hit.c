@@ -11,6 +11,7 @@
 const struct hit_facts hit_facts = {
 	.size = 7 * INSTRUCTION_SIZE,
 	.go_red_zone = 16, /* Go saves the frame pointer just below the stack */
+	.saved_registers = PSTATE + 1,
 	.program_counter = PC,
 	.clock_source = "arch_sys_counter",
 };
@@ -34,6 +35,22 @@ void arch_add_hit(struct hit_code hit, struct buffer *out)
 	add_word(0xa8c17be0, out);				      /* ldp x0, x30, [sp], #16 */
 	if (hit.red_zone)
 		add_word(0x910003ff | hit.red_zone << 10, out); /* add sp, sp, #red_zone */
+}
+
+struct raised_hit arch_raised_hit(const struct user_regs_struct *registers)
+{
+	return (struct raised_hit){ registers->regs[2], registers->regs[3] };
+}
+
+void arch_undo_hit(struct user_regs_struct *registers, const uint64_t *saved, uint64_t pc)
+{
+	const uint64_t nzcv = 0xf0000000;
+
+	for (int i = 0; i <= LR; i++)
+		registers->regs[i] = saved[i];
+	registers->sp = saved[SP];
+	registers->pstate ^= (registers->pstate ^ saved[PSTATE]) & nzcv;
+	registers->pc = pc;
 }
 
 uint64_t arch_read_ticks(void)

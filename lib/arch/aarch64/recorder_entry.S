@@ -3,6 +3,8 @@
  * The start of the recorder, as arch/hit.h and recorder/machine.h describe it. A stub has pushed x0
  * and x30, put its descriptor's offset in x0, and made a call.
  */
+#include <asm/unistd.h>
+
 #include "arch/hit_layout.h"
 
 #define SLOT(dwarf_number) [sp, 8 * dwarf_number]
@@ -33,6 +35,14 @@ go_entry:
 	stxr w2, x1, [x0]
 	cbnz w2, 3b
 	ldp x1, x2, [sp], 16
+	ret
+
+	.org RECORDER_RAISED - 8
+	.globl machine_raise
+	.hidden machine_raise
+machine_raise:
+	mov x8, __NR_tkill
+	svc 0
 	ret
 
 /* The slot of the program counter holds the way back to the stub. */

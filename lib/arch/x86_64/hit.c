@@ -14,6 +14,7 @@
 const struct hit_facts hit_facts = {
 	.size = 24,
 	.red_zone = 128,
+	.saved_registers = FLAGS + 1,
 	.program_counter = IP,
 	.clock_source = "tsc",
 };
@@ -67,6 +68,30 @@ void arch_add_hit(struct hit_code hit, struct buffer *out)
 				 (out->length + CALL_SIZE);
 	encode(&call, out);
 	move_stack(hit.red_zone + (int64_t)sizeof(uint64_t), out);
+}
+
+struct raised_hit arch_raised_hit(const struct user_regs_struct *registers)
+{
+	return (struct raised_hit){ registers->rdx, registers->r8 };
+}
+
+void arch_undo_hit(struct user_regs_struct *registers, const uint64_t *saved, uint64_t pc)
+{
+	enum {
+		ARITHMETIC_FLAGS = 0x8d5
+	};
+	unsigned long long *const by_number[] = {
+		&registers->rax, &registers->rdx, &registers->rcx, &registers->rbx,
+		&registers->rsi, &registers->rdi, &registers->rbp, &registers->rsp,
+		&registers->r8,	 &registers->r9,  &registers->r10, &registers->r11,
+		&registers->r12, &registers->r13, &registers->r14, &registers->r15,
+	};
+
+	for (int i = 0; i < IP; i++)
+		*by_number[i] = saved[i];
+	registers->eflags ^= (registers->eflags ^ saved[FLAGS]) & ARITHMETIC_FLAGS;
+	registers->rip = pc;
+	registers->orig_rax = -1;
 }
 
 uint64_t arch_read_ticks(void)

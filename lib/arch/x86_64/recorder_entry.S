@@ -4,6 +4,8 @@
  * over the red zone, pushed its descriptor's offset and made a call. lahf and seto save the flags
  * several times faster than pushf and popf would, and the recorder changes no others.
  */
+#include <asm/unistd.h>
+
 #include "arch/hit_layout.h"
 
 #define SLOT(dwarf_number) 8 * dwarf_number(%rsp)
@@ -39,6 +41,16 @@ go_entry:
 	add $0x7f, %al
 	sahf
 	pop %rax
+	ret
+
+	.org RECORDER_RAISED - 10
+	.globl machine_raise
+	.hidden machine_raise
+machine_raise:
+	mov %rcx, %r8
+	mov $__NR_tkill, %eax
+	syscall
+	.org RECORDER_RAISED
 	ret
 
 	.org RECORDER_ENTRY

@@ -126,13 +126,27 @@ static struct hit_code add_head(struct site_descriptor *descriptor, bool is_go_c
 	return hit;
 }
 
+static bool begins_go_function(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (action->kind == ACTION_ENTER &&
+		    action->entry.traced->vaddrs.start == site->vaddr)
+			return site->is_go;
+	}
+	return false;
+}
+
 struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bias, unsigned load,
-				    struct buffer *out)
+				    bool is_first, struct buffer *out)
 {
 	const struct site *site = format->site;
 	struct site_descriptor descriptor = { .step_count = count_steps(site),
 					      .words = format->words,
 					      .name = (uint64_t)load << SITE_BITS | site->index };
+
+	if (is_first && begins_go_function(site))
+		descriptor.preemptible_goroutine = arch.goroutine_register;
+
 	struct hit_code hit = add_head(&descriptor, site->is_go, out);
 
 	hit.is_go = site->is_go;

@@ -18,9 +18,12 @@ typedef VECTOR(struct hit_format) hit_format_vector;
 /* `words` is 0 if the recorder could not make such a record. */
 struct hit_format descriptor_format(const struct site *site, struct arena *arena);
 
-/* Appends a struct site_descriptor, and gives all that a hit needs but the recorder's place. */
+/*
+ * Appends a struct site_descriptor, and gives all that a hit needs but the recorder's place.
+ * `is_first`: no other hit comes before it at its address.
+ */
 struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bias, unsigned load,
-				    struct buffer *out);
+				    bool is_first, struct buffer *out);
 
 /* The same for the hook on a system call. */
 struct hit_code descriptor_add_hook(bool is_go_code, struct buffer *out);

@@ -129,7 +129,9 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 		if (file->requests.items[i].refusal)
 			continue;
 		codes[i] = hit->site ? descriptor_add_site(&order.formats->items[hit->site->index],
-							   out->bias, order.load, &out->stubs)
+							   out->bias, order.load,
+							   !i || hit[-1].vaddr != hit->vaddr,
+							   &out->stubs)
 				     : descriptor_add_hook(go_is_go_code(file->binary, hit->vaddr),
 							   &out->stubs);
 		codes[i].recorder = recorder;
@@ -143,6 +145,7 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 
 	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, codes };
 
+	out->recorder_address = out->stubs_address + recorder;
 	return windows_write(file->windows, layout, &out->stubs, &out->patches) ||
 	       fail(err, "there is no room for stubs within reach of all that its code uses");
 }

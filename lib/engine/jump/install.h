@@ -21,7 +21,8 @@ struct installation {
 	uint64_t bias;
 	uint64_t run_id; /* tells this run's mappings from another utrace's */
 	uint64_t stubs_address;
-	struct buffer stubs; /* begins with a struct stubs_header */
+	uint64_t recorder_address; /* among the stubs */
+	struct buffer stubs;	   /* begins with a struct stubs_header */
 	patch_vector patches;
 };
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "engine/jump/call_watch.h"
 #include "engine/jump/family.h"
+#include "engine/jump/go_preemption.h"
 #include "engine/jump/jump_capabilities.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/restore.h"
@@ -44,7 +45,8 @@ static void on_signal(struct follow_observer *observer, pid_t tid, int signal)
 	thread->last_signal = signal;
 	thread->process->space->has_run_on = true;
 	call_watch_note_signal(thread);
-	restore_pass_jump(tid);
+	if (signal != SIGURG || !go_preemption_undo_hit(observed_by(observer), thread))
+		restore_pass_jump(tid);
 }
 
 static void on_call(struct follow_observer *observer, pid_t tid, const struct system_call *call)

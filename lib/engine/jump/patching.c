@@ -162,6 +162,7 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 	if (is_patched) {
 		const struct patch *last = vector_last(&installation.patches);
 
+		placed->recorder_address = installation.recorder_address;
 		placed->stubs.start = installation.stubs_address;
 		placed->stubs.end = installation.stubs_address + installation.stubs.length;
 		placed->code.start = placed->bias + installation.patches.items[0].vaddr;
@@ -408,6 +409,7 @@ static bool make_calls(void)
 	struct timespec now;
 
 	return syscall(SYS_gettid) > 0 && syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now) == 0 &&
+	       syscall(SYS_tkill, gettid(), 0) == 0 &&
 	       syscall(SYS_futex, &word, FUTEX_WAKE, 1) == 0 &&
 	       proc_read_memory(getpid(), (uintptr_t)&word, &copy, sizeof(copy));
 }

@@ -9,7 +9,8 @@
 struct placed_file {
 	struct binary *binary;
 	uint64_t bias;
-	size_t site_count;  /* how many of the file's it has, or is known to lack */
+	size_t site_count; /* how many of the file's it has, or is known to lack */
+	uint64_t recorder_address;
 	struct range stubs; /* empty if it is not patched */
 	struct range code;  /* from the first patch to the last */
 };
