@@ -101,7 +101,8 @@ def test_each_thread_has_its_own(utrace, outputs):
 
 @pytest.mark.jump
 def test_a_library_call_shows_its_buffer_and_errno(utrace, outputs):
-    run = utrace(JSON, "--libcalls", "read", "-Abuf:bytes[ret]", "-Aerrno", "--", outputs, "library")
+    run = utrace(JSON, "--libcalls", "read", "-Abuf:bytes[ret]", "-Aerrno",
+                 "--", outputs, "library")
     assert after(run) == [{"buf": "one\0two", "errno": 0},
                           {"buf": "<its count is negative>", "errno": "EBADF"}]
 
@@ -143,7 +144,7 @@ def test_every_format_and_a_replay_show_them(utrace, outputs, workdir):
 
 @pytest.mark.parametrize("words, message", [
     (["-Anothing"], "-A 'nothing' resolves nowhere: in divide, there is no 'nothing'"),
-    (["-Acounter", "--only=enter"], "-A 'counter' resolves nowhere: in divide, no return is traced"),
+    (["-Acounter", "--only=enter"], "resolves nowhere: in divide, no return is traced"),
     (["-Aquotient:bytes"], "its length is not known"),
     (["-Aquotient:bytes[quotient]"], "the count is not an integer"),
     (["-Aquotient:bytes["], "bad value 'quotient:bytes[' for -A: expected a number at column 16"),

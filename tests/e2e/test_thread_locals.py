@@ -80,7 +80,7 @@ def test_so_it_has_of_a_library(utrace, programs, compiler, model):
 @pytest.mark.parametrize("compiler, model", [
     ("gcc", "dynamic"), ("gcc", "descriptors"), ("gcc", "initial-exec"),
     ("musl-gcc", "dynamic"), ("musl-gcc", "descriptors")])
-def test_a_loaded_library_never_shows_the_block_of_the_one_before(utrace, programs, compiler, model):
+def test_a_loaded_library_never_shows_the_block_of_the_last_one(utrace, programs, compiler, model):
     libraries = [build_library(programs, compiler, model, number)[1] for number in (7, 9)]
     names = "exported", "hidden.total"
     run = utrace(JSON, "-w", "add@libper*", *both_ways(*names), "--",

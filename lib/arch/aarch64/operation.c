@@ -31,7 +31,7 @@ static int with_float(uint32_t word, int field)
 
 static uint32_t float_set_of(int reg)
 {
-	return register_is_float(reg) ? 1u << (reg - FLOAT_LOW) : 0;
+	return reg >= FLOAT_LOW && reg < FLOAT_HIGH ? 1u << (reg - FLOAT_LOW) : 0;
 }
 
 static struct operation unknown(void)
