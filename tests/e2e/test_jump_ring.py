@@ -18,7 +18,7 @@ NOBODY = 65534
 
 
 @pytest.mark.parametrize("manner", ["reused", "vfork", "raw-fork", "shared-memory", "raw-thread",
-                                    "lent"])
+                                    pytest.param("lent", marks=pytest.mark.x86_64)])
 def test_a_call_has_its_own_thread_whatever_the_thread_pointer(utrace, programs, manner):
     run = utrace(JSON, "mark", "--", programs.build("identities.c"), manner)
     assert run.trace.ends("mark") == {"return": run.tally()["mark"]}
