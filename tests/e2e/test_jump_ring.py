@@ -11,6 +11,7 @@ import pytest
 from harness.patches import rings, summary_counts
 from harness.processes import status_field
 from harness.runs import JSON, sanitizer_options
+from harness.waiting import wait_until
 
 pytestmark = pytest.mark.jump
 
@@ -101,6 +102,17 @@ def test_a_full_ring_drops_and_counts_when_the_reader_does_not(utrace, spawn, pu
     run.finish()
     trace = run.parse(cat.wait().stdout)
     assert trace.lost > 0 and len(trace.calls) + trace.lost == 200000
+
+
+def test_the_ring_is_read_to_its_end_if_the_program_ends_while_the_output_is_blocked(
+        utrace, spawn, puppet):
+    run = utrace.start(JSON, "--only=enter", "-b", "4K", "tick", "--", puppet, stdout=PIPE)
+    pid = run.ready()
+    run.tell("tick 200000")
+    run.end_input()
+    wait_until(lambda: status_field(pid, "State") is None, "utrace to reap the program")
+    trace = run.parse(spawn.reader(run, "cat").wait().stdout)
+    assert run.wait().totals == (len(trace.calls), 200000 - len(trace.calls))
 
 
 @pytest.mark.parametrize("view", [[], ["-c"]], ids=["text", "summary"])

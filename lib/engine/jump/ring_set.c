@@ -90,7 +90,8 @@ uint64_t ring_set_refill(struct ring_set *set)
 
 			lane_reader_fill(reader, &set->clock, now_ns,
 					 set->is_final || !(*ring)->spaces);
-			if (reader->has_more || !set->is_final)
+			/* A reader with records left over has not looked at its lane again. */
+			if (reader->has_more || !reader->final_head || !set->is_final)
 				complete_ns = MIN(complete_ns, reader->complete_ns);
 			has_more |= reader->has_more && !reader->is_held_up;
 			is_held_up |= reader->is_held_up && !reader->records.count;
