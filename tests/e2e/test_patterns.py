@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import elf
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON, RING
 
 
 @pytest.mark.parametrize("patterns, names", [
@@ -77,3 +77,5 @@ def test_five_thousand_functions_are_traced_at_once(utrace, programs):
     run = utrace(JSON, "many_*", "--", programs.build("many.c"))
     assert len(run.tally()) == 5000
     assert run.trace.counts() == run.tally()
+    assert bool(run.findall("the kernel may take .*; -j has no such wait")) == (
+        ENGINE == "uprobe" and not RING)
