@@ -11,7 +11,7 @@ from harness import elf, tracefs
 from harness.builds import IS_ARM64, UNPROTECTED
 from harness.libraries import build_shelf
 from harness.patches import mappings, patched_pages
-from harness.runs import JSON, UTRACE
+from harness.runs import JSON, UTRACE, sanitizer_options
 from harness.users import as_nobody
 from harness.waiting import wait_until
 
@@ -126,7 +126,8 @@ def test_memfd_noexec_gets_one_line_where_it_forbids_executable_memfds(utrace, p
 def test_a_forbidden_system_call_gets_one_line(utrace, programs, puppet, call, word):
     command = ["setpriv", "--no-new-privs", programs.build("sandbox.c"), call, errno.EPERM, "any",
                UTRACE]
-    assert word in utrace.refused("tick", "--", puppet, "tick 3", command=command)
+    env = sanitizer_options("detect_leaks=0") if call == "ptrace" else {}  # it uses ptrace too
+    assert word in utrace.refused("tick", "--", puppet, "tick 3", command=command, env=env)
 
 
 def test_no_room_for_stubs_gets_one_line_and_nothing_runs(utrace, programs):

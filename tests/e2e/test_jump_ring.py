@@ -120,10 +120,11 @@ def test_memory_is_flat_in_the_number_of_calls(utrace, puppet, view):
     def peaks_kib():
         return [int(status_field(pid, "VmHWM").split()[0]) for pid in (run.pid, run.ready())]
 
+    # ASan's own store of allocation stacks grows.
     run = utrace.start(*view, "-o", "/dev/null", "-b", "1M", "tick", "--", puppet,
-                       env=sanitizer_options("quarantine_size_mb=1"))
+                       env=sanitizer_options("quarantine_size_mb=1:malloc_context_size=0"))
     run.tell("tick 200000")
     before = peaks_kib()
     run.tell("tick 1000000")
-    assert all(now - then < 1024 for then, now in zip(before, peaks_kib()))
+    assert max(now - then for then, now in zip(before, peaks_kib())) < 1024
     assert run.finish().totals == (1_200_000, 0)
