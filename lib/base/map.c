@@ -2,6 +2,8 @@
 /* Open addressing with linear probing. Removal shifts entries back, so there are no tombstones. */
 #include "base/map.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 static size_t home_of(const struct map *map, uint64_t key)
@@ -72,6 +74,13 @@ bool map_add(struct map *map, uint64_t key)
 
 	map_put(map, key, map);
 	return map->count > before;
+}
+
+void map_clear(struct map *map)
+{
+	if (map->count)
+		memset(map->slots, 0, map->capacity * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void map_free(struct map *map)

@@ -26,6 +26,9 @@ void *map_take(struct map *map, uint64_t key);
 /* For a map used as a set. Returns whether the key is new. */
 bool map_add(struct map *map, uint64_t key);
 
+/* Leaves the map empty, with its memory. */
+void map_clear(struct map *map);
+
 /* Leaves the map empty. The values are the caller's. */
 void map_free(struct map *map);
 

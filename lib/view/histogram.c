@@ -43,7 +43,8 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	if (!histogram->octaves[at])
 		histogram->octaves[at] = NEW(struct octave);
 	histogram->octaves[at]->count++;
-	histogram->octaves[at]->steps[(value - histogram_floor(at)) / step_width(at)]++;
+	histogram->octaves[at]
+		->steps[(value - histogram_floor(at)) >> __builtin_ctzll(step_width(at))]++;
 	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
 }

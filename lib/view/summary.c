@@ -16,31 +16,77 @@ struct summary {
 	struct sink *json; /* for the records around the rows, or NULL */
 	struct map by_function;
 	summary_row_vector rows;
-	struct rollup rollup; /* a detail maps each row to the time that its total already has */
+	struct rollup rollup; /* a detail is a struct counted */
+	struct counted *spare;
 	uint64_t untimed;
 };
 
-static uint64_t counted_of(const struct map *counted, uint64_t row)
+/* The time that the totals of some rows already have. Most calls have no others inside them. */
+struct counted {
+	struct summary *summary;
+	struct counted *next_spare;
+	const struct summary_row *first_row;
+	uint64_t first_ns;
+	struct map others; /* row -> nanoseconds */
+};
+
+static struct counted *counted_new(struct summary *summary, const struct summary_row *row)
 {
-	return (uintptr_t)map_get(counted, row);
+	struct counted *counted = summary->spare ?: NEW(struct counted);
+
+	summary->spare = counted->next_spare;
+	*counted = (struct counted){ summary, NULL, row, 0, counted->others };
+	return counted;
 }
 
-static void counted_free(struct map *counted)
+static void counted_release(struct counted *counted)
 {
-	if (counted)
-		map_free(counted);
-	free(counted);
+	enum {
+		MAX_SPARE_SLOTS = 32
+	};
+
+	if (!counted)
+		return;
+	if (counted->others.capacity > MAX_SPARE_SLOTS)
+		map_free(&counted->others);
+	else
+		map_clear(&counted->others);
+	counted->next_spare = counted->summary->spare;
+	counted->summary->spare = counted;
+}
+
+static uint64_t counted_of(const struct counted *counted, const struct summary_row *row)
+{
+	return row == counted->first_row ? counted->first_ns
+					 : (uintptr_t)map_get(&counted->others, (uintptr_t)row);
+}
+
+static void counted_set(struct counted *counted, const struct summary_row *row, uint64_t time_ns)
+{
+	if (row == counted->first_row)
+		counted->first_ns = time_ns;
+	else if (time_ns)
+		map_put(&counted->others, (uintptr_t)row, (void *)time_ns);
+}
+
+static void counted_add(struct counted *counted, const struct summary_row *row, uint64_t time_ns)
+{
+	counted_set(counted, row, counted_of(counted, row) + time_ns);
 }
 
 static void *merge_counted(void *one, void *other)
 {
-	bool is_larger = ((struct map *)one)->count >= ((struct map *)other)->count;
-	struct map *into = is_larger ? one : other, *from = is_larger ? other : one;
+	bool is_larger =
+		((struct counted *)one)->others.count >= ((struct counted *)other)->others.count;
+	struct counted *into = is_larger ? one : other, *from = is_larger ? other : one;
 
-	map_each(slot, from)
-		map_put(into, slot->key,
-			(void *)(counted_of(into, slot->key) + (uintptr_t)slot->value));
-	counted_free(from);
+	counted_add(into, from->first_row, from->first_ns);
+	if (from->others.count) {
+		map_each(slot, &from->others)
+			counted_add(into, (const struct summary_row *)slot->key,
+				    (uintptr_t)slot->value);
+	}
+	counted_release(from);
 	return into;
 }
 
@@ -58,15 +104,16 @@ static struct summary_row *count_call(struct summary *summary, const struct func
 	return row;
 }
 
-static void add_duration(struct summary_row *row, uint64_t duration_ns, struct sum *sum)
+static void add_duration(struct summary *summary, struct summary_row *row, uint64_t duration_ns,
+			 struct sum *sum)
 {
-	struct map *counted = sum->detail ?: NEW(struct map);
+	struct counted *counted = sum->detail ?: counted_new(summary, row);
 
 	histogram_add(&row->durations, duration_ns);
 	row->self_ns += duration_ns - MIN(duration_ns, sum->time_ns);
-	row->total_ns += duration_ns - MIN(duration_ns, counted_of(counted, (uintptr_t)row));
+	row->total_ns += duration_ns - MIN(duration_ns, counted_of(counted, row));
 	if (duration_ns)
-		map_put(counted, (uintptr_t)row, (void *)duration_ns);
+		counted_set(counted, row, duration_ns);
 	*sum = (struct sum){ duration_ns, counted };
 }
 
@@ -76,7 +123,7 @@ static void on_exit_event(struct summary *summary, const struct event *event)
 	struct sum sum = rollup_take(&summary->rollup, event);
 
 	if (event_has_duration(event))
-		add_duration(row, event->time_ns - event->call->start_ns, &sum);
+		add_duration(summary, row, event->time_ns - event->call->start_ns, &sum);
 	else
 		summary->untimed++;
 	rollup_give(&summary->rollup, event->call, sum);
@@ -95,7 +142,7 @@ static int compare_rows(const void *left, const void *right)
 
 static void on_end(struct summary *summary, const struct event *event)
 {
-	counted_free(rollup_finish(&summary->rollup, summary->tally));
+	counted_release(rollup_finish(&summary->rollup, summary->tally));
 	tally_warn_untimed(summary->tally, summary->untimed, "counted, but not timed");
 	vector_sort(&summary->rows, compare_rows);
 	summary_table_write(summary->out, &summary->rows, summary->style);
@@ -122,7 +169,11 @@ static void summary_free(struct sink *sink)
 {
 	struct summary *summary = (struct summary *)sink;
 
-	counted_free(rollup_finish(&summary->rollup, NULL));
+	counted_release(rollup_finish(&summary->rollup, NULL));
+	for (struct counted *spare; (spare = summary->spare); free(spare)) {
+		summary->spare = spare->next_spare;
+		map_free(&spare->others);
+	}
 	vector_each(row, &summary->rows) {
 		histogram_free(&(*row)->durations);
 		free(*row);

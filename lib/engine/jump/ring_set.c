@@ -109,11 +109,41 @@ uint64_t ring_set_refill(struct ring_set *set)
 	return set->complete_ns = complete_ns;
 }
 
+static const struct hit_format *format_ahead(const struct ring_set *set,
+					     const struct lane_reader *reader, size_t distance)
+{
+	size_t at = reader->taken + distance;
+	const uint64_t *words = at < reader->records.count ? reader->records.items[at].words : NULL;
+
+	return words && (words[1] & GAP_SITE) < set->formats.count
+		       ? &set->formats.items[words[1] & GAP_SITE]
+		       : NULL;
+}
+
+/* With thousands of sites, the reader would spend a third of its time waiting for their memory. */
+static void prefetch_sites(const struct ring_set *set, const struct lane_reader *reader)
+{
+	const struct hit_format *far = format_ahead(set, reader, 6),
+				*near = format_ahead(set, reader, 3);
+
+	if (far && far->site) {
+		__builtin_prefetch(far->offsets);
+		__builtin_prefetch(far->site);
+		__builtin_prefetch(&far->site->actions);
+	}
+	if (near && near->site) {
+		__builtin_prefetch(near->site->actions.items);
+		__builtin_prefetch(&near->site->actions.items->exit);
+		__builtin_prefetch(near->site->cause);
+	}
+}
+
 /* False if there is nothing to report of it. */
 static bool take_from_lane(struct ring_set *set, struct lane_source source)
 {
 	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
 
+	prefetch_sites(set, source.reader);
 	set->current.time_ns = next->time_ns;
 
 	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
