@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * An unfinished record holds up those behind it. Its writer is usually in the middle of it, or has
- * been preempted, and is waited for: if its room were used again, the writer would damage a later
- * record. But the writer may have been killed or stopped, or left by a signal handler's longjmp.
+ * An unfinished record holds up those behind it. Its writer is usually in the middle of it,
+ * preempted or stopped at a system call, and is waited for: if its room were used again, the writer
+ * would damage a later record. But the writer may have been killed or stopped, or left by a signal
+ * handler's longjmp.
  */
 #include "engine/jump/lane_reader.h"
 
@@ -25,7 +26,7 @@ enum {
 #define OLD_NS (10 * MILLISECOND)
 #define NAMELESS_OLD_NS (100 * MILLISECOND) /* it does not even say who its writer is */
 #define TOO_OLD_NS (2 * SECOND)
-#define RUNS_ON_NS (20 * MILLISECOND) /* a writer that runs this long is elsewhere */
+#define RUNS_ON_NS (200 * MILLISECOND) /* a writer that runs this long is elsewhere */
 
 /* No count is believed that a year of hits would not reach. */
 #define MAX_LOST ((uint64_t)1 << 52)
@@ -113,7 +114,8 @@ static bool is_abandoned(const struct chunk *chunk, size_t at)
 		return old_ns >= NAMELESS_OLD_NS;
 	if (old_ns < OLD_NS)
 		return false;
-	if ((chunk->words[at] & IS_FINISHED) || has_written_since(chunk, at) || !proc_is_busy(tid))
+	if ((chunk->words[at] & IS_FINISHED) || has_written_since(chunk, at) ||
+	    !proc_is_busy_or_held(tid))
 		return true;
 	reader->writer_run_ns = reader->writer_run_ns ?: proc_run_ns(tid);
 	return proc_run_ns(tid) - reader->writer_run_ns > RUNS_ON_NS;
