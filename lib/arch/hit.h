@@ -56,3 +56,6 @@ bool arch_reads_thread_pointer(void);
 
 /* Of a thread that ptrace holds. */
 bool arch_thread_pointer(pid_t tid, uint64_t *out);
+
+/* Sets it, where Go without cgo leaves it 0 in all its threads and never reads it. */
+bool arch_lend_thread_pointer(pid_t tid, uint64_t value);

@@ -5,7 +5,9 @@
 
 RECORDER_SOURCES = $(wildcard lib/recorder/*.c) $(wildcard lib/arch/$(ARCH)/recorder_*.S)
 RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone
-RECORDER_FLAGS_aarch64 = -mbranch-protection=none -mno-outline-atomics -mcmodel=tiny
+# Go's signal handler takes x28 for the goroutine, and x18 may be a shadow call stack.
+RECORDER_FLAGS_aarch64 = -ffixed-x18 -ffixed-x28 \
+	-mbranch-protection=none -mno-outline-atomics -mcmodel=tiny
 RECORDER_FLAGS = -std=gnu17 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Ilib $(WARNINGS) -O2 -fPIE \
 	-ffreestanding -fno-stack-protector -fno-jump-tables -fno-asynchronous-unwind-tables \
 	-fomit-frame-pointer -mgeneral-regs-only $(RECORDER_FLAGS_$(ARCH))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Has FUNCTIONS functions (a power of ten, from 100 to 100000) named work_DIGITS, and calls each once. */
+/* Calls once each of FUNCTIONS functions (a power of ten, 100 to 100000) named work_DIGITS. */
 
 /* clang-format off */
 #define TEN(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7) f(n##8) f(n##9)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What only arm64 has: exclusive sequences, data among code, signed returns and BTI."""
 
+import re
+
 import pytest
 
 from harness.debug_files import tool
 from harness.programs import compile_cached
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 
 pytestmark = pytest.mark.aarch64
 
@@ -30,6 +32,9 @@ def mixed(programs):
 def test_awkward_code_is_traced_and_computes_what_it_should(utrace, awkward):
     run = utrace(JSON, "odd_*", "-aret", "--", awkward)
     tally = run.tally()
+    if ENGINE == "jump":  # it would have to displace the exclusive load that begins it
+        assert set(run.skipped) == {"odd_increment"}
+        del tally["odd_increment"]
     callers = run.tally("odd_frameless", "odd_signed")
     assert run.trace.counts() == {**tally, "odd_callee": sum(callers.values())}
     assert {call.end for call in run.trace.calls} == {"return"}
@@ -42,10 +47,12 @@ def test_awkward_code_is_traced_and_computes_what_it_should(utrace, awkward):
 def test_nothing_between_an_exclusive_load_and_its_store_is_probed(utrace, awkward):
     points = [f"odd_swap+{4 * i:#x}" for i in range(11)]
     run = utrace(JSON, *points, "--", awkward)
-    assert set(run.skipped) == {points[i] for i in (2, 6, 7, 8)}
-    assert all("exclusive" in reason for reason in run.skipped.values())
+    # A jump's hit can come just before the load, in the stubs of the branches that lead there.
+    load = (6,) if ENGINE == "jump" else ()
+    assert set(run.skipped) == {points[i] for i in (2, 6, 7, 8) if i not in load}
+    assert all(re.search("exclusive|undisturbed", reason) for reason in run.skipped.values())
     assert [point["func"] for point in run.trace.of_type("point")] == [
-        points[i] for i in (0, 1, 3, 4, 5)] * run.tally()["odd_swap"]
+        points[i] for i in (0, 1, *load, 3, 4, 5)] * run.tally()["odd_swap"]
 
 
 @pytest.mark.parametrize("data", ["odd_literal+28", "odd_table+36"])

@@ -70,3 +70,9 @@ bool arch_thread_pointer(pid_t tid, uint64_t *out)
 {
 	return ptrace(PTRACE_GETREGSET, tid, NT_ARM_TLS, &(struct iovec){ out, sizeof(*out) }) == 0;
 }
+
+bool arch_lend_thread_pointer(pid_t tid, uint64_t value)
+{
+	return ptrace(PTRACE_SETREGSET, tid, NT_ARM_TLS,
+		      &(struct iovec){ &value, sizeof(value) }) == 0;
+}

@@ -113,3 +113,11 @@ bool arch_thread_pointer(pid_t tid, uint64_t *out)
 	*out = registers.fs_base;
 	return true;
 }
+
+/* Here Go keeps the goroutine in thread-local storage. */
+bool arch_lend_thread_pointer(pid_t tid, uint64_t value)
+{
+	(void)tid;
+	(void)value;
+	return false;
+}

@@ -98,6 +98,22 @@ void family_join_ring(struct jump_engine *jump, const struct space *space, struc
 	}
 }
 
+static bool is_plain_go(const struct space *space)
+{
+	return space->files.count == 1 && space->files.items->binary->is_go;
+}
+
+/* Or each hit in a thread of such a program would take a system call, to learn whose it is. */
+static void lend_pointer(const struct space *space, const struct patched_thread *maker, pid_t tid)
+{
+	const uint64_t lent = (uint64_t)0xff << 48; /* no memory is there */
+	uint64_t inherited;
+
+	if (maker && is_plain_go(space) && arch_thread_pointer(tid, &inherited) &&
+	    inherited == maker->thread_pointer && (!inherited || (inherited & lent) == lent))
+		arch_lend_thread_pointer(tid, lent | tid);
+}
+
 static struct patched_thread *add_thread(struct jump_engine *jump, struct patched_process *process,
 					 pid_t tid)
 {
@@ -213,6 +229,7 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 	if (!process)
 		return;
 	process->space->has_run_on |= pid != tid;
+	lend_pointer(process->space, maker, tid);
 	add_thread(jump, process, tid);
 	if (maker && !process->is_ignored)
 		add_news(jump, maker, (struct record){ RECORD_BIRTH, .birth = { pid, tid } });
