@@ -46,6 +46,11 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
+
+	frame->call.is_variadic = capture->is_variadic;
+	if (!fetch_plan->shown.count && !capture->condition && !capture->exit.needs_entry)
+		return true;
+
 	struct fetch_places places;
 	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 
@@ -59,7 +64,6 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 				   (struct values){ 0 }))
 		return false;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
-	frame->call.is_variadic = capture->is_variadic;
 	if (capture->exit.needs_entry)
 		frame->at_entry = fetched_copy(&fetched, &frame->values);
 	return true;
@@ -92,6 +96,10 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 					  const struct record *record, const struct action *action)
 {
 	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
+
+	if (!fetch_plan->shown.count && !fetch_plan->tested.count && !fetch_plan->after.count)
+		return NULL;
+
 	struct fetch_places places;
 	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 

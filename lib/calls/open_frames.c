@@ -15,9 +15,10 @@ struct frame *open_frames_new(struct calls *calls)
 		return NEW(struct frame);
 
 	struct frame *frame = calls->spare.items[--calls->spare.count];
+	static const struct frame blank; /* copied, since gcc clears a struct by a slow rep stos */
 
 	arena_reset(&frame->values);
-	*frame = (struct frame){ .values = frame->values };
+	memcpy(frame, &blank, offsetof(struct frame, values));
 	return frame;
 }
 

@@ -39,7 +39,7 @@ struct frame {
 	struct values tested_at_exit;
 	const struct fetched *at_entry; /* if the exit's values need it */
 	struct values after;
-	struct arena values;
+	struct arena values; /* last, as it is kept when the frame is used again */
 };
 
 enum stack_kind {

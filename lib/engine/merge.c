@@ -94,3 +94,14 @@ size_t merge_last_source(const struct merge *merge)
 {
 	return merge->heap[0].source;
 }
+
+uint64_t merge_runner_up_ns(const struct merge *merge)
+{
+	uint64_t time_ns = UINT64_MAX;
+
+	for (size_t child = 1; child <= 2 && child < merge->heap_count; child++) {
+		if (merge->heap[child].time_ns < time_ns)
+			time_ns = merge->heap[child].time_ns;
+	}
+	return time_ns;
+}

@@ -34,3 +34,6 @@ struct record *merge_next(struct merge *merge, uint64_t until_ns);
 
 /* Where that record came from. */
 size_t merge_last_source(const struct merge *merge);
+
+/* The time of the earliest record of any other source, or UINT64_MAX. */
+uint64_t merge_runner_up_ns(const struct merge *merge);

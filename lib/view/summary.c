@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "base/worker.h"
 #include "view/rollup.h"
 #include "view/summary_table.h"
 #include "json/write.h"
@@ -13,7 +14,9 @@ struct summary {
 	struct buffer *out;
 	struct summary_style style;
 	const struct tally *tally;
-	struct sink *json; /* for the records around the rows, or NULL */
+	struct sink *json;     /* for the records around the rows, or NULL */
+	struct worker *worker; /* it has all below, until it has finished */
+	char apart[64];	       /* keeps that off the cache line of what is above */
 	struct map by_function;
 	summary_row_vector rows;
 	struct rollup rollup; /* a detail is a struct counted */
@@ -129,6 +132,49 @@ static void on_exit_event(struct summary *summary, const struct event *event)
 	rollup_give(&summary->rollup, event->call, sum);
 }
 
+/* What the counting needs of an event. */
+struct summary_item {
+	const struct function *function;
+	uint64_t id, parent, holder, task, start_ns, time_ns;
+	pid_t pid, tid;
+	uint32_t depth;
+	uint8_t end;
+	bool is_exit, is_adrift;
+};
+
+static void count_items(void *context, const void *items, size_t count)
+{
+	struct call call = { 0 };
+	struct event event = { EVENT_EXIT, .call = &call };
+
+	for (const struct summary_item *item = items; count--; item++) {
+		call = (struct call){ item->id,	       item->parent,
+				      item->holder,    item->task,
+				      item->start_ns,  item->pid,
+				      item->tid,       item->depth,
+				      item->is_adrift, .function = item->function };
+		event.time_ns = item->time_ns;
+		event.end = item->end;
+		if (item->is_exit)
+			on_exit_event(context, &event);
+		else
+			count_call(context, item->function);
+	}
+}
+
+/* With the jump engine the reader is what slows the target, so the counting has a thread. */
+static void add_item(struct summary *summary, const struct event *event)
+{
+	const struct call *call = event->call;
+
+	*(struct summary_item *)worker_add(summary->worker) =
+		(struct summary_item){ call->function, call->id,   call->parent,
+				       call->holder,   call->task, call->start_ns,
+				       event->time_ns, call->pid,  call->tid,
+				       call->depth,    event->end, event->type == EVENT_EXIT,
+				       call->is_adrift };
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct summary_row *a = *(struct summary_row *const *)left,
@@ -142,6 +188,7 @@ static int compare_rows(const void *left, const void *right)
 
 static void on_end(struct summary *summary, const struct event *event)
 {
+	worker_finish(summary->worker);
 	counted_release(rollup_finish(&summary->rollup, summary->tally));
 	tally_warn_untimed(summary->tally, summary->untimed, "counted, but not timed");
 	vector_sort(&summary->rows, compare_rows);
@@ -155,10 +202,8 @@ static void summary_emit(struct sink *sink, const struct event *event)
 {
 	struct summary *summary = (struct summary *)sink;
 
-	if (event->type == EVENT_EXIT)
-		on_exit_event(summary, event);
-	else if (event->type == EVENT_POINT || (event->type == EVENT_ENTER && event->is_alone))
-		count_call(summary, event->call->function);
+	if (event_has_call(event) && (event->type != EVENT_ENTER || event->is_alone))
+		add_item(summary, event);
 	else if (event->type == EVENT_END)
 		on_end(summary, event);
 	if (summary->json && !event_has_call(event) && event->type != EVENT_KILLED)
@@ -169,6 +214,7 @@ static void summary_free(struct sink *sink)
 {
 	struct summary *summary = (struct summary *)sink;
 
+	worker_free(summary->worker);
 	counted_release(rollup_finish(&summary->rollup, NULL));
 	for (struct counted *spare; (spare = summary->spare); free(spare)) {
 		summary->spare = spare->next_spare;
@@ -194,6 +240,7 @@ struct sink *summary_new(struct buffer *out, struct summary_style style, const s
 		.style = style,
 		.tally = tally,
 		.json = style.is_json ? json_writer_new(out) : NULL,
+		.worker = worker_new(sizeof(struct summary_item), count_items, summary),
 		.rollup = { .merge = merge_counted },
 	};
 	return &summary->sink;

@@ -4,17 +4,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 
 #include "base/memory.h"
-
-enum {
-	STACK_SIZE = 256 << 10
-};
+#include "base/thread.h"
 
 struct doorbell {
 	struct ring_header *ring;
@@ -57,29 +52,13 @@ static void *listen_to_bell(void *context)
 	return NULL;
 }
 
-static int start_thread(struct doorbell *doorbell)
-{
-	pthread_attr_t attributes;
-	sigset_t all;
-
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	pthread_attr_setsigmask_np(&attributes, &all);
-
-	int failure = pthread_create(&doorbell->thread, &attributes, listen_to_bell, doorbell);
-
-	pthread_attr_destroy(&attributes);
-	return failure;
-}
-
 bool doorbell_open(struct ring_header *ring, int event_fd, struct doorbell **out, struct error *err)
 {
 	AUTO(free) struct doorbell *doorbell = NEW(struct doorbell);
 
 	*doorbell = (struct doorbell){ .ring = ring, .event_fd = event_fd };
 	sem_init(&doorbell->ready, 0, 0);
-	if ((errno = start_thread(doorbell)))
+	if ((errno = thread_start(&doorbell->thread, listen_to_bell, doorbell)))
 		return fail_errno(err, "utrace cannot start a thread");
 	while (sem_wait(&doorbell->ready) != 0)
 		;

@@ -80,6 +80,7 @@ uint64_t ring_set_refill(struct ring_set *set)
 	tick_clock_update(&set->clock);
 	drop_old_news(set);
 	set->sources.count = 0;
+	set->run.reader = NULL;
 	vector_each(ring, &set->rings) {
 		set->was_overwritten |= is_switched_off(set, *ring);
 		/* Behind a pager it may be long unread, and its thread counts against ulimit -u. */
@@ -120,12 +121,17 @@ static const struct hit_format *format_ahead(const struct ring_set *set,
 		       : NULL;
 }
 
-/* With thousands of sites, the reader would spend a third of its time waiting for their memory. */
-static void prefetch_sites(const struct ring_set *set, const struct lane_reader *reader)
+/*
+ * With thousands of sites, the reader would spend much of its time waiting for their memory. gcc
+ * drops the call of a function that only prefetches, so it has to be inlined.
+ */
+static inline __attribute__((always_inline)) void prefetch_sites(const struct ring_set *set,
+								 const struct lane_reader *reader)
 {
 	const struct hit_format *far = format_ahead(set, reader, 6),
 				*near = format_ahead(set, reader, 3);
 
+	__builtin_prefetch(format_ahead(set, reader, 10));
 	if (far && far->site) {
 		__builtin_prefetch(far->offsets);
 		__builtin_prefetch(far->site);
@@ -135,6 +141,7 @@ static void prefetch_sites(const struct ring_set *set, const struct lane_reader 
 		__builtin_prefetch(near->site->actions.items);
 		__builtin_prefetch(&near->site->actions.items->exit);
 		__builtin_prefetch(near->site->cause);
+		__builtin_prefetch((const char *)near->site->cause + CACHE_LINE);
 	}
 }
 
@@ -160,6 +167,15 @@ static bool take_from_lane(struct ring_set *set, struct lane_source source)
 	return verdict != HIT_IGNORED;
 }
 
+/* Whether the last record's lane has another that comes before all the rest. */
+static bool is_in_run(const struct ring_set *set, uint64_t until_ns)
+{
+	const struct lane_reader *reader = set->run.reader;
+
+	return reader && reader->taken < reader->records.count &&
+	       reader->records.items[reader->taken].time_ns <= until_ns;
+}
+
 struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 {
 	if (set->is_gap_open) {
@@ -167,7 +183,11 @@ struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 		set->current.kind = RECORD_RESUMED;
 		return &set->current;
 	}
-	for (;;) {
+	while (is_in_run(set, MIN(until_ns, set->run_end_ns))) {
+		if (take_from_lane(set, set->run))
+			return &set->current;
+	}
+	for (set->run.reader = NULL;;) {
 		const struct record *head =
 			merge_next(&set->merge, MIN(until_ns, set->complete_ns));
 
@@ -185,8 +205,11 @@ struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 			set->current = set->news.items[set->news_taken++];
 			return &set->current;
 		}
-		if (take_from_lane(set, set->sources.items[source]))
-			return &set->current;
+		if (!take_from_lane(set, set->sources.items[source]))
+			continue;
+		set->run = set->sources.items[source];
+		set->run_end_ns = MIN(set->complete_ns, merge_runner_up_ns(&set->merge) - 1);
+		return &set->current;
 	}
 }
 
@@ -209,6 +232,7 @@ void ring_set_caught_up(struct ring_set *set, uint64_t read_ns)
 		}
 	}
 	set->rings.count = kept;
+	set->run.reader = NULL;
 }
 
 uint64_t ring_set_count_lost(const struct ring_set *set)

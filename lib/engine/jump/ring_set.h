@@ -25,6 +25,8 @@ struct ring_set {
 	VECTOR(struct lane_source) sources; /* of this round; the news come after them */
 	struct merge merge;
 	uint64_t complete_ns;
+	struct lane_source run; /* its records up to this time need no merging */
+	uint64_t run_end_ns;
 	struct record current;
 	bool is_gap_open;     /* `current` begins a gap in a lane, whose end is next */
 	uint64_t lost_before; /* in the rings that have been freed */

@@ -199,15 +199,14 @@ enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_v
 
 	if (!writer || writer->is_ignored)
 		return writer ? HIT_IGNORED : HIT_INVALID;
-	*out = (struct record){
-		.kind = RECORD_HIT,
-		.time_ns = out->time_ns,
-		.pid = writer->pid,
-		.tid = writer->tid,
-		.hit = { format->site, ring->loads.items[number].bias,
-			 (const uint8_t *)(words + HEAD_WORDS), format->offsets,
-			 format->has_status },
-	};
+	out->kind = RECORD_HIT;
+	out->pid = writer->pid;
+	out->tid = writer->tid;
+	out->hit = (struct site_hit){ format->site, ring->loads.items[number].bias,
+				      (const uint8_t *)(words + HEAD_WORDS), format->offsets,
+				      format->has_status };
+	out->sample = NULL;
+	out->stack = NULL;
 	return HIT_VALID;
 }
 
