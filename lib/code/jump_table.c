@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/jump_table.h"
 
+#include <sys/param.h>
+
 #include "binary/symbols.h"
 #include "code/frame_height.h"
 
 enum {
-	MAX_ENTRIES = 4096
+	MAX_ENTRIES = 4096,
+	BLOCK_ENTRIES = 128, /* that are read at once */
 };
 
 static bool is_known(const struct cfg *cfg, uint64_t vaddr, struct range *extent)
@@ -33,13 +36,18 @@ static void read_table(const struct cfg *cfg, uint64_t table, bool is_relative, 
 {
 	size_t size = is_relative ? sizeof(int32_t) : sizeof(uint64_t), first = out->count;
 	bool leads_inside = false;
+	const struct segment *segment = binary_segment_at(cfg->binary, table);
+	size_t count = segment ? MIN(MAX_ENTRIES, (segment->vaddrs.end - table) / size) : 0;
+	uint8_t block[BLOCK_ENTRIES * sizeof(uint64_t)];
 	struct range extent;
 
-	for (size_t i = 0; i < MAX_ENTRIES; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t entry = 0;
 
-		if (!binary_read(cfg->binary, table + i * size, &entry, size))
+		if (i % BLOCK_ENTRIES == 0 && !binary_read(cfg->binary, table + i * size, block,
+							   MIN(BLOCK_ENTRIES, count - i) * size))
 			break;
+		memcpy(&entry, block + i % BLOCK_ENTRIES * size, size);
 
 		uint64_t target = is_relative ? table + (int32_t)entry : entry;
 

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/worker.h"
 #include "unit.h"
 
 TEST(a_map_agrees_with_an_array_through_random_changes)
@@ -146,7 +147,30 @@ TEST(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type),
+static void check_order(void *context, const void *items, size_t count)
+{
+	uint64_t *next = context;
+
+	for (size_t i = 0; i < count; i++)
+		*next += ((const uint64_t *)items)[i] == *next;
+}
+
+TEST(a_worker_gets_every_item_in_order_and_can_go_on_after_finishing)
+{
+	uint64_t next = 0, added = 0;
+	struct worker *worker = worker_new(sizeof(added), check_order, &next);
+
+	for (uint64_t total = 1; total < 500000; total *= 4) {
+		for (; added < total; added++)
+			*(uint64_t *)worker_add(worker) = added;
+		worker_finish(worker);
+		assert_int_equal(next, total);
+	}
+	worker_free(worker);
+}
+
+RUN_TESTS(cmocka_unit_test(a_worker_gets_every_item_in_order_and_can_go_on_after_finishing),
+	  cmocka_unit_test(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type),
 	  cmocka_unit_test(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one),
 	  cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
 	  cmocka_unit_test(numbers_are_written_exactly),
