@@ -313,6 +313,12 @@ static bool walk_hidden_code(struct cfg_builder *builder)
 	return true;
 }
 
+/* Instructions that were decoded one after another. */
+struct decoded_run {
+	const struct instruction *first;
+	size_t count;
+};
+
 static int compare_instructions(const void *left, const void *right)
 {
 	const struct instruction *a = left, *b = right;
@@ -320,11 +326,46 @@ static int compare_instructions(const void *left, const void *right)
 	return ORDER(a->vaddr, b->vaddr);
 }
 
+static int compare_runs(const void *left, const void *right)
+{
+	return compare_instructions(((const struct decoded_run *)left)->first,
+				    ((const struct decoded_run *)right)->first);
+}
+
+/* There are far fewer runs than instructions, and sorting those is enough unless some overlap. */
+static void sort_instructions(struct cfg *cfg)
+{
+	AUTO(vector_free) VECTOR(struct decoded_run) runs = { 0 };
+	typeof(cfg->instructions) sorted = { 0 };
+	bool is_sorted = true;
+
+	vector_each(step, &cfg->instructions) {
+		if (!runs.count || step[-1].vaddr + step[-1].length != step->vaddr)
+			vector_push(&runs, { step, 0 });
+		vector_last(&runs)->count++;
+	}
+	if (runs.count < 2)
+		return;
+	vector_sort(&runs, compare_runs);
+	sorted.capacity = cfg->instructions.count;
+	sorted.items = memory_resize(NULL, sorted.capacity, sizeof(*sorted.items));
+	vector_each(run, &runs) {
+		is_sorted &= run == runs.items ||
+			     run[-1].first[run[-1].count - 1].vaddr < run->first->vaddr;
+		memcpy(sorted.items + sorted.count, run->first, run->count * sizeof(*sorted.items));
+		sorted.count += run->count;
+	}
+	vector_free(&cfg->instructions);
+	cfg->instructions = sorted;
+	if (!is_sorted)
+		vector_sort(&cfg->instructions, compare_instructions);
+}
+
 static void finish(struct cfg *cfg, bool has_gaps)
 {
 	size_t kept = 0;
 
-	vector_sort(&cfg->instructions, compare_instructions);
+	sort_instructions(cfg);
 	vector_each(step, &cfg->instructions) {
 		uint8_t mark = *code_parts_mark(code_parts_at(cfg, step->vaddr), step->vaddr);
 

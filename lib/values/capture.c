@@ -194,6 +194,23 @@ static void show_all(struct capture_builder *builder)
 	show_result(builder);
 }
 
+static bool has_no_values(const struct fetch_plan *fetch_plan)
+{
+	return !fetch_plan->fetch_count && !fetch_plan->shown.count && !fetch_plan->tested.count &&
+	       !fetch_plan->after.count && !fetch_plan->needs_entry;
+}
+
+/* In a summary none reads anything, and one that all share stays in the cache. */
+static const struct capture *share_if_empty(const struct capture *capture)
+{
+	static const struct capture empty[] = { { .is_variadic = false }, { .is_variadic = true } };
+
+	return has_no_values(&capture->entry) && has_no_values(&capture->exit) &&
+			       !capture->condition
+		       ? &empty[capture->is_variadic]
+		       : capture;
+}
+
 bool capture_make(struct request *request, const struct scope *scope, const char *place,
 		  bool is_tested, const struct capture **out, struct error *err)
 {
@@ -228,7 +245,7 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 							      request->limits, &request->arena)
 					   : NULL;
 		capture->is_variadic = scope->is_variadic && !request->has_no_args;
-		*out = capture;
+		*out = share_if_empty(capture);
 		return resolves;
 	}
 }

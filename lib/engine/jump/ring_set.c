@@ -10,6 +10,10 @@
 /* Leaves the processor to a writer that was preempted in the middle of a record. */
 #define HELD_UP_PAUSE_US 100
 
+enum {
+	CACHED_SITES = 64 /* so few need no prefetching */
+};
+
 bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err)
 {
 	*set = (struct ring_set){ .shape = shared_ring_shape(buffer_size),
@@ -150,7 +154,8 @@ static bool take_from_lane(struct ring_set *set, struct lane_source source)
 {
 	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
 
-	prefetch_sites(set, source.reader);
+	if (set->formats.count > CACHED_SITES)
+		prefetch_sites(set, source.reader);
 	set->current.time_ns = next->time_ns;
 
 	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
