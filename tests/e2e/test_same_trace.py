@@ -19,7 +19,7 @@ pytestmark = pytest.mark.uprobes
 
 LOWEST_ADDRESS = 1 << 22
 UNTYPED_ADDRESSES = range(1 << 40, 1 << 48)
-VALUES = "args", "ret", "unavailable"
+VALUES = "args", "ret", "unavailable", "hints"
 VARYING = {"ts", "dur", "until", "self", "id", "parent", "pid", "tid", "task"}
 
 every_level = pytest.mark.parametrize("compiler, flags", [
@@ -56,12 +56,25 @@ def threads(run):
         repr(list(map(shape, records))), repr(list(map(values, records)))))
 
 
+def without(value, unread, path=""):
+    """The members of `value` but those whose dotted paths are in `unread`."""
+    if not isinstance(value, dict):
+        return value
+    return {name: without(item, unread, f"{path}{name}.") for name, item in value.items()
+            if path + name not in unread}
+
+
+def hints(record, unread):
+    return {path: hint for path, hint in record.get("hints", {}).items()
+            if not any(f"{path}.".startswith(f"{name}.") for name in unread)}
+
+
 def check_record(on_uprobes, on_jumps):
     assert shape(on_jumps) == shape(on_uprobes)
     unread = set(on_uprobes.get("unavailable", ()))
     assert set(on_jumps.get("unavailable", ())) <= unread, on_jumps
-    assert {name: value for name, value in values(on_jumps).items()
-            if name not in unread} == values(on_uprobes), on_jumps
+    assert without(values(on_jumps), unread) == values(on_uprobes), on_jumps
+    assert hints(on_jumps, unread) == hints(on_uprobes, unread), on_jumps
 
 
 @pytest.fixture
