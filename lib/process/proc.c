@@ -117,11 +117,6 @@ bool proc_is_busy(pid_t tid)
 	return strchr("RD", state_of(tid));
 }
 
-bool proc_is_busy_or_held(pid_t tid)
-{
-	return strchr("RDt", state_of(tid));
-}
-
 uint64_t proc_run_ns(pid_t tid)
 {
 	AUTO(free) char *line = file_read("/proc/%d/task/%d/schedstat", tid, tid);

@@ -27,9 +27,6 @@ bool proc_is_alive(pid_t tid);
 /* Whether it is running, could run, or is in an uninterruptible sleep. */
 bool proc_is_busy(pid_t tid);
 
-/* The same, or it waits for its tracer. */
-bool proc_is_busy_or_held(pid_t tid);
-
 /* How long it has run, give or take a tick; 0 if that is not known. */
 uint64_t proc_run_ns(pid_t tid);
 

@@ -14,6 +14,7 @@
 
 #include "arch/location.h"
 #include "process/proc.h"
+#include "process/stop.h"
 #include "trace/event.h"
 
 enum {
@@ -102,6 +103,12 @@ static bool has_written_since(const struct chunk *chunk, size_t at)
 	return false;
 }
 
+/* A thread that waits for utrace will; one that job control has stopped may not. */
+static bool will_go_on(pid_t tid)
+{
+	return proc_is_busy(tid) || stop_current(tid) != STOP_NONE;
+}
+
 static bool is_abandoned(const struct chunk *chunk, size_t at)
 {
 	struct lane_reader *reader = chunk->reader;
@@ -114,8 +121,7 @@ static bool is_abandoned(const struct chunk *chunk, size_t at)
 		return old_ns >= NAMELESS_OLD_NS;
 	if (old_ns < OLD_NS)
 		return false;
-	if ((chunk->words[at] & IS_FINISHED) || has_written_since(chunk, at) ||
-	    !proc_is_busy_or_held(tid))
+	if ((chunk->words[at] & IS_FINISHED) || has_written_since(chunk, at) || !will_go_on(tid))
 		return true;
 	reader->writer_run_ns = reader->writer_run_ns ?: proc_run_ns(tid);
 	return proc_run_ns(tid) - reader->writer_run_ns > RUNS_ON_NS;
