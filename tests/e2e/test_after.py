@@ -47,7 +47,8 @@ def test_a_parameter_stands_for_what_it_was_at_the_entry(utrace, outputs):
 
 @pytest.mark.uprobes
 def test_uprobes_follow_no_parameter_and_name_the_engine_that_does(utrace, outputs):
-    run = utrace(JSON, "divide", "fill", "-A*quotient", "-Abuffer:bytes[ret]", "--", outputs)
+    run = utrace(JSON, "--ring=auto", "divide", "fill", "-A*quotient", "-Abuffer:bytes[ret]",
+                 "--", outputs)
     assert after(run, "divide") == [{"*quotient": f"<{NOT_KEPT}>"}] * 2
     assert after(run, "fill") == [{"buffer": f"<{NOT_KEPT}>"}] * 3
     assert run.messages.count(

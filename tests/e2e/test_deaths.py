@@ -97,8 +97,8 @@ def test_an_exit_status_is_not_taken_for_a_signal(utrace, crashes):
 
 @pytest.mark.root
 def test_in_a_pid_namespace_the_started_programs_is_still_named(spawn, crashes):
-    run = spawn("unshare", "--pid", "--fork", "--mount-proc", *utrace_words(), "dereference", "--",
-                crashes, "null")
+    run = spawn("unshare", "--pid", "--fork", "--mount-proc", *utrace_words(), "--ring=auto",
+                "dereference", "--", crashes, "null")
     pid = run.ready()
     run.send("\n")
     run.wait(128 + signal.SIGSEGV).expect(f"process {pid} was killed by SIGSEGV in dereference")

@@ -15,7 +15,7 @@ UPROBE_OPTIONS = {"--event": ["--event", "sched:sched_switch"], "--profile": ["-
 @pytest.mark.parametrize("choice", ["-j", "--jump", "--engine=jump"])
 @pytest.mark.parametrize("name", UPROBE_OPTIONS)
 def test_the_jump_engine_refuses_an_option_of_uprobes_by_name(utrace, tree, choice, name):
-    message = utrace.refused(choice, *UPROBE_OPTIONS[name], "leaf", "--", tree)
+    message = utrace.refused(choice, "--ring=auto", *UPROBE_OPTIONS[name], "leaf", "--", tree)
     assert message == f"{name} needs uprobes, and cannot be used with -j"
 
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Floats, which only the jump engine reads. The expected values are those in floats.c."""
 
+from functools import partial
+
 import pytest
 
 from harness.programs import SOURCES
@@ -85,6 +87,7 @@ def test_the_functions_of_libm_have_prototypes(utrace, programs):
 @pytest.mark.uprobes
 def test_on_uprobes_one_message_names_the_engine_that_reads_them(utrace, programs):
     program = build_floats(programs)
+    utrace = partial(utrace, "--ring=auto")  # -j could not be added to a choice of ring
     run = utrace(JSON, "scale", "flip", "--", program)
     assert run.messages.count(HINT) == 1
     assert run.trace.calls[0]["unavailable"] == dict.fromkeys(["base", "factor", "ret"], FLOAT)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Thread-local variables and errno. The expected values are those in per_thread.c."""
 
+from functools import partial
+
 import pytest
 
 from harness.builds import IS_ARM64
@@ -127,6 +129,7 @@ def test_a_name_that_is_no_error_is_refused(utrace, programs):
 @pytest.mark.uprobes
 def test_uprobes_read_neither_and_name_the_engine_that_does(utrace, programs):
     hint = "uprobes cannot read errno and other thread-local variables; -j can"
+    utrace = partial(utrace, "--ring=auto")  # -j could not be added to a choice of ring
     program = build_program(programs, "gcc")
     run = utrace(JSON, "step", "-asmall", "-Aerrno", "--", program)
     assert run.trace.calls[0]["unavailable"] == {"small": "thread-local",
