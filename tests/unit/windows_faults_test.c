@@ -11,9 +11,10 @@
 #define SPILL "str x0, [sp, #-16]!; ldr x0, [sp], #16"
 #endif
 
-FUNCTION(catching, ".cfi_startproc; .cfi_lsda 0x1b, 2f; 0: " LOAD "; 1: ret; .cfi_endproc;"
-		   ".pushsection .gcc_except_table, \"a\";"
-		   "2: .byte 0xff, 0xff, 1, 4; .uleb128 0, 1b - 0b, 1b - 0b, 0; .popsection");
+FUNCTION(catching,
+	 ".cfi_startproc; .cfi_lsda 0x1b, .Lcatching; 0: " LOAD "; 1: ret; .cfi_endproc;"
+	 ".pushsection .gcc_except_table, \"a\";"
+	 ".Lcatching: .byte 0xff, 0xff, 1, 4; .uleb128 0, 1b - 0b, 1b - 0b, 0; .popsection");
 FUNCTION(loading, LOAD "; " SPILL "; ret");
 
 TEST(nothing_that_may_fault_is_displaced_in_the_whole_file)

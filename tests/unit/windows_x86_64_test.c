@@ -104,9 +104,9 @@ FUNCTION(label_entered, "cld; " TAIL);
 FUNCTION(takes_label, "lea label_entered + 1(%rip), %rax; jmp *%rax");
 FUNCTION(word_entered, "cld; 1: " TAIL "; .pushsection .data; .balign 8; .quad 1b; .popsection");
 FUNCTION(pad_entered,
-	 ".cfi_startproc; .cfi_lsda 0x1b, 4f; 0: cld; 1: " TAIL "; 2: call sum; 3: hlt;"
+	 ".cfi_startproc; .cfi_lsda 0x1b, .Lpad; 0: cld; 1: " TAIL "; 2: call sum; 3: hlt;"
 	 ".cfi_endproc; .pushsection .gcc_except_table, \"a\";"
-	 "4: .byte 0xff, 0xff, 1, 4; .uleb128 2b - 0b, 3b - 2b, 1b - 0b, 0; .popsection");
+	 ".Lpad: .byte 0xff, 0xff, 1, 4; .uleb128 2b - 0b, 3b - 2b, 1b - 0b, 0; .popsection");
 
 TEST(nothing_enters_a_window_but_at_its_first_byte)
 {

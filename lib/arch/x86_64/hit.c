@@ -59,7 +59,7 @@ void arch_add_hit(struct hit_code hit, struct buffer *out)
 		.mnemonic = ZYDIS_MNEMONIC_CALL,
 		.branch_width = ZYDIS_BRANCH_WIDTH_32,
 		.operand_count = 1,
-		.operands = { { ZYDIS_OPERAND_TYPE_IMMEDIATE } },
+		.operands = { { .type = ZYDIS_OPERAND_TYPE_IMMEDIATE } },
 	};
 
 	move_stack(-(int64_t)hit.red_zone, out);

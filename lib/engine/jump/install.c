@@ -164,11 +164,21 @@ static bool find_runs(struct borrowed *borrowed, const struct installation *inst
 	return true;
 }
 
+/* Asked first, since the kernel logs an error for each attempt. */
+static bool forbids_executable_memfds(void)
+{
+	AUTO(free) char *setting = file_read("/proc/sys/vm/memfd_noexec");
+
+	return setting && setting[0] == '2';
+}
+
 /* Gives the process's descriptor, which is lent, and utrace's. */
 static bool make_memfd(struct borrowed *borrowed, const char *name, unsigned kind, int *theirs,
 		       int *ours, struct error *err)
 {
-	*theirs = borrow_memfd(borrowed, name, MFD_ALLOW_SEALING | kind);
+	*theirs = kind == MEMFD_EXECUTABLE && forbids_executable_memfds()
+			  ? -EACCES
+			  : borrow_memfd(borrowed, name, MFD_ALLOW_SEALING | kind);
 	if (*theirs == -EACCES && kind == MEMFD_EXECUTABLE)
 		return fail_call(err, *theirs, "executable memfds are forbidden (vm.memfd_noexec)");
 	if (*theirs == -EINVAL)
