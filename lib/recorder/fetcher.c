@@ -51,9 +51,9 @@ static inline bool has_zero(const uint64_t *words, size_t size)
 }
 
 /* Goes on from `pointer` with load number `first`. With none left, that is the word. */
-static __attribute__((noinline)) uint64_t load_checked(struct space_state *space, uint64_t stack,
-						       const struct fetch_step *step, size_t first,
-						       uint64_t pointer, uint64_t *out)
+static inline __attribute__((always_inline)) uint64_t
+load_checked(struct space_state *space, uint64_t stack, const struct fetch_step *step, size_t first,
+	     uint64_t pointer, uint64_t *out)
 {
 	const any_word *offsets = (const any_word *)(step + 1);
 
