@@ -97,6 +97,14 @@ void maps_read_raw(pid_t pid, mapping_vector *out)
 	add_lines(text, true, out);
 }
 
+const struct mapping *maps_find(const mapping_vector *mappings, uint64_t address)
+{
+	size_t at = vector_bisect(mappings, it->end <= address);
+
+	return at < mappings->count && mappings->items[at].start <= address ? &mappings->items[at]
+									    : NULL;
+}
+
 void maps_free(mapping_vector *mappings)
 {
 	vector_each(mapping, mappings)

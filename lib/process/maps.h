@@ -35,6 +35,9 @@ void maps_read_all(pid_t pid, mapping_vector *out);
 /* The same, with the jump engine's mappings as the kernel shows them. */
 void maps_read_raw(pid_t pid, mapping_vector *out);
 
+/* The one that has this address, or NULL. */
+const struct mapping *maps_find(const mapping_vector *mappings, uint64_t address);
+
 void maps_free(mapping_vector *mappings);
 
 #define maps_free_by_scope maps_free

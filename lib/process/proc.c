@@ -222,31 +222,40 @@ void proc_list_runners(ino_t inode, pid_vector *out)
 	}
 }
 
-/* -1 if it has gone. */
-static long flags_of(pid_t tid)
-{
-	enum {
-		FLAGS_FIELD = 7
-	};
+/* Fields of /proc/TID/stat, counted from the one after the name. */
+enum {
+	FLAGS_FIELD = 7,
+	START_BRK_FIELD = 45,
+};
 
+/* -1 if it has gone. */
+static long stat_number(pid_t tid, int index)
+{
 	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
 	const char *field = line ? strrchr(line, ')') : NULL;
 
-	for (int i = 0; field && i < FLAGS_FIELD; i++)
+	for (int i = 0; field && i < index; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtol(field, NULL, 10) : -1;
 }
 
+uint64_t proc_heap_start(pid_t tid)
+{
+	long start = stat_number(tid, START_BRK_FIELD);
+
+	return start < 0 ? 0 : start;
+}
+
 bool proc_lives_on(pid_t tid)
 {
-	long flags = flags_of(tid);
+	long flags = stat_number(tid, FLAGS_FIELD);
 
 	return flags >= 0 && !(flags & PF_EXITING);
 }
 
 bool proc_is_kernel_thread(pid_t tid)
 {
-	long flags = flags_of(tid);
+	long flags = stat_number(tid, FLAGS_FIELD);
 
 	return flags >= 0 && (flags & PF_KTHREAD);
 }

@@ -57,6 +57,9 @@ ino_t proc_executable_inode(pid_t pid);
 /* Adds the processes whose program has this inode number, on whatever device. */
 void proc_list_runners(ino_t inode, pid_vector *out);
 
+/* Where the heap begins, even while it is empty; 0 if that is not known. */
+uint64_t proc_heap_start(pid_t tid);
+
 /* Whether the thread is alive and has not begun to exit. */
 bool proc_lives_on(pid_t tid);
 

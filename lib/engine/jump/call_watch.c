@@ -89,11 +89,7 @@ static bool is_seccomp(enum watched_call call)
 
 static void let_go_for_privileges(struct jump_engine *jump, struct patched_process *process)
 {
-	if (!process->is_ignored)
-		jump_report(jump, REPORT_WARNING,
-			    "process %d is no longer traced, because it runs a set-uid program "
-			    "(run as root)",
-			    process->pid);
+	family_warn_of_set_uid(jump, process);
 	process->has_warned_of_letting_go = true;
 	follow_let_go(jump->engine.options.target, process->pid);
 	family_let_go(jump, process);

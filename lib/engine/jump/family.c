@@ -282,6 +282,15 @@ void family_give_to_tracer(struct jump_engine *jump, struct patched_process *pro
 		warn_of_letting_go(jump, process);
 }
 
+void family_warn_of_set_uid(struct jump_engine *jump, const struct patched_process *process)
+{
+	if (!process->is_ignored)
+		jump_report(jump, REPORT_WARNING,
+			    "process %d is no longer traced, because it runs a set-uid program "
+			    "(run as root)",
+			    process->pid);
+}
+
 void family_look_after_let_go(struct jump_engine *jump)
 {
 	AUTO(vector_free) pid_vector ended = { 0 };

@@ -131,9 +131,9 @@ static bool check_mappings(const mapping_vector *mappings, ino_t inode, struct m
 /* Some stacked file systems number a file in one way in the maps and in another for stat. */
 static ino_t inode_at(const mapping_vector *mappings, uint64_t address)
 {
-	size_t at = vector_bisect(mappings, it->end <= address);
+	const struct mapping *mapping = maps_find(mappings, address);
 
-	return at < mappings->count ? mappings->items[at].inode : 0;
+	return mapping ? mapping->inode : 0;
 }
 
 static bool find_runs(struct borrowed *borrowed, const struct installation *installation,

@@ -90,7 +90,7 @@ static struct hazards jump_find_hazards(const struct engine *engine, bool awaits
 {
 	(void)engine;
 	(void)awaits_files;
-	return (struct hazards){ .uretprobe = "the engine has none" };
+	return (struct hazards){ 0 };
 }
 
 static void jump_describe(const struct engine *engine, const site_vector *sites, struct buffer *out)
@@ -163,11 +163,7 @@ static void run_privileged(struct jump_engine *jump, struct patched_process *pro
 			    process->pid, err.text);
 		return;
 	}
-	if (!process->is_ignored)
-		jump_report(jump, REPORT_WARNING,
-			    "process %d is no longer traced, because it runs a set-uid program "
-			    "(run as root)",
-			    process->pid);
+	family_warn_of_set_uid(jump, process);
 	follow_forget(jump->engine.options.target, process->pid);
 	leave_alone(jump, process);
 }

@@ -90,22 +90,14 @@ void patching_describe(const struct jump_engine *jump, struct buffer *out)
 	}
 }
 
-static const struct mapping *mapping_at(const struct patch_round *round, uint64_t address)
-{
-	size_t at = vector_bisect(&round->mappings, it->end <= address);
-
-	return at < round->mappings.count && round->mappings.items[at].start <= address
-		       ? &round->mappings.items[at]
-		       : NULL;
-}
-
 /* A loader maps the segments one by one. */
 static bool is_whole(const struct patch_round *round, const struct file_stubs *file, uint64_t bias)
 {
 	AUTO(vector_free) vaddr_vector semaphores = { 0 };
 
 	vector_each(segment, &file->binary->segments) {
-		const struct mapping *mapping = mapping_at(round, bias + segment->vaddrs.start);
+		const struct mapping *mapping =
+			maps_find(&round->mappings, bias + segment->vaddrs.start);
 
 		if (segment->is_code && segment->vaddrs.end > segment->vaddrs.start &&
 		    (!mapping || !mapping->is_code))
@@ -113,7 +105,7 @@ static bool is_whole(const struct patch_round *round, const struct file_stubs *f
 	}
 	file_stubs_list_semaphores(file, &semaphores);
 	vector_each(vaddr, &semaphores) {
-		const struct mapping *mapping = mapping_at(round, bias + *vaddr);
+		const struct mapping *mapping = maps_find(&round->mappings, bias + *vaddr);
 
 		if (!mapping || !mapping->is_writable)
 			return false;
@@ -234,8 +226,7 @@ static bool has_stubs(const struct patch_round *round, struct range stubs)
 
 	maps_read_raw(round->thread->tid, &raw);
 
-	size_t at = vector_bisect(&raw, it->end <= stubs.start);
-	const struct mapping *mapping = at < raw.count ? &raw.items[at] : NULL;
+	const struct mapping *mapping = maps_find(&raw, stubs.start);
 
 	return mapping && patched_maps_is_stubs(mapping, &run_id) &&
 	       run_id == round->jump->run_id && mapping->start == stubs.start &&
@@ -250,7 +241,7 @@ static void forget_unloaded(struct patch_round *round)
 
 	for (size_t i = files->count; i--;) {
 		struct placed_file placed = files->items[i];
-		const struct mapping *mapping = mapping_at(round, placed.code.start);
+		const struct mapping *mapping = maps_find(&round->mappings, placed.code.start);
 		bool is_file = mapping && mapping->inode;
 
 		/* Anonymous code in its place is a copy, which still has the jumps. */

@@ -27,14 +27,6 @@ struct code_restoration {
 	struct borrowed *borrowed; /* NULL if the process cannot be made to make calls */
 };
 
-static const struct mapping *mapping_at(const mapping_vector *mappings, uint64_t address)
-{
-	size_t at = vector_bisect(mappings, it->end <= address);
-
-	return at < mappings->count && mappings->items[at].start <= address ? &mappings->items[at]
-									    : NULL;
-}
-
 void restore_pass_jump(pid_t tid)
 {
 	AUTO(maps_free) mapping_vector mappings = { 0 };
@@ -56,8 +48,8 @@ void restore_pass_jump(pid_t tid)
 		return;
 	maps_read_raw(tid, &mappings);
 
-	const struct mapping *from = mapping_at(&mappings, pc);
-	const struct mapping *to = mapping_at(&mappings, jump.target);
+	const struct mapping *from = maps_find(&mappings, pc);
+	const struct mapping *to = maps_find(&mappings, jump.target);
 
 	if (from != to && to && patched_maps_is_stubs(to, &run_id)) {
 		arch_set_pc(&registers, jump.target);
@@ -196,8 +188,7 @@ static void lower_semaphores(const struct code_restoration *restoration,
 					  left * sizeof(vaddr))))
 			return;
 
-		const struct mapping *data =
-			mapping_at(&restoration->mappings, header.bias + vaddr);
+		const struct mapping *data = maps_find(&restoration->mappings, header.bias + vaddr);
 
 		/* The file may have been unloaded. */
 		if (data && data->inode == header.inode && data->is_writable && !data->is_shared)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "arch/arch.h"
-#include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "engine/jump/install.h"
 #include "process/maps.h"
@@ -48,20 +48,6 @@ static struct range loaded_range(const struct binary *binary, uint64_t bias)
 		range.end = MAX(range.end, bias + header.p_vaddr + header.p_memsz);
 	}
 	return range;
-}
-
-/* Where the heap begins, even while it is empty. */
-static uint64_t heap_start(pid_t tid)
-{
-	enum {
-		START_BRK_FIELD = 45
-	};
-	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
-	const char *field = line ? strrchr(line, ')') : NULL;
-
-	for (int i = 0; field && i < START_BRK_FIELD; i++)
-		field = strchr(field + 1, ' ');
-	return field ? strtoull(field, NULL, 10) : 0;
 }
 
 /* Gaps come in order of address. */
@@ -129,7 +115,7 @@ bool install_find_room(pid_t tid, const struct binary *binary, uint64_t bias, si
 		.slack = proc_status_number(tid, "Threads") > 1 ? jump_reach / 16 : 0,
 		.rank = ROOM_NONE,
 	};
-	uint64_t heap = heap_start(tid);
+	uint64_t heap = proc_heap_start(tid);
 
 	if (file.end <= LOW_MEMORY_END)
 		search.reach.end = MIN(search.reach.end, LOW_MEMORY_END);

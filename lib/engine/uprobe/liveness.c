@@ -180,24 +180,19 @@ static bool is_jump_copy(struct address_space *space, uint64_t address)
 	if (!raw->count)
 		maps_read_raw(space->check->pid, &space->raw_mappings);
 
-	size_t at = vector_bisect(raw, it->end <= address);
+	const struct mapping *mapping = maps_find(raw, address);
 
-	return at < raw->count && patched_maps_is_pages(&raw->items[at], &run_id, &inode);
+	return mapping && patched_maps_is_pages(mapping, &run_id, &inode);
 }
 
 static enum liveness judge(struct address_space *space, const struct site *site,
 			   const struct image *image)
 {
-	const mapping_vector *mappings = &space->mappings;
 	uint64_t address = image->bias + site->vaddr;
-	size_t at = vector_bisect(mappings, it->end <= address);
+	const struct mapping *mapping = maps_find(&space->mappings, address);
 
-	if (at == mappings->count || mappings->items[at].start > address ||
-	    !mappings->items[at].is_code)
+	if (!mapping || !mapping->is_code)
 		return SITE_LIVE;
-
-	const struct mapping *mapping = &mappings->items[at];
-
 	if (mapping->inode != site->binary->inode ||
 	    address - mapping->start + mapping->file_offset !=
 		    binary_file_offset(site->binary, site->vaddr))
