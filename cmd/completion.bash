@@ -49,8 +49,8 @@ _utrace_value() {
 	local listed=${cur%"${cur##*,}"}
 
 	case $1 in
+	FILE | TRACE | 'TEXT|FILE') _filedir ;;
 	*'|'*) _utrace_offer <<<"${1//|/$'\n'}" ;;
-	FILE | TRACE) _filedir ;;
 	USER) _utrace_offer < <(compgen -u) ;;
 	PID) _utrace_offer "$listed" < <(cd /proc && compgen -G '[0-9]*') ;;
 	PATTERN) _utrace_offer < <(_utrace_functions) ;;
@@ -66,7 +66,7 @@ _utrace_awaited() {
 	while [[ $word == -[[:alpha:]]?* && ! ${takes[${word::2}]-} ]]; do
 		word=-${word:2}
 	done
-	[[ $word != -?* ]] || echo "${takes[$word]-}"
+	[[ $word != -?* || ${takes[$word]-} == '[='* ]] || echo "${takes[$word]-}"
 }
 
 _utrace() {
@@ -89,6 +89,7 @@ _utrace() {
 		_utrace_value "$awaited"
 	elif [[ $cur == --*=* ]]; then
 		awaited=${takes[${cur%%=*}]-}
+		[[ $awaited != '[='* ]] || awaited=${awaited:2:-1}
 		cur=${cur#*=}
 		_utrace_value "$awaited"
 	elif [[ $cur == -* ]]; then

@@ -18,7 +18,9 @@ struct option_spec {
 	size_t field;	/* the offset of what it sets in struct config */
 	uint64_t least; /* of a count; the value of a mode or constant; that of the first choice */
 	uint64_t most;
-	const char *abbreviation; /* one that keeps this meaning, though a later option shares it */
+	const char
+		*abbreviations[2]; /* they keep this meaning, though a later option shares them */
+	const char *implied;	   /* the argument, if it may be left out */
 };
 
 /* Ends with a row that has no name. */

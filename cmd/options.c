@@ -35,13 +35,16 @@ static void tables_build(struct getopt_tables *tables)
 		if (spec->letter)
 			buffer_format(&tables->letters, "%c%s", spec->letter,
 				      spec->argument ? ":" : "");
-		vector_push(&tables->names,
-			    { spec->name, spec->argument ? required_argument : no_argument, NULL,
-			      FIRST_LONG_CODE + (int)(spec - option_table) });
-		if (spec->abbreviation) {
+		vector_push(&tables->names, { spec->name,
+					      spec->implied    ? optional_argument
+					      : spec->argument ? required_argument
+							       : no_argument,
+					      NULL, FIRST_LONG_CODE + (int)(spec - option_table) });
+		for (size_t i = 0; i < COUNT_OF(spec->abbreviations) && spec->abbreviations[i];
+		     i++) {
 			struct option alias = *vector_last(&tables->names);
 
-			alias.name = spec->abbreviation;
+			alias.name = spec->abbreviations[i];
 			vector_push(&tables->names, alias);
 		}
 	}
@@ -120,7 +123,7 @@ static bool apply_option(int code, const char *word, struct config *config, stru
 		return fail(err, "%s needs a value: %s", name, spec->argument);
 	if (code == '?')
 		return fail(err, "%s takes no value", name);
-	if (spec->apply(spec, optarg, config, err))
+	if (spec->apply(spec, optarg ?: spec->implied, config, err))
 		return true;
 	return spec->argument && fail(err, "bad value '%s' for %s: %s", optarg, name, err->text);
 }
@@ -188,6 +191,10 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	if (config->output_path && text_equal(config->output_path, "-"))
 		config->output_path = NULL;
 	config->launch.stdout_to_stderr = !config->output_path;
+	config->values.is_pretty = config->pretty == WHEN_AUTO
+					   ? config->view.format == FORMAT_TEXT &&
+						     output_is_terminal(config->output_path)
+					   : config->pretty == WHEN_ALWAYS;
 	config->view.is_summary |= config->view.has_histograms;
 	config->values.are_unshown =
 		config->view.is_summary || config->view.format == FORMAT_FOLDED;
@@ -208,6 +215,7 @@ void options_free(struct config *config)
 	vector_free(&config->values.expressions);
 	vector_free(&config->values.after_expressions);
 	vector_free(&config->values.conditions);
+	vector_free(&config->values.declarations);
 }
 
 void options_print_help(FILE *out)
@@ -232,8 +240,10 @@ void options_print_help(FILE *out)
 	      out);
 	for (const struct option_spec *spec = option_table; spec->name; spec++) {
 		AUTO(free)
-		char *usage = string_format("--%s%s%s", spec->name, spec->argument ? "=" : "",
-					    spec->argument ?: "");
+		char *usage = spec->implied ? string_format("--%s[=%s]", spec->name, spec->argument)
+					    : string_format("--%s%s%s", spec->name,
+							    spec->argument ? "=" : "",
+							    spec->argument ?: "");
 
 		if (spec->letter)
 			fprintf(out, "  -%c, ", spec->letter);

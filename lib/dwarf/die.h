@@ -53,6 +53,9 @@ bool die_entry(Dwarf_Die *die, uint64_t *vaddr);
 /* The type that an entry has; void if it has none. */
 const struct type *die_type(struct binary *binary, Dwarf_Die *die);
 
+/* Where a type was read from, with typedefs seen through. False if it is not from a file. */
+bool type_die(const struct type *type, struct binary **binary, Dwarf_Die *out);
+
 /*
  * As type_target(), for use while a type is being read, which the target may contain or be part of.
  * The answer is filled in once the outermost type is complete.

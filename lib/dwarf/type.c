@@ -379,6 +379,15 @@ const struct type *die_type(struct binary *binary, Dwarf_Die *die)
 	return dwarf_hasattr_integrate(die, DW_AT_type) ? &unknown_type : &void_type;
 }
 
+bool type_die(const struct type *type, struct binary **binary, Dwarf_Die *out)
+{
+	if (!type->is_from_file)
+		return false;
+	*binary = ((const struct file_type *)type)->binary;
+	*out = ((const struct file_type *)type)->die;
+	return true;
+}
+
 const struct type *type_target(const struct type *pointer)
 {
 	if (pointer->target || !pointer->is_from_file)

@@ -52,12 +52,18 @@ static const char *hint_of(const struct value *value)
 	case VALUE_FLOAT:
 		return isfinite(value->real) ? NULL : "real";
 	case VALUE_NAME:
-		return "name";
+		return value->is_cut ? "name cut" : "name";
+	case VALUE_NIL:
+		return value->text.bytes;
+	case VALUE_VARIANT:
+		return value->is_tuple ? "variant tuple" : "variant";
 	case VALUE_STRING:
 		if (json_is_literal(value->text.bytes, value->text.length))
 			return value->is_cut ? "literal cut" : "literal";
 		return value->is_cut ? "cut" : NULL;
 	default:
+		if (value->is_tuple)
+			return value->is_cut ? "tuple cut" : "tuple";
 		return value->is_cut ? "cut" : NULL;
 	}
 }
@@ -99,7 +105,7 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 		add_string(add_key(&notes->hints, path->bytes, length), hint, strlen(hint));
 	}
 	for (size_t i = 0; value_has_parts(value) && i < value->parts.count; i++) {
-		if (value->kind == VALUE_STRUCT) {
+		if (value_has_members(value)) {
 			buffer_char(path, '.');
 			buffer_text(path, value->parts.items[i].name);
 		} else {
@@ -107,7 +113,7 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 			buffer_unsigned(path, i);
 			buffer_char(path, ']');
 		}
-		note(notes, value->kind == VALUE_STRUCT ? i : JSON_NO_POSITION,
+		note(notes, value_has_members(value) ? i : JSON_NO_POSITION,
 		     &value->parts.items[i]);
 		path->length = length;
 	}

@@ -83,7 +83,7 @@ static void restore_string(struct json_restorer *restorer, struct value *value, 
 		value->kind = VALUE_POINTER;
 		value->integer = strtoull(bytes, NULL, 16);
 	} else if (!text_in_list("literal", hint)) {
-		value->kind = text_equal(hint, "name") ? VALUE_NAME : VALUE_STRING;
+		value->kind = text_in_list("name", hint) ? VALUE_NAME : VALUE_STRING;
 		restore_bytes(restorer, value);
 	}
 }
@@ -123,6 +123,13 @@ static struct value restore(struct json_restorer *restorer, struct value value)
 		if (value.kind == VALUE_STRUCT)
 			buffer_char(&restorer->path, '.');
 		value.parts = restore_parts(restorer, value.parts, value.kind == VALUE_ARRAY);
+		value.is_tuple = text_in_list("tuple", hint);
+		if (value.kind == VALUE_STRUCT && value.parts.count == 1 &&
+		    text_in_list("variant", hint))
+			value.kind = VALUE_VARIANT;
+	} else if (value.kind == VALUE_POINTER && *hint && text_in_list(hint, NIL_WORDS)) {
+		value.kind = VALUE_NIL;
+		value.text = note->text;
 	}
 	return value;
 }

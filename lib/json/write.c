@@ -107,6 +107,7 @@ void json_add_value(struct buffer *out, const struct value *value)
 {
 	switch (value->kind) {
 	case VALUE_UNAVAILABLE:
+	case VALUE_NIL:
 		return buffer_text(out, "null");
 	case VALUE_REGISTER:
 	case VALUE_SIGNED:
@@ -123,6 +124,7 @@ void json_add_value(struct buffer *out, const struct value *value)
 	case VALUE_STRING:
 		return add_text(out, value);
 	case VALUE_STRUCT:
+	case VALUE_VARIANT:
 		return add_members(out, value->parts);
 	case VALUE_ARRAY:
 		return add_elements(out, value->parts);

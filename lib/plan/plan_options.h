@@ -17,7 +17,9 @@ struct value_options {
 	VECTOR(const char *) expressions;
 	VECTOR(const char *) after_expressions; /* read at the return */
 	VECTOR(const char *) conditions;	/* all must hold */
+	VECTOR(const char *) declarations;	/* of --proto: C, or the name of a file */
 	bool has_no_args;
+	bool is_pretty;
 	bool are_unshown; /* the view shows no values, so only conditions need any */
 	uint64_t string_limit;
 };

@@ -10,6 +10,7 @@ bool plan_values_init(struct plan *plan, struct error *err)
 
 	request->limits = &plan->options.capabilities->fetches;
 	request->has_no_args = options->has_no_args;
+	request->is_pretty = options->is_pretty;
 	request->shows_nothing = options->are_unshown;
 	request->string_limit = options->string_limit;
 	request->cut_warning.reporter = plan->reporter;

@@ -46,7 +46,9 @@ struct config {
 
 	bool searches_libraries;
 	bool traces_library_calls;
+	bool wants_own_code;
 	bool waits;
+	enum when pretty; /* values.is_pretty has the outcome */
 	struct value_options values;
 	bool wants_stacks;
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum value_kind {
 	VALUE_UNAVAILABLE, /* text: the reason */
@@ -15,11 +16,16 @@ enum value_kind {
 	VALUE_CHAR,	   /* integer */
 	VALUE_POINTER,	   /* integer; 0 is NULL */
 	VALUE_FLOAT,	   /* real */
-	VALUE_NAME,	   /* text: an enumerator or a function */
+	VALUE_NAME,	   /* text: an enumerator, a function, or other words that are no string */
+	VALUE_NIL,	   /* text: one of NIL_WORDS */
 	VALUE_STRING,	   /* text */
 	VALUE_STRUCT,	   /* parts, which have names */
 	VALUE_ARRAY,	   /* parts */
+	VALUE_VARIANT,	   /* parts: one, the fields of a Rust enum, under the variant's name */
 };
+
+/* What the languages call an absent value. */
+#define NIL_WORDS "nil nullopt nullptr"
 
 struct values {
 	const struct value *items;
@@ -31,6 +37,9 @@ struct value {
 	enum value_kind kind;
 	bool is_cut; /* the string or array goes on */
 	bool is_hex; /* text shows the integer in hexadecimal */
+	/* Text shows the parts in parentheses, without names. A variant is one if it has one field.
+	 */
+	bool is_tuple;
 	union {
 		__int128 integer;
 		double real;
@@ -42,13 +51,23 @@ struct value {
 	};
 };
 
+static inline bool value_has_members(const struct value *value)
+{
+	return value->kind == VALUE_STRUCT || value->kind == VALUE_VARIANT;
+}
+
 static inline bool value_has_parts(const struct value *value)
 {
-	return value->kind == VALUE_STRUCT || value->kind == VALUE_ARRAY;
+	return value_has_members(value) || value->kind == VALUE_ARRAY;
 }
 
 static inline bool value_has_text(const struct value *value)
 {
 	return value->kind == VALUE_UNAVAILABLE || value->kind == VALUE_NAME ||
-	       value->kind == VALUE_STRING;
+	       value->kind == VALUE_NIL || value->kind == VALUE_STRING;
+}
+
+static inline struct value value_of_text(enum value_kind kind, const char *text)
+{
+	return (struct value){ .kind = kind, .text = { text, strlen(text) } };
 }

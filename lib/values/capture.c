@@ -162,6 +162,7 @@ static void show_result(struct capture_builder *builder)
 {
 	static const struct expr ret = { .kind = EXPR_NAME, .text = "ret" };
 	struct compiler *exit = &builder->exit;
+	bool is_tuple = false;
 	struct lvalue value;
 	struct error err;
 
@@ -171,11 +172,13 @@ static void show_result(struct capture_builder *builder)
 			show(exit, ret.text, &value);
 		else if (builder->scope->results.count > 1)
 			show_variables(exit, &builder->scope->results);
+		is_tuple = exit->is_pretty;
 	}
 	if (exit->shown.count > 1) {
 		struct decoders parts = compile_keep(exit, &exit->shown);
 
-		vector_push(&exit->shown, { .kind = DECODER_STRUCT, .parts = parts });
+		vector_push(&exit->shown,
+			    { .kind = DECODER_STRUCT, .is_tuple = is_tuple, .parts = parts });
 	}
 }
 
@@ -220,7 +223,8 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 	for (size_t limit = request->string_limit;; limit /= 2) {
 		struct compiler empty = { .arena = &request->arena,
 					  .limits = request->limits,
-					  .string_limit = limit };
+					  .string_limit = limit,
+					  .is_pretty = request->is_pretty };
 		struct capture_builder builder = { request, scope, place, empty, empty };
 
 		builder.exit.entry = &builder.entry;

@@ -5,41 +5,26 @@
 
 #include "base/text.h"
 #include "values/builtin.h"
+#include "values/library_types.h"
 #include "values/spans.h"
 
 enum {
 	MAX_SCALARS = 24, /* of one value; each costs the program a copy */
-	MAX_ELEMENTS = 16,
-	MAX_SLICE_ELEMENTS = 8,
 	MAX_VALUE_DEPTH = 6,
 };
 
-/* The state of compiling one value. */
-struct value_walk {
-	struct compiler *compiler;
-	int scalars_left;
-	int depth;
-	bool is_in_union;   /* a pointer may be none, so it is not followed */
-	const char *reason; /* why the last step failed */
-};
-
-static struct decoder missing(const char *reason)
-{
-	return (struct decoder){ .kind = DECODER_MISSING, .reason = reason };
-}
-
-static void *keep(struct compiler *compiler, const void *items, size_t size)
+void *compile_copy(struct compiler *compiler, const void *items, size_t size)
 {
 	return size ? memcpy(arena_alloc(compiler->arena, size), items, size) : NULL;
 }
 
-static bool add_spans(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
-		      uint64_t size, struct fetch_spans *out)
+bool compile_spans(struct value_walk *walk, const struct lvalue *value, uint64_t offset,
+		   uint64_t size, struct fetch_spans *out)
 {
 	return !(walk->reason = spans_compile(walk->compiler, value, offset, size, out));
 }
 
-static struct decoder compile_scalar(struct value_walk *walk, const struct lvalue *value)
+struct decoder compile_scalar(struct value_walk *walk, const struct lvalue *value)
 {
 	const struct type *type = value->type;
 	struct decoder decoder = { DECODER_SCALAR, .type = type, .bit_offset = value->bit_offset,
@@ -48,11 +33,11 @@ static struct decoder compile_scalar(struct value_walk *walk, const struct lvalu
 		value->bit_size ? howmany(value->bit_offset + value->bit_size, 8u) : type->size;
 
 	walk->scalars_left--;
-	if (!add_spans(walk, value, 0, MIN(size, 2 * WORD), &decoder.bytes))
-		return missing(walk->reason);
+	if (!compile_spans(walk, value, 0, MIN(size, 2 * WORD), &decoder.bytes))
+		return decoder_missing(walk->reason);
 	if (!size || size > 2 * WORD ||
 	    (type->kind == TYPE_FLOAT && !type->is_long_double && size != 4 && size != 8))
-		return missing("its format is not known");
+		return decoder_missing("its format is not known");
 	return decoder;
 }
 
@@ -62,8 +47,8 @@ static bool is_character(const struct type *type)
 }
 
 /* A byte more than the limit tells whether there is more. */
-static struct decoder compile_text(struct value_walk *walk, const struct lvalue *first,
-				   uint64_t most, struct decoder decoder)
+struct decoder compile_text(struct value_walk *walk, const struct lvalue *first, uint64_t most,
+			    struct decoder decoder)
 {
 	size_t limit = MIN(walk->compiler->string_limit, MAX_STRING_LENGTH);
 	struct lvalue text = *first;
@@ -72,15 +57,13 @@ static struct decoder compile_text(struct value_walk *walk, const struct lvalue 
 	walk->scalars_left--;
 	decoder.kind = DECODER_TEXT;
 	decoder.limit = limit;
-	if (!add_spans(walk, &text, 0, MIN(most, limit + text.is_c_string), &decoder.bytes))
-		return missing(walk->reason);
+	if (!compile_spans(walk, &text, 0, MIN(most, limit + text.is_c_string), &decoder.bytes))
+		return decoder_missing(walk->reason);
 	return decoder;
 }
 
-static struct decoder compile_nested(struct value_walk *walk, const struct lvalue *value);
-
-static struct decoder compile_elements(struct value_walk *walk, const struct lvalue *first,
-				       uint64_t count, struct decoder decoder)
+struct decoder compile_elements(struct value_walk *walk, const struct lvalue *first, uint64_t count,
+				struct decoder decoder)
 {
 	struct lvalue element = *first;
 	decoder_vector parts = { 0 };
@@ -100,7 +83,7 @@ static struct decoder compile_counted(struct value_walk *walk, const struct lval
 	if (number.kind == DECODER_MISSING)
 		return number;
 
-	struct decoder decoder = { .count = keep(walk->compiler, &number, sizeof(number)),
+	struct decoder decoder = { .count = compile_copy(walk->compiler, &number, sizeof(number)),
 				   .ends_at_zero = first->type != builtin_bytes() };
 
 	if (is_character(first->type))
@@ -139,10 +122,10 @@ static struct decoder compile_sequence(struct value_walk *walk, const struct lva
 	struct lvalue first = lvalue_pointee(value, sequence->pointer_offset, sequence->element);
 	struct decoder decoder = { .is_length_end = value->is_length_end };
 
-	if (!add_spans(walk, value, sequence->length_offset, WORD, &decoder.length) ||
+	if (!compile_spans(walk, value, sequence->length_offset, WORD, &decoder.length) ||
 	    (value->is_length_end &&
-	     !add_spans(walk, value, sequence->pointer_offset, WORD, &decoder.pointer)))
-		return missing(walk->reason);
+	     !compile_spans(walk, value, sequence->pointer_offset, WORD, &decoder.pointer)))
+		return decoder_missing(walk->reason);
 	if (sequence->is_text)
 		return compile_text(walk, &first, UINT64_MAX, decoder);
 
@@ -160,7 +143,7 @@ static const char *distinct_name(struct value_walk *walk, const decoder_vector *
 		if (text_equal(other->name, name)) {
 			AUTO(free) char *numbered = string_format("%s#%zu", name, others->count);
 
-			return keep(walk->compiler, numbered, strlen(numbered) + 1);
+			return compile_copy(walk->compiler, numbered, strlen(numbered) + 1);
 		}
 	}
 	return name;
@@ -201,13 +184,13 @@ static bool add_members(struct value_walk *walk, const struct lvalue *value, dec
 	return has_all;
 }
 
-static struct decoder compile_struct(struct value_walk *walk, const struct lvalue *value)
+struct decoder compile_struct(struct value_walk *walk, const struct lvalue *value)
 {
 	struct decoder decoder = { .kind = DECODER_STRUCT };
 	decoder_vector parts = { 0 };
 
 	if (value->type->is_incomplete)
-		return missing("its type is only declared");
+		return decoder_missing("its type is only declared");
 	decoder.is_cut = !add_members(walk, value, &parts);
 	decoder.parts = compile_keep(walk->compiler, &parts);
 	return decoder;
@@ -232,14 +215,14 @@ static struct decoder compile_pointer(struct value_walk *walk, const struct lval
 			    (struct decoder){ .pointer = address.bytes });
 }
 
-static struct decoder compile_by_kind(struct value_walk *walk, const struct lvalue *value)
+struct decoder compile_plain(struct value_walk *walk, const struct lvalue *value)
 {
 	if (value->type->sequence.element && !walk->is_in_union)
 		return compile_sequence(walk, value);
 	switch (value->type->kind) {
 	case TYPE_UNKNOWN:
 	case TYPE_FUNCTION:
-		return missing("its type is not understood");
+		return decoder_missing("its type is not understood");
 	case TYPE_VOID:
 		return (struct decoder){ .kind = DECODER_STRUCT };
 	case TYPE_STRUCT:
@@ -254,23 +237,28 @@ static struct decoder compile_by_kind(struct value_walk *walk, const struct lval
 	}
 }
 
-static struct decoder compile_nested(struct value_walk *walk, const struct lvalue *value)
+struct decoder compile_nested(struct value_walk *walk, const struct lvalue *value)
 {
 	if (walk->depth == MAX_VALUE_DEPTH) {
 		walk->scalars_left--;
-		return missing("nested too deeply");
+		return decoder_missing("nested too deeply");
 	}
 	walk->depth++;
 
-	struct decoder decoder = compile_by_kind(walk, value);
+	struct decoder decoder;
 
+	if (walk->is_in_union || !library_types_compile(walk, value, &decoder))
+		decoder = compile_plain(walk, value);
 	walk->depth--;
+	if (decoder.kind != DECODER_STRUCT && decoder.kind != DECODER_ARRAY)
+		return decoder;
 	for (size_t i = 0; i < decoder.parts.count; i++) {
 		if (decoder.parts.items[i].kind != DECODER_MISSING)
 			return decoder;
 	}
-	return decoder.parts.count && !decoder.length.count ? missing(decoder.parts.items[0].reason)
-							    : decoder;
+	return decoder.parts.count && !decoder.length.count
+		       ? decoder_missing(decoder.parts.items[0].reason)
+		       : decoder;
 }
 
 static bool add_bound(struct value_walk *walk, const struct subscript *subscript,
@@ -283,9 +271,10 @@ static bool add_bound(struct value_walk *walk, const struct subscript *subscript
 	struct bound bound = { .index = subscript->index };
 
 	if (!add_bound(walk, sequence->subscript, &bound.outer) ||
-	    !add_spans(walk, sequence, sequence->type->sequence.length_offset, WORD, &bound.length))
+	    !compile_spans(walk, sequence, sequence->type->sequence.length_offset, WORD,
+			   &bound.length))
 		return false;
-	*out = keep(walk->compiler, &bound, sizeof(bound));
+	*out = compile_copy(walk->compiler, &bound, sizeof(bound));
 	return true;
 }
 
@@ -294,7 +283,7 @@ static struct decoder bounded(struct value_walk *walk, const struct lvalue *valu
 {
 	if (decoder.kind == DECODER_MISSING || add_bound(walk, value->subscript, &decoder.bound))
 		return decoder;
-	return missing(walk->reason);
+	return decoder_missing(walk->reason);
 }
 
 struct decoder compile_value(struct compiler *compiler, const struct lvalue *value)
@@ -313,10 +302,47 @@ struct decoder compile_number(struct compiler *compiler, const struct lvalue *va
 	return decoder;
 }
 
+struct decoder compile_length(struct compiler *compiler, const struct lvalue *value)
+{
+	struct value_walk walk = { .compiler = compiler };
+	struct decoder decoder;
+
+	if (!library_types_length(&walk, value, &decoder))
+		return decoder_missing(NULL);
+	return bounded(&walk, value, decoder);
+}
+
+struct decoder compile_constant(struct compiler *compiler, struct value value)
+{
+	return (struct decoder){ DECODER_CONSTANT,
+				 .constant = compile_copy(compiler, &value, sizeof(value)) };
+}
+
+struct decoder compile_choice(struct compiler *compiler, struct decoder selector,
+			      const struct choice *choices, size_t count)
+{
+	if (selector.kind == DECODER_MISSING)
+		return selector;
+	selector.is_number = true;
+	return (struct decoder){
+		DECODER_CHOICE, .count = compile_copy(compiler, &selector, sizeof(selector)),
+		.choices = { compile_copy(compiler, choices, count * sizeof(*choices)), count }
+	};
+}
+
+struct decoder compile_unless_zero(struct compiler *compiler, struct decoder selector,
+				   struct decoder decoder, struct value otherwise)
+{
+	const struct choice choices[] = { { 0, 0, compile_constant(compiler, otherwise) },
+					  { 1, ANY_TAG, decoder } };
+
+	return compile_choice(compiler, selector, choices, COUNT_OF(choices));
+}
+
 struct decoders compile_keep(struct compiler *compiler, decoder_vector *decoders)
 {
 	struct decoders kept = {
-		keep(compiler, decoders->items, decoders->count * sizeof(struct decoder)),
+		compile_copy(compiler, decoders->items, decoders->count * sizeof(struct decoder)),
 		decoders->count,
 	};
 
@@ -327,8 +353,8 @@ struct decoders compile_keep(struct compiler *compiler, decoder_vector *decoders
 struct fetch_plan compile_finish(struct compiler *compiler)
 {
 	struct fetch_plan fetch_plan = {
-		.fetches = keep(compiler, compiler->fetches.items,
-				compiler->fetches.count * sizeof(struct guarded_fetch)),
+		.fetches = compile_copy(compiler, compiler->fetches.items,
+					compiler->fetches.count * sizeof(struct guarded_fetch)),
 		.fetch_count = compiler->fetches.count,
 		.shown = compile_keep(compiler, &compiler->shown),
 		.tested = compile_keep(compiler, &compiler->tested),

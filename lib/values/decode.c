@@ -7,118 +7,17 @@
 
 #include "base/unaligned.h"
 #include "binary/symbols.h"
-
-enum {
-	PAGE = 4096,
-	NEARBY = 1 << 20,
-};
-
-/* Nothing of a process is mapped from here on. */
-#define USER_END ((uint64_t)1 << 56)
-
-static bool is_beside_stack_or_file(const struct fetched *fetched, uint64_t address)
-{
-	return address - fetched->stack_position < NEARBY ||
-	       (fetched->binary &&
-		address - fetched->bias - fetched->binary->segments.items->vaddrs.start <
-			vector_last(&fetched->binary->segments)->vaddrs.end + NEARBY);
-}
-
-/*
- * A process that has ended seems to have everything mapped, address 0 included. Then only what is
- * likely decides: a word of zeros is common, unless it is far below a program that has been moved,
- * but a whole string's worth is as often a fault.
- */
-static const char *check_address(const struct fetched *fetched, uint64_t address, bool is_text)
-{
-	if (address < PAGE || address >= USER_END)
-		return BAD_POINTER;
-	if (!fetched->is_mapped)
-		return NULL;
-	if (!fetched->is_mapped(fetched->pid, address))
-		return BAD_POINTER;
-	if ((!is_text && (address > UINT32_MAX || !fetched->bias)) ||
-	    is_beside_stack_or_file(fetched, address) || !fetched->is_mapped(fetched->pid, 0))
-		return NULL;
-	return is_text ? "empty, or a bad pointer" : "zero, or a bad pointer";
-}
-
-static const char *check_word(const struct fetched *fetched, int index);
-
-/* The address that a fetch loaded from last, or 0 if that cannot fail. Returns what went wrong. */
-static const char *source_of(const struct fetched *fetched, int index, uint64_t *address)
-{
-	const struct guarded_fetch *guarded = &fetched->fetch_plan->fetches[index];
-	const char *reason;
-
-	*address = 0;
-	if (!fetched->bytes[index])
-		return NOT_FETCHED;
-	if (guarded->pointer == NO_FETCH)
-		return NULL;
-	if ((reason = check_word(fetched, guarded->pointer)))
-		return reason;
-
-	uint64_t pointer = read_u64(fetched->bytes[guarded->pointer]);
-
-	*address = pointer + guarded->fetch.offsets[guarded->fetch.loads - 1];
-	return !pointer ? NULL_POINTER : *address < PAGE ? BAD_POINTER : NULL;
-}
-
-static const char *check_word(const struct fetched *fetched, int index)
-{
-	uint64_t address;
-	const char *reason = source_of(fetched, index, &address);
-
-	if (reason || !address || read_u64(fetched->bytes[index]))
-		return reason;
-	return check_address(fetched, address, false);
-}
-
-/* Whether all but the first byte of this word may be what a fault in the next page has left. */
-static bool is_torn(const struct fetched *fetched, uint64_t address, uint64_t word)
-{
-	if (!arch.tears_words || address % PAGE <= PAGE - WORD || word >> 8 || !fetched->is_mapped)
-		return false;
-	return !fetched->is_mapped(fetched->pid, address + WORD) ||
-	       fetched->is_mapped(fetched->pid, 0);
-}
-
-static bool has_status(const struct fetched *fetched, int index)
-{
-	return fetched->has_status && fetched->has_status[index];
-}
-
-static const char *check_span(const struct fetched *fetched, const struct fetch_span *span)
-{
-	size_t size;
-
-	if (has_status(fetched, span->fetch)) {
-		const char *fault = fetched_fault(fetched, span->fetch, &size);
-
-		return size < (size_t)span->skip + span->size ? fault : NULL;
-	}
-
-	const char *reason = check_word(fetched, span->fetch);
-	uint64_t address;
-
-	if (reason || span->skip + span->size <= 1)
-		return reason;
-	source_of(fetched, span->fetch, &address);
-	return is_torn(fetched, address, read_u64(fetched->bytes[span->fetch]))
-		       ? "too near the end of its mapping"
-		       : NULL;
-}
+#include "values/fault_check.h"
 
 /* A register, for instance: the usual case, and worth a short cut. */
 static bool is_certain(const struct fetched *fetched, int index)
 {
 	return fetched->bytes[index] && fetched->fetch_plan->fetches[index].pointer == NO_FETCH &&
-	       !has_status(fetched, index);
+	       !fetched_has_status(fetched, index);
 }
 
-static inline const char *gather_number(const struct fetched *hit, struct fetch_spans spans,
-					unsigned __int128 *out)
+inline const char *decode_bits(const struct fetched *hit, struct fetch_spans spans,
+			       unsigned __int128 *out)
 {
 	unsigned __int128 bits = 0;
 	unsigned shift = 0;
@@ -129,8 +28,9 @@ static inline const char *gather_number(const struct fetched *hit, struct fetch_
 		uint64_t word = span->addend + (span->adds_bias ? fetched->bias : 0);
 
 		if (span->fetch != NO_FETCH) {
-			const char *reason =
-				is_certain(fetched, span->fetch) ? NULL : check_span(fetched, span);
+			const char *reason = is_certain(fetched, span->fetch)
+						     ? NULL
+						     : fault_check_span(fetched, span);
 
 			if (reason)
 				return reason;
@@ -237,7 +137,7 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 {
 	const struct type *type = decoder->type;
 	unsigned __int128 bits;
-	const char *reason = gather_number(fetched, decoder->bytes, &bits);
+	const char *reason = decode_bits(fetched, decoder->bytes, &bits);
 
 	if (reason)
 		return reason;
@@ -257,17 +157,13 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 	return reason;
 }
 
-static const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
-				struct arena *arena, struct value *out);
-
-/* Leaves `*out` as it is, unless the text or the array is counted. */
-static const char *gather_length(const struct fetched *fetched, const struct decoder *decoder,
-				 unsigned __int128 *out)
+const char *decode_length(const struct fetched *fetched, const struct decoder *decoder,
+			  unsigned __int128 *out)
 {
 	struct value count = { 0 };
 
 	if (!decoder->count)
-		return decoder->length.count ? gather_number(fetched, decoder->length, out) : NULL;
+		return decoder->length.count ? decode_bits(fetched, decoder->length, out) : NULL;
 
 	const char *reason = decode_value(fetched, decoder->count, NULL, &count);
 
@@ -277,140 +173,17 @@ static const char *gather_length(const struct fetched *fetched, const struct dec
 	return reason;
 }
 
-/*
- * Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. If
- * the engine reports a fault after the first byte, fewer bytes are copied.
- */
-static const char *gather_text(const struct fetched *hit, struct fetch_spans spans, size_t most,
-			       char *text, size_t *size, uint64_t *address, bool *is_short)
-{
-	*size = *address = 0;
-	for (size_t i = 0; i < spans.count && *size < most; i++) {
-		const struct fetch_span *span = &spans.items[i];
-		const struct fetched *fetched = span->is_of_entry ? hit->entry : hit;
-		uint64_t source = 0, word = span->addend;
-		const uint8_t *bytes = (const uint8_t *)&word;
-
-		if (span->fetch != NO_FETCH) {
-			const char *reason = source_of(fetched, span->fetch, &source);
-
-			if (reason)
-				return reason;
-			bytes = fetched->bytes[span->fetch];
-		}
-		if (span->fetch != NO_FETCH && has_status(fetched, span->fetch)) {
-			size_t got;
-			const char *fault = fetched_fault(fetched, span->fetch, &got);
-
-			if (got < (size_t)span->skip + span->size) {
-				got -= MIN(got, span->skip);
-				memcpy(text + *size, bytes + span->skip, got);
-				*size += got;
-				*is_short = true;
-				return *size ? NULL : fault;
-			}
-		}
-		if (!i && source)
-			*address = source + span->skip;
-		memcpy(text + *size, bytes + span->skip, span->size);
-		*size += span->size;
-	}
-	return NULL;
-}
-
-/* Whether the zeros at `at` are in memory, or are what a fault left. Faults take whole pages. */
-static const char *check_zeros(const struct fetched *fetched, const char *text, size_t size,
-			       size_t at, uint64_t address)
-{
-	size_t into_page = (address + at) % PAGE;
-
-	if (!address || at >= size)
-		return NULL;
-	for (size_t i = at - MIN(at, into_page); i < size && i < at + PAGE - into_page; i++) {
-		if (text[i])
-			return NULL;
-	}
-	return check_address(fetched, address + at, !at && size > WORD);
-}
-
-/* Where the text stops being certain because a word of it is torn; or SIZE_MAX. */
-static size_t torn_at(const struct fetched *fetched, const char *text, size_t size, size_t skip,
-		      uint64_t address)
-{
-	size_t to_page_end = PAGE - address % PAGE, in_word = (skip + to_page_end) % WORD;
-	uint64_t word = 0;
-
-	if (!address || !in_word || in_word > to_page_end || to_page_end - in_word >= size)
-		return SIZE_MAX;
-
-	size_t start = to_page_end - in_word;
-
-	memcpy(&word, text + start, MIN(WORD, size - start));
-	return is_torn(fetched, address + start, word) ? start + 1 : SIZE_MAX;
-}
-
-static const char *decode_text(const struct fetched *fetched, const struct decoder *decoder,
-			       struct arena *arena, struct value *out)
-{
-	unsigned __int128 pointer = 1, length = UINT64_MAX;
-	char text[MAX_STRING_LENGTH + 1];
-	bool is_counted = decoder->length.count || decoder->count, is_short = false;
-	const char *reason = NULL;
-	uint64_t address;
-	size_t size;
-
-	if (decoder->pointer.count)
-		reason = gather_number(fetched, decoder->pointer, &pointer);
-	reason = reason ?: gather_length(fetched, decoder, &length);
-	if (decoder->is_length_end)
-		length = (uint64_t)(length - pointer);
-	if (reason || (!pointer && !decoder->is_length_end)) {
-		out->kind = VALUE_POINTER;
-		return reason;
-	}
-	if ((reason = gather_text(fetched, decoder->bytes, length, text, &size, &address,
-				  &is_short)))
-		return reason;
-	if ((!is_counted || decoder->ends_at_zero) && strnlen(text, size) < size)
-		length = MIN(length, strnlen(text, size));
-	else if (!is_counted && !is_short)
-		length = size;
-
-	size_t shown = MIN(length, MIN(size, decoder->limit));
-
-	if (!is_counted || shown)
-		reason = check_zeros(fetched, text, size, is_counted ? shown - 1 : length, address);
-	if (reason) {
-		/* The text runs into a page that is not there. */
-		shown = strnlen(text, shown);
-		if (!shown)
-			return reason;
-		length = UINT64_MAX;
-	}
-
-	size_t torn = torn_at(fetched, text, size, size ? decoder->bytes.items->skip : 0, address);
-
-	if (torn < shown + !is_counted) {
-		shown = torn;
-		length = UINT64_MAX;
-	}
-	out->kind = VALUE_STRING;
-	out->is_cut = shown < length;
-	out->text.bytes = arena_copy(arena, text, shown);
-	out->text.length = shown;
-	return NULL;
-}
-
 static const char *decode_parts(const struct fetched *fetched, const struct decoder *decoder,
 				struct arena *arena, struct value *out)
 {
 	struct decoders parts = decoder->parts;
 	unsigned __int128 length = parts.count;
-	const char *reason = gather_length(fetched, decoder, &length);
+	const char *reason = decode_length(fetched, decoder, &length);
 
 	if (reason)
 		return reason;
 	out->kind = decoder->kind == DECODER_STRUCT ? VALUE_STRUCT : VALUE_ARRAY;
+	out->is_tuple = decoder->is_tuple;
 	out->is_cut = decoder->is_cut || length > parts.count;
 	parts.count = MIN(parts.count, length);
 	out->parts = decode_values(fetched, parts, arena);
@@ -421,17 +194,40 @@ static const char *decode_parts(const struct fetched *fetched, const struct deco
 	return parts.count ? out->parts.items[0].text.bytes : NULL;
 }
 
+static const char *decode_choice(const struct fetched *fetched, const struct decoder *decoder,
+				 struct arena *arena, struct value *out)
+{
+	const struct decoder *selector = decoder->count;
+	struct value number = { 0 };
+	const char *reason = decode_value(fetched, selector, arena, &number);
+
+	if (reason)
+		return reason;
+
+	unsigned __int128 tag = number.integer;
+
+	if (selector->kind == DECODER_SCALAR)
+		tag = extract(tag, 0, selector->bit_size ?: 8 * selector->type->size, false);
+	for (size_t i = 0; i < decoder->choices.count; i++) {
+		const struct choice *choice = &decoder->choices.items[i];
+
+		if (tag >= choice->least && tag <= choice->most)
+			return decode_value(fetched, &choice->decoder, arena, out);
+	}
+	return "its tag is not valid";
+}
+
 static const char *check_bound(const struct fetched *fetched, const struct bound *bound)
 {
 	const char *reason = bound->outer ? check_bound(fetched, bound->outer) : NULL;
 	unsigned __int128 length = 0;
 
-	reason = reason ?: gather_number(fetched, bound->length, &length);
+	reason = reason ?: decode_bits(fetched, bound->length, &length);
 	return reason ?: bound->index < length ? NULL : "past the end";
 }
 
-static const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
-				struct arena *arena, struct value *out)
+const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
+			 struct arena *arena, struct value *out)
 {
 	const char *reason = decoder->bound ? check_bound(fetched, decoder->bound) : NULL;
 
@@ -444,6 +240,18 @@ static const char *decode_value(const struct fetched *fetched, const struct deco
 		return decode_scalar(fetched, decoder, out);
 	case DECODER_TEXT:
 		return decode_text(fetched, decoder, arena, out);
+	case DECODER_CONSTANT:
+		*out = *decoder->constant;
+		return NULL;
+	case DECODER_CHOICE:
+		return decode_choice(fetched, decoder, arena, out);
+	case DECODER_VARIANT:
+		*out = (struct value){ .kind = VALUE_VARIANT,
+				       .is_tuple = decoder->is_tuple,
+				       .parts = decode_values(fetched, decoder->parts, arena) };
+		return NULL;
+	case DECODER_CUSTOM:
+		return decoder->custom.decode(fetched, decoder, arena, out);
 	default:
 		return decode_parts(fetched, decoder, arena, out);
 	}
@@ -459,11 +267,9 @@ struct values decode_values(const struct fetched *fetched, struct decoders decod
 		const struct decoder *decoder = &decoders.items[i];
 		const char *reason = decode_value(fetched, decoder, arena, &values[i]);
 
+		if (reason)
+			values[i] = value_of_text(VALUE_UNAVAILABLE, reason);
 		values[i].name = decoder->name;
-		if (reason) {
-			values[i].is_cut = values[i].is_hex = false;
-			set_text(&values[i], VALUE_UNAVAILABLE, reason);
-		}
 	}
 	return (struct values){ values, decoders.count };
 }

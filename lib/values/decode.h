@@ -7,3 +7,16 @@
 
 struct values decode_values(const struct fetched *fetched, struct decoders decoders,
 			    struct arena *arena);
+
+/* These are for a decode_fn. Each returns why the value is unavailable, or NULL. */
+
+decode_fn decode_value;
+decode_fn decode_text;
+
+/* At most 16 bytes. */
+const char *decode_bits(const struct fetched *hit, struct fetch_spans spans,
+			unsigned __int128 *out);
+
+/* Leaves `*out` as it is, unless the text or the array is counted. */
+const char *decode_length(const struct fetched *fetched, const struct decoder *decoder,
+			  unsigned __int128 *out);

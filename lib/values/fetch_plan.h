@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dwarf/type.h"
+#include "trace/value.h"
 #include "values/fetch.h"
 
 enum {
@@ -50,7 +51,19 @@ enum decoder_kind {
 	DECODER_TEXT,
 	DECODER_STRUCT,
 	DECODER_ARRAY,
+	DECODER_CONSTANT,
+	DECODER_CHOICE,	 /* the first of `choices` that the number `count` selects */
+	DECODER_VARIANT, /* one part, which is named after the variant */
+	DECODER_CUSTOM,
 };
+
+struct arena;
+struct decoder;
+struct fetched;
+
+/* Makes the value, and returns NULL; or returns why it is unavailable. `*out` begins zeroed. */
+typedef const char *decode_fn(const struct fetched *fetched, const struct decoder *decoder,
+			      struct arena *arena, struct value *out);
 
 struct decoders {
 	const struct decoder *items;
@@ -70,13 +83,32 @@ struct decoder {
 	bool is_length_end; /* text: the length is the address of its end */
 	bool ends_at_zero;  /* text: a zero byte ends it before its count does */
 	bool is_cut;	    /* there is more than is read */
-	size_t limit;	    /* text: the most to show */
+	bool is_tuple;
+	size_t limit; /* text: the most to show */
 	struct fetch_spans bytes;
 	struct fetch_spans pointer;  /* text that may be NULL */
 	struct fetch_spans length;   /* text or an array that is counted */
 	const struct decoder *count; /* the same, if an expression gives the length; or NULL */
 	struct decoders parts;
 	const struct bound *bound; /* or NULL */
+	union {
+		const struct value *constant;
+		struct {
+			const struct choice *items;
+			size_t count;
+		} choices;
+		struct {
+			decode_fn *decode;
+			const void *data; /* for that function, as is the rest of the decoder */
+		} custom;
+	};
+};
+
+/* The number is taken as unsigned, of its own size. */
+struct choice {
+	unsigned __int128 least;
+	unsigned __int128 most;
+	struct decoder decoder;
 };
 
 struct fetch_plan {

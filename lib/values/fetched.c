@@ -20,9 +20,8 @@ const struct fetched *fetched_copy(const struct fetched *fetched, struct arena *
 		copy->has_status = copy_of(arena, fetched->has_status, count);
 	for (size_t i = 0; i < count; i++) {
 		size_t words = fetched->fetch_plan->fetches[i].fetch.block_words ?: 1;
-		size_t before = fetched->has_status && fetched->has_status[i]
-					? sizeof(struct fetch_status)
-					: 0;
+		size_t before =
+			fetched_has_status(fetched, (int)i) ? sizeof(struct fetch_status) : 0;
 
 		if (fetched->bytes[i])
 			bytes[i] = (const uint8_t *)copy_of(arena, fetched->bytes[i] - before,
@@ -51,7 +50,7 @@ static const char *check_remembered(const struct fetched *exit, int index)
 
 	if (!entry->bytes[remembered])
 		return NOT_FETCHED;
-	if (entry->has_status && entry->has_status[remembered])
+	if (fetched_has_status(entry, remembered))
 		fault = fetched_fault(entry, remembered, &size);
 	if (size < WORD)
 		return fault;

@@ -26,5 +26,10 @@ struct fetched {
 /* A copy, in the arena, that outlasts the record. */
 const struct fetched *fetched_copy(const struct fetched *fetched, struct arena *arena);
 
+static inline bool fetched_has_status(const struct fetched *fetched, int index)
+{
+	return fetched->has_status && fetched->has_status[index];
+}
+
 /* For a fetch that has a status: how many of its bytes are good, and why no more are. */
 const char *fetched_fault(const struct fetched *fetched, int index, size_t *size);

@@ -29,6 +29,7 @@ struct request {
 	const struct fetch_limits *limits;
 	VECTOR(struct requested_expr) exprs;
 	bool has_no_args;
+	bool is_pretty;
 	bool shows_nothing; /* only what the conditions test is fetched */
 	/* The first place where the sign of an untyped value matters to a condition. */
 	const char *doubt_of_sign;

@@ -80,6 +80,22 @@ bool output_open(struct output *output, const char *path, struct error *err)
 	return true;
 }
 
+bool output_is_terminal(const char *path)
+{
+	struct stat info;
+
+	if (!path)
+		return isatty(STDOUT_FILENO);
+	if (stat(path, &info) != 0 || !S_ISCHR(info.st_mode))
+		return false;
+
+	int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	bool is_terminal = isatty(fd);
+
+	close(fd);
+	return is_terminal;
+}
+
 void output_open_stderr(struct output *output)
 {
 	struct stat info;

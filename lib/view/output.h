@@ -40,3 +40,6 @@ void output_polled(struct output *output, struct pollfd polled);
 
 /* Closes it. False if anything could not be written. */
 bool output_close(struct output *output, struct error *err);
+
+/* Whether output_open() would find a terminal there. */
+bool output_is_terminal(const char *path);

@@ -6,17 +6,22 @@
 #include "base/text.h"
 #include "trace/scalar.h"
 
-void text_add_values(struct buffer *out, struct values values)
+static inline void add_list(struct buffer *out, struct values values, bool has_names)
 {
 	for (size_t i = 0; i < values.count; i++) {
 		if (i)
 			buffer_text(out, ", ");
-		if (values.items[i].name) {
+		if (has_names && values.items[i].name) {
 			escape_text(out, values.items[i].name, ESCAPE_PLAIN);
 			buffer_char(out, '=');
 		}
 		text_add_value(out, &values.items[i]);
 	}
+}
+
+void text_add_values(struct buffer *out, struct values values)
+{
+	add_list(out, values, true);
 }
 
 /* Of a number whose type is not known, a large one is most likely an address. */
@@ -59,12 +64,24 @@ static void add_enclosed(struct buffer *out, const struct value *value, const ch
 {
 	buffer_char(out, ends[0]);
 	if (value_has_parts(value))
-		text_add_values(out, value->parts);
+		add_list(out, value->parts, !value->is_tuple);
 	else
 		escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_QUOTED);
 	buffer_char(out, ends[1]);
 	if (value->is_cut)
 		buffer_text(out, "...");
+}
+
+static void add_variant(struct buffer *out, const struct value *value)
+{
+	escape_text(out, value->parts.items->name, ESCAPE_PLAIN);
+	if (value->is_tuple || !value_has_parts(value->parts.items))
+		add_enclosed(out,
+			     &(struct value){
+				     .kind = VALUE_ARRAY, .is_tuple = true, .parts = value->parts },
+			     "()");
+	else
+		text_add_value(out, value->parts.items);
 }
 
 void text_add_value(struct buffer *out, const struct value *value)
@@ -88,13 +105,17 @@ void text_add_value(struct buffer *out, const struct value *value)
 	case VALUE_FLOAT:
 		return scalar_add_real(out, value->real);
 	case VALUE_NAME:
-		return escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_PLAIN);
+	case VALUE_NIL:
+		escape_bytes(out, value->text.bytes, value->text.length, ESCAPE_PLAIN);
+		return buffer_text(out, value->is_cut ? "..." : "");
 	case VALUE_STRING:
 		return add_enclosed(out, value, "\"\"");
 	case VALUE_STRUCT:
-		return add_enclosed(out, value, "{}");
+		return add_enclosed(out, value, value->is_tuple ? "()" : "{}");
 	case VALUE_ARRAY:
-		return add_enclosed(out, value, "[]");
+		return add_enclosed(out, value, value->is_tuple ? "()" : "[]");
+	case VALUE_VARIANT:
+		return add_variant(out, value);
 	}
 }
 

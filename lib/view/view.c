@@ -13,10 +13,10 @@
 #include "view/tree_filter.h"
 #include "json/write.h"
 
-static bool wants_color(enum color_when when, const struct output *output)
+static bool wants_color(enum when when, const struct output *output)
 {
-	if (when != COLOR_AUTO)
-		return when == COLOR_ALWAYS;
+	if (when != WHEN_AUTO)
+		return when == WHEN_ALWAYS;
 	return output->is_terminal && !*(getenv("NO_COLOR") ?: "") &&
 	       !text_equal(getenv("TERM") ?: "", "dumb");
 }

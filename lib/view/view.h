@@ -12,15 +12,15 @@ enum format {
 	FORMAT_FOLDED,
 	FORMAT_CHROME
 };
-enum color_when {
-	COLOR_AUTO,
-	COLOR_ALWAYS,
-	COLOR_NEVER
+enum when {
+	WHEN_AUTO, /* on a terminal */
+	WHEN_ALWAYS,
+	WHEN_NEVER
 };
 
 struct view_options {
 	enum format format;
-	enum color_when color;
+	enum when color;
 	enum only only;
 	bool has_time_of_day;
 	pattern_vector within; /* keep only calls of these functions, and those inside them */

@@ -49,9 +49,11 @@ def test_every_option_of_the_table_is_offered_with_its_choices(typed):
     table = re.findall(r'^\t\{ \S+, "([\w-]+)", (?:NULL|"(.*?)")',
                        (ROOT / "cmd/option_table.c").read_text(), re.M)
     assert offers(typed, "utrace -") == {f"--{name}" for name, _ in table} | {"--"}
-    choices = {name: set(value.split("|")) for name, value in table if "|" in value}
+    choices = {name: set(value.split("|")) for name, value in table
+               if "|" in value and value.islower()}
     assert "format" in choices
-    assert {name: offers(typed, f"utrace --{name} ") for name in choices} == choices
+    assert {name: offers(typed, f"utrace --{name}=") for name in choices} == choices
+    assert offers(typed, "utrace --format ") == choices["format"]
 
 
 def test_a_value_is_completed_as_what_its_option_takes(typed, spawn, puppet, workdir):
@@ -61,7 +63,8 @@ def test_a_value_is_completed_as_what_its_option_takes(typed, spawn, puppet, wor
                        ("-i sav", r"ed\ trace.json "), ("--output=sav", r"ed\ trace.json "),
                        ("-qco sav", r"ed\ trace.json "), ("-x compl", "etions/"),
                        ("-u nob", "ody "), ("--user=nob", "ody "),
-                       ("--engine=j", "ump "), ("--for sav", ""), ("sav", "")]:
+                       ("--engine=j", "ump "), ("--proto sav", r"ed\ trace.json "),
+                       ("--pretty al", ""), ("--for sav", ""), ("sav", "")]:
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
     assert str(pid) in offers(typed, "utrace -p ")
     assert f"1,{pid}" in offers(typed, f"utrace -p 1,{str(pid)[:-1]}")

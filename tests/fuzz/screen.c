@@ -13,7 +13,7 @@ struct sink *screen_open(struct screen *screen, struct input *input)
 	*screen = (struct screen){
 		.options = {
 			.format = format,
-			.color = COLOR_NEVER,
+			.color = WHEN_NEVER,
 			.is_summary = is_summary,
 			.has_histograms = is_summary && (look & 8),
 			.has_time_of_day = look & 16,
