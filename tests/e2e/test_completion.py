@@ -52,8 +52,8 @@ def test_every_option_of_the_table_is_offered_with_its_choices(typed):
     choices = {name: set(value.split("|")) for name, value in table
                if "|" in value and value.islower()}
     assert "format" in choices
-    assert {name: offers(typed, f"utrace --{name}=") for name in choices} == choices
-    assert offers(typed, "utrace --format ") == choices["format"]
+    assert choices.pop("pretty") == {"auto", "always", "never"}  # only after an equals sign
+    assert {name: offers(typed, f"utrace --{name} ") for name in choices} == choices
 
 
 def test_a_value_is_completed_as_what_its_option_takes(typed, spawn, puppet, workdir):
@@ -64,7 +64,8 @@ def test_a_value_is_completed_as_what_its_option_takes(typed, spawn, puppet, wor
                        ("-qco sav", r"ed\ trace.json "), ("-x compl", "etions/"),
                        ("-u nob", "ody "), ("--user=nob", "ody "),
                        ("--engine=j", "ump "), ("--proto sav", r"ed\ trace.json "),
-                       ("--pretty al", ""), ("--for sav", ""), ("sav", "")]:
+                       ("--pretty al", ""), ("--pretty=al", "ways "), ("--for sav", ""),
+                       ("sav", "")]:
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
     assert str(pid) in offers(typed, "utrace -p ")
     assert f"1,{pid}" in offers(typed, f"utrace -p 1,{str(pid)[:-1]}")
