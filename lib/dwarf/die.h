@@ -50,6 +50,9 @@ const char *die_producer(Dwarf_Die *die);
 /* Where an inlined instance is entered. For a function there is units_entry(). */
 bool die_entry(Dwarf_Die *die, uint64_t *vaddr);
 
+/* The type that an entry is. */
+const struct type *type_of_die(struct binary *binary, Dwarf_Die *die);
+
 /* The type that an entry has; void if it has none. */
 const struct type *die_type(struct binary *binary, Dwarf_Die *die);
 

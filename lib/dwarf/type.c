@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "dwarf/classes.h"
 #include "dwarf/name_index.h"
+#include "dwarf/variants.h"
 
 /* No real type is larger, and sums of smaller sizes cannot overflow. */
 #define MAX_TYPE_SIZE ((uint64_t)1 << 40)
@@ -33,8 +34,6 @@ struct type_index {
 
 static const struct type void_type = { .kind = TYPE_VOID, .name = "void" };
 static const struct type unknown_type = { .kind = TYPE_UNKNOWN };
-
-static const struct type *type_of(struct binary *binary, Dwarf_Die *die);
 
 static void *keep(struct binary *binary, const void *items, size_t size)
 {
@@ -67,6 +66,7 @@ static void read_base(struct file_type *out)
 
 	type->alignment = type->size;
 	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->is_uninhabited = text_equal(name, "!");
 	if (!type->size)
 		type->kind = TYPE_VOID;
 	else if (encoding == DW_ATE_complex_float)
@@ -147,7 +147,7 @@ static void read_members(struct file_type *out, enum type_kind kind)
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_variant_part)
-			type->kind = TYPE_UNKNOWN;
+			return variants_read(out->binary, &child, type);
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 		    dwarf_hasattr(&child, DW_AT_declaration))
 			continue;
@@ -158,6 +158,7 @@ static void read_members(struct file_type *out, enum type_kind kind)
 
 		type->alignment = MAX(type->alignment, member.type->alignment);
 		type->alignment = MAX(type->alignment, die_number(&child, DW_AT_alignment, 1));
+		type->is_uninhabited |= kind == TYPE_STRUCT && member.type->is_uninhabited;
 		if (read_member_offset(&child, &member))
 			vector_push(&all, member);
 	}
@@ -183,6 +184,7 @@ static void set_array(struct type *type, const struct type *element, uint64_t co
 	type->size = type->count * element->size;
 	type->alignment = element->alignment;
 	type->is_nontrivial = element->is_nontrivial;
+	type->is_uninhabited = type->count && element->is_uninhabited;
 }
 
 static void read_array(struct file_type *out)
@@ -339,7 +341,7 @@ static void read_deferred(struct type_index *index)
 	index->depth--;
 }
 
-static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
+const struct type *type_of_die(struct binary *binary, Dwarf_Die *die)
 {
 	struct type_index *index = index_of(binary);
 	struct file_type *out = map_get(&index->by_entry, (uintptr_t)die->addr);
@@ -361,7 +363,8 @@ static const struct type *type_of(struct binary *binary, Dwarf_Die *die)
 	index->depth++;
 	read_type(out);
 	index->depth--;
-	if (type_has_members(&out->type) && dwarf_tag(die) != DW_TAG_typedef)
+	if ((type_has_members(&out->type) || out->type.kind == TYPE_TAGGED_UNION) &&
+	    dwarf_tag(die) != DW_TAG_typedef)
 		out->type.alignment =
 			die_number(die, DW_AT_alignment, out->type.alignment) % MAX_TYPE_SIZE;
 	out->is_being_read = false;
@@ -375,7 +378,7 @@ const struct type *die_type(struct binary *binary, Dwarf_Die *die)
 	Dwarf_Die type;
 
 	if (die_follow(die, DW_AT_type, &type))
-		return type_of(binary, &type);
+		return type_of_die(binary, &type);
 	return dwarf_hasattr_integrate(die, DW_AT_type) ? &unknown_type : &void_type;
 }
 
@@ -420,7 +423,30 @@ const struct type *type_complete(const struct type *type)
 
 	if (!die_name(&die) || !name_index_find_struct(whole->binary, die_name(&die), &definition))
 		return type;
-	return type_of(whole->binary, &definition);
+	return type_of_die(whole->binary, &definition);
+}
+
+const struct type *type_argument(const struct type *type, size_t index)
+{
+	if (!type->is_from_file)
+		return NULL;
+
+	struct binary *binary = ((const struct file_type *)type)->binary;
+	Dwarf_Die die = ((const struct file_type *)type)->die;
+
+	die_each(child, &die)
+	{
+		if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
+			return die_type(binary, &child);
+		if (dwarf_tag(&child) != DW_TAG_GNU_template_parameter_pack)
+			continue;
+		die_each(packed, &child)
+		{
+			if (dwarf_tag(&packed) == DW_TAG_template_type_parameter && !index--)
+				return die_type(binary, &packed);
+		}
+	}
+	return NULL;
 }
 
 bool type_member(const struct type *type, const char *name, struct member *out)

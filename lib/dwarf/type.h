@@ -20,6 +20,7 @@ enum type_kind {
 	TYPE_STRUCT,
 	TYPE_UNION,
 	TYPE_ARRAY,
+	TYPE_TAGGED_UNION, /* a Rust enum with data */
 };
 
 /* A struct that stands for a run of elements elsewhere: std::string, &str, a slice. */
@@ -44,6 +45,23 @@ struct enumerator {
 	uint64_t bits;
 };
 
+struct variant {
+	const char *name;
+	const struct type *type; /* a struct of its fields, at their offsets in the whole */
+	unsigned __int128 tag;	 /* the tag's bits, zero-extended */
+	bool is_default;	 /* it has no tag of its own, and is meant by any other */
+};
+
+/*
+ * If one variant is the default, the tag is a niche: it lies in a field of that variant, and the
+ * others have values that the field cannot. The tags of uninhabited variants mean nothing.
+ */
+struct variants {
+	const struct variant *items;
+	size_t count;
+	struct member tag; /* an integer; its type is NULL if at most one variant is inhabited */
+};
+
 /* It lasts as long as its binary. */
 struct type {
 	enum type_kind kind;
@@ -55,6 +73,7 @@ struct type {
 	bool is_complex;     /* a struct of two floats */
 	bool is_long_double; /* as opposed to another float of its size */
 	bool is_cxx_string;  /* a std::basic_string, whether or not its layout is known */
+	bool is_uninhabited; /* no value has this type, as with Rust's Infallible */
 	bool is_from_file;
 
 	const char *name; /* NULL if it has none */
@@ -65,6 +84,7 @@ struct type {
 	const struct member *members;
 	const struct enumerator *enumerators;
 	struct sequence sequence;
+	struct variants variants; /* of a tagged union, whose `count` is 0 */
 };
 
 /* What a pointer points to, which is read from the file only now. */
@@ -72,6 +92,9 @@ const struct type *type_target(const struct type *pointer);
 
 /* For a struct that is only declared, its definition in another unit, if there is just one. */
 const struct type *type_complete(const struct type *type);
+
+/* The template argument of that number, counting types only; or NULL. */
+const struct type *type_argument(const struct type *type, size_t index);
 
 static inline bool type_has_members(const struct type *type)
 {
@@ -88,7 +111,8 @@ static inline bool type_is_scalar(const struct type *type)
 
 static inline bool type_is_aggregate(const struct type *type)
 {
-	return type_has_members(type) || type->kind == TYPE_ARRAY;
+	return type_has_members(type) || type->kind == TYPE_ARRAY ||
+	       type->kind == TYPE_TAGGED_UNION;
 }
 
 /* Looks into base classes and anonymous members too. The offset is from the start of `type`. */
