@@ -84,7 +84,8 @@ struct type {
 	const struct member *members;
 	const struct enumerator *enumerators;
 	struct sequence sequence;
-	struct variants variants; /* of a tagged union, whose `count` is 0 */
+	struct variants variants;	     /* of a tagged union, whose `count` is 0 */
+	const struct annotation *annotation; /* how a C declaration says to show it; or NULL */
 };
 
 /* What a pointer points to, which is read from the file only now. */
