@@ -39,33 +39,54 @@ bool json_is_literal(const char *bytes, size_t length)
 	return count_escapes(escaped.bytes, escaped.length) == count_escapes(bytes, length);
 }
 
-/* NULL if the value's JSON reads back as something that is shown the same way. */
-static const char *hint_of(const struct value *value)
+/* NULL if the value's JSON reads back as a kind that is shown the same way. */
+static const char *hint_of_kind(const struct value *value)
 {
-	if (value->is_hex)
-		return value->kind == VALUE_REGISTER ? "register hex" : "hex";
 	switch (value->kind) {
 	case VALUE_REGISTER:
-		return (int64_t)value->integer == (int32_t)value->integer ? NULL : "register";
+		return !value->is_hex && (int64_t)value->integer == (int32_t)value->integer
+			       ? NULL
+			       : "register";
 	case VALUE_CHAR:
-		return "char";
+		return value->is_hex ? NULL : "char";
 	case VALUE_FLOAT:
 		return isfinite(value->real) ? NULL : "real";
 	case VALUE_NAME:
-		return value->is_cut ? "name cut" : "name";
+		return "name";
 	case VALUE_NIL:
 		return value->text.bytes;
 	case VALUE_VARIANT:
-		return value->is_tuple ? "variant tuple" : "variant";
+		return "variant";
 	case VALUE_STRING:
-		if (json_is_literal(value->text.bytes, value->text.length))
-			return value->is_cut ? "literal cut" : "literal";
-		return value->is_cut ? "cut" : NULL;
+		return json_is_literal(value->text.bytes, value->text.length) ? "literal" : NULL;
 	default:
-		if (value->is_tuple)
-			return value->is_cut ? "tuple cut" : "tuple";
-		return value->is_cut ? "cut" : NULL;
+		return NULL;
 	}
+}
+
+static bool has_hints(const struct value *value)
+{
+	return value->is_hex || value->is_tuple || value->is_bare || value->is_cut ||
+	       hint_of_kind(value);
+}
+
+static void add_hints(struct buffer *out, const struct value *value)
+{
+	const char *words[] = { hint_of_kind(value), value->is_hex ? "hex" : NULL,
+				value->is_tuple ? "tuple" : NULL, value->is_bare ? "bare" : NULL,
+				value->is_cut ? "cut" : NULL };
+	char before = '"';
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (words[i]) {
+			buffer_char(out, before);
+			buffer_text(out, words[i]);
+			before = ' ';
+		}
+	}
+	if (value->full_length)
+		buffer_format(out, " len=%u", value->full_length);
+	buffer_char(out, '"');
 }
 
 static struct buffer *add_key(struct buffer *object, const char *key, size_t length)
@@ -93,7 +114,6 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 {
 	struct buffer *path = &notes->path;
 	size_t length = path->length;
-	const char *hint = hint_of(value);
 
 	notes->is_cut |= value->is_cut;
 	if (value->kind == VALUE_UNAVAILABLE) {
@@ -101,8 +121,8 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 			   value->text.length);
 		if (position != JSON_NO_POSITION)
 			buffer_unsigned(add_key(&notes->hints, path->bytes, length), position);
-	} else if (hint) {
-		add_string(add_key(&notes->hints, path->bytes, length), hint, strlen(hint));
+	} else if (has_hints(value)) {
+		add_hints(add_key(&notes->hints, path->bytes, length), value);
 	}
 	for (size_t i = 0; value_has_parts(value) && i < value->parts.count; i++) {
 		if (value_has_members(value)) {
@@ -122,7 +142,7 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 void json_notes_add(struct json_notes *notes, const char *name, size_t position,
 		    const struct value *value)
 {
-	if (value->kind != VALUE_UNAVAILABLE && !value_has_parts(value) && !hint_of(value))
+	if (value->kind != VALUE_UNAVAILABLE && !value_has_parts(value) && !has_hints(value))
 		return;
 	notes->path.length = 0;
 	buffer_text(&notes->path, name);

@@ -115,6 +115,7 @@ static struct value restore(struct json_restorer *restorer, struct value value)
 	if (missing)
 		return instance(missing, value.name);
 	value.is_cut = *hint && text_in_list("cut", hint);
+	value.is_bare = *hint && text_in_list("bare", hint);
 	if (value.kind == VALUE_STRING) {
 		restore_string(restorer, &value, hint);
 	} else if (value.kind == VALUE_SIGNED || value.kind == VALUE_UNSIGNED) {
@@ -124,6 +125,9 @@ static struct value restore(struct json_restorer *restorer, struct value value)
 			buffer_char(&restorer->path, '.');
 		value.parts = restore_parts(restorer, value.parts, value.kind == VALUE_ARRAY);
 		value.is_tuple = text_in_list("tuple", hint);
+		if (value.is_cut && strstr(hint, "len="))
+			value.full_length =
+				strtoul(strstr(hint, "len=") + strlen("len="), NULL, 10);
 		if (value.kind == VALUE_STRUCT && value.parts.count == 1 &&
 		    text_in_list("variant", hint))
 			value.kind = VALUE_VARIANT;

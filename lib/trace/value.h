@@ -34,12 +34,13 @@ struct values {
 
 struct value {
 	const char *name; /* of the argument or member */
-	enum value_kind kind;
-	bool is_cut; /* the string or array goes on */
-	bool is_hex; /* text shows the integer in hexadecimal */
-	/* Text shows the parts in parentheses, without names. A variant is one if it has one field.
-	 */
-	bool is_tuple;
+	enum value_kind kind : 8;
+	bool is_cut : 1; /* the string or array goes on */
+	bool is_hex : 1; /* text shows the integer in hexadecimal */
+	/* Text shows the parts in parentheses, unnamed. A variant is one if it has one field. */
+	bool is_tuple : 1;
+	bool is_bare : 1;     /* read at the return: text shows it after the result, unnamed */
+	uint32_t full_length; /* of an array that is cut; 0 if that is not told */
 	union {
 		__int128 integer;
 		double real;

@@ -71,6 +71,7 @@ struct decoder compile_elements(struct value_walk *walk, const struct lvalue *fi
 	for (; parts.count < count && walk->scalars_left > 0; element.offset += element.type->size)
 		vector_push(&parts, compile_nested(walk, &element));
 	decoder.kind = DECODER_ARRAY;
+	decoder.tells_length = walk->compiler->is_pretty;
 	decoder.parts = compile_keep(walk->compiler, &parts);
 	return decoder;
 }
@@ -221,6 +222,7 @@ struct decoder compile_plain(struct value_walk *walk, const struct lvalue *value
 		return compile_sequence(walk, value);
 	switch (value->type->kind) {
 	case TYPE_UNKNOWN:
+	case TYPE_TAGGED_UNION:
 	case TYPE_FUNCTION:
 		return decoder_missing("its type is not understood");
 	case TYPE_VOID:

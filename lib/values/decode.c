@@ -9,6 +9,8 @@
 #include "binary/symbols.h"
 #include "values/fault_check.h"
 
+const char decoder_absent[] = "absent";
+
 /* A register, for instance: the usual case, and worth a short cut. */
 static bool is_certain(const struct fetched *fetched, int index)
 {
@@ -185,13 +187,15 @@ static const char *decode_parts(const struct fetched *fetched, const struct deco
 	out->kind = decoder->kind == DECODER_STRUCT ? VALUE_STRUCT : VALUE_ARRAY;
 	out->is_tuple = decoder->is_tuple;
 	out->is_cut = decoder->is_cut || length > parts.count;
+	if (decoder->tells_length && length > parts.count && length <= UINT32_MAX)
+		out->full_length = length;
 	parts.count = MIN(parts.count, length);
 	out->parts = decode_values(fetched, parts, arena);
-	for (size_t i = 0; i < parts.count; i++) {
+	for (size_t i = 0; i < out->parts.count; i++) {
 		if (out->parts.items[i].kind != VALUE_UNAVAILABLE)
 			return NULL;
 	}
-	return parts.count ? out->parts.items[0].text.bytes : NULL;
+	return out->parts.count ? out->parts.items[0].text.bytes : NULL;
 }
 
 static const char *decode_choice(const struct fetched *fetched, const struct decoder *decoder,
@@ -262,14 +266,19 @@ struct values decode_values(const struct fetched *fetched, struct decoders decod
 {
 	struct value *values =
 		decoders.count ? arena_alloc(arena, decoders.count * sizeof(*values)) : NULL;
+	size_t count = 0;
 
 	for (size_t i = 0; i < decoders.count; i++) {
 		const struct decoder *decoder = &decoders.items[i];
-		const char *reason = decode_value(fetched, decoder, arena, &values[i]);
+		const char *reason = decode_value(fetched, decoder, arena, &values[count]);
 
+		if (reason == decoder_absent) {
+			values[count] = (struct value){ 0 };
+			continue;
+		}
 		if (reason)
-			values[i] = value_of_text(VALUE_UNAVAILABLE, reason);
-		values[i].name = decoder->name;
+			values[count] = value_of_text(VALUE_UNAVAILABLE, reason);
+		values[count++].name = decoder->name;
 	}
-	return (struct values){ values, decoders.count };
+	return (struct values){ values, count };
 }

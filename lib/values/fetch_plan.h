@@ -57,6 +57,9 @@ enum decoder_kind {
 	DECODER_CUSTOM,
 };
 
+/* As a reason: there is nothing to say, so the value is left out. */
+extern const char decoder_absent[];
+
 struct arena;
 struct decoder;
 struct fetched;
@@ -84,7 +87,8 @@ struct decoder {
 	bool ends_at_zero;  /* text: a zero byte ends it before its count does */
 	bool is_cut;	    /* there is more than is read */
 	bool is_tuple;
-	size_t limit; /* text: the most to show */
+	bool tells_length; /* an array that is cut gives its full length */
+	size_t limit;	   /* text: the most to show */
 	struct fetch_spans bytes;
 	struct fetch_spans pointer;  /* text that may be NULL */
 	struct fetch_spans length;   /* text or an array that is counted */

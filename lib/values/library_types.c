@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/library_types.h"
 
-static const struct library_types *const languages[] = { &go_types, &rust_types, &cxx_types,
-							 &c_types };
+/* C is first, since what a declaration says of a type overrides the rest. */
+static const struct library_types *const languages[] = { &c_types, &go_types, &rust_types,
+							 &cxx_types };
 
 bool library_types_compile(struct value_walk *walk, const struct lvalue *value, struct decoder *out)
 {

@@ -244,11 +244,7 @@ static void on_exit_event(struct call_tree *tree, const struct event *event)
 		text_add_value(&line->body, event->ret);
 		paint(tree, &line->body, PLAIN);
 	}
-	if (event->after.count) {
-		buffer_text(&line->body, " after(");
-		text_add_values(&line->body, event->after);
-		buffer_char(&line->body, ')');
-	}
+	text_add_after(&line->body, event->after);
 }
 
 static void on_lost(struct call_tree *tree, const struct event *event)

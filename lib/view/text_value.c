@@ -70,6 +70,8 @@ static void add_enclosed(struct buffer *out, const struct value *value, const ch
 	buffer_char(out, ends[1]);
 	if (value->is_cut)
 		buffer_text(out, "...");
+	if (value->full_length)
+		buffer_format(out, "(len=%u)", value->full_length);
 }
 
 static void add_variant(struct buffer *out, const struct value *value)
@@ -117,6 +119,26 @@ void text_add_value(struct buffer *out, const struct value *value)
 	case VALUE_VARIANT:
 		return add_variant(out, value);
 	}
+}
+
+void text_add_after(struct buffer *out, struct values after)
+{
+	size_t named = 0;
+
+	for (size_t i = 0; i < after.count; i++) {
+		if (after.items[i].is_bare) {
+			buffer_char(out, ' ');
+			text_add_value(out, &after.items[i]);
+		}
+	}
+	for (size_t i = 0; i < after.count; i++) {
+		if (!after.items[i].is_bare) {
+			buffer_text(out, named++ ? ", " : " after(");
+			text_add_values(out, (struct values){ &after.items[i], 1 });
+		}
+	}
+	if (named)
+		buffer_char(out, ')');
 }
 
 void text_add_place(struct buffer *out, const char *object, uint64_t file_offset)

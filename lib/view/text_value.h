@@ -18,3 +18,6 @@ void text_add_frame(struct buffer *out, const struct stack_frame *frame);
 
 /* Three digits and a unit, such as 21.3ms, right-aligned in `width` columns. */
 void text_add_duration(struct buffer *out, uint64_t duration_ns, int width);
+
+/* The values that were read at the return, to follow the result. */
+void text_add_after(struct buffer *out, struct values after);

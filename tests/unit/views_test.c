@@ -283,6 +283,19 @@ static void emit_values(struct sink *sink)
 		TEXT("x", VALUE_UNAVAILABLE, "why"),
 		{ .name = "v", .kind = VALUE_ARRAY, .is_cut = true, .parts = { elements, 2 } },
 	};
+	const struct value variants[] = {
+		{ .name = "Some", .kind = VALUE_STRUCT, .parts = { members, 2 } },
+		TEXT("Err", VALUE_UNAVAILABLE, "bad pointer"),
+	};
+	const struct value after[] = {
+		TEXT("none", VALUE_NIL, "nullopt"),
+		{ "errno", VALUE_NAME, .is_bare = true, .text = { "ENOENT", 6 } },
+		{ "one", VALUE_VARIANT, .is_tuple = true, .parts = { variants, 1 } },
+		{ "many", VALUE_VARIANT, .parts = { variants, 1 } },
+		{ "lost", VALUE_VARIANT, .is_tuple = true, .parts = { variants + 1, 1 } },
+		{ "pair", VALUE_STRUCT, .is_tuple = true, .parts = { members, 2 } },
+		{ "long", VALUE_ARRAY, .is_cut = true, .full_length = 9, .parts = { elements, 2 } },
+	};
 	const struct value args[] = {
 		TEXT("dur", VALUE_UNAVAILABLE, "optimized out"),
 		TEXT("bytes", VALUE_STRING, "\xff\0\x1b\"é"),
@@ -300,7 +313,10 @@ static void emit_values(struct sink *sink)
 	struct call call = { .id = 1, .function = functions, .args = { args, COUNT_OF(args) } };
 
 	sink_emit(sink, &(struct event){ .type = EVENT_ENTER, .call = &call });
-	sink_emit(sink, &(struct event){ .type = EVENT_EXIT, .call = &call, .ret = &args[6] });
+	sink_emit(sink, &(struct event){ .type = EVENT_EXIT,
+					 .call = &call,
+					 .ret = &args[6],
+					 .after = { after, COUNT_OF(after) } });
 	sink_emit(sink, &(struct event){ .type = EVENT_END });
 	sink_free(sink);
 }
@@ -316,6 +332,12 @@ TEST(values_read_the_same_replayed_as_live)
 	emit_values(json_writer_new(&saved));
 	assert_true(read_back(&saved, 1, options, &replayed));
 	assert_string_equal(buffer_string(&replayed.pending), buffer_string(&live.pending));
+	assert_non_null(strstr(buffer_string(&live.pending),
+			       " ENOENT after(none=nullopt, one=Some({x=<why>"));
+	assert_non_null(strstr(buffer_string(&live.pending), "many=Some{x=<why>"));
+	assert_non_null(
+		strstr(buffer_string(&live.pending), "lost=Err(<bad pointer>), pair=(<why>, ["));
+	assert_non_null(strstr(buffer_string(&live.pending), "]...(len=9))"));
 	buffer_free(&live.pending);
 	buffer_free(&replayed.pending);
 }
