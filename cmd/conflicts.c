@@ -25,6 +25,7 @@ static bool check_replay(const struct config *config, struct error *err)
 		{ config->uprobe.profile_hz, "--profile" },
 		{ config->searches_libraries, "-L" },
 		{ config->traces_library_calls, "--libcalls" },
+		{ config->wants_own_code, "--own" },
 		{ config->waits, "--wait" },
 		{ config->ignores_children, "--no-follow" },
 		{ config->values.string_limit != DEFAULT_STRING_LIMIT, "-s" },

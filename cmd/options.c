@@ -138,7 +138,8 @@ static bool add_word(struct config *config, const char *word, struct error *err)
 
 static bool names_functions(const struct config *config)
 {
-	return config->patterns.count || config->view.within.count || config->traces_library_calls;
+	return config->patterns.count || config->view.within.count ||
+	       config->traces_library_calls || config->wants_own_code;
 }
 
 static bool check(const struct config *config, struct error *err)

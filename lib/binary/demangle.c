@@ -121,9 +121,10 @@ static void drop_abi_tags(struct buffer *out, size_t from)
 }
 
 /* Rust's older scheme is valid C++ that ends in a hash. */
-static bool looks_like_rust(const char *mangled, size_t length)
+bool demangle_is_rust(const char *raw, size_t length)
 {
-	return mangled[1] == 'R' || (length > 20 && text_starts(mangled + length - 20, "17h"));
+	return demangle_is_mangled(raw) &&
+	       (raw[1] == 'R' || (length > 20 && text_starts(raw + length - 20, "17h")));
 }
 
 bool demangle_is_mangled(const char *raw)
@@ -139,7 +140,7 @@ void demangle(struct buffer *out, const char *raw, size_t length)
 	if (length < sizeof(mangled) && demangle_is_mangled(raw)) {
 		memcpy(mangled, raw, length);
 		mangled[length] = '\0';
-		if (looks_like_rust(mangled, length) &&
+		if (demangle_is_rust(mangled, length) &&
 		    try_demangler(rust_demangle_callback, 0, mangled, out))
 			return;
 		if (try_demangler(cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, mangled,

@@ -9,6 +9,9 @@ size_t demangle_stem_length(const char *raw);
 
 bool demangle_is_mangled(const char *raw);
 
+/* `length` is that of its stem. */
+bool demangle_is_rust(const char *raw, size_t length);
+
 /* Adds the C++ or Rust name without parameters, hash or ABI tags; any other name as it is. */
 void demangle(struct buffer *out, const char *raw, size_t length);
 

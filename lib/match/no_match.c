@@ -51,6 +51,12 @@ bool no_match_explain(const struct search *search, const struct query *query, st
 			pattern->text, first->path);
 	if (query->is_implied && query->wants_imports)
 		return fail(err, "%s makes no calls into libraries", first->path);
+	if (query->has_foreign) {
+		buffer_format(&text, "--own leaves out every function that matches '%.200s' in %s",
+			      pattern->text, first->path);
+		symbols_explain_missing(first, &text);
+		return fail(err, "%s", buffer_string(&text));
+	}
 	buffer_format(&text, "no function matches '%.200s' in ", pattern->text);
 	if (others)
 		buffer_format(&text, "%zu other file%s or in ", others, plural(others));

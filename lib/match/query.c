@@ -2,6 +2,7 @@
 #include "match/query.h"
 
 #include "match/import_library.h"
+#include "match/own_code.h"
 #include "match/search.h"
 #include "pattern/file_pattern.h"
 #include "process/file_match.h"
@@ -46,6 +47,26 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 	select_merge(found);
 }
 
+/* A function that --within names is kept, so that one of a library may enclose the program's. */
+static void select_functions(struct search *search, struct query *query, struct binary *binary,
+			     bool is_executable, match_vector *out)
+{
+	const struct search_options *options = &search->options;
+
+	select_matches(binary, query->pattern, out);
+	if (!out->count)
+		return;
+	if (options->wants_own_code && !(query->is_context && out->items->is_literal)) {
+		if (is_executable || query->pattern->file || !own_code_excludes_library(binary))
+			own_code_keep(out, search->files.reporter);
+		else
+			out->count = 0;
+		query->has_foreign |= !out->count;
+	} else if (query->is_implied && options->is_tracing) {
+		own_code_suggest(out, search->files.reporter);
+	}
+}
+
 bool query_look(struct search *search, struct query *query, struct binary *binary,
 		bool is_executable)
 {
@@ -57,7 +78,7 @@ bool query_look(struct search *search, struct query *query, struct binary *binar
 	if (query->wants_imports && is_executable)
 		select_imports(binary, query->pattern, &matches);
 	if (!matches.count && !(query->wants_imports && query->is_implied))
-		select_matches(binary, query->pattern, &matches);
+		select_functions(search, query, binary, is_executable, &matches);
 	map_put(&query->searched, (uintptr_t)binary,
 		!matches.count			  ? UNMATCHED
 		: matches.items[0].may_be_wrapper ? MATCHED_WRAPPER

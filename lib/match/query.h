@@ -14,6 +14,7 @@ struct query {
 	bool is_context; /* it is one of --within */
 	bool has_matched;
 	bool lacks_binding; /* it names imports, but its file defines none of them */
+	bool has_foreign;   /* --own has dropped all that it matched in some file */
 	bool waits;
 	struct map searched; /* binary -> whether it matched there */
 };

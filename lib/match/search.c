@@ -25,6 +25,8 @@ void search_init(struct search *search, struct search_options options, struct re
 	vector_each(pattern, options.patterns)
 		vector_push(&search->queries,
 			    { pattern, .wants_imports = options.traces_library_calls });
+	if (options.wants_own_code && !options.patterns->count)
+		vector_push(&search->queries, { search->implied.items, .is_implied = true });
 	vector_each(pattern, options.within)
 		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
 }
@@ -53,7 +55,8 @@ static bool has_import(const struct search *search, struct binary *executable)
 static bool imply(struct search *search, struct binary *executable, struct error *err)
 {
 	const struct search_options *options = &search->options;
-	bool wants_all = !options->patterns->count && !options->has_other_events;
+	bool wants_all =
+		!options->patterns->count && !options->has_other_events && !options->wants_own_code;
 	bool is_bare = executable->is_stripped && !executable->is_go && executable->has_interpreter;
 	struct query query = {
 		search->implied.items,

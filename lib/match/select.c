@@ -91,8 +91,9 @@ static void add_ifunc(struct match match, match_vector *out)
 static void add_symbol(struct binary *binary, const struct pattern *pattern, struct symbol *symbol,
 		       unsigned rank, match_vector *out)
 {
-	struct match match = { MATCH_FUNCTION, binary, symbol->vaddr, symbol_name(binary, symbol),
-			       .is_literal = rank >= RANK_PATH };
+	struct match match = { MATCH_FUNCTION,	   binary,
+			       symbol->vaddr,	   symbol_name(binary, symbol),
+			       .raw = symbol->raw, .is_literal = rank >= RANK_PATH };
 	size_t unnumbered = spelling_unnumbered_length(match.name);
 	struct range extent;
 
@@ -169,7 +170,7 @@ void select_imports(struct binary *binary, const struct pattern *pattern, match_
 		if (name_rank(pattern, buffer_string(&name), import->raw))
 			vector_push(out, { MATCH_IMPORT, binary, import->slot_vaddr,
 					   arena_copy(&binary->arena, name.bytes, name.length),
-					   .is_literal = true });
+					   .raw = import->raw, .is_literal = true });
 	}
 }
 

@@ -20,6 +20,7 @@ struct match {
 	struct binary *binary;
 	uint64_t vaddr;
 	const char *name;	 /* lasts as long as the binary */
+	const char *raw;	 /* the symbol, or NULL */
 	bool is_literal;	 /* asked for by exactly this name */
 	uint64_t resolver_vaddr; /* it is one of the functions that this IFUNC picks from */
 	const char *obstacle;	 /* why it cannot be traced, or NULL */

@@ -175,7 +175,7 @@ void source_points_select_inlined(struct binary *binary, const struct pattern *p
 			name = out->items[first].name;
 		instance->point = past_padding(binary, instance->point);
 		vector_push(out, { MATCH_INLINED, binary, instance->point.vaddr, name,
-				   .point = instance->point });
+				   .raw = instance->symbol, .point = instance->point });
 	}
 	if (is_by_name && is_literal && instances.count)
 		out->items[first].may_be_wrapper = may_be_wrapper(binary, instances.items);

@@ -91,3 +91,19 @@ bool go_lines_frames(struct binary *binary, uint64_t vaddr, frame_vector *out)
 	vector_push(out, outer);
 	return true;
 }
+
+const char *go_lines_file(struct binary *binary, uint64_t vaddr)
+{
+	const struct go_function *function = go_table_find(binary, vaddr);
+	const struct pclntab *source = go_table_source(binary);
+	struct stack_frame frame = { 0 };
+
+	if (!function)
+		return NULL;
+	/* It may begin with code that it has inlined from another file. */
+	vaddr = function->vaddrs.start;
+	while (pclntab_value(source, function->vaddrs, function->inline_values, vaddr) >= 0)
+		vaddr++;
+	locate(source, function, vaddr, &frame);
+	return frame.file;
+}
