@@ -3,6 +3,7 @@
 
 #include "arch/location.h"
 #include "base/text.h"
+#include "dwarf/class_info.h"
 
 static const struct type text_byte = { .kind = TYPE_CHAR, .size = 1, .alignment = 1 };
 
@@ -83,25 +84,6 @@ static bool find_pointer(const struct type *type, uint64_t *offset, const struct
 	return type->kind == TYPE_POINTER;
 }
 
-/* `path` names members, one inside the other. */
-static bool find_member(const struct type *type, const char *path, struct member *out)
-{
-	size_t length = strcspn(path, ".");
-	AUTO(free) char *name = string_slice(path, length);
-
-	if (!type_member(type, name, out))
-		return false;
-	if (!path[length])
-		return true;
-
-	uint64_t offset = out->offset;
-
-	if (!find_member(out->type, path + length + 1, out))
-		return false;
-	out->offset += offset;
-	return true;
-}
-
 /* Go gives each type its reflect.Kind, whatever a declaration or a generic function calls it. */
 enum {
 	DW_AT_GO_KIND = 0x2900
@@ -164,8 +146,9 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 
 		if (!text_starts(name, sequences[i].prefix) ||
 		    die_number(die, DW_AT_GO_KIND, 0) != sequences[i].go_kind ||
-		    !find_member(type, sequences[i].pointer, &pointer) ||
-		    !find_member(type, sequences[i].length, &length) || length.type->size != WORD ||
+		    !class_member(type, sequences[i].pointer, &pointer) ||
+		    !class_member(type, sequences[i].length, &length) ||
+		    length.type->size != WORD ||
 		    !find_pointer(pointer.type, &pointer.offset, &pointer_type))
 			continue;
 		type->sequence = (struct sequence){

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "values/builtin.h"
 #include "values/byte_strings.h"
+#include "values/cxx_types.h"
 #include "values/errno_value.h"
 
 enum {
@@ -377,6 +378,7 @@ static bool cast_to_bytes(const struct resolver *resolver, struct lvalue *value)
 		return true;
 	}
 	return (byte_strings_retype(value, resolver->arena) && value->type->sequence.element) ||
+	       cxx_types_as_text(value, resolver->arena) ||
 	       fail(resolver->err, "its length is not known (give one, as in bytes[16])");
 }
 
@@ -393,11 +395,12 @@ static bool cast(const struct resolver *resolver, const struct expr *expr, struc
 		return cast_to_array(resolver, expr, is_in_place, value);
 	if (type == builtin_bytes())
 		return cast_to_bytes(resolver, value);
-	if (type->target && byte_strings_retype(value, resolver->arena))
+	if (type->target && (byte_strings_retype(value, resolver->arena) ||
+			     cxx_types_as_text(value, resolver->arena)))
 		return true;
 	if (type->target && value->type->sequence.element)
 		return fail(resolver->err, "%s is not made of bytes", name_of(value->type));
-	if (type->target && !byte_strings_check_c_string(value->type, resolver->err))
+	if (type->target && !cxx_types_check_c_string(value->type, resolver->err))
 		return false;
 	if (type->target && is_in_place)
 		return take_address(resolver, type, value);

@@ -82,14 +82,16 @@ def test_str_keeps_to_the_length_in_cxx(programs, utrace, compiler):
         {"slice": "one\0two", "text": "on", "vector": "short", "empty": "", "behind": "two"}]
 
 
-@pytest.mark.parametrize("words", [
-    ["-areference:str"], ["-apointer:str"], ["-acopy:str"], ["-awrapper:str"],
-    ["-aindirect[0]:str"], ["--if", 'reference == "short"'],
-], ids=lambda words: words[-1])
-def test_the_bytes_of_another_librarys_string_are_not_taken_for_text(programs, utrace, words):
+@pytest.mark.parametrize("word, cause", [
+    *((f"-a{value}:str", "the layout of its std::string is not known")
+      for value in ("reference", "pointer", "copy", "indirect[0]")),
+    ("-awrapper:str", "only begins with a std::string"),
+    ('--if=reference == "short"', "std::string"),
+])
+def test_the_bytes_of_another_librarys_string_are_not_taken_for_text(programs, utrace, word, cause):
     program = programs.build("inline_string.cpp", compiler="g++", flags=["-O0"])
-    [message] = utrace("take", *words, "--", program, status=125).messages
-    assert "only libstdc++'s std::string" in message
+    [message] = utrace("take", word, "--", program, status=125).messages
+    assert cause in message
 
 
 @pytest.mark.parametrize("value, condition, expected", [

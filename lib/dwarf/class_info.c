@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dwarf/class_info.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "dwarf/die.h"
+
+const char *class_name(const struct type *type)
+{
+	struct binary *binary;
+	Dwarf_Die die;
+
+	return (type_die(type, &binary, &die) ? die_name(&die) : NULL) ?: "";
+}
+
+/* An anonymous namespace is another in each unit. */
+static bool are_in_same_scope(Dwarf_Die *a, Dwarf_Die *b)
+{
+	AUTO(free) Dwarf_Die *around_a = NULL;
+	AUTO(free) Dwarf_Die *around_b = NULL;
+	int count = dwarf_getscopes_die(a, &around_a);
+
+	if (count <= 0 || count != dwarf_getscopes_die(b, &around_b))
+		return false;
+	for (int i = 0; i + 1 < count; i++) {
+		const char *name = die_name(&around_a[i]);
+
+		if (!name || strstr(name, "anonymous") ||
+		    !text_equal(name, die_name(&around_b[i]) ?: ""))
+			return false;
+	}
+	return true;
+}
+
+static void definitions_free(void *definitions)
+{
+	map_free(definitions);
+}
+
+const struct type *class_definition(const struct type *type)
+{
+	static const struct index_kind kind = { sizeof(struct map), NULL, definitions_free };
+	Dwarf_Die declaration, definition;
+	struct binary *binary;
+
+	if (!type->is_incomplete || !type_die(type, &binary, &declaration))
+		return type;
+
+	struct map *definitions = binary_index(binary, &kind);
+	const struct type *found = map_get(definitions, (uintptr_t)declaration.addr);
+
+	if (!found) {
+		found = type_complete(type);
+		if (found->is_incomplete || !type_die(found, &binary, &definition) ||
+		    !are_in_same_scope(&declaration, &definition))
+			found = type;
+		map_put(definitions, (uintptr_t)declaration.addr, (void *)found);
+	}
+	return found;
+}
+
+bool class_value_argument(const struct type *type, size_t index, uint64_t *out)
+{
+	struct binary *binary;
+	Dwarf_Die die;
+
+	if (!type_die(type, &binary, &die))
+		return false;
+	die_each(child, &die)
+	{
+		if (dwarf_tag(&child) == DW_TAG_template_value_parameter && !index--) {
+			*out = die_number(&child, DW_AT_const_value, 0);
+			return *out == die_number(&child, DW_AT_const_value, 1);
+		}
+	}
+	return false;
+}
+
+bool class_is_reference(const struct type *type)
+{
+	struct binary *binary;
+	Dwarf_Die die;
+
+	return type->is_reference && type_die(type, &binary, &die) &&
+	       dwarf_tag(&die) != DW_TAG_pointer_type && die_language(&die) != LANGUAGE_RUST;
+}
+
+bool class_member(const struct type *type, const char *path, struct member *out)
+{
+	size_t length = strcspn(path, ".");
+	AUTO(free) char *name = string_slice(path, length);
+
+	if (!type_member(type, name, out))
+		return false;
+	if (!path[length])
+		return true;
+
+	uint64_t offset = out->offset;
+
+	if (!class_member(out->type, path + length + 1, out))
+		return false;
+	out->offset += offset;
+	return true;
+}
