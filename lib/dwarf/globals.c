@@ -2,6 +2,7 @@
 #include "dwarf/globals.h"
 
 #include "base/text.h"
+#include "binary/debug_file.h"
 #include "binary/sections.h"
 #include "dwarf/tls.h"
 
@@ -43,6 +44,13 @@ static size_t find_in_table(Elf *elf, unsigned type, const char *raw, GElf_Sym *
 	return count == 1 ? found : 0;
 }
 
+static bool find_in_symbol_table(struct binary *binary, const char *raw, GElf_Sym *out)
+{
+	Elf *elf = binary->is_stripped ? debug_file_symbols(binary) : binary->elf;
+
+	return elf && find_in_table(elf, SHT_SYMTAB, raw, out);
+}
+
 static uint64_t find_slot(Elf *elf, size_t symbol_index)
 {
 	struct section section = { 0 };
@@ -81,7 +89,7 @@ bool globals_find(struct binary *binary, const char *raw, struct global *out)
 	size_t index = find_in_table(binary->elf, SHT_DYNSYM, raw, &symbol);
 	uint64_t slot = index ? find_slot(binary->elf, index) : 0;
 
-	if (!index && !find_in_table(binary->elf, SHT_SYMTAB, raw, &symbol))
+	if (!index && !find_in_symbol_table(binary, raw, &symbol))
 		return false;
 	if (is_thread_local(&symbol))
 		return find_thread_local(binary, &symbol, index, out);

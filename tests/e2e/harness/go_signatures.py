@@ -9,8 +9,11 @@ The program calls a parameter without a name "blank".
 import random
 from collections import namedtuple
 
+from .programs import SOURCES
+
 # `parts` are a struct's members, or the one type of an array's or a slice's elements.
-Type = namedtuple("Type", "name kind size parts", defaults=[0, ()])
+# A type with `literals` takes one of them, and its `size` is how many scalars it counts for.
+Type = namedtuple("Type", "name kind size parts literals", defaults=[0, (), ()])
 # `declared` is its type as the function spells it, which may be a type parameter.
 Variable = namedtuple("Variable", "name type declared")
 
@@ -23,6 +26,25 @@ OTHERS = [STRING, STRING, Type("bool", "bool"), Type("*int", "pointer"), Type("e
 # utrace cuts a value after 24 scalars, with a slice as 8, and a generic receiver holds two structs.
 MOST_SCALARS = 12
 SLICE_SCALARS = 8
+
+# Those that --pretty changes. The slices that their values come from are in forms.go.
+ERROR = Type("error", "error", 4, literals=["nil", "pick(failures, %d)", "pick(failures, %d)"])
+LIBRARY = [
+    ERROR, ERROR, ERROR,
+    Type("any", "error", 4, literals=["nil", "pick(failures, %d)", *["pick(anything, %d)"] * 4]),
+    Type("any", "error", 4, literals=["%d", '"text %d"']),
+    Type("fmt.Stringer", "error", 4, literals=["nil", "level(%d / 2)", "pick(stringers, %d)"]),
+    Type("[]byte", "bytes", 1, literals=["nil", '""', r'"bytes\x00%d\n"']),
+    Type("[]int16", "bytes", 8, literals=["nil", "make([]int16, %d & 31)"]),
+    Type("map[string]int", "map", 1, literals=["nil", "pick(tables, %d)"]),
+    Type("index", "map", 1, literals=["nil", "pick(tables, %d)"]),
+    Type("chan int", "map", 2, literals=["nil", "pick(channels, %d)"]),
+    Type("<-chan int", "map", 2, literals=["nil", "pick(channels, %d)"]),
+    Type("func() int", "map", 1, literals=["nil", "pick(functions, %d)"]),
+    Type("*level", "pointer", 1, literals=["nil", "pick(levels, %d)"]),
+    Type("time.Duration", "duration", 1, literals=["%d", "-%d000", "pick(durations, %d)"]),
+    Type("time.Time", "time", 2, literals=["time.Unix(%d << 16, 5000)", "pick(times, %d)"]),
+]
 
 PREAMBLE = r"""package main
 
@@ -38,13 +60,8 @@ import (
 type level int16
 type object = map[string]any
 
-var sink int64
 var cells [8]int
-var failure = errors.New("failed")
 var table = map[int]int{}
-
-//go:noinline
-func touch(p unsafe.Pointer) {}
 
 func address(word uintptr) any {
     if word == 0 {
@@ -80,6 +97,14 @@ func describe(v reflect.Value) any {
 func show[T any](value T) any { return describe(reflect.ValueOf(&value).Elem()) }
 
 func say(call object) { json.NewEncoder(os.Stdout).Encode(call) }
+"""
+
+HELPERS = """
+var sink int64
+var failure = errors.New("failed")
+
+//go:noinline
+func touch(p unsafe.Pointer) {}
 
 // On a new goroutine, whose stack is small.
 func run(call func()) {
@@ -96,6 +121,8 @@ EXTRAS = ["", "", "", "defer func() { sink++ }()",
 
 
 def count_scalars(type_):
+    if type_.literals:
+        return type_.size
     if type_.kind == "struct":
         return sum(map(count_scalars, type_.parts))
     if type_.kind == "array":
@@ -109,10 +136,12 @@ def uses(type_, value):
         return [use for i, part in enumerate(type_.parts) for use in uses(part, f"{value}.M{i}")]
     if type_.kind == "array":
         return [use for i in range(type_.size) for use in uses(type_.parts[0], f"{value}[{i}]")]
-    if type_.kind in ("string", "slice"):
+    if type_.kind in ("string", "slice", "bytes"):
         return [f"sink += int64(len({value}))", f"for _, x := range {value} {{ _ = x; sink++ }}"]
-    if type_.kind in ("int", "uint", "float"):
+    if type_.kind in ("int", "uint", "float", "duration"):
         return [f"sink += int64({value})"]
+    if type_.kind == "time":
+        return [f"sink += {value}.UnixNano()"]
     return [f"if {value}{'' if type_.kind == 'bool' else ' != nil'} {{ sink++ }}"]
 
 
@@ -125,15 +154,16 @@ def show(variables):
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, families):
         self.random = random.Random(seed)
+        self.families = families
         self.structs = []
 
     def chance(self, probability):
         return self.random.random() < probability
 
     def scalar(self):
-        return self.random.choice(self.random.choice([INTEGERS, INTEGERS, OTHERS, OTHERS, FLOATS]))
+        return self.random.choice(self.random.choice(self.families))
 
     def type(self):
         """Only an array of one element goes in registers, and a slice takes three."""
@@ -157,6 +187,9 @@ class Generator:
         return f"type {self.structs[-1].name} struct {{ {fields} }}"
 
     def literal(self, type_):
+        if type_.literals:
+            number = str(self.random.getrandbits(16))
+            return f"({type_.name})({self.random.choice(type_.literals).replace('%d', number)})"
         if type_.kind in ("struct", "array", "slice"):
             parts = type_.parts if type_.kind == "struct" else type_.parts * type_.size
             return "%s{%s}" % (type_.name, ", ".join(map(self.literal, parts)))
@@ -227,7 +260,8 @@ class Generator:
     def function(self, name):
         """Its definition, and that of a function which calls it."""
         generic = self.type() if self.chance(0.25) else None
-        if generic and generic.kind == "error":  # nil fails any type assertion
+        # nil fails any type assertion, and a type parameter is described by its underlying type.
+        if generic and generic.kind in ("error", "duration", "time"):
             generic = STRING
         parameters = self.variables("p", self.random.randint(0, 9), generic)
         if parameters and self.chance(0.15):
@@ -252,9 +286,15 @@ class Generator:
         return lines + self.caller(name, callee, receivers, parameters, results)
 
 
-def source(seed, functions):
-    generator = Generator(seed)
-    lines = [PREAMBLE, *(generator.struct() for _ in range(16))]
+def source(seed, functions, is_pretty=False):
+    """With `is_pretty` it has the library's types too, and prints as forms.go does."""
+    if is_pretty:
+        preamble = (SOURCES / "forms.go").read_text()
+        families = [INTEGERS, [STRING, *FLOATS], LIBRARY, LIBRARY, LIBRARY, LIBRARY]
+    else:
+        preamble, families = PREAMBLE, [INTEGERS, INTEGERS, OTHERS, OTHERS, FLOATS]
+    generator = Generator(seed, families)
+    lines = [preamble, HELPERS, *(generator.struct() for _ in range(16))]
     for index in range(functions):
         lines += generator.function(f"f{index}")
     calls = (f"run(call_f{index})" for index in range(functions))
