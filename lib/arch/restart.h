@@ -6,7 +6,8 @@
 #include <sys/types.h>
 
 enum {
-	KERNEL_ERESTARTNOHAND = 514
+	KERNEL_ERESTARTSYS = 512,
+	KERNEL_ERESTARTNOHAND = 514,
 };
 
 /*

@@ -19,6 +19,7 @@ struct patch_round {
 	struct space *space;
 	mapping_vector mappings;
 	struct borrowed *borrowed; /* once it is needed */
+	bool is_first;
 };
 
 static struct file_stubs *file_of(struct jump_engine *jump, struct binary *binary)
@@ -203,7 +204,8 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 	bool is_late = placed && (placed->stubs.end || space->has_run_on);
 
 	if (!placed) {
-		vector_push(&space->files, { loaded->binary, .bias = loaded->bias });
+		vector_push(&space->files, { loaded->binary, .bias = loaded->bias,
+					     .came_with_exec = round->is_first });
 		placed = vector_last(&space->files);
 		placed->code = (struct range){ mapping->start, mapping->end };
 	}
@@ -275,6 +277,7 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread, bool
 	pid_t pid = thread->process->pid;
 	bool is_done = true;
 
+	round.is_first = !round.space->files.count;
 	thread->awaits_segments = false;
 	maps_read_all(pid, &round.mappings);
 	forget_unloaded(&round);
