@@ -170,7 +170,7 @@ struct scan {
 
 /*
  * Reports all that could be a long call, a long jump or a use of a GOT entry, beginning in the
- * first `size` bytes. MAX_INSTRUCTION_SIZE more bytes must be readable.
+ * first `size` bytes. SCAN_SLACK more bytes must be readable.
  */
 void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr);
 

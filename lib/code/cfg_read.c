@@ -21,6 +21,8 @@
 enum {
 	MAX_PART_SIZE = 64 << 20,
 	MAX_PARTS = 4096, /* with basic-block sections, each block is one */
+	USUAL_PENDING = 32,
+	USUAL_INSTRUCTION_SIZE = 4,
 };
 
 struct cfg_builder {
@@ -399,6 +401,9 @@ bool cfg_read(struct binary *binary, uint64_t entry_vaddr, struct cfg *out, stru
 	if (!symbols_extent(binary, entry_vaddr, &extent))
 		return fail(err, "its bounds are not known");
 	vector_push(&builder.pending, entry_vaddr);
+	vector_reserve(&builder.pending, USUAL_PENDING);
+	vector_reserve(&out->instructions,
+		       MIN(extent.end - extent.start, MAX_PART_SIZE) / USUAL_INSTRUCTION_SIZE);
 
 	bool is_read =
 		add_part(&builder, extent) && walk_pending(&builder) && walk_hidden_code(&builder);

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "arch/arch.h"
+#include "arch/skim.h"
 
 enum {
 	CHUNK = 256 << 10,
@@ -12,7 +12,7 @@ enum {
 
 static void scan(struct binary *binary, arch_reference_fn *found, void *context)
 {
-	AUTO(free) uint8_t *code = memory_zeroed(CHUNK + MAX_INSTRUCTION_SIZE);
+	AUTO(free) uint8_t *code = memory_zeroed(CHUNK + SCAN_SLACK);
 	struct scan state = { .found = found, .context = context };
 
 	vector_each(segment, &binary->segments) {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Looks for addresses in bytes that have not been split into instructions, sixteen at a time. */
-#include <emmintrin.h>
-
 #include "arch/skim.h"
+#include "arch/x86_64/byte_match.h"
 #include "base/unaligned.h"
 
 bool arch_may_have_call(const uint8_t *code, size_t size)
@@ -37,29 +36,24 @@ static void report(const struct mention_scan *scan, const uint8_t *code, uint64_
 		scan->found(scan->context, vaddr, move.number, MENTION_NUMBER);
 }
 
-/* A bit for each of sixteen bytes. */
-static inline unsigned matching(const uint8_t *code, uint8_t mask, uint8_t value)
-{
-	__m128i bytes = _mm_loadu_si128((const __m128i *)code);
-
-	return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_and_si128(bytes, _mm_set1_epi8((char)mask)),
-						_mm_set1_epi8((char)value)));
-}
-
 void arch_scan_mentions(const struct mention_scan *scan, const uint8_t *code, size_t size,
 			uint64_t vaddr)
 {
 	for (size_t at = 0; at < size; at += 16) {
 		const uint8_t *first = code + at, *second = first + 1;
-		unsigned found = matching(first, 0xfe, 0xe8); /* call, jmp */
+		unsigned found = bytes_matching(first, 0xfe, 0xe8); /* call, jmp */
 
-		found |= matching(first, 0xff, 0x0f) & matching(second, 0xf0, 0x80); /* jcc */
-		found |= matching(first, 0xff, 0xc7) & matching(second, 0xff, 0xf8); /* xbegin */
-		found |= matching(first, 0xfb, 0x48) & matching(second, 0xff, 0x8d) &
-			 matching(first + 2, 0xc7, 0x05); /* lea from rip */
-		if (scan->wants_numbers)		  /* mov and push */
-			found |= matching(first, 0xf8, 0xb8) | matching(first, 0xff, 0x68) |
-				 (matching(first, 0xff, 0xc7) & matching(second, 0x38, 0));
+		found |= bytes_matching(first, 0xff, 0x0f) &
+			 bytes_matching(second, 0xf0, 0x80); /* jcc */
+		found |= bytes_matching(first, 0xff, 0xc7) &
+			 bytes_matching(second, 0xff, 0xf8); /* xbegin */
+		found |= bytes_matching(first, 0xfb, 0x48) & bytes_matching(second, 0xff, 0x8d) &
+			 bytes_matching(first + 2, 0xc7, 0x05); /* lea from rip */
+		if (scan->wants_numbers)			/* mov and push */
+			found |= bytes_matching(first, 0xf8, 0xb8) |
+				 bytes_matching(first, 0xff, 0x68) |
+				 (bytes_matching(first, 0xff, 0xc7) &
+				  bytes_matching(second, 0x38, 0));
 		for (; found && at + __builtin_ctz(found) < size; found &= found - 1)
 			report(scan, first + __builtin_ctz(found),
 			       vaddr + at + __builtin_ctz(found));

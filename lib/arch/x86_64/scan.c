@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
+#include "arch/x86_64/byte_match.h"
 
 static uint64_t relative_to(const uint8_t *code, size_t at, uint64_t vaddr)
 {
@@ -12,26 +13,31 @@ static uint64_t relative_to(const uint8_t *code, size_t at, uint64_t vaddr)
 	return vaddr + at + sizeof(distance) + distance;
 }
 
+static inline unsigned candidates_at(const uint8_t *code)
+{
+	unsigned direct = bytes_matching(code, 0xfe, 0xe8); /* call or jmp */
+	unsigned conditional =
+		bytes_matching(code, 0xff, 0x0f) & bytes_matching(code + 1, 0xf0, 0x80);
+	unsigned through_slot =
+		bytes_matching(code, 0xff, 0xff) & bytes_matching(code + 1, 0xcf, 0x05);
+	unsigned loads_slot =
+		bytes_matching(code, 0xff, 0x8b) & bytes_matching(code + 1, 0xc7, 0x05);
+
+	return direct | conditional | through_slot | loads_slot;
+}
+
 void arch_scan(struct scan *scan, const uint8_t *code, size_t size, uint64_t vaddr)
 {
-	/* What the second byte must be, under a mask, after each first byte of interest. */
-	static const struct form {
-		uint8_t length, mask, second;
-		bool is_jump;
-	} forms[256] = {
-		[0xe8] = { 1, 0, 0, false },	   /* call */
-		[0xe9] = { 1, 0, 0, true },	   /* jmp */
-		[0x0f] = { 2, 0xf0, 0x80, true },  /* jcc */
-		[0xff] = { 2, 0xcf, 0x05, false }, /* call or jmp *slot(%rip) */
-		[0x8b] = { 2, 0xc7, 0x05, false }, /* mov slot(%rip), reg */
-	};
+	for (size_t block = 0; block < size; block += sizeof(__m128i)) {
+		for (unsigned left = candidates_at(code + block); left; left &= left - 1) {
+			size_t at = block + __builtin_ctz(left);
+			size_t opcode_size = (code[at] & 0xfe) == 0xe8 ? 1 : 2;
 
-	for (size_t at = 0; at < size; at++) {
-		const struct form *form = &forms[code[at]];
-
-		if (form->length && (code[at + 1] & form->mask) == form->second)
-			scan->found(scan->context, vaddr + at,
-				    relative_to(code, at + form->length, vaddr), form->is_jump);
+			if (at < size)
+				scan->found(scan->context, vaddr + at,
+					    relative_to(code, at + opcode_size, vaddr),
+					    code[at] == 0xe9 || code[at] == 0x0f);
+		}
 	}
 }
 
