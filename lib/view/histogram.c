@@ -12,7 +12,6 @@ enum {
 };
 
 struct octave {
-	uint64_t count;
 	uint64_t steps[STEPS];
 };
 
@@ -42,7 +41,6 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 
 	if (!histogram->octaves[at])
 		histogram->octaves[at] = NEW(struct octave);
-	histogram->octaves[at]->count++;
 	histogram->octaves[at]
 		->steps[(value - histogram_floor(at)) >> __builtin_ctzll(step_width(at))]++;
 	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
@@ -51,7 +49,11 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 
 uint64_t histogram_count_in(const struct histogram *histogram, int octave)
 {
-	return histogram->octaves[octave] ? histogram->octaves[octave]->count : 0;
+	uint64_t count = 0;
+
+	for (int step = 0; histogram->octaves[octave] && step < STEPS; step++)
+		count += histogram->octaves[octave]->steps[step];
+	return count;
 }
 
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)

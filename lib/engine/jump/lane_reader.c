@@ -46,7 +46,7 @@ struct chunk {
 	size_t starts; /* a record that begins before this index ends within the count */
 };
 
-static bool has_header(const struct chunk *chunk, size_t at)
+static inline bool has_header(const struct chunk *chunk, size_t at)
 {
 	size_t size = lane_record_size(chunk->words[at]);
 
@@ -54,7 +54,7 @@ static bool has_header(const struct chunk *chunk, size_t at)
 	       size >= HEAD_WORDS && size <= chunk->count - at;
 }
 
-static bool is_whole(const uint64_t *words)
+static inline bool is_whole(const uint64_t *words)
 {
 	uint64_t name = words[1] & (UINT64_MAX >> CHECKSUM_BITS);
 
@@ -64,10 +64,10 @@ static bool is_whole(const uint64_t *words)
 
 static void add_gap(struct lane_reader *reader, uint64_t lost)
 {
-	vector_push(&reader->records, { NULL, reader->last_ns, lost });
+	vector_push(&reader->records, { NULL, reader->last_ns, .lost = lost });
 }
 
-static void add_record(const struct chunk *chunk, const uint64_t *words)
+static inline void add_record(const struct chunk *chunk, const uint64_t *words)
 {
 	struct lane_reader *reader = chunk->reader;
 	uint64_t time_ns = words[2] & TIME_IS_NS ? words[2] & ~TIME_IS_NS
@@ -75,7 +75,8 @@ static void add_record(const struct chunk *chunk, const uint64_t *words)
 
 	if ((words[1] & GAP_SITE) != GAP_SITE) {
 		reader->last_ns = MAX(reader->last_ns, MIN(time_ns, chunk->now_ns));
-		vector_push(&reader->records, { words, reader->last_ns, 0 });
+		vector_push(&reader->records,
+			    { words, reader->last_ns, .site = words[1] & GAP_SITE });
 	} else if (lane_record_size(words[0]) > HEAD_WORDS &&
 		   words[HEAD_WORDS] > reader->lost_seen && words[HEAD_WORDS] < MAX_LOST) {
 		add_gap(reader, words[HEAD_WORDS] - reader->lost_seen);

@@ -13,7 +13,10 @@
 struct lane_record {
 	const uint64_t *words; /* NULL for a gap */
 	uint64_t time_ns;
-	uint64_t lost; /* of a gap; may be LOST_UNKNOWN */
+	union {
+		uint64_t lost; /* of a gap; may be LOST_UNKNOWN */
+		uint64_t site; /* the index that the record claims, for prefetching */
+	};
 };
 
 /* Where the head was at some time. What is unfinished before there has been so since then. */

@@ -11,7 +11,8 @@
 #define HELD_UP_PAUSE_US 100
 
 enum {
-	CACHED_SITES = 64 /* so few need no prefetching */
+	CACHED_SITES = 64,   /* so few need no prefetching */
+	PREFETCH_AHEAD = 12, /* records */
 };
 
 bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err)
@@ -114,15 +115,11 @@ uint64_t ring_set_refill(struct ring_set *set)
 	return set->complete_ns = complete_ns;
 }
 
-static const struct hit_format *format_ahead(const struct ring_set *set,
-					     const struct lane_reader *reader, size_t distance)
+/* What a gap gives is of no use, and does no harm. */
+static const struct hit_format *format_of(const struct ring_set *set,
+					  const struct lane_record *record)
 {
-	size_t at = reader->taken + distance;
-	const uint64_t *words = at < reader->records.count ? reader->records.items[at].words : NULL;
-
-	return words && (words[1] & GAP_SITE) < set->formats.count
-		       ? &set->formats.items[words[1] & GAP_SITE]
-		       : NULL;
+	return &set->formats.items[MIN(record->site, set->formats.count - 1)];
 }
 
 /*
@@ -130,18 +127,18 @@ static const struct hit_format *format_ahead(const struct ring_set *set,
  * drops the call of a function that only prefetches, so it has to be inlined.
  */
 static inline __attribute__((always_inline)) void prefetch_sites(const struct ring_set *set,
-								 const struct lane_reader *reader)
+								 const struct lane_record *next)
 {
-	const struct hit_format *far = format_ahead(set, reader, 6),
-				*near = format_ahead(set, reader, 3);
+	const struct hit_format *far = format_of(set, next + PREFETCH_AHEAD * 2 / 3),
+				*near = format_of(set, next + PREFETCH_AHEAD / 3);
 
-	__builtin_prefetch(format_ahead(set, reader, 10));
-	if (far && far->site) {
+	__builtin_prefetch(format_of(set, next + PREFETCH_AHEAD));
+	if (far->site) {
 		__builtin_prefetch(far->offsets);
 		__builtin_prefetch(far->site);
 		__builtin_prefetch(&far->site->actions);
 	}
-	if (near && near->site) {
+	if (near->site) {
 		__builtin_prefetch(near->site->actions.items);
 		__builtin_prefetch(&near->site->actions.items->exit);
 		__builtin_prefetch(near->site->cause);
@@ -154,8 +151,9 @@ static bool take_from_lane(struct ring_set *set, struct lane_source source)
 {
 	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
 
-	if (set->formats.count > CACHED_SITES)
-		prefetch_sites(set, source.reader);
+	if (set->formats.count > CACHED_SITES &&
+	    source.reader->taken + PREFETCH_AHEAD < source.reader->records.count)
+		prefetch_sites(set, next);
 	set->current.time_ns = next->time_ns;
 
 	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
