@@ -111,6 +111,28 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
 }
 
+const struct value *arguments_read_exception(const struct calls *calls, const struct frame *frame,
+					     const struct record *record,
+					     const struct action *action, struct arena *arena)
+{
+	const struct fetch_plan *fetch_plan = action->hook.exception;
+
+	if (!fetch_plan)
+		return NULL;
+
+	struct fetch_places places;
+	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
+
+	fetched.binary = record->hit.site->binary;
+	fetched.bias = record->hit.bias;
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
+		set_place(&places, i, record, find_fetch(&fetch_plan->fetches[i], record, action));
+
+	const struct value *exception = decode_values(&fetched, fetch_plan->shown, arena).items;
+
+	return exception->kind == VALUE_UNAVAILABLE ? NULL : exception;
+}
+
 bool arguments_pass_at_end(const struct frame *frame)
 {
 	return condition_passes(frame->traced->capture->condition, frame->tested_at_entry,

@@ -19,6 +19,11 @@ bool arguments_lack_after(const struct frame *frame, const struct record *record
 const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action);
 
+/* What a hook reads, on the stack that has this frame. NULL if it is not available. */
+const struct value *arguments_read_exception(const struct calls *calls, const struct frame *frame,
+					     const struct record *record,
+					     const struct action *action, struct arena *arena);
+
 /* For a frame whose condition waits for the result, and that may have ended without one. */
 bool arguments_pass_at_end(const struct frame *frame);
 

@@ -30,6 +30,7 @@ void calls_free(struct calls *calls)
 	calls->sink = &nowhere;
 	threads_end_all(calls);
 	open_frames_free_spares(calls);
+	arena_free(&calls->caught_arena);
 	vector_free(&calls->waiting);
 	vector_free(&calls->switches);
 	vector_free(&calls->tail_callers);

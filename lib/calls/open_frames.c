@@ -130,14 +130,17 @@ void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end
 		overtake_held(stack);
 		emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
 	}
-	sink_emit(calls->sink, &(struct event){
-				       .type = EVENT_EXIT,
-				       .time_ns = calls->now_ns,
-				       .call = &frame->call,
-				       .end = end,
-				       .ret = ret,
-				       .after = frame->after,
-			       });
+	sink_emit(
+		calls->sink,
+		&(struct event){
+			.type = EVENT_EXIT,
+			.time_ns = calls->now_ns,
+			.call = &frame->call,
+			.end = end,
+			.ret = ret,
+			.after = frame->after,
+			.exception = end == END_UNWOUND ? frame->exception ?: calls->caught : NULL,
+		});
 }
 
 void open_frames_pop_tail(struct calls *calls, struct stack *stack)
@@ -241,6 +244,7 @@ void open_frames_free_spares(struct calls *calls)
 {
 	vector_each(frame, &calls->spare) {
 		arena_free(&(*frame)->values);
+		arena_free(&(*frame)->exception_arena);
 		free(*frame);
 	}
 	vector_free(&calls->spare);

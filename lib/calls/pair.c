@@ -4,6 +4,7 @@
 #include "arch/stack.h"
 #include "base/text.h"
 #include "calls/arguments.h"
+#include "calls/exceptions.h"
 #include "calls/open_frames.h"
 #include "calls/returns.h"
 #include "calls/stacks.h"
@@ -302,7 +303,7 @@ static void on_return_site(const struct hit *hit)
 		return_all(hit);
 }
 
-static void on_catch(const struct hit *hit)
+static void close_dead_frames(const struct hit *hit)
 {
 	const struct frame *same = unwind_to(hit);
 
@@ -311,6 +312,20 @@ static void on_catch(const struct hit *hit)
 		unwind(hit, UINT64_MAX);
 	else if (same && same->frame_id.caller != hit->frame_id.caller)
 		unwind(hit, hit->frame_id.position);
+}
+
+static void on_catch(const struct hit *hit)
+{
+	uint64_t position = hit->frame_id.position;
+
+	if (hit->action->hook.kind == HOOK_THROW) {
+		close_dead_frames(hit);
+		exceptions_throw(hit->calls, hit->stack, hit->record, hit->action);
+		return;
+	}
+	exceptions_begin_catch(hit->calls, hit->stack, position, hit->record, hit->action);
+	close_dead_frames(hit);
+	exceptions_end_catch(hit->calls, hit->stack, position);
 }
 
 static void on_loop(const struct hit *hit)

@@ -39,7 +39,10 @@ struct frame {
 	struct values tested_at_exit;
 	const struct fetched *at_entry; /* if the exit's values need it */
 	struct values after;
-	struct arena values; /* last, as it is kept when the frame is used again */
+	const struct value *exception; /* that was thrown while it was the innermost; or NULL */
+	/* These come last, as they are kept when the frame is used again. */
+	struct arena values;
+	struct arena exception_arena;
 };
 
 enum stack_kind {
@@ -103,6 +106,8 @@ struct calls {
 	tail_caller_vector tail_callers;
 	struct map known_tail_callers;
 	struct map reloaded; /* processes that have called exec, or descend from one that has */
+	const struct value *caught; /* the exception whose frames are being closed; or NULL */
+	struct arena caught_arena;
 	bool has_warned_of_rebinding;
 };
 

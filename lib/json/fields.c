@@ -9,7 +9,7 @@ static const char *const names[FIELDS] = {
 	"func", "object", "offset", "args", "dur", "ret", "end",
 	"hints", "unavailable", "until", "build_id", "file", "line",
 	"inlined", "stack", "stack_cut", "alone", "holder", "late",
-	"doubtful", "variadic", "kind", "detail", "after",
+	"doubtful", "variadic", "kind", "detail", "after", "exception",
 	"count", "lost", "signal", "version", "epoch_sec", "epoch_nsec",
 };
 /* clang-format on */

@@ -210,6 +210,9 @@ static void read_event(struct json_reader *reader, struct fields *fields, enum e
 	if (type == EVENT_EXIT && fields_has(fields, FIELD_AFTER))
 		event.after = json_restore_after(&reader->restorer,
 						 fields_parts(fields, FIELD_AFTER, VALUE_STRUCT));
+	if (type == EVENT_EXIT && fields_has(fields, FIELD_EXCEPTION))
+		event.exception =
+			json_restore_exception(&reader->restorer, fields->values[FIELD_EXCEPTION]);
 
 	struct backtrace stack = read_stack(reader, fields);
 	struct call call = read_call(reader, fields);

@@ -226,6 +226,17 @@ const struct value *json_restore_result(struct json_restorer *restorer, const st
 	return result;
 }
 
+const struct value *json_restore_exception(struct json_restorer *restorer,
+					   const struct value *exception)
+{
+	struct value *restored = arena_alloc(&restorer->arena, sizeof(*restored));
+
+	restorer->path.length = 0;
+	buffer_text(&restorer->path, "(exception)");
+	*restored = restore(restorer, *exception);
+	return restored;
+}
+
 struct values json_restore_after(struct json_restorer *restorer, struct values after)
 {
 	restorer->path.length = 0;

@@ -23,6 +23,8 @@ void json_restore_begin(struct json_restorer *restorer, struct values hints,
 
 /* Of an exit, first. `ret` may be NULL, and so may the result. */
 const struct value *json_restore_result(struct json_restorer *restorer, const struct value *ret);
+const struct value *json_restore_exception(struct json_restorer *restorer,
+					   const struct value *exception);
 struct values json_restore_after(struct json_restorer *restorer, struct values after);
 struct values json_restore_arguments(struct json_restorer *restorer, struct values args);
 

@@ -263,6 +263,11 @@ static void add_ending(struct json_writer *writer, const struct event *event)
 		json_notes_add(&writer->notes, "after", JSON_NO_POSITION,
 			       &(struct value){ .kind = VALUE_STRUCT, .parts = event->after });
 	}
+	if (event->exception) {
+		buffer_text(out, ",\"exception\":");
+		json_add_value(out, event->exception);
+		json_notes_add(&writer->notes, "(exception)", JSON_NO_POSITION, event->exception);
+	}
 	buffer_text(out, ",\"end\":\"");
 	buffer_text(out, call_end_name(event->end));
 	buffer_char(out, '"');

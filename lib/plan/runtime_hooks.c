@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "binary/demangle.h"
 #include "plan/libcalls.h"
+#include "values/cxx_exceptions.h"
 
 enum {
 	NO_STACK = -1,
@@ -26,26 +27,28 @@ static const struct hook_spec {
 	enum runtime_hook hook;
 	int stack_at; /* where a stack_t is in the first argument */
 	enum hook_position where;
+	struct fetch_plan (*plan_exception)(struct request *request); /* may be NULL */
 } specs[] = {
-	{ "makecontext", HOOK_FIBER, offsetof(ucontext_t, uc_stack), AT_ENTRY },
-	{ "sigaltstack", HOOK_SIGNAL_STACK, 0, AT_ENTRY },
-	{ "swapcontext", HOOK_SWITCH, NO_STACK, AT_ENTRY },
-	{ "jump_fcontext", HOOK_SWITCH, NO_STACK, AT_ENTRY },
-	{ "pthread_exit", HOOK_THREAD_EXIT, NO_STACK, AT_ENTRY },
-	{ "thrd_exit", HOOK_THREAD_EXIT, NO_STACK, AT_ENTRY },
-	{ "pthread_cancel", HOOK_CANCEL, NO_STACK, AT_ENTRY },
-	{ "__cxa_begin_catch", HOOK_CATCH, NO_STACK, AT_ENTRY },
-	{ "std::panicking::*::cleanup", HOOK_CATCH, NO_STACK, AT_ENTRY },
-	{ "std::panicking::*::do_catch", HOOK_CATCH, NO_STACK, AT_ENTRY },
+	{ "makecontext", HOOK_FIBER, offsetof(ucontext_t, uc_stack), AT_ENTRY, NULL },
+	{ "sigaltstack", HOOK_SIGNAL_STACK, 0, AT_ENTRY, NULL },
+	{ "swapcontext", HOOK_SWITCH, NO_STACK, AT_ENTRY, NULL },
+	{ "jump_fcontext", HOOK_SWITCH, NO_STACK, AT_ENTRY, NULL },
+	{ "pthread_exit", HOOK_THREAD_EXIT, NO_STACK, AT_ENTRY, NULL },
+	{ "thrd_exit", HOOK_THREAD_EXIT, NO_STACK, AT_ENTRY, NULL },
+	{ "pthread_cancel", HOOK_CANCEL, NO_STACK, AT_ENTRY, NULL },
+	{ "__cxa_throw", HOOK_THROW, NO_STACK, AT_ENTRY, cxx_exception_at_throw },
+	{ "__cxa_begin_catch", HOOK_CATCH, NO_STACK, AT_ENTRY, cxx_exception_at_catch },
+	{ "std::panicking::*::cleanup", HOOK_CATCH, NO_STACK, AT_ENTRY, NULL },
+	{ "std::panicking::*::do_catch", HOOK_CATCH, NO_STACK, AT_ENTRY, NULL },
 	/* LTO inlines those two. What is left of a catch is its test of whose exception it is. */
-	{ "__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS },
-	{ "__rustc::__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS },
-	{ "runtime.deferreturn", HOOK_CATCH, NO_STACK, AT_ENTRY },
-	{ "runtime.Goexit", HOOK_LAST_CATCH, NO_STACK, AT_LAST_CALL },
-	{ "setjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS },
-	{ "_setjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS },
-	{ "sigsetjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS },
-	{ "__sigsetjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS },
+	{ "__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS, NULL },
+	{ "__rustc::__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS, NULL },
+	{ "runtime.deferreturn", HOOK_CATCH, NO_STACK, AT_ENTRY, NULL },
+	{ "runtime.Goexit", HOOK_LAST_CATCH, NO_STACK, AT_LAST_CALL, NULL },
+	{ "setjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS, NULL },
+	{ "_setjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS, NULL },
+	{ "sigsetjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS, NULL },
+	{ "__sigsetjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS, NULL },
 };
 
 static const struct hook_spec *spec_named(const char *name)
@@ -58,6 +61,13 @@ static const struct hook_spec *spec_named(const char *name)
 			return &specs[i];
 	}
 	return NULL;
+}
+
+static bool shows_exceptions(const struct file_plan *file)
+{
+	const struct request *request = &file->plan->request;
+
+	return request->is_pretty && !request->has_no_args && !request->shows_nothing;
 }
 
 static const struct hook_spec *spec_of(const char *raw)
@@ -78,18 +88,43 @@ static const struct hook_spec *spec_of(const char *raw)
 	return spec_named(buffer_string(&name));
 }
 
-static enum action_kind kind_of(const struct hook_spec *spec)
+/* A throw is hooked only to tell what is thrown. */
+static const struct hook_spec *wanted_spec(const struct file_plan *file, const char *raw)
 {
-	return spec->hook == HOOK_CATCH || spec->hook == HOOK_LAST_CATCH ? ACTION_CATCH
-									 : ACTION_HOOK;
+	const struct hook_spec *spec = spec_of(raw);
+
+	return spec && (spec->hook != HOOK_THROW || shows_exceptions(file)) ? spec : NULL;
 }
 
-static void describe(struct site *site, struct action *action, const struct hook_spec *spec)
+static enum action_kind kind_of(const struct hook_spec *spec)
+{
+	return spec->hook == HOOK_THROW || spec->hook == HOOK_CATCH || spec->hook == HOOK_LAST_CATCH
+		       ? ACTION_CATCH
+		       : ACTION_HOOK;
+}
+
+static void fetch_exception(struct file_plan *file, struct site *site, struct action *action,
+			    const struct hook_spec *spec)
+{
+	struct fetch_plan *fetch_plan = arena_alloc(&file->arena, sizeof(*fetch_plan));
+
+	*fetch_plan = spec->plan_exception(&file->plan->request);
+	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
+		site_try_fetch(site,
+			       fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
+			       file->plan->options.capabilities);
+	action->hook.exception = fetch_plan;
+}
+
+static void describe(struct file_plan *file, struct site *site, struct action *action,
+		     const struct hook_spec *spec)
 {
 	int first = arch.argument_registers[0];
 
 	action->hook.kind = spec->hook;
 	action->hook.start_fetch = action->hook.size_fetch = NO_FETCH;
+	if (spec->plan_exception && shows_exceptions(file))
+		fetch_exception(file, site, action, spec);
 	if (spec->stack_at == NO_STACK)
 		return;
 	action->hook.start_fetch = site_add_fetch(
@@ -113,7 +148,7 @@ static void hook_place(struct file_plan *file, const struct place *place,
 	/* After a longjmp, what is below the stack is the dead frame's own return address. */
 	if (is_hooked_in_callers(spec))
 		action->hook.return_vaddr = site->vaddr;
-	describe(site, action, spec);
+	describe(file, site, action, spec);
 }
 
 static void hook_definition(struct file_plan *file, uint64_t vaddr, const struct hook_spec *spec)
@@ -124,6 +159,10 @@ static void hook_definition(struct file_plan *file, uint64_t vaddr, const struct
 	struct place place;
 
 	constraints.registers |= REGISTER_BIT(arch.argument_registers[0]);
+	if (spec->plan_exception && shows_exceptions(file)) {
+		constraints.registers |= REGISTER_BIT(arch.argument_registers[1]);
+		constraints.memory = true;
+	}
 	if (!cfg_read(file->binary, vaddr, &cfg, &unused))
 		return;
 	if (spec->where == AT_ENTRY && place_entry(&cfg, constraints, &place, &unused))
@@ -166,7 +205,7 @@ static void hook_call_site(void *context, const struct call_site *call_site)
 		hook_guards(file, call_site, spec);
 	if (spec->where == AT_ENTRY &&
 	    (action = libcalls_at_call_site(file, call_site, kind_of(spec), &site)))
-		describe(site, action, spec);
+		describe(file, site, action, spec);
 	if (spec->where == AFTER_CALLS && call_site->instruction->flow == FLOW_CALL &&
 	    place_return_site(call_site->cfg, call_site->instruction,
 			      file_plan_constraints(file, call_site->instruction->vaddr), &place))
@@ -175,7 +214,7 @@ static void hook_call_site(void *context, const struct call_site *call_site)
 
 static void hook_import(struct file_plan *file, const struct import *import, struct map *used)
 {
-	const struct hook_spec *spec = spec_of(import->raw);
+	const struct hook_spec *spec = wanted_spec(file, import->raw);
 	struct action *action;
 	struct site *site;
 
@@ -183,9 +222,13 @@ static void hook_import(struct file_plan *file, const struct import *import, str
 		return;
 	if (spec->where == AT_ENTRY &&
 	    (action = libcalls_at_stub(file, import, kind_of(spec), &site))) {
-		describe(site, action, spec);
+		describe(file, site, action, spec);
 		return;
 	}
+	/* Without a PLT some catches may have no room for a probe, and a throw would outlast them.
+	 */
+	if (spec->hook == HOOK_THROW)
+		return;
 	map_put(used, import->slot_vaddr, (void *)spec);
 	if (import->stub_vaddr)
 		map_put(used, import->stub_vaddr, (void *)spec);
@@ -200,7 +243,7 @@ void runtime_hooks_plant(struct file_plan *file)
 
 	file->cause = NULL;
 	vector_each(symbol, &symbols) {
-		const struct hook_spec *spec = spec_of(symbol->raw);
+		const struct hook_spec *spec = wanted_spec(file, symbol->raw);
 
 		if (spec && is_hooked_in_callers(spec))
 			map_put(&used, symbol->vaddr, (void *)spec);

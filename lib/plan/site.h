@@ -82,6 +82,7 @@ enum runtime_hook {
 	HOOK_SWITCH, /* to another stack */
 	HOOK_THREAD_EXIT,
 	HOOK_CANCEL,
+	HOOK_THROW, /* its action is ACTION_CATCH too */
 	HOOK_CATCH,
 	HOOK_LAST_CATCH, /* all the frames of the stack are dead */
 };
@@ -115,6 +116,7 @@ struct hook_action {
 	uint64_t return_vaddr; /* if it is in the hooked function's caller; otherwise 0 */
 	int start_fetch;       /* of the stack that is being set up */
 	int size_fetch;
+	const struct fetch_plan *exception; /* shows what is thrown or caught; or NULL */
 };
 
 /*

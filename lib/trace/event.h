@@ -99,6 +99,7 @@ struct event {
 	bool is_alone;		       /* enter, exit: the call's other event is not reported */
 	enum call_end end;	       /* exit */
 	const struct value *ret;       /* exit; may be NULL */
+	const struct value *exception; /* exit: what unwound the call, if that is known */
 	struct values after;	       /* exit: those that were read at the return */
 	uint64_t lost;		       /* lost (may be LOST_UNKNOWN), end */
 	uint64_t calls;		       /* end */

@@ -236,7 +236,12 @@ static void on_exit_event(struct call_tree *tree, const struct event *event)
 		line->duration_ns = event->time_ns - call->start_ns;
 	if (event->end != END_RETURN) {
 		paint(tree, &line->body, ALARM);
-		buffer_format(&line->body, " <%s>", call_end_name(event->end));
+		buffer_format(&line->body, " <%s", call_end_name(event->end));
+		if (event->exception) {
+			buffer_text(&line->body, " by ");
+			text_add_value(&line->body, event->exception);
+		}
+		buffer_char(&line->body, '>');
 		paint(tree, &line->body, PLAIN);
 	} else if (event->ret) {
 		buffer_text(&line->body, " = ");

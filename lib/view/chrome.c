@@ -225,6 +225,8 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 	}
 	if (event->ret)
 		add_value(chrome, "(ret)", event->ret);
+	if (event->exception)
+		add_value(chrome, "(exception)", event->exception);
 	add_arguments(chrome, "(after) ", event->after);
 	if (event->end != END_RETURN)
 		json_add_string(add_key(chrome, "(end)"), call_end_name(event->end));

@@ -35,7 +35,7 @@ static void on_call(struct replay_filter *filter, struct event event)
 		call.args.count = 0;
 		call.is_variadic = false;
 		event.call = &call;
-		event.ret = NULL;
+		event.ret = event.exception = NULL;
 		event.after.count = 0;
 	}
 	filter->has_stacks |= event.stack != NULL;

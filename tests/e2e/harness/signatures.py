@@ -42,6 +42,7 @@ PRINTERS = {
     "text": r'printf("\"%s\"", {})',
     "view": r'printf("\"%s\"", {}.data())',
     "pointer": r'printf("\"%p\"", {})',
+    "library": "print({})",
 }
 
 
@@ -56,12 +57,12 @@ def members_of(struct, value):
 
 
 def show(type_, value):
-    if isinstance(type_, Scalar):
-        return PRINTERS[type_.kind].format(value) + ";"
+    if isinstance(type_, Struct):
+        return show_members(members_of(type_, value))
     if isinstance(type_, Array):
         items = (show(type_.element, f"{value}[{i}]") for i in range(type_.count))
         return say("[") + say(",").join(items) + say("]")
-    return show_members(members_of(type_, value))
+    return PRINTERS[type_.kind].format(value) + ";"
 
 
 def show_members(members):
@@ -89,6 +90,7 @@ def assigned_pair(chance, parameters, types):
 
 class Generator:
     preamble = PREAMBLE
+    struct_count = 16
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -144,6 +146,9 @@ class Generator:
         hide = "" if is_constant else f"escape(&{name});"
         return f"{type_.name} {name} = {self.literal(type_)}; {hide}"
 
+    def parameter_count(self):
+        return self.random.randint(0, 10)
+
     def parameter_type(self):
         return self.type()
 
@@ -175,12 +180,15 @@ class Generator:
     def argument(self, type_, name, is_constant):
         return self.variable(type_, name, is_constant)
 
+    def passed(self, name, type_):
+        return name
+
     def caller(self, name, parameters, result, returned):
         calls = "".join(self.argument(type_, p, self.random.random() < 0.2)
                         for p, type_ in parameters)
         calls += say(f'{{"func":"{name}","args":')
         calls += show_members((p, type_, p) for p, type_ in parameters)
-        call = f"{name}({', '.join(p for p, _ in parameters)});"
+        call = f"{name}({', '.join(self.passed(*each) for each in parameters)});"
         if result and self.random.random() < 0.85:
             calls += f"{result.name} r = {call}"
         else:
@@ -192,7 +200,7 @@ class Generator:
     def function(self, index):
         """Its part of the file that defines it, and of another, which may hold its caller."""
         name = f"f{index}"
-        parameters = [(f"p{i}", self.parameter_type()) for i in range(self.random.randint(0, 10))]
+        parameters = [(f"p{i}", self.parameter_type()) for i in range(self.parameter_count())]
         result = self.type() if self.random.random() < 0.85 else None
         returned = self.variable(result, "r", self.random.random() < 0.1) if result else ""
         pair = assigned_pair(self.random, parameters, INTEGERS)
@@ -210,7 +218,7 @@ class Generator:
         return definition + caller, f"void call_{name}(void);"
 
     def sources(self, functions):
-        shared = [self.preamble, *(self.struct() for _ in range(16))]
+        shared = [self.preamble, *(self.struct() for _ in range(self.struct_count))]
         defining, calling = zip(*map(self.function, range(functions)))
         calls = "".join(f"call_f{index}();" for index in range(functions))
         return ["\n".join([*shared, *defining, ""]),

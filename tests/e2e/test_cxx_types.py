@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""C++'s library types as text, and the types of exceptions."""
+
+import re
+
+import pytest
+
+from harness.runs import JSON
+
+LIBRARIES = {"libstdc++": ("g++", []), "libc++": ("clang++", ["-stdlib=libc++"])}
+GREETINGS = ["short", "text that is too long to be kept in place"]
+WAYS = ["number", "template", "private", "library", "stored", "guarded", "again", "replaced"]
+
+
+@pytest.fixture(params=LIBRARIES)
+def build(request, programs):
+    compiler, library = LIBRARIES[request.param]
+    return lambda source, *flags: programs.build(source, compiler=compiler,
+                                                 flags=["-std=c++17", *library, *flags])
+
+
+@pytest.fixture
+def program(build):
+    return build("library_types.cpp", "-O0")
+
+
+def calls_in(text):
+    """Without the columns, and with one word for every address."""
+    return [re.sub(r"0x[0-9a-f]+", "ADDRESS", line.split(None, 4)[4]) for line in text.splitlines()]
+
+
+def test_library_types_read_as_in_the_source(utrace, program):
+    run = utrace("--pretty", "/^app::[a-z]+$/", "-N", "app::wait", "--", program)
+    assert calls_in(run.stdout)[:-2] == [
+        'app::total(v=[1, 2, 3], name="bob", limit=nullopt) = 6',
+        'app::total(v=[], name="a name that is too long to be kept in place", limit=5) = 5',
+        "app::draw(shape=Empty) = 0",
+        "app::draw(shape=Circle{radius=2}) = 1",
+        'app::draw(shape=string("star")) = 2',
+        f"app::draw(shape=valueless) = {2 ** 64 - 1}",
+        "app::own(list={id=1, next=nullptr}, none=nullptr, base=ADDRESS, array=ADDRESS) = false",
+        "app::count(map={size=2}, queue={size=3}, bits=[true, false, true], "
+        "many=[4, 4, 4, 4, 4, 4, 4, 4]...(len=100)) = 108",
+        "app::scale(v={x=1, y=2}, circle={radius=3}) = 3"]
+
+
+@pytest.mark.x86_64
+def test_a_result_in_memory_is_read_too(utrace, program):
+    run = utrace("--pretty", "app::wait", "--", program)
+    assert calls_in(run.stdout) == ['app::wait(delay=1500ms, turn=3) = (true, "done")']
+
+
+def test_without_pretty_a_library_type_keeps_its_plain_form(utrace, program):
+    run = utrace(JSON, "app::total", "--", program)
+    arguments = run.trace.calls[0]["args"]
+    assert arguments["v"].startswith("0x") and "engaged" in str(arguments["limit"])
+
+
+def test_a_saved_trace_of_library_types_replays_alike(utrace, program, workdir):
+    live = utrace("--pretty", "/^app::[a-z]+$/", "--", program)
+    utrace(JSON, "--pretty", "-o", workdir / "saved", "/^app::[a-z]+$/", "--", program)
+    assert calls_in(utrace("-i", workdir / "saved").stdout) == calls_in(live.stdout)
+
+
+def test_str_reads_a_short_and_a_long_string(utrace, program):
+    run = utrace(JSON, "app::greet", "-acopy:str", "-areference:str", "-apointer:str",
+                 "-abytes=copy:bytes", "--", program)
+    assert [list(call["args"].values()) for call in run.trace.calls] == [
+        [text] * 4 for text in GREETINGS]
+
+
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-static-libstdc++"]], ids=" ".join)
+def test_an_unwound_call_has_the_type_of_its_exception(utrace, build, workdir, flags):
+    run = utrace(JSON, "--pretty", "-o", workdir / "trace", "outer", "inner", "clean_up",
+                 "--", build("exception_types.cpp", *flags), *WAYS)
+    caught = run.stdout.splitlines()
+    assert len(caught) == len(WAYS)
+    assert [call["exception"] for call in run.trace.calls_of("outer")] == caught
+    assert [call["exception"] for call in run.trace.calls_of("inner")] == [*caught[:-1], "char"]
+
+
+@pytest.mark.uprobes
+def test_without_a_plt_the_catch_gives_the_type(utrace, programs, workdir):
+    run = utrace(JSON, "--pretty", "-o", workdir / "trace", "inner",
+                 "--", programs.build("exception_types.cpp", flags=["-fno-plt"]), *WAYS[:-1])
+    assert [call["exception"] for call in run.trace.calls] == run.stdout.splitlines()
+
+
+def test_an_exception_is_named_in_text_live_and_replayed(utrace, build, workdir):
+    words = "inner", "--", build("exception_types.cpp", "-O0"), "library"
+    utrace("--pretty", "-o", workdir / "live", *words)
+    utrace("--pretty", JSON, "-o", workdir / "saved", *words)
+    utrace("-o", workdir / "plain", *words)
+    named = ['inner(way="library") <unwound by std::invalid_argument>']
+    assert calls_in((workdir / "live").read_text()) == named
+    assert calls_in(utrace("-i", workdir / "saved").stdout) == named
+    assert calls_in((workdir / "plain").read_text()) == ['inner(way="library") <unwound>']
