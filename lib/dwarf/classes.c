@@ -4,6 +4,7 @@
 #include "arch/location.h"
 #include "base/text.h"
 #include "dwarf/class_info.h"
+#include "dwarf/go_kinds.h"
 
 static const struct type text_byte = { .kind = TYPE_CHAR, .size = 1, .alignment = 1 };
 
@@ -87,12 +88,6 @@ static bool find_pointer(const struct type *type, uint64_t *offset, const struct
 /* Go gives each type its reflect.Kind, whatever a declaration or a generic function calls it. */
 enum {
 	DW_AT_GO_KIND = 0x2900
-};
-
-enum go_kind {
-	NOT_GO,
-	GO_SLICE = 23,
-	GO_STRING = 24,
 };
 
 static const struct {
