@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/fixed_code.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "arch/arch.h"
@@ -12,6 +13,7 @@
 #define IN_RSEQ "it is in a restartable sequence"
 #define IN_WRITABLE "it is in a writable segment, where the program may rewrite it"
 #define IN_V8_BLOB "it is among V8's builtins, which are copied elsewhere to run"
+#define IN_OCAML "it may run on one of OCaml 5's stacks, which have no room for a hit"
 
 enum {
 	MAX_STRINGS_SEARCHED = 32 << 20
@@ -75,6 +77,36 @@ static bool shows_fault_handling(const char *name)
 	       text_equal(name, "__gccgo_personality_v0");
 }
 
+/* Generated code may have no sizes. */
+static struct range up_to_next(struct symbols all, const struct symbol *symbol)
+{
+	return (struct range){ symbol->vaddr,
+			       symbol + 1 < all.items + all.count ? symbol[1].vaddr : UINT64_MAX };
+}
+
+/*
+ * From version 5, OCaml keeps only 256 bytes spare on a stack, and that lies in the heap. The
+ * runtime's assembly runs there too, and its names are like those of the runtime's C.
+ */
+static void add_ocaml(struct binary *binary, struct fixed_code *fixed)
+{
+	struct symbols all = symbols_in_file(binary);
+	bool has_module = false, has_runtime = false, grows_stacks = false;
+	size_t before = fixed->ranges.count;
+
+	vector_each(symbol, &all) {
+		if (symbol->raw[0] != 'c' || !text_starts(symbol->raw, "caml"))
+			continue;
+		has_module |= isupper((unsigned char)symbol->raw[strlen("caml")]) != 0;
+		has_runtime |= text_equal(symbol->raw, "caml_start_program");
+		grows_stacks |= text_equal(symbol->raw, "caml_call_realloc_stack");
+		vector_push(&fixed->ranges, { up_to_next(all, symbol), IN_OCAML });
+	}
+	/* A plugin has no runtime to tell its version by. */
+	if (has_runtime ? !grows_stacks : !has_module)
+		fixed->ranges.count = before;
+}
+
 static void add_by_symbols(struct binary *binary, struct fixed_code *fixed)
 {
 	struct symbols all = symbols_in_file(binary);
@@ -89,10 +121,7 @@ static void add_by_symbols(struct binary *binary, struct fixed_code *fixed)
 		}
 		has_v8 |= text_equal(symbol->raw, "Builtins_InterpreterEntryTrampoline");
 
-		/* Up to the next symbol, since older versions give no sizes. */
-		uint64_t end = symbol + 1 < all.items + all.count ? symbol[1].vaddr : UINT64_MAX;
-
-		vector_push(&fixed->ranges, { { symbol->vaddr, end }, IN_V8_BLOB });
+		vector_push(&fixed->ranges, { up_to_next(all, symbol), IN_V8_BLOB });
 	}
 	if (!has_v8)
 		fixed->ranges.count = before;
@@ -127,6 +156,7 @@ static void fixed_build(struct binary *binary, void *index)
 
 	add_restartable_sequences(binary, fixed);
 	add_by_symbols(binary, fixed);
+	add_ocaml(binary, fixed);
 	vector_each(segment, &binary->segments) {
 		if (segment->is_code && segment->is_writable)
 			vector_push(&fixed->ranges, { segment->vaddrs, IN_WRITABLE });
