@@ -101,8 +101,7 @@ static bool install_in_held(pid_t pid, struct error *err)
 	struct {
 		struct stubs_header header;
 		uint64_t semaphore_vaddr;
-	} stubs = { { 0, bias, binary->inode, sizeof(stubs.header), 1 },
-		    (uint64_t)&semaphore - bias };
+	} stubs = { { 0, bias, 0, sizeof(stubs.header), 1 }, (uint64_t)&semaphore - bias };
 	struct patch patch = { (uint64_t)original_answer - bias, FUNCTION_SIZE, { 0 } };
 	struct installation installation = {
 		binary,
@@ -112,6 +111,8 @@ static bool install_in_held(pid_t pid, struct error *err)
 		.patches = { &patch, 1, 0 },
 	};
 
+	/* On a stacked file system, stat and the maps may disagree. */
+	binary->inode++;
 	memcpy(patch.bytes, patched_answer, patch.size);
 	return install_find_room(pid, binary, bias, sizeof(stubs), &installation.stubs_address,
 				 err) &&

@@ -211,7 +211,7 @@ static bool seal_code(int fd)
 }
 
 static bool map_stubs(struct borrowed *borrowed, const struct installation *installation,
-		      struct error *err)
+		      uint64_t inode, struct error *err)
 {
 	AUTO(free) char *name = patched_maps_stubs_name(installation->run_id);
 	AUTO(close) int ours = -1;
@@ -224,6 +224,7 @@ static bool map_stubs(struct borrowed *borrowed, const struct installation *inst
 	if (!write_all(ours, stubs->bytes, stubs->length, 0) ||
 	    !write_all(ours, &none_raised, sizeof(none_raised),
 		       offsetof(struct stubs_header, semaphore_count)) ||
+	    !write_all(ours, &inode, sizeof(inode), offsetof(struct stubs_header, inode)) ||
 	    !seal_code(ours))
 		return fail_errno(err, "its stubs cannot be written");
 
@@ -332,8 +333,9 @@ bool install_patches(struct borrowed *borrowed, const struct installation *insta
 		     struct error *err)
 {
 	AUTO(vector_free) replaced_run_vector runs = { 0 };
-	bool has_stubs = find_runs(borrowed, installation, &runs, err) &&
-			 map_stubs(borrowed, installation, err);
+	bool has_stubs =
+		find_runs(borrowed, installation, &runs, err) &&
+		map_stubs(borrowed, installation, runs.count ? runs.items->place.inode : 0, err);
 	bool is_patched =
 		has_stubs && (!runs.count || map_pages(borrowed, installation, &runs, err));
 

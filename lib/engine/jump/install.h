@@ -11,7 +11,7 @@
 struct stubs_header {
 	uint64_t space_address; /* of the process's struct space_state; see recorder/shared.h */
 	uint64_t bias;
-	uint64_t inode;
+	uint64_t inode;		    /* as the maps have it; install_patches() fills it in */
 	uint32_t semaphores_offset; /* from the header, of the vaddrs of USDT semaphores */
 	uint32_t semaphore_count;   /* 0 once they have been lowered */
 };
