@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/return_sites.h"
 
+#include "arch/hit.h"
 #include "base/text.h"
+#include "binary/lsda.h"
 #include "binary/symbols.h"
 #include "plan/plan_values.h"
 
@@ -32,6 +34,33 @@ static bool is_shared(const struct cfg *cfg, const struct instruction *call,
 	return cfg->has_hidden_targets;
 }
 
+/* One may follow a call that never returns. */
+static bool may_be_landing_pad(struct binary *binary, uint64_t vaddr)
+{
+	const struct fde_extent *frame = fde_extent(binary, vaddr);
+	AUTO(vector_free) lsda_site_vector sites = { 0 };
+
+	if (binary->is_go || (frame && !lsda_read(binary, frame, &sites)))
+		return true;
+	vector_each(site, &sites) {
+		if (site->landing_pad == vaddr)
+			return true;
+	}
+	return false;
+}
+
+/* Where one call follows another and only a return leads between them, its address is the pc. */
+static void spare_return_address(const struct cfg *cfg, const struct instruction *call,
+				 struct place *place)
+{
+	if (place->instruction != call + 1 || place->instruction->flow != FLOW_CALL ||
+	    is_shared(cfg, call, place) ||
+	    may_be_landing_pad(cfg->binary, place->instruction->vaddr))
+		return;
+	place->caller = CALLER_IN_REGISTER;
+	place->caller_at = hit_facts.program_counter;
+}
+
 bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struct instruction *call,
 		      enum call_relation relation)
 {
@@ -48,6 +77,8 @@ bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struc
 	if (!place_return_site(cfg, call, constraints, &place) ||
 	    (cfg_is_target(cfg, place.instruction) && calls_setjmp(cfg)))
 		return false;
+	if (constraints.capabilities->calls_its_stubs)
+		spare_return_address(cfg, call, &place);
 	site = file_plan_site(file, place.instruction);
 
 	struct action *action = file_plan_add_action(file, site, &place, ACTION_RETURN_SITE);

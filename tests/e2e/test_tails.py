@@ -114,3 +114,12 @@ def test_a_constant_is_not_taken_for_a_table_of_offsets(utrace, switches):
 def test_forcing_an_unsafe_uretprobe_is_warned_of(utrace, chains):
     run = utrace("-q", "--returns=uretprobe", "--dry-run", "sum_to", "--", chains)
     assert "can crash the target" in run.messages[0]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_return_is_seen_between_two_adjacent_calls(utrace, programs, compiler):
+    program = programs.build("adjacent_calls.c", compiler=compiler, flags=["-O2"])
+    for name, *patterns in ["own_pid", "own_pid"], ["getpid", "--libcalls", "getpid"]:
+        run = utrace(JSON, *patterns, "--", program)
+        assert [call.record.get("ret") for call in run.trace.calls_of(name)] == [
+            int(run.expect(r"^pid (\d+)$"))] * 3

@@ -27,10 +27,16 @@ static int compare_hits(const void *left, const void *right)
 		       ?: ORDER(b->site ? b->site->index + 1 : 0, a->site ? a->site->index + 1 : 0);
 }
 
+/* The link register counts too, where it tells which call has returned. */
 static bool reads_below_stack(const struct site *site)
 {
 	vector_each(fetch, &site->fetches) {
 		if (fetch->reg == arch.stack_register && fetch->loads && fetch->offsets[0] < 0)
+			return true;
+	}
+	vector_each(action, &site->actions) {
+		if (action->kind == ACTION_RETURN_SITE &&
+		    site->fetches.items[action->caller_fetch].reg == arch.link_register)
 			return true;
 	}
 	return false;
@@ -96,7 +102,6 @@ static size_t add_head(const struct file_stubs *file, struct stubs_order order,
 
 	struct stubs_header header = { .space_address = order.space_address,
 				       .bias = out->bias,
-				       .inode = file->binary->inode,
 				       .semaphores_offset = sizeof(header),
 				       .semaphore_count = semaphores.count };
 

@@ -61,4 +61,5 @@ const struct capabilities jump_capabilities = {
 	.refusal = site_refusal,
 	.hit_ns = hit_ns,
 	.min_hit_ns = HIT_NS,
+	.calls_its_stubs = true,
 };
