@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "process/helper.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 /* Holding on to stdout would keep the next command of a pipeline waiting. */
 static void keep_only(int fd)
@@ -50,4 +53,48 @@ bool helper_start(const char *name, helper_fn *work, void *context, int *socket,
 	}
 	*socket = ends[0];
 	return true;
+}
+
+struct janitor_work {
+	helper_fn *work;
+	void *context;
+};
+
+static void run_janitor(int socket, void *context)
+{
+	const struct janitor_work *janitor = context;
+
+	if (setsid() >= 0 && chdir("/") == 0)
+		janitor->work(socket, janitor->context);
+}
+
+bool helper_start_janitor(helper_fn *work, void *context, int *socket, int *greeting,
+			  struct error *err)
+{
+	AUTO(close) int ours = -1;
+
+	if (!helper_start("utrace-janitor", run_janitor, &(struct janitor_work){ work, context },
+			  &ours, err))
+		return false;
+	if (TEMP_FAILURE_RETRY(read(ours, greeting, sizeof(*greeting))) != sizeof(*greeting))
+		return fail(err, "the janitor ended before it began");
+	*socket = take_fd(&ours);
+	return true;
+}
+
+bool helper_greet(int socket, int error)
+{
+	return send(socket, &error, sizeof(error), MSG_NOSIGNAL) == sizeof(error);
+}
+
+bool helper_is_dismissed(int socket)
+{
+	char word;
+
+	return read(socket, &word, 1) == 1;
+}
+
+void helper_dismiss(int socket)
+{
+	send(socket, "", 1, MSG_NOSIGNAL);
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A set-uid program gets no privileges while an unprivileged tracer holds it. */
+/*
+ * A set-uid program gets no privileges while an unprivileged tracer holds it. Its exec
+ * is made again once it has been let go. That covers every way to exec, and costs nothing for an
+ * exec that fails. Only a program that utrace may not read is let go beforehand instead.
+ */
 #pragma once
 
 #include <stdint.h>

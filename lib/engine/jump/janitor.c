@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -69,15 +68,13 @@ static void keep_watch(int socket, void *context)
 	uint64_t run_id = *(const uint64_t *)context;
 	AUTO(map_free) struct map finished = { 0 };
 	unsigned pause_us = FIRST_PAUSE_US;
-	char dismissal;
 	sigset_t all;
 
 	/* A signal that is sent to utrace by name must not end this before its work. */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	(void)signal(SIGCHLD, SIG_DFL);
-	if (setsid() < 0 || chdir("/") != 0 || send(socket, "", 1, MSG_NOSIGNAL) != 1 ||
-	    read(socket, &dismissal, 1) == 1)
+	if (!helper_greet(socket, 0) || helper_is_dismissed(socket))
 		return;
 	for (int quiet = 0; quiet < QUIET_SEARCHES; pause_us = MIN(2 * pause_us, MAX_PAUSE_US)) {
 		quiet = search_and_restore(run_id, &finished) ? 0 : quiet + 1;
@@ -89,13 +86,7 @@ static void keep_watch(int socket, void *context)
 
 bool restore_start_janitor(uint64_t run_id, int *socket, struct error *err)
 {
-	AUTO(close) int ours = -1;
-	char greeting;
+	int greeting;
 
-	if (!helper_start("utrace-janitor", keep_watch, &run_id, &ours, err))
-		return false;
-	if (TEMP_FAILURE_RETRY(read(ours, &greeting, 1)) != 1)
-		return fail(err, "the janitor ended before it began");
-	*socket = take_fd(&ours);
-	return true;
+	return helper_start_janitor(keep_watch, &run_id, socket, &greeting, err);
 }

@@ -7,7 +7,6 @@
 #include "engine/jump/jump.h"
 
 #include <sys/random.h>
-#include <sys/socket.h>
 
 #include "base/text.h"
 #include "engine/jump/call_watch.h"
@@ -17,6 +16,7 @@
 #include "engine/jump/jump_capabilities.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/restore.h"
+#include "process/helper.h"
 #include "process/set_uid.h"
 #include "trace/event.h"
 
@@ -320,7 +320,7 @@ static bool jump_close(struct engine *engine, struct error *err)
 			    "that are not counted as lost");
 	jump->rings.was_overwritten = false;
 	if (jump->janitor >= 0 && !jump->is_janitor_needed)
-		send(jump->janitor, "", 1, MSG_NOSIGNAL);
+		helper_dismiss(jump->janitor);
 	close_by_scope(&jump->janitor);
 	engine->may_be_armed = false;
 	engine->wake_fd = -1;

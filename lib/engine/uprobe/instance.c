@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/random.h>
-#include <sys/socket.h>
 #include <tracefs.h>
 
 #include "engine/uprobe/cleanup.h"
@@ -60,18 +59,17 @@ static void janitor(int socket, void *context)
 	const struct duty *duty = context;
 	struct pollfd owner = { .fd = proc_open_pidfd(duty->owner), .events = POLLIN };
 	struct error err;
-	char dismissal;
 	int lock = -1;
 
-	if (owner.fd < 0 || setsid() < 0 || chdir("/") != 0)
+	if (owner.fd < 0)
 		return;
 
 	int result = make_instance(duty->name, &lock);
 
-	send(socket, &result, sizeof(result), MSG_NOSIGNAL);
+	helper_greet(socket, result);
 	if (result == 0)
 		tracefs_io_write("mono", "instances/%s/trace_clock", duty->name);
-	if (result != 0 || read(socket, &dismissal, 1) == 1)
+	if (result != 0 || helper_is_dismissed(socket))
 		return;
 	while (poll(&owner, 1, -1) < 1 || (flock(lock, LOCK_EX) != 0 && errno == EINTR))
 		;
@@ -89,10 +87,8 @@ bool instance_open(struct instance **out, struct error *err)
 	if (getrandom(&salt, sizeof(salt), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
 	snprintf(instance->name, sizeof(instance->name), RUN_PREFIX "%d_%08x", duty.owner, salt);
-	if (!helper_start("utrace-janitor", janitor, &duty, &socket, err))
+	if (!helper_start_janitor(janitor, &duty, &socket, &result, err))
 		return false;
-	if (read(socket, &result, sizeof(result)) != sizeof(result))
-		return fail(err, "the janitor ended before it began");
 	errno = result;
 	if (result != 0 || (instance->lock_fd = lock_instance(instance->name)) < 0)
 		return fail_errno(err, "cannot make a tracefs instance");
@@ -105,7 +101,7 @@ bool instance_close(struct instance *instance, struct error *err)
 {
 	bool is_clean = cleanup_run(instance->name, err);
 
-	send(instance->janitor_fd, "", 1, MSG_NOSIGNAL);
+	helper_dismiss(instance->janitor_fd);
 	close(instance->janitor_fd);
 	close(instance->lock_fd);
 	free(instance);
