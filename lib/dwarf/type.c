@@ -358,6 +358,7 @@ const struct type *type_of_die(struct binary *binary, Dwarf_Die *die)
 		die_follow(die, DW_AT_signature, &out->die);
 	out->type.name = die_name(&out->die);
 	out->type.is_from_file = true;
+	out->type.is_rust = die_language(&out->die) == LANGUAGE_RUST;
 	if (dwarf_hasattr(&out->die, DW_AT_byte_size))
 		out->type.size = die_number(&out->die, DW_AT_byte_size, 0) % MAX_TYPE_SIZE;
 	index->depth++;
@@ -465,4 +466,19 @@ bool type_member(const struct type *type, const char *name, struct member *out)
 		}
 	}
 	return false;
+}
+
+bool type_member_at(const struct type *type, const char *path, struct member *out)
+{
+	for (uint64_t offset = 0;; type = out->type) {
+		size_t length = strcspn(path, ".");
+		AUTO(free) char *name = string_slice(path, length);
+
+		if (!type_member(type, name, out))
+			return false;
+		offset = out->offset += offset;
+		if (!path[length])
+			return true;
+		path += length + 1;
+	}
 }

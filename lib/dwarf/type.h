@@ -74,6 +74,7 @@ struct type {
 	bool is_long_double; /* as opposed to another float of its size */
 	bool is_cxx_string;  /* a std::basic_string, whether or not its layout is known */
 	bool is_uninhabited; /* no value has this type, as with Rust's Infallible */
+	bool is_rust;
 	bool is_from_file;
 
 	const char *name; /* NULL if it has none */
@@ -118,3 +119,6 @@ static inline bool type_is_aggregate(const struct type *type)
 
 /* Looks into base classes and anonymous members too. The offset is from the start of `type`. */
 bool type_member(const struct type *type, const char *name, struct member *out);
+
+/* The same for members that are one inside the other, as in "vec.len". */
+bool type_member_at(const struct type *type, const char *path, struct member *out);

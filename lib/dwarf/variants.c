@@ -57,7 +57,7 @@ void variants_read(struct binary *binary, Dwarf_Die *part, struct type *type)
 	Dwarf_Die tag_die;
 
 	type->kind = TYPE_UNKNOWN;
-	if (die_language(part) != LANGUAGE_RUST || (die_follow(part, DW_AT_discr, &tag_die) &&
+	if (!type->is_rust || (die_follow(part, DW_AT_discr, &tag_die) &&
 						    !read_tag(binary, &tag_die, type->size, &tag)))
 		return;
 	die_each(child, part)

@@ -25,7 +25,7 @@ enum value_kind {
 };
 
 /* What the languages call an absent value. */
-#define NIL_WORDS "nil nullopt nullptr"
+#define NIL_WORDS "nil nullopt nullptr ()"
 
 struct values {
 	const struct value *items;

@@ -55,6 +55,7 @@ struct value_walk {
 	struct compiler *compiler;
 	int scalars_left;
 	int depth;
+	size_t variant_count; /* of all the Rust enums so far */
 	bool is_in_union;   /* a pointer may be none, so it is not followed */
 	const char *reason; /* why the last step failed */
 };

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Rust's enums with data, and its tuples, in the forms that serde has. For this folder only. */
+#pragma once
+
+#include "values/compile.h"
+
+typedef struct decoder rust_field_fn(struct value_walk *walk, const struct lvalue *field);
+
+/*
+ * An engine cannot branch, so it fetches the fields of every variant, and the tag selects which are
+ * decoded. A variant of one field becomes what `unwrap` makes of that, unless it is NULL.
+ */
+struct decoder rust_enums_compile(struct value_walk *walk, const struct lvalue *value,
+				  rust_field_fn *unwrap);
+
+struct decoder rust_enums_compile_tuple(struct value_walk *walk, const struct lvalue *value);
+
+/* Whether more may be fetched for this value, and still leave room for the ones after it. */
+static inline bool rust_enums_have_room(const struct value_walk *walk)
+{
+	return walk->compiler->fetches.count < MAX_FETCHES / 2;
+}
