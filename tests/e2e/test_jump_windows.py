@@ -132,7 +132,7 @@ def test_verbose_counts_the_skipped_functions_by_reason(utrace, programs):
 @pytest.mark.parametrize("flags, skipped", [
     (["-DRUNTIME", "-DGROWS_STACKS"], {"camlMain__step", "caml_start_program"}),
     ([], {"camlMain__step"}), (["-DRUNTIME"], set())], ids=["5", "plugin", "4"])
-def test_code_for_the_small_stacks_of_ocaml_5_is_skipped_and_named(utrace, programs, flags, skipped):
+def test_code_for_the_small_stacks_of_ocaml_5_is_skipped(utrace, programs, flags, skipped):
     program = programs.build("ocaml_names.c", flags=flags)
     run = utrace(JSON, "-v", "main", "caml*", "-N", "*_stack", "--", program)
     check_counted_or_skipped(run, run.tally())
