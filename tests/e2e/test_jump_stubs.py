@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A stub changes nothing that the program can see. The fixtures check that themselves."""
 
+import re
+
 import pytest
 
 from harness.builds import IS_ARM64
@@ -89,3 +91,18 @@ def test_gos_profiler_and_preemption_do_not_trip_over_a_stub(utrace, programs, p
     counts, tally = summary_counts(trace), run.tally()
     assert run.findall("^profiled true$")
     assert {name: counts[name] for name in tally} == tally
+
+
+@pytest.mark.x86_64
+def test_points_are_skipped_where_go_may_not_have_its_goroutine(utrace, spawn, programs):
+    program = programs.build("digest.go")
+    points = {}
+    for name in "crypto/md5.block.abi0", "crypto/md5.(*digest).Write":
+        listing = spawn("objdump", "--no-show-raw-insn", f"--disassemble={name}", program).finish()
+        points[name] = [f"0x{at}" for at in re.findall(r"^ +(\w+):\t", listing.stdout, re.M)]
+    assembly, caller = points.values()
+    run = utrace(JSON, "-v", "-o", program.with_name("trace"), *assembly, *caller, "--", program)
+    assert run.stdout == spawn(program).finish().stdout
+    unsafe = [name for name, reason in run.skipped.items() if "Go assembly" in reason]
+    assert len(assembly) < len(unsafe) < len(assembly) + len(caller) / 10
+    assert run.trace.of_type("point")

@@ -7,6 +7,7 @@
 
 #include "engine/jump/family.h"
 #include "engine/jump/file_stubs.h"
+#include "engine/jump/go_sites.h"
 #include "engine/jump/libc_places.h"
 #include "engine/jump/restore.h"
 #include "process/patched_maps.h"
@@ -56,6 +57,7 @@ void patching_add_sites(struct jump_engine *jump, const struct site *const *site
 {
 	AUTO(vector_free) VECTOR(struct file_stubs *) changed = { 0 };
 	AUTO(vector_free) site_vector too_large = { 0 };
+	AUTO(vector_free) site_vector unsafe = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
 	hit_format_vector *formats = &jump->rings.formats;
 
@@ -68,11 +70,17 @@ void patching_add_sites(struct jump_engine *jump, const struct site *const *site
 		while (formats->count <= (*site)->index)
 			vector_push(formats, { 0 });
 		formats->items[(*site)->index] = format;
-		vector_push(format.words ? &file->sites : &too_large, *site);
+		vector_push(!format.words		     ? &too_large
+			    : go_site_lacks_goroutine(*site) ? &unsafe
+							     : &file->sites,
+			    *site);
 		if (map_add(&seen, (uintptr_t)file))
 			vector_push(&changed, file);
 	}
 	engine_refuse(&jump->engine.options, &too_large, 0, "its values do not fit in a record");
+	engine_refuse(
+		&jump->engine.options, &unsafe, 0,
+		"it is in or next to Go assembly, which does not say what goroutine it is in");
 	vector_each(file, &changed) {
 		file_stubs_choose(*file);
 		refuse_by_reason(jump, *file);
