@@ -6,10 +6,11 @@ The seeds and the compiler are chosen as in test_signatures.py.
 
 import json
 import re
+from collections import Counter
 
 import pytest
 
-from harness import go_signatures
+from harness import go_forms, go_signatures
 from harness.programs import CACHE
 from harness.runs import ENGINE, JSON
 from test_signatures import SEEDS, reason_for, scalars
@@ -17,6 +18,8 @@ from test_signatures import SEEDS, reason_for, scalars
 FUNCTIONS = 60
 # Of main.f1, main.(*of_f2).f2, main.f3[go.shape.int] and main.of_f4[go.shape.int].f4.
 PATTERN = r"/^main\.(.*\.)?(f[0-9]+)(\[.*\])?$/"
+LEVELS = pytest.mark.parametrize("flags", [[], ["-gcflags=-N -l"]],
+                                 ids=["optimised", "unoptimised"])
 
 
 def traced_scalars(record):
@@ -38,23 +41,38 @@ def count_values(record, truth):
     return len(seen), len(seen) + lacking
 
 
-@pytest.mark.parametrize("flags", [[], ["-gcflags=-N -l"]], ids=["optimised", "unoptimised"])
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_go_value_is_right_or_said_to_be_unavailable(seed, flags, programs, utrace, workdir):
+def traced_calls(seed, flags, is_pretty, programs, utrace, workdir):
+    """Each call's record, with what the program printed of it."""
     # Each has its own file, since tests run side by side.
-    source = CACHE / f"signatures{seed}-{len(flags)}.go"
+    source = CACHE / f"signatures{seed}-{len(flags)}{'-pretty' * is_pretty}.go"
     CACHE.mkdir(parents=True, exist_ok=True)
-    source.write_text(go_signatures.source(seed, FUNCTIONS))
+    source.write_text(go_signatures.source(seed, FUNCTIONS, is_pretty))
     program = programs.build(str(source), flags=flags)
 
-    run = utrace(JSON, "-o", workdir / "trace", PATTERN, "--", program)
+    run = utrace(JSON, *["--pretty"] * is_pretty, "-o", workdir / "trace", PATTERN, "--", program)
     printed = [json.loads(line) for line in run.stdout.splitlines()]
     assert len(printed) == FUNCTIONS
     assert [(re.match(PATTERN[1:-1], call.func)[2], call.end) for call in run.trace.calls] == [
         (truth["func"], "return") for truth in printed]
+    return [(call.record, truth) for call, truth in zip(run.trace.calls, printed)]
 
-    counts = [count_values(call.record, truth) for call, truth in zip(run.trace.calls, printed)]
-    right, possible = map(sum, zip(*counts))
+
+@LEVELS
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_go_value_is_right_or_said_to_be_unavailable(seed, flags, programs, utrace, workdir):
+    calls = traced_calls(seed, flags, False, programs, utrace, workdir)
+    right, possible = map(sum, zip(*(count_values(*call) for call in calls)))
     print(f"{right} of {possible} values are right, and the rest unavailable")
     # Up to Go 1.26, a generic function's dictionary hides the places of some parameters.
     assert right > max(4 * FUNCTIONS, 0.6 * possible)
+
+
+@LEVELS
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_value_of_gos_library_is_right_or_said_to_be_unavailable(seed, flags, programs,
+                                                                       utrace, workdir):
+    calls = traced_calls(seed, flags, True, programs, utrace, workdir)
+    counts = sum((go_forms.grades(*call) for call in calls), Counter())
+    print(f"{counts['right']} of {counts.total()} values are right: {dict(counts)}")
+    assert counts["right"] > max(4 * FUNCTIONS, 0.6 * counts.total())
+    assert counts["reduced"] < 0.05 * counts.total()

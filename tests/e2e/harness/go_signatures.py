@@ -154,9 +154,12 @@ def show(variables):
 
 
 class Generator:
-    def __init__(self, seed, families):
+    def __init__(self, seed, is_pretty):
         self.random = random.Random(seed)
-        self.families = families
+        self.families = ([INTEGERS, [STRING, *FLOATS], *[LIBRARY] * 4] if is_pretty
+                         else [INTEGERS, INTEGERS, OTHERS, OTHERS, FLOATS])
+        # Go's JSON cannot print a []byte that is no UTF-8.
+        self.elements = [each for each in INTEGERS if not is_pretty or each.name != "uint8"]
         self.structs = []
 
     def chance(self, probability):
@@ -174,7 +177,7 @@ class Generator:
             element = self.scalar()
             return Type(f"[{count}]{element.name}", "array", count, [element])
         if roll < 0.45:
-            element = self.random.choice(INTEGERS)
+            element = self.random.choice(self.elements)
             return Type(f"[]{element.name}", "slice", count, [element])
         return self.scalar()
 
@@ -288,12 +291,8 @@ class Generator:
 
 def source(seed, functions, is_pretty=False):
     """With `is_pretty` it has the library's types too, and prints as forms.go does."""
-    if is_pretty:
-        preamble = (SOURCES / "forms.go").read_text()
-        families = [INTEGERS, [STRING, *FLOATS], LIBRARY, LIBRARY, LIBRARY, LIBRARY]
-    else:
-        preamble, families = PREAMBLE, [INTEGERS, INTEGERS, OTHERS, OTHERS, FLOATS]
-    generator = Generator(seed, families)
+    generator = Generator(seed, is_pretty)
+    preamble = (SOURCES / "forms.go").read_text() if is_pretty else PREAMBLE
     lines = [preamble, HELPERS, *(generator.struct() for _ in range(16))]
     for index in range(functions):
         lines += generator.function(f"f{index}")
