@@ -2,6 +2,7 @@
 #include "calls/open_frames.h"
 
 #include "calls/arguments.h"
+#include "calls/panics.h"
 #include "calls/returns.h"
 
 /* Beyond this many in a thread, the kernel does not arm a uretprobe. */
@@ -115,6 +116,12 @@ void open_frames_push(struct calls *calls, struct stack *stack, struct frame *fr
 		vector_push(&calls->spare, frame);
 }
 
+/* Among records that were lost, another may have been thrown. */
+static const struct value *exception_of(const struct calls *calls, const struct frame *frame)
+{
+	return frame->is_doubtful ? NULL : frame->exception ?: calls->caught;
+}
+
 void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end,
 		     const struct value *ret)
 {
@@ -130,17 +137,16 @@ void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end
 		overtake_held(stack);
 		emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
 	}
-	sink_emit(
-		calls->sink,
-		&(struct event){
-			.type = EVENT_EXIT,
-			.time_ns = calls->now_ns,
-			.call = &frame->call,
-			.end = end,
-			.ret = ret,
-			.after = frame->after,
-			.exception = end == END_UNWOUND ? frame->exception ?: calls->caught : NULL,
-		});
+	sink_emit(calls->sink,
+		  &(struct event){
+			  .type = EVENT_EXIT,
+			  .time_ns = calls->now_ns,
+			  .call = &frame->call,
+			  .end = end,
+			  .ret = ret,
+			  .after = frame->after,
+			  .exception = end == END_UNWOUND ? exception_of(calls, frame) : NULL,
+		  });
 }
 
 void open_frames_pop_tail(struct calls *calls, struct stack *stack)
@@ -237,6 +243,7 @@ void open_frames_end_stack(struct calls *calls, struct stack *stack, enum call_e
 			stack->is_waiting = false;
 		}
 	}
+	panics_end(stack, UINT64_MAX);
 	vector_free(&stack->frames);
 }
 

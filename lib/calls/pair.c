@@ -6,6 +6,7 @@
 #include "calls/arguments.h"
 #include "calls/exceptions.h"
 #include "calls/open_frames.h"
+#include "calls/panics.h"
 #include "calls/returns.h"
 #include "calls/stacks.h"
 #include "calls/threads.h"
@@ -308,16 +309,34 @@ static void close_dead_frames(const struct hit *hit)
 	const struct frame *same = unwind_to(hit);
 
 	/* The hooked function may itself be traced, and be there already. */
-	if (hit->action->hook.kind == HOOK_LAST_CATCH)
+	if (hit->action->hook.kind == HOOK_LAST_CATCH || hit->action->hook.kind == HOOK_UNCAUGHT)
 		unwind(hit, UINT64_MAX);
 	else if (same && same->frame_id.caller != hit->frame_id.caller)
 		unwind(hit, hit->frame_id.position);
+}
+
+/* runtime.deferreturn is called without a recovery too, but then below any panic. */
+static void on_goroutine_catch(const struct hit *hit)
+{
+	enum runtime_hook hook = hit->action->hook.kind;
+	uint64_t position = hook == HOOK_UNCAUGHT ? UINT64_MAX : hit->frame_id.position;
+
+	if (hook == HOOK_CATCH || hook == HOOK_UNCAUGHT)
+		hit->calls->caught = panics_latest(hit->stack, position);
+	close_dead_frames(hit);
+	hit->calls->caught = NULL;
+	if (hook == HOOK_THROW)
+		panics_start(hit->calls, hit->stack, position, hit->record, hit->action);
+	else
+		panics_end(hit->stack, position);
 }
 
 static void on_catch(const struct hit *hit)
 {
 	uint64_t position = hit->frame_id.position;
 
+	if (hit->stack->kind == STACK_GOROUTINE)
+		return on_goroutine_catch(hit);
 	if (hit->action->hook.kind == HOOK_THROW) {
 		close_dead_frames(hit);
 		exceptions_throw(hit->calls, hit->stack, hit->record, hit->action);

@@ -59,7 +59,8 @@ struct stack {
 	struct range memory; /* a fiber's */
 	VECTOR(struct frame *) frames;
 	uint64_t task;
-	bool is_waiting; /* it is in calls->waiting */
+	struct panic *panic; /* a goroutine's latest, while it lasts; or NULL */
+	bool is_waiting;     /* it is in calls->waiting */
 };
 
 struct process {

@@ -85,11 +85,6 @@ static bool find_pointer(const struct type *type, uint64_t *offset, const struct
 	return type->kind == TYPE_POINTER;
 }
 
-/* Go gives each type its reflect.Kind, whatever a declaration or a generic function calls it. */
-enum {
-	DW_AT_GO_KIND = 0x2900
-};
-
 static const struct {
 	const char *prefix; /* of the type's name */
 	const char *pointer;

@@ -4,10 +4,6 @@
 #include "base/text.h"
 #include "dwarf/die.h"
 
-enum {
-	DW_AT_GO_KIND = 0x2900
-};
-
 /* These are typedefs of the runtime's own types, or of pointers to them. */
 static const struct {
 	const char *prefix;

@@ -5,6 +5,10 @@
 #include "binary/binary.h"
 #include "dwarf/type.h"
 
+enum {
+	DW_AT_GO_KIND = 0x2900
+};
+
 /* The numbers of reflect.Kind, which both DWARF and the runtime's type descriptors use. */
 enum go_kind {
 	NOT_GO,

@@ -5,10 +5,13 @@
 #include <signal.h>
 #include <ucontext.h>
 
+#include "arch/convention.h"
 #include "base/text.h"
 #include "binary/demangle.h"
+#include "binary/go.h"
 #include "plan/libcalls.h"
 #include "values/cxx_exceptions.h"
+#include "values/go_panics.h"
 
 enum {
 	NO_STACK = -1,
@@ -27,7 +30,8 @@ static const struct hook_spec {
 	enum runtime_hook hook;
 	int stack_at; /* where a stack_t is in the first argument */
 	enum hook_position where;
-	struct fetch_plan (*plan_exception)(struct request *request); /* may be NULL */
+	/* May be NULL. */
+	struct fetch_plan (*plan_exception)(struct request *request, struct binary *binary);
 } specs[] = {
 	{ "makecontext", HOOK_FIBER, offsetof(ucontext_t, uc_stack), AT_ENTRY, NULL },
 	{ "sigaltstack", HOOK_SIGNAL_STACK, 0, AT_ENTRY, NULL },
@@ -43,6 +47,8 @@ static const struct hook_spec {
 	/* LTO inlines those two. What is left of a catch is its test of whose exception it is. */
 	{ "__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS, NULL },
 	{ "__rustc::__rust_foreign_exception", HOOK_CATCH, NO_STACK, AT_GUARDS, NULL },
+	{ "runtime.gopanic", HOOK_THROW, NO_STACK, AT_ENTRY, go_panic_at_start },
+	{ "runtime.fatalpanic", HOOK_UNCAUGHT, NO_STACK, AT_ENTRY, NULL },
 	{ "runtime.deferreturn", HOOK_CATCH, NO_STACK, AT_ENTRY, NULL },
 	{ "runtime.Goexit", HOOK_LAST_CATCH, NO_STACK, AT_LAST_CALL, NULL },
 	{ "setjmp", HOOK_CATCH, NO_STACK, AFTER_CALLS, NULL },
@@ -88,17 +94,22 @@ static const struct hook_spec *spec_of(const char *raw)
 	return spec_named(buffer_string(&name));
 }
 
-/* A throw is hooked only to tell what is thrown. */
+/* These are hooked only to tell what is thrown. */
+static bool is_for_exceptions(const struct hook_spec *spec)
+{
+	return spec->hook == HOOK_THROW || spec->hook == HOOK_UNCAUGHT;
+}
+
 static const struct hook_spec *wanted_spec(const struct file_plan *file, const char *raw)
 {
 	const struct hook_spec *spec = spec_of(raw);
 
-	return spec && (spec->hook != HOOK_THROW || shows_exceptions(file)) ? spec : NULL;
+	return spec && (!is_for_exceptions(spec) || shows_exceptions(file)) ? spec : NULL;
 }
 
 static enum action_kind kind_of(const struct hook_spec *spec)
 {
-	return spec->hook == HOOK_THROW || spec->hook == HOOK_CATCH || spec->hook == HOOK_LAST_CATCH
+	return is_for_exceptions(spec) || spec->hook == HOOK_CATCH || spec->hook == HOOK_LAST_CATCH
 		       ? ACTION_CATCH
 		       : ACTION_HOOK;
 }
@@ -108,7 +119,7 @@ static void fetch_exception(struct file_plan *file, struct site *site, struct ac
 {
 	struct fetch_plan *fetch_plan = arena_alloc(&file->arena, sizeof(*fetch_plan));
 
-	*fetch_plan = spec->plan_exception(&file->plan->request);
+	*fetch_plan = spec->plan_exception(&file->plan->request, file->binary);
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		site_try_fetch(site,
 			       fetch_rebased(fetch_plan->fetches[i].fetch, action->stack_delta),
@@ -160,7 +171,11 @@ static void hook_definition(struct file_plan *file, uint64_t vaddr, const struct
 
 	constraints.registers |= REGISTER_BIT(arch.argument_registers[0]);
 	if (spec->plan_exception && shows_exceptions(file)) {
-		constraints.registers |= REGISTER_BIT(arch.argument_registers[1]);
+		enum convention convention =
+			go_is_go_code(file->binary, vaddr) ? CONVENTION_GO : CONVENTION_C;
+
+		constraints.registers |= REGISTER_BIT(convention_word(convention, 0).path.reg) |
+					 REGISTER_BIT(convention_word(convention, 1).path.reg);
 		constraints.memory = true;
 	}
 	if (!cfg_read(file->binary, vaddr, &cfg, &unused))

@@ -85,6 +85,7 @@ enum runtime_hook {
 	HOOK_THROW, /* its action is ACTION_CATCH too */
 	HOOK_CATCH,
 	HOOK_LAST_CATCH, /* all the frames of the stack are dead */
+	HOOK_UNCAUGHT,	 /* the same, and a panic is why */
 };
 
 /* Here and below, a field named *_fetch is an index into the site's fetches, or NO_FETCH. */

@@ -76,15 +76,16 @@ static struct compiler compiler_for(struct request *request)
 				  .string_limit = MAX_MANGLED_TYPE };
 }
 
-struct fetch_plan cxx_exception_at_throw(struct request *request)
+struct fetch_plan cxx_exception_at_throw(struct request *request, struct binary *binary)
 {
 	struct compiler compiler = compiler_for(request);
 
+	(void)binary;
 	vector_push(&compiler.shown, compile_type_name(&compiler, argument(1)));
 	return compile_finish(&compiler);
 }
 
-struct fetch_plan cxx_exception_at_catch(struct request *request)
+struct fetch_plan cxx_exception_at_catch(struct request *request, struct binary *binary)
 {
 	struct compiler compiler = compiler_for(request);
 	struct lvalue header = argument(0), class = word_at(&header, 0, "u64");
@@ -99,6 +100,7 @@ struct fetch_plan cxx_exception_at_catch(struct request *request)
 				    word_at(&first, -HEADER_SIZE - TYPE_BEFORE_HEADER, "ptr")) },
 	};
 
+	(void)binary;
 	vector_push(&compiler.shown,
 		    compile_choice(&compiler, selector, classes, COUNT_OF(classes)));
 	return compile_finish(&compiler);

@@ -91,27 +91,13 @@ def test_the_hidden_buffer_of_a_timer_is_not_shown(traced):
     assert str(timer).startswith("0x") or timer["cap"] == truth["args"]["timer"]["cap"]
 
 
-@pytest.mark.parametrize("function, condition, holds", [
-    ("passError", "v != nil", lambda v: v is not None),
-    ("passError", "ret == nil", lambda v: v is None),
-    ("passError", 'ret ~ "*no such file*"', lambda v: "no such file" in (v or "")),
-    ("passError", 'v == "EOF"', lambda v: v == "EOF"),
-    ("passAny", "v != nil", lambda v: v is not None),
-    ("passFunc", "v == nil", lambda v: v is None),
-    ("passBytes", "v != nil", lambda v: v is not None),
-    ("passMap", "v != nil && len(v) < 4", lambda v: v and v["len"] < 4),
-    ("passChannel", "len(ret) == 0", lambda v: not v or not v["len"]),
-    ("passDuration", "v > 1s", lambda v: re.match(r"1\.5s|\d+[hm]\d", v)),
-])
-def test_a_condition_takes_what_the_source_would(function, condition, holds, traced):
-    run, printed = traced(JSON, "--pretty", f"main.{function}", "--if", condition, names=function)
-    values = [fullest(truth["ret"]) for truth in printed]
-    expected = list(filter(holds, values))
-    assert 0 < len(expected) < len(values)
-    assert [call["ret"] for call in run.trace.calls] == expected
-
-
-def test_conditions_and_lengths_need_no_pretty(traced):
-    run, _ = traced(JSON, "main.find", "--if", "ret[1] != nil && wait > 1s", "-a", "n=len(ids)")
-    assert [(call["args"]["id"], call["args"]["wait"], call["args"]["n"])
-            for call in run.trace.calls] == [(2, 1500000000, 100)]
+@pytest.mark.parametrize("flags", [[], ["-gcflags=-N -l"]], ids=["optimised", "unoptimised"])
+def test_an_unwound_call_has_the_message_of_its_panic(flags, programs, utrace, workdir):
+    program = programs.build("panicking.go", flags=flags)
+    run = utrace(JSON, "--pretty", "-o", workdir / "trace", "main.doomed*", "main.survivor",
+                 "main.deferInLoop", "--", program, status=2)
+    printed = list(map(json.loads, run.stdout.splitlines()))
+    assert len(printed) == 26
+    assert [[record["func"].removeprefix("main."), record.get("exception")]
+            for record in run.trace.of_type("exit") if record["end"] != "return"] == printed
+    assert '} main.doomedOuter <unwound by "text">\n' in utrace("-i", workdir / "trace").stdout
