@@ -70,10 +70,12 @@ void patching_add_sites(struct jump_engine *jump, const struct site *const *site
 		while (formats->count <= (*site)->index)
 			vector_push(formats, { 0 });
 		formats->items[(*site)->index] = format;
-		vector_push(!format.words		     ? &too_large
-			    : go_site_lacks_goroutine(*site) ? &unsafe
-							     : &file->sites,
-			    *site);
+		if (!format.words)
+			vector_push(&too_large, *site);
+		else if (go_site_lacks_goroutine(*site))
+			vector_push(&unsafe, *site);
+		else
+			vector_push(&file->sites, *site);
 		if (map_add(&seen, (uintptr_t)file))
 			vector_push(&changed, file);
 	}
