@@ -62,6 +62,24 @@ size_t convention_place(enum convention convention, struct passing arguments,
 /* The REGISTER_BITs of all that may hold a result. */
 uint64_t convention_result_registers(enum convention convention);
 
+enum {
+	MAX_RESULT_WORDS = 3,
+	RESULT_FLOATS = 2, /* from the first SIMD register on */
+};
+
+/* What LLVM's own convention, which Rust's is built on, does with a result. */
+struct llvm_results {
+	int words[MAX_RESULT_WORDS]; /* the registers that its integers take, in order */
+	/*
+	 * The argument that has the address of a result in memory, whether or not it is marked
+	 * `sret`; if it is, the address is returned. NO_REGISTER where neither is so.
+	 */
+	int address_register;
+	uint64_t preserved; /* the REGISTER_BITs that a call leaves alone */
+};
+
+extern const struct llvm_results llvm_results;
+
 /* Where argument `index` is, if it and all before it are words. */
 struct piece convention_word(enum convention convention, unsigned index);
 

@@ -59,6 +59,7 @@ struct piece {
 	uint64_t size;
 	struct path path;
 	const char *reason; /* why it is missing */
+	bool is_bit; /* a byte that is 0 or 1, of which the register has only the lowest bit */
 };
 
 /* Bytes that no piece covers are optimised out. */

@@ -18,3 +18,14 @@ bool register_use_is_read(const uint8_t *code, size_t size, int reg);
 
 /* Whether this instruction reads or overwrites `reg`, and which. Each processor defines it. */
 bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use);
+
+/* An instruction that does nothing but set one register or one place in memory. */
+struct assignment {
+	struct operand to;
+	struct operand from; /* a whole word that is copied, or an address; else with NO_REGISTER */
+	bool is_load;
+	bool sets_flags; /* as well, so that it may be there for their sake */
+};
+
+/* False for any other instruction, and for some such. Each processor defines it. */
+bool arch_assignment(const uint8_t *code, size_t size, struct assignment *out);

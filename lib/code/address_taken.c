@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "base/map.h"
+#include "code/entry_points.h"
 
 enum {
 	CHUNK = 256 << 10,
@@ -82,8 +83,30 @@ static void index_free(void *memory)
 	map_free(&((struct pointer_index *)memory)->numbers);
 }
 
+static void points_build(struct binary *binary, void *memory)
+{
+	struct code_image image;
+
+	if (code_image_read(binary, &image))
+		*(const struct entry_points **)memory = entry_points_of(&image);
+	code_image_free(&image);
+}
+
+/* Where instructions differ in size, one of them holds a whole address. */
+static bool may_be_mentioned(struct binary *binary, uint64_t vaddr)
+{
+	static const struct index_kind kind = { sizeof(void *), points_build, NULL };
+	const struct entry_points *points =
+		*(const struct entry_points **)binary_index(binary, &kind);
+
+	return !points || !range_has(points->vaddrs, vaddr) || entry_points_is_taken(points, vaddr);
+}
+
 bool address_may_be_taken(struct binary *binary, uint64_t vaddr)
 {
+	if (!arch.instruction_size)
+		return may_be_mentioned(binary, vaddr);
+
 	static const struct index_kind kind = { sizeof(struct pointer_index), index_build,
 						index_free };
 	const struct pointer_index *index = binary_index(binary, &kind);

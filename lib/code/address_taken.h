@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whether a function's address is taken. Only where all instructions have one size. */
+/* Whether a function's address is taken. */
 #pragma once
 
 #include "binary/binary.h"

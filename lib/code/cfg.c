@@ -48,6 +48,14 @@ const struct instruction *cfg_after(const struct cfg *cfg, const struct instruct
 	return cfg_before(cfg, instruction + 1) ? instruction + 1 : NULL;
 }
 
+bool cfg_runs_into(const struct cfg *cfg, const struct instruction *instruction)
+{
+	const struct instruction *before = cfg_before(cfg, instruction);
+
+	return before && before->flow != FLOW_JUMP && before->flow != FLOW_RETURN &&
+	       before->flow != FLOW_STOP;
+}
+
 bool cfg_is_target(const struct cfg *cfg, const struct instruction *instruction)
 {
 	return *code_parts_mark(code_parts_at(cfg, instruction->vaddr), instruction->vaddr) &

@@ -61,6 +61,9 @@ const struct instruction *cfg_around(const struct cfg *cfg, uint64_t vaddr);
 const struct instruction *cfg_before(const struct cfg *cfg, const struct instruction *instruction);
 const struct instruction *cfg_after(const struct cfg *cfg, const struct instruction *instruction);
 
+/* Whether control may run on into it from the instruction before. */
+bool cfg_runs_into(const struct cfg *cfg, const struct instruction *instruction);
+
 /* Whether a direct jump of this function leads there. */
 bool cfg_is_target(const struct cfg *cfg, const struct instruction *instruction);
 

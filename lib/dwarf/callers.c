@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "binary/imports.h"
 #include "binary/symbols.h"
-#include "code/xrefs.h"
 #include "dwarf/type.h"
 #include "dwarf/units.h"
 
@@ -47,6 +46,16 @@ static void add_short_jumps(struct binary *binary, uint64_t vaddr, xref_vector *
 		if (begins_instruction(binary, jump->from_vaddr))
 			vector_push(out, *jump);
 	}
+}
+
+/* The scan does not decode, but stray bytes hardly ever lead to a function's start. */
+xref_vector callers_find(struct binary *binary, uint64_t vaddr, size_t limit)
+{
+	xref_vector xrefs = { 0 };
+
+	xrefs_find_indexed(binary, vaddr, limit, &xrefs);
+	add_short_jumps(binary, vaddr, &xrefs);
+	return xrefs;
 }
 
 /* A library calls the functions that it exports through its own PLT or GOT. */
@@ -114,11 +123,8 @@ static bool is_used_by(struct binary *binary, const struct xref *xref, int reg, 
 
 static bool is_used(struct binary *binary, uint64_t vaddr, int reg, int depth)
 {
-	AUTO(vector_free) xref_vector xrefs = { 0 };
+	AUTO(vector_free) xref_vector xrefs = callers_find(binary, vaddr, MAX_CALLERS >> depth);
 
-	/* The scan does not decode, but stray bytes hardly ever lead to a function's start. */
-	xrefs_find_indexed(binary, vaddr, MAX_CALLERS >> depth, &xrefs);
-	add_short_jumps(binary, vaddr, &xrefs);
 	vector_each(xref, &xrefs) {
 		if (is_used_by(binary, xref, reg, depth))
 			return true;
@@ -133,10 +139,8 @@ bool callers_use_result(struct binary *binary, uint64_t vaddr, int reg)
 
 bool callers_are_compiled_apart(struct binary *binary, Dwarf_Die *function, uint64_t vaddr)
 {
-	AUTO(vector_free) xref_vector xrefs = { 0 };
+	AUTO(vector_free) xref_vector xrefs = callers_find(binary, vaddr, SIZE_MAX);
 
-	xrefs_find_indexed(binary, vaddr, SIZE_MAX, &xrefs);
-	add_short_jumps(binary, vaddr, &xrefs);
 	add_plt_calls(binary, vaddr, &xrefs);
 	vector_each(xref, &xrefs) {
 		const struct unit *unit = units_at(binary, xref->from_vaddr);

@@ -48,6 +48,21 @@ static void add_leaf(struct passed *passed, enum leaf_class class, uint64_t offs
 		passed->leaves[passed->leaf_count++] = (struct leaf){ class, offset, size };
 }
 
+static bool flatten(const struct type *type, uint64_t offset, struct passed *out);
+
+/* Rust passes an enum to C as a union of its tag and its variants. */
+static bool flatten_variants(const struct variants *variants, uint64_t offset, struct passed *out)
+{
+	if (variants->tag.type)
+		add_leaf(out, LEAF_INTEGER, offset + variants->tag.offset,
+			 variants->tag.type->size);
+	for (size_t i = 0; i < variants->count && !out->has_more_leaves; i++) {
+		if (!flatten(variants->items[i].type, offset, out))
+			return false;
+	}
+	return true;
+}
+
 /* False for a type of which too little is known. */
 static bool flatten(const struct type *type, uint64_t offset, struct passed *out)
 {
@@ -55,6 +70,8 @@ static bool flatten(const struct type *type, uint64_t offset, struct passed *out
 		return false;
 	if (type->alignment && offset % type->alignment)
 		*(type_has_members(type) ? &out->has_unaligned_struct : &out->is_packed) = true;
+	if (type->kind == TYPE_TAGGED_UNION)
+		return flatten_variants(&type->variants, offset, out);
 	if (type->is_vector) {
 		add_leaf(out, LEAF_VECTOR, offset, type->size);
 	} else if (type->kind == TYPE_ARRAY) {
@@ -95,7 +112,8 @@ static struct passing describe(const variable_vector *variables)
 		*passed = (struct passed){ .size = type->size,
 					   .alignment = type->alignment,
 					   .is_nontrivial = type->is_nontrivial,
-					   .is_aggregate = type_has_members(type),
+					   .is_aggregate = type_has_members(type) ||
+							   type->kind == TYPE_TAGGED_UNION,
 					   .is_complex = type->is_complex };
 		if (!type->is_nontrivial && !flatten(type, 0, passed))
 			break;
@@ -154,6 +172,8 @@ void variable_doubt_reference(struct variable *parameter, struct operand caller_
 
 static bool has_several_parts(const struct type *type)
 {
+	if (type->kind == TYPE_TAGGED_UNION)
+		return true;
 	if (!type_is_aggregate(type) || !type->count)
 		return false;
 	return type->count > 1 ||

@@ -11,7 +11,8 @@ struct variable {
 	const struct type *type;
 	struct location location;
 	bool is_parameter;
-	bool is_unset; /* the program has not come to its declaration */
+	bool is_unset;	  /* the program has not come to its declaration */
+	bool is_by_entry; /* a result whose address is in a register at the entry, not the return */
 };
 
 typedef VECTOR(struct variable) variable_vector;

@@ -17,6 +17,7 @@
 #include "dwarf/locate.h"
 #include "dwarf/parameters.h"
 #include "dwarf/reassigned.h"
+#include "dwarf/rust_result.h"
 #include "dwarf/scope.h"
 #include "dwarf/units.h"
 
@@ -64,8 +65,10 @@ static bool may_be_changed(struct signature *signature)
 
 	if (!symbol || is_clone(symbol->raw))
 		return true;
-	return symbol->is_local &&
-	       (signature->is_llvm_optimised || signature->language == LANGUAGE_RUST);
+	/* ThinLTO exports, under a new name, a function that it has already optimised as local. */
+	if (signature->language == LANGUAGE_RUST)
+		return symbol->is_local || strstr(symbol->raw, ".llvm.");
+	return symbol->is_local && signature->is_llvm_optimised;
 }
 
 static bool is_c_convention(struct signature *signature)
@@ -335,7 +338,10 @@ static void doubt_result(struct signature *signature, bool may_be_dropped)
 	bool is_gcc_clone =
 		may_be_dropped && text_starts(die_producer(&signature->moment.function), "GNU");
 
-	if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
+	if (!is_scalar && signature->language == LANGUAGE_RUST)
+		rust_result_place(&signature->scope, &signature->moment.function,
+				  may_be_dropped && !is_unoptimised_rust(signature));
+	else if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
 		result->location = location_of(piece_missing("its place is not known"));
 	else if (may_be_dropped && !is_unoptimised_rust(signature))
 		drop_unused_result(&signature->scope, result);

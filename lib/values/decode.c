@@ -39,6 +39,7 @@ inline const char *decode_bits(const struct fetched *hit, struct fetch_spans spa
 			word += read_u64(fetched->bytes[span->fetch]);
 		}
 		word = word >> 8 * span->skip & UINT64_MAX >> 8 * (WORD - span->size);
+		word &= span->is_bit ? 1 : UINT64_MAX;
 		bits |= shift ? (unsigned __int128)word << shift : word;
 		shift += 8 * span->size;
 	}

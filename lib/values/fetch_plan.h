@@ -31,6 +31,7 @@ struct fetch_span {
 	bool adds_bias;
 	int64_t addend;
 	bool is_of_entry; /* in an exit's plan: `fetch` is one of the entry's */
+	bool is_bit;	  /* all but the lowest bit is junk */
 };
 
 struct fetch_spans {

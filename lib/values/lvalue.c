@@ -23,7 +23,9 @@ struct resolver {
 
 struct lvalue lvalue_of(const struct variable *variable)
 {
-	return (struct lvalue){ variable->type, variable->location, .sure_loads = UINT8_MAX };
+	return (struct lvalue){ variable->type, variable->location,
+				.sure_loads = variable->is_by_entry ? 0 : UINT8_MAX,
+				.is_of_parameter = variable->is_by_entry };
 }
 
 static struct lvalue lvalue_at(const struct type *type, struct piece piece, uint8_t sure_loads)

@@ -143,7 +143,7 @@ static const char *add_span(struct compiler *compiler, const struct lvalue *valu
 	if (inside >= WORD)
 		return OPTIMISED_OUT;
 	*out = (struct fetch_span){ NO_FETCH, inside, MIN(size, WORD - inside),
-				    .addend = piece.path.addend };
+				    .addend = piece.path.addend, .is_bit = piece.is_bit };
 	out->adds_bias =
 		piece.kind == PIECE_VALUE && piece.path.reg == NO_REGISTER && !piece.path.loads;
 	if (piece.kind == PIECE_CONSTANT || out->adds_bias)

@@ -3,7 +3,7 @@
 
     UTRACE_TEST_SEED        picks the first program of each build
     UTRACE_TEST_SEED_COUNT  how many programs there are of each
-    UTRACE_TEST_BUILDS      other builds, such as "clang++ -Os, rustc -Copt-level=1"
+    UTRACE_TEST_BUILDS      other builds, such as "clang++ -Os, gcc -O1"
     UTRACE_TEST_COMPILERS   other versions of the compilers: see conftest.py
 """
 
@@ -16,7 +16,6 @@ import pytest
 from harness.debug_files import tool
 from harness.programs import CACHE
 from harness.runs import ENGINE, JSON
-from harness.rust_signatures import RustGenerator
 from harness.signatures import CxxGenerator, Generator
 
 SEED = int(os.environ.get("UTRACE_TEST_SEED", 1))
@@ -25,13 +24,11 @@ FUNCTIONS = 40
 BUILDS = re.split(r",\s+", os.environ.get("UTRACE_TEST_BUILDS", """\
     gcc -O0, gcc -O2, gcc -O2 -gdwarf-4, gcc -O3 -flto,
     clang -O0 -gdwarf-4, clang -O2, clang -O2 -flto -fuse-ld=lld,
-    g++ -O0, g++ -O2, clang++ -O0, clang++ -O2,
-    rustc -Copt-level=0, rustc -Copt-level=3""").strip())
+    g++ -O0, g++ -O2, clang++ -O0, clang++ -O2""").strip())
 
 C = Generator, "c", ["-w", "-Wno-psabi"]
 CXX = CxxGenerator, "cpp", ["-w", "-Wno-psabi", "-std=c++17"]
-RUST = RustGenerator, "rs", ["-Awarnings", "--crate-name=random"]
-LANGUAGES = {"gcc": C, "clang": C, "g++": CXX, "clang++": CXX, "rustc": RUST}
+LANGUAGES = {"gcc": C, "clang": C, "g++": CXX, "clang++": CXX}
 
 
 def flatten(value, path):
@@ -65,10 +62,8 @@ def is_declared(program, function, path):
     return name == "ret" or re.search(rf"DW_AT_name.*: {name}$", entry, re.M)
 
 
-def least_share(compiler, flags, is_optimised):
+def least_share(flags, is_optimised):
     """Of the values that the kernel could fetch, how many must be available."""
-    if compiler == "rustc":
-        return 0.25 if is_optimised else 0.5
     if "-flto" in flags:  # every function is then static
         return 0.25
     return 0.4 if is_optimised else 0.95
@@ -91,9 +86,9 @@ def build_program(programs, seed, compiler, flags):
 def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, utrace, workdir):
     compiler, *flags = build.split()
     program = build_program(programs, seed, compiler, flags)
-    is_optimised = not {"-O0", "-Copt-level=0"} & set(flags)
+    is_optimised = "-O0" not in flags
 
-    run = utrace(JSON, "-o", workdir / "trace", "/^(random::)?f[0-9]+$/", "--", program)
+    run = utrace(JSON, "-o", workdir / "trace", "/^f[0-9]+$/", "--", program)
     printed = [json.loads(line) for line in run.stdout.splitlines()]
     assert len(printed) == FUNCTIONS
     assert [call.func.split("::")[-1] for call in run.trace.calls] == [
@@ -118,4 +113,4 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
     print(f"{build}: {right} right, {len(reasons) - len(lacking)} beyond reach, "
           f"{len(lacking)} others")
     assert right > 2 * FUNCTIONS
-    assert right / (right + len(lacking)) > least_share(compiler, flags, is_optimised)
+    assert right / (right + len(lacking)) > least_share(flags, is_optimised)

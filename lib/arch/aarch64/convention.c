@@ -20,6 +20,11 @@ static const int go_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
 					    GO_FLOAT_REGISTERS, WORD, 0 };
 const uint64_t c_result_set = REGISTER_BIT(X0) | REGISTER_BIT(X1);
+const struct llvm_results llvm_results = {
+	.words = { X0, X1, X1 + 1 },
+	.address_register = NO_REGISTER,
+	.preserved = (REGISTER_BIT(LR) - REGISTER_BIT(X19)) | REGISTER_BIT(SP),
+};
 
 static bool is_like(const struct leaf *a, const struct leaf *b)
 {

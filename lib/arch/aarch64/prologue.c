@@ -127,3 +127,23 @@ bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum resul
 	*use = is_read ? RESULT_READ : RESULT_IGNORED;
 	return is_read || ((is_float ? step.floats_written : step.written) & mask);
 }
+
+/* Only moves and loads of a general register: of the rest, too little is decoded. */
+bool arch_assignment(const uint8_t *code, size_t size, struct assignment *out)
+{
+	struct operation step = operation_of(word_at(code), 0);
+	bool is_load = step.kind == OPERATION_LOAD && step.count == 1;
+	bool is_comparison = matches(word_at(code), 0x3f800000, 0x31000000) || /* adds, subs */
+			     matches(word_at(code), 0x7f800000, 0x72000000);   /* ands */
+
+	(void)size;
+	if ((step.kind != OPERATION_MOVE && !is_load) || is_comparison || step.base_change ||
+	    step.data[0] == NO_REGISTER || register_is_float(step.data[0]))
+		return false;
+	*out = (struct assignment){ .to.reg = step.data[0],
+				    .from.reg = NO_REGISTER,
+				    .is_load = is_load };
+	if (step.size == WORD && !step.is_indexed)
+		out->from = (struct operand){ step.base, step.offset, is_load, false };
+	return true;
+}

@@ -17,6 +17,12 @@ static const int go_registers[] = { AX, BX, CX, DI, SI, R8, R9, R10, R11 };
 const struct arg_allocator go_allocator = { go_registers, COUNT_OF(go_registers),
 					    GO_FLOAT_REGISTERS, 0, 0 };
 const uint64_t c_result_set = REGISTER_BIT(AX) | REGISTER_BIT(DX);
+const struct llvm_results llvm_results = {
+	.words = { AX, DX, CX },
+	.address_register = DI,
+	.preserved = REGISTER_BIT(BX) | REGISTER_BIT(BP) | REGISTER_BIT(SP) |
+		     (REGISTER_BIT(IP) - REGISTER_BIT(R11 + 1)),
+};
 
 /* The class of eight bytes. Where two leaves share them, the later class here wins. */
 enum word_class {

@@ -1,42 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "arch/emulator.h"
-
-#include "arch/register_use.h"
-#include "base/text.h"
+#include "arch/x86_64/operands.h"
 
 enum {
 	REGISTER_COUNT = 16,
 	PROBED_PAGE = 4096, /* a large frame is built a page at a time */
 };
-
-struct with_operands {
-	ZydisDecodedInstruction instruction;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool decode(const uint8_t *code, size_t size, struct with_operands *out)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZYAN_SUCCESS(
-		ZydisDecoderDecodeFull(&decoder, code, size, &out->instruction, out->operands));
-}
-
-static int number_of(ZydisRegister reg)
-{
-	static const int numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-
-	if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15)
-		return FLOAT_LOW + (int)(whole - ZYDIS_REGISTER_ZMM0);
-	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-		return NO_REGISTER;
-	return numbers[whole - ZYDIS_REGISTER_RAX];
-}
 
 static bool is_high_byte(ZydisRegister reg)
 {
@@ -47,7 +18,8 @@ static struct piece address_of(const struct emulator *emulator, const ZydisDecod
 {
 	if (operand->mem.index != ZYDIS_REGISTER_NONE)
 		return piece_missing(NOT_IN_PLACE);
-	return emulator_address(emulator, number_of(operand->mem.base), operand->mem.disp.value);
+	return emulator_address(emulator, operands_register(operand->mem.base),
+				operand->mem.disp.value);
 }
 
 static struct piece value_of(const struct emulator *emulator, const ZydisDecodedOperand *operand)
@@ -58,8 +30,8 @@ static struct piece value_of(const struct emulator *emulator, const ZydisDecoded
 		value = emulator_load(emulator, address_of(emulator, operand));
 	else if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || is_high_byte(operand->reg.value))
 		return value;
-	else if (number_of(operand->reg.value) != NO_REGISTER)
-		value = emulator->registers[number_of(operand->reg.value)];
+	else if (operands_register(operand->reg.value) != NO_REGISTER)
+		value = emulator->registers[operands_register(operand->reg.value)];
 	else
 		value = piece_missing(IN_FLOAT_REGISTER);
 	if (value.size > operand->size / 8u)
@@ -72,8 +44,8 @@ static void store(struct emulator *emulator, const ZydisDecodedOperand *operand,
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		emulator_store(emulator, address_of(emulator, operand), value, operand->size / 8u);
 	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		 number_of(operand->reg.value) != NO_REGISTER)
-		emulator_set(emulator, number_of(operand->reg.value),
+		 operands_register(operand->reg.value) != NO_REGISTER)
+		emulator_set(emulator, operands_register(operand->reg.value),
 			     is_high_byte(operand->reg.value) ? piece_missing(NOT_IN_PLACE)
 							      : value);
 }
@@ -92,8 +64,9 @@ static void grow_stack(struct emulator *emulator, uint64_t bytes, bool is_frame)
 
 static bool is_saved_by_push(const struct emulator *emulator, const ZydisDecodedOperand *operand)
 {
-	int reg = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value)
-							       : NO_REGISTER;
+	int reg = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+			  ? operands_register(operand->reg.value)
+			  : NO_REGISTER;
 
 	for (int i = 0; i < arch.argument_count; i++) {
 		if (reg == arch.argument_registers[i])
@@ -180,7 +153,8 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 	struct emulator emulator = emulator_at_entry(REGISTER_COUNT, out);
 	struct with_operands decoded;
 
-	for (; decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
+	for (;
+	     operands_decode(code + out->length, size - out->length, &decoded) && !leaves(&decoded);
 	     out->length += decoded.instruction.length)
 		step(&emulator, &decoded);
 	memcpy(out->final, emulator.registers, sizeof(emulator.registers));
@@ -190,69 +164,4 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 
 	if (!emulator.is_frame_built && pointer->path.addend <= -PROBED_PAGE)
 		out->registers[arch.stack_register] = piece_missing(NOT_IN_PLACE);
-}
-
-/* The idioms that name a register as an input, and set it whatever it held. */
-static bool ignores_input(const struct with_operands *decoded)
-{
-	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-
-	if (mnemonic == ZYDIS_MNEMONIC_OR)
-		return from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && from->imm.value.s == -1;
-	return (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SBB) &&
-	       to->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == from->reg.value;
-}
-
-/*
- * Many operations on one float keep the rest of a register, and so seem to read it. Others clear a
- * register by naming it twice. Only the last operand of the first kind is an input.
- */
-static bool is_float_input(const struct with_operands *decoded, int index)
-{
-	const ZydisDecodedInstruction *info = &decoded->instruction;
-	const char *name = ZydisMnemonicGetString(info->mnemonic);
-	int last = info->operand_count_visible - 1;
-
-	while (last > 0 && decoded->operands[last].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-		last--;
-	name += *name == 'v';
-	if (strstr(name, "xor") || text_starts(name, "pcmpeq"))
-		return last < 1 || decoded->operands[last].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-		       decoded->operands[last].reg.value != decoded->operands[last - 1].reg.value;
-	return index == last || !(text_starts(name, "cvt") || text_starts(name, "mov") ||
-				  strstr(name, "sqrt") || text_starts(name, "round") ||
-				  text_starts(name, "rcp") || text_starts(name, "rndscale"));
-}
-
-static bool touches(const struct with_operands *decoded, int reg, enum result_use *use)
-{
-	const ZydisDecodedOperand *operands = decoded->operands;
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-	bool is_clearing = ignores_input(decoded);
-	bool is_read = false, is_written = false;
-
-	for (int i = 0; mnemonic != ZYDIS_MNEMONIC_NOP && i < decoded->instruction.operand_count;
-	     i++) {
-		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
-			is_read |= number_of(operands[i].mem.base) == reg ||
-				   number_of(operands[i].mem.index) == reg;
-		if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-		    number_of(operands[i].reg.value) != reg)
-			continue;
-		if (register_is_float(reg))
-			is_clearing = !is_float_input(decoded, i);
-		is_read |= !is_clearing && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ;
-		is_written |= operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-	}
-	*use = is_read ? RESULT_READ : RESULT_IGNORED;
-	return is_read || is_written;
-}
-
-bool arch_touches_register(const uint8_t *code, size_t size, int reg, enum result_use *use)
-{
-	struct with_operands decoded;
-
-	return decode(code, size, &decoded) && touches(&decoded, reg, use);
 }
