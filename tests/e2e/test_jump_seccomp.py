@@ -81,3 +81,15 @@ def test_calls_are_timed_where_the_cycle_counter_is_forbidden(utrace, programs):
     calls = utrace(JSON, "nap", "--", programs.build("no_counter.c")).trace.calls
     assert len(calls) == 4 and all(call["dur"] >= 20_000_000 for call in calls)
     assert all(one["ts"] + one["dur"] <= other["ts"] for one, other in zip(calls, calls[1:]))
+
+
+@pytest.mark.root
+def test_the_cycle_counter_is_not_used_unless_it_is_the_kernels_clock(utrace, confined):
+    source = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+    script = f'echo hpet >source; mount --bind source {source}; exec "$@"'
+    command = ["unshare", "--mount", "--propagation=private", "sh", "-ec", script, "sh", UTRACE]
+    run = utrace("-q", JSON, "--only=enter", "show", "--", confined, "prctl", 3, command=command)
+    trace = run.parse(run.stdout)
+    # The call before the filter asks the kernel for the time, which the later ones cannot.
+    assert [call["args"]["number"] for call in trace.calls] == [0] and trace.lost >= 3
+    assert run.findall("^survived$") and run.findall("^utrace: .*cannot tell the time")
