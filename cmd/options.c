@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "conflicts.h"
 #include "option_table.h"
+#include "program_word.h"
 
 enum {
 	FIRST_LONG_CODE = 256,
@@ -169,26 +170,42 @@ static bool check(const struct config *config, struct error *err)
 	return conflicts_check(config, err);
 }
 
-bool options_parse(int argc, char **argv, struct config *config, struct error *err)
+static bool has_target(const struct config *config)
+{
+	return config->launch.argv || config->pids.count || config->file || config->input_path;
+}
+
+/* Leaves the positions of the words that are neither options nor the program's. */
+static bool read_arguments(int argc, char **argv, struct config *config, word_vector *words,
+			   struct error *err)
 {
 	AUTO(tables_free) struct getopt_tables tables = { 0 };
-	AUTO(vector_free) VECTOR(const char *) words = { 0 };
+	bool has_separator = program_word_has_separator(argv);
 
-	*config = (struct config){ .values.string_limit = DEFAULT_STRING_LIMIT };
 	tables_build(&tables);
 	for (int code; (code = getopt_long(argc, argv, buffer_string(&tables.letters),
 					   tables.names.items, NULL)) != -1;) {
-		if (code == POSITIONAL)
-			vector_push(&words, optarg);
-		else if (!apply_option(code, argv[optind - 1], config, err))
-			return false;
-	}
-	vector_each(word, &words) {
-		if (!add_word(config, *word, err))
-			return false;
+		if (code != POSITIONAL) {
+			if (!apply_option(code, argv[optind - 1], config, err))
+				return false;
+		} else if (!has_separator && !has_target(config) && program_word_is_path(optarg)) {
+			optind--;
+			break;
+		} else {
+			vector_push(words, optind - 1);
+		}
 	}
 	if (optind < argc)
 		config->launch.argv = argv + optind;
+	vector_each(word, words) {
+		if (!add_word(config, argv[*word], err))
+			return false;
+	}
+	return true;
+}
+
+static void derive(struct config *config)
+{
 	if (config->output_path && text_equal(config->output_path, "-"))
 		config->output_path = NULL;
 	config->launch.stdout_to_stderr = !config->output_path;
@@ -203,7 +220,21 @@ bool options_parse(int argc, char **argv, struct config *config, struct error *e
 	config->view.counts_all_points =
 		!names_functions(config) &&
 		(config->uprobe.profile_hz || config->uprobe.kernel_events.count);
-	return check(config, err);
+}
+
+bool options_parse(int argc, char **argv, struct config *config, struct error *err)
+{
+	AUTO(vector_free) word_vector words = { 0 };
+
+	*config = (struct config){ .values.string_limit = DEFAULT_STRING_LIMIT };
+	if (read_arguments(argc, argv, config, &words, err)) {
+		derive(config);
+		if (check(config, err))
+			return true;
+	}
+	if (!has_target(config) && config->mode != MODE_CLEANUP)
+		program_word_advise(argv, &words, optind, err);
+	return false;
 }
 
 void options_free(struct config *config)
@@ -222,6 +253,7 @@ void options_free(struct config *config)
 void options_print_help(FILE *out)
 {
 	fputs("Usage: utrace [OPTION]... [PATTERN]... -- PROGRAM [ARG]...\n"
+	      "       utrace [OPTION]... [PATTERN]... ./PROGRAM [ARG]...\n"
 	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
 	      "       utrace [OPTION]... -x FILE PATTERN...\n"
 	      "       utrace [OPTION]... -i TRACE [PATTERN]...\n"
@@ -229,9 +261,11 @@ void options_print_help(FILE *out)
 	      "The trace goes to stdout and PROGRAM's stdout to stderr, unless -o names a file.\n\n"
 	      "Patterns:\n"
 	      "  parse  'foo*'  'app::Parser::*'  functions, by name or glob\n"
-	      "  /regex/                          the same, by extended regular expression\n"
+	      "  Parser::next  'over(int)'        short names, as a debugger takes them\n"
+	      "  /regex/                          functions, by extended regular expression\n"
 	      "  PATTERN@FILE                     only in that file: malloc@libc, '*@libplug*'\n"
 	      "  memcpy@@GLIBC_2.2.5              one version of a symbol\n"
+	      "  'parse.c:*'  'src/net/*:*'       the functions of these source files\n"
 	      "  parse.c:120                      a source line\n"
 	      "  parse+0x1c  0x4011d6             an instruction, by offset or address\n"
 	      "  +0x11d6@FILE                     the same, by offset in a file\n"
