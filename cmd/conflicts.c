@@ -15,6 +15,15 @@ static const char *first_broken(const struct rule *rules, size_t count)
 	return NULL;
 }
 
+static bool names_source(const pattern_vector *patterns)
+{
+	vector_each(pattern, patterns) {
+		if (pattern->source)
+			return true;
+	}
+	return false;
+}
+
 static bool check_replay(const struct config *config, struct error *err)
 {
 	const struct rule live_only[] = {
@@ -26,6 +35,9 @@ static bool check_replay(const struct config *config, struct error *err)
 		{ config->searches_libraries, "-L" },
 		{ config->traces_library_calls, "--libcalls" },
 		{ config->wants_own_code, "--own" },
+		{ names_source(&config->patterns) || names_source(&config->exclusions) ||
+			  names_source(&config->view.within),
+		  "a source file as a pattern" },
 		{ config->waits, "--wait" },
 		{ config->ignores_children, "--no-follow" },
 		{ config->values.string_limit != DEFAULT_STRING_LIMIT, "-s" },

@@ -4,6 +4,16 @@
 #include <ctype.h>
 #include <sys/param.h>
 
+bool text_equal_but_for_spaces(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, " ");
+		b += strspn(b, " ");
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
 bool text_ends(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), wanted = strlen(suffix);

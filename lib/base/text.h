@@ -21,6 +21,7 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+bool text_equal_but_for_spaces(const char *a, const char *b);
 bool text_ends(const char *text, const char *suffix);
 bool text_is_decimal(const char *text);
 

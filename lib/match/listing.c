@@ -17,7 +17,7 @@ static void add_column(struct buffer *out, const char *text)
 
 static void add_name(struct buffer *out, const struct match *match)
 {
-	escape_text(out, match->name, ESCAPE_PLAIN);
+	escape_text(out, match_label(match), ESCAPE_PLAIN);
 	buffer_text(out, match->kind == MATCH_INLINED ? " (inlined)\t" : "\t");
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/go.h"
+#include "match/interpreter.h"
 #include "match/suggest.h"
 
 /* The file that the user most likely meant. */
@@ -69,5 +70,7 @@ bool no_match_explain(const struct search *search, const struct query *query, st
 	suggest_describe(&suggestions, &text);
 	if (!query->waits && !pattern->file && !search->options.file && search->options.is_tracing)
 		buffer_text(&text, " (if it is loaded later, try --wait)");
+	if (pattern->kind != PATTERN_USDT)
+		interpreter_explain(search, &text);
 	return fail(err, "%s", buffer_string(&text));
 }

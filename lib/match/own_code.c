@@ -23,11 +23,11 @@ struct home {
 	bool has_warned;
 };
 
-enum verdict {
-	VERDICT_FOREIGN,
-	VERDICT_OWN,
-	VERDICT_OWN_BY_NAME,
-	VERDICT_UNDESCRIBED, /* it may be the program's, or a static library's */
+enum ownership {
+	OWNERSHIP_FOREIGN,
+	OWNERSHIP_OWN,
+	OWNERSHIP_OWN_BY_NAME,
+	OWNERSHIP_UNDESCRIBED, /* it may be the program's, or a static library's */
 };
 
 static bool is_rust(const char *raw)
@@ -153,37 +153,37 @@ static bool is_rust_library_name(const char *name)
 				   "adler memchr rustc_demangle compiler_builtins panic_unwind");
 }
 
-static enum verdict judge_by_name(const struct home *home, const struct match *match)
+static enum ownership judge_by_name(const struct home *home, const struct match *match)
 {
 	bool is_rust_code = match->raw && is_rust(match->raw);
 
 	if (is_rust_code && home->crate.count)
-		return !pattern_rank(home->crate.items, match->name) ? VERDICT_FOREIGN
-		       : home->is_described			     ? VERDICT_OWN
-								     : VERDICT_OWN_BY_NAME;
+		return !pattern_rank(home->crate.items, match->name) ? OWNERSHIP_FOREIGN
+		       : home->is_described			     ? OWNERSHIP_OWN
+								     : OWNERSHIP_OWN_BY_NAME;
 	if (home->crate.count || match->binary->is_go ||
 	    (is_rust_code ? is_rust_library_name : is_library_name)(match->name))
-		return VERDICT_FOREIGN;
-	return home->is_described ? VERDICT_UNDESCRIBED : VERDICT_OWN_BY_NAME;
+		return OWNERSHIP_FOREIGN;
+	return home->is_described ? OWNERSHIP_UNDESCRIBED : OWNERSHIP_OWN_BY_NAME;
 }
 
-static enum verdict judge(const struct home *home, const struct match *match)
+static enum ownership judge(const struct home *home, const struct match *match)
 {
 	if (match->kind != MATCH_FUNCTION && match->kind != MATCH_INLINED)
-		return VERDICT_OWN;
+		return OWNERSHIP_OWN;
 	if (is_support_code(match->name))
-		return VERDICT_FOREIGN;
+		return OWNERSHIP_FOREIGN;
 
 	const char *path = definition_path(match);
 
 	if ((path && !package_path_is_own(&home->roots, path)) || definition_is_generated(match))
-		return VERDICT_FOREIGN;
-	return path ? VERDICT_OWN : judge_by_name(home, match);
+		return OWNERSHIP_FOREIGN;
+	return path ? OWNERSHIP_OWN : judge_by_name(home, match);
 }
 
-static bool is_kept(enum verdict verdict)
+static bool is_kept(enum ownership ownership)
 {
-	return verdict == VERDICT_OWN || verdict == VERDICT_OWN_BY_NAME;
+	return ownership == OWNERSHIP_OWN || ownership == OWNERSHIP_OWN_BY_NAME;
 }
 
 static void warn_of_names(const struct binary *binary, const struct home *home,
@@ -212,12 +212,12 @@ void own_code_keep(match_vector *matches, struct reporter *reporter)
 	size_t kept = 0;
 
 	vector_each(match, matches) {
-		enum verdict verdict = judge(home, match);
+		enum ownership ownership = judge(home, match);
 
-		is_by_name |= verdict == VERDICT_OWN_BY_NAME;
-		if (verdict == VERDICT_UNDESCRIBED)
+		is_by_name |= ownership == OWNERSHIP_OWN_BY_NAME;
+		if (ownership == OWNERSHIP_UNDESCRIBED)
 			name_list_add(&undescribed, match->vaddr, match->name);
-		if (is_kept(verdict))
+		if (is_kept(ownership))
 			matches->items[kept++] = *match;
 	}
 	matches->count = kept;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "match/query.h"
 
+#include "match/abbreviation.h"
 #include "match/import_library.h"
+#include "match/label.h"
 #include "match/own_code.h"
 #include "match/search.h"
 #include "pattern/file_pattern.h"
@@ -31,8 +33,9 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 
 	query->has_matched = true;
 	vector_each(pattern, search->options.exclusions) {
-		if (!pattern->file || file_match_binary(pattern->file, binary))
-			select_exclude(matches, pattern);
+		if ((!pattern->file || file_match_binary(pattern->file, binary)) &&
+		    !select_exclude(matches, pattern))
+			abbreviation_exclude(search, query, pattern, matches);
 	}
 	search->has_excluded |= !matches->count;
 	if (!matches->count)
@@ -40,20 +43,28 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 
 	match_vector *found = found_in(search, binary);
 
+	if (search->options.is_pretty)
+		label_matches(matches);
 	vector_each(match, matches) {
 		match->is_context = query->is_context;
+		match->within = query->is_context ? query->pattern : NULL;
 		vector_push(found, *match);
 	}
 	select_merge(found);
 }
 
 /* A function that --within names is kept, so that one of a library may enclose the program's. */
-static void select_functions(struct search *search, struct query *query, struct binary *binary,
+static void select_functions(struct search *search, struct query *query,
+			     const struct pattern *pattern, struct binary *binary,
 			     bool is_executable, match_vector *out)
 {
 	const struct search_options *options = &search->options;
 
-	select_matches(binary, query->pattern, out);
+	if (query->wants_imports && is_executable)
+		select_imports(binary, pattern, out);
+	if (out->count || (query->wants_imports && query->is_implied))
+		return;
+	select_matches(binary, pattern, out);
 	if (!out->count)
 		return;
 	if (options->wants_own_code && !(query->is_context && out->items->is_literal)) {
@@ -75,10 +86,13 @@ bool query_look(struct search *search, struct query *query, struct binary *binar
 
 	if (known || binary == search->files.vdso)
 		return known == MATCHED;
-	if (query->wants_imports && is_executable)
-		select_imports(binary, query->pattern, &matches);
-	if (!matches.count && !(query->wants_imports && query->is_implied))
-		select_functions(search, query, binary, is_executable, &matches);
+	if (!query->is_abbreviated)
+		select_functions(search, query, query->pattern, binary, is_executable, &matches);
+	if (!matches.count && abbreviation_is_due(search, query)) {
+		select_functions(search, query, query->pattern->abbreviated, binary, is_executable,
+				 &matches);
+		abbreviation_report(search, query, &matches);
+	}
 	map_put(&query->searched, (uintptr_t)binary,
 		!matches.count			  ? UNMATCHED
 		: matches.items[0].may_be_wrapper ? MATCHED_WRAPPER
@@ -86,6 +100,38 @@ bool query_look(struct search *search, struct query *query, struct binary *binar
 	search->has_library |= matches.count && !is_executable;
 	query_keep(search, query, &matches);
 	return map_get(&query->searched, (uintptr_t)binary) == MATCHED;
+}
+
+static void look_again(struct search *search, struct query *query, const struct map *searched,
+		       bool in_executables)
+{
+	const char *file = query->pattern->file;
+
+	vector_each(each, &search->files.cache.binaries) {
+		struct binary *binary = *each;
+		bool is_executable = binary == search->first || binary->is_program;
+
+		if (is_executable != in_executables || !map_get(searched, (uintptr_t)binary))
+			continue;
+		if (!file || file_match_binary(file, binary))
+			query_look(search, query, binary, is_executable);
+		else
+			query_pass_over(query, binary);
+	}
+}
+
+void query_look_abbreviated(struct search *search, struct query *query)
+{
+	if (!query->pattern->abbreviated || query->is_implied)
+		return;
+
+	AUTO(map_free) struct map searched = query->searched;
+
+	query->searched = (struct map){ 0 };
+	query->is_abbreviated = true;
+	look_again(search, query, &searched, true);
+	if (!query->has_matched || search->options.searches_libraries)
+		look_again(search, query, &searched, false);
 }
 
 bool query_names_import(const struct query *query, struct binary *executable)

@@ -13,8 +13,9 @@ struct query {
 	bool is_implied; /* the user did not write it */
 	bool is_context; /* it is one of --within */
 	bool has_matched;
-	bool lacks_binding; /* it names imports, but its file defines none of them */
-	bool has_foreign;   /* --own has dropped all that it matched in some file */
+	bool lacks_binding;  /* it names imports, but its file defines none of them */
+	bool has_foreign;    /* --own has dropped all that it matched in some file */
+	bool is_abbreviated; /* it has matched nothing as it stands */
 	bool waits;
 	struct map searched; /* binary -> whether it matched there */
 };
@@ -25,6 +26,9 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 /* Whether the pattern matches in the file. Each pair is looked at once. */
 bool query_look(struct search *search, struct query *query, struct binary *binary,
 		bool is_executable);
+
+/* For one that has matched nothing: looks in the same files again, taking it for a short name. */
+void query_look_abbreviated(struct search *search, struct query *query);
 
 /* With --libcalls, getenv@libc is the executable's calls of getenv, if libc gets them. */
 bool query_names_import(const struct query *query, struct binary *executable);

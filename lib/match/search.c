@@ -291,7 +291,10 @@ void search_list_named_paths(const struct search *search, const struct binary *b
 bool search_check(struct search *search, struct error *err)
 {
 	vector_each(query, &search->queries) {
-		if (!query->has_matched && !(query->waits && search->options.is_tracing))
+		if (query->has_matched || (query->waits && search->options.is_tracing))
+			continue;
+		query_look_abbreviated(search, query);
+		if (!query->has_matched)
 			return no_match_explain(search, query, err);
 	}
 	return search->found.count || !search->has_excluded || search_is_waiting(search) ||

@@ -20,6 +20,7 @@ struct search_options {
 	bool searches_libraries;   /* -L */
 	bool traces_library_calls; /* --libcalls */
 	bool wants_own_code;	   /* --own */
+	bool is_pretty;		   /* --pretty */
 	bool waits;		   /* --wait */
 	bool is_tracing;	   /* not a listing, which cannot wait for files */
 	bool has_other_events;	   /* samples or tracepoints, so no pattern is needed */

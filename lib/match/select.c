@@ -9,7 +9,11 @@
 #include "binary/demangle.h"
 #include "binary/imports.h"
 #include "code/ifunc.h"
+#include "match/definition.h"
+#include "match/label.h"
 #include "match/source_points.h"
+#include "pattern/file_pattern.h"
+#include "pattern/parameter_list.h"
 #include "pattern/spelling.h"
 
 static unsigned name_rank(const struct pattern *pattern, const char *name, const char *raw)
@@ -21,18 +25,51 @@ static unsigned name_rank(const struct pattern *pattern, const char *name, const
 	return MAX(rank, pattern_rank(pattern, raw));
 }
 
+static bool is_in_source(const struct pattern *pattern, const struct match *match)
+{
+	const char *path = match->kind == MATCH_IMPORT ? NULL : definition_path(match);
+
+	return path && file_pattern_match_source(pattern->source, path);
+}
+
+unsigned select_rank(const struct pattern *pattern, const struct match *match)
+{
+	unsigned rank = name_rank(pattern, match->name, match->raw ?: match->name);
+
+	if (!rank || (pattern->source && !is_in_source(pattern, match)) ||
+	    (pattern->part && !text_equal(pattern->part, label_part(match->raw) ?: "")))
+		return RANK_NONE;
+	if (!pattern->parameters)
+		return rank;
+
+	AUTO(buffer_free) struct buffer list = { 0 };
+	unsigned score = label_add_parameters(&list, match->raw)
+				 ? parameter_list_score(pattern->parameters, buffer_string(&list))
+				 : 0;
+
+	return score ? rank + score : RANK_NONE;
+}
+
 static unsigned symbol_rank(struct binary *binary, const struct pattern *pattern,
 			    struct symbol *symbol)
 {
 	if (symbol->is_cfi_stub || (symbol->is_cold && pattern->kind != PATTERN_INSTRUCTION))
 		return RANK_NONE;
-	if (pattern->kind == PATTERN_NAME && !pattern->is_glob &&
+	if (pattern->kind == PATTERN_NAME && !pattern->is_glob && !pattern->is_abbreviated &&
 	    !symbol_may_be_named(symbol, pattern->name))
 		return RANK_NONE;
 	if (pattern->version && !(symbol->version && text_equal(pattern->version, symbol->version)))
 		return RANK_NONE;
-	return name_rank(pattern, symbol->is_cold ? symbol->raw : symbol_name(binary, symbol),
-			 symbol->raw);
+
+	const char *name = symbol->is_cold ? symbol->raw : symbol_name(binary, symbol);
+
+	if (!pattern->source && !pattern->is_abbreviated)
+		return name_rank(pattern, name, symbol->raw);
+	/* A short name means the function itself, or each call would be reported twice. */
+	if (pattern->is_abbreviated && definition_is_thunk(binary, symbol))
+		return RANK_NONE;
+	return select_rank(pattern, &(struct match){ MATCH_FUNCTION, binary, symbol->vaddr, name,
+						     .raw = symbol->raw });
 }
 
 static const char *keep(struct binary *binary, char *name)
@@ -167,10 +204,15 @@ void select_imports(struct binary *binary, const struct pattern *pattern, match_
 			continue;
 		name.length = 0;
 		demangle(&name, import->raw, strlen(import->raw));
-		if (name_rank(pattern, buffer_string(&name), import->raw))
-			vector_push(out, { MATCH_IMPORT, binary, import->slot_vaddr,
-					   arena_copy(&binary->arena, name.bytes, name.length),
-					   .raw = import->raw, .is_literal = true });
+
+		struct match match = { MATCH_IMPORT,	   binary,
+				       import->slot_vaddr, buffer_string(&name),
+				       .raw = import->raw, .is_literal = true };
+
+		if (!select_rank(pattern, &match))
+			continue;
+		match.name = arena_copy(&binary->arena, name.bytes, name.length);
+		vector_push(out, match);
 	}
 }
 
@@ -195,15 +237,21 @@ void select_subtract(match_vector *matches, const match_vector *unwanted)
 	matches->count = kept;
 }
 
-void select_exclude(match_vector *matches, const struct pattern *pattern)
+bool select_exclude(match_vector *matches, const struct pattern *pattern)
 {
 	AUTO(vector_free) match_vector unwanted = { 0 };
 
 	if (!matches->count)
-		return;
+		return false;
 	select_matches(matches->items[0].binary, pattern, &unwanted);
 	select_imports(matches->items[0].binary, pattern, &unwanted);
+	/* SOURCE:* selects no inlined instances, but other patterns may have. */
+	vector_each(match, matches) {
+		if (pattern->source && match->kind == MATCH_INLINED && select_rank(pattern, match))
+			vector_push(&unwanted, *match);
+	}
 	select_subtract(matches, &unwanted);
+	return unwanted.count;
 }
 
 static int compare_matches(const void *left, const void *right)
@@ -239,6 +287,8 @@ void select_merge(match_vector *matches)
 	vector_each(match, matches) {
 		if (!kept || match_key(&matches->items[kept - 1]) != match_key(match))
 			matches->items[kept++] = *match;
+		else if (match->within)
+			matches->items[kept - 1].within = match->within;
 	}
 	matches->count = kept;
 }

@@ -28,7 +28,15 @@ struct match {
 	bool may_be_wrapper; /* an inline wrapper, from a header, of a library's function */
 	struct statement point; /* of a line or an inlined instance */
 	const struct usdt *usdt;
+	const char *label; /* with --pretty, a name that tells it from its namesakes; or NULL */
+	const struct pattern *within; /* one of --within that matches it, or NULL */
 };
+
+/* The name that it is shown by. */
+static inline const char *match_label(const struct match *match)
+{
+	return match->label ?: match->name;
+}
 
 /* Tells the matches of one file apart. */
 uint64_t match_key(const struct match *match);
@@ -40,6 +48,10 @@ typedef VECTOR(struct match) match_vector;
 
 void select_matches(struct binary *binary, const struct pattern *pattern, match_vector *out);
 
+/* As pattern_rank(), for all that a pattern may say of a function: its source file and label too.
+ */
+unsigned select_rank(const struct pattern *pattern, const struct match *match);
+
 /* Among the functions that the file imports. */
 void select_imports(struct binary *binary, const struct pattern *pattern, match_vector *out);
 
@@ -50,8 +62,11 @@ void select_address(struct binary *binary, const struct pattern *pattern, uint64
 /* Both are in one file. */
 void select_subtract(match_vector *matches, const match_vector *unwanted);
 
-/* Drops from `matches`, all in one file, what `pattern` means under any of its names. */
-void select_exclude(match_vector *matches, const struct pattern *pattern);
+/*
+ * Drops from `matches`, all in one file, what `pattern` means under any of its names. False if it
+ * means nothing in that file.
+ */
+bool select_exclude(match_vector *matches, const struct pattern *pattern);
 
 /* Sorts the matches of one file by address, and keeps the best name for each. */
 void select_merge(match_vector *matches);

@@ -94,7 +94,8 @@ static bool is_imported(struct binary *binary, const char *raw)
  */
 static bool may_mean_inlined(struct binary *binary, const struct pattern *pattern)
 {
-	return !is_imported(binary, pattern->name) && (!binary->soname || pattern->file);
+	return !is_imported(binary, pattern->name) &&
+	       (!binary->soname || pattern->file || pattern->source);
 }
 
 /* It is the library's own function by the rules of C, or it calls one such as __read_chk. */
@@ -121,13 +122,22 @@ static bool are_all_imported(struct binary *binary, const inlined_vector *instan
 	return true;
 }
 
+static struct match instance_match(struct binary *binary, const struct inlined *instance)
+{
+	return (struct match){ MATCH_INLINED,		binary,
+			       instance->point.vaddr,	instance->name,
+			       .raw = instance->symbol, .point = instance->point };
+}
+
 static void find_by_name(struct binary *binary, const struct pattern *pattern, inlined_vector *out)
 {
 	AUTO(vector_free) inlined_vector all = { 0 };
 
 	inlined_all(binary, &all);
 	vector_each(instance, &all) {
-		if (pattern_rank(pattern, instance->name))
+		struct match match = instance_match(binary, instance);
+
+		if (pattern_rank(pattern, instance->name) && select_rank(pattern, &match))
 			vector_push(out, *instance);
 	}
 	if (!pattern->file && are_all_imported(binary, out))
@@ -156,26 +166,26 @@ void source_points_select_inlined(struct binary *binary, const struct pattern *p
 	AUTO(vector_free) symbol_list entries = { 0 };
 	bool is_by_name = out->count == first;
 	bool is_literal = !pattern->is_glob && pattern->kind == PATTERN_NAME;
+	/* A short name may also be that of functions which are always inlined. */
+	bool has_namesakes = pattern->is_abbreviated && !pattern->parameters;
 
 	/* Every function is meant as every call, and a program has far more instances than that. */
-	if (text_equal(pattern->name, "*") || pattern->version)
+	if ((text_equal(pattern->name, "*") && !(pattern->source && is_by_name)) ||
+	    pattern->version)
 		return;
 	for (size_t i = first; i < out->count; i++) {
 		if (!out->items[i].resolver_vaddr)
 			add_symbols(&out->items[i], pattern, &entries);
 	}
+	if ((is_by_name || has_namesakes) && may_mean_inlined(binary, pattern))
+		find_by_name(binary, pattern, &instances);
 	if (entries.count)
 		inlined_of(binary, entries.items, entries.count, &instances);
-	else if (is_by_name && may_mean_inlined(binary, pattern))
-		find_by_name(binary, pattern, &instances);
 	vector_each(instance, &instances) {
-		const char *name = instance->name;
-
-		if (is_literal && entries.count == 1)
-			name = out->items[first].name;
+		if (is_literal && entries.count == 1 && !has_namesakes)
+			instance->name = out->items[first].name;
 		instance->point = past_padding(binary, instance->point);
-		vector_push(out, { MATCH_INLINED, binary, instance->point.vaddr, name,
-				   .raw = instance->symbol, .point = instance->point });
+		vector_push(out, instance_match(binary, instance));
 	}
 	if (is_by_name && is_literal && instances.count)
 		out->items[first].may_be_wrapper = may_be_wrapper(binary, instances.items);

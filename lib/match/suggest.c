@@ -9,6 +9,7 @@
 #include "dwarf/inlined.h"
 #include "dwarf/lines.h"
 #include "dwarf/usdt.h"
+#include "match/label.h"
 
 enum {
 	MAX_EDITS = 2,
@@ -119,6 +120,40 @@ static void suggest_function(struct suggestions *suggestions, struct binary *bin
 	}
 }
 
+/* Among the functions of the source files, which may have other names. */
+static void suggest_in_source(struct suggestions *suggestions, struct binary *binary,
+			      const struct pattern *pattern)
+{
+	struct pattern any = { .name = "*", .source = pattern->source, .is_glob = true };
+	AUTO(vector_free) match_vector matches = { 0 };
+
+	select_matches(binary, &any, &matches);
+	if (matches.count)
+		suggestions->remark = "that source file defines no such function";
+	else if (!suggestions->remark)
+		suggestions->remark = "no debug information puts a function in such a source file";
+	vector_each(match, &matches)
+		consider(suggestions, match->name, distance_to(pattern->name, false, match->name));
+}
+
+/* The overloads that there are, for a parameter list that picks none. */
+static void suggest_overload(struct suggestions *suggestions, struct binary *binary,
+			     const struct pattern *pattern)
+{
+	struct pattern any = *pattern;
+	AUTO(vector_free) match_vector matches = { 0 };
+
+	any.parameters = any.part = NULL;
+	select_matches(binary, &any, &matches);
+	vector_each(match, &matches) {
+		AUTO(buffer_free) struct buffer name = { 0 };
+
+		buffer_text(&name, match->name);
+		label_add_parameters(&name, match->raw);
+		consider(suggestions, arena_copy(&binary->arena, name.bytes, name.length), 0);
+	}
+}
+
 void suggest_from(struct suggestions *suggestions, struct binary *binary,
 		  const struct pattern *pattern)
 {
@@ -126,6 +161,10 @@ void suggest_from(struct suggestions *suggestions, struct binary *binary,
 		suggest_line(suggestions, binary, pattern);
 	else if (pattern->kind == PATTERN_USDT)
 		suggest_usdt(suggestions, binary, pattern);
+	else if (pattern->abbreviated && pattern->abbreviated->parameters)
+		suggest_overload(suggestions, binary, pattern->abbreviated);
+	else if (pattern->source)
+		suggest_in_source(suggestions, binary, pattern);
 	else
 		suggest_function(suggestions, binary, pattern);
 }

@@ -51,3 +51,20 @@ bool file_pattern_match_saved(const char *wanted, const char *resolved, const ch
 		file_pattern_match_path(text_basename(wanted), NULL, path)) ||
 	       (text_starts(name, wanted) && strchr(".-", name[strlen(wanted)]));
 }
+
+bool file_pattern_match_source(const char *wanted, const char *path)
+{
+	if (!strchr(wanted, '/'))
+		return fnmatch(wanted, text_basename(path), 0) == 0;
+	while (text_starts(wanted, "./") || text_starts(wanted, "../"))
+		wanted = strchr(wanted, '/') + 1;
+
+	AUTO(free) char *glob = string_format("%s%s", wanted, text_ends(wanted, "/") ? "*" : "");
+
+	for (const char *tail = path; *tail; tail++) {
+		if ((tail == path || tail[-1] == '/') &&
+		    fnmatch(glob, tail, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+			return true;
+	}
+	return false;
+}

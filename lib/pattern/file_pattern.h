@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The FILE of PATTERN@FILE against a file's names. process/file_match.h adds the file system. */
+/*
+ * The FILE of PATTERN@FILE, and the SOURCE of SOURCE:NAME, against a file's names.
+ * process/file_match.h adds the file system.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -23,3 +26,9 @@ bool file_pattern_match_path(const char *wanted, const char *resolved, const cha
  * it has no sonames, so a name may also end before any dot or dash.
  */
 bool file_pattern_match_saved(const char *wanted, const char *resolved, const char *path);
+
+/*
+ * A glob for the base name or, if it has a slash, for the last components of the path or of a
+ * folder above it.
+ */
+bool file_pattern_match_source(const char *wanted, const char *path);

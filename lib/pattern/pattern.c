@@ -7,7 +7,9 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "pattern/parameter_list.h"
 #include "pattern/regex_limits.h"
+#include "pattern/short_name.h"
 #include "pattern/spelling.h"
 
 static void pattern_free(struct pattern *pattern)
@@ -19,6 +21,26 @@ static void pattern_free(struct pattern *pattern)
 	free(pattern->name);
 	free(pattern->version);
 	free(pattern->file);
+	free(pattern->source);
+	free(pattern->parameters);
+	free(pattern->part);
+	if (pattern->abbreviated)
+		pattern_free(pattern->abbreviated);
+	free(pattern->abbreviated);
+}
+
+/* The length of the SOURCE of SOURCE:NAME, or 0. A dot or a slash tells it from Go's type:*. */
+static size_t source_length(const char *text)
+{
+	size_t length = strcspn(text, ":@(<{");
+	const char *name = text + length + 1;
+	AUTO(free) char *source = string_slice(text, length);
+
+	if (text[length] != ':' || *name == ':' || !strpbrk(source, "./") || text_ends(source, "["))
+		return 0;
+	if (text[0] == '/' && (text_ends(text, "/") || strstr(text, "/@")))
+		return 0;
+	return isdigit((unsigned char)*name) ? 0 : length;
 }
 
 /* The length of the part before any @@VERSION or @FILE. */
@@ -125,15 +147,69 @@ static bool parse_subject(struct pattern *pattern, struct error *err)
 	return true;
 }
 
+static bool parse(struct pattern *pattern, const char *text, struct error *err)
+{
+	size_t source = source_length(text);
+	const char *subject = source ? text + source + 1 : text;
+	size_t length = subject_length(subject);
+
+	pattern->text = string_copy(text);
+	pattern->source = source ? string_slice(text, source) : NULL;
+	pattern->name = string_slice(subject, length);
+	if (!parse_qualifiers(pattern, subject + length, err) || !parse_subject(pattern, err))
+		return false;
+	return !source || pattern->kind == PATTERN_NAME || pattern->kind == PATTERN_REGEX ||
+	       pattern->kind == PATTERN_INSTRUCTION ||
+	       fail(err, "a source file is followed by a line or by a function's name");
+}
+
+static size_t length_before_part(const char *name)
+{
+	const char *part = strrchr(name, ' ');
+
+	return part && part[1] == '[' && isalpha((unsigned char)part[2]) && text_ends(part, "]")
+		       ? (size_t)(part - name)
+		       : strlen(name);
+}
+
+size_t pattern_unlabelled_length(const char *name)
+{
+	AUTO(free) char *signature = string_slice(name, length_before_part(name));
+	const char *list = parameter_list_find(signature);
+
+	return list ? (size_t)(list - signature) : strlen(signature);
+}
+
+static struct pattern *abbreviate(const char *text)
+{
+	struct pattern *pattern = NEW(struct pattern);
+	struct error unused;
+
+	parse(pattern, text, &unused);
+
+	char *name = pattern->name;
+	size_t list = pattern_unlabelled_length(name), part = length_before_part(name);
+
+	if (list < part)
+		pattern->parameters = string_slice(name + list, part - list);
+	if (name[part])
+		pattern->part = string_slice(name + part + 2, strlen(name + part + 2) - 1);
+	name[list] = '\0';
+	pattern->is_glob = strpbrk(name, "*?[\\");
+	pattern->is_abbreviated = true;
+	return pattern;
+}
+
 bool patterns_add(pattern_vector *patterns, const char *text, struct error *err)
 {
-	size_t length = subject_length(text);
-	struct pattern pattern = { .text = string_copy(text), .name = string_slice(text, length) };
+	struct pattern pattern = { 0 };
 
-	if (!parse_qualifiers(&pattern, text + length, err) || !parse_subject(&pattern, err)) {
+	if (!parse(&pattern, text, err)) {
 		pattern_free(&pattern);
 		return fail(err, "bad pattern '%.200s': %s", text, err->text);
 	}
+	if (pattern.kind == PATTERN_NAME || pattern.kind == PATTERN_INSTRUCTION)
+		pattern.abbreviated = abbreviate(text);
 	vector_push(patterns, pattern);
 	return true;
 }
@@ -171,6 +247,9 @@ static unsigned path_rank(const struct pattern *pattern, const char *name)
 
 unsigned pattern_rank(const struct pattern *pattern, const char *name)
 {
+	if (pattern->is_abbreviated)
+		return short_name_rank(pattern, name);
+
 	unsigned rank = exact_rank(pattern, name);
 
 	if (rank)

@@ -23,10 +23,18 @@ struct pattern {
 	char *name;
 	char *version; /* after @@, or NULL */
 	char *file;    /* after @, or NULL */
+	char *source;  /* of SOURCE:NAME, or NULL */
 	bool is_glob;
 	bool is_whole_function; /* an address or offset with () after it */
 	uint64_t number;
 	regex_t *regex;
+
+	/* The same text as a debugger reads it, for when it matches nothing; NULL unless a name. */
+	struct pattern *abbreviated;
+	/* The rest is set only in that one. */
+	bool is_abbreviated;
+	char *parameters; /* that pick an overload, with their parentheses; or NULL */
+	char *part;	  /* of NAME [PART], or NULL */
 };
 
 typedef VECTOR(struct pattern) pattern_vector;
@@ -49,6 +57,9 @@ enum {
 	RANK_PATH = 2, /* literally, but by a plain path that Rust's source has for the name */
 	RANK_LITERAL = 3,
 };
+
+/* The length of a name without the (PARAMETERS) and [PART] that may tell it from its namesakes. */
+size_t pattern_unlabelled_length(const char *name);
 
 /* How exactly the pattern matches a function's name; RANK_NONE if it does not. */
 unsigned pattern_rank(const struct pattern *pattern, const char *name);

@@ -30,12 +30,23 @@ static bool point_matches(const struct pattern *pattern, const char *name)
 	return pattern_rank(pattern, stem) || (is_line && paths_agree(pattern->name, stem));
 }
 
+/* Without --pretty, only the demangler's name for a thunk has a parameter list. */
+static bool name_matches(const struct pattern *pattern, const char *name)
+{
+	AUTO(free) char *plain = string_slice(name, pattern_unlabelled_length(name));
+
+	return pattern_rank(pattern, name) ||
+	       (!strstr(name, " thunk to ") && pattern_rank(pattern, plain));
+}
+
 bool reported_matches(const struct pattern *pattern, const struct function *function)
 {
 	const char *name = function->name;
 
-	if (text_equal(pattern->text, name))
+	if (function->within == pattern || text_equal(pattern->text, name))
 		return true;
+	if (pattern->source)
+		return false;
 	switch (pattern->kind) {
 	case PATTERN_LINE:
 	case PATTERN_INSTRUCTION:
@@ -45,6 +56,6 @@ bool reported_matches(const struct pattern *pattern, const struct function *func
 	case PATTERN_FILE_OFFSET:
 		return function->file_offset == pattern->number;
 	default:
-		return pattern_rank(pattern, name);
+		return name_matches(pattern, name);
 	}
 }

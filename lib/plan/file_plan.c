@@ -68,15 +68,16 @@ struct constraints file_plan_result_constraints(const struct file_plan *file, ui
 	return constraints;
 }
 
-struct traced *file_plan_add_traced(struct file_plan *file, const char *name, struct range vaddrs,
-				    const struct capture *capture)
+struct traced *file_plan_add_traced(struct file_plan *file, const struct match *match,
+				    struct range vaddrs, const struct capture *capture)
 {
 	struct binary *binary = file->binary;
 	struct traced *traced = NEW(struct traced);
 
 	*traced = (struct traced){
-		.function = { name, binary->path, binary_file_offset(binary, vaddrs.start),
-			      binary_build_id(binary), binary },
+		.function = { match_label(match), binary->path,
+			      binary_file_offset(binary, vaddrs.start), binary_build_id(binary),
+			      binary, match->within },
 		.binary = binary,
 		.vaddrs = vaddrs,
 		.capture = capture,

@@ -58,8 +58,8 @@ struct constraints file_plan_constraints(const struct file_plan *file, uint64_t 
 struct constraints file_plan_result_constraints(const struct file_plan *file, uint64_t vaddr);
 
 /* Adds a function to those that are reported, and makes it the cause of the next sites. */
-struct traced *file_plan_add_traced(struct file_plan *file, const char *name, struct range vaddrs,
-				    const struct capture *capture);
+struct traced *file_plan_add_traced(struct file_plan *file, const struct match *match,
+				    struct range vaddrs, const struct capture *capture);
 
 /* The site at an instruction, to add to. It is a new one if the last is armed already. */
 struct site *file_plan_site(struct file_plan *file, const struct instruction *instruction);

@@ -87,7 +87,7 @@ static struct traced *add_function(struct file_plan *file, const struct match *m
 {
 	struct symbols aliases = symbols_at(match->binary, match->vaddr);
 	struct traced *traced = file_plan_add_traced(
-		file, match->name, (struct range){ match->vaddr, cfg->parts.items[0].vaddrs.end },
+		file, match, (struct range){ match->vaddr, cfg->parts.items[0].vaddrs.end },
 		capture);
 
 	traced->is_part = aliases.count && aliases.items[0].is_part;

@@ -112,8 +112,8 @@ static void add_import(struct file_plan *file, const struct match *match, struct
 
 	const struct import *import = imports_by_slot(file->binary, match->vaddr);
 	uint64_t vaddr = import->stub_vaddr ?: import->slot_vaddr;
-	struct traced *traced = file_plan_add_traced(file, match->name,
-						     (struct range){ vaddr, vaddr + 1 }, capture);
+	struct traced *traced =
+		file_plan_add_traced(file, match, (struct range){ vaddr, vaddr + 1 }, capture);
 	struct site *site;
 	struct action *action = libcalls_at_stub(file, import, ACTION_ENTER, &site);
 

@@ -104,7 +104,7 @@ static void plan_point(struct file_plan *file, const struct match *match,
 		return;
 
 	struct traced *traced = file_plan_add_traced(
-		file, match->name, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
+		file, match, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
 	struct site *site = file_plan_site(file, instruction);
 
 	traced->point_kind = kinds[match->kind];

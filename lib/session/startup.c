@@ -20,6 +20,7 @@ struct search_options startup_search_options(const struct config *config)
 		.searches_libraries = config->searches_libraries,
 		.traces_library_calls = config->traces_library_calls,
 		.wants_own_code = config->wants_own_code,
+		.is_pretty = config->values.is_pretty,
 		.waits = config->waits,
 		.is_tracing = config->mode == MODE_TRACE,
 		.has_other_events = config->uprobe.profile_hz || config->uprobe.kernel_events.count,

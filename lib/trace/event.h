@@ -14,8 +14,9 @@ struct function {
 	const char *name;
 	const char *object; /* the path of its file */
 	uint64_t file_offset;
-	const char *build_id;	     /* of its file, in hexadecimal; may be NULL */
-	const struct binary *binary; /* that file, in a live trace; NULL in a saved one */
+	const char *build_id;	      /* of its file, in hexadecimal; may be NULL */
+	const struct binary *binary;  /* that file, in a live trace; NULL in a saved one */
+	const struct pattern *within; /* in a live trace, that of --within which selected it */
 };
 
 struct call {

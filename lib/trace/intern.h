@@ -19,3 +19,5 @@ struct intern_table {
 
 struct interned *intern(struct intern_table *table, const char *bytes, size_t length);
 void intern_free(struct intern_table *table);
+
+#define intern_free_by_scope intern_free

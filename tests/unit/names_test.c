@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/demangle.h"
+#include "match/package_path.h"
+#include "pattern/parameter_list.h"
 #include "pattern/pattern.h"
 #include "unit.h"
 
@@ -70,6 +72,71 @@ TEST(a_pattern_is_a_name_a_glob_or_an_expression)
 	assert_int_equal(rank_of("parse", "parser"), RANK_NONE);
 }
 
+static unsigned short_rank_of(const char *text, const char *name)
+{
+	AUTO(patterns_free) pattern_vector patterns = { 0 };
+	struct error err;
+
+	assert_true(patterns_add(&patterns, text, &err));
+	return pattern_rank(patterns.items->abbreviated, name);
+}
+
+TEST(a_short_name_is_made_of_whole_components)
+{
+	assert_true(short_rank_of("operations.Copy", "github.com/a/b/fs/operations.Copy"));
+	assert_true(short_rank_of("(*T).Run", "net/rpc.(*T).Run"));
+	assert_true(short_rank_of("rpc.T.Run", "net/rpc.(*T[go.shape.[]int]).Run"));
+	assert_true(short_rank_of("a::f", "a::(anonymous namespace)::f"));
+	assert_true(short_rank_of("M<int,V<int>>::f", "a::M<int, V<int> >::f"));
+	assert_true(short_rank_of("operator<<", "a::operator<< <int>"));
+	assert_true(short_rank_of("T::operator->", "a::T<int>::operator->"));
+	assert_true(short_rank_of("T::operator()", "a::T::operator()<int>"));
+	assert_true(short_rank_of("operator[]", "a::T<int>::operator[]"));
+	assert_false(short_rank_of("operator<", "a::operator<< <int>"));
+	assert_false(short_rank_of("string", "a::T::operator std::string"));
+	assert_false(short_rank_of("T*", "a::f<b::T>"));
+	assert_false(short_rank_of("ations.Copy", "fs/operations.Copy"));
+	assert_false(short_rank_of("f", "a::f::{{closure}}"));
+}
+
+TEST(parameters_are_compared_by_type_and_not_by_spelling)
+{
+	assert_true(parameter_list_score("(const char *const *, unsigned)",
+					 "(char const* const*, unsigned int)"));
+	assert_true(parameter_list_score("(const int, struct T &)", "(int, a::T&)"));
+	assert_false(parameter_list_score("(char *)", "(char const*)"));
+	assert_false(parameter_list_score("(const V<char *> &)", "(V<char const*>&)"));
+	assert_false(parameter_list_score("(long)", "(long long)"));
+	assert_false(parameter_list_score("() const", "()"));
+	assert_true(parameter_list_score("(a::T)", "(a::T)") >
+		    parameter_list_score("(a::T)", "(b::T)"));
+}
+
+static bool is_own(const char *main_path, const char *runtime_path, const char *path)
+{
+	return package_path_is_own(&(struct package_roots){ main_path, runtime_path }, path);
+}
+
+TEST(a_package_is_foreign_unless_main_is_in_it)
+{
+#define REGISTRY "/root/.cargo/registry/src/index.crates.io-6f17d22bba15001f/"
+#define MODULES "/root/go/pkg/mod/example.com/"
+	assert_true(is_own("/app/src/main.rs", NULL, "/app/crates/core/src/lib.rs"));
+	assert_false(is_own("/app/src/main.rs", NULL, REGISTRY "regex-1.9.0/src/lib.rs"));
+	assert_false(is_own("/app/src/main.rs", NULL, "/rust/deps/hashbrown-0.15.2/src/map.rs"));
+	assert_true(is_own(REGISTRY "rg-1.0.0/src/main.rs", NULL, REGISTRY "rg-1.0.0/lib/a.rs"));
+	assert_false(
+		is_own(REGISTRY "rg-1.0.0/src/main.rs", NULL, REGISTRY "log-0.4.0/src/lib.rs"));
+	assert_true(is_own(MODULES "a@v1.0.0/cmd/main.go", NULL, MODULES "a@v1.0.0/fs/fs.go"));
+	assert_false(is_own(MODULES "a@v1.0.0/cmd/main.go", NULL, MODULES "b@v1.0.0/b.go"));
+	assert_true(is_own("/vendor/app/main.go", NULL, "/vendor/app/fs/fs.go"));
+	assert_false(is_own("/vendor/app/main.go", NULL, "/vendor/app/vendor/a.org/b/b.go"));
+	assert_true(is_own("app/cmd/main.go", "runtime/proc.go", "app/fs/fs.go"));
+	assert_false(is_own("app/cmd/main.go", "runtime/proc.go", "net/http/server.go"));
+	assert_false(
+		is_own("/app/main.go", "/opt/go/src/runtime/proc.go", "/opt/go/src/fmt/print.go"));
+}
+
 TEST(a_rust_method_fits_the_path_of_its_owner)
 {
 	assert_int_equal(rank_of("a::T::f", "<a::T<fn() -> u8> as b::Tr<u8>>::f"), RANK_PATH);
@@ -111,6 +178,9 @@ TEST(a_bad_pattern_is_quoted_with_the_cause)
 RUN_TESTS(cmocka_unit_test(a_symbol_is_named_as_in_the_source),
 	  cmocka_unit_test(a_name_that_would_keep_the_demangler_busy_is_left_as_it_is),
 	  cmocka_unit_test(a_pattern_is_a_name_a_glob_or_an_expression),
+	  cmocka_unit_test(a_short_name_is_made_of_whole_components),
+	  cmocka_unit_test(parameters_are_compared_by_type_and_not_by_spelling),
+	  cmocka_unit_test(a_package_is_foreign_unless_main_is_in_it),
 	  cmocka_unit_test(a_rust_method_fits_the_path_of_its_owner),
 	  cmocka_unit_test(only_a_c_function_loses_its_number),
 	  cmocka_unit_test(a_version_and_a_file_are_split_off),
