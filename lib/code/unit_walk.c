@@ -8,6 +8,7 @@
 
 #include <sys/param.h>
 
+#include "arch/thunk.h"
 #include "code/cfg.h"
 
 enum {
@@ -333,11 +334,36 @@ static void mark_fixed(struct code_map *map, const struct code_unit *unit)
 			   MIN(fixed->ranges.items[i].vaddrs.end, vaddrs.end), BYTE_FIXED);
 }
 
+static bool is_retpoline(const struct code_image *image, uint64_t vaddr)
+{
+	struct thunk thunk;
+
+	return range_has(image->vaddrs, vaddr) &&
+	       arch_read_thunk(code_image_at(image, vaddr), image->vaddrs.end - vaddr, &thunk) &&
+	       thunk.target_register != NO_REGISTER;
+}
+
+/* One may be inline. */
+static bool jumps_by_retpoline(const struct unit_walker *walker)
+{
+	const struct code_map *map = walker->map;
+	struct skimmed step;
+
+	for (uint64_t at = walker->unit->vaddrs.start; at < walker->unit->body_end; at++) {
+		if ((*code_map_mark(map, at) & BYTE_START) && code_map_skim(map, at, &step) &&
+		    step.target &&
+		    is_retpoline(&map->image, step.flow == FLOW_CALL ? at : step.target))
+			return true;
+	}
+	return false;
+}
+
 static bool is_opaque(const struct unit_walker *walker)
 {
 	return walker->unit->has_unknown_pads || walker->has_undecodable ||
 	       (walker->has_jump_to_sum && !walker->has_table) ||
-	       (walker->has_computed_jump && (walker->takes_labels || walker->has_stray_code));
+	       (walker->has_computed_jump && (walker->takes_labels || walker->has_stray_code)) ||
+	       (walker->takes_labels && jumps_by_retpoline(walker));
 }
 
 /* The last instruction that grows the stack before any branch, or 0. */

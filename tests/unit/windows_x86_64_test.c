@@ -178,6 +178,17 @@ TEST(a_computed_jump_may_lead_anywhere_within_the_frame)
 	}
 }
 
+FUNCTION(retpoline, "call 2f; 1: pause; lfence; jmp 1b; 2: mov %rdx, (%rsp); ret");
+FUNCTION(hardened, "xor %eax, %eax; lea 1f(%rip), %rdx; lea (%rdx, %rdi, 2), %rdx; jmp retpoline;"
+		   "1: inc %eax; inc %eax; inc %eax; ret");
+
+TEST(a_retpoline_is_a_computed_jump_too)
+{
+	PATCH(AT(hardened, 4));
+	assert_refused(0, "could lead anywhere");
+	assert_int_equal(hardened(1, 0), 2);
+}
+
 FUNCTION(return_address, "mov (%rsp), %rax; ret");
 FUNCTION(calling, "push %rbx; call return_address; pop %rbx; ret");
 FUNCTION(calling_through_stack, "push %rdi; call *(%rsp); pop %rdi; ret");
@@ -442,6 +453,7 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
 	  cmocka_unit_test(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it),
 	  cmocka_unit_test(a_computed_jump_may_lead_anywhere_within_the_frame),
+	  cmocka_unit_test(a_retpoline_is_a_computed_jump_too),
 	  cmocka_unit_test(a_window_that_ends_in_a_call_keeps_the_return_address),
 	  cmocka_unit_test(a_call_through_memory_finds_its_target_from_the_stub),
 	  cmocka_unit_test(no_window_spans_a_return_address),
