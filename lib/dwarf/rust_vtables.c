@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "dwarf/name_index.h"
 #include "dwarf/units.h"
 
 struct rust_vtables {
@@ -25,6 +26,22 @@ static bool read_vaddr(Dwarf_Die *variable, Dwarf_Addr *out)
 		dwarf_formaddr(&indexed, out) == 0);
 }
 
+/* Without methods, types of one size share a vtable, and rustc 1.95 places only the last of them.
+ */
+static bool has_methods(Dwarf_Die *variable)
+{
+	Dwarf_Die vtable;
+
+	if (!die_follow(variable, DW_AT_type, &vtable))
+		return false;
+	die_each(slot, &vtable)
+	{
+		if (text_starts(die_name(&slot) ?: "", "__method"))
+			return true;
+	}
+	return false;
+}
+
 static void add_vtable(struct binary *binary, Dwarf_Die *variable, struct rust_vtables *out)
 {
 	const char *whole = die_name(variable) ?: "", *end = strstr(whole, " as ");
@@ -32,7 +49,7 @@ static void add_vtable(struct binary *binary, Dwarf_Die *variable, struct rust_v
 
 	/* The linker leaves 0 for the address of one that it has discarded. */
 	if (*whole != '<' || !end || !text_ends(whole, ">::{vtable}") ||
-	    !read_vaddr(variable, &vaddr) || !vaddr)
+	    !read_vaddr(variable, &vaddr) || !vaddr || !has_methods(variable))
 		return;
 
 	char *name = arena_copy(&binary->arena, whole + 1, end - whole - 1);
@@ -77,4 +94,17 @@ const char *rust_vtables_type_name(const struct rust_vtables *vtables, uint64_t 
 	const char *name = map_get(&vtables->names, vaddr);
 
 	return name && *name ? name : NULL;
+}
+
+const struct type *rust_vtables_string(const struct type *type)
+{
+	struct binary *binary;
+	Dwarf_Die die;
+
+	if (!type_die(type, &binary, &die) || !name_index_find_struct(binary, "String", &die))
+		return NULL;
+
+	const struct type *string = type_of_die(binary, &die);
+
+	return string->is_rust && string->sequence.is_text ? string : NULL;
 }

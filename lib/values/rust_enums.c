@@ -130,3 +130,14 @@ struct decoder rust_enums_compile(struct value_walk *walk, const struct lvalue *
 	walk->scalars_left = walk->compiler->is_pretty ? walk->scalars_left - 1 : scalars_left;
 	return decoder;
 }
+
+const struct type *rust_enums_payload(const struct type *type, const char *name)
+{
+	for (size_t i = 0; i < type->variants.count; i++) {
+		const struct variant *variant = &type->variants.items[i];
+
+		if (text_equal(variant->name, name) && variant->type->count == 1)
+			return variant->type->members->type;
+	}
+	return NULL;
+}

@@ -15,6 +15,9 @@ struct decoder rust_enums_compile(struct value_walk *walk, const struct lvalue *
 
 struct decoder rust_enums_compile_tuple(struct value_walk *walk, const struct lvalue *value);
 
+/* The type of the one field of the variant of that name, or NULL. */
+const struct type *rust_enums_payload(const struct type *type, const char *name);
+
 /* Whether more may be fetched for this value, and still leave room for the ones after it. */
 static inline bool rust_enums_have_room(const struct value_walk *walk)
 {

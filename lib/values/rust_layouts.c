@@ -213,7 +213,7 @@ bool rust_layouts_run(const struct lvalue *value, struct rust_run *out)
 }
 
 /* The vtable of an unsized struct is that of its last field, which is no name for the whole. */
-bool rust_layouts_vtable(const struct lvalue *value, struct lvalue *out)
+bool rust_layouts_object(const struct lvalue *value, struct rust_object *out)
 {
 	struct lvalue inner = rust_layouts_innermost(value), fat;
 	const struct owner *owner = find_owner(&inner, &fat);
@@ -223,6 +223,13 @@ bool rust_layouts_vtable(const struct lvalue *value, struct lvalue *out)
 
 	const char *pointee = inner.type->name + strlen(owner->prefix);
 
-	return text_starts(pointee + (*pointee == '('), "dyn ") &&
-	       rust_layouts_member(&fat, "", "vtable", out) && out->type->kind == TYPE_POINTER;
+	pointee += *pointee == '(';
+	if (!text_starts(pointee, "dyn ") ||
+	    !rust_layouts_member(&fat, "", "vtable", &out->vtable) ||
+	    !rust_layouts_member(&fat, "", "pointer", &out->pointer))
+		return false;
+	out->trait = pointee + strlen("dyn ");
+	if (owner->held)
+		out->pointer.type = NULL;
+	return out->vtable.type->kind == TYPE_POINTER && out->vtable.type->is_from_file;
 }

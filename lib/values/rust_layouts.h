@@ -17,6 +17,13 @@ struct rust_run {
 	bool has_terminator; /* a zero byte, which the length counts */
 };
 
+/* A pointer to a trait object. */
+struct rust_object {
+	const char *trait; /* begins with its path */
+	struct lvalue vtable;
+	struct lvalue pointer; /* has no type if reference counts come before the object */
+};
+
 /* What a reference, Box, Rc or Arc of a sized type points to; or a NonNull, which may dangle. */
 bool rust_layouts_pointee(const struct lvalue *value, struct lvalue *out);
 
@@ -28,7 +35,7 @@ struct lvalue rust_layouts_innermost(const struct lvalue *value);
 
 /* These look through wrappers too. */
 bool rust_layouts_run(const struct lvalue *value, struct rust_run *out);
-bool rust_layouts_vtable(const struct lvalue *value, struct lvalue *out);
+bool rust_layouts_object(const struct lvalue *value, struct rust_object *out);
 
 /* The member at `path`, if the value's type has a name that begins with `prefix`. */
 bool rust_layouts_member(const struct lvalue *value, const char *prefix, const char *path,

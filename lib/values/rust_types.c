@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Rust's types, much as {:?} shows them. */
 #include "base/text.h"
-#include "dwarf/rust_vtables.h"
 #include "values/decode.h"
-#include "values/errno_value.h"
 #include "values/library_types.h"
 #include "values/rust_enums.h"
+#include "values/rust_io_error.h"
 #include "values/rust_layouts.h"
+#include "values/rust_objects.h"
 
 enum {
 	MAX_NESTED_ELEMENTS = 4,
@@ -194,61 +194,10 @@ static bool compile_duration(struct value_walk *walk, const struct lvalue *value
 	return true;
 }
 
-static const char *decode_trait_object(const struct fetched *fetched, const struct decoder *decoder,
-				       struct arena *arena, struct value *out)
-{
-	unsigned __int128 vtable;
-	const char *name = NULL;
-
-	if (!decode_bits(fetched, decoder->bytes, &vtable))
-		name = rust_vtables_type_name(decoder->custom.data, vtable - fetched->bias);
-	if (!name)
-		return decode_value(fetched, decoder->parts.items, arena, out);
-	*out = value_of_text(VALUE_NAME, name);
-	return NULL;
-}
-
-static bool compile_trait_object(struct value_walk *walk, const struct lvalue *value,
-				 struct decoder *out)
-{
-	struct fetch_spans bytes;
-	struct lvalue vtable;
-
-	if (!rust_layouts_vtable(value, &vtable) || !compile_spans(walk, &vtable, 0, WORD, &bytes))
-		return false;
-
-	int scalars_left = walk->scalars_left;
-
-	/* Its two addresses, for a vtable that is not known. */
-	walk->is_in_union = true;
-
-	struct decoder plain = compile_plain(walk, value);
-
-	walk->is_in_union = false;
-	walk->scalars_left = scalars_left - 1;
-	*out = (struct decoder){ DECODER_CUSTOM, .bytes = bytes,
-				 .parts = { compile_copy(walk->compiler, &plain, sizeof(plain)),
-					    1 },
-				 .custom = { decode_trait_object, rust_vtables_of(vtable.type) } };
-	return true;
-}
-
-/* The one field of an enum's variant, or NULL. */
-static const struct type *payload_of(const struct type *data, const char *name)
-{
-	for (size_t i = 0; data && i < data->variants.count; i++) {
-		const struct variant *variant = &data->variants.items[i];
-
-		if (text_equal(variant->name, name) && variant->type->count == 1)
-			return variant->type->members->type;
-	}
-	return NULL;
-}
-
 static bool is_cow(const struct type *type)
 {
 	return type->variants.count == 2 && text_starts(type->name ?: "", "Cow<") &&
-	       payload_of(type, "Borrowed") && payload_of(type, "Owned");
+	       rust_enums_payload(type, "Borrowed") && rust_enums_payload(type, "Owned");
 }
 
 /* What the language has, rather than its library. A unit struct is shown by name. */
@@ -271,58 +220,16 @@ static bool compile_compound(struct value_walk *walk, const struct lvalue *value
 	return true;
 }
 
-static bool find_error_kind(const struct lvalue *word, const struct type *pointer, int tag,
-			    struct lvalue *out)
+static library_type_fn *const forms[] = { compile_run,	      rust_objects_compile,
+					  compile_duration,   rust_io_error_compile,
+					  compile_collection, compile_compound };
+
+static bool is_worth_following(const struct type *reference, const struct type *type)
 {
-	if (!pointer || pointer->kind != TYPE_POINTER)
+	/* Every fmt() and poll() has one, and it says nothing of the call. */
+	if (text_ends(reference->name, " core::fmt::Formatter") ||
+	    text_ends(reference->name, " core::task::wake::Context"))
 		return false;
-
-	struct lvalue error = lvalue_pointee(word, 0, type_target(pointer));
-
-	path_add(&error.location.pieces[0].path, -tag);
-	return rust_layouts_member(&error, "", "kind", out) && out->type->kind == TYPE_ENUM;
-}
-
-/*
- * An io::Error is shown as its errno or its ErrorKind. It is one word, whose low two bits say what
- * the rest is: a pointer to a constant or to a box, or one of those two in the upper half.
- */
-static bool compile_io_error(struct value_walk *walk, const struct lvalue *value,
-			     struct decoder *out)
-{
-	struct lvalue word, marker, kinds[4];
-
-	if (!rust_layouts_member(value, "Error", "repr.__0.pointer", &word) ||
-	    !rust_layouts_member(value, "Error", "repr.__1", &marker) || value->type->size != WORD)
-		return false;
-
-	const struct type *data = type_argument(marker.type, 0), *kind = payload_of(data, "Simple");
-
-	if (!kind || kind->kind != TYPE_ENUM || !payload_of(data, "Os") ||
-	    !find_error_kind(&word, payload_of(data, "SimpleMessage"), 0, &kinds[0]) ||
-	    !find_error_kind(&word, payload_of(data, "Custom"), 1, &kinds[1]))
-		return false;
-	kinds[2] =
-		lvalue_member(&word, &(struct member){ .type = &errno_type, .offset = WORD / 2 });
-	kinds[3] = lvalue_member(&word, &(struct member){ .type = kind, .offset = WORD / 2 });
-
-	struct lvalue tag = lvalue_member(&word, &(struct member){ .type = kind, .bit_size = 2 });
-	struct choice choices[COUNT_OF(kinds)];
-
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		choices[i] = (struct choice){ i, i, compile_scalar(walk, &kinds[i]) };
-	*out = compile_choice(walk->compiler, compile_scalar(walk, &tag), choices,
-			      COUNT_OF(choices));
-	return true;
-}
-
-static library_type_fn *const forms[] = {
-	compile_run,	  compile_trait_object, compile_duration,
-	compile_io_error, compile_collection,	compile_compound
-};
-
-static bool is_worth_borrowing(const struct type *type)
-{
 	return type_is_scalar(type) || type->kind == TYPE_ARRAY ||
 	       (type->kind == TYPE_STRUCT && !type->is_incomplete &&
 		type->size <= MAX_BORROWED_SIZE);
@@ -348,7 +255,8 @@ static struct decoder compile_pretty(struct value_walk *walk, const struct lvalu
 		if (forms[i](walk, &shown, &decoder))
 			return decoder;
 	}
-	if (pointer.type && pointer.type->is_reference && !is_worth_borrowing(shown.type))
+	if (pointer.type && pointer.type->is_reference &&
+	    !is_worth_following(pointer.type, shown.type))
 		return compile_scalar(walk, &pointer);
 	return compile_plain(walk, &shown);
 }
