@@ -84,21 +84,3 @@ bool class_is_reference(const struct type *type)
 	return type->is_reference && type_die(type, &binary, &die) &&
 	       dwarf_tag(&die) != DW_TAG_pointer_type && die_language(&die) != LANGUAGE_RUST;
 }
-
-bool class_member(const struct type *type, const char *path, struct member *out)
-{
-	size_t length = strcspn(path, ".");
-	AUTO(free) char *name = string_slice(path, length);
-
-	if (!type_member(type, name, out))
-		return false;
-	if (!path[length])
-		return true;
-
-	uint64_t offset = out->offset;
-
-	if (!class_member(out->type, path + length + 1, out))
-		return false;
-	out->offset += offset;
-	return true;
-}

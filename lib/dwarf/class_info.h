@@ -18,6 +18,3 @@ bool class_value_argument(const struct type *type, size_t index, uint64_t *out);
 
 /* Whether it is a reference of C++, and not of Rust. */
 bool class_is_reference(const struct type *type);
-
-/* As type_member(), but `path` may name several members, one inside the other, joined by dots. */
-bool class_member(const struct type *type, const char *path, struct member *out);

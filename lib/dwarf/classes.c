@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dwarf/classes.h"
 
+#include <fnmatch.h>
+
 #include "arch/location.h"
 #include "base/text.h"
-#include "dwarf/class_info.h"
 #include "dwarf/go_kinds.h"
 
 static const struct type text_byte = { .kind = TYPE_CHAR, .size = 1, .alignment = 1 };
@@ -86,22 +87,22 @@ static bool find_pointer(const struct type *type, uint64_t *offset, const struct
 }
 
 static const struct {
-	const char *prefix; /* of the type's name */
+	const char *name; /* a glob */
 	const char *pointer;
 	const char *length;
 	bool is_text;
 	enum go_kind go_kind;
 } sequences[] = {
-	{ "basic_string<char,", "_M_dataplus._M_p", "_M_string_length", true, NOT_GO },
-	{ "basic_string_view<char,", "_M_str", "_M_len", true, NOT_GO },
-	{ "basic_string_view<char,", "__data_", "__size_", true, NOT_GO },
+	{ "basic_string<char,*", "_M_dataplus._M_p", "_M_string_length", true, NOT_GO },
+	{ "basic_string_view<char,*", "_M_str", "_M_len", true, NOT_GO },
+	{ "basic_string_view<char,*", "__data_", "__size_", true, NOT_GO },
 	{ "&str", "data_ptr", "length", true, NOT_GO },
 	{ "&mut str", "data_ptr", "length", true, NOT_GO },
 	{ "String", "vec.buf", "vec.len", true, NOT_GO },
-	{ "&[", "data_ptr", "length", false, NOT_GO },
-	{ "&mut [", "data_ptr", "length", false, NOT_GO },
-	{ "", "str", "len", true, GO_STRING },
-	{ "", "array", "len", false, GO_SLICE },
+	{ "&\\[*", "data_ptr", "length", false, NOT_GO },
+	{ "&mut \\[*", "data_ptr", "length", false, NOT_GO },
+	{ "*", "str", "len", true, GO_STRING },
+	{ "*", "array", "len", false, GO_SLICE },
 };
 
 static bool is_in_namespace(Dwarf_Die *die, const char *name)
@@ -134,10 +135,10 @@ void class_recognise(Dwarf_Die *die, struct type *type)
 		const struct type *pointer_type;
 		struct member pointer, length;
 
-		if (!text_starts(name, sequences[i].prefix) ||
+		if (fnmatch(sequences[i].name, name, 0) != 0 ||
 		    die_number(die, DW_AT_GO_KIND, 0) != sequences[i].go_kind ||
-		    !class_member(type, sequences[i].pointer, &pointer) ||
-		    !class_member(type, sequences[i].length, &length) ||
+		    !type_member_at(type, sequences[i].pointer, &pointer) ||
+		    !type_member_at(type, sequences[i].length, &length) ||
 		    length.type->size != WORD ||
 		    !find_pointer(pointer.type, &pointer.offset, &pointer_type))
 			continue;

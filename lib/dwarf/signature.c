@@ -13,6 +13,7 @@
 #include "dwarf/callers.h"
 #include "dwarf/dead_arguments.h"
 #include "dwarf/go_locations.h"
+#include "dwarf/hidden_references.h"
 #include "dwarf/icf.h"
 #include "dwarf/locate.h"
 #include "dwarf/parameters.h"
@@ -197,6 +198,15 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 		has_dead |= dead_arguments_drop_unread(scope, &live);
 		if (has_dead && (i >= placed || !callers_pass_all(signature)))
 			*parameter = live;
+	}
+}
+
+static void drop_unfilled_temporaries(struct signature *signature)
+{
+	vector_each(parameter, &signature->scope.variables) {
+		if (hidden_reference_is_unread(&signature->scope, parameter) &&
+		    !callers_pass_all(signature))
+			parameter->location.count = 0;
 	}
 }
 
@@ -407,6 +417,7 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 
 		if (!apply_convention(&signature, !is_free && is_c_convention(&signature)))
 			doubt_result(&signature, is_free);
+		drop_unfilled_temporaries(&signature);
 	}
 	return signature.scope;
 }

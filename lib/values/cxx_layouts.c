@@ -77,7 +77,7 @@ bool cxx_find_member(const struct type *type, const char *paths, struct member *
 		size_t length = strcspn(paths, " ");
 		AUTO(free) char *path = string_slice(paths, length);
 
-		if (class_member(type, path, out))
+		if (type_member_at(type, path, out))
 			return true;
 		paths += length + !!paths[length];
 	}

@@ -69,6 +69,12 @@ def test_str_reads_a_short_and_a_long_string(utrace, program):
         [text] * 4 for text in GREETINGS]
 
 
+def test_an_object_that_its_caller_never_filled_in_is_unavailable(utrace, build):
+    [call] = utrace(JSON, "admit", "--", build("unfilled.cpp", "-O1")).trace.calls
+    assert call["args"] == {"passed_on": {"number": 11}}
+    assert call["unavailable"] == {"unused": "optimised out"}
+
+
 @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-static-libstdc++"]], ids=" ".join)
 def test_an_unwound_call_has_the_type_of_its_exception(utrace, build, workdir, flags):
     run = utrace(JSON, "--pretty", "-o", workdir / "trace", "outer", "inner", "clean_up",
