@@ -24,6 +24,7 @@ enum cxx_kind {
 	CXX_OPTIONAL, /* whether it has a value, the value */
 	CXX_VARIANT,  /* the index, the union of the alternatives */
 	CXX_SMART_POINTER, /* the pointer, or a tuple that begins with it */
+	CXX_FUNCTION,	   /* a pointer that is NULL if it is empty */
 	CXX_PAIR,	   /* both */
 	CXX_TUPLE,	   /* none */
 	CXX_DURATION,	   /* the count of ticks */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "dwarf/class_info.h"
+#include "values/cxx_rtti.h"
 #include "values/cxx_tuples.h"
 
 /* Of a class that is shown in place of its address. */
@@ -52,26 +53,61 @@ bool cxx_plain_pointer(const struct cxx_object *object, struct lvalue *out)
 	return pointer.type->kind == TYPE_POINTER;
 }
 
+static bool has_vtable(const struct type *type)
+{
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
+		const struct member *member = &type->members[i];
+
+		if (member->name ? member->is_artificial && text_starts(member->name, "_vptr")
+				 : has_vtable(member->type))
+			return true;
+	}
+	return false;
+}
+
+static struct decoder compile_target(struct value_walk *walk, const struct lvalue *pointer,
+				     struct decoder address)
+{
+	struct lvalue target =
+		lvalue_pointee(pointer, 0, class_definition(type_target(pointer->type)));
+	struct cxx_object inner;
+
+	if (has_vtable(target.type))
+		return cxx_compile_dynamic_type(walk->compiler, pointer, address);
+	if (!type_is_scalar(target.type) && !target.type->sequence.element &&
+	    !cxx_recognise(&target, &inner) && !is_worth_following(walk, target.type))
+		return address;
+	walk->scalars_left++; /* it is shown in place of the address */
+	return compile_nested(walk, &target);
+}
+
 bool cxx_compile_smart_pointer(struct value_walk *walk, const struct cxx_object *object,
 			       struct decoder *out)
 {
 	struct lvalue pointer;
-	struct cxx_object inner;
 
 	if (!cxx_plain_pointer(object, &pointer))
 		return false;
+	*out = compile_scalar(walk, &pointer);
+	if (out->kind != DECODER_MISSING)
+		*out = compile_unless_zero(
+			walk->compiler, *out,
+			owns_one_object(object) ? compile_target(walk, &pointer, *out) : *out,
+			value_of_text(VALUE_NIL, "nullptr"));
+	return true;
+}
 
-	struct lvalue target = lvalue_pointee(&pointer, 0, type_target(pointer.type));
-	struct decoder address = compile_scalar(walk, &pointer);
-	bool is_followed =
-		owns_one_object(object) && address.kind != DECODER_MISSING &&
-		(type_is_scalar(target.type) || target.type->sequence.element ||
-		 cxx_recognise(&target, &inner) || is_worth_following(walk, target.type));
+bool cxx_compile_function(struct value_walk *walk, const struct cxx_object *object,
+			  struct decoder *out)
+{
+	struct lvalue pointer = cxx_member(object, 0);
 
-	walk->scalars_left += is_followed;
-	*out = compile_unless_zero(walk->compiler, address,
-				   is_followed ? compile_nested(walk, &target) : address,
-				   value_of_text(VALUE_NIL, "nullptr"));
+	if (pointer.type->kind != TYPE_POINTER)
+		return false;
+	*out = compile_unless_zero(
+		walk->compiler, compile_scalar(walk, &pointer),
+		compile_constant(walk->compiler, value_of_text(VALUE_NAME, "function")),
+		value_of_text(VALUE_NIL, "nullptr"));
 	return true;
 }
 
@@ -83,9 +119,14 @@ bool cxx_compile_referent(struct value_walk *walk, const struct lvalue *referenc
 
 	struct lvalue referent = lvalue_pointee(reference, 0, type_target(reference->type));
 
-	if (!is_worth_following(walk, referent.type) ||
-	    referent.location.pieces[0].kind == PIECE_MISSING)
+	if (referent.location.pieces[0].kind == PIECE_MISSING)
 		return false;
-	*out = compile_struct(walk, &referent);
+	if (has_vtable(referent.type))
+		*out = cxx_compile_dynamic_type(walk->compiler, reference,
+						compile_scalar(walk, reference));
+	else if (is_worth_following(walk, referent.type))
+		*out = compile_struct(walk, &referent);
+	else
+		return false;
 	return true;
 }

@@ -9,6 +9,10 @@ bool cxx_plain_pointer(const struct cxx_object *object, struct lvalue *out);
 
 cxx_compile_fn cxx_compile_smart_pointer;
 
-/* For a reference to a small class of the program's own. False for any other. */
+/* It tells only whether a std::function is empty. */
+cxx_compile_fn cxx_compile_function;
+
+/* For a reference to a small class of the program's own, or to one that has a vtable. False for any
+ * other. */
 bool cxx_compile_referent(struct value_walk *walk, const struct lvalue *reference,
 			  struct decoder *out);

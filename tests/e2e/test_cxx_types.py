@@ -38,10 +38,12 @@ def test_library_types_read_as_in_the_source(utrace, program):
         "app::draw(shape=Circle{radius=2}) = 1",
         'app::draw(shape=string("star")) = 2',
         f"app::draw(shape=valueless) = {2 ** 64 - 1}",
-        "app::own(list={id=1, next=nullptr}, none=nullptr, base=ADDRESS, array=ADDRESS) = false",
+        "app::own(list={id=1, next=nullptr}, none=nullptr, base=app::Derived(ADDRESS), "
+        "array=ADDRESS) = false",
         "app::count(map={size=2}, queue={size=3}, bits=[true, false, true], "
         "many=[4, 4, 4, 4, 4, 4, 4, 4]...(len=100)) = 108",
-        "app::scale(v={x=1, y=2}, circle={radius=3}) = 3"]
+        "app::scale(v={x=1, y=2}, circle={radius=3}, base=app::Derived(ADDRESS)) = 21",
+        "app::visit(at=ADDRESS, total=ADDRESS, until=5ns, full=function, empty=nullptr) = true"]
 
 
 @pytest.mark.x86_64
