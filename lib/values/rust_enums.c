@@ -9,7 +9,29 @@
 enum {
 	/* Of one value. A syntax tree has a power of its number of variants. */
 	MAX_VARIANTS = 512,
+	FEW_VARIANTS = 4,
+	SPARE_FETCHES = 20, /* for each level */
+	MAX_SPARE_FETCHES = 60,
 };
+
+bool rust_enums_have_room(const struct value_walk *walk)
+{
+	struct compiler *compiler = walk->compiler;
+	struct fetch_budget budget = compiler->budget;
+	int spare = MIN(SPARE_FETCHES * MAX(walk->depth, 1), MAX_SPARE_FETCHES);
+
+	for (int i = 0; i < spare; i++) {
+		struct fetch typical = { arch.stack_register, .loads = 2,
+					 .block_words = i ? 0 : budget.block_words };
+
+		if (!compiler->limits->take(&budget, &typical, compiler->limits->spare_words)) {
+			/* Without --pretty, an enum does not shorten the strings beside it. */
+			compiler->is_full |= compiler->is_pretty;
+			return false;
+		}
+	}
+	return true;
+}
 
 static struct decoder compile_field(struct value_walk *walk, const struct lvalue *whole,
 				    const struct member *member)
@@ -60,7 +82,9 @@ static struct decoder compile_variant(struct value_walk *walk, const struct lval
 		fields = lvalue_member(&fields, fields.type->members);
 		return unwrap(walk, &fields);
 	}
-	if (!rust_enums_have_room(walk))
+	/* One number mostly shares its fetch with the other variants. */
+	if (!(is_single && type_is_scalar(fields.type->members->type)) &&
+	    !rust_enums_have_room(walk))
 		part = decoder_missing("no room in the record");
 	else if (is_single)
 		part = compile_field(walk, &fields, fields.type->members);
@@ -115,7 +139,7 @@ struct decoder rust_enums_compile(struct value_walk *walk, const struct lvalue *
 
 	if (value->type->is_uninhabited)
 		return decoder_missing("its type has no values");
-	if (walk->variant_count > MAX_VARIANTS)
+	if (walk->variant_count > MAX_VARIANTS && variants->count > FEW_VARIANTS)
 		return decoder_missing("nested too deeply");
 	walk->variant_count += variants->count;
 	if (variants->tag.type) {

@@ -18,8 +18,8 @@ struct decoder rust_enums_compile_tuple(struct value_walk *walk, const struct lv
 /* The type of the one field of the variant of that name, or NULL. */
 const struct type *rust_enums_payload(const struct type *type, const char *name);
 
-/* Whether more may be fetched for this value, and still leave room for the ones after it. */
-static inline bool rust_enums_have_room(const struct value_walk *walk)
-{
-	return walk->compiler->fetches.count < MAX_FETCHES / 2;
-}
+/*
+ * Whether more may be fetched for this value, and still leave room for the ones after it. The
+ * further in a part is, the more it must leave.
+ */
+bool rust_enums_have_room(const struct value_walk *walk);

@@ -67,6 +67,13 @@ def test_what_is_large_is_cut_or_left_as_an_address(programs, utrace):
     assert ", large=0x" in args
 
 
+def test_a_recursive_enum_leaves_room_for_the_next_arguments(programs, utrace):
+    call, = utrace("shapes::crowded", "--pretty", "--", build(programs)).trace.calls
+
+    assert call["args"].startswith('a=Name("x"), b=Name("x"), ')
+    assert call["args"].endswith('count=4, text="five", last=Some(6)')
+
+
 @every_level
 def test_a_vtable_of_two_types_does_not_name_the_other(level, programs, utrace):
     run = utrace(JSON, "shapes::twins", "--pretty", "--", build(programs, level))
