@@ -52,6 +52,11 @@ def traced_calls(seed, flags, is_pretty, programs, utrace, workdir):
     run = utrace(JSON, *["--pretty"] * is_pretty, "-o", workdir / "trace", PATTERN, "--", program)
     printed = [json.loads(line) for line in run.stdout.splitlines()]
     assert len(printed) == FUNCTIONS
+    # With some seeds a function is laid out too tightly for -j.
+    assert len(run.skipped) <= 2
+    assert all(reason.startswith("no room for a jump") for reason in run.skipped.values())
+    skipped = [re.match(PATTERN[1:-1], name)[2] for name in run.skipped]
+    printed = [truth for truth in printed if truth["func"] not in skipped]
     assert [(re.match(PATTERN[1:-1], call.func)[2], call.end) for call in run.trace.calls] == [
         (truth["func"], "return") for truth in printed]
     return [(call.record, truth) for call, truth in zip(run.trace.calls, printed)]
