@@ -17,8 +17,35 @@ enum {
 struct import_index {
 	VECTOR(struct import) by_slot;
 	struct map by_stub;
+	struct map libraries; /* by the index of a version */
+	Elf_Data *versions;   /* that index, for each dynamic symbol */
 	VECTOR(struct range) stub_sections;
 };
+
+static void read_needed_versions(Elf *elf, struct import_index *index)
+{
+	struct section versions, needs;
+	GElf_Verneed need;
+	GElf_Vernaux version;
+
+	if (!section_find_type(elf, SHT_GNU_versym, &versions) ||
+	    !section_find_type(elf, SHT_GNU_verneed, &needs))
+		return;
+	index->versions = section_data(&versions);
+
+	Elf_Data *data = section_data(&needs);
+	size_t left = UINT16_MAX; /* in a corrupt file, the lists may overlap */
+
+	for (uint64_t at = 0; at < INT32_MAX && gelf_getverneed(data, (int)at, &need);
+	     at += need.vn_next ?: INT32_MAX) {
+		const char *file = section_string(elf, needs.header.sh_link, need.vn_file);
+
+		for (uint64_t entry = at + need.vn_aux; file && left && entry < INT32_MAX &&
+							gelf_getvernaux(data, (int)entry, &version);
+		     entry += version.vna_next ?: INT32_MAX, left--)
+			map_put(&index->libraries, version.vna_other, (void *)file);
+	}
+}
 
 static void read_relocations(struct binary *binary, struct import_index *index,
 			     const struct section *section)
@@ -27,6 +54,7 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 	Elf_Data *data = section_data(section), *symbols = section_data(&table);
 	GElf_Rela entry;
 	GElf_Sym symbol;
+	GElf_Versym version;
 
 	gelf_getshdr(table.handle, &table.header);
 	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
@@ -40,6 +68,9 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 			 GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
 			import.raw =
 				section_string(binary->elf, table.header.sh_link, symbol.st_name);
+		if (import.raw &&
+		    gelf_getversym(index->versions, (int)GELF_R_SYM(entry.r_info), &version))
+			import.library = map_get(&index->libraries, version);
 		import.is_lazy = type == arch.jump_slot;
 		import.is_defined_here = !import.raw || symbol.st_shndx != SHN_UNDEF;
 		if (import.raw || import.resolver_vaddr)
@@ -136,6 +167,7 @@ static void index_build(struct binary *binary, void *memory)
 {
 	struct import_index *index = memory;
 
+	read_needed_versions(binary->elf, index);
 	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
 		if (section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC))
 			read_relocations(binary, index, &section);
@@ -155,6 +187,7 @@ static void index_free(void *memory)
 
 	vector_free(&index->by_slot);
 	map_free(&index->by_stub);
+	map_free(&index->libraries);
 	vector_free(&index->stub_sections);
 }
 

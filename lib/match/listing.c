@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "dwarf/lines.h"
+#include "match/declared.h"
 #include "values/capture.h"
 
 enum {
@@ -62,9 +63,13 @@ static void add_variable(struct buffer *out, const struct match *match, const ch
 }
 
 static bool add_variables(struct buffer *out, const struct match *match,
-			  const struct fetch_limits *limits)
+			  const struct request *request)
 {
-	AUTO(scope_free) struct scope scope = match_scope(match);
+	AUTO(scope_free) struct scope undeclared = match_scope(match);
+	AUTO(prototype_scope_free)
+	struct prototype_scope prototype = declared_scope(match, &undeclared, request);
+	struct scope scope = prototype.function ? prototype.scope : undeclared;
+	const struct fetch_limits *limits = request->limits;
 
 	vector_each(variable, &scope.variables)
 		add_variable(out, match, "", variable, limits);
@@ -97,13 +102,13 @@ static bool add_lines(struct buffer *out, const struct match *match)
 }
 
 bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
-		 const struct fetch_limits *limits, struct error *err)
+		 const struct request *request, struct error *err)
 {
 	bool is_known = kind == LISTING_FUNCTIONS || out->length || !matches->count;
 
 	vector_each(match, matches) {
 		if (kind == LISTING_VARIABLES) {
-			is_known |= add_variables(out, match, limits);
+			is_known |= add_variables(out, match, request);
 		} else if (kind == LISTING_LINES) {
 			is_known |= add_lines(out, match);
 		} else {

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "match/select.h"
-#include "values/fetch.h"
+#include "values/request.h"
 
 enum listing_kind {
 	LISTING_FUNCTIONS, /* -l */
@@ -13,6 +13,6 @@ enum listing_kind {
 	LISTING_KINDS
 };
 
-/* The matches are of one file. `limits` decide which variables are unavailable. */
+/* The matches are of one file. `request` gives the engine's limits and the declarations. */
 bool listing_add(struct buffer *out, enum listing_kind kind, const match_vector *matches,
-		 const struct fetch_limits *limits, struct error *err);
+		 const struct request *request, struct error *err);

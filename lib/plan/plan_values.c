@@ -1,7 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/plan_values.h"
 
+#include <sys/param.h>
+
+#include "base/file.h"
+#include "match/declared.h"
 #include "plan/result_types.h"
+#include "values/c_declarations.h"
+
+/* Whatever declares anything has one of these, and the name of a file seldom does. */
+static bool add_declarations(struct request *request, const char *text, struct error *err)
+{
+	request->declarations = request->declarations ?: c_declarations_new(&request->arena);
+	if (strpbrk(text, " \t\n(;{") && access(text, F_OK) != 0)
+		return c_declarations_parse(request->declarations, text, err) ||
+		       fail(err, "bad value '%.*s%s' for --proto: %s",
+			    (int)MIN(strcspn(text, "\n"), 200), text,
+			    strchr(text, '\n') ? "..." : "", err->text);
+
+	AUTO(free) char *contents = file_read("%s", text);
+
+	if (!contents)
+		return fail_errno(err, "cannot read %.200s for --proto", text);
+	return c_declarations_parse(request->declarations, contents, err) ||
+	       fail(err, "bad declaration in %.200s: %s", text, err->text);
+}
 
 bool plan_values_init(struct plan *plan, struct error *err)
 {
@@ -14,6 +37,10 @@ bool plan_values_init(struct plan *plan, struct error *err)
 	request->shows_nothing = options->are_unshown;
 	request->string_limit = options->string_limit;
 	request->cut_warning.reporter = plan->reporter;
+	vector_each(text, &options->declarations) {
+		if (!add_declarations(request, *text, err))
+			return false;
+	}
 	vector_each(text, &options->expressions) {
 		if (!request_add_value(request, *text, err))
 			return false;
@@ -40,9 +67,14 @@ const struct capture *plan_values_capture(struct plan *plan, const struct match 
 	struct error reason;
 
 	scope.has_no_exit |= !plan->options.wants_returns;
+
+	AUTO(prototype_scope_free)
+	struct prototype_scope prototype = declared_scope(match, &scope, request);
+
 	if (!scope.has_no_exit || request->limits->reads_floats)
 		result_types_infer(match, request->limits, &scope);
-	if (capture_make(request, &scope, match->name, !match->is_context, &capture, &reason))
+	if (capture_make(request, &scope, &prototype, match->name, !match->is_context, &capture,
+			 &reason))
 		return capture;
 	report(plan->reporter, REPORT_DETAIL, "--if does not resolve in %s: %s", match->name,
 	       reason.text);

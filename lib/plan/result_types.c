@@ -133,14 +133,10 @@ void result_types_infer(const struct match *match, const struct fetch_limits *li
 	enum math_result result =
 		match->kind == MATCH_IMPORT ? result_of_import(match) : result_of_function(match);
 	/* Parameters that could only be unavailable are not worth showing. */
-	AUTO(free)
-	char *prototype =
-		result && limits->reads_floats && result == math_result_of(match->name, true)
-			? math_prototype(match->name)
-			: NULL;
+	bool has_prototype = result && limits->reads_floats &&
+			     result == math_result_of(match->name, true) &&
+			     builtin_math_prototype(match->name, scope);
 
-	if (prototype)
-		builtin_declare(prototype, scope);
-	else if (result)
+	if (result && !has_prototype)
 		add_result(scope, result);
 }

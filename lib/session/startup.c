@@ -165,7 +165,7 @@ bool startup_list(const struct startup *startup, struct buffer *out, struct erro
 	if (mode == MODE_DRY_RUN)
 		engine->ops->describe(engine, &startup->arming->plan.sites, out);
 	vector_each(matches, &startup->search->found) {
-		if (!listing_add(out, kind, matches, &engine->capabilities->fetches, err))
+		if (!listing_add(out, kind, matches, &startup->arming->plan.request, err))
 			return false;
 	}
 	return true;

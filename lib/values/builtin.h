@@ -4,7 +4,8 @@
 
 #include "dwarf/scope.h"
 
-#define BUILTIN_TYPES "s8 to s64, u8 to u64, x8 to x64, f32, f64, bool, char, ptr, str and bytes"
+#define BUILTIN_TYPES \
+	"s8 to s64, u8 to u64, x8 to x64, f32, f64, bool, char, ptr, str, wstr and bytes"
 
 /* NULL if there is none of that name. */
 const struct type *builtin_type(const char *name);
@@ -23,5 +24,26 @@ bool builtin_is_hex(const struct type *type);
 /* Fills an empty scope at a function's entry, if `name` is a function of the C library. */
 bool builtin_prototype(const char *name, struct scope *scope);
 
-/* The same from a prototype, which is spelt as those of prototypes.h are. */
-void builtin_declare(const char *prototype, struct scope *scope);
+/* The same for a function of libm on floats or doubles. */
+bool builtin_math_prototype(const char *name, struct scope *scope);
+
+/* One whose functions --pretty knows. */
+struct library {
+	const char *files; /* how their names begin */
+	const char *const *tables[2];
+	const char *preamble;
+	bool has_versions; /* on every symbol, or else on none */
+	bool has_math;
+	/* Where it is linked into another file: how its names begin, and one that shows it. */
+	const char *prefix;
+	const char *marker;
+	const char *sure_imports; /* whoever imports one of these uses it */
+};
+
+/* By a soname, or by a symbol that has its prefix; or NULL. */
+const struct library *builtin_library(const char *file);
+const struct library *builtin_library_by_prefix(const char *symbol);
+
+/* NULL if it has no prototype for the symbol, or is NULL itself. */
+const struct c_function *builtin_function(const struct library *library, const char *symbol,
+					  struct arena *arena);

@@ -10,10 +10,12 @@ enum {
 
 struct capture_builder {
 	struct request *request;
-	const struct scope *scope;
+	const struct scope *scope; /* the one that is shown */
 	const char *place;
 	struct compiler entry;
 	struct compiler exit;
+	const struct prototype_scope *prototype; /* or NULL */
+	const struct scope *undeclared;		 /* with a prototype: the scope without it */
 };
 
 static bool note(struct capture_builder *builder, struct requested_expr *requested, bool is_met,
@@ -26,6 +28,64 @@ static bool note(struct capture_builder *builder, struct requested_expr *request
 		requested->failure = arena_copy(&builder->request->arena, text, strlen(text));
 	}
 	return is_met;
+}
+
+static bool resolves_in(const struct capture_builder *builder, const struct scope *scope,
+			const struct requested_expr *requested)
+{
+	struct request *request = builder->request;
+	struct compiler entry = { &request->arena, request->limits, request->string_limit,
+				  .is_pretty = request->is_pretty };
+	struct compiler exit = entry;
+	uint32_t last_key = 0;
+	struct error unused;
+	struct condition_compiler context = { request, scope, &entry, &exit, .err = &unused };
+	const struct condition *condition;
+	struct lvalue value;
+
+	exit.entry = &entry;
+	exit.last_key = &last_key;
+
+	bool resolves = requested->name ? lvalue_resolve(scope, requested->expr, &request->arena,
+							 &value, &unused)
+					: condition_compile(&context, requested->expr, &condition);
+
+	compile_finish(&entry);
+	compile_finish(&exit);
+	return resolves;
+}
+
+static size_t position_of(const struct scope *scope, const char *name)
+{
+	vector_each(variable, &scope->variables) {
+		if (text_equal(variable->name, name))
+			return variable - scope->variables.items;
+	}
+	return SIZE_MAX;
+}
+
+/*
+ * An expression means the same with and without --pretty, so what is known anyway comes before a
+ * built-in prototype; but a parameter that is simply to be shown is shown in the better way.
+ */
+static const struct scope *scope_for(const struct capture_builder *builder,
+				     const struct requested_expr *requested)
+{
+	const struct scope *declared = builder->scope, *undeclared = builder->undeclared;
+	const struct expr *expr = requested->expr;
+
+	if (!builder->prototype)
+		return declared;
+
+	bool is_shown_better =
+		requested->name && expr->kind == EXPR_NAME &&
+		position_of(declared, expr->text) == position_of(undeclared, expr->text);
+	bool prefers_declared =
+		!builder->prototype->is_builtin || !undeclared->is_known || is_shown_better;
+
+	if (prefers_declared && resolves_in(builder, declared, requested))
+		return declared;
+	return resolves_in(builder, undeclared, requested) ? undeclared : declared;
 }
 
 static bool add_conditions(struct capture_builder *builder, const struct condition **out,
@@ -41,6 +101,7 @@ static bool add_conditions(struct capture_builder *builder, const struct conditi
 
 		if (requested->name)
 			continue;
+		context.scope = scope_for(builder, requested);
 		if (!note(builder, requested,
 			  condition_compile(&context, requested->expr, &both.right), err))
 			return false;
@@ -128,7 +189,7 @@ static const char *name_among(const struct resolved_expr *one, const resolved_ve
 static bool resolve_one(const struct capture_builder *builder, struct resolved_expr *resolved,
 			struct error *err)
 {
-	const struct scope *scope = builder->scope;
+	const struct scope *scope = scope_for(builder, resolved->requested);
 
 	if (resolved->requested->is_after && (!scope->is_entry || scope->has_no_exit))
 		return fail(err, "no return is traced");
@@ -195,6 +256,8 @@ static void show_all(struct capture_builder *builder)
 	if (!builder->request->has_no_args)
 		show_variables(&builder->entry, &builder->scope->variables);
 	show_result(builder);
+	if (builder->prototype && !builder->request->has_no_args && !builder->scope->has_no_exit)
+		prototype_scope_add_after(builder->prototype, &builder->exit);
 }
 
 static bool has_no_values(const struct fetch_plan *fetch_plan)
@@ -214,10 +277,15 @@ static const struct capture *share_if_empty(const struct capture *capture)
 		       : capture;
 }
 
-bool capture_make(struct request *request, const struct scope *scope, const char *place,
-		  bool is_tested, const struct capture **out, struct error *err)
+bool capture_make(struct request *request, const struct scope *scope,
+		  const struct prototype_scope *prototype, const char *place, bool is_tested,
+		  const struct capture **out, struct error *err)
 {
 	struct capture *capture = arena_alloc(&request->arena, sizeof(*capture));
+	const struct scope *undeclared = scope;
+
+	prototype = prototype && prototype->function ? prototype : NULL;
+	scope = prototype ? &prototype->scope : scope;
 
 	/* If the strings do not fit in a record, all of them are shortened. */
 	for (size_t limit = request->string_limit;; limit /= 2) {
@@ -225,7 +293,8 @@ bool capture_make(struct request *request, const struct scope *scope, const char
 					  .limits = request->limits,
 					  .string_limit = limit,
 					  .is_pretty = request->is_pretty };
-		struct capture_builder builder = { request, scope, place, empty, empty };
+		struct capture_builder builder = { request, scope,     place,	  empty,
+						   empty,   prototype, undeclared };
 
 		builder.exit.entry = &builder.entry;
 		builder.exit.last_key = &request->last_key;

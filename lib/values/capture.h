@@ -4,6 +4,7 @@
 
 #include "dwarf/scope.h"
 #include "values/condition_filter.h"
+#include "values/prototype_scope.h"
 #include "values/request.h"
 
 struct capture {
@@ -23,9 +24,12 @@ static inline bool capture_tests_result(const struct capture *capture)
 /*
  * The capture lasts as long as the request. `place` names the scope in messages. It fails only if
  * `is_tested` and a condition does not resolve, and the error is then the reason.
+ *
+ * A `prototype` that has a function is shown in place of the scope. Expressions may use either.
  */
-bool capture_make(struct request *request, const struct scope *scope, const char *place,
-		  bool is_tested, const struct capture **out, struct error *err);
+bool capture_make(struct request *request, const struct scope *scope,
+		  const struct prototype_scope *prototype, const char *place, bool is_tested,
+		  const struct capture **out, struct error *err);
 
 /* NULL if at least a part of it can be read, and otherwise the reason. */
 const char *capture_obstacle(const struct variable *variable, const struct fetch_limits *limits);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "values/builtin.h"
+#include "values/c_types.h"
 #include "values/library_types.h"
 #include "values/spans.h"
 
@@ -46,18 +47,21 @@ static bool is_character(const struct type *type)
 	return type->kind == TYPE_CHAR && type->size == 1;
 }
 
-/* A byte more than the limit tells whether there is more. */
+/* A character more than the limit tells whether there is more. */
 struct decoder compile_text(struct value_walk *walk, const struct lvalue *first, uint64_t most,
 			    struct decoder decoder)
 {
-	size_t limit = MIN(walk->compiler->string_limit, MAX_STRING_LENGTH);
+	size_t unit = c_types_is_wide(first->type) ? first->type->size : 1;
+	size_t limit = MIN(walk->compiler->string_limit, MAX_STRING_LENGTH / unit - (unit > 1));
+	bool is_counted = decoder.length.count || decoder.count;
 	struct lvalue text = *first;
 
-	text.is_c_string = !decoder.length.count && !decoder.count;
+	text.is_c_string = !is_counted && unit == 1;
+	decoder.type = unit > 1 ? first->type : NULL;
 	walk->scalars_left--;
 	decoder.kind = DECODER_TEXT;
 	decoder.limit = limit;
-	if (!compile_spans(walk, &text, 0, MIN(most, limit + text.is_c_string), &decoder.bytes))
+	if (!compile_spans(walk, &text, 0, MIN(most, limit + !is_counted) * unit, &decoder.bytes))
 		return decoder_missing(walk->reason);
 	return decoder;
 }

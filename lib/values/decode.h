@@ -8,6 +8,9 @@
 struct values decode_values(const struct fetched *fetched, struct decoders decoders,
 			    struct arena *arena);
 
+/* As the count of text: it goes on to a zero. */
+#define UP_TO_ZERO ((__int128)1 << 64)
+
 /* These are for a decode_fn. Each returns why the value is unavailable, or NULL. */
 
 decode_fn decode_value;

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
 
+#include "base/utf8.h"
 #include "values/decode.h"
 #include "values/fault_check.h"
+
+enum {
+	HIGH_SURROGATE = 0xd800,
+	LOW_SURROGATE = 0xdc00,
+	REPLACEMENT_CHARACTER = 0xfffd,
+};
 
 /*
  * Copies the spans that hold the first `most` bytes, and gives their address if it may be bad. If
@@ -76,40 +83,85 @@ static size_t torn_at(const struct fetched *fetched, const char *text, size_t si
 	return fault_check_is_torn(fetched, address + start, word) ? start + 1 : SIZE_MAX;
 }
 
+static uint32_t character_at(const char *text, size_t index, size_t unit)
+{
+	uint32_t code = 0;
+
+	memcpy(&code, text + index * unit, unit);
+	return code;
+}
+
+/* As strnlen(), for characters of `unit` bytes. */
+static size_t count_to_zero(const char *text, size_t most, size_t unit)
+{
+	size_t count = unit == 1 ? strnlen(text, most) : 0;
+
+	while (unit > 1 && count < most && character_at(text, count, unit))
+		count++;
+	return count;
+}
+
+/* From UTF-16 or UTF-32. A lone surrogate gives bytes that are no UTF-8, and are escaped. */
+static void set_wide(struct value *out, const char *text, size_t count, size_t unit,
+		     struct arena *arena)
+{
+	char *bytes = arena_alloc(arena, 4 * count + 1);
+
+	out->text.bytes = bytes;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t code = character_at(text, i, unit);
+		bool is_high = unit == 2 && code >> 10 == HIGH_SURROGATE >> 10;
+
+		if (is_high && i + 1 == count && out->is_cut)
+			break;
+		if (is_high && i + 1 < count &&
+		    character_at(text, i + 1, unit) >> 10 == LOW_SURROGATE >> 10)
+			code = 0x10000 + ((code - HIGH_SURROGATE) << 10) +
+			       (character_at(text, ++i, unit) - LOW_SURROGATE);
+		bytes += utf8_encode(code <= LAST_CODE_POINT ? code : REPLACEMENT_CHARACTER, bytes);
+	}
+	out->text.length = bytes - out->text.bytes;
+}
+
 const char *decode_text(const struct fetched *fetched, const struct decoder *decoder,
 			struct arena *arena, struct value *out)
 {
 	unsigned __int128 pointer = 1, length = UINT64_MAX;
 	char text[MAX_STRING_LENGTH + 1];
 	bool is_counted = decoder->length.count || decoder->count, is_short = false;
+	size_t size, unit = decoder->type ? decoder->type->size : 1;
 	const char *reason = NULL;
 	uint64_t address;
-	size_t size;
 
 	if (decoder->pointer.count)
 		reason = decode_bits(fetched, decoder->pointer, &pointer);
 	reason = reason ?: decode_length(fetched, decoder, &length);
 	if (decoder->is_length_end)
-		length = (uint64_t)(length - pointer);
+		length = (uint64_t)(length - pointer) / unit;
 	if (reason || (!pointer && !decoder->is_length_end)) {
 		out->kind = VALUE_POINTER;
 		return reason;
 	}
-	if ((reason = gather_text(fetched, decoder->bytes, length, text, &size, &address,
-				  &is_short)))
+	if ((reason = gather_text(fetched, decoder->bytes, MIN(length, sizeof(text)) * unit, text,
+				  &size, &address, &is_short)))
 		return reason;
-	if ((!is_counted || decoder->ends_at_zero) && strnlen(text, size) < size)
-		length = MIN(length, strnlen(text, size));
-	else if (!is_counted && !is_short)
-		length = size;
 
-	size_t shown = MIN(length, MIN(size, decoder->limit));
+	size_t count = unit == 1 ? size : size / unit;
+	bool seeks_zero = !is_counted || decoder->ends_at_zero || length == UP_TO_ZERO;
+	size_t zero = seeks_zero ? count_to_zero(text, count, unit) : count;
+	bool has_zero = zero < count && zero < length;
 
-	if (!is_counted || shown)
-		reason = check_zeros(fetched, text, size, is_counted ? shown - 1 : length, address);
+	if (has_zero || (!is_counted && !is_short))
+		length = zero;
+
+	size_t shown = MIN(length, MIN(count, decoder->limit));
+
+	if (has_zero || (is_counted && shown))
+		reason = check_zeros(fetched, text, size, (has_zero ? zero : shown - 1) * unit,
+				     address);
 	if (reason) {
 		/* The text runs into a page that is not there. */
-		shown = strnlen(text, shown);
+		shown = count_to_zero(text, shown, unit);
 		if (!shown)
 			return reason;
 		length = UINT64_MAX;
@@ -117,12 +169,16 @@ const char *decode_text(const struct fetched *fetched, const struct decoder *dec
 
 	size_t torn = torn_at(fetched, text, size, size ? decoder->bytes.items->skip : 0, address);
 
-	if (torn < shown + !is_counted) {
-		shown = torn;
+	if (torn < (shown + (has_zero || !is_counted)) * unit) {
+		shown = torn / unit;
 		length = UINT64_MAX;
 	}
 	out->kind = VALUE_STRING;
 	out->is_cut = shown < length;
+	if (unit > 1) {
+		set_wide(out, text, shown, unit, arena);
+		return NULL;
+	}
 	out->text.bytes = arena_copy(arena, text, shown);
 	out->text.length = shown;
 	return NULL;

@@ -121,29 +121,40 @@ enum math_result math_result_of(const char *name, bool has_libm)
 static const struct {
 	const char *prototype;
 	const char *stems;
+	const char *pretty_stems;
 } shapes[] = {
 	{ "@ f(@ x)",
 	  "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 "
 	  "fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint rint round roundeven "
-	  "sin sinh sqrt tan tanh tgamma trunc y0 y1" },
-	{ "@ f(@ x, @ y)", "copysign fdim fmax fmin fmod hypot nextafter pow remainder" },
-	{ "@ f(@ y, @ x)", "atan2" },
-	{ "@ f(@ x, @ y, @ z)", "fma" },
-	{ "@ f(@ x, int exp)", "ldexp scalbn" },
-	{ "@ f(@ x, ptr exp)", "frexp" },
-	{ "@ f(@ x, ptr iptr)", "modf" },
-	{ "@ f(@ x, @ y, ptr quo)", "remquo" },
-	{ "@ f(int n, @ x)", "jn yn" },
-	{ "int f(@ x)", "ilogb" },
-	{ "void f(@ x, ptr sin, ptr cos)", "sincos" },
+	  "sin sinh sqrt tan tanh tgamma trunc y0 y1",
+	  "acospi asinpi atanpi cospi exp10m1 exp2m1 gamma log10p1 log2p1 logp1 nextdown nextup "
+	  "rsqrt significand sinpi tanpi" },
+	{ "@ f(@ x, @ y)", "copysign fdim fmax fmin fmod hypot nextafter pow remainder",
+	  "drem fmaximum fmaxmag fminimum fminmag powr scalb" },
+	{ "@ f(@ y, @ x)", "atan2", "atan2pi" },
+	{ "@ f(@ x, @ y, @ z)", "fma", "" },
+	{ "@ f(@ x, int exp)", "ldexp scalbn", "" },
+	{ "@ f(@ x, long exp)", "", "scalbln" },
+	{ "@ f(@ x, _Out_ int *exp)", "frexp", "" },
+	{ "@ f(@ x, _Out_ @ *iptr)", "modf", "" },
+	{ "@ f(@ x, @ y, _Out_ int *quo)", "remquo", "" },
+	{ "@ f(int n, @ x)", "jn yn", "" },
+	{ "@ f(const char *tag)", "", "nan" },
+	{ "int f(@ x)", "ilogb", "finite isinf isnan" },
+	{ "long f(@ x)", "", "llogb llrint llround lrint lround" },
+	{ "void f(@ x, _Out_ @ *sin, _Out_ @ *cos)", "sincos", "" },
+	{ "@ f(@ _Complex z)", "", "cabs carg cimag creal" },
+	{ "@ _Complex f(@ _Complex x, @ _Complex y)", "", "cpow" },
+	{ "@ _Complex f(@ _Complex z)", "", complex_stems },
 };
 
-static char *prototype_of_stem(const char *stem, const char *type)
+static char *prototype_of_stem(const char *stem, const char *type, bool is_pretty)
 {
 	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
 		struct buffer text = { 0 };
 
-		if (!text_in_list(stem, shapes[i].stems))
+		if (!text_in_list(stem, shapes[i].stems) &&
+		    !(is_pretty && text_in_list(stem, shapes[i].pretty_stems)))
 			continue;
 		for (const char *at = shapes[i].prototype; *at; at++)
 			buffer_add(&text, *at == '@' ? type : at, *at == '@' ? strlen(type) : 1);
@@ -153,9 +164,12 @@ static char *prototype_of_stem(const char *stem, const char *type)
 	return NULL;
 }
 
-char *math_prototype(const char *name)
+char *math_prototype(const char *name, bool is_pretty)
 {
-	AUTO(free) char *stem = string_slice(name, strlen(name) - text_ends(name, "f"));
+	bool is_long = is_pretty && text_ends(name, "l");
+	AUTO(free)
+	char *stem = string_slice(name, strlen(name) - (is_long || text_ends(name, "f")));
 
-	return prototype_of_stem(name, "f64") ?: prototype_of_stem(stem, "f32");
+	return prototype_of_stem(name, "double", is_pretty)
+		       ?: prototype_of_stem(stem, is_long ? "long double" : "float", is_pretty);
 }

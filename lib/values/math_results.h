@@ -17,5 +17,8 @@ enum math_result {
 /* By the name of a symbol in libc or libgcc; with `has_libm`, in the maths libraries too. */
 enum math_result math_result_of(const char *name, bool has_libm);
 
-/* For a function of libm on floats or doubles, as in prototypes.h; or NULL. The caller frees it. */
-char *math_prototype(const char *name);
+/*
+ * The C declaration of a function of libm, under the name f; or NULL. The caller frees it. Without
+ * `is_pretty` it knows fewer functions, and only those on floats and doubles.
+ */
+char *math_prototype(const char *name, bool is_pretty);

@@ -2,6 +2,7 @@
 #include "values/request.h"
 
 #include "values/builtin.h"
+#include "values/c_declarations.h"
 
 static bool check_types(const struct expr *expr, struct error *err)
 {
@@ -58,5 +59,6 @@ bool request_check(const struct request *request, struct error *err)
 void request_free(struct request *request)
 {
 	vector_free(&request->exprs);
+	c_declarations_free(TAKE(request->declarations));
 	arena_free(&request->arena);
 }

@@ -28,6 +28,7 @@ enum shortfall {
 struct request {
 	const struct fetch_limits *limits;
 	VECTOR(struct requested_expr) exprs;
+	struct c_declarations *declarations; /* of --proto; or NULL */
 	bool has_no_args;
 	bool is_pretty;
 	bool shows_nothing; /* only what the conditions test is fetched */

@@ -46,7 +46,8 @@ void rig_list(const struct rig *rig)
 	struct error err;
 
 	for (enum listing_kind kind = 0; kind < LISTING_KINDS; kind++)
-		listing_add(&out, kind, &rig->matches, &uprobe_capabilities.fetches, &err);
+		listing_add(&out, kind, &rig->matches,
+			    &(struct request){ .limits = &uprobe_capabilities.fetches }, &err);
 	screen_check_text(&out);
 }
 

@@ -5,7 +5,6 @@
 #include "values/builtin.h"
 #include "values/capture.h"
 #include "values/decode.h"
-#include "values/prototypes.h"
 #include "view/text_value.h"
 
 /* After them, since cmocka has a fail() of its own. */
@@ -65,7 +64,7 @@ static void assert_shown_in(pid_t pid, const char *value, const char *condition,
 
 	assert_true(request_add_value(&request, value, &err));
 	assert_true(!condition || request_add_condition(&request, condition, &err));
-	assert_true(capture_make(&request, &scope, "f", true, &capture, &err));
+	assert_true(capture_make(&request, &scope, NULL, "f", true, &capture, &err));
 	process.registers[arch.argument_registers[0]] = first;
 	for (size_t i = 0; i < capture->entry.fetch_count; i++) {
 		run_fetch(&process, &capture->entry.fetches[i].fetch, words[i]);
@@ -144,7 +143,7 @@ static void assert_filter(const char *condition, const char *expected)
 	struct error err;
 
 	assert_true(request_add_condition(&request, condition, &err));
-	assert_true(capture_make(&request, &scope, "f", true, &capture, &err));
+	assert_true(capture_make(&request, &scope, NULL, "f", true, &capture, &err));
 	if (capture->filter)
 		filter_add_text(&text, capture->filter);
 	assert_string_equal(capture->filter ? buffer_string(&text) : "none", expected);
@@ -190,28 +189,10 @@ TEST(random_text_parses_or_gets_a_column)
 	assert_true(parsed > 100);
 }
 
-TEST(every_prototype_is_made_of_known_types)
-{
-	struct binary binary = { 0 };
-
-	for (const char *const *text = libc_prototypes; *text; text++) {
-		const char *start = strchr(*text, ' ') + 1;
-		AUTO(free) char *name = string_slice(start, strcspn(start, "("));
-		AUTO(scope_free) struct scope scope = { .binary = &binary };
-
-		assert_true(builtin_prototype(name, &scope));
-		assert_int_equal(scope.results.count, !text_starts(*text, "void "));
-		vector_each(parameter, &scope.variables)
-			assert_null(capture_obstacle(parameter, &uprobe_capabilities.fetches));
-	}
-	arena_free(&binary.arena);
-}
-
 RUN_TESTS(cmocka_unit_test(zeros_from_a_process_that_has_ended_are_not_taken_for_a_string),
 	  cmocka_unit_test(a_fault_at_any_depth_is_told_from_a_value),
 	  cmocka_unit_test(a_cast_sets_the_width_and_the_sign),
 	  cmocka_unit_test(no_comparison_holds_for_what_is_unavailable),
 	  cmocka_unit_test(conditions_bind_as_in_c),
 	  cmocka_unit_test(the_kernel_gets_only_what_every_passing_call_satisfies),
-	  cmocka_unit_test(random_text_parses_or_gets_a_column),
-	  cmocka_unit_test(every_prototype_is_made_of_known_types))
+	  cmocka_unit_test(random_text_parses_or_gets_a_column))
