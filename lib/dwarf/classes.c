@@ -42,6 +42,35 @@ static bool is_copy_constructor(Dwarf_Die *method, const char *class_name)
 	       takes_own_class(method, class_name);
 }
 
+static bool is_destructor(Dwarf_Die *method)
+{
+	return text_starts(die_name(method) ?: "", "~");
+}
+
+/*
+ * Where constraints choose among special members, gcc lists some that lost too. The destructor that
+ * won comes last. A constructor that won has the loser's mangled name and then its constraint.
+ */
+static bool is_superseded(Dwarf_Die *class, Dwarf_Die *method)
+{
+	const char *raw = die_string(method, DW_AT_linkage_name) ?: "?";
+	bool is_past = false;
+
+	die_each(other, class)
+	{
+		const char *other_raw = die_string(&other, DW_AT_linkage_name) ?: "";
+
+		if (is_destructor(method)
+			    ? is_past && is_destructor(&other) &&
+				      !die_flag(&other, DW_AT_artificial) &&
+				      !dwarf_hasattr(&other, DW_AT_abstract_origin)
+			    : text_starts(other_raw, raw) && other_raw[strlen(raw)] == 'Q')
+			return true;
+		is_past |= other.addr == method->addr;
+	}
+	return false;
+}
+
 /* The Itanium ABI's "non-trivial for the purposes of calls". Only clang says so outright. */
 bool class_is_nontrivial(Dwarf_Die *die, const struct type *type)
 {
@@ -64,9 +93,11 @@ bool class_is_nontrivial(Dwarf_Die *die, const struct type *type)
 		bool is_copier = is_copy_constructor(&child, die_name(die) ?: "");
 		bool is_deleted = die_flag(&child, DW_AT_deleted);
 
+		if ((!is_copier && !is_destructor(&child)) || is_superseded(die, &child))
+			continue;
 		copiers += is_copier;
 		deleted += is_copier && is_deleted;
-		if ((is_copier || text_starts(die_name(&child) ?: "", "~")) && !is_deleted &&
+		if (!is_deleted &&
 		    die_number(&child, DW_AT_defaulted, DW_DEFAULTED_no) != DW_DEFAULTED_in_class)
 			return true;
 	}

@@ -10,24 +10,6 @@ enum {
 	MAX_ALTERNATIVES = 64
 };
 
-bool cxx_compile_optional(struct value_walk *walk, const struct cxx_object *object,
-			  struct decoder *out)
-{
-	struct lvalue is_engaged = cxx_member(object, 0), payload = cxx_member(object, 1);
-
-	if (is_engaged.type->kind != TYPE_BOOL)
-		return false;
-
-	struct decoder selector = compile_number(walk->compiler, &is_engaged);
-
-	*out = selector.kind == DECODER_MISSING
-		       ? selector
-		       : compile_unless_zero(walk->compiler, selector,
-					     compile_nested(walk, &payload),
-					     value_of_text(VALUE_NIL, "nullopt"));
-	return true;
-}
-
 typedef VECTOR(struct member) member_vector;
 
 /* Both libraries nest unions, each of one alternative and the rest. */
@@ -74,6 +56,24 @@ static struct decoder compile_alternative(struct value_walk *walk, const struct 
 		DECODER_VARIANT, .is_tuple = part.kind != DECODER_STRUCT && !part.is_tuple,
 		.parts = { compile_copy(walk->compiler, &part, sizeof(part)), 1 }
 	};
+}
+
+/* An optional that holds an empty one is not itself empty, so that one is named. */
+bool cxx_compile_optional(struct value_walk *walk, const struct cxx_object *object,
+			  struct decoder *out)
+{
+	struct lvalue is_engaged = cxx_member(object, 0), payload = cxx_member(object, 1);
+
+	if (is_engaged.type->kind != TYPE_BOOL)
+		return false;
+	*out = compile_number(walk->compiler, &is_engaged);
+	if (out->kind != DECODER_MISSING)
+		*out = compile_unless_zero(walk->compiler, *out,
+					   cxx_is_named(payload.type, "optional")
+						   ? compile_alternative(walk, &payload)
+						   : compile_nested(walk, &payload),
+					   value_of_text(VALUE_NIL, "nullopt"));
+	return true;
 }
 
 bool cxx_compile_variant(struct value_walk *walk, const struct cxx_object *object,

@@ -77,6 +77,12 @@ def test_an_object_that_its_caller_never_filled_in_is_unavailable(utrace, build)
     assert call["unavailable"] == {"unused": "optimised out"}
 
 
+def test_only_the_destructor_that_a_constraint_selects_decides_the_passing(utrace, programs):
+    program = programs.build("constrained.cpp", flags=["-O0", "-std=c++20"])
+    [call] = utrace(JSON, "take", "--", program).trace.calls
+    assert [argument["value"] for argument in call["args"].values()] == [1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-static-libstdc++"]], ids=" ".join)
 def test_an_unwound_call_has_the_type_of_its_exception(utrace, build, workdir, flags):
     run = utrace(JSON, "--pretty", "-o", workdir / "trace", "outer", "inner", "clean_up",
