@@ -104,6 +104,6 @@ lint-tidy: $(TIDY_TARGETS)
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): lint-tidy/%:
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
-		$(if $(filter %.cpp,$*),-std=gnu++17,$(CPPFLAGS_ALL))
+		$(if $(filter %.cpp,$*),-std=gnu++20,$(CPPFLAGS_ALL))
 
 include tests/vm/vm.mk tests/soak/soak.mk tests/fuzz/fuzz.mk
