@@ -29,13 +29,14 @@ _utrace_offer() {
 _utrace_functions() {
 	local i file name
 
-	for ((i = 1; i < ${#words[@]} - 1; i++)); do
+	for ((i = 1; i < ${#words[@]}; i++)); do
 		case ${words[i]} in
 		-p | --pid) file=/proc/${words[i + 1]%%,*}/exe ;;
 		-x | --file) file=${words[i + 1]} ;;
 		--pid=* | --file=*) file=${words[i]#*=} ;;&
 		--pid=*) file=/proc/${file%%,*}/exe ;;
 		--) file=$(type -P -- "${words[i + 1]}") && break ;;
+		*/*) [[ $file ]] || ! _utrace_is_program "${words[i]}" "${words[i - 1]}" || file=${words[i]} ;;
 		esac
 	done
 	__expand_tilde_by_ref file
@@ -69,6 +70,11 @@ _utrace_awaited() {
 	[[ $word != -?* || ${takes[$word]-} == '[='* ]] || echo "${takes[$word]-}"
 }
 
+# Whether a word, after another, starts the program on a line without --.
+_utrace_is_program() {
+	[[ $1 == */* && -f $1 && -x $1 && ! $(_utrace_awaited "$2") ]]
+}
+
 _utrace() {
 	# shellcheck disable=SC2034 # _init_completion sets prev too
 	local cur prev words cword utrace=$1 i awaited
@@ -84,6 +90,15 @@ _utrace() {
 	__expand_tilde_by_ref utrace
 	_utrace_read_options
 
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} != -@([pxi]*|-pid|-file|-input) ]] || break
+		if [[ ${COMP_WORDS[i - 1]} != = ]] &&
+			_utrace_is_program "${COMP_WORDS[i]}" "${COMP_WORDS[i - 1]}"; then
+			_command_offset "$i"
+			return
+		fi
+	done
+
 	awaited=$(_utrace_awaited "${words[cword - 1]}")
 	if [[ $awaited ]]; then
 		_utrace_value "$awaited"
@@ -94,6 +109,8 @@ _utrace() {
 		_utrace_value "$awaited"
 	elif [[ $cur == -* ]]; then
 		_utrace_offer < <(printf '%s\n' -- "${!takes[@]}" | grep '^--')
+	elif [[ $cur == ?(.|..|\~)/* ]]; then
+		_filedir
 	else
 		_utrace_value PATTERN
 	fi

@@ -155,3 +155,25 @@ void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t cou
 			add(binary, unit, die, map_get(&names, identity_of(binary, die)), out);
 	}
 }
+
+void inlined_add_qualified_name(struct buffer *out, struct binary *binary,
+				const struct inlined *instance)
+{
+	AUTO(free) Dwarf_Die *scopes = NULL;
+	Dwarf_Die die;
+	int count = 0;
+
+	if (units_instance(binary, instance->point.vaddr, instance->point.instance, &die) &&
+	    die_language(&die) == LANGUAGE_CXX && !die_string(&die, DW_AT_linkage_name)) {
+		Dwarf_Die declaration = die_origin(&die);
+
+		die_follow(&die, DW_AT_specification, &declaration);
+		count = dwarf_getscopes_die(&declaration, &scopes);
+	}
+	/* The first is the function, and the last its unit. */
+	for (int i = count - 2; i > 0; i--) {
+		if (die_name(&scopes[i]))
+			buffer_format(out, "%s::", die_name(&scopes[i]));
+	}
+	buffer_text(out, instance->name);
+}

@@ -23,3 +23,7 @@ void inlined_all(struct binary *binary, inlined_vector *out);
  */
 void inlined_of(struct binary *binary, struct symbol *const *symbols, size_t count,
 		inlined_vector *out);
+
+/* Adds its name with its namespaces and classes, which gcc's static functions otherwise lack. */
+void inlined_add_qualified_name(struct buffer *out, struct binary *binary,
+				const struct inlined *instance);

@@ -86,15 +86,8 @@ struct source_file source_file_of_function(struct binary *binary, uint64_t vaddr
 struct source_file source_file_of_instance(struct binary *binary, uint64_t vaddr,
 					   const void *instance)
 {
-	struct unit *unit = units_at(binary, vaddr);
+	Dwarf_Die die;
 
-	if (!unit)
-		return (struct source_file){ 0 };
-	unit_read(binary, unit);
-
-	size_t at = vector_bisect(&unit->inlined, (uintptr_t)it->addr < (uintptr_t)instance);
-
-	if (at == unit->inlined.count || unit->inlined.items[at].addr != instance)
-		return (struct source_file){ 0 };
-	return describe(binary, &unit->inlined.items[at], vaddr);
+	return units_instance(binary, vaddr, instance, &die) ? describe(binary, &die, vaddr)
+							     : (struct source_file){ 0 };
 }

@@ -292,6 +292,22 @@ bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out)
 	return function;
 }
 
+bool units_instance(struct binary *binary, uint64_t vaddr, const void *instance, Dwarf_Die *out)
+{
+	struct unit *unit = units_at(binary, vaddr);
+
+	if (!unit)
+		return false;
+	unit_read(binary, unit);
+
+	size_t at = vector_bisect(&unit->inlined, (uintptr_t)it->addr < (uintptr_t)instance);
+
+	if (at == unit->inlined.count || unit->inlined.items[at].addr != instance)
+		return false;
+	*out = unit->inlined.items[at];
+	return true;
+}
+
 bool unit_first_function(struct binary *binary, struct unit *unit, uint64_t vaddr, Dwarf_Die *out)
 {
 	unit_read(binary, unit);

@@ -50,6 +50,9 @@ void unit_read(struct binary *binary, struct unit *unit);
 /* The function around this address. */
 bool units_function(struct binary *binary, uint64_t vaddr, Dwarf_Die *out);
 
+/* The inlined instance that begins at this address, by the `instance` of its struct statement. */
+bool units_instance(struct binary *binary, uint64_t vaddr, const void *instance, Dwarf_Die *out);
+
 /*
  * Of the copies that the linker merged at one address, these give the first, which is the one that
  * it kept. units_at() and units_function() give the last.

@@ -252,6 +252,11 @@ bool own_code_excludes_library(const struct binary *binary)
 	return false;
 }
 
+bool own_code_is_unknown(struct binary *binary)
+{
+	return binary->is_stripped && !home_of(binary)->is_described;
+}
+
 void own_code_suggest(const match_vector *matches, struct reporter *reporter)
 {
 	if (matches->count < MIN_WORTH_SUGGESTING)

@@ -19,5 +19,8 @@ void own_code_keep(match_vector *matches, struct reporter *reporter);
 /* Whether a library is the system's, or a language's runtime. */
 bool own_code_excludes_library(const struct binary *binary);
 
+/* Whether a file is stripped to its exports, so that next to nothing can be said of it. */
+bool own_code_is_unknown(struct binary *binary);
+
 /* Suggests --own if a sample shows that it would drop most of many matches. */
 void own_code_suggest(const match_vector *matches, struct reporter *reporter);

@@ -53,6 +53,15 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 	select_merge(found);
 }
 
+/* A script runs many of the system's programs before the one that is meant. */
+static bool may_have_own_code(const struct query *query, struct binary *binary, bool is_executable)
+{
+	if (query->pattern->file)
+		return true;
+	return is_executable ? !(query->waits && own_code_is_unknown(binary))
+			     : !own_code_excludes_library(binary);
+}
+
 /* A function that --within names is kept, so that one of a library may enclose the program's. */
 static void select_functions(struct search *search, struct query *query,
 			     const struct pattern *pattern, struct binary *binary,
@@ -68,7 +77,7 @@ static void select_functions(struct search *search, struct query *query,
 	if (!out->count)
 		return;
 	if (options->wants_own_code && !(query->is_context && out->items->is_literal)) {
-		if (is_executable || query->pattern->file || !own_code_excludes_library(binary))
+		if (may_have_own_code(query, binary, is_executable))
 			own_code_keep(out, search->files.reporter);
 		else
 			out->count = 0;

@@ -129,15 +129,27 @@ static struct match instance_match(struct binary *binary, const struct inlined *
 			       .raw = instance->symbol, .point = instance->point };
 }
 
+static bool is_meant(struct binary *binary, const struct pattern *pattern,
+		     const struct inlined *instance)
+{
+	AUTO(buffer_free) struct buffer qualified = { 0 };
+	struct match match = instance_match(binary, instance);
+
+	if (pattern->is_abbreviated && strstr(pattern->name, "::") &&
+	    text_ends(pattern->name, instance->name)) {
+		inlined_add_qualified_name(&qualified, binary, instance);
+		match.name = buffer_string(&qualified);
+	}
+	return pattern_rank(pattern, match.name) && select_rank(pattern, &match);
+}
+
 static void find_by_name(struct binary *binary, const struct pattern *pattern, inlined_vector *out)
 {
 	AUTO(vector_free) inlined_vector all = { 0 };
 
 	inlined_all(binary, &all);
 	vector_each(instance, &all) {
-		struct match match = instance_match(binary, instance);
-
-		if (pattern_rank(pattern, instance->name) && select_rank(pattern, &match))
+		if (is_meant(binary, pattern, instance))
 			vector_push(out, *instance);
 	}
 	if (!pattern->file && are_all_imported(binary, out))

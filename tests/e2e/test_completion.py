@@ -82,6 +82,13 @@ def test_after_two_dashes_comes_a_program_with_its_own_completion(typed, tree):
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
 
 
+def test_a_path_is_completed_and_starts_the_program(typed, tree):
+    for start, end in [("leaf ./tr", "ee "), ("leaf ./tree star", "tup "),
+                       ("-o ./tree --form", "at "), ("-x ./tree desc", "end ")]:
+        assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
+    assert typed(f"utrace desc ./tree{BACK * 7}{TAB}") == "utrace descend ./tree"
+
+
 def test_a_pattern_is_completed_from_the_functions_of_the_target(typed, spawn, programs, tree):
     assert offers(typed, "utrace -x tree bra") == {"branch_left", "branch_right"}
     assert typed(f"utrace --file=tree -N desc{TAB}") == "utrace --file=tree -N descend "

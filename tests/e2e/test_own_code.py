@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from harness.programs import write_script
 from harness.runs import JSON
 
 
@@ -74,6 +75,12 @@ def test_own_code_includes_a_library_of_the_program_but_not_the_systems(utrace, 
     run = utrace("-l", "--own", "-L", "*", "--", shopper)
     assert {row.file.rpartition("/")[2].partition(".")[0] for row in run.listing} == {
         "shopper", "libshelf"}
+
+
+def test_own_waits_past_the_stripped_programs_of_a_script(utrace, programs, tree, workdir):
+    tool = programs.build("tree.c", flags=["-s", "-rdynamic"], name="tool")
+    run = utrace(JSON, "--own", "--", write_script(workdir, f"{tool} >/dev/null 2>&1; {tree}"))
+    assert run.trace.counts() == run.tally()
 
 
 def test_own_is_suggested_only_for_no_pattern_and_mostly_foreign_code(utrace, programs, tree):

@@ -29,6 +29,13 @@ def test_cxx_functions_are_found_by_their_last_components(utrace, shapes):
     assert "'Sq::area' is taken to mean geo::Sq::area" in run.messages
 
 
+def test_a_function_that_is_always_inlined_is_found_by_either_name(utrace, shapes):
+    for name in "folded", "geo::folded":
+        run = utrace(name, "--", shapes)
+        assert run.stdout.count("folded(") == ran(run)["folded"]
+    assert "no function matches" in utrace.refused("-l", "Sq::folded", "-x", shapes)
+
+
 def test_a_full_name_in_a_library_comes_before_a_short_one(utrace, shapes):
     assert {row.name for row in utrace("-l", "open", "--", shapes).listing} == {"open"}
 
