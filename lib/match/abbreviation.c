@@ -51,8 +51,8 @@ void abbreviation_report(const struct search *search, const struct query *query,
 static bool takes_short_names(const struct search *search, const struct query *query,
 			      const struct pattern *exclusion)
 {
-	return abbreviation_is_due(search, query) || search->options.wants_own_code ||
-	       query->pattern->source || exclusion->source || exclusion->abbreviated->parameters;
+	return query->is_abbreviated || search->options.wants_own_code || query->pattern->source ||
+	       exclusion->source || exclusion->abbreviated->parameters;
 }
 
 /* Among full names, `-N open` must not exclude File::open, so it only gets a warning. */

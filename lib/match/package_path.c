@@ -112,7 +112,7 @@ static bool is_in_goroot(const struct package_roots *roots, const char *path)
 
 	if (length)
 		return strncmp(path, roots->go_runtime_path, length) == 0 &&
-		       !shares_with_main(roots, path, strrchr(path, '/') + 1 - path);
+		       !shares_with_main(roots, path, text_basename(path) - path);
 	return first && !memchr(path, '.', first) && !shares_with_main(roots, path, first + 1);
 }
 

@@ -100,6 +100,7 @@ bool query_look(struct search *search, struct query *query, struct binary *binar
 	if (!matches.count && abbreviation_is_due(search, query)) {
 		select_functions(search, query, query->pattern->abbreviated, binary, is_executable,
 				 &matches);
+		query->is_abbreviated |= matches.count;
 		abbreviation_report(search, query, &matches);
 	}
 	map_put(&query->searched, (uintptr_t)binary,

@@ -15,7 +15,7 @@ struct query {
 	bool has_matched;
 	bool lacks_binding;  /* it names imports, but its file defines none of them */
 	bool has_foreign;    /* --own has dropped all that it matched in some file */
-	bool is_abbreviated; /* it has matched nothing as it stands */
+	bool is_abbreviated; /* it is taken for a short name */
 	bool waits;
 	struct map searched; /* binary -> whether it matched there */
 };

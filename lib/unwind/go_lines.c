@@ -6,7 +6,8 @@
 #include "binary/go_version.h"
 
 enum {
-	MAX_INLINE_DEPTH = 256
+	MAX_INLINE_DEPTH = 256,
+	MAX_INLINED_START = 4096 /* bytes */
 };
 
 /* runtime.inlinedCall, as a number of words and which of them are wanted. */
@@ -101,9 +102,12 @@ const char *go_lines_file(struct binary *binary, uint64_t vaddr)
 	if (!function)
 		return NULL;
 	/* It may begin with code that it has inlined from another file. */
-	vaddr = function->vaddrs.start;
-	while (pclntab_value(source, function->vaddrs, function->inline_values, vaddr) >= 0)
-		vaddr++;
-	locate(source, function, vaddr, &frame);
+	for (uint64_t at = function->vaddrs.start; at - function->vaddrs.start < MAX_INLINED_START;
+	     at++) {
+		if (pclntab_value(source, function->vaddrs, function->inline_values, at) < 0) {
+			locate(source, function, at, &frame);
+			break;
+		}
+	}
 	return frame.file;
 }
