@@ -94,6 +94,19 @@ def every_function(desk, command):
     assert TextTrace(run.stdout).counts() >= run.tally()
 
 
+@example("--own")
+def its_own_code(desk, command):
+    run = desk.run(command)
+    counts = TextTrace(run.stdout).counts()
+    assert counts >= run.tally() and "frame_dummy" not in counts
+
+
+@example("'parse.c:*'")
+def one_source_file(desk, command):
+    run = desk.run(command)
+    assert TextTrace(run.stdout).counts() == run.tally("parse_request")
+
+
 @example("-D 3 -N")
 def three_levels(desk, command):
     trace = TextTrace(desk.run(command).stdout)
