@@ -9,6 +9,10 @@
 #include "recorder/waiting.h"
 #include "recorder/watched_calls.h"
 
+enum {
+	PREFETCH_DISTANCE = 8 * CACHE_LINE
+};
+
 /* 0 if it cannot be known. */
 static inline uint32_t identify(struct space_state *space)
 {
@@ -64,6 +68,8 @@ static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t 
 			continue;
 		STORE(record[0], first);
 		record[2] = time;
+		/* The reader's cache has the lines ahead, and each exchange would wait for one. */
+		__builtin_prefetch((char *)record + PREFETCH_DISTANCE, true);
 		*position = head;
 		return record;
 	}

@@ -4,7 +4,7 @@
 # which proves that it needs no library, and goes into utrace as data.
 
 RECORDER_SOURCES = $(wildcard lib/recorder/*.c) $(wildcard lib/arch/$(ARCH)/recorder_*.S)
-RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone
+RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone -mprfchw
 # Go's signal handler takes x28 for the goroutine, and x18 may be a shadow call stack.
 RECORDER_FLAGS_aarch64 = -ffixed-x18 -ffixed-x28 \
 	-mbranch-protection=none -mno-outline-atomics -mcmodel=tiny
