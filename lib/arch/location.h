@@ -8,6 +8,7 @@ enum {
 	MAX_LOADS = 8,
 	MAX_PIECES = 10,
 	WORD = 8,
+	COMM_SIZE = 2 * WORD,
 };
 
 /* What a path can begin with besides a register. */
@@ -23,7 +24,15 @@ enum {
 	TLS_BY_INDEX,	   /* general dynamic: a module, and an offset in its block */
 	TLS_BY_DESCRIPTOR, /* a function and its argument */
 	REMEMBERED_WORD,   /* see struct fetch */
+	/* The halves of the thread's name. No load follows these. */
+	COMM_LOW,
+	COMM_HIGH,
 };
+
+static inline bool base_is_comm(int reg)
+{
+	return reg == COMM_LOW || reg == COMM_HIGH;
+}
 
 static inline bool base_is_tls_entry(int reg)
 {
@@ -35,6 +44,19 @@ static inline bool base_is_thread_local(int reg)
 	return reg >= THREAD_POINTER && reg <= TLS_BY_DESCRIPTOR;
 }
 
+enum index_width {
+	INDEX_WORD,
+	INDEX_UNSIGNED_HALF,
+	INDEX_SIGNED_HALF,
+};
+
+/* A second register, of which a multiple is added to the first. */
+struct scaled_index {
+	uint8_t reg;
+	uint8_t scale; /* 0 if there is none */
+	uint8_t width; /* enum index_width */
+};
+
 /*
  * A number: a register, followed through `loads` pointers, plus `addend`. Each load adds its offset
  * first. NO_REGISTER stands for what is added to the file's addresses where it is loaded.
@@ -44,6 +66,7 @@ struct path {
 	uint8_t loads;
 	int64_t offsets[MAX_LOADS];
 	int64_t addend;
+	struct scaled_index index; /* only in the address of a static probe's argument */
 };
 
 enum piece_kind {

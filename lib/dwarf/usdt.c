@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dwarf/usdt.h"
 
+#include "arch/index_operand.h"
 #include "binary/sections.h"
 #include "dwarf/globals.h"
 
@@ -98,11 +99,13 @@ static const struct type *type_of(long size, bool is_float)
 	return &unknown;
 }
 
-static struct piece piece_of_operand(struct binary *binary, const char *text)
+static struct piece piece_of_operand(struct binary *binary, char *text)
 {
+	struct scaled_index index = index_operand_take(text);
 	struct spelled_operand operand = convention_operand(text);
 	struct global global;
 
+	operand.piece.path.index = index;
 	if (!operand.symbol)
 		return operand.piece;
 

@@ -134,6 +134,7 @@ static void tell_of_shortfalls(struct plan *plan)
 		const char *what;
 	} texts[] = {
 		{ LACKS_FLOATS, "floating-point registers" },
+		{ LACKS_INDEXES, "operands that have an index register" },
 		{ LACKS_THREAD_LOCALS, "errno and other thread-local variables" },
 		{ LACKS_REMEMBERING, "what a parameter points to at the return" },
 	};
@@ -142,7 +143,7 @@ static void tell_of_shortfalls(struct plan *plan)
 	bool could_jump = plan->options.could_jump;
 
 	if (request->has_told_of_shortfalls ||
-	    !(request->shortfalls & ~(could_jump ? 0u : LACKS_FLOATS)))
+	    !(request->shortfalls & ~(could_jump ? 0u : LACKS_FLOATS | LACKS_INDEXES)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (request->shortfalls & texts[i].shortfall)

@@ -136,6 +136,15 @@ static inline void read_float(int reg, uint64_t *out)
 	machine_read_float(out, (reg - FLOAT_LOW) % MAX_FLOAT_REGISTERS, reg >= FLOAT_HIGH);
 }
 
+static inline uint64_t scaled(struct scaled_index index, const uint64_t *registers)
+{
+	uint64_t word = registers[index.reg];
+
+	if (index.width != INDEX_WORD)
+		word = index.width == INDEX_SIGNED_HALF ? (uint64_t)(int32_t)word : (uint32_t)word;
+	return word * index.scale;
+}
+
 /* Fills in a status and the words after it, the first of which has the base if that is a register.
  */
 static inline void run_checked(struct space_state *space, const struct fetch_step *step,
@@ -146,6 +155,8 @@ static inline void run_checked(struct space_state *space, const struct fetch_ste
 	if (base_is_thread_local(step->reg))
 		fault = thread_storage_find(
 			space, step->reg, step->loads ? *(const any_word *)(step + 1) : 0, out + 1);
+	else if (base_is_comm(step->reg) && !kernel_comm(space, step->reg - COMM_LOW, out + 1))
+		fault = FAULT_SECCOMP;
 
 	uint64_t base = out[1];
 
@@ -198,7 +209,8 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 			else if (register_is_float(step->reg))
 				read_float(step->reg, out + 1);
 			else
-				out[1] = step->reg < FLOAT_LOW ? registers[step->reg] : 0;
+				out[1] = (step->reg < FLOAT_LOW ? registers[step->reg] : 0) +
+					 scaled(step->index, registers);
 			run_checked(space, step, stack, out);
 			out += 1 + step->words;
 			step += step->loads + recalls;

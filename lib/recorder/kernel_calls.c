@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -39,6 +40,17 @@ uint32_t kernel_tid(struct space_state *space)
 	long tid = end_call(space, machine_system_call(SYS_gettid, 0, 0, 0, 0, 0));
 
 	return tid > 0 ? (uint32_t)tid : 0;
+}
+
+bool kernel_comm(struct space_state *space, unsigned half, uint64_t *out)
+{
+	uint64_t name[2] = { 0 };
+
+	if (!begin_call(space) ||
+	    end_call(space, machine_system_call(SYS_prctl, PR_GET_NAME, (uintptr_t)name, 0, 0, 0)))
+		return false;
+	*out = name[half];
+	return true;
 }
 
 uint64_t kernel_time(struct space_state *space)

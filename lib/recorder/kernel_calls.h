@@ -12,6 +12,9 @@
 /* As the thread's own PID namespace numbers it, or 0. */
 uint32_t kernel_tid(struct space_state *space);
 
+/* Half 0 or 1 of the thread's name. */
+bool kernel_comm(struct space_state *space, unsigned half, uint64_t *out);
+
 /* With TIME_IS_NS, or 0. */
 uint64_t kernel_time(struct space_state *space);
 

@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "arch/hit_layout.h"
+#include "arch/location.h"
 
 enum {
 	CACHE_LINE = 64,
@@ -151,7 +152,11 @@ struct fetch_step {
 	uint8_t reg; /* or NO_BASE, or one of the bases of arch/location.h */
 	uint8_t loads;
 	uint8_t words;
-	int32_t offset;
+	union {
+		int32_t offset;
+		struct scaled_index
+			index; /* of checked loads that begin with a register or NO_BASE */
+	};
 };
 
 /*

@@ -7,7 +7,8 @@ bool fetch_equal(const struct fetch *a, const struct fetch *b)
 {
 	return a->reg == b->reg && a->loads == b->loads && a->block_words == b->block_words &&
 	       a->ends_at_zero == b->ends_at_zero && a->key == b->key &&
-	       a->stack_delta == b->stack_delta &&
+	       a->stack_delta == b->stack_delta && a->index.reg == b->index.reg &&
+	       a->index.scale == b->index.scale && a->index.width == b->index.width &&
 	       memcmp(a->offsets, b->offsets, a->loads * sizeof(a->offsets[0])) == 0;
 }
 

@@ -20,6 +20,7 @@ struct fetch {
 	bool ends_at_zero; /* the engine may stop once it has read a zero byte */
 	uint32_t key;
 	int64_t stack_delta; /* with a key: as in struct action */
+	struct scaled_index index;
 };
 
 static inline struct fetch fetch_register(int reg)
@@ -57,6 +58,12 @@ struct fetch_status {
 	uint32_t fault; /* enum fetch_fault */
 };
 
+/* Whether an engine that reports faults may have one to report. */
+static inline bool fetch_may_fail(const struct fetch *fetch)
+{
+	return fetch->loads || base_is_thread_local(fetch->reg) || base_is_comm(fetch->reg);
+}
+
 /* How much of a record some fetches take. A zeroed one is empty. */
 struct fetch_budget {
 	unsigned words;
@@ -82,5 +89,6 @@ struct fetch_limits {
 	bool reports_faults;		 /* with a fetch_status, so that no fetch needs a guard */
 	bool reads_floats;
 	bool reads_thread_locals;
+	bool adds_indexes;
 	bool remembers; /* it takes fetches that have a key */
 };

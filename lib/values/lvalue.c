@@ -322,7 +322,8 @@ static bool take_address(const struct resolver *resolver, const struct type *typ
 {
 	struct piece piece = lvalue_piece(value, 0);
 
-	if (piece.kind != PIECE_MISSING && (piece.kind != PIECE_MEMORY || value->bit_size))
+	if (piece.kind != PIECE_MISSING && (piece.kind != PIECE_MEMORY || value->bit_size ||
+					    (piece.path.index.scale && !piece.path.loads)))
 		return fail(resolver->err, "the value has no address here");
 	path_add(&piece.path, value->offset - piece.offset);
 	if (piece.kind == PIECE_MEMORY)

@@ -22,6 +22,7 @@ enum shortfall {
 	LACKS_FLOATS = 1,
 	LACKS_THREAD_LOCALS = 2,
 	LACKS_REMEMBERING = 4,
+	LACKS_INDEXES = 8,
 };
 
 /* Begin with `limits` and `string_limit` set, and the rest zeroed. */

@@ -21,6 +21,8 @@ static const char *refusal_of(struct compiler *compiler, const struct fetch *fet
 		return lack(compiler, LACKS_FLOATS, IN_FLOAT_REGISTER);
 	if (base_is_thread_local(fetch->reg) && !limits->reads_thread_locals)
 		return lack(compiler, LACKS_THREAD_LOCALS, THREAD_LOCAL);
+	if (fetch->index.scale && !limits->adds_indexes)
+		return lack(compiler, LACKS_INDEXES, "the kernel cannot fetch it");
 	return limits->refusal(fetch);
 }
 
@@ -95,7 +97,8 @@ static const char *add_split_fetch(struct compiler *exit, struct fetch fetch, un
 static const char *fetch_span(struct compiler *compiler, const struct lvalue *value,
 			      const struct path *path, unsigned block_words, struct fetch_span *out)
 {
-	struct fetch fetch = { path->reg, path->loads, .block_words = block_words };
+	struct fetch fetch = { path->reg, path->loads, .block_words = block_words,
+			       .index = path->index };
 
 	memcpy(fetch.offsets, path->offsets, sizeof(fetch.offsets));
 	fetch.ends_at_zero = value->is_c_string && block_words && compiler->limits->reports_faults;

@@ -58,8 +58,7 @@ struct hit_format descriptor_format(const struct site *site, struct arena *arena
 	for (size_t i = 0; i < count; i++) {
 		const struct fetch *fetch = &site->fetches.items[i];
 
-		has_status[i] = (fetch->loads && !is_sure(site, (int)i)) ||
-				base_is_thread_local(fetch->reg);
+		has_status[i] = fetch_may_fail(fetch) && !is_sure(site, (int)i);
 		words += has_status[i] + (fetch->reg == REMEMBERED_WORD);
 		offsets[i] = words * WORD;
 		words += fetch->block_words ?: 1;
@@ -107,6 +106,8 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 		step.kind = is_constant ? STEP_CONSTANT : STEP_REGISTER;
 	step.offset =
 		step.kind == STEP_SURE_LOAD ? (int32_t)operands[0] : (int32_t)fetch->stack_delta;
+	if (has_status && fetch->reg != REMEMBERED_WORD)
+		step.index = fetch->index;
 	buffer_add(out, &step, sizeof(step));
 	buffer_add(out, operands, (has_status ? fetch->loads : is_constant) * sizeof(*operands));
 	if (fetch->key)

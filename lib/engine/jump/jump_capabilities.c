@@ -18,8 +18,7 @@ static const char *fetch_refusal(const struct fetch *fetch)
 static bool take_fetch(struct fetch_budget *budget, const struct fetch *fetch, unsigned spare)
 {
 	struct fetch_budget after = {
-		.words = budget->words + (fetch->block_words ?: 1) +
-			 (fetch->loads || base_is_thread_local(fetch->reg)) +
+		.words = budget->words + (fetch->block_words ?: 1) + fetch_may_fail(fetch) +
 			 (fetch->reg == REMEMBERED_WORD),
 		.blocks = budget->blocks + !!fetch->block_words,
 		.code_size = budget->code_size + 1,
@@ -55,6 +54,7 @@ const struct capabilities jump_capabilities = {
 		.reports_faults = true,
 		.reads_floats = true,
 		.reads_thread_locals = true,
+		.adds_indexes = true,
 		.remembers = true,
 	},
 	.reserved_words = PAIRING_WORDS,

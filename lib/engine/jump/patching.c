@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "engine/jump/family.h"
@@ -411,9 +412,10 @@ static bool make_calls(void)
 {
 	uint32_t word = 1, copy = 0;
 	struct timespec now;
+	char comm[COMM_SIZE];
 
 	return syscall(SYS_gettid) > 0 && syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now) == 0 &&
-	       syscall(SYS_tkill, gettid(), 0) == 0 &&
+	       syscall(SYS_tkill, gettid(), 0) == 0 && prctl(PR_GET_NAME, comm) == 0 &&
 	       syscall(SYS_futex, &word, FUTEX_WAKE, 1) == 0 &&
 	       proc_read_memory(getpid(), (uintptr_t)&word, &copy, sizeof(copy));
 }

@@ -20,6 +20,12 @@ enum {
 	MAX_PADDED_FIELDS = 48, /* with more, a line of deep fetches could grow too long */
 };
 
+/* Whether it takes one of the blocks, or with 0 one of the words. */
+static bool is_field_of(const struct fetch *fetch, unsigned block_words)
+{
+	return !base_is_comm(fetch->reg) && !fetch->block_words == !block_words;
+}
+
 static struct shape shape_of(const struct site *site)
 {
 	struct shape shape = { .is_uretprobe = site->is_uretprobe,
@@ -27,7 +33,8 @@ static struct shape shape_of(const struct site *site)
 			       .is_auxiliary = site_is_auxiliary(site) };
 
 	vector_each(fetch, &site->fetches) {
-		shape.words += !fetch->block_words;
+		shape.has_comm |= base_is_comm(fetch->reg);
+		shape.words += is_field_of(fetch, 0);
 		shape.blocks += !!fetch->block_words;
 		shape.block_words = MAX(shape.block_words, fetch->block_words);
 	}
@@ -46,6 +53,7 @@ static struct shape shape_union(struct shape a, struct shape b)
 	a.words = MAX(a.words, b.words);
 	a.blocks = MAX(a.blocks, b.blocks);
 	a.block_words = MAX(a.block_words, b.block_words);
+	a.has_comm |= b.has_comm;
 	return a;
 }
 
@@ -111,7 +119,7 @@ static const struct filter *admit_filter(filter_vector *admitted, const struct f
 bool layout_is_same_shape(struct shape a, struct shape b)
 {
 	return is_same_kind(a, b) && a.words == b.words && a.blocks == b.blocks &&
-	       a.block_words == b.block_words;
+	       a.block_words == b.block_words && a.has_comm == b.has_comm;
 }
 
 static struct group *group_for(group_vector *groups, struct shape shape)
@@ -228,7 +236,7 @@ static void add_fields(struct buffer *out, const struct site *site, unsigned cou
 
 	for (unsigned field = 0; field < count; field++, next++) {
 		while (next < site->fetches.count &&
-		       !site->fetches.items[next].block_words != !block_words)
+		       !is_field_of(&site->fetches.items[next], block_words))
 			next++;
 		buffer_format(out, " %c%u=", block_words ? 'b' : 'w', field);
 		if (next < site->fetches.count)
@@ -270,6 +278,8 @@ void layout_define(struct buffer *out, const char *event, const char *path, cons
 	add_fields(out, site, shape.blocks, shape.block_words);
 	if (shape.filter)
 		add_filter_fields(out, site);
+	if (shape.has_comm)
+		buffer_text(out, " name=$comm");
 	buffer_char(out, '\n');
 }
 
@@ -282,6 +292,11 @@ uint16_t *layout_place_slots(const struct site *site, struct shape shape, size_t
 		bool is_block = site->fetches.items[i].block_words;
 		size_t *next = is_block ? &block : &word;
 
+		if (base_is_comm(site->fetches.items[i].reg)) {
+			offsets[i] = layout_record_size(shape, id_offset) +
+				     (site->fetches.items[i].reg - COMM_LOW) * WORD;
+			continue;
+		}
 		offsets[i] = *next;
 		*next += (is_block ? shape.block_words : 1) * sizeof(uint64_t);
 	}

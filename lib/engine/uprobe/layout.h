@@ -28,6 +28,7 @@ struct shape {
 	unsigned words;
 	unsigned blocks;
 	unsigned block_words;
+	bool has_comm; /* the thread's name ends the record, at its own length */
 };
 
 struct group {
@@ -57,4 +58,5 @@ void layout_define(struct buffer *out, const char *event, const char *path, cons
 /* Where each fetch is in a record whose id is at `id_offset`, for the caller to free. */
 uint16_t *layout_place_slots(const struct site *site, struct shape shape, size_t id_offset);
 
+/* Without the thread's name. */
 size_t layout_record_size(struct shape shape, size_t id_offset);

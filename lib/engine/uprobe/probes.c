@@ -21,6 +21,7 @@ static void event_free(struct probe_event *event)
 {
 	vector_free(&event->group.sites);
 	free(event->filter);
+	free(event->copy);
 	free(event);
 }
 
@@ -66,14 +67,16 @@ bool probes_are_written(const struct probes *probes)
 static bool read_format(const struct probes *probes, struct probe_event *event, struct error *err)
 {
 	struct shape shape = event->group.shape;
-	const char *const fields[] = { shape.is_uretprobe ? "__probe_func" : "__probe_ip", "id" };
-	size_t offsets[COUNT_OF(fields)];
+	const char *const fields[] = { shape.is_uretprobe ? "__probe_func" : "__probe_ip", "id",
+				       "name" };
+	size_t offsets[COUNT_OF(fields)] = { 0 };
 
 	if (!event_format_read(probes->instance->name, event->name, &event->type, fields, offsets,
-			       COUNT_OF(fields), err))
+			       COUNT_OF(fields) - !shape.has_comm, err))
 		return false;
 	event->address_offset = offsets[0];
 	event->id_offset = offsets[1];
+	event->comm_offset = offsets[2];
 	event->record_size = layout_record_size(shape, event->id_offset);
 	for (size_t i = 0; i < event->group.sites.count; i++) {
 		struct probe *probe = &probes->by_id.items[event->first_id + i];
@@ -232,12 +235,29 @@ bool probes_enable(struct probes *probes, struct ring *ring, struct error *err)
 	return true;
 }
 
+/* The kernel puts a string after the fields, and says in one of them where it is. */
+static const uint8_t *copy_with_comm(struct probe_event *event, struct raw_record raw)
+{
+	size_t size = event->record_size + COMM_SIZE;
+	uint32_t place = raw.size >= event->comm_offset + sizeof(place)
+				 ? read_u32(raw.data + event->comm_offset)
+				 : 0;
+	size_t start = MIN(place & UINT16_MAX, raw.size);
+
+	event->copy = event->copy ?: memory_resize(NULL, size, 1);
+	memcpy(event->copy, raw.data, event->record_size);
+	memset(event->copy + event->record_size, 0, COMM_SIZE);
+	memcpy(event->copy + event->record_size, raw.data + start,
+	       MIN(MIN(place >> 16, raw.size - start), COMM_SIZE));
+	return event->copy;
+}
+
 bool probes_decode(const struct probes *probes, struct record *record)
 {
 	const uint8_t *raw = record->raw.data;
 
 	vector_each(each, &probes->events) {
-		const struct probe_event *event = *each;
+		struct probe_event *event = *each;
 
 		if (record->raw.size < event->record_size || event_type_of(raw) != event->type)
 			continue;
@@ -252,6 +272,8 @@ bool probes_decode(const struct probes *probes, struct record *record)
 		const struct probe *probe = &probes->by_id.items[id];
 		uint64_t bias = read_u64(raw + event->address_offset) - probe->site->vaddr;
 
+		if (event->group.shape.has_comm)
+			raw = copy_with_comm(event, record->raw);
 		record->kind = RECORD_HIT;
 		record->hit = (struct site_hit){ probe->site, bias, raw, probe->offsets, NULL };
 		return true;

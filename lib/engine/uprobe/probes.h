@@ -15,6 +15,8 @@ struct probe_event {
 	size_t address_offset;
 	size_t id_offset;
 	size_t record_size;
+	size_t comm_offset; /* of the __data_loc word, if the shape has the thread's name */
+	uint8_t *copy;	    /* then the latest record, with that name padded to its full size */
 	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
 	uint64_t live_ns;
 	uint64_t dead_ns;   /* from when a copy has its hits; or 0 */
