@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/time_units.h"
 
 bool quantity_parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *out,
 			  struct error *err)
@@ -30,24 +31,15 @@ bool quantity_parse_count(const char *text, uint64_t least, uint64_t most, uint6
 
 bool quantity_parse_time(const char *text, uint64_t *out_ns, struct error *err)
 {
-	static const struct {
-		const char *name;
-		uint64_t ns;
-	} units[] = {
-		{ "ns", 1 },	{ "us", MICROSECOND }, { "ms", MILLISECOND },  { "s", SECOND },
-		{ "", SECOND }, { "m", 60 * SECOND },  { "h", 3600 * SECOND },
-	};
 	const char *unit = text + strspn(text, "0123456789.");
 	char *rest;
-	double number = strtod(text, &rest);
+	size_t length = 0;
+	double ns =
+		strtod(text, &rest) * (double)(*unit ? time_unit_ns(unit, &length) : SECOND) + 0.5;
 
-	for (size_t i = 0; rest == unit && i < COUNT_OF(units); i++) {
-		double ns = number * (double)units[i].ns + 0.5;
-
-		if (text_equal(unit, units[i].name) && ns >= 1 && ns < 1e18) {
-			*out_ns = (uint64_t)ns;
-			return true;
-		}
+	if (rest == unit && length == strlen(unit) && ns >= 1 && ns < 1e18) {
+		*out_ns = (uint64_t)ns;
+		return true;
 	}
 	return fail(err, "expected a time above zero, such as 500ms or 10s");
 }
