@@ -4,26 +4,39 @@
 #include "base/text.h"
 #include "binary/demangle.h"
 
-struct named {
-	const char *name; /* without its namespaces */
-	const char *scope;
-	const struct unit *unit;
-	Dwarf_Die die;
-	bool is_variable;
-	bool has_location;
-};
-
 typedef VECTOR(struct named) named_vector;
 
+typedef bool die_test(Dwarf_Die *die);
+
+static bool is_struct_definition(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	return (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+		tag == DW_TAG_union_type) &&
+	       !dwarf_hasattr(die, DW_AT_declaration);
+}
+
+static bool is_variable_or_struct(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_variable || is_struct_definition(die);
+}
+
+/* Go and Rust name their pointer types. */
+bool name_index_is_type(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	return tag == DW_TAG_typedef || tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type ||
+	       tag == DW_TAG_pointer_type || is_struct_definition(die);
+}
+
 static void walk(struct binary *binary, const struct unit *unit, Dwarf_Die *parent,
-		 const char *scope, int depth, named_vector *out)
+		 const char *scope, int depth, die_test *is_wanted, named_vector *out)
 {
 	die_each(child, parent)
 	{
 		int tag = dwarf_tag(&child);
-		bool is_struct = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-				 tag == DW_TAG_union_type;
-		bool is_variable = tag == DW_TAG_variable;
 
 		if (tag == DW_TAG_namespace && depth < MAX_DIE_DEPTH) {
 			AUTO(free)
@@ -32,12 +45,12 @@ static void walk(struct binary *binary, const struct unit *unit, Dwarf_Die *pare
 					      : string_copy(scope);
 
 			walk(binary, unit, &child, arena_copy(&binary->arena, inner, strlen(inner)),
-			     depth + 1, out);
+			     depth + 1, is_wanted, out);
 		}
-		if ((is_variable || (is_struct && !dwarf_hasattr(&child, DW_AT_declaration))) &&
-		    die_name(&child))
-			vector_push(out, { die_name(&child), scope, unit, child, is_variable,
-					   dwarf_hasattr(&child, DW_AT_location) });
+		if (is_wanted(&child) && die_name(&child))
+			vector_push(out,
+				    { die_name(&child), scope, unit, child, tag == DW_TAG_variable,
+				      dwarf_hasattr(&child, DW_AT_location) });
 	}
 }
 
@@ -46,31 +59,49 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(((const struct named *)left)->name, ((const struct named *)right)->name);
 }
 
-static void index_build(struct binary *binary, void *index)
+static void collect(struct binary *binary, die_test *is_wanted, named_vector *all)
 {
 	struct units units = units_all(binary);
-	named_vector *all = index;
 
 	vector_each(unit, &units) {
 		unit_read(binary, unit);
-		walk(binary, unit, &unit->die, "", 0, all);
+		walk(binary, unit, &unit->die, "", 0, is_wanted, all);
 	}
 	vector_sort(all, compare_names);
 }
 
-struct namesakes {
-	struct named *items;
-	size_t count;
-};
-
-static struct namesakes namesakes_of(struct binary *binary, const char *name)
+static void index_build(struct binary *binary, void *index)
 {
-	static const struct index_kind kind = { sizeof(named_vector), index_build, vector_free };
-	const named_vector *all = binary_index(binary, &kind);
+	collect(binary, is_variable_or_struct, index);
+}
+
+/* Typedefs are many, and only a cast needs them. */
+static void type_index_build(struct binary *binary, void *index)
+{
+	collect(binary, name_index_is_type, index);
+}
+
+static struct namesakes namesakes_in(const named_vector *all, const char *name)
+{
 	size_t first = vector_bisect(all, strcmp(it->name, name) < 0);
 	size_t end = vector_bisect(all, strcmp(it->name, name) <= 0);
 
 	return (struct namesakes){ end > first ? all->items + first : NULL, end - first };
+}
+
+static struct namesakes namesakes_of(struct binary *binary, const char *name)
+{
+	static const struct index_kind kind = { sizeof(named_vector), index_build, vector_free };
+
+	return namesakes_in(binary_index(binary, &kind), name);
+}
+
+struct namesakes name_index_types(struct binary *binary, const char *name)
+{
+	static const struct index_kind kind = { sizeof(named_vector), type_index_build,
+						vector_free };
+
+	return namesakes_in(binary_index(binary, &kind), name);
 }
 
 /* gcc defines a variable outside its namespace, so there the mangled name has to tell. */
