@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "values/builtin.h"
 #include "values/c_types.h"
+#include "values/global_names.h"
 #include "values/library_types.h"
 #include "values/spans.h"
 
@@ -215,7 +216,7 @@ static struct decoder compile_pointer(struct value_walk *walk, const struct lval
 	address = compile_scalar(walk, value);
 	address.is_function = target->kind == TYPE_FUNCTION;
 	if (!is_character(target) || address.kind == DECODER_MISSING)
-		return address;
+		return global_names_compile(walk->compiler, address);
 	return compile_text(walk, &pointee, UINT64_MAX,
 			    (struct decoder){ .pointer = address.bytes });
 }
