@@ -21,6 +21,8 @@ static struct fetched fetched_of(const struct calls *calls, const struct frame *
 		.bias = frame->bias,
 		.stack_position = frame->frame_id.position,
 		.pid = frame->call.pid,
+		.tid = frame->call.tid,
+		.duration_ns = calls->now_ns - frame->call.start_ns,
 		.is_mapped = calls->options.is_mapped,
 		.has_status = record->hit.has_status ? places->has_status : NULL,
 		.entry = frame->at_entry,
@@ -57,7 +59,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
 		set_place(&places, i, record,
 			  action->entry.fetches ? action->entry.fetches[i] : NO_FETCH);
-	frame->tested_at_entry = decode_values(&fetched, fetch_plan->tested, &frame->values);
+	frame->tested_at_entry = decode_operands(&fetched, fetch_plan->tested, &frame->values);
 	if (capture_tests_result(capture))
 		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);
 	else if (!condition_passes(capture->condition, frame->tested_at_entry,
@@ -107,7 +109,7 @@ const struct value *arguments_read_result(const struct calls *calls, struct fram
 		set_place(&places, i, record, find_fetch(&fetch_plan->fetches[i], record, action));
 	if (fetch_plan->after.count)
 		frame->after = decode_values(&fetched, fetch_plan->after, &frame->values);
-	frame->tested_at_exit = decode_values(&fetched, fetch_plan->tested, &frame->values);
+	frame->tested_at_exit = decode_operands(&fetched, fetch_plan->tested, &frame->values);
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
 }
 

@@ -14,13 +14,22 @@ enum expr_kind {
 	EXPR_INDEX,  /* left[integer] */
 	EXPR_DEREFERENCE,
 	EXPR_ADDRESS,
-	EXPR_REGISTER, /* %text */
-	EXPR_LOAD,     /* integer(left) */
-	EXPR_CAST,     /* left:text, left:text[integer] or left:text[right] */
+	EXPR_REGISTER,	 /* %text */
+	EXPR_LOAD,	 /* integer(left) */
+	EXPR_TYPED,	 /* left:text, left:text[integer] or left:text[right] */
+	EXPR_CAST,	 /* (text)left; the type's name is not parsed here */
+	EXPR_LENGTH,	 /* len(left) */
+	EXPR_ARITHMETIC, /* in a count; `integer` is the operator's character */
+	/* What a name turns out to mean if the program has no such variable. */
+	EXPR_PROPERTY, /* text: pid, tid, comm or dur */
+	EXPR_ALIAS,    /* text: the NAME= of the value `left`; `integer` is 1 if it is one of -A */
 	/* Literals. */
-	EXPR_INTEGER, /* if it was typed as a character, `text` has that too */
+	EXPR_INTEGER, /* a character has `text` too; 2m has two minutes, in ns, in `real` */
 	EXPR_REAL,
 	EXPR_STRING, /* `integer` bytes of text */
+	EXPR_TIME,   /* `integer` nanoseconds */
+	EXPR_NIL,
+	EXPR_VARIANT, /* text(left), as in Some(5) */
 	/* Conditions. */
 	EXPR_NOT,
 	EXPR_AND,
@@ -67,18 +76,22 @@ struct expr {
 	const char *text;
 	__int128 integer;
 	double real;
+	unsigned column; /* from 1; a literal has none */
 };
 
 static inline bool expr_is_literal(const struct expr *expr)
 {
-	return expr->kind == EXPR_INTEGER || expr->kind == EXPR_REAL || expr->kind == EXPR_STRING;
+	return expr->kind >= EXPR_INTEGER && expr->kind <= EXPR_NIL;
 }
 
 /* For values of the program. */
 bool expr_equal(const struct expr *a, const struct expr *b);
 
-/* Whether it uses this variable. */
-bool expr_mentions(const struct expr *expr, const char *name);
+/* Whether it uses this variable or property. */
+bool expr_has(const struct expr *expr, enum expr_kind kind, const char *name);
+
+/* Of Shape::Circle, Circle. */
+const char *expr_last_name(const struct expr *expr);
 
 /*
  * These build in `arena`. An error gives the column.
@@ -88,6 +101,6 @@ bool expr_mentions(const struct expr *expr, const char *name);
 bool expr_parse_value(const char *text, struct arena *arena, const char **name,
 		      const struct expr **out, struct error *err);
 
-/* A value that stands alone is compared with zero. */
+/* A value that stands alone is compared with nil. */
 bool expr_parse_condition(const char *text, struct arena *arena, const struct expr **out,
 			  struct error *err);

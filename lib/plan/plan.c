@@ -154,6 +154,12 @@ static bool has_returns(const struct file_plan *file)
 	return false;
 }
 
+void plan_survey(struct plan *plan, const match_vector *matches)
+{
+	vector_each(match, matches)
+		plan_values_survey(plan, match);
+}
+
 bool plan_add(struct plan *plan, const match_vector *matches, struct error *err)
 {
 	if (!matches->count)

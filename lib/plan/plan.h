@@ -48,6 +48,9 @@ struct plan {
 bool plan_init(struct plan *plan, struct plan_options options, struct reporter *reporter,
 	       struct error *err);
 
+/* For the matches of every file that has been found, before any of them is added. */
+void plan_survey(struct plan *plan, const match_vector *matches);
+
 /*
  * Plans matches of one file. One that is planned already is passed over, and one that cannot be
  * probed safely is reported and skipped.

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "match/declared.h"
 #include "plan/result_types.h"
+#include "values/added_names.h"
 #include "values/c_declarations.h"
 
 /* Whatever declares anything has one of these, and the name of a file seldom does. */
@@ -54,6 +55,25 @@ bool plan_values_init(struct plan *plan, struct error *err)
 			return false;
 	}
 	return true;
+}
+
+/* A built-in prototype counts even without --pretty, so that a name means the same in a pipe. */
+void plan_values_survey(struct plan *plan, const struct match *match)
+{
+	if (!added_names_are_used(&plan->request))
+		return;
+
+	AUTO(scope_free) struct scope scope = match_scope(match);
+	struct scope bare = { .binary = scope.binary,
+			      .vaddr = scope.vaddr,
+			      .is_entry = scope.is_entry };
+	struct request pretty = { .declarations = plan->request.declarations, .is_pretty = true };
+	AUTO(prototype_scope_free)
+	struct prototype_scope prototype = declared_scope(match, &bare, &pretty);
+
+	added_names_survey(&plan->request, &scope);
+	if (prototype.function)
+		added_names_survey(&plan->request, &prototype.scope);
 }
 
 const struct capture *plan_values_capture(struct plan *plan, const struct match *match)

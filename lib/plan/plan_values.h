@@ -7,6 +7,9 @@
 /* Parses the options into plan->request. */
 bool plan_values_init(struct plan *plan, struct error *err);
 
+/* Notes which of the added names, such as pid, the match has a use of its own for. */
+void plan_values_survey(struct plan *plan, const struct match *match);
+
 /* NULL if a condition does not resolve at the match, which is then not to be traced. */
 const struct capture *plan_values_capture(struct plan *plan, const struct match *match);
 

@@ -46,6 +46,8 @@ bool arming_plan(struct arming *arming, struct error *err)
 	bool is_planned = true;
 
 	vector_each(matches, &arming->search->found)
+		plan_survey(&arming->plan, matches);
+	vector_each(matches, &arming->search->found)
 		is_planned = is_planned && plan_add(&arming->plan, matches, err);
 	search_clear_found(arming->search);
 	return is_planned;

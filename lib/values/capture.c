@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "values/condition_compile.h"
+#include "values/resolve.h"
 
 enum {
 	MIN_STRING_LIMIT = 64
@@ -46,9 +47,9 @@ static bool resolves_in(const struct capture_builder *builder, const struct scop
 	exit.entry = &entry;
 	exit.last_key = &last_key;
 
-	bool resolves = requested->name ? lvalue_resolve(scope, requested->expr, &request->arena,
-							 &value, &unused)
-					: condition_compile(&context, requested->expr, &condition);
+	bool resolves = requested->name
+				? resolve_value(request, scope, requested->expr, &value, &unused)
+				: condition_compile(&context, requested->expr, &condition);
 
 	compile_finish(&entry);
 	compile_finish(&exit);
@@ -193,8 +194,11 @@ static bool resolve_one(const struct capture_builder *builder, struct resolved_e
 
 	if (resolved->requested->is_after && (!scope->is_entry || scope->has_no_exit))
 		return fail(err, "no return is traced");
-	return lvalue_resolve(scope, resolved->requested->expr, &builder->request->arena,
-			      &resolved->value, err);
+	if (resolved->compiler == &builder->entry &&
+	    expr_has(resolved->requested->expr, EXPR_PROPERTY, "dur"))
+		return fail(err, "dur is known only at the return (use -A)");
+	return resolve_value(builder->request, scope, resolved->requested->expr, &resolved->value,
+			     err);
 }
 
 static resolved_vector resolve_requested(struct capture_builder *builder)
@@ -203,7 +207,7 @@ static resolved_vector resolve_requested(struct capture_builder *builder)
 
 	vector_each(requested, &builder->request->exprs) {
 		bool is_at_exit =
-			requested->is_after || lvalue_is_result(builder->scope, requested->expr);
+			requested->is_after || resolve_is_result(builder->scope, requested->expr);
 		struct compiler *compiler = is_at_exit ? &builder->exit : &builder->entry;
 		struct resolved_expr resolved = { .requested = requested,
 						  .compiler = compiler,
@@ -229,7 +233,7 @@ static void show_result(struct capture_builder *builder)
 
 	if (!exit->shown.count && builder->scope->is_entry && !builder->scope->has_no_exit &&
 	    !builder->request->has_no_args) {
-		if (lvalue_resolve(builder->scope, &ret, exit->arena, &value, &err))
+		if (resolve_value(builder->request, builder->scope, &ret, &value, &err))
 			show(exit, ret.text, &value);
 		else if (builder->scope->results.count > 1)
 			show_variables(exit, &builder->scope->results);

@@ -11,8 +11,7 @@
 #include "values/spans.h"
 
 enum {
-	MAX_SCALARS = 24, /* of one value; each costs the program a copy */
-	MAX_VALUE_DEPTH = 6,
+	MAX_VALUE_DEPTH = 6
 };
 
 void *compile_copy(struct compiler *compiler, const void *items, size_t size)
@@ -107,8 +106,7 @@ static struct decoder compile_array(struct value_walk *walk, const struct lvalue
 	if (value->count)
 		return compile_counted(walk, &first, value->count, UINT64_MAX);
 	if (first.type == builtin_bytes()) {
-		struct lvalue all = { builtin_type("u64"), location_of(piece_constant(count)),
-				      .offset = 0 };
+		struct lvalue all = lvalue_number(builtin_type("u64"), (int64_t)count);
 
 		return compile_counted(walk, &first, &all, count);
 	}
@@ -266,57 +264,6 @@ struct decoder compile_nested(struct value_walk *walk, const struct lvalue *valu
 	return decoder.parts.count && !decoder.length.count
 		       ? decoder_missing(decoder.parts.items[0].reason)
 		       : decoder;
-}
-
-static bool add_bound(struct value_walk *walk, const struct subscript *subscript,
-		      const struct bound **out)
-{
-	if (!subscript)
-		return true;
-
-	const struct lvalue *sequence = &subscript->sequence;
-	struct bound bound = { .index = subscript->index };
-
-	if (!add_bound(walk, sequence->subscript, &bound.outer) ||
-	    !compile_spans(walk, sequence, sequence->type->sequence.length_offset, WORD,
-			   &bound.length))
-		return false;
-	*out = compile_copy(walk->compiler, &bound, sizeof(bound));
-	return true;
-}
-
-static struct decoder bounded(struct value_walk *walk, const struct lvalue *value,
-			      struct decoder decoder)
-{
-	if (decoder.kind == DECODER_MISSING || add_bound(walk, value->subscript, &decoder.bound))
-		return decoder;
-	return decoder_missing(walk->reason);
-}
-
-struct decoder compile_value(struct compiler *compiler, const struct lvalue *value)
-{
-	struct value_walk walk = { .compiler = compiler, .scalars_left = MAX_SCALARS };
-
-	return bounded(&walk, value, compile_nested(&walk, value));
-}
-
-struct decoder compile_number(struct compiler *compiler, const struct lvalue *value)
-{
-	struct value_walk walk = { .compiler = compiler };
-	struct decoder decoder = bounded(&walk, value, compile_scalar(&walk, value));
-
-	decoder.is_number = true;
-	return decoder;
-}
-
-struct decoder compile_length(struct compiler *compiler, const struct lvalue *value)
-{
-	struct value_walk walk = { .compiler = compiler };
-	struct decoder decoder;
-
-	if (!library_types_length(&walk, value, &decoder))
-		return decoder_missing(NULL);
-	return bounded(&walk, value, decoder);
 }
 
 struct decoder compile_constant(struct compiler *compiler, struct value value)

@@ -7,6 +7,7 @@
 #include "values/request.h"
 
 enum {
+	MAX_SCALARS = 24, /* of one value; each costs the program a copy */
 	MAX_ELEMENTS = 16,
 	MAX_SLICE_ELEMENTS = 8,
 };
@@ -42,6 +43,10 @@ struct decoder compile_number(struct compiler *compiler, const struct lvalue *va
 /* The length of a library's container; DECODER_MISSING without a reason if it is none. */
 struct decoder compile_length(struct compiler *compiler, const struct lvalue *value);
 
+/* The first of the choices that the number selects. */
+struct decoder compile_selected(struct compiler *compiler, const struct lvalue *number,
+				const struct choice *choices, size_t count);
+
 /* Takes the vector's items into the arena, and leaves it empty. */
 struct decoders compile_keep(struct compiler *compiler, decoder_vector *decoders);
 
@@ -56,8 +61,8 @@ struct value_walk {
 	int scalars_left;
 	int depth;
 	size_t variant_count; /* of all the Rust enums so far */
-	bool is_in_union;   /* a pointer may be none, so it is not followed */
-	const char *reason; /* why the last step failed */
+	bool is_in_union;     /* a pointer may be none, so it is not followed */
+	const char *reason;   /* why the last step failed */
 };
 
 static inline struct decoder decoder_missing(const char *reason)

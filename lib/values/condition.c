@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/vector.h"
+#include "values/computed.h"
 #include "values/string_compare.h"
 
 static const struct value *value_of(const struct condition_operand *operand, struct values at_entry,
@@ -15,16 +16,6 @@ static const struct value *value_of(const struct condition_operand *operand, str
 	if (operand->source == OPERAND_LITERAL)
 		return &operand->literal;
 	return operand->index < values.count ? &values.items[operand->index] : &unavailable;
-}
-
-static __int128 integer_of(const struct value *value)
-{
-	return value->kind == VALUE_REGISTER ? (int64_t)value->integer : value->integer;
-}
-
-static double real_of(const struct value *value)
-{
-	return value->kind == VALUE_FLOAT ? value->real : (double)integer_of(value);
 }
 
 static bool order_holds(enum comparison comparison, int order)
@@ -45,14 +36,19 @@ static bool order_holds(enum comparison comparison, int order)
 	}
 }
 
-/* Either may be NULL, which is equal to no text. */
+static bool is_text(const struct value *value)
+{
+	return value->kind == VALUE_STRING || value->kind == VALUE_NAME;
+}
+
+/* Either may be NULL or nil, which is equal to no text. */
 static enum verdict compare_texts(enum comparison comparison, const struct value *a,
 				  const struct value *b)
 {
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	enum verdict alike = VERDICT_NO;
 
-	if (a->kind == VALUE_STRING && b->kind == VALUE_STRING)
+	if (is_text(a) && is_text(b))
 		alike = is_glob ? strings_match(a, b) : strings_equal(a, b);
 	if (alike == VERDICT_OPEN || comparison == COMPARE_MATCHES || comparison == COMPARE_EQUAL)
 		return alike;
@@ -63,32 +59,64 @@ static bool compare_numbers(enum comparison comparison, const struct value *a,
 			    const struct value *b)
 {
 	if (comparison == COMPARE_SHARES_BITS || comparison == COMPARE_SHARES_NONE)
-		return !(integer_of(a) & integer_of(b)) == (comparison == COMPARE_SHARES_NONE);
+		return !(computed_integer_of(a) & computed_integer_of(b)) ==
+		       (comparison == COMPARE_SHARES_NONE);
 	if (a->kind != VALUE_FLOAT && b->kind != VALUE_FLOAT)
-		return order_holds(comparison, ORDER(integer_of(a), integer_of(b)));
-	if (isunordered(real_of(a), real_of(b)))
+		return order_holds(comparison,
+				   ORDER(computed_integer_of(a), computed_integer_of(b)));
+	if (isunordered(computed_real_of(a), computed_real_of(b)))
 		return comparison == COMPARE_UNEQUAL;
-	return order_holds(comparison, ORDER(real_of(a), real_of(b)));
+	return order_holds(comparison, ORDER(computed_real_of(a), computed_real_of(b)));
 }
 
-static enum verdict compare(enum comparison comparison, const struct value *a,
-			    const struct value *b)
+/* The length of a string whose end was not read is more than it says. */
+static enum verdict compare_lengths(enum comparison comparison, struct value a, struct value b)
 {
-	if (a->kind == VALUE_UNAVAILABLE || b->kind == VALUE_UNAVAILABLE)
+	const struct value *cut = a.is_cut ? &a : &b, *other = a.is_cut ? &b : &a;
+
+	if (other->is_cut || computed_real_of(other) > computed_real_of(cut) ||
+	    comparison == COMPARE_SHARES_BITS || comparison == COMPARE_SHARES_NONE)
+		return VERDICT_OPEN;
+	a.integer += a.is_cut;
+	b.integer += b.is_cut;
+	return verdict_of(compare_numbers(comparison, &a, &b));
+}
+
+/* A variant is its name beside a name, and otherwise its only field. */
+static struct value unwrapped(const struct value *value, const struct condition_operand *other)
+{
+	if (value->kind != VALUE_VARIANT || !value->parts.count)
+		return *value;
+	if (other->literal.kind == VALUE_NAME)
+		return value_of_text(VALUE_NAME, value->parts.items->name);
+	return value->is_tuple ? unwrapped(value->parts.items, other) : *value;
+}
+
+static enum verdict compare(enum comparison comparison, struct value a, struct value b)
+{
+	if (a.kind == VALUE_UNAVAILABLE || b.kind == VALUE_UNAVAILABLE)
 		return VERDICT_NO;
-	if (a->kind == VALUE_STRING || b->kind == VALUE_STRING || comparison == COMPARE_MATCHES ||
+	if ((is_text(&a) && is_text(&b)) || comparison == COMPARE_MATCHES ||
 	    comparison == COMPARE_DIFFERS)
-		return compare_texts(comparison, a, b);
-	return verdict_of(compare_numbers(comparison, a, b));
+		return compare_texts(comparison, &a, &b);
+	if (a.kind == VALUE_NIL && b.kind == VALUE_NIL)
+		return verdict_of(order_holds(comparison, 0));
+	if (value_has_text(&a) || value_has_text(&b) || value_has_parts(&a) || value_has_parts(&b))
+		return verdict_of(comparison == COMPARE_UNEQUAL);
+	if (a.is_cut || b.is_cut)
+		return compare_lengths(comparison, a, b);
+	return verdict_of(compare_numbers(comparison, &a, &b));
 }
 
 static enum verdict judge(const struct condition *condition, struct values at_entry,
 			  struct values at_exit)
 {
+	const struct condition_operand *operands = condition->operands;
+
 	if (condition->kind == EXPR_COMPARE)
 		return compare(condition->comparison,
-			       value_of(&condition->operands[0], at_entry, at_exit),
-			       value_of(&condition->operands[1], at_entry, at_exit));
+			       unwrapped(value_of(&operands[0], at_entry, at_exit), &operands[1]),
+			       unwrapped(value_of(&operands[1], at_entry, at_exit), &operands[0]));
 
 	enum verdict decisive = verdict_of(condition->kind == EXPR_OR);
 	enum verdict left = judge(condition->left, at_entry, at_exit);

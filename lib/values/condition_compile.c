@@ -3,136 +3,25 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
+#include "dwarf/go_kinds.h"
 #include "values/builtin.h"
 #include "values/byte_strings.h"
+#include "values/computed.h"
+#include "values/condition_library.h"
+#include "values/condition_side.h"
+#include "values/cxx_types.h"
+#include "values/resolve.h"
 
 enum {
 	MIN_TESTED_STRING = 256 /* -s is about what is shown */
 };
 
-/* One side of a comparison. */
-struct side {
-	const struct expr *expr;
-	bool is_literal;
-	struct value literal;
-	struct lvalue value;
+/* How a value is compiled for a comparison. */
+struct operand_form {
+	bool is_number; /* a scalar as it is */
+	bool is_pretty;
+	size_t least_string_limit;
 };
-
-/* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
-static void borrow_type(const struct condition_compiler *context, struct side *side)
-{
-	vector_each(requested, &context->request->exprs) {
-		const struct expr *cast = requested->expr;
-		struct lvalue typed;
-		struct error unused;
-
-		if (requested_expr_is_unnamed(requested) && cast->kind == EXPR_CAST &&
-		    !cast->integer && !cast->right && expr_equal(cast->left, side->expr) &&
-		    lvalue_resolve(context->scope, cast, context->entry->arena, &typed, &unused)) {
-			side->value = typed;
-			requested->gives_type = true;
-			return;
-		}
-	}
-}
-
-static bool resolve_side(const struct condition_compiler *context, struct side *side)
-{
-	const struct expr *expr = side->expr;
-
-	side->is_literal = expr_is_literal(expr);
-	if (expr->kind == EXPR_INTEGER)
-		side->literal = (struct value){ .kind = VALUE_SIGNED, .integer = expr->integer };
-	if (expr->kind == EXPR_REAL)
-		side->literal = (struct value){ .kind = VALUE_FLOAT, .real = expr->real };
-	if (expr->kind == EXPR_STRING)
-		side->literal = (struct value){ .kind = VALUE_STRING,
-						.text = { expr->text, (size_t)expr->integer } };
-	if (side->is_literal)
-		return true;
-	if (!lvalue_resolve(context->scope, expr, context->entry->arena, &side->value,
-			    context->err))
-		return false;
-	if (lvalue_is_untyped(&side->value))
-		borrow_type(context, side);
-	if (side->value.type->is_reference)
-		side->value = lvalue_pointee(&side->value, 0, type_target(side->value.type));
-	return true;
-}
-
-static bool may_be_enumerator(const struct side *other, const struct side *side)
-{
-	return !other->is_literal && other->value.type->kind == TYPE_ENUM &&
-	       side->expr->kind == EXPR_NAME;
-}
-
-static bool resolve_enumerator(const struct side *other, struct side *side)
-{
-	const struct type *type = other->value.type;
-	const char *colon = strrchr(side->expr->text, ':');
-	unsigned unused = 64 - 8 * type->size;
-
-	for (size_t i = 0; i < type->count; i++) {
-		uint64_t bits = type->enumerators[i].bits;
-
-		if (!text_equal(type->enumerators[i].name, colon ? colon + 1 : side->expr->text))
-			continue;
-		side->is_literal = true;
-		side->literal = (struct value){ .kind = VALUE_SIGNED, .integer = bits };
-		if (type->is_signed)
-			side->literal.integer = (int64_t)(bits << unused) >> unused;
-		return true;
-	}
-	return false;
-}
-
-static bool resolve_right(const struct condition_compiler *context, const struct side *left,
-			  struct side *right)
-{
-	if (!may_be_enumerator(left, right) || lvalue_is_result(context->scope, right->expr))
-		return resolve_side(context, right);
-	return resolve_enumerator(left, right) || resolve_side(context, right) ||
-	       lvalue_fail_enumerator(left->value.type, right->expr->text, context->err);
-}
-
-static bool is_text(const struct side *side)
-{
-	if (side->is_literal)
-		return side->literal.kind == VALUE_STRING;
-	return side->value.type->sequence.is_text || side->value.type->kind == TYPE_ARRAY;
-}
-
-static bool is_character(const struct side *side)
-{
-	return side->expr->kind == EXPR_INTEGER && side->expr->text;
-}
-
-/* A word or a pointer that is compared with several bytes is the address of a string. */
-static bool takes_string(const struct condition_compiler *context, struct lvalue value,
-			 const char *character)
-{
-	const struct type *type = value.type;
-
-	if (type->kind == TYPE_POINTER && type_target(type)->size == 1)
-		return true;
-	return byte_strings_retype(&value, context->entry->arena) ||
-	       (character[1] &&
-		(type->size == 1 || type->kind == TYPE_POINTER || type->kind == TYPE_WORD));
-}
-
-/* Single quotes make strings too, so 'a' is a string where it meets one. */
-static void settle_character(const struct condition_compiler *context, const struct side *other,
-			     struct side *side, bool is_glob)
-{
-	const char *text = side->expr->text;
-
-	if (is_character(side) && *text &&
-	    (is_glob || is_text(other) ||
-	     (!other->is_literal && takes_string(context, other->value, text))))
-		side->literal =
-			(struct value){ .kind = VALUE_STRING, .text = { text, strlen(text) } };
-}
 
 static bool is_real(const struct side *side)
 {
@@ -140,80 +29,150 @@ static bool is_real(const struct side *side)
 				: side->value.type->kind == TYPE_FLOAT;
 }
 
-static struct decoder compile_as_text(struct compiler *compiler, struct lvalue *value, size_t least)
+/* What a word or a pointer leads to, if that is a string with or without --pretty. */
+static bool make_plain_text(const struct condition_compiler *context, struct lvalue *value)
 {
-	size_t limit = compiler->string_limit;
+	struct arena *arena = context->entry->arena;
 
-	if (value->type->size == WORD && !type_has_members(value->type) &&
-	    value->type->kind != TYPE_ARRAY && value->type->kind != TYPE_FLOAT &&
-	    !(value->type->kind == TYPE_POINTER && type_target(value->type)->size > 1))
-		value->type = builtin_type("str");
-	else if (value->type->kind == TYPE_POINTER)
-		*value = lvalue_pointee(value, 0, type_target(value->type));
-	compiler->string_limit = MAX(limit, least);
-
-	struct decoder decoder = compile_value(compiler, value);
-
-	compiler->string_limit = limit;
-	return decoder;
-}
-
-static bool compile_side(const struct condition_compiler *context, struct side *side,
-			 size_t text_length, struct condition_operand *out)
-{
-	bool is_result = lvalue_is_tested_at_exit(context->scope, side->expr);
-	struct compiler *compiler = is_result ? context->exit : context->entry;
-	struct decoder decoder = { .kind = DECODER_STRUCT };
-
-	*out = (struct condition_operand){ .literal = side->literal };
-	if (side->is_literal)
-		return is_text(side) == !!text_length ||
-		       fail(context->err, "a string cannot be compared with a number");
-	if (text_length && !byte_strings_retype(&side->value, compiler->arena) &&
-	    !byte_strings_check_c_string(side->value.type, context->err))
+	if (byte_strings_retype(value, arena) || cxx_types_as_text(value, arena))
+		return true;
+	if (!cxx_types_check_c_string(value->type, context->err))
 		return false;
-	if (text_length)
-		decoder = compile_as_text(compiler, &side->value, text_length);
-	else if (type_is_scalar(side->value.type))
-		decoder = compile_number(compiler, &side->value);
-	if (decoder.kind == DECODER_MISSING)
-		return fail(context->err, "the value is unavailable (%s)", decoder.reason);
-	if (decoder.kind != (text_length ? DECODER_TEXT : DECODER_SCALAR))
-		return fail(context->err, "the value is not a %s",
-			    text_length ? "string" : "number");
-	out->source = is_result ? OPERAND_EXIT : OPERAND_ENTRY;
-	out->index = compiler->tested.count;
-	vector_push(&compiler->tested, decoder);
+
+	const struct type *type = value->type;
+
+	if (type->size == WORD && !type_is_aggregate(type) && type->kind != TYPE_FLOAT &&
+	    !(type->kind == TYPE_POINTER && type_target(type)->size > 1))
+		value->type = builtin_type("str");
+	else if (type->kind == TYPE_POINTER)
+		*value = lvalue_pointee(value, 0, type_target(type));
 	return true;
 }
 
-/* As in C, -1 is the largest of an unsigned type or a pointer, in every comparison. */
-static void wrap_negative(const struct side *other, struct side *side)
+static bool fail_kind(const struct condition_compiler *context, const struct lvalue *value,
+		      const char *kind)
 {
-	const struct type *type = other->value.type;
-
-	if (side->is_literal && side->literal.kind == VALUE_SIGNED && side->literal.integer < 0 &&
-	    !other->is_literal && !type->is_signed && type->size <= WORD &&
-	    (type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER))
-		side->literal.integer += (__int128)1 << 8 * type->size;
+	return fail(context->err, "the value is not a %s%s", kind,
+		    value->type->kind == TYPE_TAGGED_UNION
+			    ? " (name the variant, as in x == Some(5) or x.Some > 5)"
+			    : "");
 }
 
-/* 0xe9 is that byte of a char whatever its sign, and 0xffffffffffffffff that word. */
-static void wrap_positive(const struct side *other, struct side *side, bool is_equality)
+/* As opposed to a Cow, which is shown as what it holds. */
+static bool has_variants_shown(const struct condition_compiler *context, const struct lvalue *value)
 {
-	if (!side->is_literal || side->literal.kind != VALUE_SIGNED || other->is_literal)
+	AUTO(known_names_free) struct known_names names = { 0 };
+
+	condition_library_names(context, value, NULL, &names);
+	return names.count;
+}
+
+static bool choose_text(const struct condition_compiler *context, struct lvalue *value,
+			struct operand_form *form)
+{
+	struct lvalue plain = *value;
+
+	if (value->computed)
+		return fail_kind(context, value, "string");
+	form->is_pretty = value->type->annotation;
+	if (form->is_pretty)
+		return true;
+
+	bool may_be_plain = make_plain_text(context, &plain);
+	bool is_enum = plain.type->kind == TYPE_TAGGED_UNION;
+	unsigned yields = may_be_plain && !is_enum ? condition_library_trial(context, &plain, false)
+						   : YIELDS_OTHER;
+
+	/* Its own reason says why it is unavailable. */
+	if (yields == YIELDS_TEXT || (!yields && !type_has_members(plain.type))) {
+		*value = plain;
+		return true;
+	}
+	if (value->type->kind == TYPE_POINTER && type_is_aggregate(plain.type))
+		*value = plain;
+	form->is_pretty = true;
+	yields = condition_library_trial(context, value, true);
+	if (is_enum ? yields == YIELDS_TEXT && !has_variants_shown(context, value)
+		    : yields & (YIELDS_TEXT | YIELDS_UNKNOWN) || !yields)
+		return true;
+	return may_be_plain && fail_kind(context, value, "string");
+}
+
+static bool choose_number(const struct condition_compiler *context, const struct lvalue *value,
+			  struct operand_form *form)
+{
+	form->is_number = type_is_scalar(value->type);
+	form->is_pretty = !form->is_number;
+	if (form->is_number || go_kind_of(value->type) == GO_INTERFACE)
+		return true;
+	return (type_has_members(value->type) &&
+		condition_library_trial(context, value, true) & YIELDS_NUMBER) ||
+	       fail_kind(context, value, "number");
+}
+
+static struct decoder compile_in_form(struct compiler *compiler, const struct lvalue *value,
+				      struct operand_form form)
+{
+	size_t limit = compiler->string_limit;
+	bool was_pretty = compiler->is_pretty;
+
+	compiler->string_limit = MAX(limit, form.least_string_limit);
+	compiler->is_pretty = form.is_pretty;
+
+	struct decoder decoder =
+		form.is_number ? compile_number(compiler, value) : compile_value(compiler, value);
+
+	compiler->string_limit = limit;
+	compiler->is_pretty = was_pretty;
+	return decoder;
+}
+
+/* Of a C string, as much is read as it takes to tell how its length compares with the number. */
+static void measure_enough(const struct condition_compiler *context, struct side *side,
+			   const struct side *other, struct operand_form *form)
+{
+	if (side->expr->kind != EXPR_LENGTH || !side->value.computed)
 		return;
 
-	const struct type *type = other->value.type;
-	bool is_signed_byte = type->is_signed && type->size == 1;
-	__int128 *number = &side->literal.integer;
+	struct computed *length =
+		compile_copy(context->entry, side->value.computed, sizeof(*length));
 
-	if (is_signed_byte && *number > INT8_MAX && *number <= UINT8_MAX &&
-	    (is_character(side) || (is_equality && type->kind == TYPE_CHAR)))
-		*number -= UINT8_MAX + 1;
-	else if (type->kind == TYPE_WORD && is_equality && *number > INT64_MAX &&
-		 *number <= UINT64_MAX)
-		*number = (int64_t)*number;
+	length->may_be_cut = true;
+	side->value.computed = length;
+	if (other->is_literal && other->literal.kind == VALUE_SIGNED && other->literal.integer > 0)
+		form->least_string_limit = MIN(other->literal.integer, MAX_STRING_LENGTH);
+}
+
+static bool compile_side(const struct condition_compiler *context, struct side *side,
+			 const struct side *other, size_t text_length,
+			 struct condition_operand *out)
+{
+	struct compiler *compiler = side->is_at_exit ? context->exit : context->entry;
+	struct operand_form form = { .is_pretty = true, .least_string_limit = text_length };
+
+	*out = (struct condition_operand){ .literal = side->literal };
+	if (side->is_literal)
+		return side_is_text(side) == !!text_length ||
+		       fail(context->err, "a string cannot be compared with a number");
+	if (other->literal.kind != VALUE_NAME &&
+	    !(text_length ? choose_text(context, &side->value, &form)
+			  : choose_number(context, &side->value, &form)))
+		return false;
+	if (form.is_pretty && !other->is_literal && !side_is_text(other) &&
+	    !type_is_scalar(other->value.type) && go_kind_of(side->value.type) == GO_INTERFACE)
+		return fail(
+			context->err,
+			"two interfaces cannot be compared (compare one with its message, as in err == \"EOF\")");
+	measure_enough(context, side, other, &form);
+
+	struct decoder decoder = compile_in_form(compiler, &side->value, form);
+
+	if (decoder.kind == DECODER_MISSING)
+		return fail(context->err, "the value is unavailable (%s)", decoder.reason);
+	out->source = side->is_at_exit ? OPERAND_EXIT : OPERAND_ENTRY;
+	out->index = compiler->tested.count;
+	vector_push(&compiler->tested, decoder);
+	return true;
 }
 
 static bool tests_equality(enum comparison comparison)
@@ -238,35 +197,72 @@ static bool needs_sign(const struct side *side, const struct side *other,
 	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
 }
 
-static bool compile_comparison(struct condition_compiler *context, const struct expr *expr,
-			       struct condition *out)
+/* Such as a string of libc++, which only its library's table tells from a struct. */
+static bool is_library_text(const struct condition_compiler *context, const struct side *side)
 {
-	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
-	enum comparison comparison = expr->comparison;
+	return !side->is_literal && type_has_members(side->value.type) &&
+	       condition_library_trial(context, &side->value, true) == YIELDS_TEXT;
+}
+
+static bool compile_sides(struct condition_compiler *context, enum comparison comparison,
+			  struct side *left, struct side *right, struct condition *out)
+{
 	bool is_equality = tests_equality(comparison);
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	size_t text_length = 0;
 
-	if (!resolve_side(context, &left) || !resolve_right(context, &left, &right))
+	if (right->is_name && !is_equality)
+		return fail(context->err, "variants are compared by == and !=");
+	if (!side_settle_times(context, left, right))
 		return false;
-	settle_character(context, &left, &right, is_glob);
-	settle_character(context, &right, &left, is_glob);
-	if (is_glob || is_text(&left) || is_text(&right))
+	side_settle_character(context, left, right, is_glob);
+	side_settle_character(context, right, left, is_glob);
+	if (is_glob || side_is_text(left) || side_is_text(right) ||
+	    (is_library_text(context, left) && is_library_text(context, right)))
 		text_length =
 			MAX(MIN_TESTED_STRING,
-			    (size_t)(expr->right->kind == EXPR_STRING ? expr->right->integer : 0));
+			    (size_t)(right->expr->kind == EXPR_STRING ? right->expr->integer : 0));
 	if (text_length && !is_equality && !is_glob)
 		return fail(context->err, "strings are compared by ==, !=, ~ and !~");
-	if (comparison == COMPARE_SHARES_BITS && (is_real(&left) || is_real(&right)))
+	if (comparison == COMPARE_SHARES_BITS && (is_real(left) || is_real(right)))
 		return fail(context->err, "& takes whole numbers");
-	wrap_negative(&left, &right);
-	wrap_negative(&right, &left);
-	wrap_positive(&left, &right, is_equality);
-	wrap_positive(&right, &left, is_equality);
+	side_settle_number(left, right, is_equality);
+	side_settle_number(right, left, is_equality);
 	context->doubts_sign |=
-		needs_sign(&left, &right, comparison) || needs_sign(&right, &left, comparison);
-	return compile_side(context, &left, text_length, &out->operands[0]) &&
-	       compile_side(context, &right, text_length, &out->operands[1]);
+		needs_sign(left, right, comparison) || needs_sign(right, left, comparison);
+	return compile_side(context, left, right, text_length, &out->operands[0]) &&
+	       compile_side(context, right, left, text_length, &out->operands[1]);
+}
+
+static bool compile_comparison(struct condition_compiler *context, const struct expr *expr,
+			       struct condition *out)
+{
+	struct side left = { .expr = expr->left }, right = { .expr = expr->right };
+
+	return side_resolve_both(context, &left, &right) &&
+	       (compile_sides(context, expr->comparison, &left, &right, out) ||
+		resolve_fail_at(expr->column, context->err));
+}
+
+static bool compile_node(struct condition_compiler *context, const struct expr *expr,
+			 bool is_negated, const struct condition **out);
+
+/* x == Some(5) is x == Some && x.Some == 5. */
+static bool compile_pattern(struct condition_compiler *context, const struct expr *expr,
+			    bool is_negated, const struct condition **out)
+{
+	const struct expr *pattern = expr->right;
+	struct expr name = { EXPR_NAME, .text = pattern->text, .column = pattern->column };
+	struct expr field = { EXPR_MEMBER, .left = expr->left, .text = expr_last_name(pattern),
+			      .column = pattern->column };
+	struct expr is_variant = { EXPR_COMPARE, COMPARE_EQUAL, expr->left, &name,
+				   .column = expr->column };
+	struct expr has_field = { EXPR_COMPARE, COMPARE_EQUAL, &field, pattern->left,
+				  .column = expr->column };
+	struct expr both = { EXPR_AND, .left = &is_variant, .right = &has_field };
+
+	return compile_node(context, &both, is_negated != (expr->comparison == COMPARE_UNEQUAL),
+			    out);
 }
 
 static bool compile_node(struct condition_compiler *context, const struct expr *expr,
@@ -274,6 +270,9 @@ static bool compile_node(struct condition_compiler *context, const struct expr *
 {
 	if (expr->kind == EXPR_NOT)
 		return compile_node(context, expr->left, !is_negated, out);
+	if (expr->kind == EXPR_COMPARE && expr->right->kind == EXPR_VARIANT &&
+	    tests_equality(expr->comparison))
+		return compile_pattern(context, expr, is_negated, out);
 
 	struct condition *condition = arena_alloc(context->entry->arena, sizeof(*condition));
 

@@ -9,6 +9,15 @@ struct filter_builder {
 	unsigned comparisons_left;
 };
 
+/* What is unavailable passes no test, so the filter need not see to preconditions. */
+static const struct decoder *without_preconditions(const struct decoder *decoder)
+{
+	while (decoder->kind == DECODER_CHOICE && decoder->choices.count == 2 &&
+	       decoder->choices.items[1].decoder.kind == DECODER_MISSING)
+		decoder = &decoder->choices.items->decoder;
+	return decoder;
+}
+
 /* False unless the value is a whole integer that one fetch can give as it is. */
 static bool set_operand(const struct fetch_plan *entry, const struct decoder *decoder,
 			struct filter *out)
@@ -49,7 +58,9 @@ static const struct filter *build_comparison(struct filter_builder *builder,
 
 	if (left->source != OPERAND_ENTRY || right->source != OPERAND_LITERAL ||
 	    right->literal.kind != VALUE_SIGNED || !builder->comparisons_left ||
-	    !set_operand(builder->entry, &builder->entry->tested.items[left->index], &filter) ||
+	    !set_operand(builder->entry,
+			 without_preconditions(&builder->entry->tested.items[left->index]),
+			 &filter) ||
 	    !set_constant(&right->literal, &filter))
 		return NULL;
 	builder->comparisons_left--;

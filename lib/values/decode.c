@@ -210,9 +210,10 @@ static const char *decode_choice(const struct fetched *fetched, const struct dec
 		return reason;
 
 	unsigned __int128 tag = number.integer;
+	const struct decoder *sized = selector->kind == DECODER_SCALAR ? selector : decoder;
 
-	if (selector->kind == DECODER_SCALAR)
-		tag = extract(tag, 0, selector->bit_size ?: 8 * selector->type->size, false);
+	if (sized->type)
+		tag = extract(tag, 0, sized->bit_size ?: 8 * sized->type->size, false);
 	for (size_t i = 0; i < decoder->choices.count; i++) {
 		const struct choice *choice = &decoder->choices.items[i];
 
@@ -222,22 +223,9 @@ static const char *decode_choice(const struct fetched *fetched, const struct dec
 	return "its tag is not valid";
 }
 
-static const char *check_bound(const struct fetched *fetched, const struct bound *bound)
-{
-	const char *reason = bound->outer ? check_bound(fetched, bound->outer) : NULL;
-	unsigned __int128 length = 0;
-
-	reason = reason ?: decode_bits(fetched, bound->length, &length);
-	return reason ?: bound->index < length ? NULL : "past the end";
-}
-
 const char *decode_value(const struct fetched *fetched, const struct decoder *decoder,
 			 struct arena *arena, struct value *out)
 {
-	const char *reason = decoder->bound ? check_bound(fetched, decoder->bound) : NULL;
-
-	if (reason)
-		return reason;
 	switch (decoder->kind) {
 	case DECODER_MISSING:
 		return decoder->reason;
@@ -282,4 +270,17 @@ struct values decode_values(const struct fetched *fetched, struct decoders decod
 		values[count++].name = decoder->name;
 	}
 	return (struct values){ values, count };
+}
+
+struct values decode_operands(const struct fetched *fetched, struct decoders decoders,
+			      struct arena *arena)
+{
+	struct value *values =
+		decoders.count ? arena_alloc(arena, decoders.count * sizeof(*values)) : NULL;
+
+	for (size_t i = 0; i < decoders.count; i++) {
+		if (decode_value(fetched, &decoders.items[i], arena, &values[i]))
+			values[i].kind = VALUE_UNAVAILABLE;
+	}
+	return (struct values){ values, decoders.count };
 }

@@ -11,6 +11,10 @@ struct values decode_values(const struct fetched *fetched, struct decoders decod
 /* As the count of text: it goes on to a zero. */
 #define UP_TO_ZERO ((__int128)1 << 64)
 
+/* For a condition: none is left out, and one that is unavailable has no reason. */
+struct values decode_operands(const struct fetched *fetched, struct decoders decoders,
+			      struct arena *arena);
+
 /* These are for a decode_fn. Each returns why the value is unavailable, or NULL. */
 
 decode_fn decode_value;

@@ -39,13 +39,6 @@ struct fetch_spans {
 	size_t count;
 };
 
-/* The value exists only if the index is below the length. */
-struct bound {
-	struct fetch_spans length;
-	uint64_t index;
-	const struct bound *outer; /* the same for what has the length; or NULL */
-};
-
 enum decoder_kind {
 	DECODER_MISSING,
 	DECODER_SCALAR,
@@ -53,7 +46,7 @@ enum decoder_kind {
 	DECODER_STRUCT,
 	DECODER_ARRAY,
 	DECODER_CONSTANT,
-	DECODER_CHOICE,	 /* the first of `choices` that the number `count` selects */
+	DECODER_CHOICE,	 /* the first of `choices` that the number `count`, of `type`, selects */
 	DECODER_VARIANT, /* one part, which is named after the variant */
 	DECODER_CUSTOM,
 };
@@ -95,7 +88,6 @@ struct decoder {
 	struct fetch_spans length;   /* text or an array that is counted */
 	const struct decoder *count; /* the same, if an expression gives the length; or NULL */
 	struct decoders parts;
-	const struct bound *bound; /* or NULL */
 	union {
 		const struct value *constant;
 		struct {

@@ -16,6 +16,8 @@ struct fetched {
 	uint64_t bias;
 	uint64_t stack_position;
 	pid_t pid;
+	pid_t tid;
+	uint64_t duration_ns; /* at an exit */
 	/* Asked only about an address from which nothing but zeros was read. May be NULL. */
 	bool (*is_mapped)(pid_t pid, uint64_t address);
 	const bool *has_status;	     /* of each fetch, as in struct site_hit; or NULL */

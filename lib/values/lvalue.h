@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What an expression means in a scope: a type, and where its bytes are. For this folder only. */
+/* A value of the program: a type, and where its bytes are. For this folder only. */
 #pragma once
 
 #include "dwarf/scope.h"
-#include "expr/expr.h"
+#include "dwarf/virtual_bases.h"
 
 struct lvalue {
 	const struct type *type;
@@ -16,17 +16,30 @@ struct lvalue {
 	bool is_length_end;   /* a sequence that has the address of its end for a length */
 	bool is_c_string;     /* nothing after a zero byte is needed */
 	bool is_of_parameter; /* at a return, the sure loads are still those of the entry */
-	const struct lvalue *count;	   /* of an array whose type has none; or NULL */
-	const struct subscript *subscript; /* the last one on the way here, or NULL */
+	const struct lvalue *count;	 /* of an array whose type has none; or NULL */
+	const struct computed *computed; /* for a number that is in no one place; or NULL */
+	/* Of each, the last one on the way here; or NULL. */
+	const struct precondition *precondition;
+	const struct base_offset *base_offset;
 };
 
-/* An index into a slice or a string, whose length is known only when the probe is hit. */
-struct subscript {
-	struct lvalue sequence;
-	uint64_t index;
+/* What must hold when the probe is hit, such as that a slice is longer than an index. */
+struct precondition {
+	struct lvalue number; /* which has the preconditions before this one */
+	uint64_t least;
+	const char *reason; /* why the value is unavailable otherwise */
+};
+
+/* The offset of a virtual base, which is in the vtable, and is missing from the value's path. */
+struct base_offset {
+	struct lvalue word; /* which has the offsets before this one */
+	uint8_t loads;	    /* the path had so many by then */
+	struct base_offsets likely;
 };
 
 struct lvalue lvalue_of(const struct variable *variable);
+struct lvalue lvalue_at(const struct type *type, struct piece piece, uint8_t sure_loads);
+struct lvalue lvalue_number(const struct type *type, int64_t number);
 struct lvalue lvalue_member(const struct lvalue *whole, const struct member *member);
 
 /* The word at `offset` is taken for a pointer to `type`. */
@@ -35,18 +48,14 @@ struct lvalue lvalue_pointee(const struct lvalue *holder, uint64_t offset, const
 /* The piece that has the byte at `offset`; a missing one if none does. */
 struct piece lvalue_piece(const struct lvalue *lvalue, uint64_t offset);
 
-/* Whether the expression is about the function's result, and so is read at its exit. */
-bool lvalue_is_result(const struct scope *scope, const struct expr *expr);
-
-/* Whether a condition reads it at the exit: the result, and errno too. */
-bool lvalue_is_tested_at_exit(const struct scope *scope, const struct expr *expr);
-
 /* Whether nothing but its 64 bits is known of it. */
 bool lvalue_is_untyped(const struct lvalue *lvalue);
 
-/* The types that it makes are in `arena`. */
-bool lvalue_resolve(const struct scope *scope, const struct expr *expr, struct arena *arena,
-		    struct lvalue *out, struct error *err);
+/* Anything else is left as it is. */
+void lvalue_follow_reference(struct lvalue *value);
 
-/* Fails, and lists the enumerators of `type`, among which `name` is not. */
-bool lvalue_fail_enumerator(const struct type *type, const char *name, struct error *err);
+void lvalue_require(struct lvalue *value, const struct lvalue *number, uint64_t least,
+		    const char *reason, struct arena *arena);
+
+/* NULL unless the value is an enum that has one of this name. */
+const struct enumerator *lvalue_enumerator(const struct lvalue *value, const char *name);

@@ -11,10 +11,11 @@ struct requested_expr {
 	const char *text;
 	const char *name;     /* NULL for a condition */
 	const char *spelling; /* of a value: the text without its NAME= */
-	const struct expr *expr;
+	const struct expr *parsed;
+	const struct expr *expr; /* the same with what the added names mean: see added_names.h */
 	bool is_after;
 	bool is_met;
-	bool gives_type;     /* a value whose type a condition has taken */
+	bool gives_type;     /* a value whose type or name a condition has taken */
 	const char *failure; /* the first, with the place */
 };
 
@@ -30,6 +31,7 @@ struct request {
 	const struct fetch_limits *limits;
 	VECTOR(struct requested_expr) exprs;
 	struct c_declarations *declarations; /* of --proto; or NULL */
+	VECTOR(const char *) program_names;  /* added names that the program has too */
 	bool has_no_args;
 	bool is_pretty;
 	bool shows_nothing; /* only what the conditions test is fetched */

@@ -65,8 +65,10 @@ bool rig_plan_sites(struct rig *rig, const struct capabilities *capabilities, un
 	struct error err;
 
 	rig->values.string_limit = choices & 16 ? 2048 : 16;
-	if (!plan_init(&rig->plan, options, &fuzz_reporter, &err) ||
-	    !plan_add(&rig->plan, &rig->matches, &err) || !plan_check(&rig->plan, &err))
+	if (!plan_init(&rig->plan, options, &fuzz_reporter, &err))
+		return false;
+	plan_survey(&rig->plan, &rig->matches);
+	if (!plan_add(&rig->plan, &rig->matches, &err) || !plan_check(&rig->plan, &err))
 		return false;
 	vector_each(site, sites)
 		REQUIRE(binary_is_code(rig->binary, (*site)->vaddr));

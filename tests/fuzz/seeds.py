@@ -37,6 +37,9 @@ EXPRESSIONS = [
     (LINES, "lines.c:20", "tallies->count", "arg0:bool == true"),
     (TEXTS_CPP, "by_reference", "text", "text == \"abc\" && number > 0"),
     (TEXTS_GO, "main.cut", "numbers[2]", "ret.ok && text ~ \"*\" && p.small < ret[1]"),
+    (VALUES, "visit", "n=((struct node *)arg0)->id", "n > (char)p->low && dur < 1m30s"),
+    (VALUES, "check", "path:bytes[(len(path) - n)/2]", "comm ~ \"a*\" || tid != pid"),
+    (TEXTS_CPP, "by_reference", "len(text)", "text[1] == 'b' || text == Some(nil)"),
 ]
 
 

@@ -73,7 +73,7 @@ static void assert_shown_in(pid_t pid, const char *value, const char *condition,
 
 	struct fetched fetched = { &capture->entry, bytes, .stack_position = STACK, .pid = pid,
 				   .is_mapped = is_mapped };
-	struct values tested = decode_values(&fetched, capture->entry.tested, &request.arena);
+	struct values tested = decode_operands(&fetched, capture->entry.tested, &request.arena);
 
 	if (condition_passes(capture->condition, tested, (struct values){ 0 }))
 		text_add_values(&text,
