@@ -18,10 +18,14 @@ static const struct type *find_described(void *context, const char *keyword, con
 			       : text_equal(keyword, "union") ? NAMED_UNION
 			       : text_equal(keyword, "enum")  ? NAMED_ENUM
 							      : NAMED_STRUCT;
+	const struct scope *scope = lookup->scope;
+	AUTO(free) char *in_main = string_format("main.%s", name);
 	bool is_ambiguous;
-	const struct type *type = named_types_find(lookup->scope->binary, lookup->scope->vaddr,
-						   kind, name, &is_ambiguous);
+	const struct type *type =
+		named_types_find(scope->binary, scope->vaddr, kind, name, &is_ambiguous);
 
+	if (!type && !is_ambiguous && scope->binary->is_go)
+		type = named_types_find(scope->binary, scope->vaddr, kind, in_main, &is_ambiguous);
 	lookup->is_ambiguous |= is_ambiguous;
 	return type;
 }

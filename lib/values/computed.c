@@ -92,6 +92,65 @@ struct lvalue computed_arithmetic(const struct lvalue *left, char sign, const st
 			     arena);
 }
 
+static const char *convert_to_integer(const struct value *number, const struct type *type,
+				      struct value *out)
+{
+	__int128 span = (__int128)1 << 8 * type->size, least = type->is_signed ? -span / 2 : 0;
+
+	out->kind = type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	if (number->kind != VALUE_FLOAT) {
+		out->integer = computed_integer_of(number) & (span - 1);
+		out->integer -= out->integer >= least + span ? span : 0;
+		return NULL;
+	}
+	if (!(trunc(number->real) >= (double)least && number->real < (double)(least + span)))
+		return "it does not fit the type";
+	out->integer = (__int128)number->real;
+	return NULL;
+}
+
+static const char *decode_conversion(const struct fetched *fetched, const struct decoder *decoder,
+				     struct arena *arena, struct value *out)
+{
+	const struct computed *computed = decoder->custom.data;
+	const struct type *old = computed->operands[0].type, *type = computed->operands[1].type;
+	struct value number = { 0 };
+	const char *reason = decode_value(fetched, decoder->count, arena, &number);
+
+	if (reason)
+		return reason;
+	/* A float was decoded as the shortest decimal that stands for it. */
+	if (number.kind == VALUE_FLOAT && old->size == sizeof(float))
+		number.real = (float)number.real;
+	if (type->kind == TYPE_INTEGER)
+		return convert_to_integer(&number, type, out);
+	out->kind = type->kind == TYPE_BOOL ? VALUE_BOOL : VALUE_FLOAT;
+	if (type->kind == TYPE_BOOL)
+		out->integer = computed_real_of(&number) != 0;
+	else
+		out->real = computed_real_of(&number);
+	return NULL;
+}
+
+static struct decoder compile_conversion(struct compiler *compiler, const struct computed *computed)
+{
+	struct decoder number = compile_number(compiler, computed->operands);
+
+	if (number.kind == DECODER_MISSING)
+		return number;
+	return (struct decoder){ DECODER_CUSTOM,
+				 .count = compile_copy(compiler, &number, sizeof(number)),
+				 .custom = { decode_conversion, computed } };
+}
+
+/* The second operand is only its type. */
+struct lvalue computed_conversion(const struct lvalue *value, const struct type *type,
+				  struct arena *arena)
+{
+	return computed_from(type, compile_conversion,
+			     &(struct computed){ .operands = { *value, { type } } }, arena);
+}
+
 static const char *decode_property(const struct fetched *fetched, const struct decoder *decoder,
 				   struct arena *arena, struct value *out)
 {

@@ -21,6 +21,10 @@ struct lvalue computed_from(const struct type *type, compute_fn *compile,
 struct lvalue computed_arithmetic(const struct lvalue *left, char sign, const struct lvalue *right,
 				  struct arena *arena);
 
+/* As C converts a number. The type is a bool, a double, or an integer of 64 bits at most. */
+struct lvalue computed_conversion(const struct lvalue *value, const struct type *type,
+				  struct arena *arena);
+
 enum call_property {
 	PROPERTY_PID,
 	PROPERTY_TID,

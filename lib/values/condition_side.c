@@ -239,7 +239,9 @@ static bool settle_time(const struct condition_compiler *context, struct side *s
 			return true;
 		other->value = other_ns;
 	} else if (!is_time_literal(other)) {
-		if (type_is_scalar(side->value.type) || side_is_text(other))
+		/* Text shows dur in microseconds, and JSON in nanoseconds. */
+		if ((type_is_scalar(side->value.type) && side->value.type != &nanoseconds_type) ||
+		    side_is_text(other))
 			return true;
 		if (other->literal.kind != VALUE_SIGNED || other->literal.integer)
 			return fail(context->err, "a time needs a unit, as in 500ms");

@@ -92,12 +92,21 @@ static bool resolve_length(struct resolver *resolver, struct lvalue *value)
 	       fail(resolver->err, "%s has no length", resolver_type_name(value->type));
 }
 
+static bool is_literal(const struct expr *expr)
+{
+	return expr->kind == EXPR_CAST ? is_literal(expr->left) : expr_is_literal(expr);
+}
+
 /* `value` is that of the expression's left. */
 static bool apply(struct resolver *resolver, const struct expr *expr, struct lvalue *value)
 {
+	if (expr->kind == EXPR_CAST)
+		return resolver_cast(resolver, expr, value);
 	if (value->computed)
 		return fail(resolver->err,
-			    "a number that utrace works out can only be shown or compared");
+			    "a number that utrace works out can only be shown, cast or compared");
+	if (value->type->kind == TYPE_POINTER && is_literal(expr->left))
+		return fail(resolver->err, "a fixed address cannot be read (name the variable)");
 	if (expr->kind == EXPR_DEREFERENCE)
 		return resolver_dereference(resolver, value);
 	lvalue_follow_reference(value);
@@ -108,8 +117,6 @@ static bool apply(struct resolver *resolver, const struct expr *expr, struct lva
 		return resolver_take_address(resolver, builtin_type("ptr"), value);
 	case EXPR_TYPED:
 		return resolver_retype(resolver, expr, value);
-	case EXPR_CAST:
-		return resolver_cast(resolver, expr, value);
 	case EXPR_LENGTH:
 		return resolve_length(resolver, value);
 	case EXPR_LOAD:

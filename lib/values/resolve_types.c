@@ -3,6 +3,7 @@
 #include "values/builtin.h"
 #include "values/byte_strings.h"
 #include "values/cast_types.h"
+#include "values/computed.h"
 #include "values/cxx_types.h"
 #include "values/resolver.h"
 
@@ -116,17 +117,14 @@ static bool convert_pointer(struct resolver *resolver, const struct type *type,
 	return resolver_take_address(resolver, type, value);
 }
 
-static bool is_whole_number(const struct type *type)
-{
-	return type_is_scalar(type) && type->kind != TYPE_FLOAT && type->kind != TYPE_POINTER;
-}
-
 /* Whether C's conversion to the type keeps the first bytes as they are. */
 static bool keeps_bytes(const struct type *type, const struct lvalue *value)
 {
 	const struct type *old = value->type;
 	struct piece piece = lvalue_piece(value, 0);
 
+	if (type->size > old->size)
+		return false;
 	if (type->kind == TYPE_FLOAT)
 		return lvalue_is_untyped(value)
 			       ? piece_is_float(&piece)
@@ -136,27 +134,43 @@ static bool keeps_bytes(const struct type *type, const struct lvalue *value)
 	return type_is_scalar(old) && old->kind != TYPE_FLOAT && !value->bit_size;
 }
 
+/* An untyped word may be the bits of a double as well as a number to make one of. */
+static bool convert_number(struct resolver *resolver, const struct type *type, struct lvalue *value)
+{
+	const struct type *old = value->type;
+	bool is_double = type->kind == TYPE_FLOAT && type->size == sizeof(double);
+
+	if (!type_is_scalar(old) || !type->size || type->size > WORD ||
+	    (is_double ? lvalue_is_untyped(value)
+		       : type->kind != TYPE_INTEGER && type->kind != TYPE_BOOL))
+		return fail(
+			resolver->err,
+			"%s is not converted to %s (a type such as :u32 or :f64 takes its bits)",
+			resolver_type_name(old), resolver_type_name(type));
+	*value = computed_conversion(value, type, resolver->arena);
+	return true;
+}
+
 bool resolver_cast(struct resolver *resolver, const struct expr *expr, struct lvalue *value)
 {
-	const struct type *type, *old = value->type;
+	const struct type *type;
 
 	if (!cast_types_find(expr, resolver->request, resolver->scope, &type, resolver->err)) {
 		resolver->failed_column = 1;
 		return false;
 	}
+	/* As in Rust, a reference to an object becomes a pointer to it. */
+	if (type->kind != TYPE_POINTER || !value->type->is_reference ||
+	    !type_has_members(type_target(value->type)))
+		lvalue_follow_reference(value);
+	if (value->computed)
+		return convert_number(resolver, type, value);
 	if (type->kind == TYPE_POINTER)
 		return convert_pointer(resolver, type, value);
 	if (!type->size)
 		return fail(resolver->err, "%s has no size", resolver_type_name(type));
-	/* A wider type that holds every value of the old one changes nothing. */
-	if (!value->is_raw && is_whole_number(old) && type->kind == TYPE_INTEGER &&
-	    type->size > old->size && (type->is_signed || !old->is_signed))
-		return true;
 	if (type_is_scalar(type) && !value->is_raw && !keeps_bytes(type, value) &&
 	    !is_assumed_result(resolver, expr->left, value))
-		return fail(
-			resolver->err,
-			"%s is not converted to %s (a type such as :u32 or :f64 takes its bits)",
-			resolver_type_name(old), resolver_type_name(type));
+		return convert_number(resolver, type, value);
 	return reinterpret(resolver, expr->left, type, value);
 }

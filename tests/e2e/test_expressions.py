@@ -115,6 +115,12 @@ def test_a_variable_of_any_match_keeps_its_name_for_all(utrace, operands):
     assert "drops step: there is no 'pid'" in run.messages[0]
 
 
+def test_a_parameter_of_proto_keeps_its_name(programs, utrace):
+    run = utrace(JSON, "signal_process", "--proto", "void signal_process(int pid)",
+                 "--if", "pid == 7", "--", programs.build("operands.c", flags=["-g0"]), "threads")
+    assert [call["args"] for call in run.trace.calls] == [{"pid": 7}]
+
+
 def test_an_enumerator_keeps_its_name(utrace, operands):
     run = utrace(JSON, "judge", "-aLOW=row", "--if", "req->level == LOW", "--", operands,
                  "requests")
@@ -161,8 +167,11 @@ def test_an_operand_with_an_index_register_needs_the_jump_engine(utrace, operand
 @pytest.mark.parametrize("language, option, message", [
     ("c", "-a(struct req *)", "expected a value at column 15"),
     ("c", "-a(struct 9 *)req", "column 9"),
-    ("c", "-a*(struct nothing *)req", "nothing"),
-    ("c", "-a(double)row", "int is not converted to double"),
+    ("c", "-a*(struct nothing *)req", "there is no struct 'nothing' at column 10"),
+    ("c", "-a(float)row", "int is not converted to float"),
+    ("c", "-a(char *)len(req->path)", "is not converted to"),
+    ("c", "-a*(int *)0x1000", "a fixed address cannot be read"),
+    ("c", "--if=dur > 1000", "a time needs a unit"),
     ("c", "-areq->path:bytes[row *]", "expected a number at column 22"),
     ("c", "-areq->path:bytes[row + req]", "the count is not an integer, at column 21"),
     ("c", "-alen(row)", "int has no length"),
