@@ -286,6 +286,14 @@ static enum described locate_parameter(struct signature *signature, Dwarf_Die *d
 	return how;
 }
 
+/* As it is if no prototype came before an old-style definition. gcc describes it as a float. */
+static bool may_be_widened(struct signature *signature, const struct type *type)
+{
+	return signature->language == LANGUAGE_C && type->kind == TYPE_FLOAT &&
+	       type->size == sizeof(float) &&
+	       !die_flag(&signature->moment.function, DW_AT_prototyped);
+}
+
 static void read_variables(struct signature *signature)
 {
 	struct scope *scope = &signature->scope;
@@ -305,6 +313,9 @@ static void read_variables(struct signature *signature)
 		variable->is_parameter = !is_result;
 		if (!is_result)
 			vector_push(&how, locate_parameter(signature, die, variable));
+		if (may_be_widened(signature, variable->type))
+			variable->location =
+				location_of(piece_missing("it may have been passed as a double"));
 	}
 	reassigned_drop_same_constants(&scope->variables);
 	for (size_t i = 0; is_llvm && i < how.count; i++) {

@@ -94,3 +94,16 @@ def test_on_uprobes_one_message_names_the_engine_that_reads_them(utrace, program
     assert HINT in utrace("scale", "--if", "base > 1", "--", program, status=FAILED).messages
     assert HINT not in utrace("main", "--", program).messages
     assert HINT not in utrace("scale", "-c", "--", program).messages
+
+
+@pytest.mark.jump
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_float_without_a_prototype_is_not_read_from_its_double(utrace, spawn, workdir, build):
+    (workdir / "old.c").write_text("""
+        __attribute__((noinline)) double add(narrow, wide) float narrow; double wide;
+        { return narrow + wide; }
+        int main(int argc, char **argv) { return add(argc * 1.5, argc * 2.5) != 4; }""")
+    spawn(*build.split(), "-g", "-w", "-std=gnu89", "old.c", "-o", "old").finish()
+    [call] = utrace(JSON, "add", "--", "./old").trace.calls
+    assert call["args"].get("narrow") is None and "narrow" in call["unavailable"]
+    assert (call["args"]["wide"], call["ret"]) == (2.5, 4)
