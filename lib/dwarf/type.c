@@ -28,6 +28,7 @@ struct deferred {
 
 struct type_index {
 	struct map by_entry;
+	struct map rust_units; /* those that Rust's refer to */
 	VECTOR(struct deferred) deferred;
 	int depth;
 };
@@ -316,6 +317,7 @@ static void index_free(void *memory)
 	struct type_index *index = memory;
 
 	map_free(&index->by_entry);
+	map_free(&index->rust_units);
 	vector_free(&index->deferred);
 }
 
@@ -324,6 +326,15 @@ static struct type_index *index_of(struct binary *binary)
 	static const struct index_kind kind = { sizeof(struct type_index), NULL, index_free };
 
 	return binary_index(binary, &kind);
+}
+
+/* dwz moves types to partial units, which have no language. */
+static bool is_rust(const struct type_index *index, Dwarf_Die *die)
+{
+	enum language language = die_language(die);
+
+	return language == LANGUAGE_RUST ||
+	       (language == LANGUAGE_OTHER && map_get(&index->rust_units, (uintptr_t)die->cu));
 }
 
 static void read_deferred(struct type_index *index)
@@ -358,7 +369,7 @@ const struct type *type_of_die(struct binary *binary, Dwarf_Die *die)
 		die_follow(die, DW_AT_signature, &out->die);
 	out->type.name = die_name(&out->die);
 	out->type.is_from_file = true;
-	out->type.is_rust = die_language(&out->die) == LANGUAGE_RUST;
+	out->type.is_rust = is_rust(index, &out->die);
 	if (dwarf_hasattr(&out->die, DW_AT_byte_size))
 		out->type.size = die_number(&out->die, DW_AT_byte_size, 0) % MAX_TYPE_SIZE;
 	index->depth++;
@@ -378,9 +389,11 @@ const struct type *die_type(struct binary *binary, Dwarf_Die *die)
 {
 	Dwarf_Die type;
 
-	if (die_follow(die, DW_AT_type, &type))
-		return type_of_die(binary, &type);
-	return dwarf_hasattr_integrate(die, DW_AT_type) ? &unknown_type : &void_type;
+	if (!die_follow(die, DW_AT_type, &type))
+		return dwarf_hasattr_integrate(die, DW_AT_type) ? &unknown_type : &void_type;
+	if (type.cu != die->cu && is_rust(index_of(binary), die))
+		map_add(&index_of(binary)->rust_units, (uintptr_t)type.cu);
+	return type_of_die(binary, &type);
 }
 
 bool type_die(const struct type *type, struct binary **binary, Dwarf_Die *out)
@@ -425,60 +438,4 @@ const struct type *type_complete(const struct type *type)
 	if (!die_name(&die) || !name_index_find_struct(whole->binary, die_name(&die), &definition))
 		return type;
 	return type_of_die(whole->binary, &definition);
-}
-
-const struct type *type_argument(const struct type *type, size_t index)
-{
-	if (!type->is_from_file)
-		return NULL;
-
-	struct binary *binary = ((const struct file_type *)type)->binary;
-	Dwarf_Die die = ((const struct file_type *)type)->die;
-
-	die_each(child, &die)
-	{
-		if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
-			return die_type(binary, &child);
-		if (dwarf_tag(&child) != DW_TAG_GNU_template_parameter_pack)
-			continue;
-		die_each(packed, &child)
-		{
-			if (dwarf_tag(&packed) == DW_TAG_template_type_parameter && !index--)
-				return die_type(binary, &packed);
-		}
-	}
-	return NULL;
-}
-
-bool type_member(const struct type *type, const char *name, struct member *out)
-{
-	size_t count = type_has_members(type) ? type->count : 0;
-
-	for (size_t i = 0; i < count; i++) {
-		*out = type->members[i];
-		if (out->name && text_equal(out->name, name))
-			return true;
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (!type->members[i].name && type_member(type->members[i].type, name, out)) {
-			out->offset += type->members[i].offset;
-			return true;
-		}
-	}
-	return false;
-}
-
-bool type_member_at(const struct type *type, const char *path, struct member *out)
-{
-	for (uint64_t offset = 0;; type = out->type) {
-		size_t length = strcspn(path, ".");
-		AUTO(free) char *name = string_slice(path, length);
-
-		if (!type_member(type, name, out))
-			return false;
-		offset = out->offset += offset;
-		if (!path[length])
-			return true;
-		path += length + 1;
-	}
 }

@@ -2,6 +2,7 @@
 """Rust's enums and library types. The program prints what is expected, or has it in its source."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -37,6 +38,14 @@ def test_values_are_shown_as_the_source_has_them(group, options, level, programs
         assert call.func == f"shapes::{name}"
         assert in_replay["args"] == in_text["args"]
         assert (in_text["args"], call["args"]) == (f"v={text}", {"v": json.loads(as_json)})
+
+
+def test_types_that_dwz_has_moved_are_still_rusts(programs, utrace):
+    program = build(programs, "2")
+    subprocess.run(["dwz", program], check=True)
+    run, printed = trace_group(utrace, program, "library", "--pretty")
+
+    assert [call["args"] for call in run.trace.calls] == [f"v={text}" for _, text, _ in printed]
 
 
 def test_without_pretty_a_pointer_stays_an_address(programs, utrace):
