@@ -55,6 +55,16 @@ struct arch {
 
 extern const struct arch arch;
 
+/* In C. */
+static inline bool register_is_argument(int reg)
+{
+	for (int i = 0; i < arch.argument_count; i++) {
+		if (reg == arch.argument_registers[i])
+			return true;
+	}
+	return reg >= FLOAT_LOW && reg < FLOAT_LOW + FLOAT_ARGUMENT_COUNT;
+}
+
 /* As uprobe_events spells it, without the %. */
 const char *arch_register_name(int reg);
 

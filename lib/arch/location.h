@@ -95,6 +95,8 @@ struct location {
 #define IN_FLOAT_REGISTER "in a floating-point register"
 #define THREAD_LOCAL "thread-local"
 #define NOT_IN_PLACE "not in its place yet"
+#define PLACE_NOT_KNOWN "its place is not known"
+#define ADDRESS_NOT_RETURNED "in memory whose address is not returned"
 #define WHOLE_VALUE ((uint64_t)INT64_MAX)
 
 static inline struct path path_of(int reg, int64_t addend)
@@ -152,6 +154,13 @@ static inline bool piece_is_on_stack(const struct piece *piece)
 	       piece->path.reg == arch.stack_register;
 }
 
+/* Itself, or its address. */
+static inline bool piece_is_in_argument_register(const struct piece *piece)
+{
+	return (piece->kind == PIECE_VALUE || piece->kind == PIECE_MEMORY) &&
+	       register_is_argument(piece->path.reg);
+}
+
 static inline void location_add(struct location *location, struct piece piece, uint64_t offset,
 				uint64_t size)
 {
@@ -187,3 +196,12 @@ static inline struct location location_of(struct piece piece)
 	location_add(&location, piece, 0, piece.kind == PIECE_VALUE ? WORD : WHOLE_VALUE);
 	return location;
 }
+
+/* Whether a piece is in this register, or found through it. */
+bool location_uses(const struct location *location, int reg);
+
+/* How many bytes, from the start of `piece` on, the location has in the same place. */
+uint64_t location_shared_size(const struct location *location, const struct piece *piece);
+
+/* Keeps only the bytes that `other` has in the same place. */
+void location_intersect(struct location *location, const struct location *other);

@@ -15,15 +15,6 @@ static bool is_in_own_frame(const struct path *path)
 	return path->reg == arch.stack_register && !path->loads && path->addend < 0;
 }
 
-static bool is_argument_register(int reg)
-{
-	for (int i = 0; i < arch.argument_count; i++) {
-		if (reg == arch.argument_registers[i])
-			return true;
-	}
-	return reg >= FLOAT_LOW && reg < FLOAT_LOW + FLOAT_ARGUMENT_COUNT;
-}
-
 /* NO_REGISTER for those that no engine reads, such as the x87's. */
 static int register_of(uint64_t number)
 {
@@ -89,7 +80,7 @@ static bool may_be_shared(const struct moment *moment, int reg)
 	if (!text_starts(producer, "GNU") || reg == arch.stack_register ||
 	    reg == arch.frame_register)
 		return false;
-	return !is_argument_register(reg) || (option && option[strlen("-fno-var-tracking")] != '-');
+	return !register_is_argument(reg) || (option && option[strlen("-fno-var-tracking")] != '-');
 }
 
 static struct piece after_prologue(const struct moment *moment, int reg)
@@ -99,7 +90,7 @@ static struct piece after_prologue(const struct moment *moment, int reg)
 	if (may_be_shared(moment, reg))
 		return piece_missing(NOT_IN_PLACE);
 	/* If another register is copied into it, either could be the one that is meant. */
-	if (is_argument_register(reg))
+	if (register_is_argument(reg))
 		return prologue->registers[reg].kind == PIECE_MISSING ||
 				       prologue->registers[reg].path.reg == reg
 			       ? piece_of(PIECE_VALUE, reg, 0)
@@ -220,7 +211,7 @@ static struct piece entry_value(const struct evaluation *evaluation, Dwarf_Op *o
 	if (!evaluation->moment->prologue ||
 	    dwarf_getlocation_attr(evaluation->attribute, op, &inner) != 0 ||
 	    dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 ||
-	    !is_argument_register(register_named(ops)))
+	    !register_is_argument(register_named(ops)))
 		return piece_missing(OPTIMISED_OUT);
 	return piece_of(PIECE_VALUE, register_named(ops), 0);
 }
@@ -377,6 +368,74 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 	evaluation->depth = 0;
 }
 
+static bool is_constant(const Dwarf_Op *op, uint64_t *number)
+{
+	bool is_literal = op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
+
+	*number = is_literal ? (uint64_t)op->atom - DW_OP_lit0 : op->number;
+	return is_literal || op->atom == DW_OP_constu;
+}
+
+/* Some bits of a general register. */
+struct extraction {
+	uint64_t shift, mask; /* in this order */
+	Dwarf_Op *next;	      /* after the DW_OP_stack_value */
+};
+
+/* Whether the top of the stack is a register, and is only shifted and masked from `op` on. */
+static bool read_extraction(const struct evaluation *evaluation, Dwarf_Op *op, const Dwarf_Op *end,
+			    struct extraction *out)
+{
+	const struct piece *whole = evaluation->stack;
+	uint64_t number;
+
+	if (evaluation->depth != 1 || whole->kind != PIECE_VALUE || whole->size ||
+	    whole->path.loads || whole->path.addend || whole->path.reg == NO_REGISTER ||
+	    piece_is_float(whole))
+		return false;
+	*out = (struct extraction){ .mask = UINT64_MAX };
+	for (; end - op > 2 && is_constant(op, &number); op += 2) {
+		if (op[1].atom == DW_OP_and) {
+			out->mask &= number;
+		} else if (op[1].atom == DW_OP_shr && number < 8 * WORD) {
+			out->shift += number;
+			out->mask >>= number;
+		} else {
+			return false;
+		}
+	}
+	out->next = op + 1;
+	return op->atom == DW_OP_stack_value;
+}
+
+/*
+ * LLVM describes with shifts and masks a bool, and each member of a struct that is packed in a
+ * register. If the operations from `op` on are such, this adds the piece and returns the last.
+ */
+static Dwarf_Op *add_packed(struct evaluation *evaluation, Dwarf_Op *op, const Dwarf_Op *end,
+			    uint64_t *offset, struct location *out)
+{
+	struct piece whole = evaluation->stack[0];
+	struct extraction bits;
+
+	if (!read_extraction(evaluation, op, end, &bits) ||
+	    (bits.next < end && bits.next->atom != DW_OP_piece))
+		return NULL;
+
+	bool is_whole = bits.next == end;
+	uint64_t size = is_whole ? 1 : bits.next->number;
+
+	whole.is_bit = is_whole && !*offset && bits.mask == 1;
+	if (size - 1 >= WORD || bits.shift != *offset % WORD * 8 ||
+	    (is_whole ? !whole.is_bit : ~bits.mask << 8 * (WORD - size)))
+		return NULL;
+	/* The bytes before it have pieces of their own, which come first. */
+	location_add(out, whole, *offset - bits.shift / 8, bits.shift / 8 + size);
+	*offset += size;
+	evaluation->depth = 0;
+	return bits.next - is_whole;
+}
+
 void location_expr_evaluate(struct evaluation *evaluation, Dwarf_Op *ops, size_t count,
 			    struct location *out)
 {
@@ -387,7 +446,12 @@ void location_expr_evaluate(struct evaluation *evaluation, Dwarf_Op *ops, size_t
 			location_add(out, piece_missing(TOO_INVOLVED), offset, WHOLE_VALUE);
 			return;
 		}
-		if (op->atom == DW_OP_piece) {
+
+		Dwarf_Op *last = add_packed(evaluation, op, ops + count, &offset, out);
+
+		if (last) {
+			op = last;
+		} else if (op->atom == DW_OP_piece) {
 			finish_piece(evaluation, offset, op->number, out);
 			offset += op->number;
 		} else if (!evaluation->depth ||

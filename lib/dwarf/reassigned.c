@@ -15,6 +15,15 @@ void reassigned_drop_computed(struct location *location)
 	}
 }
 
+void reassigned_drop_masked(struct variable *parameter)
+{
+	enum type_kind kind = parameter->type->kind;
+
+	if (parameter->location.count && parameter->location.pieces[0].is_bit &&
+	    kind != TYPE_BOOL && !(kind == TYPE_ENUM && parameter->type->is_rust))
+		parameter->location.count = 0;
+}
+
 /* A location in the frame goes on past the value's end, into its neighbours. */
 static struct piece own_piece(const struct variable *parameter, size_t index)
 {
@@ -73,8 +82,7 @@ static void drop_doubted(variable_vector *parameters, size_t first, const bool *
 {
 	for (size_t i = first; i < parameters->count; i++) {
 		if (is_doubted[i])
-			parameters->items[i].location =
-				location_of(piece_missing("its place is not known"));
+			parameters->items[i].location = location_of(piece_missing(PLACE_NOT_KNOWN));
 	}
 }
 
@@ -92,7 +100,7 @@ void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_i
 				has_doubted_floats[i] = has_doubted_floats[j] = true;
 		}
 		if (i >= first && has_doubted_floats[i])
-			location_drop_floats(&all[i].location, "its place is not known");
+			location_drop_floats(&all[i].location, PLACE_NOT_KNOWN);
 	}
 	drop_doubted(parameters, first, is_doubted);
 }

@@ -18,3 +18,6 @@ void reassigned_drop_copies(variable_vector *parameters, size_t first, bool is_i
 
 /* Parameters that are said to be the same constant, of which only one may have been passed it. */
 void reassigned_drop_same_constants(variable_vector *parameters);
+
+/* The lowest bit of a register is how a bool is described, but of a number it follows x &= 1. */
+void reassigned_drop_masked(struct variable *parameter);

@@ -138,7 +138,7 @@ size_t scope_place(struct scope *scope, enum convention convention)
 	for (size_t i = 0; i < scope->results.count; i++)
 		scope->results.items[i].location =
 			i < results.count ? results.items[i].location
-					  : location_of(piece_missing("its place is not known"));
+					  : location_of(piece_missing(PLACE_NOT_KNOWN));
 	free(arguments.items);
 	free(results.items);
 	return placed;
@@ -167,7 +167,7 @@ void variable_doubt_reference(struct variable *parameter, struct operand caller_
 		return;
 	if (is_by_reference_in_c(type) || (may_be_rust_abi && type_is_aggregate(type) &&
 					   type->size > WORD && piece->size == WHOLE_VALUE))
-		parameter->location = location_of(piece_missing("its place is not known"));
+		parameter->location = location_of(piece_missing(PLACE_NOT_KNOWN));
 }
 
 static bool has_several_parts(const struct type *type)

@@ -279,6 +279,7 @@ static enum described locate_parameter(struct signature *signature, Dwarf_Die *d
 		variable_doubt_reference(
 			parameter, caller_stack,
 			is_rust && may_be_past_registers(&signature->scope.variables));
+	reassigned_drop_masked(parameter);
 	if (how == DESCRIBED_CONSTANT)
 		variable_doubt_constant(parameter, die_producer(die));
 	if (how == DESCRIBED_ONCE && text_starts(die_producer(&signature->moment.function), "GNU"))

@@ -92,11 +92,11 @@ static struct location result_location(const struct passed *result)
 	struct arg_allocator allocator = { arch.argument_registers, 2, MAX_MEMBERS, 0, 0 };
 
 	if (!is_certain(result))
-		return location_of(piece_missing("its place is not known"));
+		return location_of(piece_missing(PLACE_NOT_KNOWN));
 	if (float_members(result))
 		return in_floats(&allocator, result);
 	if (is_by_reference(result))
-		return location_of(piece_missing("in memory whose address is not returned"));
+		return location_of(piece_missing(ADDRESS_NOT_RETURNED));
 	return in_words(&allocator, result->size);
 }
 

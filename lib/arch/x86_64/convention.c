@@ -134,7 +134,7 @@ size_t convention_place_c(struct passing arguments, struct passed *result)
 					   FLOAT_ARGUMENT_COUNT, 0, 0 };
 
 	if (result && !is_certain(result)) {
-		result->location = location_of(piece_missing("its place is not known"));
+		result->location = location_of(piece_missing(PLACE_NOT_KNOWN));
 		return 0;
 	}
 	if (result && place_c_result(result))
