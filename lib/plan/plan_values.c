@@ -146,7 +146,7 @@ static void warn_of_unresolved(struct plan *plan)
 	free(TAKE(plan->first_unresolved));
 }
 
-/* Floats are shown unasked, so they are worth a message only where -j would work. */
+/* Floats and results are shown unasked, so they are worth a message only where -j would work. */
 static void tell_of_shortfalls(struct plan *plan)
 {
 	static const struct {
@@ -157,13 +157,15 @@ static void tell_of_shortfalls(struct plan *plan)
 		{ LACKS_INDEXES, "operands that have an index register" },
 		{ LACKS_THREAD_LOCALS, "errno and other thread-local variables" },
 		{ LACKS_REMEMBERING, "what a parameter points to at the return" },
+		{ LACKS_RESULT_ADDRESS, "a result whose address is not returned" },
 	};
 	AUTO(buffer_free) struct buffer list = { 0 };
 	struct request *request = &plan->request;
 	bool could_jump = plan->options.could_jump;
 
 	if (request->has_told_of_shortfalls ||
-	    !(request->shortfalls & ~(could_jump ? 0u : LACKS_FLOATS | LACKS_INDEXES)))
+	    !(request->shortfalls &
+	      ~(could_jump ? 0u : LACKS_FLOATS | LACKS_INDEXES | LACKS_RESULT_ADDRESS)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (request->shortfalls & texts[i].shortfall)

@@ -281,6 +281,16 @@ static const struct capture *share_if_empty(const struct capture *capture)
 		       : capture;
 }
 
+static unsigned shortfalls_of(const struct capture_builder *builder)
+{
+	const variable_vector *results = &builder->scope->results;
+	unsigned all = builder->entry.shortfalls | builder->exit.shortfalls;
+
+	if (results->count && results->items->is_by_entry && all & LACKS_REMEMBERING)
+		all ^= LACKS_REMEMBERING | LACKS_RESULT_ADDRESS;
+	return all;
+}
+
 bool capture_make(struct request *request, const struct scope *scope,
 		  const struct prototype_scope *prototype, const char *place, bool is_tested,
 		  const struct capture **out, struct error *err)
@@ -311,7 +321,7 @@ bool capture_make(struct request *request, const struct scope *scope,
 			(builder.entry.is_full && builder.entry.budget.blocks) ||
 			(builder.exit.is_full && builder.exit.budget.blocks);
 
-		request->shortfalls |= builder.entry.shortfalls | builder.exit.shortfalls;
+		request->shortfalls |= shortfalls_of(&builder);
 		capture->entry = compile_finish(&builder.entry);
 		capture->exit = compile_finish(&builder.exit);
 		if (has_strings_to_shorten && limit > MIN_STRING_LIMIT)

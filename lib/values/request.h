@@ -24,6 +24,7 @@ enum shortfall {
 	LACKS_THREAD_LOCALS = 2,
 	LACKS_REMEMBERING = 4,
 	LACKS_INDEXES = 8,
+	LACKS_RESULT_ADDRESS = 16,
 };
 
 /* Begin with `limits` and `string_limit` set, and the rest zeroed. */
