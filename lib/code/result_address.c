@@ -175,8 +175,11 @@ struct address_use result_address_use(const struct cfg *function)
 	struct address_flow flow = { .cfg = function, .before = before };
 	struct address_use use = { .is_returned = function->exits.count > 0 };
 
+	use.is_kept = use.is_returned;
 	solve(&flow);
 	vector_each(step, &function->instructions) {
+		use.is_kept &= !(effects_of(function, step).written &
+				 REGISTER_BIT(llvm_results.address_register));
 		if (holders_at(&flow, step)->registers)
 			note_use(function, step, holders_at(&flow, step), &use);
 	}
@@ -186,7 +189,7 @@ struct address_use result_address_use(const struct cfg *function)
 		if (exit->kind == EXIT_RETURN) {
 			use.is_returned &= in_register(holders, arch.result_register);
 		} else {
-			use.is_returned = false;
+			use.is_returned = use.is_kept = false;
 			use.is_passed_on |= in_register(holders, llvm_results.address_register);
 		}
 	}

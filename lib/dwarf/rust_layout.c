@@ -5,6 +5,7 @@
 
 #include "arch/location.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 enum {
 	MAX_SCALAR_SIZE = 2 * WORD,
@@ -98,6 +99,32 @@ static bool is_tight(const struct rust_layout *layout, uint64_t size)
 	       size <= 2 * MAX(first->size, second->size);
 }
 
+/* Only a wrapper around a scalar may have a #[repr] that hides it. */
+static size_t count_bare_scalars(const struct type *type)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
+		count += type_is_scalar(type->members[i].type);
+	return count;
+}
+
+/* Every version splits two bare scalars, and an enum like Option with one, unless it is packed. */
+static bool is_surely_split(const struct type *type, const struct rust_layout *layout)
+{
+	const struct variants *variants = &type->variants;
+	size_t fields = 0, scalars = 0;
+
+	if (layout->count != 2 ||
+	    type->alignment != MAX(layout->scalars[0].size, layout->scalars[1].size))
+		return false;
+	for (size_t i = 0; i < variants->count; i++) {
+		fields += variants->items[i].type->count;
+		scalars += count_bare_scalars(variants->items[i].type);
+	}
+	return count_bare_scalars(type) == 2 || (fields == 1 && scalars == 1);
+}
+
 struct rust_layout rust_layout_of(const struct type *type)
 {
 	struct layout_walk walk = { .layout.is_known = true };
@@ -114,8 +141,19 @@ struct rust_layout rust_layout_of(const struct type *type)
 	}
 	if (walk.is_whole || !is_tight(&walk.layout, type->size))
 		walk.layout.count = 0;
+	walk.layout.is_surely_split = is_surely_split(type, &walk.layout);
 	/* A SIMD vector is described as a struct, and only its alignment gives it away. */
 	if (type->size > WORD && type->alignment == type->size && !walk.has_wide_scalar)
 		walk.layout.is_known = false;
 	return walk.layout;
+}
+
+enum rust_function rust_function_kind(Dwarf_Die *function)
+{
+	const char *name = die_name(function) ?: "call";
+	AUTO(free) char *stem = string_slice(name, strcspn(name, "<"));
+
+	if (text_in_list(stem, "call call_mut call_once"))
+		return RUST_SHIM;
+	return *name == '{' ? RUST_CLOSURE : RUST_PLAIN;
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "dwarf/die.h"
 #include "dwarf/type.h"
 
 struct rust_scalar {
@@ -17,8 +18,18 @@ struct rust_scalar {
 
 struct rust_layout {
 	bool is_known;
+	bool is_surely_split;
 	size_t count; /* 0 if it is surely not split */
 	struct rust_scalar scalars[2];
 };
 
 struct rust_layout rust_layout_of(const struct type *type);
+
+/* How far a function's parameters in DWARF are those that it is passed. */
+enum rust_function {
+	RUST_PLAIN,
+	RUST_CLOSURE, /* or a coroutine; its environment may come first, unlisted */
+	RUST_SHIM,    /* of the Fn traits, which is passed the fields of a tuple one by one */
+};
+
+enum rust_function rust_function_kind(Dwarf_Die *function);

@@ -16,9 +16,10 @@
 #include "dwarf/hidden_references.h"
 #include "dwarf/icf.h"
 #include "dwarf/locate.h"
+#include "dwarf/memory_result.h"
 #include "dwarf/parameters.h"
 #include "dwarf/reassigned.h"
-#include "dwarf/rust_result.h"
+#include "dwarf/rust_arguments.h"
 #include "dwarf/scope.h"
 #include "dwarf/units.h"
 
@@ -55,7 +56,8 @@ static bool is_llvm_optimised(Dwarf_Die *function)
 static bool is_unoptimised_rust(struct signature *signature)
 {
 	return signature->language == LANGUAGE_RUST &&
-	       unit_is_unoptimised(units_at(signature->scope.binary, signature->scope.vaddr),
+	       unit_is_unoptimised(signature->scope.binary,
+				   units_at(signature->scope.binary, signature->scope.vaddr),
 				   &signature->moment.function);
 }
 
@@ -130,7 +132,7 @@ static void drop_contradicted_floats(const struct location *described, struct lo
 			const struct piece *piece = &placed->pieces[j];
 
 			if (piece->offset == said->offset && piece->path.reg != said->path.reg)
-				location_drop_floats(placed, "its place is not known");
+				location_drop_floats(placed, PLACE_NOT_KNOWN);
 		}
 	}
 }
@@ -348,25 +350,59 @@ static void drop_unused_result(const struct scope *scope, struct variable *resul
 	}
 }
 
+static bool is_one_scalar(const struct type *type)
+{
+	return !type_is_aggregate(type) && type->size <= WORD;
+}
+
+/* DW_CC_nocall says only that LLVM has dropped some argument. */
+static bool is_local_result_in_memory(struct signature *signature, const struct variable *result)
+{
+	uint64_t stated =
+		die_number(&signature->moment.function, DW_AT_calling_convention, DW_CC_normal);
+
+	return signature->is_llvm_optimised && (stated == DW_CC_normal || stated == DW_CC_nocall) &&
+	       (signature->language == LANGUAGE_C || signature->language == LANGUAGE_CXX) &&
+	       result->location.count && result->location.pieces[0].kind == PIECE_MEMORY;
+}
+
 /* A scalar comes back in the result register under any convention, if it comes back at all. */
 static void doubt_result(struct signature *signature, bool may_be_dropped)
 {
 	struct variable *result = signature->scope.results.items;
 
-	if (!result)
+	if (!result || (may_be_dropped && is_local_result_in_memory(signature, result) &&
+			memory_result_place_local(&signature->scope)))
 		return;
 
-	bool is_scalar = !type_is_aggregate(result->type) && result->type->size <= WORD;
 	bool is_gcc_clone =
 		may_be_dropped && text_starts(die_producer(&signature->moment.function), "GNU");
 
-	if (!is_scalar && signature->language == LANGUAGE_RUST)
-		rust_result_place(&signature->scope, &signature->moment.function,
-				  may_be_dropped && !is_unoptimised_rust(signature));
-	else if (!is_scalar && !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
-		result->location = location_of(piece_missing("its place is not known"));
-	else if (may_be_dropped && !is_unoptimised_rust(signature))
+	if (!is_one_scalar(result->type) &&
+	    !(is_gcc_clone && signature->language != LANGUAGE_OTHER))
+		result->location = location_of(piece_missing(PLACE_NOT_KNOWN));
+	else if (may_be_dropped)
 		drop_unused_result(&signature->scope, result);
+}
+
+static void place_rust(struct signature *signature)
+{
+	struct scope *scope = &signature->scope;
+	enum hidden_address address = ADDRESS_IS_NOT_PASSED;
+	bool is_free = may_be_changed(signature) && !is_unoptimised_rust(signature);
+
+	if (is_free) {
+		AUTO(vector_free) xref_vector calls = callers_find(scope->binary, scope->vaddr, 1);
+
+		/* What is only called through pointers keeps its convention. */
+		is_free = calls.count > 0;
+	}
+	apply_convention(signature, false);
+	if (scope->results.count && !is_one_scalar(scope->results.items->type))
+		address = rust_result_place(scope, &signature->moment.function, is_free);
+	else
+		doubt_result(signature, is_free);
+	rust_arguments_complete(scope, &signature->moment, address, is_free);
 }
 
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */
@@ -424,6 +460,8 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 	read_variables(&signature);
 	if (signature.language == LANGUAGE_GO) {
 		go_locations_apply(&signature.scope);
+	} else if (signature.language == LANGUAGE_RUST) {
+		place_rust(&signature);
 	} else {
 		bool is_free = may_be_changed(&signature);
 

@@ -368,11 +368,17 @@ bool unit_has_types(const struct unit *unit, Dwarf_Die *function)
 		dwarf_hasattr_integrate(function, DW_AT_type));
 }
 
-bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function)
+static bool may_be_passed_by_address(const struct type *type)
+{
+	return type_is_aggregate(type) && type->size > WORD;
+}
+
+bool unit_is_unoptimised(struct binary *binary, const struct unit *unit, Dwarf_Die *function)
 {
 	die_each(child, function)
 	{
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_in_frame(&child))
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_in_frame(&child) &&
+		    !may_be_passed_by_address(die_type(binary, &child)))
 			return false;
 	}
 	return unit->parameters_in_frame >= MIN_TELLING_PARAMETERS &&

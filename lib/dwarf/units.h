@@ -73,4 +73,4 @@ bool unit_has_types(const struct unit *unit, Dwarf_Die *function);
  * For compilers that do not say: whether the function and nearly all of its unit keep parameters in
  * the frame. One function proves nothing, as optimised code stores those whose address is taken.
  */
-bool unit_is_unoptimised(const struct unit *unit, Dwarf_Die *function);
+bool unit_is_unoptimised(struct binary *binary, const struct unit *unit, Dwarf_Die *function);

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Rust's results that are not scalars, in each of the places that they may have."""
+
+import re
+
+import pytest
+
+from harness.builds import IS_ARM64
+from harness.runs import ENGINE, JSON
+
+every_level = pytest.mark.parametrize("level", [0, 3])
+
+
+def build(programs, level):
+    return programs.build("results.rs", flags=[f"-Copt-level={level}", "--edition=2021"])
+
+
+def shown_results(path):
+    """As {:?} has them."""
+    return [re.sub(r"\{x=(\d+), y=(\d+)\}", r" { x: \1, y: \2 }", line.rsplit(" = ")[-1])
+            for line in path.read_text().splitlines()]
+
+
+@every_level
+def test_results_in_registers_read_as_the_program_prints_them(level, programs, utrace, workdir):
+    run = utrace("results::parse", "results::half", "results::odd", "-o", workdir / "trace",
+                 "--", build(programs, level))
+    printed = [line for index, line in enumerate(run.stdout.splitlines()[:12]) if index % 4 != 3]
+    assert shown_results(workdir / "trace") == printed
+    assert 'results::parse(s="12") = Ok(12)\n' in (workdir / "trace").read_text()
+
+
+@pytest.mark.x86_64
+@every_level
+def test_a_result_in_memory_is_read_and_shifts_no_argument(level, programs, utrace, workdir):
+    run = utrace("results::turn", "-o", workdir / "trace", "--", build(programs, level))
+    assert shown_results(workdir / "trace") == run.stdout.splitlines()[3:12:4]
+    assert re.findall(r"by=(\w+)", (workdir / "trace").read_text()) == ["8", "0", "7"]
+
+
+@every_level
+def test_an_address_that_is_not_returned_needs_the_jump_engine(level, programs, utrace):
+    run = utrace(JSON, "results::label", "--", build(programs, level))
+    results = [call.record.get("ret") or call["unavailable"]["ret"] for call in run.trace.calls]
+    hint = "uprobes cannot read a result whose address is not returned; -j can"
+    if IS_ARM64:
+        assert results == 2 * ["in memory whose address is not returned"]
+    elif level and ENGINE != "jump":
+        assert results == 2 * ["its address is not kept until the return"]
+        assert hint in run.messages
+    else:
+        assert results == [{"Some": "42"}, "None"] and hint not in run.messages
+
+
+def test_one_half_of_a_pair_is_not_taken_for_the_other(programs, utrace):
+    [call] = utrace(JSON, "results::both", "--", build(programs, 3)).trace.calls
+    assert call["args"] == {"n": 10} and "ret" not in call.record and call["unavailable"]["ret"]
+
+
+@every_level
+def test_a_bool_is_one_bit_and_a_masked_number_is_not(level, programs, utrace):
+    calls = utrace(JSON, "results::parity", "--", build(programs, level)).trace.calls
+    assert [call["args"]["is_wanted"] for call in calls] == [True, False]
+    assert [call["args"].get("n") for call in calls] in ([5, 6], [None, None])
