@@ -61,6 +61,8 @@ class RustGenerator:
         change = ""
         if type_ in self.types.integers and roll < 0.35:
             change = f"{name} = {self.random.choice([f'{name}.wrapping_add(3)', 'sunk() as _'])};"
+        elif roll < 0.25:
+            change = f"{name} = {self.value(type_)};"
         when = self.random.choice(["", "", "", "escape(0 as _);", "if sunk() == 12345"])
         return f"{when} {{ {change} {self.some_reads(name, type_)} }}"
 

@@ -63,8 +63,9 @@ show! {
     [] &[u8] => |v| if is_pretty() { quote(std::str::from_utf8(v).unwrap()) } else { debug(v) };
     [] &Path, PathBuf => |v| pretty(&v.to_str().unwrap());
     [] NonZeroU32 => |v| pretty(&v.get());
-    [] &dyn Shape, Box<dyn Shape> => |v| pretty(&v.name());
-    [T: Show] Box<T>, Rc<T>, Arc<T> => |v| pretty(&**v);
+    [] &dyn Shape, Box<dyn Shape>, Rc<dyn Shape>, Arc<dyn Shape> => |v| pretty(&v.name());
+    [] Box<str>, Rc<str>, Arc<str> => |v| pretty(&&**v);
+    [T: Show] Box<T>, Rc<T>, Arc<T>, &mut T => |v| pretty(&**v);
     [T: Show] Vec<T> => |v| pretty(&Array(&v.iter().map(|x| x as _).collect::<Vec<_>>()));
     [T: std::fmt::Debug, const N: usize] [T; N] => |v| debug(v);
     [T: Show] Option<T> => |v| match v { Some(x) => object(&[("Some", x)]), _ => quote("None") };
@@ -111,15 +112,20 @@ class RustTypes:
             self.leaf("&'static dyn Shape",
                       lambda n: f"&{['Circle', 'Square'][n % 2]}(1) as &dyn Shape",
                       ["sink(@.name().len() as i64);"], 2),
-            self.leaf("Box<dyn Shape>",
-                      lambda n: f"Box::new({['Circle', 'Square'][n % 2]}(1)) as Box<dyn Shape>",
-                      ["sink(@.name().len() as i64);"], 2)]
+            self.unsized("dyn Shape", lambda n: f"new({['Circle', 'Square'][n % 2]}(1))",
+                         ["sink(@.name().len() as i64);"]),
+            self.unsized("str", lambda n: f'<str>::from("owned {n}")', RUN)]
         self.named = []
         for _ in range(20):
             self.named.append(random.choice([self.struct, self.enum])())
 
     def leaf(self, name, spell, reads=NUMBER, weight=1):
         return Type(name, lambda hide: hide(spell(self.random.getrandbits(16))), reads, weight)
+
+    def unsized(self, pointee, make, reads):
+        owner = self.random.choice(["Box", "Box", "Rc", "Arc"])
+        name = f"{owner}<{pointee}>"
+        return self.leaf(name, lambda n: f"{owner}::{make(n)} as {name}", reads, 2)
 
     def integer(self, sign, bits):
         least = -2 ** (bits - 1) if sign == "i" else 0
@@ -138,10 +144,15 @@ class RustTypes:
                     [f"sink(@[{i}] as i64);" for i in range(count)], count)
 
     def owner(self):
-        name, inner = self.random.choice(["Box", "Rc", "Arc", "Vec"]), self.scalar()
+        name = self.random.choice(["Box", "Rc", "Arc", "Vec", "&"])
+        inner = self.random.choice([self.scalar, self.small])()
+        if name == "&":
+            return Type(f"&'static mut {inner.name}",
+                        lambda hide: f"Box::leak(Box::new({inner.literal(hide)}))",
+                        reads_of(inner, "(*@)"), inner.weight)
         if name != "Vec":
             return Type(f"{name}<{inner.name}>", lambda hide: f"{name}::new({inner.literal(hide)})",
-                        reads_of(inner, "(*@)"))
+                        reads_of(inner, "(*@)"), inner.weight)
         inner = self.random.choice(self.integers[:4] + self.floats)
         return Type(f"Vec<{inner.name}>", lambda hide: "vec![%s]" % ", ".join(
             inner.literal(hide) for _ in range(self.random.randint(1, 3))), RUN, 9)
@@ -153,11 +164,14 @@ class RustTypes:
             if sum(type_.weight for type_ in types) <= 11:
                 return types
 
+    def small(self):
+        light = [type_ for type_ in self.named if type_.weight <= 3]
+        return self.random.choice(light) if light else self.scalar()
+
     def member(self):
-        small = [type_ for type_ in self.named if type_.weight <= 3]
         [make] = self.random.choices(
             [self.scalar, self.array, self.owner, lambda: self.random.choice(self.runs),
-             lambda: self.random.choice(small) if small else self.scalar()], [14, 1, 1, 3, 2])
+             self.small], [14, 1, 1, 3, 2])
         return make()
 
     def tuple(self):
@@ -238,5 +252,5 @@ class RustTypes:
     def any(self):
         [make] = self.random.choices(
             [self.member, self.tuple, self.option, self.result, self.owner,
-             lambda: self.random.choice(self.named)], [8, 2, 3, 3, 1, 4])
+             lambda: self.random.choice(self.named)], [8, 2, 3, 3, 2, 4])
         return make()
