@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "values/builtin.h"
+#include "values/c_types.h"
 #include "values/cxx_lengths.h"
 
 /* Only scalars are cheap to read. */
@@ -21,7 +22,8 @@ static struct decoder compile_run(struct value_walk *walk, const struct cxx_obje
 
 	if (length.kind == DECODER_MISSING)
 		return length;
-	if (element->size == 1 && (object->is_string || element->kind == TYPE_CHAR))
+	if (element->size == 1 ? object->is_string || element->kind == TYPE_CHAR
+			       : c_types_is_wide(element))
 		return compile_text(walk, first, most, run);
 	if (type_is_scalar(element))
 		return compile_elements(walk, first, MIN(most, MAX_SLICE_ELEMENTS), run);

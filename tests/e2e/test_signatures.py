@@ -55,7 +55,7 @@ def reason_for(path, record):
 
 
 def is_declared(program, function, path):
-    """For arm64, unoptimised clang may leave an unused parameter out of the debug information."""
+    """Unoptimised clang may not describe an unused parameter that is passed by address."""
     entries = tool("readelf", "--debug-dump=info", program).split("\n <1>")
     [entry] = [entry for entry in entries if re.search(rf"DW_AT_name.*: {function}$", entry, re.M)]
     name = re.match(r"\w+", path)[0]
