@@ -32,6 +32,7 @@ static const struct error_type {
 	{ "*os.SyscallError", "Syscall Err", "%s: %w", NULL },
 	{ "*strconv.NumError", "Func Num Err", "strconv.%s: parsing %q: %w", NULL },
 	{ "*net/url.Error", "Op URL Err", "%s %q: %w", NULL },
+	{ "*encoding/json.SyntaxError", "msg Offset", "%s", NULL },
 	{ "context.deadlineExceededError", "", "context deadline exceeded", NULL },
 	{ "*internal/poll.DeadlineExceededError", "", "i/o timeout", NULL },
 	{ "internal/poll.errNetClosing", "", "use of closed network connection", NULL },
