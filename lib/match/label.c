@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/demangle.h"
+#include "pattern/local_name.h"
 #include "pattern/parameter_list.h"
 #include "trace/intern.h"
 
@@ -16,7 +17,9 @@ enum {
 /* The functions of one name. */
 struct overload_set {
 	const char *first; /* of their symbols */
+	const char *first_name;
 	bool is_overloaded;
+	bool is_in_overloads; /* only the parameters of the functions around them differ */
 };
 
 typedef VECTOR(const char *) sifted_vector;
@@ -83,22 +86,43 @@ const char *label_part(const char *raw)
 }
 
 /* The demangler calls a thunk "virtual thunk to Sq::area() const". */
-static struct interned *intern_name(struct intern_table *names, const char *name)
+static char *without_thunk(const char *name)
 {
 	const char *thunk = strstr(name, THUNK);
 	const char *start = thunk ? thunk + strlen(THUNK) : name;
 	const char *list = thunk ? parameter_list_find(start) : NULL;
 
-	return intern(names, start, list ? (size_t)(list - start) : strlen(start));
+	return string_slice(start, list ? (size_t)(list - start) : strlen(start));
+}
+
+static struct interned *intern_name(struct intern_table *names, const char *name)
+{
+	AUTO(free) char *whole = without_thunk(name);
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	local_name_add_short(&text, whole);
+	return intern(names, buffer_string(&text), text.length);
+}
+
+static bool are_in_one_scope(const char *one_name, const char *other_name)
+{
+	AUTO(free) char *one = without_thunk(one_name);
+	AUTO(free) char *other = without_thunk(other_name);
+
+	return text_equal(one, other);
 }
 
 /* Symbols may differ in other ways: a constructor has two, and any function may be cloned. */
-static void add_overload(struct overload_set *set, const char *raw)
+static void add_overload(struct overload_set *set, const char *name, const char *raw)
 {
 	AUTO(buffer_free) struct buffer first = { 0 };
 	AUTO(buffer_free) struct buffer other = { 0 };
 
-	if (!set || set->is_overloaded)
+	if (!set)
+		return;
+	set->first_name = set->first_name ?: name;
+	set->is_in_overloads |= !are_in_one_scope(set->first_name, name);
+	if (set->is_overloaded)
 		return;
 	set->first = set->first ?: raw;
 	set->is_overloaded = !text_equal(set->first, raw) &&
@@ -131,15 +155,18 @@ static void find_overloads(const match_vector *matches, struct intern_table *nam
 			vector_push(&wanted, name->bytes);
 		}
 		if (name)
-			add_overload(name->value, match->raw);
+			add_overload(name->value, match->name, match->raw);
 	}
 
 	struct symbols all = wanted.count ? symbols_all(binary) : (struct symbols){ 0 };
 
 	vector_each(symbol, &all) {
-		if (is_cxx(symbol->raw) && may_be_among(symbol, &wanted))
-			add_overload(intern_name(names, symbol_name(binary, symbol))->value,
-				     symbol->raw);
+		if (!is_cxx(symbol->raw) || !may_be_among(symbol, &wanted))
+			continue;
+
+		const char *name = symbol_name(binary, symbol);
+
+		add_overload(intern_name(names, name)->value, name, symbol->raw);
 	}
 }
 
@@ -157,14 +184,15 @@ void label_matches(match_vector *matches)
 		const struct interned *name = intern_name(&names, match->name);
 		const struct overload_set *set = name->value;
 		const char *part = label_part(match->raw);
+		AUTO(free) char *whole = without_thunk(match->name);
 
 		text.length = 0;
-		buffer_text(&text, name->bytes);
+		parameter_list_add_readable(&text, set->is_in_overloads ? whole : name->bytes);
 		if (set->is_overloaded)
 			label_add_parameters(&text, match->raw);
 		if (part)
 			buffer_format(&text, " [%s]", part);
-		if (part || set->is_overloaded)
+		if (!text_equal(buffer_string(&text), match->name))
 			match->label = arena_copy(&match->binary->arena, text.bytes, text.length);
 	}
 }

@@ -10,5 +10,8 @@ bool label_add_parameters(struct buffer *out, const char *raw);
 /* What a symbol is to the function that it is named after, such as "resume"; or NULL. */
 const char *label_part(const char *raw);
 
-/* For --pretty: over(int), Sq::area [thunk], count [resume]. The matches are of one file. */
+/*
+ * For --pretty: over(int), Sq::area [thunk], count [resume], Box<std::string>::open and
+ * main::{lambda#1}::operator(). The matches are of one file.
+ */
 void label_matches(match_vector *matches);

@@ -7,7 +7,7 @@
 /* The parenthesis that opens the list at the end of a signature, or NULL. */
 const char *parameter_list_find(const char *signature);
 
-/* Adds it without default template arguments and inline namespaces: (std::string const&). */
+/* Adds it, or a name, without default template arguments and inline namespaces: (std::string&). */
 void parameter_list_add_readable(struct buffer *out, const char *list);
 
 /*

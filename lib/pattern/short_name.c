@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "pattern/local_name.h"
+#include "pattern/parameter_list.h"
 #include "pattern/spelling.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
@@ -95,6 +97,22 @@ static void add_value_receiver(struct buffer *out, const char *name)
 	buffer_add(out, close + 1, strlen(close + 1) + 1);
 }
 
+/* As --pretty gives it. */
+static void add_readable(struct buffer *out, const char *name)
+{
+	AUTO(buffer_free) struct buffer local = { 0 };
+
+	if (!strstr(name, "::") || !strpbrk(name, "(<"))
+		return;
+	local_name_add_short(&local, name);
+	parameter_list_add_readable(out, buffer_string(&local));
+	buffer_char(out, '\0');
+	if (local.length < strlen(name)) {
+		parameter_list_add_readable(out, name);
+		buffer_char(out, '\0');
+	}
+}
+
 /* Every form has the pattern's first word, which few names do. */
 static bool may_match(const struct pattern *pattern, const char *name)
 {
@@ -118,6 +136,7 @@ unsigned short_name_rank(const struct pattern *pattern, const char *name)
 	add_without_arguments(&bare, name);
 	buffer_add(&forms, bare.bytes, bare.length);
 	add_value_receiver(&forms, bare.bytes);
+	add_readable(&forms, name);
 	spelling_add_type_paths(&forms, name);
 	spelling_add_trait_paths(&forms, name, pattern->is_glob);
 	for (size_t at = 0; at < forms.length; at += strlen(forms.bytes + at) + 1) {

@@ -78,6 +78,20 @@ def test_the_parts_of_a_coroutine_are_labelled(utrace, programs, compiler):
     assert len(utrace("-l", "count [resume]", "-x", program).listing) == 1
 
 
+def test_lambdas_and_templates_have_short_labels_that_can_be_typed(utrace, programs):
+    program = programs.build("lambdas.cpp", flags=["-O0"])
+    labels = [call.func for call in utrace(JSON, "--pretty", "--own", "--", program).trace.calls]
+    assert sorted(labels) == [
+        "Box<std::string>::size", "Box<std::string>::size::{lambda#1}::operator()", "main",
+        "over(int)", "over(int)::{lambda()#1}::operator()",
+        "over(std::string const&)", "over(std::string const&)::{lambda()#1}::operator()",
+        "total", "total::{lambda#1}::operator()",
+        "total::{lambda#1}::operator()::{lambda#1}::operator()"]
+    for label in labels:
+        assert [row.name for row in utrace("--pretty", "-l", label, "-x", program).listing] == [
+            label]
+
+
 def test_a_short_name_can_enclose_the_trace(utrace, shapes):
     run = utrace(JSON, "over", "--within", "twice", "--", shapes)
     assert [call.func for call in run.trace.calls] == ["twice<int>", "twice<long>"]

@@ -92,6 +92,9 @@ TEST(a_short_name_is_made_of_whole_components)
 	assert_true(short_rank_of("T::operator->", "a::T<int>::operator->"));
 	assert_true(short_rank_of("T::operator()", "a::T::operator()<int>"));
 	assert_true(short_rank_of("operator[]", "a::T<int>::operator[]"));
+	assert_true(short_rank_of("f::{lambda#2}::g", "a::f(int (*)()) const &::{lambda(T)#2}::g"));
+	assert_true(short_rank_of("f<void (int)>::L::g", "f<void (int)>(char)::L::g"));
+	assert_false(short_rank_of("f::g", "f(int::g"));
 	assert_false(short_rank_of("operator<", "a::operator<< <int>"));
 	assert_false(short_rank_of("string", "a::T::operator std::string"));
 	assert_false(short_rank_of("T*", "a::f<b::T>"));
