@@ -53,6 +53,7 @@ static const struct cxx_layout {
 	{ "time_point", CXX_WRAPPER, { "__d __d_" } },
 	{ "reference_wrapper", CXX_WRAPPER, { "_M_data __f_" } },
 	{ "__normal_iterator __wrap_iter", CXX_WRAPPER, { "_M_current __i_ __i" } },
+	{ "coroutine_handle", CXX_WRAPPER, { "_M_fr_ptr __handle_" } },
 	{ "optional",
 	  CXX_OPTIONAL,
 	  { "_M_payload._M_engaged __engaged_", "_M_payload._M_payload._M_value __val_" } },

@@ -78,6 +78,15 @@ def test_the_parts_of_a_coroutine_are_labelled(utrace, programs, compiler):
     assert len(utrace("-l", "count [resume]", "-x", program).listing) == 1
 
 
+def test_clangs_parts_of_a_coroutine_have_its_parameters_and_no_result(utrace, programs):
+    program = programs.build("coroutine.cpp", compiler="clang++", flags=["-O0", "-std=c++20"])
+    ramp, *parts = utrace(JSON, "--pretty", "count", "--", program).trace.calls
+    assert ramp["ret"]["handle"].startswith("0x") and parts
+    for part in parts:
+        assert part["args"] == {"first": 3, "limit": 5}
+        assert not part.record.keys() & {"ret", "unavailable"}
+
+
 def test_lambdas_and_templates_have_short_labels_that_can_be_typed(utrace, programs):
     program = programs.build("lambdas.cpp", flags=["-O0"])
     labels = [call.func for call in utrace(JSON, "--pretty", "--own", "--", program).trace.calls]
