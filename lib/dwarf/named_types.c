@@ -71,7 +71,7 @@ static const struct type *find_outermost(struct binary *binary, const struct uni
 			best = rank;
 			found = type;
 			*is_ambiguous = false;
-		} else if (rank == best) {
+		} else if (found && rank == best) {
 			*is_ambiguous |= !have_same_layout(found, type);
 		}
 	}

@@ -29,7 +29,8 @@ struct scaled_index index_operand_take(char *text)
 	unsigned size, shift = 0;
 	int reg;
 
-	if (!length || !convention_register(at, length, &reg, &size) || register_is_float(reg))
+	if (!comma || !length || !convention_register(at, length, &reg, &size) ||
+	    register_is_float(reg))
 		return (struct scaled_index){ 0 };
 	at += length + strspn(at + length, ", ");
 
