@@ -213,6 +213,9 @@ static struct decoder compile_pointer(struct value_walk *walk, const struct lval
 		return compile_nested(walk, &pointee);
 	address = compile_scalar(walk, value);
 	address.is_function = target->kind == TYPE_FUNCTION;
+	/* A global of no size has the address of the next one. */
+	if (type_is_aggregate(target) && !target->is_incomplete && !target->size)
+		return address;
 	if (!is_character(target) || address.kind == DECODER_MISSING)
 		return global_names_compile(walk->compiler, address);
 	return compile_text(walk, &pointee, UINT64_MAX,

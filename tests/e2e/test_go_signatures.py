@@ -62,6 +62,15 @@ def traced_calls(seed, flags, is_pretty, programs, utrace, workdir):
     return [(call.record, truth) for call, truth in zip(run.trace.calls, printed)]
 
 
+def with_receiver_named(truth):
+    """One that is a pointer is to a global, and is shown by that one's name unless it is empty."""
+    receiver = truth["args"].get("self")
+    if not str(receiver).startswith("0x"):
+        return truth
+    forms = [f"&main.{truth['func']}_self", receiver]
+    return {**truth, "args": {**truth["args"], "self": {"forms": forms}}}
+
+
 @LEVELS
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_go_value_is_right_or_said_to_be_unavailable(seed, flags, programs, utrace, workdir):
@@ -77,7 +86,8 @@ def test_every_go_value_is_right_or_said_to_be_unavailable(seed, flags, programs
 def test_every_value_of_gos_library_is_right_or_said_to_be_unavailable(seed, flags, programs,
                                                                        utrace, workdir):
     calls = traced_calls(seed, flags, True, programs, utrace, workdir)
-    counts = sum((go_forms.grades(*call) for call in calls), Counter())
+    counts = sum((go_forms.grades(record, with_receiver_named(truth)) for record, truth in calls),
+                 Counter())
     print(f"{counts['right']} of {counts.total()} values are right: {dict(counts)}")
     assert counts["right"] > max(4 * FUNCTIONS, 0.6 * counts.total())
     assert counts["reduced"] < 0.05 * counts.total()
