@@ -148,7 +148,7 @@ struct lvalue computed_conversion(const struct lvalue *value, const struct type 
 				  struct arena *arena)
 {
 	return computed_from(type, compile_conversion,
-			     &(struct computed){ .operands = { *value, { type } } }, arena);
+			     &(struct computed){ .operands = { *value, { .type = type } } }, arena);
 }
 
 static const char *decode_property(const struct fetched *fetched, const struct decoder *decoder,
