@@ -66,6 +66,14 @@ class RustGenerator:
         when = self.random.choice(["", "", "", "escape(0 as _);", "if sunk() == 12345"])
         return f"{when} {{ {change} {self.some_reads(name, type_)} }}"
 
+    def pattern(self):
+        """A parameter that has no name, its type, and what the function does with it."""
+        if self.random.random() < 0.5:
+            return "_", self.types.any(), ""
+        first, second = self.types.scalar(), self.types.scalar()
+        return "(a, b)", self.types.tuple([first, second]), (
+            self.some_reads("a", first) + self.some_reads("b", second))
+
     def arguments(self, name, parameters):
         """Printing takes a value's address, so a constant is made again, and stays constant."""
         made, again = "", ""
@@ -74,7 +82,8 @@ class RustGenerator:
             made += f"let {p} = {value};"
             again += f"let {p} = {value if 'hide' not in value else f'hide({p})'};"
         return '%s called("%s", &[%s]); %s' % (
-            made, name, ", ".join(f'("{p}", &{p})' for p, _ in parameters), again)
+            made, name, ", ".join(f'("{p}", &{p})' for p, _ in parameters if p != "unnamed"),
+            again)
 
     def calls(self, name, callee, parameters, result, returned):
         """If a part of the result is ignored, the program prints what the function was to give."""
@@ -107,7 +116,14 @@ class RustGenerator:
         body += self.random.choice([returned, returned, f"{helper} make_{name}()",
                                     f"let r = {returned}; escape(0 as _); r"])
 
-        declared = ", ".join(f"mut {p}: {type_.name}" for p, type_ in parameters)
+        declared = [f"mut {p}: {type_.name}" for p, type_ in parameters]
+        if self.random.random() < 0.25:
+            index = self.random.randint(0, count)
+            pattern, type_, reads = self.pattern()
+            parameters.insert(index, ("unnamed", type_))
+            declared.insert(index, f"{pattern}: {type_.name}")
+            body = reads + body
+        declared = ", ".join(declared)
         if linkage == "closure":
             calls = self.calls(name, "closure", parameters, result, returned)
             return (f"#[inline(never)] fn call_{name}() {{ let mut count = 0; let mut closure = "

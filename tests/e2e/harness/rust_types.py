@@ -174,8 +174,8 @@ class RustTypes:
              self.small], [14, 1, 1, 3, 2])
         return make()
 
-    def tuple(self):
-        types = self.members([2, 2, 2, 3])
+    def tuple(self, types=None):
+        types = types or self.members([2, 2, 2, 3])
         return Type("(%s)" % ", ".join(type_.name for type_ in types),
                     lambda hide: "(%s)" % ", ".join(type_.literal(hide) for type_ in types),
                     [read for i, type_ in enumerate(types) for read in reads_of(type_, f"@.{i}")],
