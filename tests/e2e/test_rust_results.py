@@ -62,3 +62,10 @@ def test_a_bool_is_one_bit_and_a_masked_number_is_not(level, programs, utrace):
     calls = utrace(JSON, "results::parity", "--", build(programs, level)).trace.calls
     assert [call["args"]["is_wanted"] for call in calls] == [True, False]
     assert [call["args"].get("n") for call in calls] in ([5, 6], [None, None])
+
+
+@every_level
+def test_a_condition_tests_a_results_variant(level, programs, utrace):
+    run = utrace(JSON, "results::parse", "--if", "ret == Err", "--", build(programs, level))
+    assert [(call["args"], call["ret"]) for call in run.trace.calls] == [
+        ({"s": "twelve"}, {"Err": len("twelve")})]
