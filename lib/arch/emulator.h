@@ -8,6 +8,7 @@ struct emulator {
 	struct piece registers[TRACKED_REGISTERS]; /* `size` says how many bytes are good */
 	bool is_written[TRACKED_REGISTERS];
 	bool is_frame_built;
+	bool has_sized_frame; /* by a subtraction */
 	struct prologue *out;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "dwarf/location_views.h"
+#include "dwarf/type.h"
 
 static enum described locate_constant(Dwarf_Die *variable, struct location *out)
 {
@@ -114,6 +115,7 @@ enum described locate(const struct moment *moment, Dwarf_Die *variable, struct l
 			*out = location_of(piece_missing(NOT_IN_PLACE));
 			return DESCRIBED_ONCE;
 		}
+		evaluation.size = moment->prologue ? die_type(moment->binary, variable)->size : 0;
 		evaluation.is_after_prologue = is_once && moment->prologue;
 		location_expr_evaluate(&evaluation, ops, count, out);
 		return !count ? DESCRIBED_NOT : is_once ? DESCRIBED_ONCE : DESCRIBED_HERE;

@@ -357,7 +357,8 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 	if (!evaluation->is_value && piece.kind == PIECE_VALUE)
 		piece.kind = PIECE_MEMORY;
 	if (piece.kind == PIECE_MEMORY && prologue && is_in_own_frame(&piece.path))
-		add_spilled(prologue, piece.path.addend, offset, size, out);
+		add_spilled(prologue, piece.path.addend, offset,
+			    MIN(size, evaluation->size ?: size), out);
 	else if (is_whole_float(&piece))
 		location_add_float(out, piece.path.reg - FLOAT_LOW, offset, size);
 	else if (piece.kind == PIECE_VALUE)

@@ -29,6 +29,7 @@ struct evaluation {
 	bool is_after_prologue;	       /* registers are meant as the prologue leaves them */
 	const struct piece *registers; /* or as these have them, if it is not NULL */
 	uint64_t later_vaddr;	       /* where those are the registers */
+	uint64_t size;		       /* of the variable, or 0 */
 	struct piece stack[MAX_STACK_DEPTH];
 	size_t depth;
 	bool is_value; /* the top is the value, not its address */

@@ -121,6 +121,9 @@ static void step(struct emulator *emulator, const struct with_operands *decoded)
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		grow_stack(emulator, WORD, is_saved_by_push(emulator, to));
 	} else if (mnemonic == ZYDIS_MNEMONIC_SUB && sets_stack && has_number) {
+		/* Other conventions push argument registers before this, to preserve them. */
+		emulator->is_frame_built &= emulator->has_sized_frame;
+		emulator->has_sized_frame = true;
 		grow_stack(emulator, from->imm.value.u, true);
 		emulator->is_frame_built |= from->imm.value.u != PROBED_PAGE;
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
