@@ -33,8 +33,9 @@ def differences(seen, truth, path, reasons):
         return
     if path in reasons and seen is None:
         yield path, None
-    elif f"{path}.vtable" in reasons:  # a trait object then has its plain form
-        yield f"{path}.vtable", None
+    elif vtable := next((f"{path}{to}.vtable" for to in ("", ".ptr.pointer")
+                         if f"{path}{to}.vtable" in reasons), None):
+        yield vtable, None  # a trait object then has its plain form
     elif isinstance(truth, dict) and isinstance(seen, dict) and seen.keys() <= truth.keys():
         for name, part in truth.items():
             yield from differences(seen.get(name), part, f"{path}.{name}", reasons)
@@ -81,6 +82,11 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
         run = utrace(JSON, *pretty, "-o", workdir / "trace", PATTERN, "--", program, *pretty)
         printed = [json.loads(line) for line in run.stdout.splitlines()]
         assert len(printed) == CALLS * FUNCTIONS
+        # With some seeds a function is laid out too tightly for -j.
+        assert len(run.skipped) <= 2
+        assert all(reason.startswith("no room for a jump") for reason in run.skipped.values())
+        skipped = [re.search(r"f\d+", name)[0] for name in run.skipped]
+        printed = [call for call in printed if call["func"] not in skipped]
         assert [re.search(r"f\d+", call.func)[0] for call in run.trace.calls] == [
             call["func"] for call in printed]
         counts, wrong = tally(run.trace.calls, printed)
