@@ -151,8 +151,9 @@ struct effects {
 	uint64_t written;     /* REGISTER_BITs; the stack register only if stack_change is no use */
 	int64_t stack_change; /* added to the stack register */
 	bool may_fault;
-	bool writes_memory;
-	bool writes_floats; /* it may change a SIMD register */
+	bool reads_memory, writes_memory;
+	unsigned memory_size; /* at `address` */
+	bool writes_floats;   /* it may change a SIMD register */
 	bool has_address;
 	struct operand address; /* the memory that it names, or the address that it computes */
 	struct operand target;	/* of an indirect call or jump; of a return through a register */

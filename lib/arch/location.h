@@ -97,6 +97,7 @@ struct location {
 #define NOT_IN_PLACE "not in its place yet"
 #define PLACE_NOT_KNOWN "its place is not known"
 #define ADDRESS_NOT_RETURNED "in memory whose address is not returned"
+#define OVERWRITTEN "overwritten before it is read"
 #define WHOLE_VALUE ((uint64_t)INT64_MAX)
 
 static inline struct path path_of(int reg, int64_t addend)

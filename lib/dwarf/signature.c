@@ -17,6 +17,8 @@
 #include "dwarf/icf.h"
 #include "dwarf/locate.h"
 #include "dwarf/memory_result.h"
+#include "dwarf/ms_abi.h"
+#include "dwarf/overwritten.h"
 #include "dwarf/parameters.h"
 #include "dwarf/reassigned.h"
 #include "dwarf/rust_arguments.h"
@@ -389,7 +391,8 @@ static void place_rust(struct signature *signature)
 {
 	struct scope *scope = &signature->scope;
 	enum hidden_address address = ADDRESS_IS_NOT_PASSED;
-	bool is_free = may_be_changed(signature) && !is_unoptimised_rust(signature);
+	bool is_optimised = !is_unoptimised_rust(signature);
+	bool is_free = is_optimised && may_be_changed(signature);
 
 	if (is_free) {
 		AUTO(vector_free) xref_vector calls = callers_find(scope->binary, scope->vaddr, 1);
@@ -398,11 +401,18 @@ static void place_rust(struct signature *signature)
 		is_free = calls.count > 0;
 	}
 	apply_convention(signature, false);
-	if (scope->results.count && !is_one_scalar(scope->results.items->type))
+
+	bool may_be_ms_abi = ms_abi_is_possible(scope);
+
+	if (scope->results.count && !is_one_scalar(scope->results.items->type) &&
+	    !(may_be_ms_abi && scope->results.items->type->size > WORD))
 		address = rust_result_place(scope, &signature->moment.function, is_free);
 	else
 		doubt_result(signature, is_free);
-	rust_arguments_complete(scope, &signature->moment, address, is_free);
+	if (!may_be_ms_abi)
+		rust_arguments_complete(scope, &signature->moment, address, is_free);
+	if (is_optimised)
+		overwritten_drop(scope);
 }
 
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */

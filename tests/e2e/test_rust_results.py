@@ -11,8 +11,8 @@ from harness.runs import ENGINE, JSON
 every_level = pytest.mark.parametrize("level", [0, 3])
 
 
-def build(programs, level):
-    return programs.build("results.rs", flags=[f"-Copt-level={level}", "--edition=2021"])
+def build(programs, level, name=None):
+    return programs.build("results.rs", flags=[f"-Copt-level={level}", "--edition=2021"], name=name)
 
 
 def shown_results(path):
@@ -69,3 +69,23 @@ def test_a_condition_tests_a_results_variant(level, programs, utrace):
     run = utrace(JSON, "results::parse", "--if", "ret == Err", "--", build(programs, level))
     assert [(call["args"], call["ret"]) for call in run.trace.calls] == [
         ({"s": "twelve"}, {"Err": len("twelve")})]
+
+
+def test_what_is_overwritten_unread_is_not_shown_in_optimised_code(programs, utrace):
+    [plain], [optimised] = (
+        utrace(JSON, "--pretty", "results::replace", "--",
+               build(programs, level, f"at{level}")).trace.calls for level in (0, 3))
+    assert plain["args"] == {"words": [1, 2, 3, 4], "out": [5, 6, 7, 8], "n": 10}
+    assert optimised["unavailable"] == {"words": "overwritten before it is read"}
+    assert optimised["args"]["out"].startswith("0x")
+
+
+@pytest.mark.x86_64
+@every_level
+def test_microsofts_convention_is_not_taken_for_rusts(level, programs, utrace):
+    [call] = utrace(JSON, "results::foreign", "--", build(programs, level)).trace.calls
+    passed = {"a": {"Some": 1}, "b": 20, "c": {"Some": 3}, "d": {"Some": 4}}
+    whole = {name: value for name, value in call["args"].items()
+             if not any(path.startswith(name) for path in call["unavailable"])}
+    assert "b" in whole and whole == {name: passed[name] for name in whole}
+    assert "ret" not in call.record

@@ -56,6 +56,8 @@ void arch_effects(const uint8_t *code, const struct instruction *instruction, st
 			(is_memory && (operation.is_indexed ||
 				       (operation.base != SP && operation.base != NO_REGISTER))),
 		.writes_memory = is_unknown || operation.kind == OPERATION_STORE,
+		.reads_memory = is_unknown || operation.kind == OPERATION_LOAD,
+		.memory_size = is_memory ? operation.count * operation.size : 0,
 		.writes_floats = operation.floats_written,
 		.has_address = is_memory || operation.kind == OPERATION_PAGE ||
 			       (operation.kind == OPERATION_MOVE && !has_floats),

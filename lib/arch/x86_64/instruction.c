@@ -346,6 +346,7 @@ static void note_operand(const ZydisDecodedOperand *operand, uint64_t next_vaddr
 
 	struct operand address = operand_of(operand, next_vaddr);
 
+	out->reads_memory |= !!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ);
 	out->writes_memory |= is_written;
 	out->may_fault |= address.is_memory &&
 			  (address.is_indexed ||
@@ -353,6 +354,7 @@ static void note_operand(const ZydisDecodedOperand *operand, uint64_t next_vaddr
 	if (operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN) {
 		out->has_address = true;
 		out->address = address;
+		out->memory_size = operand->size / 8;
 	}
 }
 

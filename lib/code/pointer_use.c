@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Each instruction is looked at once, on the first path that reaches it. So a path that keeps the
+ * memory may be missed, which errs towards saying that it is overwritten.
+ */
+#include "code/pointer_use.h"
+
+#include <sys/param.h>
+
+#include "arch/convention.h"
+#include "arch/prologue.h"
+#include "arch/register_use.h"
+#include "base/map.h"
+#include "base/text.h"
+
+enum {
+	MAX_BYTES = 256, /* that are told apart; any after them count as one */
+	MAX_CALLEES = 4,
+};
+
+struct pointer_path {
+	const struct instruction *next;
+	uint64_t holders;		    /* the REGISTER_BITs that point into the memory */
+	int64_t offsets[GENERAL_REGISTERS]; /* and where */
+	struct operand slot, frame_slot;    /* the argument on the stack, by either base register */
+	bool is_read[MAX_BYTES];
+	bool has_overwritten;
+};
+
+struct pointer_walk {
+	uint64_t size;
+	unsigned callees;
+	bool reads, overwrites; /* on some path */
+	bool keeps;		/* some path ends without having overwritten anything */
+};
+
+static bool is_holder(const struct pointer_path *path, int reg)
+{
+	return reg != NO_REGISTER && reg < GENERAL_REGISTERS && path->holders & REGISTER_BIT(reg);
+}
+
+static void note_access(struct pointer_walk *walk, struct pointer_path *path, int64_t offset,
+			uint64_t size, bool is_read)
+{
+	for (uint64_t at = offset; at < MIN(offset + size, walk->size); at++) {
+		bool *was_read = &path->is_read[MIN(at, MAX_BYTES - 1)];
+
+		*was_read |= is_read;
+		path->has_overwritten |= !*was_read;
+	}
+	walk->reads |= is_read;
+	walk->overwrites |= path->has_overwritten;
+}
+
+static bool is_slot(struct operand operand, struct operand slot)
+{
+	return slot.is_memory && operand.is_memory && operand.reg == slot.reg &&
+	       operand.offset == slot.offset;
+}
+
+static void note_assignment(struct pointer_path *path, uint64_t holders_before,
+			    struct assignment set)
+{
+	struct operand from = set.from;
+
+	if (set.to.is_memory || set.to.reg == NO_REGISTER || set.to.reg >= GENERAL_REGISTERS ||
+	    from.reg == NO_REGISTER || from.reg >= GENERAL_REGISTERS)
+		return;
+	if (is_slot(from, path->slot) || is_slot(from, path->frame_slot)) {
+		path->holders |= REGISTER_BIT(set.to.reg);
+		path->offsets[set.to.reg] = 0;
+	} else if (!from.is_memory && holders_before & REGISTER_BIT(from.reg)) {
+		path->holders |= REGISTER_BIT(set.to.reg);
+		path->offsets[set.to.reg] = path->offsets[from.reg] + from.offset;
+	} else if (!from.is_memory && from.reg == arch.stack_register &&
+		   set.to.reg == arch.frame_register) {
+		path->frame_slot = (struct operand){ set.to.reg, path->slot.offset - from.offset,
+						     .is_memory = path->slot.is_memory };
+	}
+}
+
+static void execute(struct pointer_walk *walk, struct pointer_path *path, const struct cfg *cfg,
+		    const struct instruction *step)
+{
+	struct effects effects = cfg_effects(cfg, step);
+	struct operand address = effects.address;
+	bool is_inside = effects.has_address && is_holder(path, address.reg);
+	int64_t offset = is_inside ? path->offsets[address.reg] + address.offset : 0;
+	uint64_t holders_before = path->holders;
+	struct assignment set;
+
+	if (is_inside && address.is_memory && !address.is_indexed)
+		note_access(walk, path, offset, effects.memory_size, effects.reads_memory);
+	else if (is_inside && address.is_indexed)
+		walk->reads = true;
+	path->holders &= ~effects.written;
+	if (arch_assignment(cfg_code(cfg, step), step->length, &set))
+		note_assignment(path, holders_before, set);
+	path->slot.offset -= effects.stack_change;
+}
+
+static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
+			  struct pointer_path first);
+
+/* Returns whether the callee is seen to read the memory, after which LLVM infers no more. */
+static bool walk_call(struct pointer_walk *walk, struct pointer_path *path, const struct cfg *cfg,
+		      const struct instruction *call)
+{
+	AUTO(cfg_free) struct cfg callee = { 0 };
+	struct pointer_path inner = *path;
+	int first = arch.argument_registers[0];
+	struct error unused;
+
+	inner.holders = 0;
+	inner.slot.is_memory = inner.frame_slot.is_memory = false;
+	for (int i = 0; i < arch.argument_count; i++)
+		inner.holders |= path->holders & REGISTER_BIT(arch.argument_registers[i]);
+	if (!inner.holders)
+		return false;
+	if (is_holder(path, first) &&
+	    text_in_list(cfg_callee_name(cfg, call) ?: "?", "memcpy memmove memset")) {
+		note_access(walk, path, path->offsets[first], 1, false);
+		return false;
+	}
+	/* An unknown callee may read it, or the register may be no argument. */
+	if (call->is_indirect || ++walk->callees > MAX_CALLEES ||
+	    !cfg_read(cfg->binary, call->target, &callee, &unused)) {
+		walk->reads = true;
+		return false;
+	}
+
+	struct pointer_walk within = { walk->size, .callees = walk->callees };
+
+	walk_function(&within, &callee, inner);
+	walk->callees = within.callees;
+	walk->reads |= within.reads;
+	walk->overwrites |= within.overwrites;
+	path->has_overwritten |= within.overwrites && !within.keeps;
+	return within.reads && within.keeps;
+}
+
+/* Moves on by one instruction. Returns false where the path ends. */
+static bool walk_step(struct pointer_walk *walk, struct pointer_path *path, const struct cfg *cfg)
+{
+	const struct instruction *step = path->next, *after = cfg_after(cfg, step);
+	const struct instruction *target = step->target ? cfg_at(cfg, step->target) : NULL;
+	bool is_switch = step->flow == FLOW_JUMP && step->is_indirect && cfg->has_hidden_targets;
+	bool ends = step->flow == FLOW_RETURN || (step->flow == FLOW_JUMP && !target && !is_switch);
+
+	if (step->flow == FLOW_CALL || (step->flow == FLOW_JUMP && ends)) {
+		ends |= walk_call(walk, path, cfg, step);
+		path->holders &= llvm_results.preserved;
+	} else {
+		execute(walk, path, cfg, step);
+	}
+	if (ends) {
+		walk->keeps |= !path->has_overwritten;
+		return false;
+	}
+	if (step->flow == FLOW_JUMP)
+		path->next = target;
+	else
+		path->next = after && cfg_runs_into(cfg, after) ? after : NULL;
+	return path->next;
+}
+
+typedef VECTOR(struct pointer_path) pointer_path_vector;
+
+/* A jump table is taken to lead to whatever the code before does not run into. */
+static void add_branches(const struct cfg *cfg, struct pointer_path path, bool *has_switched,
+			 pointer_path_vector *out)
+{
+	const struct instruction *step = path.next;
+
+	if (step->flow == FLOW_BRANCH) {
+		path.next = cfg_at(cfg, step->target);
+		vector_push(out, path);
+	}
+	if (step->flow != FLOW_JUMP || !step->is_indirect || !cfg->has_hidden_targets ||
+	    *has_switched)
+		return;
+	*has_switched = true;
+	vector_each(other, &cfg->instructions) {
+		path.next = other;
+		if (!cfg_runs_into(cfg, other))
+			vector_push(out, path);
+	}
+}
+
+static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
+			  struct pointer_path first)
+{
+	bool has_switched = false;
+	AUTO(vector_free) pointer_path_vector pending = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+
+	first.next = cfg_at(cfg, cfg->entry_vaddr);
+	vector_push(&pending, first);
+	while (pending.count && !(walk->reads && walk->keeps)) {
+		struct pointer_path path = pending.items[--pending.count];
+
+		for (bool goes_on = path.next; goes_on && map_add(&seen, path.next->vaddr);) {
+			add_branches(cfg, path, &has_switched, &pending);
+			goes_on = walk_step(walk, &path, cfg);
+		}
+	}
+}
+
+bool pointer_use_overwrites(const struct cfg *function, struct operand pointer, uint64_t size)
+{
+	struct pointer_walk walk = { .size = size };
+	struct pointer_path first = { .holders = pointer.is_memory ? 0 : REGISTER_BIT(pointer.reg),
+				      .slot = pointer };
+
+	walk_function(&walk, function, first);
+	return walk.overwrites && !(walk.reads && walk.keeps);
+}
