@@ -46,8 +46,22 @@ static int register_rank(const struct piece *piece)
 	return -1;
 }
 
+/* What the prologue loads from the stack is where it loads it from. */
+static struct piece before_load(struct piece piece)
+{
+	if (piece.kind == PIECE_VALUE && piece.path.reg == arch.stack_register &&
+	    piece.path.loads == 1 && !piece.path.addend) {
+		piece.kind = PIECE_MEMORY;
+		piece.path = path_of(arch.stack_register, piece.path.offsets[0]);
+	}
+	return piece;
+}
+
 static bool pieces_conflict(struct piece earlier, struct piece later, bool is_in_order)
 {
+	earlier = before_load(earlier);
+	later = before_load(later);
+
 	int a = register_rank(&earlier), b = register_rank(&later);
 	uint64_t distance = (uint64_t)later.path.addend - earlier.path.addend;
 

@@ -80,6 +80,12 @@ def test_what_is_overwritten_unread_is_not_shown_in_optimised_code(programs, utr
     assert optimised["args"]["out"].startswith("0x")
 
 
+@every_level
+def test_a_parameter_does_not_take_the_value_that_is_assigned_to_it(level, programs, utrace):
+    [call] = utrace(JSON, "copy", "--own", "--", build(programs, level)).trace.calls
+    assert (call["args"].get("from", 1), call["args"].get("to", 2), call["ret"]) == (1, 2, 1)
+
+
 @pytest.mark.x86_64
 @every_level
 def test_microsofts_convention_is_not_taken_for_rusts(level, programs, utrace):
