@@ -53,7 +53,7 @@ char *tracefs_io_read(const char *path_format, ...)
 	static const char fields[] =
 		FIELD(common_type, 0, 2) FIELD(common_pid, 4, 4) "\n"
 		FIELD(__probe_ip, 8, 8) FIELD(__probe_func, 8, 8) FIELD(clone_flags, 8, 8)
-		FIELD(id, 16, 4) FIELD(pid, 16, 4) FIELD(old_pid, 16, 4);
+		FIELD(id, 16, 4) FIELD(pid, 16, 4) FIELD(old_pid, 16, 4) FIELD(name, 20, 4);
 	/* clang-format on */
 	va_list args;
 
