@@ -73,11 +73,12 @@ static bool compile_short_string(struct value_walk *walk, const struct cxx_objec
 	return true;
 }
 
+/* gcc may leave the template arguments out, but libstdc++'s members leave no doubt. */
 static bool is_of_bools(const struct cxx_object *object)
 {
 	const struct type *element = type_argument(object->whole.type, 0);
 
-	return element && element->kind == TYPE_BOOL;
+	return object->kind == CXX_RANGE_OF_BITS || (element && element->kind == TYPE_BOOL);
 }
 
 static bool compile_bits(struct value_walk *walk, const struct cxx_object *object,
