@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "dwarf/die.h"
+#include "dwarf/name_index.h"
 
 const char *class_name(const struct type *type)
 {
@@ -13,20 +14,48 @@ const char *class_name(const struct type *type)
 	return (type_die(type, &binary, &die) ? die_name(&die) : NULL) ?: "";
 }
 
+/* With -gsimple-template-names, all the instances of a template have one name. */
+static bool name_lacks_arguments(Dwarf_Die *die)
+{
+	if (strchr(die_name(die), '<'))
+		return false;
+	die_each(child, die)
+	{
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_template_type_parameter ||
+		    tag == DW_TAG_template_value_parameter ||
+		    tag == DW_TAG_GNU_template_template_param ||
+		    tag == DW_TAG_GNU_template_parameter_pack)
+			return true;
+	}
+	return false;
+}
+
+/* gcc may define a class outside its scope, and declare it inside. */
+static int find_scopes(Dwarf_Die *die, Dwarf_Die **out)
+{
+	Dwarf_Die declaration;
+
+	return dwarf_getscopes_die(
+		die_follow(die, DW_AT_specification, &declaration) ? &declaration : die, out);
+}
+
 /* An anonymous namespace is another in each unit. */
-static bool are_in_same_scope(Dwarf_Die *a, Dwarf_Die *b)
+static bool are_one_class(Dwarf_Die *a, Dwarf_Die *b)
 {
 	AUTO(free) Dwarf_Die *around_a = NULL;
 	AUTO(free) Dwarf_Die *around_b = NULL;
-	int count = dwarf_getscopes_die(a, &around_a);
+	int count = find_scopes(a, &around_a);
 
-	if (count <= 0 || count != dwarf_getscopes_die(b, &around_b))
+	if (count <= 0 || count != find_scopes(b, &around_b))
 		return false;
 	for (int i = 0; i + 1 < count; i++) {
 		const char *name = die_name(&around_a[i]);
 
 		if (!name || strstr(name, "anonymous") ||
-		    !text_equal(name, die_name(&around_b[i]) ?: ""))
+		    !text_equal(name, die_name(&around_b[i]) ?: "") ||
+		    name_lacks_arguments(&around_b[i]))
 			return false;
 	}
 	return true;
@@ -50,10 +79,11 @@ const struct type *class_definition(const struct type *type)
 	const struct type *found = map_get(definitions, (uintptr_t)declaration.addr);
 
 	if (!found) {
-		found = type_complete(type);
-		if (found->is_incomplete || !type_die(found, &binary, &definition) ||
-		    !are_in_same_scope(&declaration, &definition))
-			found = type;
+		const char *name = die_name(&declaration);
+		bool is_defined = name && name_index_find_struct(binary, name, &definition) &&
+				  are_one_class(&declaration, &definition);
+
+		found = is_defined ? type_of_die(binary, &definition) : type;
 		map_put(definitions, (uintptr_t)declaration.addr, (void *)found);
 	}
 	return found;

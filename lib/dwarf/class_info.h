@@ -8,8 +8,8 @@
 const char *class_name(const struct type *type);
 
 /*
- * For a class that is only declared, its definition in another unit. Otherwise, or if that may be
- * another class of the same name, the type itself.
+ * For a class or struct that is only declared, its definition in another unit. Otherwise, or if
+ * that may be another class of the same name, the type itself.
  */
 const struct type *class_definition(const struct type *type);
 

@@ -7,7 +7,6 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "dwarf/classes.h"
-#include "dwarf/name_index.h"
 #include "dwarf/variants.h"
 
 /* No real type is larger, and sums of smaller sizes cannot overflow. */
@@ -425,17 +424,4 @@ const struct type *type_target_later(const struct type *pointer)
 	*target = (struct file_type){ .type = unknown_type };
 	vector_push(&index->deferred, { pointer, target });
 	return &target->type;
-}
-
-const struct type *type_complete(const struct type *type)
-{
-	if (!type->is_incomplete || !type->is_from_file)
-		return type;
-
-	const struct file_type *whole = (const struct file_type *)type;
-	Dwarf_Die die = whole->die, definition;
-
-	if (!die_name(&die) || !name_index_find_struct(whole->binary, die_name(&die), &definition))
-		return type;
-	return type_of_die(whole->binary, &definition);
 }

@@ -92,9 +92,6 @@ struct type {
 /* What a pointer points to, which is read from the file only now. */
 const struct type *type_target(const struct type *pointer);
 
-/* For a struct that is only declared, its definition in another unit, if there is just one. */
-const struct type *type_complete(const struct type *type);
-
 /* The template argument of that number, counting types only; or NULL. */
 const struct type *type_argument(const struct type *type, size_t index);
 

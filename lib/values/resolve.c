@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/resolve.h"
 
+#include "dwarf/class_info.h"
 #include "values/builtin.h"
 #include "values/computed.h"
 #include "values/lengths.h"
@@ -58,9 +59,9 @@ static bool resolve_arithmetic(struct resolver *resolver, const struct expr *exp
 		return true;
 	}
 
-	uint64_t size = type_complete(type_target(out->type))->size ?: 1;
+	uint64_t size = class_definition(type_target(out->type))->size ?: 1;
 
-	if (size != (type_complete(type_target(right.type))->size ?: 1))
+	if (size != (class_definition(type_target(right.type))->size ?: 1))
 		return fail(resolver->err, "the two point to elements of different sizes");
 	*out = computed_arithmetic(out, '-', &right, resolver->arena);
 	right = lvalue_number(builtin_type("s64"), (int64_t)size);

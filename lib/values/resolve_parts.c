@@ -93,7 +93,7 @@ bool resolver_element(struct resolver *resolver, int64_t index, struct lvalue *v
 	struct lvalue first;
 
 	if (type->kind == TYPE_POINTER && type_target(type)->kind != TYPE_VOID)
-		first = lvalue_pointee(value, 0, type_complete(type_target(type)));
+		first = lvalue_pointee(value, 0, class_definition(type_target(type)));
 	else if (resolver_is_address(type))
 		first = raw_memory(value, 0);
 	else if (!cxx_types_pointer(value, &first))
@@ -142,7 +142,7 @@ bool resolver_member(struct resolver *resolver, const char *name, struct lvalue 
 		else if (!enter_wrapper(resolver, value))
 			break;
 	}
-	return fail_member(resolver, type_complete(value->type), name);
+	return fail_member(resolver, class_definition(value->type), name);
 }
 
 bool resolver_take_address(struct resolver *resolver, const struct type *type, struct lvalue *value)

@@ -92,7 +92,7 @@ bool time_values_ns(const struct lvalue *value, struct arena *arena, struct lval
 	struct lvalue time = *value;
 
 	if (time.type->kind == TYPE_POINTER)
-		time = lvalue_pointee(value, 0, type_complete(type_target(value->type)));
+		time = lvalue_pointee(value, 0, class_definition(type_target(value->type)));
 	if (time.type != &nanoseconds_type && !(time.type->kind == TYPE_INTEGER &&
 						text_equal(time.type->name ?: "", "time.Duration")))
 		return join_split(&time, arena, out) || scale_ticks(&time, arena, out);

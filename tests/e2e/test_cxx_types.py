@@ -77,6 +77,15 @@ def test_an_object_that_its_caller_never_filled_in_is_unavailable(utrace, build)
     assert call["unavailable"] == {"unused": "optimised out"}
 
 
+def test_a_declared_class_is_not_taken_for_a_namesake(utrace, programs):
+    program = programs.build("namesakes.cpp", "namesakes_used.cpp", compiler="clang++",
+                             flags=["-O0", "-gsimple-template-names"])
+    [call] = utrace(JSON, "--no-args", "use", "-a*leaf", "-a*node", "-a*box",
+                    "--", program).trace.calls
+    assert call["args"] == {"*leaf": {"number": 7}}
+    assert call["unavailable"] == dict.fromkeys(["*node", "*box"], "its type is only declared")
+
+
 def test_only_the_destructor_that_a_constraint_selects_decides_the_passing(utrace, programs):
     program = programs.build("constrained.cpp", flags=["-O0", "-std=c++20"])
     [call] = utrace(JSON, "take", "--", program).trace.calls
