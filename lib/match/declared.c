@@ -66,7 +66,8 @@ static const struct c_function *find_imported(struct binary *binary, const struc
 			builtin_function(library, import->raw, &binary->arena);
 
 		may_be_shadowed |= !library;
-		if (function && !(library->has_versions && has_versions_of(binary, library)) &&
+		if (library && function &&
+		    !(library->has_versions && has_versions_of(binary, library)) &&
 		    (!may_be_shadowed || library->prefix || surely_uses(binary, library)))
 			return function;
 	}
@@ -84,6 +85,11 @@ static bool defines(struct binary *binary, const char *raw)
 	return false;
 }
 
+static bool is_mangled(const char *raw)
+{
+	return text_starts(raw, "_Z") || text_starts(raw, "_R");
+}
+
 /* A C library's own functions are mostly weak, or have a reserved name too. */
 static bool is_of_static_libc(const struct match *match, const struct scope *scope,
 			      const symbol_copies *names)
@@ -94,10 +100,11 @@ static bool is_of_static_libc(const struct match *match, const struct scope *sco
 	    !binary->entry_vaddr)
 		return false;
 	vector_each(name, names) {
-		if (text_starts(name->raw, "_") || match->resolver_vaddr)
+		if ((text_starts(name->raw, "_") && !is_mangled(name->raw)) ||
+		    match->resolver_vaddr)
 			return true;
 	}
-	return !scope->is_known && names->items->is_weak;
+	return !scope->is_known && names->items->is_weak && !is_mangled(names->items->raw);
 }
 
 static const struct c_function *find_builtin(const struct match *match, const struct scope *scope,
@@ -126,11 +133,56 @@ static const struct c_function *find_builtin(const struct match *match, const st
 	return NULL;
 }
 
+static bool has_overloads(const struct match *match)
+{
+	struct symbols all = symbols_all(match->binary);
+
+	vector_each(symbol, &all) {
+		if (symbol->vaddr != match->vaddr && !symbol->is_cold &&
+		    symbol_may_be_named(symbol, match->name) &&
+		    text_equal(symbol_name(match->binary, symbol), match->name))
+			return true;
+	}
+	return false;
+}
+
+/* By a symbol, or by the name of a function of C++ that is in no class or namespace. */
+static const struct c_function *find_declared(const struct match *match, const symbol_copies *names,
+					      struct c_declarations *declarations)
+{
+	const struct c_function *function = NULL;
+
+	for (size_t i = 0; !function && i < names->count; i++)
+		function = c_declarations_function(declarations, names->items[i].raw);
+	if (function || match->kind != MATCH_FUNCTION || !text_starts(match->raw ?: "", "_Z") ||
+	    strchr(match->raw, '.'))
+		return function;
+	function = c_declarations_function(declarations, match->name);
+	if (!function || !has_overloads(match))
+		return function;
+	report(match->binary->reporter, REPORT_WARNING,
+	       "--proto is ignored for %.200s: it is overloaded (if this one is meant, end its "
+	       "declaration with asm(\"%.200s\"))",
+	       match->name, match->raw);
+	return NULL;
+}
+
+/* A scope may also be known by a built-in prototype, which --proto replaces. */
+static bool has_debug_information(const struct match *match, const struct scope *scope)
+{
+	if (!scope->is_known || match->kind != MATCH_FUNCTION || match->resolver_vaddr)
+		return false;
+
+	AUTO(scope_free)
+	struct scope described = scope_of_function(match->binary, match->vaddr, match->name);
+
+	return described.is_known;
+}
+
 struct prototype_scope declared_scope(const struct match *match, const struct scope *scope,
 				      const struct request *request)
 {
 	struct prototype_scope declared = { 0 };
-	const struct c_function *function = NULL;
 
 	if ((!request->declarations && !request->is_pretty) || !scope->is_entry ||
 	    (request->shows_nothing && !request->exprs.count) ||
@@ -138,22 +190,20 @@ struct prototype_scope declared_scope(const struct match *match, const struct sc
 		return declared;
 
 	AUTO(vector_free) symbol_copies names = names_of(match);
+	const struct c_function *function =
+		request->declarations ? find_declared(match, &names, request->declarations) : NULL;
 
-	for (size_t i = 0; request->declarations && !function && i < names.count; i++)
-		function = c_declarations_function(request->declarations, names.items[i].raw);
-	if (!function && request->is_pretty && (function = find_builtin(match, scope, &names))) {
-		prototype_scope_make(function, scope, false, &declared);
-		declared.is_builtin = true;
-		return declared;
-	}
-
-	/* The compiler may have changed how a local function is called. */
-	bool takes_places = scope->is_known && names.items->is_local;
-
-	if (function && !prototype_scope_make(function, scope, takes_places, &declared))
+	/* The compiler may have changed how it is called, which only debug information shows. */
+	if (function &&
+	    !prototype_scope_make(function, scope, has_debug_information(match, scope), &declared))
 		report(match->binary->reporter, REPORT_WARNING,
 		       "--proto is ignored for %.200s: its debug information has other parameters or "
-		       "another result",
+		       "another result (--vars lists them)",
 		       match->name);
+	if (!declared.function && request->is_pretty &&
+	    (function = find_builtin(match, scope, &names))) {
+		prototype_scope_make(function, scope, false, &declared);
+		declared.is_builtin = true;
+	}
 	return declared;
 }

@@ -1,31 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/plan_values.h"
 
-#include <sys/param.h>
-
-#include "base/file.h"
 #include "match/declared.h"
 #include "plan/result_types.h"
 #include "values/added_names.h"
-#include "values/c_declarations.h"
-
-/* Whatever declares anything has one of these, and the name of a file seldom does. */
-static bool add_declarations(struct request *request, const char *text, struct error *err)
-{
-	request->declarations = request->declarations ?: c_declarations_new(&request->arena);
-	if (strpbrk(text, " \t\n(;{") && access(text, F_OK) != 0)
-		return c_declarations_parse(request->declarations, text, err) ||
-		       fail(err, "bad value '%.*s%s' for --proto: %s",
-			    (int)MIN(strcspn(text, "\n"), 200), text,
-			    strchr(text, '\n') ? "..." : "", err->text);
-
-	AUTO(free) char *contents = file_read("%s", text);
-
-	if (!contents)
-		return fail_errno(err, "cannot read %.200s for --proto", text);
-	return c_declarations_parse(request->declarations, contents, err) ||
-	       fail(err, "bad declaration in %.200s: %s", text, err->text);
-}
+#include "values/proto_option.h"
 
 bool plan_values_init(struct plan *plan, struct error *err)
 {
@@ -39,7 +18,9 @@ bool plan_values_init(struct plan *plan, struct error *err)
 	request->string_limit = options->string_limit;
 	request->cut_warning.reporter = plan->reporter;
 	vector_each(text, &options->declarations) {
-		if (!add_declarations(request, *text, err))
+		request->declarations =
+			request->declarations ?: c_declarations_new(&request->arena);
+		if (!proto_option_add(request->declarations, *text, err))
 			return false;
 	}
 	vector_each(text, &options->expressions) {

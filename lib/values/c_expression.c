@@ -129,7 +129,8 @@ static bool parse_primary(struct c_parser *parser, struct c_number *out)
 	if (token->kind != C_TOKEN_NAME)
 		return c_fail(parser, "expected a constant");
 	if (!c_find_constant(token->symbol, out))
-		return c_fail(parser, "there is no constant '%.60s'", token->symbol->text);
+		return c_fail(parser, "there is no constant '%.60s'%s", token->symbol->text,
+			      parser->has_directives ? USE_CPP : "");
 	parser->next++;
 	return true;
 }

@@ -14,13 +14,14 @@ enum {
 	MAX_EXPANSION = 4096 /* words for one use of a macro */
 };
 
-#define USE_CPP " (run the text through cpp first)"
-
 struct c_lexer {
 	struct c_parser *parser;
 	const char *at;
-	int braces;
-	int skipped_levels; /* of #if, from the one whose branch is not C */
+	int brackets;	    /* that are open */
+	bool is_in_body;    /* of a function, which is passed over */
+	bool is_inside;	    /* a declaration has begun and not ended */
+	int skipped_levels; /* of #if, from the one whose branch is not for C on Linux */
+	uint64_t decided;   /* a bit for each open #if, the innermost lowest: its branch is known */
 	int words_left;
 };
 
@@ -136,20 +137,46 @@ static void define(struct c_lexer *lexer)
 
 static bool never_holds(const char *directive, const char *condition)
 {
-	static const char *const spellings[] = { "0 ", "__cplusplus ", "defined __cplusplus ",
-						 "defined ( __cplusplus ) " };
+	const char *name = condition;
 
-	for (size_t i = 0; text_in_list(directive, "if ifdef") && i < COUNT_OF(spellings); i++) {
-		if (text_equal(condition, spellings[i]))
-			return true;
+	if (text_starts(name, "defined "))
+		name += strlen("defined ") + strspn(name + strlen("defined "), "( ");
+
+	size_t length = strcspn(name, " ");
+	AUTO(free) char *word = string_slice(name, length);
+
+	return text_in_list(directive, "if ifdef") && !name[length + strspn(name + length, " )")] &&
+	       text_in_list(word, "0 __cplusplus WIN32 _WIN32 _WIN64 _MSC_VER __APPLE__");
+}
+
+/* Branches that are all read must hold whole declarations. */
+static bool read_conditional(struct c_lexer *lexer, const char *name, const char *condition,
+			     size_t offset)
+{
+	bool opens = text_starts(name, "if"), closes = text_equal(name, "endif");
+
+	if (lexer->skipped_levels > 1 || (lexer->skipped_levels && opens)) {
+		lexer->skipped_levels += opens - closes;
+		return true;
 	}
-	return false;
+	lexer->skipped_levels = never_holds(name, condition);
+	if (opens)
+		lexer->decided = lexer->decided << 1 | lexer->skipped_levels;
+	else if (text_starts(name, "elif"))
+		lexer->decided &= ~(uint64_t)1;
+
+	bool is_decided = lexer->decided & 1;
+
+	lexer->decided >>= closes;
+	lexer->parser->has_directives |= !is_decided;
+	return is_decided || !lexer->is_inside || lexer->is_in_body ||
+	       c_fail_at(lexer->parser, offset,
+			 "#%s cannot be decided inside a declaration" USE_CPP, name);
 }
 
 static bool read_directive(struct c_lexer *lexer, size_t offset)
 {
 	const char *name = scan(lexer->parser, &lexer->at).symbol->text;
-	bool opens = text_in_list(name, "if ifdef ifndef");
 
 	if (text_equal(name, "define") && !lexer->skipped_levels) {
 		define(lexer);
@@ -158,20 +185,26 @@ static bool read_directive(struct c_lexer *lexer, size_t offset)
 
 	const char *rest = read_line(lexer);
 
-	if (lexer->skipped_levels) {
-		lexer->skipped_levels += opens - text_equal(name, "endif");
-		if (lexer->skipped_levels == 1 && text_in_list(name, "else elif"))
-			lexer->skipped_levels = 0;
-	} else if (never_holds(name, rest)) {
-		lexer->skipped_levels = 1;
-	} else if (opens && lexer->braces > 0) {
-		return c_fail_at(lexer->parser, offset,
-				 "#%s cannot be decided inside braces" USE_CPP, name);
-	} else if (text_equal(name, "pragma") && text_starts(rest, "pack ")) {
-		return c_fail_at(lexer->parser, offset,
-				 "#pragma pack is not supported (use __attribute__((packed)))");
-	}
-	return true;
+	lexer->parser->has_directives |= text_equal(name, "include");
+	if (text_in_list(name, "if ifdef ifndef elif elifdef elifndef else endif"))
+		return read_conditional(lexer, name, rest, offset);
+	return lexer->skipped_levels || !text_equal(name, "pragma") ||
+	       !text_starts(rest, "pack ") ||
+	       c_fail_at(lexer->parser, offset,
+			 "#pragma pack is not supported (use __attribute__((packed)))");
+}
+
+static void keep_token(struct c_lexer *lexer, struct c_token token)
+{
+	struct c_parser *parser = lexer->parser;
+
+	if (!lexer->brackets && parser->tokens.count && c_token_is(&token, "{"))
+		lexer->is_in_body =
+			c_token_is(&parser->tokens.items[parser->tokens.count - 1], ")");
+	lexer->brackets += c_token_is(&token, "( [ {") - c_token_is(&token, ") ] }");
+	lexer->is_inside = lexer->brackets || !(lexer->is_in_body || c_token_is(&token, ";"));
+	lexer->is_in_body &= lexer->is_inside;
+	vector_push(&parser->tokens, token);
 }
 
 static bool add_token(struct c_lexer *lexer, struct c_token token, size_t offset)
@@ -187,8 +220,7 @@ static bool add_token(struct c_lexer *lexer, struct c_token token, size_t offset
 	if (lexer->words_left-- == 0 || parser->depth == MAX_C_DEPTH)
 		return c_fail_at(parser, offset, "the macro expands too far");
 	if (!symbol->macro || symbol->is_expanding) {
-		lexer->braces += c_token_is(&token, "{") - c_token_is(&token, "}");
-		vector_push(&parser->tokens, { token.kind, symbol, offset });
+		keep_token(lexer, (struct c_token){ token.kind, symbol, offset });
 		return true;
 	}
 
@@ -204,7 +236,7 @@ static bool add_token(struct c_lexer *lexer, struct c_token token, size_t offset
 
 bool c_tokenize(struct c_parser *parser)
 {
-	struct c_lexer lexer = { parser, parser->text, .braces = 0 };
+	struct c_lexer lexer = { parser, parser->text, .brackets = 0 };
 
 	for (bool starts_line = true;;) {
 		size_t offset = (lexer.at = skip_blanks(lexer.at)) - parser->text;

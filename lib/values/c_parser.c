@@ -71,12 +71,6 @@ bool c_enter(struct c_parser *parser)
 	return ++parser->depth <= MAX_C_DEPTH || c_fail(parser, "it nests too deeply");
 }
 
-bool c_leave(struct c_parser *parser, bool succeeded)
-{
-	parser->depth--;
-	return succeeded;
-}
-
 struct type *c_keep_type(struct c_parser *parser, struct type type)
 {
 	return memcpy(arena_alloc(parser->arena, sizeof(type)), &type, sizeof(type));

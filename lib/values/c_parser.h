@@ -19,6 +19,8 @@ enum {
 /* No real type is larger, and sums of smaller sizes cannot overflow. */
 #define MAX_C_SIZE ((uint64_t)1 << 40)
 
+#define USE_CPP " (run the text through cpp first)"
+
 struct c_number {
 	__int128 value;
 	uint8_t size;
@@ -67,6 +69,7 @@ struct c_parser {
 	VECTOR(struct c_token) tokens;
 	const struct c_token *next;
 	int depth;
+	bool has_directives; /* that were not obeyed: #include, or an #if that cannot be decided */
 	struct error *err;
 };
 
@@ -116,7 +119,12 @@ bool c_skip_group(struct c_parser *parser);
 
 /* Around each step that may recur. c_leave() passes `succeeded` on. */
 bool c_enter(struct c_parser *parser);
-bool c_leave(struct c_parser *parser, bool succeeded);
+
+static inline bool c_leave(struct c_parser *parser, bool succeeded)
+{
+	parser->depth--;
+	return succeeded;
+}
 
 /* These last as long as the types. */
 struct type *c_keep_type(struct c_parser *parser, struct type type);

@@ -64,6 +64,11 @@ static void add_keyword(struct c_arithmetic *words, const char *word)
 	words->is_complex |= text_in_list(word, COMPLEX);
 }
 
+static bool has_keywords(const struct c_arithmetic *words)
+{
+	return words->sign || words->base || words->shorts || words->longs;
+}
+
 /* NULL if C has no such type. */
 static const struct type *arithmetic_type(const struct c_arithmetic *words)
 {
@@ -109,7 +114,8 @@ static bool parse_alias(struct c_parser *parser, const struct type **out)
 		after++;
 	*out = find_alias(parser, name);
 	if (!*out && (parser->cast || !c_token_is(after, "*")))
-		return c_fail(parser, "there is no type '%.60s'", name->symbol->text);
+		return c_fail(parser, "there is no type '%.60s'%s", name->symbol->text,
+			      parser->has_directives ? USE_CPP : "");
 	if (!*out)
 		*out = c_keep_type(parser, (struct type){ TYPE_STRUCT, .is_incomplete = true,
 							  .name = c_keep_name(parser, name) });
@@ -139,22 +145,17 @@ bool c_parse_specifiers(struct c_parser *parser, struct c_declarator *out)
 	for (;;) {
 		if (!parse_decorations(parser, out))
 			return false;
-
-		bool has_words = words.sign || words.base || words.shorts || words.longs;
-
 		if (is_arithmetic(parser->next))
 			add_keyword(&words, parser->next++->symbol->text);
-		else if (has_words && !out->type && (out->type = arithmetic_type(&words)))
-			break;
-		else if (has_words)
-			return c_fail_at(parser, offset, "these keywords make no type");
-		else if (out->type)
+		else if (has_keywords(&words) || out->type)
 			break;
 		else if (!(is_tag(parser, parser->next) ? c_parse_tagged(parser, &out->type)
 							: parse_alias(parser, &out->type)))
 			return false;
 	}
-	if (words.is_complex && out->type->kind != TYPE_FLOAT)
+	if (has_keywords(&words))
+		out->type = out->type ? NULL : arithmetic_type(&words);
+	if (!out->type || (words.is_complex && out->type->kind != TYPE_FLOAT))
 		return c_fail_at(parser, offset, "these keywords make no type");
 	if (words.is_complex)
 		out->type = complex_of(parser, out->type);

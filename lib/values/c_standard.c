@@ -54,6 +54,7 @@ static const struct type types[] = {
 	INTEGER(time_t), INTEGER(clock_t), INTEGER(useconds_t), INTEGER(suseconds_t),
 	INTEGER(socklen_t), INTEGER(sa_family_t), INTEGER(nfds_t), INTEGER(rlim_t),
 	INTEGER(sig_atomic_t), INTEGER(u_char), INTEGER(u_short), INTEGER(u_int), INTEGER(u_long),
+	INTEGER(ushort), INTEGER(uint), INTEGER(ulong),
 	NUMBER(TYPE_INTEGER, "mode_t", mode_t, .annotation = &annotation_mode),
 	NUMBER(TYPE_INTEGER, "wait_status_t", int, .annotation = &annotation_wait_status),
 	POINTER("pthread_t", &nothing), POINTER("locale_t", &nothing),

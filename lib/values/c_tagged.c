@@ -45,7 +45,8 @@ static bool parse_fields(struct c_parser *parser, c_field_vector *out)
 	if (!c_parse_specifiers(parser, &specifiers))
 		return false;
 	if (c_accept(parser, ";")) {
-		if (!specifiers.type->name && specifiers.type->kind != TYPE_ENUM)
+		if (!specifiers.type->name &&
+		    (type_has_members(specifiers.type) || specifiers.type->kind == TYPE_UNKNOWN))
 			vector_push(out, { .declarator = specifiers });
 		return true;
 	}
@@ -88,12 +89,23 @@ static uint64_t place_field(const struct c_field *field, bool is_packed, uint64_
 	return bit;
 }
 
-/* Padding and empty structs take their place, but are no members. */
+static bool is_hollow(const struct type *type)
+{
+	while (type->kind == TYPE_ARRAY)
+		type = type->target;
+	for (size_t i = 0; type_has_members(type) && i < type->count; i++) {
+		if (type->members[i].type->size)
+			return false;
+	}
+	return type_has_members(type);
+}
+
+/* Padding, and structs that hold nothing else, take their place but are no members. */
 static bool is_member(const struct c_field *field)
 {
 	const struct type *type = field->declarator.type;
 
-	return type_has_members(type) ? type->size > 0 : field->declarator.name != NULL;
+	return (field->declarator.name || type_has_members(type)) && !is_hollow(type);
 }
 
 static bool find_member(struct c_parser *parser, const struct type *whole,
@@ -206,7 +218,7 @@ static bool parse_enumerator(struct c_parser *parser, struct c_number *value)
 }
 
 static bool parse_enumerators(struct c_parser *parser, struct c_attributes *attributes,
-			      struct type *type)
+			      const struct type *base, struct type *type)
 {
 	AUTO(vector_free) VECTOR(struct enumerator) all = { 0 };
 	struct c_number value = { -1, sizeof(int), true };
@@ -228,13 +240,17 @@ static bool parse_enumerators(struct c_parser *parser, struct c_attributes *attr
 	type->size = attributes->is_packed ? 1 : sizeof(int);
 	while (type->size < sizeof(long) && magnitude >> (8 * type->size - type->is_signed))
 		type->size *= 2;
+	if (base) {
+		type->size = base->size;
+		type->is_signed = base->is_signed;
+	}
 	vector_each(enumerator, &all)
 		enumerator->bits &= UINT64_MAX >> (64 - 8 * type->size);
 	type->alignment = type->size;
 	type->is_incomplete = false;
 	type->count = all.count;
-	type->enumerators =
-		(void *)arena_copy(parser->arena, all.items, all.count * sizeof(*all.items));
+	type->enumerators = memcpy(arena_alloc(parser->arena, all.count * sizeof(*all.items)),
+				   all.items, all.count * sizeof(*all.items));
 	type->annotation = attributes->is_flag_enum ? &annotation_flags : NULL;
 	return true;
 }
@@ -272,6 +288,24 @@ static bool find_tag(struct c_parser *parser, const char *keyword, const struct 
 	return true;
 }
 
+/* As in `enum e : uint8_t`. Before a number, the colon is that of a bit-field. */
+static bool parse_enum_base(struct c_parser *parser, const struct type **out)
+{
+	struct c_declarator base = { 0 };
+
+	if (!c_token_is(parser->next, ":") || !c_starts_type(parser, parser->next + 1))
+		return true;
+
+	size_t offset = (++parser->next)->offset;
+
+	if (!c_enter(parser) || !c_leave(parser, c_parse_specifiers(parser, &base)))
+		return false;
+	*out = base.type;
+	return ((base.type->kind == TYPE_INTEGER || base.type->kind == TYPE_CHAR) &&
+		base.type->size <= sizeof(long)) ||
+	       c_fail_at(parser, offset, "expected an integer type");
+}
+
 bool c_parse_tagged(struct c_parser *parser, const struct type **out)
 {
 	const char *keyword = parser->next++->symbol->text;
@@ -281,6 +315,11 @@ bool c_parse_tagged(struct c_parser *parser, const struct type **out)
 		return false;
 
 	const struct c_token *tag = parser->next->kind == C_TOKEN_NAME ? parser->next++ : NULL;
+	const struct type *base = NULL;
+
+	if (kind_of(keyword) == TYPE_ENUM && !parse_enum_base(parser, &base))
+		return false;
+
 	struct type *type = tag ? tag->symbol->tagged : NULL;
 
 	if (type && type->kind != TYPE_UNKNOWN && type->kind != kind_of(keyword))
@@ -293,7 +332,7 @@ bool c_parse_tagged(struct c_parser *parser, const struct type **out)
 	if (kind_of(keyword) == TYPE_ENUM) {
 		*out = type = declare(parser, keyword, NULL);
 		type->name = c_keep_name(parser, tag);
-		if (!parse_enumerators(parser, &attributes, type))
+		if (!parse_enumerators(parser, &attributes, base, type))
 			return false;
 		if (tag)
 			tag->symbol->tagged = type;

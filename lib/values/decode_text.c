@@ -54,7 +54,7 @@ static const char *gather_text(const struct fetched *hit, struct fetch_spans spa
 
 /* Whether the zeros at `at` are in memory, or are what a fault left. Faults take whole pages. */
 static const char *check_zeros(const struct fetched *fetched, const char *text, size_t size,
-			       size_t at, uint64_t address)
+			       size_t at, uint64_t address, bool is_buffer)
 {
 	size_t into_page = (address + at) % PAGE;
 
@@ -64,7 +64,7 @@ static const char *check_zeros(const struct fetched *fetched, const char *text, 
 		if (text[i])
 			return NULL;
 	}
-	return fault_check_address(fetched, address + at, !at && size > WORD);
+	return fault_check_address(fetched, address + at, (!at || is_buffer) && size > WORD);
 }
 
 /* Where the text stops being certain because a word of it is torn; or SIZE_MAX. */
@@ -158,7 +158,7 @@ const char *decode_text(const struct fetched *fetched, const struct decoder *dec
 
 	if (has_zero || (is_counted && shown))
 		reason = check_zeros(fetched, text, size, (has_zero ? zero : shown - 1) * unit,
-				     address);
+				     address, decoder->count && !has_zero);
 	if (reason) {
 		/* The text runs into a page that is not there. */
 		shown = count_to_zero(text, shown, unit);

@@ -25,14 +25,31 @@ static void add_variables(const struct c_function *function, struct scope *scope
 	scope_place(scope, CONVENTION_C);
 }
 
-static bool take_places(variable_vector *variables, const variable_vector *described)
+static bool is_integral(const struct type *type)
 {
-	if (variables->count != described->count)
+	return type_is_scalar(type) && type->kind != TYPE_FLOAT;
+}
+
+/* The low part of an integer is where the whole is. */
+static bool can_stand_for(const struct type *declared, const struct type *real)
+{
+	if (is_integral(declared) && is_integral(real))
+		return declared->size <= real->size;
+	return declared->size == real->size &&
+	       (declared->kind == TYPE_FLOAT) == (real->kind == TYPE_FLOAT);
+}
+
+/* A declaration may leave out the last parameters, and name those that are variable. */
+static bool take_places(variable_vector *variables, const variable_vector *described,
+			bool is_variadic)
+{
+	if (variables->count > described->count && !is_variadic)
 		return false;
-	for (size_t i = 0; i < variables->count; i++) {
-		if (variables->items[i].type->size != described->items[i].type->size)
+	for (size_t i = 0; i < variables->count && i < described->count; i++) {
+		if (!can_stand_for(variables->items[i].type, described->items[i].type))
 			return false;
 		variables->items[i].location = described->items[i].location;
+		variables->items[i].is_by_entry = described->items[i].is_by_entry;
 	}
 	return true;
 }
@@ -63,8 +80,8 @@ bool prototype_scope_make(const struct c_function *function, const struct scope 
 	size_t count = function->parameter_count;
 
 	add_variables(function, &made);
-	if (takes_places && (!take_places(&made.variables, &scope->variables) ||
-			     !take_places(&made.results, &scope->results))) {
+	if (takes_places && (!take_places(&made.variables, &scope->variables, scope->is_variadic) ||
+			     !take_places(&made.results, &scope->results, false))) {
 		scope_free(&made);
 		return false;
 	}
@@ -169,13 +186,22 @@ static void add_output(const struct prototype_scope *prototype, size_t index, st
 void prototype_scope_add_after(const struct prototype_scope *prototype, struct compiler *exit)
 {
 	const struct c_function *function = prototype->function;
+	unsigned shortfalls = 0;
 
-	if (function->sets_errno.operand.name && exit->limits->reads_thread_locals &&
-	    !is_asked_for(exit, "errno"))
-		add_errno(prototype, exit);
-	for (size_t i = 0; exit->limits->remembers && i < function->parameter_count; i++) {
-		if (function->parameters[i].extent.is_output &&
-		    !is_asked_for(exit, prototype->scope.variables.items[i].name))
-			add_output(prototype, i, exit);
+	if (function->sets_errno.operand.name && !is_asked_for(exit, "errno")) {
+		if (exit->limits->reads_thread_locals)
+			add_errno(prototype, exit);
+		else
+			shortfalls |= LACKS_THREAD_LOCALS;
 	}
+	for (size_t i = 0; i < function->parameter_count; i++) {
+		if (!function->parameters[i].extent.is_output ||
+		    is_asked_for(exit, prototype->scope.variables.items[i].name))
+			continue;
+		if (exit->limits->remembers)
+			add_output(prototype, i, exit);
+		else
+			shortfalls |= LACKS_REMEMBERING;
+	}
+	exit->shortfalls |= prototype->is_builtin ? 0 : shortfalls;
 }

@@ -24,7 +24,7 @@ static inline void prototype_scope_free(struct prototype_scope *prototype)
 
 /*
  * `scope` is all that is otherwise known at the function's entry. With `takes_places`, the values
- * are where that has them, and false is returned if they differ in number or size. Otherwise they
+ * are where that has them, and false is returned if the declaration contradicts it. Otherwise they
  * are where the convention puts them.
  */
 bool prototype_scope_make(const struct c_function *function, const struct scope *scope,

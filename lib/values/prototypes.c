@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 /* A pointer to characters that are not a string, or not yet, is void * or _Out_. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): rows are put together from macros
 /* clang-format off */
 const char *const libc_prototypes[] = {
 	/* Files. */
@@ -227,3 +228,4 @@ const char *const libc_prototypes[] = {
 	NULL,
 };
 /* clang-format on */
+// NOLINTEND(bugprone-suspicious-missing-comma)

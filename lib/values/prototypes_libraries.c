@@ -8,9 +8,10 @@
 
 #include "values/prototypes.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): rows are put together from macros
 /* clang-format off */
 #define SSL_ERROR                                                                               \
-	"enum { SSL_ERROR_NONE, SSL_ERROR_SSL, SSL_ERROR_WANT_READ, SSL_ERROR_WANT_WRITE, "     \
+	"enum : int { SSL_ERROR_NONE, SSL_ERROR_SSL, SSL_ERROR_WANT_READ, SSL_ERROR_WANT_WRITE, " \
 	"SSL_ERROR_WANT_X509_LOOKUP, SSL_ERROR_SYSCALL, SSL_ERROR_ZERO_RETURN, "                \
 	"SSL_ERROR_WANT_CONNECT, SSL_ERROR_WANT_ACCEPT, SSL_ERROR_WANT_ASYNC, "                 \
 	"SSL_ERROR_WANT_ASYNC_JOB, SSL_ERROR_WANT_CLIENT_HELLO_CB }"
@@ -62,15 +63,15 @@ const char *const openssl_prototypes[] = {
 };
 
 const char sqlite_preamble[] =
-	"typedef enum { SQLITE_OK, SQLITE_ERROR, SQLITE_INTERNAL, SQLITE_PERM, SQLITE_ABORT, "
+	"typedef enum : int { SQLITE_OK, SQLITE_ERROR, SQLITE_INTERNAL, SQLITE_PERM, SQLITE_ABORT, "
 	"SQLITE_BUSY, SQLITE_LOCKED, SQLITE_NOMEM, SQLITE_READONLY, SQLITE_INTERRUPT, SQLITE_IOERR, "
 	"SQLITE_CORRUPT, SQLITE_NOTFOUND, SQLITE_FULL, SQLITE_CANTOPEN, SQLITE_PROTOCOL, "
 	"SQLITE_EMPTY, SQLITE_SCHEMA, SQLITE_TOOBIG, SQLITE_CONSTRAINT, SQLITE_MISMATCH, "
 	"SQLITE_MISUSE, SQLITE_NOLFS, SQLITE_AUTH, SQLITE_FORMAT, SQLITE_RANGE, SQLITE_NOTADB, "
 	"SQLITE_NOTICE, SQLITE_WARNING, SQLITE_ROW = 100, SQLITE_DONE } result_code;"
-	"typedef enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL } "
+	"typedef enum : int { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL } "
 	"datatype;"
-	"typedef enum __attribute__((flag_enum)) { SQLITE_OPEN_READONLY = 0x1, "
+	"typedef enum __attribute__((flag_enum)) : int { SQLITE_OPEN_READONLY = 0x1, "
 	"SQLITE_OPEN_READWRITE = 0x2, SQLITE_OPEN_CREATE = 0x4, SQLITE_OPEN_URI = 0x40, "
 	"SQLITE_OPEN_MEMORY = 0x80, SQLITE_OPEN_NOMUTEX = 0x8000, SQLITE_OPEN_FULLMUTEX = 0x10000, "
 	"SQLITE_OPEN_SHAREDCACHE = 0x20000, SQLITE_OPEN_PRIVATECACHE = 0x40000, "
@@ -123,9 +124,9 @@ const char *const sqlite_prototypes[] = {
 };
 
 const char zlib_preamble[] =
-	"typedef enum { Z_VERSION_ERROR = -6, Z_BUF_ERROR, Z_MEM_ERROR, Z_DATA_ERROR, "
+	"typedef enum : int { Z_VERSION_ERROR = -6, Z_BUF_ERROR, Z_MEM_ERROR, Z_DATA_ERROR, "
 	"Z_STREAM_ERROR, Z_ERRNO, Z_OK, Z_STREAM_END, Z_NEED_DICT } result_code;"
-	"typedef enum { Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH, Z_BLOCK, "
+	"typedef enum : int { Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH, Z_BLOCK, "
 	"Z_TREES } flush_mode;"
 	"typedef struct { void *next_in __sized_by(avail_in); unsigned avail_in; "
 	"unsigned long total_in; void *next_out; unsigned avail_out; unsigned long total_out; "
@@ -166,3 +167,4 @@ const char *const zlib_prototypes[] = {
 	NULL,
 };
 /* clang-format on */
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -6,6 +6,7 @@
 /* O_TMPFILE includes O_DIRECTORY, which needs no mode. */
 #define MODE "mode_t mode _When_(flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY)))"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): rows are put together from macros
 /* clang-format off */
 const char *const libc_pretty_prototypes[] = {
 	/* Files. The variants with _2 and _chk are those of _FORTIFY_SOURCE. */
@@ -20,6 +21,7 @@ const char *const libc_pretty_prototypes[] = {
 	"_Errno_ ssize_t __read_chk(int fd, void buf[ret], size_t count, size_t room)",
 	"_Errno_ ssize_t pwritev(int fd, const struct iovec iov[iovcnt], int iovcnt, off_t offset)",
 	"_Errno_ ssize_t sendfile(int out_fd, int in_fd, _Inout_ off_t *offset, size_t count)",
+	"_Errno_ int fcntl(int fd, fcntl_command_t cmd, open_flags_t flags _When_(cmd == F_SETFL), ...)",
 	"_Errno_ int dup3(int oldfd, int newfd, fd_flags_t flags)",
 	"_Errno_ int truncate(const char *path, off_t length)",
 	"_Errno_ int faccessat(dirfd_t dirfd, const char *path, access_mode_t mode, access_flags_t flags)",
@@ -134,3 +136,4 @@ const char *const libc_pretty_prototypes[] = {
 	NULL,
 };
 /* clang-format on */
+// NOLINTEND(bugprone-suspicious-missing-comma)
