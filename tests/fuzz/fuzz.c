@@ -87,6 +87,13 @@ struct binary *fuzz_subject(unsigned number)
 	return subject->binary;
 }
 
+struct binary *fuzz_stripped_subject(void)
+{
+	static struct binary *binary;
+
+	return binary = binary ?: build(C_COMPILER " -g0 -Dscale=f", "declared.c");
+}
+
 static void drop(__attribute__((unused)) struct reporter *reporter,
 		 __attribute__((unused)) enum report_level level,
 		 __attribute__((unused)) const char *text)

@@ -10,7 +10,7 @@
 
 typedef int fuzz_fn(const uint8_t *bytes, size_t size);
 
-fuzz_fn fuzz_elf, fuzz_expr, fuzz_lane, fuzz_name, fuzz_pattern, fuzz_ring, fuzz_trace;
+fuzz_fn fuzz_elf, fuzz_expr, fuzz_lane, fuzz_name, fuzz_pattern, fuzz_proto, fuzz_ring, fuzz_trace;
 
 #define REQUIRE(claim) ((claim) ? (void)0 : fuzz_fail(#claim, __FILE__, __LINE__))
 
@@ -30,6 +30,9 @@ char *input_line(struct input *input);
 
 /* A fixture to plan probes in. It is built on first use, and stays open. */
 struct binary *fuzz_subject(unsigned number);
+
+/* The same for one that has a function `f`, and no debug information. */
+struct binary *fuzz_stripped_subject(void);
 
 /* It drops every message. */
 extern struct reporter fuzz_reporter;

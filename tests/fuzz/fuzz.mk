@@ -8,7 +8,7 @@
 # move it to tests/fuzz/findings/TARGET under a telling name, and `make test-unit` replays it.
 
 FUZZ_PACKAGES := clang libclang-rt-dev llvm python3 g++ golang-go rustc systemtap-sdt-dev xz-utils
-FUZZ_CAMPAIGNS := elf-symbols elf-dwarf elf-go name pattern expr ring lane trace
+FUZZ_CAMPAIGNS := elf-symbols elf-dwarf elf-go name pattern expr proto ring lane trace
 FUZZ_SECONDS ?= 120
 # Weighing the inputs and looking for leaks after each would take half of the time. Leaks are still
 # found at the end.
@@ -33,7 +33,7 @@ $(FUZZ_CAMPAIGNS:%=fuzz/%): fuzz/%: fuzz-tools
 	DEBUGINFOD_URLS= build/fuzz/fuzz-$(FUZZ_TARGET) $(FUZZ_OPTIONS) $(FUZZ_FLAGS) \
 		-artifact_prefix=build/fuzz/failures/$*- build/fuzz/corpus/$* build/fuzz/seeds/$*
 
-fuzz/name fuzz/pattern fuzz/ring fuzz/lane: FUZZ_OPTIONS += -max_len=600
+fuzz/name fuzz/pattern fuzz/proto fuzz/ring fuzz/lane: FUZZ_OPTIONS += -max_len=600
 
 # The objects come before the library, so that tracefs.c takes the place of its tracefs_io.c.
 $(BUILD)/fuzz-%: $(FUZZ_OBJECTS) $(BUILD)/libutrace.a

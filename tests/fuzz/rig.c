@@ -221,4 +221,5 @@ void rig_free(struct rig *rig)
 	vector_free(&rig->values.expressions);
 	vector_free(&rig->values.after_expressions);
 	vector_free(&rig->values.conditions);
+	vector_free(&rig->values.declarations);
 }

@@ -42,6 +42,22 @@ EXPRESSIONS = [
     (TEXTS_CPP, "by_reference", "len(text)", "text[1] == 'b' || text == Some(nil)"),
 ]
 
+DECLARATIONS = [
+    "int f(const char *name, int n)",
+    "struct p { short x; unsigned y : 3, : 0; union { float a[2]; }; }; struct p f(struct p)",
+    "typedef enum __attribute__((packed, flag_enum)) { A = 1 << 2, B, C = ~'a' & 0xf0u } e; e f(e)",
+    "typedef struct n { _Alignas(16) char *t __counted_by(c); int c; } n; void f(_In_ n *, n v[2])",
+    "void (*f(int (*g)(void), long double _Complex z, __int128 m[][3]))(int) asm(\"f\");",
+    "#ifndef H\n#define N (sizeof(long) > 4 ? 3 % 2 : (char)1)\n#if 0\nx\n#else\n"
+    "static inline int g(void) { return 0; }\n#endif\n/* c */ int f(wchar_t s[N]); // d\n#endif",
+    "_Errno_ _Success_(return > 0) ssize_t f(void b[ret], _Inout_ struct pollfd p[n * 2], int n)",
+    "int f(const struct sockaddr *a __sized_by(n), int n, _Out_writes_to_(*m, *m) char *b, int *m)",
+    "int f(open_flags_t o, mode_t m _When_(o & O_CREAT), wait_status_t s, _In_z_ char *v[])",
+    "int f(struct iovec v[2], const char *s, ...) __attribute__((format(printf, 2, 3)))",
+    "enum e : short { A = -1 }; enum e f(enum e a[3])",
+    "const struct timespec *(*)[4]",
+]
+
 
 def run(*command):
     subprocess.run(command, cwd=SOURCES, check=True)
@@ -114,6 +130,12 @@ def expr():
         yield bytes([subject, 0]) + "\n".join(lines).encode() + b"\n" + bytes(30)
 
 
+def proto():
+    words = bytes([8, 0x43, 9, 0x45] * 10)
+    for choices, text in itertools.product([0, 0x90, 0xc0], DECLARATIONS):
+        yield bytes([choices]) + text.encode() + bytes(3) + words
+
+
 def ring():
     """Hits of random probes, whose words are all one address so that they pair up."""
     generator = random.Random(1)
@@ -138,7 +160,7 @@ def trace():
             yield bytes([look, 0, 0]) + line
 
 
-for campaign in elf_symbols, elf_dwarf, elf_go, name, pattern, expr, ring, lane, trace:
+for campaign in elf_symbols, elf_dwarf, elf_go, name, pattern, expr, proto, ring, lane, trace:
     folder = Path(sys.argv[1], campaign.__name__.replace("_", "-"))
     folder.mkdir(parents=True)
     for number, seed in enumerate(campaign()):

@@ -32,4 +32,10 @@ TEST(no_record_breaks_a_ring)
 	replay(fuzz_ring, "ring");
 }
 
-RUN_TESTS(cmocka_unit_test(no_record_breaks_a_ring))
+TEST(no_declaration_breaks_the_parser_or_the_plan)
+{
+	replay(fuzz_proto, "proto");
+}
+
+RUN_TESTS(cmocka_unit_test(no_record_breaks_a_ring),
+	  cmocka_unit_test(no_declaration_breaks_the_parser_or_the_plan))
