@@ -69,8 +69,8 @@ def least_share(flags, is_optimised):
     return 0.4 if is_optimised else 0.95
 
 
-def build_program(programs, seed, compiler, flags):
-    generator, suffix, quiet = LANGUAGES[compiler]
+def write_sources(seed, compiler, flags):
+    generator, suffix, _ = LANGUAGES[compiler]
     # Each build has its own files, since tests run side by side.
     stem = re.sub(r"\W", "_", " ".join(["signatures", str(seed), suffix, compiler, *flags]))
     paths = []
@@ -78,7 +78,12 @@ def build_program(programs, seed, compiler, flags):
     for index, text in enumerate(generator(stem).sources(FUNCTIONS)):
         paths.append(CACHE / f"{stem}_{index}.{suffix}")
         paths[-1].write_text(text)
-    return programs.build(*map(str, paths), compiler=compiler, flags=[*quiet, *flags])
+    return [str(path) for path in paths]
+
+
+def build_program(programs, seed, compiler, flags):
+    return programs.build(*write_sources(seed, compiler, flags), compiler=compiler,
+                          flags=[*LANGUAGES[compiler][2], *flags])
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -114,3 +119,24 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
           f"{len(lacking)} others")
     assert right > 2 * FUNCTIONS
     assert right / (right + len(lacking)) > least_share(flags, is_optimised)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_source_does_for_debug_information(seed, compiler, programs, utrace, workdir):
+    """Unoptimised, since a declaration cannot tell how a static function has been changed."""
+    flags = ["-O0", "-g0"]
+    program = build_program(programs, seed, compiler, flags)
+    run = utrace(JSON, "-o", workdir / "trace", "--proto", write_sources(seed, compiler, flags)[0],
+                 "/^f[0-9]+$/", "--", program)
+    printed = [json.loads(line) for line in run.stdout.splitlines()]
+    assert len(run.trace.calls) == len(printed) == FUNCTIONS
+
+    right = 0
+    for call, truth in zip(run.trace.calls, printed):
+        seen, passed = scalars(call.record), scalars(truth)
+        assert seen == {path: passed.get(path) for path in seen}, call.func
+        assert all(reason_for(path, call.record) for path in passed.keys() - seen.keys())
+        right += len(seen)
+    print(f"{compiler}: {right} of {sum(len(scalars(truth)) for truth in printed)} right")
+    assert right > 4 * FUNCTIONS

@@ -12,7 +12,7 @@ ARM64_ROOT_PACKAGES := libelf-dev libdw-dev libiberty-dev libtracefs-dev libtrac
 	liblzma-dev libdebuginfod-dev libyajl-dev libcmocka-dev libc6-dev libstdc++-12-dev \
 	libstd-rust-dev systemtap-sdt-dev busybox-static mawk mount procps python3-pytest \
 	python3-dbg gcc golang-go musl-tools jq gdb valgrind dwz debuginfod xz-utils \
-	libc6-dbg libsqlite3-0 nginx-light
+	libc6-dbg libsqlite3-0 libsqlite3-dev libssl-dev zlib1g-dev nginx-light
 
 ARM64_BUILD := build/arm64
 ARM64_UNIT_PROGRAMS := $(UNIT_PROGRAMS:$(BUILD)/%=$(ARM64_BUILD)/%)
