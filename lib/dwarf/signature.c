@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "binary/symbols.h"
 #include "dwarf/callers.h"
+#include "dwarf/coroutine_parts.h"
 #include "dwarf/dead_arguments.h"
 #include "dwarf/go_locations.h"
 #include "dwarf/hidden_references.h"
@@ -422,28 +423,6 @@ static bool has_go_registers(struct signature *signature)
 	       !(signature->symbol && text_ends(signature->symbol->raw, ".abi0"));
 }
 
-/* clang gives these the coroutine's signature, but they take its frame and return nothing. */
-static bool is_coroutine_part(const struct signature *signature)
-{
-	const char *suffix = signature->symbol ? strchr(signature->symbol->raw, '.') : NULL;
-
-	return signature->language == LANGUAGE_CXX && suffix &&
-	       text_in_list(suffix, ".resume .destroy .cleanup");
-}
-
-static void keep_to_frame(struct signature *signature)
-{
-	signature->scope.results.count = 0;
-	vector_each(parameter, &signature->scope.variables) {
-		const struct piece *piece = parameter->location.pieces;
-
-		/* Optimised code may keep a later value elsewhere in the frame. */
-		if (signature->is_llvm_optimised || parameter->location.count != 1 ||
-		    piece->kind != PIECE_MEMORY || piece->path.reg != arch.argument_registers[0])
-			parameter->location.count = 0;
-	}
-}
-
 static bool find_function(struct signature *signature, const char *name)
 {
 	struct binary *binary = signature->scope.binary;
@@ -494,8 +473,9 @@ struct scope scope_of_function(struct binary *binary, uint64_t vaddr, const char
 		go_locations_apply(&signature.scope);
 	} else if (signature.language == LANGUAGE_RUST) {
 		place_rust(&signature);
-	} else if (is_coroutine_part(&signature)) {
-		keep_to_frame(&signature);
+	} else if (signature.language == LANGUAGE_CXX && signature.symbol &&
+		   coroutine_parts_include(signature.symbol->raw)) {
+		coroutine_parts_keep_to_frame(&signature.scope, signature.is_llvm_optimised);
 	} else {
 		bool is_free = may_be_changed(&signature);
 
