@@ -75,3 +75,15 @@ bool parameters_are_variadic(Dwarf_Die *function)
 	}
 	return false;
 }
+
+/* clang 14 gives the definition the deduced type unless that is void, and so leaves `auto`. */
+bool parameters_deduce_void(Dwarf_Die *function)
+{
+	Dwarf_Die origin = die_origin(function), type;
+
+	return strstr(die_producer(function), "clang") &&
+	       dwarf_hasattr(&origin, DW_AT_specification) && !dwarf_hasattr(&origin, DW_AT_type) &&
+	       die_follow(&origin, DW_AT_type, &type) &&
+	       dwarf_tag(&type) == DW_TAG_unspecified_type &&
+	       text_equal(die_name(&type) ?: "", "auto");
+}

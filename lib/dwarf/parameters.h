@@ -13,3 +13,6 @@ typedef VECTOR(Dwarf_Die) parameter_vector;
 parameter_vector parameters_of(Dwarf_Die *function);
 
 bool parameters_are_variadic(Dwarf_Die *function);
+
+/* Whether a function that is declared to return `auto` returns nothing. */
+bool parameters_deduce_void(Dwarf_Die *function);

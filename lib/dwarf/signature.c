@@ -328,7 +328,7 @@ static void read_variables(struct signature *signature)
 		if (how.items[i] == DESCRIBED_HERE)
 			reassigned_drop_computed(&scope->variables.items[i].location);
 	}
-	if (result->kind != TYPE_VOID)
+	if (result->kind != TYPE_VOID && !parameters_deduce_void(function))
 		scope_add(scope, &scope->results, "ret", result);
 }
 

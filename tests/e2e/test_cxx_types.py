@@ -86,6 +86,12 @@ def test_a_declared_class_is_not_taken_for_a_namesake(utrace, programs):
     assert call["unavailable"] == dict.fromkeys(["*node", "*box"], "its type is only declared")
 
 
+def test_a_lambda_has_the_result_that_was_deduced(utrace, build):
+    run = utrace(JSON, "--own", "*operator()", "--", build("lambdas.cpp", "-O0"))
+    assert [call.record.get("ret") for call in run.trace.calls] == [None, 0, 0, 0, 0, 0]
+    assert not any("unavailable" in call.record for call in run.trace.calls)
+
+
 def test_only_the_destructor_that_a_constraint_selects_decides_the_passing(utrace, programs):
     program = programs.build("constrained.cpp", flags=["-O0", "-std=c++20"])
     [call] = utrace(JSON, "take", "--", program).trace.calls

@@ -92,7 +92,7 @@ def test_lambdas_and_templates_have_short_labels_that_can_be_typed(utrace, progr
     labels = [call.func for call in utrace(JSON, "--pretty", "--own", "--", program).trace.calls]
     assert sorted(labels) == [
         "Box<std::string>::size", "Box<std::string>::size::{lambda#1}::operator()", "main",
-        "over(int)", "over(int)::{lambda()#1}::operator()",
+        "main::{lambda#1}::operator()", "over(int)", "over(int)::{lambda()#1}::operator()",
         "over(std::string const&)", "over(std::string const&)::{lambda()#1}::operator()",
         "total", "total::{lambda#1}::operator()",
         "total::{lambda#1}::operator()::{lambda#1}::operator()"]
