@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Each instruction is looked at once, on the first path that reaches it. So a path that keeps the
- * memory may be missed, which errs towards saying that it is overwritten.
+ * Of the paths to an instruction, one is followed that has overwritten something, and one that has
+ * not. So a path that keeps the memory may be missed, which errs towards saying that none does.
  */
 #include "code/pointer_use.h"
 
@@ -22,6 +22,7 @@ struct pointer_path {
 	const struct instruction *next;
 	uint64_t holders;		    /* the REGISTER_BITs that point into the memory */
 	int64_t offsets[GENERAL_REGISTERS]; /* and where */
+	uint64_t unset;			    /* the holder that has been one since the entry, or 0 */
 	struct operand slot, frame_slot;    /* the argument on the stack, by either base register */
 	bool is_read[MAX_BYTES];
 	bool has_overwritten;
@@ -94,6 +95,7 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 	else if (is_inside && address.is_indexed)
 		walk->reads = true;
 	path->holders &= ~effects.written;
+	path->unset &= ~effects.written;
 	if (arch_assignment(cfg_code(cfg, step), step->length, &set))
 		note_assignment(path, holders_before, set);
 	path->slot.offset -= effects.stack_change;
@@ -102,7 +104,7 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
 			  struct pointer_path first);
 
-/* Returns whether the callee is seen to read the memory, after which LLVM infers no more. */
+/* Returns whether the callee is taken to read the memory, after which LLVM infers no more. */
 static bool walk_call(struct pointer_walk *walk, struct pointer_path *path, const struct cfg *cfg,
 		      const struct instruction *call)
 {
@@ -122,11 +124,11 @@ static bool walk_call(struct pointer_walk *walk, struct pointer_path *path, cons
 		note_access(walk, path, path->offsets[first], 1, false);
 		return false;
 	}
-	/* An unknown callee may read it, or the register may be no argument. */
+	/* A register that has not been set for an unknown callee may be no argument. */
 	if (call->is_indirect || ++walk->callees > MAX_CALLEES ||
 	    !cfg_read(cfg->binary, call->target, &callee, &unused)) {
 		walk->reads = true;
-		return false;
+		return inner.holders & ~path->unset;
 	}
 
 	struct pointer_walk within = { walk->size, .callees = walk->callees };
@@ -194,24 +196,28 @@ static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
 	AUTO(vector_free) pointer_path_vector pending = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
 
+	first.unset = first.holders;
 	first.next = cfg_at(cfg, cfg->entry_vaddr);
 	vector_push(&pending, first);
 	while (pending.count && !(walk->reads && walk->keeps)) {
 		struct pointer_path path = pending.items[--pending.count];
 
-		for (bool goes_on = path.next; goes_on && map_add(&seen, path.next->vaddr);) {
+		for (bool goes_on = path.next;
+		     goes_on && map_add(&seen, 2 * path.next->vaddr + path.has_overwritten);) {
 			add_branches(cfg, path, &has_switched, &pending);
 			goes_on = walk_step(walk, &path, cfg);
 		}
 	}
 }
 
-bool pointer_use_overwrites(const struct cfg *function, struct operand pointer, uint64_t size)
+enum pointer_use pointer_use_of(const struct cfg *function, struct operand pointer, uint64_t size)
 {
 	struct pointer_walk walk = { .size = size };
 	struct pointer_path first = { .holders = pointer.is_memory ? 0 : REGISTER_BIT(pointer.reg),
 				      .slot = pointer };
 
 	walk_function(&walk, function, first);
-	return walk.overwrites && !(walk.reads && walk.keeps);
+	if (!walk.overwrites || (walk.reads && walk.keeps))
+		return POINTER_KEEPS;
+	return walk.reads ? POINTER_INITIALISES : POINTER_WRITES_ONLY;
 }

@@ -4,10 +4,12 @@
 
 #include "code/cfg.h"
 
-/*
- * Whether it is seen only to write those `size` bytes, or on every way to a return to write some
- * that it has not read. LLVM infers the same (`writeonly`, `initializes`), and then removes the
- * stores by which a caller filled them in. `pointer` is a register or a slot of the stack, as at
- * the entry.
- */
-bool pointer_use_overwrites(const struct cfg *function, struct operand pointer, uint64_t size);
+/* LLVM infers the last two as well, and then removes the stores by which a caller filled it in. */
+enum pointer_use {
+	POINTER_KEEPS,
+	POINTER_INITIALISES, /* on every way to a return it writes bytes that it has not read */
+	POINTER_WRITES_ONLY,
+};
+
+/* `pointer` is a register or a slot of the stack, as at the entry, and points to `size` bytes. */
+enum pointer_use pointer_use_of(const struct cfg *function, struct operand pointer, uint64_t size);

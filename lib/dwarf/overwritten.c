@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 #include "code/pointer_use.h"
+#include "dwarf/rust_layout.h"
+
+enum {
+	LAST_WITHOUT_INITIALIZES = 81 /* rustc 1.81 is older than that attribute of LLVM */
+};
 
 /* Through a shared reference only cells are written, and raw pointers are not followed. */
 static bool is_followed(const struct type *type)
@@ -32,8 +37,12 @@ static bool find_address(const struct variable *parameter, struct operand *out)
 	return piece.path.loads == is_on_stack && !piece.path.addend;
 }
 
-void overwritten_drop(struct scope *scope)
+void overwritten_drop(struct scope *scope, Dwarf_Die *function)
 {
+	unsigned long version = rust_minor_version(function);
+	enum pointer_use least = version && version <= LAST_WITHOUT_INITIALIZES
+					 ? POINTER_WRITES_ONLY
+					 : POINTER_INITIALISES;
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct operand address;
 	struct error unused;
@@ -45,8 +54,8 @@ void overwritten_drop(struct scope *scope)
 			continue;
 		if (!cfg.binary && !cfg_read(scope->binary, scope->vaddr, &cfg, &unused))
 			return;
-		if (!pointer_use_overwrites(&cfg, address,
-					    (is_followed(type) ? type_target(type) : type)->size))
+		if (pointer_use_of(&cfg, address,
+				   (is_followed(type) ? type_target(type) : type)->size) < least)
 			continue;
 		if (is_followed(type))
 			parameter->has_stale_target = true;

@@ -5,7 +5,8 @@
  */
 #pragma once
 
+#include "dwarf/die.h"
 #include "dwarf/scope.h"
 
 /* Drops the location of a parameter of the first kind, and marks one of the second. */
-void overwritten_drop(struct scope *scope);
+void overwritten_drop(struct scope *scope, Dwarf_Die *function);

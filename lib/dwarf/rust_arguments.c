@@ -304,13 +304,6 @@ static void add_found(const struct moment *entry, struct variable *parameter, st
 	parameter->location = both;
 }
 
-static bool is_recent(const char *producer)
-{
-	const char *version = strstr(producer, "rustc version 1.");
-
-	return version && strtoul(strchr(version, '.') + 1, NULL, 10) >= OLDEST_VERSION;
-}
-
 void rust_arguments_complete(struct scope *scope, const struct moment *entry,
 			     enum hidden_address address, bool may_be_changed)
 {
@@ -319,7 +312,7 @@ void rust_arguments_complete(struct scope *scope, const struct moment *entry,
 	size_t count = scope->variables.count;
 
 	if (!count || count > MAX_PARAMETERS || kind == RUST_SHIM ||
-	    !is_recent(die_producer(&function)))
+	    rust_minor_version(&function) < OLDEST_VERSION)
 		return;
 
 	AUTO(free) struct searched_parameter *all = memory_zeroed(count * sizeof(*all));

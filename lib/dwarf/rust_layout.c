@@ -157,3 +157,10 @@ enum rust_function rust_function_kind(Dwarf_Die *function)
 		return RUST_SHIM;
 	return *name == '{' ? RUST_CLOSURE : RUST_PLAIN;
 }
+
+unsigned long rust_minor_version(Dwarf_Die *function)
+{
+	const char *version = strstr(die_producer(function), "rustc version 1.");
+
+	return version ? strtoul(strchr(version, '.') + 1, NULL, 10) : 0;
+}

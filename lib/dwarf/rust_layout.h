@@ -33,3 +33,6 @@ enum rust_function {
 };
 
 enum rust_function rust_function_kind(Dwarf_Die *function);
+
+/* Of the rustc 1 that compiled it; 0 if that is not said. */
+unsigned long rust_minor_version(Dwarf_Die *function);

@@ -413,7 +413,7 @@ static void place_rust(struct signature *signature)
 	if (!may_be_ms_abi)
 		rust_arguments_complete(scope, &signature->moment, address, is_free);
 	if (is_optimised)
-		overwritten_drop(scope);
+		overwritten_drop(scope, &signature->moment.function);
 }
 
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */
