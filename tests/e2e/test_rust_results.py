@@ -78,7 +78,7 @@ def test_what_is_overwritten_unread_is_not_shown_in_optimised_code(programs, utr
     assert plain["args"] == {"words": [1, 2, 3, 4], "out": [5, 6, 7, 8], "n": 10}
     assert (optimised["args"].get("words") or optimised["unavailable"]["words"]) in (
         [1, 2, 3, 4], "overwritten before it is read")
-    assert optimised["args"]["out"].startswith("0x")
+    assert optimised["unavailable"]["out"] == "overwritten before it is read"
 
 
 @every_level
