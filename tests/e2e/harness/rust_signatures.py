@@ -63,6 +63,9 @@ class RustGenerator:
             change = f"{name} = {self.random.choice([f'{name}.wrapping_add(3)', 'sunk() as _'])};"
         elif roll < 0.25:
             change = f"{name} = {self.value(type_)};"
+        elif roll < 0.45 and type_.places:
+            place, part = self.random.choice(type_.places)
+            change = f"{place.replace('@', name)} = {self.value(part)};"
         when = self.random.choice(["", "", "", "escape(0 as _);", "if sunk() == 12345"])
         return f"{when} {{ {change} {self.some_reads(name, type_)} }}"
 

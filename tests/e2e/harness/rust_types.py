@@ -5,8 +5,8 @@ from collections import namedtuple
 
 # `literal` makes a random value, and is given a function that may hide a scalar from the
 # optimiser. `reads` are statements that each use a part of the value `@`. `weight` is about how
-# many scalars it has.
-Type = namedtuple("Type", "name literal reads weight", defaults=[1])
+# many scalars it has. `places` are the parts of `@` that can be assigned, each with its type.
+Type = namedtuple("Type", "name literal reads weight places", defaults=[1, []])
 
 # A program that is given an argument prints what --pretty shows. Without one it prints "?" for the
 # library's types, whose plain forms are their private members.
@@ -146,13 +146,15 @@ class RustTypes:
     def owner(self):
         name = self.random.choice(["Box", "Rc", "Arc", "Vec", "&"])
         inner = self.random.choice([self.scalar, self.small])()
+        places = [("(*@)", inner), *((place.replace("@", "(*@)"), type_)
+                                     for place, type_ in inner.places)]
         if name == "&":
             return Type(f"&'static mut {inner.name}",
                         lambda hide: f"Box::leak(Box::new({inner.literal(hide)}))",
-                        reads_of(inner, "(*@)"), inner.weight)
+                        reads_of(inner, "(*@)"), inner.weight, places)
         if name != "Vec":
             return Type(f"{name}<{inner.name}>", lambda hide: f"{name}::new({inner.literal(hide)})",
-                        reads_of(inner, "(*@)"), inner.weight)
+                        reads_of(inner, "(*@)"), inner.weight, places * (name == "Box"))
         inner = self.random.choice(self.integers[:4] + self.floats)
         return Type(f"Vec<{inner.name}>", lambda hide: "vec![%s]" % ", ".join(
             inner.literal(hide) for _ in range(self.random.randint(1, 3))), RUN, 9)
@@ -179,7 +181,8 @@ class RustTypes:
         return Type("(%s)" % ", ".join(type_.name for type_ in types),
                     lambda hide: "(%s)" % ", ".join(type_.literal(hide) for type_ in types),
                     [read for i, type_ in enumerate(types) for read in reads_of(type_, f"@.{i}")],
-                    1 + sum(type_.weight for type_ in types))
+                    1 + sum(type_.weight for type_ in types),
+                    [(f"@.{i}", type_) for i, type_ in enumerate(types)])
 
     def struct(self):
         name = f"S{len(self.named)}"
@@ -191,7 +194,8 @@ class RustTypes:
         return Type(name, lambda hide: "%s { %s }" % (name, ", ".join(
             f"{field}: {type_.literal(hide)}" for field, type_ in fields.items())),
             [read for field, type_ in fields.items() for read in reads_of(type_, f"@.{field}")],
-            1 + sum(type_.weight for type_ in fields.values()))
+            1 + sum(type_.weight for type_ in fields.values()),
+            [(f"@.{field}", type_) for field, type_ in fields.items()])
 
     def choice(self, name, variants):
         """Of variants, each as (a form with a place for every field, the fields' types)."""
