@@ -69,6 +69,8 @@ def count_stops(run, pid, command):
     return int(status_field(pid, "voluntary_ctxt_switches")) - before
 
 
+# With -j, a process on arm64 stops at every system call.
+@(pytest.mark.x86_64 if ENGINE == "jump" else pytest.mark.uprobes)
 @pytest.mark.parametrize("pattern", ["tick", "tick@puppet"])
 def test_behind_a_script_a_busy_program_that_has_matched_is_not_stopped(utrace, workdir, puppet,
                                                                         pattern):
@@ -88,6 +90,7 @@ def test_it_is_while_more_is_expected(utrace, workdir, puppet, more):
 
 
 @pytest.mark.jump
+@pytest.mark.x86_64
 @pytest.mark.parametrize("more", ["--wait", "*@libplug*", "never"])
 def test_with_jumps_it_is_not_even_then(utrace, workdir, puppet, more):
     run = utrace.start("tick", more, "-o", "trace", "--", write_script(workdir, "./puppet"))
