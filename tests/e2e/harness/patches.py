@@ -31,14 +31,9 @@ def read_memory(pid, start, end):
 
 
 def patched_pages(pid):
-    """The executable memfds that lie in the midst of a file's mappings."""
-    found = mappings(pid)
-    spans = {}
-    for each in found:
-        if each.inode and not each.path.startswith("/memfd:"):
-            spans[each.path] = spans.get(each.path, (each.start,))[0], each.end
-    return [each for each in found if each.path.startswith("/memfd:") and "x" in each.permissions
-            and any(start <= each.start < end for start, end in spans.values())]
+    """The executable memfds that stand in for a file's pages."""
+    return [each for each in mappings(pid) if each.path.startswith("/memfd:")
+            and "x" in each.permissions and not each.path.startswith("/memfd:utrace-stubs")]
 
 
 def has_original_code(pid):
