@@ -139,14 +139,14 @@ static void tell_of_shortfalls(struct plan *plan)
 		{ LACKS_THREAD_LOCALS, "errno and other thread-local variables" },
 		{ LACKS_REMEMBERING, "what a parameter points to at the return" },
 		{ LACKS_RESULT_ADDRESS, "a result whose address is not returned" },
+		{ LACKS_OUTCOME, "a library call's errno, or what it has filled" },
 	};
 	AUTO(buffer_free) struct buffer list = { 0 };
 	struct request *request = &plan->request;
 	bool could_jump = plan->options.could_jump;
+	unsigned unasked = LACKS_FLOATS | LACKS_INDEXES | LACKS_RESULT_ADDRESS | LACKS_OUTCOME;
 
-	if (request->has_told_of_shortfalls ||
-	    !(request->shortfalls &
-	      ~(could_jump ? 0u : LACKS_FLOATS | LACKS_INDEXES | LACKS_RESULT_ADDRESS)))
+	if (request->has_told_of_shortfalls || !(request->shortfalls & ~(could_jump ? 0 : unasked)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (request->shortfalls & texts[i].shortfall)

@@ -203,5 +203,5 @@ void prototype_scope_add_after(const struct prototype_scope *prototype, struct c
 		else
 			shortfalls |= LACKS_REMEMBERING;
 	}
-	exit->shortfalls |= prototype->is_builtin ? 0 : shortfalls;
+	exit->shortfalls |= prototype->is_builtin && shortfalls ? LACKS_OUTCOME : shortfalls;
 }

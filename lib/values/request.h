@@ -25,6 +25,7 @@ enum shortfall {
 	LACKS_REMEMBERING = 4,
 	LACKS_INDEXES = 8,
 	LACKS_RESULT_ADDRESS = 16,
+	LACKS_OUTCOME = 32, /* errno or an output, which only a built-in prototype asks for */
 };
 
 /* Begin with `limits` and `string_limit` set, and the rest zeroed. */

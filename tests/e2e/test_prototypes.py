@@ -50,6 +50,13 @@ def test_openssl_sqlite_and_zlib_read_like_their_source(utrace, programs, where)
     assert shown_calls(run) == expected_calls(run)
 
 
+@pytest.mark.uprobes
+def test_uprobes_say_what_they_leave_out(utrace, libc_calls):
+    for pretty, name, count in ("always", "kill", 1), ("never", "kill", 0), ("always", "pause", 0):
+        run = utrace(f"--pretty={pretty}", "--libcalls", name, "main", *libc_calls[-2:])
+        assert len(run.findall("uprobes cannot read a library call's errno.*; -j can$")) == count
+
+
 def test_a_replay_shows_what_a_live_run_does(utrace, libc_calls, workdir):
     run = utrace(JSON, "--pretty", "-o", workdir / "trace", *libc_calls)
     assert shown_calls(utrace("-i", workdir / "trace")) == expected_calls(run)
