@@ -17,5 +17,6 @@ def expected_calls(run):
 
 
 def shown_calls(run):
-    """Without the columns. No call may have another inside it."""
-    return [line.split(None, 4)[4] for line in run.stdout.splitlines()]
+    """Without the columns, and on one line even if it was slow. None may have another inside it."""
+    text = "\n".join(line.split(None, 4)[4] for line in run.stdout.splitlines())
+    return re.sub(r" \{\n\} \S+", "", text).splitlines()
