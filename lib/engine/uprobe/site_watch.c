@@ -130,7 +130,8 @@ void site_watch_screen(struct site_watch *watch, size_t first, pid_t only_pid)
 						.has_debugger = check_debugger(watch, *pid) };
 
 		add_process(watch, *pid);
-		liveness_check(&check, sites->items + first, sites->count - first);
+		if (first < sites->count)
+			liveness_check(&check, sites->items + first, sites->count - first);
 		for (enum liveness kind = 0; kind < LIVENESS_KINDS; kind++) {
 			if (check.dead[kind].count &&
 			    (is_alone || kind == SITE_COPIED || kind == SITE_PATCHED))
