@@ -10,6 +10,7 @@ ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-system-arm
 ARM64_ROOT := build/vm/arm64/root
 ARM64_ROOT_PACKAGES := libelf-dev libdw-dev libiberty-dev libtracefs-dev libtraceevent-dev \
 	liblzma-dev libdebuginfod-dev libyajl-dev libcmocka-dev libc6-dev libstdc++-12-dev \
+	libc++-dev libc++abi-dev \
 	libstd-rust-dev systemtap-sdt-dev busybox-static mawk mount procps python3-pytest \
 	python3-dbg gcc golang-go musl-tools jq gdb valgrind dwz debuginfod xz-utils \
 	libc6-dbg libsqlite3-0 libsqlite3-dev libssl-dev zlib1g-dev nginx-light
