@@ -83,6 +83,8 @@ struct piece {
 	struct path path;
 	const char *reason; /* why it is missing */
 	bool is_bit; /* a byte that is 0 or 1, of which the register has only the lowest bit */
+	/* Unless 0: what takes this many loads or more, the caller need not have stored. */
+	uint8_t stale_loads;
 };
 
 /* Bytes that no piece covers are optimised out. */
@@ -97,7 +99,7 @@ struct location {
 #define NOT_IN_PLACE "not in its place yet"
 #define PLACE_NOT_KNOWN "its place is not known"
 #define ADDRESS_NOT_RETURNED "in memory whose address is not returned"
-#define OVERWRITTEN "overwritten before it is read"
+#define NOT_READ "not read, so perhaps not stored"
 #define WHOLE_VALUE ((uint64_t)INT64_MAX)
 
 static inline struct path path_of(int reg, int64_t addend)

@@ -31,8 +31,9 @@ struct pointer_path {
 struct pointer_walk {
 	uint64_t size;
 	unsigned callees;
-	bool reads, overwrites; /* on some path */
-	bool keeps;		/* some path ends without having overwritten anything */
+	bool reads; /* on some path, or lets the pointer escape */
+	bool overwrites;
+	bool keeps; /* some path ends without having overwritten anything */
 };
 
 static bool is_holder(const struct pointer_path *path, int reg)
@@ -49,7 +50,6 @@ static void note_access(struct pointer_walk *walk, struct pointer_path *path, in
 		*was_read |= is_read;
 		path->has_overwritten |= !*was_read;
 	}
-	walk->reads |= is_read;
 	walk->overwrites |= path->has_overwritten;
 }
 
@@ -59,25 +59,43 @@ static bool is_slot(struct operand operand, struct operand slot)
 	       operand.offset == slot.offset;
 }
 
-static void note_assignment(struct pointer_path *path, uint64_t holders_before,
+/* Returns whether it makes a holder. */
+static bool note_assignment(struct pointer_path *path, uint64_t holders_before,
 			    struct assignment set)
 {
 	struct operand from = set.from;
+	bool is_argument = is_slot(from, path->slot) || is_slot(from, path->frame_slot);
 
 	if (set.to.is_memory || set.to.reg == NO_REGISTER || set.to.reg >= GENERAL_REGISTERS ||
 	    from.reg == NO_REGISTER || from.reg >= GENERAL_REGISTERS)
-		return;
-	if (is_slot(from, path->slot) || is_slot(from, path->frame_slot)) {
-		path->holders |= REGISTER_BIT(set.to.reg);
-		path->offsets[set.to.reg] = 0;
-	} else if (!from.is_memory && holders_before & REGISTER_BIT(from.reg)) {
-		path->holders |= REGISTER_BIT(set.to.reg);
-		path->offsets[set.to.reg] = path->offsets[from.reg] + from.offset;
-	} else if (!from.is_memory && from.reg == arch.stack_register &&
-		   set.to.reg == arch.frame_register) {
+		return false;
+	if (!from.is_memory && from.reg == arch.stack_register && set.to.reg == arch.frame_register)
 		path->frame_slot = (struct operand){ set.to.reg, path->slot.offset - from.offset,
 						     .is_memory = path->slot.is_memory };
+	if (!is_argument && (from.is_memory || !(holders_before & REGISTER_BIT(from.reg))))
+		return false;
+	path->holders |= REGISTER_BIT(set.to.reg);
+	path->offsets[set.to.reg] = is_argument ? 0 : path->offsets[from.reg] + from.offset;
+	return true;
+}
+
+static bool names_slot(const struct effects *effects, struct operand slot)
+{
+	return slot.is_memory && effects->has_address && effects->address.reg == slot.reg &&
+	       (uint64_t)(slot.offset - effects->address.offset) < effects->memory_size;
+}
+
+static bool reads_any(const struct cfg *cfg, const struct instruction *step, uint64_t registers)
+{
+	enum result_use use;
+
+	for (; registers; registers &= registers - 1) {
+		if (arch_touches_register(cfg_code(cfg, step), step->length,
+					  __builtin_ctzll(registers), &use) &&
+		    use == RESULT_READ)
+			return true;
 	}
+	return false;
 }
 
 static void execute(struct pointer_walk *walk, struct pointer_path *path, const struct cfg *cfg,
@@ -85,19 +103,26 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 {
 	struct effects effects = cfg_effects(cfg, step);
 	struct operand address = effects.address;
-	bool is_inside = effects.has_address && is_holder(path, address.reg);
-	int64_t offset = is_inside ? path->offsets[address.reg] + address.offset : 0;
-	uint64_t holders_before = path->holders;
+	uint64_t before = path->holders, others = before;
+	bool writes = effects.written & ~REGISTER_BIT(arch.flags_register) ||
+		      effects.writes_memory || effects.writes_floats;
 	struct assignment set;
 
-	if (is_inside && address.is_memory && !address.is_indexed)
-		note_access(walk, path, offset, effects.memory_size, effects.reads_memory);
-	else if (is_inside && address.is_indexed)
-		walk->reads = true;
+	if (effects.has_address && address.is_memory && is_holder(path, address.reg)) {
+		others &= ~REGISTER_BIT(address.reg);
+		walk->reads |= effects.reads_memory;
+		if (!address.is_indexed)
+			note_access(walk, path, path->offsets[address.reg] + address.offset,
+				    effects.memory_size, effects.reads_memory);
+	}
 	path->holders &= ~effects.written;
 	path->unset &= ~effects.written;
-	if (arch_assignment(cfg_code(cfg, step), step->length, &set))
-		note_assignment(path, holders_before, set);
+	/* Comparing the pointer does not let it escape, but any other use may. */
+	if (!(arch_assignment(cfg_code(cfg, step), step->length, &set) &&
+	      note_assignment(path, before, set)) &&
+	    writes && !walk->reads)
+		walk->reads = reads_any(cfg, step, others) || names_slot(&effects, path->slot) ||
+			      names_slot(&effects, path->frame_slot);
 	path->slot.offset -= effects.stack_change;
 }
 
@@ -155,6 +180,8 @@ static bool walk_step(struct pointer_walk *walk, struct pointer_path *path, cons
 	} else {
 		execute(walk, path, cfg, step);
 	}
+	if (step->flow == FLOW_RETURN && is_holder(path, arch.result_register))
+		walk->reads = true;
 	if (ends) {
 		walk->keeps |= !path->has_overwritten;
 		return false;
@@ -217,7 +244,7 @@ enum pointer_use pointer_use_of(const struct cfg *function, struct operand point
 				      .slot = pointer };
 
 	walk_function(&walk, function, first);
-	if (!walk.overwrites || (walk.reads && walk.keeps))
-		return POINTER_KEEPS;
-	return walk.reads ? POINTER_INITIALISES : POINTER_WRITES_ONLY;
+	if (!walk.reads)
+		return POINTER_NEVER_READS;
+	return walk.overwrites && !walk.keeps ? POINTER_INITIALISES : POINTER_KEEPS;
 }

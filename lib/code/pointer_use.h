@@ -8,7 +8,7 @@
 enum pointer_use {
 	POINTER_KEEPS,
 	POINTER_INITIALISES, /* on every way to a return it writes bytes that it has not read */
-	POINTER_WRITES_ONLY,
+	POINTER_NEVER_READS, /* nor lets anything else have the pointer */
 };
 
 /* `pointer` is a register or a slot of the stack, as at the entry, and points to `size` bytes. */

@@ -13,7 +13,6 @@ struct variable {
 	bool is_parameter;
 	bool is_unset;	  /* the program has not come to its declaration */
 	bool is_by_entry; /* a result whose address is in a register at the entry, not the return */
-	bool has_stale_target; /* a pointer to what the caller need not have filled in */
 };
 
 typedef VECTOR(struct variable) variable_vector;

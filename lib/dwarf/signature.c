@@ -19,12 +19,12 @@
 #include "dwarf/locate.h"
 #include "dwarf/memory_result.h"
 #include "dwarf/ms_abi.h"
-#include "dwarf/overwritten.h"
 #include "dwarf/parameters.h"
 #include "dwarf/reassigned.h"
 #include "dwarf/rust_arguments.h"
 #include "dwarf/scope.h"
 #include "dwarf/units.h"
+#include "dwarf/unread_memory.h"
 
 enum {
 	HOME_SLOTS = 4
@@ -413,7 +413,7 @@ static void place_rust(struct signature *signature)
 	if (!may_be_ms_abi)
 		rust_arguments_complete(scope, &signature->moment, address, is_free);
 	if (is_optimised)
-		overwritten_drop(scope, &signature->moment.function);
+		unread_memory_mark(scope, &signature->moment.function);
 }
 
 /* Go's assembly functions, and their wrappers, still take everything on the stack. */

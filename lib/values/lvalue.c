@@ -10,8 +10,7 @@ struct lvalue lvalue_of(const struct variable *variable)
 {
 	return (struct lvalue){ variable->type, variable->location,
 				.sure_loads = variable->is_by_entry ? 0 : UINT8_MAX,
-				.is_of_parameter = variable->is_by_entry,
-				.has_stale_target = variable->has_stale_target };
+				.is_of_parameter = variable->is_by_entry };
 }
 
 struct lvalue lvalue_at(const struct type *type, struct piece piece, uint8_t sure_loads)

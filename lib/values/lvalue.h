@@ -11,12 +11,11 @@ struct lvalue {
 	uint64_t offset; /* into what the location describes */
 	uint8_t bit_offset;
 	uint8_t bit_size;
-	uint8_t sure_loads;    /* this many cannot fail; those through the program's pointers can */
-	bool is_raw;	       /* memory without a type, which a cast may take more of */
-	bool is_length_end;    /* a sequence that has the address of its end for a length */
-	bool is_c_string;      /* nothing after a zero byte is needed */
-	bool is_of_parameter;  /* at a return, the sure loads are still those of the entry */
-	bool has_stale_target; /* as its variable has */
+	uint8_t sure_loads;   /* this many cannot fail; those through the program's pointers can */
+	bool is_raw;	      /* memory without a type, which a cast may take more of */
+	bool is_length_end;   /* a sequence that has the address of its end for a length */
+	bool is_c_string;     /* nothing after a zero byte is needed */
+	bool is_of_parameter; /* at a return, the sure loads are still those of the entry */
 	const struct lvalue *count;	 /* of an array whose type has none; or NULL */
 	const struct computed *computed; /* for a number that is in no one place; or NULL */
 	/* Of each, the last one on the way here; or NULL. */

@@ -261,25 +261,9 @@ static struct decoder compile_pretty(struct value_walk *walk, const struct lvalu
 	return compile_plain(walk, &shown);
 }
 
-/* Whether its target would be shown, which the caller may not have stored. */
-static bool shows_stale_target(const struct compiler *compiler, const struct lvalue *value)
-{
-	bool is_at_return = compiler->entry;
-
-	if (!value->has_stale_target || value->type->kind != TYPE_POINTER || is_at_return)
-		return false;
-
-	const struct type *target = type_target(value->type);
-
-	return compiler->is_pretty ||
-	       (value->type->is_reference && (type_is_scalar(target) || target->sequence.element));
-}
-
 static bool compile_rust(struct value_walk *walk, const struct lvalue *value, struct decoder *out)
 {
-	if (shows_stale_target(walk->compiler, value))
-		*out = decoder_missing(OVERWRITTEN);
-	else if (walk->compiler->is_pretty && value->type->is_rust)
+	if (walk->compiler->is_pretty && value->type->is_rust)
 		*out = compile_pretty(walk, value);
 	else if (value->type->kind == TYPE_TAGGED_UNION)
 		*out = rust_enums_compile(walk, value, NULL);

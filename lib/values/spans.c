@@ -141,6 +141,8 @@ static const char *add_span(struct compiler *compiler, const struct lvalue *valu
 		path_add(&piece.path, inside - out->skip);
 		if (!path_load(&piece.path))
 			return "behind too many pointers";
+		if (piece.stale_loads && piece.path.loads >= piece.stale_loads && !compiler->entry)
+			return NOT_READ;
 		return fetch_span(compiler, value, &piece.path, block_words, out);
 	}
 	if (inside >= WORD)

@@ -8,6 +8,8 @@ import pytest
 from harness.builds import IS_ARM64
 from harness.runs import ENGINE, JSON
 
+NOT_READ = "not read, so perhaps not stored"
+
 every_level = pytest.mark.parametrize("level", [0, 3])
 
 
@@ -77,8 +79,13 @@ def test_what_is_overwritten_unread_is_not_shown_in_optimised_code(programs, utr
                build(programs, level, f"at{level}")).trace.calls for level in (0, 3))
     assert plain["args"] == {"words": [1, 2, 3, 4], "out": [5, 6, 7, 8], "n": 10}
     assert (optimised["args"].get("words") or optimised["unavailable"]["words"]) in (
-        [1, 2, 3, 4], "overwritten before it is read")
-    assert optimised["unavailable"]["out"] == "overwritten before it is read"
+        [1, 2, 3, 4], NOT_READ)
+    assert optimised["unavailable"]["out"] == NOT_READ
+
+
+def test_the_target_of_a_reference_that_is_only_compared_is_not_shown(programs, utrace):
+    calls = utrace(JSON, "--pretty", "results::is_given", "--", build(programs, 3)).trace.calls
+    assert [call.record.get("unavailable") for call in calls] == [{"limit.Some": NOT_READ}, None]
 
 
 @every_level
