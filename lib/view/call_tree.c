@@ -180,12 +180,26 @@ static void add_stack(struct call_tree *tree, const struct call *call,
 	}
 }
 
+/* A goroutine or fiber may have moved to another thread since its caller began. */
+static void open_caller(struct call_tree *tree, const struct call *call)
+{
+	if (!call->task || !tree->held.count)
+		return;
+	map_each(slot, &tree->held) {
+		const struct tree_line *line = slot->value;
+
+		if (line->held_id == call->parent)
+			return open_brace(map_take(&tree->held, line->tid));
+	}
+}
+
 /* Returns the line of the call itself. Those of its stack follow it. */
 static struct tree_line *add_call(struct call_tree *tree, const struct event *event)
 {
 	const struct call *call = event->call;
 	struct tree_line *line = add_line(tree, call->start_ns, call);
 
+	open_caller(tree, call);
 	add_name(tree, &line->body, call->function);
 	buffer_char(&line->body, '(');
 	if (event->detail)

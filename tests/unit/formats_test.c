@@ -35,6 +35,29 @@ TEST(a_short_call_is_one_line_even_while_another_thread_runs)
 	sink_free(text);
 }
 
+TEST(a_call_keeps_what_its_goroutine_calls_on_another_thread)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+	struct sink *text = call_tree_new(&out, (struct call_tree_style){ 0 });
+	struct call outer = { .id = 1, .task = 1, .pid = 7, .tid = 7, .function = &parse };
+	struct call inner = {
+		.id = 2, .parent = 1, .task = 1, .pid = 7, .tid = 8, .depth = 1, .function = &parse
+	};
+
+	emit(text, EVENT_ENTER, 0, &outer);
+	emit(text, EVENT_ENTER, 0, &inner);
+	emit(text, EVENT_EXIT, 1000, &inner);
+	emit(text, EVENT_EXIT, 2000, &outer);
+	assert_string_equal(buffer_string(&out),
+			    "0.000000      7      7           -  parse() {\n"
+			    "0.000000      7      8       1.000    parse() = 0\n");
+	out.length = 0;
+	emit(text, EVENT_END, SECOND, NULL);
+	assert_string_equal(buffer_string(&out),
+			    "0.000002      7      7       2.000  } parse = 0\n");
+	sink_free(text);
+}
+
 TEST(json_names_what_is_missing_or_cut)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
@@ -60,4 +83,5 @@ TEST(json_names_what_is_missing_or_cut)
 }
 
 RUN_TESTS(cmocka_unit_test(a_short_call_is_one_line_even_while_another_thread_runs),
+	  cmocka_unit_test(a_call_keeps_what_its_goroutine_calls_on_another_thread),
 	  cmocka_unit_test(json_names_what_is_missing_or_cut))
