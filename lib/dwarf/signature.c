@@ -56,12 +56,17 @@ static bool is_llvm_optimised(Dwarf_Die *function)
 		die_flag(function, DW_AT_GNU_all_call_sites));
 }
 
+static bool is_unoptimised(struct signature *signature)
+{
+	struct binary *binary = signature->scope.binary;
+	const struct unit *unit = units_at(binary, signature->scope.vaddr);
+
+	return unit && unit_is_unoptimised(binary, unit, &signature->moment.function);
+}
+
 static bool is_unoptimised_rust(struct signature *signature)
 {
-	return signature->language == LANGUAGE_RUST &&
-	       unit_is_unoptimised(signature->scope.binary,
-				   units_at(signature->scope.binary, signature->scope.vaddr),
-				   &signature->moment.function);
+	return signature->language == LANGUAGE_RUST && is_unoptimised(signature);
 }
 
 /* Whether the compiler knew every caller, and so was free to drop arguments and the result. */
@@ -209,8 +214,11 @@ static void drop_dead_arguments(struct signature *signature, const struct locati
 static void drop_unfilled_temporaries(struct signature *signature)
 {
 	vector_each(parameter, &signature->scope.variables) {
+		/* Unoptimised code stores each register, but leaves the stack's words alone. */
+		bool is_on_stack = parameter->location.pieces->path.reg == arch.stack_register;
+
 		if (hidden_reference_is_unread(&signature->scope, parameter) &&
-		    !callers_pass_all(signature))
+		    !callers_pass_all(signature) && !(is_on_stack && is_unoptimised(signature)))
 			parameter->location.count = 0;
 	}
 }

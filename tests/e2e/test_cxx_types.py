@@ -77,6 +77,15 @@ def test_an_object_that_its_caller_never_filled_in_is_unavailable(utrace, build)
     assert call["unavailable"] == {"unused": "optimised out"}
 
 
+@pytest.mark.parametrize("level, shown", [("-O0", {"number": 33}), ("-O1", None)])
+def test_an_unread_object_on_the_stack_is_shown_only_in_unoptimised_code(utrace, programs, level,
+                                                                         shown):
+    # Unoptimised code from clang 14 does not describe it.
+    program = programs.build("unfilled.cpp", compiler="g++", flags=[level])
+    [call] = utrace(JSON, "admit_late", "--", program).trace.calls
+    assert call["args"].get("unused") == shown
+
+
 def test_a_declared_class_is_not_taken_for_a_namesake(utrace, programs):
     program = programs.build("namesakes.cpp", "namesakes_used.cpp", compiler="clang++",
                              flags=["-O0", "-gsimple-template-names"])
