@@ -31,7 +31,8 @@ struct pointer_path {
 struct pointer_walk {
 	uint64_t size;
 	unsigned callees;
-	bool reads; /* on some path, or lets the pointer escape */
+	bool reads;   /* on some path, or lets the pointer escape */
+	bool is_used; /* to store through, or in a comparison */
 	bool overwrites;
 	bool keeps; /* some path ends without having overwritten anything */
 };
@@ -111,6 +112,7 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 	if (effects.has_address && address.is_memory && is_holder(path, address.reg)) {
 		others &= ~REGISTER_BIT(address.reg);
 		walk->reads |= effects.reads_memory;
+		walk->is_used = true;
 		if (!address.is_indexed)
 			note_access(walk, path, path->offsets[address.reg] + address.offset,
 				    effects.memory_size, effects.reads_memory);
@@ -120,9 +122,12 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 	/* Comparing the pointer does not let it escape, but any other use may. */
 	if (!(arch_assignment(cfg_code(cfg, step), step->length, &set) &&
 	      note_assignment(path, before, set)) &&
-	    writes && !walk->reads)
-		walk->reads = reads_any(cfg, step, others) || names_slot(&effects, path->slot) ||
-			      names_slot(&effects, path->frame_slot);
+	    !walk->reads &&
+	    (reads_any(cfg, step, others) || names_slot(&effects, path->slot) ||
+	     names_slot(&effects, path->frame_slot))) {
+		walk->reads = writes;
+		walk->is_used = true;
+	}
 	path->slot.offset -= effects.stack_change;
 }
 
@@ -161,6 +166,7 @@ static bool walk_call(struct pointer_walk *walk, struct pointer_path *path, cons
 	walk_function(&within, &callee, inner);
 	walk->callees = within.callees;
 	walk->reads |= within.reads;
+	walk->is_used |= within.is_used;
 	walk->overwrites |= within.overwrites;
 	path->has_overwritten |= within.overwrites && !within.keeps;
 	return within.reads && within.keeps;
@@ -244,7 +250,8 @@ enum pointer_use pointer_use_of(const struct cfg *function, struct operand point
 				      .slot = pointer };
 
 	walk_function(&walk, function, first);
-	if (!walk.reads)
+	/* An empty asm uses it unseen. What is really unused, LLVM does not describe. */
+	if (!walk.reads && (walk.is_used || walk.overwrites))
 		return POINTER_NEVER_READS;
 	return walk.overwrites && !walk.keeps ? POINTER_INITIALISES : POINTER_KEEPS;
 }

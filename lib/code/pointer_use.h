@@ -8,7 +8,7 @@
 enum pointer_use {
 	POINTER_KEEPS,
 	POINTER_INITIALISES, /* on every way to a return it writes bytes that it has not read */
-	POINTER_NEVER_READS, /* nor lets anything else have the pointer */
+	POINTER_NEVER_READS, /* it only stores through the pointer, or compares it */
 };
 
 /* `pointer` is a register or a slot of the stack, as at the entry, and points to `size` bytes. */
