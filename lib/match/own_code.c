@@ -6,6 +6,7 @@
 #include "base/name_list.h"
 #include "base/text.h"
 #include "binary/demangle.h"
+#include "binary/go.h"
 #include "match/definition.h"
 #include "match/package_path.h"
 #include "pattern/file_pattern.h"
@@ -259,7 +260,7 @@ bool own_code_is_unknown(struct binary *binary)
 
 void own_code_suggest(const match_vector *matches, struct reporter *reporter)
 {
-	if (matches->count < MIN_WORTH_SUGGESTING)
+	if (matches->count < MIN_WORTH_SUGGESTING || go_obstacle(matches->items->binary))
 		return;
 
 	struct binary *binary = matches->items->binary;
