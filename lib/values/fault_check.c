@@ -76,6 +76,17 @@ bool fault_check_is_torn(const struct fetched *fetched, uint64_t address, uint64
 	       fetched->is_mapped(fetched->pid, 0);
 }
 
+/* A word that runs into a page that is not there keeps its first bytes, and the rest are zeros. */
+static const char *check_next_page(const struct fetched *fetched, const struct fetch_span *span,
+				   uint64_t address, uint64_t word)
+{
+	size_t in_page = PAGE - address % PAGE;
+
+	if ((size_t)span->skip + span->size <= in_page || word >> 8 * in_page)
+		return NULL;
+	return fault_check_address(fetched, address + in_page, false);
+}
+
 const char *fault_check_span(const struct fetched *fetched, const struct fetch_span *span)
 {
 	size_t size;
@@ -92,7 +103,11 @@ const char *fault_check_span(const struct fetched *fetched, const struct fetch_s
 	if (reason || span->skip + span->size <= 1)
 		return reason;
 	fault_check_source(fetched, span->fetch, &address);
-	return fault_check_is_torn(fetched, address, read_u64(fetched->bytes[span->fetch]))
-		       ? "too near the end of its mapping"
-		       : NULL;
+
+	uint64_t word = read_u64(fetched->bytes[span->fetch]);
+
+	if ((reason = check_next_page(fetched, span, address, word)))
+		return reason;
+	return fault_check_is_torn(fetched, address, word) ? "too near the end of its mapping"
+							   : NULL;
 }

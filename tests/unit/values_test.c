@@ -109,6 +109,15 @@ TEST(a_fault_at_any_depth_is_told_from_a_value)
 	assert_shown("v=**arg0:str", NULL, 2 * BASE, "v=<bad pointer>");
 }
 
+TEST(what_lies_past_the_end_of_a_mapping_is_not_zero)
+{
+	uint64_t end = BASE + PAGE_WORDS * WORD;
+
+	assert_shown("v=arg0:u8[3]", NULL, end - 1, "v=[0, <bad pointer>, <bad pointer>]");
+	assert_shown("v=*arg0:u64", NULL, end - 4, "v=<bad pointer>");
+	assert_shown("v=*arg0:u64", NULL, end - 8, "v=0");
+}
+
 TEST(a_cast_sets_the_width_and_the_sign)
 {
 	assert_shown("arg0:s8", NULL, 0x1ff, "arg0=-1");
@@ -191,6 +200,7 @@ TEST(random_text_parses_or_gets_a_column)
 
 RUN_TESTS(cmocka_unit_test(zeros_from_a_process_that_has_ended_are_not_taken_for_a_string),
 	  cmocka_unit_test(a_fault_at_any_depth_is_told_from_a_value),
+	  cmocka_unit_test(what_lies_past_the_end_of_a_mapping_is_not_zero),
 	  cmocka_unit_test(a_cast_sets_the_width_and_the_sign),
 	  cmocka_unit_test(no_comparison_holds_for_what_is_unavailable),
 	  cmocka_unit_test(conditions_bind_as_in_c),
