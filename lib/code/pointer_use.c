@@ -14,7 +14,6 @@
 #include "base/text.h"
 
 enum {
-	MAX_BYTES = 256, /* that are told apart; any after them count as one */
 	MAX_CALLEES = 4,
 };
 
@@ -24,12 +23,13 @@ struct pointer_path {
 	int64_t offsets[GENERAL_REGISTERS]; /* and where */
 	uint64_t unset;			    /* the holder that has been one since the entry, or 0 */
 	struct operand slot, frame_slot;    /* the argument on the stack, by either base register */
-	bool is_read[MAX_BYTES];
+	bool is_read[POINTER_BYTES];
 	bool has_overwritten;
 };
 
 struct pointer_walk {
 	uint64_t size;
+	struct pointer_reads *seen;
 	unsigned callees;
 	bool reads;   /* on some path, or lets the pointer escape */
 	bool is_used; /* to store through, or in a comparison */
@@ -46,9 +46,10 @@ static void note_access(struct pointer_walk *walk, struct pointer_path *path, in
 			uint64_t size, bool is_read)
 {
 	for (uint64_t at = offset; at < MIN(offset + size, walk->size); at++) {
-		bool *was_read = &path->is_read[MIN(at, MAX_BYTES - 1)];
+		bool *was_read = &path->is_read[MIN(at, POINTER_BYTES - 1)];
 
 		*was_read |= is_read;
+		walk->seen->is_read[was_read - path->is_read] |= is_read;
 		path->has_overwritten |= !*was_read;
 	}
 	walk->overwrites |= path->has_overwritten;
@@ -116,16 +117,19 @@ static void execute(struct pointer_walk *walk, struct pointer_path *path, const 
 		if (!address.is_indexed)
 			note_access(walk, path, path->offsets[address.reg] + address.offset,
 				    effects.memory_size, effects.reads_memory);
+		else
+			walk->seen->escapes |= effects.reads_memory;
 	}
 	path->holders &= ~effects.written;
 	path->unset &= ~effects.written;
 	/* Comparing the pointer does not let it escape, but any other use may. */
 	if (!(arch_assignment(cfg_code(cfg, step), step->length, &set) &&
 	      note_assignment(path, before, set)) &&
-	    !walk->reads &&
+	    !walk->seen->escapes &&
 	    (reads_any(cfg, step, others) || names_slot(&effects, path->slot) ||
 	     names_slot(&effects, path->frame_slot))) {
-		walk->reads = writes;
+		walk->reads |= writes;
+		walk->seen->escapes |= writes;
 		walk->is_used = true;
 	}
 	path->slot.offset -= effects.stack_change;
@@ -157,11 +161,17 @@ static bool walk_call(struct pointer_walk *walk, struct pointer_path *path, cons
 	/* A register that has not been set for an unknown callee may be no argument. */
 	if (call->is_indirect || ++walk->callees > MAX_CALLEES ||
 	    !cfg_read(cfg->binary, call->target, &callee, &unused)) {
+		uint64_t passed = inner.holders & ~path->unset;
+		bool may_free =
+			call->is_indirect && is_holder(path, first) && !path->offsets[first];
+
 		walk->reads = true;
-		return inner.holders & ~path->unset;
+		walk->seen->may_be_freed |= may_free;
+		walk->seen->escapes |= !!(passed & ~(may_free ? REGISTER_BIT(first) : 0));
+		return passed;
 	}
 
-	struct pointer_walk within = { walk->size, .callees = walk->callees };
+	struct pointer_walk within = { walk->size, walk->seen, .callees = walk->callees };
 
 	walk_function(&within, &callee, inner);
 	walk->callees = within.callees;
@@ -181,13 +191,13 @@ static bool walk_step(struct pointer_walk *walk, struct pointer_path *path, cons
 	bool ends = step->flow == FLOW_RETURN || (step->flow == FLOW_JUMP && !target && !is_switch);
 
 	if (step->flow == FLOW_CALL || (step->flow == FLOW_JUMP && ends)) {
-		ends |= walk_call(walk, path, cfg, step);
+		walk->keeps |= walk_call(walk, path, cfg, step) && !path->has_overwritten;
 		path->holders &= llvm_results.preserved;
 	} else {
 		execute(walk, path, cfg, step);
 	}
 	if (step->flow == FLOW_RETURN && is_holder(path, arch.result_register))
-		walk->reads = true;
+		walk->reads = walk->seen->escapes = true;
 	if (ends) {
 		walk->keeps |= !path->has_overwritten;
 		return false;
@@ -232,7 +242,7 @@ static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
 	first.unset = first.holders;
 	first.next = cfg_at(cfg, cfg->entry_vaddr);
 	vector_push(&pending, first);
-	while (pending.count && !(walk->reads && walk->keeps)) {
+	while (pending.count && !(walk->seen->escapes && walk->keeps)) {
 		struct pointer_path path = pending.items[--pending.count];
 
 		for (bool goes_on = path.next;
@@ -243,12 +253,14 @@ static void walk_function(struct pointer_walk *walk, const struct cfg *cfg,
 	}
 }
 
-enum pointer_use pointer_use_of(const struct cfg *function, struct operand pointer, uint64_t size)
+enum pointer_use pointer_use_of(const struct cfg *function, struct operand pointer, uint64_t size,
+				struct pointer_reads *out)
 {
-	struct pointer_walk walk = { .size = size };
+	struct pointer_walk walk = { size, .seen = out };
 	struct pointer_path first = { .holders = pointer.is_memory ? 0 : REGISTER_BIT(pointer.reg),
 				      .slot = pointer };
 
+	*out = (struct pointer_reads){ 0 };
 	walk_function(&walk, function, first);
 	/* An empty asm uses it unseen. What is really unused, LLVM does not describe. */
 	if (!walk.reads && (walk.is_used || walk.overwrites))

@@ -89,6 +89,15 @@ def test_the_target_of_a_reference_that_is_only_compared_is_not_shown(programs, 
 
 
 @every_level
+def test_an_assignment_that_left_no_store_leaves_no_wrong_value(level, programs, utrace):
+    [call] = utrace(JSON, "--pretty", "discard", "--", build(programs, level)).trace.calls
+    words = call["args"].get("words", 4 * [None])
+    assert all(word in (passed, None) for word, passed in zip(words, [1, 2, 3, 4]))
+    assert call["args"].get("boxed", 5) == 5 and call["ret"] == 20
+    assert level or "unavailable" not in call.record
+
+
+@every_level
 def test_a_parameter_does_not_take_the_value_that_is_assigned_to_it(level, programs, utrace):
     [call] = utrace(JSON, "copy", "--own", "--", build(programs, level)).trace.calls
     assert (call["args"].get("from", 1), call["args"].get("to", 2), call["ret"]) == (1, 2, 1)
