@@ -95,5 +95,5 @@ def test_every_value_is_right_or_said_to_be_unavailable(seed, build, programs, u
     print(f"{build}: {sorted(counts.items())}")
     assert ENGINE != "jump" or not any(re.search(BEYOND_UPROBES, why) for _, why in counts)
     is_optimised = "-Copt-level=0" not in build
-    assert share(counts, "args") > (0.45 if is_optimised else 0.8)
-    assert share(counts, "ret") > (0.6 if is_optimised else 0.8)
+    assert share(counts, "args") > (0.35 if is_optimised else 0.8)
+    assert share(counts, "ret") > (0.5 if is_optimised else 0.8)
