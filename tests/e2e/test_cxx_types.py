@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness.runs import JSON
+from harness.traces import leaves_joined
 
 LIBRARIES = {"libstdc++": ("g++", []), "libc++": ("clang++", ["-stdlib=libc++"])}
 GREETINGS = ["short", "text that is too long to be kept in place"]
@@ -26,7 +27,8 @@ def program(build):
 
 def calls_in(text):
     """Without the columns, and with one word for every address."""
-    return [re.sub(r"0x[0-9a-f]+", "ADDRESS", line.split(None, 4)[4]) for line in text.splitlines()]
+    return [re.sub(r"0x[0-9a-f]+", "ADDRESS", line.split(None, 4)[4])
+            for line in leaves_joined(text).splitlines()]
 
 
 def test_library_types_read_as_in_the_source(utrace, program):

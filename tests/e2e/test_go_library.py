@@ -9,6 +9,7 @@ import pytest
 from harness import go_forms
 from harness.debug_files import split, tool
 from harness.runs import JSON
+from harness.traces import leaves_joined
 
 PASSERS = r"/^main\.pass(Error|Any|Stringer|Bytes|Map|Channel|Func|Duration|Time)$/"
 
@@ -58,7 +59,7 @@ def test_without_pretty_an_error_is_its_two_words(traced):
 
 def test_text_reads_like_the_source(traced, workdir):
     traced("--pretty", "main.find", "main.passAny")
-    text = (workdir / "trace").read_text()
+    text = leaves_joined((workdir / "trace").read_text())
     assert re.search(r"main.find\(id=1, ids=nil, wait=1s\) = \(0x\w+, nil\)$", text, re.M)
     assert re.search(r'main.find\(id=2, ids=\[0.*\]...\(len=100\), wait=1.5s\) = '
                      r'\(nil, "user 2: not found"\)$', text, re.M)
@@ -69,7 +70,7 @@ def test_text_reads_like_the_source(traced, workdir):
 def test_a_replay_shows_what_a_live_run_does(traced, utrace, workdir):
     def calls(text):
         return [re.sub(r"0x\w+|\d{4}-[-\d]+T[\d:.]+Z", "", line[line.index("main."):])
-                for line in text.splitlines()]
+                for line in leaves_joined(text).splitlines()]
 
     program_run, _ = traced("--pretty", PASSERS, "main.find")
     live = (workdir / "trace").read_text()

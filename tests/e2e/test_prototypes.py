@@ -10,6 +10,7 @@ from harness.expected import expected_calls, shown_calls
 from harness.libraries import private_libraries
 from harness.programs import SOURCES
 from harness.runs import JSON
+from harness.traces import leaves_joined
 
 LIBC = ["-fno-builtin", "-U_FORTIFY_SOURCE", "-w", "-lm"]
 THIRD_PARTY = ["-lssl", "-lcrypto", "-lsqlite3", "-lz"]
@@ -53,7 +54,9 @@ def test_openssl_sqlite_and_zlib_read_like_their_source(utrace, programs, where)
 @pytest.mark.uprobes
 def test_uprobes_say_what_they_leave_out(utrace, libc_calls):
     for pretty, name, count in ("always", "kill", 1), ("never", "kill", 0), ("always", "pause", 0):
-        run = utrace(f"--pretty={pretty}", "--libcalls", name, "main", *libc_calls[-2:])
+        # -j could not be added to a choice of ring.
+        run = utrace("--ring=auto", f"--pretty={pretty}", "--libcalls", name, "main",
+                     *libc_calls[-2:])
         assert len(run.findall("uprobes cannot read a library call's errno.*; -j can$")) == count
 
 
@@ -92,7 +95,7 @@ def test_the_readmes_example_shows_the_sql_on_a_terminal_only(utrace, programs, 
     env = {**private_libraries(programs, module.decode().strip(), "libsqlite3"), "NO_COLOR": "1"}
     (workdir / "app.py").write_text("import sqlite3; sqlite3.connect('').execute('select 6 * 7')")
     command = ["sqlite3_prepare*@libsqlite3", "--", python, "app.py"]
-    assert utrace(*command, env=env, terminal=True).findall(
-        r'sqlite3_prepare_v\d\(db=0x\w+, sql="select 6 \* 7", .*\) = SQLITE_OK')
-    run = utrace(*command, env=env)
-    assert run.findall(r"sqlite3_prepare_v\d\(\) = 0$") and not run.findall("select")
+    shown = leaves_joined(utrace(*command, env=env, terminal=True).stdout)
+    assert re.search(r'sqlite3_prepare_v\d\(db=0x\w+, sql="select 6 \* 7", .*\) = SQLITE_OK', shown)
+    piped = leaves_joined(utrace(*command, env=env).stdout)
+    assert re.search(r"sqlite3_prepare_v\d\(\) = 0\n", piped) and "select" not in piped

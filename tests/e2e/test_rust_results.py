@@ -7,6 +7,7 @@ import pytest
 
 from harness.builds import IS_ARM64
 from harness.runs import ENGINE, JSON
+from harness.traces import leaves_joined
 
 NOT_READ = "not read, so perhaps not stored"
 
@@ -20,7 +21,7 @@ def build(programs, level, name=None):
 def shown_results(path):
     """As {:?} has them."""
     return [re.sub(r"\{x=(\d+), y=(\d+)\}", r" { x: \1, y: \2 }", line.rsplit(" = ")[-1])
-            for line in path.read_text().splitlines()]
+            for line in leaves_joined(path.read_text()).splitlines()]
 
 
 @every_level
@@ -29,7 +30,7 @@ def test_results_in_registers_read_as_the_program_prints_them(level, programs, u
                  "--", build(programs, level))
     printed = [line for index, line in enumerate(run.stdout.splitlines()[:12]) if index % 4 != 3]
     assert shown_results(workdir / "trace") == printed
-    assert 'results::parse(s="12") = Ok(12)\n' in (workdir / "trace").read_text()
+    assert 'results::parse(s="12") = Ok(12)\n' in leaves_joined((workdir / "trace").read_text())
 
 
 @pytest.mark.x86_64
@@ -42,7 +43,8 @@ def test_a_result_in_memory_is_read_and_shifts_no_argument(level, programs, utra
 
 @every_level
 def test_an_address_that_is_not_returned_needs_the_jump_engine(level, programs, utrace):
-    run = utrace(JSON, "results::label", "--", build(programs, level))
+    # -j could not be added to a choice of ring.
+    run = utrace(JSON, "--ring=auto", "results::label", "--", build(programs, level))
     results = [call.record.get("ret") or call["unavailable"]["ret"] for call in run.trace.calls]
     hint = "uprobes cannot read a result whose address is not returned; -j can"
     if IS_ARM64:

@@ -4,6 +4,7 @@
 import re
 
 from .runs import ENGINE
+from .traces import leaves_joined
 
 
 def expected_calls(run):
@@ -18,5 +19,4 @@ def expected_calls(run):
 
 def shown_calls(run):
     """Without the columns, and on one line even if it was slow. None may have another inside it."""
-    text = "\n".join(line.split(None, 4)[4] for line in run.stdout.splitlines())
-    return re.sub(r" \{\n\} \S+", "", text).splitlines()
+    return [line.split(None, 4)[4] for line in leaves_joined(run.stdout).splitlines()]

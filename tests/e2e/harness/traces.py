@@ -112,6 +112,11 @@ class JsonTrace(Trace):
             call.record = record
 
 
+def leaves_joined(text):
+    """A call with nothing inside takes two lines if the machine was slow. This makes it one."""
+    return re.sub(r"(?m) \{\r?\n *\S+ +\d+ +\d+ +\S+ +\} .*?(?= = | <\w| after\(|$)", "", text)
+
+
 class TextTrace(Trace):
     """Also has the lines that mark lost events, as `losses`. For traces without --only."""
 
