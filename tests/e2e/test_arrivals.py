@@ -135,7 +135,8 @@ def test_what_it_loads_itself_is_armed_late(utrace, workdir, plugins):
     run.tell("load")
     run.expect(r"armed 1 function in \S+libplugin.so up to \d+ ms after .* missing")
     run.tell("call")
-    assert run.finish().trace.counts() == {"shelf_put": 1}
+    # The constructor's call is seen too if utrace gets the processor first.
+    assert [call["args"]["item"] for call in run.finish().trace.calls] in ([1], [0, 1])
 
 
 @pytest.mark.jump
