@@ -90,7 +90,8 @@ def test_threads_wait_for_a_full_ring_too(utrace, programs):
     assert summary_counts(run.trace) == run.tally()
 
 
-@pytest.mark.parametrize("stall", ["stopped", "blocked"])
+# On arm64 the program waits for a stopped utrace at its next system call.
+@pytest.mark.parametrize("stall", [pytest.param("stopped", marks=pytest.mark.x86_64), "blocked"])
 def test_a_full_ring_drops_and_counts_when_the_reader_does_not(utrace, spawn, puppet, stall):
     run = utrace.start(JSON, "--only=enter", "-b", "4K", "tick", "--", puppet, stdout=PIPE)
     cat = spawn.reader(run, "cat")
