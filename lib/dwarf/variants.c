@@ -58,7 +58,7 @@ void variants_read(struct binary *binary, Dwarf_Die *part, struct type *type)
 
 	type->kind = TYPE_UNKNOWN;
 	if (!type->is_rust || (die_follow(part, DW_AT_discr, &tag_die) &&
-						    !read_tag(binary, &tag_die, type->size, &tag)))
+			       !read_tag(binary, &tag_die, type->size, &tag)))
 		return;
 	die_each(child, part)
 	{
