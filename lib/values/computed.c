@@ -103,7 +103,8 @@ static const char *convert_to_integer(const struct value *number, const struct t
 		out->integer -= out->integer >= least + span ? span : 0;
 		return NULL;
 	}
-	if (!(trunc(number->real) >= (double)least && number->real < (double)(least + span)))
+	/* The fraction is dropped, and NaN fails. */
+	if (!(number->real - (double)least > -1 && number->real < (double)(least + span)))
 		return "it does not fit the type";
 	out->integer = (__int128)number->real;
 	return NULL;
