@@ -125,7 +125,7 @@ static struct decoder compile_variants(struct value_walk *walk, const struct lva
 		tagged += !variant->is_default; /* the default stays last */
 	}
 	walk->scalars_left = allowed - most_used;
-	if (!variants->tag.type)
+	if (!variants->tag.type && choices.items)
 		return choices.items->decoder;
 	return compile_choice(walk->compiler, tag, choices.items, choices.count);
 }
