@@ -9,16 +9,6 @@ enum {
 	MAX_CALLS = 64
 };
 
-bool memory_result_is_displaced(const struct scope *scope)
-{
-	vector_each(parameter, &scope->variables) {
-		if (parameter->type->size &&
-		    location_uses(&parameter->location, llvm_results.address_register))
-			return true;
-	}
-	return false;
-}
-
 struct frame_place {
 	size_t agreeing;
 	int64_t offset;
@@ -74,7 +64,8 @@ bool memory_result_place_local(struct scope *scope)
 	AUTO(cfg_free) struct cfg cfg = { 0 };
 	struct error unused;
 
-	if (llvm_results.address_register == NO_REGISTER || memory_result_is_displaced(scope) ||
+	if (llvm_results.address_register == NO_REGISTER ||
+	    scope_uses_register(scope, llvm_results.address_register) ||
 	    !cfg_read(scope->binary, scope->vaddr, &cfg, &unused))
 		return false;
 

@@ -8,9 +8,6 @@
 #include "code/result_address.h"
 #include "dwarf/scope.h"
 
-/* Whether DWARF has a parameter in the register that the result's address would take. */
-bool memory_result_is_displaced(const struct scope *scope);
-
 /* Places the scope's result, which is known to be in memory. */
 void memory_result_place(struct scope *scope, struct address_use use);
 

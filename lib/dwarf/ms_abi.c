@@ -28,15 +28,6 @@ static size_t skip_pushes(const uint8_t *code, size_t size)
 	return at;
 }
 
-static bool is_described(const struct scope *scope, int reg)
-{
-	vector_each(parameter, &scope->variables) {
-		if (parameter->type->size && location_uses(&parameter->location, reg))
-			return true;
-	}
-	return false;
-}
-
 bool ms_abi_is_possible(const struct scope *scope)
 {
 	uint8_t code[PROLOGUE_BYTES];
@@ -56,7 +47,7 @@ bool ms_abi_is_possible(const struct scope *scope)
 	for (int i = 0; i < arch.argument_count; i++) {
 		int reg = arch.argument_registers[i];
 
-		if (is_described(scope, reg) ||
+		if (scope_uses_register(scope, reg) ||
 		    register_use_is_read(code + start, size - start, reg))
 			return i >= PRESERVED_REGISTERS;
 	}

@@ -175,7 +175,7 @@ static enum first_argument first_argument(const struct scope *scope, Dwarf_Die *
 	enum first_argument most =
 		rust_function_kind(function) == RUST_PLAIN ? FIRST_IS_HIDDEN : FIRST_MAY_BE_POINTER;
 
-	if (memory_result_is_displaced(scope))
+	if (scope_uses_register(scope, llvm_results.address_register))
 		return FIRST_IS_PARAMETER;
 	vector_each(parameter, &scope->variables) {
 		const struct type *type = parameter->type;

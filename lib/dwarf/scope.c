@@ -122,6 +122,15 @@ static struct passing describe(const variable_vector *variables)
 	return out;
 }
 
+bool scope_uses_register(const struct scope *scope, int reg)
+{
+	vector_each(variable, &scope->variables) {
+		if (variable->type->size && location_uses(&variable->location, reg))
+			return true;
+	}
+	return false;
+}
+
 size_t scope_place(struct scope *scope, enum convention convention)
 {
 	struct passing arguments = describe(&scope->variables), results = describe(&scope->results);

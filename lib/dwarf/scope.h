@@ -59,6 +59,9 @@ const char *scope_missing_file(struct binary *binary, uint64_t vaddr);
 /* Gives the variables and results the places of the convention. Returns how many have one. */
 size_t scope_place(struct scope *scope, enum convention convention);
 
+/* Whether some variable is in this register, or found through it. */
+bool scope_uses_register(const struct scope *scope, int reg);
+
 /* Adds a variable, and names it if it has no name, or one that is taken. */
 struct variable *scope_add(struct scope *scope, variable_vector *to, const char *name,
 			   const struct type *type);
