@@ -18,7 +18,7 @@ static struct expr *parse_operand(struct expr_parser *parser)
 
 	if (first == '"' || first == '\'')
 		return literal_parse_quoted(parser);
-	if (literal_is_at_number(parser) && !literal_is_at_offset(parser))
+	if (literal_is_at_constant(parser))
 		return literal_parse_number(parser);
 
 	struct expr *value = value_parse(parser);

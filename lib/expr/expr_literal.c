@@ -96,6 +96,11 @@ bool literal_is_at_offset(struct expr_parser *parser)
 	return literal_parse_number(&trial) && parser_peek(&trial) == '(';
 }
 
+bool literal_is_at_constant(struct expr_parser *parser)
+{
+	return literal_is_at_number(parser) && !literal_is_at_offset(parser);
+}
+
 struct expr *literal_parse_integer(struct expr_parser *parser)
 {
 	const char *start = parser->at;

@@ -8,6 +8,9 @@
 bool literal_is_at_number(struct expr_parser *parser);
 bool literal_is_at_offset(struct expr_parser *parser);
 
+/* At a number that is no such offset. */
+bool literal_is_at_constant(struct expr_parser *parser);
+
 /* A whole or a real number, or a time. */
 parse_function literal_parse_number;
 parse_function literal_parse_integer;

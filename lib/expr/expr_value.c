@@ -137,11 +137,6 @@ static bool is_at_cast(const struct expr_parser *parser, const char **end)
 	return holds == HOLDS_NAME && (next == '*' || (next == '&' && !parser->is_condition));
 }
 
-static bool is_at_literal(struct expr_parser *parser)
-{
-	return literal_is_at_number(parser) && !literal_is_at_offset(parser);
-}
-
 static struct expr *parse_unary(struct expr_parser *parser)
 {
 	struct expr outer = { EXPR_CAST, .column = parser_column(parser) };
@@ -150,7 +145,7 @@ static struct expr *parse_unary(struct expr_parser *parser)
 	if (is_at_cast(parser, &end)) {
 		outer.text = arena_copy(parser->arena, parser->at + 1, end - parser->at - 1);
 		parser->at = end + 1;
-		if (is_at_literal(parser))
+		if (literal_is_at_constant(parser))
 			return around(parser, outer, literal_parse_integer(parser));
 	} else if (parser_take(parser, "*")) {
 		outer.kind = EXPR_DEREFERENCE;
@@ -167,7 +162,7 @@ static struct expr *parse_factor(struct expr_parser *parser)
 	char first = parser_peek(parser);
 	const char *start = parser->at;
 
-	if (!first || first == ']' || is_at_literal(parser))
+	if (!first || first == ']' || literal_is_at_constant(parser))
 		return literal_parse_integer(parser);
 
 	struct expr *value = value_parse(parser);
