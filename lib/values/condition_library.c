@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "dwarf/go_kinds.h"
 #include "values/builtin.h"
-#include "values/cxx_pointers.h"
 #include "values/variant_values.h"
 
 static unsigned yield_of_constant(const struct value *value)
@@ -16,7 +15,7 @@ static unsigned yield_of_constant(const struct value *value)
 	return value_has_parts(value) ? YIELDS_OTHER : YIELDS_NUMBER;
 }
 
-unsigned condition_library_yields(const struct decoder *decoder)
+static unsigned yields_of(const struct decoder *decoder)
 {
 	unsigned yields = 0;
 
@@ -34,11 +33,10 @@ unsigned condition_library_yields(const struct decoder *decoder)
 		return yield_of_constant(decoder->constant);
 	case DECODER_CHOICE:
 		for (size_t i = 0; i < decoder->choices.count; i++)
-			yields |= condition_library_yields(&decoder->choices.items[i].decoder);
+			yields |= yields_of(&decoder->choices.items[i].decoder);
 		return yields;
 	case DECODER_VARIANT:
-		return decoder->is_tuple ? condition_library_yields(decoder->parts.items)
-					 : YIELDS_OTHER;
+		return decoder->is_tuple ? yields_of(decoder->parts.items) : YIELDS_OTHER;
 	case DECODER_CUSTOM:
 		return YIELDS_UNKNOWN;
 	default:
@@ -62,7 +60,7 @@ unsigned condition_library_trial(const struct condition_compiler *context,
 {
 	struct decoder decoder = compile_aside(context, value, is_pretty);
 
-	return condition_library_yields(&decoder);
+	return yields_of(&decoder);
 }
 
 static bool offer(const char *name, const char *wanted, struct known_names *out)
@@ -96,17 +94,6 @@ bool condition_library_names(const struct condition_compiler *context, const str
 	struct decoder decoder = compile_aside(context, value, true);
 
 	return find_name(&decoder, wanted, out);
-}
-
-bool condition_library_address(struct lvalue *value)
-{
-	struct cxx_object object;
-	struct lvalue pointer;
-
-	if (!cxx_recognise(value, &object) || !cxx_plain_pointer(&object, &pointer))
-		return false;
-	*value = pointer;
-	return true;
 }
 
 bool condition_library_presence(const struct condition_compiler *context, struct lvalue *value)

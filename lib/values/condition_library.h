@@ -18,10 +18,10 @@ enum yield {
 	YIELDS_UNKNOWN = 32, /* a function of its own decides */
 };
 
-/* Of enum yield. A variant's only field counts as the value. 0 if it is always unavailable. */
-unsigned condition_library_yields(const struct decoder *decoder);
-
-/* The same of a value, in either form. It fetches nothing. */
+/*
+ * Of enum yield, for a value in either form; 0 if it is always unavailable. A variant's only field
+ * counts as the value. It fetches nothing.
+ */
 unsigned condition_library_trial(const struct condition_compiler *context,
 				 const struct lvalue *value, bool is_pretty);
 
@@ -31,9 +31,6 @@ unsigned condition_library_trial(const struct condition_compiler *context,
  */
 bool condition_library_names(const struct condition_compiler *context, const struct lvalue *value,
 			     const char *wanted, struct known_names *out);
-
-/* Makes a smart pointer of C++ the plain one inside it. False for any other value. */
-bool condition_library_address(struct lvalue *value);
 
 /* Makes the value a number that is 0 just if it is nil, nullopt or None. False if it never is. */
 bool condition_library_presence(const struct condition_compiler *context, struct lvalue *value);

@@ -96,7 +96,7 @@ static bool settle_wrapper(const struct condition_compiler *context, const struc
 			   struct side *side)
 {
 	if (side->is_literal || type_is_scalar(side->value.type) ||
-	    (!side_is_text(other) && condition_library_address(&side->value)) ||
+	    (!side_is_text(other) && cxx_types_address(&side->value)) ||
 	    other->expr->kind != EXPR_NIL)
 		return true;
 	return condition_library_presence(context, &side->value) || side_is_text(side) ||

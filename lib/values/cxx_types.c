@@ -175,12 +175,22 @@ static bool compile_cxx_length(struct value_walk *walk, const struct lvalue *val
 	return cxx_recognise(value, &object) && cxx_compile_length(walk, &object, out);
 }
 
-bool cxx_types_pointer(const struct lvalue *value, struct lvalue *out)
+bool cxx_types_address(struct lvalue *value)
 {
 	struct cxx_object object;
 	struct lvalue pointer;
 
 	if (!cxx_recognise(value, &object) || !cxx_plain_pointer(&object, &pointer))
+		return false;
+	*value = pointer;
+	return true;
+}
+
+bool cxx_types_pointer(const struct lvalue *value, struct lvalue *out)
+{
+	struct lvalue pointer = *value;
+
+	if (!cxx_types_address(&pointer))
 		return false;
 	*out = lvalue_pointee(&pointer, 0, class_definition(type_target(pointer.type)));
 	return true;

@@ -16,7 +16,10 @@ bool cxx_types_as_text(struct lvalue *value, struct arena *arena);
  */
 bool cxx_types_check_c_string(const struct type *type, struct error *err);
 
-/* What a unique_ptr or a shared_ptr points to. False for any other value. */
+/* Makes a unique_ptr or a shared_ptr the plain pointer inside it. False for any other value. */
+bool cxx_types_address(struct lvalue *value);
+
+/* What such a pointer points to. False for any other value. */
 bool cxx_types_pointer(const struct lvalue *value, struct lvalue *out);
 
 /* False unless the value is a container whose elements are an array in one known place. */

@@ -84,7 +84,6 @@ bool member_search(struct lvalue *value, const char *name, struct arena *arena)
 
 	if (qualifier && strrchr(qualifier, ':'))
 		walk.base = strrchr(qualifier, ':') + 1;
-	object.type = class_definition(object.type);
 	visit(&walk, &object);
 	if (walk.owner)
 		*value = walk.found;
