@@ -46,14 +46,26 @@ _utrace_functions() {
 	done
 }
 
+_utrace_process_names() {
+	local name
+
+	cat /proc/[0-9]*/comm 2>/dev/null | sort -u | while IFS= read -r name; do
+		printf '%q\n' "$name"
+	done
+}
+
 _utrace_value() {
 	local listed=${cur%"${cur##*,}"}
 
 	case $1 in
 	FILE | TRACE | 'TEXT|FILE') _filedir ;;
+	'PID|NAME')
+		_utrace_offer "$listed" < <(cd /proc && compgen -G '[0-9]*')
+		[[ ${cur##*,} != [!0-9]* ]] || _utrace_offer "$listed" < <(_utrace_process_names)
+		;;
+	'EXPR|stack') _utrace_offer <<<stack ;;
 	*'|'*) _utrace_offer <<<"${1//|/$'\n'}" ;;
 	USER) _utrace_offer < <(compgen -u) ;;
-	PID) _utrace_offer "$listed" < <(cd /proc && compgen -G '[0-9]*') ;;
 	PATTERN) _utrace_offer < <(_utrace_functions) ;;
 	SYSTEM:EVENT) _utrace_offer < <(cat /sys/kernel/tracing/available_events 2>/dev/null) ;;
 	esac

@@ -27,6 +27,7 @@ static bool names_source(const pattern_vector *patterns)
 static bool check_replay(const struct config *config, struct error *err)
 {
 	const struct rule live_only[] = {
+		{ config->mode == MODE_BACKTRACE, "--backtrace" },
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
 		{ config->values.after_expressions.count, "-A" },
@@ -39,6 +40,7 @@ static bool check_replay(const struct config *config, struct error *err)
 			  names_source(&config->view.within),
 		  "a source file as a pattern" },
 		{ config->waits, "--wait" },
+		{ config->max_overhead_ppm, "--max-overhead" },
 		{ config->ignores_children, "--no-follow" },
 		{ config->values.string_limit != DEFAULT_STRING_LIMIT, "-s" },
 	};
@@ -56,6 +58,8 @@ static bool check_entries_only(const struct config *config, struct error *err)
 	bool is_live = !config->input_path;
 	const struct rule needs_returns[] = {
 		{ view->has_histograms, "--hist" },
+		{ config->wants_cpu, "--cpu" },
+		{ view->wants_leaks, "--leaks" },
 		{ is_live && view->slower_ns, "--slower" },
 		{ is_live && view->within.count, "--within" },
 		{ is_live && view->levels, "-D" },
@@ -75,7 +79,7 @@ bool conflicts_check(const struct config *config, struct error *err)
 	const struct rule rules[] = {
 		{ view->is_summary && !is_text && view->format != FORMAT_JSON,
 		  "-c and --hist are written only as text or JSON" },
-		{ view->is_summary && !is_text &&
+		{ view->is_summary && !is_text && !view->by_stack &&
 			  (config->wants_stacks || config->uprobe.profile_hz),
 		  "with -c, the stacks of -k and --profile are counted only as text" },
 		{ config->wants_stacks && view->only == ONLY_EXIT,
@@ -83,6 +87,13 @@ bool conflicts_check(const struct config *config, struct error *err)
 		{ config->wants_stacks && config->uprobe.profile_hz &&
 			  view->format == FORMAT_FOLDED,
 		  "--format=folded counts either -k or --profile, not both" },
+		{ config->wants_children && !config_attaches(config), "--children needs -p" },
+		{ config->mode == MODE_BACKTRACE && !config_attaches(config),
+		  "--backtrace needs -p" },
+		{ view->last && (view->is_summary || view->wants_leaks),
+		  "--last prints calls, and cannot be used with a summary or --leaks" },
+		{ view->columns.are_chosen && (!is_text || view->is_summary || view->wants_leaks),
+		  "--columns is for the lines of calls, as text" },
 	};
 	const char *message = first_broken(rules, COUNT_OF(rules));
 
@@ -97,11 +108,14 @@ const char *conflicts_uprobe_option(const struct config *config)
 {
 	bool is_trace = config->mode == MODE_TRACE;
 	const struct rule uprobes_only[] = {
-		{ is_trace && config->pids.count, "-p" },
+		{ is_trace && config_attaches(config), "-p" },
 		{ is_trace && config->file, "-x" },
 		{ config->uprobe.kernel_events.count, "--event" },
 		{ config->uprobe.profile_hz, "--profile" },
+		{ config->view.wants_leaks, "--leaks" },
+		{ config->view.by_stack, "--by stack" },
 		{ config->wants_stacks, "-k" },
+		{ config->wants_cpu, "--cpu" },
 		{ config->uprobe.ring == RING_FTRACE, "--ring=ftrace" },
 		{ config->uprobe.ring == RING_PERF, "--ring=perf" },
 		{ config->returns == RETURNS_URETPROBE, "--returns=uretprobe" },

@@ -19,12 +19,12 @@ struct option_spec {
 	uint64_t least; /* of a count; the value of a mode or constant; that of the first choice */
 	uint64_t most;
 	const char
-		*abbreviations[2]; /* they keep this meaning, though a later option shares them */
+		*abbreviations[4]; /* they keep this meaning, though a later option shares them */
 	const char *implied;	   /* the argument, if it may be left out */
 };
 
 /* Ends with a row that has no name. */
 extern const struct option_spec option_table[];
 
-/* Adds a comma- or space-separated list. */
+/* Adds a comma- or space-separated list of ids, or a comma-separated one that has names. */
 bool option_add_pids(struct config *config, const char *list, struct error *err);

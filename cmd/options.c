@@ -131,7 +131,7 @@ static bool apply_option(int code, const char *word, struct config *config, stru
 
 static bool add_word(struct config *config, const char *word, struct error *err)
 {
-	if (!config->pids.count || !text_is_decimal(word))
+	if (!config_attaches(config) || !text_is_decimal(word))
 		return patterns_add(&config->patterns, word, err);
 	return option_add_pids(config, word, err) ||
 	       fail(err, "bad value '%s': %s", word, err->text);
@@ -140,12 +140,13 @@ static bool add_word(struct config *config, const char *word, struct error *err)
 static bool names_functions(const struct config *config)
 {
 	return config->patterns.count || config->view.within.count ||
-	       config->traces_library_calls || config->wants_own_code;
+	       config->traces_library_calls || config->wants_own_code || config->spans.count ||
+	       config->view.wants_leaks;
 }
 
 static bool check(const struct config *config, struct error *err)
 {
-	int targets = !!config->launch.argv + !!config->pids.count + !!config->file +
+	int targets = !!config->launch.argv + config_attaches(config) + !!config->file +
 		      !!config->input_path;
 
 	if (config_is_about_utrace(config))
@@ -164,15 +165,15 @@ static bool check(const struct config *config, struct error *err)
 	if (config->file && (config->uprobe.profile_hz || config->uprobe.kernel_events.count))
 		return fail(err, "--profile and --event need -p or a program");
 	if (!names_functions(config) && !config->launch.argv && !config->input_path &&
-	    config->mode != MODE_LIST && !config->uprobe.profile_hz &&
-	    !config->uprobe.kernel_events.count)
+	    config->mode != MODE_LIST && config->mode != MODE_BACKTRACE &&
+	    !config->uprobe.profile_hz && !config->uprobe.kernel_events.count)
 		return fail(err, "say which functions to trace; '*' means all");
 	return conflicts_check(config, err);
 }
 
 static bool has_target(const struct config *config)
 {
-	return config->launch.argv || config->pids.count || config->file || config->input_path;
+	return config->launch.argv || config_attaches(config) || config->file || config->input_path;
 }
 
 /* Leaves the positions of the words that are neither options nor the program's. */
@@ -213,7 +214,11 @@ static void derive(struct config *config)
 					   ? config->view.format == FORMAT_TEXT &&
 						     output_is_terminal(config->output_path)
 					   : config->pretty == WHEN_ALWAYS;
-	config->view.is_summary |= config->view.has_histograms;
+	config->view.is_summary |=
+		config->view.has_histograms || config->values.groups.count ||
+		config->view.by_stack || config->view.interval_ns || config->view.is_top ||
+		(config->values.totals.count && config->view.format != FORMAT_FOLDED);
+	config->wants_stacks |= config->view.by_stack || config->view.wants_leaks;
 	config->values.are_unshown =
 		config->view.is_summary || config->view.format == FORMAT_FOLDED;
 	config->values.has_no_args |= config->values.are_unshown;
@@ -242,7 +247,13 @@ void options_free(struct config *config)
 	patterns_free(&config->patterns);
 	patterns_free(&config->exclusions);
 	patterns_free(&config->view.within);
+	vector_free(&config->spans);
 	vector_free(&config->pids);
+	vector_each(name, &config->process_names)
+		free(*name);
+	vector_free(&config->process_names);
+	vector_free(&config->values.groups);
+	vector_free(&config->values.totals);
 	vector_free(&config->uprobe.kernel_events);
 	vector_free(&config->values.expressions);
 	vector_free(&config->values.after_expressions);
@@ -254,7 +265,7 @@ void options_print_help(FILE *out)
 {
 	fputs("Usage: utrace [OPTION]... [PATTERN]... -- PROGRAM [ARG]...\n"
 	      "       utrace [OPTION]... [PATTERN]... ./PROGRAM [ARG]...\n"
-	      "       utrace [OPTION]... -p PID[,PID]... PATTERN...\n"
+	      "       utrace [OPTION]... -p PID|NAME[,...] PATTERN...\n"
 	      "       utrace [OPTION]... -x FILE PATTERN...\n"
 	      "       utrace [OPTION]... -i TRACE [PATTERN]...\n"
 	      "Show the function calls of a program, running or not.\n"

@@ -44,6 +44,19 @@ bool quantity_parse_time(const char *text, uint64_t *out_ns, struct error *err)
 	return fail(err, "expected a time above zero, such as 500ms or 10s");
 }
 
+bool quantity_parse_percent(const char *text, uint64_t *out_ppm, struct error *err)
+{
+	const char *unit = text + strspn(text, "0123456789.");
+	char *rest;
+	double ppm = strtod(text, &rest) * 1e4 + 0.5;
+
+	if (rest == unit && !unit[*unit == '%'] && ppm >= 1 && ppm < 1e12) {
+		*out_ppm = (uint64_t)ppm;
+		return true;
+	}
+	return fail(err, "expected a percentage above zero, such as 2 or 0.5");
+}
+
 bool quantity_parse_choice(const char *text, const char *choices, unsigned *out, struct error *err)
 {
 	const char *rest = choices;

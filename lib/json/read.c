@@ -135,7 +135,7 @@ static struct backtrace read_stack(struct json_reader *reader, struct fields *fi
 				   fields_flag(fields, FIELD_STACK_CUT) };
 }
 
-static struct call read_call(struct json_reader *reader, struct fields *fields)
+static const struct function *read_function(struct json_reader *reader, struct fields *fields)
 {
 	struct stack_frame function = {
 		.function = name_of(reader, fields, FIELD_FUNC) ?: "",
@@ -144,6 +144,11 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 		.build_id = fields_text(fields, FIELD_BUILD_ID),
 	};
 
+	return frame_table_function(&reader->frame_table, function);
+}
+
+static struct call read_call(struct json_reader *reader, struct fields *fields)
+{
 	return (struct call){
 		.id = id_of(reader, fields, FIELD_ID),
 		.parent = id_of(reader, fields, FIELD_PARENT),
@@ -156,7 +161,7 @@ static struct call read_call(struct json_reader *reader, struct fields *fields)
 		.pid = (pid_t)fields_number(fields, FIELD_PID, INT_MAX),
 		.tid = (pid_t)fields_number(fields, FIELD_TID, INT_MAX),
 		.depth = fields_number(fields, FIELD_DEPTH, INT_MAX),
-		.function = frame_table_function(&reader->frame_table, function),
+		.function = read_function(reader, fields),
 		.args = json_restore_arguments(&reader->restorer,
 					       fields_parts(fields, FIELD_ARGS, VALUE_STRUCT)),
 	};
@@ -166,6 +171,8 @@ static void read_ending(struct json_reader *reader, struct fields *fields, struc
 {
 	const char *name = fields_text(fields, FIELD_END) ?: "return";
 
+	event->has_cpu = fields_has(fields, FIELD_CPU);
+	event->cpu_ns = fields_number(fields, FIELD_CPU, MAX_NUMBER);
 	event->end = END_UNSEEN;
 	for (enum call_end end = 0; end < CALL_ENDS; end++) {
 		if (text_equal(name, call_end_name(end)))
@@ -260,6 +267,20 @@ static void read_killed(struct json_reader *reader, struct fields *fields)
 	emit(reader, fields, &event);
 }
 
+static void read_given_up(struct json_reader *reader, struct fields *fields)
+{
+	fields_require(fields, FIELD_FUNC);
+	fields_require(fields, FIELD_TS);
+
+	struct event event = {
+		.type = EVENT_GIVEN_UP,
+		.time_ns = time_of(reader, fields, FIELD_TS),
+		.function = read_function(reader, fields),
+	};
+
+	emit(reader, fields, &event);
+}
+
 static void read_end(struct json_reader *reader, struct fields *fields)
 {
 	uint64_t lost = reader->base_lost + fields_number(fields, FIELD_LOST, MAX_NUMBER);
@@ -295,6 +316,8 @@ static bool on_record(void *context, struct values members, struct error *err)
 		read_lost(reader, &fields);
 	else if (text_equal(type, "process") && fields_has(&fields, FIELD_SIGNAL))
 		read_killed(reader, &fields);
+	else if (text_equal(type, "partial"))
+		read_given_up(reader, &fields);
 	else if (text_equal(type, "start"))
 		read_start(reader, &fields);
 	else if (text_equal(type, "end"))
@@ -302,6 +325,8 @@ static bool on_record(void *context, struct values members, struct error *err)
 	else if (text_equal(type, "summary"))
 		return fail(err,
 			    "this is a summary, which has no calls (save the trace without -c)");
+	else if (text_equal(type, "leak"))
+		return fail(err, "this is a list of leaks, which has no calls");
 	else
 		reader->progress.unknown++;
 	return !fields.has_failed;

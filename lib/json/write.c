@@ -190,6 +190,17 @@ static void add_function(struct json_writer *writer, const struct function *func
 	buffer_add(writer->out, fields->bytes, fields->length);
 }
 
+void json_add_stack(struct buffer *out, const struct backtrace *stack)
+{
+	buffer_text(out, ",\"stack\":[");
+	for (size_t i = 0; i < stack->count; i++) {
+		buffer_text(out, i ? "," : "");
+		add_frame(out, stack->frames[i]);
+	}
+	buffer_text(out, stack->is_cut ? "],\"stack_cut\":true" : "]");
+}
+
+/* The same, for the many stacks of a stream. */
 static void add_stack(struct json_writer *writer, const struct backtrace *stack)
 {
 	buffer_text(writer->out, ",\"stack\":[");
@@ -251,6 +262,8 @@ static void add_ending(struct json_writer *writer, const struct event *event)
 		add_number(out, ",\"until\":", event->time_ns);
 		json_notes_add_missing(&writer->notes, "dur", reason);
 	}
+	if (event->has_cpu)
+		add_number(out, ",\"cpu\":", event->cpu_ns);
 	if (event->ret && event->ret->kind != VALUE_UNAVAILABLE) {
 		buffer_text(out, ",\"ret\":");
 		json_add_value(out, event->ret);
@@ -307,6 +320,10 @@ static void json_emit(struct sink *sink, const struct event *event)
 		add_number(out, ",\"pid\":", event->pid);
 		add_optional(out, ",\"signal\":", event->signal);
 		break;
+	case EVENT_GIVEN_UP:
+		add_number(out, "{\"type\":\"partial\",\"ts\":", event->time_ns);
+		add_function(writer, event->function);
+		break;
 	case EVENT_END:
 		add_number(out, "{\"type\":\"end\",\"ts\":", event->time_ns);
 		add_number(out, ",\"calls\":", event->calls);
@@ -316,6 +333,7 @@ static void json_emit(struct sink *sink, const struct event *event)
 		add_optional(out, "{\"type\":\"point\",\"kind\":", point_kind_name(event->kind));
 		add_call(writer, event);
 		break;
+	case EVENT_REPORT:
 	case EVENT_TICK:
 		return;
 	}

@@ -16,4 +16,7 @@ void json_add_string(struct buffer *out, const char *text);
 /* The fields that say which function it is, each after a comma. */
 void json_add_function(struct buffer *out, const struct function *function);
 
+/* `stack`, and `stack_cut` if it is, each after a comma. */
+void json_add_stack(struct buffer *out, const struct backtrace *stack);
+
 void json_add_value(struct buffer *out, const struct value *value);

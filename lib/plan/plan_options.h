@@ -18,6 +18,8 @@ struct value_options {
 	VECTOR(const char *) after_expressions; /* read at the return */
 	VECTOR(const char *) conditions;	/* all must hold */
 	VECTOR(const char *) declarations;	/* of --proto: C, or the name of a file */
+	VECTOR(const char *) groups;		/* of --by, but for `stack` */
+	VECTOR(const char *) totals;
 	bool has_no_args;
 	bool is_pretty;
 	bool are_unshown; /* the view shows no values, so only conditions need any */

@@ -16,6 +16,7 @@ enum mode {
 	MODE_VARIABLES,
 	MODE_LINES,
 	MODE_DRY_RUN,
+	MODE_BACKTRACE,
 	MODE_CLEANUP,
 	MODE_HELP,
 	MODE_VERSION,
@@ -37,10 +38,12 @@ struct config {
 	enum mode mode;
 	pattern_vector patterns;
 	pattern_vector exclusions;
+	VECTOR(const char *) spans; /* BEGIN..END */
 
 	/* The target: one of these. */
 	struct launch launch; /* if it has an argv */
 	pid_vector pids;
+	VECTOR(char *) process_names; /* of -p, beside those */
 	const char *file;
 	const char *input_path; /* a saved trace; - is stdin */
 
@@ -51,12 +54,15 @@ struct config {
 	enum when pretty; /* values.is_pretty has the outcome */
 	struct value_options values;
 	bool wants_stacks;
+	bool wants_cpu;
 
 	enum engine_choice engine; /* never ENGINE_AUTO in a session */
 	bool could_jump;	   /* it is a run on uprobes that would also work with -j */
 	struct uprobe_options uprobe;
 	enum returns_choice returns;
 	bool ignores_children;
+	bool wants_children;	   /* of -p: those that exist already */
+	uint64_t max_overhead_ppm; /* of a CPU; 0 for no limit */
 	uint64_t max_functions;
 	uint64_t buffer_size; /* 0 for the default */
 	uint64_t duration_ns; /* 0 for no limit */
@@ -66,6 +72,11 @@ struct config {
 	bool is_quiet;
 	bool is_verbose;
 };
+
+static inline bool config_attaches(const struct config *config)
+{
+	return config->pids.count || config->process_names.count;
+}
 
 /* Whether anything is to be unwound: the stacks of calls, or samples. */
 static inline bool config_has_stacks(const struct config *config)

@@ -79,7 +79,9 @@ enum event_type {
 	EVENT_EXIT,
 	EVENT_POINT, /* a moment inside the calls; it is described as a call that has no exit */
 	EVENT_LOST,
-	EVENT_KILLED, /* a signal ended a process */
+	EVENT_KILLED,	/* a signal ended a process */
+	EVENT_GIVEN_UP, /* a function cost too much, and its later calls are not reported */
+	EVENT_REPORT,	/* the summary so far is wanted */
 	EVENT_END,
 	EVENT_TICK, /* nothing more happened up to this time */
 };
@@ -102,8 +104,13 @@ struct event {
 	const struct value *ret;       /* exit; may be NULL */
 	const struct value *exception; /* exit: what unwound the call, if that is known */
 	struct values after;	       /* exit: those that were read at the return */
-	uint64_t lost;		       /* lost (may be LOST_UNKNOWN), end */
-	uint64_t calls;		       /* end */
+	/* Of an exit, a point, or an entry that is alone: the values of --by and --total. */
+	struct values by, totals;
+	uint64_t cpu_ns; /* exit: for how much of the call its thread was running */
+	bool has_cpu;
+	const struct function *function; /* given up */
+	uint64_t lost;			 /* lost (may be LOST_UNKNOWN), end */
+	uint64_t calls;			 /* end */
 	bool is_stand_in;  /* tick: a filter made it, and it says nothing of the calls that are open
 			    */
 	uint64_t epoch_ns; /* start: the time of day */

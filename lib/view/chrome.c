@@ -262,6 +262,8 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 				   "drawn up to where the trace lost sight of them");
 		return buffer_text(chrome->out, "]}\n");
 	case EVENT_KILLED:
+	case EVENT_GIVEN_UP:
+	case EVENT_REPORT:
 	case EVENT_TICK:
 		return;
 	}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pattern/pattern.h"
+#include "view/columns.h"
 #include "view/limit.h"
 #include "view/output.h"
 
@@ -28,6 +29,12 @@ struct view_options {
 	uint64_t slower_ns;    /* 0 for all */
 	bool is_summary;
 	bool has_histograms;
+	bool by_stack;
+	uint64_t interval_ns; /* 0 for one summary, at the end */
+	bool is_top;
+	bool wants_leaks;
+	uint64_t last;		/* 0 for all */
+	struct columns columns; /* of text lines */
 	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
 	uint64_t max_calls;	/* 0 for no limit */
 };
