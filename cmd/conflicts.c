@@ -46,8 +46,6 @@ static bool check_replay(const struct config *config, struct error *err)
 	};
 	const char *option = first_broken(live_only, COUNT_OF(live_only));
 
-	if (config->values.conditions.count)
-		return fail(err, "--if needs a live target; filter a saved trace with jq");
 	return !option || fail(err, "%s needs a live target, and cannot be used with -i", option);
 }
 

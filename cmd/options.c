@@ -218,6 +218,8 @@ static void derive(struct config *config)
 		config->view.has_histograms || config->values.groups.count ||
 		config->view.by_stack || config->view.interval_ns || config->view.is_top ||
 		(config->values.totals.count && config->view.format != FORMAT_FOLDED);
+	config->view.values = &config->values;
+	config->values.has_spans = config->spans.count;
 	config->wants_stacks |= config->view.by_stack || config->view.wants_leaks;
 	config->values.are_unshown =
 		config->view.is_summary || config->view.format == FORMAT_FOLDED;

@@ -11,7 +11,7 @@ static const char *const names[FIELDS] = {
 	"inlined", "stack", "stack_cut", "alone", "holder", "late",
 	"doubtful", "variadic", "kind", "detail", "after", "exception",
 	"count", "lost", "signal", "version", "epoch_sec", "epoch_nsec",
-	"cpu",
+	"cpu", "comm", "added",
 };
 /* clang-format on */
 

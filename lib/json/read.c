@@ -149,7 +149,11 @@ static const struct function *read_function(struct json_reader *reader, struct f
 
 static struct call read_call(struct json_reader *reader, struct fields *fields)
 {
+	const char *comm = name_of(reader, fields, FIELD_COMM) ?: "";
+
 	return (struct call){
+		.comm = comm_of(comm, strlen(comm)),
+		.added_args = fields_number(fields, FIELD_ADDED, UINT8_MAX),
 		.id = id_of(reader, fields, FIELD_ID),
 		.parent = id_of(reader, fields, FIELD_PARENT),
 		.holder = id_of(reader, fields, FIELD_HOLDER),

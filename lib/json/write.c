@@ -233,12 +233,16 @@ static void add_call(struct json_writer *writer, const struct event *event)
 	add_number(out, ",\"ts\":", call->start_ns);
 	add_number(out, ",\"pid\":", call->pid);
 	add_number(out, ",\"tid\":", call->tid);
+	if (*call->comm.text)
+		add_optional(out, ",\"comm\":", call->comm.text);
 	if (call->task)
 		add_number(out, ",\"task\":", call->task);
 	add_number(out, ",\"depth\":", call->depth);
 	add_function(writer, call->function);
 	buffer_text(out, ",\"args\":");
 	add_members(out, call->args);
+	if (call->added_args)
+		add_number(out, ",\"added\":", call->added_args);
 	if (call->is_variadic)
 		buffer_text(out, ",\"variadic\":true");
 	for (size_t i = 0; i < call->args.count; i++)

@@ -20,6 +20,7 @@ struct value_options {
 	VECTOR(const char *) declarations;	/* of --proto: C, or the name of a file */
 	VECTOR(const char *) groups;		/* of --by, but for `stack` */
 	VECTOR(const char *) totals;
+	bool has_spans;
 	bool has_no_args;
 	bool is_pretty;
 	bool are_unshown; /* the view shows no values, so only conditions need any */

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <sys/types.h>
 
 #include "base/clock.h"
@@ -18,6 +19,19 @@ struct function {
 	const struct binary *binary;  /* that file, in a live trace; NULL in a saved one */
 	const struct pattern *within; /* in a live trace, that of --within which selected it */
 };
+
+/* A thread's name, as the kernel has it: any bytes, up to a NUL. Empty if it is not known. */
+struct comm {
+	char text[16];
+};
+
+static inline struct comm comm_of(const char *bytes, size_t size)
+{
+	struct comm comm = { 0 };
+
+	memcpy(comm.text, bytes, strnlen(bytes, MIN(size, sizeof(comm.text) - 1)));
+	return comm;
+}
 
 struct call {
 	uint64_t id;	 /* from 1 */
@@ -35,6 +49,8 @@ struct call {
 	bool is_variadic; /* it may have further arguments, which are not read */
 	const struct function *function;
 	struct values args;
+	uint8_t added_args; /* so many of the last of them are not parameters, but of -a */
+	struct comm comm;   /* as it was at the entry */
 };
 
 /* One object per place, which lasts as long as the trace. What is not known is NULL or 0. */

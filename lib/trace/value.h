@@ -35,8 +35,9 @@ struct values {
 struct value {
 	const char *name; /* of the argument or member */
 	enum value_kind kind : 8;
-	bool is_cut : 1; /* the string or array goes on */
-	bool is_hex : 1; /* text shows the integer in hexadecimal */
+	bool is_cut : 1;  /* the string or array goes on */
+	bool is_hex : 1;  /* text shows the integer in hexadecimal */
+	bool is_time : 1; /* the integer is in nanoseconds */
 	/* Text shows the parts in parentheses, unnamed. A variant is one if it has one field. */
 	bool is_tuple : 1;
 	bool is_bare : 1;     /* read at the return: text shows it after the result, unnamed */

@@ -13,6 +13,7 @@ struct tally {
 	uint64_t lost;
 	bool has_only_points; /* set by whoever knows, before the start, that no call can come */
 	bool is_satisfied;    /* -n has what it wanted */
+	bool has_failed;      /* a stage has reported an error */
 };
 
 #define tally_warn(tally, ...)                                                  \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pattern/pattern.h"
+#include "plan/plan_options.h"
 #include "view/columns.h"
 #include "view/limit.h"
 #include "view/output.h"
@@ -29,6 +30,7 @@ struct view_options {
 	uint64_t slower_ns;    /* 0 for all */
 	bool is_summary;
 	bool has_histograms;
+	const struct value_options *values; /* for --by and --total; may be NULL */
 	bool by_stack;
 	uint64_t interval_ns; /* 0 for one summary, at the end */
 	bool is_top;
