@@ -41,6 +41,15 @@ long proc_status_number(pid_t tid, const char *field)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
+char *proc_name(pid_t tid)
+{
+	char *name = file_read("/proc/%d/task/%d/comm", tid, tid);
+
+	if (name && text_ends(name, "\n"))
+		name[strlen(name) - 1] = '\0';
+	return name;
+}
+
 long proc_own_tid(pid_t tid)
 {
 	AUTO(free) char *status = file_read("/proc/%d/status", tid);
@@ -251,6 +260,15 @@ bool proc_lives_on(pid_t tid)
 	long flags = stat_number(tid, FLAGS_FIELD);
 
 	return flags >= 0 && !(flags & PF_EXITING);
+}
+
+bool proc_is_ending(pid_t pid)
+{
+	bool lives_on = false;
+
+	for (struct proc_visit visit = { .pid = pid }; !lives_on && proc_visit_next(&visit);)
+		lives_on = proc_lives_on(visit.tid);
+	return !lives_on;
 }
 
 bool proc_is_kernel_thread(pid_t tid)

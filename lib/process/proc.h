@@ -18,6 +18,9 @@ bool proc_is_ours(void);
 /* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */
 long proc_status_number(pid_t tid, const char *field);
 
+/* The thread's comm, for the caller to free; NULL if it has gone. */
+char *proc_name(pid_t tid);
+
 /* The id that the thread has in its own PID namespace; -1 if it has gone. */
 long proc_own_tid(pid_t tid);
 
@@ -62,6 +65,9 @@ uint64_t proc_heap_start(pid_t tid);
 
 /* Whether the thread is alive and has not begun to exit. */
 bool proc_lives_on(pid_t tid);
+
+/* Whether no thread of the process lives on. */
+bool proc_is_ending(pid_t pid);
 
 bool proc_is_kernel_thread(pid_t tid);
 

@@ -22,7 +22,7 @@ static bool add_root(struct target *target, pid_t pid)
 
 	if (pidfd < 0)
 		return false;
-	vector_push(&target->roots, { pid, pidfd });
+	vector_push(&target->roots, { .pid = pid, .pidfd = pidfd });
 	return epoll_ctl(target->wake_fd, EPOLL_CTL_ADD, pidfd, &event) == 0;
 }
 
@@ -111,6 +111,7 @@ void target_free(struct target *target)
 	vector_each(root, &target->roots)
 		close_by_scope(&root->pidfd);
 	vector_free(&target->roots);
+	map_free(&target->left_out);
 	map_each(slot, &target->tracees)
 		free(slot->value);
 	map_free(&target->tracees);

@@ -8,13 +8,24 @@
 
 struct root {
 	pid_t pid;
-	int pidfd; /* -1 once it has ended */
+	int pidfd;     /* -1 once it has ended */
+	bool is_found; /* by name or descent, so that it is no error if it ends early */
+};
+
+/* What -p and --children ask for; see attach.h. */
+struct wanted_processes {
+	const pid_vector *pids;
+	char *const *names;
+	size_t name_count;
+	bool has_descendants;
 };
 
 struct target {
+	struct wanted_processes wanted;
 	VECTOR(struct root) roots;
-	int wake_fd;   /* readable when target_update has something to do */
-	pid_t program; /* the one that was started, until it has ended */
+	struct map left_out; /* the pids of those that were found, and could not be made roots */
+	int wake_fd;	     /* readable when target_update has something to do */
+	pid_t program;	     /* the one that was started, until it has ended */
 	bool is_held;
 	int status;	/* the program's, as a shell gives it */
 	int signal;	/* that killed it, or 0 */

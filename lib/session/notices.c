@@ -68,15 +68,17 @@ static void mention_children(const struct target *target, pid_t pid, bool is_att
 	}
 	if (count)
 		report(reporter, REPORT_WARNING,
-		       "the children that process %d has already are not traced; to trace them, add -p %s%s",
+		       "the children that process %d has already are not traced; to trace them, add --children, or -p %s%s",
 		       pid, buffer_string(&list), count > MAX_NAMED ? ",..." : "");
 }
 
 void notices_mention_children(const struct config *config, const struct target *target,
 			      struct reporter *reporter)
 {
+	if (config->wants_children)
+		return;
 	vector_each(root, &target->roots)
-		mention_children(target, root->pid, config->pids.count, reporter);
+		mention_children(target, root->pid, !config->launch.argv, reporter);
 }
 
 void notices_suspension(uint64_t from_ns, uint64_t until_ns, struct reporter *reporter)
