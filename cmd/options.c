@@ -218,6 +218,7 @@ static void derive(struct config *config)
 		config->view.has_histograms || config->values.groups.count ||
 		config->view.by_stack || config->view.interval_ns || config->view.is_top ||
 		(config->values.totals.count && config->view.format != FORMAT_FOLDED);
+	config->view.has_cpu = config->wants_cpu;
 	config->view.values = &config->values;
 	config->values.has_spans = config->spans.count;
 	config->wants_stacks |= config->view.by_stack || config->view.wants_leaks;

@@ -5,13 +5,13 @@
 
 /* clang-format off */
 static const char *const names[FIELDS] = {
-	"type", "id", "parent", "ts", "pid", "tid", "task", "depth",
-	"func", "object", "offset", "args", "dur", "ret", "end",
+	"type", "id", "parent", "ts", "pid", "tid", "comm", "task",
+	"depth", "func", "object", "offset", "args", "dur", "ret", "end",
 	"hints", "unavailable", "until", "build_id", "file", "line",
 	"inlined", "stack", "stack_cut", "alone", "holder", "late",
 	"doubtful", "variadic", "kind", "detail", "after", "exception",
 	"count", "lost", "signal", "version", "epoch_sec", "epoch_nsec",
-	"cpu", "comm", "added",
+	"cpu", "added",
 };
 /* clang-format on */
 

@@ -29,6 +29,11 @@ static struct values copy_values(struct arena *arena, struct values values)
 	return (struct values){ items, values.count };
 }
 
+static const struct value *copy_optional(struct arena *arena, const struct value *value)
+{
+	return copy_values(arena, (struct values){ value, value != NULL }).items;
+}
+
 struct call *call_copy(struct arena *arena, const struct call *call)
 {
 	struct call *copy = arena_alloc(arena, sizeof(*copy));
@@ -53,8 +58,14 @@ struct event event_copy(struct arena *arena, const struct event *event)
 {
 	struct event copy = *event;
 
-	copy.call = call_copy(arena, event->call);
+	copy.call = event->call ? call_copy(arena, event->call) : NULL;
 	copy.stack = event->stack ? copy_stack(arena, event->stack) : NULL;
 	copy.detail = copy_text(arena, event->detail);
+	copy.signal = copy_text(arena, event->signal);
+	copy.ret = copy_optional(arena, event->ret);
+	copy.exception = copy_optional(arena, event->exception);
+	copy.after = copy_values(arena, event->after);
+	copy.by = copy_values(arena, event->by);
+	copy.totals = copy_values(arena, event->totals);
 	return copy;
 }

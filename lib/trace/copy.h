@@ -7,5 +7,4 @@
 
 struct call *call_copy(struct arena *arena, const struct call *call);
 
-/* Of an entry or a point. */
 struct event event_copy(struct arena *arena, const struct event *event);

@@ -11,96 +11,43 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "view/color.h"
 #include "view/text_value.h"
-
-#define NO_DURATION UINT64_MAX
 
 enum {
 	MAX_INDENT = 1024,
 	MAX_QUEUE_LENGTH = 1 << 17, /* for a saved trace whose clock stands still */
-	DURATION_WIDTH = 11
-};
-enum color {
-	PLAIN,
-	DIM,
-	NAME,
-	VALUE,
-	ALARM
 };
 
 struct tree_line {
 	struct tree_line *next;
-	uint64_t time_ns;
-	uint64_t duration_ns;
+	struct column_values columns;
 	uint64_t held_id; /* the call whose end would complete it, or 0 */
 	uint64_t added_ns;
-	pid_t pid;
-	pid_t tid;
 	struct buffer body;
 };
 
 struct call_tree {
 	struct sink sink;
 	struct buffer *out;
-	struct call_tree_style style;
-	uint64_t epoch_ns;
+	struct column_writer columns;
 	uint64_t now_ns; /* an entry that a filter held back is older */
 	struct tree_line *first, *last, *spare;
 	size_t queued;
 	struct map held;  /* tid -> line */
 	struct map names; /* function -> buffer, escaped once */
-	time_t second;	  /* the last that was shown as a time of day */
-	char second_text[16];
 };
 
 static void paint(const struct call_tree *tree, struct buffer *out, enum color color)
 {
-	static const char *const codes[] = { "\033[0m", "\033[2m", "\033[1m", "\033[36m",
-					     "\033[31m" };
-
-	if (tree->style.has_color)
-		buffer_text(out, codes[color]);
-}
-
-static void add_time(struct call_tree *tree, uint64_t time_ns)
-{
-	if (!tree->style.has_time_of_day) {
-		buffer_fixed(tree->out, time_ns / MICROSECOND, 6, tree->style.is_terminal ? 10 : 0);
-		return;
-	}
-
-	uint64_t now_ns = tree->epoch_ns + time_ns;
-	time_t second = (time_t)(now_ns / SECOND);
-	struct tm local;
-
-	if (second != tree->second && localtime_r(&second, &local))
-		strftime(tree->second_text, sizeof(tree->second_text), "%T", &local);
-	tree->second = second;
-	buffer_format(tree->out, "%s.%06d", tree->second_text,
-		      (int)(now_ns % SECOND / MICROSECOND));
+	color_set(out, tree->columns.style.has_color, color);
 }
 
 static void print(struct call_tree *tree, const struct tree_line *line)
 {
-	struct buffer *out = tree->out;
-
-	paint(tree, out, DIM);
-	add_time(tree, line->time_ns);
-	buffer_char(out, ' ');
-	buffer_fixed(out, line->pid, 0, 6);
-	buffer_char(out, ' ');
-	buffer_fixed(out, line->tid, 0, 6);
-	buffer_char(out, ' ');
-	paint(tree, out, PLAIN);
-	if (line->duration_ns == NO_DURATION)
-		buffer_text(out, "          -");
-	else if (tree->style.is_terminal)
-		text_add_duration(out, line->duration_ns, DURATION_WIDTH);
-	else
-		buffer_fixed(out, line->duration_ns, 3, DURATION_WIDTH);
-	buffer_text(out, "  ");
-	buffer_add(out, line->body.bytes, line->body.length);
-	buffer_char(out, '\n');
+	column_writer_add(&tree->columns, tree->out, &line->columns);
+	buffer_add(tree->out, line->body.bytes, line->body.length);
+	buffer_char(tree->out, '\n');
 }
 
 /* The call has something inside, or is taking its time. */
@@ -117,7 +64,7 @@ static void print_ready(struct call_tree *tree)
 		    tree->queued < MAX_QUEUE_LENGTH)
 			return;
 		if (line->held_id)
-			open_brace(map_take(&tree->held, line->tid));
+			open_brace(map_take(&tree->held, line->columns.tid));
 		print(tree, line);
 		tree->first = line->next;
 		tree->queued--;
@@ -132,16 +79,17 @@ static struct tree_line *add_line(struct call_tree *tree, uint64_t time_ns, cons
 
 	tree->spare = line->next;
 	*line = (struct tree_line){
-		.time_ns = time_ns,
-		.duration_ns = NO_DURATION,
+		.columns = { time_ns, .duration_ns = NO_TIME, .cpu_ns = NO_TIME },
 		.added_ns = tree->now_ns,
 		.body = line->body,
 	};
 	tree->queued++;
 	line->body.length = 0;
 	if (call) {
-		line->pid = call->pid;
-		line->tid = call->tid;
+		line->columns.pid = call->pid;
+		line->columns.tid = call->tid;
+		line->columns.task = call->task;
+		line->columns.comm = call->comm;
 		buffer_repeat(&line->body, ' ', (size_t)2 * MIN(call->depth, MAX_INDENT));
 	}
 	*(tree->first ? &tree->last->next : &tree->first) = line;
@@ -154,9 +102,9 @@ static void add_name(struct call_tree *tree, struct buffer *out, const struct fu
 
 	if (!name) {
 		name = NEW(struct buffer);
-		paint(tree, name, NAME);
+		paint(tree, name, COLOR_NAME);
 		escape_text(name, function->name, ESCAPE_PLAIN);
-		paint(tree, name, PLAIN);
+		paint(tree, name, COLOR_PLAIN);
 		map_put(&tree->names, (uintptr_t)function, name);
 	}
 	buffer_add(out, name->bytes, name->length);
@@ -168,7 +116,7 @@ static void add_stack(struct call_tree *tree, const struct call *call,
 	for (size_t i = 0; i < stack->count + stack->is_cut; i++) {
 		struct buffer *body = &add_line(tree, call->start_ns, call)->body;
 
-		paint(tree, body, DIM);
+		paint(tree, body, COLOR_DIM);
 		buffer_text(body, "    #");
 		buffer_unsigned(body, i);
 		buffer_char(body, ' ');
@@ -176,7 +124,7 @@ static void add_stack(struct call_tree *tree, const struct call *call,
 			text_add_frame(body, stack->frames[i]);
 		else
 			buffer_text(body, "<cut>");
-		paint(tree, body, PLAIN);
+		paint(tree, body, COLOR_PLAIN);
 	}
 }
 
@@ -189,7 +137,7 @@ static void open_caller(struct call_tree *tree, const struct call *call)
 		const struct tree_line *line = slot->value;
 
 		if (line->held_id == call->parent)
-			return open_brace(map_take(&tree->held, line->tid));
+			return open_brace(map_take(&tree->held, line->columns.tid));
 	}
 }
 
@@ -227,7 +175,7 @@ static void on_enter_or_point(struct call_tree *tree, const struct event *event)
 		buffer_char(&line->body, '>');
 	} else if (!event->is_alone) {
 		line->held_id = event->call->id;
-		map_put(&tree->held, line->tid, line);
+		map_put(&tree->held, line->columns.tid, line);
 	}
 }
 
@@ -247,21 +195,23 @@ static void on_exit_event(struct call_tree *tree, const struct event *event)
 	}
 	line->held_id = 0;
 	if (event_has_duration(event))
-		line->duration_ns = event->time_ns - call->start_ns;
+		line->columns.duration_ns = event->time_ns - call->start_ns;
+	if (event->has_cpu)
+		line->columns.cpu_ns = event->cpu_ns;
 	if (event->end != END_RETURN) {
-		paint(tree, &line->body, ALARM);
+		paint(tree, &line->body, COLOR_ALARM);
 		buffer_format(&line->body, " <%s", call_end_name(event->end));
 		if (event->exception) {
 			buffer_text(&line->body, " by ");
 			text_add_value(&line->body, event->exception);
 		}
 		buffer_char(&line->body, '>');
-		paint(tree, &line->body, PLAIN);
+		paint(tree, &line->body, COLOR_PLAIN);
 	} else if (event->ret) {
 		buffer_text(&line->body, " = ");
-		paint(tree, &line->body, VALUE);
+		paint(tree, &line->body, COLOR_VALUE);
 		text_add_value(&line->body, event->ret);
-		paint(tree, &line->body, PLAIN);
+		paint(tree, &line->body, COLOR_PLAIN);
 	}
 	text_add_after(&line->body, event->after);
 }
@@ -273,24 +223,24 @@ static void on_lost(struct call_tree *tree, const struct event *event)
 	map_each(slot, &tree->held)
 		open_brace(slot->value);
 	map_free(&tree->held);
-	paint(tree, body, ALARM);
+	paint(tree, body, COLOR_ALARM);
 	if (event->lost == LOST_UNKNOWN)
 		buffer_text(body, "<lost events>");
 	else
 		buffer_format(body, "<lost %ju event%s>", (uintmax_t)event->lost,
 			      plural(event->lost));
-	paint(tree, body, PLAIN);
+	paint(tree, body, COLOR_PLAIN);
 }
 
 static void on_start(struct call_tree *tree, const struct event *event)
 {
-	tree->epoch_ns = event->epoch_ns;
-	if (!tree->style.is_terminal)
+	tree->columns.epoch_ns = event->epoch_ns;
+	if (!tree->columns.style.is_terminal)
 		return;
-	paint(tree, tree->out, DIM);
-	buffer_format(tree->out, "%*s    PID    TID    DURATION  CALL",
-		      tree->style.has_time_of_day ? 15 : 10, "TIME");
-	paint(tree, tree->out, PLAIN);
+	paint(tree, tree->out, COLOR_DIM);
+	column_writer_add_header(&tree->columns, tree->out);
+	buffer_text(tree->out, "CALL");
+	paint(tree, tree->out, COLOR_PLAIN);
 	buffer_char(tree->out, '\n');
 }
 
@@ -335,12 +285,11 @@ static void call_tree_free(struct sink *sink)
 	free(tree);
 }
 
-struct sink *call_tree_new(struct buffer *out, struct call_tree_style style)
+struct sink *call_tree_new(struct buffer *out, struct column_style style)
 {
 	struct call_tree *tree = NEW(struct call_tree);
 
-	*tree = (struct call_tree){ .sink = { call_tree_emit, call_tree_free },
-				    .out = out,
-				    .style = style };
+	*tree = (struct call_tree){ .sink = { call_tree_emit, call_tree_free }, .out = out };
+	column_writer_init(&tree->columns, style);
 	return &tree->sink;
 }

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "trace/copy.h"
+#include "trace/intern.h"
 #include "view/text_value.h"
 #include "json/write.h"
 
@@ -31,6 +32,8 @@ struct chrome {
 	uint64_t untimed;
 	struct event late_entry; /* the last one, kept for its stack */
 	struct arena copies;
+	struct intern_table names;
+	struct map named; /* tid -> the last of those that its track was given */
 };
 
 static void begin_event(struct chrome *chrome, char phase, const char *name, uint64_t time_ns,
@@ -179,13 +182,33 @@ static void add_beginning(struct chrome *chrome, const struct event *event)
 	buffer_char(chrome->out, ']');
 }
 
-static void name_task(struct chrome *chrome, const struct call *call)
+static void add_name(struct chrome *chrome, const char *kind, const struct call *call,
+		     const char *name)
 {
-	if (!call->task || call->depth)
-		return;
-	begin_event(chrome, 'M', "thread_name", 0, call);
-	buffer_format(add_key(chrome, "name"), "\"task %ju\"", (uintmax_t)call->task);
+	begin_event(chrome, 'M', kind, 0, call);
+	json_add_string(add_key(chrome, "name"), name);
 	end_event(chrome);
+}
+
+/* A viewer shows the last name that a track was given. */
+static void name_track(struct chrome *chrome, const struct call *call)
+{
+	if (call->task && !call->depth) {
+		AUTO(free) char *name = string_format("task %ju", (uintmax_t)call->task);
+
+		add_name(chrome, "thread_name", call, name);
+	}
+	if (call->task || !*call->comm.text)
+		return;
+
+	struct interned *name = intern(&chrome->names, call->comm.text, strlen(call->comm.text));
+
+	if (map_get(&chrome->named, call->tid) == name)
+		return;
+	map_put(&chrome->named, call->tid, name);
+	add_name(chrome, "thread_name", call, name->bytes);
+	if (call->tid == call->pid)
+		add_name(chrome, "process_name", call, name->bytes);
 }
 
 static void on_enter_or_point(struct chrome *chrome, const struct event *event)
@@ -198,7 +221,7 @@ static void on_enter_or_point(struct chrome *chrome, const struct event *event)
 		chrome->late_entry = event_copy(&chrome->copies, event);
 		return;
 	}
-	name_task(chrome, event->call);
+	name_track(chrome, event->call);
 	begin_event(chrome, is_instant ? 'i' : 'B', event->call->function->name, event->time_ns,
 		    event->call);
 	if (is_instant)
@@ -215,7 +238,7 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 	if (event->is_alone || call->is_late) {
 		const struct event *entry = &chrome->late_entry;
 
-		name_task(chrome, call);
+		name_track(chrome, call);
 		begin_event(chrome, 'X', call->function->name, call->start_ns, call);
 		buffer_text(chrome->out, ",\"dur\":");
 		buffer_fixed(chrome->out, event->time_ns - call->start_ns, 3, 0);
@@ -227,6 +250,8 @@ static void on_exit_event(struct chrome *chrome, const struct event *event)
 		add_value(chrome, "(ret)", event->ret);
 	if (event->exception)
 		add_value(chrome, "(exception)", event->exception);
+	if (event->has_cpu)
+		buffer_fixed(add_key(chrome, "(cpu us)"), event->cpu_ns, 3, 0);
 	add_arguments(chrome, "(after) ", event->after);
 	if (event->end != END_RETURN)
 		json_add_string(add_key(chrome, "(end)"), call_end_name(event->end));
@@ -275,6 +300,8 @@ static void chrome_free(struct sink *sink)
 	buffer_free(&((struct chrome *)sink)->key);
 	buffer_free(&((struct chrome *)sink)->other_key);
 	arena_free(&((struct chrome *)sink)->copies);
+	intern_free(&((struct chrome *)sink)->names);
+	map_free(&((struct chrome *)sink)->named);
 	free(sink);
 }
 

@@ -2,10 +2,13 @@
 /* The columns before the call in a line of text. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <time.h>
+
+#include "base/buffer.h"
+#include "trace/event.h"
 
 #define COLUMN_NAMES "time|pid|tid|task|comm|dur"
+#define NO_TIME UINT64_MAX
 
 enum column {
 	COLUMN_TIME,
@@ -14,6 +17,7 @@ enum column {
 	COLUMN_TASK,
 	COLUMN_COMM,
 	COLUMN_DURATION,
+	COLUMN_CPU, /* it has no name, and comes with --cpu */
 	COLUMN_KINDS
 };
 
@@ -24,11 +28,37 @@ struct columns {
 	bool are_chosen;
 };
 
-static inline bool columns_have(const struct columns *columns, enum column column)
-{
-	for (size_t i = 0; i < columns->count; i++) {
-		if (columns->items[i] == column)
-			return true;
-	}
-	return false;
-}
+/* What the columns of one line show. */
+struct column_values {
+	uint64_t time_ns;
+	uint64_t duration_ns; /* may be NO_TIME */
+	uint64_t cpu_ns;      /* may be NO_TIME */
+	uint64_t task;
+	pid_t pid;
+	pid_t tid;
+	struct comm comm;
+};
+
+struct column_style {
+	struct columns columns;
+	bool has_cpu;
+	bool is_terminal; /* a header, and durations with units */
+	bool has_color;
+	bool has_time_of_day;
+};
+
+struct column_writer {
+	struct column_style style;
+	uint64_t epoch_ns;
+	time_t second; /* the last that was shown as a time of day */
+	char second_text[16];
+};
+
+bool columns_have(const struct columns *columns, enum column column);
+
+void column_writer_init(struct column_writer *writer, struct column_style style);
+
+/* Each ends where the call is to begin. */
+void column_writer_add_header(const struct column_writer *writer, struct buffer *out);
+void column_writer_add(struct column_writer *writer, struct buffer *out,
+		       const struct column_values *values);

@@ -7,6 +7,7 @@
 #include "view/call_tree.h"
 #include "view/chrome.h"
 #include "view/folded.h"
+#include "view/last.h"
 #include "view/slower.h"
 #include "view/stack_counts.h"
 #include "view/summary.h"
@@ -24,7 +25,9 @@ static bool wants_color(enum when when, const struct output *output)
 static struct sink *stream_new(const struct view_options *options, struct output *output,
 			       const struct tally *tally)
 {
-	struct call_tree_style style = {
+	struct column_style style = {
+		.columns = options->columns,
+		.has_cpu = options->has_cpu,
 		.is_terminal = output->is_terminal,
 		.has_color = wants_color(options->color, output),
 		.has_time_of_day = options->has_time_of_day,
@@ -40,6 +43,14 @@ static struct sink *stream_new(const struct view_options *options, struct output
 	default:
 		return call_tree_new(&output->pending, style);
 	}
+}
+
+bool view_shows_comm(const struct view_options *options)
+{
+	if (options->is_summary || options->wants_leaks)
+		return false;
+	return options->format == FORMAT_JSON || options->format == FORMAT_CHROME ||
+	       columns_have(&options->columns, COLUMN_COMM);
 }
 
 struct sink *view_new(const struct view_options *options, struct output *output,
@@ -59,6 +70,8 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 
 	if (options->format == FORMAT_TEXT)
 		sink = stack_counts_new(sink, &output->pending, options->is_summary);
+	if (options->last)
+		sink = last_new(sink, options->last, tally);
 	sink = limit_new(sink, limit, tally);
 	if (options->slower_ns)
 		sink = slower_new(sink, options->slower_ns, tally);

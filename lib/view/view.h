@@ -25,6 +25,7 @@ struct view_options {
 	enum when color;
 	enum only only;
 	bool has_time_of_day;
+	bool has_cpu;
 	pattern_vector within; /* keep only calls of these functions, and those inside them */
 	uint64_t levels;       /* 0 for all */
 	uint64_t slower_ns;    /* 0 for all */
@@ -40,6 +41,9 @@ struct view_options {
 	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
 	uint64_t max_calls;	/* 0 for no limit */
 };
+
+/* Whether it needs the names of threads. */
+bool view_shows_comm(const struct view_options *options);
 
 /* It takes a start, the other events, and an end. All three arguments must outlive it. */
 struct sink *view_new(const struct view_options *options, struct output *output,

@@ -17,7 +17,7 @@ static void emit(struct sink *sink, enum event_type type, uint64_t time_ns, cons
 TEST(a_short_call_is_one_line_even_while_another_thread_runs)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
-	struct sink *text = call_tree_new(&out, (struct call_tree_style){ 0 });
+	struct sink *text = call_tree_new(&out, (struct column_style){ 0 });
 	struct call quick = { .id = 1, .pid = 7, .tid = 7, .start_ns = 1000, .function = &parse };
 	struct call slow = { .id = 2, .pid = 7, .tid = 8, .start_ns = 2000, .function = &parse };
 
@@ -38,7 +38,7 @@ TEST(a_short_call_is_one_line_even_while_another_thread_runs)
 TEST(a_call_keeps_what_its_goroutine_calls_on_another_thread)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
-	struct sink *text = call_tree_new(&out, (struct call_tree_style){ 0 });
+	struct sink *text = call_tree_new(&out, (struct column_style){ 0 });
 	struct call outer = { .id = 1, .task = 1, .pid = 7, .tid = 7, .function = &parse };
 	struct call inner = {
 		.id = 2, .parent = 1, .task = 1, .pid = 7, .tid = 8, .depth = 1, .function = &parse
