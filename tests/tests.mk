@@ -11,7 +11,7 @@
 TEST_PACKAGES := libcmocka-dev libclang-rt-dev python3-pytest python3-pytest-xdist python3-dbg \
 	g++ clang lld mold rustc golang-go jq gdb valgrind dwz debuginfod xz-utils musl-tools \
 	libc++-dev libc++abi-dev libc6-dbg systemtap-sdt-dev libsqlite3-0 nginx-light git perl \
-	libsqlite3-dev libssl-dev zlib1g-dev \
+	libsqlite3-dev libssl-dev zlib1g-dev tmux \
 	nodejs libpython3.11-testsuite $(if $(filter x86_64,$(ARCH)),bolt-16)
 LINT_PACKAGES := libcmocka-dev libclang-rt-dev g++ clang-format clang-tidy flake8 shellcheck mandoc \
 	libsqlite3-dev libssl-dev zlib1g-dev

@@ -8,7 +8,7 @@ static const char *copy_text(struct arena *arena, const char *text)
 	return text ? arena_copy(arena, text, strlen(text)) : NULL;
 }
 
-static struct values copy_values(struct arena *arena, struct values values)
+struct values values_copy(struct arena *arena, struct values values)
 {
 	if (!values.count)
 		return (struct values){ 0 };
@@ -21,7 +21,7 @@ static struct values copy_values(struct arena *arena, struct values values)
 		*value = values.items[i];
 		value->name = copy_text(arena, value->name);
 		if (value_has_parts(value))
-			value->parts = copy_values(arena, value->parts);
+			value->parts = values_copy(arena, value->parts);
 		else if (value_has_text(value) && value->text.bytes)
 			value->text.bytes =
 				arena_copy(arena, value->text.bytes, value->text.length);
@@ -31,7 +31,7 @@ static struct values copy_values(struct arena *arena, struct values values)
 
 static const struct value *copy_optional(struct arena *arena, const struct value *value)
 {
-	return copy_values(arena, (struct values){ value, value != NULL }).items;
+	return values_copy(arena, (struct values){ value, value != NULL }).items;
 }
 
 struct call *call_copy(struct arena *arena, const struct call *call)
@@ -39,11 +39,11 @@ struct call *call_copy(struct arena *arena, const struct call *call)
 	struct call *copy = arena_alloc(arena, sizeof(*copy));
 
 	*copy = *call;
-	copy->args = copy_values(arena, call->args);
+	copy->args = values_copy(arena, call->args);
 	return copy;
 }
 
-static const struct backtrace *copy_stack(struct arena *arena, const struct backtrace *stack)
+const struct backtrace *backtrace_copy(struct arena *arena, const struct backtrace *stack)
 {
 	struct backtrace *copy = arena_alloc(arena, sizeof(*copy));
 	size_t size = stack->count * sizeof(*stack->frames);
@@ -59,13 +59,13 @@ struct event event_copy(struct arena *arena, const struct event *event)
 	struct event copy = *event;
 
 	copy.call = event->call ? call_copy(arena, event->call) : NULL;
-	copy.stack = event->stack ? copy_stack(arena, event->stack) : NULL;
+	copy.stack = event->stack ? backtrace_copy(arena, event->stack) : NULL;
 	copy.detail = copy_text(arena, event->detail);
 	copy.signal = copy_text(arena, event->signal);
 	copy.ret = copy_optional(arena, event->ret);
 	copy.exception = copy_optional(arena, event->exception);
-	copy.after = copy_values(arena, event->after);
-	copy.by = copy_values(arena, event->by);
-	copy.totals = copy_values(arena, event->totals);
+	copy.after = values_copy(arena, event->after);
+	copy.by = values_copy(arena, event->by);
+	copy.totals = values_copy(arena, event->totals);
 	return copy;
 }
