@@ -73,4 +73,4 @@ def test_children_from_before_the_attach_are_said_to_be_left_out(utrace, spawn, 
     shell = spawn("sh", "-c", f"{puppet}; true")
     child = shell.ready()
     run = utrace.attach(shell, f"tick@{puppet}")
-    assert run.findall(f"are not traced; to trace them, add -p {child}$")
+    assert run.findall(f"are not traced; to trace them, add --children, or -p {child}$")
