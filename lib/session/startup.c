@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "match/listing.h"
+#include "process/attach.h"
 #include "process/kernel_features.h"
 #include "process/loader_wait.h"
 #include "session/import_resolver.h"
@@ -15,7 +16,6 @@ struct search_options startup_search_options(const struct config *config)
 		.exclusions = &config->exclusions,
 		.within = &config->view.within,
 		.argv = config->launch.argv,
-		.pid_count = config->pids.count,
 		.file = config->file,
 		.searches_libraries = config->searches_libraries,
 		.traces_library_calls = config->traces_library_calls,
@@ -81,17 +81,35 @@ static bool search_root(struct startup *startup, pid_t pid, struct error *err)
 	return !needs_libraries || search_libraries(search, pid, err);
 }
 
+bool startup_attach(const struct config *config, struct target *target, struct mapped_files *files,
+		    struct error *err)
+{
+	target->wanted = (struct wanted_processes){
+		.pids = &config->pids,
+		.names = config->process_names.items,
+		.name_count = config->process_names.count,
+		.has_descendants = config->wants_children,
+	};
+	raise_descriptor_limit();
+	return attach_processes(target, files, err);
+}
+
 static bool search_processes(struct startup *startup, struct error *err)
 {
-	vector_each(pid, &startup->config->pids) {
-		if (!target_attach(startup->target, *pid, err))
+	struct search *search = startup->search;
+	struct target *target = startup->target;
+
+	if (config_attaches(startup->config)) {
+		if (!startup_attach(startup->config, target, &search->files, err))
+			return false;
+		search->options.pid_count = target->roots.count;
+	}
+	vector_each(root, &target->roots) {
+		if (!search_root(startup, root->pid, err) &&
+		    !(root->is_found && proc_is_ending(root->pid)))
 			return false;
 	}
-	vector_each(root, &startup->target->roots) {
-		if (!search_root(startup, root->pid, err))
-			return false;
-	}
-	return true;
+	return search->first;
 }
 
 bool startup_search(struct startup *startup, struct error *err)

@@ -15,6 +15,10 @@ struct startup {
 
 struct search_options startup_search_options(const struct config *config);
 
+/* Gives the target the processes of -p as its roots. */
+bool startup_attach(const struct config *config, struct target *target, struct mapped_files *files,
+		    struct error *err);
+
 /* Finds the functions, with a started program held before its own code. */
 bool startup_search(struct startup *startup, struct error *err);
 
