@@ -182,6 +182,13 @@ static inline bool event_is_sample(const struct event *event)
 	return event->type == EVENT_POINT && event->kind == POINT_SAMPLE;
 }
 
+/* It was not asked for by a pattern, and is not counted as a call. */
+static inline bool event_is_background(const struct event *event)
+{
+	return event_is_sample(event) ||
+	       (event->type == EVENT_POINT && event->kind == POINT_KERNEL);
+}
+
 /* Only then does the time of an exit give a duration: exact, or an upper bound if unwound. */
 static inline bool event_has_duration(const struct event *event)
 {

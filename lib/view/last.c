@@ -82,7 +82,8 @@ static void add_ending(struct last *last, struct kept *kept, const struct event 
 
 		STAILQ_REMOVE_HEAD(&last->ended, link);
 		--*count_of(last, &oldest->ending.event);
-		last->forgotten += event_has_call(&oldest->ending.event);
+		last->forgotten += event_has_call(&oldest->ending.event) &&
+				   !event_is_background(&oldest->ending.event);
 		vector_push(&last->spare, oldest);
 	}
 }
@@ -119,7 +120,7 @@ static int compare_numbers(const void *left, const void *right)
 	return ORDER((*a)->number, (*b)->number);
 }
 
-static void show(const struct last *last)
+static void show(const struct last *last, struct event end)
 {
 	AUTO(vector_free) numbered_vector events = { 0 };
 	const struct kept *kept;
@@ -133,6 +134,8 @@ static void show(const struct last *last)
 	vector_sort(&events, compare_numbers);
 	vector_each(each, &events)
 		sink_emit(last->next, &(*each)->event);
+	end.calls -= last->forgotten;
+	sink_emit(last->next, &end);
 	if (last->forgotten && last->tally->reporter)
 		report(last->tally->reporter, REPORT_STATUS, "--last left out %ju earlier call%s",
 		       (uintmax_t)last->forgotten, plural(last->forgotten));
@@ -143,8 +146,8 @@ static void last_emit(struct sink *sink, const struct event *event)
 	struct last *last = (struct last *)sink;
 
 	if (event->type == EVENT_END)
-		show(last);
-	if (event->type == EVENT_START || event->type == EVENT_END)
+		show(last, *event);
+	else if (event->type == EVENT_START)
 		sink_emit(last->next, event);
 	else if (event->type != EVENT_TICK && event->type != EVENT_REPORT)
 		keep(last, event);

@@ -31,13 +31,6 @@ static bool is_full(const struct limit_filter *filter)
 	return filter->options.limit && filter->admitted == filter->options.limit;
 }
 
-/* It was not asked for by a pattern, and is no call. */
-static bool is_background(const struct event *event)
-{
-	return event_is_sample(event) ||
-	       (event->type == EVENT_POINT && event->kind == POINT_KERNEL);
-}
-
 static bool admit(struct limit_filter *filter, const struct event *event)
 {
 	if (is_full(filter)) {
@@ -45,7 +38,7 @@ static bool admit(struct limit_filter *filter, const struct event *event)
 		return false;
 	}
 	filter->admitted++;
-	filter->tally->calls += !is_background(event);
+	filter->tally->calls += !event_is_background(event);
 	filter->last_admitted_ns = filter->now_ns;
 	if (filter->options.limit && event->type == EVENT_ENTER && !event->is_alone)
 		map_add(&filter->open, event->call->id);
@@ -54,7 +47,7 @@ static bool admit(struct limit_filter *filter, const struct event *event)
 
 static bool point_passes(struct limit_filter *filter, const struct event *event)
 {
-	if (!is_background(event) || filter->options.counts_all_points)
+	if (!event_is_background(event) || filter->options.counts_all_points)
 		return admit(filter, event);
 	return !is_full(filter) || map_get(&filter->open, event->call->parent);
 }

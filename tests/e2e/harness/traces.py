@@ -78,12 +78,13 @@ class JsonTrace(Trace):
         self.lost = end["lost"]
 
         for record in body:
-            assert record["type"] in {"enter", "exit", "point", "lost", "summary", "process"}
+            assert record["type"] in {"enter", "exit", "point", "lost", "summary", "process",
+                                      "partial", "leak"}
             if record["type"] in {"enter", "exit"}:
                 self._add(record, only)
         self._check_all_closed()
         assert len({call["id"] for call in self.calls}) == len(self.calls)
-        if not self.of_type("summary") and not self.of_type("point"):
+        if not any(map(self.of_type, ("summary", "point", "leak"))):
             assert end["calls"] == len(self.calls)
 
         losses = [record["count"] for record in self.of_type("lost")]
