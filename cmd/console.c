@@ -47,6 +47,8 @@ static void write_pending(struct console *console)
 
 void console_print(struct console *console, const char *text)
 {
+	if (console->output.is_terminal)
+		screen_leave(&console->screen);
 	add_line(&console->output.pending, text);
 	write_pending(console);
 }
@@ -72,6 +74,8 @@ static void on_message(struct reporter *reporter, enum report_level level, const
 
 	if (level > console->most_verbose)
 		return;
+	if (level == REPORT_WARNING && console->output.is_terminal)
+		screen_note(&console->screen, text);
 	clear_progress(console);
 	console_print(console, text);
 }
@@ -84,7 +88,8 @@ static bool on_progress(struct reporter *reporter, const char *task, size_t done
 	if (now_ns < console->next_check_ns)
 		return true;
 	console->next_check_ns = now_ns + MILLISECOND;
-	if (now_ns >= console->next_progress_ns && !console->is_stalled) {
+	if (now_ns >= console->next_progress_ns && !console->is_stalled &&
+	    !console->screen.is_entered) {
 		buffer_format(&console->output.pending, "\rutrace: %s: %zu of %zu\033[K", task,
 			      done, total);
 		write_pending(console);
@@ -112,11 +117,22 @@ void console_init(struct console *console, const struct config *config, struct s
 	output_open_stderr(&console->output);
 }
 
+struct display *console_open_display(struct console *console, const struct config *config)
+{
+	if (!config->view.is_top || config->view.format != FORMAT_TEXT ||
+	    !screen_open(&console->screen, config->output_path))
+		return NULL;
+	if (!config->launch.argv)
+		signals_end_on_quit(console->signals);
+	return &console->screen.display;
+}
+
 void console_drain(struct console *console)
 {
 	struct output *output = &console->output;
 	struct signals *signals = console->signals;
 
+	screen_leave(&console->screen);
 	for (output_flush(output); output->pending.length && !signals->is_insistent;
 	     output_flush(output)) {
 		poll((struct pollfd[]){ output_poll(output), { signals->fd, POLLIN, 0 } }, 2, -1);
@@ -128,5 +144,6 @@ void console_close(struct console *console)
 {
 	struct error unused;
 
+	screen_close(&console->screen);
 	output_close(&console->output, &unused);
 }

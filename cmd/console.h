@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Messages and the progress line, on stderr. */
+/* Messages and the progress line, on stderr, and the screen of --top that they may share. */
 #pragma once
 
 #include "base/reporter.h"
+#include "screen.h"
 #include "session/config.h"
 #include "signals.h"
 #include "view/output.h"
@@ -13,6 +14,7 @@
 struct console {
 	struct reporter reporter;
 	struct output output; /* stderr, with what it has not taken yet */
+	struct screen screen;
 	enum report_level most_verbose;
 	struct signals *signals;	/* these cancel long work */
 	const struct session *starting; /* the one whose start is in progress, or NULL */
@@ -23,6 +25,9 @@ struct console {
 };
 
 void console_init(struct console *console, const struct config *config, struct signals *signals);
+
+/* For --top. NULL if the tables are to be written one after the other instead. */
+struct display *console_open_display(struct console *console, const struct config *config);
 
 /* Waits until stderr has taken every message, or a second signal has come. */
 void console_drain(struct console *console);

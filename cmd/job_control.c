@@ -79,9 +79,10 @@ void job_control_obey_early(const struct session *session)
 	job_control_begin();
 }
 
-void job_control_obey(struct session *session)
+void job_control_obey(struct session *session, struct screen *screen)
 {
 	if (!session_is_tracing(session)) {
+		screen_leave(screen);
 		let_signals_in();
 		return;
 	}
@@ -91,6 +92,7 @@ void job_control_obey(struct session *session)
 	}
 	if (must_wait_for(session_target(session)))
 		return;
+	screen_leave(screen);
 	if (!is_orphaned())
 		session_suspend(session);
 	let_signals_in();

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "screen.h"
 #include "session/session.h"
 
 /* Call it before any probe is planted, and after the program has been started. */
@@ -15,5 +16,5 @@ void job_control_begin(void);
 /* For slow work in session_start: lets a stop signal act, if no probe can be in yet. */
 void job_control_obey_early(const struct session *session);
 
-/* If a stop signal is waiting, suspends the tracing and stops. The next steps resume it. */
-void job_control_obey(struct session *session);
+/* If a stop signal waits, leaves the screen, suspends the tracing and stops. Steps resume it. */
+void job_control_obey(struct session *session, struct screen *screen);

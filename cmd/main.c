@@ -83,9 +83,13 @@ static int run_session(const struct config *config, struct session *session,
 		}
 		if (signals->is_insistent || (is_ending && config->mode != MODE_TRACE))
 			return config->launch.argv ? STATUS_SIGNAL + signals->first : 0;
-		job_control_obey(session);
+		if (signals_take_report(signals))
+			session_report(session);
+		job_control_obey(session, &console->screen);
 		session_step(session, signals->fd);
 		console_end_progress(console);
+		if (session_is_tracing(session))
+			screen_update(&console->screen);
 	}
 	if (session_output(session)->failure != EPIPE)
 		return target->status;
@@ -112,6 +116,7 @@ static int run(struct config *config)
 	if (!engine_choice_resolve(config, &err) || !signals_open(&signals, &config->launch, &err))
 		return refuse(&err);
 	console_init(&console, config, &signals);
+	config->view.display = console_open_display(&console, config);
 
 	bool is_open = session_open(config, &console.reporter, &session, &err);
 

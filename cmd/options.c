@@ -214,6 +214,8 @@ static void derive(struct config *config)
 					   ? config->view.format == FORMAT_TEXT &&
 						     output_is_terminal(config->output_path)
 					   : config->pretty == WHEN_ALWAYS;
+	if (config->view.is_top && !config->view.interval_ns)
+		config->view.interval_ns = SECOND;
 	config->view.is_summary |=
 		config->view.has_histograms || config->values.groups.count ||
 		config->view.by_stack || config->view.interval_ns || config->view.is_top ||

@@ -46,16 +46,18 @@ bool signals_is_ignored(int signal)
 bool signals_open(struct signals *signals, struct launch *launch, struct error *err)
 {
 	static const int for_the_program[] = { SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM };
-	sigset_t ending, blocked;
+	sigset_t watched, blocked;
 
-	sigemptyset(&ending);
-	sigaddset(&ending, SIGINT);
-	sigaddset(&ending, SIGTERM);
+	sigemptyset(&watched);
+	sigaddset(&watched, SIGINT);
+	sigaddset(&watched, SIGTERM);
 	if (!signals_is_ignored(SIGHUP))
-		sigaddset(&ending, SIGHUP);
+		sigaddset(&watched, SIGHUP);
+	if (!launch->argv)
+		sigaddset(&watched, SIGUSR1);
 
 	/* These two are seen as failed writes instead. */
-	blocked = ending;
+	blocked = watched;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
 	/*
@@ -69,13 +71,23 @@ bool signals_open(struct signals *signals, struct launch *launch, struct error *
 	/* While SIGCHLD is ignored, a child's status is thrown away. */
 	launch->ignores_sigchld = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 	*signals = (struct signals){
-		.fd = signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK),
+		.fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
+		.watched = watched,
 		.witness_fd = -1,
 	};
 	if (signals->fd < 0)
 		return fail_errno(err, "cannot watch for signals");
 	return !launch->argv ||
 	       helper_start("utrace-witness", witness, NULL, &signals->witness_fd, err);
+}
+
+void signals_end_on_quit(struct signals *signals)
+{
+	if (signals_is_ignored(SIGQUIT))
+		return;
+	sigaddset(&signals->watched, SIGQUIT);
+	sigprocmask(SIG_BLOCK, &signals->watched, NULL);
+	signalfd(signals->fd, &signals->watched, 0);
 }
 
 void signals_close(struct signals *signals)
@@ -89,7 +101,9 @@ bool signals_check(struct signals *signals)
 	struct signalfd_siginfo info;
 
 	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
-		if (!signals->first) {
+		if (info.ssi_signo == SIGUSR1) {
+			signals->wants_report = true;
+		} else if (!signals->first) {
 			signals->first = (int)info.ssi_signo;
 			signals->first_ns = clock_now_ns();
 		} else if (info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT) {
@@ -99,6 +113,14 @@ bool signals_check(struct signals *signals)
 		}
 	}
 	return signals->first;
+}
+
+bool signals_take_report(struct signals *signals)
+{
+	bool wants_report = signals->wants_report;
+
+	signals->wants_report = false;
+	return wants_report;
 }
 
 static bool went_to_group(const struct signals *signals)

@@ -39,7 +39,8 @@ struct session {
 	struct pruning pruning;
 
 	enum phase phase;
-	uint64_t stop_ns; /* no later record is reported */
+	uint64_t stop_ns;   /* no later record is reported */
+	uint64_t report_ns; /* the summary is wanted once the records are read up to here; or 0 */
 	bool has_backlog;
 	bool is_lingering; /* the engine is still to get out of some process */
 	bool has_failed;
@@ -169,6 +170,22 @@ void session_stop(struct session *session)
 	session->has_backlog = true;
 }
 
+void session_report(struct session *session)
+{
+	if (session_is_tracing(session))
+		session->report_ns = engine_now_ns(session->arming.engine);
+}
+
+static void report_if_due(struct session *session, uint64_t until_ns)
+{
+	if (!session->report_ns || until_ns < session->report_ns)
+		return;
+	session->report_ns = 0;
+	sink_emit(session->pipeline.view,
+		  &(struct event){ .type = EVENT_REPORT,
+				   .time_ns = until_ns - session->arming.engine->start_ns });
+}
+
 static void fail_trace(struct session *session, const struct error *err)
 {
 	report_failure(session, err);
@@ -256,6 +273,7 @@ static void trace(struct session *session)
 	if (!session->has_backlog) {
 		arming_caught_up(&session->arming, until_ns);
 		crashes_report(&pipeline->crashes, pipeline->calls, now_ns, until_ns);
+		report_if_due(session, until_ns);
 	}
 	if (!is_running || now_ns >= session->stop_ns || pipeline->tally.is_satisfied)
 		session_stop(session);

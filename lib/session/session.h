@@ -20,6 +20,9 @@ void session_step(struct session *session, int wake_fd);
 /* While tracing: takes the sites out. The next steps put them back. */
 void session_suspend(struct session *session);
 
+/* Has the summary so far written, once the calls up to now are in it. */
+void session_report(struct session *session);
+
 /* Ends the tracing. Further steps drain it and wait for the program. */
 void session_stop(struct session *session);
 

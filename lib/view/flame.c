@@ -71,9 +71,9 @@ static struct flame *find_or_add(struct flame **list, const char *name)
 	return *list = node;
 }
 
-void flame_count_stack(struct flame **tree, struct flame_names *names, const struct event *event)
+struct flame *flame_of_stack(struct flame **tree, struct flame_names *names,
+			     const struct event *event, const struct backtrace *stack)
 {
-	const struct backtrace *stack = event->stack;
 	struct flame *node = NULL;
 
 	if (stack && stack->is_cut)
@@ -87,7 +87,7 @@ void flame_count_stack(struct flame **tree, struct flame_names *names, const str
 	if (!node || (event->type == EVENT_POINT && event->kind == POINT_KERNEL))
 		node = find_or_add(node ? &node->children : tree,
 				   flame_function_name(names, event->call->function));
-	node->weight++;
+	return node;
 }
 
 struct flame *flame_merge(struct flame *into, struct flame *from)
@@ -107,7 +107,9 @@ struct flame *flame_merge(struct flame *into, struct flame *from)
 				*job.into = node;
 				continue;
 			}
-			same->weight += node->weight;
+			flame_add_weight(same, node->weight);
+			same->real_weight += node->real_weight;
+			same->time_ns += node->time_ns;
 			if (node->children)
 				vector_push(&jobs, { &same->children, node->children });
 			free(node);
@@ -145,6 +147,6 @@ bool flame_next(const struct flame *tree, flame_path *path)
 		if (!node)
 			return false;
 		vector_push(path, node);
-	} while (!(*vector_last(path))->weight);
+	} while (!(*vector_last(path))->weight && !((*vector_last(path))->real_weight > 0));
 	return true;
 }

@@ -10,8 +10,10 @@
 #include "trace/intern.h"
 
 struct flame {
-	const char *name; /* from flame_names, so equal names are the same pointer */
-	uint64_t weight;  /* of the path that ends here */
+	const char *name;   /* from flame_names, so equal names are the same pointer */
+	uint64_t weight;    /* of the path that ends here; it stops at UINT64_MAX */
+	double real_weight; /* beside that, from floats */
+	uint64_t time_ns;   /* of the calls that had this path as their stack */
 	struct flame *children;
 	struct flame *sibling;
 };
@@ -25,8 +27,15 @@ struct flame_names {
 const char *flame_function_name(struct flame_names *names, const struct function *function);
 void flame_names_free(struct flame_names *names);
 
-/* Adds one to the path of the event's stack. */
-void flame_count_stack(struct flame **tree, struct flame_names *names, const struct event *event);
+/* The end of the path of the event's stack, which may be NULL. It is added if it is new. */
+struct flame *flame_of_stack(struct flame **tree, struct flame_names *names,
+			     const struct event *event, const struct backtrace *stack);
+
+static inline void flame_add_weight(struct flame *node, uint64_t weight)
+{
+	if (__builtin_add_overflow(node->weight, weight, &node->weight))
+		node->weight = UINT64_MAX;
+}
 
 /* Takes over both trees. */
 struct flame *flame_merge(struct flame *into, struct flame *from);

@@ -102,6 +102,7 @@ void output_open_stderr(struct output *output)
 
 	*output = (struct output){ .name = "stderr", .fd = open_standard(STDERR_FILENO) };
 	output->is_socket = fstat(output->fd, &info) == 0 && S_ISSOCK(info.st_mode);
+	output->is_terminal = isatty(output->fd);
 }
 
 bool output_begin(struct output *output, struct error *err)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/rollup.h"
 
-#include <sys/param.h>
-
 #include "base/vector.h"
 
 /*
@@ -34,21 +32,21 @@ static void add(const struct rollup *rollup, struct sum *into, struct sum more)
 }
 
 /* In one lane, what began after a call and ended before it was inside it. */
-static bool is_inside(const struct sibling_run *run, const struct call *call)
+static bool is_inside(const struct sibling_run *run, const struct finished_call *call)
 {
 	return (ORDER(run->first_start_ns, call->start_ns) ?: ORDER(run->first_id, call->id)) > 0;
 }
 
-struct sum rollup_take(struct rollup *rollup, const struct event *exit)
+struct sum rollup_take(struct rollup *rollup, const struct finished_call *call)
 {
-	lane *runs = map_get(&rollup->lanes, call_lane(exit->call));
+	lane *runs = map_get(&rollup->lanes, call->lane);
 	struct sum inside = { 0 };
 
-	rollup->is_out_of_order |= exit->time_ns < rollup->last_exit_ns;
-	rollup->last_exit_ns = exit->time_ns;
-	for (; runs && runs->count && is_inside(vector_last(runs), exit->call); rollup->runs--)
+	rollup->is_out_of_order |= call->end_ns < rollup->last_exit_ns;
+	rollup->last_exit_ns = call->end_ns;
+	for (; runs && runs->count && is_inside(vector_last(runs), call); rollup->runs--)
 		add(rollup, &inside, runs->items[--runs->count].sum);
-	if (runs && runs->count && vector_last(runs)->last_joined_ns > exit->call->start_ns)
+	if (runs && runs->count && vector_last(runs)->last_joined_ns > call->start_ns)
 		rollup->has_lost_track = true;
 	return inside;
 }
@@ -73,28 +71,36 @@ static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 		(runs->count - 1) * sizeof(struct sibling_run));
 }
 
-void rollup_give(struct rollup *rollup, const struct call *call, struct sum sum)
+void rollup_give(struct rollup *rollup, const struct finished_call *call, struct sum sum)
 {
-	lane *runs = map_get(&rollup->lanes, call_lane(call));
-	uint64_t caller = MAX(call->parent, call->holder); /* the inner one began later */
+	lane *runs = map_get(&rollup->lanes, call->lane);
 
-	if (!call->depth && !call->is_adrift && !call->holder) {
+	if (call->is_root) {
 		add(rollup, &rollup->roots, sum);
 		if (runs)
-			end_lane(rollup, map_take(&rollup->lanes, call_lane(call)));
+			end_lane(rollup, map_take(&rollup->lanes, call->lane));
 		return;
 	}
 	if (!runs) {
 		runs = NEW(lane);
-		map_put(&rollup->lanes, call_lane(call), runs);
+		map_put(&rollup->lanes, call->lane, runs);
 	}
-	if (runs->count && caller && vector_last(runs)->parent == caller) {
+	if (runs->count && call->caller && vector_last(runs)->parent == call->caller) {
 		add(rollup, &vector_last(runs)->sum, sum);
 		return;
 	}
-	vector_push(runs, { caller, call->start_ns, call->id, 0, sum });
+	vector_push(runs, { call->caller, call->start_ns, call->id, 0, sum });
 	if (++rollup->runs > MAX_STRAYS && runs->count > (size_t)call->depth + MIN_STRAYS_PER_LANE)
 		join_oldest(rollup, runs, (runs->count - call->depth) / 2);
+}
+
+void rollup_drop_details(struct rollup *rollup, void (*release)(void *detail))
+{
+	map_each(slot, &rollup->lanes) {
+		vector_each(run, (lane *)slot->value)
+			release(TAKE(run->sum.detail));
+	}
+	release(TAKE(rollup->roots.detail));
 }
 
 void *rollup_finish(struct rollup *rollup, const struct tally *tally)

@@ -2,21 +2,12 @@
 #include "view/stack_counts.h"
 
 #include "base/text.h"
-#include "view/flame.h"
-
-struct stack_counts {
-	struct sink sink;
-	struct sink *next;
-	struct buffer *out;
-	bool counts_all_stacks;
-	bool has_other_output;
-	struct flame_names names;
-	struct flame *samples;
-	struct flame *stacks;
-};
+#include "view/profile_table.h"
+#include "view/text_value.h"
 
 struct stack_text {
 	uint64_t count;
+	uint64_t time_ns;
 	struct buffer lines;
 };
 
@@ -29,7 +20,8 @@ static int compare_texts(const void *left, const void *right)
 
 static struct stack_text stack_text_of(const flame_path *path)
 {
-	struct stack_text text = { .count = (*vector_last(path))->weight };
+	const struct flame *end = *vector_last(path);
+	struct stack_text text = { .count = end->weight, .time_ns = end->time_ns };
 
 	for (size_t i = path->count; i--;)
 		buffer_format(&text.lines, "    %s\n", path->items[i]->name);
@@ -37,7 +29,8 @@ static struct stack_text stack_text_of(const flame_path *path)
 	return text;
 }
 
-static void write_tree(struct stack_counts *counts, const struct flame *tree, const char *noun)
+static void write_tree(struct buffer *out, const struct flame *tree, const char *noun,
+		       bool follows_text)
 {
 	AUTO(vector_free) VECTOR(struct stack_text) texts = { 0 };
 	AUTO(vector_free) flame_path path = { 0 };
@@ -49,53 +42,94 @@ static void write_tree(struct stack_counts *counts, const struct flame *tree, co
 	}
 	vector_sort(&texts, compare_texts);
 	vector_each(text, &texts) {
-		buffer_format(counts->out, "%s%ju %s%s, %.1f%%\n%s",
-			      counts->has_other_output ? "\n" : "", (uintmax_t)text->count, noun,
-			      plural(text->count), 100.0 * (double)text->count / (double)total,
-			      text->lines.bytes);
+		buffer_format(out, "%s%ju %s%s, %.1f%%", follows_text ? "\n" : "",
+			      (uintmax_t)text->count, noun, plural(text->count),
+			      100.0 * (double)text->count / (double)total);
+		if (text->time_ns) {
+			buffer_text(out, ", ");
+			text_add_duration(out, text->time_ns, 0);
+		}
+		buffer_format(out, "\n%s", text->lines.bytes);
 		buffer_free(&text->lines);
-		counts->has_other_output = true;
+		follows_text = true;
 	}
 }
 
-static void stack_counts_emit(struct sink *sink, const struct event *event)
+void stack_counts_add(struct stack_counts *counts, const struct event *event,
+		      const struct backtrace *stack)
 {
-	struct stack_counts *counts = (struct stack_counts *)sink;
+	struct flame **tree = event_is_sample(event) ? &counts->samples : &counts->stacks;
+	struct flame *node = flame_of_stack(tree, &counts->names, event, stack);
 
-	if (event_is_sample(event)) {
-		flame_count_stack(&counts->samples, &counts->names, event);
-		return;
-	}
-	if (event->stack && counts->counts_all_stacks)
-		flame_count_stack(&counts->stacks, &counts->names, event);
-	counts->has_other_output |= event_has_call(event);
-	sink_emit(counts->next, event);
-	if (event->type == EVENT_END) {
-		write_tree(counts, counts->stacks, "call");
-		write_tree(counts, counts->samples, "sample");
-	}
+	node->weight++;
+	if (counts->is_terminal && event->type == EVENT_EXIT && event_has_duration(event))
+		node->time_ns += event->time_ns - event->call->start_ns;
 }
 
-static void stack_counts_free(struct sink *sink)
+void stack_counts_write(struct buffer *out, const struct stack_counts *counts, bool follows_text)
 {
-	struct stack_counts *counts = (struct stack_counts *)sink;
+	write_tree(out, counts->stacks, "call", follows_text);
+	follows_text |= counts->stacks != NULL;
+	if (counts->is_terminal && counts->samples) {
+		buffer_text(out, follows_text ? "\n" : "");
+		profile_table_write(out, counts->samples);
+		follows_text = true;
+	}
+	write_tree(out, counts->samples, "sample", follows_text);
+}
 
-	sink_free(counts->next);
-	flame_free(counts->samples);
-	flame_free(counts->stacks);
+void stack_counts_clear(struct stack_counts *counts)
+{
+	flame_free(TAKE(counts->samples));
+	flame_free(TAKE(counts->stacks));
+}
+
+void stack_counts_free(struct stack_counts *counts)
+{
+	stack_counts_clear(counts);
 	flame_names_free(&counts->names);
-	free(counts);
 }
 
-struct sink *stack_counts_new(struct sink *next, struct buffer *out, bool counts_all_stacks)
-{
-	struct stack_counts *counts = NEW(struct stack_counts);
+struct sample_counts {
+	struct sink sink;
+	struct sink *next;
+	struct buffer *out;
+	bool has_other_output;
+	struct stack_counts counts;
+};
 
-	*counts = (struct stack_counts){
-		.sink = { stack_counts_emit, stack_counts_free },
+static void sample_counts_emit(struct sink *sink, const struct event *event)
+{
+	struct sample_counts *stage = (struct sample_counts *)sink;
+
+	if (event_is_sample(event))
+		return stack_counts_add(&stage->counts, event, event->stack);
+	stage->has_other_output |= event_has_call(event);
+	sink_emit(stage->next, event);
+	if (event->type == EVENT_END || event->type == EVENT_REPORT) {
+		stack_counts_write(stage->out, &stage->counts, stage->has_other_output);
+		stage->has_other_output |= stage->counts.samples != NULL;
+	}
+}
+
+static void sample_counts_free(struct sink *sink)
+{
+	struct sample_counts *stage = (struct sample_counts *)sink;
+
+	sink_free(stage->next);
+	stack_counts_free(&stage->counts);
+	free(stage);
+}
+
+struct sink *sample_counts_new(struct sink *next, struct buffer *out, bool is_terminal)
+{
+	struct sample_counts *stage = NEW(struct sample_counts);
+
+	*stage = (struct sample_counts){
+		.sink = { sample_counts_emit, sample_counts_free },
 		.next = next,
 		.out = out,
-		.counts_all_stacks = counts_all_stacks,
+		.counts = { .is_terminal = is_terminal },
 	};
-	return &counts->sink;
+	return &stage->sink;
 }

@@ -4,228 +4,252 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "base/worker.h"
-#include "view/rollup.h"
-#include "view/summary_table.h"
+#include "view/open_stacks.h"
+#include "view/stack_counts.h"
+#include "view/summary_json.h"
 #include "json/write.h"
+
+/* More empty intervals than this in a row are written as one. */
+enum {
+	MAX_EMPTY_INTERVALS = 1000
+};
 
 struct summary {
 	struct sink sink;
 	struct buffer *out;
 	struct summary_style style;
 	const struct tally *tally;
-	struct sink *json;     /* for the records around the rows, or NULL */
-	struct worker *worker; /* it has all below, until it has finished */
-	char apart[64];	       /* keeps that off the cache line of what is above */
-	struct map by_function;
-	summary_row_vector rows;
-	struct rollup rollup; /* a detail is a struct counted */
-	struct counted *spare;
-	uint64_t untimed;
+	struct sink *json; /* for the records around the rows, or NULL */
+	struct summary_rows *rows;
+	uint64_t epoch_ns;
+	uint64_t lost_before; /* the events that earlier intervals have owned up to */
+	bool has_cpu;
+	bool has_written;
+	bool has_warned_of_others;
+	struct open_stacks open_stacks;
+
+	/* Of the present interval. */
+	uint64_t from_ns;
+	uint64_t to_ns;
+	uint64_t lost;
+	bool has_uncounted_loss;
+	struct summary_groups groups;
+	struct stack_counts stack_counts;
 };
 
-/* The time that the totals of some rows already have. Most calls have no others inside them. */
-struct counted {
-	struct summary *summary;
-	struct counted *next_spare;
-	const struct summary_row *first_row;
-	uint64_t first_ns;
-	struct map others; /* row -> nanoseconds */
-};
-
-static struct counted *counted_new(struct summary *summary, const struct summary_row *row)
+static void add_moment(struct buffer *out, const struct summary *summary, uint64_t time_ns)
 {
-	struct counted *counted = summary->spare ?: NEW(struct counted);
+	uint64_t now_ns = summary->epoch_ns + time_ns;
+	time_t second = (time_t)(now_ns / SECOND);
+	struct tm local;
 
-	summary->spare = counted->next_spare;
-	*counted = (struct counted){ summary, NULL, row, 0, counted->others };
-	return counted;
+	if (summary->style.has_time_of_day && localtime_r(&second, &local))
+		buffer_format(out, "%02d:%02d:%02d.%06d", local.tm_hour, local.tm_min, local.tm_sec,
+			      (int)(now_ns % SECOND / MICROSECOND));
+	else
+		buffer_fixed(out, time_ns / MICROSECOND, 6, 0);
 }
 
-static void counted_release(struct counted *counted)
+static uint64_t calls_in(const summary_row_vector *rows)
 {
-	enum {
-		MAX_SPARE_SLOTS = 32
+	uint64_t calls = 0;
+
+	vector_each(row, rows)
+		calls += (*row)->calls;
+	return calls;
+}
+
+static void add_heading(struct buffer *out, const struct summary *summary,
+			const struct summary_table *table)
+{
+	uint64_t calls = calls_in(table->rows);
+
+	buffer_text(out, summary->style.is_terminal ? "from " : "# from ");
+	add_moment(out, summary, table->from_ns);
+	buffer_text(out, " to ");
+	add_moment(out, summary, table->to_ns);
+	buffer_format(out, ": %ju call%s%s\n", (uintmax_t)calls, plural(calls),
+		      table->is_interim ? " so far" : "");
+}
+
+static void add_loss(struct buffer *out, const struct summary *summary)
+{
+	if (summary->has_uncounted_loss)
+		buffer_text(out, "<lost events>\n");
+	else if (summary->lost)
+		buffer_format(out, "<lost %ju event%s>\n", (uintmax_t)summary->lost,
+			      plural(summary->lost));
+}
+
+/* The end of a table may be off the screen, so there the loss comes first. */
+static void add_text(struct buffer *out, const struct summary *summary,
+		     const struct summary_table *table, unsigned times)
+{
+	if (table->has_period)
+		add_heading(out, summary, table);
+	if (summary->style.display)
+		add_loss(out, summary);
+	summary_table_write(out, table, times);
+	if (!summary->style.display)
+		add_loss(out, summary);
+	stack_counts_write(out, &summary->stack_counts, table->rows->count);
+}
+
+static void display_table(const struct summary *summary, const struct summary_table *table)
+{
+	static const unsigned times[DISPLAY_FORMS] = {
+		ALL_ROW_TIMES,
+		1 << ROW_TOTAL | 1 << ROW_SELF | 1 << ROW_P50 | 1 << ROW_MAX,
+		1 << ROW_TOTAL,
+	};
+	struct buffer forms[DISPLAY_FORMS] = { 0 };
+
+	for (size_t i = 0; i < DISPLAY_FORMS; i++)
+		add_text(&forms[i], summary, table, times[i]);
+	summary->style.display->show(summary->style.display, forms);
+}
+
+static void write_table(struct summary *summary, uint64_t to_ns, bool is_interim)
+{
+	struct summary_table table = {
+		.style = &summary->style,
+		.rows = summary_rows_sorted(summary->rows, summary->style.total_count),
+		.columns = &summary->groups.columns,
+		.from_ns = summary->from_ns,
+		.to_ns = MAX(to_ns, summary->from_ns),
+		.has_period = summary->style.interval_ns || is_interim,
+		.is_interim = is_interim,
+		.has_cpu = summary->has_cpu,
 	};
 
-	if (!counted)
+	if (summary->groups.others.count && !summary->has_warned_of_others) {
+		tally_warn(summary->tally,
+			   "--by has more than %d rows: the calls of later ones are in [other]",
+			   MAX_GROUPS);
+		summary->has_warned_of_others = true;
+	}
+	if (summary->json)
+		return summary_json_write(summary->out, &table);
+	if (summary->style.display)
+		return display_table(summary, &table);
+	buffer_text(summary->out, summary->has_written ? "\n" : "");
+	add_text(summary->out, summary, &table, ALL_ROW_TIMES);
+	summary->has_written = true;
+}
+
+static void next_interval(struct summary *summary)
+{
+	write_table(summary, summary->to_ns, false);
+	summary_rows_clear(summary->rows);
+	summary_groups_clear(&summary->groups);
+	stack_counts_clear(&summary->stack_counts);
+	summary->lost_before += summary->lost;
+	summary->lost = 0;
+	summary->has_uncounted_loss = false;
+	summary->from_ns = summary->to_ns;
+	summary->to_ns += MIN(summary->style.interval_ns, UINT64_MAX - summary->to_ns);
+}
+
+/*
+ * A stand-in tick may be ahead of the records. What the end of the trace brings begins no interval
+ * if it is just on the edge, as it is with --for.
+ */
+static void pass_time(struct summary *summary, const struct event *event)
+{
+	uint64_t interval_ns = summary->style.interval_ns;
+	bool is_recorded = event_has_call(event) && event->end != END_UNSEEN;
+	uint64_t now_ns = event->time_ns - !is_recorded;
+
+	if (!interval_ns || event->is_stand_in)
 		return;
-	if (counted->others.capacity > MAX_SPARE_SLOTS)
-		map_free(&counted->others);
-	else
-		map_clear(&counted->others);
-	counted->next_spare = counted->summary->spare;
-	counted->summary->spare = counted;
-}
+	while (now_ns >= summary->to_ns && summary->to_ns != UINT64_MAX) {
+		next_interval(summary);
 
-static uint64_t counted_of(const struct counted *counted, const struct summary_row *row)
-{
-	return row == counted->first_row ? counted->first_ns
-					 : (uintptr_t)map_get(&counted->others, (uintptr_t)row);
-}
+		uint64_t empty = (now_ns - summary->from_ns) / interval_ns;
 
-static void counted_set(struct counted *counted, const struct summary_row *row, uint64_t time_ns)
-{
-	if (row == counted->first_row)
-		counted->first_ns = time_ns;
-	else if (time_ns)
-		map_put(&counted->others, (uintptr_t)row, (void *)time_ns);
-}
-
-static void counted_add(struct counted *counted, const struct summary_row *row, uint64_t time_ns)
-{
-	counted_set(counted, row, counted_of(counted, row) + time_ns);
-}
-
-static void *merge_counted(void *one, void *other)
-{
-	bool is_larger =
-		((struct counted *)one)->others.count >= ((struct counted *)other)->others.count;
-	struct counted *into = is_larger ? one : other, *from = is_larger ? other : one;
-
-	counted_add(into, from->first_row, from->first_ns);
-	if (from->others.count) {
-		map_each(slot, &from->others)
-			counted_add(into, (const struct summary_row *)slot->key,
-				    (uintptr_t)slot->value);
-	}
-	counted_release(from);
-	return into;
-}
-
-static struct summary_row *count_call(struct summary *summary, const struct function *function)
-{
-	struct summary_row *row = map_get(&summary->by_function, (uintptr_t)function);
-
-	if (!row) {
-		row = NEW(struct summary_row);
-		row->function = function;
-		map_put(&summary->by_function, (uintptr_t)function, row);
-		vector_push(&summary->rows, row);
-	}
-	row->calls++;
-	return row;
-}
-
-static void add_duration(struct summary *summary, struct summary_row *row, uint64_t duration_ns,
-			 struct sum *sum)
-{
-	struct counted *counted = sum->detail ?: counted_new(summary, row);
-
-	histogram_add(&row->durations, duration_ns);
-	row->self_ns += duration_ns - MIN(duration_ns, sum->time_ns);
-	row->total_ns += duration_ns - MIN(duration_ns, counted_of(counted, row));
-	if (duration_ns)
-		counted_set(counted, row, duration_ns);
-	*sum = (struct sum){ duration_ns, counted };
-}
-
-static void on_exit_event(struct summary *summary, const struct event *event)
-{
-	struct summary_row *row = count_call(summary, event->call->function);
-	struct sum sum = rollup_take(&summary->rollup, event);
-
-	if (event_has_duration(event))
-		add_duration(summary, row, event->time_ns - event->call->start_ns, &sum);
-	else
-		summary->untimed++;
-	rollup_give(&summary->rollup, event->call, sum);
-}
-
-/* What the counting needs of an event. */
-struct summary_item {
-	const struct function *function;
-	uint64_t id, parent, holder, task, start_ns, time_ns;
-	pid_t pid, tid;
-	uint32_t depth;
-	uint8_t end;
-	bool is_exit, is_adrift;
-};
-
-static void count_items(void *context, const void *items, size_t count)
-{
-	struct call call = { 0 };
-	struct event event = { EVENT_EXIT, .call = &call };
-
-	for (const struct summary_item *item = items; count--; item++) {
-		call = (struct call){ item->id,	       item->parent,
-				      item->holder,    item->task,
-				      item->start_ns,  item->pid,
-				      item->tid,       item->depth,
-				      item->is_adrift, .function = item->function };
-		event.time_ns = item->time_ns;
-		event.end = item->end;
-		if (item->is_exit)
-			on_exit_event(context, &event);
-		else
-			count_call(context, item->function);
+		if (empty > MAX_EMPTY_INTERVALS)
+			summary->to_ns = summary->from_ns + empty * interval_ns;
 	}
 }
 
-/* With the jump engine the reader is what slows the target, so the counting has a thread. */
-static void add_item(struct summary *summary, const struct event *event)
+static void add_call(struct summary *summary, const struct event *event)
 {
-	const struct call *call = event->call;
+	const struct summary_style *style = &summary->style;
+	const struct backtrace *stack = summary->open_stacks.by_id.count
+						? open_stacks_take(&summary->open_stacks, event)
+						: event->stack;
+	const struct call_group *group = NULL;
 
-	*(struct summary_item *)worker_add(summary->worker) =
-		(struct summary_item){ call->function, call->id,   call->parent,
-				       call->holder,   call->task, call->start_ns,
-				       event->time_ns, call->pid,  call->tid,
-				       call->depth,    event->end, event->type == EVENT_EXIT,
-				       call->is_adrift };
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-	const struct summary_row *a = *(struct summary_row *const *)left,
-				 *b = *(struct summary_row *const *)right;
-
-	return ORDER(b->total_ns, a->total_ns)			     ?:
-	       ORDER(b->calls, a->calls)			     ?:
-	       strcmp(a->function->name, b->function->name) ?:
-		       ORDER(a->function->file_offset, b->function->file_offset);
+	if (event_is_sample(event) && !style->is_json)
+		return stack_counts_add(&summary->stack_counts, event, stack);
+	if (stack && !style->by_stack && !style->is_json)
+		stack_counts_add(&summary->stack_counts, event, stack);
+	if (event->by.count || style->total_count || style->by_stack)
+		group = summary_groups_add(&summary->groups, event, style->by_stack ? stack : NULL);
+	summary->has_cpu |= event->has_cpu;
+	summary_rows_add(summary->rows, event, group);
 }
 
 static void on_end(struct summary *summary, const struct event *event)
 {
-	worker_finish(summary->worker);
-	counted_release(rollup_finish(&summary->rollup, summary->tally));
-	tally_warn_untimed(summary->tally, summary->untimed, "counted, but not timed");
-	vector_sort(&summary->rows, compare_rows);
-	summary_table_write(summary->out, &summary->rows, summary->style);
-	if (event->lost && !summary->json)
-		buffer_format(summary->out, "<lost %ju event%s>\n", (uintmax_t)event->lost,
-			      plural(event->lost));
+	struct display *display = TAKE(summary->style.display);
+	bool was_displayed = display && display->end(display);
+
+	summary_rows_finish(summary->rows, summary->tally);
+	summary_groups_warn(&summary->groups, summary->tally);
+	summary->lost = event->lost - MIN(event->lost, summary->lost_before);
+	summary->has_uncounted_loss &= !summary->lost;
+	if (!was_displayed)
+		write_table(summary, event->time_ns, false);
+}
+
+static void on_other_event(struct summary *summary, const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_START:
+		summary->epoch_ns = event->epoch_ns;
+		break;
+	case EVENT_LOST:
+		summary->has_uncounted_loss |= event->lost == LOST_UNKNOWN;
+		summary->lost += event->lost == LOST_UNKNOWN ? 0 : event->lost;
+		break;
+	case EVENT_GIVEN_UP:
+		summary_rows_give_up(summary->rows, event->function);
+		break;
+	case EVENT_REPORT:
+		return write_table(summary, event->time_ns, true);
+	case EVENT_END:
+		on_end(summary, event);
+		break;
+	default:
+		return;
+	}
+	if (summary->json)
+		sink_emit(summary->json, event);
 }
 
 static void summary_emit(struct sink *sink, const struct event *event)
 {
 	struct summary *summary = (struct summary *)sink;
 
-	if (event_has_call(event) && (event->type != EVENT_ENTER || event->is_alone))
-		add_item(summary, event);
-	else if (event->type == EVENT_END)
-		on_end(summary, event);
-	if (summary->json && !event_has_call(event) && event->type != EVENT_KILLED)
-		sink_emit(summary->json, event);
+	if (event->time_ns >= summary->to_ns)
+		pass_time(summary, event);
+	if (event_finishes_call(event))
+		add_call(summary, event);
+	else if (event->type != EVENT_ENTER)
+		on_other_event(summary, event);
+	else if (event->stack)
+		open_stacks_keep(&summary->open_stacks, event);
 }
 
 static void summary_free(struct sink *sink)
 {
 	struct summary *summary = (struct summary *)sink;
 
-	worker_free(summary->worker);
-	counted_release(rollup_finish(&summary->rollup, NULL));
-	for (struct counted *spare; (spare = summary->spare); free(spare)) {
-		summary->spare = spare->next_spare;
-		map_free(&spare->others);
-	}
-	vector_each(row, &summary->rows) {
-		histogram_free(&(*row)->durations);
-		free(*row);
-	}
-	vector_free(&summary->rows);
-	map_free(&summary->by_function);
+	summary_rows_free(summary->rows);
+	summary_groups_free(&summary->groups);
+	stack_counts_free(&summary->stack_counts);
+	open_stacks_free(&summary->open_stacks);
 	sink_free(summary->json);
 	free(summary);
 }
@@ -240,8 +264,10 @@ struct sink *summary_new(struct buffer *out, struct summary_style style, const s
 		.style = style,
 		.tally = tally,
 		.json = style.is_json ? json_writer_new(out) : NULL,
-		.worker = worker_new(sizeof(struct summary_item), count_items, summary),
-		.rollup = { .merge = merge_counted },
+		.rows = summary_rows_new(),
+		.to_ns = style.interval_ns ?: UINT64_MAX,
+		.groups = { .total_count = style.total_count },
+		.stack_counts = { .is_terminal = style.is_terminal },
 	};
 	return &summary->sink;
 }

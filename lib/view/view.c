@@ -22,6 +22,11 @@ static bool wants_color(enum when when, const struct output *output)
 	       !text_equal(getenv("TERM") ?: "", "dumb");
 }
 
+static size_t total_count(const struct view_options *options)
+{
+	return options->values ? options->values->totals.count : 0;
+}
+
 static struct sink *stream_new(const struct view_options *options, struct output *output,
 			       const struct tally *tally)
 {
@@ -37,7 +42,7 @@ static struct sink *stream_new(const struct view_options *options, struct output
 	case FORMAT_JSON:
 		return json_writer_new(&output->pending);
 	case FORMAT_FOLDED:
-		return folded_new(&output->pending, tally);
+		return folded_new(&output->pending, total_count(options), tally);
 	case FORMAT_CHROME:
 		return chrome_new(&output->pending, tally);
 	default:
@@ -60,6 +65,11 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 		.is_json = options->format == FORMAT_JSON,
 		.has_histograms = options->has_histograms,
 		.is_terminal = output->is_terminal,
+		.has_time_of_day = options->has_time_of_day,
+		.by_stack = options->by_stack,
+		.total_count = total_count(options),
+		.interval_ns = options->interval_ns,
+		.display = options->display,
 	};
 	struct limit_options limit = { options->only, options->max_calls,
 				       options->counts_all_points };
@@ -68,8 +78,8 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 	struct sink *sink = options->is_summary ? summary_new(&output->pending, summary, tally)
 						: stream_new(options, output, tally);
 
-	if (options->format == FORMAT_TEXT)
-		sink = stack_counts_new(sink, &output->pending, options->is_summary);
+	if (options->format == FORMAT_TEXT && !options->is_summary)
+		sink = sample_counts_new(sink, &output->pending, output->is_terminal);
 	if (options->last)
 		sink = last_new(sink, options->last, tally);
 	sink = limit_new(sink, limit, tally);

@@ -35,6 +35,7 @@ struct view_options {
 	bool by_stack;
 	uint64_t interval_ns; /* 0 for one summary, at the end */
 	bool is_top;
+	struct display *display; /* for that, if there is a terminal */
 	bool wants_leaks;
 	uint64_t last;		/* 0 for all */
 	struct columns columns; /* of text lines */
