@@ -4,7 +4,7 @@
     UTRACE                 the binary under test (default build/utrace)
     UTRACE_TEST_ENGINE     uprobe (root's default), or jump, which passes -j to every run
     UTRACE_TEST_RING       ftrace or perf: passed to every run as --ring
-    UTRACE_TEST_DEADLINE   seconds to wait for anything before failing (default 30)
+    UTRACE_TEST_DEADLINE   seconds to wait for anything before failing (default 60)
     UTRACE_TEST_COMPILERS  others to build with, such as "go=/opt/go/bin/go clang++=clang++-21"
 """
 

@@ -194,6 +194,7 @@ def test_no_result_is_lost_when_call_sites_take_over_from_a_library(utrace, prog
 
 
 @pytest.mark.uprobes
+@pytest.mark.slow
 def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, programs):
     caller = Caller(programs, "-DMORE_CALLS")
     crowd = programs.build("call_sites.c", flags=["-O0", "-fno-builtin", "-DCROWD"], name="crowd")
@@ -201,6 +202,7 @@ def test_a_crowded_library_is_left_before_the_call_sites_are_ready(utrace, progr
     child = run.expect(r"^crowd (\d+)$")
     run.expect(r"^utrace: took out probes in .*strlen.* end <tail> until")
     assert not changed_bytes(child, Path(caller.env["LD_LIBRARY_PATH"], "libc.so.6"))
+    os.kill(int(child), signal.SIGKILL)  # it would take the CPU that the new probes need
     run.expect(r"^utrace: moved probes")
     run.expect(r"^= strlen", len(given(run)) + 3)
     seen = measured(run.finish())

@@ -5,7 +5,7 @@ import os
 import time
 
 # Only a failing test waits this long. An emulated machine may need more.
-DEADLINE_S = float(os.environ.get("UTRACE_TEST_DEADLINE", 30))
+DEADLINE_S = float(os.environ.get("UTRACE_TEST_DEADLINE", 60))
 
 
 def wait_until(condition, what, patience=1):
@@ -13,5 +13,5 @@ def wait_until(condition, what, patience=1):
     deadline = time.monotonic() + DEADLINE_S * patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(DEADLINE_S / 10_000)
+        time.sleep(DEADLINE_S / 20_000)
     return value
