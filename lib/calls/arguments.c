@@ -66,6 +66,7 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 				   (struct values){ 0 }))
 		return false;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
+	frame->call.added_args = capture->added_args;
 	if (capture->exit.needs_entry)
 		frame->at_entry = fetched_copy(&fetched, &frame->values);
 	return true;

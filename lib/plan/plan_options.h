@@ -23,7 +23,7 @@ struct value_options {
 	bool has_spans;
 	bool has_no_args;
 	bool is_pretty;
-	bool are_unshown; /* the view shows no values, so only conditions need any */
+	bool are_unshown; /* the view shows no values, so only --if, --by and --total need any */
 	uint64_t string_limit;
 };
 
@@ -43,3 +43,12 @@ struct plan_options {
 	size_t max_functions;
 	const struct value_options *values;
 };
+
+struct error;
+struct request;
+
+/* Each parses into the request: those of --if, or those of --by and --total. */
+bool value_options_add_conditions(const struct value_options *options, struct request *request,
+				  struct error *err);
+bool value_options_add_groupings(const struct value_options *options, struct request *request,
+				 struct error *err);

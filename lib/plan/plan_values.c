@@ -15,6 +15,7 @@ bool plan_values_init(struct plan *plan, struct error *err)
 	request->has_no_args = options->has_no_args;
 	request->is_pretty = options->is_pretty;
 	request->shows_nothing = options->are_unshown;
+	request->has_spans = options->has_spans;
 	request->string_limit = options->string_limit;
 	request->cut_warning.reporter = plan->reporter;
 	vector_each(text, &options->declarations) {
@@ -31,11 +32,8 @@ bool plan_values_init(struct plan *plan, struct error *err)
 		if (!request_add_after(request, *text, err))
 			return false;
 	}
-	vector_each(text, &options->conditions) {
-		if (!request_add_condition(request, *text, err))
-			return false;
-	}
-	return true;
+	return value_options_add_conditions(options, request, err) &&
+	       value_options_add_groupings(options, request, err);
 }
 
 /* A built-in prototype counts even without --pretty, so that a name means the same in a pipe. */
@@ -97,6 +95,19 @@ static void warn_of_sign(struct plan *plan)
 	request->has_warned_of_sign = true;
 }
 
+static void warn_of_untyped_total(struct plan *plan)
+{
+	struct request *request = &plan->request;
+
+	if (!request->untyped_total || request->has_warned_of_total)
+		return;
+	report(plan->reporter, REPORT_WARNING,
+	       "--total '%.200s' has no type, and is added as 64 bits, which is wrong for a "
+	       "negative int (give its type, as in ret:s32 or arg0:u64)",
+	       request->untyped_total);
+	request->has_warned_of_total = true;
+}
+
 static void warn_of_unshown(struct plan *plan)
 {
 	struct request *request = &plan->request;
@@ -104,7 +115,7 @@ static void warn_of_unshown(struct plan *plan)
 	if (!request->shows_nothing || request->has_warned_of_unshown)
 		return;
 	vector_each(requested, &request->exprs) {
-		if (requested->name && !requested->gives_type)
+		if (requested_expr_is_shown(requested) && !requested->gives_type)
 			report(plan->reporter, REPORT_WARNING,
 			       "%s '%.200s' is ignored: -c, --hist and --format=folded show no values",
 			       requested_expr_option(requested), requested->text);
@@ -166,6 +177,7 @@ void plan_values_warn(struct plan *plan)
 		return;
 	warn_of_unresolved(plan);
 	warn_of_sign(plan);
+	warn_of_untyped_total(plan);
 	warn_of_unshown(plan);
 }
 

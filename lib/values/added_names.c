@@ -24,11 +24,12 @@ static const struct expr *aliases_of(struct request *request, const struct expr 
 	const struct expr *alias = NULL;
 
 	vector_each(value, &request->exprs) {
-		if (value->name && !requested_expr_is_unnamed(value) &&
+		if (requested_expr_is_shown(value) && !requested_expr_is_unnamed(value) &&
 		    text_equal(value->name, name->text))
 			alias = keep(request,
 				     (struct expr){ EXPR_ALIAS, .left = value->expr, .right = alias,
-						    .text = name->text, .integer = value->is_after,
+						    .text = name->text,
+						    .integer = value->option == OPTION_AFTER,
 						    .column = name->column });
 	}
 	return alias;
@@ -57,11 +58,11 @@ static const struct expr *expand(struct request *request, const struct expr *exp
 void added_names_expand(struct request *request)
 {
 	vector_each(requested, &request->exprs) {
-		if (requested->name)
+		if (requested_expr_is_shown(requested))
 			requested->expr = expand(request, requested->parsed, false);
 	}
 	vector_each(requested, &request->exprs) {
-		if (!requested->name)
+		if (!requested_expr_is_shown(requested))
 			requested->expr = expand(request, requested->parsed, true);
 	}
 }

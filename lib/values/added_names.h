@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The names that utrace adds to the program's: pid, tid, comm and dur, and in a condition the NAME=
- * of a value. If any match has a variable or an enumerator of such a name, it is the program's at
- * every match, so that it never means two things in one trace.
+ * The names that utrace adds to the program's: pid, tid, comm and dur, and in --if, --by and
+ * --total the NAME= of -a or -A. If any match has a variable or an enumerator of such a name, it is
+ * the program's at every match, so that it never means two things in one trace.
  */
 #pragma once
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/capture.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 #include "values/condition_compile.h"
+#include "values/grouping_compile.h"
 #include "values/resolve.h"
 
 enum {
@@ -23,11 +26,8 @@ static bool note(struct capture_builder *builder, struct requested_expr *request
 		 const struct error *err)
 {
 	requested->is_met |= is_met;
-	if (!is_met && !requested->failure) {
-		AUTO(free) char *text = string_format("in %.200s, %s", builder->place, err->text);
-
-		requested->failure = arena_copy(&builder->request->arena, text, strlen(text));
-	}
+	if (!is_met)
+		request_note_failure(builder->request, requested, builder->place, err->text);
 	return is_met;
 }
 
@@ -116,6 +116,25 @@ static bool add_conditions(struct capture_builder *builder, const struct conditi
 	return true;
 }
 
+static void add_groupings(struct capture_builder *builder)
+{
+	struct request *request = builder->request;
+
+	vector_each(requested, &request->exprs) {
+		if (!requested->grouping_name)
+			continue;
+
+		struct error err;
+		struct condition_compiler context = { request, scope_for(builder, requested),
+						      &builder->entry, &builder->exit,
+						      .err = &err };
+
+		note(builder, requested, grouping_compile(&context, requested), &err);
+		if (context.doubts_sign && !request->untyped_total)
+			request->untyped_total = requested->text;
+	}
+}
+
 static struct decoder *find(const decoder_vector *decoders, const char *name)
 {
 	vector_each(decoder, decoders) {
@@ -192,7 +211,7 @@ static bool resolve_one(const struct capture_builder *builder, struct resolved_e
 {
 	const struct scope *scope = scope_for(builder, resolved->requested);
 
-	if (resolved->requested->is_after && (!scope->is_entry || scope->has_no_exit))
+	if (resolved->requested->option == OPTION_AFTER && (!scope->is_entry || scope->has_no_exit))
 		return fail(err, "no return is traced");
 	if (resolved->compiler == &builder->entry &&
 	    expr_has(resolved->requested->expr, EXPR_PROPERTY, "dur"))
@@ -206,16 +225,16 @@ static resolved_vector resolve_requested(struct capture_builder *builder)
 	resolved_vector all = { 0 };
 
 	vector_each(requested, &builder->request->exprs) {
-		bool is_at_exit =
-			requested->is_after || resolve_is_result(builder->scope, requested->expr);
+		bool is_after = requested->option == OPTION_AFTER;
+		bool is_at_exit = is_after || resolve_is_result(builder->scope, requested->expr);
 		struct compiler *compiler = is_at_exit ? &builder->exit : &builder->entry;
 		struct resolved_expr resolved = { .requested = requested,
 						  .compiler = compiler,
-						  .list = requested->is_after ? &compiler->after
-									      : &compiler->shown };
+						  .list = is_after ? &compiler->after
+								   : &compiler->shown };
 		struct error err;
 
-		if (requested->name &&
+		if (requested_expr_is_shown(requested) &&
 		    note(builder, requested, resolve_one(builder, &resolved, &err), &err))
 			vector_push(&all, resolved);
 	}
@@ -291,6 +310,19 @@ static unsigned shortfalls_of(const struct capture_builder *builder)
 	return all;
 }
 
+static uint8_t count_added(const struct request *request, const struct scope *scope,
+			   const struct fetch_plan *entry)
+{
+	size_t added = scope->is_entry && !request->shows_nothing ? entry->shown.count : 0;
+
+	vector_each(variable, &scope->variables) {
+		if (!added || request->has_no_args || !variable->is_parameter || variable->is_unset)
+			break;
+		added--;
+	}
+	return MIN(added, UINT8_MAX);
+}
+
 bool capture_make(struct request *request, const struct scope *scope,
 		  const struct prototype_scope *prototype, const char *place, bool is_tested,
 		  const struct capture **out, struct error *err)
@@ -315,6 +347,7 @@ bool capture_make(struct request *request, const struct scope *scope,
 
 		bool resolves = !is_tested || add_conditions(&builder, &capture->condition, err);
 
+		add_groupings(&builder);
 		show_all(&builder);
 
 		bool has_strings_to_shorten =
@@ -331,6 +364,7 @@ bool capture_make(struct request *request, const struct scope *scope,
 		capture->filter = resolves ? condition_filter(capture->condition, &capture->entry,
 							      request->limits, &request->arena)
 					   : NULL;
+		capture->added_args = count_added(request, scope, &capture->entry);
 		capture->is_variadic = scope->is_variadic && !request->has_no_args;
 		*out = share_if_empty(capture);
 		return resolves;

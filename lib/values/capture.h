@@ -12,6 +12,7 @@ struct capture {
 	struct fetch_plan exit; /* it shows one value or none, besides those of -A */
 	const struct condition *condition;
 	const struct filter *filter; /* may be NULL */
+	uint8_t added_args;	     /* as in struct call */
 	bool is_variadic; /* the parameters are shown, and more arguments may follow them */
 };
 

@@ -18,7 +18,7 @@ struct lvalue computed_from(const struct type *type, compute_fn *compile,
 	return value;
 }
 
-static const char *calculate(__int128 left, char sign, __int128 right, __int128 *out)
+const char *computed_calculate(__int128 left, char sign, __int128 right, __int128 *out)
 {
 	/* It fits every time that 64 bits of seconds can hold, and is far from an overflow. */
 	const double limit = 0x1p120;
@@ -61,8 +61,8 @@ static const char *decode_arithmetic(const struct fetched *fetched, const struct
 		return NULL;
 	}
 	out->kind = VALUE_SIGNED;
-	return calculate(computed_integer_of(&left), *sign, computed_integer_of(&right),
-			 &out->integer);
+	return computed_calculate(computed_integer_of(&left), *sign, computed_integer_of(&right),
+				  &out->integer);
 }
 
 static struct decoder compile_arithmetic(struct compiler *compiler, const struct computed *computed)

@@ -21,6 +21,9 @@ struct lvalue computed_from(const struct type *type, compute_fn *compile,
 struct lvalue computed_arithmetic(const struct lvalue *left, char sign, const struct lvalue *right,
 				  struct arena *arena);
 
+/* The same of two integers at hand. Returns why there is no result, or NULL. */
+const char *computed_calculate(__int128 left, char sign, __int128 right, __int128 *out);
+
 /* As C converts a number. The type is a bool, a double, or an integer of 64 bits at most. */
 struct lvalue computed_conversion(const struct lvalue *value, const struct type *type,
 				  struct arena *arena);

@@ -5,7 +5,6 @@
 
 #include "base/vector.h"
 #include "values/computed.h"
-#include "values/string_compare.h"
 
 static const struct value *value_of(const struct condition_operand *operand, struct values at_entry,
 				    struct values at_exit)
@@ -92,7 +91,7 @@ static struct value unwrapped(const struct value *value, const struct condition_
 	return value->is_tuple ? unwrapped(value->parts.items, other) : *value;
 }
 
-static enum verdict compare(enum comparison comparison, struct value a, struct value b)
+enum verdict condition_compare(enum comparison comparison, struct value a, struct value b)
 {
 	if (a.kind == VALUE_UNAVAILABLE || b.kind == VALUE_UNAVAILABLE)
 		return VERDICT_NO;
@@ -114,9 +113,10 @@ static enum verdict judge(const struct condition *condition, struct values at_en
 	const struct condition_operand *operands = condition->operands;
 
 	if (condition->kind == EXPR_COMPARE)
-		return compare(condition->comparison,
-			       unwrapped(value_of(&operands[0], at_entry, at_exit), &operands[1]),
-			       unwrapped(value_of(&operands[1], at_entry, at_exit), &operands[0]));
+		return condition_compare(
+			condition->comparison,
+			unwrapped(value_of(&operands[0], at_entry, at_exit), &operands[1]),
+			unwrapped(value_of(&operands[1], at_entry, at_exit), &operands[0]));
 
 	enum verdict decisive = verdict_of(condition->kind == EXPR_OR);
 	enum verdict left = judge(condition->left, at_entry, at_exit);

@@ -6,6 +6,7 @@
 #include "expr/expr.h"
 #include "trace/value.h"
 #include "values/fetch_plan.h"
+#include "values/string_compare.h"
 
 enum operand_source {
 	OPERAND_LITERAL,
@@ -37,6 +38,9 @@ struct condition {
 /* A copy that gives the warning, which must outlast it. */
 const struct condition *condition_with_warning(const struct condition *condition,
 					       struct cut_warning *warning, struct arena *arena);
+
+/* Of two values whose literals have been fitted to them. For this folder only. */
+enum verdict condition_compare(enum comparison comparison, struct value a, struct value b);
 
 /*
  * No comparison holds for a value that is unavailable, or if it depends on the part of a string

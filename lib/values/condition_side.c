@@ -9,24 +9,6 @@
 #include "values/time_values.h"
 #include "values/variant_values.h"
 
-/* -a ret:s32 says what ret is, here too. With a NAME= it makes another value. */
-static void borrow_type(const struct condition_compiler *context, struct side *side)
-{
-	vector_each(requested, &context->request->exprs) {
-		const struct expr *cast = requested->expr;
-		struct lvalue typed;
-		struct error unused;
-
-		if (requested_expr_is_unnamed(requested) && cast->kind == EXPR_TYPED &&
-		    !cast->integer && !cast->right && expr_equal(cast->left, side->expr) &&
-		    resolve_value(context->request, context->scope, cast, &typed, &unused)) {
-			side->value = typed;
-			requested->gives_type = true;
-			return;
-		}
-	}
-}
-
 static bool resolve_side(const struct condition_compiler *context, struct side *side)
 {
 	const struct expr *expr = side->expr;
@@ -44,8 +26,7 @@ static bool resolve_side(const struct condition_compiler *context, struct side *
 	if (!resolve_operand(context->request, context->scope, expr, &side->value,
 			     &side->is_at_exit, context->err))
 		return false;
-	if (lvalue_is_untyped(&side->value))
-		borrow_type(context, side);
+	resolve_borrow_type(context->request, context->scope, expr, true, &side->value);
 	lvalue_follow_reference(&side->value);
 	return true;
 }

@@ -6,16 +6,24 @@
 #include "expr/expr.h"
 #include "values/condition.h"
 
-/* One -a, -A or --if. */
+enum expr_option {
+	OPTION_ARG,
+	OPTION_AFTER,
+	OPTION_IF,
+	OPTION_BY,
+	OPTION_TOTAL,
+};
+
 struct requested_expr {
+	enum expr_option option;
 	const char *text;
 	const char *name;     /* NULL for a condition */
 	const char *spelling; /* of a value: the text without its NAME= */
 	const struct expr *parsed;
-	const struct expr *expr; /* the same with what the added names mean: see added_names.h */
-	bool is_after;
+	const struct expr *expr;   /* the same with what the added names mean: see added_names.h */
+	const char *grouping_name; /* of --by and --total, as in grouping.h; or NULL */
 	bool is_met;
-	bool gives_type;     /* a value whose type or name a condition has taken */
+	bool gives_type;     /* a value whose type or name --if, --by or --total has taken */
 	const char *failure; /* the first, with the place */
 };
 
@@ -36,10 +44,13 @@ struct request {
 	VECTOR(const char *) program_names;  /* added names that the program has too */
 	bool has_no_args;
 	bool is_pretty;
-	bool shows_nothing; /* only what the conditions test is fetched */
+	bool shows_nothing; /* only what --if, --by and --total need is fetched */
+	bool has_spans;	    /* so a point may begin something that has a duration */
 	/* The first place where the sign of an untyped value matters to a condition. */
 	const char *doubt_of_sign;
+	const char *untyped_total; /* the first of --total that has no type somewhere */
 	bool has_warned_of_sign;
+	bool has_warned_of_total;
 	bool has_warned_of_unshown;
 	unsigned shortfalls; /* enum shortfall: what was wanted of an engine that lacks it */
 	bool has_told_of_shortfalls;
@@ -53,6 +64,16 @@ bool request_add_value(struct request *request, const char *text, struct error *
 bool request_add_after(struct request *request, const char *text, struct error *err);
 bool request_add_condition(struct request *request, const char *text, struct error *err);
 
+/* All of --by come before any of --total. */
+bool request_add_group(struct request *request, const char *text, struct error *err);
+bool request_add_total(struct request *request, const char *text, struct error *err);
+
+/* Whether it is of -a or -A. */
+static inline bool requested_expr_is_shown(const struct requested_expr *requested)
+{
+	return requested->option == OPTION_ARG || requested->option == OPTION_AFTER;
+}
+
 /* Whether it is a value that has no NAME= of its own. */
 static inline bool requested_expr_is_unnamed(const struct requested_expr *requested)
 {
@@ -61,8 +82,20 @@ static inline bool requested_expr_is_unnamed(const struct requested_expr *reques
 
 static inline const char *requested_expr_option(const struct requested_expr *requested)
 {
-	return requested->is_after ? "-A" : requested->name ? "-a" : "--if";
+	static const char *const names[] = {
+		[OPTION_ARG] = "-a",  [OPTION_AFTER] = "-A",	  [OPTION_IF] = "--if",
+		[OPTION_BY] = "--by", [OPTION_TOTAL] = "--total",
+	};
+
+	return names[requested->option];
 }
+
+/* Whether it is `expr` with a type and no NAME=, as ret:s32 is for ret. */
+bool requested_expr_types(const struct requested_expr *requested, const struct expr *expr);
+
+/* Keeps the reason why it does not resolve at `place`, if that is the first. */
+void request_note_failure(struct request *request, struct requested_expr *requested,
+			  const char *place, const char *reason);
 
 /* Fails if something was looked for, and resolved nowhere. */
 bool request_check(const struct request *request, struct error *err);

@@ -187,3 +187,22 @@ bool resolve_value(struct request *request, const struct scope *scope, const str
 	return resolver_resolve(&resolver, expr, out) ||
 	       resolve_fail_at(resolver.failed_column, err);
 }
+
+void resolve_borrow_type(struct request *request, const struct scope *scope,
+			 const struct expr *expr, bool is_condition, struct lvalue *value)
+{
+	if (!lvalue_is_untyped(value))
+		return;
+	vector_each(requested, &request->exprs) {
+		struct lvalue typed;
+		struct error unused;
+
+		if ((is_condition || requested_expr_is_shown(requested)) &&
+		    requested_expr_types(requested, expr) &&
+		    resolve_value(request, scope, requested->expr, &typed, &unused)) {
+			*value = typed;
+			requested->gives_type = true;
+			return;
+		}
+	}
+}

@@ -16,5 +16,12 @@ bool resolve_value(struct request *request, const struct scope *scope, const str
 bool resolve_operand(struct request *request, const struct scope *scope, const struct expr *expr,
 		     struct lvalue *out, bool *is_at_exit, struct error *err);
 
+/*
+ * -a ret:s32 says what an untyped ret is, elsewhere too. With a NAME= it makes another value. Only
+ * a condition borrows from --by and --total.
+ */
+void resolve_borrow_type(struct request *request, const struct scope *scope,
+			 const struct expr *expr, bool is_condition, struct lvalue *value);
+
 /* Adds the column to an error, as those do. */
 bool resolve_fail_at(unsigned column, struct error *err);

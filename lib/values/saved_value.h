@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Evaluates an expression over the values that an event has, with no program and no types: those of
+ * a saved trace, or the fields of a kernel event. What they do not decide is never guessed.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "expr/expr.h"
+#include "trace/event.h"
+#include "trace/intern.h"
+
+/* A zeroed one is ready. It lasts as long as the trace. */
+struct saved_names {
+	struct intern_table parsed; /* a value's name, such as req->path -> its expression */
+	/* Bits for pid, tid, comm and dur: those seen as a value's name, and those used as none. */
+	unsigned programs, properties;
+};
+
+enum saved_status {
+	SAVED_FOUND,	/* it may still be unavailable, as it would be in a live trace */
+	SAVED_LATER,	/* only a return could have it, and the event is none */
+	SAVED_NOT_HELD, /* the trace lacks what it would take */
+	SAVED_UNKNOWN,	/* the call has no value of some name */
+};
+
+struct saved_value {
+	enum saved_status status;
+	struct value value;  /* unavailable, with the reason, unless it is found */
+	const char *unknown; /* that name */
+};
+
+/* The value may point into the event. */
+struct saved_value saved_value_of(struct saved_names *names, const struct event *event,
+				  const struct expr *expr);
+
+/* Whether there is a name that has been both a value's and the property of a call. */
+const char *saved_names_ambiguous(const struct saved_names *names);
+
+/* Why it was not found. */
+void saved_value_explain(const struct saved_value *saved, const struct event *event,
+			 struct error *out);
+
+static inline struct saved_value saved_found(struct value value)
+{
+	return (struct saved_value){ SAVED_FOUND, .value = value };
+}
+
+static inline struct saved_value saved_lacking(enum saved_status status, const char *reason)
+{
+	return (struct saved_value){ status, .value = value_of_text(VALUE_UNAVAILABLE, reason) };
+}
+
+static inline void saved_names_free(struct saved_names *names)
+{
+	intern_free(&names->parsed);
+}
