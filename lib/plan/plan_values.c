@@ -88,10 +88,7 @@ static void warn_of_sign(struct plan *plan)
 
 	if (!request->doubt_of_sign || request->has_warned_of_sign)
 		return;
-	report(plan->reporter, REPORT_WARNING,
-	       "--if: in %.200s a value has no type, and is compared as 64 bits, so a negative int "
-	       "may count as positive (give its type, as in ret:s32 or arg0:s64)",
-	       request->doubt_of_sign);
+	report(plan->reporter, REPORT_WARNING, SIGN_WARNING, request->doubt_of_sign);
 	request->has_warned_of_sign = true;
 }
 

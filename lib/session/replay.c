@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "trace/repair.h"
 #include "view/call_tree.h"
+#include "view/replay_condition.h"
 #include "view/replay_crashes.h"
 #include "view/replay_filter.h"
 
@@ -24,10 +25,16 @@ static struct sink *stages_new(struct replay *replay)
 		.within = &config->view.within,
 		.exclusions = &config->exclusions,
 		.duration_ns = config->duration_ns,
-		.has_no_args = config->values.has_no_args,
 		.wants_stacks = config->wants_stacks,
 	};
 	struct sink *view = view_new(&config->view, &replay->output, &replay->tally);
+
+	if (config->values.has_no_args && !config->values.are_unshown)
+		view = replay_no_args_new(view);
+	if (config->values.conditions.count)
+		view = replay_condition_new(view, &replay->request, &config->patterns,
+					    &config->view.within, &replay->tally);
+
 	struct sink *pick =
 		replay_filter_new(repair_new(view, &replay->added_exits), picking, &replay->tally);
 
@@ -52,6 +59,9 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 	};
 	if (replay->fd < 0)
 		return fail_errno(err, "cannot read %s", replay->name);
+	if (!value_options_add_conditions(&config->values, &replay->request, err) ||
+	    !value_options_add_groupings(&config->values, &replay->request, err))
+		return false;
 	if (!output_open(&replay->output, config->output_path, err)) {
 		replay->is_over = err->code == ECANCELED;
 		return replay->is_over;
@@ -82,6 +92,7 @@ static void end_reading(struct replay *replay)
 			   "-t: %s has no start record, so the times of day are wrong",
 			   replay->name);
 	json_reader_finish(replay->reader);
+	replay->has_failed |= replay->tally.has_failed;
 }
 
 void replay_stop(struct replay *replay)
@@ -201,6 +212,7 @@ void replay_close(struct replay *replay)
 
 	close_by_scope(&replay->fd);
 	sink_free(replay->stages);
+	request_free(&replay->request);
 	if (replay->reader)
 		json_reader_free(replay->reader);
 	replay_symbols_free(&replay->symbols);

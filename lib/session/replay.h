@@ -4,6 +4,7 @@
 
 #include "session/config.h"
 #include "session/replay_symbols.h"
+#include "values/request.h"
 #include "json/read.h"
 
 struct replay {
@@ -13,6 +14,7 @@ struct replay {
 	int fd; /* -1 once the reading has ended */
 	struct replay_symbols symbols;
 	struct json_reader *reader;
+	struct request request; /* --if, --by and --total */
 	struct sink *stages;
 	struct output output;
 	struct tally tally;

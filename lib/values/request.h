@@ -27,6 +27,11 @@ struct requested_expr {
 	const char *failure; /* the first, with the place */
 };
 
+/* Takes the name of a function. */
+#define SIGN_WARNING                                                                          \
+	"--if: in %.200s a value has no type, and is compared as 64 bits, so a negative int " \
+	"may count as positive (give its type, as in ret:s32 or arg0:s64)"
+
 enum shortfall {
 	LACKS_FLOATS = 1,
 	LACKS_THREAD_LOCALS = 2,

@@ -34,7 +34,11 @@ struct saved_value {
 struct saved_value saved_value_of(struct saved_names *names, const struct event *event,
 				  const struct expr *expr);
 
-/* Whether there is a name that has been both a value's and the property of a call. */
+#define SAVED_AMBIGUITY                                                                             \
+	"'%s' is an argument of some calls, but was taken as utrace's own in earlier ones (select " \
+	"the functions by a pattern)"
+
+/* A name that has been both a value's and a property of the call; or NULL. */
 const char *saved_names_ambiguous(const struct saved_names *names);
 
 /* Why it was not found. */

@@ -4,6 +4,7 @@
 
 #include "trace/value.h"
 
+/* In order, so that the least of two is their conjunction. */
 enum verdict {
 	VERDICT_NO,
 	VERDICT_OPEN, /* it depends on what was cut off */

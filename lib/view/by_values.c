@@ -114,10 +114,7 @@ static void on_end(struct by_values *by)
 	struct error err;
 
 	if (ambiguous)
-		tally_warn(by->tally,
-			   "--by or --total: '%s' is an argument of some calls, but was taken as "
-			   "utrace's own in earlier ones (select the functions by a pattern)",
-			   ambiguous);
+		tally_warn(by->tally, "--by or --total: " SAVED_AMBIGUITY, ambiguous);
 	if (!request_check(&by->request, &err)) {
 		tally_warn(by->tally, "%s", err.text);
 		by->tally->has_failed = true;

@@ -27,19 +27,10 @@ static bool is_wanted(struct replay_filter *filter, const struct event *event)
 	       function_set_has(&filter->within, function);
 }
 
-static void on_call(struct replay_filter *filter, struct event event)
+static void on_call(struct replay_filter *filter, const struct event *event)
 {
-	struct call call = *event.call;
-
-	if (filter->options.has_no_args) {
-		call.args.count = 0;
-		call.is_variadic = false;
-		event.call = &call;
-		event.ret = event.exception = NULL;
-		event.after.count = 0;
-	}
-	filter->has_stacks |= event.stack != NULL;
-	sink_emit(filter->next, &event);
+	filter->has_stacks |= event->stack != NULL;
+	sink_emit(filter->next, event);
 }
 
 static void on_end(struct replay_filter *filter, struct event event)
@@ -69,7 +60,7 @@ static void replay_filter_emit(struct sink *sink, const struct event *event)
 	else if (!event_has_call(event))
 		sink_emit(filter->next, event);
 	else if (is_wanted(filter, event))
-		on_call(filter, *event);
+		on_call(filter, event);
 }
 
 static void replay_filter_free(struct sink *sink)
@@ -97,5 +88,40 @@ struct sink *replay_filter_new(struct sink *next, struct replay_filter_options o
 		.within = { .patterns = options.within },
 		.unwanted = { .patterns = options.exclusions },
 	};
+	return &filter->sink;
+}
+
+struct no_args_filter {
+	struct sink sink;
+	struct sink *next;
+};
+
+static void no_args_emit(struct sink *sink, const struct event *event)
+{
+	struct event bare = *event;
+	struct call call;
+
+	if (event_has_call(event)) {
+		call = *event->call;
+		call.args.count = call.added_args = 0;
+		call.is_variadic = false;
+		bare.call = &call;
+		bare.ret = bare.exception = NULL;
+		bare.after.count = 0;
+	}
+	sink_emit(((struct no_args_filter *)sink)->next, &bare);
+}
+
+static void no_args_free(struct sink *sink)
+{
+	sink_free(((struct no_args_filter *)sink)->next);
+	free(sink);
+}
+
+struct sink *replay_no_args_new(struct sink *next)
+{
+	struct no_args_filter *filter = NEW(struct no_args_filter);
+
+	*filter = (struct no_args_filter){ { no_args_emit, no_args_free }, next };
 	return &filter->sink;
 }
