@@ -2,6 +2,7 @@
 #include "calls/calls.h"
 
 #include "base/text.h"
+#include "calls/given_up.h"
 #include "calls/open_frames.h"
 #include "calls/pair.h"
 #include "calls/returns.h"
@@ -33,6 +34,7 @@ void calls_free(struct calls *calls)
 	arena_free(&calls->caught_arena);
 	vector_free(&calls->waiting);
 	vector_free(&calls->switches);
+	vector_free(&calls->given_up);
 	vector_free(&calls->tail_callers);
 	map_free(&calls->known_tail_callers);
 	function_set_free(&calls->scopes);
@@ -47,6 +49,7 @@ static void set_time(struct calls *calls, uint64_t time_ns)
 		calls->now_ns = time_ns - calls->options.start_ns;
 	while (calls->switches.count && calls->switches.items[0] <= time_ns) {
 		vector_remove(&calls->switches, 0);
+		given_up_reach(calls, time_ns);
 		threads_each_stack(calls, returns_review);
 	}
 }
@@ -54,6 +57,13 @@ static void set_time(struct calls *calls, uint64_t time_ns)
 void calls_expect_switch(struct calls *calls, uint64_t time_ns)
 {
 	vector_push(&calls->switches, time_ns);
+}
+
+void calls_expect_given_up(struct calls *calls, const traced_vector *functions, uint64_t time_ns)
+{
+	vector_each(traced, functions)
+		vector_push(&calls->given_up, *traced);
+	calls_expect_switch(calls, time_ns);
 }
 
 const tail_caller_vector *calls_tail_callers(const struct calls *calls)

@@ -30,6 +30,9 @@ bool calls_add(struct calls *calls, const struct record *record);
 /* Auxiliary probes are withdrawn at this time, which is later than any record so far. */
 void calls_expect_switch(struct calls *calls, uint64_t time_ns);
 
+/* Likewise, and these functions are dropped at that time: their open calls end, and it is said. */
+void calls_expect_given_up(struct calls *calls, const traced_vector *functions, uint64_t time_ns);
+
 const tail_caller_vector *calls_tail_callers(const struct calls *calls);
 
 /* Whether the process has been in the trace, and has not ended. */

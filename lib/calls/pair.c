@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "calls/arguments.h"
 #include "calls/exceptions.h"
+#include "calls/given_up.h"
 #include "calls/open_frames.h"
 #include "calls/panics.h"
 #include "calls/returns.h"
@@ -133,8 +134,8 @@ static void on_enter(const struct hit *hit)
 {
 	const struct traced *traced = hit->action->entry.traced;
 
-	if (traced_is_dropped_at(traced, hit->record->time_ns) ||
-	    map_take(&hit->thread->process->loops, loop_key(hit)))
+	if (map_take(&hit->thread->process->loops, loop_key(hit)) ||
+	    traced_is_dropped_at(traced, hit->record->time_ns))
 		return;
 
 	struct frame *same = unwind_to(hit);
@@ -349,7 +350,10 @@ static void on_catch(const struct hit *hit)
 
 static void on_loop(const struct hit *hit)
 {
-	map_add(&hit->thread->process->loops, loop_key(hit));
+	const struct traced *looping = hit->action->exit.looping;
+
+	if (!looping || !traced_is_dropped_at(looping, hit->record->time_ns))
+		map_add(&hit->thread->process->loops, loop_key(hit));
 }
 
 static void on_hook(const struct hit *hit)
@@ -470,9 +474,11 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		}
 		hit.frame_id = frame_id_of(action, record);
 		hit.stack = stacks_find(calls, hit.thread, record, &hit.frame_id);
+		given_up_pop(calls, hit.stack);
 		nest_in_frameless(&hit);
 		is_wanted |= action->lifetime && is_for_traced(&hit);
 		handlers[action->kind](&hit);
+		given_up_pop(calls, hit.stack);
 		stacks_tidy(calls, hit.thread, hit.stack);
 	}
 	return is_wanted || !site_is_auxiliary(site);

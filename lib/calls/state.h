@@ -31,6 +31,7 @@ struct frame {
 	const struct map *return_sites; /* of its file */
 	uint64_t jump_ns;
 	bool is_doubtful;      /* records were lost while it was open */
+	bool is_given_up;      /* its function's probes went while it was open */
 	bool may_be_rebound;   /* see returns_may_be_rebound() */
 	bool is_held;	       /* whether it is reported depends on its result */
 	size_t reported_above; /* the frames up to and including its parent */
@@ -104,6 +105,7 @@ struct calls {
 	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAITS_ENTRY */
 	VECTOR(struct frame *) spare;
 	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
+	traced_vector given_up;	   /* likewise, the functions of calls_expect_given_up() */
 	tail_caller_vector tail_callers;
 	struct map known_tail_callers;
 	struct map reloaded; /* processes that have called exec, or descend from one that has */

@@ -30,7 +30,8 @@ struct engine_options {
 	bool is_system_wide; /* -x: every process that maps the files */
 	bool ignores_children;
 	bool wants_stacks;
-	uint64_t buffer_size; /* 0 for the default */
+	uint64_t buffer_size;	   /* 0 for the default */
+	uint64_t max_overhead_ppm; /* 0 unless functions may be given up for their cost */
 };
 
 /* What the first search has shown. */
@@ -121,7 +122,7 @@ struct engine_ops {
 	void (*free)(struct engine *engine);
 };
 
-/* For replacing auxiliary sites while the reading goes on. See plan/auxiliary.h. */
+/* For replacing sites while the reading goes on. See plan/auxiliary.h and plan/give_up.h. */
 struct pruning_ops {
 	/* Whether any auxiliary site is armed. */
 	bool (*has_auxiliaries)(const struct engine *engine);
@@ -129,6 +130,8 @@ struct pruning_ops {
 	bool (*drops_entries)(const struct engine *engine);
 	/* The hits so far, read or not, by the sites' indexes. False if that is not known. */
 	bool (*count_hits)(const struct engine *engine, hit_count_vector *out);
+	/* What a hit costs the target on this machine, with its record. */
+	uint64_t (*hit_cost_ns)(const struct engine *engine, const struct site *site);
 
 	/* Does the slow part of `remove_withdrawn`, which can then come at any time. */
 	bool (*prepare_removal)(struct engine *engine, struct error *err);
@@ -137,6 +140,12 @@ struct pruning_ops {
 	void (*queue)(struct engine *engine, const site_vector *sites);
 	bool (*add_queued)(struct engine *engine, uint64_t deadline_ns, bool *is_done,
 			   struct error *err);
+	/*
+	 * `remove_refused` in steps: queues the sites that must be armed anew for that; and, once
+	 * they are added, takes out some old ones and returns whether any are left.
+	 */
+	void (*queue_copies)(struct engine *engine);
+	bool (*remove_copied)(struct engine *engine);
 };
 
 /* The time on the records' clock. */

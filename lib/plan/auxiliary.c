@@ -10,7 +10,7 @@ enum {
 	CALL_SITES_PER_STEP = 1000 /* their functions take some tens of milliseconds to decode */
 };
 
-static bool end_period(struct withdrawal *withdrawal, struct period *period)
+bool withdrawal_end_period(struct withdrawal *withdrawal, struct period *period)
 {
 	if (!period || period->is_withdrawn)
 		return false;
@@ -44,7 +44,7 @@ static void end_sharers(struct file_plan *file, struct withdrawal *withdrawal)
 
 		for (const struct exit_edge *edge = probed->edges; edge; edge = edge->next) {
 			if (probed->is_auxiliary && edge->site && is_ending_exit(edge->site))
-				end_period(withdrawal, probed->period);
+				withdrawal_end_period(withdrawal, probed->period);
 		}
 	}
 	if (withdrawal->ending.count > before)
@@ -66,7 +66,7 @@ static void end_probed_imports(struct file_plan *file, struct withdrawal *withdr
 		const struct probed_import *probed_import = item->value;
 
 		if (!has_ending(probed_import->chain, probed_import->chain_length) ||
-		    !end_period(withdrawal, probed_import->period))
+		    !withdrawal_end_period(withdrawal, probed_import->period))
 			continue;
 		withdrawal->importer = file->binary;
 		map_put(&withdrawal->imports, probed_import->import->slot_vaddr,
@@ -101,6 +101,8 @@ void auxiliary_list_library_exits(const struct plan *plan, site_vector *out)
 
 static void expose(struct withdrawal *withdrawal, const struct traced *traced)
 {
+	if (!traced || traced->is_dropped)
+		return;
 	vector_each(known, &withdrawal->exposed) {
 		if (*known == traced)
 			return;
@@ -134,13 +136,6 @@ static void rescue_tail_callers(struct file_plan *file, const tail_caller_vector
 	return_sites_add_pending(file, MAX_REPLACING_RETURN_SITES);
 }
 
-static struct period *return_site_period(const struct site *site, const struct action *action)
-{
-	return action->kind == ACTION_RETURN_SITE
-		       ? map_get(site->return_sites, action->return_site.return_vaddr)
-		       : NULL;
-}
-
 /* Nothing is to rely on the sites from `first` on until they are armed. */
 static void postpone(struct withdrawal *withdrawal, const struct plan *plan, size_t first)
 {
@@ -148,7 +143,7 @@ static void postpone(struct withdrawal *withdrawal, const struct plan *plan, siz
 		const struct site *site = plan->sites.items[i];
 
 		vector_each(action, &site->actions) {
-			struct period *period = return_site_period(site, action);
+			struct period *period = site_return_period(site, action);
 
 			period->from_ns = UINT64_MAX;
 			vector_push(&withdrawal->beginning, period);
@@ -162,19 +157,25 @@ static struct period *lifetime_of(const struct action *action)
 	return (struct period *)action->lifetime;
 }
 
-static void end_sites(struct plan *plan, const site_vector *sites, struct withdrawal *withdrawal)
+/* Ends what is of no use without the periods that are ending. */
+static void end_dependants(struct plan *plan, struct withdrawal *withdrawal)
 {
-	vector_each(site, sites) {
-		vector_each(action, &(*site)->actions) {
-			if (end_period(withdrawal, lifetime_of(action)) &&
-			    action->kind == ACTION_RETURN_SITE)
-				expose(withdrawal, (*site)->cause);
-		}
-	}
 	map_each(item, &plan->files)
 		end_sharers(item->value, withdrawal);
 	map_each(item, &plan->files)
 		end_probed_imports(item->value, withdrawal);
+}
+
+static void end_sites(struct plan *plan, const site_vector *sites, struct withdrawal *withdrawal)
+{
+	vector_each(site, sites) {
+		vector_each(action, &(*site)->actions) {
+			if (withdrawal_end_period(withdrawal, lifetime_of(action)) &&
+			    action->kind == ACTION_RETURN_SITE)
+				expose(withdrawal, (*site)->cause);
+		}
+	}
+	end_dependants(plan, withdrawal);
 }
 
 void auxiliary_withdraw(struct plan *plan, const site_vector *sites, const tail_caller_vector *seen,
@@ -216,7 +217,7 @@ bool auxiliary_replace(struct plan *plan, struct withdrawal *withdrawal)
 void auxiliary_end(const struct withdrawal *withdrawal, uint64_t time_ns)
 {
 	vector_each(period, &withdrawal->ending)
-		(*period)->until_ns = time_ns;
+		(*period)->until_ns = MIN((*period)->until_ns, time_ns);
 }
 
 void auxiliary_begin(const struct withdrawal *withdrawal, uint64_t time_ns)
@@ -242,10 +243,35 @@ static void end_refused_exits(struct file_plan *file, struct withdrawal *withdra
 
 		for (const struct exit_edge *edge = probed->edges; edge; edge = edge->next) {
 			if (edge->site && edge->site->is_refused)
-				end_period(withdrawal, probed->period);
+				withdrawal_end_period(withdrawal, probed->period);
 		}
 	}
-	end_sharers(file, withdrawal);
+}
+
+void auxiliary_withdraw_refused(struct plan *plan, const site_vector *sites, struct withdrawal *out)
+{
+	vector_each(site, sites) {
+		vector_each(action, &(*site)->actions) {
+			if (withdrawal_end_period(out, site_return_period(*site, action)))
+				expose(out, action->return_site.cause);
+		}
+	}
+	map_each(item, &plan->files)
+		end_refused_exits(item->value, out);
+	end_dependants(plan, out);
+}
+
+void auxiliary_rescue(struct plan *plan, const tail_caller_vector *seen,
+		      struct withdrawal *withdrawal)
+{
+	size_t first = plan->sites.count;
+
+	end_dependants(plan, withdrawal);
+	map_each(item, &withdrawal->imports)
+		expose(withdrawal, item->value);
+	map_each(item, &plan->files)
+		rescue_tail_callers(item->value, seen, withdrawal);
+	postpone(withdrawal, plan, first);
 }
 
 void auxiliary_refuse(struct plan *plan, const site_vector *sites)
@@ -254,13 +280,6 @@ void auxiliary_refuse(struct plan *plan, const site_vector *sites)
 
 	if (!sites->count)
 		return;
-	vector_each(site, sites) {
-		vector_each(action, &(*site)->actions)
-			end_period(&withdrawal, return_site_period(*site, action));
-	}
-	map_each(item, &plan->files)
-		end_refused_exits(item->value, &withdrawal);
-	map_each(item, &plan->files)
-		end_probed_imports(item->value, &withdrawal);
+	auxiliary_withdraw_refused(plan, sites, &withdrawal);
 	auxiliary_end(&withdrawal, 0);
 }

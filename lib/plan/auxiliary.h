@@ -28,7 +28,7 @@ typedef VECTOR(struct tail_caller) tail_caller_vector;
 struct withdrawal {
 	VECTOR(struct period *) ending;
 	VECTOR(struct period *) beginning;
-	VECTOR(const struct traced *) exposed; /* some of their calls may lose their results */
+	traced_vector exposed; /* some of their calls may lose their results */
 
 	/* The program's calls of the imports that relied on their libraries' exits. */
 	struct binary *importer;
@@ -59,5 +59,16 @@ void withdrawal_free(struct withdrawal *withdrawal);
 
 #define withdrawal_free_by_scope withdrawal_free
 
-/* For this folder: nothing is to rely on these refused sites, auxiliary or not. */
+/* The rest is for this folder. False if the period is NULL, or is withdrawn already. */
+bool withdrawal_end_period(struct withdrawal *withdrawal, struct period *period);
+
+/* Withdraws all that relies on these refused sites, auxiliary or not. */
+void auxiliary_withdraw_refused(struct plan *plan, const site_vector *sites,
+				struct withdrawal *out);
+
+/* Plans return sites for the functions that jump to code whose exits are being withdrawn. */
+void auxiliary_rescue(struct plan *plan, const tail_caller_vector *seen,
+		      struct withdrawal *withdrawal);
+
+/* Nothing is to rely on these refused sites, for any record that is still to be read. */
 void auxiliary_refuse(struct plan *plan, const site_vector *sites);

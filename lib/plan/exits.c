@@ -193,7 +193,7 @@ static struct site *plant(struct file_plan *file, const struct cfg *cfg,
 		       (exit->kind == EXIT_LOOP);
 	struct site *site = map_get(&file->exits, key);
 
-	if (site && share(site, wanted))
+	if (site && !site->is_refused && share(site, wanted))
 		return site;
 	site = file_plan_site(file, place->instruction);
 	map_put(&file->exits, key, site);
@@ -231,6 +231,7 @@ void exits_plant(struct file_plan *file, const struct cfg *cfg, enum exit_set se
 			.kind = kinds[exit->kind],
 			.exit.owner_vaddr = cfg->entry_vaddr,
 			.exit.height = exit->height,
+			.exit.looping = exit->kind == EXIT_LOOP ? file->cause : NULL,
 			.exit.jump.target_exits = next ? next->period : NULL,
 			.lifetime = is_auxiliary ? own->period : NULL,
 		};

@@ -85,6 +85,8 @@ bool return_sites_add(struct file_plan *file, const struct cfg *cfg, const struc
 	struct period *period = file_plan_new_period(file);
 
 	action->return_site.return_vaddr = return_vaddr;
+	action->return_site.callee_vaddr = call->is_indirect ? 0 : call->target;
+	action->return_site.cause = file->cause;
 	action->return_site.follows_own_call = relation == CALLS_TRACED;
 	if (relation == MAY_REACH_TRACED || is_shared(cfg, call, &place))
 		action->lifetime = period;

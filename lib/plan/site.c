@@ -58,6 +58,13 @@ const struct filter *site_stack_filter(const struct site *site)
 	return is_steady(traced->capture->filter) ? traced->capture->filter : NULL;
 }
 
+struct period *site_return_period(const struct site *site, const struct action *action)
+{
+	return action->kind == ACTION_RETURN_SITE
+		       ? map_get(site->return_sites, action->return_site.return_vaddr)
+		       : NULL;
+}
+
 bool site_is_auxiliary(const struct site *site)
 {
 	vector_each(action, &site->actions) {

@@ -41,9 +41,11 @@ struct traced {
 	bool is_seen_in_library; /* an import whose returns were planned at its own exits */
 	bool is_part;		 /* a call from the earlier part of its function is no new call */
 	bool is_outermost;	 /* it runs once in a process */
-	bool is_dropped;	 /* one of its probes was refused */
+	bool is_dropped;	 /* one of its probes was refused, or it cost too much */
 	uint64_t dropped_ns;	 /* the records before this time still count */
 };
+
+typedef VECTOR(const struct traced *) traced_vector;
 
 static inline bool traced_is_dropped_at(const struct traced *traced, uint64_t time_ns)
 {
@@ -97,8 +99,9 @@ struct entry_action {
 };
 
 struct exit_action {
-	uint64_t owner_vaddr; /* the function that it leaves; 0 if several do */
-	int64_t height;	      /* as in struct cfg_exit */
+	uint64_t owner_vaddr;	      /* the function that it leaves; 0 if several do */
+	int64_t height;		      /* as in struct cfg_exit */
+	const struct traced *looping; /* of ACTION_LOOP: the function whose entry comes next */
 	struct {
 		uint64_t target_vaddr;		   /* if it is direct */
 		int target_fetch;		   /* if it is indirect */
@@ -109,7 +112,9 @@ struct exit_action {
 
 struct return_site_action {
 	uint64_t return_vaddr;
-	bool follows_own_call; /* the call before it is of the function that it serves */
+	uint64_t callee_vaddr;	    /* of the call before it, if that is direct */
+	const struct traced *cause; /* the first function that needed it */
+	bool follows_own_call;	    /* the call before it is of the function that it serves */
 };
 
 struct hook_action {
@@ -194,6 +199,9 @@ const struct filter *site_filter(const struct site *site);
 
 /* For a site whose every hit is needed: only the hits that pass this need a stack. Or NULL. */
 const struct filter *site_stack_filter(const struct site *site);
+
+/* The period of an ACTION_RETURN_SITE, auxiliary or not; NULL for any other action. */
+struct period *site_return_period(const struct site *site, const struct action *action);
 
 /* Whether all its actions are auxiliary, so that it can be given up. */
 bool site_is_auxiliary(const struct site *site);

@@ -23,6 +23,7 @@ bool arming_init(struct arming *arming, const struct config *config, struct targ
 		.ignores_children = config->ignores_children,
 		.wants_stacks = config->wants_stacks,
 		.buffer_size = config->buffer_size,
+		.max_overhead_ppm = config->max_overhead_ppm,
 	};
 	struct engine *engine = config->engine == ENGINE_JUMP
 					? jump_engine_new(running)

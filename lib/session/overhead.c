@@ -20,7 +20,7 @@ typedef VECTOR(struct blame) blame_vector;
 
 void overhead_count(struct overhead *overhead, const struct record *record)
 {
-	if (overhead->has_warned || record->kind != RECORD_HIT)
+	if (overhead->is_off || record->kind != RECORD_HIT)
 		return;
 	while (overhead->hits.count <= record->hit.site->index)
 		vector_push(&overhead->hits, 0);
@@ -86,7 +86,8 @@ static void warn(const blame_vector *blames, uint64_t total_ns, bool could_jump,
 		add_shell_word(&options, name);
 	}
 	report(reporter, REPORT_WARNING,
-	       "tracing is slowing the target, most of all in %s; %sto leave that out, add%s",
+	       "tracing is slowing the target, most of all in %s; %s"
+	       "--max-overhead would limit the cost; to leave that out, add%s",
 	       buffer_string(&shares), could_jump ? "-j would cost far less; " : "",
 	       buffer_string(&options));
 }
@@ -94,16 +95,14 @@ static void warn(const blame_vector *blames, uint64_t total_ns, bool could_jump,
 void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,
 		    struct reporter *reporter)
 {
-	if (overhead->has_warned || !overhead->window_ns ||
-	    now_ns < overhead->window_ns + WINDOW_NS)
+	if (overhead->is_off || !overhead->window_ns || now_ns < overhead->window_ns + WINDOW_NS)
 		return;
 
 	AUTO(vector_free) blame_vector blames = { 0 };
 	uint64_t total_ns = share_blame(overhead, plan, &blames);
 
-	overhead->has_warned =
-		total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
-	if (overhead->has_warned)
+	overhead->is_off = total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
+	if (overhead->is_off)
 		warn(&blames, total_ns, plan->options.could_jump, reporter);
 	overhead->hits.count = 0;
 	overhead->window_ns = 0;

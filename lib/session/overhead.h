@@ -10,7 +10,7 @@
 struct overhead {
 	VECTOR(uint32_t) hits; /* by site, since the window began */
 	uint64_t window_ns;
-	bool has_warned;
+	bool is_off; /* it has warned, or the user has set a limit */
 };
 
 void overhead_count(struct overhead *overhead, const struct record *record);

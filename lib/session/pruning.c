@@ -2,12 +2,9 @@
 #include "session/pruning.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 #include "base/clock.h"
-#include "base/name_list.h"
-#include "base/text.h"
-#include "binary/symbols.h"
+#include "session/site_names.h"
 
 enum {
 	MAX_HITS_IN_LULL = 20000
@@ -20,33 +17,12 @@ enum {
 #define MIN_OVERLAP_NS (20 * MILLISECOND)
 #define MAX_OVERLAP_NS (200 * MILLISECOND)
 
-static void name_function_of(struct name_list *list, const struct site *site)
-{
-	struct symbol *symbol = symbols_covering(site->binary, site->vaddr);
-	struct range extent = { site->vaddr, site->vaddr };
-
-	symbols_extent(site->binary, site->vaddr, &extent);
-
-	AUTO(free)
-	char *address =
-		string_format("%#" PRIx64 "@%s", extent.start, text_basename(site->binary->path));
-
-	name_list_add(list, (uintptr_t)site->binary + extent.start,
-		      symbol ? symbol_name(site->binary, symbol) : address);
-}
-
-static void name_places(struct name_list *list, const site_vector *sites)
-{
-	vector_each(site, sites)
-		name_function_of(list, *site);
-}
-
 static void explain(const struct pruning *pruning, struct reporter *reporter)
 {
 	AUTO(name_list_free) struct name_list places = { 0 };
 	AUTO(name_list_free) struct name_list exposed = { 0 };
 
-	name_places(&places, &pruning->picked);
+	site_names_add(&places, &pruning->picked);
 	vector_each(traced, &pruning->withdrawal.exposed)
 		name_list_add(&exposed, (uintptr_t)*traced, (*traced)->function.name);
 	if (name_list_count(&exposed))
@@ -64,7 +40,7 @@ static void explain_gap(const struct pruning *pruning, const site_vector *worst,
 {
 	AUTO(name_list_free) struct name_list places = { 0 };
 
-	name_places(&places, worst);
+	site_names_add(&places, worst);
 	report(reporter, REPORT_WARNING,
 	       "took out probes in %s, which slowed other callers; "
 	       "%s end <tail> until probes at the call sites are in",

@@ -37,15 +37,24 @@ static bool is_movable(const struct probe_event *event, const struct idle_files 
 	       count <= MAX_MOVED_SITES && count_sites_in(event, &files->unmapped) == count;
 }
 
-static void supersede(struct probe_event *event, event_vector *old)
+static void supersede(struct probes *probes, struct probe_event *event)
 {
 	event->is_superseded = true;
-	vector_push(old, event);
+	vector_push(&probes->leaving, event);
+	probes->overlap_until_ns = UINT64_MAX;
+}
+
+static void queue_copy(struct probes *probes, struct shape shape, const site_vector *sites)
+{
+	if (!sites->count)
+		return;
+	probes_queue_event(probes, shape, sites->items, sites->count);
+	(*vector_last(&probes->events))->is_copy = true;
 }
 
 /* Events of one shape are joined, since that pads no site. */
 static void join_from(struct probes *probes, size_t first, size_t end,
-		      const struct idle_files *files, event_vector *old)
+		      const struct idle_files *files)
 {
 	struct shape shape = probes->events.items[first]->group.shape;
 	AUTO(vector_free) event_vector alike = { 0 };
@@ -60,60 +69,67 @@ static void join_from(struct probes *probes, size_t first, size_t end,
 	if (alike.count == 1 && !count_sites_in(alike.items[0], &files->deleted))
 		return;
 	vector_each(event, &alike) {
-		supersede(*event, old);
+		supersede(probes, *event);
 		vector_each(site, &(*event)->group.sites) {
 			if (!map_get(&files->deleted, (uintptr_t)(*site)->binary))
 				vector_push(&kept, *site);
 		}
 	}
-	if (kept.count)
-		probes_queue_event(probes, shape, kept.items, kept.count);
+	queue_copy(probes, shape, &kept);
 }
 
-/* Turns on the events from `first` on, in place of the old ones. */
-static bool take_over(struct probes *probes, struct ring *ring, size_t first,
-		      const event_vector *old, struct error *err)
+static struct probe_event *take_leaving(struct probes *probes, const struct ring *ring)
 {
-	if (!probes_enable(probes, ring, err)) {
-		vector_each(event, old)
-			(*event)->is_superseded = false;
-		return false;
-	}
+	if (probes->leaving.count == 1)
+		probes->overlap_until_ns = ring_now_ns(ring);
+	return probes->leaving.items[--probes->leaving.count];
+}
 
-	uint64_t switch_ns = probes->events.count > first ? (*vector_last(&probes->events))->live_ns
-							  : ring_now_ns(ring);
-
-	vector_each(event, old) {
-		(*event)->dead_ns = switch_ns;
-		ring->ops->disable(ring, *event);
+bool compaction_turn_off_one(struct probes *probes, struct ring *ring)
+{
+	if (probes->leaving.count) {
+		ring->ops->disable(ring, *vector_last(&probes->leaving));
+		take_leaving(probes, ring)->dead_ns = ring_now_ns(ring);
 	}
-	return true;
+	return probes->leaving.count;
+}
+
+/* Turns on the copies, in place of the leaving events from `first` on. */
+static bool take_over(struct probes *probes, struct ring *ring, size_t first, struct error *err)
+{
+	bool is_on = probes_enable(probes, ring, err);
+
+	while (probes->leaving.count > first) {
+		if (is_on)
+			compaction_turn_off_one(probes, ring);
+		else
+			take_leaving(probes, ring)->is_superseded = false;
+	}
+	return is_on;
 }
 
 bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_files *files,
 		    struct error *err)
 {
-	AUTO(vector_free) event_vector old = { 0 };
-	size_t count = probes->events.count;
+	size_t count = probes->events.count, first = probes->leaving.count;
 
+	probes->generation++;
 	vector_each(event, &probes->events) {
 		if (!(*event)->is_superseded &&
 		    count_sites_in(*event, &files->deleted) == (*event)->group.sites.count)
-			supersede(*event, &old);
+			supersede(probes, *event);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (is_movable(probes->events.items[i], files))
-			join_from(probes, i, count, files, &old);
+			join_from(probes, i, count, files);
 	}
-	return take_over(probes, ring, count, &old, err);
+	return take_over(probes, ring, first, err);
 }
 
-bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err)
+void compaction_queue_without_refused(struct probes *probes)
 {
-	AUTO(vector_free) event_vector old = { 0 };
-	size_t count = probes->events.count;
-
-	for (size_t i = 0; i < count; i++) {
+	probes->generation++;
+	for (size_t i = 0, count = probes->events.count; i < count; i++) {
 		struct probe_event *event = probes->events.items[i];
 		AUTO(vector_free) site_vector kept = { 0 };
 
@@ -123,11 +139,17 @@ bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct 
 		}
 		if (event->is_superseded || kept.count == event->group.sites.count)
 			continue;
-		supersede(event, &old);
-		if (kept.count)
-			probes_queue_event(probes, event->group.shape, kept.items, kept.count);
+		supersede(probes, event);
+		queue_copy(probes, event->group.shape, &kept);
 	}
-	return take_over(probes, ring, count, &old, err);
+}
+
+bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err)
+{
+	size_t first = probes->leaving.count;
+
+	compaction_queue_without_refused(probes);
+	return take_over(probes, ring, first, err);
 }
 
 void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t read_ns)

@@ -25,5 +25,12 @@ bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_
 /* Likewise replaces each event that has a refused site by a copy without it. */
 bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct error *err);
 
+/*
+ * The same in steps: the first queues the copies. Once they are on, call the second until it
+ * returns false; each call takes as long as the ring's `disable`.
+ */
+void compaction_queue_without_refused(struct probes *probes);
+bool compaction_turn_off_one(struct probes *probes, struct ring *ring);
+
 /* Forgets the events that were turned off before `read_ns`, up to which all records are read. */
 void compaction_sweep(struct probes *probes, const struct ring *ring, uint64_t read_ns);

@@ -20,6 +20,7 @@ enum {
 };
 
 #define MAX_FORK_NS (20 * MILLISECOND)
+#define MAX_GENERATIONS 4
 
 struct perf {
 	struct ring ring;
@@ -229,13 +230,36 @@ static void perf_suspend(struct ring *ring)
 	}
 }
 
-static bool perf_resume(struct ring *ring, struct error *err)
+static void perf_take_census(struct ring *ring)
 {
 	struct perf *perf = (struct perf *)ring;
 
 	find_descendants(perf);
 	map_each(slot, &perf->processes)
 		census_take(&perf->census, (pid_t)slot->key);
+}
+
+/* The first pass waits for the forks that are under way, so that their children can be found. */
+static bool perf_reach_newcomers(struct ring *ring, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+	bool is_done = true;
+
+	for (size_t pass = 0, known = 0;
+	     is_done && pass < MAX_GENERATIONS && known != perf->processes.count; pass++) {
+		known = perf->processes.count;
+		is_done = census_settle(&perf->census, &perf->processes, &perf->streams, err);
+		find_descendants(perf);
+	}
+	map_free(&perf->census);
+	return is_done;
+}
+
+static bool perf_resume(struct ring *ring, struct error *err)
+{
+	struct perf *perf = (struct perf *)ring;
+
+	perf_take_census(ring);
 	for (size_t i = 0, count = perf->streams.all.count; i < count; i++) {
 		struct stream *old = perf->streams.all.items[i];
 
@@ -416,6 +440,8 @@ static const struct ring_ops perf_ops = {
 	.follow = perf_follow,
 	.adopt = perf_adopt,
 	.enable = perf_enable,
+	.take_census = perf_take_census,
+	.reach_newcomers = perf_reach_newcomers,
 	.disable = perf_disable,
 	.start = perf_start,
 	.suspend = perf_suspend,

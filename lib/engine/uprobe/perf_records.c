@@ -206,7 +206,7 @@ static const struct sample *read_sample(struct cursor *rest, struct sample *samp
 	return sample;
 }
 
-static bool finish_sample(struct streams *streams, const struct probes *probes,
+static bool finish_sample(struct streams *streams, struct probes *probes,
 			  struct perf_storage *storage, struct record *record)
 {
 	static const struct function timer = { .name = "sample", .object = "[timer]" };
@@ -243,7 +243,7 @@ static bool finish_sample(struct streams *streams, const struct probes *probes,
 	return record->sample;
 }
 
-bool perf_records_finish(struct streams *streams, const struct probes *probes,
+bool perf_records_finish(struct streams *streams, struct probes *probes,
 			 struct perf_storage *storage, struct record *record)
 {
 	const struct perf_event_header *header = (const void *)record->raw.data;

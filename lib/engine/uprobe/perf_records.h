@@ -16,5 +16,5 @@ struct perf_storage {
 };
 
 /* Fills in the rest. False for a record that is of no use, or a duplicate. */
-bool perf_records_finish(struct streams *streams, const struct probes *probes,
+bool perf_records_finish(struct streams *streams, struct probes *probes,
 			 struct perf_storage *storage, struct record *record);

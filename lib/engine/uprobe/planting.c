@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/uprobe/compaction.h"
 #include "engine/uprobe/ftrace.h"
+#include "engine/uprobe/hit_cost.h"
 #include "engine/uprobe/hit_counts.h"
 #include "engine/uprobe/perf.h"
 #include "engine/uprobe/ring_choice.h"
@@ -211,6 +212,12 @@ static bool count_hits(const struct engine *engine, hit_count_vector *out)
 	return hit_counts_read(&uprobe_of(engine)->probes, out);
 }
 
+static uint64_t cost_of_hit(const struct engine *engine, const struct site *site)
+{
+	(void)engine;
+	return hit_cost_ns(site);
+}
+
 /* Only a whole event can be turned off, so copies of the sites that stay go in first. */
 static bool prepare_removal(struct engine *engine, struct error *err)
 {
@@ -230,7 +237,24 @@ static void remove_withdrawn(struct engine *engine)
 
 static void queue(struct engine *engine, const site_vector *sites)
 {
-	probes_queue(&uprobe_of(engine)->probes, sites->items, sites->count);
+	AUTO(vector_free) site_vector wanted = { 0 };
+
+	vector_each(site, sites) {
+		if (!(*site)->is_refused)
+			vector_push(&wanted, *site);
+	}
+	probes_queue(&uprobe_of(engine)->probes, wanted.items, wanted.count);
+}
+
+/* A thread that lacked a copy would lose its calls, and nothing would say so. */
+static bool enable_copies(struct uprobe_engine *uprobe, struct error *err)
+{
+	struct ring *ring = uprobe->ring;
+
+	if (!ring->ops->take_census)
+		return enable(uprobe, err);
+	ring->ops->take_census(ring);
+	return enable(uprobe, err) && ring->ops->reach_newcomers(ring, err);
 }
 
 static bool add_queued(struct engine *engine, uint64_t deadline_ns, bool *is_done,
@@ -244,15 +268,28 @@ static bool add_queued(struct engine *engine, uint64_t deadline_ns, bool *is_don
 	if (!*is_done)
 		return true;
 	adopt_followed(uprobe);
-	return enable(uprobe, err);
+	return (uprobe->probes.leaving.count ? enable_copies : enable)(uprobe, err);
+}
+
+static void queue_copies(struct engine *engine)
+{
+	compaction_queue_without_refused(&uprobe_of(engine)->probes);
+}
+
+static bool remove_copied(struct engine *engine)
+{
+	return compaction_turn_off_one(&uprobe_of(engine)->probes, uprobe_of(engine)->ring);
 }
 
 const struct pruning_ops planting_pruning_ops = {
 	.has_auxiliaries = has_auxiliaries,
 	.drops_entries = drops_entries,
 	.count_hits = count_hits,
+	.hit_cost_ns = cost_of_hit,
 	.prepare_removal = prepare_removal,
 	.remove_withdrawn = remove_withdrawn,
 	.queue = queue,
 	.add_queued = add_queued,
+	.queue_copies = queue_copies,
+	.remove_copied = remove_copied,
 };

@@ -36,6 +36,7 @@ void probes_queue_event(struct probes *probes, struct shape shape, const struct 
 	event->group.shape = shape;
 	event->first_id = probes->by_id.count;
 	event->filter = layout_filter(shape);
+	event->generation = probes->generation;
 	snprintf(event->name, sizeof(event->name), "e%u%.9s", probes->next_name++,
 		 strrchr(probes->instance->name, '_') ?: "");
 	for (size_t i = 0; i < count; i++) {
@@ -252,7 +253,28 @@ static const uint8_t *copy_with_comm(struct probe_event *event, struct raw_recor
 	return event->copy;
 }
 
-bool probes_decode(const struct probes *probes, struct record *record)
+/*
+ * While an event and its copy are both on, a hit is recorded twice: the kernel runs the newer probe
+ * first. No time can divide the two events' hits, since it could fall between the records of one.
+ */
+static bool is_repeat(struct probes *probes, const struct probe_event *event,
+		      const struct site *site, const struct record *record)
+{
+	if (record->time_ns > probes->overlap_until_ns) {
+		if (probes->last_generations.count)
+			map_free(&probes->last_generations);
+		return false;
+	}
+
+	uint64_t key = (uint64_t)record->tid << 32 | site->index;
+	uintptr_t last = (uintptr_t)map_get(&probes->last_generations, key);
+	uintptr_t own = (uintptr_t)event->generation + 1;
+
+	map_put(&probes->last_generations, key, (void *)own);
+	return last > own;
+}
+
+bool probes_decode(struct probes *probes, struct record *record)
 {
 	const uint8_t *raw = record->raw.data;
 
@@ -265,13 +287,14 @@ bool probes_decode(const struct probes *probes, struct record *record)
 		uint32_t id = read_u32(raw + event->id_offset);
 
 		if (id - event->first_id >= event->group.sites.count || !event->live_ns ||
-		    record->time_ns < event->live_ns ||
-		    (event->dead_ns && record->time_ns >= event->dead_ns))
+		    (record->time_ns < event->live_ns && !event->is_copy))
 			return false;
 
 		const struct probe *probe = &probes->by_id.items[id];
 		uint64_t bias = read_u64(raw + event->address_offset) - probe->site->vaddr;
 
+		if (is_repeat(probes, event, probe->site, record))
+			return false;
 		if (event->group.shape.has_comm)
 			raw = copy_with_comm(event, record->raw);
 		record->kind = RECORD_HIT;
@@ -311,4 +334,6 @@ void probes_free(struct probes *probes)
 		free(probe->offsets);
 	vector_free(&probes->by_id);
 	vector_free(&probes->refused);
+	vector_free(&probes->leaving);
+	map_free(&probes->last_generations);
 }

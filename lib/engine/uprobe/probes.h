@@ -19,8 +19,10 @@ struct probe_event {
 	uint8_t *copy;	    /* then the latest record, with that name padded to its full size */
 	/* Probes go in one at a time, and a hit before the last is in could lack its return. */
 	uint64_t live_ns;
-	uint64_t dead_ns;   /* from when a copy has its hits; or 0 */
-	bool is_superseded; /* see probes_supersede() */
+	uint64_t dead_ns;    /* when it was turned off for good; or 0 */
+	unsigned generation; /* higher than that of any event that it is a copy of */
+	bool is_copy;	     /* its probes were in before it was, so all its hits count */
+	bool is_superseded;  /* see probes_supersede() */
 	struct group group;
 	char *filter; /* the kernel records only the hits that pass it; or NULL */
 };
@@ -40,6 +42,12 @@ struct probes {
 	VECTOR(struct probe) by_id;
 	site_vector refused; /* by the kernel; for the owner to take */
 	unsigned next_name;
+
+	/* See compaction.h. */
+	VECTOR(struct probe_event *) leaving; /* still on, until their copies are */
+	unsigned generation;
+	uint64_t overlap_until_ns;   /* up to when a hit may have been recorded twice */
+	struct map last_generations; /* thread and site -> that of its last record, plus 1 */
 };
 
 struct ring;
@@ -71,8 +79,8 @@ void probes_forget(struct probes *probes, size_t index);
 /* Turns on the events that are off. Sites that the kernel will not take go to `refused`. */
 bool probes_enable(struct probes *probes, struct ring *ring, struct error *err);
 
-/* Makes a hit of a raw record, if it is from one of these probes. */
-bool probes_decode(const struct probes *probes, struct record *record);
+/* Makes a hit of a raw record, if it is from one of these probes and no repeat. */
+bool probes_decode(struct probes *probes, struct record *record);
 
 /* The definitions, with the files' paths in place of descriptors. */
 void probes_describe(const struct site *const *sites, size_t count, struct buffer *out);

@@ -9,7 +9,7 @@
 #define EVERY_PROCESS (-1)
 
 struct ring_options {
-	const struct probes *probes;
+	struct probes *probes;
 	struct tracepoints *tracepoints;
 	size_t buffer_size; /* for each CPU; 0 for the default */
 	bool wants_stacks;
@@ -63,9 +63,14 @@ struct ring_ops {
 	bool (*follow)(struct ring *ring, pid_t pid, struct error *err);
 	/* Takes note of a descendant, whose birth may not have been read yet. May be NULL. */
 	bool (*adopt)(struct ring *ring, pid_t pid, enum missing_events missing, struct error *err);
-	/* Plants an event's probes.
-On failure it is off, and the error has the kernel's code. */
+	/* Plants an event's probes. On failure it is off, and the error has the kernel's code. */
 	bool (*enable)(struct ring *ring, const struct probe_event *event, struct error *err);
+	/*
+	 * Before and after `enable`, where every thread must have the events when that is over,
+	 * even one that was being born or whose birth is unread. Both may be NULL.
+	 */
+	void (*take_census)(struct ring *ring);
+	bool (*reach_newcomers)(struct ring *ring, struct error *err);
 	/*
 	 * Takes one event's probes out of the target for good; nothing if it is off already. What
 	 * it has recorded can still be read, so the event must stay defined. From Linux 6.12 this

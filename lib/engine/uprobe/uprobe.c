@@ -53,6 +53,9 @@ static struct hazards uprobe_find_hazards(const struct engine *engine, bool awai
 	if (engine->options.has_command && awaits_files)
 		hazards.uretprobe =
 			"a pattern waits, and ptrace would stop at a uretprobe's system call";
+	/* From Linux 6.13 an event has the return only of a call whose entry it saw. */
+	if (engine->options.max_overhead_ppm)
+		hazards.uretprobe = "with --max-overhead, a probe may be replaced during a call";
 	return hazards;
 }
 

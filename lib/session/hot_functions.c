@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/hot_functions.h"
+
+#include <sys/param.h>
+
+#include "plan/give_up.h"
+
+/* The limit is on the cost over this long. A burst that uses it all up is acted on at once. */
+#define WINDOW_NS (400 * MILLISECOND)
+#define MIN_PAUSE_NS (100 * MILLISECOND)
+
+enum {
+	PAUSE_PER_COST = 100, /* a look reads a line for each probe on the machine */
+	/* Of the limit. Rates waver, and each change of the probes has a cost of its own. */
+	KEPT_PERCENT = 75,
+	MAX_FAILURES = 100,
+};
+
+/* The hits of each site in a window. */
+struct window {
+	const struct engine *engine;
+	hit_count_vector hits;
+	uint64_t length_ns;
+};
+
+static const struct site *site_at(const struct window *window, size_t index)
+{
+	return window->engine->options.plan->sites.items[index];
+}
+
+/* A count starts again when its site moves to another event. What is on its way out is let be. */
+static void count_since(struct window *window, const hit_count_vector *before,
+			const hit_count_vector *after)
+{
+	for (size_t i = 0; i < after->count; i++) {
+		uint64_t earlier = i < before->count ? before->items[i] : 0, now = after->items[i];
+		bool is_leaving =
+			site_at(window, i)->is_refused || site_is_withdrawn(site_at(window, i));
+
+		vector_push(&window->hits, is_leaving ? 0 : now - (earlier <= now ? earlier : 0));
+	}
+}
+
+static uint64_t cost_ns_of(const struct window *window, size_t index)
+{
+	uint64_t hits = window->hits.items[index];
+
+	return hits ? hits * window->engine->pruning->hit_cost_ns(window->engine,
+								  site_at(window, index))
+		    : 0;
+}
+
+static uint64_t share_ppm(uint64_t cost_ns, uint64_t length_ns)
+{
+	return (uint64_t)((double)cost_ns * PPM / (double)length_ns);
+}
+
+static bool is_over(const struct window *window, uint64_t limit_ppm)
+{
+	uint64_t cost_ns = 0;
+
+	for (size_t i = 0; i < window->hits.count; i++)
+		cost_ns += cost_ns_of(window, i);
+	return share_ppm(cost_ns, MAX(window->length_ns, WINDOW_NS)) > limit_ppm;
+}
+
+static uintptr_t number_at(const struct map *map, const void *key)
+{
+	return (uintptr_t)map_get(map, (uintptr_t)key);
+}
+
+static void count_calls(const struct window *window, struct map *calls)
+{
+	for (size_t i = 0; i < window->hits.count; i++) {
+		vector_each(action, &site_at(window, i)->actions) {
+			const struct traced *traced = action_traced(action);
+
+			if (traced && !traced->is_dropped && window->hits.items[i])
+				map_put(calls, (uintptr_t)traced,
+					(void *)(number_at(calls, traced) + window->hits.items[i]));
+		}
+	}
+}
+
+/*
+ * An auxiliary site counts against the function that it serves, unless it fired more often than
+ * that was called. A cold function must not go for the other callers of what it jumps to.
+ */
+static void list_spots(const struct window *window, hot_spot_vector *out)
+{
+	AUTO(vector_free) traced_vector owners = { 0 };
+	AUTO(map_free) struct map calls = { 0 };     /* traced -> how many */
+	AUTO(map_free) struct map positions = { 0 }; /* traced -> index + 1 */
+
+	give_up_list_owners(window->engine->options.plan, &owners);
+	count_calls(window, &calls);
+	for (size_t i = 0; i < window->hits.count; i++) {
+		const struct site *site = site_at(window, i);
+		const struct traced *traced = owners.items[i];
+		uint64_t cost_ppm = share_ppm(cost_ns_of(window, i), window->length_ns);
+
+		if (!cost_ppm)
+			continue;
+		if (!traced && window->hits.items[i] <= number_at(&calls, site->cause))
+			traced = site->cause;
+		if (traced && number_at(&positions, traced)) {
+			out->items[number_at(&positions, traced) - 1].cost_ppm += cost_ppm;
+			continue;
+		}
+		vector_push(out, { traced, site, cost_ppm });
+		map_put(&positions, (uintptr_t)traced, (void *)out->count);
+	}
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+	const struct hot_spot *a = left, *b = right;
+
+	return ORDER(b->cost_ppm, a->cost_ppm) ?: ORDER(a->site->index, b->site->index);
+}
+
+static void pick(const struct window *window, uint64_t limit_ppm, hot_spot_vector *out)
+{
+	uint64_t kept_ppm = 0;
+
+	list_spots(window, out);
+	vector_sort(out, compare_costs);
+	while (out->count &&
+	       (kept_ppm += vector_last(out)->cost_ppm) <= limit_ppm * KEPT_PERCENT / 100)
+		out->count--;
+}
+
+bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, uint64_t limit_ppm,
+			hot_spot_vector *out, struct error *err)
+{
+	if (clock_now_ns() < hot->next_look_ns)
+		return true;
+
+	AUTO(vector_free) hit_count_vector counts = { 0 };
+	uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), asked_ns = clock_now_ns();
+
+	if (!engine->pruning->count_hits(engine, &counts))
+		return ++hot->failures < MAX_FAILURES ||
+		       fail(err, "the kernel does not give its counts of hits (uprobe_profile)");
+
+	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	uint64_t now_ns = clock_now_ns();
+	struct window window = { engine, .length_ns = now_ns - hot->window_ns };
+
+	hot->failures = 0;
+	hot->next_look_ns = now_ns + MIN(MAX(MIN_PAUSE_NS, PAUSE_PER_COST * cost_ns), WINDOW_NS);
+	if (hot->window_ns)
+		count_since(&window, &hot->counts, &counts);
+	else
+		hot->next_look_ns = now_ns + MIN_PAUSE_NS;
+	if (is_over(&window, limit_ppm))
+		pick(&window, limit_ppm, out);
+	vector_free(&window.hits);
+	if (window.length_ns >= WINDOW_NS) {
+		vector_free(&hot->counts);
+		hot->counts = counts;
+		hot->window_ns = asked_ns;
+		counts = (hit_count_vector){ 0 };
+	}
+	return true;
+}
+
+void hot_functions_forget(struct hot_functions *hot)
+{
+	vector_free(&hot->counts);
+	*hot = (struct hot_functions){ 0 };
+}
