@@ -10,6 +10,7 @@
 #include "engine/uprobe/ring_choice.h"
 #include "engine/uprobe/tracing_features.h"
 #include "engine/uprobe/uprobe_state.h"
+#include "process/attach.h"
 
 static void adopt(struct uprobe_engine *uprobe, pid_t pid, enum missing_events missing)
 {
@@ -81,6 +82,7 @@ static bool follow_roots(const struct engine_options *options, struct ring *ring
 {
 	if (options->is_system_wide)
 		return ring->ops->follow(ring, EVERY_PROCESS, err);
+	attach_newcomers(options->target);
 	vector_each(root, &options->target->roots) {
 		if (!ring->ops->follow(ring, root->pid, err))
 			return false;
