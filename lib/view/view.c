@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "view/by_values.h"
 #include "view/call_tree.h"
 #include "view/chrome.h"
 #include "view/folded.h"
@@ -82,6 +83,7 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 		sink = sample_counts_new(sink, &output->pending, output->is_terminal);
 	if (options->last)
 		sink = last_new(sink, options->last, tally);
+	sink = by_values_new(sink, options->values, tally);
 	sink = limit_new(sink, limit, tally);
 	if (options->slower_ns)
 		sink = slower_new(sink, options->slower_ns, tally);
