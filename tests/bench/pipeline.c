@@ -9,6 +9,7 @@
 #include <err.h>
 #include <stdio.h>
 
+#include "../../cmd/engine_choice.h"
 #include "../../cmd/options.h"
 #include "base/clock.h"
 #include "engine/merge.h"
@@ -202,7 +203,8 @@ int main(int argc, char **argv)
 	if (!ring_count)
 		errx(2,
 		     "expected merge or all, a number of rings and of calls, and utrace's arguments");
-	if (!options_parse(argc - 3, argv + 3, &config, &error))
+	if (!options_parse(argc - 3, argv + 3, &config, &error) ||
+	    !engine_choice_resolve(&config, &error))
 		errx(2, "%s", error.text);
 	if (config.mode != MODE_DRY_RUN)
 		errx(2, "expected --dry-run");
