@@ -24,7 +24,7 @@ ROWS = {row.__name__: row for row in (
     rivalry.calls, rivalry.cet, rivalry.pointer, rivalry.library, rivalry.python, rivalry.server,
     rivalry.start, rivalry.start100, rivalry.start1000, rivalry.start10000, rivalry.listing,
     rivalry.typed, costs.pipeline, costs.merge, rivalry.stacks, costs.memory, costs.ended,
-    costs.idle, costs.busy, jumps.jump_cost, jumps.jump_calls, jumps.jump_python,
+    costs.idle, costs.busy, costs.groups, jumps.jump_cost, jumps.jump_calls, jumps.jump_python,
     jumps.jump_arming)}
 
 

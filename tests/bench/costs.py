@@ -15,6 +15,7 @@ from results import Cannot, Sample, Table
 
 MOST_MIB = 64
 MOST_GROWTH_MIB = 1
+MOST_GROUPING_COST = 1.2
 RINGS = {"ftrace ring": "calls", "perf ring": "library"}  # the program for which each is chosen
 
 
@@ -78,6 +79,29 @@ def _flat_memory(shop, title, noun, count, manner, *options):
 def memory(shop):
     yield _flat_memory(shop, "as text", "calls", 1_000_000, "loop")
     yield _flat_memory(shop, "with -c", "calls", 1_000_000, "loop", "-c")
+    yield _flat_memory(shop, "with --by", "values", 100_000, "loop", "--by=index")
+
+
+def _summary_seconds(shop, job, *options):
+    with tracers.Stopwatch() as watch:
+        with Process(shop, [shop.utrace, "-o", os.devnull, *options,
+                            *job.utrace_arguments]) as process:
+            process.wait()
+    return _reported(process, job, watch.seconds)
+
+
+def groups(shop):
+    forms = {"-c": ["-c"], "--by, one value": ["--by=step"], "--by, all distinct": ["--by=index"]}
+    for engine, calls in ("uprobe", 1_000_000), ("jump", 20_000_000):
+        job = jobs.driver(shop, "calls", shop.scaled(calls))
+        table = Table(shop, f"a summary of {job.calls:,} calls, --engine={engine}", "s", {
+            name: partial(_summary_seconds, shop, job, f"--engine={engine}", *options)
+            for name, options in forms.items()})
+        for name in list(forms)[1:]:
+            table.goal(f"{name} within {MOST_GROUPING_COST}x of -c, --engine={engine}",
+                       ["-c", name], lambda plain, grouped: (
+                           grouped <= MOST_GROUPING_COST * plain, f"{grouped / plain:.2f}x"))
+        yield table
 
 
 def ended(shop):
