@@ -2,20 +2,14 @@
 #include "process/freeze.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/kcmp.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "arch/injection.h"
 #include "arch/restart.h"
-#include "arch/system_call.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/map.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
@@ -28,56 +22,14 @@ enum {
 
 #define PATIENCE_NS (2 * SECOND)
 
-static struct blocked_call blocked_call_of(pid_t tid)
+/* These block only until a vfork child has gone, and cannot be interrupted. */
+static bool is_vfork(const struct blocked_call *call)
 {
-	AUTO(free) char *text = file_read("/proc/%d/task/%d/syscall", tid, tid);
-	struct blocked_call call = { .number = -1 };
-	char *rest = text;
-
-	if (!text || *text < '0' || *text > '9')
-		return call;
-	call.number = strtol(rest, &rest, 10);
-	for (size_t i = 0; i < COUNT_OF(call.args); i++)
-		call.args[i] = strtoull(rest, &rest, 16);
-	call.stack_pointer = strtoull(rest, &rest, 16);
-	call.pc = strtoull(rest, NULL, 16);
-	return call;
-}
-
-/* A small write to a pipe is all or nothing. */
-static bool is_atomic_write(pid_t tid, const struct blocked_call *call)
-{
-	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, (int)call->args[0]);
-	struct stat info;
-
-	return call->args[2] <= PIPE_BUF && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
-}
-
-static bool must_not_be_stopped(pid_t tid, const struct blocked_call *call)
-{
-	switch (call->number) {
-	case SYS_write:
-		return !is_atomic_write(tid, call);
-	case SYS_recvfrom:
-		return call->args[3] & MSG_WAITALL;
-	case SYS_recvmsg:
-		return call->args[2] & MSG_WAITALL;
-	case SYS_writev:
-	case SYS_pwritev2:
-	case SYS_sendto:
-	case SYS_sendmsg:
-	case SYS_sendmmsg:
-	case SYS_sendfile:
-	/* These block only until a vfork child has gone, and cannot be interrupted. */
-	case SYS_clone:
-	case SYS_clone3:
 #ifdef SYS_vfork
-	case SYS_vfork:
-#endif
+	if (call->number == SYS_vfork)
 		return true;
-	default:
-		return false;
-	}
+#endif
+	return call->number == SYS_clone || call->number == SYS_clone3;
 }
 
 static bool try_later(struct error *err, pid_t pid, const char *reason)
@@ -111,7 +63,8 @@ static bool check_moment(pid_t pid, struct error *err)
 	vector_each(tid, &threads) {
 		struct blocked_call call = blocked_call_of(*tid);
 
-		if (!stop_current(*tid) && must_not_be_stopped(*tid, &call))
+		if (!stop_current(*tid) &&
+		    (blocked_call_is_transfer(*tid, &call) || is_vfork(&call)))
 			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
 	}
 	return true;
@@ -166,30 +119,6 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 	}
 }
 
-/* arm64 has forgotten the call by the time of the stop, and its first argument too. */
-static void restart_call(const struct frozen_thread *thread)
-{
-	const struct blocked_call *call = &thread->call;
-	struct user_regs_struct registers;
-	uint64_t pending, blocked = 0;
-
-	arch_restart_call(thread->tid);
-	if (!call->pc || call->number == SYS_close || !stop_is_parked(thread->stop) ||
-	    !stop_get_registers(thread->tid, &registers) ||
-	    arch_call_result(&registers) != -EINTR || arch_pc(&registers) != call->pc ||
-	    arch_stack_pointer(&registers) != call->stack_pointer)
-		return;
-
-	uint64_t ignored = proc_ignored_signals(thread->tid, &pending);
-
-	ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(blocked), &blocked);
-	if (pending & ~ignored & ~blocked)
-		return;
-	arch_load_call(&registers, call->number, call->args);
-	arch_set_pc(&registers, call->pc - arch_system_call.size);
-	stop_set_registers(thread->tid, &registers);
-}
-
 /* Adds the threads that are not in `seen`, and waits for them. */
 static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, struct error *err)
 {
@@ -215,7 +144,7 @@ static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, 
 		else if (thread->stop >> 8 == PTRACE_EVENT_VFORK)
 			is_going_well = try_later(err, pid, "it is in the middle of a vfork");
 		if (thread->stop)
-			restart_call(thread);
+			blocked_call_restart(thread->tid, thread->stop, &thread->call);
 	}
 	return is_going_well;
 }

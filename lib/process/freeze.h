@@ -2,17 +2,10 @@
 /* Stops every thread of a process, whether or not the caller is their tracer already. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/vector.h"
-
-/* What /proc/TID/syscall says. */
-struct blocked_call {
-	long number; /* -1 if the thread is running, or in no call */
-	uint64_t args[6];
-	uint64_t stack_pointer, pc;
-};
+#include "process/blocked_call.h"
 
 struct frozen_thread {
 	pid_t tid;

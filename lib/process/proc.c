@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 
 enum {
 	MAX_TRIES = 1000, /* to find a thread that outlives a look at it */
@@ -23,6 +23,13 @@ bool proc_is_ours(void)
 	AUTO(free) char *self = file_read_link("/proc/self");
 
 	return self && strtol(self, NULL, 10) == getpid();
+}
+
+bool proc_check_ours(struct error *err)
+{
+	return proc_is_ours() ||
+	       fail(err,
+		    "/proc is missing, or is another PID namespace's (mount -t proc proc /proc)");
 }
 
 static char *find_field(char *status, const char *field)
@@ -41,24 +48,25 @@ long proc_status_number(pid_t tid, const char *field)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
-char *proc_name(pid_t tid)
+static long last_number(char *list, long otherwise)
 {
-	char *name = file_read("/proc/%d/task/%d/comm", tid, tid);
+	while (list && *list == '\t')
+		otherwise = strtol(list, &list, 10);
+	return otherwise;
+}
 
-	if (name && text_ends(name, "\n"))
-		name[strlen(name) - 1] = '\0';
-	return name;
+long proc_user(pid_t tid)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+
+	return last_number(find_field(status, "Uid"), -1);
 }
 
 long proc_own_tid(pid_t tid)
 {
 	AUTO(free) char *status = file_read("/proc/%d/status", tid);
-	char *ids = find_field(status, "NSpid");
-	long own = status ? tid : -1;
 
-	while (ids && *ids == '\t')
-		own = strtol(ids, &ids, 10);
-	return own;
+	return last_number(find_field(status, "NSpid"), status ? tid : -1);
 }
 
 static uint64_t signals_of(char *status, const char *name)
@@ -107,8 +115,7 @@ void proc_list_children(pid_t pid, pid_vector *out)
 	}
 }
 
-/* The letter that ps shows; X if it has gone. */
-static char state_of(pid_t tid)
+char proc_state(pid_t tid)
 {
 	AUTO(free) char *line = file_read("/proc/%d/task/%d/stat", tid, tid);
 	const char *name_end = line ? strrchr(line, ')') : NULL;
@@ -118,12 +125,20 @@ static char state_of(pid_t tid)
 
 bool proc_is_alive(pid_t tid)
 {
-	return !strchr("ZX", state_of(tid));
+	return !strchr("ZX", proc_state(tid));
 }
 
 bool proc_is_busy(pid_t tid)
 {
-	return strchr("RD", state_of(tid));
+	return strchr("RD", proc_state(tid));
+}
+
+uint64_t proc_switches(pid_t tid)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+
+	return strtoull(find_field(status, "voluntary_ctxt_switches") ?: "", NULL, 10) +
+	       strtoull(find_field(status, "nonvoluntary_ctxt_switches") ?: "", NULL, 10);
 }
 
 uint64_t proc_run_ns(pid_t tid)
@@ -234,6 +249,7 @@ void proc_list_runners(ino_t inode, pid_vector *out)
 /* Fields of /proc/TID/stat, counted from the one after the name. */
 enum {
 	FLAGS_FIELD = 7,
+	START_TIME_FIELD = 20,
 	START_BRK_FIELD = 45,
 };
 
@@ -253,6 +269,13 @@ uint64_t proc_heap_start(pid_t tid)
 	long start = stat_number(tid, START_BRK_FIELD);
 
 	return start < 0 ? 0 : start;
+}
+
+uint64_t proc_start_ns(pid_t pid)
+{
+	long ticks = stat_number(pid, START_TIME_FIELD);
+
+	return ticks < 0 ? 0 : ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 bool proc_lives_on(pid_t tid)
@@ -299,6 +322,14 @@ bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
 	}
 	errno = ESRCH;
 	return false;
+}
+
+size_t proc_read_some(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec local = { bytes, size }, remote = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+
+	return got < 0 ? 0 : got;
 }
 
 bool proc_is_mapped(pid_t pid, uint64_t address)

@@ -14,21 +14,28 @@ bool proc_is_in_pid_namespace(void);
 
 /* Whether /proc numbers processes as utrace's system calls do. */
 bool proc_is_ours(void);
+bool proc_check_ours(struct error *err);
 
 /* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */
 long proc_status_number(pid_t tid, const char *field);
 
-/* The thread's comm, for the caller to free; NULL if it has gone. */
-char *proc_name(pid_t tid);
+/* The user that it makes files as; -1 if it has gone. */
+long proc_user(pid_t tid);
 
 /* The id that the thread has in its own PID namespace; -1 if it has gone. */
 long proc_own_tid(pid_t tid);
+
+/* The letter that ps shows; X if it has gone. */
+char proc_state(pid_t tid);
 
 /* False for a thread that has ended, even if nobody has waited for it yet. */
 bool proc_is_alive(pid_t tid);
 
 /* Whether it is running, could run, or is in an uninterruptible sleep. */
 bool proc_is_busy(pid_t tid);
+
+/* How often the thread has left a processor. */
+uint64_t proc_switches(pid_t tid);
 
 /* How long it has run, give or take a tick; 0 if that is not known. */
 uint64_t proc_run_ns(pid_t tid);
@@ -63,6 +70,9 @@ void proc_list_runners(ino_t inode, pid_vector *out);
 /* Where the heap begins, even while it is empty; 0 if that is not known. */
 uint64_t proc_heap_start(pid_t tid);
 
+/* When it was born, by CLOCK_BOOTTIME; 0 if it has gone. */
+uint64_t proc_start_ns(pid_t pid);
+
 /* Whether the thread is alive and has not begun to exit. */
 bool proc_lives_on(pid_t tid);
 
@@ -81,6 +91,9 @@ void proc_list_children(pid_t pid, pid_vector *out);
 
 /* Reads the process's memory without stopping it. Sets errno. */
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
+
+/* Reads up to the first page that cannot be read, and returns how much that was. */
+size_t proc_read_some(pid_t tid, uint64_t address, void *bytes, size_t size);
 
 /* False only if the process is there to be asked, and cannot read that address. */
 bool proc_is_mapped(pid_t pid, uint64_t address);

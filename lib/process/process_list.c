@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "process/comm.h"
 
 enum {
 	MAX_COMM_LENGTH = 15,
@@ -29,9 +30,9 @@ static void list_all(pid_vector *out)
 
 static bool is_helper(pid_t pid)
 {
-	AUTO(free) char *comm = proc_name(pid);
+	struct comm comm = comm_read(pid);
 
-	return comm && text_in_list(comm, "utrace-janitor utrace-witness") &&
+	return text_in_list(comm.text, "utrace-janitor utrace-witness utrace-copier") &&
 	       proc_executable_inode(pid) == proc_executable_inode(getpid());
 }
 
@@ -76,11 +77,11 @@ static bool command_line_has(pid_t pid, const char *name)
 
 static bool command_is_named(pid_t pid, const char *name)
 {
-	AUTO(free) char *comm = proc_name(pid);
+	struct comm comm = comm_read(pid);
 
-	if (!comm || strlen(name) <= MAX_COMM_LENGTH)
-		return comm && text_equal(comm, name);
-	return strncmp(comm, name, MAX_COMM_LENGTH) == 0 && command_line_has(pid, name);
+	if (strlen(name) <= MAX_COMM_LENGTH)
+		return text_equal(comm.text, name);
+	return strncmp(comm.text, name, MAX_COMM_LENGTH) == 0 && command_line_has(pid, name);
 }
 
 void process_list_named(const char *name, pid_vector *out)

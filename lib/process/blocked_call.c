@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "process/blocked_call.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "arch/injection.h"
+#include "arch/restart.h"
+#include "arch/system_call.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "process/proc.h"
+#include "process/stop.h"
+
+/* A timeout that begins again may delay a thread by this much. */
+#define MAX_DELAY_NS SECOND
+
+enum timeout_form {
+	TIMEOUT_KEPT, /* there is none, or the kernel restarts the call with what is left */
+	TIMEOUT_MS,
+	TIMEOUT_TIMESPEC,
+};
+
+/* The calls that have done nothing yet while they sleep. */
+static const struct plain_wait {
+	long number;
+	enum timeout_form form;
+	int timeout_argument;
+} plain_waits[] = {
+#ifdef SYS_poll
+	{ .number = SYS_poll },
+	{ .number = SYS_select },
+	{ .number = SYS_pause },
+	{ .number = SYS_open },
+	{ SYS_epoll_wait, TIMEOUT_MS, 3 },
+#endif
+	{ .number = SYS_futex },
+	{ .number = SYS_nanosleep },
+	{ .number = SYS_clock_nanosleep },
+	{ .number = SYS_restart_syscall },
+	{ .number = SYS_ppoll },
+	{ .number = SYS_pselect6 },
+	{ .number = SYS_rt_sigsuspend },
+	{ .number = SYS_wait4 },
+	{ .number = SYS_waitid },
+	{ .number = SYS_openat },
+	{ .number = SYS_flock },
+	{ .number = SYS_fcntl },
+	{ .number = SYS_read },
+	{ .number = SYS_readv },
+	{ .number = SYS_write },
+	{ .number = SYS_recvfrom },
+	{ .number = SYS_recvmsg },
+	{ .number = SYS_accept },
+	{ .number = SYS_accept4 },
+	{ .number = SYS_msgrcv },
+	{ .number = SYS_msgsnd },
+	{ .number = SYS_mq_timedreceive },
+	{ .number = SYS_mq_timedsend },
+	{ .number = SYS_semop },
+	{ SYS_semtimedop, TIMEOUT_TIMESPEC, 3 },
+	{ SYS_epoll_pwait, TIMEOUT_MS, 3 },
+	{ SYS_epoll_pwait2, TIMEOUT_TIMESPEC, 3 },
+	{ SYS_rt_sigtimedwait, TIMEOUT_TIMESPEC, 2 },
+};
+
+struct blocked_call blocked_call_of(pid_t tid)
+{
+	AUTO(free) char *text = file_read("/proc/%d/task/%d/syscall", tid, tid);
+	struct blocked_call call = { .number = -1 };
+	char *rest = text;
+
+	if (text && *text && strchr("-0123456789", *text)) {
+		call.number = strtol(rest, &rest, 10);
+		for (size_t i = 0; call.number >= 0 && i < COUNT_OF(call.args); i++)
+			call.args[i] = strtoull(rest, &rest, 16);
+		call.stack_pointer = strtoull(rest, &rest, 16);
+		call.pc = strtoull(rest, NULL, 16);
+	}
+	if (text)
+		errno = 0;
+	return call;
+}
+
+/* A small write to a pipe is all or nothing. */
+static bool is_atomic_write(pid_t tid, const struct blocked_call *call)
+{
+	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, (int)call->args[0]);
+	struct stat info;
+
+	return call->args[2] <= PIPE_BUF && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
+}
+
+bool blocked_call_is_transfer(pid_t tid, const struct blocked_call *call)
+{
+	switch (call->number) {
+	case SYS_write:
+		return !is_atomic_write(tid, call);
+	case SYS_recvfrom:
+		return call->args[3] & MSG_WAITALL;
+	case SYS_recvmsg:
+		return call->args[2] & MSG_WAITALL;
+	case SYS_writev:
+	case SYS_pwritev2:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+	case SYS_sendfile:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool has_long_timeout(pid_t tid, const struct blocked_call *call,
+			     const struct plain_wait *wait)
+{
+	uint64_t argument = call->args[wait->timeout_argument];
+	struct timespec timeout;
+
+	if (wait->form == TIMEOUT_MS)
+		return (int)argument > (int)(MAX_DELAY_NS / MILLISECOND);
+	return wait->form == TIMEOUT_TIMESPEC && argument &&
+	       (!proc_read_memory(tid, argument, &timeout, sizeof(timeout)) ||
+		(uint64_t)timeout.tv_sec + !!timeout.tv_nsec > MAX_DELAY_NS / SECOND);
+}
+
+const char *blocked_call_objection(pid_t tid, const struct blocked_call *call)
+{
+	if (call->number < 0)
+		return NULL;
+	if (blocked_call_is_transfer(tid, call))
+		return "a stop would cut its transfer short";
+	for (const struct plain_wait *wait = plain_waits;
+	     wait < plain_waits + COUNT_OF(plain_waits); wait++) {
+		if (wait->number == call->number)
+			return has_long_timeout(tid, call, wait)
+				       ? "a stop would begin its timeout again"
+				       : NULL;
+	}
+	return "a stop might disturb its system call";
+}
+
+/* arm64 has forgotten the call by the time of the stop, and its first argument too. */
+void blocked_call_restart(pid_t tid, int stop, const struct blocked_call *call)
+{
+	struct user_regs_struct registers;
+	uint64_t pending, blocked = 0;
+
+	arch_restart_call(tid);
+	if (!call->pc || call->number < 0 || call->number == SYS_close || !stop_is_parked(stop) ||
+	    !stop_get_registers(tid, &registers) || arch_call_result(&registers) != -EINTR ||
+	    arch_pc(&registers) != call->pc ||
+	    arch_stack_pointer(&registers) != call->stack_pointer)
+		return;
+
+	uint64_t ignored = proc_ignored_signals(tid, &pending);
+
+	ptrace(PTRACE_GETSIGMASK, tid, sizeof(blocked), &blocked);
+	if (pending & ~ignored & ~blocked)
+		return;
+	arch_load_call(&registers, call->number, call->args);
+	arch_set_pc(&registers, call->pc - arch_system_call.size);
+	stop_set_registers(tid, &registers);
+}
