@@ -310,13 +310,25 @@ static unsigned shortfalls_of(const struct capture_builder *builder)
 	return all;
 }
 
+static bool is_replaced(const struct request *request, const char *name)
+{
+	vector_each(requested, &request->exprs) {
+		if (requested->option == OPTION_ARG && text_equal(requested->name, name) &&
+		    !text_equal(requested->text, name))
+			return true;
+	}
+	return false;
+}
+
+/* The values from the first one on that is not a parameter as it was declared. */
 static uint8_t count_added(const struct request *request, const struct scope *scope,
 			   const struct fetch_plan *entry)
 {
 	size_t added = scope->is_entry && !request->shows_nothing ? entry->shown.count : 0;
 
 	vector_each(variable, &scope->variables) {
-		if (!added || request->has_no_args || !variable->is_parameter || variable->is_unset)
+		if (!added || request->has_no_args || !variable->is_parameter ||
+		    variable->is_unset || is_replaced(request, variable->name))
 			break;
 		added--;
 	}

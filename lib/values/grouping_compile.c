@@ -50,7 +50,7 @@ bool grouping_compile(struct condition_compiler *context, const struct requested
 		return true;
 	if (!resolve_operand(context->request, context->scope, expr, &value, &is_at_exit,
 			     context->err))
-		return add_missing(context, requested, "no such value");
+		return add_missing(context, requested, NO_SUCH_VALUE);
 	if (is_dur)
 		return true;
 	resolve_borrow_type(context->request, context->scope, expr, false, &value);
@@ -61,7 +61,7 @@ bool grouping_compile(struct condition_compiler *context, const struct requested
 	if (requested->option != OPTION_TOTAL)
 		decoder = compile_value(compiler, &value);
 	else if (!compile_total(context, compiler, value, &decoder))
-		return add_missing(context, requested, "not a number");
+		return add_missing(context, requested, NOT_A_NUMBER);
 	decoder.name = requested->grouping_name;
 	vector_push(is_at_exit ? &compiler->after : &compiler->shown, decoder);
 	return true;

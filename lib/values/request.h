@@ -23,9 +23,14 @@ struct requested_expr {
 	const struct expr *expr;   /* the same with what the added names mean: see added_names.h */
 	const char *grouping_name; /* of --by and --total, as in grouping.h; or NULL */
 	bool is_met;
-	bool gives_type;     /* a value whose type or name --if, --by or --total has taken */
-	const char *failure; /* the first, with the place */
+	bool gives_type;	  /* a value whose type or name --if, --by or --total has taken */
+	bool has_telling_failure; /* in a saved trace: it is of a call that has its names */
+	const char *failure;	  /* the first, with the place */
 };
+
+/* Why a value of --by or --total is unavailable, live and saved alike. */
+#define NO_SUCH_VALUE "no such value"
+#define NOT_A_NUMBER "not a number"
 
 /* Takes the name of a function. */
 #define SIGN_WARNING                                                                          \

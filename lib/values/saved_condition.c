@@ -206,19 +206,15 @@ static enum verdict judge(struct saved_trial *trial, struct saved_test *test)
 static enum verdict judge_whole(struct saved_trial *trial, struct saved_test *whole)
 {
 	enum verdict verdict = judge(trial, whole);
-	struct error reason;
 
 	if (trial->why.status == SAVED_UNKNOWN)
 		verdict = VERDICT_OPEN;
 	if (trial->needs_exit && trial->event->type == EVENT_ENTER)
 		return verdict;
 	whole->requested->is_met |= verdict != VERDICT_OPEN || trial->why.status == SAVED_FOUND;
-	if (verdict == VERDICT_OPEN && trial->why.status >= SAVED_NOT_HELD &&
-	    !whole->requested->failure) {
-		saved_value_explain(&trial->why, trial->event, &reason);
-		request_note_failure(trial->condition->request, whole->requested,
-				     trial->event->call->function->name, reason.text);
-	}
+	if (verdict == VERDICT_OPEN)
+		saved_value_note_failure(&trial->why, trial->event, trial->condition->request,
+					 whole->requested);
 	return verdict;
 }
 

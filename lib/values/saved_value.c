@@ -149,9 +149,10 @@ static struct saved_value evaluate_name(const struct evaluation *in, const struc
 	if (value)
 		return saved_found(*value);
 	if (!property && has_exit(event) && !has_returned(event))
-		return saved_lacking(SAVED_LATER, NO_RETURN);
+		return saved_lacking(SAVED_LATER,
+				     is_read_at_return(event, expr) ? NO_RETURN : NO_SUCH_VALUE);
 
-	struct saved_value unknown = saved_lacking(SAVED_UNKNOWN, "no such value");
+	struct saved_value unknown = saved_lacking(SAVED_UNKNOWN, NO_SUCH_VALUE);
 
 	unknown.unknown = expr->text;
 	return unknown;
@@ -291,6 +292,21 @@ const char *saved_names_ambiguous(const struct saved_names *names)
 	unsigned both = names->programs & names->properties;
 
 	return both ? property_names[__builtin_ctz(both)] : NULL;
+}
+
+void saved_value_note_failure(const struct saved_value *saved, const struct event *event,
+			      struct request *request, struct requested_expr *requested)
+{
+	bool is_telling = saved->status == SAVED_NOT_HELD;
+	struct error reason;
+
+	if (saved->status < SAVED_NOT_HELD || requested->has_telling_failure ||
+	    (requested->failure && !is_telling))
+		return;
+	saved_value_explain(saved, event, &reason);
+	requested->failure = NULL;
+	requested->has_telling_failure = is_telling;
+	request_note_failure(request, requested, event->call->function->name, reason.text);
 }
 
 void saved_value_explain(const struct saved_value *saved, const struct event *event,

@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "expr/expr.h"
 #include "trace/event.h"
 #include "trace/intern.h"
+#include "values/request.h"
 
 /* A zeroed one is ready. It lasts as long as the trace. */
 struct saved_names {
@@ -40,6 +39,10 @@ struct saved_value saved_value_of(struct saved_names *names, const struct event 
 
 /* A name that has been both a value's and a property of the call; or NULL. */
 const char *saved_names_ambiguous(const struct saved_names *names);
+
+/* Keeps the first reason why it was not found; best, one from a call that has its names. */
+void saved_value_note_failure(const struct saved_value *saved, const struct event *event,
+			      struct request *request, struct requested_expr *requested);
 
 /* Why it was not found. */
 void saved_value_explain(const struct saved_value *saved, const struct event *event,

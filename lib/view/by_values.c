@@ -9,6 +9,7 @@
 #include "values/grouping.h"
 #include "values/request.h"
 #include "values/saved_value.h"
+#include "view/open_stacks.h"
 
 struct by_slot {
 	struct requested_expr *requested;
@@ -47,7 +48,7 @@ static bool make_total(struct value *value)
 	if (value->kind == VALUE_SIGNED || value->kind == VALUE_UNSIGNED ||
 	    value->kind == VALUE_FLOAT || value->kind == VALUE_UNAVAILABLE)
 		return true;
-	*value = value_of_text(VALUE_UNAVAILABLE, "not a number");
+	*value = value_of_text(VALUE_UNAVAILABLE, NOT_A_NUMBER);
 	return false;
 }
 
@@ -55,18 +56,14 @@ static struct value work_out(struct by_values *by, struct requested_expr *reques
 			     const struct event *event)
 {
 	struct saved_value saved = saved_value_of(&by->names, event, requested->parsed);
-	struct error reason;
 
 	if (saved.value.is_cut && requested->parsed->kind == EXPR_LENGTH)
 		saved = saved_lacking(SAVED_FOUND, "its end was not saved");
 	if (requested->option == OPTION_TOTAL && !make_total(&saved.value))
 		saved.status = SAVED_NOT_HELD;
 	requested->is_met |= saved.status == SAVED_FOUND;
-	if (saved.status >= SAVED_NOT_HELD && !requested->failure && !event_is_sample(event)) {
-		saved_value_explain(&saved, event, &reason);
-		request_note_failure(&by->request, requested, event->call->function->name,
-				     reason.text);
-	}
+	if (!event_is_sample(event))
+		saved_value_note_failure(&saved, event, &by->request, requested);
 	return saved.value;
 }
 
@@ -125,8 +122,7 @@ static void by_values_emit(struct sink *sink, const struct event *event)
 {
 	struct by_values *by = (struct by_values *)sink;
 
-	if (event_has_call(event) &&
-	    (event->type != EVENT_ENTER || event->is_alone || event->stack))
+	if (event_finishes_call(event))
 		return on_call(by, event);
 	if (event->type == EVENT_END)
 		on_end(by);
