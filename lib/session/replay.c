@@ -103,6 +103,15 @@ void replay_stop(struct replay *replay)
 	end_reading(replay);
 }
 
+void replay_report(struct replay *replay)
+{
+	const struct json_progress *progress = json_reader_progress(replay->reader);
+
+	if (replay->fd >= 0 && progress->has_started)
+		sink_emit(replay->stages,
+			  &(struct event){ .type = EVENT_REPORT, .time_ns = progress->now_ns });
+}
+
 static void reach_end(struct replay *replay)
 {
 	const struct json_progress *progress = json_reader_progress(replay->reader);

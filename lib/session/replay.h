@@ -31,6 +31,9 @@ bool replay_open(struct replay *replay, const struct config *config, struct repo
 /* Waits until there is work, or `wake_fd` is readable, and does a little. */
 void replay_step(struct replay *replay, int wake_fd);
 
+/* Has the summary of what has been read so far written. */
+void replay_report(struct replay *replay);
+
 /* Ends the trace where it is. Further steps write the rest of the output. */
 void replay_stop(struct replay *replay);
 
