@@ -12,3 +12,12 @@ size_t arch_breakpoint_size(const uint8_t *memory, const uint8_t *original)
 		       ? sizeof(brk_5)
 		       : 0;
 }
+
+const struct probe_trial arch_probe_trial = {
+	.code = {
+		0xe0, 0x03, 0x00, 0xaa, /* mov x0, x0 */
+		0xc0, 0x03, 0x5f, 0xd6, /* ret */
+	},
+	.emulated_at = 4,
+	.stepped_at = 0,
+};

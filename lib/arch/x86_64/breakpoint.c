@@ -19,3 +19,14 @@ size_t arch_breakpoint_size(const uint8_t *memory, const uint8_t *original)
 		       ? sizeof(long_nop)
 		       : 0;
 }
+
+const struct probe_trial arch_probe_trial = {
+	.code = {
+		0xf3, 0x0f, 0x1e, 0xfa, /* endbr64 */
+		0x55, /* push %rbp */
+		0x5d, /* pop %rbp */
+		0xc3, /* ret */
+	},
+	.emulated_at = 4,
+	.stepped_at = 6,
+};

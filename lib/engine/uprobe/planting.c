@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "engine/uprobe/compaction.h"
 #include "engine/uprobe/ftrace.h"
-#include "engine/uprobe/hit_cost.h"
 #include "engine/uprobe/hit_counts.h"
 #include "engine/uprobe/perf.h"
 #include "engine/uprobe/ring_choice.h"
@@ -97,12 +96,30 @@ static bool explain_failure(const struct uprobe_engine *uprobe, struct error *er
 	return false;
 }
 
+static void measure_hits(struct uprobe_engine *uprobe)
+{
+	struct reporter *reporter = uprobe->probes.reporter;
+	struct hit_costs *costs = &uprobe->hit_costs;
+	struct error err;
+
+	if (hit_costs_measure(costs, &err))
+		report(reporter, REPORT_DETAIL,
+		       "a hit takes %ju ns, or %ju ns if it is single-stepped",
+		       (uintmax_t)costs->emulated_ns, (uintmax_t)costs->stepped_ns);
+	else
+		report(reporter, REPORT_WARNING,
+		       "--max-overhead goes by the usual cost of a probe, as this machine's cannot be measured: %s",
+		       err.text);
+}
+
 /* The events are defined before the threads are listed, or an old kernel does not filter them. */
 bool planting_prepare(struct engine *engine, const site_vector *sites,
 		      struct engine_outlook outlook, struct error *err)
 {
 	struct uprobe_engine *uprobe = uprobe_of(engine);
 
+	if (engine->options.max_overhead_ppm)
+		measure_hits(uprobe);
 	engine->copier = site_watch_find_copier(&uprobe->site_watch);
 	return (define(uprobe, sites, err) && open_ring(uprobe, outlook, err) &&
 		follow_roots(&engine->options, uprobe->ring, err)) ||
@@ -216,8 +233,7 @@ static bool count_hits(const struct engine *engine, hit_count_vector *out)
 
 static uint64_t cost_of_hit(const struct engine *engine, const struct site *site)
 {
-	(void)engine;
-	return hit_cost_ns(site);
+	return hit_cost_ns(&uprobe_of(engine)->hit_costs, site);
 }
 
 /* Only a whole event can be turned off, so copies of the sites that stay go in first. */

@@ -2,6 +2,7 @@
 /* The parts of the uprobe engine, for the files that implement its operations. */
 #pragma once
 
+#include "engine/uprobe/hit_cost.h"
 #include "engine/uprobe/reclaim.h"
 #include "engine/uprobe/ring.h"
 #include "engine/uprobe/site_watch.h"
@@ -16,6 +17,7 @@ struct uprobe_engine {
 	struct ring *ring; /* NULL unless the engine may be armed */
 	struct site_watch site_watch;
 	struct reclaim reclaim;
+	struct hit_costs hit_costs; /* with --max-overhead */
 	bool has_stopped;
 };
 
