@@ -85,6 +85,8 @@ static void add_point(struct calls *calls, const struct record *record)
 
 	frame->call.pid = record->pid;
 	frame->call.tid = record->tid;
+	if (record->comm)
+		frame->call.comm = *record->comm;
 	open_frames_pop_unconfirmed(calls, stack);
 	open_frames_emit_point(calls, stack, frame, record);
 }
@@ -116,6 +118,7 @@ bool calls_add(struct calls *calls, const struct record *record)
 	case RECORD_BIRTH:
 		threads_fork(calls, record->pid, record->birth.pid);
 		break;
+	case RECORD_RENAME:
 	case RECORD_MAP:
 	case RECORD_RAW:
 		break;

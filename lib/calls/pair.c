@@ -116,6 +116,8 @@ static struct frame *frame_of(const struct hit *hit)
 	frame->return_sites = hit->record->hit.site->return_sites;
 	frame->call.pid = hit->record->pid;
 	frame->call.tid = hit->record->tid;
+	if (hit->record->comm)
+		frame->call.comm = *hit->record->comm;
 	if (arguments_read(hit->calls, frame, hit->record, hit->action))
 		return frame;
 	vector_push(&hit->calls->spare, frame);

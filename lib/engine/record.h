@@ -13,7 +13,8 @@ enum record_kind {
 	RECORD_BIRTH,	/* the thread started a thread or a process */
 	RECORD_MAP,	/* the process mapped code; only if that was asked for */
 	RECORD_END,	/* the thread ended */
-	RECORD_EXEC,	/* the process began another program */
+	RECORD_EXEC,	/* the process began another program; it may have a `rename` */
+	RECORD_RENAME,	/* a thread has a new name */
 	RECORD_LOST,	/* a gap begins in one buffer */
 	RECORD_RESUMED, /* that gap ends */
 	RECORD_RAW,	/* inside an engine: not yet decoded, but for its time */
@@ -46,6 +47,11 @@ struct birth {
 	pid_t tid;
 };
 
+struct rename {
+	pid_t tid; /* 0 if the kernel does not say which thread */
+	struct comm comm;
+};
+
 struct raw_record {
 	const uint8_t *data;
 	size_t size;
@@ -61,6 +67,7 @@ struct record {
 		struct site_hit hit;
 		const struct point *point;
 		struct birth birth;
+		struct rename rename;
 		const struct mapping *mapping;
 		uint64_t lost; /* may be LOST_UNKNOWN */
 		struct raw_record raw;
@@ -72,6 +79,7 @@ struct record {
 	/* A hit or a point may have a sample, which the session unwinds to a stack. */
 	const struct sample *sample;
 	const struct backtrace *stack;
+	const struct comm *comm; /* of a hit or a point, if the session has added it */
 };
 
 /* Whether the user asked for it, as opposed to the records that keep track of threads and gaps. */

@@ -322,6 +322,24 @@ static bool is_reported(enum follow_event_kind kind)
 	return kind != FOLLOW_PROTECT && kind != FOLLOW_OTHER;
 }
 
+/* As waitpid(), without blocking. */
+static pid_t wait_for(const struct target *target, pid_t tid, int *status)
+{
+	struct follow_observer *observer = target->observer;
+	siginfo_t next = { 0 };
+
+	if (observer && observer->ending) {
+		if (waitid(tid < 0 ? P_ALL : P_PID, tid, &next,
+			   WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
+		    !next.si_pid)
+			return 0;
+		tid = next.si_pid;
+		if (next.si_code != CLD_TRAPPED)
+			observer->ending(observer, tid);
+	}
+	return waitpid(tid, status, WNOHANG | __WALL);
+}
+
 /*
  * The kernel reports the first stopped thread of a fixed list, so a few that stop again at once
  * would keep the rest stopped for good. Now and then each is asked by its id.
@@ -336,10 +354,10 @@ static pid_t take_stop(struct target *target, int *status)
 	while (target->unasked.count) {
 		pid_t tid = target->unasked.items[--target->unasked.count];
 
-		if (waitpid(tid, status, WNOHANG | __WALL) > 0)
+		if (wait_for(target, tid, status) > 0)
 			return tid;
 	}
-	return waitpid(-1, status, WNOHANG | __WALL);
+	return wait_for(target, -1, status);
 }
 
 bool follow_next(struct target *target, struct follow_event *out)

@@ -49,6 +49,8 @@ struct follow_observer {
 			const struct system_call *call);
 	/* As the thread is about to go on: whether it is to stop at its next system call. */
 	bool (*resuming)(struct follow_observer *observer, pid_t tid);
+	/* Before `ended`, while /proc still has the thread. May be NULL. */
+	void (*ending)(struct follow_observer *observer, pid_t tid);
 };
 
 /* The ptrace options of a thread that is followed with its children. */

@@ -104,7 +104,8 @@ static __attribute__((noinline)) void watch_call(struct space_state *space,
 	enum watched_call call = watched_call_of(registers[machine_call_registers[0]], args,
 						 space->patched, LOAD(space->range_count));
 
-	if (call == WATCHED_NOT || waiting_is_vain(space->ring))
+	if (call == WATCHED_NOT || (call == WATCHED_RENAME && !LOAD(space->tells_renames)) ||
+	    waiting_is_vain(space->ring))
 		return;
 
 	uint32_t tid = identify(space);

@@ -97,6 +97,7 @@ struct space_state {
 	bool asks_tid;	 /* `threads` is of no use */
 	bool asks_time;	 /* nor is the cycle counter */
 	bool is_let_go;	 /* nobody answers a summons */
+	bool tells_renames;
 	uint64_t ticks_per_ms;
 
 	/* A seccomp filter may kill it for a system call, so the recorder makes none. */

@@ -35,6 +35,7 @@ enum watched_call {
 	WATCHED_USER,
 	WATCHED_EXEC,
 	WATCHED_THREAD_POINTER,
+	WATCHED_RENAME,
 };
 
 static inline bool watched_is_patched(const struct address_range *ranges, size_t count,
@@ -55,6 +56,8 @@ static inline enum watched_call watched_prctl(int option, uint64_t value)
 		return WATCHED_NO_TICKS;
 	if (option == PR_SET_DUMPABLE && !value)
 		return WATCHED_NO_DUMP;
+	if (option == PR_SET_NAME)
+		return WATCHED_RENAME;
 	return option == PR_SET_PTRACER ? WATCHED_TRACER : WATCHED_NOT;
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/jump/family.h"
 #include "engine/jump/patching.h"
+#include "engine/jump/renames.h"
 #include "process/set_uid.h"
 
 enum {
@@ -202,6 +203,8 @@ static void end(struct jump_engine *jump, struct patched_thread *thread, bool ha
 	space->has_no_ticks |= call == WATCHED_NO_TICKS || call == WATCHED_STRICT_MODE;
 	if (is_seccomp(call) || call == WATCHED_NO_TICKS)
 		warn_if_blind(jump, thread->process);
+	if (call == WATCHED_RENAME)
+		renames_note(jump, thread);
 	if (call == WATCHED_USER)
 		change_user(jump, thread);
 	if (call == WATCHED_REWRITE)

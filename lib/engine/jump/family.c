@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "engine/jump/renames.h"
+
 #define LOOK_EVERY_NS (20 * MILLISECOND)
 /* LeakSanitizer asks for a tracer as the process exits, which is nothing to warn of. */
 #define LINGERING_NS SECOND
@@ -191,6 +193,7 @@ struct patched_thread *family_begin_program(struct jump_engine *jump, pid_t pid)
 
 	if (is_exec)
 		add_news(jump, thread, (struct record){ .kind = RECORD_EXEC });
+	renames_note(jump, thread);
 	return thread;
 }
 
@@ -230,9 +233,12 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 		return;
 	process->space->has_run_on |= pid != tid;
 	lend_pointer(process->space, maker, tid);
-	add_thread(jump, process, tid);
+
+	struct patched_thread *thread = add_thread(jump, process, tid);
+
 	if (maker && !process->is_ignored)
 		add_news(jump, maker, (struct record){ RECORD_BIRTH, .birth = { pid, tid } });
+	renames_note(jump, thread);
 }
 
 void family_end_thread(struct jump_engine *jump, pid_t tid, int status)

@@ -15,6 +15,7 @@
 #include "engine/jump/interrupted_call.h"
 #include "engine/jump/jump_capabilities.h"
 #include "engine/jump/patching.h"
+#include "engine/jump/renames.h"
 #include "engine/jump/restore.h"
 #include "process/helper.h"
 #include "process/set_uid.h"
@@ -30,6 +31,14 @@ static struct jump_engine *observed_by(struct follow_observer *observer)
 static void on_birth(struct follow_observer *observer, pid_t parent, pid_t pid, pid_t tid)
 {
 	family_add_thread(observed_by(observer), parent, pid, tid);
+}
+
+static void on_ending(struct follow_observer *observer, pid_t tid)
+{
+	struct patched_thread *thread = map_get(&observed_by(observer)->threads, tid);
+
+	if (thread)
+		renames_look(observed_by(observer), thread);
 }
 
 static void on_end(struct follow_observer *observer, pid_t tid, int status)
@@ -215,12 +224,14 @@ static void jump_maintain(struct engine *engine, struct map *deleted)
 
 static uint64_t jump_refill(struct engine *engine)
 {
-	uint64_t complete_ns = ring_set_refill(&jump_of(engine)->rings);
+	struct jump_engine *jump = jump_of(engine);
+	uint64_t polled_ns = renames_poll(jump);
+	uint64_t complete_ns = ring_set_refill(&jump->rings);
 
 	/* That has silenced the bell. */
-	if (!jump_of(engine)->has_stopped)
-		call_watch_take_summons(jump_of(engine));
-	return complete_ns;
+	if (!jump->has_stopped)
+		call_watch_take_summons(jump);
+	return jump->named_ns = MIN(complete_ns, polled_ns);
 }
 
 static struct record *jump_next(struct engine *engine, uint64_t until_ns)
@@ -372,7 +383,9 @@ struct engine *jump_engine_new(struct engine_options options)
 					.options = options,
 					.wake_fd = -1 };
 	jump->observer =
-		(struct follow_observer){ on_birth, on_end, on_signal, on_call, on_resuming };
+		(struct follow_observer){ on_birth,    on_end,
+					  on_signal,   on_call,
+					  on_resuming, options.wants_comm ? on_ending : NULL };
 	jump->janitor = jump->rings.event_fd = -1;
 	return &jump->engine;
 }

@@ -28,6 +28,9 @@ struct patched_thread {
 	bool is_in_call;
 	enum watched_call call;
 	bool awaits_segments; /* of a file that it is loading */
+	struct comm comm;
+	uint64_t born_ns;
+	uint64_t looked_ns; /* when its name was last read */
 };
 
 struct jump_engine {
@@ -47,6 +50,7 @@ struct jump_engine {
 	struct map warned;    /* of files that could not be patched, or that slow a process */
 	size_t open_files;    /* after the last look for deleted ones */
 	uint64_t next_look_ns;
+	uint64_t named_ns; /* the records up to this time may have been read, with their names */
 };
 
 static inline struct jump_engine *jump_of(const struct engine *engine)

@@ -142,6 +142,7 @@ static bool borrow(struct patch_round *round, struct error *err)
 	space->is_sandboxed = !jump->may_make_calls || !seccomp_is_inherited(tid);
 	if (!space_furnish(space, &jump->rings, round->borrowed, err))
 		return false;
+	space_set(space, tells_renames, jump->engine.options.wants_comm);
 	family_join_ring(jump, space, NULL);
 	return true;
 }

@@ -39,6 +39,16 @@ uint64_t ring_set_add_news(struct ring_set *set, struct record record)
 	return record.time_ns;
 }
 
+void ring_set_insert_news(struct ring_set *set, struct record record)
+{
+	size_t at = set->news.count;
+
+	vector_push(&set->news, record);
+	for (; at > set->news_taken && set->news.items[at - 1].time_ns > record.time_ns; at--)
+		set->news.items[at] = set->news.items[at - 1];
+	set->news.items[at] = record;
+}
+
 /* It only looks, so that the merge can be begun anew at any time. */
 static bool peek(void *context, size_t source, struct record *out)
 {

@@ -41,6 +41,9 @@ bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct
 /* It is stamped with the present time, which is returned. */
 uint64_t ring_set_add_news(struct ring_set *set, struct record record);
 
+/* The same for one that has its time, which no record that was read is later than. */
+void ring_set_insert_news(struct ring_set *set, struct record record);
+
 /* As the engine's operations of these names. */
 uint64_t ring_set_refill(struct ring_set *set);
 struct record *ring_set_next(struct ring_set *set, uint64_t until_ns);

@@ -23,12 +23,14 @@ bool event_format_read(const char *system, const char *event, int *type, const c
 		return fail(err, "cannot parse the format of the event %s:%s", system, event);
 	*type = parsed->id;
 	for (size_t i = 0; i < count; i++) {
-		const struct tep_format_field *field = tep_find_any_field(parsed, fields[i]);
+		bool is_optional = fields[i][0] == '?';
+		const struct tep_format_field *field =
+			tep_find_any_field(parsed, fields[i] + is_optional);
 
-		if (!field)
+		if (!field && !is_optional)
 			return fail(err, "the event %s:%s has no field %s", system, event,
 				    fields[i]);
-		offsets[i] = field->offset;
+		offsets[i] = field ? field->offset : 0;
 	}
 	return true;
 }

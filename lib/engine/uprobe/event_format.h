@@ -7,7 +7,10 @@
 
 #include "base/error.h"
 
-/* Gives the number that the event's records begin with, and the offset of each named field. */
+/*
+ * Gives the number that the event's records begin with, and the offset of each named field. One
+ * whose name follows a question mark may be missing, and then has the offset 0.
+ */
 bool event_format_read(const char *system, const char *event, int *type, const char *const *fields,
 		       size_t *offsets, size_t count, struct error *err);
 

@@ -17,12 +17,14 @@ enum life_event {
 	LIFE_BIRTH,
 	LIFE_END,
 	LIFE_EXEC,
+	LIFE_RENAME,
 	LIFE_EVENTS
 };
 enum {
 	FIELD_THREAD,
 	FIELD_SUBJECT,
 	FIELD_FLAGS,
+	FIELD_COMM = FIELD_FLAGS,
 	MAX_LIFE_FIELDS
 };
 
@@ -34,6 +36,8 @@ static const struct {
 	{ "task", "task_newtask", 3, { "common_pid", "pid", "clone_flags" } },
 	{ "sched", "sched_process_exit", 1, { "common_pid" } },
 	{ "sched", "sched_process_exec", 2, { "common_pid", "old_pid" } },
+	/* Some kernels from 6.14 on do not say which thread is renamed. */
+	{ "task", "task_rename", 3, { "common_pid", "?pid", "newcomm" } },
 };
 
 struct ftrace {
@@ -182,6 +186,11 @@ static bool switch_tracepoint(const struct ftrace *ftrace, const char *system, c
 	       fail_errno(err, "cannot trace %s:%s", system, event);
 }
 
+static bool uses(const struct ftrace *ftrace, enum life_event event)
+{
+	return event != LIFE_RENAME || ftrace->ring.options.wants_comm;
+}
+
 static enum life_event life_event_with(const struct ftrace *ftrace, int type)
 {
 	enum life_event event = 0;
@@ -209,8 +218,8 @@ static bool ftrace_start(struct ring *ring, struct error *err)
 	struct ftrace *ftrace = (struct ftrace *)ring;
 
 	for (int i = 0; i < LIFE_EVENTS; i++) {
-		if (!switch_tracepoint(ftrace, life_events[i].system, life_events[i].event, true,
-				       err))
+		if (uses(ftrace, i) && !switch_tracepoint(ftrace, life_events[i].system,
+							  life_events[i].event, true, err))
 			return false;
 	}
 	return switch_tracepoints(ftrace, true, err) && set(ftrace, "tracing_on", "1", err);
@@ -279,6 +288,9 @@ static bool has_field(const struct ftrace *ftrace, const struct record *record,
 {
 	size_t size = field == FIELD_FLAGS ? sizeof(uint64_t) : sizeof(uint32_t);
 
+	if (event == LIFE_RENAME && field == FIELD_COMM)
+		size = sizeof(struct comm);
+
 	return ftrace->offsets[event][field] + size <= record->raw.size;
 }
 
@@ -309,9 +321,16 @@ static void decode_life_event(struct ftrace *ftrace, enum life_event event, stru
 	} else if (event == LIFE_END) {
 		record->kind = RECORD_END;
 		map_take(&ftrace->processes, record->tid);
+	} else if (event == LIFE_RENAME) {
+		record->kind = RECORD_RENAME;
+		record->rename = (struct rename){
+			offsets[FIELD_SUBJECT] ? (pid_t)read_u32(data + offsets[FIELD_SUBJECT]) : 0,
+			comm_of((const char *)data + offsets[FIELD_COMM], sizeof(struct comm)),
+		};
 	} else {
 		/* Whichever thread called exec now has the id of the process. */
 		record->kind = RECORD_EXEC;
+		record->rename.tid = 0;
 		map_take(&ftrace->processes, read_u32(data + offsets[FIELD_SUBJECT]));
 		set_process(ftrace, record->tid, record->pid);
 	}
@@ -439,7 +458,8 @@ static bool configure(struct ftrace *ftrace, struct error *err)
 			return false;
 	}
 	for (int i = 0; i < LIFE_EVENTS; i++) {
-		if (!event_format_read(life_events[i].system, life_events[i].event,
+		if (uses(ftrace, i) &&
+		    !event_format_read(life_events[i].system, life_events[i].event,
 				       &ftrace->types[i], life_events[i].fields, ftrace->offsets[i],
 				       life_events[i].field_count, err))
 			return false;

@@ -24,6 +24,12 @@ struct task_record {
 	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
+struct comm_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
+};
+
 struct map_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
@@ -62,6 +68,8 @@ static size_t least_size(uint32_t type)
 		return sizeof(struct sample_start);
 	case PERF_RECORD_FORK:
 		return sizeof(struct task_record) + sizeof(struct trailer);
+	case PERF_RECORD_COMM:
+		return sizeof(struct comm_record) + sizeof(struct trailer);
 	case PERF_RECORD_MMAP2:
 		return sizeof(struct map_record) + sizeof(struct trailer);
 	case PERF_RECORD_LOST:
@@ -248,6 +256,7 @@ bool perf_records_finish(struct streams *streams, struct probes *probes,
 {
 	const struct perf_event_header *header = (const void *)record->raw.data;
 	const struct task_record *task = (const void *)header;
+	const struct comm_record *comm = (const void *)header;
 	const struct map_record *map = (const void *)header;
 
 	if (header->type == PERF_RECORD_SAMPLE)
@@ -265,8 +274,13 @@ bool perf_records_finish(struct streams *streams, struct probes *probes,
 			forget_owners(streams, record->tid);
 		return true;
 	case PERF_RECORD_COMM:
-		record->kind = RECORD_EXEC;
-		return header->misc & PERF_RECORD_MISC_COMM_EXEC;
+		record->kind =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_RENAME;
+		record->rename =
+			(struct rename){ (pid_t)comm->tid,
+					 comm_of(comm->name,
+						 header->size - least_size(header->type)) };
+		return true;
 	case PERF_RECORD_MMAP2:
 		storage->mapping =
 			(struct mapping){ map->start, map->start + map->size, map->file_offset,

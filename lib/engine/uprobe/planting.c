@@ -62,6 +62,7 @@ static bool open_ring(struct uprobe_engine *uprobe, struct engine_outlook outloo
 		.follows_children =
 			!engine->options.ignores_children || engine->options.is_system_wide,
 		.wants_stacks = engine->options.wants_stacks,
+		.wants_comm = engine->options.wants_comm,
 		.wants_mappings = outlook.awaits_files,
 		.profile_hz = uprobe->own->profile_hz,
 	};
