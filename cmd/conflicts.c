@@ -85,6 +85,8 @@ bool conflicts_check(const struct config *config, struct error *err)
 		{ config->wants_stacks && config->uprobe.profile_hz &&
 			  view->format == FORMAT_FOLDED,
 		  "--format=folded counts either -k or --profile, not both" },
+		{ config->max_overhead_ppm && config->returns == RETURNS_URETPROBE,
+		  "--max-overhead cannot be used with --returns=uretprobe" },
 		{ config->wants_children && !config_attaches(config), "--children needs -p" },
 		{ config->mode == MODE_BACKTRACE && !config_attaches(config),
 		  "--backtrace needs -p" },
@@ -114,6 +116,7 @@ const char *conflicts_uprobe_option(const struct config *config)
 		{ config->view.by_stack, "--by stack" },
 		{ config->wants_stacks, "-k" },
 		{ config->wants_cpu, "--cpu" },
+		{ config->max_overhead_ppm, "--max-overhead" },
 		{ config->uprobe.ring == RING_FTRACE, "--ring=ftrace" },
 		{ config->uprobe.ring == RING_PERF, "--ring=perf" },
 		{ config->returns == RETURNS_URETPROBE, "--returns=uretprobe" },

@@ -6,6 +6,7 @@
 
 #include "session/late_load.h"
 #include "session/notices.h"
+#include "session/overhead_cap.h"
 #include "session/pipeline.h"
 #include "session/pruning.h"
 #include "session/replaced_files.h"
@@ -37,6 +38,7 @@ struct session {
 	struct late_load late_load;
 	struct replaced_files replaced_files;
 	struct pruning pruning;
+	struct overhead_cap cap;
 
 	enum phase phase;
 	uint64_t stop_ns;   /* no later record is reported */
@@ -62,11 +64,13 @@ bool session_open(const struct config *config, struct reporter *reporter, struct
 			       .follows_children = !config->ignores_children },
 		.replaced_files = { search, arming, .reporter = reporter },
 		.pruning = { .arming = arming },
+		.cap = { .arming = arming },
 		.stop_ns = UINT64_MAX,
 	};
 	search_init(search, startup_search_options(config), reporter);
 	pipeline_init(&session->pipeline, &arming->plan, target, &search->files,
 		      config->engine == ENGINE_UPROBE);
+	session->pipeline.overhead.is_off = config->max_overhead_ppm;
 	return target_init(target, err) && arming_init(arming, config, target, search, err) &&
 	       startup_search(&session->startup, err);
 }
@@ -113,7 +117,7 @@ static bool start_trace(struct session *session, struct error *err)
 	notices_announce(config, &session->target, &session->arming, session->reporter);
 	pipeline->tally.has_only_points = !may_have_calls(&session->arming);
 	pipeline_begin(pipeline, &config->view, engine->start_ns, epoch_ns);
-	session->pruning.calls = pipeline->calls;
+	session->pruning.calls = session->cap.calls = pipeline->calls;
 	return late_load_begin(&session->late_load, err);
 }
 
@@ -165,6 +169,7 @@ void session_stop(struct session *session)
 	session->stop_ns = MIN(session->stop_ns, engine_now_ns(engine));
 	notices_suspension(engine->suspended_ns, session->stop_ns, session->reporter);
 	arming_stop(&session->arming, session->has_failed);
+	overhead_cap_end(&session->cap);
 	session->phase = PHASE_DRAINING;
 	replaced_files_look(&session->replaced_files);
 	session->has_backlog = true;
@@ -259,6 +264,18 @@ static bool drain(struct session *session, uint64_t until_ns)
 	return false;
 }
 
+/* Takes out the sites that cost too much. */
+static void prune(struct session *session)
+{
+	bool is_output_full = output_is_full(&session->pipeline.output);
+	struct error err;
+
+	if (!overhead_cap_step(&session->cap, session->has_backlog && !is_output_full, &err))
+		fail_trace(session, &err);
+	else if (!overhead_cap_is_busy(&session->cap))
+		pruning_step(&session->pruning, session->has_backlog, is_output_full);
+}
+
 static void trace(struct session *session)
 {
 	struct engine *engine = session->arming.engine;
@@ -278,8 +295,7 @@ static void trace(struct session *session)
 	if (!is_running || now_ns >= session->stop_ns || pipeline->tally.is_satisfied)
 		session_stop(session);
 	else if (!engine->suspended_ns)
-		pruning_step(&session->pruning, session->has_backlog,
-			     output_is_full(&pipeline->output));
+		prune(session);
 	else if (!session->has_backlog)
 		resume(session);
 }
@@ -339,8 +355,9 @@ static void wait_for_work(struct session *session, int wake_fd)
 	};
 	int wait_ms = late_load_is_watching(&session->late_load) ? WATCHFUL_WAIT_MS : IDLE_WAIT_MS;
 
-	if (can_drain && (session->has_backlog || engine->suspended_ns ||
-			  (session_is_tracing(session) && pruning_is_busy(&session->pruning))))
+	if (can_drain &&
+	    (session->has_backlog || engine->suspended_ns || overhead_cap_is_busy(&session->cap) ||
+	     (session_is_tracing(session) && pruning_is_busy(&session->pruning))))
 		wait_ms = 0;
 	poll(fds, COUNT_OF(fds), is_idle && !session->is_lingering ? -1 : wait_ms);
 	output_polled(output, fds[0]);
@@ -425,6 +442,7 @@ bool session_close(struct session *session)
 	target_free(&session->target);
 	pipeline_free(&session->pipeline);
 	pruning_free(&session->pruning);
+	overhead_cap_free(&session->cap);
 	late_load_free(&session->late_load);
 	replaced_files_free(&session->replaced_files);
 	arming_free(&session->arming);

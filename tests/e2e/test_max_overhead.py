@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--max-overhead gives up the hottest functions, and still counts each call of the others once."""
+
+import re
+import signal
+from collections import Counter
+from subprocess import PIPE
+
+import pytest
+
+from harness.breakpoints import changed_bytes
+from harness.runs import JSON
+from harness.waiting import wait_until
+
+# At the fixture's rates, the ring holds the records of many seconds.
+LIMIT = "--max-overhead", "2", "-b", "64M"
+
+
+@pytest.fixture
+def program(programs):
+    return programs.build("hot_and_cold.c")
+
+
+def given_up(run):
+    """The functions that stderr has named so far."""
+    lines = re.findall(r"^utrace: --max-overhead: gave up (.+)$", run.stderr, re.M)
+    return [item.split(" (")[0] for line in lines for item in line.split(", ")]
+
+
+def wait_until_given_up(run, count=1):
+    wait_until(lambda: len(given_up(run)) >= count, f"{count} functions to be given up")
+
+
+def wait_for_more_calls(run, func):
+    """Until calls that began after this moment have been reported."""
+    pattern = rf'"type":"enter".*"func":"{func}"'
+    run.expect(pattern, len(run.findall(pattern)) + 20)
+
+
+def partial_functions(trace):
+    return [record["func"] for record in trace.of_type("partial")]
+
+
+def probe_bytes(utrace, target, program, *patterns):
+    """How many bytes of the code the probes of these functions change."""
+    run = utrace.attach(target, *patterns, "--max-overhead", "2")
+    count = changed_bytes(target.pid, program)
+    run.signal(signal.SIGINT)
+    run.wait()
+    assert count
+    return count
+
+
+@pytest.mark.attaches
+def test_the_hot_function_goes_and_the_cold_one_is_counted_once(utrace, spawn, program):
+    target = spawn.ready(program)
+    cold_bytes = probe_bytes(utrace, target, program, "cold")
+    run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
+    assert changed_bytes(target.pid, program) > cold_bytes
+    target.tell("fork cold", "cold", "hot")
+    wait_until_given_up(run)
+    assert changed_bytes(target.pid, program) == cold_bytes
+    wait_for_more_calls(run, "cold")
+    target.finish()
+
+    trace = run.wait().trace
+    assert given_up(run) == partial_functions(trace) == ["hot"]
+    assert trace.ends("cold") == {"return": target.tally()["cold"]}
+    assert trace.counts()["hot"] < target.tally()["hot"]
+    later = trace.records[trace.records.index(trace.of_type("partial")[0]) + 1:]
+    assert "hot" not in {record.get("func") for record in later}
+
+
+@pytest.mark.attaches
+def test_an_open_call_ends_unseen_after_those_inside_it(utrace, spawn, program):
+    target = spawn.ready(program)
+    run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
+    target.tell("open")
+    run.expect(r'"func":"cold"')
+    target.tell("hot")
+    wait_until_given_up(run)
+    target.finish()
+
+    [inner] = run.wait().trace.calls_of("cold")
+    assert (inner.end, inner.parent.func, inner.parent.end) == ("return", "hot", "unseen")
+    assert set(run.trace.ends("hot")) == {"return", "unseen"}
+
+
+@pytest.mark.attaches
+@pytest.mark.parametrize("patterns", [("jumper", "hot"), ("jumper",)], ids=["traced", "untraced"])
+def test_a_cold_function_that_jumps_to_a_hot_one_keeps_its_results(utrace, spawn, program,
+                                                                   patterns):
+    target = spawn.ready(program)
+    run = utrace.attach(target, *patterns, *LIMIT, JSON)
+    target.tell("jumper", "hot")
+    run.expect(r"calls of jumper that return through")
+    wait_for_more_calls(run, "jumper")
+    target.finish()
+
+    calls = run.wait().trace.calls_of("jumper")
+    assert "jumper" not in given_up(run)
+    assert [call["ret"] for call in calls] == [2 * i + 1 for i in range(target.tally()["jumper"])]
+
+
+@pytest.mark.attaches
+def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, program):
+    target = spawn.ready(program)
+    run = utrace.attach(target, "warm_*", "-c", *LIMIT, JSON)
+    target.tell("warm")
+    # Half of them make 15,000 calls a second, which no machine does for 2% of a CPU.
+    wait_until_given_up(run, 50)
+    target.finish()
+
+    rows = run.wait().trace.of_type("summary")
+    names = given_up(run)
+    kept = {name: count for name, count in target.tally().items() if name not in names}
+    assert sorted(row["func"] for row in rows if row.get("partial")) == sorted(names)
+    assert kept and kept == {row["func"]: row["calls"] for row in rows if not row.get("partial")}
+
+
+@pytest.mark.attaches
+def test_hits_that_the_kernel_filters_out_cost_too(utrace, spawn, program):
+    target = spawn.ready(program)
+    run = utrace.attach(target, "hot", "--only=enter", "--if", "serial < 0", *LIMIT, JSON)
+    target.tell("hot")
+    wait_until_given_up(run)
+    assert changed_bytes(target.pid, program) == 0
+    target.finish()
+    assert not run.wait().trace.calls
+    assert partial_functions(run.trace) == ["hot"]
+
+
+@pytest.mark.attaches
+def test_it_holds_while_the_output_is_stalled(utrace, spawn, program):
+    target = spawn.ready(program)
+    cold_bytes = probe_bytes(utrace, target, program, "cold")
+    run = utrace.attach(target, "hot", "warm_*", "cold", *LIMIT, JSON, stdout=PIPE)
+    target.tell("hot")
+    wait_until_given_up(run)
+    # By now the pipe is full. The birth of this child stays unread until the end.
+    target.tell("fork cold", "warm", "warm")
+    wait_until_given_up(run, 51)
+    assert cold_bytes <= changed_bytes(target.pid, program)
+    target.finish()
+
+    reader = spawn.reader(run, "cat")
+    run.wait()
+    trace = run.parse(reader.wait().stdout)
+    assert not trace.lost
+    assert sorted(partial_functions(trace)) == sorted(given_up(run))
+    assert trace.ends("cold") == {"return": target.tally()["cold"]}
+
+
+@pytest.mark.attaches
+def test_a_server_can_be_left_under_a_summary(utrace, spawn, programs, workdir):
+    name = f"hc{workdir.name[-8:]}"
+    target = spawn.ready(programs.build("hot_and_cold.c", name=name))
+    target.tell("fork hot", "fork hot")
+    run = utrace.start("-p", name, "--children", "*", "-c", "--interval", "1m", *LIMIT,
+                       JSON).armed()
+    target.tell("fork cold")
+    wait_until_given_up(run)
+    target.tell("cold")
+    target.finish()
+
+    rows = run.wait().trace.of_type("summary")
+    calls = Counter()
+    for row in rows:
+        calls[row["func"]] += row["calls"]
+    assert given_up(run) == ["hot"]
+    assert {row["func"] for row in rows if row.get("partial")} == {"hot"}
+    assert calls["cold"] == target.tally()["cold"]
+
+
+@pytest.mark.attaches
+def test_nothing_is_given_up_under_the_limit(utrace, spawn, program):
+    target = spawn.ready(program)
+    run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
+    target.tell("cold")
+    run.expect(r'"type":"enter"', 100)
+    target.finish()
+    assert run.wait().trace.counts() == target.tally()
+    assert not given_up(run) and not partial_functions(run.trace)
+
+
+@pytest.mark.parametrize("option", ["-j", "--returns=uretprobe"])
+def test_what_cannot_keep_the_limit_is_refused_by_name(utrace, program, option):
+    message = utrace.refused(option, "--max-overhead", "2", "hot", "--", program)
+    assert "--max-overhead" in message
