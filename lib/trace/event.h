@@ -33,6 +33,12 @@ static inline struct comm comm_of(const char *bytes, size_t size)
 	return comm;
 }
 
+/* For how long a thread has run. Two readings compare only within one era, and 0 is none. */
+struct cpu_clock {
+	uint64_t ran_ns;
+	uint64_t era;
+};
+
 struct call {
 	uint64_t id;	 /* from 1 */
 	uint64_t parent; /* the id of the traced call that it is inside, or 0 */
@@ -49,8 +55,9 @@ struct call {
 	bool is_variadic; /* it may have further arguments, which are not read */
 	const struct function *function;
 	struct values args;
-	uint8_t added_args; /* so many of the last of them are not parameters, but of -a */
-	struct comm comm;   /* as it was at the entry */
+	uint8_t added_args;	    /* so many of the last of them are not parameters, but of -a */
+	struct comm comm;	    /* as it was at the entry */
+	struct cpu_clock cpu_clock; /* likewise, in a live trace with --cpu */
 };
 
 /* One object per place, which lasts as long as the trace. What is not known is NULL or 0. */
