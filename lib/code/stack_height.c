@@ -11,7 +11,9 @@ struct flow_state {
 	const struct cfg *cfg;
 	int64_t *heights; /* before each instruction */
 	VECTOR(size_t) pending;
+	bool follows_tables;
 	bool has_call;
+	bool has_conflict; /* two paths meet with different heights */
 };
 
 static void reach(struct flow_state *state, const struct instruction *step, int64_t height)
@@ -21,19 +23,35 @@ static void reach(struct flow_state *state, const struct instruction *step, int6
 
 	if (!step || *known == height || *known == UNKNOWN)
 		return;
+	state->has_conflict |= *known != UNREACHED && height != UNKNOWN;
 	*known = *known == UNREACHED ? height : UNKNOWN;
 	vector_push(&state->pending, index);
 }
 
-static int64_t height_after(const struct cfg *cfg, const struct instruction *step, int64_t height)
+/* A table may lead to any instruction that nothing else is seen to lead to. */
+static void reach_cases(struct flow_state *state, int64_t height)
 {
+	const struct cfg *cfg = state->cfg;
+
+	vector_each(step, &cfg->instructions) {
+		if (step->vaddr != cfg->entry_vaddr && !cfg_runs_into(cfg, step) &&
+		    !cfg_is_target(cfg, step))
+			reach(state, step, height);
+	}
+}
+
+static int64_t height_after(const struct flow_state *state, const struct instruction *step,
+			    int64_t height)
+{
+	const struct cfg *cfg = state->cfg;
+
 	if (height == UNKNOWN || step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
 		return height;
 	if (step->flow == FLOW_CALL && step->target == step->vaddr + step->length)
 		return height - arch.call_push;
 	/* It may never return, and be followed by a case of a switch that has another height. */
 	if (step->flow == FLOW_CALL)
-		return cfg->has_hidden_targets ? UNKNOWN : height;
+		return cfg->has_hidden_targets && !state->follows_tables ? UNKNOWN : height;
 	if (step->keeps_stack)
 		return height;
 
@@ -58,11 +76,13 @@ static void trace_heights(struct flow_state *state)
 	while (state->pending.count) {
 		size_t index = state->pending.items[--state->pending.count];
 		const struct instruction *step = &cfg->instructions.items[index];
-		int64_t after = height_after(cfg, step, state->heights[index]);
+		int64_t after = height_after(state, step, state->heights[index]);
 
 		state->has_call |= step->flow == FLOW_CALL;
 		if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
 			reach(state, cfg_at(cfg, step->target), after);
+		if (step->flow == FLOW_JUMP && step->is_indirect && state->follows_tables && after)
+			reach_cases(state, after);
 		if (step->flow != FLOW_JUMP && step->flow != FLOW_RETURN && step->flow != FLOW_STOP)
 			reach(state, cfg_after(cfg, step), after);
 	}
@@ -77,7 +97,7 @@ static int64_t exit_height(const struct flow_state *state, const struct cfg_exit
 	if (height == UNREACHED)
 		return UNKNOWN;
 	if (exit->is_fall)
-		height = height_after(cfg, last, height);
+		height = height_after(state, last, height);
 	/* The unwind table knows better whether a callee pops its arguments, or never returns. */
 	if (height && state->has_call && !exit->is_fall &&
 	    frame_height_at(cfg->binary, exit->vaddr) == HEIGHT_OF_ENTRY)
@@ -146,4 +166,23 @@ void stack_height_correct_exits(struct cfg *cfg)
 	vector_free(&state.pending);
 	vector_each(exit, &cfg->exits)
 		correct(cfg, exit, exit_height(&state, exit));
+}
+
+bool stack_height_at(const struct cfg *cfg, uint64_t vaddr, int64_t *out)
+{
+	const struct instruction *step = cfg_around(cfg, vaddr);
+
+	if (!step)
+		return false;
+
+	AUTO(free)
+	int64_t *heights = memory_resize(NULL, cfg->instructions.count, sizeof(*heights));
+	struct flow_state state = { cfg, heights, .follows_tables = cfg->has_hidden_targets };
+
+	trace_heights(&state);
+	vector_free(&state.pending);
+	*out = heights[step - cfg->instructions.items];
+	/* A case that follows a call which never returns may have been given a wrong height. */
+	return *out != UNKNOWN && *out != UNREACHED &&
+	       !(state.follows_tables && state.has_conflict);
 }

@@ -10,3 +10,9 @@
 
 /* Sets the height of each exit where the code shows it, and the kind that follows from that. */
 void stack_height_correct_exits(struct cfg *cfg);
+
+/*
+ * In a function that builds a frame: the stack pointer before the instruction that has this byte,
+ * less that at the entry. False unless it is the same on every path.
+ */
+bool stack_height_at(const struct cfg *cfg, uint64_t vaddr, int64_t *out);
