@@ -40,6 +40,7 @@ void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, 
 
 bool pipeline_add(struct pipeline *pipeline, struct record *record)
 {
+	thread_names_note(&pipeline->thread_names, record);
 	if (record->sample)
 		record->stack =
 			address_spaces_unwind(&pipeline->address_spaces, pipeline->files, record);
@@ -77,5 +78,6 @@ void pipeline_free(struct pipeline *pipeline)
 		output_close(&pipeline->output, &unused);
 	overhead_free(&pipeline->overhead);
 	address_spaces_free(&pipeline->address_spaces);
+	thread_names_free(&pipeline->thread_names);
 	crashes_free(&pipeline->crashes);
 }

@@ -6,6 +6,7 @@
 #include "session/address_space.h"
 #include "session/crashes.h"
 #include "session/overhead.h"
+#include "session/thread_names.h"
 #include "view/view.h"
 
 struct pipeline {
@@ -15,6 +16,7 @@ struct pipeline {
 	struct address_spaces address_spaces;
 	struct overhead overhead;
 	struct crashes crashes;
+	struct thread_names thread_names;
 	struct calls *calls; /* NULL until it has begun */
 	struct sink *view;
 	struct output output;

@@ -91,6 +91,8 @@ static bool arm(struct session *session, const site_vector *sites, struct error 
 		return false;
 	if (config_has_stacks(session->config))
 		pipeline_expect_stacks(&session->pipeline, &session->target);
+	if (view_shows_comm(&session->config->view))
+		thread_names_begin(&session->pipeline.thread_names, &session->target);
 	return arming_start(&session->arming, err);
 }
 
