@@ -70,6 +70,14 @@ bool cast_types_find(const struct expr *cast, struct request *request, const str
 	return is_found;
 }
 
+const struct type *cast_types_standard(const struct expr *cast, struct arena *arena)
+{
+	const struct type *type;
+	struct error unused;
+
+	return parse(cast, &(struct c_names){ 0 }, arena, &type, &unused) ? type : NULL;
+}
+
 bool cast_types_check(const struct expr *cast, struct request *request, struct error *err)
 {
 	struct c_names names = { request->declarations, .find = find_any };

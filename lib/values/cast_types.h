@@ -9,5 +9,8 @@
 bool cast_types_find(const struct expr *cast, struct request *request, const struct scope *scope,
 		     const struct type **out, struct error *err);
 
+/* Of C itself; NULL if it needs the program's types. */
+const struct type *cast_types_standard(const struct expr *cast, struct arena *arena);
+
 /* Whether it is well formed, whatever its names turn out to mean. */
 bool cast_types_check(const struct expr *cast, struct request *request, struct error *err);

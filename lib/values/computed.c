@@ -92,8 +92,8 @@ struct lvalue computed_arithmetic(const struct lvalue *left, char sign, const st
 			     arena);
 }
 
-static const char *convert_to_integer(const struct value *number, const struct type *type,
-				      struct value *out)
+const char *computed_to_integer(const struct value *number, const struct type *type,
+				struct value *out)
 {
 	__int128 span = (__int128)1 << 8 * type->size, least = type->is_signed ? -span / 2 : 0;
 
@@ -124,7 +124,7 @@ static const char *decode_conversion(const struct fetched *fetched, const struct
 	if (number.kind == VALUE_FLOAT && old->size == sizeof(float))
 		number.real = (float)number.real;
 	if (type->kind == TYPE_INTEGER)
-		return convert_to_integer(&number, type, out);
+		return computed_to_integer(&number, type, out);
 	out->kind = type->kind == TYPE_BOOL ? VALUE_BOOL : VALUE_FLOAT;
 	if (type->kind == TYPE_BOOL)
 		out->integer = computed_real_of(&number) != 0;

@@ -28,6 +28,10 @@ const char *computed_calculate(__int128 left, char sign, __int128 right, __int12
 struct lvalue computed_conversion(const struct lvalue *value, const struct type *type,
 				  struct arena *arena);
 
+/* The same of a number at hand, for an integer type. Returns why it fails, or NULL. */
+const char *computed_to_integer(const struct value *number, const struct type *type,
+				struct value *out);
+
 enum call_property {
 	PROPERTY_PID,
 	PROPERTY_TID,

@@ -5,6 +5,7 @@
 #include "values/builtin.h"
 #include "values/condition.h"
 #include "values/saved_parts.h"
+#include "values/saved_times.h"
 
 struct value saved_literal(const struct expr *expr)
 {
@@ -13,9 +14,7 @@ struct value saved_literal(const struct expr *expr)
 	if (expr->kind == EXPR_STRING)
 		return (struct value){ .kind = VALUE_STRING,
 				       .text = { expr->text, (size_t)expr->integer } };
-	return (struct value){ .kind = VALUE_SIGNED,
-			       .is_time = expr->kind == EXPR_TIME,
-			       .integer = expr->integer };
+	return (struct value){ .kind = VALUE_SIGNED, .integer = expr->integer };
 }
 
 static bool is_equality(enum comparison comparison)
@@ -147,16 +146,38 @@ static const char *settle_number(enum comparison comparison, const struct saved_
 	return NULL;
 }
 
-static const char *settle_time(const struct saved_side *side, struct saved_side *other)
+static bool may_be_minutes(const struct expr *expr)
 {
-	if (!side->value.is_time || other->value.is_time)
-		return NULL;
+	return expr->kind == EXPR_INTEGER && expr->real;
+}
+
+static const char *settle_time(struct saved_side *side, struct saved_side *other)
+{
+	const struct expr *literal = other->expr;
+
 	if (expr_is_literal(side->expr))
-		return "its unit of time was not saved (compare it with a number)";
-	if (other->expr->kind == EXPR_INTEGER && other->expr->real)
-		set_integer(other, (__int128)other->expr->real);
-	else if (other->expr->kind == EXPR_REAL ||
-		 (other->expr->kind == EXPR_INTEGER && other->expr->integer))
+		return NULL;
+	if (!expr_is_literal(literal)) {
+		struct value a = side->value, b = other->value;
+
+		if (saved_times_convert(&a) && saved_times_convert(&b)) {
+			side->value = a;
+			other->value = b;
+		}
+		return NULL;
+	}
+	if (literal->kind == EXPR_STRING || literal->kind == EXPR_NIL)
+		return NULL;
+	if (!saved_times_convert(&side->value)) {
+		if (may_be_minutes(literal))
+			return "it is not known if m means minutes here (write M, or a plain number)";
+		return literal->kind == EXPR_TIME
+			       ? "its unit of time was not saved (compare it with a number)"
+			       : NULL;
+	}
+	if (may_be_minutes(literal))
+		set_integer(other, (__int128)literal->real);
+	else if (literal->kind == EXPR_REAL || (literal->kind == EXPR_INTEGER && literal->integer))
 		return "a time needs a unit, as in 500ms";
 	return NULL;
 }

@@ -173,6 +173,8 @@ static enum verdict judge_comparison(struct saved_trial *trial, struct saved_tes
 	right.is_name = names_case(test, &a.value, &b);
 	if (right.is_name)
 		b = saved_found(value_of_text(VALUE_NAME, expr_last_name(right.expr)));
+	if ((a.is_absent && b.status == SAVED_FOUND) || (b.is_absent && a.status == SAVED_FOUND))
+		return VERDICT_NO;
 	if (a.value.kind == VALUE_UNAVAILABLE)
 		leave_open(trial, &a);
 	if (b.value.kind == VALUE_UNAVAILABLE)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/saved_parts.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "values/builtin.h"
 #include "values/computed.h"
@@ -8,11 +10,6 @@
 #include "values/fetched.h"
 
 #define CUT_OFF "it was cut off when it was saved"
-
-static struct saved_value unavailable(const char *reason)
-{
-	return saved_lacking(SAVED_FOUND, reason);
-}
 
 static struct saved_value not_held(const char *reason)
 {
@@ -28,7 +25,7 @@ static bool is_address(const struct value *value)
 static struct saved_value behind_pointer(const struct value *value, const char *otherwise)
 {
 	if (value->kind == VALUE_NIL || (is_address(value) && !value->integer))
-		return unavailable(NULL_POINTER);
+		return saved_absent(NULL_POINTER);
 	return not_held(is_address(value) ? TARGET_NOT_SAVED : otherwise);
 }
 
@@ -51,8 +48,10 @@ struct saved_value saved_member(const struct value *value, const char *name)
 	}
 	if (value->kind == VALUE_STRUCT)
 		return not_held(value->is_cut ? CUT_OFF : "no such member was saved");
-	if (value->kind == VALUE_VARIANT || value->kind == VALUE_NAME)
-		return not_held("it is another variant, or its members were not saved");
+	if (isupper((unsigned char)*name) &&
+	    (value->kind == VALUE_VARIANT ||
+	     (value->kind == VALUE_NAME && isupper((unsigned char)*value->text.bytes))))
+		return saved_absent("another variant");
 	return behind_pointer(value, "the saved value has no members");
 }
 
@@ -74,7 +73,7 @@ struct saved_value saved_element(const struct value *value, __int128 index)
 		return behind_pointer(value, TARGET_NOT_SAVED);
 	if (index >= 0 && index < (__int128)value->parts.count)
 		return saved_found(value->parts.items[index]);
-	return value->is_cut ? not_held(CUT_OFF) : unavailable("past the end");
+	return value->is_cut ? not_held(CUT_OFF) : saved_absent("past the end");
 }
 
 struct saved_value saved_length(const struct value *value)
@@ -86,8 +85,8 @@ struct saved_value saved_length(const struct value *value)
 		length.integer = value->text.length;
 	else if (value->kind == VALUE_ARRAY)
 		length.integer = value->full_length ?: value->parts.count;
-	else
-		return behind_pointer(value, "the saved value has no length");
+	else if (value->kind != VALUE_NIL || !text_equal(value->text.bytes, "nil"))
+		return not_held("its length was not saved");
 	return saved_found(length);
 }
 
@@ -139,19 +138,27 @@ struct saved_value saved_retyped(const struct value *value, const char *type_nam
 	return from_bits((uint64_t)value->integer, type);
 }
 
-struct saved_value saved_converted(const struct value *value, const char *type_name)
+struct saved_value saved_converted(const struct value *value, const struct type *type)
 {
-	const struct type *type = text_in_list(type_name, "int long size_t char bool")
-					  ? builtin_type(type_name)
-					  : NULL;
+	struct value number = { .kind = VALUE_FLOAT };
 
-	if (!type)
-		return not_held(
-			"the types that a cast needs were not saved (use one such as :u32)");
-	if (!saved_is_integer(value) && value->kind != VALUE_POINTER)
+	if (!type || !type_is_scalar(type) || !type->size || type->size > WORD ||
+	    type->kind == TYPE_ENUM || (type->kind == TYPE_FLOAT && type->size != sizeof(double)) ||
+	    (type->kind == TYPE_POINTER && type_target(type)->kind != TYPE_VOID))
+		return not_held("such a cast needs the program's types and memory");
+	if (!saved_is_integer(value) && value->kind != VALUE_POINTER &&
+	    (value->kind != VALUE_FLOAT || type->kind == TYPE_POINTER))
 		return no_number(value);
-	return from_bits(type->kind == TYPE_BOOL ? value->integer != 0 : (uint64_t)value->integer,
-			 type);
+	if (type->kind == TYPE_BOOL)
+		return from_bits(computed_real_of(value) != 0, type);
+	if (type->kind == TYPE_FLOAT) {
+		number.real = computed_real_of(value);
+		return saved_found(number);
+	}
+
+	const char *reason = computed_to_integer(value, type, &number);
+
+	return reason ? saved_absent(reason) : from_bits((uint64_t)number.integer, type);
 }
 
 /* Nothing says what type the elements of a saved array had, so only text takes a count. */
@@ -161,7 +168,7 @@ struct saved_value saved_counted(const struct value *value, const char *type_nam
 	struct value text = *value;
 
 	if (count < 0)
-		return unavailable("its count is negative");
+		return saved_absent("its count is negative");
 	if (value->kind != VALUE_STRING || type->kind != TYPE_CHAR)
 		return behind_pointer(value, "its bytes were not saved (leave out the type)");
 	if (count <= (__int128)text.text.length) {

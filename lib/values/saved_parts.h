@@ -2,6 +2,7 @@
 /* The operators of an expression, on a saved value that is available. For this folder only. */
 #pragma once
 
+#include "dwarf/type.h"
 #include "values/saved_value.h"
 
 #define TARGET_NOT_SAVED "what it points to was not saved"
@@ -23,9 +24,11 @@ struct saved_value saved_element(const struct value *value, __int128 index);
 /* If the value is cut, so is its length: the real one is larger. */
 struct saved_value saved_length(const struct value *value);
 
-/* value:TYPE, and (TYPE)value. */
+/* value:TYPE */
 struct saved_value saved_retyped(const struct value *value, const char *type_name);
-struct saved_value saved_converted(const struct value *value, const char *type_name);
+
+/* (TYPE)value, where a type that is not known is NULL. */
+struct saved_value saved_converted(const struct value *value, const struct type *type);
 
 /* value:TYPE[COUNT] */
 struct saved_value saved_counted(const struct value *value, const char *type_name, __int128 count);

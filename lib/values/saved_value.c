@@ -6,6 +6,7 @@
 #include "values/saved_value.h"
 
 #include "base/text.h"
+#include "values/cast_types.h"
 #include "values/computed.h"
 #include "values/known_names.h"
 #include "values/saved_parts.h"
@@ -95,6 +96,24 @@ static const struct value *find_numbered(const struct event *event, const char *
 		       : NULL;
 }
 
+/* In a method of C++, a member goes by its name alone. */
+static const struct value *find_in_this(const struct evaluation *in, const char *name)
+{
+	static const struct expr this = { EXPR_NAME, .text = "this" };
+	struct values args = in->event->call->args;
+
+	if (!args.count || !text_equal(args.items->name, this.text))
+		return NULL;
+
+	const struct value *whole =
+		find(in, args, &(struct expr){ EXPR_DEREFERENCE, .left = &this });
+
+	return find(in, args, &(struct expr){ EXPR_MEMBER, .left = &this, .text = name })
+		       ?: whole && whole->kind == VALUE_STRUCT
+			  ? find(in, whole->parts, &(struct expr){ EXPR_NAME, .text = name })
+			  : NULL;
+}
+
 static unsigned property_bit(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(property_names); i++) {
@@ -137,6 +156,8 @@ static struct saved_value evaluate_name(const struct evaluation *in, const struc
 	const struct value *value = find_saved(in, expr) ?: find_numbered(event, expr->text);
 	unsigned property = property_bit(expr->text);
 
+	if (!value && !is_read_at_return(event, expr))
+		value = find_in_this(in, expr->text);
 	if (value) {
 		in->names->programs |= property;
 		return saved_found(*value);
@@ -165,9 +186,6 @@ static bool is_usable(const struct saved_value *saved)
 
 static struct saved_value evaluate_count(const struct evaluation *in, const struct expr *expr)
 {
-	if (expr->kind == EXPR_INTEGER)
-		return saved_found(
-			(struct value){ .kind = VALUE_SIGNED, .integer = expr->integer });
 	if (expr->kind != EXPR_ARITHMETIC) {
 		struct saved_value count = evaluate(in, expr);
 
@@ -188,7 +206,7 @@ static struct saved_value evaluate_count(const struct evaluation *in, const stru
 		computed_calculate(computed_integer_of(&left.value), (char)expr->integer,
 				   computed_integer_of(&right.value), &result.integer);
 
-	return reason ? saved_lacking(SAVED_FOUND, reason) : saved_found(result);
+	return reason ? saved_absent(reason) : saved_found(result);
 }
 
 /* buf:bytes[ret] is read at the return, so what buf held at the entry will not do. */
@@ -228,7 +246,19 @@ static bool is_name(const struct expr *expr, const char *name)
 	return expr->kind == EXPR_NAME && text_equal(expr->text, name);
 }
 
-static struct saved_value apply(const struct expr *expr, struct value value)
+static const struct type *type_of_cast(struct saved_names *names, const struct expr *cast)
+{
+	static const struct type not_known = { .kind = TYPE_UNKNOWN };
+	struct interned *entry = intern(&names->types, cast->text, strlen(cast->text));
+
+	if (!entry->value)
+		entry->value =
+			(void *)(cast_types_standard(cast, &names->types.arena) ?: &not_known);
+	return entry->value == &not_known ? NULL : entry->value;
+}
+
+static struct saved_value apply(const struct evaluation *in, const struct expr *expr,
+				struct value value)
 {
 	if (value.kind == VALUE_NAME && is_name(expr->left, "errno") &&
 	    saved_errno_number(value.text.bytes, &value.integer))
@@ -241,7 +271,7 @@ static struct saved_value apply(const struct expr *expr, struct value value)
 	case EXPR_TYPED:
 		return saved_retyped(&value, expr->text);
 	case EXPR_CAST:
-		return saved_converted(&value, expr->text);
+		return saved_converted(&value, type_of_cast(in->names, expr));
 	case EXPR_INDEX:
 		/* Go's several results are numbered. */
 		if (value.kind == VALUE_STRUCT && is_name(expr->left, "ret"))
@@ -258,6 +288,9 @@ static struct saved_value evaluate(const struct evaluation *in, const struct exp
 {
 	if (expr->kind == EXPR_NAME)
 		return evaluate_name(in, expr);
+	if (expr->kind == EXPR_INTEGER)
+		return saved_found(
+			(struct value){ .kind = VALUE_SIGNED, .integer = expr->integer });
 
 	const struct value *saved = find_saved(in, expr);
 
@@ -270,7 +303,7 @@ static struct saved_value evaluate(const struct evaluation *in, const struct exp
 
 	struct saved_value operand = evaluate_operand(in, expr);
 
-	return is_usable(&operand) ? apply(expr, operand.value) : operand;
+	return is_usable(&operand) ? apply(in, expr, operand.value) : operand;
 }
 
 struct saved_value saved_value_of(struct saved_names *names, const struct event *event,

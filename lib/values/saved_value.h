@@ -12,6 +12,7 @@
 /* A zeroed one is ready. It lasts as long as the trace. */
 struct saved_names {
 	struct intern_table parsed; /* a value's name, such as req->path -> its expression */
+	struct intern_table types;  /* a cast's text -> its type, if C itself has it */
 	/* Bits for pid, tid, comm and dur: those seen as a value's name, and those used as none. */
 	unsigned programs, properties;
 };
@@ -25,7 +26,8 @@ enum saved_status {
 
 struct saved_value {
 	enum saved_status status;
-	struct value value;  /* unavailable, with the reason, unless it is found */
+	struct value value; /* unavailable, with the reason, unless it is found */
+	bool is_absent; /* it is found, and is known not to be there, as behind a NULL pointer */
 	const char *unknown; /* that name */
 };
 
@@ -58,7 +60,14 @@ static inline struct saved_value saved_lacking(enum saved_status status, const c
 	return (struct saved_value){ status, .value = value_of_text(VALUE_UNAVAILABLE, reason) };
 }
 
+static inline struct saved_value saved_absent(const char *reason)
+{
+	return (struct saved_value){ SAVED_FOUND, value_of_text(VALUE_UNAVAILABLE, reason),
+				     .is_absent = true };
+}
+
 static inline void saved_names_free(struct saved_names *names)
 {
 	intern_free(&names->parsed);
+	intern_free(&names->types);
 }

@@ -151,3 +151,28 @@ def test_a_mistake_leaves_the_output_alone(utrace, saved, workdir):
     output = workdir / "output"
     assert "bad value 'n >' for --if" in utrace.refused("-i", saved, "-o", output, "--if=n >")
     assert not output.exists()
+
+
+@pytest.mark.parametrize("pretty", ["never", "always"])
+@pytest.mark.parametrize("source, flags, function, whole, decided", [
+    ("operands.c", [], "judge", "*req", ["req->wait >= 1m", "req->next == (void *)-1"]),
+    ("operands.go", [], "main.judge", "*r", ["err != nil", "ret == nil"]),
+    ("operands.rs", ["-Copt-level=0"], "operands::judge", "*r",
+     ["ret == Ok(5)", "r.outcome == Ok(Some(-1))", "r.limit.Some < 5"]),
+], ids=["c", "go", "rust"])
+def test_a_condition_holds_as_in_the_source_or_is_said_to_be_undecided(
+        utrace, programs, workdir, source, flags, function, whole, decided, pretty):
+    saved = workdir / "saved.jsonl"
+    run = utrace(JSON, "-o", saved, function, f"--pretty={pretty}", "-a", whole,
+                 "--", programs.build(source, flags=flags), "requests")
+    tests = run.findall(r"^test\t(\d+)\t(\d+)\t([01])\t(.*)$")
+    texts = {text: number for number, _, _, text in tests}
+    assert set(decided) <= set(texts)
+    for text, number in texts.items():
+        replay = utrace(JSON, "-i", saved, f"--if=test == {number} && ({text})")
+        kept = {call["args"]["row"] for call in replay.trace.calls}
+        holding = {int(row) for _, row, holds, other in tests if (other, holds) == (text, "1")}
+        if "the trace does not decide" in replay.stderr and text not in decided:
+            assert kept <= holding, text
+        else:
+            assert kept == holding and len(replay.messages) == 1, text
