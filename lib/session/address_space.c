@@ -2,21 +2,46 @@
 #include "session/address_space.h"
 
 #include "process/file_match.h"
+#include "process/perf_map.h"
 #include "unwind/symbolize.h"
 
-static loaded_vector *renew(struct address_spaces *address_spaces, pid_t pid)
-{
-	loaded_vector *space = map_get(&address_spaces->by_process, pid) ?: NEW(loaded_vector);
+struct address_space {
+	loaded_vector files; /* in order of address */
+	struct perf_map *generated;
+	uint64_t sample_ns; /* of the stack that is being unwound */
+};
 
-	space->count = 0;
+static void space_free(struct address_space *space)
+{
+	if (!space)
+		return;
+	vector_free(&space->files);
+	perf_map_free(space->generated);
+	free(space);
+}
+
+static loaded_vector *renew(struct address_spaces *address_spaces, struct mapped_files *files,
+			    pid_t pid, uint64_t exec_ns)
+{
+	struct address_space *space = NEW(struct address_space);
+
+	space->generated =
+		perf_map_new(pid, exec_ns, &address_spaces->generated_frames, files->reporter);
+	space_free(map_get(&address_spaces->by_process, pid));
 	map_put(&address_spaces->by_process, pid, space);
-	return space;
+	return &space->files;
+}
+
+void address_spaces_add(struct address_spaces *address_spaces, struct mapped_files *files,
+			pid_t pid)
+{
+	mapped_files_list(files, pid, renew(address_spaces, files, pid, 0));
 }
 
 void address_spaces_prepare(struct address_spaces *address_spaces, struct mapped_files *files,
 			    pid_t pid)
 {
-	loaded_vector *space = renew(address_spaces, pid);
+	loaded_vector *space = renew(address_spaces, files, pid, 0);
 
 	mapped_files_list(files, pid, space);
 	vector_each(loaded, space) {
@@ -46,43 +71,57 @@ static void add_mapping(loaded_vector *space, struct mapped_files *files,
 		vector_insert(space, at, loaded);
 }
 
-static void space_free(loaded_vector *space)
-{
-	if (space)
-		vector_free(space);
-	free(space);
-}
-
 void address_spaces_note(struct address_spaces *address_spaces, struct mapped_files *files,
 			 const struct record *record)
 {
-	loaded_vector *space = map_get(&address_spaces->by_process, record->pid);
+	struct address_space *space = map_get(&address_spaces->by_process, record->pid);
 
-	if (record->kind == RECORD_EXEC && address_spaces->is_used)
-		renew(address_spaces, record->pid);
-	if (!space)
+	if (record->kind == RECORD_EXEC && address_spaces->is_used) {
+		renew(address_spaces, files, record->pid, record->time_ns);
+	} else if (!space) {
 		return;
-	if (record->kind == RECORD_MAP) {
-		add_mapping(space, files, record);
+	} else if (record->kind == RECORD_MAP) {
+		add_mapping(&space->files, files, record);
 	} else if (record->kind == RECORD_END && record->tid == record->pid) {
 		space_free(map_take(&address_spaces->by_process, record->pid));
 	} else if (record->kind == RECORD_BIRTH && record->birth.pid != record->pid) {
-		loaded_vector *copy = renew(address_spaces, record->birth.pid);
+		loaded_vector *copy = renew(address_spaces, files, record->birth.pid, 0);
 
-		vector_each(loaded, space)
+		vector_each(loaded, &space->files)
 			vector_push(copy, *loaded);
 	}
 }
 
 static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
 {
-	const loaded_vector *space = context;
+	const loaded_vector *space = &((const struct address_space *)context)->files;
 	size_t at = vector_bisect(space, it->addresses.end <= address);
 
 	if (at == space->count || !range_has(space->items[at].addresses, address))
 		return NULL;
 	*bias = space->items[at].bias;
 	return space->items[at].binary;
+}
+
+static bool identify(void *context, uint64_t address, struct generated_code *out)
+{
+	const struct address_space *space = context;
+
+	return perf_map_identify(space->generated, address, space->sample_ns, out);
+}
+
+const struct backtrace *address_spaces_unwind_sample(struct address_spaces *address_spaces,
+						     pid_t pid, uint64_t time_ns,
+						     const struct unwind_sample *sample)
+{
+	struct address_space *space = map_get(&address_spaces->by_process, pid);
+
+	space->sample_ns = time_ns;
+	address_spaces->unwinder.locate = locate;
+	address_spaces->unwinder.identify = identify;
+	address_spaces->unwinder.context = space;
+	address_spaces->last = unwind(&address_spaces->unwinder, sample);
+	return &address_spaces->last;
 }
 
 static bool is_entry(const struct site *site)
@@ -108,11 +147,8 @@ const struct backtrace *address_spaces_unwind(struct address_spaces *address_spa
 
 	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));
 	if (!map_get(&address_spaces->by_process, record->pid))
-		mapped_files_list(files, record->pid, renew(address_spaces, record->pid));
-	address_spaces->unwinder.locate = locate;
-	address_spaces->unwinder.context = map_get(&address_spaces->by_process, record->pid);
-	address_spaces->last = unwind(&address_spaces->unwinder, &sample);
-	return &address_spaces->last;
+		address_spaces_add(address_spaces, files, record->pid);
+	return address_spaces_unwind_sample(address_spaces, record->pid, record->time_ns, &sample);
 }
 
 void address_spaces_free(struct address_spaces *address_spaces)
@@ -120,5 +156,6 @@ void address_spaces_free(struct address_spaces *address_spaces)
 	map_each(slot, &address_spaces->by_process)
 		space_free(slot->value);
 	map_free(&address_spaces->by_process);
+	frame_table_free(&address_spaces->generated_frames);
 	unwinder_free(&address_spaces->unwinder);
 }

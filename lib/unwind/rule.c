@@ -6,11 +6,13 @@
 
 #include "arch/location.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "binary/cfi.h"
 #include "binary/go_table.h"
 #include "binary/symbols.h"
 #include "code/frame_height.h"
 #include "code/frame_scan.h"
+#include "code/stack_height.h"
 #include "unwind/symbolize.h"
 
 enum {
@@ -53,6 +55,14 @@ struct unwind_rule unwind_rule_guess(struct saved_register saved[2])
 	struct unwind_rule rule = rule_of_shape(arch_shape_with_frame_pointer(), saved);
 
 	rule.is_guess = true;
+	return rule;
+}
+
+struct unwind_rule unwind_rule_at_entry(struct saved_register saved[2])
+{
+	struct unwind_rule rule = rule_of_shape(arch_shape_at_entry(), saved);
+
+	rule.unchanged |= stack_facts.preserved;
 	return rule;
 }
 
@@ -165,6 +175,15 @@ static bool is_return(struct binary *binary, uint64_t vaddr, struct range functi
 	       arch_decode(code, size, vaddr, &instruction) && instruction.flow == FLOW_RETURN;
 }
 
+/* These set up a frame pointer in ways of their own, or run in the frame of a JavaScript function.
+ */
+static bool is_v8_builtin(struct binary *binary, uint64_t vaddr)
+{
+	const struct symbol *symbol = symbols_covering(binary, vaddr);
+
+	return symbol && text_starts(symbol->raw, "Builtins_");
+}
+
 /*
  * In a function that keeps no frame pointer, following the register would skip callers without a
  * sign. So where the function's start is known, it must be seen to set one up.
@@ -177,7 +196,7 @@ static void draft_from_code(struct binary *binary, uint64_t vaddr, bool is_exact
 	struct frame_shape shape;
 	size_t prologue = 0;
 
-	if (!symbols_extent(binary, vaddr, &function)) {
+	if (!symbols_extent(binary, vaddr, &function) || is_v8_builtin(binary, vaddr)) {
 		draft->rule = unwind_rule_guess(draft->saved);
 		return;
 	}
@@ -187,8 +206,7 @@ static void draft_from_code(struct binary *binary, uint64_t vaddr, bool is_exact
 	if (binary_read(binary, function.start, code, size))
 		prologue = arch_prologue_length(code, size, &shape);
 	if (is_exact && (vaddr == function.start || is_return(binary, vaddr, function))) {
-		draft->rule = rule_of_shape(arch_shape_at_entry(), draft->saved);
-		draft->rule.unchanged |= stack_facts.preserved;
+		draft->rule = unwind_rule_at_entry(draft->saved);
 	} else if (prologue && vaddr >= function.start + prologue) {
 		draft->rule = rule_of_shape(shape, draft->saved);
 		draft->rule.is_guess = true;
@@ -288,4 +306,33 @@ const struct unwind_rule *unwind_rule_at(struct binary *binary, uint64_t vaddr, 
 	if (!rule && (rule = compile(binary, vaddr, is_exact)))
 		map_put(rules, key, rule);
 	return rule;
+}
+
+static int64_t measure_frame(struct binary *binary, uint64_t vaddr)
+{
+	AUTO(cfg_free) struct cfg cfg = { 0 };
+	struct range function;
+	struct error unused;
+	int64_t height;
+
+	if (!symbols_extent(binary, vaddr, &function) ||
+	    !code_is_call_target(binary, function.start) ||
+	    !cfg_read(binary, function.start, &cfg, &unused) ||
+	    !stack_height_at(&cfg, vaddr, &height) || height >= 0)
+		return 0;
+	return arch.call_push - height;
+}
+
+int64_t unwind_rule_frame_size(struct binary *binary, uint64_t vaddr)
+{
+	static const struct index_kind kind = { sizeof(struct map), NULL, rules_free };
+	struct map *sizes = binary_index(binary, &kind);
+	int64_t *size = map_get(sizes, vaddr);
+
+	if (!size) {
+		size = arena_alloc(&binary->arena, sizeof(*size));
+		*size = measure_frame(binary, vaddr);
+		map_put(sizes, vaddr, size);
+	}
+	return *size;
 }

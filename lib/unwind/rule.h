@@ -45,5 +45,14 @@ struct unwind_rule {
 /* `vaddr` is a return address unless `is_exact`. NULL if it is not in the binary's code. */
 const struct unwind_rule *unwind_rule_at(struct binary *binary, uint64_t vaddr, bool is_exact);
 
+/*
+ * How far the CFA is above the stack pointer at this byte of code, for when the frame pointer that
+ * a rule goes by is not known. 0 if the frame has no fixed size.
+ */
+int64_t unwind_rule_frame_size(struct binary *binary, uint64_t vaddr);
+
 /* For code that is in no file, and may keep frame pointers. `saved` must outlast the rule. */
 struct unwind_rule unwind_rule_guess(struct saved_register saved[2]);
+
+/* The same, at a function's first instruction. */
+struct unwind_rule unwind_rule_at_entry(struct saved_register saved[2]);

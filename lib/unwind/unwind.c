@@ -90,27 +90,93 @@ static void add_frames(struct unwinder *unwinder, struct backtrace place, bool o
 		unwinder->frames.items[unwinder->frames.count++] = place.frames[i];
 }
 
+/* Room for the rule of code that is in no file. */
+struct improvised_rule {
+	struct unwind_rule rule;
+	struct saved_register saved[2];
+};
+
+static const struct unwind_rule *improvise(const struct unwinder *unwinder, uint64_t pc,
+					   bool is_exact, struct improvised_rule *room)
+{
+	static const struct stack_frame unknown, *const nowhere = &unknown;
+	struct generated_code code = { .place = { &nowhere, 1, false } };
+	bool is_known =
+		unwinder->identify && unwinder->identify(unwinder->context, pc - !is_exact, &code);
+
+	if (is_known && is_exact && pc == code.start)
+		room->rule = unwind_rule_at_entry(room->saved);
+	else if (pc >= code.framed_from)
+		room->rule = unwind_rule_guess(room->saved);
+	else
+		room->rule = (struct unwind_rule){ .kind = RULE_UNKNOWN };
+	room->rule.place = code.place;
+	return &room->rule;
+}
+
+static bool lacks(const struct unwind_state *state, int reg)
+{
+	return reg != NO_REGISTER && !(state->known & REGISTER_BIT(reg));
+}
+
+/* /proc does not give a sleeping thread's frame pointer, but most frames have a fixed size. */
+static void deduce_frame_pointer(struct unwind_state *state, const struct unwind_rule *rule,
+				 struct binary *binary, uint64_t vaddr)
+{
+	if (rule->cfa.ops || rule->cfa.base != arch.frame_register || rule->loses_stack ||
+	    !lacks(state, arch.frame_register) || lacks(state, arch.stack_register))
+		return;
+
+	int64_t size = unwind_rule_frame_size(binary, vaddr);
+
+	if (size < rule->cfa.offset)
+		return;
+	state->registers[arch.frame_register] =
+		state->registers[arch.stack_register] + size - rule->cfa.offset;
+	state->known |= REGISTER_BIT(arch.frame_register);
+}
+
+static enum unwind_shortage shortage_of(uint64_t known, const struct unwind_rule *rule)
+{
+	uint64_t needed = rule->cfa.ops ? stack_facts.preserved : REGISTER_BIT(rule->cfa.base);
+
+	needed |= rule->unchanged & REGISTER_BIT(rule->return_register);
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct formula *formula = &rule->saved[i].formula;
+
+		if (rule->saved[i].reg == rule->return_register && formula->base != NO_REGISTER)
+			needed |= REGISTER_BIT(formula->base);
+	}
+	return needed & ~known ? SHORT_OF_REGISTERS : SHORT_OF_STACK;
+}
+
 /* Returns whether the outermost frame was reached. */
 static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_entry)
 {
-	static const struct stack_frame unknown, *const nowhere = &unknown;
 	const uint64_t *pc = &state->registers[stack_facts.register_count - 1];
-	struct saved_register saved[2];
-	struct unwind_rule guess = unwind_rule_guess(saved);
+	struct improvised_rule room;
 	bool is_exact = true;
 
-	guess.place = (struct backtrace){ &nowhere, 1, false };
 	for (int depth = 0; depth < MAX_FRAMES; depth++) {
 		uint64_t bias = 0;
 		struct binary *binary = unwinder->locate(unwinder->context, *pc - !is_exact, &bias);
 		const struct unwind_rule *rule =
-			(binary ? unwind_rule_at(binary, *pc - bias, is_exact) : NULL) ?: &guess;
+			binary ? unwind_rule_at(binary, *pc - bias, is_exact) : NULL;
 
+		if (!rule)
+			rule = improvise(unwinder, *pc, is_exact, &room);
+		else if (rule->kind == RULE_CALLED)
+			deduce_frame_pointer(state, rule, binary, *pc - bias - !is_exact);
 		add_frames(unwinder, rule->place, is_entry && depth == 0);
-		if (rule->kind == RULE_OUTERMOST)
-			return true;
-		if (rule->kind == RULE_UNKNOWN || !step(state, rule, is_exact))
+		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_UNKNOWN)
+			return rule->kind == RULE_OUTERMOST;
+
+		uint64_t known = state->known;
+
+		if (!step(state, rule, is_exact)) {
+			unwinder->shortage = shortage_of(known, rule);
 			return false;
+		}
 		is_exact = rule->kind == RULE_SIGNAL;
 		/* Fibers begin with a return address of 0, but a wrong guess finds zeros too. */
 		if (!*pc && !is_exact)
@@ -132,6 +198,7 @@ struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *s
 	memcpy(state.registers, sample->registers, sizeof(state.registers));
 	state.registers[pc_register] = sample->pc;
 	unwinder->frames.count = 0;
+	unwinder->shortage = SHORT_OF_NOTHING;
 
 	bool is_whole = walk(unwinder, &state, sample->is_entry);
 

@@ -18,17 +18,35 @@ struct unwind_sample {
 	bool is_entry; /* of a function, which is to come first, before anything inlined in it */
 };
 
+/* What a JIT compiler has made. */
+struct generated_code {
+	struct backtrace place; /* of the address that was asked about */
+	uint64_t start;		/* of the function */
+	uint64_t framed_from; /* from here on it is taken to have a frame pointer; or UINT64_MAX */
+};
+
+/* What would have taken a cut stack further. */
+enum unwind_shortage {
+	SHORT_OF_NOTHING,
+	SHORT_OF_REGISTERS,
+	SHORT_OF_STACK,
+};
+
 /* Zero it, and set `locate` and `context`. */
 struct unwinder {
 	/* The file with code at a run-time address, or NULL. `bias` is that minus its vaddr. */
 	struct binary *(*locate)(void *context, uint64_t address, uint64_t *bias);
+	/* For an address that is in no file. May be NULL. */
+	bool (*identify)(void *context, uint64_t address, struct generated_code *out);
 	void *context;
+	enum unwind_shortage shortage; /* of the last stack */
 	VECTOR(const struct stack_frame *) frames;
 };
 
 /*
  * The list lasts until the next call, and its frames as long as their binaries. Code that is in
- * no file has a frame in which nothing is known. The stack is cut unless its end was reached.
+ * no file, and is not identified, has a frame in which nothing is known. The stack is cut unless
+ * its end was reached.
  */
 struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *sample);
 
