@@ -134,15 +134,14 @@ const char *blocked_call_objection(pid_t tid, const struct blocked_call *call)
 	if (call->number < 0)
 		return NULL;
 	if (blocked_call_is_transfer(tid, call))
-		return "a stop would cut its transfer short";
+		return "its transfer would be cut short";
 	for (const struct plain_wait *wait = plain_waits;
 	     wait < plain_waits + COUNT_OF(plain_waits); wait++) {
 		if (wait->number == call->number)
-			return has_long_timeout(tid, call, wait)
-				       ? "a stop would begin its timeout again"
-				       : NULL;
+			return has_long_timeout(tid, call, wait) ? "its timeout would begin again"
+								 : NULL;
 	}
-	return "a stop might disturb its system call";
+	return "its system call might be disturbed";
 }
 
 /* arm64 has forgotten the call by the time of the stop, and its first argument too. */
