@@ -2,6 +2,7 @@
 #include "calls/calls.h"
 
 #include "base/text.h"
+#include "calls/cpu_time.h"
 #include "calls/given_up.h"
 #include "calls/open_frames.h"
 #include "calls/pair.h"
@@ -87,6 +88,8 @@ static void add_point(struct calls *calls, const struct record *record)
 	frame->call.tid = record->tid;
 	if (record->comm)
 		frame->call.comm = *record->comm;
+	/* A kernel event can come while its thread is being switched. */
+	calls->cpu_clock = (struct cpu_clock){ 0 };
 	open_frames_pop_unconfirmed(calls, stack);
 	open_frames_emit_point(calls, stack, frame, record);
 }
@@ -110,13 +113,18 @@ bool calls_add(struct calls *calls, const struct record *record)
 		calls->open_gaps++;
 		show_loss(calls, record->lost);
 		threads_doubt(calls);
+		cpu_time_doubt(calls);
 		break;
 	case RECORD_RESUMED:
 		calls->open_gaps--;
 		threads_doubt(calls);
+		cpu_time_doubt(calls);
 		break;
 	case RECORD_BIRTH:
 		threads_fork(calls, record->pid, record->birth.pid);
+		break;
+	case RECORD_SWITCH:
+		cpu_time_note_switch(calls, record);
 		break;
 	case RECORD_RENAME:
 	case RECORD_MAP:

@@ -12,6 +12,7 @@ struct calls;
 struct calls_options {
 	uint64_t start_ns; /* the time of the records' clock at which the trace begins */
 	bool wants_exits;
+	bool wants_cpu; /* the records include context switches */
 	/* Whether the process has this address mapped now; true if it has gone. May be NULL. */
 	bool (*is_mapped)(pid_t pid, uint64_t address);
 	struct reporter *reporter; /* NULL is silent */

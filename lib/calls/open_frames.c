@@ -57,6 +57,7 @@ static void place_call(struct calls *calls, const struct stack *stack, struct fr
 	frame->call.depth = parent ? parent->call.depth + 1 : 0;
 	frame->call.task = stack->task;
 	frame->call.start_ns = calls->now_ns;
+	frame->call.cpu_clock = calls->cpu_clock;
 }
 
 void open_frames_emit_point(struct calls *calls, struct stack *stack, struct frame *frame,
@@ -126,6 +127,8 @@ void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end
 		     const struct value *ret)
 {
 	struct frame *frame = stack->frames.items[--stack->frames.count];
+	struct cpu_clock before = frame->call.cpu_clock;
+	bool has_cpu = before.era && before.era == calls->cpu_clock.era && end == END_RETURN;
 
 	vector_push(&calls->spare, frame);
 	if (frame->is_held) {
@@ -145,6 +148,8 @@ void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end
 			  .end = end,
 			  .ret = ret,
 			  .after = frame->after,
+			  .cpu_ns = has_cpu ? calls->cpu_clock.ran_ns - before.ran_ns : 0,
+			  .has_cpu = has_cpu,
 			  .exception = end == END_UNWOUND ? exception_of(calls, frame) : NULL,
 		  });
 }

@@ -4,6 +4,7 @@
 #include "arch/stack.h"
 #include "base/text.h"
 #include "calls/arguments.h"
+#include "calls/cpu_time.h"
 #include "calls/exceptions.h"
 #include "calls/given_up.h"
 #include "calls/open_frames.h"
@@ -476,6 +477,8 @@ bool pair_hit(struct calls *calls, const struct record *record)
 		}
 		hit.frame_id = frame_id_of(action, record);
 		hit.stack = stacks_find(calls, hit.thread, record, &hit.frame_id);
+		if (calls->options.wants_cpu)
+			calls->cpu_clock = cpu_time_read(calls, hit.thread, hit.stack);
 		given_up_pop(calls, hit.stack);
 		nest_in_frameless(&hit);
 		is_wanted |= action->lifetime && is_for_traced(&hit);

@@ -88,6 +88,12 @@ struct thread {
 	struct frame_id returned; /* the latest call to do so */
 	struct frame_id rejected; /* the latest to fail the condition */
 	bool is_exiting;
+
+	/* See cpu_time.h. */
+	bool is_off_cpu;
+	uint64_t switched_ns;
+	uint64_t waited_ns;
+	uint64_t era;
 };
 
 struct calls {
@@ -112,6 +118,11 @@ struct calls {
 	const struct value *caught; /* the exception whose frames are being closed; or NULL */
 	struct arena caught_arena;
 	bool has_warned_of_rebinding;
+
+	struct cpu_clock cpu_clock; /* of the latest hit; zeroed without --cpu */
+	uint64_t last_era;
+	uint64_t doubted_era; /* the last one before a gap */
+	bool has_warned_of_tasks;
 };
 
 static inline struct frame *stack_top(const struct stack *stack)

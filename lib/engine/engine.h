@@ -30,6 +30,7 @@ struct engine_options {
 	bool is_system_wide; /* -x: every process that maps the files */
 	bool ignores_children;
 	bool wants_stacks;
+	bool wants_switches;
 	bool wants_comm;	   /* the renaming of threads is to be recorded */
 	uint64_t buffer_size;	   /* 0 for the default */
 	uint64_t max_overhead_ppm; /* 0 unless functions may be given up for their cost */

@@ -15,6 +15,7 @@ enum record_kind {
 	RECORD_END,	/* the thread ended */
 	RECORD_EXEC,	/* the process began another program; it may have a `rename` */
 	RECORD_RENAME,	/* a thread has a new name */
+	RECORD_SWITCH,	/* the thread left a CPU, or got one; only if that was asked for */
 	RECORD_LOST,	/* a gap begins in one buffer */
 	RECORD_RESUMED, /* that gap ends */
 	RECORD_RAW,	/* inside an engine: not yet decoded, but for its time */
@@ -69,6 +70,7 @@ struct record {
 		struct birth birth;
 		struct rename rename;
 		const struct mapping *mapping;
+		bool is_switch_out;
 		uint64_t lost; /* may be LOST_UNKNOWN */
 		struct raw_record raw;
 	};

@@ -22,6 +22,7 @@ bool arming_init(struct arming *arming, const struct config *config, struct targ
 		.is_system_wide = config->file,
 		.ignores_children = config->ignores_children,
 		.wants_stacks = config->wants_stacks,
+		.wants_switches = config->wants_cpu,
 		.wants_comm = view_shows_comm(&config->view),
 		.buffer_size = config->buffer_size,
 		.max_overhead_ppm = config->max_overhead_ppm,

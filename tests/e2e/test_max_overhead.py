@@ -106,8 +106,8 @@ def test_a_cold_function_that_jumps_to_a_hot_one_keeps_its_results(utrace, spawn
 def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "warm_*", "-c", *LIMIT, JSON)
-    target.tell("warm")
-    # Half of them make 15,000 calls a second, which no machine does for 2% of a CPU.
+    target.tell("warm", "warm")
+    # Half of them make 30,000 calls a second, which no machine does for 2% of a CPU.
     wait_until_given_up(run, 50)
     target.finish()
 

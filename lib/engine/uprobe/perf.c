@@ -485,6 +485,7 @@ bool perf_open(struct ring_options options, struct ring **out, struct error *err
 	perf->streams.follows_children = options.follows_children;
 	perf->life = streams_add(&perf->streams, STREAM_LIFE,
 				 life_attr(has_stacks || options.wants_mappings), NULL);
+	perf->life->attr.context_switch = options.wants_switches;
 	perf->life->open_ns = ring_now_ns(ring);
 	*out = TAKE(ring);
 	return true;

@@ -281,6 +281,11 @@ bool perf_records_finish(struct streams *streams, struct probes *probes,
 					 comm_of(comm->name,
 						 header->size - least_size(header->type)) };
 		return true;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->kind = RECORD_SWITCH;
+		record->is_switch_out = header->misc & PERF_RECORD_MISC_SWITCH_OUT;
+		return true;
 	case PERF_RECORD_MMAP2:
 		storage->mapping =
 			(struct mapping){ map->start, map->start + map->size, map->file_offset,

@@ -63,6 +63,7 @@ static bool open_ring(struct uprobe_engine *uprobe, struct engine_outlook outloo
 			!engine->options.ignores_children || engine->options.is_system_wide,
 		.wants_stacks = engine->options.wants_stacks,
 		.wants_comm = engine->options.wants_comm,
+		.wants_switches = engine->options.wants_switches,
 		.wants_mappings = outlook.awaits_files,
 		.profile_hz = uprobe->own->profile_hz,
 	};

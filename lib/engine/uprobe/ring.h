@@ -14,6 +14,7 @@ struct ring_options {
 	size_t buffer_size; /* for each CPU; 0 for the default */
 	bool wants_stacks;
 	bool wants_comm;
+	bool wants_switches; /* only the perf ring has them */
 	bool wants_mappings; /* even without stacks; only the perf ring has them */
 	uint64_t profile_hz;
 	bool follows_children;

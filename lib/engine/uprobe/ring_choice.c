@@ -8,6 +8,8 @@ static const char *ftrace_obstacle(const struct engine *engine, const struct upr
 {
 	if (engine->options.wants_stacks || own->profile_hz)
 		return "stacks are wanted";
+	if (engine->options.wants_switches)
+		return "--cpu needs context switches";
 	return proc_is_in_pid_namespace() ? "utrace is in a PID namespace" : NULL;
 }
 
