@@ -24,10 +24,20 @@ static bool names_source(const pattern_vector *patterns)
 	return false;
 }
 
+static bool spans_name_source(const span_vector *spans)
+{
+	vector_each(span, spans) {
+		if (names_source(&span->begin) || names_source(&span->end))
+			return true;
+	}
+	return false;
+}
+
 static bool check_replay(const struct config *config, struct error *err)
 {
 	const struct rule live_only[] = {
 		{ config->mode == MODE_BACKTRACE, "--backtrace" },
+		{ config->view.wants_leaks, "--leaks" },
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
 		{ config->values.after_expressions.count, "-A" },
@@ -37,7 +47,7 @@ static bool check_replay(const struct config *config, struct error *err)
 		{ config->traces_library_calls, "--libcalls" },
 		{ config->wants_own_code, "--own" },
 		{ names_source(&config->patterns) || names_source(&config->exclusions) ||
-			  names_source(&config->view.within),
+			  names_source(&config->view.within) || spans_name_source(&config->spans),
 		  "a source file as a pattern" },
 		{ config->waits, "--wait" },
 		{ config->max_overhead_ppm, "--max-overhead" },
@@ -57,7 +67,7 @@ static bool check_entries_only(const struct config *config, struct error *err)
 	const struct rule needs_returns[] = {
 		{ view->has_histograms, "--hist" },
 		{ config->wants_cpu, "--cpu" },
-		{ view->wants_leaks, "--leaks" },
+		{ is_live && config->spans.count, "--span" },
 		{ is_live && view->slower_ns, "--slower" },
 		{ is_live && view->within.count, "--within" },
 		{ is_live && view->levels, "-D" },
@@ -68,6 +78,33 @@ static bool check_entries_only(const struct config *config, struct error *err)
 	const char *option = first_broken(needs_returns, COUNT_OF(needs_returns));
 
 	return !option || fail(err, "%s needs the returns that --only=enter leaves out", option);
+}
+
+/* It needs every call of its own functions, with its own values, and nothing else. */
+static bool check_leaks(const struct config *config, struct error *err)
+{
+	const struct view_options *view = &config->view;
+	const struct value_options *values = &config->values;
+	const struct rule others[] = {
+		{ config->patterns.count || config->exclusions.count, "a pattern" },
+		{ config->spans.count, "--span" },
+		{ config->file && config->mode == MODE_TRACE, "-x" },
+		{ config->traces_library_calls || config->wants_own_code, "--libcalls or --own" },
+		{ config->uprobe.kernel_events.count || config->uprobe.profile_hz,
+		  "--event or --profile" },
+		{ values->expressions.count || values->after_expressions.count ||
+			  values->conditions.count || values->has_no_args,
+		  "-a, -A, --if, --no-args or a summary" },
+		{ view->within.count || view->levels || view->slower_ns || view->max_calls ||
+			  view->only != ONLY_BOTH,
+		  "--within, -D, --slower, -n or --only" },
+		{ config->wants_cpu, "--cpu" },
+	};
+	const char *option = first_broken(others, COUNT_OF(others));
+
+	if (view->format != FORMAT_TEXT && view->format != FORMAT_JSON)
+		return fail(err, "--leaks is written only as text or JSON");
+	return !option || fail(err, "--leaks cannot be used with %s", option);
 }
 
 bool conflicts_check(const struct config *config, struct error *err)
@@ -99,7 +136,8 @@ bool conflicts_check(const struct config *config, struct error *err)
 
 	if (message)
 		return fail(err, "%s", message);
-	return (!config->input_path || check_replay(config, err)) &&
+	return (!view->wants_leaks || check_leaks(config, err)) &&
+	       (!config->input_path || check_replay(config, err)) &&
 	       (view->only != ONLY_ENTER || check_entries_only(config, err));
 }
 

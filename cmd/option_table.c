@@ -76,6 +76,11 @@ OPTION_FN(add_text)
 	return true;
 }
 
+OPTION_FN(add_span)
+{
+	return spans_add(TARGET(span_vector), value, err);
+}
+
 OPTION_FN(add_group)
 {
 	if (!text_equal(value, "stack"))
@@ -153,7 +158,7 @@ const struct option_spec option_table[] = {
 	{ 0, "own", NULL, "keep to the program's own code", set_flag, FIELD(wants_own_code) },
 	{ 'w', "wait", NULL, "patterns may match later, after dlopen or exec", set_flag, FIELD(waits) },
 	{ 0, "event", "SYSTEM:EVENT", "add the target's kernel tracepoints", add_text, FIELD(uprobe.kernel_events) },
-	{ 0, "span", "BEGIN..END", "time from one point or function to another", add_text, FIELD(spans) },
+	{ 0, "span", "BEGIN..END", "time from one point or function to another", add_span, FIELD(spans) },
 	{ 0, "only", "enter|exit", "report only entries, or only finished calls", set_choice, FIELD(view.only), .least = ONLY_ENTER },
 	{ 'l', "list", NULL, "list what the patterns match, and stop", set_mode, .least = MODE_LIST },
 	{ 0, "vars", NULL, "list the variables at each match, and stop", set_mode, .least = MODE_VARIABLES },

@@ -222,6 +222,7 @@ static void derive(struct config *config)
 		(config->values.totals.count && config->view.format != FORMAT_FOLDED);
 	config->view.has_cpu = config->wants_cpu;
 	config->view.values = &config->values;
+	config->view.spans = config->spans.count ? &config->spans : NULL;
 	config->values.has_spans = config->spans.count;
 	config->wants_stacks |= config->view.by_stack || config->view.wants_leaks;
 	config->values.are_unshown =
@@ -252,7 +253,7 @@ void options_free(struct config *config)
 	patterns_free(&config->patterns);
 	patterns_free(&config->exclusions);
 	patterns_free(&config->view.within);
-	vector_free(&config->spans);
+	spans_free(&config->spans);
 	vector_free(&config->pids);
 	vector_each(name, &config->process_names)
 		free(*name);

@@ -337,6 +337,8 @@ static void json_emit(struct sink *sink, const struct event *event)
 		add_optional(out, "{\"type\":\"point\",\"kind\":", point_kind_name(event->kind));
 		add_call(writer, event);
 		break;
+	case EVENT_THREAD_END:
+	case EVENT_EXEC:
 	case EVENT_REPORT:
 	case EVENT_TICK:
 		return;

@@ -38,7 +38,7 @@ struct config {
 	enum mode mode;
 	pattern_vector patterns;
 	pattern_vector exclusions;
-	VECTOR(const char *) spans; /* BEGIN..END */
+	span_vector spans;
 
 	/* The target: one of these. */
 	struct launch launch; /* if it has an argv */

@@ -117,6 +117,7 @@ static bool start_trace(struct session *session, struct error *err)
 	if (config->duration_ns)
 		session->stop_ns = engine->start_ns + config->duration_ns;
 	notices_announce(config, &session->target, &session->arming, session->reporter);
+	pipeline->tally.armed_ns = engine_now_ns(engine) - engine->start_ns;
 	pipeline->tally.has_only_points = !may_have_calls(&session->arming);
 	pipeline_begin(pipeline, &config->view, engine->start_ns, epoch_ns);
 	session->pruning.calls = session->cap.calls = pipeline->calls;

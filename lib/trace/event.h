@@ -10,6 +10,17 @@
 #include "base/clock.h"
 #include "trace/value.h"
 
+/* The spans that a function or point begins and ends: a bit for each --span. */
+struct span_marks {
+	uint16_t begins;
+	uint16_t ends;
+};
+
+static inline bool span_marks_any(struct span_marks marks)
+{
+	return marks.begins || marks.ends;
+}
+
 /* One object per function, which lasts as long as the trace: views may key on its address. */
 struct function {
 	const char *name;
@@ -18,6 +29,8 @@ struct function {
 	const char *build_id;	      /* of its file, in hexadecimal; may be NULL */
 	const struct binary *binary;  /* that file, in a live trace; NULL in a saved one */
 	const struct pattern *within; /* in a live trace, that of --within which selected it */
+	struct span_marks span_marks; /* in a live trace */
+	bool is_span;		      /* --span has made it */
 };
 
 /* A thread's name, as the kernel has it: any bytes, up to a NUL. Empty if it is not known. */
@@ -58,6 +71,9 @@ struct call {
 	uint8_t added_args;	    /* so many of the last of them are not parameters, but of -a */
 	struct comm comm;	    /* as it was at the entry */
 	struct cpu_clock cpu_clock; /* likewise, in a live trace with --cpu */
+	/* These two are set only for the BEGIN of a span, in a live trace. */
+	bool is_rejected;  /* it has failed --if */
+	uint64_t position; /* on the stack; deeper is lower */
 };
 
 /* One object per place, which lasts as long as the trace. What is not known is NULL or 0. */
@@ -105,6 +121,9 @@ enum event_type {
 	EVENT_KILLED,	/* a signal ended a process */
 	EVENT_GIVEN_UP, /* a function cost too much, and its later calls are not reported */
 	EVENT_REPORT,	/* the summary so far is wanted */
+	/* These two go only to the sinks of --span and --leaks, and have no time. */
+	EVENT_THREAD_END,
+	EVENT_EXEC,
 	EVENT_END,
 	EVENT_TICK, /* nothing more happened up to this time */
 };
@@ -137,7 +156,8 @@ struct event {
 	bool is_stand_in;  /* tick: a filter made it, and it says nothing of the calls that are open
 			    */
 	uint64_t epoch_ns; /* start: the time of day */
-	pid_t pid;	   /* killed */
+	pid_t pid;	   /* killed, thread end, exec */
+	pid_t tid;	   /* thread end */
 	const char *signal; /* killed: its name, such as SIGSEGV */
 };
 

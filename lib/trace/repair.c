@@ -122,6 +122,7 @@ static void on_exit_event(struct repair *repair, struct event event)
 	}
 	abandon_inside(repair, open);
 	open->call->args = event.call->args;
+	open->call->is_doubtful |= event.call->is_doubtful;
 	close_call(repair, open, event);
 }
 

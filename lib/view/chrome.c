@@ -288,6 +288,8 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 		return buffer_text(chrome->out, "]}\n");
 	case EVENT_KILLED:
 	case EVENT_GIVEN_UP:
+	case EVENT_THREAD_END:
+	case EVENT_EXEC:
 	case EVENT_REPORT:
 	case EVENT_TICK:
 		return;

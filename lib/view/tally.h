@@ -11,6 +11,7 @@ struct tally {
 	struct reporter *reporter; /* for what the view has to say; may be NULL */
 	uint64_t calls;		   /* with the points that were asked for by a pattern */
 	uint64_t lost;
+	uint64_t armed_ns;    /* before this time in the trace, only some of the probes were on */
 	bool has_only_points; /* set by whoever knows, before the start, that no call can come */
 	bool is_satisfied;    /* -n has what it wanted */
 	bool has_failed;      /* a stage has reported an error */

@@ -2,7 +2,7 @@
 /* Puts together the filters and the format that the user asked for. */
 #pragma once
 
-#include "pattern/pattern.h"
+#include "pattern/span_pattern.h"
 #include "plan/plan_options.h"
 #include "view/columns.h"
 #include "view/limit.h"
@@ -32,6 +32,7 @@ struct view_options {
 	bool is_summary;
 	bool has_histograms;
 	const struct value_options *values; /* for --by and --total; may be NULL */
+	const span_vector *spans; /* NULL if there are none; their sink comes before the view */
 	bool by_stack;
 	uint64_t interval_ns; /* 0 for one summary, at the end */
 	bool is_top;
