@@ -15,12 +15,12 @@
 
 static const char *const property_names[] = { "dur", "pid", "tid", "comm" };
 
-struct evaluation {
+struct saved_scope {
 	struct saved_names *names;
 	const struct event *event;
 };
 
-static struct saved_value evaluate(const struct evaluation *in, const struct expr *expr);
+static struct saved_value evaluate(const struct saved_scope *in, const struct expr *expr);
 
 static bool spells(struct saved_names *names, const char *name, const struct expr *expr)
 {
@@ -42,7 +42,7 @@ static bool spells(struct saved_names *names, const char *name, const struct exp
 	return expr_equal(entry->value, expr);
 }
 
-static const struct value *find(const struct evaluation *in, struct values values,
+static const struct value *find(const struct saved_scope *in, struct values values,
 				const struct expr *expr)
 {
 	for (size_t i = 0; i < values.count; i++) {
@@ -70,7 +70,7 @@ static bool is_read_at_return(const struct event *event, const struct expr *expr
 }
 
 /* Several values of -a that use ret are saved as its members. */
-static const struct value *find_saved(const struct evaluation *in, const struct expr *expr)
+static const struct value *find_saved(const struct saved_scope *in, const struct expr *expr)
 {
 	const struct event *event = in->event;
 
@@ -97,7 +97,7 @@ static const struct value *find_numbered(const struct event *event, const char *
 }
 
 /* In a method of C++, a member goes by its name alone. */
-static const struct value *find_in_this(const struct evaluation *in, const char *name)
+static const struct value *find_in_this(const struct saved_scope *in, const char *name)
 {
 	static const struct expr this = { EXPR_NAME, .text = "this" };
 	struct values args = in->event->call->args;
@@ -150,7 +150,7 @@ static struct saved_value property_of(const struct event *event, const char *nam
 }
 
 /* A value of the name wins over a property, and from then on in every call, as in a live trace. */
-static struct saved_value evaluate_name(const struct evaluation *in, const struct expr *expr)
+static struct saved_value evaluate_name(const struct saved_scope *in, const struct expr *expr)
 {
 	const struct event *event = in->event;
 	const struct value *value = find_saved(in, expr) ?: find_numbered(event, expr->text);
@@ -184,7 +184,7 @@ static bool is_usable(const struct saved_value *saved)
 	return saved->value.kind != VALUE_UNAVAILABLE;
 }
 
-static struct saved_value evaluate_count(const struct evaluation *in, const struct expr *expr)
+static struct saved_value evaluate_count(const struct saved_scope *in, const struct expr *expr)
 {
 	if (expr->kind != EXPR_ARITHMETIC) {
 		struct saved_value count = evaluate(in, expr);
@@ -210,7 +210,7 @@ static struct saved_value evaluate_count(const struct evaluation *in, const stru
 }
 
 /* buf:bytes[ret] is read at the return, so what buf held at the entry will not do. */
-static struct saved_value evaluate_counted(const struct evaluation *in, const struct expr *expr)
+static struct saved_value evaluate_counted(const struct saved_scope *in, const struct expr *expr)
 {
 	struct saved_value count = evaluate_count(
 		in, expr->right ?: &(struct expr){ EXPR_INTEGER, .integer = expr->integer });
@@ -230,7 +230,7 @@ static struct saved_value evaluate_counted(const struct evaluation *in, const st
 }
 
 /* p->x is a member of a saved *p too. */
-static struct saved_value evaluate_operand(const struct evaluation *in, const struct expr *expr)
+static struct saved_value evaluate_operand(const struct saved_scope *in, const struct expr *expr)
 {
 	struct expr target = { EXPR_DEREFERENCE, .left = expr->left };
 	struct saved_value operand = evaluate(in, expr->left);
@@ -257,7 +257,7 @@ static const struct type *type_of_cast(struct saved_names *names, const struct e
 	return entry->value == &not_known ? NULL : entry->value;
 }
 
-static struct saved_value apply(const struct evaluation *in, const struct expr *expr,
+static struct saved_value apply(const struct saved_scope *in, const struct expr *expr,
 				struct value value)
 {
 	if (value.kind == VALUE_NAME && is_name(expr->left, "errno") &&
@@ -284,7 +284,7 @@ static struct saved_value apply(const struct evaluation *in, const struct expr *
 	}
 }
 
-static struct saved_value evaluate(const struct evaluation *in, const struct expr *expr)
+static struct saved_value evaluate(const struct saved_scope *in, const struct expr *expr)
 {
 	if (expr->kind == EXPR_NAME)
 		return evaluate_name(in, expr);
@@ -309,7 +309,7 @@ static struct saved_value evaluate(const struct evaluation *in, const struct exp
 struct saved_value saved_value_of(struct saved_names *names, const struct event *event,
 				  const struct expr *expr)
 {
-	struct evaluation in = { names, event };
+	struct saved_scope in = { names, event };
 	struct saved_value saved = evaluate(&in, expr);
 
 	if (saved.status >= SAVED_NOT_HELD && find(&in, event->after, expr))
