@@ -27,6 +27,7 @@ void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, 
 	struct calls_options pairing = {
 		.start_ns = start_ns,
 		.wants_exits = pipeline->plan->options.wants_returns,
+		.wants_cpu = view->has_cpu,
 		.is_mapped = proc_is_mapped,
 		.reporter = pipeline->tally.reporter,
 		.scopes = &view->within,
