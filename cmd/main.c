@@ -149,6 +149,8 @@ static int run_replay(struct replay *replay, struct signals *signals)
 	while (!replay->is_over && !signals->is_insistent) {
 		if (signals_check(signals))
 			replay_stop(replay);
+		if (signals_take_report(signals))
+			replay_report(replay);
 		replay_step(replay, signals->fd);
 	}
 	if (replay->has_failed)
