@@ -185,7 +185,7 @@ struct prototype_scope declared_scope(const struct match *match, const struct sc
 	struct prototype_scope declared = { 0 };
 
 	if ((!request->declarations && !request->is_pretty) || !scope->is_entry ||
-	    (request->shows_nothing && !request->exprs.count) ||
+	    match->heap_function || (request->shows_nothing && !request->exprs.count) ||
 	    (match->kind != MATCH_FUNCTION && match->kind != MATCH_IMPORT))
 		return declared;
 

@@ -32,6 +32,12 @@ bool no_match_explain(const struct search *search, const struct query *query, st
 			err,
 			"nothing matches '%.200s': no program could be searched (a shell is only if @FILE names it)",
 			pattern->text);
+	if (query->is_for_leaks) {
+		buffer_format(&text, "--leaks finds no malloc or operator new in %s%s",
+			      others ? "the libraries or in " : "", first->path);
+		symbols_explain_missing(first, &text);
+		return fail(err, "%s", buffer_string(&text));
+	}
 	if (query->lacks_binding)
 		return fail(
 			err,

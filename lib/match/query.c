@@ -2,6 +2,7 @@
 #include "match/query.h"
 
 #include "match/abbreviation.h"
+#include "match/allocators.h"
 #include "match/import_library.h"
 #include "match/label.h"
 #include "match/own_code.h"
@@ -33,7 +34,8 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 
 	query->has_matched = true;
 	vector_each(pattern, search->options.exclusions) {
-		if ((!pattern->file || file_match_binary(pattern->file, binary)) &&
+		if (!span_marks_any(query->span_marks) &&
+		    (!pattern->file || file_match_binary(pattern->file, binary)) &&
 		    !select_exclude(matches, pattern))
 			abbreviation_exclude(search, query, pattern, matches);
 	}
@@ -46,7 +48,8 @@ void query_keep(struct search *search, struct query *query, match_vector *matche
 	if (search->options.is_pretty)
 		label_matches(matches);
 	vector_each(match, matches) {
-		match->is_context = query->is_context;
+		match->is_context = query->is_context || query->span_marks.ends;
+		match->span_marks = query->span_marks;
 		match->within = query->is_context ? query->pattern : NULL;
 		vector_push(found, *match);
 	}
@@ -62,13 +65,17 @@ static bool may_have_own_code(const struct query *query, struct binary *binary, 
 			     : !own_code_excludes_library(binary);
 }
 
-/* A function that --within names is kept, so that one of a library may enclose the program's. */
+/* With --own, what --within or --span names is kept: a library's may enclose the program's. */
 static void select_functions(struct search *search, struct query *query,
 			     const struct pattern *pattern, struct binary *binary,
 			     bool is_executable, match_vector *out)
 {
 	const struct search_options *options = &search->options;
 
+	bool encloses = query->is_context || span_marks_any(query->span_marks);
+
+	if (query->is_for_leaks)
+		return allocators_select(binary, out);
 	if (query->wants_imports && is_executable)
 		select_imports(binary, pattern, out);
 	if (out->count || (query->wants_imports && query->is_implied))
@@ -76,7 +83,7 @@ static void select_functions(struct search *search, struct query *query,
 	select_matches(binary, pattern, out);
 	if (!out->count)
 		return;
-	if (options->wants_own_code && !(query->is_context && out->items->is_literal)) {
+	if (options->wants_own_code && !(encloses && out->items->is_literal)) {
 		if (may_have_own_code(query, binary, is_executable))
 			own_code_keep(out, search->files.reporter);
 		else
@@ -199,7 +206,7 @@ bool query_look_in_executable(struct search *search, struct query *query, struct
 
 	bool has_matched = query_look(search, query, executable, true);
 
-	if (search->options.searches_libraries)
+	if (search->options.searches_libraries || query->is_for_leaks)
 		return pattern_is_by_name(query->pattern) &&
 		       !(query->wants_imports && query->is_implied);
 	return !has_matched && pattern_is_by_name(query->pattern) && !query->is_implied;
@@ -226,7 +233,7 @@ void query_look_in_libraries(struct search *search, struct query *query, const l
 			has_matched |= query_look(search, query, loaded->binary, false);
 	}
 	/* It has a private strlen, malloc and so on, which are not the ones that are meant. */
-	if (loader && !has_matched && !query->waits)
+	if (loader && !has_matched && !query->waits && !query->is_for_leaks)
 		query_look(search, query, loader, false);
 }
 

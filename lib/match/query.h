@@ -10,8 +10,10 @@ struct search;
 struct query {
 	const struct pattern *pattern;
 	bool wants_imports;
-	bool is_implied; /* the user did not write it */
-	bool is_context; /* it is one of --within */
+	bool is_implied;   /* the user did not write it */
+	bool is_context;   /* it is one of --within */
+	bool is_for_leaks; /* it selects the allocators, whatever its pattern says */
+	struct span_marks span_marks;
 	bool has_matched;
 	bool lacks_binding;  /* it names imports, but its file defines none of them */
 	bool has_foreign;    /* --own has dropped all that it matched in some file */

@@ -16,19 +16,38 @@
 #include "process/loader_wait.h"
 #include "process/program.h"
 
+static void add_span_queries(struct search *search, const span_vector *spans)
+{
+	bool wants_imports = search->options.traces_library_calls;
+
+	for (size_t i = 0; i < spans->count; i++) {
+		vector_push(&search->queries, { spans->items[i].begin.items, wants_imports,
+						.span_marks.begins = 1 << i });
+		vector_push(&search->queries, { spans->items[i].end.items, wants_imports,
+						.span_marks.ends = 1 << i });
+	}
+}
+
 void search_init(struct search *search, struct search_options options, struct reporter *reporter)
 {
 	struct error unused;
 
 	*search = (struct search){ .options = options, .files.reporter = reporter };
 	patterns_add(&search->implied, "*", &unused);
+	patterns_add(&search->implied, "malloc", &unused);
+	if (options.wants_allocators)
+		vector_push(&search->queries,
+			    { vector_last(&search->implied), .is_for_leaks = true });
+	add_span_queries(search, options.spans);
 	vector_each(pattern, options.patterns)
 		vector_push(&search->queries,
 			    { pattern, .wants_imports = options.traces_library_calls });
 	if (options.wants_own_code && !options.patterns->count)
 		vector_push(&search->queries, { search->implied.items, .is_implied = true });
-	vector_each(pattern, options.within)
-		vector_push(&search->queries, { .pattern = pattern, .is_context = true });
+	vector_each(pattern, options.within) {
+		if (!spans_have(options.spans, pattern->text))
+			vector_push(&search->queries, { .pattern = pattern, .is_context = true });
+	}
 }
 
 void search_expect_script(struct search *search)
@@ -55,8 +74,9 @@ static bool has_import(const struct search *search, struct binary *executable)
 static bool imply(struct search *search, struct binary *executable, struct error *err)
 {
 	const struct search_options *options = &search->options;
-	bool wants_all =
-		!options->patterns->count && !options->has_other_events && !options->wants_own_code;
+	bool wants_all = !options->patterns->count && !options->has_other_events &&
+			 !options->wants_own_code && !options->wants_allocators &&
+			 (!options->spans->count || options->within->count);
 	bool is_bare = executable->is_stripped && !executable->is_go && executable->has_interpreter;
 	struct query query = {
 		search->implied.items,

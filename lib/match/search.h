@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "match/select.h"
+#include "pattern/span_pattern.h"
 #include "process/mapped_files.h"
 
 /* What these point to must outlive the search. */
@@ -11,6 +12,7 @@ struct search_options {
 	const pattern_vector *patterns;
 	const pattern_vector *exclusions; /* -N */
 	const pattern_vector *within;
+	const span_vector *spans;
 
 	/* The target: one of these. */
 	char *const *argv; /* of a command that is started */
@@ -20,6 +22,7 @@ struct search_options {
 	bool searches_libraries;   /* -L */
 	bool traces_library_calls; /* --libcalls */
 	bool wants_own_code;	   /* --own */
+	bool wants_allocators;	   /* --leaks */
 	bool is_pretty;		   /* --pretty */
 	bool waits;		   /* --wait */
 	bool is_tracing;	   /* not a listing, which cannot wait for files */

@@ -279,6 +279,16 @@ static int compare_matches(const void *left, const void *right)
 	return ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?: strcmp(a->name, b->name);
 }
 
+/* --if applies to the BEGIN of a span and never to its END, whatever else selects them. */
+static void merge_into(struct match *kept, const struct match *same)
+{
+	kept->within = same->within ?: kept->within;
+	kept->span_marks.begins |= same->span_marks.begins;
+	kept->span_marks.ends |= same->span_marks.ends;
+	if (span_marks_any(kept->span_marks))
+		kept->is_context = !kept->span_marks.begins;
+}
+
 void select_merge(match_vector *matches)
 {
 	size_t kept = 0;
@@ -287,8 +297,8 @@ void select_merge(match_vector *matches)
 	vector_each(match, matches) {
 		if (!kept || match_key(&matches->items[kept - 1]) != match_key(match))
 			matches->items[kept++] = *match;
-		else if (match->within)
-			matches->items[kept - 1].within = match->within;
+		else
+			merge_into(&matches->items[kept - 1], match);
 	}
 	matches->count = kept;
 }

@@ -5,6 +5,7 @@
 #include "binary/symbols.h"
 #include "dwarf/usdt.h"
 #include "pattern/pattern.h"
+#include "trace/event.h"
 
 enum match_kind {
 	MATCH_FUNCTION,
@@ -30,6 +31,9 @@ struct match {
 	const struct usdt *usdt;
 	const char *label; /* with --pretty, a name that tells it from its namesakes; or NULL */
 	const struct pattern *within; /* one of --within that matches it, or NULL */
+	struct span_marks span_marks;
+	const struct heap_function *heap_function; /* for --leaks, or NULL: see allocators.h */
+	int store_register;			   /* if that is a point after a store */
 };
 
 /* The name that it is shown by. */

@@ -6,6 +6,7 @@
 #include "code/cfg.h"
 #include "dwarf/inlined.h"
 #include "dwarf/lines.h"
+#include "match/allocators.h"
 #include "values/builtin.h"
 
 /* Where all nops look alike, one is padding if the run of them ends at the head of a loop. */
@@ -238,7 +239,7 @@ static struct scope function_scope(const struct match *match)
 	return scope;
 }
 
-struct scope match_scope(const struct match *match)
+static struct scope scope_by_kind(const struct match *match)
 {
 	switch (match->kind) {
 	case MATCH_USDT:
@@ -251,4 +252,18 @@ struct scope match_scope(const struct match *match)
 	default:
 		return function_scope(match);
 	}
+}
+
+/* A span has the values at the entry of its BEGIN, and none of its END. */
+struct scope match_scope(const struct match *match)
+{
+	if (match->heap_function)
+		return allocators_scope(match);
+	if (match->span_marks.ends && !match->span_marks.begins)
+		return (struct scope){ .binary = match->binary, .vaddr = match->vaddr };
+
+	struct scope scope = scope_by_kind(match);
+
+	scope.has_no_exit |= match->span_marks.begins;
+	return scope;
 }

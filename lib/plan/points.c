@@ -79,8 +79,19 @@ static bool find_in_context(const struct match *match, struct cfg *cfg, struct i
 	return found;
 }
 
-static void plan_point(struct file_plan *file, const struct match *match,
-		       const struct instruction *instruction)
+/* Without a function that frees, --leaks would list all that it frees. */
+static bool skip_point(struct file_plan *file, const struct match *match, const char *reason,
+		       struct error *err)
+{
+	if (match->heap_function && match->raw)
+		return fail(err, "--leaks cannot watch %s in %s: %s", match->name,
+			    file->binary->path, reason);
+	plan_skip(file->plan, match->name, reason);
+	return true;
+}
+
+static bool plan_point(struct file_plan *file, const struct match *match,
+		       const struct instruction *instruction, struct error *err)
 {
 	static const enum point_kind kinds[] = {
 		[MATCH_INSTRUCTION] = POINT_INSTRUCTION,
@@ -94,27 +105,31 @@ static void plan_point(struct file_plan *file, const struct match *match,
 		AUTO(free)
 		char *reason = string_format("it is %s, which cannot be probed", refusal);
 
-		plan_skip(file->plan, match->name, reason);
-		return;
+		return skip_point(file, match, reason, err);
 	}
 
 	const struct capture *capture = plan_values_capture(file->plan, match);
 
 	if (!capture)
-		return;
+		return true;
 
 	struct traced *traced = file_plan_add_traced(
 		file, match, (struct range){ match->vaddr, match->vaddr + 1 }, capture);
 	struct site *site = file_plan_site(file, instruction);
 
+	bool had_stack = site->has_stack;
+
 	traced->point_kind = kinds[match->kind];
-	traced->may_be_filtered = true;
+	traced->may_be_filtered = !match->span_marks.begins;
 	if (match->usdt)
 		site->semaphore_vaddr = match->usdt->semaphore_vaddr;
 	map_add(&file->points, match->vaddr);
 	plan_values_attach(file, site,
 			   file_plan_add_action(file, site, &(struct place){ 0 }, ACTION_POINT),
 			   traced);
+	if (match->heap_function || (match->span_marks.ends && !match->span_marks.begins))
+		site->has_stack = had_stack;
+	return true;
 }
 
 bool points_plan(struct file_plan *file, const match_vector *matches, struct error *err)
@@ -126,15 +141,20 @@ bool points_plan(struct file_plan *file, const match_vector *matches, struct err
 		if (match->kind == MATCH_FUNCTION || match->kind == MATCH_IMPORT ||
 		    !map_add(&file->planned_points, match_key(match)))
 			continue;
-		if (match->kind == MATCH_INSTRUCTION && !find_reached(match, &instruction, err))
+
+		bool is_typed = match->kind == MATCH_INSTRUCTION && !match->heap_function;
+
+		if (is_typed && !find_reached(match, &instruction, err))
 			return false;
-		if (match->kind == MATCH_INSTRUCTION ||
-		    (arch.instruction_size ? find_in_context(match, &cfg, &instruction)
-					   : find_stated(match, &instruction)))
-			plan_point(file, match, &instruction);
-		else
-			plan_skip(file->plan, match->name,
-				  "no instruction is known to begin there");
+
+		bool is_found = is_typed ||
+				(arch.instruction_size ? find_in_context(match, &cfg, &instruction)
+						       : find_stated(match, &instruction));
+
+		if (!(is_found ? plan_point(file, match, &instruction, err)
+			       : skip_point(file, match, "no instruction is known to begin there",
+					    err)))
+			return false;
 	}
 	return true;
 }
