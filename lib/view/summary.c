@@ -23,7 +23,7 @@ struct summary {
 	struct summary_rows *rows;
 	uint64_t epoch_ns;
 	uint64_t lost_before; /* the events that earlier intervals have owned up to */
-	bool has_cpu;
+	bool has_groups;      /* even for calls that have no values of --by */
 	bool has_written;
 	bool has_warned_of_others;
 	struct open_stacks open_stacks;
@@ -111,15 +111,17 @@ static void display_table(const struct summary *summary, const struct summary_ta
 
 static void write_table(struct summary *summary, uint64_t to_ns, bool is_interim)
 {
+	const summary_row_vector *rows =
+		summary_rows_sorted(summary->rows, summary->style.total_count);
 	struct summary_table table = {
 		.style = &summary->style,
-		.rows = summary_rows_sorted(summary->rows, summary->style.total_count),
+		.rows = rows,
 		.columns = &summary->groups.columns,
 		.from_ns = summary->from_ns,
 		.to_ns = MAX(to_ns, summary->from_ns),
 		.has_period = summary->style.interval_ns || is_interim,
 		.is_interim = is_interim,
-		.has_cpu = summary->has_cpu,
+		.has_cpu = summary_rows_have_cpu(summary->rows),
 	};
 
 	if (summary->groups.others.count && !summary->has_warned_of_others) {
@@ -172,22 +174,26 @@ static void pass_time(struct summary *summary, const struct event *event)
 	}
 }
 
+static inline void add_to_row(struct summary *summary, const struct event *event,
+			      const struct backtrace *stack)
+{
+	const struct call_group *group = NULL;
+
+	if (event->by.count || summary->has_groups)
+		group = summary_groups_add(&summary->groups, event, stack);
+	summary_rows_add(summary->rows, event, group);
+}
+
 static void add_call(struct summary *summary, const struct event *event)
 {
 	const struct summary_style *style = &summary->style;
-	const struct backtrace *stack = summary->open_stacks.by_id.count
-						? open_stacks_take(&summary->open_stacks, event)
-						: event->stack;
-	const struct call_group *group = NULL;
+	const struct backtrace *stack = open_stacks_take(&summary->open_stacks, event);
 
 	if (event_is_sample(event) && !style->is_json)
 		return stack_counts_add(&summary->stack_counts, event, stack);
 	if (stack && !style->by_stack && !style->is_json)
 		stack_counts_add(&summary->stack_counts, event, stack);
-	if (event->by.count || style->total_count || style->by_stack)
-		group = summary_groups_add(&summary->groups, event, style->by_stack ? stack : NULL);
-	summary->has_cpu |= event->has_cpu;
-	summary_rows_add(summary->rows, event, group);
+	add_to_row(summary, event, style->by_stack ? stack : NULL);
 }
 
 static void on_end(struct summary *summary, const struct event *event)
@@ -228,10 +234,9 @@ static void on_other_event(struct summary *summary, const struct event *event)
 		sink_emit(summary->json, event);
 }
 
-static void summary_emit(struct sink *sink, const struct event *event)
+__attribute__((noinline)) static void on_any_event(struct summary *summary,
+						   const struct event *event)
 {
-	struct summary *summary = (struct summary *)sink;
-
 	if (event->time_ns >= summary->to_ns)
 		pass_time(summary, event);
 	if (event_finishes_call(event))
@@ -240,6 +245,18 @@ static void summary_emit(struct sink *sink, const struct event *event)
 		on_other_event(summary, event);
 	else if (event->stack)
 		open_stacks_keep(&summary->open_stacks, event);
+}
+
+/* Nearly all events are entries and exits without stacks, and those take a short cut. */
+static void summary_emit(struct sink *sink, const struct event *event)
+{
+	struct summary *summary = (struct summary *)sink;
+	bool is_plain = event->time_ns < summary->to_ns && !event->stack;
+
+	if (is_plain && event->type == EVENT_EXIT && !summary->open_stacks.by_id.count)
+		add_to_row(summary, event, NULL);
+	else if (!is_plain || event->type != EVENT_ENTER || event->is_alone)
+		on_any_event(summary, event);
 }
 
 static void summary_free(struct sink *sink)
@@ -265,6 +282,7 @@ struct sink *summary_new(struct buffer *out, struct summary_style style, const s
 		.tally = tally,
 		.json = style.is_json ? json_writer_new(out) : NULL,
 		.rows = summary_rows_new(),
+		.has_groups = style.total_count || style.by_stack,
 		.to_ns = style.interval_ns ?: UINT64_MAX,
 		.groups = { .total_count = style.total_count },
 		.stack_counts = { .is_terminal = style.is_terminal },

@@ -122,20 +122,24 @@ static struct call_group *other_of(struct summary_groups *groups, const struct e
 	return group;
 }
 
-static struct call_group *group_of(struct summary_groups *groups, const struct event *event,
-				   const struct backtrace *stack)
+static uint64_t hash_of(const struct event *event, const struct backtrace *stack)
 {
-	const struct function *function = event->call->function;
-	uint64_t hash = mix_values(mix(0, (uintptr_t)function), event->by);
+	uint64_t hash = mix_values(mix(0, (uintptr_t)event->call->function), event->by);
 
 	for (size_t i = 0; stack && i < stack->count; i++)
 		hash = mix(hash, (uintptr_t)stack->frames[i]);
+	return hash;
+}
 
+static struct call_group *group_of(struct summary_groups *groups, const struct event *event,
+				   const struct backtrace *stack)
+{
+	uint64_t hash = hash_of(event, stack);
 	struct call_group *first = map_get(&groups->by_hash, hash), *group;
 
 	for (group = first; group; group = group->next) {
-		if (group->function == function && are_same_values(group->by, event->by) &&
-		    is_same_stack(group->stack, stack))
+		if (group->function == event->call->function &&
+		    are_same_values(group->by, event->by) && is_same_stack(group->stack, stack))
 			return group;
 	}
 	/* A row for each function alone needs no limit. */

@@ -13,6 +13,7 @@ struct summary_rows {
 	struct rollup rollup; /* a detail is a struct counted */
 	struct counted *spare;
 	uint64_t untimed;
+	bool has_cpu;
 };
 
 /*
@@ -91,8 +92,8 @@ static void *merge_counted(void *one, void *other)
 /* Adds to a total what it does not have yet of a call's time. */
 static inline void add_once(struct counted *counted, uint64_t *total, uint64_t time_ns)
 {
-	*total += time_ns - MIN(time_ns, counted_of(counted, total));
-	if (time_ns)
+	*total += time_ns - (counted ? MIN(time_ns, counted_of(counted, total)) : 0);
+	if (counted && time_ns)
 		counted_set(counted, total, time_ns);
 }
 
@@ -100,8 +101,8 @@ static inline void add_once(struct counted *counted, uint64_t *total, uint64_t t
 struct summary_item {
 	struct finished_call call;
 	const void *key; /* a function or a group */
-	uint64_t cpu_ns : 60;
-	bool is_group : 1, is_exit : 1, has_duration : 1, has_cpu : 1;
+	uint64_t cpu_ns;
+	bool is_group, is_exit, has_duration, has_cpu;
 };
 
 static struct summary_row *row_new(struct summary_rows *rows, const struct function *function,
@@ -127,13 +128,16 @@ static struct summary_row *row_of(struct summary_rows *rows, const struct summar
 static void add_times(struct summary_rows *rows, struct summary_row *row,
 		      const struct summary_item *item, struct sum *sum)
 {
-	struct counted *counted = sum->detail ?: counted_new(rows, &row->total_ns);
+	struct counted *counted = sum->detail;
 	uint64_t duration_ns = item->call.end_ns - item->call.start_ns;
 
+	if (!counted && !item->call.is_root)
+		counted = counted_new(rows, &row->total_ns);
 	histogram_add(&row->durations, duration_ns);
 	row->self_ns += duration_ns - MIN(duration_ns, sum->time_ns);
 	add_once(counted, &row->total_ns, duration_ns);
 	if (item->has_cpu) {
+		rows->has_cpu = true;
 		row->cpu_calls++;
 		add_once(counted, &row->cpu_ns, item->cpu_ns);
 	}
@@ -157,6 +161,8 @@ static void count_items(void *context, const void *items, size_t count)
 			add_times(rows, row, item, &sum);
 		else
 			rows->untimed++;
+		if (item->call.is_root) /* no call is around it, to ask what was counted */
+			counted_release(TAKE(sum.detail));
 		rollup_give(&rows->rollup, &item->call, sum);
 	}
 }
@@ -243,6 +249,12 @@ const summary_row_vector *summary_rows_sorted(struct summary_rows *rows, bool ha
 	mark_partial(rows);
 	vector_sort(&rows->all, has_totals ? compare_totals : compare_times);
 	return &rows->all;
+}
+
+bool summary_rows_have_cpu(struct summary_rows *rows)
+{
+	worker_finish(rows->worker);
+	return rows->has_cpu;
 }
 
 void summary_rows_clear(struct summary_rows *rows)

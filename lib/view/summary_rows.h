@@ -53,6 +53,9 @@ void summary_rows_give_up(struct summary_rows *rows, const struct function *func
 /* The largest first: by the first of the groups' totals if they have any, or else by time. */
 const summary_row_vector *summary_rows_sorted(struct summary_rows *rows, bool has_totals);
 
+/* Whether any call has ever had a CPU time. */
+bool summary_rows_have_cpu(struct summary_rows *rows);
+
 /* Starts again with no rows. Calls that are open will still have their right self time. */
 void summary_rows_clear(struct summary_rows *rows);
 
