@@ -2,6 +2,7 @@
 #include "view/stack_counts.h"
 
 #include "base/text.h"
+#include "trace/thread_stack.h"
 #include "view/profile_table.h"
 #include "view/text_value.h"
 
@@ -102,7 +103,7 @@ static void sample_counts_emit(struct sink *sink, const struct event *event)
 {
 	struct sample_counts *stage = (struct sample_counts *)sink;
 
-	if (event_is_sample(event))
+	if (event_is_sample(event) && !event_is_thread_stack(event))
 		return stack_counts_add(&stage->counts, event, event->stack);
 	stage->has_other_output |= event_has_call(event);
 	sink_emit(stage->next, event);
