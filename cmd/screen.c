@@ -20,6 +20,9 @@ enum {
 	LEAVE_PATIENCE_MS = 1000
 };
 
+/* For screen_abandon(), whose caller has nothing to pass. */
+static const struct screen *open_screen;
+
 struct screen_line {
 	const char *bytes;
 	size_t length;
@@ -168,6 +171,14 @@ void screen_leave(struct screen *screen)
 	}
 }
 
+void screen_abandon(void)
+{
+	static const char restore[] = WRAP LEAVE_ALTERNATE;
+
+	if (open_screen && open_screen->is_entered)
+		(void)!write(open_screen->output.fd, restore, sizeof(restore) - 1);
+}
+
 void screen_note(struct screen *screen, const char *text)
 {
 	if (!screen->is_open)
@@ -209,6 +220,7 @@ bool screen_open(struct screen *screen, const char *path)
 	*screen = (struct screen){ .display = { on_show, on_end } };
 	screen->is_open = output_is_terminal(path) && !text_equal(getenv("TERM") ?: "", "dumb") &&
 			  output_open(&screen->output, path, &unused);
+	open_screen = screen->is_open ? screen : NULL;
 	return screen->is_open;
 }
 
@@ -222,4 +234,5 @@ void screen_close(struct screen *screen)
 	buffer_free(&screen->message);
 	output_close(&screen->output, &unused);
 	screen->is_open = false;
+	open_screen = NULL;
 }

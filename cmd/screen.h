@@ -34,6 +34,9 @@ void screen_update(struct screen *screen);
 /* Goes back to the normal screen, until the next update. */
 void screen_leave(struct screen *screen);
 
+/* The same for a process that must end at once. It neither allocates nor waits. */
+void screen_abandon(void);
+
 /* Keeps a line in sight below the table. */
 void screen_note(struct screen *screen, const char *text);
 
