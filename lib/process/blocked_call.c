@@ -75,6 +75,7 @@ struct blocked_call blocked_call_of(pid_t tid)
 	char *rest = text;
 
 	if (text && *text && strchr("-0123456789", *text)) {
+		call.is_asleep = true;
 		call.number = strtol(rest, &rest, 10);
 		for (size_t i = 0; call.number >= 0 && i < COUNT_OF(call.args); i++)
 			call.args[i] = strtoull(rest, &rest, 16);
@@ -151,7 +152,7 @@ void blocked_call_restart(pid_t tid, int stop, const struct blocked_call *call)
 	uint64_t pending, blocked = 0;
 
 	arch_restart_call(tid);
-	if (!call->pc || call->number < 0 || call->number == SYS_close || !stop_is_parked(stop) ||
+	if (call->number < 0 || call->number == SYS_close || !stop_is_parked(stop) ||
 	    !stop_get_registers(tid, &registers) || arch_call_result(&registers) != -EINTR ||
 	    arch_pc(&registers) != call->pc ||
 	    arch_stack_pointer(&registers) != call->stack_pointer)

@@ -10,7 +10,8 @@
 struct blocked_call {
 	long number; /* -1 if the thread is running, or in no call */
 	uint64_t args[6];
-	uint64_t stack_pointer, pc; /* 0 if it is running */
+	uint64_t stack_pointer, pc;
+	bool is_asleep; /* or stopped; otherwise nothing is known */
 };
 
 /* errno is 0 afterwards, unless the file could not be read. */

@@ -57,8 +57,8 @@ static bool copy_asleep(struct thread_copy *copy, const struct blocked_call *cal
 
 	size = proc_read_some(copy->tid, call->stack_pointer, stack, size);
 	copy->state = proc_state(copy->tid);
-	if (blocked_call_of(copy->tid).pc != call->pc || proc_switches(copy->tid) != switches ||
-	    strchr("RZX", copy->state))
+	if (!blocked_call_of(copy->tid).is_asleep || proc_switches(copy->tid) != switches ||
+	    !proc_lives_on(copy->tid))
 		return false;
 	thread_copy_fill(copy, registers, stack, size);
 	copy->known &= known;
@@ -71,13 +71,13 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 	uint64_t start_ns = clock_now_ns(), stop_ns = start_ns + WATCH_NS;
 	pid_t tid = copy->tid;
 
-	for (int look = 0; proc_is_alive(tid); look++) {
+	for (int look = 0; proc_lives_on(tid); look++) {
 		uint64_t switches = proc_switches(tid);
 		struct blocked_call call = blocked_call_of(tid);
 
 		if ((errno == EPERM || errno == EACCES) && proc_lives_on(tid))
 			return fail_errno(err, "cannot look at it");
-		if (copy_asleep(copy, &call, switches, mappings))
+		if (call.is_asleep && copy_asleep(copy, &call, switches, mappings))
 			return true;
 		copy->state = 'R';
 		if (!look && (sampler = thread_sampler_open(tid)))
