@@ -27,6 +27,7 @@ struct perf_map {
 	struct jit_symbols symbols;
 	uint64_t look_ns;
 	bool has_warned;
+	bool has_met_bare_code;
 
 	/* The part of the file that the symbols are from. */
 	ino_t inode;
@@ -164,6 +165,16 @@ static uint64_t find_framed_part(const struct perf_map *map, const struct jit_sy
 	return end ? symbol->start + end : UINT64_MAX;
 }
 
+static void mention_bare_code(struct perf_map *map, const struct jit_symbol *symbol)
+{
+	if (!map->has_met_bare_code)
+		report(map->reporter, REPORT_STATUS,
+		       "stacks of process %d are cut at generated code that keeps no frame pointer, "
+		       "such as '%s' (Java keeps one with -XX:+PreserveFramePointer)",
+		       map->file.pid, symbol->name);
+	map->has_met_bare_code = true;
+}
+
 bool perf_map_identify(struct perf_map *map, uint64_t address, uint64_t time_ns,
 		       struct generated_code *out)
 {
@@ -180,6 +191,8 @@ bool perf_map_identify(struct perf_map *map, uint64_t address, uint64_t time_ns,
 	struct stack_frame frame = { symbol->name, map->file.path, .file_offset = address };
 
 	symbol->framed_from = symbol->framed_from ?: find_framed_part(map, symbol);
+	if (symbol->framed_from == UINT64_MAX)
+		mention_bare_code(map, symbol);
 	*out = (struct generated_code){ frame_table_frames(map->frames, frame), symbol->start,
 					symbol->framed_from };
 	return true;
