@@ -5,13 +5,13 @@
 #include "process/perf_map.h"
 #include "unwind/symbolize.h"
 
-struct address_space {
+struct process_space {
 	loaded_vector files; /* in order of address */
 	struct perf_map *generated;
 	uint64_t sample_ns; /* of the stack that is being unwound */
 };
 
-static void space_free(struct address_space *space)
+static void space_free(struct process_space *space)
 {
 	if (!space)
 		return;
@@ -23,7 +23,7 @@ static void space_free(struct address_space *space)
 static loaded_vector *renew(struct address_spaces *address_spaces, struct mapped_files *files,
 			    pid_t pid, uint64_t exec_ns)
 {
-	struct address_space *space = NEW(struct address_space);
+	struct process_space *space = NEW(struct process_space);
 
 	space->generated =
 		perf_map_new(pid, exec_ns, &address_spaces->generated_frames, files->reporter);
@@ -74,7 +74,7 @@ static void add_mapping(loaded_vector *space, struct mapped_files *files,
 void address_spaces_note(struct address_spaces *address_spaces, struct mapped_files *files,
 			 const struct record *record)
 {
-	struct address_space *space = map_get(&address_spaces->by_process, record->pid);
+	struct process_space *space = map_get(&address_spaces->by_process, record->pid);
 
 	if (record->kind == RECORD_EXEC && address_spaces->is_used) {
 		renew(address_spaces, files, record->pid, record->time_ns);
@@ -94,7 +94,7 @@ void address_spaces_note(struct address_spaces *address_spaces, struct mapped_fi
 
 static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
 {
-	const loaded_vector *space = &((const struct address_space *)context)->files;
+	const loaded_vector *space = &((const struct process_space *)context)->files;
 	size_t at = vector_bisect(space, it->addresses.end <= address);
 
 	if (at == space->count || !range_has(space->items[at].addresses, address))
@@ -105,7 +105,7 @@ static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
 
 static bool identify(void *context, uint64_t address, struct generated_code *out)
 {
-	const struct address_space *space = context;
+	const struct process_space *space = context;
 
 	return perf_map_identify(space->generated, address, space->sample_ns, out);
 }
@@ -114,7 +114,7 @@ const struct backtrace *address_spaces_unwind_sample(struct address_spaces *addr
 						     pid_t pid, uint64_t time_ns,
 						     const struct unwind_sample *sample)
 {
-	struct address_space *space = map_get(&address_spaces->by_process, pid);
+	struct process_space *space = map_get(&address_spaces->by_process, pid);
 
 	space->sample_ns = time_ns;
 	address_spaces->unwinder.locate = locate;

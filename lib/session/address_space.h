@@ -11,7 +11,7 @@
 #include "unwind/unwind.h"
 
 struct address_spaces {
-	struct map by_process; /* pid -> address_space */
+	struct map by_process; /* pid -> process_space */
 	bool is_used; /* stacks are wanted, so a process that calls exec is kept track of from then
 			 on */
 	struct frame_table generated_frames;
