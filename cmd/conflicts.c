@@ -59,6 +59,38 @@ static bool check_replay(const struct config *config, struct error *err)
 	return !option || fail(err, "%s needs a live target, and cannot be used with -i", option);
 }
 
+static bool check_backtrace(const struct config *config, struct error *err)
+{
+	const struct view_options *view = &config->view;
+	const struct value_options *values = &config->values;
+	const struct rule for_traces[] = {
+		{ config->patterns.count || config->exclusions.count, "a pattern" },
+		{ config->searches_libraries || config->traces_library_calls ||
+			  config->wants_own_code || config->waits,
+		  "-L, --libcalls, --own or --wait" },
+		{ values->expressions.count || values->after_expressions.count ||
+			  values->conditions.count,
+		  "-a, -A or --if" },
+		{ values->groups.count || view->by_stack || values->totals.count,
+		  "--by or --total" },
+		{ view->interval_ns || view->is_top || view->has_histograms,
+		  "--interval, --top or --hist" },
+		{ view->is_summary && view->format == FORMAT_JSON, "-c as JSON" },
+		{ view->slower_ns || view->within.count || view->levels,
+		  "--slower, --within or -D" },
+		{ view->max_calls || view->last || config->duration_ns, "-n, --last or --for" },
+		{ config->uprobe.profile_hz || config->uprobe.kernel_events.count,
+		  "--profile or --event" },
+		{ config->spans.count || view->wants_leaks || config->wants_cpu,
+		  "--span, --leaks or --cpu" },
+		{ config->max_overhead_ppm, "--max-overhead" },
+	};
+	const char *option = first_broken(for_traces, COUNT_OF(for_traces));
+
+	return !option ||
+	       fail(err, "--backtrace traces no calls, and cannot be used with %s", option);
+}
+
 /* Live, --only=enter probes no returns, so there is no tree and there are no durations. */
 static bool check_entries_only(const struct config *config, struct error *err)
 {
@@ -138,6 +170,7 @@ bool conflicts_check(const struct config *config, struct error *err)
 		return fail(err, "%s", message);
 	return (!view->wants_leaks || check_leaks(config, err)) &&
 	       (!config->input_path || check_replay(config, err)) &&
+	       (config->mode != MODE_BACKTRACE || check_backtrace(config, err)) &&
 	       (view->only != ONLY_ENTER || check_entries_only(config, err));
 }
 

@@ -12,6 +12,7 @@
 #include "engine_choice.h"
 #include "job_control.h"
 #include "options.h"
+#include "session/backtraces.h"
 #include "session/replay.h"
 #include "session/session.h"
 
@@ -182,6 +183,41 @@ static int show_saved(struct config *config)
 	return status;
 }
 
+static int show_backtraces(struct config *config)
+{
+	struct signals signals;
+	struct console console;
+	struct backtraces backtraces;
+	struct error err, write_err;
+	struct dropped dropped = { 0 };
+
+	if (!signals_open(&signals, &config->launch, &err))
+		return refuse(&err);
+	console_init(&console, config, &signals);
+
+	bool is_done = backtraces_take(&backtraces, config, &console.reporter, &err);
+
+	console_end_progress(&console);
+	while (is_done && !dropped.is_cut && backtraces_write(&backtraces, signals.fd)) {
+		if (signals_check(&signals))
+			dropped = cut_short_output(&backtraces.output);
+	}
+	if (!backtraces_close(&backtraces, &write_err) && is_done) {
+		is_done = false;
+		err = write_err;
+	}
+
+	int status = is_done		     ? 0
+		     : err.code == ECANCELED ? STATUS_SIGNAL + signals.first
+		     : err.code == EPIPE     ? STATUS_SIGNAL + SIGPIPE
+					     : STATUS_FAILURE;
+
+	if (status == STATUS_FAILURE)
+		console_print(&console, err.text);
+	finish(&console, dropped);
+	return status;
+}
+
 static int clean_up(const struct config *config)
 {
 	struct error err;
@@ -228,5 +264,7 @@ int main(int argc, char **argv)
 		return print_about(config.mode);
 	if (config.mode == MODE_CLEANUP)
 		return clean_up(&config);
+	if (config.mode == MODE_BACKTRACE)
+		return show_backtraces(&config);
 	return config.input_path ? show_saved(&config) : run(&config);
 }
