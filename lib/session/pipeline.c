@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/pipeline.h"
 
+#include "view/span_pairing.h"
+
 void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
 		   struct mapped_files *files, bool uses_uprobes)
 {
@@ -35,8 +37,22 @@ void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, 
 	};
 
 	pipeline->view = view_new(view, &pipeline->output, &pipeline->tally);
+	if (view->spans)
+		pipeline->view = span_pairing_new(pipeline->view,
+						  (struct span_options){ .spans = view->spans },
+						  &pipeline->tally);
+	pipeline->tells_of_threads = view->spans || view->wants_leaks;
 	pipeline->calls = calls_new(pairing, pipeline->view);
 	sink_emit(pipeline->view, &(struct event){ .type = EVENT_START, .epoch_ns = epoch_ns });
+}
+
+static void tell_of_thread(struct pipeline *pipeline, const struct record *record)
+{
+	if (record->kind == RECORD_END || record->kind == RECORD_EXEC)
+		sink_emit(
+			pipeline->view,
+			&(struct event){ record->kind == RECORD_END ? EVENT_THREAD_END : EVENT_EXEC,
+					 .pid = record->pid, .tid = record->tid });
 }
 
 bool pipeline_add(struct pipeline *pipeline, struct record *record)
@@ -54,6 +70,8 @@ bool pipeline_add(struct pipeline *pipeline, struct record *record)
 
 	bool is_wanted = record->kind == RECORD_MAP || calls_add(pipeline->calls, record);
 
+	if (pipeline->tells_of_threads)
+		tell_of_thread(pipeline, record);
 	if (is_wanted)
 		overhead_count(&pipeline->overhead, record);
 	overhead_check(&pipeline->overhead, pipeline->plan, record->time_ns,

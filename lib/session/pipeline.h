@@ -13,6 +13,7 @@ struct pipeline {
 	const struct plan *plan;
 	struct mapped_files *files;
 	bool uses_uprobes;
+	bool tells_of_threads; /* the view wants to know of their ends, and of execs */
 	struct address_spaces address_spaces;
 	struct overhead overhead;
 	struct crashes crashes;

@@ -9,6 +9,7 @@
 #include "view/chrome.h"
 #include "view/folded.h"
 #include "view/last.h"
+#include "view/leaks.h"
 #include "view/slower.h"
 #include "view/stack_counts.h"
 #include "view/summary.h"
@@ -74,6 +75,10 @@ struct sink *view_new(const struct view_options *options, struct output *output,
 	};
 	struct limit_options limit = { options->only, options->max_calls,
 				       options->counts_all_points };
+
+	if (options->wants_leaks)
+		return limit_new(leaks_new(&output->pending, options->format == FORMAT_JSON, tally),
+				 limit, tally);
 
 	/* From the last stage to the first. */
 	struct sink *sink = options->is_summary ? summary_new(&output->pending, summary, tally)
