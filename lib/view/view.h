@@ -21,27 +21,32 @@ enum when {
 };
 
 struct view_options {
-	enum format format;
-	enum when color;
-	enum only only;
-	bool has_time_of_day;
-	bool has_cpu;
+	const span_vector *spans; /* NULL if there are none; their sink comes before the view */
+
+	/* The filters. */
 	pattern_vector within; /* keep only calls of these functions, and those inside them */
 	uint64_t levels;       /* 0 for all */
 	uint64_t slower_ns;    /* 0 for all */
+	uint64_t max_calls;    /* 0 for no limit */
+	uint64_t last;	       /* 0 for all */
+	enum only only;
+	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
+
+	/* What takes the place of the calls. */
+	bool wants_leaks;
 	bool is_summary;
 	bool has_histograms;
-	const struct value_options *values; /* for --by and --total; may be NULL */
-	const span_vector *spans; /* NULL if there are none; their sink comes before the view */
 	bool by_stack;
-	uint64_t interval_ns; /* 0 for one summary, at the end */
 	bool is_top;
-	struct display *display; /* for that, if there is a terminal */
-	bool wants_leaks;
-	uint64_t last;		/* 0 for all */
+	struct display *display;	    /* for that, if there is a terminal */
+	const struct value_options *values; /* for --by and --total; may be NULL */
+	uint64_t interval_ns;		    /* 0 for one summary, at the end */
+
+	enum format format;
+	enum when color;
 	struct columns columns; /* of text lines */
-	bool counts_all_points; /* no function is traced, so -n counts kernel points and samples */
-	uint64_t max_calls;	/* 0 for no limit */
+	bool has_time_of_day;
+	bool has_cpu;
 };
 
 /* Whether it needs the names of threads. */
