@@ -156,6 +156,8 @@ bool conflicts_check(const struct config *config, struct error *err)
 		  "--format=folded counts either -k or --profile, not both" },
 		{ config->max_overhead_ppm && config->returns == RETURNS_URETPROBE,
 		  "--max-overhead cannot be used with --returns=uretprobe" },
+		{ view->format == FORMAT_FOLDED && config->values.totals.count > 1,
+		  "--format=folded has one weight, so it takes one --total" },
 		{ config->wants_children && !config_attaches(config), "--children needs -p" },
 		{ config->mode == MODE_BACKTRACE && !config_attaches(config),
 		  "--backtrace needs -p" },

@@ -43,6 +43,7 @@ void memory_exhausted(void)
 			     : is_limited(RLIMIT_DATA) ? " (raise ulimit -d)"
 						       : "";
 
+	screen_abandon();
 	fprintf(stderr, "utrace: out of memory%s\n", remedy);
 	_exit(STATUS_FAILURE);
 }
