@@ -144,9 +144,10 @@ struct pruning_ops {
 			   struct error *err);
 	/*
 	 * `remove_refused` in steps: queues the sites that must be armed anew for that; and, once
-	 * they are added, takes out some old ones and returns whether any are left.
+	 * they are added, takes out some old ones and returns whether any are left. The
+	 * set `active` has the sites that are the likeliest to be refused next.
 	 */
-	void (*queue_copies)(struct engine *engine);
+	void (*queue_copies)(struct engine *engine, const struct map *active);
 	bool (*remove_copied)(struct engine *engine);
 };
 

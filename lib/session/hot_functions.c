@@ -17,19 +17,19 @@ enum {
 };
 
 /* The hits of each site in a window. */
-struct window {
+struct hit_window {
 	const struct engine *engine;
 	hit_count_vector hits;
 	uint64_t length_ns;
 };
 
-static const struct site *site_at(const struct window *window, size_t index)
+static const struct site *site_at(const struct hit_window *window, size_t index)
 {
 	return window->engine->options.plan->sites.items[index];
 }
 
 /* A count starts again when its site moves to another event. What is on its way out is let be. */
-static void count_since(struct window *window, const hit_count_vector *before,
+static void count_since(struct hit_window *window, const hit_count_vector *before,
 			const hit_count_vector *after)
 {
 	for (size_t i = 0; i < after->count; i++) {
@@ -41,7 +41,7 @@ static void count_since(struct window *window, const hit_count_vector *before,
 	}
 }
 
-static uint64_t cost_ns_of(const struct window *window, size_t index)
+static uint64_t cost_ns_of(const struct hit_window *window, size_t index)
 {
 	uint64_t hits = window->hits.items[index];
 
@@ -55,7 +55,7 @@ static uint64_t share_ppm(uint64_t cost_ns, uint64_t length_ns)
 	return (uint64_t)((double)cost_ns * PPM / (double)length_ns);
 }
 
-static bool is_over(const struct window *window, uint64_t limit_ppm)
+static bool is_over(const struct hit_window *window, uint64_t limit_ppm)
 {
 	uint64_t cost_ns = 0;
 
@@ -69,7 +69,7 @@ static uintptr_t number_at(const struct map *map, const void *key)
 	return (uintptr_t)map_get(map, (uintptr_t)key);
 }
 
-static void count_calls(const struct window *window, struct map *calls)
+static void count_calls(const struct hit_window *window, struct map *calls)
 {
 	for (size_t i = 0; i < window->hits.count; i++) {
 		vector_each(action, &site_at(window, i)->actions) {
@@ -86,17 +86,16 @@ static void count_calls(const struct window *window, struct map *calls)
  * An auxiliary site counts against the function that it serves, unless it fired more often than
  * that was called. A cold function must not go for the other callers of what it jumps to.
  */
-static void list_spots(const struct window *window, hot_spot_vector *out)
+static void list_spots(const struct hit_window *window, const traced_vector *owners,
+		       hot_spot_vector *out)
 {
-	AUTO(vector_free) traced_vector owners = { 0 };
 	AUTO(map_free) struct map calls = { 0 };     /* traced -> how many */
 	AUTO(map_free) struct map positions = { 0 }; /* traced -> index + 1 */
 
-	give_up_list_owners(window->engine->options.plan, &owners);
 	count_calls(window, &calls);
 	for (size_t i = 0; i < window->hits.count; i++) {
 		const struct site *site = site_at(window, i);
-		const struct traced *traced = owners.items[i];
+		const struct traced *traced = owners->items[i];
 		uint64_t cost_ppm = share_ppm(cost_ns_of(window, i), window->length_ns);
 
 		if (!cost_ppm)
@@ -119,11 +118,35 @@ static int compare_costs(const void *left, const void *right)
 	return ORDER(b->cost_ppm, a->cost_ppm) ?: ORDER(a->site->index, b->site->index);
 }
 
-static void pick(const struct window *window, uint64_t limit_ppm, hot_spot_vector *out)
+static void list_active(const struct plan *plan, const traced_vector *owners,
+			const hit_count_vector *counts, struct map *out)
 {
+	AUTO(map_free) struct map called = { 0 };
+
+	for (size_t i = 0; i < counts->count; i++) {
+		if (counts->items[i] && owners->items[i])
+			map_add(&called, (uintptr_t)owners->items[i]);
+	}
+	for (size_t i = 0; i < plan->sites.count; i++) {
+		const struct site *site = plan->sites.items[i];
+
+		if ((i < counts->count && counts->items[i]) ||
+		    map_get(&called, (uintptr_t)(owners->items[i] ?: site->cause)))
+			map_add(out, (uintptr_t)site);
+	}
+}
+
+static void pick(const struct hit_window *window, const hit_count_vector *counts,
+		 uint64_t limit_ppm, struct hot_functions *hot)
+{
+	const struct plan *plan = window->engine->options.plan;
+	AUTO(vector_free) traced_vector owners = { 0 };
+	hot_spot_vector *out = &hot->picked;
 	uint64_t kept_ppm = 0;
 
-	list_spots(window, out);
+	give_up_list_owners(plan, &owners);
+	list_active(plan, &owners, counts, &hot->active);
+	list_spots(window, &owners, out);
 	vector_sort(out, compare_costs);
 	while (out->count &&
 	       (kept_ppm += vector_last(out)->cost_ppm) <= limit_ppm * KEPT_PERCENT / 100)
@@ -131,7 +154,7 @@ static void pick(const struct window *window, uint64_t limit_ppm, hot_spot_vecto
 }
 
 bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, uint64_t limit_ppm,
-			hot_spot_vector *out, struct error *err)
+			struct error *err)
 {
 	if (clock_now_ns() < hot->next_look_ns)
 		return true;
@@ -145,7 +168,7 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 
 	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	uint64_t now_ns = clock_now_ns();
-	struct window window = { engine, .length_ns = now_ns - hot->window_ns };
+	struct hit_window window = { engine, .length_ns = now_ns - hot->window_ns };
 
 	hot->failures = 0;
 	hot->next_look_ns = now_ns + MIN(MAX(MIN_PAUSE_NS, PAUSE_PER_COST * cost_ns), WINDOW_NS);
@@ -154,7 +177,7 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 	else
 		hot->next_look_ns = now_ns + MIN_PAUSE_NS;
 	if (is_over(&window, limit_ppm))
-		pick(&window, limit_ppm, out);
+		pick(&window, &counts, limit_ppm, hot);
 	vector_free(&window.hits);
 	if (window.length_ns >= WINDOW_NS) {
 		vector_free(&hot->counts);
@@ -168,5 +191,7 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 void hot_functions_forget(struct hot_functions *hot)
 {
 	vector_free(&hot->counts);
+	vector_free(&hot->picked);
+	map_free(&hot->active);
 	*hot = (struct hot_functions){ 0 };
 }

@@ -20,15 +20,18 @@ typedef VECTOR(struct hot_spot) hot_spot_vector;
 
 /* A zeroed one is ready. */
 struct hot_functions {
+	hot_spot_vector picked; /* to be given up, the hottest first */
+	struct map active; /* then, the sites that were hit and the others of their functions */
+
 	hit_count_vector counts; /* when the window began */
 	uint64_t window_ns;	 /* 0 if none has */
 	uint64_t next_look_ns;
 	unsigned failures; /* in a row, to get the counts */
 };
 
-/* Call it regularly. Adds those to give up, the hottest first. Fails if it cannot measure. */
+/* Call it regularly, until it has picked some. Fails if it cannot measure. */
 bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, uint64_t limit_ppm,
-			hot_spot_vector *out, struct error *err);
+			struct error *err);
 
 /* Begins anew, as is needed once the probes have changed. */
 void hot_functions_forget(struct hot_functions *hot);

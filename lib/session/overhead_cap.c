@@ -3,60 +3,12 @@
 
 #include <errno.h>
 
-#include "session/site_names.h"
-
 #define DEFINING_STEP_NS (40 * MILLISECOND)
 #define MAX_PAUSE_NS (40 * MILLISECOND)
 
-enum {
-	FULL_LINE = 160
-};
-
-static void add_name(struct buffer *line, const struct hot_spot *spot)
-{
-	uint64_t hundredths = (spot->cost_ppm + 50) / 100;
-
-	buffer_format(line, "%s%s", line->length ? ", " : "", spot->traced->function.name);
-	if (hundredths >= 1000)
-		buffer_format(line, " (%ju%%)", (uintmax_t)(hundredths + 50) / 100);
-	else if (hundredths)
-		buffer_format(line, " (%.2f%%)", (double)hundredths / 100);
-}
-
-static void name_functions(const hot_spot_vector *picked, struct reporter *reporter)
-{
-	AUTO(buffer_free) struct buffer line = { 0 };
-
-	vector_each(spot, picked) {
-		if (spot->traced)
-			add_name(&line, spot);
-		if (line.length < FULL_LINE && !(line.length && spot == vector_last(picked)))
-			continue;
-		report(reporter, REPORT_WARNING, "--max-overhead: gave up %s",
-		       buffer_string(&line));
-		line.length = 0;
-	}
-}
-
-static void explain(const struct overhead_cap *cap)
-{
-	struct reporter *reporter = cap->arming->plan.reporter;
-	AUTO(name_list_free) struct name_list places = { 0 };
-	AUTO(name_list_free) struct name_list exposed = { 0 };
-
-	name_functions(&cap->picked, reporter);
-	site_names_add(&places, &cap->give_up.helpers);
-	if (name_list_count(&places))
-		report(reporter, REPORT_WARNING,
-		       "--max-overhead: took out probes in %s, which helped to see other calls end",
-		       name_list_end(&places));
-	vector_each(traced, &cap->give_up.withdrawal.exposed)
-		name_list_add(&exposed, (uintptr_t)*traced, (*traced)->function.name);
-	if (name_list_count(&exposed))
-		report(reporter, REPORT_WARNING,
-		       "--max-overhead: calls of %s that return through that code may now end <tail>",
-		       name_list_end(&exposed));
-}
+/* Of utrace's own time on a CPU, while the probes take this much of the target's. */
+#define MAX_DEFINING_NS (600 * MILLISECOND)
+#define CRAWLING_PPM (PPM / 10)
 
 static void begin(struct overhead_cap *cap)
 {
@@ -64,7 +16,7 @@ static void begin(struct overhead_cap *cap)
 	struct engine *engine = arming->engine;
 	AUTO(vector_free) site_vector added = { 0 };
 
-	vector_each(spot, &cap->picked) {
+	vector_each(spot, &cap->hot.picked) {
 		if (spot->traced)
 			vector_push(&cap->give_up.functions, spot->traced);
 		else
@@ -73,18 +25,40 @@ static void begin(struct overhead_cap *cap)
 	give_up_begin(&cap->give_up, &arming->plan, calls_tail_callers(cap->calls));
 	arming_take_new(arming, 0, &added);
 	plan_seal(&arming->plan, &added);
-	engine->pruning->queue_copies(engine);
+	engine->pruning->queue_copies(engine, &cap->hot.active);
 	engine->pruning->queue(engine, &added);
+	cap->defining_ns = 0;
 	cap->phase = CAP_DEFINING;
 }
 
-static bool define_some(struct overhead_cap *cap, struct error *err)
+/* Many thousands of probes take the kernel seconds. A gap in the trace is then the lesser harm. */
+static bool takes_too_long(const struct overhead_cap *cap)
+{
+	uint64_t cost_ppm = 0;
+
+	vector_each(spot, &cap->hot.picked)
+		cost_ppm += spot->cost_ppm;
+	return cap->defining_ns > MAX_DEFINING_NS && cost_ppm > CRAWLING_PPM;
+}
+
+static void finish(struct overhead_cap *cap, bool has_gap)
+{
+	if (cap->phase == CAP_REMOVING)
+		cap_messages_add(&cap->messages, &cap->hot.picked, &cap->give_up, has_gap);
+	hot_functions_forget(&cap->hot);
+	give_up_free(&cap->give_up);
+	cap->phase = CAP_WATCHING;
+}
+
+static bool define_until(struct overhead_cap *cap, uint64_t deadline_ns, struct error *err)
 {
 	struct engine *engine = cap->arming->engine;
+	uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	bool is_done;
 
-	if (!engine->pruning->add_queued(engine, clock_now_ns() + DEFINING_STEP_NS, &is_done, err))
+	if (!engine->pruning->add_queued(engine, deadline_ns, &is_done, err))
 		return false;
+	cap->defining_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	if (!is_done)
 		return true;
 
@@ -96,13 +70,18 @@ static bool define_some(struct overhead_cap *cap, struct error *err)
 	return true;
 }
 
-/* The message comes last, since stderr may be as stalled as the output. */
-void overhead_cap_end(struct overhead_cap *cap)
+/* The session resumes the engine, which by then has only the new probes. */
+static bool finish_in_gap(struct overhead_cap *cap, struct error *err)
 {
-	if (cap->phase == CAP_REMOVING)
-		explain(cap);
-	overhead_cap_free(cap);
-	cap->phase = CAP_WATCHING;
+	struct engine *engine = cap->arming->engine;
+
+	engine->ops->suspend(engine);
+	if (!define_until(cap, UINT64_MAX, err))
+		return false;
+	while (engine->pruning->remove_copied(engine))
+		;
+	finish(cap, true);
+	return true;
 }
 
 static bool advance(struct overhead_cap *cap, struct error *err)
@@ -110,16 +89,17 @@ static bool advance(struct overhead_cap *cap, struct error *err)
 	struct engine *engine = cap->arming->engine;
 
 	if (cap->phase == CAP_DEFINING)
-		return define_some(cap, err);
+		return takes_too_long(cap)
+			       ? finish_in_gap(cap, err)
+			       : define_until(cap, clock_now_ns() + DEFINING_STEP_NS, err);
 	if (cap->phase == CAP_REMOVING) {
 		if (!engine->pruning->remove_copied(engine))
-			overhead_cap_end(cap);
+			finish(cap, false);
 		return true;
 	}
-	if (!hot_functions_pick(&cap->hot, engine, engine->options.max_overhead_ppm, &cap->picked,
-				err))
+	if (!hot_functions_pick(&cap->hot, engine, engine->options.max_overhead_ppm, err))
 		return false;
-	if (cap->picked.count)
+	if (cap->hot.picked.count)
 		begin(cap);
 	return true;
 }
@@ -133,13 +113,20 @@ bool overhead_cap_step(struct overhead_cap *cap, bool can_catch_up, struct error
 	if (!advance(cap, err))
 		return err->code == ECANCELED ||
 		       fail(err, "cannot keep to --max-overhead: %s", err->text);
+	cap_messages_say(&cap->messages, false, cap->arming->plan.reporter);
 	cap->turn_ns = clock_now_ns();
 	return true;
+}
+
+void overhead_cap_end(struct overhead_cap *cap)
+{
+	finish(cap, false);
+	cap_messages_say(&cap->messages, true, cap->arming->plan.reporter);
 }
 
 void overhead_cap_free(struct overhead_cap *cap)
 {
 	hot_functions_forget(&cap->hot);
-	vector_free(&cap->picked);
 	give_up_free(&cap->give_up);
+	cap_messages_free(&cap->messages);
 }

@@ -6,9 +6,8 @@
 #pragma once
 
 #include "calls/calls.h"
-#include "plan/give_up.h"
 #include "session/arming.h"
-#include "session/hot_functions.h"
+#include "session/cap_messages.h"
 
 enum cap_phase {
 	CAP_WATCHING,
@@ -23,9 +22,10 @@ struct overhead_cap {
 
 	enum cap_phase phase;
 	struct hot_functions hot;
-	hot_spot_vector picked;
 	struct give_up give_up;
-	uint64_t turn_ns; /* when its last step ended */
+	struct cap_messages messages;
+	uint64_t defining_ns; /* of a CPU, in this phase so far */
+	uint64_t turn_ns;     /* when its last step ended */
 };
 
 /* Whether the next step has work that need not wait. Pruning must then wait for it. */
@@ -40,7 +40,7 @@ static inline bool overhead_cap_is_busy(const struct overhead_cap *cap)
  */
 bool overhead_cap_step(struct overhead_cap *cap, bool can_catch_up, struct error *err);
 
-/* When the trace has ended: names what it was just giving up. */
+/* When the trace has ended: says what is still unsaid. */
 void overhead_cap_end(struct overhead_cap *cap);
 
 void overhead_cap_free(struct overhead_cap *cap);

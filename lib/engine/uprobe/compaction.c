@@ -3,9 +3,10 @@
 
 #include "engine/uprobe/cleanup.h"
 
-/* To define more probes than this again takes longer than their event's removal. */
 enum {
-	MAX_MOVED_SITES = 1000
+	/* To define more probes than this again takes longer than their event's removal. */
+	MAX_MOVED_SITES = 1000,
+	MIN_SPLIT_SITES = 256, /* and fewer than this are not worth one more event */
 };
 
 typedef VECTOR(struct probe_event *) event_vector;
@@ -126,21 +127,33 @@ bool compaction_run(struct probes *probes, struct ring *ring, const struct idle_
 	return take_over(probes, ring, first, err);
 }
 
-void compaction_queue_without_refused(struct probes *probes)
+static void copy_without_refused(struct probes *probes, struct probe_event *event,
+				 const struct map *apart)
+{
+	const struct group *group = &event->group;
+	bool splits = group->shape.side == SIDE_NONE && group->sites.count >= MIN_SPLIT_SITES;
+	AUTO(vector_free) site_vector most = { 0 };
+	AUTO(vector_free) site_vector few = { 0 };
+
+	vector_each(site, &group->sites) {
+		site_vector *kept = splits && map_get(apart, (uintptr_t)*site) ? &few : &most;
+
+		if (!(*site)->is_refused)
+			vector_push(kept, *site);
+	}
+	if (most.count + few.count == group->sites.count)
+		return;
+	supersede(probes, event);
+	queue_copy(probes, group->shape, &most);
+	queue_copy(probes, group->shape, &few);
+}
+
+void compaction_queue_without_refused(struct probes *probes, const struct map *apart)
 {
 	probes->generation++;
 	for (size_t i = 0, count = probes->events.count; i < count; i++) {
-		struct probe_event *event = probes->events.items[i];
-		AUTO(vector_free) site_vector kept = { 0 };
-
-		vector_each(site, &event->group.sites) {
-			if (!(*site)->is_refused)
-				vector_push(&kept, *site);
-		}
-		if (event->is_superseded || kept.count == event->group.sites.count)
-			continue;
-		supersede(probes, event);
-		queue_copy(probes, event->group.shape, &kept);
+		if (!probes->events.items[i]->is_superseded)
+			copy_without_refused(probes, probes->events.items[i], apart);
 	}
 }
 
@@ -148,7 +161,7 @@ bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct 
 {
 	size_t first = probes->leaving.count;
 
-	compaction_queue_without_refused(probes);
+	compaction_queue_without_refused(probes, &(struct map){ 0 });
 	return take_over(probes, ring, first, err);
 }
 

@@ -27,9 +27,10 @@ bool compaction_remove_refused(struct probes *probes, struct ring *ring, struct 
 
 /*
  * The same in steps: the first queues the copies. Once they are on, call the second until it
- * returns false; each call takes as long as the ring's `disable`.
+ * returns false; each call takes as long as the ring's `disable`. The sites in the set `apart`
+ * get their own events, so that refusing some of them later leaves the many others alone.
  */
-void compaction_queue_without_refused(struct probes *probes);
+void compaction_queue_without_refused(struct probes *probes, const struct map *apart);
 bool compaction_turn_off_one(struct probes *probes, struct ring *ring);
 
 /* Forgets the events that were turned off before `read_ns`, up to which all records are read. */

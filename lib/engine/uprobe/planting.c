@@ -291,9 +291,9 @@ static bool add_queued(struct engine *engine, uint64_t deadline_ns, bool *is_don
 	return (uprobe->probes.leaving.count ? enable_copies : enable)(uprobe, err);
 }
 
-static void queue_copies(struct engine *engine)
+static void queue_copies(struct engine *engine, const struct map *active)
 {
-	compaction_queue_without_refused(&uprobe_of(engine)->probes);
+	compaction_queue_without_refused(&uprobe_of(engine)->probes, active);
 }
 
 static bool remove_copied(struct engine *engine)
