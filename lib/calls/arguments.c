@@ -43,6 +43,31 @@ static void set_place(struct fetch_places *places, size_t index, const struct re
 		fetch != NO_FETCH && record->hit.has_status && record->hit.has_status[fetch];
 }
 
+static bool read_plain(const struct plain_integer *plain, const struct record *record, int fetch,
+		       struct value *out)
+{
+	if (fetch == NO_FETCH || (record->hit.has_status && record->hit.has_status[fetch]))
+		return false;
+	plain_integer_decode(plain, record_word(record, fetch), out);
+	return true;
+}
+
+/* False if it takes the decoders after all. */
+static bool read_plain_args(struct frame *frame, const struct record *record, const int *fetches)
+{
+	const struct capture *capture = frame->traced->capture;
+	const struct plain_integer *plain = capture->plain_args;
+	size_t count = capture->entry.shown.count;
+	struct value *values = arena_alloc(&frame->values, count * sizeof(*values));
+
+	for (size_t i = 0; i < count; i++) {
+		if (!read_plain(&plain[i], record, fetches[plain[i].fetch], &values[i]))
+			return false;
+	}
+	frame->call.args = (struct values){ values, count };
+	return true;
+}
+
 bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
 		    const struct action *action)
 {
@@ -50,6 +75,10 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 	const struct fetch_plan *fetch_plan = &capture->entry;
 
 	frame->call.is_variadic = capture->is_variadic;
+	frame->call.added_args = capture->added_args;
+	if (capture->plain_args && action->entry.fetches &&
+	    read_plain_args(frame, record, action->entry.fetches))
+		return true;
 	if (!fetch_plan->shown.count && !capture->condition && !capture->exit.needs_entry)
 		return true;
 
@@ -66,7 +95,6 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 				   (struct values){ 0 }))
 		return false;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
-	frame->call.added_args = capture->added_args;
 	if (capture->exit.needs_entry)
 		frame->at_entry = fetched_copy(&fetched, &frame->values);
 	return true;
@@ -95,12 +123,32 @@ bool arguments_lack_after(const struct frame *frame, const struct record *record
 	return false;
 }
 
+static bool read_plain_after(struct frame *frame, const struct record *record,
+			     const struct action *action)
+{
+	const struct capture *capture = frame->traced->capture;
+	const struct plain_integer *plain = capture->plain_after;
+	size_t count = capture->exit.after.count;
+	struct value *values = arena_alloc(&frame->values, count * sizeof(*values));
+
+	for (size_t i = 0; i < count; i++) {
+		int fetch = find_fetch(&capture->exit.fetches[plain[i].fetch], record, action);
+
+		if (!read_plain(&plain[i], record, fetch, &values[i]))
+			return false;
+	}
+	frame->after = (struct values){ values, count };
+	return true;
+}
+
 const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action)
 {
 	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
 
 	if (!fetch_plan->shown.count && !fetch_plan->tested.count && !fetch_plan->after.count)
+		return NULL;
+	if (frame->traced->capture->plain_after && read_plain_after(frame, record, action))
 		return NULL;
 
 	struct fetch_places places;

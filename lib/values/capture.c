@@ -310,6 +310,16 @@ static unsigned shortfalls_of(const struct capture_builder *builder)
 	return all;
 }
 
+static void find_short_cuts(struct capture *capture, struct arena *arena)
+{
+	const struct fetch_plan *entry = &capture->entry, *exit = &capture->exit;
+
+	if (!capture->condition && !exit->needs_entry)
+		capture->plain_args = plain_integers_of(entry, entry->shown, arena);
+	if (!exit->shown.count && !exit->tested.count)
+		capture->plain_after = plain_integers_of(exit, exit->after, arena);
+}
+
 static bool is_replaced(const struct request *request, const char *name)
 {
 	vector_each(requested, &request->exprs) {
@@ -376,6 +386,7 @@ bool capture_make(struct request *request, const struct scope *scope,
 		capture->filter = resolves ? condition_filter(capture->condition, &capture->entry,
 							      request->limits, &request->arena)
 					   : NULL;
+		find_short_cuts(capture, &request->arena);
 		capture->added_args = count_added(request, scope, &capture->entry);
 		capture->is_variadic = scope->is_variadic && !request->has_no_args;
 		*out = share_if_empty(capture);

@@ -4,6 +4,7 @@
 
 #include "dwarf/scope.h"
 #include "values/condition_filter.h"
+#include "values/plain_integers.h"
 #include "values/prototype_scope.h"
 #include "values/request.h"
 
@@ -12,8 +13,10 @@ struct capture {
 	struct fetch_plan exit; /* it shows one value or none, besides those of -A */
 	const struct condition *condition;
 	const struct filter *filter; /* may be NULL */
-	uint8_t added_args;	     /* as in struct call */
-	bool is_variadic; /* the parameters are shown, and more arguments may follow them */
+	/* Each is NULL unless such integers are all that is needed then. */
+	const struct plain_integer *plain_args, *plain_after;
+	uint8_t added_args; /* as in struct call */
+	bool is_variadic;   /* the parameters are shown, and more arguments may follow them */
 };
 
 /* Whether it takes the result to tell if a call passes. */

@@ -117,7 +117,7 @@ static __int128 extract(unsigned __int128 bits, unsigned offset, unsigned count,
 	return is_signed ? (__int128)bits >> (128 - count) : (__int128)(bits >> (128 - count));
 }
 
-static enum value_kind value_kind_of(const struct type *type)
+enum value_kind decode_kind_of(const struct type *type)
 {
 	switch (type->kind) {
 	case TYPE_WORD:
@@ -146,7 +146,7 @@ static const char *decode_scalar(const struct fetched *fetched, const struct dec
 		return reason;
 	out->integer = extract(bits, decoder->bit_offset, decoder->bit_size ?: 8 * type->size,
 			       type->is_signed);
-	out->kind = value_kind_of(type);
+	out->kind = decode_kind_of(type);
 	out->is_hex = decoder->is_hex;
 	/* Between its own functions, LLVM passes a bool as one bit. */
 	if (type->kind == TYPE_BOOL)

@@ -8,6 +8,9 @@
 struct values decode_values(const struct fetched *fetched, struct decoders decoders,
 			    struct arena *arena);
 
+/* Of a scalar that is not given a name. */
+enum value_kind decode_kind_of(const struct type *type);
+
 /* As the count of text: it goes on to a zero. */
 #define UP_TO_ZERO ((__int128)1 << 64)
 

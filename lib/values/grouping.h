@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The values of --by and --total in a live trace. A view that takes them shows no others, so they
- * travel as a call's arguments and as its `after`, through every stage that keeps those. Each is
- * named #N: N counts those of --by from 0, and then those of --total.
+ * travel, in order, as a call's arguments and as its `after`, through every stage that keeps those.
+ * The name of each tells its index, which counts those of --by and then those of --total.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-#define GROUPING_FORMAT "#%zu"
+enum {
+	MAX_GROUPINGS = 64
+};
 
-/* The N of such a name, or SIZE_MAX. */
-static inline size_t grouping_index(const char *name)
+struct grouping_name {
+	char text[3];
+};
+
+static inline struct grouping_name grouping_name_of(size_t index)
 {
-	size_t index = 0;
+	return (struct grouping_name){ { '#', (char)('0' + index) } };
+}
 
-	if (*name != '#')
-		return SIZE_MAX;
-	while (*++name)
-		index = index * 10 + (size_t)(*name - '0');
-	return index;
+static inline bool grouping_has_name(size_t index, const char *name)
+{
+	return name[0] == '#' && name[1] == grouping_name_of(index).text[1];
 }

@@ -42,16 +42,16 @@ static bool add_missing(struct condition_compiler *context, const struct request
 bool grouping_compile(struct condition_compiler *context, const struct requested_expr *requested)
 {
 	const struct expr *expr = requested->expr;
-	bool is_dur = expr->kind == EXPR_PROPERTY && text_equal(expr->text, "dur");
+	bool is_of_event = expr->kind == EXPR_PROPERTY && !text_equal(expr->text, "comm");
 	struct lvalue value;
 	bool is_at_exit;
 
-	if (is_dur && context->request->has_spans)
+	if (is_of_event && context->request->has_spans)
 		return true;
 	if (!resolve_operand(context->request, context->scope, expr, &value, &is_at_exit,
 			     context->err))
 		return add_missing(context, requested, NO_SUCH_VALUE);
-	if (is_dur)
+	if (is_of_event)
 		return true;
 	resolve_borrow_type(context->request, context->scope, expr, false, &value);
 

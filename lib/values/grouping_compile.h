@@ -6,6 +6,6 @@
 
 /*
  * Adds it to what the entry shows, or to what is read after the call. If it does not resolve, what
- * is added is unavailable. A plain dur adds nothing, since the event that ends a call has it.
+ * is added is unavailable. A plain dur, pid or tid adds nothing, since the event has it.
  */
 bool grouping_compile(struct condition_compiler *context, const struct requested_expr *requested);

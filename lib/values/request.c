@@ -30,10 +30,12 @@ static bool name_grouping(struct request *request, struct requested_expr *reques
 		if (other->option == requested->option && text_equal(other->text, requested->text))
 			return fail(err, "it is given twice");
 	}
+	if (index == MAX_GROUPINGS)
+		return fail(err, "at most %d of --by and --total may be given", MAX_GROUPINGS);
 
-	AUTO(free) char *name = string_format(GROUPING_FORMAT, index);
+	struct grouping_name name = grouping_name_of(index);
 
-	requested->grouping_name = arena_copy(&request->arena, name, strlen(name));
+	requested->grouping_name = arena_copy(&request->arena, name.text, strlen(name.text));
 	return true;
 }
 

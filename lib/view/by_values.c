@@ -11,10 +11,18 @@
 #include "values/saved_value.h"
 #include "view/open_stacks.h"
 
+/* What the plan fetches nothing for, if it is the whole expression. */
+enum own_name {
+	OWN_DUR,
+	OWN_PID,
+	OWN_TID,
+	OWN_NONE,
+};
+
 struct by_slot {
 	struct requested_expr *requested;
 	const char *name;
-	bool is_dur;
+	enum own_name own;
 };
 
 struct by_values {
@@ -23,20 +31,10 @@ struct by_values {
 	struct tally *tally;
 	size_t count, group_count; /* those of --by come first */
 	struct by_slot *slots;
-	struct value *values; /* one has no name until it is set */
+	struct value *values;
 	struct request request;
 	struct saved_names names;
 };
-
-static void take_fetched(struct by_values *by, struct values fetched)
-{
-	for (size_t i = 0; i < fetched.count; i++) {
-		size_t index = grouping_index(fetched.items[i].name);
-
-		if (index < by->count)
-			by->values[index] = fetched.items[i];
-	}
-}
 
 /* False if it is neither a number nor unavailable. */
 static bool make_total(struct value *value)
@@ -52,8 +50,8 @@ static bool make_total(struct value *value)
 	return false;
 }
 
-static struct value work_out(struct by_values *by, struct requested_expr *requested,
-			     const struct event *event)
+static void work_out(struct by_values *by, struct requested_expr *requested,
+		     const struct event *event, struct value *out)
 {
 	struct saved_value saved = saved_value_of(&by->names, event, requested->parsed);
 
@@ -64,41 +62,53 @@ static struct value work_out(struct by_values *by, struct requested_expr *reques
 	requested->is_met |= saved.status == SAVED_FOUND;
 	if (!event_is_sample(event))
 		saved_value_note_failure(&saved, event, &by->request, requested);
-	return saved.value;
+	*out = saved.value;
 }
 
-static void fill(struct by_values *by, size_t index, const struct event *event)
+static bool take_fetched(struct values *fetched, size_t index, struct value *out)
 {
-	const struct by_slot *slot = &by->slots[index];
-	const struct call *call = event->call;
-	struct value *value = &by->values[index];
+	if (!fetched->count || !grouping_has_name(index, fetched->items->name))
+		return false;
+	*out = *fetched->items++;
+	fetched->count--;
+	return true;
+}
 
-	if (value->name) {
-		slot->requested->is_met = true;
-		if (index >= by->group_count)
-			make_total(value);
-	} else if (slot->is_dur && call->function->binary && event->type == EVENT_EXIT &&
-		   event_has_duration(event)) {
-		slot->requested->is_met = true;
-		*value = (struct value){ .kind = VALUE_UNSIGNED,
-					 .is_time = true,
-					 .integer = event->time_ns - call->start_ns };
-	} else {
-		*value = work_out(by, slot->requested, event);
-	}
-	value->name = slot->name;
+static bool take_own(enum own_name own, const struct event *event, struct value *out)
+{
+	const struct call *call = event->call;
+
+	if (own == OWN_NONE || !call->function->binary ||
+	    (own == OWN_DUR && (event->type != EVENT_EXIT || !event_has_duration(event))))
+		return false;
+	*out = (struct value){ .kind = VALUE_UNSIGNED, .is_time = own == OWN_DUR };
+	if (own == OWN_DUR)
+		out->integer = event->time_ns - call->start_ns;
+	else
+		out->integer = own == OWN_PID ? call->pid : call->tid;
+	return true;
 }
 
 static void on_call(struct by_values *by, const struct event *event)
 {
+	struct values args = event->call->args, after = event->after;
+
+	for (size_t i = 0; i < by->count; i++) {
+		const struct by_slot *slot = &by->slots[i];
+		struct value *value = &by->values[i];
+
+		if (take_fetched(&args, i, value) || take_fetched(&after, i, value) ||
+		    take_own(slot->own, event, value))
+			slot->requested->is_met = true;
+		else
+			work_out(by, slot->requested, event, value);
+		if (i >= by->group_count)
+			make_total(value);
+		value->name = slot->name;
+	}
+
 	struct event filled = *event;
 
-	for (size_t i = 0; i < by->count; i++)
-		by->values[i].name = NULL;
-	take_fetched(by, event->call->args);
-	take_fetched(by, event->after);
-	for (size_t i = 0; i < by->count; i++)
-		fill(by, i, event);
 	filled.by = (struct values){ by->values, by->group_count };
 	filled.totals =
 		(struct values){ by->values + by->group_count, by->count - by->group_count };
@@ -150,6 +160,19 @@ static const char *name_of(const struct request *request, const struct requested
 	return requested->name;
 }
 
+static enum own_name own_name_of(const struct expr *expr)
+{
+	static const char *const names[] = {
+		[OWN_DUR] = "dur", [OWN_PID] = "pid", [OWN_TID] = "tid"
+	};
+
+	for (enum own_name own = 0; expr->kind == EXPR_NAME && own < OWN_NONE; own++) {
+		if (text_equal(expr->text, names[own]))
+			return own;
+	}
+	return OWN_NONE;
+}
+
 struct sink *by_values_new(struct sink *next, const struct value_options *options,
 			   struct tally *tally)
 {
@@ -165,12 +188,9 @@ struct sink *by_values_new(struct sink *next, const struct value_options *option
 	by->slots = arena_alloc(&request->arena, request->exprs.count * sizeof(*by->slots));
 	by->values = arena_alloc(&request->arena, request->exprs.count * sizeof(*by->values));
 	vector_each(requested, &request->exprs) {
-		const struct expr *expr = requested->parsed;
-
 		by->group_count += requested->option == OPTION_BY;
 		by->slots[by->count++] = (struct by_slot){ requested, name_of(request, requested),
-							   expr->kind == EXPR_NAME &&
-								   text_equal(expr->text, "dur") };
+							   own_name_of(requested->parsed) };
 	}
 	return &by->sink;
 }
