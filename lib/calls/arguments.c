@@ -73,8 +73,13 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
+	bool begins_span = frame->traced->function.span_marks.begins;
 
 	frame->call.is_variadic = capture->is_variadic;
+	if (begins_span) {
+		frame->call.position = frame->frame_id.position;
+		frame->call.is_doubtful = calls->open_gaps;
+	}
 	frame->call.added_args = capture->added_args;
 	if (capture->plain_args && action->entry.fetches &&
 	    read_plain_args(frame, record, action->entry.fetches))
@@ -93,7 +98,10 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 		frame->is_held = !function_set_has(&calls->scopes, &frame->traced->function);
 	else if (!condition_passes(capture->condition, frame->tested_at_entry,
 				   (struct values){ 0 }))
-		return false;
+		frame->call.is_rejected = true;
+	/* The END of a span that is left out must not be taken for that of another. */
+	if (frame->call.is_rejected)
+		return begins_span;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
 	if (capture->exit.needs_entry)
 		frame->at_entry = fetched_copy(&fetched, &frame->values);

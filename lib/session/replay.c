@@ -11,6 +11,7 @@
 #include "view/replay_condition.h"
 #include "view/replay_crashes.h"
 #include "view/replay_filter.h"
+#include "view/span_pairing.h"
 
 enum {
 	PIECE_SIZE = 64 << 10,
@@ -27,6 +28,7 @@ static struct sink *stages_new(struct replay *replay)
 		.duration_ns = config->duration_ns,
 		.wants_stacks = config->wants_stacks,
 	};
+	struct span_options spanning = { &config->spans, &config->patterns, &config->view.within };
 	struct sink *view = view_new(&config->view, &replay->output, &replay->tally);
 
 	if (config->values.has_no_args && !config->values.are_unshown)
@@ -38,6 +40,9 @@ static struct sink *stages_new(struct replay *replay)
 	struct sink *pick =
 		replay_filter_new(repair_new(view, &replay->added_exits), picking, &replay->tally);
 
+	if (config->spans.count)
+		pick = repair_new(span_pairing_new(pick, spanning, &replay->tally),
+				  &replay->added_exits);
 	return replay_crashes_new(pick, &replay->tally);
 }
 

@@ -24,7 +24,7 @@ static bool is_wanted(struct replay_filter *filter, const struct event *event)
 	if (function_set_has(&filter->unwanted, function))
 		return false;
 	return !filter->wanted.patterns->count || function_set_has(&filter->wanted, function) ||
-	       function_set_has(&filter->within, function);
+	       function_set_has(&filter->within, function) || function->is_span;
 }
 
 static void on_call(struct replay_filter *filter, const struct event *event)
