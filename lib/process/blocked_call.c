@@ -7,17 +7,19 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "arch/injection.h"
 #include "arch/restart.h"
 #include "arch/system_call.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "process/proc.h"
 #include "process/stop.h"
 
 /* A timeout that begins again may delay a thread by this much. */
-#define MAX_DELAY_NS SECOND
+enum {
+	MAX_DELAY_S = 1
+};
 
 enum timeout_form {
 	TIMEOUT_KEPT, /* there is none, or the kernel restarts the call with what is left */
@@ -124,10 +126,10 @@ static bool has_long_timeout(pid_t tid, const struct blocked_call *call,
 	struct timespec timeout;
 
 	if (wait->form == TIMEOUT_MS)
-		return (int)argument > (int)(MAX_DELAY_NS / MILLISECOND);
+		return (int)argument > MAX_DELAY_S * 1000;
 	return wait->form == TIMEOUT_TIMESPEC && argument &&
 	       (!proc_read_memory(tid, argument, &timeout, sizeof(timeout)) ||
-		(uint64_t)timeout.tv_sec + !!timeout.tv_nsec > MAX_DELAY_NS / SECOND);
+		(uint64_t)timeout.tv_sec + !!timeout.tv_nsec > MAX_DELAY_S);
 }
 
 const char *blocked_call_objection(pid_t tid, const struct blocked_call *call)

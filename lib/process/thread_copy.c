@@ -22,6 +22,14 @@ enum {
 #define WARY_NS (100 * MILLISECOND)
 #define PATIENCE_NS (3 * SECOND)
 
+size_t thread_copy_size(const struct thread_copy *copy, const mapping_vector *mappings,
+			uint64_t stack_pointer)
+{
+	const struct mapping *mapping = maps_find(mappings, stack_pointer);
+
+	return mapping ? MIN(mapping->end - stack_pointer, copy->limit) : copy->limit;
+}
+
 void thread_copy_fill(struct thread_copy *copy, const uint64_t registers[UNWIND_REGISTERS],
 		      const void *stack, size_t size)
 {
@@ -51,7 +59,7 @@ static uint64_t place_registers(const struct blocked_call *call, uint64_t *regis
 static bool copy_asleep(struct thread_copy *copy, const struct blocked_call *call,
 			uint64_t switches, const mapping_vector *mappings)
 {
-	size_t size = thread_copy_size(mappings, call->stack_pointer);
+	size_t size = thread_copy_size(copy, mappings, call->stack_pointer);
 	AUTO(free) char *stack = memory_resize(NULL, size, 1);
 	uint64_t registers[UNWIND_REGISTERS] = { 0 }, known = place_registers(call, registers);
 
@@ -80,7 +88,8 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 		if (call.is_asleep && copy_asleep(copy, &call, switches, mappings))
 			return true;
 		copy->state = 'R';
-		if (!look && (sampler = thread_sampler_open(tid)))
+		if (!look && copy->limit == SHORT_STACK_COPY &&
+		    (sampler = thread_sampler_open(tid)))
 			stop_ns = clock_now_ns() + SAMPLE_WAIT_NS;
 		if (sampler && thread_sampler_read(sampler, copy))
 			return true;

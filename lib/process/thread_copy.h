@@ -11,33 +11,29 @@
 #include "process/maps.h"
 
 enum {
-	MAX_STACK_COPY = 1 << 20
+	SHORT_STACK_COPY = 60 << 10, /* perf's records have a size of 16 bits */
+	LONG_STACK_COPY = 8 << 20,
 };
 
-/* Set `tid`, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct thread_copy {
 	pid_t tid;
-	char state; /* as ps shows it */
+	size_t limit; /* of the stack: one of those sizes */
+	char state;   /* as ps shows it */
 	uint64_t time_ns;
 	uint64_t registers[UNWIND_REGISTERS];
 	uint64_t known; /* their REGISTER_BITs; 0 for a worker of the kernel's, as io_uring has */
 	struct buffer stack; /* from the stack pointer up */
-	bool has_more_stack; /* a stop would give more of it */
 };
 
-/* `mappings` has those of data too. The error is a reason, and its code ESRCH if the thread ended.
+/* `mappings` has those of data too. On failure the last copy stays. The error is a reason, and its
+ * code ESRCH if the thread ended.
  */
 bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, struct error *err);
 
-/* For this folder: how much of a stack to copy. */
-static inline size_t thread_copy_size(const mapping_vector *mappings, uint64_t stack_pointer)
-{
-	const struct mapping *mapping = maps_find(mappings, stack_pointer);
-
-	return mapping && mapping->end - stack_pointer < MAX_STACK_COPY
-		       ? mapping->end - stack_pointer
-		       : MAX_STACK_COPY;
-}
+/* How much of a stack a copy can have. */
+size_t thread_copy_size(const struct thread_copy *copy, const mapping_vector *mappings,
+			uint64_t stack_pointer);
 
 /* For this folder: takes these as all the registers and the stack. */
 void thread_copy_fill(struct thread_copy *copy, const uint64_t registers[UNWIND_REGISTERS],

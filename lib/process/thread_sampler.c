@@ -12,8 +12,7 @@
 #include "base/unaligned.h"
 
 enum {
-	STACK_SIZE = 60 << 10, /* a record's size has 16 bits */
-	RING_SIZE = 64 << 10,
+	RING_SIZE = 64 << 10
 };
 
 #define PERIOD_NS (20 * MICROSECOND)
@@ -33,7 +32,7 @@ static int open_event(pid_t tid, bool is_user_only)
 		.sample_period = PERIOD_NS,
 		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = arch_sample_mask,
-		.sample_stack_user = STACK_SIZE,
+		.sample_stack_user = SHORT_STACK_COPY,
 		.disabled = true,
 		.exclude_kernel = is_user_only,
 	};
@@ -70,11 +69,11 @@ bool thread_sampler_read(const struct thread_sampler *sampler, struct thread_cop
 
 	if (!__atomic_load_n(&sampler->page->data_head, __ATOMIC_ACQUIRE) ||
 	    header->type != PERF_RECORD_SAMPLE || read_u64(abi) != PERF_SAMPLE_REGS_ABI_64 ||
-	    read_u64(room) != STACK_SIZE)
+	    read_u64(room) != SHORT_STACK_COPY)
 		return false;
 	arch_order_sample(words, registers);
-	thread_copy_fill(copy, registers, stack, MIN(read_u64(stack + STACK_SIZE), STACK_SIZE));
-	copy->has_more_stack = copy->stack.length == STACK_SIZE;
+	thread_copy_fill(copy, registers, stack,
+			 MIN(read_u64(stack + SHORT_STACK_COPY), SHORT_STACK_COPY));
 	return true;
 }
 

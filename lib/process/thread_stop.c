@@ -22,7 +22,7 @@ struct stop_result {
 	struct error err;
 	uint64_t registers[UNWIND_REGISTERS];
 	size_t stack_size;
-	uint8_t stack[MAX_STACK_COPY];
+	uint8_t stack[LONG_STACK_COPY];
 };
 
 static bool refuse(struct error *err, int code, const char *reason)
@@ -47,9 +47,11 @@ static bool seize(pid_t tid, struct error *err)
 }
 
 /* The stop is never consumed, so that a signal which it holds is delivered if the child dies. */
-static bool copy_stopped(pid_t tid, const mapping_vector *mappings, struct stop_result *result)
+static bool copy_stopped(const struct thread_copy *copy, const mapping_vector *mappings,
+			 struct stop_result *result)
 {
 	struct user_regs_struct registers;
+	pid_t tid = copy->tid;
 
 	if (!seize(tid, &result->err))
 		return false;
@@ -82,7 +84,7 @@ static bool copy_stopped(pid_t tid, const mapping_vector *mappings, struct stop_
 		uint64_t bottom = result->registers[arch.stack_register];
 
 		result->stack_size = proc_read_some(tid, bottom, result->stack,
-						    thread_copy_size(mappings, bottom));
+						    thread_copy_size(copy, mappings, bottom));
 	}
 	ptrace(PTRACE_DETACH, tid, NULL, stop_is_parked(stop) ? 0L : (long)stop);
 	return has_registers || fail(&result->err, "its registers cannot be read");
@@ -102,7 +104,8 @@ static void become_copier(void)
 	alarm(PATIENCE_S);
 }
 
-static bool run_copier(pid_t tid, const mapping_vector *mappings, struct stop_result *result)
+static bool run_copier(const struct thread_copy *copy, const mapping_vector *mappings,
+		       struct stop_result *result)
 {
 	error_set(&result->err, 0, "it did not stop within %d seconds", PATIENCE_S);
 
@@ -112,7 +115,7 @@ static bool run_copier(pid_t tid, const mapping_vector *mappings, struct stop_re
 		return fail_errno(&result->err, "cannot start a process to stop it");
 	if (child == 0) {
 		become_copier();
-		result->is_copied = copy_stopped(tid, mappings, result);
+		result->is_copied = copy_stopped(copy, mappings, result);
 		_exit(0);
 	}
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
@@ -129,12 +132,11 @@ bool thread_stop_and_copy(struct thread_copy *copy, const mapping_vector *mappin
 	if (result == MAP_FAILED)
 		memory_exhausted();
 
-	bool is_copied = run_copier(copy->tid, mappings, result);
+	bool is_copied = run_copier(copy, mappings, result);
 
 	if (is_copied) {
 		thread_copy_fill(copy, result->registers, result->stack, result->stack_size);
 		copy->state = state;
-		copy->has_more_stack = false;
 	} else {
 		*err = result->err;
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Every thread is copied before any is unwound, so that the stacks are of nearly one moment however
- * long the symbols take to read. A thread whose copy then proves too little is stopped for another.
+ * long the symbols take to read. A thread whose copy then proves too little is copied again.
  */
 #include "session/backtraces.h"
 
@@ -53,7 +53,8 @@ static bool copy_process(struct backtraces *run, struct copied_process *process,
 	maps_read_all(process->pid, &process->mappings);
 	address_spaces_add(&run->address_spaces, &run->files, process->pid);
 	vector_each(tid, &threads) {
-		struct copied_thread thread = { .copy.tid = *tid, .comm = comm_read(*tid) };
+		struct copied_thread thread = { .copy = { .tid = *tid, .limit = SHORT_STACK_COPY },
+						.comm = comm_read(*tid) };
 
 		if (!thread_copy_take(&thread.copy, &process->mappings, &reason)) {
 			if (reason.code == EPERM || reason.code == EACCES) {
@@ -110,41 +111,53 @@ static const struct backtrace *unwind_copy(struct backtraces *run, pid_t pid,
 	return address_spaces_unwind_sample(&run->address_spaces, pid, copy->time_ns, &sample);
 }
 
-static bool needs_stop(const struct thread_copy *copy, enum unwind_shortage shortage)
+/* Copies the thread again for as long as that can take its stack further. */
+static const struct backtrace *unwind_thread(struct backtraces *run,
+					     const struct copied_process *process,
+					     struct thread_copy *copy)
 {
-	if (shortage == SHORT_OF_REGISTERS)
-		return copy->known != REGISTER_BIT(stack_facts.register_count) - 1;
-	return shortage == SHORT_OF_STACK && copy->has_more_stack;
+	const enum unwind_shortage *shortage = &run->address_spaces.unwinder.shortage;
+	const struct backtrace *stack = unwind_copy(run, process->pid, copy);
+	uint64_t bottom = copy->registers[arch.stack_register];
+	struct error reason;
+
+	copy->limit = LONG_STACK_COPY;
+	/* perf's copy also ends at a page that is not in memory. */
+	if (*shortage == SHORT_OF_STACK &&
+	    copy->stack.length < thread_copy_size(copy, &process->mappings, bottom)) {
+		if (!thread_copy_take(copy, &process->mappings, &reason)) {
+			tally_warn(&run->tally, "the stack of thread %d is cut: %s", copy->tid,
+				   reason.text);
+			return stack;
+		}
+		stack = unwind_copy(run, process->pid, copy);
+	}
+	if (*shortage != SHORT_OF_REGISTERS ||
+	    copy->known == REGISTER_BIT(stack_facts.register_count) - 1)
+		return stack;
+	if (!thread_stop_and_copy(copy, &process->mappings, &reason)) {
+		tally_warn(&run->tally,
+			   "the stack of thread %d is cut, since it cannot be stopped: %s",
+			   copy->tid, reason.text);
+		return stack;
+	}
+	report(run->files.reporter, REPORT_DETAIL, "stopped thread %d for a copy", copy->tid);
+	return unwind_copy(run, process->pid, copy);
 }
 
 static const struct backtrace *
 stack_of(struct backtraces *run, const struct copied_process *process, struct copied_thread *thread)
 {
 	static const struct backtrace missing = { .is_cut = true }, empty;
-	struct thread_copy *copy = &thread->copy;
-	struct error reason;
 
-	if (thread->failure) {
-		if (!thread->has_ended)
-			tally_warn(&run->tally, "thread %d has no stack to show: %s", copy->tid,
-				   thread->failure);
-		return thread->has_ended ? &empty : &missing;
-	}
-	if (!copy->known)
+	if (thread->has_ended)
 		return &empty;
-
-	const struct backtrace *stack = unwind_copy(run, process->pid, copy);
-
-	if (!needs_stop(copy, run->address_spaces.unwinder.shortage))
-		return stack;
-	if (thread_stop_and_copy(copy, &process->mappings, &reason)) {
-		report(run->files.reporter, REPORT_DETAIL, "stopped thread %d for a copy",
-		       copy->tid);
-		return unwind_copy(run, process->pid, copy);
+	if (thread->failure) {
+		tally_warn(&run->tally, "thread %d has no stack to show: %s", thread->copy.tid,
+			   thread->failure);
+		return &missing;
 	}
-	tally_warn(&run->tally, "the stack of thread %d is cut, since it cannot be stopped: %s",
-		   copy->tid, reason.text);
-	return stack;
+	return thread->copy.known ? unwind_thread(run, process, &thread->copy) : &empty;
 }
 
 static const char *state_name(const struct copied_thread *thread)
@@ -211,6 +224,7 @@ static bool show_all(struct backtraces *run, copied_vector *processes, struct er
 					     total, err))
 				return false;
 			show_thread(run, process, thread);
+			buffer_free(&thread->copy.stack);
 		}
 	}
 	sink_emit(run->view, &(struct event){ .type = EVENT_END, .time_ns = run->last_ns });

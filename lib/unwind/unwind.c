@@ -116,7 +116,7 @@ static const struct unwind_rule *improvise(const struct unwinder *unwinder, uint
 
 static bool lacks(const struct unwind_state *state, int reg)
 {
-	return reg != NO_REGISTER && !(state->known & REGISTER_BIT(reg));
+	return !(state->known & REGISTER_BIT(reg));
 }
 
 /* /proc does not give a sleeping thread's frame pointer, but most frames have a fixed size. */
@@ -136,16 +136,21 @@ static void deduce_frame_pointer(struct unwind_state *state, const struct unwind
 	state->known |= REGISTER_BIT(arch.frame_register);
 }
 
+static uint64_t needed_by(const struct formula *formula)
+{
+	if (formula->ops)
+		return stack_facts.preserved;
+	return formula->base == NO_REGISTER ? 0 : REGISTER_BIT(formula->base);
+}
+
 static enum unwind_shortage shortage_of(uint64_t known, const struct unwind_rule *rule)
 {
-	uint64_t needed = rule->cfa.ops ? stack_facts.preserved : REGISTER_BIT(rule->cfa.base);
+	uint64_t needed =
+		needed_by(&rule->cfa) | (rule->unchanged & REGISTER_BIT(rule->return_register));
 
-	needed |= rule->unchanged & REGISTER_BIT(rule->return_register);
 	for (size_t i = 0; i < rule->saved_count; i++) {
-		const struct formula *formula = &rule->saved[i].formula;
-
-		if (rule->saved[i].reg == rule->return_register && formula->base != NO_REGISTER)
-			needed |= REGISTER_BIT(formula->base);
+		if (rule->saved[i].reg == rule->return_register)
+			needed |= needed_by(&rule->saved[i].formula);
 	}
 	return needed & ~known ? SHORT_OF_REGISTERS : SHORT_OF_STACK;
 }

@@ -118,8 +118,8 @@ def test_a_restless_process_loses_no_signal_and_sees_no_eintr(utrace, spawn, pro
     target = spawn.ready(programs.build("restless.c"), setup=allow_any_tracer)
     computer = int(target.expect(r"^computing (\d+)$"))
     for _ in range(8):
-        run, points = backtrace(utrace, target.pid, "-v")
-        assert "compute" in functions(points[computer])
+        run, points = backtrace(utrace, target.pid)
+        assert "compute" in functions(points[computer]) and not points[computer].get("stack_cut")
         assert all(point["stack"] or point["args"]["state"] == "ended"
                    or run.findall(f"thread {tid} has no stack") for tid, point in points.items())
     assert_undisturbed(target)

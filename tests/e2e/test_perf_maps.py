@@ -81,8 +81,9 @@ def test_a_frame_is_named_by_the_last_line_that_has_it(utrace, jit):
 
 def test_a_function_without_a_frame_pointer_ends_the_stack(utrace, jit):
     jit.tell("name one", "wait bare")
-    _, point = look(utrace, jit.pid)
+    run, point = look(utrace, jit.pid)
     assert from_obey(point["stack"]) == ["obey", "bare one"] and point["stack_cut"]
+    assert run.findall("keeps no frame pointer, such as 'bare one'")
 
 
 def test_a_saved_trace_keeps_the_names(utrace, jit, workdir):
