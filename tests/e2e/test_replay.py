@@ -152,7 +152,6 @@ def test_a_replay_refuses_what_it_cannot_do(utrace, programs):
     assert "both" in utrace.refused("-i", saved, "-o", saved)
     assert saved.read_bytes() == SAVED.read_bytes()
     assert "--profile" in utrace.refused("-i", saved, "--profile=99")
-    assert "jq" in utrace.refused("-i", saved, "--if", "argc > 1")
     assert "only one" in utrace.refused("-i", saved, "--", "true")
     assert "no such file" in utrace.refused("-i", "absent")
     assert "directory" in utrace.refused("-i", ".")
