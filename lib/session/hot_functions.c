@@ -142,14 +142,16 @@ static void pick(const struct hit_window *window, const hit_count_vector *counts
 	const struct plan *plan = window->engine->options.plan;
 	AUTO(vector_free) traced_vector owners = { 0 };
 	hot_spot_vector *out = &hot->picked;
-	uint64_t kept_ppm = 0;
+	uint64_t kept_ppm = 0, room_ppm = limit_ppm * KEPT_PERCENT / 100;
 
+	/* What the last change left has grown: the target runs faster for it, and will again. */
+	if (hot->is_after_change)
+		room_ppm /= 2;
 	give_up_list_owners(plan, &owners);
 	list_active(plan, &owners, counts, &hot->active);
 	list_spots(window, &owners, out);
 	vector_sort(out, compare_costs);
-	while (out->count &&
-	       (kept_ppm += vector_last(out)->cost_ppm) <= limit_ppm * KEPT_PERCENT / 100)
+	while (out->count && (kept_ppm += vector_last(out)->cost_ppm) <= room_ppm)
 		out->count--;
 }
 
@@ -180,6 +182,7 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 		pick(&window, &counts, limit_ppm, hot);
 	vector_free(&window.hits);
 	if (window.length_ns >= WINDOW_NS) {
+		hot->is_after_change &= !hot->window_ns;
 		vector_free(&hot->counts);
 		hot->counts = counts;
 		hot->window_ns = asked_ns;
@@ -193,5 +196,5 @@ void hot_functions_forget(struct hot_functions *hot)
 	vector_free(&hot->counts);
 	vector_free(&hot->picked);
 	map_free(&hot->active);
-	*hot = (struct hot_functions){ 0 };
+	*hot = (struct hot_functions){ .is_after_change = true };
 }

@@ -25,6 +25,7 @@ struct hot_functions {
 
 	hit_count_vector counts; /* when the window began */
 	uint64_t window_ns;	 /* 0 if none has */
+	bool is_after_change;	 /* the window is the first since the probes changed */
 	uint64_t next_look_ns;
 	unsigned failures; /* in a row, to get the counts */
 };

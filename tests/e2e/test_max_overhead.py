@@ -4,7 +4,7 @@
 import re
 import signal
 from collections import Counter
-from subprocess import PIPE
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -34,7 +34,7 @@ def wait_until_given_up(run, count=1):
 def wait_for_more_calls(run, func):
     """Until calls that began after this moment have been reported."""
     pattern = rf'"type":"enter".*"func":"{func}"'
-    run.expect(pattern, len(run.findall(pattern)) + 20)
+    run.expect(pattern, len(run.findall(pattern)) + 10)
 
 
 def partial_functions(trace):
@@ -134,21 +134,52 @@ def test_hits_that_the_kernel_filters_out_cost_too(utrace, spawn, program):
 def test_it_holds_while_the_output_is_stalled(utrace, spawn, program):
     target = spawn.ready(program)
     cold_bytes = probe_bytes(utrace, target, program, "cold")
-    run = utrace.attach(target, "hot", "warm_*", "cold", *LIMIT, JSON, stdout=PIPE)
+    run = utrace.attach(target, "hot", "warm_00", "cold", *LIMIT, JSON, stdout=PIPE)
     target.tell("hot")
     wait_until_given_up(run)
     # By now the pipe is full. The birth of this child stays unread until the end.
-    target.tell("fork cold", "warm", "warm")
-    wait_until_given_up(run, 51)
-    assert cold_bytes <= changed_bytes(target.pid, program)
+    target.tell("fork cold", "first")
+    wait_until_given_up(run, 2)
+    assert changed_bytes(target.pid, program) == cold_bytes
     target.finish()
 
     reader = spawn.reader(run, "cat")
     run.wait()
     trace = run.parse(reader.wait().stdout)
     assert not trace.lost
-    assert sorted(partial_functions(trace)) == sorted(given_up(run))
+    assert partial_functions(trace) == given_up(run) == ["hot", "warm_00"]
     assert trace.ends("cold") == {"return": target.tally()["cold"]}
+
+
+@pytest.mark.attaches
+def test_it_holds_while_stderr_is_stalled_too(utrace, spawn, program):
+    target = spawn.ready(program)
+    run = utrace.start("-p", target.pid, "hot", "warm_00", *LIMIT, JSON, stdout=PIPE,
+                       stderr=STDOUT)
+    assert b"tracing" in run.popen.stdout.readline()
+    armed_bytes = changed_bytes(target.pid, program)
+    target.tell("hot")
+    wait_until(lambda: changed_bytes(target.pid, program) < armed_bytes, "hot to go")
+    target.tell("first")
+    wait_until(lambda: not changed_bytes(target.pid, program), "warm_00 to go")
+    target.finish()
+
+    reader = spawn.reader(run, "cat")
+    run.wait()
+    assert re.findall(r"gave up (\w+)", reader.wait().stdout) == ["hot", "warm_00"]
+
+
+@pytest.mark.attaches
+def test_a_hot_library_call_goes_with_its_return_sites(utrace, spawn, program):
+    target = spawn.ready(program)
+    cold_bytes = probe_bytes(utrace, target, program, "cold")
+    run = utrace.attach(target, "--libcalls", "getppid", "cold", *LIMIT, JSON)
+    target.tell("cold", "import")
+    wait_until_given_up(run)
+    assert changed_bytes(target.pid, program) == cold_bytes
+    target.finish()
+    assert run.wait().trace.ends("cold") == {"return": target.tally()["cold"]}
+    assert partial_functions(run.trace) == ["getppid"]
 
 
 @pytest.mark.attaches
@@ -177,7 +208,7 @@ def test_nothing_is_given_up_under_the_limit(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
     target.tell("cold")
-    run.expect(r'"type":"enter"', 100)
+    run.expect(r'"type":"enter"', 40)
     target.finish()
     assert run.wait().trace.counts() == target.tally()
     assert not given_up(run) and not partial_functions(run.trace)

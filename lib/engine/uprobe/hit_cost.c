@@ -14,9 +14,10 @@
 enum {
 	USUAL_EMULATED_NS = 1400,
 	USUAL_STEPPED_NS = 5100,
+	COLD_CACHES_NS = 700, /* a real hit does not come from a tight loop */
 	RECORD_NS = 500,
 	LOAD_NS = 10,
-	STACK_NS = 4000,
+	STACK_NS = 8000,
 
 	BATCHES = 8,
 	BATCH_CALLS = 32,
@@ -100,8 +101,8 @@ bool hit_costs_measure(struct hit_costs *out, struct error *err)
 uint64_t hit_cost_ns(const struct hit_costs *costs, const struct site *site)
 {
 	bool is_stepped = site->hit_ns > uprobe_capabilities.min_hit_ns;
-	uint64_t cost_ns = (is_stepped ? costs->stepped_ns : costs->emulated_ns) + RECORD_NS +
-			   (site->has_stack ? STACK_NS : 0);
+	uint64_t cost_ns = (is_stepped ? costs->stepped_ns : costs->emulated_ns) + COLD_CACHES_NS +
+			   RECORD_NS + (site->has_stack ? STACK_NS : 0);
 
 	vector_each(fetch, &site->fetches)
 		cost_ns += (uint64_t)LOAD_NS * (fetch->loads + fetch->block_words);
