@@ -107,7 +107,7 @@ static bool may_be_filtered(struct file_plan *file, const struct traced *traced,
 		if (exit->kind == EXIT_LOOP)
 			return false;
 	}
-	return traced->capture->filter &&
+	return traced->capture->filter && !traced->function.span_marks.begins &&
 	       (!file->plan->options.wants_returns || !uretprobe_proof_doubt(file, cfg));
 }
 
