@@ -72,10 +72,3 @@ def test_a_dry_run_without_root_shows_uprobes(utrace, programs, tree):
 
 def test_an_unknown_engine_is_refused_with_the_choices(utrace, tree):
     assert "uprobe" in utrace.refused("--engine=ebpf", "leaf", "--", tree)
-
-
-def test_older_abbreviations_keep_their_meaning(utrace, tree):
-    assert utrace.refused("--e", "x") == "unknown option '--e' (see utrace --help)"
-    assert utrace.refused("--ev").startswith("--event needs a value")
-    assert utrace.refused("--ex").startswith("--exclude needs a value")
-    assert utrace.refused("--a").startswith("--arg needs a value")

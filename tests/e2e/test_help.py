@@ -92,6 +92,21 @@ def test_an_abbreviation_of_one_option_is_that_option(utrace):
     assert utrace("--vers").stdout == utrace("--version").stdout
 
 
+RELEASED = """pid file input user follow no-follow exclude libs libcalls wait event only list vars
+    lines dry-run arg if no-args string-limit stack profile depth slower within count for summary
+    hist format output time-of-day color quiet verbose ring returns buffer max-functions cleanup
+    help version""".split()
+
+
+def test_an_abbreviation_that_was_unique_in_a_release_keeps_its_meaning(utrace):
+    helped = utrace("--help").stdout
+    for name in RELEASED:
+        for short in (name[:length] for length in range(1, len(name))):
+            if sum(other.startswith(short) for other in RELEASED) == 1:
+                misused = f"--{short}" if f"--{name}=" in helped else f"--{short}=1"
+                assert utrace.refused(misused).startswith(f"--{name} "), short
+
+
 @pytest.mark.jump
 @pytest.mark.x86_64
 def test_a_dry_run_begins_with_the_window_that_the_manual_shows(desk):
