@@ -90,6 +90,11 @@ def test_a_total_weights_the_paths_of_folded_output(utrace, ledger):
     assert folded(run) == {"handle": run.tally()["handled"], "handle;store": run.tally()["stored"]}
 
 
+def test_folded_output_takes_one_total(utrace, ledger):
+    assert "one --total" in utrace.refused("--format=folded", "--total=size", "--total=kind",
+                                           "handle", "--", ledger)
+
+
 @pytest.mark.uprobes
 def test_a_value_of_the_return_weights_the_stack_of_the_entry(utrace, ledger):
     run = served(utrace, ledger, "handle 9", AUTO, "-k", "store", "--format=folded", "--total=ret")

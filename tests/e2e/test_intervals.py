@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """--interval, --top away from a terminal, and SIGUSR1."""
 
+import fcntl
 import json
 import signal
+import sys
+import termios
 import uuid
 from collections import Counter
 
@@ -18,6 +21,10 @@ COMMANDS = "getCommand", "setCommand"
 @pytest.fixture
 def ledger(programs):
     return programs.build("ledger.c", flags=["-O0"])
+
+
+def unread_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def commands_in(run):
@@ -87,6 +94,17 @@ def test_sigusr1_does_not_end_a_trace_that_has_no_summary(utrace, spawn, puppet)
     target.tell("tick 2")
     target.finish()
     assert run.wait().trace.counts() == target.tally()
+
+
+def test_sigusr1_prints_the_summary_of_a_trace_that_is_still_being_read(utrace, puppet):
+    *records, end = utrace(JSON, "tick", "--", puppet, "tick 3").stdout.splitlines(keepends=True)
+    run = utrace.start("-i", "-", "-c")
+    run.send("".join(records))
+    wait_until(lambda: not unread_bytes(run.popen.stdin), "utrace to read the calls")
+    run.signal(signal.SIGUSR1)
+    run.expect(": 3 calls so far$")
+    run.send(end)
+    assert run.finish().findall(r"^ +(\d+) .* tick$") == ["3", "3"]
 
 
 def test_a_profile_leads_with_a_table_by_function_only_on_a_terminal(utrace, workdir):
