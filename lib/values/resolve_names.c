@@ -165,7 +165,8 @@ bool resolver_property(struct resolver *resolver, const char *name, struct lvalu
 		*out = computed_property(&nanoseconds_type, PROPERTY_DURATION, resolver->arena);
 		resolver->needs_exit = true;
 	} else {
-		return fail(resolver->err, "no return is traced, so there is no 'dur'");
+		return fail(resolver->err, "no return is traced, so there is no 'dur'%s",
+			    resolver->request->has_spans ? " (for a span, use --slower)" : "");
 	}
 	return true;
 }

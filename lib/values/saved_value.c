@@ -102,7 +102,7 @@ static const struct value *find_in_this(const struct saved_scope *in, const char
 	static const struct expr this = { EXPR_NAME, .text = "this" };
 	struct values args = in->event->call->args;
 
-	if (!args.count || !text_equal(args.items->name, this.text))
+	if (!find(in, args, &this))
 		return NULL;
 
 	const struct value *whole =
