@@ -73,7 +73,8 @@ static void arm_found(struct late_load *late_load, pid_t pid, const struct mappi
 static void mention_exec(struct late_load *late_load, pid_t pid)
 {
 	if (late_load->has_moved_on || !target_has_root(late_load->target, pid) ||
-	    !late_load->arming->plan.sites.count || late_load->search->has_library ||
+	    !late_load->arming->plan.sites.count ||
+	    (late_load->search->has_library && !late_load->search->options.wants_allocators) ||
 	    search_is_waiting(late_load->search))
 		return;
 
