@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """-p NAME and --children."""
 
+import os
 import secrets
 
 import pytest
@@ -67,6 +68,21 @@ def test_names_paths_and_ids_go_together(utrace, spawn, programs):
     run = attach(utrace, f"{paths[0].name},{paths[1]},{families[0].pid}")
     traced, expected = served(run, *families)
     assert traced == expected
+
+
+def test_a_process_that_is_born_before_the_probes_go_in_is_traced(utrace, spawn, programs, workdir):
+    program = programs.build("retitled.c", name=unique())
+    families = [start_family(spawn, program)]
+    os.mkfifo(workdir / "fifo")
+    run = utrace.start(JSON, "serve", "-p", program.name, "-o", workdir / "fifo")
+    run.expect("waiting for a reader")
+    families.append(start_family(spawn, program))
+    reader = spawn("cat", workdir / "fifo")
+    run.armed()
+    for family in families:
+        family.finish()
+    run.wait()
+    assert len({call.pid for call in run.parse(reader.wait().stdout).calls}) == 6
 
 
 def test_a_script_goes_by_its_own_name(utrace, spawn, workdir):
