@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/stack_height.h"
 
+#include "base/map.h"
 #include "binary/go.h"
 #include "code/frame_height.h"
 
@@ -32,10 +33,15 @@ static void reach(struct flow_state *state, const struct instruction *step, int6
 static void reach_cases(struct flow_state *state, int64_t height)
 {
 	const struct cfg *cfg = state->cfg;
+	AUTO(map_free) struct map named = { 0 };
 
+	map_add(&named, cfg->entry_vaddr);
 	vector_each(step, &cfg->instructions) {
-		if (step->vaddr != cfg->entry_vaddr && !cfg_runs_into(cfg, step) &&
-		    !cfg_is_target(cfg, step))
+		if (step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH)
+			map_add(&named, step->target);
+	}
+	vector_each(step, &cfg->instructions) {
+		if (!cfg_runs_into(cfg, step) && !map_get(&named, step->vaddr))
 			reach(state, step, height);
 	}
 }
