@@ -153,8 +153,7 @@ static void show(struct spans *spans, size_t index, const struct event *event,
 static bool is_nested_in(const struct span_kind *kind, const struct open_span *outer,
 			 const struct call *call)
 {
-	return outer->depth + 1 < MAX_SPAN_DEPTH &&
-	       (kind->nests || outer->end_id || call->position < outer->position);
+	return kind->nests || outer->end_id || call->position < outer->position;
 }
 
 static void begin(struct spans *spans, struct span_lane *lane, size_t kind,
@@ -167,11 +166,17 @@ static void begin(struct spans *spans, struct span_lane *lane, size_t kind,
 		abandon(spans, lane, kind);
 		lane->restarted |= 1u << kind;
 	}
-	if (spans->open_count == MAX_OPEN_SPANS) {
-		/* Its END must not be taken for that of an outer one. */
+
+	bool is_full = spans->open_count == MAX_OPEN_SPANS;
+
+	/* With any span forgotten, its END would be taken for that of an outer one. */
+	if (is_full ||
+	    (lane->innermost[kind] && lane->innermost[kind]->depth + 1 == MAX_SPAN_DEPTH)) {
 		while (lane->innermost[kind])
 			abandon(spans, lane, kind);
 		lane->restarted &= ~(1u << kind);
+	}
+	if (is_full) {
 		spans->dropped += !call->is_rejected;
 		return;
 	}
