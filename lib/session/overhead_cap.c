@@ -6,9 +6,9 @@
 #define DEFINING_STEP_NS (40 * MILLISECOND)
 #define MAX_PAUSE_NS (40 * MILLISECOND)
 
-/* Of utrace's own time on a CPU, while the probes take this much of the target's. */
+/* Of utrace's own time on a CPU, while the probes take this much more than the limit. */
 #define MAX_DEFINING_NS (600 * MILLISECOND)
-#define CRAWLING_PPM (PPM / 10)
+#define CRAWLING_PPM (PPM / 4)
 
 static void begin(struct overhead_cap *cap)
 {
@@ -38,7 +38,8 @@ static bool takes_too_long(const struct overhead_cap *cap)
 
 	vector_each(spot, &cap->hot.picked)
 		cost_ppm += spot->cost_ppm;
-	return cap->defining_ns > MAX_DEFINING_NS && cost_ppm > CRAWLING_PPM;
+	return cap->defining_ns > MAX_DEFINING_NS &&
+	       cost_ppm > cap->arming->engine->options.max_overhead_ppm + CRAWLING_PPM;
 }
 
 static void finish(struct overhead_cap *cap, bool has_gap)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """--max-overhead gives up the hottest functions, and still counts each call of the others once."""
 
+import json
 import re
 import signal
 from collections import Counter
@@ -201,6 +202,27 @@ def test_a_server_can_be_left_under_a_summary(utrace, spawn, programs, workdir):
     assert given_up(run) == ["hot"]
     assert {row["func"] for row in rows if row.get("partial")} == {"hot"}
     assert calls["cold"] == target.tally()["cold"]
+
+
+@pytest.mark.attaches
+@pytest.mark.slow
+def test_with_thousands_of_probes_any_gap_is_said(utrace, spawn, programs):
+    """Whether there is one depends on how fast the kernel defines probes."""
+    target = spawn.ready(programs.build("hot_and_cold.c", flags=["-DCROWDED"]))
+    run = utrace.attach(target, "idle_*", "hot", "cold", *LIMIT, JSON, "--only=exit")
+    target.tell("cold", "hot", "hot", "hot", "hot", "hot", "hot")
+    wait_until_given_up(run)
+    run.expect('"func":"cold"', len(run.findall('"func":"cold"')) + 10)
+    target.finish()
+
+    records = [json.loads(line) for line in run.wait().stdout.splitlines()]
+    calls = sum(record["type"] == "exit" and record["func"] == "cold" for record in records)
+    losses = [record["count"] for record in records if record["type"] == "lost"]
+    assert given_up(run) == ["hot"]
+    if "all probes were out" in run.stderr:
+        assert None in losses
+    assert calls <= target.tally()["cold"]
+    assert losses or calls == target.tally()["cold"]
 
 
 @pytest.mark.attaches

@@ -298,7 +298,13 @@ static void queue_copies(struct engine *engine, const struct map *active)
 
 static bool remove_copied(struct engine *engine)
 {
-	return compaction_turn_off_one(&uprobe_of(engine)->probes, uprobe_of(engine)->ring);
+	struct uprobe_engine *uprobe = uprobe_of(engine);
+	bool has_more = compaction_turn_off_one(&uprobe->probes, uprobe->ring);
+
+	/* Each probe that stays defined makes the next definition slower. */
+	if (!has_more)
+		reclaim_expect_dead(&uprobe->reclaim, uprobe->ring);
+	return has_more;
 }
 
 const struct pruning_ops planting_pruning_ops = {

@@ -62,6 +62,11 @@ bool reclaim_is_due(const struct reclaim *reclaim)
 		reclaim->cache->binaries.count > reclaim->files + SPARE_FILES);
 }
 
+void reclaim_expect_dead(struct reclaim *reclaim, const struct ring *ring)
+{
+	reclaim->run_ns = ring_now_ns(ring);
+}
+
 void reclaim_run(struct reclaim *reclaim, struct ring *ring, struct map *deleted)
 {
 	struct idle_files idle = { 0 };
@@ -72,7 +77,7 @@ void reclaim_run(struct reclaim *reclaim, struct ring *ring, struct map *deleted
 		spare_probed(reclaim->probes, &idle.deleted);
 		map_each(slot, &idle.deleted)
 			map_add(deleted, slot->key);
-		reclaim->run_ns = ring_now_ns(ring);
+		reclaim_expect_dead(reclaim, ring);
 	} else {
 		report(reclaim->probes->reporter, REPORT_WARNING, "%s", err.text);
 	}

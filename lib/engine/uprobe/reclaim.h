@@ -13,7 +13,7 @@ struct reclaim {
 	const struct binary_cache *cache;
 	size_t events; /* how many there were after the last reclaim_run() */
 	size_t files;
-	uint64_t run_ns; /* of a reclaim_run() whose old events are yet to be removed; or 0 */
+	uint64_t run_ns; /* when events that are yet to be removed went off; or 0 */
 };
 
 /* Once the first probes are on. */
@@ -25,6 +25,9 @@ bool reclaim_is_due(const struct reclaim *reclaim);
 
 /* Adds to the set `deleted` the deleted files that have no probes any more. */
 void reclaim_run(struct reclaim *reclaim, struct ring *ring, struct map *deleted);
+
+/* Events have just been turned off for good, and are to be removed once they are read. */
+void reclaim_expect_dead(struct reclaim *reclaim, const struct ring *ring);
 
 /* All the records up to this time have been read. */
 void reclaim_finish(struct reclaim *reclaim, const struct ring *ring, uint64_t read_ns);
