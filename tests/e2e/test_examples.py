@@ -4,14 +4,19 @@
 import json
 import os
 import re
+import secrets
+import shutil
 import signal
+from collections import Counter
 
 import pytest
 
 from harness import ROOT
 from harness.libraries import build_shelf, private_libraries
+from harness.processes import status_field
 from harness.runs import ENGINE, UTRACE, Run
 from harness.traces import JsonTrace, TextTrace
+from harness.waiting import wait_until
 
 SECTION = (ROOT / "man/utrace.1").read_text().split("\n.Sh EXAMPLES\n")[1].split("\n.Sh ")[0]
 COMMANDS = [line.replace(r"\(dq", '"').replace(r"\-", "-")
@@ -35,7 +40,7 @@ def on_this_engine(command):
 
 def marked(command):
     """The command as a test's parameter, for the engines that can run it."""
-    marks = {"-p $PID": pytest.mark.attaches, "-x ./app handle_request": pytest.mark.uprobes}
+    marks = {"-p ": pytest.mark.attaches, "-x ./app handle_request": pytest.mark.uprobes}
     return pytest.param(command, marks=[mark for words, mark in marks.items() if words in command])
 
 
@@ -70,6 +75,11 @@ class Desk:
         run.wait()
         server.finish()
         return run
+
+    def watch_by_name(self, command):
+        """The same for -p NAME, with a name that nothing else on the machine has."""
+        self.app = shutil.copy(self.app, self.directory / f"app-{secrets.token_hex(5)}")
+        return self.watch(re.sub(r"-p \S+", f"-p {self.app.name}", command))
 
     def save(self):
         """Runs the example that saves a trace, and returns that."""
@@ -176,23 +186,23 @@ def a_line(desk, command):
     assert desk.watch(command).findall(r"length=(\d+)") == [str(len(text)) for text in REQUESTS]
 
 
-@example("usdt:")
+@example("usdt:app")
 def static_probes(desk, command):
     assert desk.watch(command).findall(r"app:request\(arg0=(\d+)\)") == ["1", "2", "3", "4"]
 
 
-@example("ret < 0")
+@example("load_file --if 'ret < 0'")
 def failures(desk, command):
     assert [call["args"] for call in calls(desk.watch(command))] == ['path="missing"']
 
 
-@example("open@libc")
+@example(" open@libc")
 def a_string(desk, command):
     [call] = calls(desk.watch(command))
     assert '"index.html"' in call["args"]
 
 
-@example("malloc")
+@example("malloc --if")
 def large_allocations(desk, command):
     run = desk.watch(command)
     assert run.findall(r"malloc\(\w+=(\d+)\)") == [str(BIG_SIZE)]
@@ -208,7 +218,7 @@ def samples(desk, command):
     assert run.messages[-1] == f"0 calls, 0 lost events, {counted} samples"
 
 
-@example("'*' -c")
+@example("$PID '*' -c")
 def counts(desk, command):
     assert table(desk.watch(command)) == {"serve": 4, "parse_request": 4, "handle_request": 4,
                                           "load_file": 3, "query_database": 1}
@@ -225,7 +235,7 @@ def a_histogram(desk, command):
     assert sum(map(int, desk.watch(command).findall(r"(\d+) \|"))) == len(REQUESTS)
 
 
-@example("--slower")
+@example("'*' --slower")
 def slow_calls(desk, command):
     run = desk.watch(command)
     assert TextTrace(run.stdout).callers("query_database") == {"handle_request": 1}
@@ -236,6 +246,74 @@ def slow_calls(desk, command):
 def system_calls(desk, command):
     order = desk.watch(command).findall(r"(load_file\(|sys_enter_openat|\} load_file)")
     assert order == ["load_file(", "sys_enter_openat", "} load_file"] * 3
+
+
+@example("--span")
+def slow_sql(desk, command):
+    [(count, total_us)] = desk.watch_by_name(command).findall(r'^ *(\d+) +(\S+) .*"SELECT 1"$')
+    assert count == "1" and float(total_us) >= 20000
+
+
+def interval_sums(run):
+    counts = Counter()
+    for count, name in run.findall(r"^ *(\d+)(?: +[-\d.]+){6} +(\w+)$"):
+        counts[name] += int(count)
+    return counts
+
+
+@example("--top")
+def right_now(desk, command):
+    run = desk.watch_by_name(command.replace("Command", "_request"))
+    assert interval_sums(run) == {"parse_request": 4, "handle_request": 4}
+
+
+@example("--by errno")
+def why_calls_fail(desk, command):
+    assert desk.run(command).findall(r"^ *(\d+) .* errno=(\w+)$") == [("1", "ENOENT")]
+
+
+@example("--total")
+def who_allocates(desk, command):
+    rows = desk.watch(command).findall(r"(\d+) +malloc\n.*\n +#1 (\w+)")
+    assert rows[0] == (str(len(PAGE) + BIG_SIZE), "load_file")
+
+
+@example("--leaks")
+def what_leaks(desk, command):
+    functions = desk.watch(command, [*REQUESTS, "plugin"]).findall(r"^    (\w+) at .*app\.c")
+    assert "handle_request" in functions and "load_file" not in functions
+
+
+@example("pthread_mutex_lock")
+def who_waits(desk, command):
+    assert desk.watch(command).findall(r"^ *(\d+) .* arg0=0x.*\n.*\n +#1 (\w+)") == [
+        ("1", "query_database")]
+
+
+@example("--cpu")
+def computing_or_waiting(desk, command):
+    run = desk.watch(command, ["slow", "busy"])
+    [waiting, computing] = run.findall(r" (\d+\.\d+) +(\d+\.\d+)  (?:\} )?handle_request")
+    assert float(waiting[0]) - float(waiting[1]) > 10000 and float(computing[1]) > 100000
+
+
+@example("--last")
+def before_the_end(desk, command):
+    trace = TextTrace(desk.watch(command, ["missing"] * 60 + ["slow"]).stdout)
+    assert len(trace.calls) in (200, 201) and trace.calls[-1].func == "query_database"
+
+
+@example("--backtrace")
+def where_it_hangs(desk, command):
+    server = desk.spawn.ready(desk.app, env=desk.env)
+    wait_until(lambda: status_field(server.pid, "State").startswith("S"), "the server to read")
+    functions = desk.start(command, PID=str(server.pid)).finish().findall(r"#\d+ (\w+)")
+    assert "read" in functions[0] and "main" in functions
+
+
+@example("--max-overhead")
+def left_on(desk, command):
+    assert interval_sums(desk.watch_by_name(command))["serve"] == len(REQUESTS)
 
 
 @example("-o app.json")
@@ -281,5 +359,5 @@ def test_an_example_does_what_the_manual_says(spawn, programs, command):
 
 
 def test_no_example_escapes_and_no_check_is_idle():
-    assert set(re.findall(r"^\.(\w+)", SECTION, re.M)) <= {"Ss", "Pp", "Dl", "Li", "Pa"}
+    assert set(re.findall(r"^\.(\w+)", SECTION, re.M)) <= {"Ss", "Pp", "Dl", "Li", "Pa", "Xr"}
     assert all(any(words in command for command in COMMANDS) for words in CHECKS)

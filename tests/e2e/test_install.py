@@ -15,6 +15,7 @@ from harness.runs import JSON, UTRACE
 INSTALLED = {"bin/utrace", "share/bash-completion/completions/utrace", "share/man/man1/utrace.1",
              "share/man/man5/utrace-trace.5", "share/man/man7/utrace-engines.7",
              "share/man/man7/utrace-internals.7", "share/man/man7/utrace-jump.7",
+             "share/man/man7/utrace-questions.7",
              "share/man/man7/utrace-types.7", "share/man/man7/utrace-values.7"}
 
 

@@ -79,7 +79,7 @@ class JsonTrace(Trace):
 
         for record in body:
             assert record["type"] in {"enter", "exit", "point", "lost", "summary", "process",
-                                      "partial", "leak"}
+                                      "partial", "leak", "untracked"}
             if record["type"] in {"enter", "exit"}:
                 self._add(record, only)
         self._check_all_closed()
