@@ -141,6 +141,9 @@ static void show(struct spans *spans, size_t index, const struct event *event,
 	call.id += index + 1;
 	call.function = &kind->function;
 	call.is_late = false;
+	/* The variables at a line are not parameters, so a replay must not number them. */
+	if (event->type == EVENT_POINT && event->kind != POINT_USDT)
+		call.added_args = MIN(call.args.count, UINT8_MAX);
 	if (kind->is_apart) {
 		call.task = (index + 1) * TASKS_PER_SPAN + (call.task ?: (uint64_t)call.tid);
 		call.holder = 0;
