@@ -18,7 +18,7 @@ enum {
 	PF_KTHREAD = 0x200000,
 };
 
-bool proc_is_ours(void)
+static bool proc_is_ours(void)
 {
 	AUTO(free) char *self = file_read_link("/proc/self");
 

@@ -12,8 +12,7 @@ typedef VECTOR(pid_t) pid_vector;
 /* If so, ftrace and the process connector know threads by other numbers than utrace does. */
 bool proc_is_in_pid_namespace(void);
 
-/* Whether /proc numbers processes as utrace's system calls do. */
-bool proc_is_ours(void);
+/* Fails unless /proc numbers processes as utrace's system calls do. */
 bool proc_check_ours(struct error *err);
 
 /* A numeric line of /proc/TID/status, such as "Tgid"; -1 if there is none. */

@@ -122,10 +122,8 @@ bool startup_search(struct startup *startup, struct error *err)
 
 	if (is_trace && !engine->ops->check(engine, err))
 		return false;
-	if (!proc_is_ours())
-		return fail(
-			err,
-			"/proc is missing, or is another PID namespace's (mount -t proc proc /proc)");
+	if (!proc_check_ours(err))
+		return false;
 	if ((is_trace || !config->file) && !kernel_features_check_system_calls(err))
 		return false;
 	if (config->launch.argv &&
