@@ -16,6 +16,7 @@ struct capabilities {
 	uint64_t min_hit_ns; /* a site that costs more looks for a cheaper neighbour */
 
 	bool has_uretprobes;
+	bool removes_sites; /* some, while the others go on */
 	/* A site at a call is reached by a call, which overwrites the last return address. */
 	bool calls_its_stubs;
 	bool hits_again_after_fault; /* once a handler has mended the fault of a site's instruction

@@ -69,7 +69,7 @@ static void add_shell_word(struct buffer *out, const char *word)
 	buffer_char(out, '\'');
 }
 
-static void warn(const blame_vector *blames, uint64_t total_ns, bool could_jump,
+static void warn(const blame_vector *blames, uint64_t total_ns, const struct plan_options *planning,
 		 struct reporter *reporter)
 {
 	AUTO(buffer_free) struct buffer shares = { 0 };
@@ -85,11 +85,14 @@ static void warn(const blame_vector *blames, uint64_t total_ns, bool could_jump,
 		buffer_text(&options, " -N ");
 		add_shell_word(&options, name);
 	}
+
+	bool could_limit =
+		planning->capabilities->removes_sites && planning->returns != RETURNS_URETPROBE;
+
 	report(reporter, REPORT_WARNING,
-	       "tracing is slowing the target, most of all in %s; %s"
-	       "--max-overhead would limit the cost; to leave that out, add%s",
-	       buffer_string(&shares), could_jump ? "-j would cost far less; " : "",
-	       buffer_string(&options));
+	       "tracing is slowing the target, most of all in %s; %s%sto leave that out, add%s",
+	       buffer_string(&shares), planning->could_jump ? "-j would cost far less; " : "",
+	       could_limit ? "--max-overhead would limit the cost; " : "", buffer_string(&options));
 }
 
 void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,
@@ -103,7 +106,7 @@ void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t
 
 	overhead->is_off = total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
 	if (overhead->is_off)
-		warn(&blames, total_ns, plan->options.could_jump, reporter);
+		warn(&blames, total_ns, &plan->options, reporter);
 	overhead->hits.count = 0;
 	overhead->window_ns = 0;
 }

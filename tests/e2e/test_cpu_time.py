@@ -3,6 +3,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -19,20 +20,32 @@ def server(programs):
     return programs.build("computes_or_waits.c")
 
 
-def check_against_own_clock(calls):
-    """`ret` is the fixture's own reading.
+def stolen_ns():
+    """What interrupts and a virtual machine's host have taken from all threads, to a tick."""
+    irq, softirq, steal = map(int, Path("/proc/stat").read_text().split()[6:9])
+    return (irq + softirq + steal) * 1000 * MS // os.sysconf("SC_CLK_TCK")
 
-    The kernel counts a switch in a thread's time, so that may be a little more. On a virtual
-    machine it may be far less, as it leaves out what the host has taken: but not in every call.
+
+@pytest.fixture
+def check_against_own_clock():
+    """`ret` is the fixture's own reading, which may leave out the time that was stolen.
+
+    The closest of several calls is judged, since a stall can fall between the two clocks' readings.
     """
-    for call in calls:
-        assert call["cpu"] <= call["dur"]
-    assert min(abs(call["cpu"] - call["ret"]) for call in calls) < 5 * MS
+    before_ns = stolen_ns()
+
+    def check(calls):
+        assert all(call["cpu"] <= call["dur"] for call in calls)
+        slack_ns = 5 * MS + (stolen_ns() - before_ns) // len(calls)
+        assert min(abs(call["cpu"] - call["ret"]) for call in calls) < slack_ns
+
+    return check
 
 
 @pytest.mark.attaches
 @pytest.mark.parametrize("place", ["", "thread ", "fork "], ids=["main", "thread", "child"])
-def test_a_slow_call_shows_whether_it_computed_or_waited(utrace, spawn, server, place):
+def test_a_slow_call_shows_whether_it_computed_or_waited(utrace, spawn, server, place,
+                                                         check_against_own_clock):
     target = spawn.ready(server)
     run = utrace.attach(target, "handle", "--slower", "10ms", *CPU, JSON)
     kinds = "20 0 0", "0 30 1", "20 30 5"
@@ -46,7 +59,8 @@ def test_a_slow_call_shows_whether_it_computed_or_waited(utrace, spawn, server, 
 
 
 @pytest.mark.attaches
-def test_time_spent_waiting_for_the_processor_is_not_counted(utrace, spawn, server):
+def test_time_spent_waiting_for_the_processor_is_not_counted(utrace, spawn, server,
+                                                             check_against_own_clock):
     targets = [spawn.ready(server), spawn.ready(server)]
     for target in targets:
         os.sched_setaffinity(target.pid, {min(os.sched_getaffinity(0))})
@@ -62,7 +76,8 @@ def test_time_spent_waiting_for_the_processor_is_not_counted(utrace, spawn, serv
 
 
 @pytest.mark.attaches
-def test_a_call_that_was_open_while_events_were_lost_has_none(utrace, spawn, server):
+def test_a_call_that_was_open_while_events_were_lost_has_none(utrace, spawn, server,
+                                                              check_against_own_clock):
     target = spawn.ready(server)
     os.sched_setaffinity(target.pid, {min(os.sched_getaffinity(0))})
     run = utrace.attach(target, "handle", "-b", "16K", *CPU, JSON)

@@ -236,6 +236,13 @@ def test_nothing_is_given_up_under_the_limit(utrace, spawn, program):
     assert not given_up(run) and not partial_functions(run.trace)
 
 
+@pytest.mark.uprobes
+def test_the_warning_of_a_slowed_target_names_the_option(utrace, puppet):
+    run = utrace.start("-c", "tick", "--", puppet).armed()
+    wait_until(lambda: run.tell("tick 20000") or "slowing" in run.stderr, "the warning")
+    assert "; --max-overhead would limit the cost; " in run.finish().stderr
+
+
 @pytest.mark.parametrize("option", ["-j", "--returns=uretprobe"])
 def test_what_cannot_keep_the_limit_is_refused_by_name(utrace, program, option):
     message = utrace.refused(option, "--max-overhead", "2", "hot", "--", program)

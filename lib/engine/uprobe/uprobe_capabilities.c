@@ -94,5 +94,6 @@ const struct capabilities uprobe_capabilities = {
 	.hit_ns = hit_ns,
 	.min_hit_ns = EMULATED_NS,
 	.has_uretprobes = true,
+	.removes_sites = true,
 	.hits_again_after_fault = true,
 };
