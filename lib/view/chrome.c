@@ -5,10 +5,11 @@
  */
 #include "view/chrome.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "trace/copy.h"
-#include "trace/intern.h"
 #include "view/text_value.h"
 #include "json/write.h"
 
@@ -19,6 +20,11 @@ enum {
 };
 
 #define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
+
+struct named_thread {
+	pid_t pid, tid;
+	struct comm comm;
+};
 
 struct chrome {
 	struct sink sink;
@@ -32,8 +38,8 @@ struct chrome {
 	uint64_t untimed;
 	struct event late_entry; /* the last one, kept for its stack */
 	struct arena copies;
-	struct intern_table names;
-	struct map named; /* tid -> the last of those that its track was given */
+	VECTOR(struct named_thread) threads;
+	struct map thread_numbers; /* pid and tid -> place among those, from 1 */
 };
 
 static void begin_event(struct chrome *chrome, char phase, const char *name, uint64_t time_ns,
@@ -190,7 +196,6 @@ static void add_name(struct chrome *chrome, const char *kind, const struct call 
 	end_event(chrome);
 }
 
-/* A viewer shows the last name that a track was given. */
 static void name_track(struct chrome *chrome, const struct call *call)
 {
 	if (call->task && !call->depth) {
@@ -201,14 +206,26 @@ static void name_track(struct chrome *chrome, const struct call *call)
 	if (call->task || !*call->comm.text)
 		return;
 
-	struct interned *name = intern(&chrome->names, call->comm.text, strlen(call->comm.text));
+	uint64_t key = (uint64_t)call->pid << 32 | (uint32_t)call->tid;
+	size_t number = (uintptr_t)map_get(&chrome->thread_numbers, key);
 
-	if (map_get(&chrome->named, call->tid) == name)
-		return;
-	map_put(&chrome->named, call->tid, name);
-	add_name(chrome, "thread_name", call, name->bytes);
-	if (call->tid == call->pid)
-		add_name(chrome, "process_name", call, name->bytes);
+	if (!number) {
+		vector_push(&chrome->threads, { .pid = call->pid, .tid = call->tid });
+		map_put(&chrome->thread_numbers, key, (void *)(number = chrome->threads.count));
+	}
+	chrome->threads.items[number - 1].comm = call->comm;
+}
+
+/* A track has one name, so these wait until no thread can change its own. */
+static void name_threads(struct chrome *chrome)
+{
+	vector_each(thread, &chrome->threads) {
+		struct call call = { .pid = thread->pid, .tid = thread->tid };
+
+		add_name(chrome, "thread_name", &call, thread->comm.text);
+		if (thread->tid == thread->pid)
+			add_name(chrome, "process_name", &call, thread->comm.text);
+	}
 }
 
 static void on_enter_or_point(struct chrome *chrome, const struct event *event)
@@ -285,6 +302,7 @@ static void chrome_emit(struct sink *sink, const struct event *event)
 	case EVENT_END:
 		tally_warn_untimed(chrome->tally, chrome->untimed,
 				   "drawn up to where the trace lost sight of them");
+		name_threads(chrome);
 		return buffer_text(chrome->out, "]}\n");
 	case EVENT_KILLED:
 	case EVENT_GIVEN_UP:
@@ -302,8 +320,8 @@ static void chrome_free(struct sink *sink)
 	buffer_free(&((struct chrome *)sink)->key);
 	buffer_free(&((struct chrome *)sink)->other_key);
 	arena_free(&((struct chrome *)sink)->copies);
-	intern_free(&((struct chrome *)sink)->names);
-	map_free(&((struct chrome *)sink)->named);
+	vector_free(&((struct chrome *)sink)->threads);
+	map_free(&((struct chrome *)sink)->thread_numbers);
 	free(sink);
 }
 
