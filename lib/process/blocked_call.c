@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <termios.h>
 #include <time.h>
 
 #include "arch/injection.h"
@@ -25,9 +26,10 @@ enum timeout_form {
 	TIMEOUT_KEPT, /* there is none, or the kernel restarts the call with what is left */
 	TIMEOUT_MS,
 	TIMEOUT_TIMESPEC,
+	TIMEOUT_OF_FILE, /* a socket or a terminal may have one, and a least count of bytes */
 };
 
-/* The calls that have done nothing yet while they sleep. */
+/* The calls that have done nothing yet while they sleep, unless they are transfers. */
 static const struct plain_wait {
 	long number;
 	enum timeout_form form;
@@ -52,13 +54,13 @@ static const struct plain_wait {
 	{ .number = SYS_openat },
 	{ .number = SYS_flock },
 	{ .number = SYS_fcntl },
-	{ .number = SYS_read },
-	{ .number = SYS_readv },
+	{ SYS_read, TIMEOUT_OF_FILE, 0 },
+	{ SYS_readv, TIMEOUT_OF_FILE, 0 },
 	{ .number = SYS_write },
-	{ .number = SYS_recvfrom },
-	{ .number = SYS_recvmsg },
-	{ .number = SYS_accept },
-	{ .number = SYS_accept4 },
+	{ SYS_recvfrom, TIMEOUT_OF_FILE, 0 },
+	{ SYS_recvmsg, TIMEOUT_OF_FILE, 0 },
+	{ SYS_accept, TIMEOUT_OF_FILE, 0 },
+	{ SYS_accept4, TIMEOUT_OF_FILE, 0 },
 	{ .number = SYS_msgrcv },
 	{ .number = SYS_msgsnd },
 	{ .number = SYS_mq_timedreceive },
@@ -132,19 +134,53 @@ static bool has_long_timeout(pid_t tid, const struct blocked_call *call,
 		(uint64_t)timeout.tv_sec + !!timeout.tv_nsec > MAX_DELAY_S);
 }
 
+static const char cut_transfer[] = "its transfer would be cut short",
+		  renewed_timeout[] = "its timeout would begin again",
+		  unknown_call[] = "its system call might be disturbed";
+
+/* Only a copy of the descriptor tells how a socket or a terminal is set. */
+static const char *objection_of_file(pid_t tid, int number)
+{
+	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, number);
+	struct stat info;
+
+	if (stat(path, &info) == 0 && !S_ISSOCK(info.st_mode) && !S_ISCHR(info.st_mode))
+		return NULL;
+
+	AUTO(close) int process = proc_open_pidfd((pid_t)proc_status_number(tid, "Tgid"));
+	AUTO(close) int fd = (int)syscall(SYS_pidfd_getfd, process, number, 0);
+	struct timeval timeout = { 0 };
+	struct termios terminal;
+	int least = 1;
+
+	if (fd < 0)
+		return unknown_call;
+	getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){ sizeof(least) });
+	getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){ sizeof(timeout) });
+	if (tcgetattr(fd, &terminal) == 0 && !(terminal.c_lflag & ICANON)) {
+		least = terminal.c_cc[VMIN];
+		timeout.tv_sec = least ? 0 : (terminal.c_cc[VTIME] + 9) / 10;
+	}
+	if (least > 1)
+		return cut_transfer;
+	return timeout.tv_sec + !!timeout.tv_usec > MAX_DELAY_S ? renewed_timeout : NULL;
+}
+
 const char *blocked_call_objection(pid_t tid, const struct blocked_call *call)
 {
 	if (call->number < 0)
 		return NULL;
 	if (blocked_call_is_transfer(tid, call))
-		return "its transfer would be cut short";
+		return cut_transfer;
 	for (const struct plain_wait *wait = plain_waits;
 	     wait < plain_waits + COUNT_OF(plain_waits); wait++) {
-		if (wait->number == call->number)
-			return has_long_timeout(tid, call, wait) ? "its timeout would begin again"
-								 : NULL;
+		if (wait->number != call->number)
+			continue;
+		if (wait->form == TIMEOUT_OF_FILE)
+			return objection_of_file(tid, (int)call->args[0]);
+		return has_long_timeout(tid, call, wait) ? renewed_timeout : NULL;
 	}
-	return "its system call might be disturbed";
+	return unknown_call;
 }
 
 /* arm64 has forgotten the call by the time of the stop, and its first argument too. */

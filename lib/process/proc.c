@@ -249,6 +249,8 @@ void proc_list_runners(ino_t inode, pid_vector *out)
 /* Fields of /proc/TID/stat, counted from the one after the name. */
 enum {
 	FLAGS_FIELD = 7,
+	USER_TICKS_FIELD = 12,
+	KERNEL_TICKS_FIELD = 13,
 	START_TIME_FIELD = 20,
 	START_BRK_FIELD = 45,
 };
@@ -262,6 +264,12 @@ static long stat_number(pid_t tid, int index)
 	for (int i = 0; field && i < index; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtol(field, NULL, 10) : -1;
+}
+
+struct proc_ticks proc_ticks_of(pid_t tid)
+{
+	return (struct proc_ticks){ stat_number(tid, USER_TICKS_FIELD),
+				    stat_number(tid, KERNEL_TICKS_FIELD) };
 }
 
 uint64_t proc_heap_start(pid_t tid)

@@ -39,6 +39,13 @@ uint64_t proc_switches(pid_t tid);
 /* How long it has run, give or take a tick; 0 if that is not known. */
 uint64_t proc_run_ns(pid_t tid);
 
+/* How long a thread has run in user mode and in the kernel, in clock ticks. */
+struct proc_ticks {
+	long user, kernel;
+};
+
+struct proc_ticks proc_ticks_of(pid_t tid);
+
 void proc_list_threads(pid_t pid, pid_vector *out);
 
 /* The process's first thread that is alive, or 0. A main thread that has ended shows no files. */

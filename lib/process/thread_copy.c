@@ -73,11 +73,30 @@ static bool copy_asleep(struct thread_copy *copy, const struct blocked_call *cal
 	return true;
 }
 
+/*
+ * /proc shows no call of a thread that is busy in the kernel, as in a large read of /dev/zero,
+ * which a stop would cut short. So it must be seen to spend its time outside, since `before`.
+ */
+static bool runs_in_user_mode(pid_t tid, struct proc_ticks *before)
+{
+	enum {
+		ENOUGH_TICKS = 3
+	};
+	struct proc_ticks now = proc_ticks_of(tid);
+	long user = now.user - before->user, kernel = now.kernel - before->kernel;
+
+	if (user + kernel < ENOUGH_TICKS)
+		return false;
+	*before = now;
+	return user > kernel;
+}
+
 bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, struct error *err)
 {
 	AUTO(thread_sampler_close) struct thread_sampler *sampler = NULL;
 	uint64_t start_ns = clock_now_ns(), stop_ns = start_ns + WATCH_NS;
 	pid_t tid = copy->tid;
+	struct proc_ticks ticks = { 0 };
 
 	for (int look = 0; proc_lives_on(tid); look++) {
 		uint64_t switches = proc_switches(tid);
@@ -88,6 +107,8 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 		if (call.is_asleep && copy_asleep(copy, &call, switches, mappings))
 			return true;
 		copy->state = 'R';
+		if (!look)
+			ticks = proc_ticks_of(tid);
 		if (!look && copy->limit == SHORT_STACK_COPY &&
 		    (sampler = thread_sampler_open(tid)))
 			stop_ns = clock_now_ns() + SAMPLE_WAIT_NS;
@@ -98,7 +119,7 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 
 		if (blocked_call_objection(tid, &call))
 			stop_ns = MAX(stop_ns, now_ns + WARY_NS);
-		if (now_ns >= stop_ns) {
+		if (now_ns >= stop_ns && (call.is_asleep || runs_in_user_mode(tid, &ticks))) {
 			if (thread_stop_and_copy(copy, mappings, err))
 				return true;
 			if (err->code != EAGAIN)

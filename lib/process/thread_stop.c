@@ -46,24 +46,34 @@ static bool seize(pid_t tid, struct error *err)
 	return fail(err, "ptrace fails: %s", strerror(seize_errno));
 }
 
+/* One that is stopped already is out of its call. */
+static const char *objection_to_stop(pid_t tid, const struct blocked_call *call)
+{
+	char state = proc_state(tid);
+
+	if (state == 'D')
+		return "it is in an uninterruptible sleep";
+	return state == 'T' || state == 't' ? NULL : blocked_call_objection(tid, call);
+}
+
 /* The stop is never consumed, so that a signal which it holds is delivered if the child dies. */
 static bool copy_stopped(const struct thread_copy *copy, const mapping_vector *mappings,
 			 struct stop_result *result)
 {
 	struct user_regs_struct registers;
 	pid_t tid = copy->tid;
+	struct blocked_call call = blocked_call_of(tid);
+	const char *objection = objection_to_stop(tid, &call);
 
+	/* To be seized is harm enough: an ignored signal then wakes the thread. */
+	if (objection)
+		return refuse(&result->err, EAGAIN, objection);
 	if (!seize(tid, &result->err))
 		return false;
-
-	bool is_deaf = proc_state(tid) == 'D';
-	struct blocked_call call = blocked_call_of(tid);
-	const char *objection =
-		is_deaf ? "it is in an uninterruptible sleep" : blocked_call_objection(tid, &call);
-
-	/* One that job control has stopped is out of its call, and has stopped for its tracer too.
-	 */
-	if (objection && !stop_peek(tid))
+	/* It may have begun another call meanwhile. A timeout that new can begin again. */
+	call = blocked_call_of(tid);
+	if (blocked_call_is_transfer(tid, &call) && (objection = objection_to_stop(tid, &call)) &&
+	    !stop_peek(tid))
 		return refuse(&result->err, EAGAIN, objection);
 	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 

@@ -32,7 +32,7 @@ def switches(tid):
 def start_hung(spawn, program, **options):
     """Returns the process and its threads' ids by name, once each is where it stays."""
     target = spawn.ready(program, setup=allow_any_tracer, **options)
-    target.expect("^thread", 12)
+    target.expect("^thread", 13)
     target.expect("^(locking|spinning)$", 3)
     threads = {name: int(tid) for tid, name in target.findall(r"^thread (\d+) (\w+)$")}
     sleepers = [tid for name, tid in threads.items() if name != "spinning"]
@@ -40,7 +40,7 @@ def start_hung(spawn, program, **options):
     def has_settled():
         before = [switches(tid) for tid in sleepers]
         states = "".join(state(tid) for tid in sleepers)
-        return (Counter(states) == {"S": 10, "D": 1} and state(threads["in_vfork"]) == "D"
+        return (Counter(states) == {"S": 11, "D": 1} and state(threads["in_vfork"]) == "D"
                 and before == [switches(tid) for tid in sleepers])
 
     wait_until(has_settled, "the threads to block")
@@ -99,6 +99,8 @@ def test_a_thread_is_stopped_only_if_its_call_can_go_on(utrace, spawn, programs)
     target, threads = start_hung(spawn, programs.build("hung.c", flags=MOVING))
     run, points = backtrace(utrace, target.pid, "-v")
     reasons = {"in_timed_epoll": "its timeout would begin again",
+               "in_timed_recv": "its timeout would begin again",
+               "in_low_water": "its transfer would be cut short",
                "in_large_write": "its transfer would be cut short",
                "in_whole_recv": "its transfer would be cut short",
                "in_vfork": "it is in an uninterruptible sleep"}
@@ -109,7 +111,7 @@ def test_a_thread_is_stopped_only_if_its_call_can_go_on(utrace, spawn, programs)
                     in run.messages)
         else:
             assert_whole(points[tid], name)
-    for name in "in_epoll", "in_poll", "in_sigwaitinfo", "in_timed_recv":
+    for name in "in_epoll", "in_poll", "in_sigwaitinfo":
         assert f"stopped thread {threads[name]} for a copy" in run.messages
     assert_undisturbed(target)
 
@@ -122,6 +124,16 @@ def test_a_restless_process_loses_no_signal_and_sees_no_eintr(utrace, spawn, pro
         assert "compute" in functions(points[computer]) and not points[computer].get("stack_cut")
         assert all(point["stack"] or point["args"]["state"] == "ended"
                    or run.findall(f"thread {tid} has no stack") for tid, point in points.items())
+    assert_undisturbed(target)
+
+
+@pytest.mark.parametrize("state", ["ignoring", "reading"])
+def test_a_thread_that_cannot_be_stopped_unnoticed_is_left_alone(utrace, spawn, programs, state):
+    target = spawn.ready(programs.build("fragile.c"), state, setup=allow_any_tracer)
+    wait_until(lambda: state != "ignoring" or status_field(target.pid, "State")[0] == "S",
+               "the wait")
+    for _ in range(8 if state == "ignoring" else 1):
+        assert target.pid in backtrace(utrace, target.pid)[1]
     assert_undisturbed(target)
 
 
