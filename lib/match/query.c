@@ -209,6 +209,9 @@ bool query_look_in_executable(struct search *search, struct query *query, struct
 	if (search->options.searches_libraries || query->is_for_leaks)
 		return pattern_is_by_name(query->pattern) &&
 		       !(query->wants_imports && query->is_implied);
+	query->is_in_an_executable |= has_matched;
+	if (search->options.has_descendants)
+		has_matched = query->is_in_an_executable;
 	return !has_matched && pattern_is_by_name(query->pattern) && !query->is_implied;
 }
 

@@ -15,6 +15,7 @@ struct query {
 	bool is_for_leaks; /* it selects the allocators, whatever its pattern says */
 	struct span_marks span_marks;
 	bool has_matched;
+	bool is_in_an_executable;
 	bool lacks_binding;  /* it names imports, but its file defines none of them */
 	bool has_foreign;    /* --own has dropped all that it matched in some file */
 	bool is_abbreviated; /* it is taken for a short name */

@@ -23,6 +23,7 @@ struct search_options {
 	bool traces_library_calls; /* --libcalls */
 	bool wants_own_code;	   /* --own */
 	bool wants_allocators;	   /* --leaks */
+	bool has_descendants;	   /* --children: a match in any executable ends the search */
 	bool is_pretty;		   /* --pretty */
 	bool waits;		   /* --wait */
 	bool is_tracing;	   /* not a listing, which cannot wait for files */

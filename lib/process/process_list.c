@@ -87,10 +87,11 @@ static bool command_is_named(pid_t pid, const char *name)
 void process_list_named(const char *name, pid_vector *out)
 {
 	AUTO(vector_free) pid_vector all = { 0 };
+	AUTO(free) char *path = strchr(name, '/') ? realpath(name, NULL) : NULL;
 
 	list_all(&all);
 	vector_each(pid, &all) {
-		if ((command_is_named(*pid, name) || executable_is_named(*pid, name)) &&
+		if ((command_is_named(*pid, name) || executable_is_named(*pid, path ?: name)) &&
 		    is_traceable(*pid))
 			vector_push(out, *pid);
 	}

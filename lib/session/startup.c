@@ -22,6 +22,7 @@ struct search_options startup_search_options(const struct config *config)
 		.traces_library_calls = config->traces_library_calls,
 		.wants_own_code = config->wants_own_code,
 		.wants_allocators = config->view.wants_leaks,
+		.has_descendants = config->wants_children,
 		.is_pretty = config->values.is_pretty,
 		.waits = config->waits,
 		.is_tracing = config->mode == MODE_TRACE,
@@ -106,6 +107,10 @@ static bool search_processes(struct startup *startup, struct error *err)
 			return false;
 		search->options.pid_count = target->roots.count;
 	}
+	/* Or a stripped shell among a server's children would have '*' select all of libc. */
+	for (size_t i = 0; startup->config->wants_children && i < target->roots.count; i++)
+		search_executable(search, target->roots.items[i].pid, &(bool){ false },
+				  &(struct error){ 0 });
 	vector_each(root, &target->roots) {
 		if (!search_root(startup, root->pid, err) &&
 		    !(root->is_found && proc_is_ending(root->pid)))

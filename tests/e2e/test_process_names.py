@@ -123,6 +123,22 @@ def test_children_may_run_other_programs(utrace, spawn, programs):
     assert traced == expected and family.pid not in traced
 
 
+def test_a_stripped_relative_does_not_bring_in_its_libraries(utrace, spawn, programs):
+    program = programs.build("retitled.c")
+    family = start_family(spawn, programs.copy("/bin/sh"), "-c", f"{program}; true")
+    listing = utrace("-l", "*", "-p", family.pid, "--children").listing
+    assert {row.file for row in listing} == {str(program)}
+
+
+def test_a_relative_path_through_a_link_names_those_that_run_the_file(utrace, spawn, programs,
+                                                                      workdir):
+    program = programs.build("retitled.c", name=unique())
+    (workdir / "link").symlink_to(program)
+    family = start_family(spawn, program)
+    traced, expected = served(attach(utrace, "./link"), family)
+    assert traced == expected
+
+
 def test_children_that_come_and_go_are_no_error(utrace, spawn, programs, puppet):
     shell = programs.copy("/bin/sh", unique())
     loop = spawn(shell, "-c", f"while :; do {puppet} 'nap 1' >/dev/null; done & {puppet}; true")
