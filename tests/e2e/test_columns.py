@@ -10,7 +10,7 @@ import pytest
 from harness.runs import JSON
 
 NAMES = ["first", "first", "first", "two words", "first", 'a\033[2J\n"\\xff', "first",
-         "fifteen_letters", "given", "first", "second"]
+         "fifteen_letters", "given", "first", "second", "first", ""]
 
 
 @pytest.fixture
@@ -30,9 +30,9 @@ def saved(utrace, command, tmp_path):
 
 
 def names_of(run):
-    calls = run.trace.calls
-    assert [call["comm"] for call in calls] == [call["args"]["name"] for call in calls]
-    return [call["comm"] for call in calls]
+    names = [call.record.get("comm", "") for call in run.trace.calls]
+    assert names == [call["args"]["name"] for call in run.trace.calls]
+    return names
 
 
 def test_a_call_has_the_name_that_its_thread_had_then(utrace, command):

@@ -16,7 +16,8 @@ static void update(struct jump_engine *jump, struct patched_thread *thread, uint
 
 	struct comm comm = comm_read(thread->tid);
 
-	if (!*comm.text || text_equal(comm.text, thread->comm.text))
+	if ((!*comm.text && !proc_is_alive(thread->tid)) ||
+	    text_equal(comm.text, thread->comm.text))
 		return;
 	thread->comm = comm;
 	ring_set_insert_news(&jump->rings,
