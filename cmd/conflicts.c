@@ -36,7 +36,6 @@ static bool spans_name_source(const span_vector *spans)
 static bool check_replay(const struct config *config, struct error *err)
 {
 	const struct rule live_only[] = {
-		{ config->mode == MODE_BACKTRACE, "--backtrace" },
 		{ config->view.wants_leaks, "--leaks" },
 		{ config->mode != MODE_TRACE, "-l, --vars, --lines or --dry-run" },
 		{ config->values.expressions.count, "-a" },
@@ -124,9 +123,10 @@ static bool check_leaks(const struct config *config, struct error *err)
 		{ config->traces_library_calls || config->wants_own_code, "--libcalls or --own" },
 		{ config->uprobe.kernel_events.count || config->uprobe.profile_hz,
 		  "--event or --profile" },
+		{ view->is_summary, "a summary (-c, --hist, --by, --total, --interval or --top)" },
 		{ values->expressions.count || values->after_expressions.count ||
 			  values->conditions.count || values->has_no_args,
-		  "-a, -A, --if, --no-args or a summary" },
+		  "-a, -A, --if or --no-args" },
 		{ view->within.count || view->levels || view->slower_ns || view->max_calls ||
 			  view->only != ONLY_BOTH,
 		  "--within, -D, --slower, -n or --only" },
@@ -144,13 +144,15 @@ bool conflicts_check(const struct config *config, struct error *err)
 	const struct view_options *view = &config->view;
 	bool is_text = view->format == FORMAT_TEXT;
 	const struct rule rules[] = {
+		{ view->by_stack && view->format == FORMAT_FOLDED,
+		  "for folded stacks, give -k in place of --by stack" },
 		{ view->is_summary && !is_text && view->format != FORMAT_JSON,
-		  "-c and --hist are written only as text or JSON" },
+		  "a summary (-c, --hist, --by, --total, --interval or --top) is written only as text or JSON" },
 		{ view->is_summary && !is_text && !view->by_stack &&
 			  (config->wants_stacks || config->uprobe.profile_hz),
 		  "with -c, the stacks of -k and --profile are counted only as text" },
 		{ config->wants_stacks && view->only == ONLY_EXIT,
-		  "-k shows stacks at the entries that --only=exit leaves out" },
+		  "the stacks of -k and --by stack are at the entries that --only=exit leaves out" },
 		{ config->wants_stacks && config->uprobe.profile_hz &&
 			  view->format == FORMAT_FOLDED,
 		  "--format=folded counts either -k or --profile, not both" },
@@ -159,8 +161,6 @@ bool conflicts_check(const struct config *config, struct error *err)
 		{ view->format == FORMAT_FOLDED && config->values.totals.count > 1,
 		  "--format=folded has one weight, so it takes one --total" },
 		{ config->wants_children && !config_attaches(config), "--children needs -p" },
-		{ config->mode == MODE_BACKTRACE && !config_attaches(config),
-		  "--backtrace needs -p" },
 		{ view->last && (view->is_summary || view->wants_leaks),
 		  "--last prints calls, and cannot be used with a summary or --leaks" },
 		{ view->columns.are_chosen && (!is_text || view->is_summary || view->wants_leaks),

@@ -154,6 +154,8 @@ static bool check(const struct config *config, struct error *err)
 	if (config->mode == MODE_CLEANUP)
 		return (!targets && !config->patterns.count) ||
 		       fail(err, "--cleanup takes no target and no pattern");
+	if (config->mode == MODE_BACKTRACE && !config_attaches(config))
+		return fail(err, "--backtrace needs -p");
 	if (!targets)
 		return fail(
 			err,

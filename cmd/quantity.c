@@ -54,7 +54,7 @@ bool quantity_parse_percent(const char *text, uint64_t *out_ppm, struct error *e
 		*out_ppm = (uint64_t)ppm;
 		return true;
 	}
-	return fail(err, "expected a percentage above zero, such as 2 or 0.5");
+	return fail(err, "expected a percentage of at least 0.0001, such as 2 or 0.5");
 }
 
 bool quantity_parse_choice(const char *text, const char *choices, unsigned *out, struct error *err)

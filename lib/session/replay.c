@@ -27,6 +27,7 @@ static struct sink *stages_new(struct replay *replay)
 		.exclusions = &config->exclusions,
 		.duration_ns = config->duration_ns,
 		.wants_stacks = config->wants_stacks,
+		.wants_cpu = config->wants_cpu,
 	};
 	struct span_options spanning = { &config->spans, &config->patterns, &config->view.within };
 	struct sink *view = view_new(&config->view, &replay->output, &replay->tally);

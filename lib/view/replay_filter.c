@@ -15,6 +15,7 @@ struct replay_filter {
 	struct function_set unwanted;
 	uint64_t now_ns;
 	bool has_stacks;
+	bool has_cpu;
 };
 
 static bool is_wanted(struct replay_filter *filter, const struct event *event)
@@ -30,6 +31,7 @@ static bool is_wanted(struct replay_filter *filter, const struct event *event)
 static void on_call(struct replay_filter *filter, const struct event *event)
 {
 	filter->has_stacks |= event->stack != NULL;
+	filter->has_cpu |= event->has_cpu;
 	sink_emit(filter->next, event);
 }
 
@@ -37,7 +39,9 @@ static void on_end(struct replay_filter *filter, struct event event)
 {
 	tally_warn_unused(filter->tally, &filter->wanted, "");
 	if (filter->options.wants_stacks && !filter->has_stacks)
-		tally_warn(filter->tally, "-k: the trace was saved without stacks");
+		tally_warn(filter->tally, "the trace was saved without stacks (-k)");
+	if (filter->options.wants_cpu && !filter->has_cpu)
+		tally_warn(filter->tally, "the trace was saved without CPU times (--cpu)");
 	if (filter->tally->is_satisfied) {
 		event.time_ns = filter->now_ns;
 		event.lost = filter->tally->lost;

@@ -12,6 +12,7 @@ struct replay_filter_options {
 	const pattern_vector *exclusions;
 	uint64_t duration_ns; /* 0 for no limit */
 	bool wants_stacks;    /* it is then worth a warning if there are none */
+	bool wants_cpu;	      /* likewise */
 };
 
 /* After the duration it marks the tally as satisfied. Once that is, it passes only the end. */

@@ -81,6 +81,10 @@ def test_the_usual_columns_can_be_named(utrace, saved):
     assert utrace("-i", saved, "--columns=time,pid,tid,dur").stdout == utrace("-i", saved).stdout
 
 
+def test_a_saved_trace_without_cpu_times_says_so(utrace, saved):
+    assert "the trace was saved without CPU times (--cpu)" in utrace("-i", saved, "--cpu").messages
+
+
 def test_a_terminal_has_their_headings(utrace, saved):
     run = utrace("-i", saved, "--color=never", "--columns", "tid,comm", terminal=True)
     heading, first = run.stdout.splitlines()[:2]
