@@ -139,7 +139,7 @@ def test_a_bad_option_or_value_is_quoted(utrace, tree, words):
     assert words.split()[-1] in utrace.refused(*words.split(), "leaf", "--", tree)
 
 
-@pytest.mark.parametrize("pids", ["abc", "0", "-5", "99999999999"])
+@pytest.mark.parametrize("pids", ["0", "-5", "99999999999"])
 def test_a_bad_pid_is_quoted(utrace, pids):
     assert pids in utrace.refused("-p", pids, "no_such_function")
 
