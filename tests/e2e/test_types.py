@@ -269,7 +269,7 @@ def test_one_expression_is_shown_in_each_of_its_types(utrace, scalars, values, a
 def test_chrome_keys_have_no_brackets_and_lead_through_no_other(utrace, scalars, options, expected):
     run = utrace("--format=chrome", "corner", *options, "-ap.x", "-ap.sides[1]", "-aret",
                  "--", scalars)
-    begin, end = json.loads(run.stdout)["traceEvents"]
+    begin, end = (event for event in json.loads(run.stdout)["traceEvents"] if event["ph"] != "M")
     assert (begin["args"], end["args"]) == (expected, {"(ret)": 4})
 
 
