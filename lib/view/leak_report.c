@@ -40,13 +40,19 @@ static void begin_record(struct buffer *out, const char *type, struct heap_total
 		      (uintmax_t)total.bytes, (uintmax_t)total.count);
 }
 
+static void end_record(struct buffer *out, bool is_interim)
+{
+	buffer_text(out, is_interim ? ",\"interim\":true}\n" : "}\n");
+}
+
 static void add_record(struct buffer *out, const struct heap_stack *stack, bool is_other,
-		       bool is_doubtful)
+		       bool is_doubtful, bool is_interim)
 {
 	begin_record(out, "leak", stack->total);
 	json_add_stack(out, &stack->backtrace);
 	buffer_text(out, is_other ? ",\"other\":true" : "");
-	buffer_text(out, is_doubtful ? ",\"doubtful\":true}\n" : "}\n");
+	buffer_text(out, is_doubtful ? ",\"doubtful\":true" : "");
+	end_record(out, is_interim);
 }
 
 /* Returns whether the totals may be wrong. */
@@ -81,8 +87,9 @@ static bool warn(const struct heap_blocks *heap, struct leak_doubts doubts,
 	return doubts.has_lost || replaced || unreturned || untracked;
 }
 
-void leak_report_write(struct buffer *out, bool is_json, const struct heap_blocks *heap,
-		       struct leak_doubts doubts, const struct tally *tally)
+void leak_report_write(struct buffer *out, bool is_json, bool is_interim,
+		       const struct heap_blocks *heap, struct leak_doubts doubts,
+		       const struct tally *tally)
 {
 	AUTO(vector_free) VECTOR(const struct heap_stack *) stacks = { 0 };
 	bool is_doubtful = warn(heap, doubts, tally);
@@ -95,7 +102,7 @@ void leak_report_write(struct buffer *out, bool is_json, const struct heap_block
 	vector_sort(&stacks, compare_stacks);
 	vector_each(stack, &stacks) {
 		if (is_json)
-			add_record(out, *stack, *stack == heap->other, is_doubtful);
+			add_record(out, *stack, *stack == heap->other, is_doubtful, is_interim);
 		else
 			add_text(out, *stack, *stack == heap->other);
 		all.bytes += (*stack)->total.bytes;
@@ -103,9 +110,11 @@ void leak_report_write(struct buffer *out, bool is_json, const struct heap_block
 	}
 	if (!is_json) {
 		add_total(out, all);
-		buffer_text(out, is_doubtful ? " not freed <may be wrong>\n" : " not freed\n");
+		buffer_text(out, is_interim ? " not freed so far" : " not freed");
+		buffer_text(out, is_doubtful ? " <may be wrong>\n" : "\n");
+		buffer_text(out, is_interim ? "\n" : "");
 	} else if (heap->untracked.count) {
 		begin_record(out, "untracked", heap->untracked);
-		buffer_text(out, "}\n");
+		end_record(out, is_interim);
 	}
 }

@@ -11,6 +11,7 @@ struct leak_doubts {
 	uint64_t unreturned; /* allocations whose block was not seen */
 };
 
-/* The largest come first. */
-void leak_report_write(struct buffer *out, bool is_json, const struct heap_blocks *heap,
-		       struct leak_doubts doubts, const struct tally *tally);
+/* The largest come first. An interim list is one that the trace goes on after. */
+void leak_report_write(struct buffer *out, bool is_json, bool is_interim,
+		       const struct heap_blocks *heap, struct leak_doubts doubts,
+		       const struct tally *tally);

@@ -269,8 +269,8 @@ static void leaks_emit(struct sink *sink, const struct event *event)
 		break;
 	case EVENT_REPORT:
 	case EVENT_END:
-		leak_report_write(leaks->out, leaks->json, &leaks->heap, leaks->doubts,
-				  leaks->tally);
+		leak_report_write(leaks->out, leaks->json, event->type == EVENT_REPORT,
+				  &leaks->heap, leaks->doubts, leaks->tally);
 		break;
 	default:
 		break;

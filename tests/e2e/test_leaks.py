@@ -221,7 +221,7 @@ def test_sigusr1_lists_the_leaks_so_far(utrace, spawn, leaky, env):
     target.send("x")
     target.expect(r"^ready", 2)
     run.signal(signal.SIGUSR1)
-    run.expect(r"not freed$")
+    run.expect(r"not freed so far$")
     target.finish()
-    assert run.wait().findall(r"^(.*) not freed$") == [f"{1001 + 1002} bytes in 2 blocks",
-                                                       "2002 bytes in 1 block"]
+    assert run.wait().findall(r"^(.*) not freed(.*)$") == [
+        (f"{1001 + 1002} bytes in 2 blocks", " so far"), ("2002 bytes in 1 block", "")]
