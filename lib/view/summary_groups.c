@@ -100,6 +100,8 @@ static struct call_group *group_new(struct summary_groups *groups, const struct 
 	group->function = event->call->function;
 	group->by = values_copy(&groups->arena, event->by);
 	group->serial = groups->count;
+	for (size_t i = 0; i < group->by.count; i++)
+		groups->has_cut_value |= group->by.items[i].is_cut;
 	return group;
 }
 
@@ -186,6 +188,10 @@ const struct call_group *summary_groups_add(struct summary_groups *groups,
 
 void summary_groups_warn(const struct summary_groups *groups, const struct tally *tally)
 {
+	if (groups->has_cut_value)
+		tally_warn(
+			tally,
+			"--by: some values were cut, and those that begin alike share a row (for strings, raise -s)");
 	vector_each(column, &groups->columns) {
 		if (column->left_out)
 			tally_warn(tally, "--total %.200s leaves out %ju call%s (first: %.200s)",

@@ -47,6 +47,7 @@ struct summary_groups {
 	struct map others; /* by function */
 	struct arena arena;
 	uint32_t count; /* without the others */
+	bool has_cut_value;
 };
 
 /* Adds the call that the event finishes to its group, which lasts until the next clearing. */
@@ -54,7 +55,7 @@ const struct call_group *summary_groups_add(struct summary_groups *groups,
 					    const struct event *event,
 					    const struct backtrace *stack);
 
-/* Says what was left out of the totals, or overflowed. */
+/* Says what was cut, was left out of the totals, or overflowed. */
 void summary_groups_warn(const struct summary_groups *groups, const struct tally *tally);
 
 void summary_groups_clear(struct summary_groups *groups);

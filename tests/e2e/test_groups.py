@@ -149,3 +149,11 @@ def test_counted_stacks_show_their_time_only_on_a_terminal(utrace, ledger, workd
 
     assert shown.findall(r"^5 calls, 100.0%(.*)$") == [f", {total}"]
     assert utrace(*question).findall(r"^5 calls, 100.0%(.*)$") == [""]
+
+
+def test_strings_that_share_a_row_because_they_were_cut_are_warned_of(utrace, programs):
+    command = JSON, "query", "--by", "text", "--", programs.build("queries.c"), "same 1", "same 2"
+    whole, cut = utrace(*command), utrace("-s", 4, *command)
+    assert [row["calls"] for row in whole.trace.of_type("summary")] == [1, 1]
+    assert [row["calls"] for row in cut.trace.of_type("summary")] == [2]
+    assert cut.findall("share a row") and not whole.findall("share a row")
