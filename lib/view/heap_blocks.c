@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/heap_blocks.h"
 
+#include "trace/backtrace.h"
+
 /* A block is one word in a map: the index of its stack, which is never 0, above its size. */
 enum {
 	SIZE_BITS = 47,
@@ -40,26 +42,9 @@ void heap_blocks_init(struct heap_blocks *heap)
 	heap->other->holds++;
 }
 
-static uint64_t hash_of(const struct backtrace *backtrace)
-{
-	uint64_t hash = backtrace->is_cut;
-
-	for (size_t i = 0; i < backtrace->count; i++) {
-		hash = (hash ^ (uintptr_t)backtrace->frames[i]) * 0x9e3779b97f4a7c15u;
-		hash ^= hash >> 32;
-	}
-	return hash;
-}
-
-static bool are_equal(const struct backtrace *a, const struct backtrace *b)
-{
-	return a->count == b->count && a->is_cut == b->is_cut &&
-	       (!a->count || !memcmp(a->frames, b->frames, a->count * sizeof(*a->frames)));
-}
-
 struct heap_stack *heap_blocks_hold(struct heap_blocks *heap, const struct backtrace *backtrace)
 {
-	uint64_t hash = hash_of(backtrace);
+	uint64_t hash = backtrace_hash(backtrace);
 	struct heap_stack *stack = map_get(&heap->stacks_by_hash, hash);
 
 	if (!stack && heap->stacks_by_hash.count < MAX_HEAP_STACKS &&
@@ -67,7 +52,7 @@ struct heap_stack *heap_blocks_hold(struct heap_blocks *heap, const struct backt
 		stack = stack_new(heap, backtrace);
 		stack->hash = hash;
 		map_put(&heap->stacks_by_hash, hash, stack);
-	} else if (!stack || !are_equal(&stack->backtrace, backtrace)) {
+	} else if (!stack || !backtrace_equal(&stack->backtrace, backtrace)) {
 		stack = heap->other;
 	}
 	stack->holds++;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "trace/backtrace.h"
 #include "trace/copy.h"
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -86,10 +87,7 @@ static bool is_same_compound(const struct value *a, const struct value *b)
 
 static bool is_same_stack(const struct backtrace *a, const struct backtrace *b)
 {
-	if (!a || !b)
-		return a == b;
-	return a->count == b->count && a->is_cut == b->is_cut &&
-	       (!a->count || !memcmp(a->frames, b->frames, a->count * sizeof(*a->frames)));
+	return a && b ? backtrace_equal(a, b) : a == b;
 }
 
 static struct call_group *group_new(struct summary_groups *groups, const struct event *event)
@@ -128,9 +126,7 @@ static uint64_t hash_of(const struct event *event, const struct backtrace *stack
 {
 	uint64_t hash = mix_values(mix(0, (uintptr_t)event->call->function), event->by);
 
-	for (size_t i = 0; stack && i < stack->count; i++)
-		hash = mix(hash, (uintptr_t)stack->frames[i]);
-	return hash;
+	return stack ? mix(hash, backtrace_hash(stack)) : hash;
 }
 
 static struct call_group *group_of(struct summary_groups *groups, const struct event *event,
