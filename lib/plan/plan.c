@@ -226,10 +226,24 @@ size_t plan_count_functions(const struct plan *plan)
 	return count;
 }
 
+static bool has_whole_spans(const struct plan *plan)
+{
+	struct span_marks marks = { 0 };
+
+	vector_each(traced, &plan->functions) {
+		if ((*traced)->is_dropped)
+			continue;
+		marks.begins |= (*traced)->function.span_marks.begins;
+		marks.ends |= (*traced)->function.span_marks.ends;
+	}
+	return marks.begins == marks.ends;
+}
+
 bool plan_check(const struct plan *plan, struct error *err)
 {
 	return request_check(&plan->request, err) &&
-	       (plan_count_functions(plan) || fail(err, "none of the functions can be probed"));
+	       (plan_count_functions(plan) || fail(err, "none of the functions can be probed")) &&
+	       (has_whole_spans(plan) || fail(err, "one end of a --span cannot be probed"));
 }
 
 /* The functions that the sites were to report, and the starts of those that leave or loop there. */
