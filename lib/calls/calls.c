@@ -60,10 +60,14 @@ void calls_expect_switch(struct calls *calls, uint64_t time_ns)
 	vector_push(&calls->switches, time_ns);
 }
 
-void calls_expect_given_up(struct calls *calls, const traced_vector *functions, uint64_t time_ns)
+void calls_expect_given_up(struct calls *calls, const struct give_up *give_up, uint64_t time_ns)
 {
-	vector_each(traced, functions)
+	vector_each(traced, &give_up->functions)
 		vector_push(&calls->given_up, *traced);
+	vector_each(site, &give_up->helpers) {
+		if (site_has_hook(*site) && !calls->unhooked_ns)
+			calls->unhooked_ns = time_ns;
+	}
 	calls_expect_switch(calls, time_ns);
 }
 

@@ -5,7 +5,7 @@
 #include "base/reporter.h"
 #include "engine/record.h"
 #include "pattern/pattern.h"
-#include "plan/auxiliary.h"
+#include "plan/give_up.h"
 
 struct calls;
 
@@ -31,8 +31,8 @@ bool calls_add(struct calls *calls, const struct record *record);
 /* Auxiliary probes are withdrawn at this time, which is later than any record so far. */
 void calls_expect_switch(struct calls *calls, uint64_t time_ns);
 
-/* Likewise, and these functions are dropped at that time: their open calls end, and it is said. */
-void calls_expect_given_up(struct calls *calls, const traced_vector *functions, uint64_t time_ns);
+/* Likewise, with functions and hooks too. The functions' open calls end, and that is said. */
+void calls_expect_given_up(struct calls *calls, const struct give_up *give_up, uint64_t time_ns);
 
 const tail_caller_vector *calls_tail_callers(const struct calls *calls);
 

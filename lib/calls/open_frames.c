@@ -195,6 +195,12 @@ static bool may_have_returned(const struct stack *stack)
 	return top->is_doubtful || !traced->has_returns;
 }
 
+/* Without its hook, a catch shows only at the thread's next hit, which may be far later. */
+static bool may_miss_catches(const struct calls *calls)
+{
+	return calls->unhooked_ns && calls->unhooked_ns <= calls->options.start_ns + calls->now_ns;
+}
+
 void open_frames_abandon(struct calls *calls, struct stack *stack, uint64_t position,
 			 enum call_end end)
 {
@@ -203,7 +209,7 @@ void open_frames_abandon(struct calls *calls, struct stack *stack, uint64_t posi
 			open_frames_pop_tail(calls, stack);
 		else if (is_unconfirmed(calls, top) && end != END_UNSEEN)
 			open_frames_pop_unconfirmed(calls, stack);
-		else if (may_have_returned(stack))
+		else if (may_have_returned(stack) || may_miss_catches(calls))
 			open_frames_pop(calls, stack, END_UNSEEN, NULL);
 		else
 			open_frames_pop(calls, stack, end, NULL);

@@ -112,6 +112,7 @@ struct calls {
 	VECTOR(struct frame *) spare;
 	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
 	traced_vector given_up;	   /* likewise, the functions of calls_expect_given_up() */
+	uint64_t unhooked_ns;	   /* when that first took out a hook; or 0 */
 	tail_caller_vector tail_callers;
 	struct map known_tail_callers;
 	struct map reloaded; /* processes that have called exec, or descend from one that has */

@@ -172,11 +172,10 @@ static void list_exit_sites(const struct file_plan *file, const struct map *endi
 static bool has_use(const struct site *site, const struct map *ending)
 {
 	vector_each(action, &site->actions) {
-		if (action->kind == ACTION_HOOK || action->kind == ACTION_CATCH ||
-		    stays(owner_of(action)) || goes_on(site_return_period(site, action), ending))
+		if (stays(owner_of(action)) || goes_on(site_return_period(site, action), ending))
 			return true;
 	}
-	return false;
+	return site_has_hook(site);
 }
 
 static void refuse_useless(const struct plan *plan, const struct withdrawal *withdrawal)

@@ -65,6 +65,15 @@ struct period *site_return_period(const struct site *site, const struct action *
 		       : NULL;
 }
 
+bool site_has_hook(const struct site *site)
+{
+	vector_each(action, &site->actions) {
+		if (action->kind == ACTION_HOOK || action->kind == ACTION_CATCH)
+			return true;
+	}
+	return false;
+}
+
 bool site_is_auxiliary(const struct site *site)
 {
 	vector_each(action, &site->actions) {

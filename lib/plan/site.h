@@ -203,6 +203,9 @@ const struct filter *site_stack_filter(const struct site *site);
 /* The period of an ACTION_RETURN_SITE, auxiliary or not; NULL for any other action. */
 struct period *site_return_period(const struct site *site, const struct action *action);
 
+/* Whether it sees exceptions, or changes of stack: see runtime_hooks.h. */
+bool site_has_hook(const struct site *site);
+
 /* Whether all its actions are auxiliary, so that it can be given up. */
 bool site_is_auxiliary(const struct site *site);
 

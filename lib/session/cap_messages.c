@@ -37,17 +37,29 @@ static void name_functions(struct cap_messages *messages, const hot_spot_vector 
 	}
 }
 
+static void name_helpers(struct cap_messages *messages, const site_vector *helpers)
+{
+	AUTO(name_list_free) struct name_list hooks = { 0 };
+	AUTO(name_list_free) struct name_list exits = { 0 };
+
+	vector_each(site, helpers)
+		site_names_add_one(site_has_hook(*site) ? &hooks : &exits, *site);
+	if (name_list_count(&hooks))
+		add(messages,
+		    "took out probes in %s, which followed exceptions and stacks; calls that are unwound now end <unseen>",
+		    name_list_end(&hooks));
+	if (name_list_count(&exits))
+		add(messages, "took out probes in %s, which helped to see other calls end",
+		    name_list_end(&exits));
+}
+
 void cap_messages_add(struct cap_messages *messages, const hot_spot_vector *picked,
 		      const struct give_up *give_up, bool has_gap)
 {
-	AUTO(name_list_free) struct name_list places = { 0 };
 	AUTO(name_list_free) struct name_list exposed = { 0 };
 
 	name_functions(messages, picked);
-	site_names_add(&places, &give_up->helpers);
-	if (name_list_count(&places))
-		add(messages, "took out probes in %s, which helped to see other calls end",
-		    name_list_end(&places));
+	name_helpers(messages, &give_up->helpers);
 	vector_each(traced, &give_up->withdrawal.exposed)
 		name_list_add(&exposed, (uintptr_t)*traced, (*traced)->function.name);
 	if (name_list_count(&exposed))
@@ -56,6 +68,12 @@ void cap_messages_add(struct cap_messages *messages, const hot_spot_vector *pick
 	if (has_gap)
 		add(messages, "all probes were out while the kernel defined so many anew "
 			      "(to avoid that, name fewer functions)");
+}
+
+void cap_messages_add_blindness(struct cap_messages *messages)
+{
+	add(messages,
+	    "the kernel has not given its counts of hits for a second, so the limit is not being kept");
 }
 
 static bool stderr_has_room(void)

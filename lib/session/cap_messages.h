@@ -15,6 +15,7 @@ struct cap_messages {
 
 void cap_messages_add(struct cap_messages *messages, const hot_spot_vector *picked,
 		      const struct give_up *give_up, bool has_gap);
+void cap_messages_add_blindness(struct cap_messages *messages);
 
 /* Reports as many as it can without waiting, or else all. */
 void cap_messages_say(struct cap_messages *messages, bool may_wait, struct reporter *reporter);

@@ -155,6 +155,16 @@ static void pick(const struct hit_window *window, const hit_count_vector *counts
 		out->count--;
 }
 
+static bool note_failure(struct hot_functions *hot, uint64_t asked_ns, struct error *err)
+{
+	if (!hot->failures++)
+		hot->failing_ns = asked_ns;
+	else if (asked_ns - hot->failing_ns >= SECOND)
+		hot->is_blind = true;
+	return hot->failures < MAX_FAILURES ||
+	       fail(err, "the kernel does not give its counts of hits (uprobe_profile)");
+}
+
 bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, uint64_t limit_ppm,
 			struct error *err)
 {
@@ -165,14 +175,14 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 	uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), asked_ns = clock_now_ns();
 
 	if (!engine->pruning->count_hits(engine, &counts))
-		return ++hot->failures < MAX_FAILURES ||
-		       fail(err, "the kernel does not give its counts of hits (uprobe_profile)");
+		return note_failure(hot, asked_ns, err);
 
 	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	uint64_t now_ns = clock_now_ns();
 	struct hit_window window = { engine, .length_ns = now_ns - hot->window_ns };
 
 	hot->failures = 0;
+	hot->is_blind = false;
 	hot->next_look_ns = now_ns + MIN(MAX(MIN_PAUSE_NS, PAUSE_PER_COST * cost_ns), WINDOW_NS);
 	if (hot->window_ns)
 		count_since(&window, &hot->counts, &counts);

@@ -27,7 +27,9 @@ struct hot_functions {
 	uint64_t window_ns;	 /* 0 if none has */
 	bool is_after_change;	 /* the window is the first since the probes changed */
 	uint64_t next_look_ns;
-	unsigned failures; /* in a row, to get the counts */
+	unsigned failures;   /* in a row, to get the counts */
+	uint64_t failing_ns; /* the first of them */
+	bool is_blind;	     /* they have gone on for a second */
 };
 
 /* Call it regularly, until it has picked some. Fails if it cannot measure. */

@@ -66,7 +66,7 @@ static bool define_until(struct overhead_cap *cap, uint64_t deadline_ns, struct 
 	uint64_t now_ns = engine_now_ns(engine);
 
 	give_up_complete(&cap->give_up, now_ns);
-	calls_expect_given_up(cap->calls, &cap->give_up.functions, now_ns);
+	calls_expect_given_up(cap->calls, &cap->give_up, now_ns);
 	cap->phase = CAP_REMOVING;
 	return true;
 }
@@ -85,6 +85,20 @@ static bool finish_in_gap(struct overhead_cap *cap, struct error *err)
 	return true;
 }
 
+static bool watch(struct overhead_cap *cap, struct error *err)
+{
+	const struct engine *engine = cap->arming->engine;
+	bool was_blind = cap->hot.is_blind;
+
+	if (!hot_functions_pick(&cap->hot, engine, engine->options.max_overhead_ppm, err))
+		return false;
+	if (cap->hot.is_blind && !was_blind)
+		cap_messages_add_blindness(&cap->messages);
+	if (cap->hot.picked.count)
+		begin(cap);
+	return true;
+}
+
 static bool advance(struct overhead_cap *cap, struct error *err)
 {
 	struct engine *engine = cap->arming->engine;
@@ -98,11 +112,7 @@ static bool advance(struct overhead_cap *cap, struct error *err)
 			finish(cap, false);
 		return true;
 	}
-	if (!hot_functions_pick(&cap->hot, engine, engine->options.max_overhead_ppm, err))
-		return false;
-	if (cap->hot.picked.count)
-		begin(cap);
-	return true;
+	return watch(cap, err);
 }
 
 bool overhead_cap_step(struct overhead_cap *cap, bool can_catch_up, struct error *err)

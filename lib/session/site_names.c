@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "binary/imports.h"
 #include "binary/symbols.h"
 
 static void name_function_of(struct name_list *list, const struct site *site)
@@ -21,8 +22,18 @@ static void name_function_of(struct name_list *list, const struct site *site)
 		      symbol ? symbol_name(site->binary, symbol) : address);
 }
 
+void site_names_add_one(struct name_list *list, const struct site *site)
+{
+	const struct import *import = imports_by_stub(site->binary, site->vaddr);
+
+	if (import && import->raw)
+		name_list_add(list, (uintptr_t)import, import->raw);
+	else
+		name_function_of(list, site);
+}
+
 void site_names_add(struct name_list *list, const site_vector *sites)
 {
 	vector_each(site, sites)
-		name_function_of(list, *site);
+		site_names_add_one(list, *site);
 }

@@ -7,3 +7,4 @@
 
 /* Adds the functions whose code has the sites, whether or not those are traced. */
 void site_names_add(struct name_list *list, const site_vector *sites);
+void site_names_add_one(struct name_list *list, const struct site *site);

@@ -18,10 +18,8 @@ struct replay_filter {
 	bool has_cpu;
 };
 
-static bool is_wanted(struct replay_filter *filter, const struct event *event)
+static bool is_wanted(struct replay_filter *filter, const struct function *function)
 {
-	const struct function *function = event->call->function;
-
 	if (function_set_has(&filter->unwanted, function))
 		return false;
 	return !filter->wanted.patterns->count || function_set_has(&filter->wanted, function) ||
@@ -59,11 +57,12 @@ static void replay_filter_emit(struct sink *sink, const struct event *event)
 	filter->tally->is_satisfied |= event->time_ns > limit_ns;
 	if (event->type == EVENT_END)
 		on_end(filter, *event);
-	else if (filter->tally->is_satisfied)
+	else if (filter->tally->is_satisfied ||
+		 (event->type == EVENT_GIVEN_UP && !is_wanted(filter, event->function)))
 		return;
 	else if (!event_has_call(event))
 		sink_emit(filter->next, event);
-	else if (is_wanted(filter, event))
+	else if (is_wanted(filter, event->call->function))
 		on_call(filter, event);
 }
 

@@ -21,6 +21,7 @@ struct span_kind {
 	struct function_set begin, end; /* in a saved trace */
 	bool nests;
 	bool is_apart;
+	bool is_given_up; /* as its BEGIN or its END is */
 };
 
 struct open_span {
@@ -126,20 +127,29 @@ static void finish(struct spans *spans, struct span_lane *lane, size_t kind,
 	close_span(spans, lane, kind, exit);
 }
 
+/* It has the file and the place of the first of its functions to be seen. */
+static const struct function *function_of_span(struct spans *spans, size_t index,
+					       const struct function *seen)
+{
+	struct function *function = &spans->kinds[index].function;
+
+	if (!function->name) {
+		*function = *seen;
+		function->name = spans->options.spans->items[index].text;
+		function->within = NULL;
+		function->is_span = true;
+	}
+	return function;
+}
+
 static void show(struct spans *spans, size_t index, const struct event *event,
 		 struct open_span *span)
 {
 	struct span_kind *kind = &spans->kinds[index];
 	struct call call = renumbered(spans, event->call);
 
-	if (!kind->function.name) {
-		kind->function = *call.function;
-		kind->function.name = spans->options.spans->items[index].text;
-		kind->function.within = NULL;
-		kind->function.is_span = true;
-	}
 	call.id += index + 1;
-	call.function = &kind->function;
+	call.function = function_of_span(spans, index, call.function);
 	call.is_late = false;
 	/* The variables at a line are not parameters, so a replay must not number them. */
 	if (event->type == EVENT_POINT && event->kind != POINT_USDT)
@@ -240,7 +250,7 @@ static void on_mark(struct spans *spans, const struct event *event, struct span_
 			reach_end(spans, lane, i, event);
 	}
 	for (size_t i = 0; !is_return && i < count; i++) {
-		if (marks.begins >> i & 1)
+		if (marks.begins >> i & 1 && !spans->kinds[i].is_given_up)
 			begin(spans, lane, i, event);
 	}
 	for (size_t i = count; event->type != EVENT_POINT && i--;) {
@@ -264,6 +274,33 @@ static struct span_marks marks_of(struct spans *spans, const struct function *fu
 	return marks;
 }
 
+static bool is_kept(struct spans *spans, const struct function *function)
+{
+	return !spans->options.patterns || function_set_has(&spans->patterns, function) ||
+	       function_set_has(&spans->within, function);
+}
+
+/* The spans that it begins or ends are given up in its place. */
+static void on_given_up(struct spans *spans, const struct event *event)
+{
+	struct span_marks marks = marks_of(spans, event->function);
+	struct event passed = *event;
+
+	if (!span_marks_any(marks) && is_kept(spans, event->function))
+		sink_emit(spans->tree.next, event);
+	for (size_t i = 0; i < spans->options.spans->count; i++) {
+		if (!((marks.begins | marks.ends) >> i & 1) || spans->kinds[i].is_given_up)
+			continue;
+		spans->kinds[i].is_given_up = true;
+		map_each(slot, &spans->lanes) {
+			while (((struct span_lane *)slot->value)->innermost[i])
+				abandon(spans, slot->value, i);
+		}
+		passed.function = function_of_span(spans, i, event->function);
+		sink_emit(spans->tree.next, &passed);
+	}
+}
+
 static void on_call(struct spans *spans, const struct event *event)
 {
 	const struct function *function = event->call->function;
@@ -271,8 +308,7 @@ static void on_call(struct spans *spans, const struct event *event)
 
 	if (span_marks_any(marks)) {
 		on_mark(spans, event, marks);
-	} else if (!spans->options.patterns || function_set_has(&spans->patterns, function) ||
-		   function_set_has(&spans->within, function)) {
+	} else if (is_kept(spans, function)) {
 		struct call call = renumbered(spans, event->call);
 		struct event passed = *event;
 
@@ -327,6 +363,8 @@ static void spans_emit(struct sink *sink, const struct event *event)
 	case EVENT_EXIT:
 	case EVENT_POINT:
 		return on_call(spans, event);
+	case EVENT_GIVEN_UP:
+		return on_given_up(spans, event);
 	case EVENT_THREAD_END:
 		return end_lane(spans, map_take(&spans->lanes, (uint32_t)event->tid), true);
 	case EVENT_EXEC:
@@ -342,8 +380,7 @@ static void spans_emit(struct sink *sink, const struct event *event)
 	}
 	sink_emit(spans->tree.next, event);
 	/* An END and the next BEGIN may both be missing. */
-	if (event->type == EVENT_LOST ||
-	    (event->type == EVENT_GIVEN_UP && span_marks_any(marks_of(spans, event->function))))
+	if (event->type == EVENT_LOST)
 		end_lanes(spans, 0, true);
 }
 

@@ -9,7 +9,11 @@ struct tree_filter {
 	const struct tally *tally;
 	uint64_t levels;
 	struct function_set within;
-	struct map inside; /* the id of an open call -> its new depth + 1 */
+	struct map inside;			  /* the id of an open call -> its new depth + 1 */
+	struct map seen;			  /* the functions that have been inside a root */
+	VECTOR(const struct function *) unmarked; /* those that are not yet known to be partial */
+	struct map partial;
+	bool has_lost_root; /* one has been given up */
 	bool has_warned;
 	bool has_warned_of_late;
 };
@@ -37,6 +41,45 @@ static void warn_of_late(struct tree_filter *filter, const struct call *call)
 	filter->has_warned_of_late = true;
 }
 
+static void mark_partial(struct tree_filter *filter, const struct function *function,
+			 uint64_t time_ns)
+{
+	if (map_add(&filter->partial, (uintptr_t)function))
+		sink_emit(filter->next,
+			  &(struct event){ EVENT_GIVEN_UP, time_ns, .function = function });
+}
+
+/* Without a root, the calls inside it cannot be told from the others. */
+static void mark_unmarked(struct tree_filter *filter, uint64_t time_ns)
+{
+	vector_each(function, &filter->unmarked)
+		mark_partial(filter, *function, time_ns);
+	filter->unmarked.count = 0;
+}
+
+static void on_given_up(struct tree_filter *filter, const struct event *event)
+{
+	mark_partial(filter, event->function, event->time_ns);
+	if (!function_set_has(&filter->within, event->function))
+		return;
+	if (!filter->has_lost_root)
+		tally_warn(
+			filter->tally,
+			"--within: %.200s was given up, so the calls inside it are now left out too",
+			event->function->name);
+	filter->has_lost_root = true;
+	mark_unmarked(filter, event->time_ns);
+}
+
+static void note_inside(struct tree_filter *filter, const struct event *event)
+{
+	if (!map_add(&filter->seen, (uintptr_t)event->call->function))
+		return;
+	vector_push(&filter->unmarked, event->call->function);
+	if (filter->has_lost_root)
+		mark_unmarked(filter, event->time_ns);
+}
+
 /* Gives the call its place under the roots. False if it has none. */
 static bool place(struct tree_filter *filter, const struct event *event, struct call *call)
 {
@@ -50,6 +93,8 @@ static bool place(struct tree_filter *filter, const struct event *event, struct 
 		depth = (uintptr_t)map_get(&filter->inside, call->parent);
 		if (!function_set_has(&filter->within, call->function) && !depth)
 			return false;
+		if (depth)
+			note_inside(filter, event);
 		if (event->type == EVENT_ENTER && !event->is_alone)
 			map_put(&filter->inside, call->id, (void *)(depth + 1));
 		else if (event->type == EVENT_EXIT && !depth)
@@ -65,6 +110,8 @@ static void tree_filter_emit(struct sink *sink, const struct event *event)
 {
 	struct tree_filter *filter = (struct tree_filter *)sink;
 
+	if (event->type == EVENT_GIVEN_UP)
+		return on_given_up(filter, event);
 	if (!event_has_call(event)) {
 		if (event->type == EVENT_END)
 			tally_warn_unused(filter->tally, &filter->within, "--within ");
@@ -92,6 +139,9 @@ static void tree_filter_free(struct sink *sink)
 	sink_free(filter->next);
 	function_set_free(&filter->within);
 	map_free(&filter->inside);
+	map_free(&filter->seen);
+	vector_free(&filter->unmarked);
+	map_free(&filter->partial);
 	free(filter);
 }
 

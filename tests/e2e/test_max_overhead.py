@@ -106,8 +106,8 @@ def test_a_cold_function_that_jumps_to_a_hot_one_keeps_its_results(utrace, spawn
 @pytest.mark.attaches
 def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, program):
     target = spawn.ready(program)
-    run = utrace.attach(target, "warm_*", "-c", *LIMIT, JSON)
-    target.tell("warm", "warm")
+    run = utrace.attach(target, "warm_*", "cold", "-c", *LIMIT, JSON)
+    target.tell("cold", "warm", "warm")
     # Half of them make 30,000 calls a second, which no machine does for 2% of a CPU.
     wait_until_given_up(run, 50)
     target.finish()
@@ -116,7 +116,8 @@ def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, progr
     names = given_up(run)
     kept = {name: count for name, count in target.tally().items() if name not in names}
     assert sorted(row["func"] for row in rows if row.get("partial")) == sorted(names)
-    assert kept and kept == {row["func"]: row["calls"] for row in rows if not row.get("partial")}
+    assert "cold" in kept
+    assert kept == {row["func"]: row["calls"] for row in rows if not row.get("partial")}
 
 
 @pytest.mark.attaches
@@ -181,6 +182,59 @@ def test_a_hot_library_call_goes_with_its_return_sites(utrace, spawn, program):
     target.finish()
     assert run.wait().trace.ends("cold") == {"return": target.tally()["cold"]}
     assert partial_functions(run.trace) == ["getppid"]
+
+
+@pytest.mark.attaches
+def test_without_the_hook_of_a_catch_an_unwound_call_has_no_duration(utrace, spawn, programs):
+    target = spawn.ready(programs.build("hot_catches.cpp"))
+    run = utrace.attach(target, "thrower", *LIMIT, JSON)
+    run.expect(r"took out probes in __cxa_begin_catch, .* now end <unseen>")
+    wait_for_more_calls(run, "thrower")
+    target.finish()
+
+    calls = run.wait().trace.calls
+    ends = [call.end for call in calls]
+    assert ends == sorted(ends, reverse=True)
+    assert set(ends[-5:]) == {"unseen"}
+    assert not given_up(run)
+
+
+@pytest.mark.attaches
+@pytest.mark.parametrize("options, marked", [
+    (("--span", "warm_02..gate"), {"warm_02..gate"}),
+    (("--span", "gate..gate"), {"gate..gate"}),
+    (("--within", "gate", "warm_01"), {"gate", "warm_01"}),
+], ids=["span", "span of one function", "within"])
+def test_what_depends_on_a_function_that_is_given_up_is_marked(utrace, spawn, program, options,
+                                                               marked):
+    target = spawn.ready(program)
+    run = utrace.attach(target, *options, "-c", *LIMIT, JSON)
+    target.tell("gate")
+    wait_until_given_up(run)
+    target.finish()
+
+    rows = run.wait().trace.of_type("summary")
+    assert {row["func"]: row.get("partial") for row in rows} == dict.fromkeys(marked, True)
+    assert ("--within: gate was given up" in run.stderr) == ("--within" in options)
+
+
+@pytest.mark.attaches
+def test_a_replay_marks_only_what_it_selects(utrace, spawn, program, workdir):
+    target = spawn.ready(program)
+    saved = workdir / "saved.jsonl"
+    run = utrace.attach(target, "gate", "warm_0[12]", *LIMIT, JSON, "-o", saved)
+    target.tell("gate")
+    wait_until_given_up(run)
+    target.finish()
+    run.wait()
+
+    def marks(*options):
+        rows = utrace("-i", saved, "-c", JSON, *options).trace.of_type("summary")
+        return {row["func"]: row.get("partial", False) for row in rows}
+
+    assert marks("warm_01") == {"warm_01": False}
+    assert marks("warm_01", "--within", "gate") == {"gate": True, "warm_01": True}
+    assert marks("--span", "warm_02..gate") == {"warm_02..gate": True}
 
 
 @pytest.mark.attaches
