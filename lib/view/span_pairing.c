@@ -27,6 +27,7 @@ struct span_kind {
 struct open_span {
 	struct open_span *outer;
 	struct shown_span *shown; /* NULL if its BEGIN failed --if, or it has been cut short */
+	uint64_t start_ns;
 	uint64_t position;
 	uint64_t end_id; /* of the call of END that it is waiting for, or 0 */
 	uint32_t depth;
@@ -197,6 +198,7 @@ static void begin(struct spans *spans, struct span_lane *lane, size_t kind,
 	struct open_span *outer = lane->innermost[kind], *span = NEW(struct open_span);
 
 	*span = (struct open_span){ .outer = outer,
+				    .start_ns = call->start_ns,
 				    .position = call->position,
 				    .depth = outer ? outer->depth + 1 : 0,
 				    .is_wanted = !call->is_rejected,
@@ -208,18 +210,26 @@ static void begin(struct spans *spans, struct span_lane *lane, size_t kind,
 		show(spans, kind, event, span);
 }
 
+/* It shows that the span nests, if one has been taken as abandoned. */
+static void note_spare_end(struct spans *spans, const struct span_lane *lane, size_t kind)
+{
+	spans->kinds[kind].nests |= lane->restarted >> kind & 1;
+}
+
 /* At a point, or at the entry of a function whose return is to end the span. */
 static void reach_end(struct spans *spans, struct span_lane *lane, size_t kind,
 		      const struct event *event)
 {
 	struct open_span *span = lane->innermost[kind];
 
-	if (!span)
-		spans->kinds[kind].nests |= lane->restarted >> kind & 1;
-	else if (event->type != EVENT_ENTER || event->is_alone)
+	if (event->type == EVENT_ENTER && !event->is_alone) {
+		if (span && !span->end_id)
+			span->end_id = event->call->id;
+	} else if (span) {
 		finish(spans, lane, kind, event);
-	else if (!span->end_id)
-		span->end_id = event->call->id;
+	} else {
+		note_spare_end(spans, lane, kind);
+	}
 }
 
 static void return_from_end(struct spans *spans, struct span_lane *lane, size_t kind,
@@ -227,7 +237,12 @@ static void return_from_end(struct spans *spans, struct span_lane *lane, size_t 
 {
 	const struct open_span *span = lane->innermost[kind];
 
-	while (span && span->end_id != event->call->id)
+	if (!span)
+		return note_spare_end(spans, lane, kind);
+	/* One that began inside this call was not there to be told at its entry. */
+	if (!span->end_id && span->start_ns >= event->call->start_ns)
+		finish(spans, lane, kind, event);
+	for (span = lane->innermost[kind]; span && span->end_id != event->call->id;)
 		span = span->outer;
 	if (!span)
 		return;

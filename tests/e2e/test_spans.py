@@ -12,7 +12,7 @@ import pytest
 
 from harness.libraries import PERF
 from harness.processes import status_field
-from harness.runs import JSON
+from harness.runs import FAILED, JSON
 from harness.traces import leaves_joined
 from harness.waiting import wait_until
 
@@ -108,6 +108,23 @@ def test_a_span_of_functions_lasts_until_the_end_returns(utrace, queries):
                                   (1, "begin", "return"), (1, "a", "return"),
                                   (1, "slow commit", "return")]
     assert run.trace.calls[1]["dur"] >= COMMIT_NS * 0.9
+
+
+def test_a_span_that_begins_inside_its_end_lasts_until_that_returns(utrace, programs):
+    run = utrace("--span", "execute..commit", JSON, "--",
+                 programs.build("queries.c", flags=["-O0"]), "commit", "commit", "commit")
+    assert outline(run.trace) == [(0, "slow commit", "return")] * 3
+    for span, following in zip(run.trace.calls, run.trace.calls[1:]):
+        assert COMMIT_NS * 0.9 <= span["dur"] <= following["ts"] - span["ts"]
+
+
+@pytest.mark.jump
+@pytest.mark.x86_64
+def test_a_span_with_an_end_that_cannot_be_probed_is_refused(utrace, programs):
+    program = programs.build("many.c", flags=["-DPACKED"])
+    skipped = min(utrace("many_*", "--", program).skipped)
+    run = utrace("--span", f"main..{skipped}", "--", program, status=FAILED)
+    assert run.messages[-1] == "one end of a --span cannot be probed"
 
 
 def test_one_point_may_end_a_span_and_begin_the_next(utrace, queries):
