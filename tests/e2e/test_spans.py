@@ -123,7 +123,7 @@ def test_a_span_that_begins_inside_its_end_lasts_until_that_returns(utrace, prog
 def test_a_span_with_an_end_that_cannot_be_probed_is_refused(utrace, programs):
     program = programs.build("many.c", flags=["-DPACKED"])
     skipped = min(utrace("many_*", "--", program).skipped)
-    run = utrace("--span", f"main..{skipped}", "--", program, status=FAILED)
+    run = utrace("--span", f"main..{skipped}", "many_*", "--", program, status=FAILED)
     assert run.messages[-1] == "one end of a --span cannot be probed"
 
 
