@@ -23,7 +23,7 @@ struct event_header {
 	uint32_t length;
 };
 
-static struct ring *open_ring(const struct rig *rig)
+static struct ring *open_ring(struct rig *rig)
 {
 	static struct tracepoints none;
 	struct ring_options options = { &rig->probes, &none, .follows_children = true };

@@ -65,7 +65,7 @@ static struct stream *add_stream(struct streams *streams, enum stream_kind kind,
 	return streams_add(streams, kind, (struct perf_event_attr){ .sample_type = parts }, NULL);
 }
 
-static struct ring *open_ring(const struct rig *rig)
+static struct ring *open_ring(struct rig *rig)
 {
 	static const struct ring_ops ops = { .decode = decode, .free = free_ring };
 	struct memory_ring *memory = NEW(struct memory_ring);

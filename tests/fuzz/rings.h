@@ -30,7 +30,7 @@ struct deed {
 void deed_damage(const struct deed *deed, struct buffer *record, size_t keep, struct input *input);
 
 struct ring_writer {
-	struct ring *(*open)(const struct rig *rig);
+	struct ring *(*open)(struct rig *rig);
 	/* The record must be read before the next is written. */
 	void (*write)(struct ring *ring, const struct rig *rig, const struct deed *deed,
 		      struct input *input);

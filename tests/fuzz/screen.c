@@ -3,6 +3,26 @@
 
 #include <yajl/yajl_parse.h>
 
+static void ask_for_values(struct screen *screen)
+{
+	static const struct columns all = { { COLUMN_TIME, COLUMN_PID, COLUMN_TID, COLUMN_TASK,
+					      COLUMN_COMM, COLUMN_DURATION },
+					    6,
+					    true };
+	static const char *const groups[] = { "arg0", "ret", "comm", "arg1[0]", "len(arg0)" };
+
+	screen->options.columns = all;
+	screen->options.has_cpu = true;
+	if (!screen->options.is_summary)
+		return;
+	for (size_t i = 0; i < COUNT_OF(groups); i++)
+		vector_push(&screen->values.groups, groups[i]);
+	vector_push(&screen->values.totals, "arg0");
+	vector_push(&screen->values.totals, "dur");
+	screen->options.by_stack = true;
+	screen->options.values = &screen->values;
+}
+
 struct sink *screen_open(struct screen *screen, struct input *input)
 {
 	unsigned look = input_byte(input), filters = input_byte(input);
@@ -21,12 +41,18 @@ struct sink *screen_open(struct screen *screen, struct input *input)
 			.levels = filters >> 2 & 3,
 			.slower_ns = filters & 16 ? 100 : 0,
 			.max_calls = filters & 32 ? 3 : 0,
+			.interval_ns = is_summary && (look & 128) ? 1000000 : 0,
+			.last = !is_summary && (look & 128) ? 3 : 0,
 		},
 		.output.is_terminal = look & 32,
 		.tally.reporter = &fuzz_reporter,
 	};
 	if (filters & 64)
 		REQUIRE(patterns_add(&screen->options.within, "[a-m]*", &err));
+	if (look & 64)
+		ask_for_values(screen);
+	if (filters & 128)
+		vector_push(&screen->values.conditions, "arg0 ~ \"*a*\" || arg1 > 1 || ret != 0");
 	return view_new(&screen->options, &screen->output, &screen->tally);
 }
 
@@ -60,4 +86,7 @@ void screen_close(struct screen *screen)
 		REQUIRE(is_json(&screen->output.pending));
 	buffer_free(&screen->output.pending);
 	patterns_free(&screen->options.within);
+	vector_free(&screen->values.groups);
+	vector_free(&screen->values.totals);
+	vector_free(&screen->values.conditions);
 }

@@ -7,6 +7,7 @@
 
 struct screen {
 	struct view_options options;
+	struct value_options values;
 	struct output output;
 	struct tally tally;
 };

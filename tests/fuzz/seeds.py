@@ -154,8 +154,9 @@ def lane():
 
 
 def trace():
-    for look, saved in itertools.product([0, 1, 2, 3, 12, 13], ROOT.glob("tests/traces/*.jsonl")):
-        yield bytes([look, 0, 0]) + saved.read_bytes()
+    looks = 0, 1, 2, 3, 12, 13, 192, 196, 197
+    for look, saved in itertools.product(looks, ROOT.glob("tests/traces/*.jsonl")):
+        yield bytes([look, look & 128, 0]) + saved.read_bytes()
         for line in saved.read_bytes().splitlines():
             yield bytes([look, 0, 0]) + line
 

@@ -5,6 +5,7 @@
 #include "screen.h"
 #include "trace/repair.h"
 #include "unwind/symbolize.h"
+#include "view/replay_condition.h"
 #include "view/replay_filter.h"
 #include "json/read.h"
 
@@ -27,14 +28,21 @@ int fuzz_trace(const uint8_t *bytes, size_t size)
 		.within = some,
 		.exclusions = choices & 2 ? some : &none,
 		.duration_ns = choices & 4 ? 5000 : 0,
-		.has_no_args = choices & 8,
 	};
+	struct request request = { 0 };
 	uint64_t added_exits = 0;
+	struct error err;
+
+	if (choices & 8)
+		view = replay_no_args_new(view);
+	REQUIRE(value_options_add_conditions(&screen.values, &request, &err));
+	if (screen.values.conditions.count)
+		view = replay_condition_new(view, &request, picking.patterns, some, &screen.tally);
+
 	struct sink *stages =
 		replay_filter_new(repair_new(view, &added_exits), picking, &screen.tally);
 	struct symbolizer symbolizer = { name_from_subject };
 	struct json_reader *reader = json_reader_new(stages, &symbolizer);
-	struct error err;
 
 	for (size_t at = 0, piece; at < input.size; at += piece) {
 		piece = MIN(input.size - at, choices >> 4 ?: SIZE_MAX);
@@ -44,6 +52,7 @@ int fuzz_trace(const uint8_t *bytes, size_t size)
 	json_reader_finish(reader);
 	sink_free(stages);
 	json_reader_free(reader);
+	request_free(&request);
 	screen_close(&screen);
 	return 0;
 }
