@@ -133,7 +133,9 @@ static struct call_group *group_of(struct summary_groups *groups, const struct e
 				   const struct backtrace *stack)
 {
 	uint64_t hash = hash_of(event, stack);
-	struct call_group *first = map_get(&groups->by_hash, hash), *group;
+	uint64_t *word = &groups->filter[hash / 64 % COUNT_OF(groups->filter)],
+		 bit = (uint64_t)1 << hash % 64;
+	struct call_group *first = *word & bit ? map_get(&groups->by_hash, hash) : NULL, *group;
 
 	for (group = first; group; group = group->next) {
 		if (group->function == event->call->function &&
@@ -147,6 +149,7 @@ static struct call_group *group_of(struct summary_groups *groups, const struct e
 	group->stack = stack ? backtrace_copy(&groups->arena, stack) : NULL;
 	group->next = first;
 	groups->count++;
+	*word |= bit;
 	map_put(&groups->by_hash, hash, group);
 	return group;
 }
@@ -202,6 +205,7 @@ void summary_groups_warn(const struct summary_groups *groups, const struct tally
 void summary_groups_clear(struct summary_groups *groups)
 {
 	map_clear(&groups->by_hash);
+	memset(groups->filter, 0, sizeof(groups->filter));
 	map_clear(&groups->others);
 	arena_reset(&groups->arena);
 	groups->count = 0;

@@ -44,6 +44,9 @@ struct summary_groups {
 	size_t total_count;
 	total_column_vector columns; /* empty until the first call */
 	struct map by_hash;
+	/* A Bloom filter of those hashes: past the limit most calls miss, and this stays in cache.
+	 */
+	uint64_t filter[2048];
 	struct map others; /* by function */
 	struct arena arena;
 	uint32_t count; /* without the others */
