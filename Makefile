@@ -42,7 +42,10 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 	   $(if $(WERROR),-Werror)
 SANITIZERS = $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 CPPFLAGS_ALL = -std=gnu17 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Ilib $(MODULE_FLAGS) $(CPPFLAGS)
-COMPILE = $(CC) $(CPPFLAGS_ALL) $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+# On x86, gcc clears a struct by rep stos, which is slow to start, and each event has several.
+TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && \
+		  echo -mstringop-strategy=libcall)
+COMPILE = $(CC) $(CPPFLAGS_ALL) $(WARNINGS) $(SANITIZERS) $(TUNING) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 LIB_SOURCES = $(filter-out lib/recorder/%, \

@@ -16,10 +16,9 @@ struct frame *open_frames_new(struct calls *calls)
 		return NEW(struct frame);
 
 	struct frame *frame = calls->spare.items[--calls->spare.count];
-	static const struct frame blank; /* copied, since gcc clears a struct by a slow rep stos */
 
 	arena_reset(&frame->values);
-	memcpy(frame, &blank, offsetof(struct frame, values));
+	memset(frame, 0, offsetof(struct frame, values));
 	return frame;
 }
 
