@@ -14,6 +14,8 @@ struct json_writer {
 	struct buffer *out;
 	struct map escaped; /* function or frame -> buffer with its fields */
 	struct json_notes notes;
+	struct comm comm; /* the last one */
+	struct buffer comm_field;
 };
 
 static void add_bytes(struct buffer *out, const char *bytes, size_t length)
@@ -216,6 +218,17 @@ static void add_stack(struct json_writer *writer, const struct backtrace *stack)
 	buffer_text(writer->out, stack->is_cut ? "],\"stack_cut\":true" : "]");
 }
 
+static void add_comm(struct json_writer *writer, const struct comm *comm)
+{
+	if (memcmp(comm, &writer->comm, sizeof(*comm)) != 0) {
+		writer->comm = *comm;
+		writer->comm_field.length = 0;
+		if (*comm->text)
+			add_optional(&writer->comm_field, ",\"comm\":", comm->text);
+	}
+	buffer_add(writer->out, writer->comm_field.bytes, writer->comm_field.length);
+}
+
 static void add_call(struct json_writer *writer, const struct event *event)
 {
 	const struct call *call = event->call;
@@ -233,8 +246,7 @@ static void add_call(struct json_writer *writer, const struct event *event)
 	add_number(out, ",\"ts\":", call->start_ns);
 	add_number(out, ",\"pid\":", call->pid);
 	add_number(out, ",\"tid\":", call->tid);
-	if (*call->comm.text)
-		add_optional(out, ",\"comm\":", call->comm.text);
+	add_comm(writer, &call->comm);
 	if (call->task)
 		add_number(out, ",\"task\":", call->task);
 	add_number(out, ",\"depth\":", call->depth);
@@ -356,6 +368,7 @@ static void json_free(struct sink *sink)
 		free(slot->value);
 	}
 	map_free(&writer->escaped);
+	buffer_free(&writer->comm_field);
 	json_notes_free(&writer->notes);
 	free(writer);
 }
