@@ -143,8 +143,11 @@ static struct call_group *group_of(struct summary_groups *groups, const struct e
 			return group;
 	}
 	/* A row for each function alone needs no limit. */
-	if (groups->count >= MAX_GROUPS && (event->by.count || stack))
-		return other_of(groups, event);
+	if (groups->count >= MAX_GROUPS && (event->by.count || stack)) {
+		if (!groups->last_other || groups->last_other->function != event->call->function)
+			groups->last_other = other_of(groups, event);
+		return groups->last_other;
+	}
 	group = group_new(groups, event);
 	group->stack = stack ? backtrace_copy(&groups->arena, stack) : NULL;
 	group->next = first;
@@ -207,6 +210,7 @@ void summary_groups_clear(struct summary_groups *groups)
 	map_clear(&groups->by_hash);
 	memset(groups->filter, 0, sizeof(groups->filter));
 	map_clear(&groups->others);
+	groups->last_other = NULL;
 	arena_reset(&groups->arena);
 	groups->count = 0;
 }

@@ -46,8 +46,9 @@ struct summary_groups {
 	struct map by_hash;
 	/* A Bloom filter of those hashes: past the limit most calls miss, and this stays in cache.
 	 */
-	uint64_t filter[2048];
+	uint64_t filter[4096];
 	struct map others; /* by function */
+	struct call_group *last_other;
 	struct arena arena;
 	uint32_t count; /* without the others */
 	bool has_cut_value;
