@@ -12,7 +12,8 @@
 #include "process/thread_stop.h"
 
 enum {
-	PAUSE_US = 200
+	PAUSE_US = 200,
+	MAX_KERNEL_SPELLS = 10,
 };
 
 /* How long a thread that runs is watched before it is stopped, with perf and without. */
@@ -77,7 +78,7 @@ static bool copy_asleep(struct thread_copy *copy, const struct blocked_call *cal
  * /proc shows no call of a thread that is busy in the kernel, as in a large read of /dev/zero,
  * which a stop would cut short. So it must be seen to spend its time outside, since `before`.
  */
-static bool runs_in_user_mode(pid_t tid, struct proc_ticks *before)
+static bool runs_in_user_mode(pid_t tid, struct proc_ticks *before, int *kernel_spells)
 {
 	enum {
 		ENOUGH_TICKS = 3
@@ -88,6 +89,7 @@ static bool runs_in_user_mode(pid_t tid, struct proc_ticks *before)
 	if (user + kernel < ENOUGH_TICKS)
 		return false;
 	*before = now;
+	*kernel_spells += user <= kernel;
 	return user > kernel;
 }
 
@@ -97,6 +99,7 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 	uint64_t start_ns = clock_now_ns(), stop_ns = start_ns + WATCH_NS;
 	pid_t tid = copy->tid;
 	struct proc_ticks ticks = { 0 };
+	int kernel_spells = 0;
 
 	for (int look = 0; proc_lives_on(tid); look++) {
 		uint64_t switches = proc_switches(tid);
@@ -119,14 +122,15 @@ bool thread_copy_take(struct thread_copy *copy, const mapping_vector *mappings, 
 
 		if (blocked_call_objection(tid, &call))
 			stop_ns = MAX(stop_ns, now_ns + WARY_NS);
-		if (now_ns >= stop_ns && (call.is_asleep || runs_in_user_mode(tid, &ticks))) {
+		if (now_ns >= stop_ns &&
+		    (call.is_asleep || runs_in_user_mode(tid, &ticks, &kernel_spells))) {
 			if (thread_stop_and_copy(copy, mappings, err))
 				return true;
 			if (err->code != EAGAIN)
 				return false;
 			stop_ns = now_ns + WARY_NS;
 		}
-		if (now_ns - start_ns > PATIENCE_NS)
+		if (now_ns - start_ns > PATIENCE_NS || kernel_spells == MAX_KERNEL_SPELLS)
 			return fail(err, "it keeps making system calls that a stop would disturb");
 		usleep(PAUSE_US);
 	}
