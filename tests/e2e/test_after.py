@@ -6,6 +6,7 @@ import json
 import pytest
 
 from harness.runs import ENGINE, JSON
+from harness.traces import leaves_joined
 
 NOT_KEPT = "its address is not kept until the return"
 BYTES = "ab\0\\xffcd"
@@ -135,12 +136,13 @@ def test_every_format_and_a_replay_show_them(utrace, outputs, workdir):
     saved = utrace(JSON, *words).stdout
     (workdir / "saved").write_text(saved)
     for run in utrace(*words), utrace("-i", "saved"):
-        assert [line.split(maxsplit=4)[4] for line in run.stdout.splitlines()] == expected
+        lines = leaves_joined(run.stdout).splitlines()
+        assert [line.split(maxsplit=4)[4] for line in lines] == expected
     assert utrace("-i", "saved", JSON).stdout == saved
     assert "after" not in utrace("-i", "saved", "--no-args").stdout
     events = json.loads(utrace("-i", "saved", "--format=chrome").stdout)["traceEvents"]
-    assert events[-1]["args"] == {"(after) counter": 2, "(after) *quotient": quotients[1],
-                                  "(after) ret": -1}
+    ends = [event["args"] for event in events if event["ph"] == "E"]
+    assert ends[-1] == {"(after) counter": 2, "(after) *quotient": quotients[1], "(after) ret": -1}
 
 
 @pytest.mark.parametrize("words, message", [

@@ -14,6 +14,7 @@ import pytest
 from harness.libraries import private_libraries
 from harness.programs import compile_cached
 from harness.runs import ENGINE, FAILED, JSON
+from harness.traces import leaves_joined
 
 FLOAT = "in a floating-point register"
 LIBM = f"/lib/{platform.machine()}-linux-gnu/libm.so.6"
@@ -36,7 +37,7 @@ def as_text(*names):
 
 def calls_in(text):
     """The lines of a text trace without their columns."""
-    return [line.split(maxsplit=4)[4] for line in text.splitlines()]
+    return [line.split(maxsplit=4)[4] for line in leaves_joined(text).splitlines()]
 
 
 def replayed(utrace, workdir, saved, *options):
