@@ -77,7 +77,7 @@ struct traced *file_plan_add_traced(struct file_plan *file, const struct match *
 	*traced = (struct traced){
 		.function = { match_label(match), binary->path,
 			      binary_file_offset(binary, vaddrs.start), binary_build_id(binary),
-			      binary, match->within, match->span_marks },
+			      binary, match->within, .span_marks = match->span_marks },
 		.binary = binary,
 		.vaddrs = vaddrs,
 		.capture = capture,
