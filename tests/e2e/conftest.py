@@ -60,7 +60,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture
 def workdir():
     """The test's directory. Unlike tmp_path, other users may enter it."""
-    with tempfile.TemporaryDirectory(prefix="utrace-test-") as directory:
+    with tempfile.TemporaryDirectory(prefix="utrace_test_") as directory:
         os.chmod(directory, 0o755)
         yield Path(directory).resolve()
 
