@@ -231,7 +231,9 @@ def test_an_ignored_signal_interrupts_no_system_call(utrace, plugins):
     assert utrace("shelf_put@libplugin", "--", *plugins, "doze").expect("^dozed (.*)") == "0"
 
 
+@pytest.mark.uprobes
 def test_nor_does_one_that_another_thread_takes(utrace, programs):
+    """With -j no thread stops at its system calls, so it can: utrace-jump(7) says so."""
     run = utrace("main", "*@libnever*", "--", programs.build("woken.c"))
     assert run.expect("^interrupted (.*)") == "0"
 
