@@ -95,6 +95,15 @@ bool mapped_files_open_fd(struct mapped_files *files, int root_fd, int fd, struc
 	return true;
 }
 
+static bool has_inode(const struct mapped_files *files, ino_t inode)
+{
+	vector_each(known, &files->cache.binaries) {
+		if ((*known)->inode == inode)
+			return true;
+	}
+	return false;
+}
+
 static struct binary *binary_of(struct mapped_files *files, pid_t pid,
 				const struct mapping *mapping)
 {
@@ -112,6 +121,9 @@ static struct binary *binary_of(struct mapped_files *files, pid_t pid,
 		error_set_errno(&err, "cannot open %s", mapping->path);
 	else if (adopt(files, pid, fd, mapping->path, &binary, &err))
 		return binary;
+	/* A deleted file goes with its process, and nothing is missed if it was read before. */
+	if (fd < 0 && has_inode(files, mapping->inode) && proc_is_ending(pid))
+		return NULL;
 	/* A JIT compiler maps files that are not ELF, which is nothing to warn of. */
 	if (map_add(&files->unreadable, mapping->inode))
 		report(files->reporter,
