@@ -69,8 +69,8 @@ static void add_shell_word(struct buffer *out, const char *word)
 	buffer_char(out, '\'');
 }
 
-static void warn(const blame_vector *blames, uint64_t total_ns, const struct plan_options *planning,
-		 struct reporter *reporter)
+static void warn(const struct overhead *overhead, const blame_vector *blames, uint64_t total_ns,
+		 const struct plan_options *planning, struct reporter *reporter)
 {
 	AUTO(buffer_free) struct buffer shares = { 0 };
 	AUTO(buffer_free) struct buffer options = { 0 };
@@ -85,6 +85,11 @@ static void warn(const blame_vector *blames, uint64_t total_ns, const struct pla
 		buffer_text(&options, " -N ");
 		add_shell_word(&options, name);
 	}
+
+	if (overhead->needs_all)
+		return report(reporter, REPORT_WARNING,
+			      "tracing is slowing the target, most of all in %s",
+			      buffer_string(&shares));
 
 	bool could_limit =
 		planning->capabilities->removes_sites && planning->returns != RETURNS_URETPROBE;
@@ -106,7 +111,7 @@ void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t
 
 	overhead->is_off = total_ns * 100 >= (now_ns - overhead->window_ns) * NOTICEABLE_PERCENT;
 	if (overhead->is_off)
-		warn(&blames, total_ns, &plan->options, reporter);
+		warn(overhead, &blames, total_ns, &plan->options, reporter);
 	overhead->hits.count = 0;
 	overhead->window_ns = 0;
 }

@@ -10,7 +10,8 @@
 struct overhead {
 	VECTOR(uint32_t) hits; /* by site, since the window began */
 	uint64_t window_ns;
-	bool is_off; /* it has warned, or the user has set a limit */
+	bool is_off;	/* it has warned, or the user has set a limit */
+	bool needs_all; /* no function can be left out, as with --leaks */
 };
 
 void overhead_count(struct overhead *overhead, const struct record *record);

@@ -71,6 +71,7 @@ bool session_open(const struct config *config, struct reporter *reporter, struct
 	pipeline_init(&session->pipeline, &arming->plan, target, &search->files,
 		      config->engine == ENGINE_UPROBE);
 	session->pipeline.overhead.is_off = config->max_overhead_ppm;
+	session->pipeline.overhead.needs_all = config->view.wants_leaks;
 	return target_init(target, err) && arming_init(arming, config, target, search, err) &&
 	       startup_search(&session->startup, err);
 }
