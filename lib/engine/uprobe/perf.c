@@ -310,7 +310,7 @@ static bool perf_note_cpu(struct ring *ring, int number, bool is_online)
 
 static void perf_tidy(struct ring *ring, uint64_t read_ns)
 {
-	streams_tidy(&((struct perf *)ring)->streams, read_ns, ring_now_ns(ring));
+	streams_tidy(&((struct perf *)ring)->streams, read_ns, ring->clock_offset_ns);
 }
 
 static bool perf_read(void *context, size_t source, struct record *out)

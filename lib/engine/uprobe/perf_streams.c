@@ -291,7 +291,7 @@ static void free_streams(struct streams *streams)
 	streams->all.count = kept;
 }
 
-void streams_tidy(struct streams *streams, uint64_t read_ns, uint64_t now_ns)
+void streams_tidy(struct streams *streams, uint64_t read_ns, int64_t clock_offset_ns)
 {
 	size_t open_count = streams->descriptors.count - streams->closed_count;
 
@@ -303,7 +303,8 @@ void streams_tidy(struct streams *streams, uint64_t read_ns, uint64_t now_ns)
 	}
 	streams->surveyed_count = MIN(streams->surveyed_count, open_count);
 	if (streams->closed_count) {
-		free_descriptors(streams, read_ns, now_ns);
+		/* The time is taken only now, since a thread may have run on into the search. */
+		free_descriptors(streams, read_ns, clock_now_ns() - clock_offset_ns);
 		free_streams(streams);
 	}
 }

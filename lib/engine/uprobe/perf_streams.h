@@ -79,7 +79,7 @@ void streams_leave_cpu(struct streams *streams, struct perf_cpu *cpu);
  * Closes the descriptors whose threads have all ended. Frees those that were closed by `read_ns`,
  * up to which all records are read, and the closed streams of probes that have none left.
  */
-void streams_tidy(struct streams *streams, uint64_t read_ns, uint64_t now_ns);
+void streams_tidy(struct streams *streams, uint64_t read_ns, int64_t clock_offset_ns);
 
 /* Whether any thread that has the stream, by inheritance too, is alive. */
 bool streams_have_threads(const struct streams *streams, const struct stream *stream);
