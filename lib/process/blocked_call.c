@@ -91,13 +91,20 @@ struct blocked_call blocked_call_of(pid_t tid)
 	return call;
 }
 
+static bool stat_descriptor(pid_t tid, int number, struct stat *out)
+{
+	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, number);
+
+	return stat(path, out) == 0;
+}
+
 /* A small write to a pipe is all or nothing. */
 static bool is_atomic_write(pid_t tid, const struct blocked_call *call)
 {
-	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, (int)call->args[0]);
 	struct stat info;
 
-	return call->args[2] <= PIPE_BUF && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
+	return call->args[2] <= PIPE_BUF && stat_descriptor(tid, (int)call->args[0], &info) &&
+	       S_ISFIFO(info.st_mode);
 }
 
 bool blocked_call_is_transfer(pid_t tid, const struct blocked_call *call)
@@ -141,10 +148,10 @@ static const char cut_transfer[] = "its transfer would be cut short",
 /* Only a copy of the descriptor tells how a socket or a terminal is set. */
 static const char *objection_of_file(pid_t tid, int number)
 {
-	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, number);
 	struct stat info;
 
-	if (stat(path, &info) == 0 && !S_ISSOCK(info.st_mode) && !S_ISCHR(info.st_mode))
+	if (stat_descriptor(tid, number, &info) && !S_ISSOCK(info.st_mode) &&
+	    !S_ISCHR(info.st_mode))
 		return NULL;
 
 	AUTO(close) int process = proc_open_pidfd((pid_t)proc_status_number(tid, "Tgid"));

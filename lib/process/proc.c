@@ -234,15 +234,26 @@ ino_t proc_executable_inode(pid_t pid)
 	return inode;
 }
 
-void proc_list_runners(ino_t inode, pid_vector *out)
+void proc_list_all(pid_vector *out)
 {
 	AUTO(closedir) DIR *dir = opendir("/proc");
 
 	for (const char *name; (name = directory_next(dir));) {
 		pid_t pid = (pid_t)strtol(name, NULL, 10);
 
-		if (pid && proc_executable_inode(pid) == inode)
+		if (pid)
 			vector_push(out, pid);
+	}
+}
+
+void proc_list_runners(ino_t inode, pid_vector *out)
+{
+	AUTO(vector_free) pid_vector all = { 0 };
+
+	proc_list_all(&all);
+	vector_each(pid, &all) {
+		if (proc_executable_inode(*pid) == inode)
+			vector_push(out, *pid);
 	}
 }
 

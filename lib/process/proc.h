@@ -70,6 +70,9 @@ bool proc_open_executable(pid_t pid, int *fd, char **path, struct error *err);
 /* 0 if it has gone. */
 ino_t proc_executable_inode(pid_t pid);
 
+/* Adds every process. */
+void proc_list_all(pid_vector *out);
+
 /* Adds the processes whose program has this inode number, on whatever device. */
 void proc_list_runners(ino_t inode, pid_vector *out);
 

@@ -18,16 +18,6 @@ struct parentage {
 	pid_t parent, child;
 };
 
-static void list_all(pid_vector *out)
-{
-	AUTO(closedir) DIR *dir = opendir("/proc");
-
-	for (const char *name; (name = directory_next(dir));) {
-		if (text_is_decimal(name))
-			vector_push(out, (pid_t)strtol(name, NULL, 10));
-	}
-}
-
 static bool is_helper(pid_t pid)
 {
 	struct comm comm = comm_read(pid);
@@ -89,7 +79,7 @@ void process_list_named(const char *name, pid_vector *out)
 	AUTO(vector_free) pid_vector all = { 0 };
 	AUTO(free) char *path = strchr(name, '/') ? realpath(name, NULL) : NULL;
 
-	list_all(&all);
+	proc_list_all(&all);
 	vector_each(pid, &all) {
 		if ((command_is_named(*pid, name) || executable_is_named(*pid, path ?: name)) &&
 		    is_traceable(*pid))
@@ -111,7 +101,7 @@ void process_list_descendants(pid_vector *list)
 	AUTO(vector_free) VECTOR(struct parentage) links = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
 
-	list_all(&all);
+	proc_list_all(&all);
 	vector_each(pid, &all)
 		vector_push(&links, { (pid_t)proc_status_number(*pid, "PPid"), *pid });
 	vector_sort(&links, compare_parentage);
