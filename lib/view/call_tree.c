@@ -224,17 +224,13 @@ static void on_lost(struct call_tree *tree, const struct event *event)
 		open_brace(slot->value);
 	map_free(&tree->held);
 	paint(tree, body, COLOR_ALARM);
-	if (event->lost == LOST_UNKNOWN)
-		buffer_text(body, "<lost events>");
-	else
-		buffer_format(body, "<lost %ju event%s>", (uintmax_t)event->lost,
-			      plural(event->lost));
+	text_add_loss(body, event->lost);
 	paint(tree, body, COLOR_PLAIN);
 }
 
 static void on_start(struct call_tree *tree, const struct event *event)
 {
-	tree->columns.epoch_ns = event->epoch_ns;
+	tree->columns.clock.epoch_ns = event->epoch_ns;
 	if (!tree->columns.style.is_terminal)
 		return;
 	paint(tree, tree->out, COLOR_DIM);

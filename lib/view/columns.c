@@ -3,7 +3,6 @@
 
 #include "base/escape.h"
 #include "view/color.h"
-#include "view/text_value.h"
 
 enum {
 	TIME_WIDTH = 10,
@@ -66,20 +65,11 @@ void column_writer_add_header(const struct column_writer *writer, struct buffer 
 
 static void add_time(struct column_writer *writer, struct buffer *out, uint64_t time_ns)
 {
-	if (!writer->style.has_time_of_day) {
+	if (writer->style.has_time_of_day)
+		text_add_time_of_day(out, &writer->clock, time_ns);
+	else
 		buffer_fixed(out, time_ns / MICROSECOND, 6,
 			     writer->style.is_terminal ? TIME_WIDTH : 0);
-		return;
-	}
-
-	uint64_t now_ns = writer->epoch_ns + time_ns;
-	time_t second = (time_t)(now_ns / SECOND);
-	struct tm local;
-
-	if (second != writer->second && localtime_r(&second, &local))
-		strftime(writer->second_text, sizeof(writer->second_text), "%T", &local);
-	writer->second = second;
-	buffer_format(out, "%s.%06d", writer->second_text, (int)(now_ns % SECOND / MICROSECOND));
 }
 
 static void add_nothing(struct buffer *out, int width)

@@ -2,10 +2,9 @@
 /* The columns before the call in a line of text. */
 #pragma once
 
-#include <time.h>
-
 #include "base/buffer.h"
 #include "trace/event.h"
+#include "view/text_value.h"
 
 #define COLUMN_NAMES "time|pid|tid|task|comm|dur"
 #define NO_TIME UINT64_MAX
@@ -49,9 +48,7 @@ struct column_style {
 
 struct column_writer {
 	struct column_style style;
-	uint64_t epoch_ns;
-	time_t second; /* the last that was shown as a time of day */
-	char second_text[16];
+	struct day_clock clock;
 };
 
 bool columns_have(const struct columns *columns, enum column column);

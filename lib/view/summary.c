@@ -7,6 +7,7 @@
 #include "view/open_stacks.h"
 #include "view/stack_counts.h"
 #include "view/summary_json.h"
+#include "view/text_value.h"
 #include "json/write.h"
 
 /* More empty intervals than this in a row are written as one. */
@@ -39,13 +40,9 @@ struct summary {
 
 static void add_moment(struct buffer *out, const struct summary *summary, uint64_t time_ns)
 {
-	uint64_t now_ns = summary->epoch_ns + time_ns;
-	time_t second = (time_t)(now_ns / SECOND);
-	struct tm local;
-
-	if (summary->style.has_time_of_day && localtime_r(&second, &local))
-		buffer_format(out, "%02d:%02d:%02d.%06d", local.tm_hour, local.tm_min, local.tm_sec,
-			      (int)(now_ns % SECOND / MICROSECOND));
+	if (summary->style.has_time_of_day)
+		text_add_time_of_day(out, &(struct day_clock){ .epoch_ns = summary->epoch_ns },
+				     time_ns);
 	else
 		buffer_fixed(out, time_ns / MICROSECOND, 6, 0);
 }
@@ -74,11 +71,10 @@ static void add_heading(struct buffer *out, const struct summary *summary,
 
 static void add_loss(struct buffer *out, const struct summary *summary)
 {
-	if (summary->has_uncounted_loss)
-		buffer_text(out, "<lost events>\n");
-	else if (summary->lost)
-		buffer_format(out, "<lost %ju event%s>\n", (uintmax_t)summary->lost,
-			      plural(summary->lost));
+	if (!summary->has_uncounted_loss && !summary->lost)
+		return;
+	text_add_loss(out, summary->has_uncounted_loss ? LOST_UNKNOWN : summary->lost);
+	buffer_char(out, '\n');
 }
 
 /* The end of a table may be off the screen, so there the loss comes first. */

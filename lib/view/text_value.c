@@ -168,6 +168,26 @@ void text_add_frame(struct buffer *out, const struct stack_frame *frame)
 		buffer_text(out, " [inlined]");
 }
 
+void text_add_time_of_day(struct buffer *out, struct day_clock *clock, uint64_t time_ns)
+{
+	uint64_t now_ns = clock->epoch_ns + time_ns;
+	time_t second = (time_t)(now_ns / SECOND);
+	struct tm local;
+
+	if ((second != clock->second || !*clock->second_text) && localtime_r(&second, &local))
+		strftime(clock->second_text, sizeof(clock->second_text), "%T", &local);
+	clock->second = second;
+	buffer_format(out, "%s.%06d", clock->second_text, (int)(now_ns % SECOND / MICROSECOND));
+}
+
+void text_add_loss(struct buffer *out, uint64_t lost)
+{
+	if (lost == LOST_UNKNOWN)
+		buffer_text(out, "<lost events>");
+	else
+		buffer_format(out, "<lost %ju event%s>", (uintmax_t)lost, plural(lost));
+}
+
 void text_add_duration(struct buffer *out, uint64_t duration_ns, int width)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
