@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.processes import status_field
 from harness.runs import JSON
-from harness.waiting import wait_until
 
 CPU = "--cpu", "--ring=auto"
 MS = 1_000_000
@@ -81,8 +79,7 @@ def test_a_call_that_was_open_while_events_were_lost_has_none(utrace, spawn, ser
     target = spawn.ready(server)
     os.sched_setaffinity(target.pid, {min(os.sched_getaffinity(0))})
     run = utrace.attach(target, "handle", "-b", "16K", *CPU, JSON)
-    run.signal(signal.SIGSTOP)
-    wait_until(lambda: status_field(run.pid, "State").startswith("T"), "utrace to stop")
+    run.freeze()
     target.tell("0 100 2000")
     run.signal(signal.SIGCONT)
     run.expect(r'"type":"lost"')

@@ -11,9 +11,7 @@ from collections import defaultdict
 import pytest
 
 from harness.libraries import PERF, private_libraries
-from harness.processes import status_field
 from harness.runs import JSON
-from harness.waiting import wait_until
 
 pytestmark = pytest.mark.uprobes
 
@@ -184,8 +182,7 @@ def test_after_lost_events_it_says_that_it_may_be_wrong(utrace, spawn, leaky, en
     target = spawn(leaky, "wait", "after", "churn", "wait", env=env)
     target.ready()
     run = utrace.attach(target, PERF, "--leaks", "-b", "512k", JSON)
-    run.signal(signal.SIGSTOP)
-    wait_until(lambda: status_field(run.pid, "State").startswith("T"), "utrace to stop")
+    run.freeze()
     target.send("x")
     target.expect(r"^ready", 2)
     run.signal(signal.SIGCONT)

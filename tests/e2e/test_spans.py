@@ -11,10 +11,8 @@ from collections import Counter
 import pytest
 
 from harness.libraries import PERF
-from harness.processes import status_field
 from harness.runs import FAILED, JSON
 from harness.traces import leaves_joined
-from harness.waiting import wait_until
 
 QUERY = "usdt:db:query__start..usdt:db:query__done"
 TEXT = ("-a", "text=arg0:str")
@@ -214,8 +212,7 @@ def test_no_span_reaches_across_lost_events(utrace, spawn, queries):
     target = spawn(queries, "wait", "begin", *["clients"] * 40, "wait", "commit")
     os.sched_setaffinity(target.ready(), [min(os.sched_getaffinity(0))])
     run = utrace.attach(target, "--span", "begin..commit", "execute", "-b", "4k", JSON)
-    run.signal(signal.SIGSTOP)
-    wait_until(lambda: status_field(run.pid, "State").startswith("T"), "utrace to stop")
+    run.freeze()
     target.send("x")
     target.expect(r"^ready", 2)
     run.signal(signal.SIGCONT)

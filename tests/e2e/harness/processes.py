@@ -171,6 +171,11 @@ class Process:
     def signal(self, number):
         os.kill(self.pid, number)
 
+    def freeze(self):
+        """Sends SIGSTOP, and waits until that has taken effect."""
+        self.signal(signal.SIGSTOP)
+        wait_until(lambda: status_field(self.pid, "State").startswith("T"), f"{self.pid} to stop")
+
     def signal_group(self, number):
         os.killpg(self.pid, number)
 
