@@ -105,13 +105,9 @@ static __attribute__((noinline)) void watch_call(struct space_state *space,
 						 space->patched, LOAD(space->range_count));
 
 	if (call == WATCHED_NOT || (call == WATCHED_RENAME && !LOAD(space->tells_renames)) ||
-	    waiting_is_vain(space->ring))
+	    (call == WATCHED_FAMILY && !space->is_attached) || waiting_is_vain(space->ring))
 		return;
-
-	uint32_t tid = identify(space);
-
-	if (tid)
-		waiting_summon(space, tid);
+	waiting_summon(space, identify(space));
 	/* These cannot depend on an answer. */
 	if (call == WATCHED_FILTER || call == WATCHED_STRICT_MODE)
 		waiting_enter_sandbox(space);

@@ -65,6 +65,7 @@ struct ring_header {
 	uint32_t reader;
 	uint32_t is_paused;
 	uint32_t is_reader_busy; /* it is arming a file, and will read again */
+	uint32_t unanswered;	 /* summons of attached processes, which then went on alone */
 	_Alignas(CACHE_LINE) uint32_t bell;
 	uint32_t summons[MAX_SUMMONS]; /* threads that wait to have their next calls watched */
 	_Alignas(16 * CACHE_LINE) struct lane lanes[MAX_LANES];
@@ -98,6 +99,7 @@ struct space_state {
 	bool asks_time;	 /* nor is the cycle counter */
 	bool is_let_go;	 /* nobody answers a summons */
 	bool tells_renames;
+	bool is_attached; /* it never waits for room, and is under ptrace only when it summons */
 	uint64_t ticks_per_ms;
 
 	/* A seccomp filter may kill it for a system call, so the recorder makes none. */
@@ -195,6 +197,8 @@ enum {
 	IS_FINISHED = 1 << 23,
 	IS_OWN_TID = 1 << 22, /* the id is as the thread's own PID namespace has it */
 	TID_MASK = (1 << TID_BITS) - 1,
+	/* In a summons: a signal handler made it, while the thread had one unanswered. */
+	IS_NESTED = 1 << 23,
 };
 
 /* Otherwise it is in ticks. */

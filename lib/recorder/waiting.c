@@ -6,6 +6,7 @@
 enum {
 	ROOM_PATIENCE_MS = 1000,
 	SUMMONS_PATIENCE_MS = 10000,
+	ATTACHED_PATIENCE_MS = 2000,
 	FLIGHT_PATIENCE_MS = 200, /* a handler's longjmp leaves a call in flight for good */
 	BLIND_ROUNDS_PER_MS = 1000,
 };
@@ -38,7 +39,7 @@ bool waiting_for_room(struct space_state *space, struct lane *lane, uint64_t tai
 {
 	struct stopwatch watch = { 0 };
 
-	if (LOAD(lane->stalled_tail) == tail + 1)
+	if (space->is_attached || LOAD(lane->stalled_tail) == tail + 1)
 		return false;
 	waiting_ring_bell(space);
 	for (uint32_t pulse = LOAD(lane->pulse); LOAD(lane->tail) == tail;) {
@@ -56,34 +57,62 @@ bool waiting_for_room(struct space_state *space, struct lane *lane, uint64_t tai
 	return true;
 }
 
+/* While utrace is arming a file, a started program waits for as long as that takes. */
+static inline bool is_out_of_patience(struct space_state *space, struct stopwatch *watch)
+{
+	bool is_busy = LOAD(space->ring->is_reader_busy);
+
+	if (is_busy && !space->is_attached)
+		watch->start = watch->rounds = 0;
+	if (is_busy || !space->is_attached)
+		return has_passed(space, watch, SUMMONS_PATIENCE_MS);
+	return LOAD(space->ring->is_paused) || has_passed(space, watch, ATTACHED_PATIENCE_MS);
+}
+
+/* What utrace misses now may be a library, or in an attached process a thread or a child. */
+static inline void go_on_unanswered(struct space_state *space)
+{
+	if (!space->is_attached) {
+		__atomic_add_fetch(&space->ring->lanes[0].lost, 1, __ATOMIC_RELAXED);
+		return;
+	}
+	STORE(space->asks_tid, true);
+	STORE(space->is_let_go, true);
+	__atomic_add_fetch(&space->ring->unanswered, 1, __ATOMIC_SEQ_CST);
+}
+
+static inline bool is_listened_to(const struct space_state *space)
+{
+	return !waiting_is_vain(space->ring) && !LOAD(space->is_let_go);
+}
+
 void waiting_summon(struct space_state *space, uint32_t tid)
 {
 	uint32_t *slot = ring_summons_slot(space->ring, tid), reader = 0;
 	struct stopwatch watch = { 0 };
 
-	for (bool is_posted = false; !waiting_is_vain(space->ring) && !LOAD(space->is_let_go);) {
+	if (!tid && space->is_attached && is_listened_to(space))
+		go_on_unanswered(space);
+	for (bool is_posted = false; tid && is_listened_to(space);) {
 		uint32_t seen = LOAD(*slot);
+		bool is_ours = (seen & ~IS_NESTED) == tid;
 
-		if (is_posted && seen != tid) {
+		if (is_posted && !is_ours) {
 			/* A change of user brings a new ring, whose empty slot is no answer. */
 			if (LOAD(space->ring->reader) == reader)
 				return;
 			is_posted = false;
 		}
-		if (!is_posted && (!seen || seen == tid)) {
+		if (!is_posted && (!seen || is_ours)) {
 			reader = LOAD(space->ring->reader);
-			is_posted = __atomic_compare_exchange_n(slot, &seen, tid, false,
+			is_posted = __atomic_compare_exchange_n(slot, &seen,
+								seen ? tid | IS_NESTED : tid, false,
 								__ATOMIC_RELAXED, __ATOMIC_RELAXED);
 			waiting_ring_bell(space);
 			continue;
 		}
-		if (LOAD(space->ring->is_reader_busy))
-			watch.start = watch.rounds = 0;
-		/* What utrace misses now may be a library, so the trace gets a gap. */
-		if (has_passed(space, &watch, SUMMONS_PATIENCE_MS)) {
-			__atomic_add_fetch(&space->ring->lanes[0].lost, 1, __ATOMIC_RELAXED);
-			return;
-		}
+		if (is_out_of_patience(space, &watch))
+			return go_on_unanswered(space);
 		kernel_wait(space, slot, seen);
 	}
 }

@@ -21,7 +21,7 @@ void waiting_ring_bell(struct space_state *space);
 /* For the lane's tail to move on from `tail`. False if the reader is not seen to advance. */
 bool waiting_for_room(struct space_state *space, struct lane *lane, uint64_t tail);
 
-/* For utrace to stop this thread at its next system calls. */
+/* For utrace to stop this thread at its next system calls. `tid` is 0 if it is not known. */
 void waiting_summon(struct space_state *space, uint32_t tid);
 
 /* From now on, the recorder makes no system call in any thread. */

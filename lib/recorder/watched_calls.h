@@ -19,6 +19,15 @@
 #define THREAD_POINTER_CALLS
 #endif
 
+#ifdef SYS_fork
+#define FORK_CALLS SYS_fork, SYS_vfork
+#else
+#define FORK_CALLS
+#endif
+
+/* Those that ptrace tells of by itself. They need hooks only in a process that it has let go. */
+#define FAMILY_NUMBERS SYS_clone, SYS_clone3, SYS_execveat, FORK_CALLS
+
 #define WATCHED_NUMBERS                                                                            \
 	SYS_mmap, SYS_mprotect, SYS_pkey_mprotect, SYS_prctl, SYS_seccomp, SYS_ptrace, SYS_setuid, \
 		SYS_setreuid, SYS_setresuid, SYS_execve, THREAD_POINTER_CALLS
@@ -36,6 +45,7 @@ enum watched_call {
 	WATCHED_EXEC,
 	WATCHED_THREAD_POINTER,
 	WATCHED_RENAME,
+	WATCHED_FAMILY,
 };
 
 static inline bool watched_is_patched(const struct address_range *ranges, size_t count,
@@ -88,6 +98,14 @@ static inline enum watched_call watched_call_of(uint32_t number, const uint64_t 
 		return WATCHED_USER;
 	case SYS_execve:
 		return WATCHED_EXEC;
+#ifdef SYS_fork
+	case SYS_fork:
+	case SYS_vfork:
+#endif
+	case SYS_clone:
+	case SYS_clone3:
+	case SYS_execveat:
+		return WATCHED_FAMILY;
 #ifdef SYS_arch_prctl
 	case SYS_arch_prctl:
 		return (int)args[0] == ARCH_SET_FS ? WATCHED_THREAD_POINTER : WATCHED_NOT;

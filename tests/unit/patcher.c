@@ -105,7 +105,7 @@ void patcher_apply(const struct patcher_request *wanted, size_t count)
 	windows = windows_choose(program, requests, count);
 
 	assert_true(windows_write(windows,
-				  (struct stub_layout){ bias, stubs_address, add_hit, NULL },
+				  (struct stub_layout){ bias, stubs_address, add_hit, NULL, NULL },
 				  &stubs, &patches));
 	assert_true(stubs.length <= windows_stub_size(windows, MAX_HIT_SIZE));
 	windows_describe(windows, &description);
@@ -123,7 +123,8 @@ bool patcher_reaches(uint64_t distance)
 	AUTO(buffer_free) struct buffer stubs = { 0 };
 	AUTO(vector_free) patch_vector unused = { 0 };
 
-	return windows_write(windows, (struct stub_layout){ bias, bias + distance, add_hit, NULL },
+	return windows_write(windows,
+			     (struct stub_layout){ bias, bias + distance, add_hit, NULL, NULL },
 			     &stubs, &unused);
 }
 

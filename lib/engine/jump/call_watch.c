@@ -21,9 +21,14 @@ static void answer(uint32_t *summons)
 	syscall(SYS_futex, summons, FUTEX_WAKE, INT_MAX);
 }
 
+static uint32_t key_of(const uint32_t *summons)
+{
+	return __atomic_load_n(summons, __ATOMIC_ACQUIRE) & ~IS_NESTED;
+}
+
 static void take_summons(struct jump_engine *jump, const struct shared_ring *ring, uint32_t *slot)
 {
-	uint32_t key = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+	uint32_t key = key_of(slot);
 	bool is_taken = false;
 
 	if (!key)
@@ -61,7 +66,7 @@ static void find_summons(struct patched_thread *thread, uint32_t key)
 	const struct shared_ring *ring = thread->process->space->ring;
 	uint32_t *slot = ring ? ring_summons_slot(ring->header, key) : NULL;
 
-	if (slot && !thread->summons && __atomic_load_n(slot, __ATOMIC_ACQUIRE) == key)
+	if (slot && !thread->summons && key_of(slot) == key)
 		thread->summons = slot;
 }
 

@@ -9,12 +9,15 @@
 
 static void find_system_calls(struct file_stubs *file)
 {
-	static const long numbers[] = { WATCHED_NUMBERS };
+	static const long family[] = { FAMILY_NUMBERS }, watched[] = { WATCHED_NUMBERS };
+	long numbers[COUNT_OF(watched) + COUNT_OF(family)];
+	size_t count = file->is_live ? COUNT_OF(numbers) : COUNT_OF(watched);
 
+	memcpy(mempcpy(numbers, watched, sizeof(watched)), family, sizeof(family));
 	/* The loader is about to rewrite such code. */
 	if (!file->has_looked_for_calls && !file->binary->has_text_relocations)
-		file->hides_calls = !system_calls_find(file->binary, numbers, COUNT_OF(numbers),
-						       &file->system_calls);
+		file->hides_calls =
+			!system_calls_find(file->binary, numbers, count, &file->system_calls);
 	file->has_looked_for_calls = true;
 }
 
@@ -148,7 +151,8 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 	if (!install_find_room(order.tid, file->binary, out->bias, size, &out->stubs_address, err))
 		return false;
 
-	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, codes };
+	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, codes,
+				      out->is_live ? &out->displaced : NULL };
 
 	out->recorder_address = out->stubs_address + recorder;
 	return windows_write(file->windows, layout, &out->stubs, &out->patches) ||

@@ -7,9 +7,10 @@
 #include "engine/jump/install.h"
 #include "engine/jump/windows.h"
 
-/* Begin with the first field set and the rest zeroed. */
+/* Begin with the first two fields set and the rest zeroed. */
 struct file_stubs {
 	struct binary *binary;
+	bool is_live;	   /* as in struct installation */
 	site_vector sites; /* add to them, and then choose again */
 	size_t armed;	   /* how many of the sites have had windows */
 	bool hides_calls;  /* it can make a watched system call that no hook sees */

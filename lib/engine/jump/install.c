@@ -29,13 +29,13 @@ enum {
 	COPY_SIZE = 256 << 10,
 };
 
-/* A run of pages, as the process has it. */
-struct replaced_run {
-	struct mapping place; /* without a path */
-	int protection;
-};
-
-typedef VECTOR(struct replaced_run) replaced_run_vector;
+void installation_free(struct installation *installation)
+{
+	buffer_free(&installation->stubs);
+	vector_free(&installation->patches);
+	vector_free(&installation->displaced);
+	vector_free(&installation->runs);
+}
 
 static bool fail_call(struct error *err, long result, const char *what)
 {
@@ -329,22 +329,38 @@ static void raise_semaphores(int memory_fd, const struct installation *installat
 	}
 }
 
-bool install_patches(struct borrowed *borrowed, const struct installation *installation,
-		     struct error *err)
+bool install_stubs(struct borrowed *borrowed, struct installation *installation, struct error *err)
 {
-	AUTO(vector_free) replaced_run_vector runs = { 0 };
+	replaced_run_vector *runs = &installation->runs;
 	bool has_stubs =
-		find_runs(borrowed, installation, &runs, err) &&
-		map_stubs(borrowed, installation, runs.count ? runs.items->place.inode : 0, err);
-	bool is_patched =
-		has_stubs && (!runs.count || map_pages(borrowed, installation, &runs, err));
+		find_runs(borrowed, installation, runs, err) &&
+		map_stubs(borrowed, installation, runs->count ? runs->items->place.inode : 0, err);
+
+	borrow_close(borrowed);
+	return has_stubs;
+}
+
+bool install_pages(struct borrowed *borrowed, const struct installation *installation,
+		   struct error *err)
+{
+	const replaced_run_vector *runs = &installation->runs;
+	bool is_patched = !runs->count || map_pages(borrowed, installation, runs, err);
 
 	borrow_close(borrowed);
 	if (is_patched)
 		raise_semaphores(borrow_memory(borrowed), installation);
-	else if (has_stubs)
-		install_unmap(borrowed, installation->stubs_address, installation->stubs.length);
 	return is_patched;
+}
+
+bool install_patches(struct borrowed *borrowed, struct installation *installation,
+		     struct error *err)
+{
+	if (!install_stubs(borrowed, installation, err))
+		return false;
+	if (install_pages(borrowed, installation, err))
+		return true;
+	install_unmap(borrowed, installation->stubs_address, installation->stubs.length);
+	return false;
 }
 
 static bool map_shared(struct borrowed *borrowed, size_t size, uint64_t *address, int *fd,

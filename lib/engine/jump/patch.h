@@ -18,3 +18,14 @@ struct patch {
 
 /* In order of address. No two overlap. */
 typedef VECTOR(struct patch) patch_vector;
+
+/* An instruction that a patch overwrites, other than the first, and its copy in the stubs. */
+struct displaced {
+	uint64_t address;
+	uint64_t stub_address;
+	bool is_after_call; /* the stub counts on the patch's call, which a shadow stack would lack
+			     */
+};
+
+/* In order of address. */
+typedef VECTOR(struct displaced) displaced_vector;

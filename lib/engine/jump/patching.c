@@ -173,8 +173,7 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 		placed->code.start = placed->bias + installation.patches.items[0].vaddr;
 		placed->code.end = placed->bias + last->vaddr + last->size;
 	}
-	buffer_free(&installation.stubs);
-	vector_free(&installation.patches);
+	installation_free(&installation);
 	return is_patched;
 }
 

@@ -90,6 +90,10 @@ static void add_stub(struct stub_writer *writer, const struct code_window *windo
 		add_hits(writer, step->first_hit, late_hit);
 		if (step->is_label)
 			vector_push(&writer->labels, { step->vaddr, code->length });
+		if (writer->layout.displaced && step->vaddr != window->vaddrs.start)
+			vector_push(writer->layout.displaced, { writer->layout.bias + step->vaddr,
+								writer->out.address + code->length,
+								window->kind == WINDOW_CALL });
 		add_hits(writer, late_hit, step->first_hit + step->hit_count);
 		if (step->length)
 			add_instruction(writer, step, window->unit);

@@ -32,6 +32,7 @@ struct stub_layout {
 	uint64_t stubs_address; /* where the first byte of the buffer will be */
 	windows_hit_fn *add_hit;
 	void *context;
+	displaced_vector *displaced; /* is added to, unless it is NULL */
 };
 
 /* The most that windows_write() appends, if each hit takes `hit_size` bytes. */
