@@ -54,6 +54,7 @@ struct lane {
 	/* The reader's. */
 	_Alignas(CACHE_LINE) uint64_t tail;
 	uint64_t forfeited; /* a record before this that is still unfinished will not be read */
+	uint64_t origin;    /* its first position; see engine/jump/ring_start.h */
 	uint32_t pulse;	    /* a futex, which changes as the reader gets on */
 	uint32_t has_waiters;
 };

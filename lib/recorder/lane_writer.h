@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Writes a record. A writer holds no lock, since it may be interrupted by a handler that hits more
+ * sites or never returns, or be killed. The reader gives up on a record that stays unfinished; if
+ * its writer does come back, it begins again. All is inline, to keep the stack small. For this
+ * folder only.
+ */
+#pragma once
+
+#include "recorder/kernel_calls.h"
+#include "recorder/waiting.h"
+
+enum {
+	PREFETCH_DISTANCE = 8 * CACHE_LINE,
+	MAX_TRIES = 8,
+};
+
+/* 0 if it cannot be known. */
+static inline uint32_t identify(struct space_state *space)
+{
+	if (!LOAD(space->asks_tid)) {
+		uint64_t key = thread_key(machine_thread_pointer());
+		const uint64_t *slots = &space->threads[thread_slot(key)];
+
+		for (int i = 0; i < THREAD_PROBES; i++) {
+			uint64_t entry = LOAD(slots[i]);
+
+			if (entry >> TID_BITS == key && (entry & TID_MASK))
+				return entry & TID_MASK;
+		}
+	}
+
+	uint32_t tid = kernel_tid(space);
+
+	return tid ? tid | IS_OWN_TID : 0;
+}
+
+static inline void count_loss(struct lane *lane)
+{
+	__atomic_add_fetch(&lane->lost, 1, __ATOMIC_RELAXED);
+}
+
+/* The time is read after the head, so that a lane's records are in order. */
+static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t words,
+				uint64_t *position)
+{
+	size_t index = tid & space->lane_mask, size = words * sizeof(uint64_t);
+	struct lane *lane = &space->ring->lanes[index];
+
+	for (;;) {
+		uint64_t tail = __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE);
+		uint64_t head = LOAD(lane->head);
+
+		if (head + size - tail > space->lane_size) {
+			if (!waiting_for_room(space, lane, tail))
+				return NULL;
+			continue;
+		}
+
+		uint64_t time = LOAD(space->asks_time) ? kernel_time(space) : machine_ticks();
+		uint64_t *record = (uint64_t *)((char *)space->ring +
+						ring_lane_offset(space->lane_size, index) +
+						(head & (space->lane_size - sizeof(uint64_t))));
+		uint64_t first = record_tag(head) << TAG_SHIFT | words << SIZE_SHIFT | tid;
+
+		if (!time)
+			return NULL;
+		if (!__atomic_compare_exchange_n(&lane->head, &head, head + size, false,
+						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			continue;
+		STORE(record[0], first);
+		record[2] = time;
+		/* The reader's cache has the lines ahead, and each exchange would wait for one. */
+		__builtin_prefetch((char *)record + PREFETCH_DISTANCE, true);
+		*position = head;
+		return record;
+	}
+}
+
+/* False if the reader has given up on it. */
+static inline bool finish(struct lane *lane, uint64_t *record, uint64_t position, uint32_t tid,
+			  size_t words, uint64_t name)
+{
+	uint64_t first =
+		record_tag(position) << TAG_SHIFT | words << SIZE_SHIFT | IS_FINISHED | tid;
+	uint64_t seal = record_seal(first, name, record, words);
+
+	if (LOAD(lane->forfeited) > position)
+		return false;
+	record[1] = seal;
+	__atomic_store_n(&record[0], first, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (LOAD(lane->forfeited) > position)
+		count_loss(lane);
+	return true;
+}
+
+/* At each quarter of the lane. */
+static inline void wake_reader(struct space_state *space, uint64_t position, size_t words)
+{
+	if ((position ^ (position + words * WORD)) >= space->lane_size / 4)
+		waiting_ring_bell(space);
+}
