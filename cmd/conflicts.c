@@ -176,12 +176,11 @@ bool conflicts_check(const struct config *config, struct error *err)
 	       (view->only != ONLY_ENTER || check_entries_only(config, err));
 }
 
-/* A listing only reads the files of -p and -x, which either engine can do. */
+/* A listing only reads the file of -x, which either engine can do. */
 const char *conflicts_uprobe_option(const struct config *config)
 {
 	bool is_trace = config->mode == MODE_TRACE;
 	const struct rule uprobes_only[] = {
-		{ is_trace && config_attaches(config), "-p" },
 		{ is_trace && config->file, "-x" },
 		{ config->uprobe.kernel_events.count, "--event" },
 		{ config->uprobe.profile_hz, "--profile" },

@@ -201,7 +201,7 @@ const struct option_spec option_table[] = {
 	{ 'q', "quiet", NULL, "print no messages but warnings", set_flag, FIELD(is_quiet) },
 	{ 'v', "verbose", NULL, "say how the tracing is done", set_flag, FIELD(is_verbose) },
 
-	{ 'j', "jump", NULL, "patch jumps into PROGRAM: cheaper, and needs no root", set_constant, FIELD(engine), .least = ENGINE_JUMP },
+	{ 'j', "jump", NULL, "patch jumps into the target: cheaper, and needs no root", set_constant, FIELD(engine), .least = ENGINE_JUMP },
 	{ 0, "engine", "auto|uprobe|jump", "how to probe; auto is uprobe if tracefs allows", set_choice, FIELD(engine) },
 	{ 0, "ring", "auto|ftrace|perf", "how the kernel delivers events", set_choice, FIELD(uprobe.ring) },
 	{ 0, "returns", "auto|sites|uretprobe", "how returns are seen", set_choice, FIELD(returns) },

@@ -8,6 +8,7 @@
 
 #include "arch/restart.h"
 #include "base/clock.h"
+#include "process/stop.h"
 #include "process/tracee.h"
 
 enum {
@@ -60,9 +61,12 @@ static void resume(struct target *target, pid_t tid, long signal)
 {
 	struct tracee *tracee = map_get(&target->tracees, tid);
 
-	if (target->observer && tracee && !target->is_letting_go)
-		tracee->is_coasting = !target->observer->resuming(target->observer, tid) &&
-				      arch_restarts_at_signal;
+	if (target->observer && tracee && !target->is_letting_go) {
+		enum follow_pace pace = target->observer->resuming(target->observer, tid);
+
+		tracee->is_coasting = pace == FOLLOW_COASTING && arch_restarts_at_signal;
+		tracee->is_leaving |= pace == FOLLOW_DETACHED;
+	}
 	if (target->is_letting_go || (tracee && tracee->is_leaving)) {
 		free(map_take(&target->tracees, tid));
 		ptrace(PTRACE_DETACH, tid, NULL, signal);
@@ -308,10 +312,12 @@ bool follow_begin(struct target *target, bool follows_children, struct error *er
 	target->stop_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (target->stop_fd < 0 ||
 	    epoll_ctl(target->wake_fd, EPOLL_CTL_ADD, target->stop_fd, &event) != 0 ||
-	    ptrace(PTRACE_SETOPTIONS, target->program, NULL, options) != 0)
+	    (target->program && ptrace(PTRACE_SETOPTIONS, target->program, NULL, options) != 0))
 		return fail_errno(err, "cannot follow the program");
 	target->is_held = false;
 	target->is_following = true;
+	if (!target->program)
+		return true;
 	tracee_of(target, target->program);
 	resume(target, target->program, 0);
 	return true;
@@ -425,10 +431,25 @@ bool follow_coast(struct target *target, pid_t pid)
 	return arch_restarts_at_signal;
 }
 
-void follow_interrupt(struct target *target, pid_t tid)
+bool follow_interrupt(struct target *target, pid_t pid, pid_t tid)
 {
-	if (map_get(&target->tracees, tid))
-		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+	if (!map_get(&target->tracees, tid)) {
+		/* An id that is unheard of for a while may have become another process's. */
+		if (proc_status_number(tid, "Tgid") != pid ||
+		    ptrace(PTRACE_SEIZE, tid, NULL, follow_options) != 0)
+			return false;
+		tracee_of(target, tid);
+	}
+	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+	return true;
+}
+
+void follow_adopt(struct target *target, pid_t tid)
+{
+	tracee_of(target, tid);
+	ptrace(PTRACE_SETOPTIONS, tid, NULL, follow_options);
+	if (!stop_peek(tid))
+		resume(target, tid, 0);
 }
 
 bool follow_has_process(const struct target *target, pid_t pid)

@@ -35,6 +35,12 @@ struct system_call {
 	int64_t result;
 };
 
+enum follow_pace {
+	FOLLOW_EVERY_CALL,
+	FOLLOW_COASTING, /* it stops only at forks, execs and signals */
+	FOLLOW_DETACHED, /* until follow_interrupt() */
+};
+
 /*
  * For an engine that learns from ptrace all that becomes of the threads. Each call but `ended` is
  * made while the thread is held. With an observer there is no FOLLOW_BIRTH or FOLLOW_BUSY.
@@ -47,8 +53,8 @@ struct follow_observer {
 	/* At each end of a call. It may forget the thread. */
 	void (*at_call)(struct follow_observer *observer, pid_t tid,
 			const struct system_call *call);
-	/* As the thread is about to go on: whether it is to stop at its next system call. */
-	bool (*resuming)(struct follow_observer *observer, pid_t tid);
+	/* As the thread is about to go on. */
+	enum follow_pace (*resuming)(struct follow_observer *observer, pid_t tid);
 	/* Before `ended`, while /proc still has the thread. May be NULL. */
 	void (*ending)(struct follow_observer *observer, pid_t tid);
 };
@@ -59,7 +65,7 @@ extern const long follow_options;
 /* Runs the held program to the end of its next system call. False if it has ended instead. */
 bool follow_step(struct target *target, struct follow_event *out);
 
-/* Instead of target_release. */
+/* Instead of target_release. Without a program it follows only the threads that it is given. */
 bool follow_begin(struct target *target, bool follows_children, struct error *err);
 
 /*
@@ -83,8 +89,14 @@ void follow_let_go(struct target *target, pid_t pid);
  */
 bool follow_coast(struct target *target, pid_t pid);
 
-/* Brings a thread to a stop soon, so that the observer is asked about it. */
-void follow_interrupt(struct target *target, pid_t tid);
+/*
+ * Brings a thread of process `pid` to a stop soon, so that the observer is asked about it. False if
+ * it is not followed, and cannot be seized.
+ */
+bool follow_interrupt(struct target *target, pid_t pid, pid_t tid);
+
+/* Follows a thread that the caller has seized and stopped, and lets it go on. */
+void follow_adopt(struct target *target, pid_t tid);
 
 /* Whether any of its threads is still followed. */
 bool follow_has_process(const struct target *target, pid_t pid);

@@ -119,7 +119,10 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 	}
 }
 
-/* Adds the threads that are not in `seen`, and waits for them. */
+/*
+ * Adds the threads that are not in `seen`, and waits for them. While the first thread has a tracer,
+ * a signal that the process ignores wakes some thread. So that one is seized last and let go first.
+ */
 static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
@@ -127,7 +130,7 @@ static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, 
 	bool is_going_well = true;
 
 	proc_list_threads(pid, &threads);
-	for (size_t i = 0; i < threads.count && is_going_well; i++) {
+	for (size_t i = threads.count; i-- && is_going_well;) {
 		struct frozen_thread thread = { .tid = threads.items[i] };
 
 		if (map_add(seen, thread.tid) && (is_going_well = interrupt(pid, &thread, err)))
@@ -221,14 +224,14 @@ static void detach(const struct frozen_thread *thread)
 
 void freeze_let_go(const frozen_vector *threads)
 {
-	vector_each(thread, threads)
-		detach(thread);
+	for (size_t i = threads->count; i--;)
+		detach(&threads->items[i]);
 }
 
 void freeze_undo(const frozen_vector *threads)
 {
-	vector_each(thread, threads) {
-		if (thread->is_seized)
-			detach(thread);
+	for (size_t i = threads->count; i--;) {
+		if (threads->items[i].is_seized)
+			detach(&threads->items[i]);
 	}
 }

@@ -19,7 +19,7 @@ bool late_load_begin(struct late_load *late_load, struct error *err)
 	const struct binary *copier = late_load->arming->engine->copier;
 	struct target *target = late_load->target;
 
-	late_load->search->files.is_offline = target->program;
+	late_load->search->files.is_offline = target->program || target->observer;
 	late_load->window_ns = clock_now_ns();
 	/* Children inherit such an engine's sites, whether or not they are to be traced. */
 	if (target->observer)

@@ -41,7 +41,7 @@ def pytest_sessionstart():
 def pytest_collection_modifyitems(config, items):
     """Tests for another processor, engine or user are deselected: they could never run here."""
     foreign = {"x86_64", "aarch64"} - {platform.machine()}
-    foreign |= {"uprobes", "attaches"} if ENGINE == "jump" else {"jump"}
+    foreign |= {"uprobes"} if ENGINE == "jump" else {"jump"}
     foreign |= set() if IS_ROOT else {"root"}
     dropped = [item for item in items if any(map(item.get_closest_marker, foreign))]
     config.hook.pytest_deselected(items=dropped)

@@ -114,10 +114,14 @@ static bool install_in_held(pid_t pid, struct error *err)
 	/* On a stacked file system, stat and the maps may disagree. */
 	binary->inode++;
 	memcpy(patch.bytes, patched_answer, patch.size);
-	return install_find_room(pid, binary, bias, sizeof(stubs), &installation.stubs_address,
-				 err) &&
-	       borrow_begin(pid, SUBJECT_OPTIONS, &borrowed, err) &&
-	       install_patches(borrowed, &installation, err);
+
+	bool is_installed = install_find_room(pid, binary, bias, sizeof(stubs),
+					      &installation.stubs_address, err) &&
+			    borrow_begin(pid, SUBJECT_OPTIONS, &borrowed, err) &&
+			    install_patches(borrowed, &installation, err);
+
+	vector_free(&installation.runs);
+	return is_installed;
 }
 
 static void install(pid_t pid)

@@ -7,7 +7,6 @@
 #include "arch/restart.h"
 
 enum {
-	KERNEL_ERESTARTNOINTR = 513,
 	KERNEL_ERESTART_RESTARTBLOCK = 516,
 	SYSCALL_SIZE = 2,
 	/* Offsets in the routine. */

@@ -4,10 +4,13 @@
 #include <limits.h>
 #include <linux/futex.h>
 
+#include "arch/injection.h"
+#include "arch/restart.h"
 #include "engine/jump/family.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
 #include "process/set_uid.h"
+#include "process/stop.h"
 
 enum {
 	/* A signal handler may come between the summons and the call, and may never return. */
@@ -40,11 +43,12 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 
 		if (!thread || thread->process->space->ring != ring || thread->process->let_go_ns)
 			continue;
-		is_taken = true;
-		if (thread->summons)
-			continue;
-		thread->summons = slot;
-		follow_interrupt(jump->engine.options.target, thread->tid);
+		if (thread->summons || follow_interrupt(jump->engine.options.target,
+							thread->process->pid, thread->tid))
+			thread->summons = thread->summons ?: slot;
+		else if (proc_lives_on(thread->tid))
+			family_give_to_tracer(jump, thread->process);
+		is_taken |= !!thread->summons;
 	}
 	if (!is_taken)
 		answer(slot);
@@ -52,6 +56,7 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 
 void call_watch_take_summons(struct jump_engine *jump)
 {
+	family_note_unanswered(jump);
 	vector_each(ring, &jump->rings.rings) {
 		uint32_t bell = __atomic_load_n(&(*ring)->header->bell, __ATOMIC_ACQUIRE);
 
@@ -76,16 +81,60 @@ void call_watch_note_signal(struct patched_thread *thread)
 	find_summons(thread, thread->tid);
 	find_summons(thread, thread->own_key);
 	thread->was_diverted = thread->summons || thread->calls_left;
+	if (thread->calls_left == 1)
+		thread->calls_left = CALLS_AFTER_SUMMONS;
 }
 
-bool call_watch_resume(struct patched_thread *thread)
+/* A signal that came before the thread was seized has not been seen. */
+static bool is_in_handler(const struct patched_thread *thread)
 {
+	struct user_regs_struct registers;
+
+	return (__atomic_load_n(thread->summons, __ATOMIC_ACQUIRE) & IS_NESTED) ||
+	       (stop_get_registers(thread->tid, &registers) &&
+		!space_is_in_stubs(thread->process->space, arch_pc(&registers)));
+}
+
+enum follow_pace call_watch_resume(const struct jump_engine *jump, struct patched_thread *thread)
+{
+	const struct patched_process *process = thread->process;
+
 	if (thread->summons) {
+		thread->was_diverted |= jump_is_attached(jump) && is_in_handler(thread);
 		answer(TAKE(thread->summons));
 		thread->calls_left = CALLS_AFTER_SUMMONS;
 	}
-	return thread->calls_left || thread->is_in_call || thread->awaits_segments ||
-	       thread->process->space->hides_calls;
+	if (thread->calls_left || thread->is_in_call || thread->awaits_segments ||
+	    process->space->hides_calls)
+		return FOLLOW_EVERY_CALL;
+	/* A vfork child may be unable to say who it is, and so to summon utrace for its exec. */
+	return jump_is_attached(jump) && !process->is_vforked ? FOLLOW_DETACHED : FOLLOW_COASTING;
+}
+
+/* The kernel gives up a fork for a stop, and then goes back to the system call's instruction. */
+static bool is_past_hook(const struct jump_engine *jump, const struct patched_thread *thread)
+{
+	struct user_regs_struct registers;
+
+	if (!stop_get_registers(thread->tid, &registers))
+		return false;
+	return arch_is_in_call(&registers)
+		       ? arch_call_result(&registers) == -KERNEL_ERESTARTNOINTR
+		       : patching_is_hooked(jump, thread->process->space, arch_pc(&registers));
+}
+
+void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads)
+{
+	vector_each(frozen, threads) {
+		struct patched_thread *thread = map_get(&jump->threads, frozen->tid);
+
+		if (!thread || !(thread->process->space->hides_calls || is_past_hook(jump, thread)))
+			continue;
+		thread->calls_left = 1;
+		follow_adopt(jump->engine.options.target, frozen->tid);
+		frozen->stop = STOP_NONE;
+	}
+	freeze_let_go(threads);
 }
 
 static bool is_seccomp(enum watched_call call)
@@ -229,6 +278,9 @@ void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		patching_update_or_warn(jump, thread);
 	/* A loader is done with a file when it closes it. */
 	thread->awaits_segments &= call->number != SYS_close;
-	if (was_in_call)
+	/* It will be made again, and no hook comes before that. */
+	if (call->result == -KERNEL_ERESTARTNOINTR)
+		thread->call = WATCHED_NOT;
+	else if (was_in_call)
 		end(jump, thread, call->result >= 0);
 }

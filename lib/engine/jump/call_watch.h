@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/jump/jump_state.h"
+#include "process/freeze.h"
 
 /* Brings the threads that are waiting to a stop. */
 void call_watch_take_summons(struct jump_engine *jump);
@@ -16,4 +17,7 @@ void call_watch_note_signal(struct patched_thread *thread);
 /* As `at_call` and `resuming` in struct follow_observer. */
 void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		     const struct system_call *call);
-bool call_watch_resume(struct patched_thread *thread);
+enum follow_pace call_watch_resume(const struct jump_engine *jump, struct patched_thread *thread);
+
+/* After an attach: lets the threads go, but for those whose next call no hook would tell of. */
+void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads);

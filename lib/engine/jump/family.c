@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/family.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "engine/jump/renames.h"
 
 #define LOOK_EVERY_NS (20 * MILLISECOND)
+#define LOOK_COST_NS (500 * MICROSECOND) /* a process's share, to keep utrace near idle */
 /* LeakSanitizer asks for a tracer as the process exits, which is nothing to warn of. */
 #define LINGERING_NS SECOND
 
@@ -197,6 +199,43 @@ struct patched_thread *family_begin_program(struct jump_engine *jump, pid_t pid)
 	return thread;
 }
 
+struct patched_process *family_attach(struct jump_engine *jump, pid_t pid,
+				      const frozen_vector *threads)
+{
+	struct patched_process *process = add_process(jump, pid, space_new(), false);
+
+	process->space->has_run_on = true;
+	vector_each(frozen, threads) {
+		if (frozen->stop)
+			renames_note(jump, add_thread(jump, process, frozen->tid));
+	}
+	return process;
+}
+
+static bool is_followed(const struct jump_engine *jump, const struct patched_thread *thread)
+{
+	return map_get(&jump->engine.options.target->tracees, thread->tid);
+}
+
+/* A new thread often has the stack, and so the thread pointer, of one that has only just ended. */
+static void end_predecessors(struct jump_engine *jump, const struct patched_thread *thread)
+{
+	AUTO(vector_free) pid_vector ended = { 0 };
+
+	if ((uintptr_t)map_get(&space_of(thread)->sharers, thread->thread_pointer) == 1)
+		return;
+	map_each(slot, &jump->threads) {
+		const struct patched_thread *other = slot->value;
+
+		if (other->process == thread->process && other->tid != other->process->pid &&
+		    other->thread_pointer == thread->thread_pointer && !is_followed(jump, other) &&
+		    !proc_lives_on(other->tid))
+			vector_push(&ended, other->tid);
+	}
+	vector_each(tid, &ended)
+		family_end_thread(jump, *tid, 0);
+}
+
 /* Its patches are unknown, so they are left to the janitor. */
 static void take_in_orphan(struct jump_engine *jump, const struct patched_process *process)
 {
@@ -223,6 +262,7 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 
 		process = add_process(jump, pid, space, is_ignored);
 		process->is_restored = maker && maker->process->is_restored;
+		process->is_vforked = space->users > 1;
 		if (is_ignored && space->users == 1)
 			space_set(space, is_ignored, true);
 		space_spare_descriptor(space);
@@ -239,6 +279,8 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 	if (maker && !process->is_ignored)
 		add_news(jump, maker, (struct record){ RECORD_BIRTH, .birth = { pid, tid } });
 	renames_note(jump, thread);
+	if (jump_is_attached(jump))
+		end_predecessors(jump, thread);
 }
 
 void family_end_thread(struct jump_engine *jump, pid_t tid, int status)
@@ -297,22 +339,55 @@ void family_warn_of_set_uid(struct jump_engine *jump, const struct patched_proce
 			    process->pid);
 }
 
+void family_note_unanswered(struct jump_engine *jump)
+{
+	bool has_any = false;
+
+	vector_each(ring, &jump->rings.rings)
+		has_any |= __atomic_exchange_n(&(*ring)->header->unanswered, 0, __ATOMIC_SEQ_CST);
+	if (!has_any)
+		return;
+	map_each(slot, &jump->processes) {
+		struct patched_process *process = slot->value;
+
+		if (process->let_go_ns || !space_has_given_up(process->space))
+			continue;
+		family_let_go(jump, process);
+		process->has_warned_of_letting_go = true;
+		if (!process->is_ignored)
+			jump_report(
+				jump, REPORT_WARNING,
+				"process %d has gone on without waiting for utrace; "
+				"the files and programs that it loads from then on are not traced",
+				process->pid);
+	}
+}
+
+/* A first thread is there to be signalled until its whole process has been waited for. */
+static bool has_ended(const struct patched_thread *thread)
+{
+	pid_t pid = thread->process->pid;
+
+	return thread->tid == pid ? !proc_live_thread(pid)
+				  : tgkill(pid, thread->tid, 0) != 0 && errno == ESRCH;
+}
+
 void family_look_after_let_go(struct jump_engine *jump)
 {
 	AUTO(vector_free) pid_vector ended = { 0 };
 
 	if (clock_now_ns() < jump->next_look_ns)
 		return;
-	jump->next_look_ns = clock_now_ns() + LOOK_EVERY_NS;
+	jump->next_look_ns = clock_now_ns() + LOOK_EVERY_NS + jump->processes.count * LOOK_COST_NS;
 	map_each(slot, &jump->threads) {
 		struct patched_thread *thread = slot->value;
+		uint64_t let_go_ns = thread->process->let_go_ns;
 
-		if (!thread->process->let_go_ns)
+		if (!let_go_ns && (!jump_is_attached(jump) || is_followed(jump, thread)))
 			continue;
-		if (thread->tid == thread->process->pid ? !proc_live_thread(thread->tid)
-							: !proc_is_alive(thread->tid))
+		if (has_ended(thread))
 			vector_push(&ended, thread->tid);
-		else if (clock_now_ns() - thread->process->let_go_ns >= LINGERING_NS)
+		else if (let_go_ns && clock_now_ns() - let_go_ns >= LINGERING_NS)
 			warn_of_letting_go(jump, thread->process);
 	}
 	vector_each(tid, &ended)

@@ -6,9 +6,14 @@
 #pragma once
 
 #include "engine/jump/jump_state.h"
+#include "process/freeze.h"
 
 /* For the program, and at each exec: a process of one thread, in a new and empty space. */
 struct patched_thread *family_begin_program(struct jump_engine *jump, pid_t pid);
+
+/* For a running process, whose threads are all stopped. Its space is empty too. */
+struct patched_process *family_attach(struct jump_engine *jump, pid_t pid,
+				      const frozen_vector *threads);
 
 /* As in struct follow_observer. */
 void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t tid);
@@ -29,7 +34,10 @@ void family_give_to_tracer(struct jump_engine *jump, struct patched_process *pro
 /* Says that it is let go so that its program gets its privileges. */
 void family_warn_of_set_uid(struct jump_engine *jump, const struct patched_process *process);
 
-/* Notices the ends of the threads that were let go. */
+/* Lets go of the attached processes that have given up waiting for an answer. */
+void family_note_unanswered(struct jump_engine *jump);
+
+/* Notices the ends of the threads that are not under ptrace. */
 void family_look_after_let_go(struct jump_engine *jump);
 
 /* Whether any thread that is traced is alive. */

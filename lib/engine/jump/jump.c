@@ -3,6 +3,9 @@
  * The program and its descendants stay under ptrace, which stops them only as they are born, exec
  * or get a signal. A file is patched while the thread that has just mapped it is held, so no thread
  * can be in its code. If utrace dies, ptrace lets go and the stubs go inert.
+ *
+ * An attached process is let go instead, so that its signals never pass through utrace. Its threads
+ * summon utrace for the calls that matter, and are under ptrace for just those.
  */
 #include "engine/jump/jump.h"
 
@@ -14,6 +17,7 @@
 #include "engine/jump/go_preemption.h"
 #include "engine/jump/interrupted_call.h"
 #include "engine/jump/jump_capabilities.h"
+#include "engine/jump/live_roots.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
 #include "engine/jump/restore.h"
@@ -68,11 +72,13 @@ static void on_call(struct follow_observer *observer, pid_t tid, const struct sy
 		call_watch_note(observed_by(observer), thread, call);
 }
 
-static bool on_resuming(struct follow_observer *observer, pid_t tid)
+static enum follow_pace on_resuming(struct follow_observer *observer, pid_t tid)
 {
 	struct patched_thread *thread = map_get(&observed_by(observer)->threads, tid);
 
-	return thread && call_watch_resume(thread);
+	if (thread)
+		return call_watch_resume(observed_by(observer), thread);
+	return jump_is_attached(observed_by(observer)) ? FOLLOW_DETACHED : FOLLOW_COASTING;
 }
 
 static bool jump_check(struct engine *engine, struct error *err)
@@ -91,7 +97,7 @@ static bool jump_reserve(struct engine *engine, struct error *err)
 {
 	struct jump_engine *jump = jump_of(engine);
 
-	if (set_uid_was_denied(engine->options.target->program))
+	if (!jump_is_attached(jump) && set_uid_was_denied(engine->options.target->program))
 		return fail(err, "the program is set-uid, set-gid or has file capabilities, "
 				 "and would not get them while it is traced (run as root)");
 	return restore_start_janitor(jump->run_id, &jump->janitor, err);
@@ -128,7 +134,8 @@ static bool jump_prepare(struct engine *engine, const site_vector *sites,
 	(void)outlook;
 	engine->may_be_armed = true;
 	engine->wake_fd = jump->rings.event_fd;
-	if (!patching_update(jump, family_begin_program(jump, target->program), err))
+	if (!jump_is_attached(jump) &&
+	    !patching_update(jump, family_begin_program(jump, target->program), err))
 		return false;
 	jump_report(jump, REPORT_DETAIL, "using the jump engine: %zu site%s", sites->count,
 		    plural(sites->count));
@@ -137,9 +144,14 @@ static bool jump_prepare(struct engine *engine, const site_vector *sites,
 
 static bool jump_start(struct engine *engine, struct error *err)
 {
-	(void)err;
-	engine->options.target->observer = &jump_of(engine)->observer;
+	struct jump_engine *jump = jump_of(engine);
+
+	engine->options.target->observer = &jump->observer;
+	if (jump_is_attached(jump) && !live_roots_attach(jump, err))
+		return false;
 	engine->start_ns = engine_now_ns(engine);
+	ring_set_pause(&jump->rings, false);
+	ring_set_say_busy(&jump->rings, false);
 	return true;
 }
 
@@ -229,7 +241,9 @@ static uint64_t jump_refill(struct engine *engine)
 	uint64_t complete_ns = ring_set_refill(&jump->rings);
 
 	/* That has silenced the bell. */
-	if (!jump->has_stopped)
+	if (jump->has_stopped)
+		family_note_unanswered(jump);
+	else
 		call_watch_take_summons(jump);
 	return jump->named_ns = MIN(complete_ns, polled_ns);
 }

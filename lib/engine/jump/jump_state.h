@@ -12,6 +12,8 @@ struct patched_process {
 	unsigned thread_count;
 	bool is_ignored;    /* a child, with --no-follow */
 	uint64_t let_go_ns; /* since when it has not been under ptrace; or 0 */
+	bool is_patched;    /* by an attach */
+	bool is_vforked;    /* it runs in its parent's memory */
 	bool is_restored;
 	bool has_warned_of_letting_go;
 };
@@ -56,6 +58,12 @@ struct jump_engine {
 static inline struct jump_engine *jump_of(const struct engine *engine)
 {
 	return (struct jump_engine *)engine;
+}
+
+/* Then its processes are under ptrace only for the calls that they summon utrace to. */
+static inline bool jump_is_attached(const struct jump_engine *jump)
+{
+	return !jump->engine.options.has_command;
 }
 
 #define jump_report(jump, ...) report((jump)->engine.options.reporter, __VA_ARGS__)

@@ -20,7 +20,8 @@ struct patch_round {
 	struct patched_thread *thread;
 	struct space *space;
 	mapping_vector mappings;
-	struct borrowed *borrowed; /* once it is needed */
+	struct borrowed *borrowed;   /* once it is needed */
+	installation_vector *staged; /* NULL unless the pages are to be mapped later */
 	bool is_first;
 };
 
@@ -31,6 +32,7 @@ static struct file_stubs *file_of(struct jump_engine *jump, struct binary *binar
 	if (!file) {
 		file = NEW(struct file_stubs);
 		file->binary = binary;
+		file->is_live = jump_is_attached(jump);
 		map_put(&jump->files, (uintptr_t)binary, file);
 	}
 	return file;
@@ -143,6 +145,7 @@ static bool borrow(struct patch_round *round, struct error *err)
 	if (!space_furnish(space, &jump->rings, round->borrowed, err))
 		return false;
 	space_set(space, tells_renames, jump->engine.options.wants_comm);
+	space_set(space, is_attached, jump_is_attached(jump));
 	family_join_ring(jump, space, NULL);
 	return true;
 }
@@ -151,7 +154,8 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 		  struct placed_file *placed, struct error *err)
 {
 	struct installation installation = { file->binary, placed->bias,
-					     .run_id = round->jump->run_id };
+					     .run_id = round->jump->run_id,
+					     .is_live = file->is_live };
 	struct stubs_order order = { &round->jump->rings.formats, .tid = round->thread->tid };
 
 	if (!borrow(round, err))
@@ -162,7 +166,8 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 	order.space_address = round->space->state_address;
 
 	bool is_patched = file_stubs_write(file, order, &installation, err) &&
-			  install_patches(round->borrowed, &installation, err);
+			  (round->staged ? install_stubs : install_patches)(round->borrowed,
+									    &installation, err);
 
 	if (is_patched) {
 		const struct patch *last = vector_last(&installation.patches);
@@ -173,7 +178,10 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 		placed->code.start = placed->bias + installation.patches.items[0].vaddr;
 		placed->code.end = placed->bias + last->vaddr + last->size;
 	}
-	installation_free(&installation);
+	if (is_patched && round->staged)
+		vector_push(round->staged, installation);
+	else
+		installation_free(&installation);
 	return is_patched;
 }
 
@@ -182,7 +190,7 @@ static void watch_every_call(struct patch_round *round, const struct binary *bin
 	round->space->hides_calls = true;
 	if (map_add(&round->jump->warned, (uintptr_t)binary + 1))
 		jump_report(
-			round->jump, REPORT_DETAIL,
+			round->jump, jump_is_attached(round->jump) ? REPORT_WARNING : REPORT_DETAIL,
 			"process %d stops at every system call, because those of %s cannot all be hooked",
 			round->thread->process->pid, binary->path);
 }
@@ -207,7 +215,10 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 		file_stubs_choose(file);
 	if (placed && placed->site_count >= file->sites.count)
 		return true;
-	if (!placed && !is_whole(round, file, loaded->bias)) {
+
+	bool is_partial = !placed && !is_whole(round, file, loaded->bias);
+
+	if (is_partial && !round->staged) {
 		round->thread->awaits_segments = true;
 		return true;
 	}
@@ -223,6 +234,8 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 	placed->site_count = file->sites.count;
 	if (is_late)
 		return fail(err, "it matched only after the process had loaded it");
+	if (is_partial)
+		return !file->armed || fail(err, "the process has not mapped all of it");
 
 	bool is_patched = !file_stubs_has_patches(file) || patch(round, file, placed, err);
 
@@ -281,14 +294,14 @@ static bool is_placed(const struct patch_round *round, const struct mapping *map
 	return false;
 }
 
-static bool update(struct jump_engine *jump, struct patched_thread *thread, bool warns,
-		   struct error *err)
+static bool update(struct jump_engine *jump, struct patched_thread *thread,
+		   installation_vector *staged, bool warns, struct error *err)
 {
-	struct patch_round round = { jump, thread, .space = thread->process->space };
+	struct patch_round round = { jump, thread, thread->process->space, .staged = staged };
 	pid_t pid = thread->process->pid;
 	bool is_done = true;
 
-	round.is_first = !round.space->files.count;
+	round.is_first = !round.space->files.count && !staged;
 	thread->awaits_segments = false;
 	maps_read_all(pid, &round.mappings);
 	forget_unloaded(&round);
@@ -325,7 +338,62 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread, bool
 
 bool patching_update(struct jump_engine *jump, struct patched_thread *thread, struct error *err)
 {
-	return update(jump, thread, false, err);
+	return update(jump, thread, NULL, false, err);
+}
+
+void patching_prepare(struct jump_engine *jump, pid_t pid)
+{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+	struct loaded loaded;
+
+	maps_read_all(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		if (mapping->is_code && mapping->inode &&
+		    mapped_files_open_mapping(jump->engine.options.files, pid, mapping, &loaded) &&
+		    !file_of(jump, loaded.binary)->windows)
+			file_stubs_choose(file_of(jump, loaded.binary));
+	}
+}
+
+bool patching_stage(struct jump_engine *jump, struct patched_thread *thread,
+		    installation_vector *out, struct error *err)
+{
+	return update(jump, thread, out, false, err);
+}
+
+bool patching_commit(struct patched_thread *thread, const installation_vector *staged,
+		     struct error *err)
+{
+	AUTO(borrow_end) struct borrowed *borrowed = NULL;
+
+	if (!borrow_begin(thread->tid, follow_options, &borrowed, err))
+		return false;
+	vector_each(installation, staged) {
+		if (!install_pages(borrowed, installation, err))
+			return fail(err, "cannot patch %s: %s", installation->binary->path,
+				    err->text);
+	}
+	return thread->process->is_patched = true;
+}
+
+void patching_free_staged(installation_vector *staged)
+{
+	vector_each(installation, staged)
+		installation_free(installation);
+	vector_free(staged);
+}
+
+bool patching_is_hooked(const struct jump_engine *jump, const struct space *space, uint64_t address)
+{
+	vector_each(placed, &space->files) {
+		const struct file_stubs *file = map_get(&jump->files, (uintptr_t)placed->binary);
+		const vaddr_vector *calls = &file->system_calls;
+		size_t at = vector_bisect(calls, *it + placed->bias < address);
+
+		if (at < calls->count && calls->items[at] + placed->bias == address)
+			return true;
+	}
+	return false;
 }
 
 void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *thread)
@@ -333,7 +401,7 @@ void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *th
 	struct error err;
 
 	if (!thread->process->is_ignored && !thread->process->is_restored)
-		update(jump, thread, true, &err);
+		update(jump, thread, NULL, true, &err);
 }
 
 void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except)

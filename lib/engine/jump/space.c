@@ -46,6 +46,7 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 		return false;
 	}
 	ring->spaces++;
+	ring->header->is_paused = ring->header->is_reader_busy = rings->is_paused;
 	space->ring = ring;
 	space->uid = proc_status_number(borrow_tid(borrowed), "Uid");
 	if (!old)
@@ -177,6 +178,23 @@ void space_name_thread(const struct space *space, uint64_t thread_pointer, pid_t
 			chosen = i;
 	}
 	space_write(space, offset + chosen * sizeof(entry), &entry, sizeof(entry));
+}
+
+bool space_has_given_up(const struct space *space)
+{
+	uint8_t is_let_go = 0;
+
+	read_state(space, offsetof(struct space_state, is_let_go), &is_let_go, sizeof(is_let_go));
+	return is_let_go;
+}
+
+bool space_is_in_stubs(const struct space *space, uint64_t address)
+{
+	vector_each(placed, &space->files) {
+		if (range_has(placed->stubs, address))
+			return true;
+	}
+	return false;
 }
 
 size_t space_list_patched(const struct space *space, struct address_range out[MAX_PATCHED_RANGES])

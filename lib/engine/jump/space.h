@@ -71,6 +71,12 @@ bool space_write(const struct space *space, size_t offset, const void *bytes, si
 void space_name_thread(const struct space *space, uint64_t thread_pointer, pid_t tid,
 		       const struct map *threads);
 
+/* Whether its recorder has given up summoning utrace. */
+bool space_has_given_up(const struct space *space);
+
+/* Whether the address is in the stubs of one of its files. */
+bool space_is_in_stubs(const struct space *space, uint64_t address);
+
 /* Where the patches are. Returns the count. */
 size_t space_list_patched(const struct space *space, struct address_range out[MAX_PATCHED_RANGES]);
 

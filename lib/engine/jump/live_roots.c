@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/jump/live_roots.h"
+
+#include "engine/jump/live_patch.h"
+#include "process/attach.h"
+
+/* A process tells of its children once it is patched. Until then they have to be looked for. */
+enum {
+	MAX_SEARCHES = 8
+};
+
+static bool attach_root(struct jump_engine *jump, struct root root, struct error *err)
+{
+	if (live_patch_process(jump, root.pid, err))
+		return true;
+	if (!root.is_found)
+		return false;
+	if (!proc_is_ending(root.pid))
+		jump_report(jump, REPORT_WARNING, "process %d is left out: %s", root.pid,
+			    err->text);
+	return true;
+}
+
+bool live_roots_attach(struct jump_engine *jump, struct error *err)
+{
+	struct target *target = jump->engine.options.target;
+	size_t next = 0;
+
+	ring_set_pause(&jump->rings, true);
+	for (int search = 0; search < MAX_SEARCHES && next < target->roots.count; search++) {
+		for (; next < target->roots.count; next++) {
+			if (!attach_root(jump, target->roots.items[next], err))
+				return false;
+		}
+		if (search + 1 < MAX_SEARCHES)
+			attach_newcomers(target);
+	}
+	map_each(slot, &jump->processes) {
+		if (((const struct patched_process *)slot->value)->is_patched)
+			return true;
+	}
+	return fail(err, "no process could be attached to");
+}
