@@ -1,103 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Computes flat out, on threads that come and go, and holds each result against code that is not
- * traced. It answers each line of stdin with "rounds N", and exits with 1 at a wrong result or at
- * a SIGCONT. Most other signals kill it.
+ * Computes flat out on 64 threads, in a storm of signals, while other threads wait in system calls
+ * and threads and children come and go. Whatever is wrong goes to stderr, and all but an EINTR
+ * ends the process, as does a SIGCONT. Its own address space is constant, but for the heap.
+ *
+ * The line "keep" on stdin keeps the present children alive, until the next line. "report" is
+ * answered with the figures, once every thread has moved on.
  */
-#include <pthread.h>
+#include <errno.h>
+#include <malloc.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 
-#include "../fixtures/tally.h"
+#include "churn.h"
 
 enum {
-	WORKERS = 2,
-	ROUNDS_PER_THREAD = 500,
-	DEEPEST = 8
+	BUSY_THREADS = 64,
+	ROLES = BUSY_THREADS + 13,
+	STACK_BYTES = 256 << 10,
+	ROUNDS_PER_STEP = 20,
+	STORM_PAUSE_US = 500,
+	THREAD_PAUSE_US = 5000,
+	POLL_US = 5000,
+	POLLS_UNTIL_COMPLAINT = 8000,
 };
 
-static unsigned long rounds;
+static struct role {
+	const char *name;
+	void (*step)(void);
+	pthread_t thread;
+	unsigned long steps;
+	int sent, received; /* queued signals, of which one at a time is under way */
+	char signal_stack[STACK_BYTES];
+	char stack[STACK_BYTES];
+} roles[ROLES]; /* the busy ones are first */
 
-TRACED unsigned work_leaf(unsigned value)
+static size_t role_count;
+static __thread struct role *own_role;
+static unsigned long rounds, signals, threads;
+static sigset_t handled;
+/* pthread_create() blocks all signals, and the kernel drops no ignored signal that is blocked. */
+static pthread_barrier_t all_started;
+
+static pthread_t start_thread(void *(*run)(void *), void *argument, char *stack)
 {
-	return value * 3 + 1;
-}
-
-TRACED unsigned work_tail(unsigned value)
-{
-	return work_leaf(value + 1);
-}
-
-TRACED unsigned work_nested(unsigned value, unsigned depth)
-{
-	return depth ? work_leaf(work_nested(value, depth - 1)) ^ depth : value;
-}
-
-TRACED unsigned work_text(const char *text)
-{
-	return strtoul(text, NULL, 10) + 1;
-}
-
-TRACED double work_real(double value)
-{
-	return value * 0.5 + 1;
-}
-
-static void check(int is_right, const char *name)
-{
-	if (is_right)
-		return;
-	dprintf(STDERR_FILENO, "%s gave a wrong result\n", name);
-	_exit(1);
-}
-
-static void *run_rounds(void *unused)
-{
-	for (int i = 0; i < ROUNDS_PER_THREAD; i++) {
-		unsigned value = __atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED) % 1000000;
-		unsigned depth = value % DEEPEST, nested = value;
-		char text[16];
-
-		for (unsigned level = 1; level <= depth; level++)
-			nested = (nested * 3 + 1) ^ level;
-		snprintf(text, sizeof(text), "%u", value);
-		check(work_leaf(value) == value * 3 + 1, "work_leaf");
-		check(work_tail(value) == value * 3 + 4, "work_tail");
-		check(work_nested(value, depth) == nested, "work_nested");
-		check(work_text(text) == value + 1, "work_text");
-		check(work_real(2.0 * value) == value + 1, "work_real");
-	}
-	return unused;
-}
-
-static pthread_t start(void *(*run)(void *))
-{
+	pthread_attr_t attributes;
 	pthread_t thread;
 
-	check(pthread_create(&thread, NULL, run, NULL) == 0, "pthread_create");
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, stack, STACK_BYTES);
+	CHECK(pthread_create(&thread, &attributes, run, argument) == 0);
+	pthread_attr_destroy(&attributes);
 	return thread;
 }
 
-static void *replace_threads(void *unused)
+static void compute(void)
 {
-	while (pthread_join(start(run_rounds), NULL) == 0)
-		continue;
-	return unused;
+	unsigned first = __atomic_fetch_add(&rounds, ROUNDS_PER_STEP, __ATOMIC_RELAXED);
+
+	for (unsigned i = 0; i < ROUNDS_PER_STEP; i++) {
+		check_sums(first + i);
+		if (check_exceptions)
+			check_exceptions(first + i);
+	}
 }
 
-static void on_continue(__attribute__((unused)) int number)
+/* Every other one handles its signals on a stack of their own. */
+static void become_busy(struct role *role)
 {
-	_exit(1);
+	stack_t stack = { .ss_sp = role->signal_stack, .ss_size = STACK_BYTES };
+
+	CHECK((role - roles) % 2 || sigaltstack(&stack, NULL) == 0);
+	CHECK(setpriority(PRIO_PROCESS, gettid(), 19) == 0);
+	pthread_sigmask(SIG_UNBLOCK, &handled, NULL);
 }
 
-int main(void)
+static void *play_role(void *role)
 {
-	signal(SIGCONT, on_continue);
-	for (int i = 0; i < WORKERS; i++)
-		start(replace_threads);
+	own_role = role;
+	pthread_barrier_wait(&all_started);
+	if (own_role->step == compute)
+		become_busy(role);
+	for (;; COUNT(own_role->steps))
+		own_role->step();
+	return NULL;
+}
+
+pthread_t start_role(const char *name, void (*step)(void))
+{
+	CHECK(role_count < ROLES);
+
+	struct role *role = &roles[role_count++];
+
+	role->name = name;
+	role->step = step;
+	role->thread = start_thread(play_role, role, role->stack);
+	return role->thread;
+}
+
+static void *pass_by(void *token)
+{
+	compute();
+	return token;
+}
+
+static void replace_thread(void)
+{
+	static char stack[STACK_BYTES];
+	void *token;
+
+	CHECK(pthread_join(start_thread(pass_by, stack, stack), &token) == 0 && token == stack);
+	COUNT(threads);
+	sleep_us(THREAD_PAUSE_US);
+}
+
+static void on_signal(int number, siginfo_t *info, __attribute__((unused)) void *context)
+{
+	int saved_errno = errno;
+
+	CHECK(number != SIGCONT);
+	if (number == SIGRTMIN)
+		CHECK(info->si_code == SI_QUEUE && info->si_int == COUNT(own_role->received));
+	check_sums(COUNT(signals));
+	errno = saved_errno;
+}
+
+/* SIGWINCH and SIGUSR2 are ignored. */
+static void send_signals(void)
+{
+	for (struct role *role = roles; role < roles + BUSY_THREADS; role++) {
+		if (READ(role->received) != role->sent)
+			continue;
+
+		union sigval value = { .sival_int = COUNT(role->sent) };
+
+		CHECK(pthread_sigqueue(role->thread, SIGRTMIN, value) == 0);
+	}
+	CHECK(kill(getpid(), SIGUSR1) == 0 && kill(getpid(), SIGWINCH) == 0);
+	signal_blocked_threads(SIGUSR2);
+	sleep_us(STORM_PAUSE_US);
+}
+
+static void handle_signals(void)
+{
+	const int numbers[] = { SIGUSR1, SIGPROF, SIGRTMIN, SIGCONT };
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	struct timeval period = { .tv_usec = 1000 };
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++) {
+		sigaddset(&handled, numbers[i]);
+		sigaction(numbers[i], &action, NULL);
+	}
+	CHECK(signal(SIGUSR2, SIG_IGN) != SIG_ERR);
+	pthread_sigmask(SIG_BLOCK, &handled, NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
+}
+
+/* A lost signal shows here too, since its thread is sent no other. */
+static void await_progress(void)
+{
+	unsigned long steps[ROLES] = { 0 };
+	int sent[ROLES] = { 0 }, polls = 0;
+
+	for (size_t i = 0; i < ROLES; i++) {
+		steps[i] = READ(roles[i].steps);
+		sent[i] = READ(roles[i].sent);
+	}
+	for (size_t i = 0; i < ROLES; i++) {
+		while (READ(roles[i].steps) == steps[i] || READ(roles[i].received) < sent[i]) {
+			sleep_us(POLL_US);
+			if (++polls == POLLS_UNTIL_COMPLAINT)
+				dprintf(STDERR_FILENO, "thread %zu (%s) %s\n", i, roles[i].name,
+					READ(roles[i].steps) == steps[i] ? "hangs"
+									 : "has lost a signal");
+		}
+	}
+}
+
+int main(int argc, __attribute__((unused)) char **argv)
+{
+	if (argc > 1)
+		return run_child();
+	mallopt(M_ARENA_MAX, 1);
+	handle_signals();
+	pthread_barrier_init(&all_started, NULL, ROLES + 1);
+	for (int i = 0; i < BUSY_THREADS; i++)
+		start_role("compute", compute);
+	start_blocking();
+	start_role("replace_thread", replace_thread);
+	start_role("replace_child", replace_child);
+	start_role("send_signals", send_signals);
+	CHECK(role_count == ROLES);
+	pthread_barrier_wait(&all_started);
 	dprintf(STDOUT_FILENO, "ready %d\n", getpid());
-	while (getchar() != EOF)
-		dprintf(STDOUT_FILENO, "rounds %lu\n", __atomic_load_n(&rounds, __ATOMIC_RELAXED));
-	return 0;
+
+	for (char line[16]; fgets(line, sizeof(line), stdin);) {
+		__atomic_store_n(&keeps_children, strcmp(line, "keep\n") == 0, __ATOMIC_RELAXED);
+		if (strcmp(line, "report\n") != 0)
+			continue;
+		await_progress();
+		dprintf(STDOUT_FILENO,
+			"figures rounds=%lu signals=%lu waits=%lu threads=%lu children=%lu short=%lu\n",
+			READ(rounds), READ(signals), READ(waits), READ(threads), READ(children),
+			READ(short_transfers));
+	}
+	_exit(0);
 }

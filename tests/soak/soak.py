@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Many runs at once against one busy process, each ended at a random moment.
+"""Runs on both engines against busy processes that check themselves, ended at random moments.
 
-The process must go on, unstopped and correct, with its code as it was. Nothing of the runs may
+After each, the process and its children must go on, unstopped, uninterrupted and correct, with
+their code as it was. Its address space must be no larger than one attach leaves it. Nothing may
 stay in tracefs, and the kernel must log no warning.
 """
 
@@ -10,111 +11,170 @@ import contextlib
 import itertools
 import os
 import random
+import sys
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import tracefs
-from harness.breakpoints import changed_bytes
-from harness.processes import Spawner, status_field
-from harness.programs import Programs
+from harness.processes import Spawner
+from harness.runs import Utrace
 from harness.waiting import wait_until
-from trial import ENDINGS, Trial
+from kernel_log import quiet_kernel
+from target import LANGUAGES, Target
+from trial import ENDINGS, ENGINES, Trial
 
-KINDS = list(itertools.product(["ftrace", "perf"], ["sites", "uretprobe"], ENDINGS))
-LOG_WARNING = 4
-# Says only that the machine is virtual and its host is busy.
-LOG_NOISE = "hrtimer: interrupt took"
-
-
-def kernel_warnings(log):
-    """Those that have been logged since the last call."""
-    warnings = []
-    with contextlib.suppress(BlockingIOError):
-        while True:
-            line = os.read(log, 8192).decode(errors="replace")
-            if int(line.partition(",")[0]) <= LOG_WARNING and LOG_NOISE not in line:
-                warnings.append(line.partition(";")[2])
-    return warnings
-
-
-@contextlib.contextmanager
-def quiet_kernel():
-    taint = Path("/proc/sys/kernel/tainted")
-    taint_before = taint.read_text()
-    log = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
-    os.lseek(log, 0, os.SEEK_END)
-    try:
-        yield
-    finally:
-        warnings = kernel_warnings(log)
-        os.close(log)
-        assert not warnings, f"the kernel complained:\n{''.join(warnings)}"
-        assert taint.read_text() == taint_before, "the kernel has become tainted"
+ATTACHES_PER_REPORT = 100
+MOST_FAILURES = 10
+FIGURES = {
+    "armed": "runs were armed before they ended",
+    "refused": "runs were refused beside another",
+    "results": "results were right in the traces",
+    "attaches": "attaches in a row",
+    "rounds": "rounds were right in the targets",
+    "signals": "signals were handled",
+    "waits": "blocking system calls were made",
+    "short": "long writes were cut short",
+    "threads": "threads came and went",
+    "children": "children came and went",
+    "collections": "garbage collections",
+}
 
 
-def rounds_done(target):
-    """Fails unless the target is running."""
-    stop = os.waitid(os.P_PID, target.pid, os.WSTOPPED | os.WCONTINUED | os.WEXITED | os.WNOHANG
-                     | os.WNOWAIT)
-    assert stop is None, f"the target has stopped or ended:\n{target.describe()}"
-    assert status_field(target.pid, "TracerPid") == "0"
-    answers = len(target.findall(r"^rounds"))
-    target.send("\n")
-    return int(target.expect(r"^rounds (\d+)$", answers + 1))
-
-
-def draw_trials(seed, count):
-    generator = random.Random(seed)
-    kinds = list(itertools.islice(itertools.cycle(KINDS), count))
+def draw_groups(options, language, count):
+    """The runs of a group go at once. Most are alone."""
+    generator = random.Random(f"{options.seed} {language.name}")
+    kinds = list(itertools.islice(itertools.cycle(
+        itertools.product(options.endings, options.engines)), count))
     generator.shuffle(kinds)
-    return [Trial.draw(generator, *kind) for kind in kinds]
+    trials = [Trial.draw(generator, language, engine, ending) for ending, engine in kinds]
+    while trials:
+        size, = generator.choices([1, min(2, options.at_once), options.at_once], [30, 3, 1])
+        yield trials[:size]
+        del trials[:size]
 
 
-def run_trials(trials, at_once, target, directory):
-    """Returns the pids of the runs, and the number of results that were checked in the traces."""
-    pids, checked = [], 0
-    pool = ThreadPoolExecutor(at_once)
-    try:
-        outcomes = pool.map(lambda trial: trial.carry_out(target, directory), trials)
-        for trial, (pid, results) in zip(trials, outcomes):
-            pids.append(pid)
-            checked += results
-            print(f"{len(pids):4} {trial}", flush=True)
-            rounds_done(target)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return pids, checked
+class Soak:
+    def __init__(self, options, directory):
+        self.options, self.directory = options, directory
+        self.figures, self.kinds = Counter(), Counter()
+        self.failures, self.sizes = [], []
+
+    @contextlib.contextmanager
+    def _target(self, language):
+        """Notes a failure, so that the soak can go on with a new process."""
+        with tempfile.TemporaryDirectory(dir=self.directory) as directory:
+            with contextlib.closing(Spawner(Path(directory))) as spawn:
+                target = Target(language, self.options.programs, spawn)
+                try:
+                    yield target
+                except AssertionError as error:
+                    print(f"FAILED: {error}\n{target.describe()}", flush=True)
+                    self.failures.append(f"{language.name}, after {self.kinds['runs']} runs: "
+                                         + str(error).partition("\n")[0][:200])
+                self.figures += target.figures
+
+    def _attach(self, target, engine):
+        """A whole run on every function."""
+        with contextlib.closing(Spawner(self.directory)) as spawn:
+            Utrace(spawn)("-p", target.pid, f"--engine={engine}", *target.language.patterns[0],
+                          "-b", "128K", "-n", "10")
+        target.check_restored()
+
+    def _first_size(self, target, engines):
+        for engine in engines:
+            self._attach(target, engine)
+        return target.size()
+
+    @staticmethod
+    def _check_size(target, first):
+        with contextlib.suppress(AssertionError):
+            wait_until(lambda: target.size() <= first, "the janitor", patience=0.1)
+        assert target.size() <= first, (
+            f"the address space has grown by {(target.size() - first) >> 10}K")
+
+    def _note_sizes(self, title, target, first):
+        first, last = (size - target.untraced_size >> 10 for size in (first, target.size()))
+        self.sizes.append(f"{title}: {first}K more than untraced after one attach, "
+                          f"and {last}K at the end")
+
+    def _run_group(self, target, group):
+        for place, trial in enumerate(group):
+            self.kinds.update(["runs", target.language.name, trial.engine, trial.ending])
+            print(f"{self.kinds['runs']:4} {target.language.name:3} {'+' if place else ' '}", trial,
+                  flush=True)
+        may_be_refused = len(group) > 1 and any(trial.engine == "jump" for trial in group)
+        with ThreadPoolExecutor(len(group)) as pool:
+            for figures in pool.map(
+                    lambda trial: trial.carry_out(target, self.directory, may_be_refused), group):
+                self.figures += figures
+        target.check_restored()
+        target.check_progress()
+
+    def run_trials(self, language, count):
+        groups = list(draw_groups(self.options, language, count))
+        while groups and len(self.failures) < MOST_FAILURES:
+            with self._target(language) as target:
+                first = self._first_size(target, self.options.engines)
+                while groups:
+                    self._run_group(target, groups.pop(0))
+                    self._check_size(target, first)
+                self._note_sizes(language.name, target, first)
+
+    def attach_often(self, language, count):
+        with self._target(language) as target:
+            first = self._first_size(target, ["jump"])
+            for done in range(1, count + 1):
+                self._attach(target, "jump")
+                self._check_size(target, first)
+                self.figures["attaches"] = done
+                if done % ATTACHES_PER_REPORT == 0 or done == count:
+                    target.check_progress()
+                    print(f"{done:4} attaches", flush=True)
+            self._note_sizes(f"{language.name}, {count} attaches", target, first)
+
+    def report(self, seconds):
+        print(f"\nSeed {self.options.seed}: {self.kinds['runs']} runs in {seconds:.0f} s")
+        for names in LANGUAGES, ENGINES, ENDINGS:
+            print("  " + ", ".join(f"{self.kinds[name]} {name}" for name in names))
+        for name, words in FIGURES.items():
+            print(f"{self.figures[name]:16,} {words}")
+        print("The address space", *self.sizes, sep="\n  ")
+        print(f"{len(self.failures)} failures", *self.failures, sep="\n  ")
 
 
-def soak(trials, at_once, spawn):
-    program = Programs(spawn.directory).build("../soak/churn.c")
-    target = spawn.ready(program, setup=lambda: os.nice(10))
-    pids, checked = run_trials(trials, at_once, target, spawn.directory)
-
-    wait_until(lambda: not any(map(tracefs.leftovers, pids)), "the runs to leave tracefs")
-    assert not changed_bytes(target.pid, program), "a breakpoint is left in the target"
-    rounds = rounds_done(target)
-    wait_until(lambda: rounds_done(target) > rounds, "the target to go on")
-    target.finish(0)
-    endings = Counter(trial.ending for trial in trials)
-    print(f"{len(pids)} runs ({', '.join(f'{endings[name]} {name}' for name in ENDINGS)}); "
-          f"{rounds} rounds right in the target, and {checked} results in the traces")
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=200, help="shared among the languages")
+    parser.add_argument("--at-once", type=int, default=8, help="the most runs at one time")
+    parser.add_argument("--attaches", type=int, default=1000,
+                        help="in a row with -j, to the first language's process")
+    for name, choices in ("languages", LANGUAGES), ("engines", ENGINES), ("endings", ENDINGS):
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=list(choices))
+    parser.add_argument("--programs", type=Path, default=Path("build/tests/soak"),
+                        help="where make has left the targets")
+    options = parser.parse_args()
+    if min(options.runs, options.attaches) < 0 or options.at_once < 1:
+        parser.error("--runs and --attaches must be 0 or more, and --at-once 1 or more")
+    if os.geteuid() != 0:
+        parser.error("the soak needs root")
+    return options
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--at-once", type=int, default=8)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    if os.geteuid() != 0:
-        parser.error("the soak needs root")
-
+    options, started = parse_options(), time.monotonic()
+    languages = [LANGUAGES[name] for name in options.languages]
     with tempfile.TemporaryDirectory(prefix="utrace-soak-") as directory, quiet_kernel():
-        with contextlib.closing(Spawner(Path(directory).resolve())) as spawn:
-            soak(draw_trials(options.seed, options.runs), options.at_once, spawn)
+        soak = Soak(options, Path(directory).resolve())
+        for place, language in enumerate(languages):
+            soak.run_trials(language, len(range(place, options.runs, len(languages))))
+        if options.attaches and "jump" in options.engines:
+            soak.attach_often(languages[0], options.attaches)
+        soak.report(time.monotonic() - started)
+    if soak.failures:
+        sys.exit("The soak failed.")
     print("The soak passed.")
 
 

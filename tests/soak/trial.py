@@ -1,86 +1,119 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """One run of the soak: what it traces, how and when it is ended, and what it must then show."""
 
+import os
 import signal
 import subprocess
+import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 from harness import tracefs
-from harness.processes import Spawner
-from harness.runs import JSON, Utrace
-from harness.waiting import wait_until
+from harness.processes import Spawner, status_field
+from harness.runs import FAILED, JSON, Utrace
+from harness.waiting import DEADLINE_S
+from results import check_trace
 
 CLOSED_PIPE = "pipe"
 ENDINGS = ["SIGINT", "SIGTERM", "SIGKILL", CLOSED_PIPE]
+POLL_S = 0.0002  # a process is held for only milliseconds
 
-# The delay counts from one of these, so that every phase is hit on a machine of any speed.
+
+def is_tracing(run, _):
+    return "utrace: tracing " in run.stderr
+
+
+def holds_target(run, target):
+    return status_field(target.pid, "TracerPid") == str(run.pid)
+
+
+# The delay counts from one of these, so that every phase is hit on a machine of any speed. Each has
+# the conditions that come true in turn, and its longest delay in seconds.
 MOMENTS = {
-    "start": lambda run: True,
-    "instance": lambda run: tracefs.instances(run.pid),
-    "probes": lambda run: tracefs.events(run.pid),
-    "tracing": lambda run: "utrace: tracing " in run.stderr,
-    "leaving": lambda run: "utrace: tracing " in run.stderr,
+    "start": ([], 0.25),
+    "instance": ([lambda run, _: tracefs.instances(run.pid)], 0.25),
+    "probes": ([lambda run, _: tracefs.events(run.pid)], 0.25),
+    "patching": ([lambda *both: holds_target(*both) or is_tracing(*both)], 0.02),
+    "tracing": ([is_tracing], 0.5),
+    "leaving": ([is_tracing], 0.25),
+    "restoring": ([is_tracing, lambda *both: not holds_target(*both), holds_target], 0.02),
 }
-LONGEST_DELAY_S = 0.25
-
-PATTERNS = [["work_*"], ["work_leaf"], ["work_tail", "work_real"], ["work_nested", "work_text"]]
-
-
-def nested(value, depth):
-    for level in range(1, depth + 1):
-        value = (value * 3 + 1) % 2**32 ^ level
-    return value
-
-
-# What the functions of churn.c return.
-RESULTS = {
-    "work_leaf": lambda value: (value * 3 + 1) % 2**32,
-    "work_tail": lambda value: value * 3 + 4,
-    "work_nested": nested,
-    "work_text": lambda text: int(text) + 1,
+ENDS_BY_ITSELF = {"leaving", "restoring"}
+ENGINES = {
+    "uprobe": ["start", "instance", "probes", "tracing", "leaving"],
+    "jump": ["start", "patching", "patching", "tracing", "tracing", "leaving", "restoring"],
 }
+
+
+def draw_options(random, language, engine):
+    options = [*random.choice(language.patterns), "-b", random.choice(["16K", "128K"])]
+    ring = random.choice(["ftrace", "perf"])
+    if engine == "uprobe":
+        options += [f"--ring={ring}", f"--returns={random.choice(language.returns)}"]
+    if engine == "uprobe" and ring == "perf" and random.random() < 0.1:
+        options += ["-k"]
+    if random.random() < 0.25:
+        options += ["--children"]
+    return options
 
 
 @dataclass
 class Trial:
-    ring: str
-    returns: str
+    engine: str
     ending: str
     moment: str
     delay_s: float
     options: list
 
     @classmethod
-    def draw(cls, random, ring, returns, ending):
-        moment = random.choice(list(MOMENTS))
-        options = [*random.choice(PATTERNS), "-b", random.choice(["16K", "128K"])]
-        if moment == "leaving":
-            options += ["--for", "10ms"]
-        if ring == "perf" and random.random() < 0.1:
-            options += ["-k"]
-        return cls(ring, returns, ending, moment, LONGEST_DELAY_S * random.random() ** 2, options)
+    def draw(cls, random, language, engine, ending):
+        moment = random.choice(ENGINES[engine])
+        options = draw_options(random, language, engine)
+        if moment in ENDS_BY_ITSELF:
+            options += ["--for", random.choice(["10ms", "100ms"])]
+        return cls(engine, ending, moment, MOMENTS[moment][1] * random.random() ** 2, options)
 
     def __str__(self):
-        return (f"{self.ending} {self.delay_s * 1000:.0f} ms after {self.moment}: "
-                f"{self.ring}, {self.returns}, {' '.join(self.options)}")
+        return (f"{self.ending} {self.delay_s * 1000:.1f} ms after {self.moment}: "
+                f"--engine={self.engine} {' '.join(self.options)}")
 
-    def carry_out(self, target, directory):
-        """Returns the pid of the run, and the number of results that were checked in its trace."""
+    def carry_out(self, target, directory, may_be_refused=False):
+        """Returns its figures."""
         spawn = Spawner(directory)
-        streams = {"stdout": subprocess.PIPE} if self.ending == CLOSED_PIPE else {}
-        run = Utrace(spawn).start("-p", target.pid, JSON, f"--ring={self.ring}",
-                                  f"--returns={self.returns}", *self.options, **streams)
-        try:
-            self._end(run)
-            return run.pid, self._check(run)
-        except AssertionError as error:
-            raise AssertionError(f"{self}\n{run.describe()}") from error
-        finally:
-            spawn.close()
+        with tempfile.NamedTemporaryFile(dir=directory) as trace:
+            run = Utrace(spawn).start(
+                "-p", target.pid, JSON, f"--engine={self.engine}", *self.options,
+                stdout=subprocess.PIPE if self.ending == CLOSED_PIPE else trace)
+            try:
+                self._end(run, target)
+                if may_be_refused and run.status == FAILED and run.messages:
+                    return Counter(refused=1)
+                self._check_end(run)
+                return Counter(armed=is_tracing(run, target),
+                               results=check_trace(trace.name, is_finished=run.status == 0))
+            except AssertionError as error:
+                raise AssertionError(f"{error}\n{run.describe()}") from error
+            finally:
+                spawn.close()
 
-    def _end(self, run):
-        wait_until(lambda: MOMENTS[self.moment](run) or run.status is not None, self.moment)
+    def _await_moment(self, run, target):
+        deadline = time.monotonic() + DEADLINE_S
+        for condition in MOMENTS[self.moment][0]:
+            while not condition(run, target) and run.status is None:
+                assert time.monotonic() < deadline, f"timed out waiting for {self.moment}"
+                if self.ending == CLOSED_PIPE:
+                    self._drain(run.popen.stdout)
+                time.sleep(POLL_S)
+
+    @staticmethod
+    def _drain(pipe):
+        """A run that cannot write may not come to its moment."""
+        os.set_blocking(pipe.fileno(), False)
+        pipe.read(1 << 16)
+
+    def _end(self, run, target):
+        self._await_moment(run, target)
         time.sleep(self.delay_s)
         if self.ending == CLOSED_PIPE:
             run.popen.stdout.close()
@@ -95,17 +128,9 @@ class Trial:
             statuses = {-signal.SIGKILL}
         else:  # which is fatal until utrace has reached its own code
             statuses = {0, -signal.Signals[self.ending]} if self.moment == "start" else {0}
-        return statuses | {0} if self.moment == "leaving" else statuses
+        return statuses | {0} if self.moment in ENDS_BY_ITSELF else statuses
 
-    def _check(self, run):
-        assert run.status in self._statuses()
-        assert not [message for message in run.messages if message.startswith("cannot ")]
-        if run.status != 0 or not run.stdout:
-            return 0
-        calls = run.parse(run.stdout).calls
-        unwound = [call for call in calls if call.end == "unwound"]
-        assert not unwound, f"{len(unwound)} of {len(calls)} calls, such as {unwound[0]}"
-        checked = [call for call in calls if call.end == "return" and call.func in RESULTS]
-        for call in checked:
-            assert call["ret"] == RESULTS[call.func](**call["args"]), call
-        return len(checked)
+    def _check_end(self, run):
+        assert run.status in self._statuses(), f"utrace ended with status {run.status}"
+        complaints = [message for message in run.messages if message.startswith("cannot ")]
+        assert not complaints, f"utrace says: {complaints[0]}"
