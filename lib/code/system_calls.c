@@ -14,6 +14,7 @@
 #include "binary/go_table.h"
 #include "binary/sections.h"
 #include "binary/symbols.h"
+#include "code/unnamed_code.h"
 
 enum {
 	CHUNK_SIZE = 256 << 10,
@@ -42,6 +43,8 @@ struct swept_function {
 	VECTOR(struct swept_step) instructions;
 	VECTOR(struct branch_edge) edges; /* in order of target */
 	bool has_unseen_edges;		  /* from a jump table, or from a part that is split off */
+	bool is_unnamed;		  /* it is a stretch of code/unnamed_code.h instead */
+	bool is_finished;		  /* all of it is swept, and the edges are in order */
 };
 
 struct call_search {
@@ -49,6 +52,7 @@ struct call_search {
 	const long *numbers;
 	size_t count;
 	vaddr_vector *found;
+	struct range section; /* that is being searched */
 	struct swept_function function;
 	size_t bounded, unbounded; /* likely calls inside known functions, and outside them */
 	bool may_miss_calls;
@@ -74,14 +78,17 @@ static uint64_t swept_end(const struct swept_function *function)
 	       vector_last(&function->instructions)->length;
 }
 
-static void load_function(struct binary *binary, struct range vaddrs, struct swept_function *out)
+static void load_function(struct binary *binary, struct range vaddrs, bool is_unnamed,
+			  struct swept_function *out)
 {
 	size_t size = vaddrs.end - vaddrs.start;
 
 	out->vaddrs = vaddrs;
 	out->instructions.count = out->edges.count = out->code.length = 0;
-	out->has_unseen_edges = false;
-	if (binary_read(binary, vaddrs.start, buffer_room(&out->code, size), size))
+	out->is_finished = false;
+	out->has_unseen_edges = out->is_unnamed = is_unnamed;
+	if (binary_read(binary, vaddrs.start, buffer_room(&out->code, size), size) &&
+	    (!is_unnamed || unnamed_code_is_sound(binary, vaddrs, code_of(out, vaddrs.start))))
 		out->code.length = size;
 }
 
@@ -169,14 +176,20 @@ static bool ask_predecessors(const struct swept_function *function, size_t index
 	return out->count > before || (step->is_padding && !function->has_unseen_edges);
 }
 
-static bool may_be_wanted(const struct call_search *search, size_t call_index)
+enum call_number {
+	NUMBER_UNWANTED,
+	NUMBER_WANTED,
+	NUMBER_UNKNOWN,
+};
+
+static enum call_number trace_number(const struct call_search *search, size_t call_index)
 {
 	const struct swept_function *function = &search->function;
 	AUTO(vector_free) question_vector open = { 0 };
 	AUTO(map_free) struct map asked = { 0 };
 
 	if (!ask_predecessors(function, call_index, arch_system_call.number_register, &open))
-		return true;
+		return NUMBER_UNKNOWN;
 	while (open.count) {
 		struct number_question question = open.items[--open.count];
 		const struct swept_step *step = &function->instructions.items[question.index];
@@ -188,13 +201,14 @@ static bool may_be_wanted(const struct call_search *search, size_t call_index)
 		if (arch_copy_source(code, step->length, question.reg, &copied))
 			source = copied;
 		else if (asked.count > MAX_STEPS || changes(code, step, question.reg))
-			return true;
-		if (source.reg == NO_REGISTER
-			    ? is_wanted(search, source.offset)
-			    : !ask_predecessors(function, question.index, source.reg, &open))
-			return true;
+			return NUMBER_UNKNOWN;
+		if (source.reg == NO_REGISTER && is_wanted(search, source.offset))
+			return NUMBER_WANTED;
+		if (source.reg != NO_REGISTER &&
+		    !ask_predecessors(function, question.index, source.reg, &open))
+			return NUMBER_UNKNOWN;
 	}
-	return false;
+	return NUMBER_UNWANTED;
 }
 
 /* The bytes that end with what may be a system call. */
@@ -247,31 +261,65 @@ static bool may_be_instruction(struct call_context context, const uint8_t *lengt
 	return context.call_at < LOOK_BEHIND;
 }
 
-static bool find_bounds(struct binary *binary, uint64_t vaddr, bool is_likely, struct range *out)
+/* A stripped file's other symbols would be looked for elsewhere. */
+static bool find_by_symbol(struct binary *binary, uint64_t vaddr, struct range *out)
 {
+	if (!binary->is_stripped)
+		return symbols_extent(binary, vaddr, out);
+
+	struct symbols exported = symbols_in_file(binary);
+	size_t after = vector_bisect(&exported, it->vaddr <= vaddr);
+	const struct symbol *symbol = after ? &exported.items[after - 1] : NULL;
+
+	if (symbol)
+		*out = (struct range){ symbol->vaddr, symbol->vaddr + symbol->size };
+	return symbol && range_has(*out, vaddr) && symbol->size <= (uint64_t)binary->size;
+}
+
+static bool load_around(struct call_search *search, uint64_t vaddr, bool is_likely)
+{
+	struct binary *binary = search->binary;
 	const struct go_function *go = binary->is_go ? go_table_find(binary, vaddr) : NULL;
 	const struct fde_extent *frame = go ? NULL : fde_extent(binary, vaddr);
+	struct range bounds;
 
 	if (go || frame) {
-		*out = go ? go->vaddrs : frame->vaddrs;
+		load_function(binary, go ? go->vaddrs : frame->vaddrs, false, &search->function);
 		return true;
 	}
-	/* A stripped file's symbols would be looked for elsewhere, and a large one's take long. */
-	return !binary->is_stripped && (is_likely || binary->size < LARGE_FILE_SIZE) &&
-	       symbols_extent(binary, vaddr, out);
+	/* A large file's symbols take long. */
+	if (!is_likely && binary->size >= LARGE_FILE_SIZE)
+		return false;
+
+	bool is_named = find_by_symbol(binary, vaddr, &bounds);
+
+	if (!is_named && !unnamed_code_around(binary, search->section, vaddr, &bounds))
+		return false;
+	load_function(binary, bounds, !is_named, &search->function);
+	return true;
 }
 
 /* False if the bounds of the function are not known, or it cannot be decoded that far. */
 static bool sweep_up_to(struct call_search *search, uint64_t vaddr, bool is_likely)
 {
-	struct range bounds;
+	return (range_has(search->function.vaddrs, vaddr) ||
+		load_around(search, vaddr, is_likely)) &&
+	       sweep(&search->function, vaddr + 1);
+}
 
-	if (!range_has(search->function.vaddrs, vaddr)) {
-		if (!find_bounds(search->binary, vaddr, is_likely, &bounds))
-			return false;
-		load_function(search->binary, bounds, &search->function);
+/* False if no instruction begins there. */
+static bool find_instruction(struct swept_function *function, uint64_t vaddr, size_t *index)
+{
+	*index = vector_bisect(&function->instructions, it->vaddr < vaddr);
+	if (*index == function->instructions.count ||
+	    function->instructions.items[*index].vaddr != vaddr)
+		return false;
+	if (!function->is_finished) {
+		function->has_unseen_edges |= !sweep(function, function->vaddrs.end);
+		vector_sort(&function->edges, compare_edges);
 	}
-	return sweep(&search->function, vaddr + 1);
+	function->is_finished = true;
+	return true;
 }
 
 static void examine(struct call_search *search, struct call_context context)
@@ -303,14 +351,16 @@ static void examine(struct call_search *search, struct call_context context)
 	}
 	search->bounded++;
 
-	size_t index = vector_bisect(&function->instructions, it->vaddr < vaddr);
+	size_t index;
 
-	if (index == function->instructions.count ||
-	    function->instructions.items[index].vaddr != vaddr)
+	if (!find_instruction(function, vaddr, &index))
 		return;
-	function->has_unseen_edges |= !sweep(function, function->vaddrs.end);
-	vector_sort(&function->edges, compare_edges);
-	if (may_be_wanted(search, index))
+
+	enum call_number traced = trace_number(search, index);
+
+	/* Where no function is known, it takes a number to show that this is no data. */
+	if (traced == NUMBER_WANTED ||
+	    (traced == NUMBER_UNKNOWN && (has_number || !function->is_unnamed)))
 		vector_push(search->found, vaddr);
 }
 
@@ -319,6 +369,7 @@ static bool search_range(struct call_search *search, struct range vaddrs)
 	const struct system_call_form *form = &arch_system_call;
 	AUTO(free) uint8_t *chunk = memory_resize(NULL, LOOK_BEHIND + CHUNK_SIZE + form->size, 1);
 
+	search->section = vaddrs;
 	for (uint64_t start = vaddrs.start; start < vaddrs.end; start += CHUNK_SIZE) {
 		size_t before = start == vaddrs.start ? 0 : LOOK_BEHIND;
 		size_t size = before + MIN(CHUNK_SIZE + form->size - 1, vaddrs.end - start);

@@ -10,6 +10,7 @@
 
 #include "arch/thunk.h"
 #include "code/cfg.h"
+#include "code/unnamed_code.h"
 
 enum {
 	MAX_LOOK_BACK = 8,
@@ -308,6 +309,25 @@ static void walk_known(struct unit_walker *walker)
 	}
 }
 
+/* Past the function, no flow from an entry reaches the instructions that run on into a known one.
+ */
+static void promote_before_known(const struct unit_walker *walker)
+{
+	struct code_map *map = walker->map;
+	struct range rest = { walker->unit->body_end, walker->unit->vaddrs.end };
+	size_t first = vector_bisect(&map->known, *it < rest.start);
+	size_t end = vector_bisect(&map->known, *it < rest.end);
+
+	if (first == end ||
+	    !unnamed_code_is_sound(map->image.binary, rest, code_image_at(&map->image, rest.start)))
+		return;
+	for (size_t i = first; i < end; i++) {
+		for (uint64_t at = map->known.items[i];
+		     (at = previous(walker, at)) && at >= rest.start;)
+			*code_map_mark(map, at) &= ~BYTE_UNSURE;
+	}
+}
+
 static void fix_exclusive_sequences(struct code_map *map, const struct code_unit *unit)
 {
 	AUTO(cfg_free) struct cfg cfg = { 0 };
@@ -431,6 +451,7 @@ void unit_walk(struct code_map *map, const struct code_unit *unit)
 		walk_sure(&walker, unit->vaddrs.start);
 	walk_known(&walker);
 	walk_gaps(&walker);
+	promote_before_known(&walker);
 	mark_unexplained(&walker);
 	vector_free(&walker.gaps);
 	if (walker.has_exclusive)

@@ -15,6 +15,7 @@
 #define BRANCH "jz "
 #define CALL "syscall\n"
 #define LOOKALIKE ".byte 0xb9\n lookalike: .byte 0x0f, 0x05, 0, 0\n"
+#define BRANCH_TO_NOWHERE ".byte 0xe9, 0, 0, 0, 0x70\n"
 #else
 #define SET(number) "mov x8, " #number "\n"
 #define SET_SPARE(number) "mov x19, " #number "\n"
@@ -23,6 +24,7 @@
 #define BRANCH "b.eq "
 #define CALL "svc 0\n"
 #define LOOKALIKE "lookalike: svc 1\n"
+#define BRANCH_TO_NOWHERE ".inst 0x15ffffff\n"
 #endif
 
 #define FUNCTION(body) __asm__(".text\n.p2align 4\n.cfi_startproc\n" body "ret\n.cfi_endproc\n")
@@ -35,14 +37,25 @@ FUNCTION(SET(700) BRANCH "joined\n" SET(701) "joined:" CALL);
 FUNCTION(SET_SPARE(701) "1:" COPY_SPARE "looped:" CALL BRANCH "1b\n");
 FUNCTION(SET_SPARE(701) "1:" COPY_SPARE "changed_in_loop:" CALL SET_SPARE(700) BRANCH "1b\n");
 FUNCTION(SET(700) LOOKALIKE);
-__asm__(".text\n.type sized, %function\nsized: ret\n.size sized, . - sized\n" SET(
-	702) ".Lunbounded:" CALL "ret\n");
+/* A symbol with no size would reach up to the next. */
+__asm__(".text\n.type sized, %function\nsized: ret\n.size sized, . - sized\n");
+
+#define BETWEEN_FUNCTIONS(body) \
+	FUNCTION("");           \
+	__asm__(body);          \
+	FUNCTION("")
+
+BETWEEN_FUNCTIONS(SET(702) ".Lunnamed:" CALL "ret\n");
+BETWEEN_FUNCTIONS(".rept 64\nnop\n.endr\n"
+		  ".Lnumberless:" CALL "ret\n");
+BETWEEN_FUNCTIONS(SET(703) ".Lunbounded:" CALL BRANCH_TO_NOWHERE);
 
 /* On arm64 the GOT cannot have a local label. */
 #pragma GCC visibility push(hidden)
 extern const char wanted[], unwanted[], loaded[], passed_in[], joined[], looped[],
 	changed_in_loop[], lookalike[];
-/* With a symbol it would have bounds. */
+/* With a symbol these would have bounds. */
+extern const char unnamed[] __asm__(".Lunnamed"), numberless[] __asm__(".Lnumberless");
 extern const char unbounded[] __asm__(".Lunbounded");
 #pragma GCC visibility pop
 
@@ -92,11 +105,20 @@ TEST(bytes_of_another_instruction_are_no_call)
 	assert_false(finds(lookalike));
 }
 
-TEST(a_wanted_call_outside_every_function_leaves_the_search_incomplete)
+TEST(a_call_between_functions_is_found_if_all_around_it_is_code)
 {
 	bool is_complete;
 
-	assert_false(search(702, unbounded, &is_complete));
+	assert_true(search(702, unnamed, &is_complete));
+	assert_true(is_complete);
+	assert_false(search(702, numberless, &is_complete));
+}
+
+TEST(a_wanted_call_amid_what_may_be_data_leaves_the_search_incomplete)
+{
+	bool is_complete;
+
+	assert_false(search(703, unbounded, &is_complete));
 	assert_false(is_complete);
 }
 
@@ -104,4 +126,5 @@ RUN_TESTS(cmocka_unit_test(a_constant_number_decides),
 	  cmocka_unit_test(a_number_that_is_not_known_may_be_wanted),
 	  cmocka_unit_test(every_path_to_a_call_counts),
 	  cmocka_unit_test(bytes_of_another_instruction_are_no_call),
-	  cmocka_unit_test(a_wanted_call_outside_every_function_leaves_the_search_incomplete))
+	  cmocka_unit_test(a_call_between_functions_is_found_if_all_around_it_is_code),
+	  cmocka_unit_test(a_wanted_call_amid_what_may_be_data_leaves_the_search_incomplete))
