@@ -2,7 +2,9 @@
 #include "process/seccomp.h"
 
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "process/proc.h"
@@ -20,6 +22,41 @@ bool seccomp_is_inherited(pid_t tid)
 	return count > 0 && count == proc_status_number(getpid(), "Seccomp_filters");
 }
 
+/* The furthest ancestor that has as many filters. They are its filters, then. */
+static pid_t origin_of_filters(pid_t tid)
+{
+	long count = proc_status_number(tid, "Seccomp_filters");
+	pid_t origin = tid;
+
+	for (pid_t next = (pid_t)proc_status_number(tid, "Tgid");
+	     next > 0 && proc_status_number(next, "Seccomp_filters") == count;
+	     next = (pid_t)proc_status_number(next, "PPid"))
+		origin = next;
+	return origin;
+}
+
+/* A container's runtime gives the same filters to every process that it starts in there. */
+static bool is_from_runtime(pid_t origin)
+{
+	return proc_is_in_pid_namespace() && proc_status_number(origin, "PPid") == 0;
+}
+
+bool seccomp_check_foreign(pid_t tid, struct error *err)
+{
+	long mode = proc_status_number(tid, "Seccomp");
+
+	if (mode == SECCOMP_MODE_STRICT)
+		return fail(err, "it is in seccomp's strict mode, where a stub has no clock");
+	if (mode <= 0 || !seccomp_is_inherited(tid))
+		return true;
+
+	pid_t theirs = origin_of_filters(tid), ours = origin_of_filters(getpid());
+
+	return theirs == ours || (is_from_runtime(theirs) && is_from_runtime(ours)) ||
+	       fail(err,
+		    "it has a seccomp filter, which utrace cannot read while under one itself");
+}
+
 bool seccomp_allows(bool (*calls)(void))
 {
 	if (proc_status_number(getpid(), "Seccomp") <= 0)
@@ -35,4 +72,60 @@ bool seccomp_allows(bool (*calls)(void))
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
 		;
 	return status == 0;
+}
+
+/* Each follows a word with its length. */
+static bool read_filters(pid_t tid, struct buffer *out)
+{
+	for (long index = 0;; index++) {
+		long count = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, NULL);
+
+		if (count <= 0)
+			return index > 0 && errno == ENOENT;
+
+		/* Another thread may add a filter meanwhile, so there is room for any. */
+		char *room =
+			buffer_room(out, sizeof(count) + BPF_MAXINSNS * sizeof(struct sock_filter));
+
+		memcpy(room, &count, sizeof(count));
+		if (ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, room + sizeof(count)) != count)
+			return false;
+		out->length += sizeof(count) + count * sizeof(struct sock_filter);
+	}
+}
+
+static bool filters_allow(const struct buffer *filters, const struct filtered_call *call)
+{
+	long count;
+
+	for (size_t at = 0; at < filters->length; at += count * sizeof(struct sock_filter)) {
+		memcpy(&count, filters->bytes + at, sizeof(count));
+		at += sizeof(count);
+		if (!seccomp_filter_allows((const void *)(filters->bytes + at), count, call))
+			return false;
+	}
+	return true;
+}
+
+bool seccomp_query_thread(struct seccomp_query *query, pid_t tid)
+{
+	AUTO(buffer_free) struct buffer filters = { 0 };
+
+	if (!read_filters(tid, &filters))
+		return false;
+	if (filters.length == query->passed.length &&
+	    memcmp(filters.bytes, query->passed.bytes, filters.length) == 0)
+		return true;
+	for (size_t i = 0; i < query->count; i++) {
+		if (!filters_allow(&filters, &query->calls[i]))
+			return false;
+	}
+	query->passed.length = 0;
+	buffer_add(&query->passed, filters.bytes, filters.length);
+	return true;
+}
+
+void seccomp_query_free(struct seccomp_query *query)
+{
+	buffer_free(&query->passed);
 }
