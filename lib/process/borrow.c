@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "arch/injection.h"
@@ -39,6 +40,7 @@ struct borrowed {
 	bool is_diverted; /* its registers lead into the routine */
 	bool is_broken;	  /* a call has raised a signal */
 	bool has_ended;
+	bool may_exceed_limit; /* of descriptors */
 	struct user_regs_struct registers;
 	uint64_t signal_mask;
 	struct range text; /* for a call's string; the routine follows it */
@@ -79,7 +81,8 @@ static bool get_past_seccomp(struct borrowed *borrowed, struct error *err)
 		if (!seccomp_is_inherited(tid) ||
 		    (stop_is_before_call(tid) && !seccomp_allows(skips_call)))
 			return fail(err,
-				    "a seccomp filter may forbid the system calls that it takes");
+				    "a seccomp filter may forbid the system calls that it takes%s",
+				    geteuid() ? " (root can suspend one)" : "");
 	}
 	borrowed->has_other_options = true;
 	return ptrace(PTRACE_SETOPTIONS, tid, NULL, options) == 0 ||
@@ -330,6 +333,27 @@ uint64_t borrow_text(struct borrowed *borrowed, const char *text)
 		       : 0;
 }
 
+static int open_beyond_limit(struct borrowed *borrowed, const struct injected_call *call)
+{
+	struct rlimit limit;
+
+	if (prlimit(borrowed->tid, RLIMIT_NOFILE, NULL, &limit) != 0 ||
+	    prlimit(borrowed->tid, RLIMIT_NOFILE,
+		    &(struct rlimit){ limit.rlim_cur + 1, MAX(limit.rlim_cur + 1, limit.rlim_max) },
+		    NULL) != 0)
+		return -EMFILE;
+
+	int fd = (int)make_call(borrowed, call);
+
+	prlimit(borrowed->tid, RLIMIT_NOFILE, &limit, NULL);
+	return fd;
+}
+
+void borrow_allow_extra_descriptor(struct borrowed *borrowed)
+{
+	borrowed->may_exceed_limit = true;
+}
+
 static int lend(struct borrowed *borrowed, const char *text, const struct injected_call *call)
 {
 	borrow_close(borrowed);
@@ -338,6 +362,8 @@ static int lend(struct borrowed *borrowed, const char *text, const struct inject
 
 	int fd = (int)make_call(borrowed, call);
 
+	if (fd == -EMFILE && borrowed->may_exceed_limit)
+		fd = open_beyond_limit(borrowed, call);
 	borrowed->lent_fd = MAX(fd, -1);
 	return fd;
 }

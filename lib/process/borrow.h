@@ -45,6 +45,12 @@ int borrow_open(struct borrowed *borrowed, const char *path);
 /* A long name is cut short. */
 int borrow_memfd(struct borrowed *borrowed, const char *name, unsigned flags);
 
+/*
+ * If the process then has as many as it may, its limit is one higher while the thread opens one.
+ * Only for a process whose other threads are stopped, since one of them could take it.
+ */
+void borrow_allow_extra_descriptor(struct borrowed *borrowed);
+
 /* A descriptor of utrace's own for the file that is lent, or -1 and errno. */
 int borrow_reopen(const struct borrowed *borrowed, int flags);
 

@@ -15,6 +15,11 @@ char *patched_maps_pages_name(uint64_t run_id, ino_t inode, const char *path)
 	return string_format(PAGES "%" PRIx64 ":%ju:%s", run_id, (uintmax_t)inode, path);
 }
 
+char *patched_maps_memfd_name(const struct mapping *pages)
+{
+	return file_strip_deleted(pages->path + strlen(MEMFD));
+}
+
 char *patched_maps_stubs_name(uint64_t run_id)
 {
 	return string_format(STUBS "%" PRIx64, run_id);
@@ -47,8 +52,18 @@ bool patched_maps_is_stubs(const struct mapping *mapping, uint64_t *run_id)
 	return true;
 }
 
+bool patched_maps_is_ring(const struct mapping *mapping)
+{
+	return text_starts(mapping->path, MEMFD PATCHED_MAPS_RING);
+}
+
+bool patched_maps_is_state(const struct mapping *mapping)
+{
+	return text_starts(mapping->path, MEMFD PATCHED_MAPS_STATE);
+}
+
 /* A memfd's own inode number may happen to be the same. */
-static bool is_original(const struct mapping *mapping, ino_t inode)
+bool patched_maps_is_original(const struct mapping *mapping, ino_t inode)
 {
 	return mapping->inode == inode && !text_starts(mapping->path, MEMFD "utrace");
 }
@@ -60,9 +75,10 @@ const struct mapping *patched_maps_original(const mapping_vector *raw, uint64_t 
 
 	for (size_t step = 0; step <= at || at + step < raw->count; step++) {
 		if (step <= at && at - step < raw->count &&
-		    is_original(&raw->items[at - step], inode))
+		    patched_maps_is_original(&raw->items[at - step], inode))
 			return &raw->items[at - step];
-		if (at + step < raw->count && is_original(&raw->items[at + step], inode))
+		if (at + step < raw->count &&
+		    patched_maps_is_original(&raw->items[at + step], inode))
 			return &raw->items[at + step];
 	}
 	return NULL;
@@ -91,6 +107,7 @@ static struct mapping translate(const mapping_vector *raw, const struct mapping 
 	plain.path = original ? string_copy(original->path) : file_strip_deleted(named);
 	plain.inode = inode;
 	plain.is_patched = true;
+	plain.is_shared = false;
 	return plain;
 }
 

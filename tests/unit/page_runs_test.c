@@ -19,7 +19,7 @@ static const uint8_t far_jump[] = { 0x01, 0x00, 0x04, 0x14 };
 #endif
 
 /* The code begins with that jump, and each patch is of 8 bytes. Returns the count of runs. */
-static size_t count_runs(const uint64_t offsets[2])
+static size_t count_runs_within(size_t max_runs, const uint64_t offsets[2])
 {
 	struct segment segment = { { CODE, CODE + CODE_SIZE }, .is_code = true };
 	AUTO(close) int fd = memfd_create("code", 0);
@@ -30,13 +30,27 @@ static size_t count_runs(const uint64_t offsets[2])
 
 	assert_int_equal(write(fd, far_jump, sizeof(far_jump)), sizeof(far_jump));
 	assert_int_equal(ftruncate(fd, CODE_SIZE), 0);
-	if (!page_runs_find(&binary, &(patch_vector){ patches, 2, 0 }, &runs))
+	if (!page_runs_find(&binary, &(patch_vector){ patches, 2, 0 }, max_runs, &runs))
 		return 0;
 	assert_true(range_has(runs.items->vaddrs, patches[0].vaddr));
 	assert_true(range_has(vector_last(&runs)->vaddrs, patches[1].vaddr + 7));
 	vector_each(run, &runs)
 		assert_int_equal(run->file_offset, run->vaddrs.start - CODE);
 	return runs.count;
+}
+
+static size_t count_runs(const uint64_t offsets[2])
+{
+	return count_runs_within(2, offsets);
+}
+
+TEST(near_runs_are_joined_only_if_there_are_too_many)
+{
+	const uint64_t near[] = { FAR, FAR + 2 * getpagesize() };
+
+	assert_int_equal(count_runs_within(2, near), 2);
+	assert_int_equal(count_runs_within(1, near), 1);
+	assert_int_equal(count_runs_within(1, (uint64_t[]){ 64, FAR }), 2);
 }
 
 TEST(patches_on_neighbouring_pages_are_mapped_at_once)
@@ -60,7 +74,8 @@ TEST(a_patch_outside_the_code_is_refused)
 	assert_int_equal(count_runs((uint64_t[]){ 0, CODE_SIZE }), 0);
 }
 
-RUN_TESTS(cmocka_unit_test(patches_on_neighbouring_pages_are_mapped_at_once),
+RUN_TESTS(cmocka_unit_test(near_runs_are_joined_only_if_there_are_too_many),
+	  cmocka_unit_test(patches_on_neighbouring_pages_are_mapped_at_once),
 	  cmocka_unit_test(distant_patches_are_mapped_apart),
 	  cmocka_unit_test(a_moved_branch_is_mapped_with_the_window_that_it_led_into),
 	  cmocka_unit_test(a_patch_outside_the_code_is_refused))

@@ -6,7 +6,7 @@
 #include "arch/arch.h"
 
 enum {
-	/* Copying this much costs about as much as a call. It is far more than a hop reaches. */
+	/* Copying this much costs about as much as a call. */
 	MAX_GAP = 64 << 10,
 	/* With more patches than this, all of a segment's are one run. */
 	MAX_PATCHES_DECODED = 1024,
@@ -50,10 +50,34 @@ static struct range span_with_targets(const struct binary *binary, const patch_v
 	return span;
 }
 
-bool page_runs_find(const struct binary *binary, const patch_vector *patches, page_run_vector *out)
+/* Neighbouring pages are always one run, and a hop reaches no further. */
+static bool join_spans(const struct binary *binary, const range_vector *spans, uint64_t max_gap,
+		       page_run_vector *out)
 {
-	AUTO(vector_free) VECTOR(struct range) spans = { 0 };
 	const struct segment *last_segment = NULL;
+	uint64_t page = getpagesize();
+
+	vector_each(span, spans) {
+		const struct segment *segment = binary_segment_at(binary, span->start);
+		struct range pages = { span->start / page * page, roundup(span->end, page) };
+
+		if (!segment)
+			return false;
+		if (segment == last_segment &&
+		    pages.start <= vector_last(out)->vaddrs.end + max_gap)
+			vector_last(out)->vaddrs.end = MAX(vector_last(out)->vaddrs.end, pages.end);
+		else
+			vector_push(out, { pages, pages.start - segment->vaddrs.start +
+							  segment->file_offset });
+		last_segment = segment;
+	}
+	return true;
+}
+
+bool page_runs_find(const struct binary *binary, const patch_vector *patches, size_t max_runs,
+		    page_run_vector *out)
+{
+	AUTO(vector_free) range_vector spans = { 0 };
 	bool has_many = patches->count > MAX_PATCHES_DECODED;
 	uint64_t page = getpagesize();
 
@@ -69,19 +93,11 @@ bool page_runs_find(const struct binary *binary, const patch_vector *patches, pa
 	}
 	if (patches->count <= MAX_PATCHES_DECODED)
 		vector_sort(&spans, compare_spans);
-	vector_each(span, &spans) {
-		const struct segment *segment = binary_segment_at(binary, span->start);
-		struct range pages = { span->start / page * page, roundup(span->end, page) };
-
-		if (!segment)
+	for (uint64_t gap = has_many ? UINT32_MAX : 0;; gap = gap ? 2 * gap : page) {
+		out->count = 0;
+		if (!join_spans(binary, &spans, gap, out))
 			return false;
-		if (segment == last_segment &&
-		    (has_many || pages.start <= vector_last(out)->vaddrs.end + MAX_GAP))
-			vector_last(out)->vaddrs.end = MAX(vector_last(out)->vaddrs.end, pages.end);
-		else
-			vector_push(out, { pages, pages.start - segment->vaddrs.start +
-							  segment->file_offset });
-		last_segment = segment;
+		if (out->count <= max_runs || gap >= MAX_GAP)
+			return true;
 	}
-	return true;
 }

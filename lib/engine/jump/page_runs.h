@@ -13,7 +13,9 @@ struct page_run {
 typedef VECTOR(struct page_run) page_run_vector;
 
 /*
- * Adds, in order, runs of whole pages that cover the patches. Patches that need each other are in
+ * Gives, in order, runs of whole pages that cover the patches. Patches that need each other are in
  * one run, so the code works with any of the runs in place. False if a patch is not in the code.
+ * Runs that are near each other are joined, the nearest first, while there are over `max_runs`.
  */
-bool page_runs_find(const struct binary *binary, const patch_vector *patches, page_run_vector *out);
+bool page_runs_find(const struct binary *binary, const patch_vector *patches, size_t max_runs,
+		    page_run_vector *out);
