@@ -45,6 +45,20 @@ static bool reads_below_stack(const struct site *site)
 	return false;
 }
 
+static void begin_edition(struct file_stubs *file)
+{
+	struct stub_edition *earlier = file->edition;
+
+	if (earlier && !earlier->is_written) {
+		earlier = TAKE(earlier->earlier);
+		stub_edition_free(file->edition);
+	}
+	file->edition = NEW(struct stub_edition);
+	*file->edition = (struct stub_edition){ file->windows, .earlier = earlier };
+	vector_each(hit, &file->hits)
+		vector_push(&file->edition->hits, { .site = hit->site });
+}
+
 void file_stubs_choose(struct file_stubs *file)
 {
 	find_system_calls(file);
@@ -60,9 +74,8 @@ void file_stubs_choose(struct file_stubs *file)
 		vector_push(&file->requests,
 			    { hit->vaddr,
 			      .reads_below_stack = hit->site && reads_below_stack(hit->site) });
-	if (file->windows)
-		windows_free(file->windows);
 	file->windows = windows_choose(file->binary, file->requests.items, file->requests.count);
+	begin_edition(file);
 	for (size_t i = 0; i < file->hits.count; i++) {
 		bool is_site = file->hits.items[i].site,
 		     is_refused = file->requests.items[i].refusal;
@@ -72,10 +85,24 @@ void file_stubs_choose(struct file_stubs *file)
 	}
 }
 
+/* A signal handler may return to a pad, and the signals of an attached process are not seen. */
+static bool keeps_pads(const struct file_stubs *file)
+{
+	return file->is_live;
+}
+
+void file_stubs_drop_refused(struct file_stubs *file)
+{
+	for (struct stub_edition *edition = file->edition; edition; edition = edition->earlier)
+		stub_edition_update(edition, keeps_pads(file));
+}
+
 bool file_stubs_has_patches(const struct file_stubs *file)
 {
-	vector_each(request, &file->requests) {
-		if (!request->refusal)
+	for (size_t i = 0; i < file->hits.count; i++) {
+		const struct site *site = file->hits.items[i].site;
+
+		if (!file->requests.items[i].refusal && !(site && site->is_refused))
 			return true;
 	}
 	return false;
@@ -120,9 +147,41 @@ static size_t add_head(const struct file_stubs *file, struct stubs_order order,
 	return recorder;
 }
 
+struct hit_writer {
+	const struct hit_code *codes;
+	struct stub_edition *edition;
+	size_t first_stub;
+};
+
+/* A hit's place among the windows' stubs is the same in every process. */
 static void add_hit(void *context, size_t request, struct buffer *stubs)
 {
-	arch_add_hit(((const struct hit_code *)context)[request], stubs);
+	const struct hit_writer *writer = context;
+	struct written_hit *hit = &writer->edition->hits.items[request];
+	size_t start = stubs->length;
+
+	arch_add_hit(writer->codes[request], stubs);
+	hit->offset = start - writer->first_stub;
+	hit->size = stubs->length - start;
+}
+
+static bool add_windows(const struct file_stubs *file, const struct hit_code *codes,
+			struct stub_copy *copy, struct installation *out)
+{
+	struct stub_edition *edition = file->edition;
+	struct hit_writer writer = { codes, edition, out->stubs.length };
+	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, &writer,
+				      out->is_live ? &out->displaced : NULL };
+
+	if (!windows_write(file->windows, layout, &out->stubs, &out->patches))
+		return false;
+	edition->is_written = true;
+	stub_edition_update(edition, keeps_pads(file));
+	stub_edition_apply(edition, out->stubs.bytes + writer.first_stub, &out->patches);
+	if (copy)
+		*copy = (struct stub_copy){ edition, out->stubs_address + writer.first_stub,
+					    edition->skips.count, edition->originals.count };
+	return true;
 }
 
 bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
@@ -150,19 +209,14 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 
 	if (!install_find_room(order.tid, file->binary, out->bias, size, &out->stubs_address, err))
 		return false;
-
-	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, codes,
-				      out->is_live ? &out->displaced : NULL };
-
 	out->recorder_address = out->stubs_address + recorder;
-	return windows_write(file->windows, layout, &out->stubs, &out->patches) ||
+	return add_windows(file, codes, order.copy, out) ||
 	       fail(err, "there is no room for stubs within reach of all that its code uses");
 }
 
 void file_stubs_free(struct file_stubs *file)
 {
-	if (file->windows)
-		windows_free(file->windows);
+	stub_edition_free(file->edition);
 	vector_free(&file->sites);
 	vector_free(&file->system_calls);
 	vector_free(&file->hits);

@@ -5,7 +5,7 @@
 #include "code/system_calls.h"
 #include "engine/jump/descriptor.h"
 #include "engine/jump/install.h"
-#include "engine/jump/windows.h"
+#include "engine/jump/stub_edition.h"
 
 /* Begin with the first two fields set and the rest zeroed. */
 struct file_stubs {
@@ -19,7 +19,8 @@ struct file_stubs {
 	vaddr_vector system_calls;
 	VECTOR(struct wanted_hit) hits; /* in the order of the requests */
 	VECTOR(struct window_request) requests;
-	struct windows *windows; /* NULL until they are chosen */
+	struct windows *windows;      /* NULL until they are chosen */
+	struct stub_edition *edition; /* which owns them */
 };
 
 struct wanted_hit {
@@ -29,6 +30,9 @@ struct wanted_hit {
 
 /* Chooses the windows. The requests then say which hits have none. */
 void file_stubs_choose(struct file_stubs *file);
+
+/* Works out the edits that take the refused sites out of the processes. */
+void file_stubs_drop_refused(struct file_stubs *file);
 
 bool file_stubs_has_patches(const struct file_stubs *file);
 
@@ -40,6 +44,7 @@ struct stubs_order {
 	pid_t tid;
 	uint64_t space_address;
 	unsigned load;
+	struct stub_copy *copy; /* is filled in, unless it is NULL */
 };
 
 /* Given `out`'s bias, finds room in the process and fills in the rest. Free that either way. */

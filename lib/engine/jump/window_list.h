@@ -17,6 +17,7 @@ struct code_window {
 	struct range unit;  /* only branches within this go to labels */
 	uint64_t pad_vaddr; /* of a hop */
 	size_t first_step;
+	size_t first_original;
 	uint32_t step_count;
 	enum window_kind kind;
 	bool runs_on; /* into the code at its end */
@@ -36,4 +37,5 @@ struct windows {
 	VECTOR(struct code_window) windows; /* in order of address */
 	VECTOR(struct window_step) steps;   /* the same */
 	VECTOR(size_t) hits;		    /* the indexes of requests */
+	struct buffer originals; /* the bytes that each window replaces, and then its pad's */
 };

@@ -138,18 +138,21 @@ static void add_entry(struct stub_writer *writer, uint64_t vaddr, size_t call_si
 	writer->is_out_of_reach |= !arch_aim(out, code->length, stub_address);
 }
 
-static void flush_patch(struct stub_writer *writer, uint64_t vaddr, patch_vector *patches)
+void patches_add(patch_vector *patches, uint64_t vaddr, const char *bytes, size_t size)
 {
-	struct buffer *code = &writer->scratch;
-
-	for (size_t at = 0; at < code->length; at += MAX_PATCH_SIZE) {
+	for (size_t at = 0; at < size; at += MAX_PATCH_SIZE) {
 		struct patch patch = { .vaddr = vaddr + at,
-				       .size = MIN(code->length - at, MAX_PATCH_SIZE) };
+				       .size = MIN(size - at, MAX_PATCH_SIZE) };
 
-		memcpy(patch.bytes, code->bytes + at, patch.size);
+		memcpy(patch.bytes, bytes + at, patch.size);
 		vector_push(patches, patch);
 	}
-	code->length = 0;
+}
+
+static void flush_patch(struct stub_writer *writer, uint64_t vaddr, patch_vector *patches)
+{
+	patches_add(patches, vaddr, writer->scratch.bytes, writer->scratch.length);
+	writer->scratch.length = 0;
 }
 
 static int compare_pads(const void *left, const void *right)

@@ -2,6 +2,7 @@
 /* Serves the requests by the plainest ways first, and lists the windows that result. */
 #include "engine/jump/windows.h"
 
+#include "arch/relocate.h"
 #include "base/unaligned.h"
 #include "engine/jump/window_list.h"
 #include "engine/jump/window_space.h"
@@ -166,6 +167,18 @@ static void add_step(struct window_lister *lister, uint64_t vaddr, size_t length
 	vector_last(&out->windows)->step_count++;
 }
 
+/* Of the last window. The file may have changed by the time that they are needed. */
+static void keep_originals(const struct code_image *image, struct windows *out)
+{
+	const struct code_window *window = vector_last(&out->windows);
+
+	buffer_add(&out->originals, code_image_at(image, window->vaddrs.start),
+		   window->vaddrs.end - window->vaddrs.start);
+	if (window->kind == WINDOW_HOP)
+		buffer_add(&out->originals, code_image_at(image, window->pad_vaddr),
+			   jump_facts.jump_size);
+}
+
 /* Returns its end. */
 static uint64_t add_window(struct window_lister *lister, uint64_t start)
 {
@@ -183,11 +196,13 @@ static uint64_t add_window(struct window_lister *lister, uint64_t start)
 						 ? space->hops.items[lister->next_hop++].pad_vaddr
 						 : 0,
 			    .first_step = lister->out->steps.count,
+			    .first_original = lister->out->originals.length,
 			    .kind = use & USE_HOP    ? WINDOW_HOP
 				    : use & USE_CALL ? WINDOW_CALL
 						     : WINDOW_JUMP,
 			    .runs_on = !(use & USE_CALL) && code_map_falls_into(space->map, end),
 		    });
+	keep_originals(&space->map->image, lister->out);
 	for (uint64_t at = start, next; at < end; at = next) {
 		for (next = at + 1; next < end && (*code_map_mark(space->map, next) & BYTE_INSIDE);)
 			next++;
@@ -274,5 +289,6 @@ void windows_free(struct windows *windows)
 	vector_free(&windows->windows);
 	vector_free(&windows->steps);
 	vector_free(&windows->hits);
+	buffer_free(&windows->originals);
 	free(windows);
 }

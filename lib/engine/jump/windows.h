@@ -42,5 +42,8 @@ size_t windows_stub_size(const struct windows *windows, size_t hit_size);
 bool windows_write(const struct windows *windows, struct stub_layout layout, struct buffer *stubs,
 		   patch_vector *patches);
 
+/* Appends bytes as patches of the largest size. */
+void patches_add(patch_vector *patches, uint64_t vaddr, const char *bytes, size_t size);
+
 /* For --dry-run: each window, its instructions, and what replaces them. */
 void windows_describe(const struct windows *windows, struct buffer *out);
