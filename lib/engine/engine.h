@@ -47,7 +47,8 @@ typedef VECTOR(uint64_t) hit_count_vector;
 
 struct engine {
 	const struct engine_ops *ops;
-	const struct pruning_ops *pruning; /* NULL if hits are too cheap to be worth pruning */
+	const struct cost_ops *costs;
+	const struct pruning_ops *pruning; /* NULL if sites cannot be added to a running file */
 	const struct capabilities *capabilities;
 	struct engine_options options;
 
@@ -124,16 +125,20 @@ struct engine_ops {
 	void (*free)(struct engine *engine);
 };
 
+/* What the sites cost. The jump engine knows only with `max_overhead_ppm`. */
+struct cost_ops {
+	/* The hits so far, read or not, by the sites' indexes. False if that is not known. */
+	bool (*count_hits)(const struct engine *engine, hit_count_vector *out);
+	/* What a hit of one that has some costs the target on this machine, with its record. */
+	uint64_t (*hit_cost_ns)(const struct engine *engine, const struct site *site);
+};
+
 /* For replacing sites while the reading goes on. See plan/auxiliary.h and plan/give_up.h. */
 struct pruning_ops {
 	/* Whether any auxiliary site is armed. */
 	bool (*has_auxiliaries)(const struct engine *engine);
 	/* Whether some entries that fail --if leave no record. */
 	bool (*drops_entries)(const struct engine *engine);
-	/* The hits so far, read or not, by the sites' indexes. False if that is not known. */
-	bool (*count_hits)(const struct engine *engine, hit_count_vector *out);
-	/* What a hit costs the target on this machine, with its record. */
-	uint64_t (*hit_cost_ns)(const struct engine *engine, const struct site *site);
 
 	/* Does the slow part of `remove_withdrawn`, which can then come at any time. */
 	bool (*prepare_removal)(struct engine *engine, struct error *err);

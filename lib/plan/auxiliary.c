@@ -120,6 +120,8 @@ static void rescue_tail_caller(struct file_plan *file, struct traced *traced,
 	if (!has_ending(chain.items, chain.count))
 		return;
 	expose(withdrawal, traced);
+	if (!seen)
+		return;
 	map_put(&file->pending_callees, traced->vaddrs.start, traced);
 	file->cause = traced;
 	vector_each(caller, seen) {
@@ -133,7 +135,8 @@ static void rescue_tail_callers(struct file_plan *file, const tail_caller_vector
 {
 	vector_each(traced, &file->plan->functions)
 		rescue_tail_caller(file, *traced, seen, withdrawal);
-	return_sites_add_pending(file, MAX_REPLACING_RETURN_SITES);
+	if (seen)
+		return_sites_add_pending(file, MAX_REPLACING_RETURN_SITES);
 }
 
 /* Nothing is to rely on the sites from `first` on until they are armed. */

@@ -66,7 +66,10 @@ bool withdrawal_end_period(struct withdrawal *withdrawal, struct period *period)
 void auxiliary_withdraw_refused(struct plan *plan, const site_vector *sites,
 				struct withdrawal *out);
 
-/* Plans return sites for the functions that jump to code whose exits are being withdrawn. */
+/*
+ * Lists the functions that jump to code whose exits are being withdrawn, and plans return sites for
+ * them unless `seen` is NULL.
+ */
 void auxiliary_rescue(struct plan *plan, const tail_caller_vector *seen,
 		      struct withdrawal *withdrawal);
 

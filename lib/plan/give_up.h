@@ -22,7 +22,8 @@ void give_up_list_owners(const struct plan *plan, traced_vector *out);
 
 /*
  * Refuses the sites that are no longer needed, and adds to the plan those that are now. The other
- * parts of a split function join the functions. `seen` is as for auxiliary_withdraw().
+ * parts of a split function join the functions. `seen` is as for auxiliary_withdraw(), or is
+ * NULL if no sites may be added.
  */
 void give_up_begin(struct give_up *give_up, struct plan *plan, const tail_caller_vector *seen);
 

@@ -45,8 +45,8 @@ static uint64_t cost_ns_of(const struct hit_window *window, size_t index)
 {
 	uint64_t hits = window->hits.items[index];
 
-	return hits ? hits * window->engine->pruning->hit_cost_ns(window->engine,
-								  site_at(window, index))
+	return hits ? hits * window->engine->costs->hit_cost_ns(window->engine,
+								site_at(window, index))
 		    : 0;
 }
 
@@ -174,7 +174,7 @@ bool hot_functions_pick(struct hot_functions *hot, const struct engine *engine, 
 	AUTO(vector_free) hit_count_vector counts = { 0 };
 	uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), asked_ns = clock_now_ns();
 
-	if (!engine->pruning->count_hits(engine, &counts))
+	if (!engine->costs->count_hits(engine, &counts))
 		return note_failure(hot, asked_ns, err);
 
 	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Measures what all the probes cost the target, and picks what to give up if that is too much. It
- * goes by the kernel's counts, which include the hits that are unread, lost or filtered out.
+ * goes by the engine's counts, which include the hits that are unread, lost or filtered out.
  */
 #pragma once
 

@@ -10,18 +10,23 @@
 #define MAX_DEFINING_NS (600 * MILLISECOND)
 #define CRAWLING_PPM (PPM / 4)
 
-static void begin(struct overhead_cap *cap)
+static void list_picked(struct overhead_cap *cap)
 {
-	struct arming *arming = cap->arming;
-	struct engine *engine = arming->engine;
-	AUTO(vector_free) site_vector added = { 0 };
-
 	vector_each(spot, &cap->hot.picked) {
 		if (spot->traced)
 			vector_push(&cap->give_up.functions, spot->traced);
 		else
 			vector_push(&cap->give_up.helpers, spot->site);
 	}
+}
+
+static void begin(struct overhead_cap *cap)
+{
+	struct arming *arming = cap->arming;
+	struct engine *engine = arming->engine;
+	AUTO(vector_free) site_vector added = { 0 };
+
+	list_picked(cap);
 	give_up_begin(&cap->give_up, &arming->plan, calls_tail_callers(cap->calls));
 	arming_take_new(arming, 0, &added);
 	plan_seal(&arming->plan, &added);
@@ -29,6 +34,15 @@ static void begin(struct overhead_cap *cap)
 	engine->pruning->queue(engine, &added);
 	cap->defining_ns = 0;
 	cap->phase = CAP_DEFINING;
+}
+
+static void stop_relying(struct overhead_cap *cap)
+{
+	uint64_t now_ns = engine_now_ns(cap->arming->engine);
+
+	give_up_complete(&cap->give_up, now_ns);
+	calls_expect_given_up(cap->calls, &cap->give_up, now_ns);
+	cap->phase = CAP_REMOVING;
 }
 
 /* Many thousands of probes take the kernel seconds. A gap in the trace is then the lesser harm. */
@@ -60,14 +74,8 @@ static bool define_until(struct overhead_cap *cap, uint64_t deadline_ns, struct 
 	if (!engine->pruning->add_queued(engine, deadline_ns, &is_done, err))
 		return false;
 	cap->defining_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-	if (!is_done)
-		return true;
-
-	uint64_t now_ns = engine_now_ns(engine);
-
-	give_up_complete(&cap->give_up, now_ns);
-	calls_expect_given_up(cap->calls, &cap->give_up, now_ns);
-	cap->phase = CAP_REMOVING;
+	if (is_done)
+		stop_relying(cap);
 	return true;
 }
 
@@ -85,6 +93,18 @@ static bool finish_in_gap(struct overhead_cap *cap, struct error *err)
 	return true;
 }
 
+/* For an engine that takes sites out one by one, and can put none in their place. */
+static void give_up_at_once(struct overhead_cap *cap)
+{
+	struct engine *engine = cap->arming->engine;
+
+	list_picked(cap);
+	give_up_begin(&cap->give_up, &cap->arming->plan, NULL);
+	stop_relying(cap);
+	engine->ops->remove_refused(engine);
+	finish(cap, false);
+}
+
 static bool watch(struct overhead_cap *cap, struct error *err)
 {
 	const struct engine *engine = cap->arming->engine;
@@ -95,7 +115,7 @@ static bool watch(struct overhead_cap *cap, struct error *err)
 	if (cap->hot.is_blind && !was_blind)
 		cap_messages_add_blindness(&cap->messages);
 	if (cap->hot.picked.count)
-		begin(cap);
+		(engine->pruning ? begin : give_up_at_once)(cap);
 	return true;
 }
 

@@ -170,7 +170,7 @@ static void pick_by_counts(struct wasted_hits *wasted, const struct engine *engi
 
 	if (wasted->look_ns && now_ns - wasted->look_ns < LOOK_EVERY_NS)
 		return;
-	if (wasted->look_ns && engine->pruning->count_hits(engine, &counts))
+	if (wasted->look_ns && engine->costs->count_hits(engine, &counts))
 		compare_counts(wasted, engine->options.plan, &counts, &suspects);
 	if (judge(wasted, &suspects, now_ns - wasted->counted_ns, out)) {
 		vector_free(&wasted->kernel_counts);

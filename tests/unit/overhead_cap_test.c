@@ -25,9 +25,9 @@ static bool count_nothing(const struct engine *engine, hit_count_vector *out)
 
 TEST(a_second_without_counts_is_said_once_and_more_ends_the_trace)
 {
-	static const struct pruning_ops blind = { .count_hits = count_nothing };
+	static const struct cost_ops blind = { .count_hits = count_nothing };
 	struct listener listener = { .reporter.message = on_message };
-	struct engine engine = { .pruning = &blind, .options.max_overhead_ppm = 1 };
+	struct engine engine = { .costs = &blind, .options.max_overhead_ppm = 1 };
 	struct arming arming = { .engine = &engine, .plan.reporter = &listener.reporter };
 	struct overhead_cap cap = { .arming = &arming };
 	struct error err;

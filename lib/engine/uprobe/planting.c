@@ -307,11 +307,11 @@ static bool remove_copied(struct engine *engine)
 	return has_more;
 }
 
+const struct cost_ops planting_cost_ops = { count_hits, cost_of_hit };
+
 const struct pruning_ops planting_pruning_ops = {
 	.has_auxiliaries = has_auxiliaries,
 	.drops_entries = drops_entries,
-	.count_hits = count_hits,
-	.hit_cost_ns = cost_of_hit,
 	.prepare_removal = prepare_removal,
 	.remove_withdrawn = remove_withdrawn,
 	.queue = queue,

@@ -13,4 +13,5 @@ bool planting_before_load(struct engine *engine, const struct follow_event *even
 void planting_after_load(struct engine *engine, const struct follow_event *event);
 void planting_maintain(struct engine *engine, struct map *deleted);
 
+extern const struct cost_ops planting_cost_ops;
 extern const struct pruning_ops planting_pruning_ops;

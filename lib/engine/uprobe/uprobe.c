@@ -199,6 +199,7 @@ struct engine *uprobe_engine_new(struct engine_options options, const struct upr
 
 	uprobe->engine = (struct engine){
 		.ops = &uprobe_ops,
+		.costs = &planting_cost_ops,
 		.pruning = &planting_pruning_ops,
 		.capabilities = &uprobe_capabilities,
 		.options = options,
