@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -271,13 +272,24 @@ TEST(another_tracers_breakpoint_is_no_difference_and_is_left_out)
 	finish_restored(subject);
 }
 
-TEST(a_process_that_can_open_no_file_gets_the_bytes_written_back)
+/* From Linux 5.13. */
+static bool can_map_twice(void)
+{
+	AUTO(close) int program = open("/proc/self/exe", O_RDONLY);
+	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, program, 0);
+	long twin = syscall(SYS_mremap, page, 1, 1, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, 0);
+
+	munmap(page, 1);
+	return twin >= 0 && munmap((void *)twin, 1) == 0;
+}
+
+TEST(a_process_that_can_open_no_file_gets_its_code_back)
 {
 	struct subject subject = start_patched(serve_by_reads);
 
 	assert_int_equal(prlimit(subject.pid, RLIMIT_NOFILE, &(struct rlimit){ 0 }, NULL), 0);
 	assert_int_equal(restore(subject.pid), RESTORE_DONE);
-	assert_true(has_patched_pages(subject.pid));
+	assert_int_equal(has_patched_pages(subject.pid), !can_map_twice());
 	assert_int_equal(subject_ask(subject, ANSWER), ORIGINAL);
 	assert_int_equal(subject_finish(subject), 0);
 }
@@ -483,7 +495,7 @@ RUN_TESTS(cmocka_unit_test(patches_and_semaphores_go_in_and_come_out),
 	  cmocka_unit_test(a_page_that_differs_from_the_files_is_refused_with_nothing_changed),
 	  cmocka_unit_test(the_code_runs_and_can_be_restored_wherever_the_tracer_dies),
 	  cmocka_unit_test(another_tracers_breakpoint_is_no_difference_and_is_left_out),
-	  cmocka_unit_test(a_process_that_can_open_no_file_gets_the_bytes_written_back),
+	  cmocka_unit_test(a_process_that_can_open_no_file_gets_its_code_back),
 	  cmocka_unit_test(a_child_whose_birth_is_still_to_be_reported_is_restored_too),
 	  cmocka_unit_test(a_blocked_write_is_not_cut_short),
 	  cmocka_unit_test(a_stopped_process_stays_stopped),

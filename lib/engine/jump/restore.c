@@ -92,6 +92,9 @@ static bool write_back(const struct code_restoration *restoration, const struct 
 	size_t page = getpagesize();
 	AUTO(free) uint8_t *original = memory_zeroed(page), *patched = memory_zeroed(page);
 
+	if (pages->is_shared &&
+	    (!restoration->borrowed || !mapped_code_unshare(restoration->borrowed, pages)))
+		return false;
 	for (uint64_t at = 0; at < pages->end - pages->start; at += page) {
 		ssize_t size = pread(file, original, page, (off_t)(pages->file_offset + at));
 		off_t address = (off_t)(pages->start + at);
@@ -148,6 +151,8 @@ static bool restore_file(const struct code_restoration *restoration, const struc
 
 		is_restored &= (theirs >= 0 &&
 				mapped_code_replace(borrowed, pages, protection, theirs) == 0) ||
+			       (borrowed &&
+				mapped_code_remap_file(borrowed, &restoration->mappings, pages)) ||
 			       (file >= 0 && write_back(restoration, pages, file));
 	}
 	return is_restored || fail(err, "cannot restore the code of %s in process %d",
