@@ -185,13 +185,30 @@ static inline __attribute__((always_inline)) uint64_t run_sure(const struct fetc
 	return step->kind == STEP_CONSTANT ? operand : *(const volatile any_word *)operand;
 }
 
-/* From `step` on. It is apart, so that a site that needs none of this saves no registers for it. */
+/* It passes over the step's operands, and gives the end of what it has recorded. */
+static inline uint64_t *run_blank(const struct fetch_step **at, uint64_t *out)
+{
+	const struct fetch_step *step = *at;
+	bool recalls = step->reg == REMEMBERED_WORD;
+	size_t words = recalls + 1 + step->words;
+
+	for (size_t i = 0; i < words; i++)
+		((volatile uint64_t *)out)[i] = 0;
+	out[recalls] = status_of(0, FAULT_BAD_POINTER);
+	*at += step->loads + recalls;
+	return out + words;
+}
+
+/*
+ * So many steps from `step` on, which are blank if the count is negative: a seventh argument would
+ * take stack. It is apart, so that a site that needs none of this saves no registers for it.
+ */
 static __attribute__((noinline)) void run_any(struct space_state *space,
 					      const struct site_descriptor *site,
 					      const uint64_t *registers, uint64_t *out,
-					      const struct fetch_step *step, size_t left)
+					      const struct fetch_step *step, int left)
 {
-	for (; left; left--, step++) {
+	for (; left; left += left < 0 ? 1 : -1, step++) {
 		uint64_t stack = registers[site->stack_register];
 
 		if (step->kind < STEP_FLOAT) {
@@ -200,6 +217,8 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 			read_float(step->reg, out++);
 		} else if (step->kind == STEP_REMEMBER) {
 			remember(space, step++, registers, stack, out[-1]);
+		} else if (left < 0 && !step->is_for_pairing) {
+			out = run_blank(&step, out);
 		} else {
 			bool recalls = step->reg == REMEMBERED_WORD;
 
@@ -219,13 +238,47 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 }
 
 void fetcher_run(struct space_state *space, const struct site_descriptor *site,
-		 const uint64_t *registers, uint64_t *out)
+		 const uint64_t *registers, uint64_t *out, bool is_blank)
 {
 	const struct fetch_step *step = site->steps;
 
-	for (size_t left = site->step_count; left; left--, step++) {
+	for (int left = site->step_count; left; left--, step++) {
 		if (step->kind >= STEP_FLOAT)
-			return run_any(space, site, registers, out, step, left);
+			return run_any(space, site, registers, out, step, is_blank ? -left : left);
 		*out++ = run_sure(&step, registers);
 	}
+}
+
+static inline bool fetch_tested(struct space_state *space, const struct site_descriptor *site,
+				const uint64_t *registers, const struct number_test *test,
+				uint64_t *out)
+{
+	uint64_t fetched[2];
+
+	run_any(space, site, registers, fetched, &test->step, 1);
+	*out = fetched[1];
+	return (uint32_t)fetched[0] >= WORD - test->shift / 8u;
+}
+
+bool fetcher_passes_tests(struct space_state *space, const struct site_descriptor *site,
+			  const uint64_t *registers)
+{
+	size_t next = site->first_test;
+
+	while (next > TESTS_PASS) {
+		const struct number_test *test = (const void *)((const uint64_t *)site + next);
+		const struct fetch_step *step = &test->step;
+		bool is_read = true;
+		uint64_t word;
+
+		if (step->kind < STEP_FLOAT)
+			word = run_sure(&step, registers);
+		else if (step->kind == STEP_FLOAT)
+			read_float(step->reg, &word);
+		else
+			is_read = fetch_tested(space, site, registers, test, &word);
+		next = test->next[is_read &&
+				  (word << test->shift & test->mask) - test->least <= test->span];
+	}
+	return next == TESTS_PASS;
 }

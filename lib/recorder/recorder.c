@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a hit does. */
 #include "recorder/fetcher.h"
+#include "recorder/gate.h"
 #include "recorder/lane_writer.h"
 #include "recorder/watched_calls.h"
 
@@ -27,8 +28,9 @@ static __attribute__((noinline)) void watch_call(struct space_state *space,
 }
 
 /* After a loss, the first record marks the gap. It is all one loop, to keep the stack small. */
-static __attribute__((noinline)) void
-take_hit(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
+static __attribute__((noinline)) void take_hit(struct space_state *space,
+					       const struct site_descriptor *site,
+					       const uint64_t *registers, bool is_rejected)
 {
 	uint32_t tid = identify(space);
 	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
@@ -44,7 +46,7 @@ take_hit(struct space_state *space, const struct site_descriptor *site, const ui
 		if (is_gap)
 			record[HEAD_WORDS] = lost;
 		else
-			fetcher_run(space, site, registers, record + HEAD_WORDS);
+			fetcher_run(space, site, registers, record + HEAD_WORDS, is_rejected);
 		if (!finish(lane, record, position, tid, words, is_gap ? GAP_SITE : site->name))
 			continue;
 		wake_reader(space, position, words);
@@ -53,6 +55,33 @@ take_hit(struct space_state *space, const struct site_descriptor *site, const ui
 		STORE(lane->lost_told, lost);
 	}
 	count_loss(lane);
+}
+
+static inline void take_wanted_hit(struct space_state *space, const struct site_descriptor *site,
+				   const uint64_t *registers)
+{
+	take_hit(space, site, registers, false);
+}
+
+static __attribute__((noinline)) void take_gated_hit(struct space_state *space,
+						     const struct site_descriptor *site,
+						     const uint64_t *registers)
+{
+	enum gate_verdict verdict = gate_judge(space, site, registers);
+
+	if (verdict == GATE_RECORD)
+		take_wanted_hit(space, site, registers);
+	else if (verdict == GATE_RECORD_BLANK)
+		take_hit(space, site, registers, true);
+}
+
+static inline void handle_hit(struct space_state *space, const struct site_descriptor *site,
+			      const uint64_t *registers)
+{
+	if (gate_is_needed(space, site))
+		take_gated_hit(space, site, registers);
+	else
+		take_wanted_hit(space, site, registers);
 }
 
 static inline bool is_recording(const struct space_state *space)
@@ -66,7 +95,7 @@ yield(struct space_state *space, const struct site_descriptor *site, const uint6
 {
 	kernel_yield(space, registers, site->name);
 	if (is_recording(space))
-		take_hit(space, site, registers);
+		handle_hit(space, site, registers);
 }
 
 /* See engine/jump/go_preemption.h. Between two tries, a goroutine that cannot stop gets on. */
@@ -95,5 +124,5 @@ void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 	    should_yield(space, (const uint64_t *)registers[site->preemptible_goroutine]))
 		return yield(space, site, registers);
 	if (is_recording(space))
-		take_hit(space, site, registers);
+		handle_hit(space, site, registers);
 }

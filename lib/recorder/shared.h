@@ -25,6 +25,8 @@ enum {
 	THREAD_PROBES = 4, /* the slots that one thread pointer may be in */
 	TID_BITS = 22,
 	REMEMBERED_SLOTS = 1 << 17,
+	FLOOR_BITS = 10,
+	SKIPPED_BITS = 14,
 
 	HEAD_WORDS = 3,
 	MAX_HIT_WORDS = 1023,
@@ -100,7 +102,8 @@ struct space_state {
 	bool asks_time;	 /* nor is the cycle counter */
 	bool is_let_go;	 /* nobody answers a summons */
 	bool tells_renames;
-	bool is_attached; /* it never waits for room, and is under ptrace only when it summons */
+	bool is_attached;  /* it never waits for room, and is under ptrace only when it summons */
+	bool has_rejected; /* a call has failed its tests, so `floors` and `skipped` are in use */
 	uint64_t ticks_per_ms;
 
 	/* A seccomp filter may kill it for a system call, so the recorder makes none. */
@@ -120,6 +123,10 @@ struct space_state {
 
 	/* Only the pages that are used take memory. */
 	uint64_t remembered[REMEMBERED_SLOTS];
+
+	/* See gate.h. */
+	uint64_t floors[1 << FLOOR_BITS][CACHE_LINE / WORD]; /* a word in each line */
+	uint64_t skipped[1 << SKIPPED_BITS];
 };
 
 static inline uint64_t thread_key(uint64_t thread_pointer)
@@ -152,8 +159,9 @@ enum {
 
 /* One fetch. */
 struct fetch_step {
-	uint8_t kind;
-	uint8_t reg; /* or NO_BASE, or one of the bases of arch/location.h */
+	uint8_t kind : 7;
+	bool is_for_pairing : 1; /* it is made for a rejected call too */
+	uint8_t reg;		 /* or NO_BASE, or one of the bases of arch/location.h */
 	uint8_t loads;
 	uint8_t words;
 	union {
@@ -173,6 +181,34 @@ struct remembered_key {
 	uint32_t goroutine_register; /* or NO_BASE */
 };
 
+/*
+ * One comparison of a condition. It holds if the fetched word, shifted left and masked, is no more
+ * than `span` above `least`. It fails if the bytes that the shift keeps cannot be read.
+ */
+struct number_test {
+	uint16_t next[2]; /* by whether it holds: TESTS_FAIL, TESTS_PASS, or as `first_test` */
+	uint8_t shift;
+	uint64_t mask;
+	uint64_t least;
+	uint64_t span;
+	struct fetch_step step; /* its operands follow */
+};
+
+enum {
+	TESTS_FAIL,
+	TESTS_PASS,
+};
+
+/* What a site's hit does to the reader's open frames; see gate.h. */
+enum site_role {
+	ROLE_OTHER,
+	ROLE_ENTRY,
+	ROLE_LONE_ENTRY, /* no return is traced, so nothing depends on a rejected one */
+	ROLE_POINT,
+	ROLE_JUMP,
+	ROLE_RETURN,
+};
+
 /* In the read-only mapping of the stubs. */
 struct site_descriptor {
 	uint8_t red_zone;
@@ -184,6 +220,10 @@ struct site_descriptor {
 	 */
 	uint8_t preemptible_goroutine;
 	uint64_t name; /* the site's index, and above that the number of its file's load */
+	uint8_t role;
+	uint8_t goroutine_register; /* or NO_BASE */
+	uint16_t first_test;	    /* in words from the descriptor's start; 0 if it has none */
+	int32_t frame_distance;	    /* from the stack pointer to the frame's position */
 	struct fetch_step steps[];
 };
 

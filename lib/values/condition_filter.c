@@ -26,7 +26,8 @@ static bool set_operand(const struct fetch_plan *entry, const struct decoder *de
 
 	if (decoder->kind != DECODER_SCALAR || decoder->bytes.count != 1 || decoder->bit_size ||
 	    decoder->type->kind == TYPE_FLOAT || decoder->type->kind == TYPE_BOOL ||
-	    span->fetch == NO_FETCH || span->addend || span->size & (span->size - 1))
+	    span->fetch == NO_FETCH || span->addend || span->adds_bias || span->is_bit ||
+	    span->size & (span->size - 1))
 		return false;
 	out->fetch = entry->fetches[span->fetch].fetch;
 	out->size = span->size;

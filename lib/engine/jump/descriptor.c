@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/descriptor.h"
 
+#include "engine/jump/gate_plan.h"
 #include "recorder/shared.h"
 
 /* Code that was called has its return address on the stack, and so does a call's return site. */
@@ -73,7 +74,7 @@ struct hit_format descriptor_format(const struct site *site, struct arena *arena
 
 static void add_key(const struct site *site, const struct fetch *fetch, struct buffer *out)
 {
-	struct fetch_step step = { STEP_REMEMBER, .offset = (int32_t)fetch->stack_delta };
+	struct fetch_step step = { .kind = STEP_REMEMBER, .offset = (int32_t)fetch->stack_delta };
 	struct remembered_key key = { fetch->key, site->is_go ? arch.goroutine_register : NO_BASE };
 
 	if (remembers(fetch))
@@ -86,7 +87,8 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 {
 	bool is_global = fetch->reg == NO_REGISTER;
 	bool is_constant = is_global || fetch->reg == hit_facts.program_counter;
-	struct fetch_step step = { .reg = is_constant ? NO_BASE : fetch->reg,
+	struct fetch_step step = { .is_for_pairing = gate_plan_is_for_pairing(site, fetch),
+				   .reg = is_constant ? NO_BASE : fetch->reg,
 				   .loads = fetch->loads,
 				   .words = fetch->block_words ?: 1 };
 	uint64_t operands[MAX_LOADS] = { 0 };
@@ -112,6 +114,33 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 	buffer_add(out, operands, (has_status ? fetch->loads : is_constant) * sizeof(*operands));
 	if (fetch->key)
 		add_key(site, fetch, out);
+}
+
+struct test_writer {
+	const struct site *site;
+	uint64_t bias;
+	size_t descriptor; /* its offset in the buffer */
+	struct buffer *out;
+};
+
+/* Each test is written before those that lead to it. Returns where the first is. */
+static uint16_t add_tests(const struct test_writer *writer, const struct filter *filter,
+			  uint16_t if_false, uint16_t if_true)
+{
+	if (filter->kind != EXPR_COMPARE) {
+		uint16_t right = add_tests(writer, filter->right, if_false, if_true);
+
+		return filter->kind == EXPR_AND ? add_tests(writer, filter->left, if_false, right)
+						: add_tests(writer, filter->left, right, if_true);
+	}
+
+	struct number_test test = gate_plan_test(filter, if_false, if_true);
+	struct fetch fetch = gate_plan_fetch(writer->site, filter);
+	size_t offset = writer->out->length - writer->descriptor;
+
+	buffer_add(writer->out, &test, offsetof(struct number_test, step));
+	add_step(writer->site, &fetch, fetch_may_fail(&fetch), writer->bias, writer->out);
+	return offset / WORD;
 }
 
 static struct hit_code add_head(struct site_descriptor *descriptor, bool is_go_code,
@@ -147,12 +176,22 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 
 	if (is_first && begins_go_function(site))
 		descriptor.preemptible_goroutine = arch.goroutine_register;
+	gate_plan_set_role(site, &descriptor);
 
 	struct hit_code hit = add_head(&descriptor, site->is_go, out);
 
 	hit.is_go = site->is_go;
 	for (size_t i = 0; i < site->fetches.count; i++)
 		add_step(site, &site->fetches.items[i], format->has_status[i], bias, out);
+
+	const struct filter *filter = gate_plan_filter(site);
+
+	if (filter) {
+		struct test_writer writer = { site, bias, hit.descriptor, out };
+
+		descriptor.first_test = add_tests(&writer, filter, TESTS_FAIL, TESTS_PASS);
+		memcpy(out->bytes + hit.descriptor, &descriptor, sizeof(descriptor));
+	}
 	return hit;
 }
 

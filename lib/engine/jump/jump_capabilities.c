@@ -7,6 +7,7 @@ enum {
 	HIT_NS = 20,
 	PAIRING_WORDS = 20, /* each may have a status */
 	MAX_BLOCK_WORDS = UINT8_MAX,
+	MAX_TESTS = 32,
 };
 
 static const char *fetch_refusal(const struct fetch *fetch)
@@ -51,6 +52,7 @@ const struct capabilities jump_capabilities = {
 		.take = take_fetch,
 		.spare_words = PAIRING_WORDS,
 		.max_block_words = MAX_BLOCK_WORDS,
+		.max_filter_comparisons = MAX_TESTS,
 		.reports_faults = true,
 		.reads_floats = true,
 		.reads_thread_locals = true,
