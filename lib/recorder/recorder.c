@@ -3,6 +3,7 @@
 #include "recorder/fetcher.h"
 #include "recorder/gate.h"
 #include "recorder/lane_writer.h"
+#include "recorder/metering.h"
 #include "recorder/watched_calls.h"
 
 static __attribute__((noinline)) void watch_call(struct space_state *space,
@@ -113,6 +114,53 @@ static inline bool should_yield(struct space_state *space, const uint64_t *gorou
 		       0;
 }
 
+static inline void hit_site(struct space_state *space, const struct site_descriptor *site,
+			    const uint64_t *registers)
+{
+	if (site->preemptible_goroutine &&
+	    should_yield(space, (const uint64_t *)registers[site->preemptible_goroutine]))
+		return yield(space, site, registers);
+	if (is_recording(space))
+		handle_hit(space, site, registers);
+}
+
+static __attribute__((noinline)) void time_hit(struct space_state *space,
+					       const struct site_descriptor *site,
+					       const uint64_t *registers, struct meter_slot *slot)
+{
+	uint64_t start = metering_now(space);
+
+	hit_site(space, site, registers);
+	metering_add_time(space, slot, start);
+}
+
+/* Of a goroutine's stack, the entry code has made sure only of what a plain hit takes. */
+static inline bool has_stack_to_time(const struct site_descriptor *site, const uint64_t *registers)
+{
+	enum {
+		TIMING_STACK = 128
+	};
+
+	if (site->goroutine_register == NO_BASE || !registers[site->goroutine_register])
+		return true;
+
+	const struct address_range *stack = (const void *)registers[site->goroutine_register];
+
+	return registers[site->stack_register] - stack->start >= RECORDER_STACK + TIMING_STACK;
+}
+
+static __attribute__((noinline)) void
+meter_hit(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
+{
+	struct meter_slot *slot = metering_slot(space, site, registers);
+
+	if (LOAD(slot->is_off))
+		return;
+	if (metering_count(slot) && has_stack_to_time(site, registers))
+		return time_hit(space, site, registers, slot);
+	hit_site(space, site, registers);
+}
+
 void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 		  const uint64_t *registers)
 {
@@ -120,9 +168,7 @@ void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 		return watch_call(space, registers);
 	if (waiting_is_vain(space->ring))
 		return;
-	if (site->preemptible_goroutine &&
-	    should_yield(space, (const uint64_t *)registers[site->preemptible_goroutine]))
-		return yield(space, site, registers);
-	if (is_recording(space))
-		handle_hit(space, site, registers);
+	if ((site->name & GAP_SITE) < space->meter_slots)
+		return meter_hit(space, site, registers);
+	hit_site(space, site, registers);
 }

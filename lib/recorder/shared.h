@@ -97,10 +97,11 @@ struct space_state {
 	struct ring_header *ring;
 	uint64_t lane_size; /* a power of two */
 	uint32_t lane_mask;
-	bool is_ignored; /* it is a child, and those are not followed */
-	bool asks_tid;	 /* `threads` is of no use */
-	bool asks_time;	 /* nor is the cycle counter */
-	bool is_let_go;	 /* nobody answers a summons */
+	uint32_t meter_slots; /* in each table of meter.h, or 0 */
+	bool is_ignored;      /* it is a child, and those are not followed */
+	bool asks_tid;	      /* `threads` is of no use */
+	bool asks_time;	      /* nor is the cycle counter */
+	bool is_let_go;	      /* nobody answers a summons */
 	bool tells_renames;
 	bool is_attached;  /* it never waits for room, and is under ptrace only when it summons */
 	bool has_rejected; /* a call has failed its tests, so `floors` and `skipped` are in use */

@@ -63,5 +63,6 @@ const struct capabilities jump_capabilities = {
 	.refusal = site_refusal,
 	.hit_ns = hit_ns,
 	.min_hit_ns = HIT_NS,
+	.removes_sites = true,
 	.calls_its_stubs = true,
 };
