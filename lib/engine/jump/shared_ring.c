@@ -15,7 +15,7 @@ enum {
 
 struct ring_shape shared_ring_shape(uint64_t buffer_size)
 {
-	struct ring_shape shape = { MIN_LANE_SIZE, 1 };
+	struct ring_shape shape = { MIN_LANE_SIZE, .lane_count = 1 };
 
 	while (shape.lane_size < (buffer_size ?: DEFAULT_LANE_SIZE))
 		shape.lane_size *= 2;

@@ -10,10 +10,12 @@
 #include "engine/jump/doorbell.h"
 #include "engine/jump/lane_reader.h"
 #include "engine/record.h"
+#include "recorder/meter.h"
 
 struct ring_shape {
 	uint64_t lane_size;
 	unsigned lane_count;
+	unsigned meter_slots; /* see recorder/meter.h */
 };
 
 /* One file at one address. */
@@ -50,7 +52,8 @@ struct ring_shape shared_ring_shape(uint64_t buffer_size);
 
 static inline size_t shared_ring_size(struct ring_shape shape)
 {
-	return ring_lane_offset(shape.lane_size, shape.lane_count);
+	return ring_lane_offset(shape.lane_size, shape.lane_count) +
+	       meter_size(shape.lane_count, shape.meter_slots);
 }
 
 /* `fd` is a memfd of that size, which is sealed. */
