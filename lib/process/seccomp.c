@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "process/proc.h"
 
 /* Filters are never removed, so a descendant that has as many as utrace has the same ones. */
@@ -55,6 +56,14 @@ bool seccomp_check_foreign(pid_t tid, struct error *err)
 	return theirs == ours || (is_from_runtime(theirs) && is_from_runtime(ours)) ||
 	       fail(err,
 		    "it has a seccomp filter, which utrace cannot read while under one itself");
+}
+
+bool seccomp_can_suspend(void)
+{
+	AUTO(free) char *users = file_read("/proc/self/uid_map");
+	bool is_hosts_root = geteuid() == 0 && (!users || strstr(users, " 4294967295\n"));
+
+	return is_hosts_root && proc_status_number(getpid(), "Seccomp") <= 0;
 }
 
 bool seccomp_allows(bool (*calls)(void))

@@ -20,6 +20,9 @@ bool seccomp_is_inherited(pid_t tid);
  */
 bool seccomp_check_foreign(pid_t tid, struct error *err);
 
+/* Whether utrace could make calls in a thread whatever filter it had. */
+bool seccomp_can_suspend(void);
+
 /* Whether `calls` returns true under utrace's own filters. If there are any, a child tries it. */
 bool seccomp_allows(bool (*calls)(void));
 

@@ -85,6 +85,22 @@ bool mapped_code_unshare(struct borrowed *borrowed, const struct mapping *pages)
 	       mapped_code_rewrite(borrowed, &unshared, bytes);
 }
 
+void mapped_code_unshare_all(pid_t tid, long options)
+{
+	AUTO(maps_free) mapping_vector raw = { 0 };
+	AUTO(borrow_end) struct borrowed *borrowed = NULL;
+	struct error unused;
+	uint64_t run_id;
+	ino_t inode;
+
+	maps_read_raw(tid, &raw);
+	vector_each(pages, &raw) {
+		if (pages->is_shared && patched_maps_is_pages(pages, &run_id, &inode) &&
+		    (borrowed || borrow_begin(tid, options, &borrowed, &unused)))
+			mapped_code_unshare(borrowed, pages);
+	}
+}
+
 bool *mapped_code_find_copies(pid_t tid, uint64_t address, size_t count)
 {
 	AUTO(free) char *path = string_format("/proc/%d/pagemap", tid);

@@ -27,6 +27,12 @@ bool mapped_code_rewrite(struct borrowed *borrowed, const struct mapping *pages,
 bool mapped_code_unshare(struct borrowed *borrowed, const struct mapping *pages);
 
 /*
+ * The same for all that a stopped thread's process has. If there are any, a system call that the
+ * thread is about to make is made later. `options` are as for borrow_begin().
+ */
+void mapped_code_unshare_all(pid_t tid, long options);
+
+/*
  * Maps their file over patched pages with neither its path nor a descriptor, so it may be deleted
  * or out of the process's reach. False before Linux 5.13, or if none of it is mapped below them.
  */
