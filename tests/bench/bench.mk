@@ -4,21 +4,24 @@
 #              (BENCH_FLAGS='calls start --runs 1 --scale 0.3'; --help lists the rows)
 
 BENCH_PACKAGES := python3 python3-dbg binutils bpftrace linux-perf uftrace ltrace nginx-light nodejs
+BENCH_SERVERS := redis-tools postgresql
 BENCH := $(BUILD)/tests/bench
 BENCH_PROGRAMS := $(addprefix $(BENCH)/,calls cet pointer library libwork.so optimised \
-	many100 many1000 many10000 many100000 perf_floor pipeline)
+	many100 many1000 many10000 many100000 paused perf_floor pipeline)
 
 .PHONY: bench bench-programs
 
 bench:
 	@tests/install-packages $(BUILD_PACKAGES) $(BENCH_PACKAGES)
 	@$(MAKE) $(SUBMAKE_FLAGS) bench-programs
+	@test -d $(BENCH)/packages || tests/bench/unpack-packages $(BENCH)/packages $(BENCH_SERVERS) || \
+		echo "Going on without: $(BENCH_SERVERS)" >&2
 	@exec $(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH_FLAGS)
 
 bench-programs: $(BUILD)/utrace $(BENCH_PROGRAMS)
 	@:
 
-$(BENCH_PROGRAMS): tests/bench/bench.mk tests/bench/work.h | $(BENCH)
+$(BENCH_PROGRAMS): tests/bench/bench.mk tests/bench/work.h tests/bench/many.h | $(BENCH)
 
 $(BENCH):
 	@mkdir -p $@
@@ -41,6 +44,9 @@ $(BENCH)/library: tests/bench/driver.c $(BENCH)/libwork.so
 
 $(filter $(BENCH)/many%,$(BENCH_PROGRAMS)): $(BENCH)/many%: tests/bench/many.c
 	@$(BENCH_CC) -DFUNCTIONS=$*
+
+$(BENCH)/paused: tests/bench/paused.c
+	@$(BENCH_CC)
 
 $(BENCH)/perf_floor: $(BENCH)/perf_floor.o
 	@$(LINK) -o $@ $(filter %.o,$^)

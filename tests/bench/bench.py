@@ -14,8 +14,10 @@ from pathlib import Path
 
 import costs
 import jumps
+import live
 import machine
 import rivalry
+from overview import overview
 from processes import Interrupted
 from results import Cannot
 from workshop import Workshop
@@ -25,7 +27,7 @@ ROWS = {row.__name__: row for row in (
     rivalry.start, rivalry.start100, rivalry.start1000, rivalry.start10000, rivalry.listing,
     rivalry.typed, costs.pipeline, costs.merge, rivalry.stacks, costs.memory, costs.ended,
     costs.idle, costs.busy, costs.groups, jumps.jump_cost, jumps.jump_calls, jumps.jump_python,
-    jumps.jump_arming)}
+    jumps.jump_arming, live.nginx, live.redis, live.pause, live.pause_busy, live.postgres)}
 
 
 def parse_options():
@@ -34,7 +36,9 @@ def parse_options():
     parser.add_argument("--runs", type=int, default=3, metavar="N",
                         help="take the median of N runs (default 3)")
     parser.add_argument("--scale", type=float, default=1, metavar="F",
-                        help="multiply the numbers of calls by F")
+                        help="multiply the numbers of calls, and a server's time under load, by F")
+    parser.add_argument("--without", type=lambda text: text.split(","), default=[],
+                        metavar="NAME,...", help="leave out these contestants, such as ltrace")
     parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIRECTORY",
                         help="where make has left the programs")
     options = parser.parse_intermixed_args()
@@ -50,13 +54,14 @@ def parse_options():
     return options
 
 
-def run_row(shop, name):
-    """Returns the verdicts, each with its goal."""
+def run_row(shop, name, lines):
+    """Returns the verdicts, each with its goal, and adds to the overview's `lines`."""
     started, verdicts = time.monotonic(), []
     print(f"\n{name}", flush=True)
     try:
         for table in ROWS[name](shop):
             verdicts += table.verdicts
+            lines += table.lines
     except (Cannot, OSError) as reason:
         print(f"  not measured: {reason}")
         verdicts.append(("undecided", "not measured"))
@@ -69,7 +74,10 @@ def run(shop, names):
     shop.run([shop.utrace, "--cleanup"])
     print(machine.describe(shop))
     print(f"Medians of {shop.runs} at scale {shop.scale:g}. Above 1x is slower than utrace.")
-    verdicts = [verdict for name in names for verdict in run_row(shop, name)]
+    lines = []
+    verdicts = [verdict for name in names for verdict in run_row(shop, name, lines)]
+    if lines:
+        print(f"\n{overview(lines)}")
     tally = collections.Counter(verdict for verdict, _ in verdicts)
     print(f"\nGoals: {tally['holds']} held, {tally['MISSED']} missed, "
           f"{tally['undecided']} undecided")

@@ -28,13 +28,15 @@ def _from_memory(shop, stages, rings, score, *options):
 
 
 def pipeline(shop):
-    goals = {"text": 5, "json": 3}
-    table = Table(shop, "merge 2 rings, pair and format, from memory: events on one core", "M/s", {
-        form: partial(_from_memory, shop, "all", 2, lambda ns: 1000 / ns, f"--format={form}")
-        for form in goals})
-    for form, least in goals.items():
-        table.goal(f"{least}M events/s as {form}", [form], lambda rate: (rate >= least, ""))
-    yield table
+    engines = {"-j": ("lanes", "-j"), "uprobes": ("all", "--engine=uprobe")}
+    forms = {"as text": ("--format=text", 10), "as JSON": ("--format=json", 3),
+             "with -c": ("-c", 20)}
+    for form, (option, least) in forms.items():
+        table = Table(shop, f"merge 2 rings, pair and format {form}: events on one core", "M/s", {
+            name: partial(_from_memory, shop, stages, 2, lambda ns: 1000 / ns, engine, option)
+            for name, (stages, engine) in engines.items()})
+        table.goal(f"{least}M events/s {form}", ["-j"], lambda rate: (rate >= least, ""))
+        yield table.line(f"the reader, {form}", names={name: name for name in engines})
 
 
 def merge(shop):

@@ -113,10 +113,15 @@ http {{
     scgi_temp_path temp;
     server {{
         listen unix:{socket};
-        return 200 "@";
+        location / {{ return 200 "@"; }}
+        location = /status {{ stub_status; }}
     }}
 }}
 """
+
+
+def peer_pid(client):
+    return struct.unpack("iII", client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
 
 
 class Server(Job):
@@ -139,16 +144,15 @@ class Server(Job):
             process.wait_until(lambda: client.connect_ex(str(self.socket)) == 0)
             started = time.monotonic()
             for _ in range(self.calls // self.BATCH):
-                self._exchange(client)
+                self.exchange(client)
                 process.has_ended(within=0)
             self.seconds = time.monotonic() - started
-            credentials = client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
             # nginx can miss a signal that comes just before it waits; the hang-up wakes it.
-            os.kill(struct.unpack("iII", credentials)[0], signal.SIGTERM)
+            os.kill(peer_pid(client), signal.SIGTERM)
             client.close()
             process.wait()
 
-    def _exchange(self, client):
+    def exchange(self, client):
         client.sendall(self.REQUEST * self.BATCH)
         answers = 0
         while answers < self.BATCH:

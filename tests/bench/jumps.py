@@ -2,12 +2,12 @@
 """The rows of the jump engine, which is "utrace" in their tables."""
 
 import re
-from functools import cache, partial
+from functools import partial
 
 import jobs
 import tracers
 from processes import Process
-from results import Cannot, Sample, Table
+from results import Cannot, Sample, Table, once
 
 MOST_ARMING_SECONDS = 5
 MOST_ARMING_GROWTH = 12  # for ten times the functions
@@ -24,13 +24,15 @@ def jump_cost(shop):
     table = Table(shop, "the target's CPU time for a call with two integers and a result", "ns", {
         "untraced": partial(tracers.untraced, shop, job),
         **_engines(shop, job),
+        "perf": partial(tracers.perf, shop, job),
+        "bpftrace": partial(tracers.bpftrace, shop, job),
         "uprobes, exit sites": partial(tracers.utrace, shop, job, "--engine=uprobe",
                                        "--returns=sites")})
     table.whole()
     table.ahead("uftrace", 2)
     table.ahead("uprobes", 50)
     table.ahead("uprobes, exit sites", 50)
-    yield table
+    yield table.line("one call, in the target", "-j")
 
 
 def jump_calls(shop):
@@ -59,8 +61,7 @@ def _summary(shop, *arguments):
 def _uftrace_summary(shop, argv):
     with tracers.uftrace_buffers(shop), tracers.Stopwatch() as watch:
         shop.run(["uftrace", "record", "--no-libcall", "--no-event", "-P", ".", *argv])
-        shop.run(["uftrace", "report", "--no-pager", "-f", "call"], shop.output)
-    calls = sum(map(int, re.findall(r"^ *(\d+) ", shop.output.read_text(), re.M)))
+        calls = tracers.count_uftrace_calls(shop)
     if not calls:
         raise Cannot("it recorded no call")
     return Sample(watch.seconds, note=f"{2 * calls:,} events")
@@ -68,21 +69,14 @@ def _uftrace_summary(shop, argv):
 
 def jump_python(shop):
     argv = [jobs.debug_python(shop), "-c", "pass"]
-
-    @cache
-    def uprobes():
-        sample = _summary(shop, "--engine=uprobe", "*", "--", *argv)
-        sample.note += "; run only once"
-        return sample
-
     table = Table(shop, f"'*' -c on {argv[0].name} -c pass", "s", {
         "utrace": partial(_summary, shop, "-j", "*", "--", *argv),
         "uftrace": partial(_uftrace_summary, shop, argv),
-        "uprobes": uprobes})
+        "uprobes": once(partial(_summary, shop, "--engine=uprobe", "*", "--", *argv))})
     table.whole()
     table.ahead("uftrace", 2)
     table.ahead("uprobes", 40)
-    yield table
+    yield table.line("-c '*' on python3-dbg", "-j")
 
 
 def jump_arming(shop):
@@ -102,4 +96,6 @@ def jump_arming(shop):
                    lambda seconds: (seconds < MOST_ARMING_SECONDS, ""))
     table.goal(f"10 times the functions take under {MOST_ARMING_GROWTH} times as long", sizes,
                lambda few, many: (many < MOST_ARMING_GROWTH * few, f"{many / few:.2f}x"))
-    yield table
+    table.line("a run on 100,000 functions",
+               names={"-j": "100,000 functions", "uftrace": "uftrace, 100,000"})
+    yield table.line("a run on all of node", names={"-j": "node"})

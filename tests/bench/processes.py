@@ -4,6 +4,7 @@
 A signal raises Interrupted only where a process is waited for, so it never cuts a clean-up short.
 """
 
+import itertools
 import os
 import select
 import signal
@@ -14,6 +15,7 @@ import time
 from results import Cannot
 
 GRACE_SECONDS = 10
+SERIAL_NUMBERS = itertools.count()
 
 
 class Interrupted(BaseException):
@@ -37,7 +39,8 @@ class Process:
         self.shop = shop
         self.patience = patience * shop.patience
         self.name = os.path.basename(argv[0])
-        self.log = shop.scratch / "stderr"
+        self.log = shop.scratch / f"stderr{next(SERIAL_NUMBERS)}"
+        self.good_statuses = {0}
         self.started = time.monotonic()
         with open(stdout, "wb") as out, open(self.log, "wb") as log:
             try:
@@ -60,7 +63,7 @@ class Process:
         os.killpg(self.pid, signal.SIGKILL)
         status = self.child.wait()
         os.close(self.pidfd)
-        if status and not kind:
+        if status not in self.good_statuses and not kind:
             raise Cannot(f"{self.name} ended with status {status}: {self.complaint()}")
 
     def messages(self):
@@ -83,6 +86,11 @@ class Process:
     def wait(self):
         while not self.has_ended(within=1):
             pass
+
+    def stop(self, number=signal.SIGTERM):
+        self.good_statuses.add(-number)
+        os.kill(self.pid, number)
+        self.wait()
 
     def wait_until(self, condition):
         while not condition():

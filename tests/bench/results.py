@@ -4,6 +4,8 @@
 import statistics
 from dataclasses import dataclass, field
 
+from overview import COLUMNS, Line
+
 
 class Cannot(Exception):
     """Why there is no figure."""
@@ -14,6 +16,12 @@ def cannot(reason):
     def refuse():
         raise Cannot(reason)
     return refuse
+
+
+def once(measure):
+    """A contestant that is too slow to be run in every round."""
+    measure.is_run_once = True
+    return measure
 
 
 @dataclass
@@ -65,11 +73,14 @@ class Table:
     def __init__(self, shop, title, unit, contestants):
         self.unit = unit
         self.results = {name: Result() for name in contestants}
-        self.verdicts = []
+        self.verdicts, self.lines = [], []
         print(f"  {title}", flush=True)
-        for _ in range(shop.runs):
+        for name in set(contestants) & set(shop.left_out):
+            self.results[name].failure = "left out"
+        for turn in range(shop.runs):
             for name, measure in contestants.items():
-                self._try(shop, self.results[name], measure)
+                if not (turn and hasattr(measure, "is_run_once")):
+                    self._try(shop, self.results[name], measure)
         for name in contestants:
             print(f"    {name:<22}{self._describe(name)}".rstrip(), flush=True)
 
@@ -95,6 +106,36 @@ class Table:
         ratio = self.results[name].median / self.results[other].median
         return 1 / ratio if self.unit.endswith("/s") else ratio
 
+    def _add_line(self, label, unit, names, word):
+        cells = {}
+        for column, name in names.items():
+            result = self.results.get(name)
+            if result and not result.failure:
+                cells[column] = (word(name) + "*" * (len(result.samples) == 1)
+                                 + "!" * (not result.is_whole))
+        self.lines.append(Line(label, unit, cells))
+        return self
+
+    @staticmethod
+    def _columns(engine):
+        return {**{column: column for column in COLUMNS}, engine: "utrace"}
+
+    def line(self, label, engine=None, names=None):
+        """Adds to the overview. "utrace" goes under `engine`, or `names` has each column's name."""
+        return self._add_line(label, self.unit, names or self._columns(engine),
+                              lambda name: figure(self.results[name].median))
+
+    def _share(self, name):
+        """Of the untraced rate in the same round, since the machine's own speed drifts."""
+        return statistics.median(traced.value / untraced.value for traced, untraced in zip(
+            self.results[name].samples, self.results["untraced"].samples))
+
+    def share_line(self, label):
+        if self.results["untraced"].failure:
+            return self
+        return self._add_line(label, "%", self._columns("-j"),
+                              lambda name: f"{100 * self._share(name):.0f}")
+
     def goal(self, text, names, judge, rival=None):
         """`judge` takes the medians of `names`, and returns whether it holds and by what figure."""
         if not all(self.results[name].is_whole for name in names):
@@ -110,6 +151,10 @@ class Table:
 
     def whole(self, name="utrace"):
         self.goal(f"{name} loses nothing", [name], lambda _: (True, ""))
+
+    def keeps(self, share):
+        self.goal(f"{share:.0%} of the untraced rate", ["utrace"], lambda _: (
+            self._share("utrace") >= share, f"{self._share('utrace'):.1%}"), "untraced")
 
     def near_floor(self, factor):
         def judge(_):

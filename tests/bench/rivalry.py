@@ -24,6 +24,7 @@ def _everybody(shop, job, smaller=None):
         return sample
 
     return {**{tracer.__name__: partial(tracer, shop, job) for tracer in TRACERS},
+            "-j": partial(tracers.utrace, shop, job, "-j"),
             "ltrace": scaled_ltrace if smaller else partial(tracers.ltrace, shop, job)}
 
 
@@ -33,7 +34,7 @@ def _ahead_of_both(table, factor=1):
     return table
 
 
-def _million_calls(shop, variant, what, floor_factor, rival_factor):
+def _million_calls(shop, variant, what, label, floor_factor, rival_factor):
     count = shop.scaled(1_000_000)
     job = jobs.driver(shop, variant, count)
     smaller = jobs.driver(shop, variant, max(1, count // LTRACE_SHARE))
@@ -41,23 +42,24 @@ def _million_calls(shop, variant, what, floor_factor, rival_factor):
                   _everybody(shop, job, smaller))
     table.whole()
     table.near_floor(floor_factor)
-    return _ahead_of_both(table, rival_factor)
+    return _ahead_of_both(table, rival_factor).line(f"{count:,} {label}", "uprobes")
 
 
 def calls(shop):
-    yield _million_calls(shop, "calls", "that begins with push", 1.2, 2)
+    yield _million_calls(shop, "calls", "that begins with push", "calls", 1.2, 2)
 
 
 def cet(shop):
-    yield _million_calls(shop, "cet", "built with -fcf-protection", 1.2, 4)
+    yield _million_calls(shop, "cet", "built with -fcf-protection", "with endbr64", 1.2, 4)
 
 
 def pointer(shop):
-    yield _million_calls(shop, "pointer", "that calls through a pointer", 1.25, 1)
+    yield _million_calls(shop, "pointer", "that calls through a pointer", "via pointer",
+                         1.25, 1)
 
 
 def library(shop):
-    yield _million_calls(shop, "library", "in a library", 1.25, 1)
+    yield _million_calls(shop, "library", "in a library", "in a library", 1.25, 1)
 
 
 def python(shop):
@@ -68,9 +70,9 @@ def python(shop):
 
     rounds = shop.scaled(30_000)
     job, smaller = counted(rounds), counted(rounds // LTRACE_SHARE)
-    yield _ahead_of_both(Table(shop, f"{job.calls:,} calls of PyDict_* in {job.file.name}", "s",
-                               {"untraced": partial(tracers.untraced, shop, job),
-                                **_everybody(shop, job, smaller)}))
+    table = Table(shop, f"{job.calls:,} calls of PyDict_* in {job.file.name}", "s", {
+        "untraced": partial(tracers.untraced, shop, job), **_everybody(shop, job, smaller)})
+    yield _ahead_of_both(table).line(f"{job.calls:,} of PyDict_*", "uprobes")
 
 
 def server(shop):
@@ -85,13 +87,13 @@ def start(shop):
     table = Table(shop, "start to exit, 1 function", "s",
                   _everybody(shop, jobs.driver(shop, "calls", 1)))
     table.ahead("bpftrace", 1.5)
-    yield table
+    yield table.line("a run on 1 function", "uprobes")
 
 
 def start100(shop):
     table = Table(shop, "start to exit, 100 functions", "s", _everybody(shop, jobs.many(shop, 100)))
     table.ahead("perf", 20)
-    yield table
+    yield table.line("a run on 100 functions", "uprobes")
 
 
 def _start_thousands(shop, functions):
@@ -100,7 +102,7 @@ def _start_thousands(shop, functions):
         "perf": cannot(f"not run: it would remove {2 * functions:,} events one by one"),
     })
     table.near_floor(1.5)
-    return table
+    return table.line(f"a run on {functions:,} functions", "uprobes")
 
 
 def start1000(shop):
@@ -132,14 +134,16 @@ def listing(shop):
     })
     table.ahead("nm")
     table.ahead("bpftrace")
-    yield table
+    yield table.line("listing node's functions",
+                     names={"-j": "utrace", "uprobes": "utrace", "perf": "perf",
+                            "bpftrace": "bpftrace"})
 
 
 def typed(shop):
     file, function = jobs.debug_python(shop), "PyRun_SimpleStringFlags"
 
-    def utrace():
-        argv = [shop.utrace, "-o", shop.output, function, "--", file, "-S", "-c", "pass"]
+    def utrace(*options):
+        argv = [shop.utrace, "-o", shop.output, *options, function, "--", file, "-S", "-c", "pass"]
         with Process(shop, argv) as process:
             process.wait_until(lambda: "utrace: tracing" in process.messages())
             seconds = time.monotonic() - process.started
@@ -166,12 +170,13 @@ def typed(shop):
         "floor": floor,
         "floor, 8M buffers": partial(floor, 8192),
         "utrace": utrace,
+        "-j": partial(utrace, "-j"),
         "perf": perf,
         **dict.fromkeys(["bpftrace", "uftrace", "ltrace"],
                         cannot("it does not say when it is armed")),
     })
     table.ahead("perf")
-    yield table
+    yield table.line("until armed, with types", "uprobes")
 
 
 def stacks(shop):
@@ -183,10 +188,11 @@ def stacks(shop):
     table = Table(shop, f"{job.calls:,} stacks, 20 deep, without frame pointers", "s", {
         "floor": floor,
         "utrace": partial(tracers.utrace_stacks, shop, job),
+        "-j": partial(tracers.utrace_stacks, shop, job, "-j"),
         "perf": partial(tracers.perf_stacks, shop, job),
         "bpftrace": cannot("it needs frame pointers"),
         "uftrace": cannot("it knows only the callers that it traces"),
         "ltrace": cannot("Debian builds it without an unwinder"),
     })
     table.ahead("perf", 3)
-    yield table
+    yield table.line(f"{job.calls:,} stacks of 20", "uprobes")

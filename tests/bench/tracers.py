@@ -69,11 +69,15 @@ def floor(shop, job):
     return _sample(job, *bare_kernel(shop, job))
 
 
+def count_utrace_events(shop, job):
+    entries, unseen = count(shop, rf" {_names(job)}\(", "<unseen>")
+    return 2 * entries - unseen
+
+
 def utrace(shop, job, *options):
     with Stopwatch() as watch:
         job.run(shop, [shop.utrace, "-o", shop.output, *options, *job.utrace_arguments])
-    entries, unseen = count(shop, rf" {_names(job)}\(", "<unseen>")
-    return _sample(job, watch, 2 * entries - unseen)
+    return _sample(job, watch, count_utrace_events(shop, job))
 
 
 def perf_probe(shop, group, file, probes):
@@ -91,19 +95,26 @@ def _perf(shop, job, probes, *options):
     return watch
 
 
-def perf(shop, job):
+def perf_probes(shop, job, has_values=True):
     listing = shop.read([shop.utrace, "-l", "-x", job.file, job.pattern])
-    probes = [line.split("\t")[0] + rest for line in listing.splitlines()
-              for rest in (" %di:s64 %si:s64", "%return $retval:s64")]
+    rests = (" %di:s64 %si:s64", "%return $retval:s64") if has_values else ("", "%return")
+    return [line.split("\t")[0] + rest for line in listing.splitlines() for rest in rests]
+
+
+def perf(shop, job):
+    probes = perf_probes(shop, job)
     return _sample(job, _perf(shop, job, probes, "-m", "8M"), *count(shop, " bench_"))
 
 
-def bpftrace(shop, job):
+def bpftrace_script(job):
     place = f"{job.file}:{job.pattern}"
-    script = (f'uprobe:{place} {{ printf("> %llu %d %ld %ld\\n", nsecs, tid, arg0, arg1); }}'
-              f'uretprobe:{place} {{ printf("< %llu %d %ld\\n", nsecs, tid, retval); }}')
+    return (f'uprobe:{place} {{ printf("> %llu %d %ld %ld\\n", nsecs, tid, arg0, arg1); }}'
+            f'uretprobe:{place} {{ printf("< %llu %d %ld\\n", nsecs, tid, retval); }}')
+
+
+def bpftrace(shop, job):
     with Stopwatch() as watch:
-        job.run(shop, ["bpftrace", "-B", "full", "-o", shop.output, "-e", script,
+        job.run(shop, ["bpftrace", "-B", "full", "-o", shop.output, "-e", bpftrace_script(job),
                        "-c", " ".join(map(str, job.argv))])
     return _sample(job, watch, sum(count(shop, "> ", "< ")))
 
@@ -119,14 +130,35 @@ def uftrace_buffers(shop):
                 buffer.unlink(missing_ok=True)
 
 
+def uftrace_record(place, pattern, has_values=True):
+    values = ["-A", f"{pattern}@arg1,arg2", "-R", f"{pattern}@retval"] if has_values else []
+    return ["uftrace", "record", "--no-libcall", "--no-event", "--match=glob", "-P", place, *values]
+
+
+def _replay_uftrace(shop):
+    shop.run(["uftrace", "replay", "--no-pager"], shop.output)
+
+
+def _count_replayed(shop, job):
+    return sum(count(shop, rf" {_names(job)}\(", " = "))
+
+
+def count_uftrace_events(shop, job):
+    _replay_uftrace(shop)
+    return _count_replayed(shop, job)
+
+
+def count_uftrace_calls(shop):
+    shop.run(["uftrace", "report", "--no-pager", "-f", "call"], shop.output)
+    return sum(map(int, re.findall(r"^ *(\d+) ", shop.output.read_text(), re.M)))
+
+
 def uftrace(shop, job):
     place = f"{job.pattern}@{job.file.name}" if job.is_in_library else job.pattern
     with uftrace_buffers(shop), Stopwatch() as watch:
-        job.run(shop, ["uftrace", "record", "--no-libcall", "--no-event", "--match=glob",
-                       "-P", place, "-A", f"{job.pattern}@arg1,arg2",
-                       "-R", f"{job.pattern}@retval", *job.argv])
-        shop.run(["uftrace", "replay", "--no-pager"], shop.output)
-    return _sample(job, watch, sum(count(shop, rf" {_names(job)}\(", " = ")))
+        job.run(shop, [*uftrace_record(place, job.pattern), *job.argv])
+        _replay_uftrace(shop)
+    return _sample(job, watch, _count_replayed(shop, job))
 
 
 def ltrace(shop, job):
@@ -136,9 +168,9 @@ def ltrace(shop, job):
     return _sample(job, watch, sum(count(shop, rf"{_names(job)}(?:@[\w.]+)?\(", " = ")))
 
 
-def utrace_stacks(shop, job):
+def utrace_stacks(shop, job, *options):
     with Stopwatch() as watch:
-        job.run(shop, [shop.utrace, "-k", "--only=enter", "-o", shop.output,
+        job.run(shop, [shop.utrace, "-k", "--only=enter", "-o", shop.output, *options,
                        *job.utrace_arguments])
     return Sample(watch.seconds, *count(shop, "#19 main "), job.calls)
 

@@ -15,8 +15,10 @@ class Workshop:
         self.scratch = self.directory / "scratch"
         self.output = self.scratch / "output"
         self.programs = options.build.resolve() / "tests/bench"
+        self.packages = self.programs / "packages"
         self.utrace = options.build.resolve() / "utrace"
         self.runs = options.runs
+        self.left_out = options.without
         self.scale = options.scale
         self.patience = 120 * max(1, options.scale)
         self.signals = catch_signals()
@@ -37,9 +39,9 @@ class Workshop:
         shutil.rmtree(self.scratch)
         self.scratch.mkdir()
 
-    def copy(self, path):
+    def copy(self, path, name=None):
         """A probe reaches every process that maps its file, so only copies are probed."""
-        copy = self.directory / Path(path).name
+        copy = self.directory / (name or Path(path).name)
         if not copy.exists():
             shutil.copy(path, copy)
         return copy
@@ -52,6 +54,11 @@ class Workshop:
         if not path:
             raise Cannot(f"{name} is not installed")
         return self.copy(path)
+
+    def unpacked(self, pattern):
+        for path in self.packages.glob(pattern):
+            return path
+        raise Cannot(f"{self.packages} has no {pattern} (make bench unpacks it)")
 
     def run(self, argv, stdout=os.devnull):
         with Process(self, argv, stdout) as process:

@@ -26,7 +26,7 @@ from target import LANGUAGES, Target
 from trial import ENDINGS, ENGINES, Trial
 
 ATTACHES_PER_REPORT = 100
-MOST_FAILURES = 10
+MOST_LOST_TARGETS = 10
 FIGURES = {
     "armed": "runs were armed before they ended",
     "refused": "runs were refused beside another",
@@ -60,6 +60,12 @@ class Soak:
         self.options, self.directory = options, directory
         self.figures, self.kinds = Counter(), Counter()
         self.failures, self.sizes = [], []
+        self.lost_targets = 0
+        self.doing = None
+
+    def _fail(self, reason):
+        print(f"FAILED: {reason}", flush=True)
+        self.failures.append(f"{self.doing}: {reason.splitlines()[0][:200]}")
 
     @contextlib.contextmanager
     def _target(self, language):
@@ -70,9 +76,8 @@ class Soak:
                 try:
                     yield target
                 except AssertionError as error:
-                    print(f"FAILED: {error}\n{target.describe()}", flush=True)
-                    self.failures.append(f"{language.name}, after {self.kinds['runs']} runs: "
-                                         + str(error).partition("\n")[0][:200])
+                    self._fail(f"{error}\n{target.describe()}")
+                    self.lost_targets += 1
                 self.figures += target.figures
 
     def _attach(self, target, engine):
@@ -82,28 +87,35 @@ class Soak:
                           "-b", "128K", "-n", "10")
         target.check_restored()
 
-    def _first_size(self, target, engines):
+    def _attach_first(self, target, engines):
         for engine in engines:
+            self.doing = f"{target.language.name}, the first attach with --engine={engine}"
             self._attach(target, engine)
-        return target.size()
+        target.first_size = target.largest_size = target.size()
+        self._check_aftermath(target)
 
-    @staticmethod
-    def _check_size(target, first):
+    def _check_aftermath(self, target):
+        """The process survives these failures, and so is kept."""
         with contextlib.suppress(AssertionError):
-            wait_until(lambda: target.size() <= first, "the janitor", patience=0.1)
-        assert target.size() <= first, (
-            f"the address space has grown by {(target.size() - first) >> 10}K")
+            wait_until(lambda: target.size() <= target.largest_size, "the janitor", patience=0.05)
+        if (size := target.size()) > target.largest_size:
+            self._fail(f"the address space has grown by {size - target.largest_size >> 10}K")
+            target.largest_size = size
+        if interruptions := target.new_interruptions():
+            self._fail("; ".join(interruptions))
 
-    def _note_sizes(self, title, target, first):
-        first, last = (size - target.untraced_size >> 10 for size in (first, target.size()))
+    def _note_sizes(self, title, target):
+        first, last = (size - target.untraced_size >> 10
+                       for size in (target.first_size, target.size()))
         self.sizes.append(f"{title}: {first}K more than untraced after one attach, "
                           f"and {last}K at the end")
 
     def _run_group(self, target, group):
+        name = target.language.name
+        self.doing = f"{name}, run {self.kinds['runs'] + 1}"
         for place, trial in enumerate(group):
-            self.kinds.update(["runs", target.language.name, trial.engine, trial.ending])
-            print(f"{self.kinds['runs']:4} {target.language.name:3} {'+' if place else ' '}", trial,
-                  flush=True)
+            self.kinds.update(["runs", name, trial.engine, trial.ending])
+            print(f"{self.kinds['runs']:4} {name:3} {'+' if place else ' '} {trial}", flush=True)
         may_be_refused = len(group) > 1 and any(trial.engine == "jump" for trial in group)
         with ThreadPoolExecutor(len(group)) as pool:
             for figures in pool.map(
@@ -111,28 +123,29 @@ class Soak:
                 self.figures += figures
         target.check_restored()
         target.check_progress()
+        self._check_aftermath(target)
 
     def run_trials(self, language, count):
         groups = list(draw_groups(self.options, language, count))
-        while groups and len(self.failures) < MOST_FAILURES:
+        while groups and self.lost_targets < MOST_LOST_TARGETS:
             with self._target(language) as target:
-                first = self._first_size(target, self.options.engines)
+                self._attach_first(target, self.options.engines)
                 while groups:
                     self._run_group(target, groups.pop(0))
-                    self._check_size(target, first)
-                self._note_sizes(language.name, target, first)
+                self._note_sizes(language.name, target)
 
     def attach_often(self, language, count):
         with self._target(language) as target:
-            first = self._first_size(target, ["jump"])
+            self._attach_first(target, ["jump"])
             for done in range(1, count + 1):
+                self.doing = f"{language.name}, attach {done}"
                 self._attach(target, "jump")
-                self._check_size(target, first)
                 self.figures["attaches"] = done
                 if done % ATTACHES_PER_REPORT == 0 or done == count:
                     target.check_progress()
                     print(f"{done:4} attaches", flush=True)
-            self._note_sizes(f"{language.name}, {count} attaches", target, first)
+                self._check_aftermath(target)
+            self._note_sizes(f"{language.name}, {count} attaches", target)
 
     def report(self, seconds):
         print(f"\nSeed {self.options.seed}: {self.kinds['runs']} runs in {seconds:.0f} s")

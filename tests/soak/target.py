@@ -61,8 +61,10 @@ class Target:
         self.process = spawn.ready(program, job=True, setup=lambda: os.nice(language.niceness))
         self.pid = self.process.pid
         self.figures = Counter()
+        self.interruptions = 0
         self.check_progress()
         self.untraced_size = self.size()
+        self.first_size = self.largest_size = None
 
     def size(self):
         """Its address space in bytes, without what the program itself grows."""
@@ -77,8 +79,14 @@ class Target:
     def check_alive(self):
         stop = os.waitid(os.P_PID, self.pid,
                          os.WSTOPPED | os.WCONTINUED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        assert stop is None, f"the target has stopped or ended: {stop}"
-        assert not self.process.stderr, f"the target says: {self.process.stderr[:200]}"
+        assert stop is None, f"the target has stopped or ended, with {stop.si_status}"
+        complaints = re.findall(r"^(?!EINTR).+", self.process.stderr, re.M)
+        assert not complaints, f"the target says: {complaints[0]}"
+
+    def new_interruptions(self):
+        lines = self.process.findall(r"^EINTR.*$")[self.interruptions:]
+        self.interruptions += len(lines)
+        return lines
 
     def check_progress(self):
         """Waits until each of its threads has moved on."""
@@ -104,4 +112,4 @@ class Target:
         ours = [f"{each.start:x}-{each.end:x} {each.permissions} {each.path}\n"
                 for each in patches.mappings(self.pid) if each.path.startswith("/memfd:")]
         return (f"target {self.pid}, status {self.process.status}, threads {dict(states)}\n"
-                f"{''.join(ours[:40])}{self.process.stderr[:3000]}")
+                f"{''.join(ours[:20])}{self.process.stderr[-2000:]}")
