@@ -6,11 +6,6 @@ struct merge_head {
 	bool is_full;
 };
 
-struct merge_entry {
-	uint64_t time_ns;
-	size_t source;
-};
-
 void merge_init(struct merge *merge, size_t source_count, merge_read_fn *read, void *context)
 {
 	*merge = (struct merge){
@@ -18,14 +13,13 @@ void merge_init(struct merge *merge, size_t source_count, merge_read_fn *read, v
 		.context = context,
 		.source_count = source_count,
 		.heads = memory_zeroed(source_count * sizeof(*merge->heads)),
-		.heap = memory_zeroed(source_count * sizeof(*merge->heap)),
 	};
 }
 
 void merge_free(struct merge *merge)
 {
 	free(merge->heads);
-	free(merge->heap);
+	vector_free(&merge->heap);
 }
 
 static bool advance(struct merge *merge, size_t source)
@@ -35,19 +29,9 @@ static bool advance(struct merge *merge, size_t source)
 	return head->is_full = merge->read(merge->context, source, &head->record);
 }
 
-static void replace_top(struct merge *merge, struct merge_entry entry)
+static struct timed_source head_of(const struct merge *merge, size_t source)
 {
-	struct merge_entry *heap = merge->heap;
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
-		child += child + 1 < merge->heap_count &&
-			 heap[child + 1].time_ns < heap[child].time_ns;
-		if (entry.time_ns <= heap[child].time_ns)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = entry;
+	return (struct timed_source){ merge->heads[source].record.time_ns, source };
 }
 
 static void drop_used_top(struct merge *merge)
@@ -55,13 +39,12 @@ static void drop_used_top(struct merge *merge)
 	if (!merge->is_top_used)
 		return;
 
-	struct merge_entry top = merge->heap[0];
+	size_t source = merge->heap.items->source;
 
-	if (advance(merge, top.source))
-		top.time_ns = merge->heads[top.source].record.time_ns;
+	if (advance(merge, source))
+		time_heap_replace_first(&merge->heap, head_of(merge, source));
 	else
-		top = merge->heap[--merge->heap_count];
-	replace_top(merge, top);
+		time_heap_drop_first(&merge->heap);
 	merge->is_top_used = false;
 }
 
@@ -69,39 +52,16 @@ void merge_refill(struct merge *merge)
 {
 	drop_used_top(merge);
 	for (size_t source = 0; source < merge->source_count; source++) {
-		if (merge->heads[source].is_full || !advance(merge, source))
-			continue;
-
-		struct merge_entry entry = { merge->heads[source].record.time_ns, source };
-		size_t at = merge->heap_count++;
-
-		for (; at && merge->heap[(at - 1) / 2].time_ns > entry.time_ns; at = (at - 1) / 2)
-			merge->heap[at] = merge->heap[(at - 1) / 2];
-		merge->heap[at] = entry;
+		if (!merge->heads[source].is_full && advance(merge, source))
+			time_heap_push(&merge->heap, head_of(merge, source));
 	}
 }
 
 struct record *merge_next(struct merge *merge, uint64_t until_ns)
 {
 	drop_used_top(merge);
-	if (!merge->heap_count || merge->heap[0].time_ns > until_ns)
+	if (!merge->heap.count || merge->heap.items->time_ns > until_ns)
 		return NULL;
 	merge->is_top_used = true;
-	return &merge->heads[merge->heap[0].source].record;
-}
-
-size_t merge_last_source(const struct merge *merge)
-{
-	return merge->heap[0].source;
-}
-
-uint64_t merge_runner_up_ns(const struct merge *merge)
-{
-	uint64_t time_ns = UINT64_MAX;
-
-	for (size_t child = 1; child <= 2 && child < merge->heap_count; child++) {
-		if (merge->heap[child].time_ns < time_ns)
-			time_ns = merge->heap[child].time_ns;
-	}
-	return time_ns;
+	return &merge->heads[merge->heap.items->source].record;
 }

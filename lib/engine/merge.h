@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/record.h"
+#include "engine/time_heap.h"
 
 /* Gives a source's next record, if it has one now. The one before it may then be overwritten. */
 typedef bool merge_read_fn(void *context, size_t source, struct record *out);
@@ -15,8 +16,7 @@ struct merge {
 	void *context;
 	size_t source_count;
 	struct merge_head *heads;
-	struct merge_entry *heap; /* the sources that have a head, earliest first */
-	size_t heap_count;
+	time_heap heap; /* of the sources that have a head */
 	bool is_top_used;
 };
 
@@ -31,9 +31,3 @@ void merge_refill(struct merge *merge);
  * to turn up later, `until_ns` must have passed before the last merge_refill began.
  */
 struct record *merge_next(struct merge *merge, uint64_t until_ns);
-
-/* Where that record came from. */
-size_t merge_last_source(const struct merge *merge);
-
-/* The time of the earliest record of any other source, or UINT64_MAX. */
-uint64_t merge_runner_up_ns(const struct merge *merge);

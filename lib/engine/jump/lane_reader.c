@@ -37,7 +37,7 @@ enum {
 /* The part of a lane that has been copied. */
 struct chunk {
 	struct lane_reader *reader;
-	const struct tick_clock *clock;
+	struct tick_clock clock;
 	uint64_t now_ns;
 	bool is_final;
 	uint64_t start; /* its position */
@@ -67,21 +67,61 @@ static void add_gap(struct lane_reader *reader, uint64_t lost)
 	vector_push(&reader->records, { NULL, reader->last_ns, .lost = lost });
 }
 
-static inline void add_record(const struct chunk *chunk, const uint64_t *words)
+static inline bool is_gap(const uint64_t *words)
+{
+	return (words[1] & GAP_SITE) == GAP_SITE;
+}
+
+static inline struct lane_record record_of(const struct chunk *chunk, const uint64_t *words,
+					   uint64_t last_ns)
+{
+	uint64_t time_ns = words[2] & TIME_IS_NS ? words[2] & ~TIME_IS_NS
+						 : tick_clock_ns(&chunk->clock, words[2]);
+
+	time_ns = MIN(time_ns, chunk->now_ns);
+	return (struct lane_record){ words, MAX(last_ns, time_ns), .site = words[1] & GAP_SITE };
+}
+
+static void add_record(const struct chunk *chunk, const uint64_t *words)
 {
 	struct lane_reader *reader = chunk->reader;
-	uint64_t time_ns = words[2] & TIME_IS_NS ? words[2] & ~TIME_IS_NS
-						 : tick_clock_ns(chunk->clock, words[2]);
 
-	if ((words[1] & GAP_SITE) != GAP_SITE) {
-		reader->last_ns = MAX(reader->last_ns, MIN(time_ns, chunk->now_ns));
-		vector_push(&reader->records,
-			    { words, reader->last_ns, .site = words[1] & GAP_SITE });
+	if (!is_gap(words)) {
+		vector_push(&reader->records, record_of(chunk, words, reader->last_ns));
+		reader->last_ns = vector_last(&reader->records)->time_ns;
 	} else if (lane_record_size(words[0]) > HEAD_WORDS &&
 		   words[HEAD_WORDS] > reader->lost_seen && words[HEAD_WORDS] < MAX_LOST) {
 		add_gap(reader, words[HEAD_WORDS] - reader->lost_seen);
 		reader->lost_seen = words[HEAD_WORDS];
 	}
+}
+
+/*
+ * Adds records as far as they are whole and no gaps, and returns what follows. Nearly all are read
+ * here, so the loop calls nothing, and has a copy of the chunk that no store can change.
+ */
+static __attribute__((noinline)) size_t add_whole_records(struct chunk chunk, size_t at)
+{
+	struct lane_reader *reader = chunk.reader;
+
+	vector_reserve(&reader->records,
+		       reader->records.count + (chunk.count - at) / HEAD_WORDS + 1);
+
+	struct lane_record *next = reader->records.items + reader->records.count;
+	uint64_t last_ns = reader->last_ns;
+
+	while (at < chunk.starts && has_header(&chunk, at)) {
+		const uint64_t *words = &chunk.words[at];
+
+		if (!is_whole(words) || is_gap(words))
+			break;
+		at += lane_record_size(words[0]);
+		*next = record_of(&chunk, words, last_ns);
+		last_ns = next++->time_ns;
+	}
+	reader->records.count = next - reader->records.items;
+	reader->last_ns = last_ns;
+	return at;
 }
 
 static uint64_t age_ns(const struct chunk *chunk, size_t at)
@@ -164,7 +204,7 @@ static size_t parse(const struct chunk *chunk)
 	while (at < chunk->starts) {
 		if (has_header(chunk, at) && is_whole(&chunk->words[at])) {
 			add_record(chunk, &chunk->words[at]);
-			at += lane_record_size(chunk->words[at]);
+			at = add_whole_records(*chunk, at + lane_record_size(chunk->words[at]));
 		} else if (is_abandoned(chunk, at)) {
 			at = forfeit(chunk, at);
 		} else {
@@ -234,7 +274,7 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 		reader->tail = head;
 		reader->marks.count = 0;
 	} else if (head != reader->tail) {
-		read_chunk(&(struct chunk){ reader, clock, now_ns, .is_final = is_final }, head);
+		read_chunk(&(struct chunk){ reader, *clock, now_ns, .is_final = is_final }, head);
 	}
 	if (reader->is_held_up || LOAD(reader->lane->tail) != reader->tail)
 		give_back(reader);

@@ -49,23 +49,19 @@ void ring_set_insert_news(struct ring_set *set, struct record record)
 	set->news.items[at] = record;
 }
 
-/* It only looks, so that the merge can be begun anew at any time. */
-static bool peek(void *context, size_t source, struct record *out)
+static void begin_merge(struct ring_set *set)
 {
-	const struct ring_set *set = context;
+	set->heap.count = 0;
+	for (size_t i = 0; i < set->sources.count; i++) {
+		const struct lane_reader *reader = set->sources.items[i].reader;
 
-	if (source == set->sources.count) {
-		if (set->news_taken < set->news.count)
-			out->time_ns = set->news.items[set->news_taken].time_ns;
-		return set->news_taken < set->news.count;
+		time_heap_push(
+			&set->heap,
+			(struct timed_source){ reader->records.items[reader->taken].time_ns, i });
 	}
-
-	const struct lane_reader *reader = set->sources.items[source].reader;
-
-	if (reader->taken == reader->records.count)
-		return false;
-	out->time_ns = reader->records.items[reader->taken].time_ns;
-	return true;
+	if (set->news.count)
+		time_heap_push(&set->heap, (struct timed_source){ set->news.items->time_ns,
+								  set->sources.count });
 }
 
 static void drop_old_news(struct ring_set *set)
@@ -95,7 +91,6 @@ uint64_t ring_set_refill(struct ring_set *set)
 	tick_clock_update(&set->clock);
 	drop_old_news(set);
 	set->sources.count = 0;
-	set->run.reader = NULL;
 	vector_each(ring, &set->rings) {
 		set->was_overwritten |= is_switched_off(set, *ring);
 		/* Behind a pager it may be long unread, and its thread counts against ulimit -u. */
@@ -119,9 +114,7 @@ uint64_t ring_set_refill(struct ring_set *set)
 		usleep(HELD_UP_PAUSE_US);
 	if (has_more || is_held_up)
 		eventfd_write(set->event_fd, 1);
-	merge_free(&set->merge);
-	merge_init(&set->merge, set->sources.count + 1, peek, set);
-	merge_refill(&set->merge);
+	begin_merge(set);
 	return set->complete_ns = complete_ns;
 }
 
@@ -156,13 +149,30 @@ static inline __attribute__((always_inline)) void prefetch_sites(const struct ri
 	}
 }
 
-/* False if there is nothing to report of it. */
-static bool take_from_lane(struct ring_set *set, struct lane_source source)
+static __attribute__((noinline)) struct record *
+begin_gap(struct ring_set *set, struct shared_ring *ring, const struct lane_record *next)
 {
-	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
+	ring->rejected += !!next->words;
+	set->current = (struct record){ RECORD_LOST, .time_ns = next->time_ns,
+					.lost = next->words ? 1 : next->lost };
+	set->is_gap_open = true;
+	set->was_overwritten |= set->current.lost == LOST_UNKNOWN;
+	return &set->current;
+}
 
-	if (set->formats.count > CACHED_SITES &&
-	    source.reader->taken + PREFETCH_AHEAD < source.reader->records.count)
+/* From the first source of the heap. NULL if there is nothing to report of it. */
+static inline struct record *take_from_lane(struct ring_set *set, size_t index)
+{
+	struct lane_source source = set->sources.items[index];
+	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
+	size_t left = source.reader->records.count - source.reader->taken;
+
+	if (left)
+		time_heap_replace_first(&set->heap,
+					(struct timed_source){ next[1].time_ns, index });
+	else
+		time_heap_drop_first(&set->heap);
+	if (set->formats.count > CACHED_SITES && left > PREFETCH_AHEAD)
 		prefetch_sites(set, next);
 	set->current.time_ns = next->time_ns;
 
@@ -170,60 +180,45 @@ static bool take_from_lane(struct ring_set *set, struct lane_source source)
 								    next->words, &set->current)
 					       : HIT_INVALID;
 
-	if (verdict == HIT_INVALID) {
-		source.ring->rejected += !!next->words;
-		set->current = (struct record){ RECORD_LOST, .lost = next->words ? 1 : next->lost };
-		set->is_gap_open = true;
-		set->was_overwritten |= set->current.lost == LOST_UNKNOWN;
-	}
-	set->current.time_ns = next->time_ns;
-	return verdict != HIT_IGNORED;
+	if (verdict == HIT_VALID)
+		return &set->current;
+	return verdict == HIT_INVALID ? begin_gap(set, source.ring, next) : NULL;
 }
 
-/* Whether the last record's lane has another that comes before all the rest. */
-static bool is_in_run(const struct ring_set *set, uint64_t until_ns)
+static __attribute__((noinline)) struct record *take_news(struct ring_set *set)
 {
-	const struct lane_reader *reader = set->run.reader;
-
-	return reader && reader->taken < reader->records.count &&
-	       reader->records.items[reader->taken].time_ns <= until_ns;
+	set->current = set->news.items[set->news_taken++];
+	if (set->news_taken == set->news.count)
+		time_heap_drop_first(&set->heap);
+	else
+		time_heap_replace_first(
+			&set->heap, (struct timed_source){ set->news.items[set->news_taken].time_ns,
+							   set->sources.count });
+	return &set->current;
 }
 
 struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 {
+	struct record *record = NULL;
+
 	if (set->is_gap_open) {
 		set->is_gap_open = false;
 		set->current.kind = RECORD_RESUMED;
 		return &set->current;
 	}
-	while (is_in_run(set, MIN(until_ns, set->run_end_ns))) {
-		if (take_from_lane(set, set->run))
-			return &set->current;
+	while (!record) {
+		const struct timed_source *first = set->heap.items;
+
+		if (set->heap.count && first->time_ns <= MIN(until_ns, set->complete_ns))
+			record = first->source == set->sources.count
+					 ? take_news(set)
+					 : take_from_lane(set, first->source);
+		else if (set->is_final && set->complete_ns < until_ns)
+			ring_set_refill(set); /* the last round goes on to the end */
+		else
+			break;
 	}
-	for (set->run.reader = NULL;;) {
-		const struct record *head =
-			merge_next(&set->merge, MIN(until_ns, set->complete_ns));
-
-		/* The last round goes on to the end. */
-		if (!head && set->is_final && set->complete_ns < until_ns) {
-			ring_set_refill(set);
-			continue;
-		}
-		if (!head)
-			return NULL;
-
-		size_t source = merge_last_source(&set->merge);
-
-		if (source == set->sources.count) {
-			set->current = set->news.items[set->news_taken++];
-			return &set->current;
-		}
-		if (!take_from_lane(set, set->sources.items[source]))
-			continue;
-		set->run = set->sources.items[source];
-		set->run_end_ns = MIN(set->complete_ns, merge_runner_up_ns(&set->merge) - 1);
-		return &set->current;
-	}
+	return record;
 }
 
 static bool is_spent(const struct shared_ring *ring)
@@ -245,7 +240,7 @@ void ring_set_caught_up(struct ring_set *set, uint64_t read_ns)
 		}
 	}
 	set->rings.count = kept;
-	set->run.reader = NULL;
+	set->heap.count = 0;
 }
 
 uint64_t ring_set_count_lost(const struct ring_set *set)
@@ -284,7 +279,7 @@ void ring_set_free(struct ring_set *set)
 	vector_each(ring, &set->rings)
 		shared_ring_free(*ring);
 	close_by_scope(&set->event_fd);
-	merge_free(&set->merge);
+	vector_free(&set->heap);
 	vector_free(&set->formats);
 	vector_free(&set->rings);
 	vector_free(&set->news);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/jump/shared_ring.h"
-#include "engine/merge.h"
+#include "engine/time_heap.h"
 
 struct lane_source {
 	struct shared_ring *ring;
@@ -23,10 +23,8 @@ struct ring_set {
 	VECTOR(struct record) news; /* births, execs, ends and gaps, in order of time */
 	size_t news_taken;
 	VECTOR(struct lane_source) sources; /* of this round; the news come after them */
-	struct merge merge;
+	time_heap heap;			    /* of those that have records left */
 	uint64_t complete_ns;
-	struct lane_source run; /* its records up to this time need no merging */
-	uint64_t run_end_ns;
 	struct record current;
 	bool is_gap_open;     /* `current` begins a gap in a lane, whose end is next */
 	uint64_t lost_before; /* in the rings that have been freed */

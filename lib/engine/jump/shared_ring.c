@@ -103,6 +103,7 @@ void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_
 {
 	struct ring_writer *known = find_live(ring, key, writer.tid);
 
+	ring->recent[key % RECENT_WRITERS].key = 0;
 	writer.start_ns = known ? known->start_ns : clock_now_ns();
 	writer.next = known ? known->next : map_get(&ring->writers, key);
 	if (!known)
@@ -126,6 +127,7 @@ static bool forget_ended(struct shared_ring *ring, uint32_t key, uint64_t read_n
 	struct ring_writer *first = map_take(&ring->writers, key);
 	bool has_ended = false;
 
+	ring->recent[key % RECENT_WRITERS].key = 0;
 	for (struct ring_writer **link = &first, *writer; (writer = *link);) {
 		if (writer->end_ns && writer->end_ns < read_ns) {
 			*link = writer->next;
@@ -183,6 +185,34 @@ static const struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_
 	return map_get(&ring->writers, key);
 }
 
+static __attribute__((noinline)) enum hit_verdict find_writer(struct shared_ring *ring,
+							      uint32_t key, struct record *out)
+{
+	const struct ring_writer *first = map_get(&ring->writers, key) ?: meet_stranger(ring, key);
+	const struct ring_writer *writer = writer_at(first, out->time_ns);
+
+	if (!writer || writer->is_ignored)
+		return writer ? HIT_IGNORED : HIT_INVALID;
+	out->pid = writer->pid;
+	out->tid = writer->tid;
+	if (!first->next)
+		ring->recent[key % RECENT_WRITERS] =
+			(struct recent_writer){ key | IS_FINISHED, writer->pid, writer->tid };
+	return HIT_VALID;
+}
+
+static inline enum hit_verdict name_writer(struct shared_ring *ring, uint32_t key,
+					   struct record *out)
+{
+	const struct recent_writer *recent = &ring->recent[key % RECENT_WRITERS];
+
+	if (recent->key != (key | IS_FINISHED))
+		return find_writer(ring, key, out);
+	out->pid = recent->pid;
+	out->tid = recent->tid;
+	return HIT_VALID;
+}
+
 enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
 				    const uint64_t *words, struct record *out)
 {
@@ -193,21 +223,13 @@ enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_v
 	if (!format || !format->site || format->words != lane_record_size(words[0]) ||
 	    number >= ring->loads.count || ring->loads.items[number].binary != format->site->binary)
 		return HIT_INVALID;
-
-	const struct ring_writer *writer =
-		writer_at(map_get(&ring->writers, key) ?: meet_stranger(ring, key), out->time_ns);
-
-	if (!writer || writer->is_ignored)
-		return writer ? HIT_IGNORED : HIT_INVALID;
 	out->kind = RECORD_HIT;
-	out->pid = writer->pid;
-	out->tid = writer->tid;
 	out->hit = (struct site_hit){ format->site, ring->loads.items[number].bias,
 				      (const uint8_t *)(words + HEAD_WORDS), format->offsets,
 				      format->has_status };
 	out->sample = NULL;
 	out->stack = NULL;
-	return HIT_VALID;
+	return name_writer(ring, key, out);
 }
 
 uint64_t shared_ring_count_lost(const struct shared_ring *ring)

@@ -33,6 +33,17 @@ struct ring_writer {
 	struct ring_writer *next; /* with the same key: in another PID namespace, or earlier */
 };
 
+enum {
+	RECENT_WRITERS = 64
+};
+
+/* One that has its key to itself, and is not ignored. */
+struct recent_writer {
+	uint32_t key; /* with IS_FINISHED, so that 0 is none */
+	pid_t pid;
+	pid_t tid;
+};
+
 struct shared_ring {
 	struct ring_header *header;
 	struct ring_shape shape;
@@ -43,8 +54,9 @@ struct shared_ring {
 	unsigned spaces;     /* that have it mapped */
 	pid_t let_go;	     /* a process whose births utrace no longer hears of; or 0 */
 	struct map writers; /* by their ids, and by IS_OWN_TID with those of their own namespaces */
-	VECTOR(uint32_t) ended; /* keys of writers, oldest first */
-	uint64_t rejected;	/* records that were whole, but made no sense */
+	VECTOR(uint32_t) ended;			     /* keys of writers, oldest first */
+	struct recent_writer recent[RECENT_WRITERS]; /* by the low bits of their keys */
+	uint64_t rejected; /* records that were whole, but made no sense */
 };
 
 /* From -b, which may be 0. */

@@ -26,5 +26,5 @@ static inline uint64_t tick_clock_ns(const struct tick_clock *clock, uint64_t ti
 {
 	double since_ns = (double)(int64_t)(ticks - clock->latest.ticks) * clock->ns_per_tick;
 
-	return since_ns > -1e18 && since_ns < 1e18 ? clock->latest.ns + (int64_t)since_ns : 0;
+	return __builtin_fabs(since_ns) < 1e18 ? clock->latest.ns + (int64_t)since_ns : 0;
 }
