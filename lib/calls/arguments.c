@@ -43,8 +43,8 @@ static void set_place(struct fetch_places *places, size_t index, const struct re
 		fetch != NO_FETCH && record->hit.has_status && record->hit.has_status[fetch];
 }
 
-static bool read_plain(const struct plain_integer *plain, const struct record *record, int fetch,
-		       struct value *out)
+static inline bool read_plain(const struct plain_integer *plain, const struct record *record,
+			      int fetch, struct value *out)
 {
 	if (fetch == NO_FETCH || (record->hit.has_status && record->hit.has_status[fetch]))
 		return false;
@@ -53,12 +53,16 @@ static bool read_plain(const struct plain_integer *plain, const struct record *r
 }
 
 /* False if it takes the decoders after all. */
-static bool read_plain_args(struct frame *frame, const struct record *record, const int *fetches)
+static inline bool read_plain_args(struct frame *frame, const struct record *record,
+				   const int *fetches)
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct plain_integer *plain = capture->plain_args;
 	size_t count = capture->entry.shown.count;
-	struct value *values = arena_alloc(&frame->values, count * sizeof(*values));
+
+	vector_reserve(&frame->plain_args, count);
+
+	struct value *values = frame->plain_args.items;
 
 	for (size_t i = 0; i < count; i++) {
 		if (!read_plain(&plain[i], record, fetches[plain[i].fetch], &values[i]))
@@ -68,23 +72,15 @@ static bool read_plain_args(struct frame *frame, const struct record *record, co
 	return true;
 }
 
-bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
-		    const struct action *action)
+static __attribute__((noinline)) bool decode_args(struct calls *calls, struct frame *frame,
+						  const struct record *record,
+						  const struct action *action)
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
-	bool begins_span = frame->traced->function.span_marks.begins;
 
-	frame->call.is_variadic = capture->is_variadic;
-	if (begins_span) {
-		frame->call.position = frame->frame_id.position;
-		frame->call.is_doubtful = calls->open_gaps;
-	}
-	frame->call.added_args = capture->added_args;
 	if (capture->plain_args && action->entry.fetches &&
 	    read_plain_args(frame, record, action->entry.fetches))
-		return true;
-	if (!fetch_plan->shown.count && !capture->condition && !capture->exit.needs_entry)
 		return true;
 
 	struct fetch_places places;
@@ -101,11 +97,27 @@ bool arguments_read(struct calls *calls, struct frame *frame, const struct recor
 		frame->call.is_rejected = true;
 	/* The END of a span that is left out must not be taken for that of another. */
 	if (frame->call.is_rejected)
-		return begins_span;
+		return frame->traced->function.span_marks.begins;
 	frame->call.args = decode_values(&fetched, fetch_plan->shown, &frame->values);
 	if (capture->exit.needs_entry)
 		frame->at_entry = fetched_copy(&fetched, &frame->values);
 	return true;
+}
+
+bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
+		    const struct action *action)
+{
+	const struct capture *capture = frame->traced->capture;
+
+	frame->call.is_variadic = capture->is_variadic;
+	if (frame->traced->function.span_marks.begins) {
+		frame->call.position = frame->frame_id.position;
+		frame->call.is_doubtful = calls->open_gaps;
+	}
+	frame->call.added_args = capture->added_args;
+	if (!capture->entry.shown.count && !capture->condition && !capture->exit.needs_entry)
+		return true;
+	return decode_args(calls, frame, record, action);
 }
 
 static int find_fetch(const struct guarded_fetch *wanted, const struct record *record,
@@ -114,6 +126,18 @@ static int find_fetch(const struct guarded_fetch *wanted, const struct record *r
 	struct fetch fetch = fetch_rebased(wanted->fetch, action->stack_delta);
 
 	return site_find_fetch(record->hit.site, &fetch);
+}
+
+/* The fetches of a site that is sealed stay as they are. */
+static inline int recall_fetch(struct calls *calls, const struct guarded_fetch *wanted,
+			       const struct record *record, const struct action *action)
+{
+	uint64_t hash = ((uintptr_t)action ^ (uintptr_t)wanted << 20) * 0x9e3779b97f4a7c15u;
+	struct found_fetch *found = &calls->found_fetches[hash >> (64 - FOUND_FETCH_BITS)];
+
+	if (found->action != action || found->wanted != wanted || !record->hit.site->is_sealed)
+		*found = (struct found_fetch){ action, wanted, find_fetch(wanted, record, action) };
+	return found->index;
 }
 
 bool arguments_lack_after(const struct frame *frame, const struct record *record,
@@ -131,7 +155,7 @@ bool arguments_lack_after(const struct frame *frame, const struct record *record
 	return false;
 }
 
-static bool read_plain_after(struct frame *frame, const struct record *record,
+static bool read_plain_after(struct calls *calls, struct frame *frame, const struct record *record,
 			     const struct action *action)
 {
 	const struct capture *capture = frame->traced->capture;
@@ -140,7 +164,8 @@ static bool read_plain_after(struct frame *frame, const struct record *record,
 	struct value *values = arena_alloc(&frame->values, count * sizeof(*values));
 
 	for (size_t i = 0; i < count; i++) {
-		int fetch = find_fetch(&capture->exit.fetches[plain[i].fetch], record, action);
+		int fetch =
+			recall_fetch(calls, &capture->exit.fetches[plain[i].fetch], record, action);
 
 		if (!read_plain(&plain[i], record, fetch, &values[i]))
 			return false;
@@ -149,25 +174,52 @@ static bool read_plain_after(struct frame *frame, const struct record *record,
 	return true;
 }
 
-const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
-					  const struct record *record, const struct action *action)
+static __attribute__((noinline)) const struct value *decode_result(struct calls *calls,
+								   struct frame *frame,
+								   const struct record *record,
+								   const struct action *action)
 {
 	const struct fetch_plan *fetch_plan = &frame->traced->capture->exit;
 
-	if (!fetch_plan->shown.count && !fetch_plan->tested.count && !fetch_plan->after.count)
-		return NULL;
-	if (frame->traced->capture->plain_after && read_plain_after(frame, record, action))
+	if (frame->traced->capture->plain_after && read_plain_after(calls, frame, record, action))
 		return NULL;
 
 	struct fetch_places places;
 	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 
 	for (size_t i = 0; i < fetch_plan->fetch_count; i++)
-		set_place(&places, i, record, find_fetch(&fetch_plan->fetches[i], record, action));
+		set_place(&places, i, record,
+			  recall_fetch(calls, &fetch_plan->fetches[i], record, action));
 	if (fetch_plan->after.count)
 		frame->after = decode_values(&fetched, fetch_plan->after, &frame->values);
 	frame->tested_at_exit = decode_operands(&fetched, fetch_plan->tested, &frame->values);
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
+}
+
+static __attribute__((noinline)) const struct value *read_plain_result(struct calls *calls,
+								       struct frame *frame,
+								       const struct record *record,
+								       const struct action *action)
+{
+	const struct capture *capture = frame->traced->capture;
+	const struct plain_integer *plain = capture->plain_result;
+	int fetch = recall_fetch(calls, &capture->exit.fetches[plain->fetch], record, action);
+
+	return read_plain(plain, record, fetch, &frame->plain_result)
+		       ? &frame->plain_result
+		       : decode_result(calls, frame, record, action);
+}
+
+const struct value *arguments_read_result(struct calls *calls, struct frame *frame,
+					  const struct record *record, const struct action *action)
+{
+	const struct capture *capture = frame->traced->capture;
+
+	if (capture->plain_result)
+		return read_plain_result(calls, frame, record, action);
+	if (!capture->exit.shown.count && !capture->exit.tested.count && !capture->exit.after.count)
+		return NULL;
+	return decode_result(calls, frame, record, action);
 }
 
 const struct value *arguments_read_exception(const struct calls *calls, const struct frame *frame,

@@ -16,7 +16,7 @@ bool arguments_lack_after(const struct frame *frame, const struct record *record
  * By the frame's own type, whichever function the site is in. NULL if there is none to show. It
  * sets the frame's `after` too.
  */
-const struct value *arguments_read_result(const struct calls *calls, struct frame *frame,
+const struct value *arguments_read_result(struct calls *calls, struct frame *frame,
 					  const struct record *record, const struct action *action);
 
 /* What a hook reads, on the stack that has this frame. NULL if it is not available. */

@@ -7,6 +7,7 @@
 #include "calls/open_frames.h"
 #include "calls/pair.h"
 #include "calls/returns.h"
+#include "calls/short_cut.h"
 #include "calls/threads.h"
 
 struct calls *calls_new(struct calls_options options, struct sink *sink)
@@ -15,7 +16,9 @@ struct calls *calls_new(struct calls_options options, struct sink *sink)
 
 	*calls = (struct calls){ .options = options,
 				 .sink = sink,
-				 .scopes.patterns = options.scopes };
+				 .scopes.patterns = options.scopes,
+				 .entry.type = EVENT_ENTER,
+				 .exit.type = EVENT_EXIT };
 	return calls;
 }
 
@@ -44,10 +47,15 @@ void calls_free(struct calls *calls)
 }
 
 /* Time never runs backwards, not even for a record that its CPU was slow to finish. */
-static void set_time(struct calls *calls, uint64_t time_ns)
+static void set_clock(struct calls *calls, uint64_t time_ns)
 {
 	if (time_ns > calls->options.start_ns + calls->now_ns)
 		calls->now_ns = time_ns - calls->options.start_ns;
+}
+
+static void set_time(struct calls *calls, uint64_t time_ns)
+{
+	set_clock(calls, time_ns);
 	while (calls->switches.count && calls->switches.items[0] <= time_ns) {
 		vector_remove(&calls->switches, 0);
 		given_up_reach(calls, time_ns);
@@ -98,7 +106,7 @@ static void add_point(struct calls *calls, const struct record *record)
 	open_frames_emit_point(calls, stack, frame, record);
 }
 
-bool calls_add(struct calls *calls, const struct record *record)
+static __attribute__((noinline)) bool add_any(struct calls *calls, const struct record *record)
 {
 	set_time(calls, record->time_ns);
 	switch (record->kind) {
@@ -136,6 +144,14 @@ bool calls_add(struct calls *calls, const struct record *record)
 		break;
 	}
 	return true;
+}
+
+bool calls_add(struct calls *calls, const struct record *record)
+{
+	if (record->kind != RECORD_HIT || calls->switches.count)
+		return add_any(calls, record);
+	set_clock(calls, record->time_ns);
+	return short_cut_hit(calls, record);
 }
 
 bool calls_has_process(const struct calls *calls, pid_t pid)

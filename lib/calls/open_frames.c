@@ -10,18 +10,6 @@ enum {
 	MAX_URETPROBES = 64
 };
 
-struct frame *open_frames_new(struct calls *calls)
-{
-	if (!calls->spare.count)
-		return NEW(struct frame);
-
-	struct frame *frame = calls->spare.items[--calls->spare.count];
-
-	arena_reset(&frame->values);
-	memset(frame, 0, offsetof(struct frame, values));
-	return frame;
-}
-
 /* Something is being reported ahead of the held calls on top of the stack. */
 static void overtake_held(const struct stack *stack)
 {
@@ -34,7 +22,7 @@ static void overtake_held(const struct stack *stack)
 	}
 }
 
-static void place_call(struct calls *calls, const struct stack *stack, struct frame *frame)
+static inline void place_call(struct calls *calls, const struct stack *stack, struct frame *frame)
 {
 	size_t above = stack->frames.count;
 
@@ -84,10 +72,10 @@ void open_frames_emit_point(struct calls *calls, struct stack *stack, struct fra
 static void emit_entry(struct calls *calls, const struct frame *frame,
 		       const struct backtrace *backtrace)
 {
-	sink_emit(calls->sink, &(struct event){ .type = EVENT_ENTER,
-						.time_ns = frame->call.start_ns,
-						.call = &frame->call,
-						.stack = backtrace });
+	calls->entry.time_ns = frame->call.start_ns;
+	calls->entry.call = &frame->call;
+	calls->entry.stack = backtrace;
+	sink_emit(calls->sink, &calls->entry);
 }
 
 static void hold_stack(struct frame *frame, const struct backtrace *backtrace)
@@ -106,14 +94,14 @@ void open_frames_push(struct calls *calls, struct stack *stack, struct frame *fr
 	frame->call.function = &frame->traced->function;
 	frame->is_doubtful = calls->open_gaps;
 	frame->call.is_doubtful = calls->open_gaps;
-	if (!frame->is_held)
-		emit_entry(calls, frame, backtrace);
-	else if (backtrace && backtrace->count)
-		hold_stack(frame, backtrace);
 	if (calls->options.wants_exits)
 		vector_push(&stack->frames, frame);
 	else
 		vector_push(&calls->spare, frame);
+	if (!frame->is_held)
+		emit_entry(calls, frame, backtrace);
+	else if (backtrace && backtrace->count)
+		hold_stack(frame, backtrace);
 }
 
 /* Among records that were lost, another may have been thrown. */
@@ -122,35 +110,38 @@ static const struct value *exception_of(const struct calls *calls, const struct 
 	return frame->is_doubtful ? NULL : frame->exception ?: calls->caught;
 }
 
+/* False if the call is not to be reported after all. */
+static __attribute__((noinline)) bool emit_held_entry(struct calls *calls, struct stack *stack,
+						      const struct frame *frame, enum call_end end)
+{
+	if (!arguments_pass_at_end(frame)) {
+		calls->untested +=
+			(end == END_TAIL || end == END_UNSEEN) && arguments_may_pass(frame);
+		return false;
+	}
+	overtake_held(stack);
+	emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
+	return true;
+}
+
 void open_frames_pop(struct calls *calls, struct stack *stack, enum call_end end,
 		     const struct value *ret)
 {
 	struct frame *frame = stack->frames.items[--stack->frames.count];
 	struct cpu_clock before = frame->call.cpu_clock;
-	bool has_cpu = before.era && before.era == calls->cpu_clock.era && end == END_RETURN;
+	struct event *event = &calls->exit;
 
+	event->time_ns = calls->now_ns;
+	event->call = &frame->call;
+	event->end = end;
+	event->ret = ret;
+	event->after = frame->after;
+	event->has_cpu = before.era && before.era == calls->cpu_clock.era && end == END_RETURN;
+	event->cpu_ns = event->has_cpu ? calls->cpu_clock.ran_ns - before.ran_ns : 0;
+	event->exception = end == END_UNWOUND ? exception_of(calls, frame) : NULL;
 	vector_push(&calls->spare, frame);
-	if (frame->is_held) {
-		if (!arguments_pass_at_end(frame)) {
-			calls->untested +=
-				(end == END_TAIL || end == END_UNSEEN) && arguments_may_pass(frame);
-			return;
-		}
-		overtake_held(stack);
-		emit_entry(calls, frame, frame->held_stack.count ? &frame->held_stack : NULL);
-	}
-	sink_emit(calls->sink,
-		  &(struct event){
-			  .type = EVENT_EXIT,
-			  .time_ns = calls->now_ns,
-			  .call = &frame->call,
-			  .end = end,
-			  .ret = ret,
-			  .after = frame->after,
-			  .cpu_ns = has_cpu ? calls->cpu_clock.ran_ns - before.ran_ns : 0,
-			  .has_cpu = has_cpu,
-			  .exception = end == END_UNWOUND ? exception_of(calls, frame) : NULL,
-		  });
+	if (!frame->is_held || emit_held_entry(calls, stack, frame, end))
+		sink_emit(calls->sink, event);
 }
 
 void open_frames_pop_tail(struct calls *calls, struct stack *stack)
@@ -262,6 +253,7 @@ void open_frames_free_spares(struct calls *calls)
 	vector_each(frame, &calls->spare) {
 		arena_free(&(*frame)->values);
 		arena_free(&(*frame)->exception_arena);
+		vector_free(&(*frame)->plain_args);
 		free(*frame);
 	}
 	vector_free(&calls->spare);

@@ -2,10 +2,42 @@
 /* Pushes and pops the frames of open calls, and emits their events. For this folder only. */
 #pragma once
 
+#include "calls/arguments.h"
 #include "calls/state.h"
 
 /* A blank frame, to fill in and pass to open_frames_push. */
-struct frame *open_frames_new(struct calls *calls);
+static inline struct frame *open_frames_new(struct calls *calls)
+{
+	if (!calls->spare.count)
+		return NEW(struct frame);
+
+	struct frame *frame = calls->spare.items[--calls->spare.count];
+
+	if (frame->values.used)
+		arena_reset(&frame->values);
+	return memset(frame, 0, offsetof(struct frame, values));
+}
+
+/* Of an entry or a point. NULL for a call that fails the condition: its return finds no frame. */
+static inline struct frame *open_frames_of_hit(struct calls *calls, const struct record *record,
+					       const struct action *action,
+					       struct frame_id frame_id)
+{
+	struct frame *frame = open_frames_new(calls);
+
+	frame->traced = action->entry.traced;
+	frame->frame_id = frame_id;
+	frame->bias = record->hit.bias;
+	frame->return_sites = record->hit.site->return_sites;
+	frame->call.pid = record->pid;
+	frame->call.tid = record->tid;
+	if (record->comm)
+		frame->call.comm = *record->comm;
+	if (arguments_read(calls, frame, record, action))
+		return frame;
+	vector_push(&calls->spare, frame);
+	return NULL;
+}
 
 /* Emits the entry, and keeps the frame on the stack if its exit is wanted. */
 void open_frames_push(struct calls *calls, struct stack *stack, struct frame *frame,

@@ -106,23 +106,9 @@ static bool continues(const struct frame *top, const struct hit *hit)
 		range_has(top->traced->vaddrs, hit->frame_id.caller - top->bias));
 }
 
-/* NULL for a call that fails the condition. Its return will find no frame. */
 static struct frame *frame_of(const struct hit *hit)
 {
-	struct frame *frame = open_frames_new(hit->calls);
-
-	frame->traced = hit->action->entry.traced;
-	frame->frame_id = hit->frame_id;
-	frame->bias = hit->record->hit.bias;
-	frame->return_sites = hit->record->hit.site->return_sites;
-	frame->call.pid = hit->record->pid;
-	frame->call.tid = hit->record->tid;
-	if (hit->record->comm)
-		frame->call.comm = *hit->record->comm;
-	if (arguments_read(hit->calls, frame, hit->record, hit->action))
-		return frame;
-	vector_push(&hit->calls->spare, frame);
-	return NULL;
+	return open_frames_of_hit(hit->calls, hit->record, hit->action, hit->frame_id);
 }
 
 /* Something is happening below the top frame, so a jump of its own has led to untraced code. */

@@ -3,13 +3,7 @@
 
 #include "calls/open_frames.h"
 
-/*
- * How far below its open frames a hit may be and still be on a stack: as far as a stack goes, until
- * the process shows that it has small stacks which may lie side by side.
- */
 enum {
-	FAR = 8 << 20,
-	NEAR = 8 << 10,
 	MAX_FIBERS = 1 << 16
 };
 
@@ -85,10 +79,10 @@ static bool is_at_top(const struct stack *stack, struct frame_id frame_id)
 	const struct frame *top = stack_top(stack);
 
 	return top && frame_id.position <= top->frame_id.position &&
-	       top->frame_id.position - frame_id.position < FAR &&
+	       top->frame_id.position - frame_id.position < STACK_FAR &&
 	       (frame_id.position == top->frame_id.position ||
 		(range_has(top->traced->vaddrs, frame_id.caller - top->bias) &&
-		 top->frame_id.position - frame_id.position < NEAR));
+		 top->frame_id.position - frame_id.position < STACK_NEAR));
 }
 
 static struct stack *find_fiber(const struct process *process, uint64_t position)
@@ -104,7 +98,7 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 {
 	struct process *process = thread->process;
 	size_t above = vector_bisect(&process->inferred, (*it)->key < position);
-	uint64_t reach = process->has_small_stacks ? NEAR : FAR, best_distance = UINT64_MAX;
+	uint64_t reach = stacks_reach(process), best_distance = UINT64_MAX;
 	struct stack *best = NULL, *candidates[] = {
 		&thread->own_stack,
 		thread->current->kind == STACK_INFERRED ? thread->current : NULL,
@@ -123,7 +117,8 @@ static struct stack *find_by_distance(struct calls *calls, struct thread *thread
 		bool is_below = distance != UINT64_MAX &&
 				position < candidates[i]->frames.items[0]->frame_id.position;
 
-		if (distance <= (i < 2 && is_below ? reach : NEAR) && distance < best_distance) {
+		if (distance <= (i < 2 && is_below ? reach : STACK_NEAR) &&
+		    distance < best_distance) {
 			best = candidates[i];
 			best_distance = distance;
 		}

@@ -10,6 +10,27 @@
 
 #include "calls/state.h"
 
+/*
+ * How far below its open frames a hit may be and still be on a stack: as far as a stack goes, until
+ * the process shows that it has small stacks which may lie side by side.
+ */
+enum {
+	STACK_FAR = 8 << 20,
+	STACK_NEAR = 8 << 10,
+};
+
+static inline uint64_t stacks_reach(const struct process *process)
+{
+	return process->has_small_stacks ? STACK_NEAR : STACK_FAR;
+}
+
+/* Whether the position can be on no known stack but the thread's own. */
+static inline bool stacks_is_only_own(const struct thread *thread, uint64_t position)
+{
+	return !thread->process->fibers.count && !thread->process->inferred.count &&
+	       !range_has(thread->signal_stack, position);
+}
+
 /* Also rewrites the position, where the stack can move or is a signal stack. */
 struct stack *stacks_find(struct calls *calls, struct thread *thread, const struct record *record,
 			  struct frame_id *frame_id);

@@ -44,6 +44,8 @@ struct frame {
 	/* These come last, as they are kept when the frame is used again. */
 	struct arena values;
 	struct arena exception_arena;
+	VECTOR(struct value) plain_args;
+	struct value plain_result;
 };
 
 enum stack_kind {
@@ -96,6 +98,18 @@ struct thread {
 	uint64_t era;
 };
 
+enum {
+	RECENT_THREADS = 64,
+	FOUND_FETCH_BITS = 8,
+};
+
+/* Which of its site's fetches an action has for one that a value needs. */
+struct found_fetch {
+	const struct action *action;
+	const struct guarded_fetch *wanted;
+	int index;
+};
+
 struct calls {
 	struct calls_options options;
 	struct sink *sink;
@@ -107,7 +121,7 @@ struct calls {
 	struct function_set scopes; /* of options.scopes */
 	unsigned open_gaps;
 	struct map processes;
-	struct thread *last_thread;
+	struct thread *recent_threads[RECENT_THREADS]; /* by the low bits of their ids */
 	VECTOR(struct stack *) waiting; /* those whose top frame may be FRAME_AWAITS_ENTRY */
 	VECTOR(struct frame *) spare;
 	VECTOR(uint64_t) switches; /* the times still to come of calls_expect_switch() */
@@ -124,6 +138,10 @@ struct calls {
 	uint64_t last_era;
 	uint64_t doubted_era; /* the last one before a gap */
 	bool has_warned_of_tasks;
+
+	/* An event is large, so these are kept, and only the fields that they use are set. */
+	struct event entry, exit;
+	struct found_fetch found_fetches[1 << FOUND_FETCH_BITS];
 };
 
 static inline struct frame *stack_top(const struct stack *stack)

@@ -4,11 +4,8 @@
 #include "calls/open_frames.h"
 #include "calls/stacks.h"
 
-struct thread *threads_of(struct calls *calls, const struct record *record)
+struct thread *threads_look_up(struct calls *calls, const struct record *record)
 {
-	if (calls->last_thread && calls->last_thread->tid == record->tid)
-		return calls->last_thread;
-
 	struct process *process = map_get(&calls->processes, record->pid);
 
 	if (!process) {
@@ -26,13 +23,13 @@ struct thread *threads_of(struct calls *calls, const struct record *record)
 					   .current = &thread->own_stack };
 		map_put(&process->threads, record->tid, thread);
 	}
-	return calls->last_thread = thread;
+	return calls->recent_threads[(unsigned)thread->tid % RECENT_THREADS] = thread;
 }
 
 static void end_thread(struct calls *calls, struct thread *thread, enum call_end end)
 {
 	open_frames_end_stack(calls, &thread->own_stack, end);
-	calls->last_thread = NULL;
+	calls->recent_threads[(unsigned)thread->tid % RECENT_THREADS] = NULL;
 	free(thread);
 }
 

@@ -4,8 +4,22 @@
 
 #include "calls/state.h"
 
+struct thread *threads_look_up(struct calls *calls, const struct record *record);
+
+/* The thread of a record, if it is at hand; or NULL. */
+static inline struct thread *threads_recent(const struct calls *calls, const struct record *record)
+{
+	struct thread *thread = calls->recent_threads[(unsigned)record->tid % RECENT_THREADS];
+
+	return thread && thread->tid == record->tid && thread->process->pid == record->pid ? thread
+											   : NULL;
+}
+
 /* The thread of a record, which is added if it is new. */
-struct thread *threads_of(struct calls *calls, const struct record *record);
+static inline struct thread *threads_of(struct calls *calls, const struct record *record)
+{
+	return threads_recent(calls, record) ?: threads_look_up(calls, record);
+}
 
 void threads_end(struct calls *calls, pid_t pid, pid_t tid);
 void threads_exec(struct calls *calls, pid_t pid);

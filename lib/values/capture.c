@@ -318,6 +318,8 @@ static void find_short_cuts(struct capture *capture, struct arena *arena)
 		capture->plain_args = plain_integers_of(entry, entry->shown, arena);
 	if (!exit->shown.count && !exit->tested.count)
 		capture->plain_after = plain_integers_of(exit, exit->after, arena);
+	if (!exit->after.count && !exit->tested.count)
+		capture->plain_result = plain_integers_of(exit, exit->shown, arena);
 }
 
 static bool is_replaced(const struct request *request, const char *name)

@@ -14,7 +14,7 @@ struct capture {
 	const struct condition *condition;
 	const struct filter *filter; /* may be NULL */
 	/* Each is NULL unless such integers are all that is needed then. */
-	const struct plain_integer *plain_args, *plain_after;
+	const struct plain_integer *plain_args, *plain_result, *plain_after;
 	uint8_t added_args; /* as in struct call */
 	bool is_variadic;   /* the parameters are shown, and more arguments may follow them */
 };
