@@ -34,8 +34,11 @@ struct call_tree {
 	uint64_t now_ns; /* an entry that a filter held back is older */
 	struct tree_line *first, *last, *spare;
 	size_t queued;
-	struct map held;  /* tid -> line */
-	struct map names; /* function -> buffer, escaped once */
+	struct tree_line *newest_held; /* it is in `held` only once another comes; or NULL */
+	struct map held;	       /* tid -> line */
+	struct map names;	       /* function -> buffer, escaped once */
+	const struct function *last_named;
+	const struct buffer *last_name;
 };
 
 static void paint(const struct call_tree *tree, struct buffer *out, enum color color)
@@ -43,11 +46,32 @@ static void paint(const struct call_tree *tree, struct buffer *out, enum color c
 	color_set(out, tree->columns.style.has_color, color);
 }
 
+/* The line that the thread has held back, or NULL. */
+static inline struct tree_line *take_held(struct call_tree *tree, pid_t tid)
+{
+	if (tree->newest_held && tree->newest_held->columns.tid == tid)
+		return TAKE(tree->newest_held);
+	return tree->held.count ? map_take(&tree->held, tid) : NULL;
+}
+
+/* Leaves all the held lines in the map. */
+static inline void file_newest(struct call_tree *tree)
+{
+	struct tree_line *line = TAKE(tree->newest_held);
+
+	if (line)
+		map_put(&tree->held, line->columns.tid, line);
+}
+
 static void print(struct call_tree *tree, const struct tree_line *line)
 {
 	column_writer_add(&tree->columns, tree->out, &line->columns);
-	buffer_add(tree->out, line->body.bytes, line->body.length);
-	buffer_char(tree->out, '\n');
+
+	char *at = buffer_room(tree->out, line->body.length + 1);
+
+	tree->out->length += line->body.length + 1;
+	at[line->body.length] = '\n';
+	memcpy(at, line->body.bytes, line->body.length);
 }
 
 /* The call has something inside, or is taking its time. */
@@ -57,14 +81,17 @@ static void open_brace(struct tree_line *line)
 	line->held_id = 0;
 }
 
+static inline bool is_ready(const struct call_tree *tree, const struct tree_line *line)
+{
+	return line && (!line->held_id || tree->now_ns - line->added_ns >= CALL_TREE_MAX_HOLD_NS ||
+			tree->queued >= MAX_QUEUE_LENGTH);
+}
+
 static void print_ready(struct call_tree *tree)
 {
-	for (struct tree_line *line; (line = tree->first);) {
-		if (line->held_id && tree->now_ns - line->added_ns < CALL_TREE_MAX_HOLD_NS &&
-		    tree->queued < MAX_QUEUE_LENGTH)
-			return;
+	for (struct tree_line *line; is_ready(tree, line = tree->first);) {
 		if (line->held_id)
-			open_brace(map_take(&tree->held, line->columns.tid));
+			open_brace(take_held(tree, line->columns.tid));
 		print(tree, line);
 		tree->first = line->next;
 		tree->queued--;
@@ -73,7 +100,8 @@ static void print_ready(struct call_tree *tree)
 	}
 }
 
-static struct tree_line *add_line(struct call_tree *tree, uint64_t time_ns, const struct call *call)
+static inline struct tree_line *add_line(struct call_tree *tree, uint64_t time_ns,
+					 const struct call *call)
 {
 	struct tree_line *line = tree->spare ?: NEW(struct tree_line);
 
@@ -90,13 +118,15 @@ static struct tree_line *add_line(struct call_tree *tree, uint64_t time_ns, cons
 		line->columns.tid = call->tid;
 		line->columns.task = call->task;
 		line->columns.comm = call->comm;
-		buffer_repeat(&line->body, ' ', (size_t)2 * MIN(call->depth, MAX_INDENT));
+		if (call->depth)
+			buffer_repeat(&line->body, ' ', (size_t)2 * MIN(call->depth, MAX_INDENT));
 	}
 	*(tree->first ? &tree->last->next : &tree->first) = line;
 	return tree->last = line;
 }
 
-static void add_name(struct call_tree *tree, struct buffer *out, const struct function *function)
+static __attribute__((noinline)) const struct buffer *name_of(struct call_tree *tree,
+							      const struct function *function)
 {
 	struct buffer *name = map_get(&tree->names, (uintptr_t)function);
 
@@ -107,7 +137,17 @@ static void add_name(struct call_tree *tree, struct buffer *out, const struct fu
 		paint(tree, name, COLOR_PLAIN);
 		map_put(&tree->names, (uintptr_t)function, name);
 	}
-	buffer_add(out, name->bytes, name->length);
+	return name;
+}
+
+static inline void add_name(struct call_tree *tree, struct buffer *out,
+			    const struct function *function)
+{
+	if (function != tree->last_named) {
+		tree->last_named = function;
+		tree->last_name = name_of(tree, function);
+	}
+	buffer_add(out, tree->last_name->bytes, tree->last_name->length);
 }
 
 static void add_stack(struct call_tree *tree, const struct call *call,
@@ -131,13 +171,14 @@ static void add_stack(struct call_tree *tree, const struct call *call,
 /* A goroutine or fiber may have moved to another thread since its caller began. */
 static void open_caller(struct call_tree *tree, const struct call *call)
 {
-	if (!call->task || !tree->held.count)
+	file_newest(tree);
+	if (!tree->held.count)
 		return;
 	map_each(slot, &tree->held) {
 		const struct tree_line *line = slot->value;
 
 		if (line->held_id == call->parent)
-			return open_brace(map_take(&tree->held, line->columns.tid));
+			return open_brace(take_held(tree, line->columns.tid));
 	}
 }
 
@@ -147,7 +188,8 @@ static struct tree_line *add_call(struct call_tree *tree, const struct event *ev
 	const struct call *call = event->call;
 	struct tree_line *line = add_line(tree, call->start_ns, call);
 
-	open_caller(tree, call);
+	if (call->task)
+		open_caller(tree, call);
 	add_name(tree, &line->body, call->function);
 	buffer_char(&line->body, '(');
 	if (event->detail)
@@ -164,7 +206,7 @@ static struct tree_line *add_call(struct call_tree *tree, const struct event *ev
 
 static void on_enter_or_point(struct call_tree *tree, const struct event *event)
 {
-	struct tree_line *outer = map_take(&tree->held, event->call->tid);
+	struct tree_line *outer = take_held(tree, event->call->tid);
 	struct tree_line *line = add_call(tree, event);
 
 	if (outer)
@@ -175,14 +217,15 @@ static void on_enter_or_point(struct call_tree *tree, const struct event *event)
 		buffer_char(&line->body, '>');
 	} else if (!event->is_alone) {
 		line->held_id = event->call->id;
-		map_put(&tree->held, line->columns.tid, line);
+		file_newest(tree);
+		tree->newest_held = line;
 	}
 }
 
 static void on_exit_event(struct call_tree *tree, const struct event *event)
 {
 	const struct call *call = event->call;
-	struct tree_line *line = map_take(&tree->held, call->tid);
+	struct tree_line *line = take_held(tree, call->tid);
 
 	if (line && line->held_id != call->id)
 		open_brace(TAKE(line));
@@ -213,13 +256,15 @@ static void on_exit_event(struct call_tree *tree, const struct event *event)
 		text_add_value(&line->body, event->ret);
 		paint(tree, &line->body, COLOR_PLAIN);
 	}
-	text_add_after(&line->body, event->after);
+	if (event->after.count)
+		text_add_after(&line->body, event->after);
 }
 
 static void on_lost(struct call_tree *tree, const struct event *event)
 {
 	struct buffer *body = &add_line(tree, event->time_ns, NULL)->body;
 
+	file_newest(tree);
 	map_each(slot, &tree->held)
 		open_brace(slot->value);
 	map_free(&tree->held);

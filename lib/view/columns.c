@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/columns.h"
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "view/color.h"
 
@@ -46,7 +47,10 @@ void column_writer_init(struct column_writer *writer, struct column_style style)
 		style.columns = usual;
 	if (style.has_cpu)
 		style.columns.items[style.columns.count++] = COLUMN_CPU;
-	*writer = (struct column_writer){ .style = style };
+	*writer = (struct column_writer){ .style = style,
+					  .is_usual = !style.columns.are_chosen && !style.has_cpu &&
+						      !style.is_terminal && !style.has_color &&
+						      !style.has_time_of_day };
 }
 
 void column_writer_add_header(const struct column_writer *writer, struct buffer *out)
@@ -125,8 +129,8 @@ static void add_column(struct column_writer *writer, struct buffer *out, enum co
 	}
 }
 
-void column_writer_add(struct column_writer *writer, struct buffer *out,
-		       const struct column_values *values)
+static __attribute__((noinline)) void add_any(struct column_writer *writer, struct buffer *out,
+					      const struct column_values *values)
 {
 	const struct column_style *style = &writer->style;
 	enum color color = COLOR_PLAIN;
@@ -144,4 +148,51 @@ void column_writer_add(struct column_writer *writer, struct buffer *out,
 		color_set(out, style->has_color, COLOR_PLAIN);
 	if (style->columns.count)
 		buffer_char(out, ' ');
+}
+
+static __attribute__((noinline)) void set_id(struct id_text *known, pid_t id)
+{
+	char text[NUMBER_ROOM];
+
+	known->id = id;
+	known->length = digits_put_fixed(text, id, 0, ID_WIDTH) - text;
+	memcpy(known->text, text, sizeof(known->text));
+}
+
+static inline char *put_id(struct column_writer *writer, char *at, pid_t id)
+{
+	struct id_text *known = &writer->ids[(unsigned)id % RECENT_IDS];
+
+	if (known->id != id || !known->length)
+		set_id(known, id);
+	memcpy(at, known, sizeof(*known));
+	return at + known->length;
+}
+
+/* What add_any() would write, in a fraction of the time. */
+static void add_usual(struct column_writer *writer, struct buffer *out,
+		      const struct column_values *values)
+{
+	char *at = buffer_room(out, (size_t)4 * NUMBER_ROOM);
+
+	at = digits_put_fixed(at, values->time_ns / MICROSECOND, 6, 0);
+	*at++ = ' ';
+	at = put_id(writer, at, values->pid);
+	*at++ = ' ';
+	at = put_id(writer, at, values->tid);
+	*at++ = ' ';
+	if (values->duration_ns == NO_TIME)
+		at = mempcpy(at, "          -", DURATION_WIDTH);
+	else
+		at = digits_put_fixed(at, values->duration_ns, 3, DURATION_WIDTH);
+	out->length = (char *)mempcpy(at, "  ", 2) - out->bytes;
+}
+
+void column_writer_add(struct column_writer *writer, struct buffer *out,
+		       const struct column_values *values)
+{
+	if (writer->is_usual)
+		add_usual(writer, out, values);
+	else
+		add_any(writer, out, values);
 }

@@ -46,9 +46,22 @@ struct column_style {
 	bool has_time_of_day;
 };
 
+enum {
+	RECENT_IDS = 16
+};
+
+/* A process's or a thread's id as it is shown. It has no length until it is set. */
+struct id_text {
+	char text[27];
+	uint8_t length;
+	pid_t id;
+};
+
 struct column_writer {
 	struct column_style style;
 	struct day_clock clock;
+	bool is_usual;			/* the default columns, as a file or a pipe gets them */
+	struct id_text ids[RECENT_IDS]; /* by their low bits */
 };
 
 bool columns_have(const struct columns *columns, enum column column);

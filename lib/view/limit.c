@@ -78,7 +78,7 @@ static bool passes(struct limit_filter *filter, const struct event *event)
 	}
 }
 
-static void limit_emit(struct sink *sink, const struct event *event)
+static __attribute__((noinline)) void limit_emit(struct sink *sink, const struct event *event)
 {
 	struct limit_filter *filter = (struct limit_filter *)sink;
 	struct event marked;
@@ -98,6 +98,18 @@ static void limit_emit(struct sink *sink, const struct event *event)
 		filter->tally->is_satisfied = true;
 }
 
+/* With nothing to leave out, entries and exits are only counted. */
+static void count_emit(struct sink *sink, const struct event *event)
+{
+	struct limit_filter *filter = (struct limit_filter *)sink;
+
+	if (event->type == EVENT_ENTER)
+		filter->tally->calls++;
+	else if (event->type != EVENT_EXIT || event->is_alone)
+		return limit_emit(sink, event);
+	sink_emit(filter->next, event);
+}
+
 static void limit_free(struct sink *sink)
 {
 	struct limit_filter *filter = (struct limit_filter *)sink;
@@ -112,7 +124,8 @@ struct sink *limit_new(struct sink *next, struct limit_options options, struct t
 	struct limit_filter *filter = NEW(struct limit_filter);
 
 	*filter = (struct limit_filter){
-		.sink = { limit_emit, limit_free },
+		.sink = { options.limit || options.only != ONLY_BOTH ? limit_emit : count_emit,
+			  limit_free },
 		.next = next,
 		.options = options,
 		.tally = tally,

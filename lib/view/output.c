@@ -10,7 +10,6 @@
 #include "base/text.h"
 
 enum {
-	FULL_AT = 256 << 10,
 	READER_POLL_MS = 10,
 	READER_PATIENCE_MS = 250
 };
@@ -134,11 +133,6 @@ void output_flush(struct output *output)
 	pending->length = output->failure ? 0 : pending->length - done;
 	if (pending->length && done)
 		memmove(pending->bytes, pending->bytes + done, pending->length);
-}
-
-bool output_is_full(const struct output *output)
-{
-	return output->pending.length >= FULL_AT;
 }
 
 struct pollfd output_poll(const struct output *output)

@@ -7,6 +7,10 @@
 #include "base/buffer.h"
 #include "base/reporter.h"
 
+enum {
+	OUTPUT_FULL_AT = 256 << 10
+};
+
 struct output {
 	struct buffer pending;	   /* the formats add whole lines here */
 	struct reporter *reporter; /* if set before output_open, it can end the wait for a reader */
@@ -32,7 +36,10 @@ void output_open_stderr(struct output *output);
 void output_flush(struct output *output);
 
 /* Whether enough is waiting that no more should be made. */
-bool output_is_full(const struct output *output);
+static inline bool output_is_full(const struct output *output)
+{
+	return output->pending.length >= OUTPUT_FULL_AT;
+}
 
 /* What to wait for, and then what came of the wait. */
 struct pollfd output_poll(const struct output *output);

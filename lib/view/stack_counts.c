@@ -99,7 +99,7 @@ struct sample_counts {
 	struct stack_counts counts;
 };
 
-static void sample_counts_emit(struct sink *sink, const struct event *event)
+static __attribute__((noinline)) void on_any_event(struct sink *sink, const struct event *event)
 {
 	struct sample_counts *stage = (struct sample_counts *)sink;
 
@@ -111,6 +111,16 @@ static void sample_counts_emit(struct sink *sink, const struct event *event)
 		stack_counts_write(stage->out, &stage->counts, stage->has_other_output);
 		stage->has_other_output |= stage->counts.samples != NULL;
 	}
+}
+
+static void sample_counts_emit(struct sink *sink, const struct event *event)
+{
+	struct sample_counts *stage = (struct sample_counts *)sink;
+
+	if (event->type != EVENT_ENTER && event->type != EVENT_EXIT)
+		return on_any_event(sink, event);
+	stage->has_other_output = true;
+	sink_emit(stage->next, event);
 }
 
 static void sample_counts_free(struct sink *sink)

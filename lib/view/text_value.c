@@ -1,36 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/text_value.h"
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "trace/scalar.h"
 
-static inline void add_list(struct buffer *out, struct values values, bool has_names)
+enum {
+	MAX_PLAIN_NAME = 32,
+	PLAIN_ROOM = sizeof(", =-") + MAX_PLAIN_NAME + NUMBER_ROOM,
+};
+
+static inline char *put_signed(char *at, int64_t number)
+{
+	*at = '-';
+	return digits_put(at + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number, 0);
+}
+
+/* Of a number whose type is not known, a large one is most likely an address. */
+static inline bool is_hex(const struct value *value)
+{
+	int64_t bits = (int64_t)value->integer;
+
+	return value->is_hex || (value->kind == VALUE_POINTER && value->integer) ||
+	       (value->kind == VALUE_REGISTER && bits != (int32_t)bits);
+}
+
+/* Writes a value that is a number of one word, as most are. NULL for any other. */
+static inline __attribute__((always_inline)) char *put_number(char *at, const struct value *value)
+{
+	int64_t bits = (int64_t)value->integer;
+
+	if (is_hex(value))
+		return digits_put_hex(at, bits);
+	if (value->kind == VALUE_REGISTER ||
+	    (value->integer == bits &&
+	     (value->kind == VALUE_SIGNED || (value->kind == VALUE_UNSIGNED && bits >= 0))))
+		return put_signed(at, bits);
+	return NULL;
+}
+
+/* Writes a short name that needs no escapes, as most are, and "=". NULL for any other. */
+static inline char *put_name(char *at, const char *name)
+{
+	for (size_t i = 0; i < MAX_PLAIN_NAME; i++) {
+		char c = name[i];
+
+		if (c < ' ' || c > '~') {
+			at[i] = '=';
+			return c ? NULL : at + i + 1;
+		}
+		at[i] = c;
+	}
+	return NULL;
+}
+
+static void add_list(struct buffer *out, struct values values, bool has_names)
 {
 	for (size_t i = 0; i < values.count; i++) {
+		const struct value *value = &values.items[i];
+		const char *name = has_names ? value->name : NULL;
+		char *at = buffer_room(out, PLAIN_ROOM), *end;
+
 		if (i)
-			buffer_text(out, ", ");
-		if (has_names && values.items[i].name) {
-			escape_text(out, values.items[i].name, ESCAPE_PLAIN);
+			at = mempcpy(at, ", ", 2);
+		if ((end = name ? put_name(at, name) : at) && (end = put_number(end, value))) {
+			out->length = end - out->bytes;
+			continue;
+		}
+		out->length = at - out->bytes;
+		if (name) {
+			escape_text(out, name, ESCAPE_PLAIN);
 			buffer_char(out, '=');
 		}
-		text_add_value(out, &values.items[i]);
+		text_add_value(out, value);
 	}
 }
 
 void text_add_values(struct buffer *out, struct values values)
 {
 	add_list(out, values, true);
-}
-
-/* Of a number whose type is not known, a large one is most likely an address. */
-static void add_register(struct buffer *out, int64_t bits)
-{
-	if (bits >= INT32_MIN && bits <= INT32_MAX)
-		buffer_signed(out, bits);
-	else
-		buffer_hex(out, bits);
 }
 
 /* A negative one is a byte of a signed char. What no character could be is left as a number. */
@@ -86,15 +136,12 @@ static void add_variant(struct buffer *out, const struct value *value)
 		text_add_value(out, value->parts.items);
 }
 
-void text_add_value(struct buffer *out, const struct value *value)
+static __attribute__((noinline)) void add_other(struct buffer *out, const struct value *value)
 {
-	if (value->is_hex)
-		return buffer_hex(out, (uint64_t)value->integer);
 	switch (value->kind) {
 	case VALUE_UNAVAILABLE:
 		return add_enclosed(out, value, "<>");
 	case VALUE_REGISTER:
-		return add_register(out, (int64_t)value->integer);
 	case VALUE_SIGNED:
 	case VALUE_UNSIGNED:
 		return scalar_add_integer(out, value);
@@ -103,7 +150,7 @@ void text_add_value(struct buffer *out, const struct value *value)
 	case VALUE_CHAR:
 		return add_char(out, value);
 	case VALUE_POINTER:
-		return value->integer ? buffer_hex(out, value->integer) : buffer_text(out, "NULL");
+		return buffer_text(out, "NULL");
 	case VALUE_FLOAT:
 		return scalar_add_real(out, value->real);
 	case VALUE_NAME:
@@ -119,6 +166,16 @@ void text_add_value(struct buffer *out, const struct value *value)
 	case VALUE_VARIANT:
 		return add_variant(out, value);
 	}
+}
+
+void text_add_value(struct buffer *out, const struct value *value)
+{
+	char *end = put_number(buffer_room(out, PLAIN_ROOM), value);
+
+	if (end)
+		out->length = end - out->bytes;
+	else
+		add_other(out, value);
 }
 
 void text_add_after(struct buffer *out, struct values after)
@@ -177,7 +234,13 @@ void text_add_time_of_day(struct buffer *out, struct day_clock *clock, uint64_t 
 	if ((second != clock->second || !*clock->second_text) && localtime_r(&second, &local))
 		strftime(clock->second_text, sizeof(clock->second_text), "%T", &local);
 	clock->second = second;
-	buffer_format(out, "%s.%06d", clock->second_text, (int)(now_ns % SECOND / MICROSECOND));
+	buffer_text(out, clock->second_text);
+	buffer_char(out, '.');
+
+	char *end =
+		digits_put_last(buffer_room(out, NUMBER_ROOM), now_ns % SECOND / MICROSECOND, 6);
+
+	out->length = end - out->bytes;
 }
 
 void text_add_loss(struct buffer *out, uint64_t lost)
