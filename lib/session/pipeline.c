@@ -55,7 +55,7 @@ static void tell_of_thread(struct pipeline *pipeline, const struct record *recor
 					 .pid = record->pid, .tid = record->tid });
 }
 
-bool pipeline_add(struct pipeline *pipeline, struct record *record)
+static __attribute__((noinline)) bool add_any(struct pipeline *pipeline, struct record *record)
 {
 	thread_names_note(&pipeline->thread_names, record);
 	if (record->sample)
@@ -74,9 +74,23 @@ bool pipeline_add(struct pipeline *pipeline, struct record *record)
 		tell_of_thread(pipeline, record);
 	if (is_wanted)
 		overhead_count(&pipeline->overhead, record);
-	overhead_check(&pipeline->overhead, pipeline->plan, record->time_ns,
-		       pipeline->tally.reporter);
 	return is_wanted;
+}
+
+bool pipeline_add(struct pipeline *pipeline, struct record *record)
+{
+	pipeline->latest_ns = record->time_ns;
+	if (record->kind != RECORD_HIT || record->sample || pipeline->thread_names.is_used ||
+	    !pipeline->overhead.is_off)
+		return add_any(pipeline, record);
+	return calls_add(pipeline->calls, record);
+}
+
+void pipeline_advance(struct pipeline *pipeline, uint64_t time_ns)
+{
+	overhead_check(&pipeline->overhead, pipeline->plan, pipeline->latest_ns,
+		       pipeline->tally.reporter);
+	calls_advance(pipeline->calls, time_ns);
 }
 
 void pipeline_finish(struct pipeline *pipeline, uint64_t stop_ns, uint64_t lost)

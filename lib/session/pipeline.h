@@ -23,6 +23,7 @@ struct pipeline {
 	struct output output;
 	struct tally tally;
 	uint64_t samples;
+	uint64_t latest_ns; /* of the last record */
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct plan *plan, const struct target *target,
@@ -37,6 +38,9 @@ void pipeline_begin(struct pipeline *pipeline, const struct view_options *view, 
 
 /* As calls_add(). */
 bool pipeline_add(struct pipeline *pipeline, struct record *record);
+
+/* After some records. None is left from before this time, which may be 0. */
+void pipeline_advance(struct pipeline *pipeline, uint64_t time_ns);
 
 /* No record is left. `lost` is the engine's total. */
 void pipeline_finish(struct pipeline *pipeline, uint64_t stop_ns, uint64_t lost);

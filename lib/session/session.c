@@ -259,12 +259,12 @@ static bool drain(struct session *session, uint64_t until_ns)
 		struct record *record = engine->ops->next(engine, until_ns);
 
 		if (!record || pipeline->tally.is_satisfied) {
-			calls_advance(pipeline->calls, record ? record->time_ns : until_ns);
+			pipeline_advance(pipeline, record ? record->time_ns : until_ns);
 			return true;
 		}
 		deliver(session, record);
 	}
-	calls_advance(pipeline->calls, 0);
+	pipeline_advance(pipeline, 0);
 	return false;
 }
 

@@ -266,7 +266,7 @@ static uint64_t read_records(struct ring_set *set, struct pipeline *pipeline)
 		if (output_is_full(&pipeline->output))
 			output_flush(&pipeline->output);
 	}
-	calls_advance(pipeline->calls, until_ns);
+	pipeline_advance(pipeline, until_ns);
 	ring_set_caught_up(set, until_ns);
 	output_flush(&pipeline->output);
 	return count;
@@ -364,6 +364,7 @@ int main(int argc, char **argv)
 	    !output_open(&pipeline.output, config.output_path, &error) ||
 	    !output_begin(&pipeline.output, &error))
 		errx(1, "%s", error.text);
+	plan_seal(&arming.plan, &arming.plan.sites);
 	pipeline_begin(&pipeline, &config.view, 0, 0);
 	measure(&pipeline, argv[1], ring_count, strtoull(argv[3], NULL, 10));
 	target_free(&target);
