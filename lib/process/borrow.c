@@ -18,11 +18,11 @@
 
 #include "arch/injection.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "process/maps.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
 #include "process/stop.h"
+#include "process/vdso_place.h"
 
 enum {
 	MIN_TEXT_SIZE = 64,
@@ -100,20 +100,6 @@ static bool check_dispatch(pid_t tid, struct error *err)
 	return !dispatch.mode || fail(err, "the process intercepts its own system calls");
 }
 
-static bool find_vdso(pid_t tid, struct range *out)
-{
-	AUTO(maps_free) mapping_vector mappings = { 0 };
-
-	maps_read(tid, &mappings);
-	vector_each(mapping, &mappings) {
-		if (text_equal(mapping->path, VDSO_PATH)) {
-			*out = (struct range){ mapping->start, mapping->end };
-			return true;
-		}
-	}
-	return false;
-}
-
 /* What follows the vDSO's one segment is padding, and section headers that only a debugger reads.
  */
 static bool find_scratch(pid_t tid, int memory_fd, struct range *out)
@@ -123,7 +109,7 @@ static bool find_scratch(pid_t tid, int memory_fd, struct range *out)
 		Elf64_Phdr segment;
 	} headers;
 
-	if (!find_vdso(tid, out) ||
+	if (!vdso_place_find(tid, out) ||
 	    !file_read_at(memory_fd, &headers, sizeof(headers), (off_t)out->start) ||
 	    headers.file.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    headers.file.e_phoff != sizeof(headers.file) || headers.segment.p_type != PT_LOAD ||
@@ -427,6 +413,7 @@ struct range borrow_routine_range(pid_t tid)
 {
 	struct range vdso;
 
-	return find_vdso(tid, &vdso) ? (struct range){ vdso.end - arch_routine_size, vdso.end }
-				     : (struct range){ 0 };
+	return vdso_place_find(tid, &vdso)
+		       ? (struct range){ vdso.end - arch_routine_size, vdso.end }
+		       : (struct range){ 0 };
 }

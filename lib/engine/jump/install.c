@@ -24,7 +24,7 @@
 enum {
 	/* Of one file. Fewer take less time to map, and more leave more pages to other tracers. */
 	LIVE_RUNS = 12,
-	COPY_SIZE = 256 << 10,
+	COPY_SIZE = 64 << 10,
 };
 
 void installation_free(struct installation *installation)
@@ -62,22 +62,24 @@ static bool find_runs(struct borrowed *borrowed, const struct installation *inst
 		      replaced_run_vector *out, struct error *err)
 {
 	const struct binary *binary = installation->binary;
-	AUTO(maps_free) mapping_vector mappings = { 0 };
+	AUTO(maps_free) mapping_vector fresh = { 0 };
+	const mapping_vector *mappings = installation->mappings ?: &fresh;
 	AUTO(vector_free) page_run_vector runs = { 0 };
 	pid_t tid = borrow_tid(borrowed);
-	struct page_check check = { tid, borrow_memory(borrowed), binary, &mappings,
+	struct page_check check = { tid, borrow_memory(borrowed), binary, mappings,
 				    .spares_breakpoints = installation->is_live };
 
 	if (!page_runs_find(binary, &installation->patches, installation->is_live ? LIVE_RUNS : 1,
 			    &runs))
 		return fail(err, "a patch lies outside its code");
-	maps_read(tid, &mappings);
+	if (!installation->mappings)
+		maps_read(tid, &fresh);
 	vector_each(run, &runs) {
 		struct mapping place = {
 			.start = installation->bias + run->vaddrs.start,
 			.end = installation->bias + run->vaddrs.end,
 			.file_offset = run->file_offset,
-			.inode = inode_at(&mappings, installation->bias + run->vaddrs.start),
+			.inode = inode_at(mappings, installation->bias + run->vaddrs.start),
 			.is_code = true,
 		};
 
@@ -131,7 +133,8 @@ static void apply_patches(const patch_vector *patches, struct range vaddrs, uint
 static bool write_run(const struct lent_memfd *memfd, const struct installation *installation,
 		      const struct mapping *place)
 {
-	AUTO(free) uint8_t *bytes = memory_resize(NULL, COPY_SIZE, 1);
+	AUTO(free)
+	uint8_t *bytes = memory_resize(NULL, MIN(COPY_SIZE, place->end - place->start), 1);
 
 	for (uint64_t address = place->start; address < place->end; address += COPY_SIZE) {
 		size_t size = MIN(COPY_SIZE, place->end - address);

@@ -34,8 +34,9 @@ struct installation {
 	struct buffer stubs;	   /* begins with a struct stubs_header */
 	patch_vector patches;
 	bool is_live; /* utrace has attached, and will not stay the process's tracer */
-	displaced_vector displaced; /* only then */
-	replaced_run_vector runs;   /* install_stubs() finds them */
+	const mapping_vector *mappings; /* for install_stubs(), if they have just been read */
+	displaced_vector displaced;	/* only then */
+	replaced_run_vector runs;	/* install_stubs() finds them */
 };
 
 void installation_free(struct installation *installation);

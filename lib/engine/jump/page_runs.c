@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "arch/arch.h"
+#include "arch/skim.h"
 
 enum {
 	/* Copying this much costs about as much as a call. */
@@ -34,12 +34,12 @@ static struct range span_with_targets(const struct binary *binary, const patch_v
 	struct range span = { patch->vaddr, patch->vaddr + patch->size };
 	uint8_t code[MAX_PATCH_SIZE + MAX_INSTRUCTION_SIZE];
 	size_t size = MIN(sizeof(code), segment->vaddrs.end - patch->vaddr);
-	struct instruction step;
+	struct skimmed step;
 
 	if (!binary_read(binary, patch->vaddr, code, size))
 		return span;
 	for (size_t at = 0;
-	     at < patch->size && arch_decode(code + at, size - at, patch->vaddr + at, &step);
+	     at < patch->size && arch_skim(code + at, size - at, patch->vaddr + at, &step);
 	     at += step.length) {
 		if (!range_has(segment->vaddrs, step.target) ||
 		    !is_inside_patch(patches, step.target))
