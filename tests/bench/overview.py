@@ -21,7 +21,7 @@ class Line:
 
 def _format(label, unit, cells):
     return f"{label:<26}{unit:>3}" + "".join(
-        f"{cell:>{max(7, len(column) + 1)}}" for column, cell in zip(COLUMNS, cells))
+        f"{cell:>{max(8, len(column) + 1)}}" for column, cell in zip(COLUMNS, cells))
 
 
 def overview(lines):

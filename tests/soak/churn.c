@@ -2,7 +2,8 @@
 /*
  * Computes flat out on 64 threads, in a storm of signals, while other threads wait in system calls
  * and threads and children come and go. Whatever is wrong goes to stderr, and all but an EINTR
- * ends the process, as does a SIGCONT. Its own address space is constant, but for the heap.
+ * or a fault ends the process, as does a SIGCONT. Its own address space is constant, but for the
+ * heap.
  *
  * The line "keep" on stdin keeps the present children alive, until the next line. "report" is
  * answered with the figures, once every thread has moved on.
@@ -127,6 +128,22 @@ static void on_signal(int number, siginfo_t *info, __attribute__((unused)) void 
 	errno = saved_errno;
 }
 
+/* The thread stays as it is, for a look at the mappings or with a debugger. */
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+	const mcontext_t *registers = &((const ucontext_t *)context)->uc_mcontext;
+#ifdef __x86_64__
+	unsigned long pc = registers->gregs[REG_RIP];
+#else
+	unsigned long pc = registers->pc;
+#endif
+
+	dprintf(STDERR_FILENO, "SIG%s at %#lx (work_leaf%+ld), address %p\n", sigabbrev_np(number),
+		pc, (long)(pc - (unsigned long)work_leaf), info->si_addr);
+	for (;;)
+		pause();
+}
+
 /* SIGWINCH and SIGUSR2 are ignored. */
 static void send_signals(void)
 {
@@ -154,6 +171,10 @@ static void handle_signals(void)
 		sigaddset(&handled, numbers[i]);
 		sigaction(numbers[i], &action, NULL);
 	}
+	action.sa_sigaction = on_fault;
+	sigaction(SIGSEGV, &action, NULL);
+	sigaction(SIGILL, &action, NULL);
+	sigaction(SIGTRAP, &action, NULL);
 	CHECK(signal(SIGUSR2, SIG_IGN) != SIG_ERR);
 	pthread_sigmask(SIG_BLOCK, &handled, NULL);
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);

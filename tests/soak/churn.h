@@ -20,6 +20,7 @@ pthread_t start_role(const char *name, void (*step)(void));
 
 /* sums.c: calls each traced function, and checks its result. Safe in a signal handler. */
 void check_sums(unsigned value);
+unsigned work_leaf(unsigned value);
 
 /* throwing.cpp, which only the C++ process has. */
 __attribute__((weak)) void check_exceptions(unsigned value);

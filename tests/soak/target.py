@@ -77,11 +77,11 @@ class Target:
         return [self.pid, *map(int, " ".join(read_threads(self.pid, "children")).split())]
 
     def check_alive(self):
+        complaints = re.findall(r"^(?!EINTR).+", self.process.stderr, re.M)
+        assert not complaints, f"the target says: {complaints[0]}"
         stop = os.waitid(os.P_PID, self.pid,
                          os.WSTOPPED | os.WCONTINUED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
         assert stop is None, f"the target has stopped or ended, with {stop.si_status}"
-        complaints = re.findall(r"^(?!EINTR).+", self.process.stderr, re.M)
-        assert not complaints, f"the target says: {complaints[0]}"
 
     def new_interruptions(self):
         lines = self.process.findall(r"^EINTR.*$")[self.interruptions:]
@@ -93,7 +93,9 @@ class Target:
         self.check_alive()
         answers = len(self.process.findall(r"^figures"))
         self.process.send("report\n")
-        line = self.process.expect(r"^figures (.*)$", answers + 1)
+        line, = wait_until(
+            lambda: self.check_alive() or self.process.findall(r"^figures (.*)$")[answers:],
+            "every thread of the target to move on")
         self.figures = Counter({name: int(count)
                                 for name, count in re.findall(r"(\w+)=(\d+)", line)})
         self.check_alive()
