@@ -51,7 +51,7 @@ static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t 
 		uint64_t tail = __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE);
 		uint64_t head = LOAD(lane->head);
 
-		if (head + size - tail > space->lane_size) {
+		if (!tail || head + size - tail > space->lane_size) {
 			if (!waiting_for_room(space, lane, tail))
 				return NULL;
 			continue;
@@ -77,7 +77,13 @@ static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t 
 	}
 }
 
-/* False if the reader has given up on it. */
+/* A bound of 0 is that of a new ring which is not open yet, and all positions are before it. */
+static inline bool is_before(uint64_t position, uint64_t bound)
+{
+	return position <= bound - 1;
+}
+
+/* False if the reader has given up on it, or another ring has taken this one's place. */
 static inline bool finish(struct lane *lane, uint64_t *record, uint64_t position, uint32_t tid,
 			  size_t words, uint64_t name)
 {
@@ -85,13 +91,17 @@ static inline bool finish(struct lane *lane, uint64_t *record, uint64_t position
 		record_tag(position) << TAG_SHIFT | words << SIZE_SHIFT | IS_FINISHED | tid;
 	uint64_t seal = record_seal(first, name, record, words);
 
-	if (LOAD(lane->forfeited) > position)
+	if (is_before(position, LOAD(lane->forfeited)))
 		return false;
 	record[1] = seal;
 	__atomic_store_n(&record[0], first, __ATOMIC_RELEASE);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (LOAD(lane->forfeited) > position)
-		count_loss(lane);
+	if (!is_before(position, LOAD(lane->forfeited)))
+		return true;
+	/* The old ring has all of it, unless the last store came to the new one. */
+	if (is_before(position, LOAD(lane->origin)))
+		return LOAD(record[0]) != first;
+	count_loss(lane);
 	return true;
 }
 

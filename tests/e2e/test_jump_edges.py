@@ -44,10 +44,7 @@ def test_threads_that_keep_stopping_leave_no_other_stopped(play):
 @pytest.mark.parametrize("scene", ["same_user",
                                    pytest.param("other_users", marks=pytest.mark.root)])
 def test_a_library_is_patched_while_another_thread_sets_the_user(play, scene):
-    run = play(scene)
-    calls, lost = run.totals
-    # A record that is being written as the ring is replaced is counted as lost.
-    assert calls <= 200 * PER_LOAD <= calls + lost and (scene == "other_users" or not lost)
+    assert play(scene).totals == (200 * PER_LOAD, 0)
 
 
 def test_more_children_than_descriptors_keep_their_own_calls(play, programs):

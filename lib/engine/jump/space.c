@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "engine/jump/install.h"
+#include "engine/jump/ring_start.h"
 #include "process/patched_maps.h"
 #include "process/proc.h"
 
@@ -45,6 +46,7 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 		space_set(space, is_let_go, true);
 		return false;
 	}
+	ring_start(ring, old);
 	ring->spaces++;
 	ring->header->is_paused = ring->header->is_reader_busy = rings->is_paused;
 	space->ring = ring;
@@ -52,8 +54,6 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 	if (!old)
 		return true;
 	old->spaces--;
-	for (size_t i = 0; i < old->shape.lane_count; i++)
-		old->lanes[i].is_replaced = true;
 	vector_each(load, &old->loads)
 		vector_push(&ring->loads, *load);
 	return true;
