@@ -7,8 +7,10 @@
 #include "arch/injection.h"
 #include "arch/restart.h"
 #include "engine/jump/family.h"
+#include "engine/jump/mapped_code.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
+#include "process/seccomp.h"
 #include "process/set_uid.h"
 #include "process/stop.h"
 
@@ -265,14 +267,27 @@ static void end(struct jump_engine *jump, struct patched_thread *thread, bool ha
 		give_code_back(jump, thread->process);
 }
 
+/* Shared pages can be neither made writable, nor restored without a system call. */
+static void unshare_pages(const struct jump_engine *jump, const struct patched_thread *thread)
+{
+	if (jump_is_attached(jump) && (thread->call == WATCHED_REWRITE ||
+				       (is_seccomp(thread->call) && !seccomp_can_suspend())))
+		mapped_code_unshare_all(thread->tid, follow_options);
+}
+
 void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		     const struct system_call *call)
 {
 	bool was_in_call = thread->is_in_call;
 
 	thread->is_in_call = !call->has_ended;
-	if (!call->has_ended)
-		return begin(jump, thread, call);
+	if (!call->has_ended) {
+		begin(jump, thread, call);
+		/* That puts the call off, so it begins twice. */
+		if (!was_in_call)
+			unshare_pages(jump, thread);
+		return;
+	}
 	family_update_thread(jump, thread);
 	if (thread->awaits_segments && call->number == SYS_mmap && thread->call != WATCHED_CODE)
 		patching_update_or_warn(jump, thread);

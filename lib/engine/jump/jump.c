@@ -290,6 +290,17 @@ static bool jump_resume(struct engine *engine, struct error *err)
 	return true;
 }
 
+static void warn_if_debugged(struct jump_engine *jump, const struct patched_process *process)
+{
+	long tracer = proc_status_number(process->pid, "TracerPid");
+
+	if (jump_is_attached(jump) && !process->is_restored && tracer > 0 && tracer != getpid())
+		jump_report(jump, REPORT_WARNING,
+			    "process %d has another tracer (pid %ld), and keeps its patches, which "
+			    "now do nothing, until that has left",
+			    process->pid, tracer);
+}
+
 /* A child that is forked meanwhile has the patches, and is left to the janitor. */
 static void jump_stop(struct engine *engine, bool has_failed)
 {
@@ -308,6 +319,7 @@ static void jump_stop(struct engine *engine, bool has_failed)
 		jump->is_janitor_needed = true;
 		if (!patching_restore(jump, process))
 			follow_let_go(target, process->pid);
+		warn_if_debugged(jump, process);
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "engine/jump/go_sites.h"
 #include "engine/jump/libc_places.h"
 #include "engine/jump/restore.h"
+#include "engine/jump/stub_calls.h"
 #include "process/patched_maps.h"
 #include "process/seccomp.h"
 
@@ -135,13 +136,15 @@ static bool borrow(struct patch_round *round, struct error *err)
 
 	if (!round->borrowed && !borrow_begin(tid, follow_options, &round->borrowed, err))
 		return false;
+	if (round->staged)
+		borrow_allow_extra_descriptor(round->borrowed);
 	if (space->ring && space->memory < 0)
 		space->memory = fcntl(borrow_memory(round->borrowed), F_DUPFD_CLOEXEC, 0);
 	if (space->ring)
 		return true;
 	if (space->state_address)
 		return fail(err, "it has no ring");
-	space->is_sandboxed = !jump->may_make_calls || !seccomp_is_inherited(tid);
+	space->is_sandboxed |= !stub_calls_are_allowed(tid, jump->may_make_calls);
 	if (!space_furnish(space, &jump->rings, round->borrowed, err))
 		return false;
 	space_set(space, tells_renames, jump->engine.options.wants_comm);
@@ -368,6 +371,7 @@ bool patching_commit(struct patched_thread *thread, const installation_vector *s
 
 	if (!borrow_begin(thread->tid, follow_options, &borrowed, err))
 		return false;
+	borrow_allow_extra_descriptor(borrowed);
 	vector_each(installation, staged) {
 		if (!install_pages(borrowed, installation, err))
 			return fail(err, "cannot patch %s: %s", installation->binary->path,
