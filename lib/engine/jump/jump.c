@@ -317,6 +317,7 @@ static void jump_stop(struct engine *engine, bool has_failed)
 		if (process->is_restored || target->is_held)
 			continue;
 		jump->is_janitor_needed = true;
+		close_by_scope(&process->space->memory);
 		if (!patching_restore(jump, process))
 			follow_let_go(target, process->pid);
 		warn_if_debugged(jump, process);

@@ -471,6 +471,8 @@ bool patching_restore(struct jump_engine *jump, struct patched_process *process)
 
 	if (result == RESTORE_LATER)
 		return false;
+	/* The state may be unmapped, and its place the program's. */
+	close_by_scope(&process->space->memory);
 	follow_forget(jump->engine.options.target, process->pid);
 	if (result == RESTORE_FAILED)
 		jump_report(jump, REPORT_WARNING,
