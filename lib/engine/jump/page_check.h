@@ -9,7 +9,7 @@ struct page_check {
 	pid_t tid;
 	int memory_fd;
 	const struct binary *binary;
-	const mapping_vector *mappings; /* as maps_read() gives them */
+	const mapping_vector *mappings; /* not raw */
 	bool spares_breakpoints; /* fail rather than take another tracer's out of the process */
 };
 
