@@ -2,7 +2,6 @@
 #include "process/seccomp.h"
 
 #include <errno.h>
-#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -44,11 +43,7 @@ static bool is_from_runtime(pid_t origin)
 
 bool seccomp_check_foreign(pid_t tid, struct error *err)
 {
-	long mode = proc_status_number(tid, "Seccomp");
-
-	if (mode == SECCOMP_MODE_STRICT)
-		return fail(err, "it is in seccomp's strict mode, where a stub has no clock");
-	if (mode <= 0 || !seccomp_is_inherited(tid))
+	if (proc_status_number(tid, "Seccomp") <= 0 || !seccomp_is_inherited(tid))
 		return true;
 
 	pid_t theirs = origin_of_filters(tid), ours = origin_of_filters(getpid());
@@ -83,6 +78,12 @@ bool seccomp_allows(bool (*calls)(void))
 	return status == 0;
 }
 
+/* Both come with CONFIG_CHECKPOINT_RESTORE. Without it every thread seems to have none. */
+static bool kernel_gives_filters(void)
+{
+	return access("/proc/sys/kernel/ns_last_pid", F_OK) == 0;
+}
+
 /* Each follows a word with its length. */
 static bool read_filters(pid_t tid, struct buffer *out)
 {
@@ -90,7 +91,7 @@ static bool read_filters(pid_t tid, struct buffer *out)
 		long count = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, NULL);
 
 		if (count <= 0)
-			return index > 0 && errno == ENOENT;
+			return index ? errno == ENOENT : errno == EINVAL && kernel_gives_filters();
 
 		/* Another thread may add a filter meanwhile, so there is room for any. */
 		char *room =
@@ -122,8 +123,8 @@ bool seccomp_query_thread(struct seccomp_query *query, pid_t tid)
 
 	if (!read_filters(tid, &filters))
 		return false;
-	if (filters.length == query->passed.length &&
-	    memcmp(filters.bytes, query->passed.bytes, filters.length) == 0)
+	if (!filters.length || (filters.length == query->passed.length &&
+				memcmp(filters.bytes, query->passed.bytes, filters.length) == 0))
 		return true;
 	for (size_t i = 0; i < query->count; i++) {
 		if (!filters_allow(&filters, &query->calls[i]))

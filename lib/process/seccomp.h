@@ -15,7 +15,7 @@
 bool seccomp_is_inherited(pid_t tid);
 
 /*
- * For a thread of a process that utrace did not start. Fails if it is in strict mode, or if it has
+ * For a thread of a process that utrace did not start. Fails if it has
  * filters that seccomp_is_inherited() would mistake for utrace's.
  */
 bool seccomp_check_foreign(pid_t tid, struct error *err);
@@ -34,8 +34,8 @@ struct seccomp_query {
 };
 
 /*
- * Whether a thread that ptrace has stopped has filters, and they all allow the calls. Only root can
- * read filters, and only while it has none itself.
+ * Whether the filters of a thread that ptrace has stopped, if it has any, surely allow the calls.
+ * Only root can read them, and only while it has none itself. Strict mode is no filter.
  */
 bool seccomp_query_thread(struct seccomp_query *query, pid_t tid);
 

@@ -9,7 +9,8 @@ bool stub_calls_are_allowed(pid_t tid, bool are_allowed_here);
 
 /*
  * The same for all the threads of a process that is being attached to, each of which may have
- * filters of its own. Fails, with a reason, if it must not be patched at all.
+ * filters of its own. Fails, with a reason, if it must not be patched at all. None is in
+ * strict mode.
  */
 bool stub_calls_check_process(const frozen_vector *threads, bool are_allowed_here,
 			      bool *are_allowed, struct error *err);
