@@ -1,183 +1,148 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One stop restores the code, and unmaps what no thread is in. Nothing leads into the stubs from
+ * then on, so the threads that were there run out of them, and a later stop unmaps the rest.
+ */
 #include "engine/jump/restore.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <linux/kcmp.h>
 #include <stddef.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
-#include "arch/arch.h"
 #include "arch/injection.h"
+#include "arch/relocate.h"
+#include "base/clock.h"
 #include "base/file.h"
-#include "base/map.h"
 #include "engine/jump/install.h"
 #include "engine/jump/mapped_code.h"
-#include "process/freeze.h"
+#include "engine/jump/original_code.h"
 #include "process/patched_maps.h"
 #include "process/proc.h"
+#include "process/seccomp.h"
 #include "process/stop.h"
+#include "process/urgency.h"
+
+enum {
+	MAX_LATER_STOPS = 4,
+	NO_RUN = 0,
+};
+
+/* A thread that has run for so long has left a stub, unless it is in a signal handler. */
+#define ENOUGH_RUN_NS (100 * MICROSECOND)
+/* Longer than the recorder sleeps at a time. */
+#define SLEEPER_PATIENCE_NS (20 * MILLISECOND)
+#define RUNNER_PATIENCE_NS (2 * SECOND)
+
+/* A thread that will go on in stubs. */
+struct straggler {
+	pid_t tid;
+	uint64_t run_ns;
+};
 
 struct code_restoration {
 	pid_t pid;
-	pid_t tid; /* one that is alive */
 	uint64_t run_id;
-	mapping_vector mappings; /* raw */
-	int memory_fd;
-	struct borrowed *borrowed; /* NULL if the process cannot be made to make calls */
+	bool may_unmap;
+	VECTOR(struct straggler) stragglers; /* after a stop */
 };
+
+/* The target of the direct jump that `code` begins with, or 0. */
+static uint64_t jump_target(const void *code, size_t size, uint64_t pc)
+{
+	struct instruction jump;
+
+	return arch_decode(code, size, pc, &jump) && jump.flow == FLOW_JUMP && !jump.is_indirect
+		       ? jump.target
+		       : 0;
+}
 
 void restore_pass_jump(pid_t tid)
 {
 	AUTO(maps_free) mapping_vector mappings = { 0 };
 	struct user_regs_struct registers;
-	struct instruction jump;
 	uint64_t run_id;
 
-	/* Where a jump replaces a single instruction, the patched code has no places of its own. */
-	if (arch.instruction_size || !stop_get_registers(tid, &registers) ||
+	if (!jump_facts.hop_size || !stop_get_registers(tid, &registers) ||
 	    arch_is_in_call(&registers))
 		return;
 
 	uint64_t pc = arch_pc(&registers);
 	long word = ptrace(PTRACE_PEEKTEXT, tid, pc, NULL);
+	uint64_t target = jump_target(&word, sizeof(word), pc);
 
 	/* The handler of a trap may look for the instruction that raised it. */
-	if (!arch_decode((const uint8_t *)&word, sizeof(word), pc, &jump) ||
-	    jump.flow != FLOW_JUMP || jump.is_indirect || stop_current(tid) == SIGTRAP)
+	if (!target || stop_current(tid) == SIGTRAP)
 		return;
 	maps_read_raw(tid, &mappings);
 
 	const struct mapping *from = maps_find(&mappings, pc);
-	const struct mapping *to = maps_find(&mappings, jump.target);
+	const struct mapping *to = maps_find(&mappings, target);
 
 	if (from != to && to && patched_maps_is_stubs(to, &run_id)) {
-		arch_set_pc(&registers, jump.target);
+		arch_set_pc(&registers, target);
 		stop_set_registers(tid, &registers);
 	}
 }
 
-static bool is_pages_of(const struct mapping *mapping, uint64_t run_id, ino_t *inode)
+/* Whether any bytes nearby could be a hop to `pc`. */
+static bool may_be_pad(int memory_fd, const struct mapping *pages, uint64_t pc)
 {
-	uint64_t its_run_id;
+	AUTO(buffer_free) struct buffer hop = { 0 };
+	uint8_t code[2 * (UINT8_MAX + 1)];
+	uint64_t reach = jump_facts.hop_reach + jump_facts.hop_size;
+	uint64_t start = MAX(pc - reach, pages->start), end = MIN(pc + reach, pages->end);
 
-	return patched_maps_is_pages(mapping, &its_run_id, inode) && its_run_id == run_id;
-}
-
-static bool is_stubs_of(const struct mapping *mapping, uint64_t run_id)
-{
-	uint64_t its_run_id;
-
-	return patched_maps_is_stubs(mapping, &its_run_id) && its_run_id == run_id &&
-	       !mapping->file_offset;
-}
-
-bool restore_is_touched(pid_t pid, uint64_t run_id)
-{
-	AUTO(maps_free) mapping_vector mappings = { 0 };
-	ino_t inode;
-
-	maps_read_raw(pid, &mappings);
-	vector_each(mapping, &mappings) {
-		if (is_stubs_of(mapping, run_id) || is_pages_of(mapping, run_id, &inode))
+	if (!file_read_at(memory_fd, code, end - start, (off_t)start))
+		return true;
+	for (uint64_t from = start; from + jump_facts.hop_size <= end; from++) {
+		hop.length = 0;
+		arch_add_hop(&hop, from, pc);
+		if (memcmp(code + (from - start), hop.bytes, hop.length) == 0)
 			return true;
 	}
 	return false;
 }
 
-/* Where the file's own mapping cannot be had again, its bytes can. */
-static bool write_back(const struct code_restoration *restoration, const struct mapping *pages,
-		       int file)
+/* A hop's pad is the one place that only the patched code has. */
+static void pass_pad(const struct leftovers *leftovers, struct resume_point *point)
 {
-	size_t page = getpagesize();
-	AUTO(free) uint8_t *original = memory_zeroed(page), *patched = memory_zeroed(page);
+	const struct mapping *pages = leftovers_at(&leftovers->pages, point->pc);
+	uint8_t code[MAX_INSTRUCTION_SIZE];
 
-	if (pages->is_shared &&
-	    (!restoration->borrowed || !mapped_code_unshare(restoration->borrowed, pages)))
-		return false;
-	for (uint64_t at = 0; at < pages->end - pages->start; at += page) {
-		ssize_t size = pread(file, original, page, (off_t)(pages->file_offset + at));
-		off_t address = (off_t)(pages->start + at);
+	if (!jump_facts.hop_size || !pages || point->is_in_call ||
+	    !file_read_at(leftovers->memory_fd, code, jump_facts.jump_size, (off_t)point->pc))
+		return;
 
-		if (size <= 0 || !file_read_at(restoration->memory_fd, patched, size, address) ||
-		    (memcmp(original, patched, size) != 0 &&
-		     pwrite(restoration->memory_fd, original, size, address) != size))
-			return false;
-	}
-	return true;
+	uint64_t target = jump_target(code, jump_facts.jump_size, point->pc);
+
+	if (leftovers_at(&leftovers->stubs, target) &&
+	    may_be_pad(leftovers->memory_fd, pages, point->pc))
+		resume_point_move(point, leftovers->memory_fd, target);
 }
 
-/* Returns the process's descriptor, or -1. */
-static int open_in_process(struct borrowed *borrowed, const char *path, int file)
+bool restore_is_touched(pid_t pid, uint64_t run_id)
 {
-	int theirs = borrow_open(borrowed, path);
-	AUTO(close) int opened = theirs < 0 ? -1 : borrow_reopen(borrowed, O_PATH);
-
-	return opened >= 0 && file_is_same(opened, file) ? theirs : -1;
-}
-
-static bool is_run_of(const struct code_restoration *restoration, const struct mapping *mapping,
-		      const struct mapping *first)
-{
+	AUTO(maps_free) mapping_vector mappings = { 0 };
+	uint64_t its_run_id;
 	ino_t inode;
 
-	return mapping->inode == first->inode && is_pages_of(mapping, restoration->run_id, &inode);
-}
-
-/* Takes all the mappings of one memfd. Its name is the process's word, so it names no file to open.
- */
-static bool restore_file(const struct code_restoration *restoration, const struct mapping *first,
-			 ino_t inode, struct error *err)
-{
-	struct borrowed *borrowed = restoration->borrowed;
-	const struct mapping *original =
-		patched_maps_original(&restoration->mappings, first->start, inode);
-
-	if (!original)
-		return fail(err, "cannot restore process %d: it no longer maps a patched file",
-			    restoration->pid);
-
-	AUTO(close) int file = maps_open(restoration->tid, original);
-	int theirs = borrowed && file >= 0 ? open_in_process(borrowed, original->path, file) : -1;
-	bool is_restored = true;
-
-	if (borrowed && file >= 0 && theirs < 0)
-		theirs = open_in_process(borrowed, "/proc/self/exe", file);
-	vector_each(pages, &restoration->mappings) {
-		if (!is_run_of(restoration, pages, first))
-			continue;
-
-		int protection = mapped_code_protection(restoration->tid, pages);
-
-		is_restored &= (theirs >= 0 &&
-				mapped_code_replace(borrowed, pages, protection, theirs) == 0) ||
-			       (borrowed &&
-				mapped_code_remap_file(borrowed, &restoration->mappings, pages)) ||
-			       (file >= 0 && write_back(restoration, pages, file));
+	maps_read_raw(pid, &mappings);
+	vector_each(mapping, &mappings) {
+		if ((patched_maps_is_stubs(mapping, &its_run_id) ||
+		     patched_maps_is_pages(mapping, &its_run_id, &inode)) &&
+		    its_run_id == run_id)
+			return true;
 	}
-	return is_restored || fail(err, "cannot restore the code of %s in process %d",
-				   original->path, restoration->pid);
-}
-
-static bool restore_files(const struct code_restoration *restoration, struct error *err)
-{
-	AUTO(map_free) struct map memfds = { 0 };
-	bool is_restored = true;
-	ino_t inode;
-
-	vector_each(mapping, &restoration->mappings) {
-		if (is_pages_of(mapping, restoration->run_id, &inode) &&
-		    map_add(&memfds, mapping->inode))
-			is_restored &= restore_file(restoration, mapping, inode, err);
-	}
-	return is_restored;
+	return false;
 }
 
 /* The count goes down first, so that none is lowered twice. */
-static void lower_semaphores(const struct code_restoration *restoration,
-			     const struct mapping *stubs)
+static void lower_semaphores(const struct leftovers *leftovers, const struct mapping *stubs)
 {
-	int memory = restoration->memory_fd;
+	int memory = leftovers->memory_fd;
 	struct stubs_header header;
 	uint64_t vaddr;
 
@@ -193,7 +158,7 @@ static void lower_semaphores(const struct code_restoration *restoration,
 					  left * sizeof(vaddr))))
 			return;
 
-		const struct mapping *data = maps_find(&restoration->mappings, header.bias + vaddr);
+		const struct mapping *data = maps_find(&leftovers->mappings, header.bias + vaddr);
 
 		/* The file may have been unloaded. */
 		if (data && data->inode == header.inode && data->is_writable && !data->is_shared)
@@ -201,41 +166,163 @@ static void lower_semaphores(const struct code_restoration *restoration,
 	}
 }
 
-static bool has_pages(const struct code_restoration *restoration)
+static void note_stragglers(struct code_restoration *restoration, const struct leftovers *leftovers,
+			    const resume_point_vector *points)
 {
-	ino_t inode;
+	vector_each(point, points) {
+		if (leftovers_at(&leftovers->stubs, point->pc))
+			vector_push(&restoration->stragglers, { .tid = point->tid });
+	}
+}
 
-	vector_each(mapping, &restoration->mappings) {
-		if (is_pages_of(mapping, restoration->run_id, &inode))
+static bool take_out(struct code_restoration *restoration, const struct leftovers *leftovers,
+		     frozen_vector *threads, resume_point_vector *points, struct error *err)
+{
+	AUTO(vector_free) mapping_list unused = { 0 };
+	AUTO(borrow_end) struct borrowed *borrowed = NULL;
+
+	vector_each(stubs, &leftovers->stubs)
+		lower_semaphores(leftovers, *stubs);
+	vector_each(point, points)
+		pass_pad(leftovers, point);
+	if (restoration->may_unmap)
+		leftovers_list_unused(leftovers, points, &unused);
+
+	pid_t lent = leftovers->pages.count || unused.count ? freeze_lend_thread(threads) : 0;
+
+	if (lent && !borrow_begin(lent, PTRACE_O_TRACESYSGOOD, &borrowed, err))
+		restoration->may_unmap = false;
+	if (borrowed)
+		borrow_allow_extra_descriptor(borrowed);
+	if (!original_code_restore(leftovers, borrowed, err))
+		return false;
+	if (!restoration->may_unmap)
+		return true;
+	for (size_t i = 0; borrowed && i < unused.count; i++)
+		install_unmap(borrowed, unused.items[i]->start,
+			      unused.items[i]->end - unused.items[i]->start);
+	note_stragglers(restoration, leftovers, points);
+	return true;
+}
+
+static enum restore_result restore_frozen(struct code_restoration *restoration,
+					  frozen_vector *threads, struct error *err)
+{
+	AUTO(leftovers_free) struct leftovers leftovers = { .memory_fd = -1 };
+	AUTO(vector_free) resume_point_vector points = { 0 };
+	pid_t tid = 0;
+
+	vector_each(thread, threads)
+		tid = thread->stop ? thread->tid : tid;
+	if (!tid)
+		return RESTORE_DONE;
+	if (!leftovers_find(tid, restoration->run_id, &leftovers)) {
+		error_set_errno(err, "its memory cannot be opened");
+		return stop_current(tid) ? RESTORE_FAILED : RESTORE_DONE;
+	}
+	resume_points_list(threads, &leftovers.mappings, &points);
+	/* Such a thread may be about to map patched pages. */
+	if (resume_points_has_borrowed(&points, &leftovers.mappings)) {
+		error_set(err, EAGAIN, "process %d is finishing the calls of another tracer",
+			  restoration->pid);
+		return RESTORE_LATER;
+	}
+	return take_out(restoration, &leftovers, threads, &points, err) || !stop_current(tid)
+		       ? RESTORE_DONE
+		       : RESTORE_FAILED;
+}
+
+static enum restore_result stop_and_restore(struct code_restoration *restoration, struct error *err)
+{
+	AUTO(vector_free) frozen_vector threads = { 0 };
+	AUTO(urgency_end) struct urgency urgency = urgency_begin();
+
+	restoration->stragglers.count = 0;
+	if (!freeze_process(restoration->pid, &threads, err))
+		return err->code == EAGAIN ? RESTORE_LATER : RESTORE_FAILED;
+
+	enum restore_result result = restore_frozen(restoration, &threads, err);
+
+	if (result == RESTORE_LATER) {
+		freeze_undo(&threads);
+		return result;
+	}
+	freeze_let_go(&threads);
+	urgency_end(&urgency);
+	/* It is stopped at its birth, which the caller will now never hear of. */
+	vector_each(thread, &threads) {
+		if (thread->child &&
+		    restore_process(thread->child, restoration->run_id, err) != RESTORE_DONE)
+			result = RESTORE_FAILED;
+	}
+	return result;
+}
+
+/* On a busy machine that takes a round of the scheduler. False if they have all been asleep. */
+static bool let_stragglers_run(struct code_restoration *restoration)
+{
+	uint64_t start_ns = clock_now_ns();
+	bool has_any_run = false;
+
+	vector_each(straggler, &restoration->stragglers)
+		straggler->run_ns = proc_run_ns(straggler->tid);
+	vector_each(straggler, &restoration->stragglers) {
+		while (proc_run_ns(straggler->tid) - straggler->run_ns < ENOUGH_RUN_NS &&
+		       clock_now_ns() - start_ns <
+			       (proc_is_busy(straggler->tid) && straggler->run_ns
+					? RUNNER_PATIENCE_NS
+					: SLEEPER_PATIENCE_NS))
+			usleep(MILLISECOND / MICROSECOND);
+		has_any_run |= proc_run_ns(straggler->tid) != straggler->run_ns ||
+			       proc_is_busy(straggler->tid);
+	}
+	return has_any_run;
+}
+
+/* What stays in the end is inert, and is left to the janitor or the next attach. */
+static void unmap_rest(struct code_restoration *restoration)
+{
+	struct error unused;
+
+	for (int stop = 0; stop < MAX_LATER_STOPS && restoration->stragglers.count; stop++) {
+		/* They may have run and gone to sleep before the first look at them. */
+		if (!let_stragglers_run(restoration) && stop)
+			return;
+		stop_and_restore(restoration, &unused);
+	}
+}
+
+static bool compares_memory(void)
+{
+	return syscall(SYS_kcmp, getpid(), getpid(), KCMP_VM, 0, 0) == 0;
+}
+
+/* With clone's CLONE_VM, a process that is not stopped may be in the same stubs. */
+static bool shares_memory(pid_t pid)
+{
+	AUTO(vector_free) pid_vector relatives = { 0 };
+
+	if (!seccomp_allows(compares_memory))
+		return false;
+	proc_list_children(pid, &relatives);
+	vector_push(&relatives, (pid_t)proc_status_number(pid, "PPid"));
+	vector_each(relative, &relatives) {
+		if (syscall(SYS_kcmp, pid, *relative, KCMP_VM, 0, 0) == 0)
 			return true;
 	}
 	return false;
 }
 
-static bool restore_frozen(struct code_restoration *restoration, frozen_vector *threads,
-			   struct error *err)
+/* It is not stopped for this, so what is found is only a reason to look again. */
+static bool has_leftovers(pid_t pid, uint64_t run_id)
 {
-	maps_read_raw(restoration->tid, &restoration->mappings);
-	restoration->memory_fd = maps_open_memory(restoration->tid, O_RDWR);
-	if (restoration->memory_fd < 0)
-		return fail_errno(err, "cannot restore the code of process %d", restoration->pid);
-	vector_each(mapping, &restoration->mappings) {
-		if (is_stubs_of(mapping, restoration->run_id))
-			lower_semaphores(restoration, mapping);
-	}
-	if (!has_pages(restoration))
-		return true;
-	vector_each(thread, threads) {
-		if (thread->stop)
-			restore_pass_jump(thread->tid);
-	}
+	AUTO(leftovers_free) struct leftovers leftovers = { .memory_fd = -1 };
+	AUTO(vector_free) mapping_list unused = { 0 };
 
-	AUTO(borrow_end) struct borrowed *borrowed = NULL;
-	pid_t lent = freeze_lend_thread(threads);
-
-	if (lent && borrow_begin(lent, PTRACE_O_TRACESYSGOOD, &borrowed, err))
-		restoration->borrowed = borrowed;
-	return restore_files(restoration, err);
+	if (!leftovers_find(pid, run_id, &leftovers))
+		return restore_is_touched(pid, run_id);
+	leftovers_list_unused(&leftovers, &(resume_point_vector){ 0 }, &unused);
+	return leftovers.pages.count || leftovers.stubs.count || unused.count;
 }
 
 static bool is_our_tracee(pid_t pid)
@@ -243,49 +330,20 @@ static bool is_our_tracee(pid_t pid)
 	return proc_status_number(proc_live_thread(pid), "TracerPid") == gettid();
 }
 
-/* Such a thread may be about to map patched pages. */
-static bool is_finishing_calls(pid_t tid, const frozen_vector *threads)
-{
-	struct range routine = borrow_routine_range(tid);
-	struct user_regs_struct registers;
-
-	vector_each(thread, threads) {
-		if (stop_get_registers(thread->tid, &registers) &&
-		    range_has(routine, arch_pc(&registers)))
-			return true;
-	}
-	return false;
-}
-
 enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err)
 {
-	struct code_restoration restoration = { .pid = pid, .run_id = run_id, .memory_fd = -1 };
-	AUTO(vector_free) frozen_vector threads = { 0 };
-
-	if (!is_our_tracee(pid) && !restore_is_touched(pid, run_id))
+	if (!is_our_tracee(pid) && !has_leftovers(pid, run_id))
 		return RESTORE_DONE;
-	if (!freeze_process(pid, &threads, err))
-		return err->code == EAGAIN ? RESTORE_LATER : RESTORE_FAILED;
-	vector_each(thread, &threads) {
-		if (thread->stop)
-			restoration.tid = thread->tid;
-	}
-	if (restoration.tid && is_finishing_calls(restoration.tid, &threads)) {
-		freeze_undo(&threads);
-		error_set(err, EAGAIN, "process %d is finishing the calls of another tracer", pid);
-		return RESTORE_LATER;
-	}
 
-	bool is_restored = !restoration.tid || restore_frozen(&restoration, &threads, err) ||
-			   !stop_current(restoration.tid);
+	struct code_restoration restoration = { pid, run_id, .may_unmap = !shares_memory(pid) };
+	enum restore_result result = stop_and_restore(&restoration, err);
 
-	freeze_let_go(&threads);
-	close_by_scope(&restoration.memory_fd);
-	maps_free(&restoration.mappings);
-	/* It is stopped at its birth, which the caller will now never hear of. */
-	vector_each(thread, &threads) {
-		if (thread->child)
-			is_restored &= restore_process(thread->child, run_id, err) == RESTORE_DONE;
-	}
-	return is_restored ? RESTORE_DONE : RESTORE_FAILED;
+	unmap_rest(&restoration);
+	vector_free(&restoration.stragglers);
+	return result;
+}
+
+enum restore_result restore_clear_dead(pid_t pid, struct error *err)
+{
+	return has_leftovers(pid, NO_RUN) ? restore_process(pid, NO_RUN, err) : RESTORE_DONE;
 }

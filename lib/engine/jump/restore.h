@@ -16,11 +16,18 @@ enum restore_result {
 
 /*
  * Stops all its threads, whether or not the caller is their tracer already, restores the code and
- * lowers the semaphores. The stubs stay. Unless the result is RESTORE_LATER, the threads are then
- * let go. A process's exit status is left for the caller to wait for. A thread's signal is passed
- * on, unless the caller has already waited for that stop.
+ * lowers the semaphores, for this run and for any other that is over. Unless the result is
+ * RESTORE_LATER, the threads are then let go. A process's exit status is left for the caller to
+ * wait for. A thread's signal is passed on, unless the caller has already waited for that stop.
+ *
+ * The stubs, the state and the ring are unmapped, so the caller must write to them no more. If
+ * threads are in the stubs, this waits for them to run and stops the process again. Stubs that a
+ * thread stays in are left.
  */
 enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err);
+
+/* The same for the runs that are over alone. If they have left nothing, it is not stopped. */
+enum restore_result restore_clear_dead(pid_t pid, struct error *err);
 
 /* Whether the process has stubs or patched pages of this run. */
 bool restore_is_touched(pid_t pid, uint64_t run_id);
