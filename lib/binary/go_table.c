@@ -153,6 +153,17 @@ const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr)
 	return range_find(&table->functions, vaddr);
 }
 
+const struct go_function *go_table_find_assembly(struct binary *binary, const char *name)
+{
+	const struct go_table *table = table_of(binary);
+
+	vector_each(function, &table->functions) {
+		if ((function->flags & GO_ASSEMBLY) && text_equal(function->name, name))
+			return function;
+	}
+	return NULL;
+}
+
 const struct pclntab *go_table_source(struct binary *binary)
 {
 	return &table_of(binary)->source;

@@ -28,6 +28,9 @@ const char *go_table_fault(struct binary *binary);
 /* The function around this address, or NULL. */
 const struct go_function *go_table_find(struct binary *binary, uint64_t vaddr);
 
+/* The function of this name that is written in assembly, or NULL. */
+const struct go_function *go_table_find_assembly(struct binary *binary, const char *name);
+
 /* Adds every function, under the name that a symbol table would give it. */
 void go_table_symbols(struct binary *binary, symbol_vector *out);
 

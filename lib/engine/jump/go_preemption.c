@@ -13,7 +13,7 @@ static const struct placed_file *file_raising(const struct space *space, uint64_
 	return NULL;
 }
 
-bool go_preemption_undo_hit(const struct jump_engine *jump, const struct patched_thread *thread)
+bool go_preemption_undo_hit(const struct jump_engine *jump, struct patched_thread *thread)
 {
 	const hit_format_vector *formats = &jump->rings.formats;
 	uint64_t saved[MAX_SAVED_REGISTERS];
@@ -31,5 +31,8 @@ bool go_preemption_undo_hit(const struct jump_engine *jump, const struct patched
 			      hit_facts.saved_registers * sizeof(*saved)))
 		return false;
 	arch_undo_hit(&registers, saved, file->bias + formats->items[index].site->vaddr);
+	/* It has summoned utrace for nothing else. */
+	thread->calls_left = 0;
+	thread->was_diverted = false;
 	return stop_set_registers(thread->tid, &registers);
 }
