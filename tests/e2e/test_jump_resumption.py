@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Wherever a thread stands as patches go in or come out, it goes on, and nothing stays behind."""
+
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness.libraries import private_system
+from harness.patches import has_original_code, mappings, rings, wait_until_restored
+from harness.processes import is_alive, status_field
+from harness.runs import JSON
+from harness.waiting import wait_until
+
+pytestmark = [pytest.mark.jump, pytest.mark.attaches]
+
+QUIET = ["-c", "-o", "/dev/null"]
+
+
+@pytest.fixture
+def standing(programs, spawn):
+    program = programs.build("standing.c")
+    target = spawn.ready(program, env=private_system(programs, program), job=True,
+                         setup=lambda: os.nice(10))
+    target.tell("release")
+    return target
+
+
+def detach(run):
+    run.signal(signal.SIGINT)
+    return run.wait(None)
+
+
+def left_behind(pid):
+    return [each.path for each in mappings(pid) if "/memfd:utrace" in each.path]
+
+
+def wait_until_mapped_as(pid, before):
+    wait_until(lambda: mappings(pid) == before, f"{pid} to have the mappings that it had")
+    assert has_original_code(pid)
+
+
+def is_janitor_of(run, pid):
+    """It has the run's command line, which names the target."""
+    with contextlib.suppress(OSError):
+        return (Path(f"/proc/{pid}/comm").read_bytes() == b"utrace-janitor\n" and
+                Path(f"/proc/{pid}/cmdline").read_text().split("\0")[:-1] == run.argv)
+
+
+def kill_with_janitor(run):
+    [janitor] = [int(pid) for pid in os.listdir("/proc")
+                 if pid.isdigit() and is_janitor_of(run, pid)]
+    os.kill(janitor, signal.SIGKILL)
+    wait_until(lambda: not is_alive(janitor), "the janitor to die")
+    run.signal(signal.SIGKILL)
+    run.wait(-signal.SIGKILL)
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("function", ["straight", "hopper"])
+def test_signal_handlers_return_into_code_that_was_patched_meanwhile(utrace, standing, function):
+    standing.tell(function)
+    run = utrace.attach(standing, JSON, function)
+    standing.tell("release")
+    # Those that stood at the first instruction, one for each way of waiting, begin a call.
+    assert detach(run).trace.counts() == {function: 4}
+    standing.finish()
+
+
+@pytest.mark.x86_64
+def test_a_thread_that_is_stopped_inside_a_window_goes_on(utrace, standing):
+    standing.send("stop\n")
+    wait_until(lambda: all(status_field(tid, "State").startswith("T")
+                           for tid in os.listdir(f"/proc/{standing.pid}/task")), "it to stop")
+    run = utrace.attach(standing, *QUIET, "straight")
+    standing.signal(signal.SIGCONT)
+    standing.tell("release")
+    detach(run)
+    standing.finish()
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("function", ["straight", "hopper"])
+def test_signal_handlers_return_to_pads_and_stubs_after_the_trace(utrace, standing, function):
+    windows = utrace("--dry-run", function, "--", standing.argv[0]).stdout
+    assert ("a hop" in windows) == (function == "hopper")
+    run = utrace.attach(standing, *QUIET, function)
+    standing.tell(function)
+    detach(run)
+    wait_until_restored(standing.pid)
+    assert rings(standing.pid)
+    standing.tell("release")
+    standing.finish()
+
+
+def test_busy_threads_leave_the_stubs_and_the_mappings_are_as_before(utrace, standing):
+    standing.tell("busy 8")
+    before = mappings(standing.pid)
+    for _ in range(3):
+        run = utrace.attach(standing, *QUIET, "straight")
+        standing.tell("catch", "release")
+        detach(run)
+        wait_until_mapped_as(standing.pid, before)
+    standing.finish()
+
+
+def test_stubs_that_a_handler_will_return_to_stay_until_a_later_attach(utrace, standing):
+    standing.tell("busy 1")
+    before = mappings(standing.pid)
+    run = utrace.attach(standing, *QUIET, "straight")
+    standing.tell("catch")
+    detach(run)
+    wait_until(lambda: len(left_behind(standing.pid)) == 3, "only stubs, state and ring to stay")
+    kept = left_behind(standing.pid)
+
+    detach(utrace.attach(standing, *QUIET, "straight"))
+    wait_until(lambda: left_behind(standing.pid) == kept, "no more to stay than before")
+
+    standing.tell("release")
+    detach(utrace.attach(standing, *QUIET, "straight"))
+    wait_until_mapped_as(standing.pid, before)
+    standing.finish()
+
+
+def test_the_next_attach_clears_what_a_killed_utrace_and_janitor_left(utrace, standing):
+    standing.tell("busy 2")
+    before = mappings(standing.pid)
+    kill_with_janitor(utrace.attach(standing, *QUIET, "straight"))
+    assert not has_original_code(standing.pid)
+    run = utrace("-p", standing.pid, JSON, "-n", 5, "straight")
+    assert run.parse(run.stdout).counts() == {"straight": 5}
+    wait_until_mapped_as(standing.pid, before)
+    standing.finish()
+
+
+def test_the_janitor_unmaps_everything(utrace, standing):
+    standing.tell("busy 2")
+    before = mappings(standing.pid)
+    utrace.attach(standing, *QUIET, "straight").signal(signal.SIGKILL)
+    wait_until_mapped_as(standing.pid, before)
+    standing.finish()
