@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A routine in the recorder makes the rest of a system call that was interrupted. It then adds up
+ * A routine makes the rest of a system call that was interrupted. It then adds up
  * the result, puts back the registers from a frame on the stack, and goes on after the program's
  * own instruction. It needs no tracer for that.
  */
@@ -9,6 +9,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/user.h>
+
+enum {
+	CONTINUATION_SIZE = 32
+};
+
+extern const bool arch_has_continuation;
+extern const uint8_t arch_continuation[CONTINUATION_SIZE];
 
 struct ended_call {
 	long number;
@@ -26,10 +33,7 @@ struct continuation_frame {
 	uint64_t deadline_ns; /* of a wait */
 };
 
-/*
- * For a thread that is stopped at a signal. False unless it is just after a system call, and on a
- * processor whose recorder has the routine.
- */
+/* For a thread that is stopped. False unless it is just after a system call. */
 bool arch_read_ended_call(const struct user_regs_struct *registers, struct ended_call *out);
 
 /* Has it make the call again with `args`. `frame_address` is to have the frame by then. */

@@ -7,8 +7,6 @@
 #define RECORDER_ENTRY 128
 /* Where a thread is as it gets the signal of machine_raise(). */
 #define RECORDER_RAISED 124
-/* The routine of arch/continuation.h, where there is one. */
-#define RECORDER_CONTINUATION 384
 
 /* Offsets in recorder/shared.h, which checks them. */
 #define SPACE_RING 0

@@ -43,10 +43,10 @@ def test_a_call_that_has_been_continued_still_ends_for_a_handler_or_an_error(pla
     play(scene)
 
 
-def is_blocked_in_stubs(pid):
+def is_blocked_in_vdso(pid):
     call = Path(f"/proc/{pid}/syscall").read_text().split()
     return len(call) == 9 and any(each.start <= int(call[-1], 16) < each.end
-                                  for each in mappings(pid) if "utrace-stubs" in each.path)
+                                  for each in mappings(pid) if each.path == "[vdso]")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, None], ids=["killed", "limit"])
@@ -56,7 +56,7 @@ def test_the_rest_of_a_write_is_made_and_counted_without_utrace(utrace, programs
     pid = run.ready()
     wait_until(lambda: "pipe_write" in Path(f"/proc/{pid}/wchan").read_text(), "the write to block")
     os.kill(pid, signal.SIGWINCH)
-    wait_until(lambda: is_blocked_in_stubs(pid), "the write to go on")
+    wait_until(lambda: is_blocked_in_vdso(pid), "the write to go on")
     if ending:
         run.signal(ending)
     run.send("!")

@@ -2,6 +2,9 @@
 /* A system call keeps every register here, so a routine would have none to jump back with. */
 #include "arch/continuation.h"
 
+const bool arch_has_continuation = false;
+const uint8_t arch_continuation[CONTINUATION_SIZE];
+
 bool arch_read_ended_call(const struct user_regs_struct *registers, struct ended_call *out)
 {
 	(void)registers;

@@ -104,25 +104,6 @@ plain_entry:
 	lea FRAME(%rsp), %rsp
 	ret
 
-/* A system call leaves the flags in r11, and its return address in rcx. */
-	.org RECORDER_CONTINUATION
-	syscall
-	pop %rcx
-	jrcxz 2f
-	test %rax, %rax
-	jns 1f
-	xor %eax, %eax
-1:	add %rcx, %rax
-2:	pop %rsi
-	pop %rdx
-	pop %r10
-	pop %r8
-	pop %rcx
-	push %r11
-	popf
-	pop %rsp
-	notrack jmp *%rcx
-
 	.text
 	.globl machine_ticks, machine_thread_pointer, machine_system_call, machine_pause
 	.globl machine_call_registers

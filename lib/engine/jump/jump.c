@@ -15,13 +15,13 @@
 #include "engine/jump/call_watch.h"
 #include "engine/jump/family.h"
 #include "engine/jump/go_preemption.h"
-#include "engine/jump/interrupted_call.h"
 #include "engine/jump/jump_capabilities.h"
 #include "engine/jump/live_roots.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
 #include "engine/jump/restore.h"
 #include "process/helper.h"
+#include "process/interrupted_call.h"
 #include "process/set_uid.h"
 #include "trace/event.h"
 
@@ -59,7 +59,7 @@ static void on_signal(struct follow_observer *observer, pid_t tid, int signal)
 	thread->last_signal = signal;
 	thread->process->space->has_run_on = true;
 	call_watch_note_signal(thread);
-	interrupted_call_continue(thread, signal);
+	interrupted_call_continue(tid, signal);
 	if (signal != SIGURG || !go_preemption_undo_hit(observed_by(observer), thread))
 		restore_pass_jump(tid);
 }

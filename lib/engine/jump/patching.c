@@ -23,7 +23,6 @@ struct patch_round {
 	mapping_vector mappings;
 	struct borrowed *borrowed;   /* once it is needed */
 	installation_vector *staged; /* NULL unless the pages are to be mapped later */
-	bool is_first;
 };
 
 static struct file_stubs *file_of(struct jump_engine *jump, struct binary *binary)
@@ -229,8 +228,7 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 	bool is_late = placed && (placed->stubs.end || space->has_run_on);
 
 	if (!placed) {
-		vector_push(&space->files, { loaded->binary, .bias = loaded->bias,
-					     .came_with_exec = round->is_first });
+		vector_push(&space->files, { loaded->binary, .bias = loaded->bias });
 		placed = vector_last(&space->files);
 		placed->code = (struct range){ mapping->start, mapping->end };
 	}
@@ -304,7 +302,6 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread,
 	pid_t pid = thread->process->pid;
 	bool is_done = true;
 
-	round.is_first = !round.space->files.count && !staged;
 	thread->awaits_segments = false;
 	maps_read_all(pid, &round.mappings);
 	forget_unloaded(&round);

@@ -11,9 +11,8 @@ struct placed_file {
 	uint64_t bias;
 	size_t site_count; /* how many of the file's it has, or is known to lack */
 	uint64_t recorder_address;
-	struct range stubs;  /* empty if it is not patched */
-	struct range code;   /* from the first patch to the last */
-	bool came_with_exec; /* it is the program or its loader */
+	struct range stubs; /* empty if it is not patched */
+	struct range code;  /* from the first patch to the last */
 };
 
 struct space {

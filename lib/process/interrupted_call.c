@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "engine/jump/interrupted_call.h"
+#include "process/interrupted_call.h"
 
 #include <errno.h>
-#include <linux/major.h>
+#include <fcntl.h>
 #include <sys/param.h>
-#include <sys/stat.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
-#include <sys/uio.h>
 
 #include "arch/continuation.h"
 #include "arch/hit.h"
@@ -15,19 +13,23 @@
 #include "arch/restart.h"
 #include "arch/system_call.h"
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/file.h"
+#include "process/maps.h"
+#include "process/proc.h"
+#include "process/seccomp.h"
 #include "process/stop.h"
+#include "process/transfer.h"
+#include "process/vdso_place.h"
 
 enum {
-	MAX_IOVECS = 16, /* which take less of the stack than a hit does */
-	STACK_ALIGNMENT = 16,
+	STACK_ALIGNMENT = 16
 };
 
 /* What goes on the thread's stack. */
 struct call_rest {
 	struct continuation_frame frame;
 	union {
-		struct iovec iovecs[MAX_IOVECS];
+		struct transfer_rest transfer;
 		struct timespec timeout;
 	};
 };
@@ -98,62 +100,29 @@ static bool shorten_wait(struct continuation *next)
 	return true;
 }
 
-static bool skip_written_iovecs(struct continuation *next)
+static bool skip_done(struct continuation *next)
 {
-	uint64_t *args = next->call.args, skipped = next->call.result;
-	size_t count = MIN(args[2], UIO_MAXIOV), first = 0;
-	AUTO(free) struct iovec *iovecs = memory_resize(NULL, UIO_MAXIOV, sizeof(*iovecs));
-
-	if (!proc_read_memory(next->tid, args[1], iovecs, count * sizeof(*iovecs)))
-		return false;
-	while (first < count && iovecs[first].iov_len <= skipped)
-		skipped -= iovecs[first++].iov_len;
-	if (first == count || count - first > MAX_IOVECS)
-		return false;
-	iovecs[first].iov_base = (void *)((uintptr_t)iovecs[first].iov_base + skipped);
-	iovecs[first].iov_len -= skipped;
-	memcpy(next->rest.iovecs, iovecs + first, (count - first) * sizeof(*iovecs));
-	args[1] = next->address + offsetof(struct call_rest, iovecs);
-	args[2] = count - first;
-	return true;
+	next->rest.frame.done = next->call.result;
+	return transfer_skip_done(next->tid, &next->call,
+				  next->address + offsetof(struct call_rest, transfer),
+				  &next->rest.transfer);
 }
 
-static bool is_pipe_or_terminal(pid_t tid, int fd)
+/* It lies before the routine of borrow.h. 0 if there is no vDSO. */
+static uint64_t routine_address(pid_t tid)
 {
-	AUTO(free) char *path = string_format("/proc/%d/fd/%d", tid, fd);
-	struct stat info;
+	struct range vdso;
 
-	if (stat(path, &info) != 0)
-		return false;
-
-	unsigned driver = S_ISCHR(info.st_mode) ? major(info.st_rdev) : 0;
-
-	return S_ISFIFO(info.st_mode) || driver == TTY_MAJOR || driver == TTYAUX_MAJOR ||
-	       driver == UNIX98_PTY_SLAVE_MAJOR;
+	return vdso_place_find(tid, &vdso) ? vdso.end - arch_routine_size - CONTINUATION_SIZE : 0;
 }
 
-static bool skip_written(struct continuation *next)
+/* How far into the routine's system call the thread is, or -1. Most need no look at /proc. */
+static int offset_in_routine(pid_t tid, uint64_t pc)
 {
-	struct ended_call *call = &next->call;
+	uint64_t offset = (pc + arch_routine_size + CONTINUATION_SIZE) % getpagesize();
 
-	if (call->number == SYS_write && (uint64_t)call->result < call->args[2]) {
-		call->args[1] += call->result;
-		call->args[2] -= call->result;
-	} else if (call->number != SYS_writev || !skip_written_iovecs(next)) {
-		return false;
-	}
-	next->rest.frame.done = call->result;
-	return is_pipe_or_terminal(next->tid, (int)call->args[0]);
-}
-
-/* The stubs of a library could be unmapped while a thread waits in them. */
-static uint64_t find_routine(const struct space *space)
-{
-	vector_each(placed, &space->files) {
-		if (placed->came_with_exec && placed->stubs.end)
-			return placed->recorder_address + RECORDER_CONTINUATION;
-	}
-	return 0;
+	return offset <= arch_system_call.size && pc - offset == routine_address(tid) ? (int)offset
+										      : -1;
 }
 
 /* As the routine would. False if the rest of the call has ended by itself, and not for a signal. */
@@ -173,56 +142,94 @@ static bool leave_routine(pid_t tid, struct user_regs_struct *registers, bool ha
 	return stop_set_registers(tid, registers) && (result > 0 || is_interruption(result));
 }
 
-static bool is_ignored(pid_t tid, int signal)
+/* A filter may go by the address of a call. */
+static bool passes_seccomp(const struct continuation *next)
 {
-	uint64_t pending;
+	struct filtered_call call = { next->call.number, .known_args = 0x3f };
+	AUTO(seccomp_query_free) struct seccomp_query query = { &call, .count = 1 };
 
-	return proc_ignored_signals(tid, &pending) >> (signal - 1) & 1;
+	memcpy(call.args, next->call.args, sizeof(call.args));
+	return seccomp_is_inherited(next->tid) || seccomp_query_thread(&query, next->tid);
 }
 
 /* The read comes first, since a write through /proc would go into a guard page too. */
-static bool push_rest(const struct continuation *next, int memory)
+static bool write_rest(const struct continuation *next, uint64_t routine)
 {
+	AUTO(close) int memory = maps_open_memory(next->tid, O_RDWR);
 	struct call_rest before;
 
 	return proc_read_memory(next->tid, next->address, &before, sizeof(before)) &&
+	       pwrite(memory, arch_continuation, CONTINUATION_SIZE, (off_t)routine) ==
+		       CONTINUATION_SIZE &&
 	       pwrite(memory, &next->rest, sizeof(next->rest), (off_t)next->address) ==
 		       sizeof(next->rest);
 }
 
-/* After each step the thread could go on without utrace. */
-void interrupted_call_continue(const struct patched_thread *thread, int signal)
+/* A signal with a handler would have ended the call anyway, and the program may count on that. */
+static bool is_undisturbed(pid_t tid, int signal)
 {
-	const struct space *space = thread->process->space;
-	struct continuation next = { .tid = thread->tid };
+	uint64_t pending, ignored = proc_ignored_signals(tid, &pending), blocked = 0;
+
+	if (signal)
+		return ignored >> (signal - 1) & 1;
+	ptrace(PTRACE_GETSIGMASK, tid, sizeof(blocked), &blocked);
+	return !(pending & ~ignored & ~blocked);
+}
+
+/* After each step the thread could go on without utrace. */
+static void go_on(pid_t tid, struct user_regs_struct *registers, int signal)
+{
+	struct continuation next = { .tid = tid };
 	struct continuation_frame *frame = &next.rest.frame;
-	uint64_t routine = find_routine(space);
-	struct user_regs_struct registers;
+	int offset = offset_in_routine(tid, arch_pc(registers));
 
-	if (!routine || !stop_get_registers(next.tid, &registers))
-		return;
-
-	uint64_t offset = arch_pc(&registers) - routine;
-
-	if (offset <= arch_system_call.size &&
-	    !leave_routine(next.tid, &registers, offset, &frame->deadline_ns))
-		return;
-	/* A seccomp filter may go by the address of a call. */
-	if (space->is_sandboxed || !arch_read_ended_call(&registers, &next.call))
+	if ((offset >= 0 && !leave_routine(tid, registers, offset, &frame->deadline_ns)) ||
+	    !arch_read_ended_call(registers, &next.call))
 		return;
 	frame->number = next.call.number;
-	frame->pc = arch_pc(&registers);
-	frame->stack_pointer = arch_stack_pointer(&registers);
+	frame->pc = arch_pc(registers);
+	frame->stack_pointer = arch_stack_pointer(registers);
 	memcpy(frame->args, next.call.args + 1, sizeof(frame->args));
 	next.address = (frame->stack_pointer - hit_facts.red_zone - sizeof(next.rest)) &
 		       -(uint64_t)STACK_ALIGNMENT;
 
 	bool has_rest = next.call.result > 0
-				? skip_written(&next)
+				? skip_done(&next)
 				: is_interruption(next.call.result) && shorten_wait(&next);
+	uint64_t routine = has_rest ? routine_address(tid) : 0;
 
-	if (!has_rest || !is_ignored(next.tid, signal) || !push_rest(&next, space->memory))
+	if (!routine || !is_undisturbed(tid, signal) || !passes_seccomp(&next) ||
+	    !write_rest(&next, routine))
 		return;
-	arch_enter_continuation(&registers, routine, next.address, next.call.args);
-	stop_set_registers(next.tid, &registers);
+	arch_enter_continuation(registers, routine, next.address, next.call.args);
+	stop_set_registers(tid, registers);
+}
+
+void interrupted_call_continue(pid_t tid, int signal)
+{
+	struct user_regs_struct registers;
+
+	if (arch_has_continuation && stop_get_registers(tid, &registers))
+		go_on(tid, &registers, signal);
+}
+
+void interrupted_call_continue_transfer(pid_t tid, int stop)
+{
+	struct user_regs_struct registers;
+
+	/* Job control cuts a transfer short by itself. */
+	if (arch_has_continuation && !(stop_is_parked(stop) && (stop & 0xff) != SIGTRAP) &&
+	    stop_get_registers(tid, &registers) && arch_is_in_call(&registers) &&
+	    arch_call_result(&registers) > 0)
+		go_on(tid, &registers, stop < NSIG ? stop : 0);
+}
+
+bool interrupted_call_can_continue(pid_t tid, const struct blocked_call *call)
+{
+	struct ended_call unbegun = { .number = call->number };
+	struct transfer_rest unused;
+
+	memcpy(unbegun.args, call->args, sizeof(unbegun.args));
+	return arch_has_continuation && transfer_skip_done(tid, &unbegun, 0, &unused) &&
+	       (seccomp_is_inherited(tid) || seccomp_can_suspend());
 }
