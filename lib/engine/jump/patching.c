@@ -157,7 +157,8 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 {
 	struct installation installation = { file->binary, placed->bias,
 					     .run_id = round->jump->run_id,
-					     .is_live = file->is_live };
+					     .is_live = file->is_live,
+					     .mappings = &round->mappings };
 	struct stubs_order order = { &round->jump->rings.formats, .tid = round->thread->tid };
 
 	if (!borrow(round, err))
@@ -240,6 +241,9 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 
 	bool is_patched = !file_stubs_has_patches(file) || patch(round, file, placed, err);
 
+	/* It is better not to attach than to stop a server at every system call. */
+	if (!is_patched && round->staged)
+		return false;
 	if (file->hides_calls || (!is_patched && file->system_calls.count))
 		watch_every_call(round, file->binary);
 	return is_patched || !file->armed;
