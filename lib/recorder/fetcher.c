@@ -15,11 +15,24 @@ static inline uint64_t status_of(uint32_t size, enum fetch_fault fault)
 	return (uint64_t)fault << 32 | size;
 }
 
-/* The recorder's own frame shows that the page of the stack's top is there. */
-static inline uint64_t read_words(struct space_state *space, uint64_t stack, uint64_t address,
-				  uint64_t *out, size_t count)
+/* What the loads of one hit have in common. */
+struct loader {
+	struct space_state *space;
+	uint64_t stack;
+	uint32_t tid; /* 0 until a load needs it */
+};
+
+static inline long read_by_kernel(struct loader *loader, uint64_t address, void *bytes, size_t size)
 {
-	uint64_t size = count * sizeof(*out), end = ((stack - 1) | (MIN_PAGE - 1)) + 1;
+	loader->tid = loader->tid ?: kernel_tid(loader->space);
+	return kernel_read_as(loader->space, address, bytes, size, loader->tid);
+}
+
+/* The recorder's own frame shows that the page of the stack's top is there. */
+static inline uint64_t read_words(struct loader *loader, uint64_t address, uint64_t *out,
+				  size_t count)
+{
+	uint64_t size = count * sizeof(*out), end = ((loader->stack - 1) | (MIN_PAGE - 1)) + 1;
 
 	if (address >= end - MIN_PAGE && address < end && size <= end - address) {
 		for (size_t i = 0; i < count; i++)
@@ -27,7 +40,7 @@ static inline uint64_t read_words(struct space_state *space, uint64_t stack, uin
 		return status_of(size, FAULT_NONE);
 	}
 
-	long got = kernel_read(space, address, out, size);
+	long got = read_by_kernel(loader, address, out, size);
 
 	return got < 0 ? status_of(0, FAULT_SECCOMP)
 		       : status_of(got, (uint64_t)got == size ? FAULT_NONE : FAULT_BAD_POINTER);
@@ -51,9 +64,10 @@ static inline bool has_zero(const uint64_t *words, size_t size)
 }
 
 /* Goes on from `pointer` with load number `first`. With none left, that is the word. */
-static inline __attribute__((always_inline)) uint64_t
-load_checked(struct space_state *space, uint64_t stack, const struct fetch_step *step, size_t first,
-	     uint64_t pointer, uint64_t *out)
+static inline __attribute__((always_inline)) uint64_t load_checked(struct loader *loader,
+								   const struct fetch_step *step,
+								   size_t first, uint64_t pointer,
+								   uint64_t *out)
 {
 	const any_word *offsets = (const any_word *)(step + 1);
 
@@ -65,13 +79,13 @@ load_checked(struct space_state *space, uint64_t stack, const struct fetch_step 
 		if (i + 1 == step->loads) {
 			size_t head = bytes_in_first_page(step, address);
 
-			if (head && kernel_read(space, address, out, head) == (long)head &&
+			if (head && read_by_kernel(loader, address, out, head) == (long)head &&
 			    has_zero(out, head))
 				return status_of(head, FAULT_NONE);
-			return read_words(space, stack, address, out, step->words);
+			return read_words(loader, address, out, step->words);
 		}
 
-		uint64_t status = read_words(space, stack, address, out, 1);
+		uint64_t status = read_words(loader, address, out, 1);
 
 		pointer = out[0];
 		out[0] = 0;
@@ -145,13 +159,48 @@ static inline uint64_t scaled(struct scaled_index index, const uint64_t *registe
 	return word * index.scale;
 }
 
+static inline size_t count_operands(const struct fetch_step *step)
+{
+	return step->loads + (step->reg == REMEMBERED_WORD) + step->is_shared;
+}
+
+/*
+ * Makes what loads it can from an earlier step's bytes, and returns how many that is. `out` is at
+ * the status. The word after it has the pointer for the next load, before and after.
+ */
+static __attribute__((noinline)) size_t load_shared(const struct fetch_step *step, uint64_t *out)
+{
+	const struct shared_source *source = (const void *)(step + count_operands(step));
+	const uint64_t *shared = out - source->distance;
+	size_t words = source->load + 1 == step->loads ? step->words : 1;
+	uint64_t status = shared[0];
+
+	if (step->reg == REMEMBERED_WORD && shared[-1] != out[-1])
+		return 0;
+	if (status >> 32 == FAULT_NULL) {
+		out[1] = 0;
+		return source->load;
+	}
+	if ((uint32_t)status < source->skip + words * WORD)
+		return 0;
+	for (size_t i = 0; i < words; i++)
+		out[1 + i] =
+			((const volatile any_word *)((const char *)(shared + 1) + source->skip))[i];
+	return source->load + 1;
+}
+
 /* Fills in a status and the words after it, the first of which has the base if that is a register.
  */
-static inline void run_checked(struct space_state *space, const struct fetch_step *step,
-			       uint64_t stack, uint64_t *out)
+static inline void run_checked(struct loader *loader, const struct fetch_step *step, uint64_t *out)
 {
+	struct space_state *space = loader->space;
+	size_t first = step->is_shared ? load_shared(step, out) : base_is_tls_entry(step->reg);
 	enum fetch_fault fault = FAULT_NONE;
 
+	if (step->is_shared && first == step->loads) {
+		out[0] = status_of(step->words * WORD, FAULT_NONE);
+		return;
+	}
 	if (base_is_thread_local(step->reg))
 		fault = thread_storage_find(
 			space, step->reg, step->loads ? *(const any_word *)(step + 1) : 0, out + 1);
@@ -162,9 +211,7 @@ static inline void run_checked(struct space_state *space, const struct fetch_ste
 
 	for (size_t i = 1; i <= step->words; i++)
 		((volatile uint64_t *)out)[i] = 0;
-	out[0] = fault ? status_of(0, fault)
-		       : load_checked(space, stack, step, base_is_tls_entry(step->reg), base,
-				      out + 1);
+	out[0] = fault ? status_of(0, fault) : load_checked(loader, step, first, base, out + 1);
 }
 
 /* One of the steps that cannot fail, and give one word. It passes over the step's operand. */
@@ -195,7 +242,7 @@ static inline uint64_t *run_blank(const struct fetch_step **at, uint64_t *out)
 	for (size_t i = 0; i < words; i++)
 		((volatile uint64_t *)out)[i] = 0;
 	out[recalls] = status_of(0, FAULT_BAD_POINTER);
-	*at += step->loads + recalls;
+	*at += count_operands(step);
 	return out + words;
 }
 
@@ -208,9 +255,10 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 					      const uint64_t *registers, uint64_t *out,
 					      const struct fetch_step *step, int left)
 {
-	for (; left; left += left < 0 ? 1 : -1, step++) {
-		uint64_t stack = registers[site->stack_register];
+	uint64_t stack = registers[site->stack_register];
+	struct loader loader = { space, stack, 0 };
 
+	for (; left; left += left < 0 ? 1 : -1, step++) {
 		if (step->kind < STEP_FLOAT) {
 			*out++ = run_sure(&step, registers);
 		} else if (step->kind == STEP_FLOAT) {
@@ -230,9 +278,9 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 			else
 				out[1] = (step->reg < FLOAT_LOW ? registers[step->reg] : 0) +
 					 scaled(step->index, registers);
-			run_checked(space, step, stack, out);
+			run_checked(&loader, step, out);
 			out += 1 + step->words;
-			step += step->loads + recalls;
+			step += count_operands(step);
 		}
 	}
 }

@@ -64,7 +64,8 @@ uint64_t kernel_time(struct space_state *space)
 	return TIME_IS_NS | ((uint64_t)now.tv_sec * 1000000000 + now.tv_nsec);
 }
 
-long kernel_read(struct space_state *space, uint64_t address, void *bytes, size_t size)
+long kernel_read_as(struct space_state *space, uint64_t address, void *bytes, size_t size,
+		    uint32_t tid)
 {
 	struct iovec local = { bytes, size }, remote = { (void *)address, size };
 
@@ -72,9 +73,9 @@ long kernel_read(struct space_state *space, uint64_t address, void *bytes, size_
 		return -1;
 
 	/* The process's id would not do once its first thread has ended. */
-	long tid = machine_system_call(SYS_gettid, 0, 0, 0, 0, 0);
+	long own = tid ?: machine_system_call(SYS_gettid, 0, 0, 0, 0, 0);
 	long result =
-		end_call(space, machine_system_call(SYS_process_vm_readv, tid, (uintptr_t)&local, 1,
+		end_call(space, machine_system_call(SYS_process_vm_readv, own, (uintptr_t)&local, 1,
 						    (uintptr_t)&remote, 1));
 
 	return result == -EFAULT ? 0 : result < 0 ? -1 : result;

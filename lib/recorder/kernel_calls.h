@@ -18,8 +18,19 @@ bool kernel_comm(struct space_state *space, unsigned half, uint64_t *out);
 /* With TIME_IS_NS, or 0. */
 uint64_t kernel_time(struct space_state *space);
 
-/* How many of the bytes could be read; -1 if the kernel could not be asked. */
-long kernel_read(struct space_state *space, uint64_t address, void *bytes, size_t size);
+/*
+ * How many of the bytes could be read; -1 if the kernel could not be asked. `tid` is what
+ * kernel_tid() has given in this hit, or 0 for it to ask. An id that is kept for longer might be
+ * another process's, after a fork.
+ */
+long kernel_read_as(struct space_state *space, uint64_t address, void *bytes, size_t size,
+		    uint32_t tid);
+
+static inline long kernel_read(struct space_state *space, uint64_t address, void *bytes,
+			       size_t size)
+{
+	return kernel_read_as(space, address, bytes, size, 0);
+}
 
 /* Sends this thread SIGURG, for utrace to undo the hit. Then it does not return. */
 void kernel_yield(struct space_state *space, const uint64_t *registers, uint64_t name);

@@ -160,7 +160,8 @@ enum {
 
 /* One fetch. */
 struct fetch_step {
-	uint8_t kind : 7;
+	uint8_t kind : 6;
+	bool is_shared : 1;	 /* a shared_source is the last of its operands */
 	bool is_for_pairing : 1; /* it is made for a rejected call too */
 	uint8_t reg;		 /* or NO_BASE, or one of the bases of arch/location.h */
 	uint8_t loads;
@@ -180,6 +181,13 @@ struct fetch_step {
 struct remembered_key {
 	uint32_t key;
 	uint32_t goroutine_register; /* or NO_BASE */
+};
+
+/* Where an earlier step has read what one load of this step would. */
+struct shared_source {
+	uint16_t distance; /* in words, back from this step's status to that one's */
+	uint16_t skip;	   /* in bytes */
+	uint32_t load;
 };
 
 /*

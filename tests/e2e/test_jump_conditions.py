@@ -12,7 +12,7 @@ pytestmark = pytest.mark.jump
 
 OPERATORS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le,
              ">": operator.gt, ">=": operator.ge, "&": operator.and_}
-THERE, NULL, UNREADABLE, CUT = range(4)
+THERE, NULL, UNREADABLE, CUT, HEADLESS = range(5)
 
 
 def left_to_the_reader(condition):
@@ -24,7 +24,9 @@ def value_of(name, number, parcel):
     """What the fixture passed, or None if it is unavailable. The name ends in the type."""
     kind = name.rpartition(">")[2]
     bits = int(kind[1:])
-    if "->" in name and parcel != THERE and (parcel != CUT or bits > 16 or "inner" in name):
+    # Neighbouring members are read as one word, so the s32 of a headless parcel is not.
+    readable = {THERE: True, CUT: bits <= 16 and "inner" not in name, HEADLESS: "inner" in name}
+    if "->" in name and not readable.get(parcel):
         return None
     number %= 1 << bits
     return number - (number >> bits - 1 << bits if kind[0] == "s" else 0)
@@ -53,6 +55,19 @@ def test_each_width_and_sign_is_compared_as_the_program_has_it(utrace, programs,
     assert 0 < len(passing) < len(made)
     assert [call["args"]["serial"] for call in run.trace.calls] == passing
     assert run.trace.ends("weigh") == {"return": len(passing)}
+
+
+def test_members_that_share_a_read_are_each_there_or_not(utrace, programs):
+    names = [f"parcel->{way}{member}" for way in ("", "inner->", "inner->inner->")
+             for member in ("u8", "s8", "u16", "s32")]
+    run = utrace(JSON, "weigh", *(f"-a{name}" for name in names),
+                 *(f"-A{name}" for name in names), "--", programs.build("picky.c"), "numbers")
+    made = run.findall(r"^weighed \d+ (\d+) (\d)$")
+    assert len(run.trace.calls) == len(made) > 0
+    for call, (number, parcel) in zip(run.trace.calls, made):
+        expected = [value_of(name, int(number), int(parcel)) for name in names]
+        for values in call["args"], call.record.get("after"):
+            assert [(values or {}).get(name) for name in names] == expected
 
 
 def stories(run):

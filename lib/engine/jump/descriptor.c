@@ -2,6 +2,7 @@
 #include "engine/jump/descriptor.h"
 
 #include "engine/jump/gate_plan.h"
+#include "engine/jump/shared_reads.h"
 #include "recorder/shared.h"
 
 /* Code that was called has its return address on the stack, and so does a call's return site. */
@@ -69,7 +70,16 @@ struct hit_format descriptor_format(const struct site *site, struct arena *arena
 	bool fits =
 		words <= MAX_HIT_WORDS && count_steps(site) <= UINT8_MAX && site->index < GAP_SITE;
 
-	return (struct hit_format){ site, fits ? words : 0, offsets, has_status };
+	if (!fits)
+		return (struct hit_format){ site, 0, .offsets = offsets, .has_status = has_status };
+
+	const struct shared_reads *shared = shared_reads_plan(
+		site, has_status, UINT8_MAX - count_steps(site), MAX_HIT_WORDS - words, arena);
+	size_t shared_words = shared ? shared->words : 0;
+
+	for (size_t i = 0; i < count; i++)
+		offsets[i] += shared_words * WORD;
+	return (struct hit_format){ site, words + shared_words, offsets, has_status, shared };
 }
 
 static void add_key(const struct site *site, const struct fetch *fetch, struct buffer *out)
@@ -82,9 +92,20 @@ static void add_key(const struct site *site, const struct fetch *fetch, struct b
 	buffer_add(out, &key, sizeof(key));
 }
 
-static void add_step(const struct site *site, const struct fetch *fetch, bool has_status,
-		     uint64_t bias, struct buffer *out)
+struct step_writer {
+	const struct hit_format *format;
+	uint64_t bias;
+	size_t descriptor; /* its offset in the buffer */
+	struct buffer *out;
+};
+
+/* `status_at` is as in struct shared_read, or 0 for a step whose result is not recorded. */
+static void add_step(const struct step_writer *writer, const struct fetch *fetch, bool has_status,
+		     size_t status_at)
 {
+	const struct site *site = writer->format->site;
+	struct buffer *out = writer->out;
+	struct shared_source source;
 	bool is_global = fetch->reg == NO_REGISTER;
 	bool is_constant = is_global || fetch->reg == hit_facts.program_counter;
 	struct fetch_step step = { .is_for_pairing = gate_plan_is_for_pairing(site, fetch),
@@ -95,9 +116,9 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 
 	memcpy(operands, fetch->offsets, fetch->loads * sizeof(*operands));
 	if (is_constant)
-		operands[0] += bias + (is_global ? 0 : site->vaddr);
+		operands[0] += writer->bias + (is_global ? 0 : site->vaddr);
 	if (base_is_tls_entry(fetch->reg))
-		operands[0] += bias;
+		operands[0] += writer->bias;
 	if (has_status)
 		step.kind = fetch->ends_at_zero ? STEP_CHECKED_TEXT : STEP_CHECKED_LOADS;
 	else if (register_is_float(fetch->reg))
@@ -110,21 +131,35 @@ static void add_step(const struct site *site, const struct fetch *fetch, bool ha
 		step.kind == STEP_SURE_LOAD ? (int32_t)operands[0] : (int32_t)fetch->stack_delta;
 	if (has_status && fetch->reg != REMEMBERED_WORD)
 		step.index = fetch->index;
+	step.is_shared =
+		has_status && shared_reads_find(writer->format->shared, fetch, status_at, &source);
 	buffer_add(out, &step, sizeof(step));
 	buffer_add(out, operands, (has_status ? fetch->loads : is_constant) * sizeof(*operands));
-	if (fetch->key)
+	if (fetch->key && !remembers(fetch))
+		add_key(site, fetch, out);
+	if (step.is_shared)
+		buffer_add(out, &source, sizeof(source));
+	if (remembers(fetch))
 		add_key(site, fetch, out);
 }
 
-struct test_writer {
-	const struct site *site;
-	uint64_t bias;
-	size_t descriptor; /* its offset in the buffer */
-	struct buffer *out;
-};
+/* Returns how many there are. */
+static size_t add_steps(const struct step_writer *writer)
+{
+	const struct hit_format *format = writer->format;
+	size_t shared_count = format->shared ? format->shared->count : 0;
+
+	for (size_t i = 0; i < shared_count; i++)
+		add_step(writer, &format->shared->items[i].fetch, true,
+			 format->shared->items[i].status_at);
+	for (size_t i = 0; i < format->site->fetches.count; i++)
+		add_step(writer, &format->site->fetches.items[i], format->has_status[i],
+			 format->offsets[i] / WORD - format->has_status[i]);
+	return shared_count + count_steps(format->site);
+}
 
 /* Each test is written before those that lead to it. Returns where the first is. */
-static uint16_t add_tests(const struct test_writer *writer, const struct filter *filter,
+static uint16_t add_tests(const struct step_writer *writer, const struct filter *filter,
 			  uint16_t if_false, uint16_t if_true)
 {
 	if (filter->kind != EXPR_COMPARE) {
@@ -135,11 +170,11 @@ static uint16_t add_tests(const struct test_writer *writer, const struct filter 
 	}
 
 	struct number_test test = gate_plan_test(filter, if_false, if_true);
-	struct fetch fetch = gate_plan_fetch(writer->site, filter);
+	struct fetch fetch = gate_plan_fetch(writer->format->site, filter);
 	size_t offset = writer->out->length - writer->descriptor;
 
 	buffer_add(writer->out, &test, offsetof(struct number_test, step));
-	add_step(writer->site, &fetch, fetch_may_fail(&fetch), writer->bias, writer->out);
+	add_step(writer, &fetch, fetch_may_fail(&fetch), 0);
 	return offset / WORD;
 }
 
@@ -170,8 +205,7 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 				    bool is_first, struct buffer *out)
 {
 	const struct site *site = format->site;
-	struct site_descriptor descriptor = { .step_count = count_steps(site),
-					      .words = format->words,
+	struct site_descriptor descriptor = { .words = format->words,
 					      .name = (uint64_t)load << SITE_BITS | site->index };
 
 	if (is_first && begins_go_function(site))
@@ -179,19 +213,14 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 	gate_plan_set_role(site, &descriptor);
 
 	struct hit_code hit = add_head(&descriptor, site->is_go, out);
-
-	hit.is_go = site->is_go;
-	for (size_t i = 0; i < site->fetches.count; i++)
-		add_step(site, &site->fetches.items[i], format->has_status[i], bias, out);
-
+	struct step_writer writer = { format, bias, hit.descriptor, out };
 	const struct filter *filter = gate_plan_filter(site);
 
-	if (filter) {
-		struct test_writer writer = { site, bias, hit.descriptor, out };
-
+	hit.is_go = site->is_go;
+	descriptor.step_count = add_steps(&writer);
+	if (filter)
 		descriptor.first_test = add_tests(&writer, filter, TESTS_FAIL, TESTS_PASS);
-		memcpy(out->bytes + hit.descriptor, &descriptor, sizeof(descriptor));
-	}
+	memcpy(out->bytes + hit.descriptor, &descriptor, sizeof(descriptor));
 	return hit;
 }
 

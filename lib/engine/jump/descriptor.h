@@ -10,6 +10,7 @@ struct hit_format {
 	uint16_t words; /* of the whole record */
 	const uint16_t *offsets;
 	const bool *has_status;
+	const struct shared_reads *shared; /* or NULL */
 };
 
 /* By the sites' indexes. One whose site is NULL has not been armed. */
