@@ -188,7 +188,6 @@ const char *conflicts_uprobe_option(const struct config *config)
 		{ config->view.by_stack, "--by stack" },
 		{ config->wants_stacks, "-k" },
 		{ config->wants_cpu, "--cpu" },
-		{ config->max_overhead_ppm, "--max-overhead" },
 		{ config->uprobe.ring == RING_FTRACE, "--ring=ftrace" },
 		{ config->uprobe.ring == RING_PERF, "--ring=perf" },
 		{ config->returns == RETURNS_URETPROBE, "--returns=uretprobe" },

@@ -10,8 +10,12 @@ from subprocess import PIPE, STDOUT
 import pytest
 
 from harness.breakpoints import changed_bytes
+from harness.giving_up import given_up, wait_for_more_calls, wait_until_given_up
 from harness.runs import JSON
 from harness.waiting import wait_until
+
+# The rates here are hot only for uprobes: see test_jump_overhead.py.
+pytestmark = pytest.mark.uprobes
 
 # At the fixture's rates, the ring holds the records of many seconds.
 LIMIT = "--max-overhead", "2", "-b", "64M"
@@ -20,22 +24,6 @@ LIMIT = "--max-overhead", "2", "-b", "64M"
 @pytest.fixture
 def program(programs):
     return programs.build("hot_and_cold.c")
-
-
-def given_up(run):
-    """The functions that stderr has named so far."""
-    lines = re.findall(r"^utrace: --max-overhead: gave up (.+)$", run.stderr, re.M)
-    return [item.split(" (")[0] for line in lines for item in line.split(", ")]
-
-
-def wait_until_given_up(run, count=1):
-    wait_until(lambda: len(given_up(run)) >= count, f"{count} functions to be given up")
-
-
-def wait_for_more_calls(run, func):
-    """Until calls that began after this moment have been reported."""
-    pattern = rf'"type":"enter".*"func":"{func}"'
-    run.expect(pattern, len(run.findall(pattern)) + 10)
 
 
 def partial_functions(trace):
@@ -52,7 +40,6 @@ def probe_bytes(utrace, target, program, *patterns):
     return count
 
 
-@pytest.mark.attaches
 def test_the_hot_function_goes_and_the_cold_one_is_counted_once(utrace, spawn, program):
     target = spawn.ready(program)
     cold_bytes = probe_bytes(utrace, target, program, "cold")
@@ -72,7 +59,6 @@ def test_the_hot_function_goes_and_the_cold_one_is_counted_once(utrace, spawn, p
     assert "hot" not in {record.get("func") for record in later}
 
 
-@pytest.mark.attaches
 def test_an_open_call_ends_unseen_after_those_inside_it(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
@@ -87,7 +73,6 @@ def test_an_open_call_ends_unseen_after_those_inside_it(utrace, spawn, program):
     assert set(run.trace.ends("hot")) == {"return", "unseen"}
 
 
-@pytest.mark.attaches
 @pytest.mark.parametrize("patterns", [("jumper", "hot"), ("jumper",)], ids=["traced", "untraced"])
 def test_a_cold_function_that_jumps_to_a_hot_one_keeps_its_results(utrace, spawn, program,
                                                                    patterns):
@@ -103,7 +88,6 @@ def test_a_cold_function_that_jumps_to_a_hot_one_keeps_its_results(utrace, spawn
     assert [call["ret"] for call in calls] == [2 * i + 1 for i in range(target.tally()["jumper"])]
 
 
-@pytest.mark.attaches
 def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "warm_*", "cold", "-c", *LIMIT, JSON)
@@ -120,7 +104,6 @@ def test_it_holds_when_many_functions_are_each_a_little_hot(utrace, spawn, progr
     assert kept == {row["func"]: row["calls"] for row in rows if not row.get("partial")}
 
 
-@pytest.mark.attaches
 def test_hits_that_the_kernel_filters_out_cost_too(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "hot", "--only=enter", "--if", "serial < 0", *LIMIT, JSON)
@@ -132,7 +115,6 @@ def test_hits_that_the_kernel_filters_out_cost_too(utrace, spawn, program):
     assert partial_functions(run.trace) == ["hot"]
 
 
-@pytest.mark.attaches
 def test_it_holds_while_the_output_is_stalled(utrace, spawn, program):
     target = spawn.ready(program)
     cold_bytes = probe_bytes(utrace, target, program, "cold")
@@ -153,7 +135,6 @@ def test_it_holds_while_the_output_is_stalled(utrace, spawn, program):
     assert trace.ends("cold") == {"return": target.tally()["cold"]}
 
 
-@pytest.mark.attaches
 def test_it_holds_while_stderr_is_stalled_too(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.start("-p", target.pid, "hot", "warm_00", *LIMIT, JSON, stdout=PIPE,
@@ -171,7 +152,6 @@ def test_it_holds_while_stderr_is_stalled_too(utrace, spawn, program):
     assert re.findall(r"gave up (\w+)", reader.wait().stdout) == ["hot", "warm_00"]
 
 
-@pytest.mark.attaches
 def test_a_hot_library_call_goes_with_its_return_sites(utrace, spawn, program):
     target = spawn.ready(program)
     cold_bytes = probe_bytes(utrace, target, program, "cold")
@@ -184,7 +164,6 @@ def test_a_hot_library_call_goes_with_its_return_sites(utrace, spawn, program):
     assert partial_functions(run.trace) == ["getppid"]
 
 
-@pytest.mark.attaches
 def test_without_the_hook_of_a_catch_an_unwound_call_has_no_duration(utrace, spawn, programs):
     target = spawn.ready(programs.build("hot_catches.cpp"))
     run = utrace.attach(target, "thrower", *LIMIT, JSON)
@@ -199,7 +178,6 @@ def test_without_the_hook_of_a_catch_an_unwound_call_has_no_duration(utrace, spa
     assert not given_up(run)
 
 
-@pytest.mark.attaches
 @pytest.mark.parametrize("options, marked", [
     (("--span", "warm_02..gate"), {"warm_02..gate"}),
     (("--span", "gate..gate"), {"gate..gate"}),
@@ -218,7 +196,6 @@ def test_what_depends_on_a_function_that_is_given_up_is_marked(utrace, spawn, pr
     assert ("--within: gate was given up" in run.stderr) == ("--within" in options)
 
 
-@pytest.mark.attaches
 def test_a_replay_marks_only_what_it_selects(utrace, spawn, program, workdir):
     target = spawn.ready(program)
     saved = workdir / "saved.jsonl"
@@ -237,7 +214,6 @@ def test_a_replay_marks_only_what_it_selects(utrace, spawn, program, workdir):
     assert marks("--span", "warm_02..gate") == {"warm_02..gate": True}
 
 
-@pytest.mark.attaches
 def test_a_server_can_be_left_under_a_summary(utrace, spawn, programs, workdir):
     name = f"hc{workdir.name[-8:]}"
     target = spawn.ready(programs.build("hot_and_cold.c", name=name))
@@ -258,7 +234,6 @@ def test_a_server_can_be_left_under_a_summary(utrace, spawn, programs, workdir):
     assert calls["cold"] == target.tally()["cold"]
 
 
-@pytest.mark.attaches
 @pytest.mark.slow
 def test_with_thousands_of_probes_any_gap_is_said(utrace, spawn, programs):
     """Whether there is one depends on how fast the kernel defines probes."""
@@ -279,7 +254,6 @@ def test_with_thousands_of_probes_any_gap_is_said(utrace, spawn, programs):
     assert losses or calls == target.tally()["cold"]
 
 
-@pytest.mark.attaches
 def test_nothing_is_given_up_under_the_limit(utrace, spawn, program):
     target = spawn.ready(program)
     run = utrace.attach(target, "hot", "cold", *LIMIT, JSON)
@@ -290,14 +264,12 @@ def test_nothing_is_given_up_under_the_limit(utrace, spawn, program):
     assert not given_up(run) and not partial_functions(run.trace)
 
 
-@pytest.mark.uprobes
 def test_the_warning_of_a_slowed_target_names_the_option(utrace, puppet):
     run = utrace.start("-c", "tick", "--", puppet).armed()
     wait_until(lambda: run.tell("tick 20000") or "slowing" in run.stderr, "the warning")
     assert "; --max-overhead would limit the cost; " in run.finish().stderr
 
 
-@pytest.mark.parametrize("option", ["-j", "--returns=uretprobe"])
-def test_what_cannot_keep_the_limit_is_refused_by_name(utrace, program, option):
-    message = utrace.refused(option, "--max-overhead", "2", "hot", "--", program)
+def test_what_cannot_keep_the_limit_is_refused_by_name(utrace, program):
+    message = utrace.refused("--returns=uretprobe", "--max-overhead", "2", "hot", "--", program)
     assert "--max-overhead" in message

@@ -153,3 +153,13 @@ bool patcher_has_changed(uintptr_t address)
 	}
 	return false;
 }
+
+const struct windows *patcher_windows(void)
+{
+	return windows;
+}
+
+uintptr_t patcher_bias(void)
+{
+	return bias;
+}

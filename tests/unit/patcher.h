@@ -38,6 +38,9 @@ bool patcher_says(const char *text);
 
 bool patcher_has_changed(uintptr_t address);
 
+const struct windows *patcher_windows(void);
+uintptr_t patcher_bias(void);
+
 #define assert_hits(expected) assert_string_equal(patcher_hits(), expected)
 #define assert_refused(request, words) assert_non_null(strstr(patcher_refusal(request), words))
 

@@ -20,6 +20,7 @@
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
 #include "engine/jump/restore.h"
+#include "engine/jump/trimming.h"
 #include "process/helper.h"
 #include "process/interrupted_call.h"
 #include "process/set_uid.h"
@@ -121,6 +122,7 @@ static void jump_screen(struct engine *engine, size_t first, pid_t pid)
 	const site_vector *sites = &engine->options.plan->sites;
 
 	(void)pid;
+	hit_meter_screen(&jump_of(engine)->rings, &engine->options, first);
 	if (first < sites->count)
 		patching_add_sites(jump_of(engine), sites->items + first, sites->count - first);
 }
@@ -132,6 +134,7 @@ static bool jump_prepare(struct engine *engine, const site_vector *sites,
 	struct target *target = engine->options.target;
 
 	(void)outlook;
+	hit_meter_begin(&jump->rings, &engine->options);
 	engine->may_be_armed = true;
 	engine->wake_fd = jump->rings.event_fd;
 	if (!jump_is_attached(jump) &&
@@ -164,10 +167,9 @@ static bool jump_add(struct engine *engine, const site_vector *sites, pid_t pid,
 	return true;
 }
 
-/* Their hits cost little, and are not reported. */
 static void jump_remove_refused(struct engine *engine)
 {
-	(void)engine;
+	trimming_begin(jump_of(engine));
 }
 
 static void leave_alone(struct jump_engine *jump, struct patched_process *process)
@@ -232,11 +234,15 @@ static void jump_maintain(struct engine *engine, struct map *deleted)
 	patching_reclaim(jump_of(engine), deleted);
 	call_watch_take_summons(jump_of(engine));
 	family_look_after_let_go(jump_of(engine));
+	trimming_go_on(jump_of(engine));
 }
 
 static uint64_t jump_refill(struct engine *engine)
 {
 	struct jump_engine *jump = jump_of(engine);
+
+	hit_meter_watch(&jump->meter, &jump->rings);
+
 	uint64_t polled_ns = renames_poll(jump);
 	uint64_t complete_ns = ring_set_refill(&jump->rings);
 
@@ -372,6 +378,7 @@ static void jump_free(struct engine *engine)
 	family_free(jump);
 	ring_set_free(&jump->rings);
 	patching_free(jump);
+	hit_meter_free(&jump->meter);
 	free(jump);
 }
 
@@ -406,6 +413,7 @@ struct engine *jump_engine_new(struct engine_options options)
 	struct jump_engine *jump = NEW(struct jump_engine);
 
 	jump->engine = (struct engine){ .ops = &jump_ops,
+					.costs = &hit_meter_ops,
 					.capabilities = &jump_capabilities,
 					.options = options,
 					.wake_fd = -1 };

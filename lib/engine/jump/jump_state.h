@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "engine/jump/hit_meter.h"
 #include "engine/jump/space.h"
 #include "recorder/watched_calls.h"
 
@@ -16,6 +17,7 @@ struct patched_process {
 	bool is_vforked;    /* it runs in its parent's memory */
 	bool is_restored;
 	bool has_warned_of_letting_go;
+	bool has_warned_of_trimming;
 };
 
 struct patched_thread {
@@ -45,6 +47,7 @@ struct jump_engine {
 	bool may_make_calls;	  /* the recorder's, under utrace's own seccomp filters */
 	bool reads_thread_locals; /* some site does */
 	struct ring_set rings;
+	struct hit_meter meter;
 	struct arena formats;
 	struct map files;     /* binary -> struct file_stubs */
 	struct map processes; /* by pid */
@@ -52,6 +55,8 @@ struct jump_engine {
 	struct map warned;    /* of files that could not be patched, or that slow a process */
 	size_t open_files;    /* after the last look for deleted ones */
 	uint64_t next_look_ns;
+	uint64_t trimming_ns; /* since when some process has had refused sites; or 0 */
+	uint64_t next_trim_ns;
 	uint64_t named_ns; /* the records up to this time may have been read, with their names */
 };
 

@@ -159,7 +159,8 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 					     .run_id = round->jump->run_id,
 					     .is_live = file->is_live,
 					     .mappings = &round->mappings };
-	struct stubs_order order = { &round->jump->rings.formats, .tid = round->thread->tid };
+	struct stubs_order order = { &round->jump->rings.formats, .tid = round->thread->tid,
+				     .copy = &placed->copy };
 
 	if (!borrow(round, err))
 		return false;

@@ -75,6 +75,7 @@ bool space_furnish(struct space *space, struct ring_set *rings, struct borrowed 
 	state->ring = (struct ring_header *)space->ring_address;
 	state->lane_size = rings->shape.lane_size;
 	state->lane_mask = rings->shape.lane_count - 1;
+	state->meter_slots = rings->shape.meter_slots;
 	state->asks_tid = !arch_reads_thread_pointer();
 	state->asks_time = !clock->is_usable || space->has_no_ticks;
 	state->ticks_per_ms = clock->is_usable ? (uint64_t)(MILLISECOND / clock->ns_per_tick) : 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/jump/ring_set.h"
+#include "engine/jump/stub_edition.h"
 #include "process/borrow.h"
 
 /* A file's code in one space, once it has been dealt with. */
@@ -13,6 +14,7 @@ struct placed_file {
 	uint64_t recorder_address;
 	struct range stubs; /* empty if it is not patched */
 	struct range code;  /* from the first patch to the last */
+	struct stub_copy copy;
 };
 
 struct space {
@@ -27,6 +29,7 @@ struct space {
 	bool hides_calls;   /* so its threads stop at every system call */
 	bool is_sandboxed;
 	bool has_no_ticks;
+	bool is_untrimmable; /* refused sites cannot be taken out of it */
 	bool has_run_on; /* it has had a second thread or a signal, so a thread may be anywhere */
 };
 

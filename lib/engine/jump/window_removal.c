@@ -20,30 +20,30 @@ enum piece_state {
 	PIECE_OUT,
 };
 
-struct piece {
+struct patch_piece {
 	struct range vaddrs;
 	const struct code_window *window; /* of a pad, the hop */
 	bool is_pad;
 	enum piece_state state;
-	VECTOR(const struct piece *) users;
+	VECTOR(const struct patch_piece *) users;
 };
 
 struct window_removal {
 	const struct windows *windows;
 	bool keeps_pads;
-	VECTOR(struct piece) pieces; /* in order of address */
-	struct piece **by_window;
+	VECTOR(struct patch_piece) pieces; /* in order of address */
+	struct patch_piece **by_window;
 };
 
 static int compare_pieces(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct patch_piece *a = left, *b = right;
 
 	return ORDER(a->vaddrs.start, b->vaddrs.start) ?: ORDER(a->vaddrs.end, b->vaddrs.end);
 }
 
-static struct piece *piece_of(const struct window_removal *removal,
-			      const struct code_window *window)
+static struct patch_piece *piece_of(const struct window_removal *removal,
+				    const struct code_window *window)
 {
 	return removal->by_window[window - removal->windows->windows.items];
 }
@@ -60,14 +60,15 @@ static void list_pieces(struct window_removal *removal)
 			vector_push(&removal->pieces, { pad, window, .is_pad = true });
 	}
 	vector_sort(&removal->pieces, compare_pieces);
-	removal->by_window = memory_zeroed((windows->windows.count + 1) * sizeof(struct piece *));
+	removal->by_window =
+		memory_zeroed((windows->windows.count + 1) * sizeof(struct patch_piece *));
 	vector_each(piece, &removal->pieces) {
 		if (!piece->is_pad)
 			removal->by_window[piece->window - windows->windows.items] = piece;
 	}
 }
 
-static void link_pad(struct window_removal *removal, struct piece *pad)
+static void link_pad(struct window_removal *removal, struct patch_piece *pad)
 {
 	const typeof(removal->windows->windows) *all = &removal->windows->windows;
 
@@ -97,7 +98,7 @@ static const struct code_window *branch_target(const struct windows *windows,
 	return &windows->windows.items[vector_bisect(&windows->windows, it->first_step <= at) - 1];
 }
 
-static void link_window(struct window_removal *removal, struct piece *piece)
+static void link_window(struct window_removal *removal, struct patch_piece *piece)
 {
 	const struct windows *windows = removal->windows;
 	const struct code_window *window = piece->window, *next = window + 1;
@@ -137,7 +138,7 @@ void window_removal_free(struct window_removal *removal)
 	free(removal);
 }
 
-static bool is_kept(const struct window_removal *removal, const struct piece *piece,
+static bool is_kept(const struct window_removal *removal, const struct patch_piece *piece,
 		    const bool *is_wanted)
 {
 	if (piece->is_pad)
@@ -154,7 +155,7 @@ static bool is_kept(const struct window_removal *removal, const struct piece *pi
 	return false;
 }
 
-static bool is_needed(const struct piece *piece)
+static bool is_needed(const struct patch_piece *piece)
 {
 	vector_each(user, &piece->users) {
 		if ((*user)->state == PIECE_IN)
@@ -163,11 +164,11 @@ static bool is_needed(const struct piece *piece)
 	return false;
 }
 
-static void keep_needed(struct piece *first, const struct piece *end)
+static void keep_needed(struct patch_piece *first, const struct patch_piece *end)
 {
 	for (bool has_changed = true; has_changed;) {
 		has_changed = false;
-		for (struct piece *piece = first; piece < end; piece++) {
+		for (struct patch_piece *piece = first; piece < end; piece++) {
 			if (piece->state == PIECE_LEAVING && is_needed(piece)) {
 				piece->state = PIECE_IN;
 				has_changed = true;
@@ -176,7 +177,7 @@ static void keep_needed(struct piece *first, const struct piece *end)
 	}
 }
 
-static void add_original(const struct windows *windows, const struct piece *piece,
+static void add_original(const struct windows *windows, const struct patch_piece *piece,
 			 patch_vector *out)
 {
 	const struct code_window *window = piece->window;
@@ -191,12 +192,12 @@ static void add_original(const struct windows *windows, const struct piece *piec
 static bool remove_unneeded(struct window_removal *removal, const bool *is_wanted,
 			    uint64_t page_size, patch_vector *out)
 {
-	struct piece *first = removal->pieces.items;
+	struct patch_piece *first = removal->pieces.items;
 	bool has_removed = false;
 
 	for (size_t at = 0; at < removal->pieces.count;) {
 		uint64_t page_end = roundup(first->vaddrs.start + 1, page_size);
-		struct piece *end = first;
+		struct patch_piece *end = first;
 
 		for (; at < removal->pieces.count && end->vaddrs.start < page_end; at++, end++) {
 			if (end->state == PIECE_IN && end->vaddrs.end <= page_end &&
