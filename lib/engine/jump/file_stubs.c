@@ -4,6 +4,7 @@
 #include "engine/jump/file_stubs.h"
 
 #include "binary/go.h"
+#include "engine/jump/go_resumption.h"
 #include "recorder/image.h"
 #include "recorder/watched_calls.h"
 
@@ -207,11 +208,14 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 
 	size_t size = out->stubs.length + windows_stub_size(file->windows, hit_facts.size);
 
+	size += go_resumption_size(out, size - out->stubs.length);
 	if (!install_find_room(order.tid, file->binary, out->bias, size, &out->stubs_address, err))
 		return false;
 	out->recorder_address = out->stubs_address + recorder;
-	return add_windows(file, codes, order.copy, out) ||
-	       fail(err, "there is no room for stubs within reach of all that its code uses");
+	if (!add_windows(file, codes, order.copy, out))
+		return fail(err,
+			    "there is no room for stubs within reach of all that its code uses");
+	return go_resumption_add(out, err);
 }
 
 void file_stubs_free(struct file_stubs *file)
