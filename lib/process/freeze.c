@@ -53,7 +53,31 @@ static bool shares_memory_with_threads(pid_t pid)
 	       syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0;
 }
 
-static bool check_moment(pid_t pid, struct error *err)
+/* The kernel itself restarts these after a stop, where most others fail with EINTR. */
+static bool sleeps_safely(const struct blocked_call *call)
+{
+	switch (call->number) {
+#ifdef SYS_poll
+	case SYS_poll:
+	case SYS_select:
+	case SYS_pause:
+#endif
+	case SYS_futex:
+	case SYS_nanosleep:
+	case SYS_clock_nanosleep:
+	case SYS_restart_syscall:
+	case SYS_ppoll:
+	case SYS_pselect6:
+	case SYS_wait4:
+	case SYS_waitid:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Notes the threads that sleep safely. */
+static bool check_moment(pid_t pid, struct map *safe, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
 
@@ -66,6 +90,8 @@ static bool check_moment(pid_t pid, struct error *err)
 		if (!stop_current(*tid) &&
 		    (blocked_call_is_transfer(*tid, &call) || is_vfork(&call)))
 			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
+		if (sleeps_safely(&call))
+			map_add(safe, *tid);
 	}
 	return true;
 }
@@ -119,21 +145,17 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 	}
 }
 
-/*
- * Adds the threads that are not in `seen`, and waits for them. While the first thread has a tracer,
- * a signal that the process ignores wakes some thread. So that one is seized last and let go first.
- */
-static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, struct error *err)
+/* Stops these threads, from the last to the first, and waits for them. */
+static bool freeze_listed(pid_t pid, const pid_vector *threads, frozen_vector *out,
+			  struct error *err)
 {
-	AUTO(vector_free) pid_vector threads = { 0 };
 	size_t first = out->count;
 	bool is_going_well = true;
 
-	proc_list_threads(pid, &threads);
-	for (size_t i = threads.count; i-- && is_going_well;) {
-		struct frozen_thread thread = { .tid = threads.items[i] };
+	for (size_t i = threads->count; i-- && is_going_well;) {
+		struct frozen_thread thread = { .tid = threads->items[i] };
 
-		if (map_add(seen, thread.tid) && (is_going_well = interrupt(pid, &thread, err)))
+		if ((is_going_well = interrupt(pid, &thread, err)))
 			vector_push(out, thread);
 	}
 
@@ -152,6 +174,41 @@ static bool freeze_new_threads(pid_t pid, struct map *seen, frozen_vector *out, 
 	return is_going_well;
 }
 
+static bool may_see_eintr(pid_t tid, const struct map *safe)
+{
+	if (map_get(safe, tid))
+		return false;
+
+	struct blocked_call call = blocked_call_of(tid);
+
+	return call.number >= 0 && !sleeps_safely(&call);
+}
+
+/*
+ * Adds the threads that are not in `seen`. If utrace dies between a thread's interruption and its
+ * restart, the thread sees EINTR. So those that could are left until no other takes a processor.
+ * While the first thread has a tracer, a signal that the process ignores wakes some thread. So that
+ * one is seized last and let go first.
+ */
+static bool freeze_new_threads(pid_t pid, const struct map *safe, struct map *seen,
+			       frozen_vector *out, struct error *err)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+	AUTO(vector_free) pid_vector early = { 0 };
+	AUTO(vector_free) pid_vector late = { 0 };
+
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		if (!map_add(seen, *tid))
+			continue;
+		if (*tid == pid || may_see_eintr(*tid, safe))
+			vector_push(&late, *tid);
+		else
+			vector_push(&early, *tid);
+	}
+	return freeze_listed(pid, &early, out, err) && freeze_listed(pid, &late, out, err);
+}
+
 /* A listing can miss a thread while others end, but then their count gives it away. */
 static bool has_all(pid_t pid, const frozen_vector *threads)
 {
@@ -164,15 +221,16 @@ static bool has_all(pid_t pid, const frozen_vector *threads)
 
 bool freeze_process(pid_t pid, frozen_vector *out, struct error *err)
 {
+	AUTO(map_free) struct map safe = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
 	uint64_t deadline_ns = clock_now_ns() + 2 * PATIENCE_NS;
 	size_t before;
 
-	if (!check_moment(pid, err))
+	if (!check_moment(pid, &safe, err))
 		return false;
 	do {
 		before = out->count;
-		if (!freeze_new_threads(pid, &seen, out, err) ||
+		if (!freeze_new_threads(pid, &safe, &seen, out, err) ||
 		    (clock_now_ns() > deadline_ns &&
 		     !try_later(err, pid, "it keeps making threads"))) {
 			freeze_undo(out);
