@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Restores the processes of a run that utrace has not. It knows them by their mappings. */
-#include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/map.h"
@@ -17,27 +15,12 @@ enum {
 	QUIET_SEARCHES = 3,
 };
 
-/* The child's end lets go of whatever it still holds: threads that did not stop, and dead ones. */
-static enum restore_result restore_apart(pid_t pid, uint64_t run_id)
-{
-	pid_t child = fork();
-	struct error err;
-	int status = 0;
-
-	if (child == 0)
-		_exit(restore_process(pid, run_id, &err));
-	if (child < 0)
-		return RESTORE_LATER;
-	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-		;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : RESTORE_FAILED;
-}
-
 /* Returns whether it found any process that is not among the `finished`. */
 static bool search_and_restore(uint64_t run_id, struct map *finished)
 {
 	AUTO(closedir) DIR *dir = opendir("/proc");
 	bool has_found = false;
+	struct error unused;
 
 	for (const char *name; (name = directory_next(dir));) {
 		pid_t pid = (pid_t)strtol(name, NULL, 10);
@@ -45,7 +28,7 @@ static bool search_and_restore(uint64_t run_id, struct map *finished)
 		if (!pid || map_get(finished, pid) || !restore_is_touched(pid, run_id))
 			continue;
 		has_found = true;
-		if (restore_apart(pid, run_id) != RESTORE_LATER)
+		if (restore_process(pid, run_id, &unused) != RESTORE_LATER)
 			map_add(finished, pid);
 	}
 	return has_found;

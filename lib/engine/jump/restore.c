@@ -8,14 +8,15 @@
 #include <errno.h>
 #include <linux/kcmp.h>
 #include <stddef.h>
-#include <sys/param.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
-#include "arch/injection.h"
-#include "arch/relocate.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "engine/jump/hop_pads.h"
 #include "engine/jump/install.h"
 #include "engine/jump/mapped_code.h"
 #include "engine/jump/original_code.h"
@@ -48,80 +49,6 @@ struct code_restoration {
 	bool may_unmap;
 	VECTOR(struct straggler) stragglers; /* after a stop */
 };
-
-/* The target of the direct jump that `code` begins with, or 0. */
-static uint64_t jump_target(const void *code, size_t size, uint64_t pc)
-{
-	struct instruction jump;
-
-	return arch_decode(code, size, pc, &jump) && jump.flow == FLOW_JUMP && !jump.is_indirect
-		       ? jump.target
-		       : 0;
-}
-
-void restore_pass_jump(pid_t tid)
-{
-	AUTO(maps_free) mapping_vector mappings = { 0 };
-	struct user_regs_struct registers;
-	uint64_t run_id;
-
-	if (!jump_facts.hop_size || !stop_get_registers(tid, &registers) ||
-	    arch_is_in_call(&registers))
-		return;
-
-	uint64_t pc = arch_pc(&registers);
-	long word = ptrace(PTRACE_PEEKTEXT, tid, pc, NULL);
-	uint64_t target = jump_target(&word, sizeof(word), pc);
-
-	/* The handler of a trap may look for the instruction that raised it. */
-	if (!target || stop_current(tid) == SIGTRAP)
-		return;
-	maps_read_raw(tid, &mappings);
-
-	const struct mapping *from = maps_find(&mappings, pc);
-	const struct mapping *to = maps_find(&mappings, target);
-
-	if (from != to && to && patched_maps_is_stubs(to, &run_id)) {
-		arch_set_pc(&registers, target);
-		stop_set_registers(tid, &registers);
-	}
-}
-
-/* Whether any bytes nearby could be a hop to `pc`. */
-static bool may_be_pad(int memory_fd, const struct mapping *pages, uint64_t pc)
-{
-	AUTO(buffer_free) struct buffer hop = { 0 };
-	uint8_t code[2 * (UINT8_MAX + 1)];
-	uint64_t reach = jump_facts.hop_reach + jump_facts.hop_size;
-	uint64_t start = MAX(pc - reach, pages->start), end = MIN(pc + reach, pages->end);
-
-	if (!file_read_at(memory_fd, code, end - start, (off_t)start))
-		return true;
-	for (uint64_t from = start; from + jump_facts.hop_size <= end; from++) {
-		hop.length = 0;
-		arch_add_hop(&hop, from, pc);
-		if (memcmp(code + (from - start), hop.bytes, hop.length) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* A hop's pad is the one place that only the patched code has. */
-static void pass_pad(const struct leftovers *leftovers, struct resume_point *point)
-{
-	const struct mapping *pages = leftovers_at(&leftovers->pages, point->pc);
-	uint8_t code[MAX_INSTRUCTION_SIZE];
-
-	if (!jump_facts.hop_size || !pages || point->is_in_call ||
-	    !file_read_at(leftovers->memory_fd, code, jump_facts.jump_size, (off_t)point->pc))
-		return;
-
-	uint64_t target = jump_target(code, jump_facts.jump_size, point->pc);
-
-	if (leftovers_at(&leftovers->stubs, target) &&
-	    may_be_pad(leftovers->memory_fd, pages, point->pc))
-		resume_point_move(point, leftovers->memory_fd, target);
-}
 
 bool restore_is_touched(pid_t pid, uint64_t run_id)
 {
@@ -184,7 +111,7 @@ static bool take_out(struct code_restoration *restoration, const struct leftover
 	vector_each(stubs, &leftovers->stubs)
 		lower_semaphores(leftovers, *stubs);
 	vector_each(point, points)
-		pass_pad(leftovers, point);
+		hop_pads_pass(leftovers, point);
 	if (restoration->may_unmap)
 		leftovers_list_unused(leftovers, points, &unused);
 
@@ -325,22 +252,78 @@ static bool has_leftovers(pid_t pid, uint64_t run_id)
 	return leftovers.pages.count || leftovers.stubs.count || unused.count;
 }
 
-static bool is_our_tracee(pid_t pid)
+static bool has_our_tracee(pid_t pid)
 {
-	return proc_status_number(proc_live_thread(pid), "TracerPid") == gettid();
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		if (proc_status_number(*tid, "TracerPid") == gettid())
+			return true;
+	}
+	return false;
 }
 
-enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err)
+static enum restore_result restore_here(pid_t pid, uint64_t run_id, struct error *err)
 {
-	if (!is_our_tracee(pid) && !has_leftovers(pid, run_id))
-		return RESTORE_DONE;
-
 	struct code_restoration restoration = { pid, run_id, .may_unmap = !shares_memory(pid) };
 	enum restore_result result = stop_and_restore(&restoration, err);
 
 	unmap_rest(&restoration);
 	vector_free(&restoration.stragglers);
 	return result;
+}
+
+static _Noreturn void restore_and_exit(pid_t pid, uint64_t run_id, struct error *err)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "utrace-restore");
+	setpgid(0, 0);
+	_exit(restore_here(pid, run_id, err));
+}
+
+/*
+ * A child finishes the work if the caller is killed or stopped meanwhile. Its end lets go of
+ * whatever it still holds: threads that did not stop, and dead ones.
+ */
+static enum restore_result restore_apart(pid_t pid, uint64_t run_id, struct error *err)
+{
+	struct error *its_error =
+		mmap(NULL, sizeof(*err), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (its_error == MAP_FAILED)
+		return restore_here(pid, run_id, err);
+	error_set(its_error, 0, "the process that was restoring it has been killed");
+
+	pid_t child = fork();
+	int status = 0;
+
+	if (child == 0)
+		restore_and_exit(pid, run_id, its_error);
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+	*err = *its_error;
+	munmap(its_error, sizeof(*err));
+	if (child < 0)
+		return restore_here(pid, run_id, err);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : RESTORE_FAILED;
+}
+
+enum restore_result restore_process(pid_t pid, uint64_t run_id, struct error *err)
+{
+	if (has_our_tracee(pid))
+		return restore_here(pid, run_id, err);
+	if (!has_leftovers(pid, run_id))
+		return RESTORE_DONE;
+
+	enum restore_result result = restore_apart(pid, run_id, err);
+
+	/* Yama may let the caller be its tracer as its ancestor, which the child is not. */
+	return result == RESTORE_FAILED && err->code == EPERM ? restore_here(pid, run_id, err)
+							      : result;
 }
 
 enum restore_result restore_clear_dead(pid_t pid, struct error *err)

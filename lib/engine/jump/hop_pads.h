@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The jump that a hop leads to is the one place that only the patched code has. */
+#pragma once
+
+#include "engine/jump/leftovers.h"
+
+/* If the point is at such a pad, this takes the jump for it. */
+void hop_pads_pass(const struct leftovers *leftovers, struct resume_point *point);
