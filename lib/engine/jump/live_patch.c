@@ -9,7 +9,7 @@
 
 #include "engine/jump/call_watch.h"
 #include "engine/jump/family.h"
-#include "engine/jump/page_check.h"
+#include "engine/jump/live_check.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/restore.h"
 #include "engine/jump/stub_calls.h"
@@ -102,7 +102,7 @@ bool live_patch_process(struct jump_engine *jump, pid_t pid, struct error *err)
 	patching_prepare(jump, pid);
 	if (!clear_dead_runs(pid, clock_now_ns() + PATIENCE_NS, err))
 		return false;
-	if (!page_check_unpatched(pid, err))
+	if (!live_check_process(pid, err))
 		return fail(err, "cannot attach to %d: %s", pid, err->text);
 
 	AUTO(urgency_end) struct urgency urgency = urgency_begin();
