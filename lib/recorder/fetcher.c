@@ -301,11 +301,11 @@ static inline bool fetch_tested(struct space_state *space, const struct site_des
 				const uint64_t *registers, const struct number_test *test,
 				uint64_t *out)
 {
-	uint64_t fetched[2];
+	uint64_t record[3] = { 0 }; /* a step may look at the word before its own */
 
-	run_any(space, site, registers, fetched, &test->step, 1);
-	*out = fetched[1];
-	return (uint32_t)fetched[0] >= WORD - test->shift / 8u;
+	run_any(space, site, registers, record + 1, &test->step, 1);
+	*out = record[2];
+	return (uint32_t)record[1] >= WORD - test->shift / 8u;
 }
 
 bool fetcher_passes_tests(struct space_state *space, const struct site_descriptor *site,
