@@ -94,6 +94,8 @@ static inline bool is_recording(const struct space_state *space)
 static __attribute__((noinline)) void
 yield(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
 {
+	if (space->is_attached && is_recording(space) && !LOAD(space->is_sandboxed))
+		waiting_summon(space, identify(space));
 	kernel_yield(space, registers, site->name);
 	if (is_recording(space))
 		handle_hit(space, site, registers);
