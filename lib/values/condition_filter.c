@@ -25,8 +25,8 @@ static bool set_operand(const struct fetch_plan *entry, const struct decoder *de
 	const struct fetch_span *span = decoder->bytes.items;
 
 	if (decoder->kind != DECODER_SCALAR || decoder->bytes.count != 1 || decoder->bit_size ||
-	    decoder->type->kind == TYPE_FLOAT || decoder->type->kind == TYPE_BOOL ||
-	    span->fetch == NO_FETCH || span->addend || span->adds_bias || span->is_bit ||
+	    decoder->type->kind == TYPE_FLOAT || span->fetch == NO_FETCH || span->addend ||
+	    span->adds_bias || (span->is_bit && decoder->type->kind != TYPE_BOOL) ||
 	    span->size & (span->size - 1))
 		return false;
 	out->fetch = entry->fetches[span->fetch].fetch;
@@ -50,19 +50,55 @@ static const struct filter *keep(struct filter_builder *builder, struct filter f
 	return memcpy(arena_alloc(builder->arena, sizeof(filter)), &filter, sizeof(filter));
 }
 
+/* Only the lowest bit of a bool counts. False if the comparison does not depend on it. */
+static bool set_bit_test(const struct value *literal, struct filter *out)
+{
+	struct value off = { .kind = VALUE_BOOL }, on = { .kind = VALUE_BOOL, .integer = 1 };
+	enum verdict if_off = condition_compare(out->comparison, off, *literal);
+	enum verdict if_on = condition_compare(out->comparison, on, *literal);
+
+	out->comparison = if_on == VERDICT_YES ? COMPARE_SHARES_BITS : COMPARE_SHARES_NONE;
+	out->constant = 1;
+	return if_on != if_off;
+}
+
+/* What holds with the operands exchanged. */
+static enum comparison mirrored(enum comparison comparison)
+{
+	switch (comparison) {
+	case COMPARE_LESS:
+		return COMPARE_GREATER;
+	case COMPARE_GREATER:
+		return COMPARE_LESS;
+	case COMPARE_NOT_LESS:
+		return COMPARE_NOT_GREATER;
+	case COMPARE_NOT_GREATER:
+		return COMPARE_NOT_LESS;
+	default:
+		return comparison;
+	}
+}
+
 static const struct filter *build_comparison(struct filter_builder *builder,
 					     const struct condition *condition)
 {
-	const struct condition_operand *left = &condition->operands[0];
-	const struct condition_operand *right = &condition->operands[1];
+	bool is_mirrored = condition->operands[0].source == OPERAND_LITERAL;
+	const struct condition_operand *value = &condition->operands[is_mirrored];
+	const struct condition_operand *number = &condition->operands[!is_mirrored];
 	struct filter filter = { .kind = EXPR_COMPARE, .comparison = condition->comparison };
 
-	if (left->source != OPERAND_ENTRY || right->source != OPERAND_LITERAL ||
-	    right->literal.kind != VALUE_SIGNED || !builder->comparisons_left ||
-	    !set_operand(builder->entry,
-			 without_preconditions(&builder->entry->tested.items[left->index]),
-			 &filter) ||
-	    !set_constant(&right->literal, &filter))
+	if (value->source != OPERAND_ENTRY || number->source != OPERAND_LITERAL ||
+	    number->literal.kind != VALUE_SIGNED || !builder->comparisons_left)
+		return NULL;
+
+	const struct decoder *decoder =
+		without_preconditions(&builder->entry->tested.items[value->index]);
+
+	if (is_mirrored)
+		filter.comparison = mirrored(filter.comparison);
+	if (!set_operand(builder->entry, decoder, &filter) ||
+	    !(decoder->type->kind == TYPE_BOOL ? set_bit_test : set_constant)(&number->literal,
+									      &filter))
 		return NULL;
 	builder->comparisons_left--;
 	return keep(builder, filter);

@@ -33,10 +33,10 @@ def value_of(name, number, parcel):
 
 
 def holds(comparison, number, parcel):
-    name, sign, constant = comparison.removeprefix("!").strip("()").split()
-    value = value_of(name, number, parcel)
-    return value is not None and (bool(OPERATORS[sign](value, int(constant, 0)))
-                                  != comparison.startswith("!"))
+    left, sign, right = comparison.removeprefix("!").strip("()").split()
+    operands = [value_of(side, number, parcel) if side[0].isalpha() else int(side, 0)
+                for side in (left, right)]
+    return None not in operands and bool(OPERATORS[sign](*operands)) != comparison.startswith("!")
 
 
 @pytest.mark.parametrize("condition", [
@@ -44,7 +44,8 @@ def holds(comparison, number, parcel):
     "u16 > 32767 && u16 != 32769", "s32 == -1 || s32 > 2147483646", "s32 <= -2147483648",
     "u32 >= 2147483648", "u32 < 0 || u32 > 4294967295 || u32 <= 1", "s64 < -4294967296",
     "u64 > 9223372036854775807", "s32 & 0x8080", "!(u64 & 0x100000001)", "s8 < 300 && u16 & 2",
-    "parcel->s8 < -1", "parcel->u16 != 0", "parcel->s32 != 1 || s8 == 1",
+    "-1 > s32 || 255 <= u32 && u1 == 0", "u1 != 0", "parcel->s8 < -1",
+    "parcel->u16 != 0", "parcel->s32 != 1 || s8 == 1",
     "!(parcel->inner->u8 > 127)", "parcel->u8 > 0 && s64 > 0 || u32 == 0 && u16 == 0"])
 def test_each_width_and_sign_is_compared_as_the_program_has_it(utrace, programs, condition):
     run = utrace(JSON, "weigh", "--if", condition, "--", programs.build("picky.c"), "numbers")

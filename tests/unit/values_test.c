@@ -166,6 +166,10 @@ TEST(the_kernel_gets_only_what_every_passing_call_satisfies)
 	assert_filter("ret < 0 || arg0 == 1", "none");
 	assert_filter("!(arg0 == 1 && arg1 == \"a\")", "none");
 	assert_filter("arg0:u8 < 300", "none");
+	assert_filter("1 < arg0 && 2 >= arg1 && 3 != arg2",
+		      "(((c0 > 1) && (c1 <= 2)) && (c2 != 3))");
+	assert_filter("arg0:bool == 1 && arg1:bool < 1", "((c0 & 1) && !(c1 & 1))");
+	assert_filter("arg0:bool < 2", "none");
 	assert_filter("arg0 == 1 || arg0 == 2 || arg0 == 3 || arg0 == 4 || arg0 == 5", "none");
 	assert_filter(
 		"(arg0 == 1 || ret == 1) && arg1 > 1 && arg1 > 2 && arg1 > 3 && arg1 > 4 && arg1 > 5",
