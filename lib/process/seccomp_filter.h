@@ -9,7 +9,7 @@
 
 /* It may be made from any address. */
 struct filtered_call {
-	long number;
+	int number;
 	unsigned known_args; /* bit N: args[N] is always that; the others may be anything */
 	uint64_t args[6];
 	bool may_be_denied; /* its caller copes with EPERM, EACCES and ENOSYS */
