@@ -16,6 +16,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "arch/continuation.h"
 #include "arch/injection.h"
 #include "base/file.h"
 #include "process/maps.h"
@@ -117,7 +118,7 @@ static bool find_scratch(pid_t tid, int memory_fd, struct range *out)
 		return false;
 	out->start = MAX(out->start + headers.segment.p_filesz,
 			 out->end - arch_routine_size - MAX_TEXT_SIZE);
-	return out->end - out->start >= arch_routine_size + MIN_TEXT_SIZE;
+	return out->end - out->start >= arch_routine_size + CONTINUATION_SIZE + MIN_TEXT_SIZE;
 }
 
 static bool save_scratch(struct borrowed *borrowed, struct error *err)
@@ -309,11 +310,17 @@ long borrow_call(struct borrowed *borrowed, long number, const uint64_t args[6])
 	return make_call(borrowed, &call);
 }
 
+/* Another thread may be in the routine of interrupted_call.h, which comes next. */
+static size_t text_room(const struct borrowed *borrowed)
+{
+	return borrowed->text.end - CONTINUATION_SIZE - borrowed->text.start;
+}
+
 uint64_t borrow_text(struct borrowed *borrowed, const char *text)
 {
 	size_t size = strlen(text) + 1;
 
-	return size <= borrowed->text.end - borrowed->text.start &&
+	return size <= text_room(borrowed) &&
 			       write_memory(borrowed, borrowed->text.start, text, size)
 		       ? borrowed->text.start
 		       : 0;
@@ -367,7 +374,7 @@ int borrow_open(struct borrowed *borrowed, const char *path)
 
 int borrow_memfd(struct borrowed *borrowed, const char *name, unsigned flags)
 {
-	size_t room = MIN(borrowed->text.end - borrowed->text.start - 1, MAX_MEMFD_NAME);
+	size_t room = MIN(text_room(borrowed) - 1, MAX_MEMFD_NAME);
 	AUTO(free) char *cut = string_slice(name, strnlen(name, room));
 
 	return lend(borrowed, cut,
