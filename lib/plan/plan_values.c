@@ -161,7 +161,7 @@ static void tell_of_shortfalls(struct plan *plan)
 			buffer_format(&list, "%s%s", list.length ? ", nor " : "", texts[i].what);
 	}
 	report(plan->reporter, REPORT_STATUS, "uprobes cannot read %s; -j can%s",
-	       buffer_string(&list), could_jump ? "" : ", in a program that it starts");
+	       buffer_string(&list), could_jump ? "" : ", but not with these options");
 	request->has_told_of_shortfalls = true;
 }
 

@@ -14,6 +14,27 @@
 
 #define CHANGED ((void *)-1)
 
+/* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
+static void arm_found(struct late_load *late_load, pid_t pid, const struct mapping *mapping,
+		      uint64_t since_ns)
+{
+	search_again(late_load->search, pid, mapping);
+	if (!late_load->search->found.count)
+		return;
+
+	const char *path = late_load->search->found.items[0].items[0].binary->path;
+	size_t added = arming_add(late_load->arming, pid);
+
+	if (added && since_ns)
+		report(late_load->reporter, REPORT_WARNING,
+		       "armed %zu function%s in %s up to %ju ms after it was loaded; any calls until then are missing",
+		       added, plural(added), path,
+		       (uintmax_t)((clock_now_ns() - since_ns) / MILLISECOND + 1));
+	else if (added)
+		report(late_load->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
+		       plural(added), path);
+}
+
 bool late_load_begin(struct late_load *late_load, struct error *err)
 {
 	const struct binary *copier = late_load->arming->engine->copier;
@@ -21,6 +42,11 @@ bool late_load_begin(struct late_load *late_load, struct error *err)
 
 	late_load->search->files.is_offline = target->program || target->observer;
 	late_load->window_ns = clock_now_ns();
+	/* A running process may have loaded a file since it was searched. */
+	vector_each(root, &target->roots) {
+		if (target->observer && !target->program && search_is_waiting(late_load->search))
+			arm_found(late_load, root->pid, NULL, 0);
+	}
 	/* Children inherit such an engine's sites, whether or not they are to be traced. */
 	if (target->observer)
 		return follow_begin(target, true, err);
@@ -47,27 +73,6 @@ bool late_load_begin(struct late_load *late_load, struct error *err)
 		map_put(&late_load->watched, root->pid, CHANGED);
 	late_load->last_look_ns = clock_now_ns();
 	return true;
-}
-
-/* `since_ns` is when the process was last seen without the files, or 0 if it is being held. */
-static void arm_found(struct late_load *late_load, pid_t pid, const struct mapping *mapping,
-		      uint64_t since_ns)
-{
-	search_again(late_load->search, pid, mapping);
-	if (!late_load->search->found.count)
-		return;
-
-	const char *path = late_load->search->found.items[0].items[0].binary->path;
-	size_t added = arming_add(late_load->arming, pid);
-
-	if (added && since_ns)
-		report(late_load->reporter, REPORT_WARNING,
-		       "armed %zu function%s in %s up to %ju ms after it was loaded; any calls until then are missing",
-		       added, plural(added), path,
-		       (uintmax_t)((clock_now_ns() - since_ns) / MILLISECOND + 1));
-	else if (added)
-		report(late_load->reporter, REPORT_DETAIL, "armed %zu function%s in %s", added,
-		       plural(added), path);
 }
 
 static void mention_exec(struct late_load *late_load, pid_t pid)

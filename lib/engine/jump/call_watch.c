@@ -6,6 +6,7 @@
 
 #include "arch/injection.h"
 #include "arch/restart.h"
+#include "engine/jump/detach.h"
 #include "engine/jump/family.h"
 #include "engine/jump/mapped_code.h"
 #include "engine/jump/patching.h"
@@ -188,7 +189,7 @@ static void end_seccomp(struct jump_engine *jump, const struct patched_thread *t
 }
 
 /* With no clock and no system call, a hit cannot be recorded. */
-static void warn_if_blind(struct jump_engine *jump, const struct patched_process *process)
+void call_watch_warn_if_blind(struct jump_engine *jump, const struct patched_process *process)
 {
 	const struct space *space = process->space;
 
@@ -229,7 +230,7 @@ static void give_code_back(struct jump_engine *jump, struct patched_process *pro
 			jump, REPORT_WARNING,
 			"process %d is no longer traced, because it has made patched code writable",
 			process->pid);
-	for (int try = 0; !patching_restore(jump, process) && !process->is_restored; try++) {
+	for (int try = 0; !detach_process(jump, process) && !process->is_restored; try++) {
 		if (try == RESTORE_TRIES) {
 			jump_report(jump, REPORT_WARNING,
 				    "process %d could not be stopped, and keeps its patches",
@@ -258,7 +259,7 @@ static void end(struct jump_engine *jump, struct patched_thread *thread, bool ha
 		return;
 	space->has_no_ticks |= call == WATCHED_NO_TICKS || call == WATCHED_STRICT_MODE;
 	if (is_seccomp(call) || call == WATCHED_NO_TICKS)
-		warn_if_blind(jump, thread->process);
+		call_watch_warn_if_blind(jump, thread->process);
 	if (call == WATCHED_RENAME)
 		renames_note(jump, thread);
 	if (call == WATCHED_USER)

@@ -19,5 +19,8 @@ void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		     const struct system_call *call);
 enum follow_pace call_watch_resume(const struct jump_engine *jump, struct patched_thread *thread);
 
+/* Says so if its stubs can record nothing. */
+void call_watch_warn_if_blind(struct jump_engine *jump, const struct patched_process *process);
+
 /* After an attach: lets the threads go, but for those whose next call no hook would tell of. */
 void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads);

@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "engine/jump/call_watch.h"
+#include "engine/jump/detach.h"
 #include "engine/jump/family.h"
 #include "engine/jump/go_preemption.h"
 #include "engine/jump/jump_capabilities.h"
@@ -25,8 +26,6 @@
 #include "process/interrupted_call.h"
 #include "process/set_uid.h"
 #include "trace/event.h"
-
-#define RETRY_EVERY_NS (100 * MILLISECOND)
 
 static struct jump_engine *observed_by(struct follow_observer *observer)
 {
@@ -296,59 +295,20 @@ static bool jump_resume(struct engine *engine, struct error *err)
 	return true;
 }
 
-static void warn_if_debugged(struct jump_engine *jump, const struct patched_process *process)
-{
-	long tracer = proc_status_number(process->pid, "TracerPid");
-
-	if (jump_is_attached(jump) && !process->is_restored && tracer > 0 && tracer != getpid())
-		jump_report(jump, REPORT_WARNING,
-			    "process %d has another tracer (pid %ld), and keeps its patches, which "
-			    "now do nothing, until that has left",
-			    process->pid, tracer);
-}
-
-/* A child that is forked meanwhile has the patches, and is left to the janitor. */
 static void jump_stop(struct engine *engine, bool has_failed)
 {
 	struct jump_engine *jump = jump_of(engine);
-	struct target *target = engine->options.target;
 
 	(void)has_failed;
 	jump->has_stopped = true;
-	target->observer = NULL;
+	engine->options.target->observer = NULL;
 	ring_set_stop(&jump->rings);
-	map_each(slot, &jump->processes) {
-		struct patched_process *process = slot->value;
-
-		if (process->is_restored || target->is_held)
-			continue;
-		jump->is_janitor_needed = true;
-		close_by_scope(&process->space->memory);
-		if (!patching_restore(jump, process))
-			follow_let_go(target, process->pid);
-		warn_if_debugged(jump, process);
-	}
+	detach_all(jump);
 }
 
 static bool jump_linger(struct engine *engine)
 {
-	struct jump_engine *jump = jump_of(engine);
-	bool is_due = clock_now_ns() >= jump->next_look_ns, has_any = false;
-
-	map_each(slot, &jump->processes) {
-		struct patched_process *process = slot->value;
-
-		/* The janitor cannot stop one that utrace still holds, and gets the others. */
-		if (process->is_restored ||
-		    !follow_has_process(engine->options.target, process->pid))
-			continue;
-		has_any = true;
-		if (is_due)
-			patching_restore(jump, process);
-	}
-	if (is_due)
-		jump->next_look_ns = clock_now_ns() + RETRY_EVERY_NS;
-	return has_any;
+	return detach_linger(jump_of(engine));
 }
 
 static bool jump_close(struct engine *engine, struct error *err)

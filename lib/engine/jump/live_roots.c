@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/live_roots.h"
 
+#include "engine/jump/call_watch.h"
 #include "engine/jump/live_patch.h"
 #include "process/attach.h"
 
@@ -11,8 +12,10 @@ enum {
 
 static bool attach_root(struct jump_engine *jump, struct root root, struct error *err)
 {
-	if (live_patch_process(jump, root.pid, err))
+	if (live_patch_process(jump, root.pid, err)) {
+		call_watch_warn_if_blind(jump, map_get(&jump->processes, root.pid));
 		return true;
+	}
 	if (!root.is_found)
 		return false;
 	if (!proc_is_ending(root.pid))

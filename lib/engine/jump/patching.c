@@ -10,7 +10,6 @@
 #include "engine/jump/file_stubs.h"
 #include "engine/jump/go_sites.h"
 #include "engine/jump/libc_places.h"
-#include "engine/jump/restore.h"
 #include "engine/jump/stub_calls.h"
 #include "process/patched_maps.h"
 #include "process/seccomp.h"
@@ -148,6 +147,8 @@ static bool borrow(struct patch_round *round, struct error *err)
 		return false;
 	space_set(space, tells_renames, jump->engine.options.wants_comm);
 	space_set(space, is_attached, jump_is_attached(jump));
+	if (round->staged)
+		space_check_ticks(space, round->borrowed);
 	family_join_ring(jump, space, NULL);
 	return true;
 }
@@ -412,6 +413,8 @@ void patching_update_or_warn(struct jump_engine *jump, struct patched_thread *th
 
 void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except)
 {
+	bool is_held = jump->engine.options.target->stopped;
+
 	map_each(slot, &jump->processes) {
 		const struct patched_process *process = slot->value;
 
@@ -419,7 +422,7 @@ void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except)
 			const struct file_stubs *file =
 				map_get(&jump->files, (uintptr_t)placed->binary);
 
-			if (process->pid == except || process->is_ignored ||
+			if ((process->pid == except && is_held) || process->is_ignored ||
 			    placed->site_count >= file->sites.count)
 				continue;
 			placed->site_count = file->sites.count;
@@ -464,24 +467,6 @@ void patching_reclaim(struct jump_engine *jump, struct map *deleted)
 		forget_file(map_take(&jump->files, (uintptr_t)*binary));
 	}
 	jump->open_files = cache->binaries.count - deleted->count;
-}
-
-bool patching_restore(struct jump_engine *jump, struct patched_process *process)
-{
-	struct error err;
-	enum restore_result result = restore_process(process->pid, jump->run_id, &err);
-
-	if (result == RESTORE_LATER)
-		return false;
-	/* The state may be unmapped, and its place the program's. */
-	close_by_scope(&process->space->memory);
-	follow_forget(jump->engine.options.target, process->pid);
-	if (result == RESTORE_FAILED)
-		jump_report(jump, REPORT_WARNING,
-			    "process %d keeps its patches, which now do nothing: %s", process->pid,
-			    err.text);
-	process->is_restored = true;
-	return result == RESTORE_DONE;
 }
 
 static bool make_calls(void)

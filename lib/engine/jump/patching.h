@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Puts the plan's sites into each process, as it loads their files, and takes them out again. */
+/* Puts the plan's sites into each process, as it loads their files. */
 #pragma once
 
 #include "engine/jump/install.h"
@@ -40,14 +40,11 @@ void patching_free_staged(installation_vector *staged);
 bool patching_is_hooked(const struct jump_engine *jump, const struct space *space,
 			uint64_t address);
 
-/* Says which processes have a file that has since been given more sites. */
+/* Says which processes have a file that has since been given more sites, but for a held one. */
 void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except);
 
 /* Now and then, adds to the set `deleted` the deleted files that no process has any more. */
 void patching_reclaim(struct jump_engine *jump, struct map *deleted);
-
-/* Restores its code, and lets it go. False if that has to wait, or has failed. */
-bool patching_restore(struct jump_engine *jump, struct patched_process *process);
 
 /* Whether the recorder's system calls work under utrace's own seccomp filters. */
 bool patching_may_make_calls(void);

@@ -3,7 +3,9 @@
 
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "base/file.h"
 #include "engine/jump/install.h"
@@ -82,6 +84,19 @@ bool space_furnish(struct space *space, struct ring_set *rings, struct borrowed 
 	state->is_sandboxed = space->is_sandboxed;
 	return space_write(space, 0, state, offsetof(struct space_state, patched)) ||
 	       fail_errno(err, "its memory cannot be written");
+}
+
+void space_check_ticks(struct space *space, struct borrowed *borrowed)
+{
+	size_t offset = offsetof(struct space_state, owner);
+	int mode = PR_TSC_ENABLE;
+
+	if (borrow_call(borrowed, SYS_prctl,
+			(uint64_t[6]){ PR_GET_TSC, space->state_address + offset }) == 0)
+		read_state(space, offset, &mode, sizeof(mode));
+	space->has_no_ticks = mode != PR_TSC_ENABLE;
+	if (space->has_no_ticks)
+		space_set(space, asks_time, true);
 }
 
 static bool is_shared(const struct space *parent, const struct space *child, uint32_t mark)

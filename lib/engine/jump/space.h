@@ -40,6 +40,9 @@ struct space *space_new(void);
 bool space_furnish(struct space *space, struct ring_set *rings, struct borrowed *borrowed,
 		   struct error *err);
 
+/* For a space that was there before utrace: finds whether the thread may read the cycle counter. */
+void space_check_ticks(struct space *space, struct borrowed *borrowed);
+
 /* Puts a new ring in the place of the one that it has. */
 bool space_change_ring(struct space *space, struct ring_set *rings, struct borrowed *borrowed,
 		       struct error *err);
