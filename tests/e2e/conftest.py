@@ -18,6 +18,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import yama  # noqa: E402
 from harness.libraries import build_shelf, build_shopper  # noqa: E402
 from harness.processes import Spawner  # noqa: E402
 from harness.programs import Programs  # noqa: E402
@@ -43,6 +44,7 @@ def pytest_collection_modifyitems(config, items):
     foreign = {"x86_64", "aarch64"} - {platform.machine()}
     foreign |= {"uprobes"} if ENGINE == "jump" else {"jump"}
     foreign |= set() if IS_ROOT else {"root"}
+    foreign |= set() if IS_ROOT or yama.allows_siblings() else {"attaches"}
     dropped = [item for item in items if any(map(item.get_closest_marker, foreign))]
     config.hook.pytest_deselected(items=dropped)
     items[:] = [item for item in items if item not in dropped]

@@ -204,7 +204,7 @@ def test_after_an_attach_a_file_named_by_path_is_armed_ahead(utrace, spawn, plug
     assert len(run.messages) == 2
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_after_an_attach_any_other_file_is_armed_late_and_the_gap_is_said(utrace, spawn, plugins):
     target = spawn.ready(*plugins)
     run = utrace.attach(target, JSON, "shelf_put@libplugin")
@@ -256,7 +256,7 @@ def test_probes_come_out_of_a_file_that_is_overwritten(utrace, programs, plugins
     assert run.tally()["shelf_put"] == 3
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_library_that_comes_and_goes_after_an_attach_is_still_found(utrace, spawn, plugins):
     target = spawn.ready(*plugins)
     run = utrace.attach(target, JSON, AUTO, "shelf_put@libplugin")

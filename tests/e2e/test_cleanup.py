@@ -152,7 +152,7 @@ def test_the_next_run_removes_what_a_dead_janitor_left(utrace, spawn, puppet, tr
     dead.disarmed()
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_runs_on_one_process_live_side_by_side(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     brief, ticks, both = (utrace.attach(target, JSON, names) for names in ("tick", "tick", "t?ck"))

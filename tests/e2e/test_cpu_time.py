@@ -40,7 +40,7 @@ def check_against_own_clock():
     return check
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 @pytest.mark.parametrize("place", ["", "thread ", "fork "], ids=["main", "thread", "child"])
 def test_a_slow_call_shows_whether_it_computed_or_waited(utrace, spawn, server, place,
                                                          check_against_own_clock):
@@ -56,7 +56,7 @@ def test_a_slow_call_shows_whether_it_computed_or_waited(utrace, spawn, server, 
         check_against_own_clock(calls[first::len(kinds)])
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_time_spent_waiting_for_the_processor_is_not_counted(utrace, spawn, server,
                                                              check_against_own_clock):
     targets = [spawn.ready(server), spawn.ready(server)]
@@ -73,7 +73,7 @@ def test_time_spent_waiting_for_the_processor_is_not_counted(utrace, spawn, serv
     assert sum(call["dur"] - call["cpu"] for call in calls) > 30 * MS
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_call_that_was_open_while_events_were_lost_has_none(utrace, spawn, server,
                                                               check_against_own_clock):
     target = spawn.ready(server)

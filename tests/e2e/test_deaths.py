@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.breakpoints import changed_bytes
+from harness.patches import has_original_code
 from harness.processes import is_alive, status_field
 from harness.runs import JSON, utrace_words
 from harness.waiting import wait_until
@@ -61,7 +61,7 @@ def test_also_if_it_dies_before_the_trace_is_announced(utrace, spawn, crashes):
     os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
     run = utrace.start("-p", target.pid, "dereference", stderr=writing)
     os.close(writing)
-    wait_until(lambda: changed_bytes(target.pid, crashes) and
+    wait_until(lambda: not has_original_code(target.pid) and
                "poll" in Path(f"/proc/{run.pid}/wchan").read_text(), "utrace to wait for stderr")
     target.send("\n")
     target.wait(None)

@@ -19,9 +19,7 @@ def test_the_jump_engine_refuses_an_option_of_uprobes_by_name(utrace, tree, choi
     assert message == f"{name} needs uprobes, and cannot be used with -j"
 
 
-def test_the_jump_engine_refuses_to_trace_what_it_did_not_start(utrace, spawn, puppet):
-    target = spawn.ready(puppet)
-    assert utrace.refused("-j", "-p", target.pid, "tick").startswith("-p needs uprobes")
+def test_the_jump_engine_refuses_to_trace_every_run_of_a_file(utrace, puppet):
     assert utrace.refused("-j", "-x", puppet, "tick").startswith("-x needs uprobes")
 
 

@@ -40,7 +40,9 @@ def on_this_engine(command):
 
 def marked(command):
     """The command as a test's parameter, for the engines that can run it."""
-    marks = {"-p ": pytest.mark.attaches, "-x ./app handle_request": pytest.mark.uprobes}
+    marks = {"-p ": pytest.mark.attaches,
+             **dict.fromkeys(["-x ./app handle_request", "--profile", "--event", "--cpu"],
+                             pytest.mark.uprobes)}
     return pytest.param(command, marks=[mark for words, mark in marks.items() if words in command])
 
 

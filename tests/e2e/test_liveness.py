@@ -26,7 +26,7 @@ def discreet(programs):
     return programs.build("remaps.c", flags=["-DDISCREET"])
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 @pytest.mark.parametrize("change, reason", [
     ("mremap", COPY), ("mmap", COPY), ("share", "in a shared mapping"),
     ("unprotect", "in a writable mapping"), ("hook", "differs from the file's")])
@@ -40,7 +40,7 @@ def test_an_attach_skips_and_names_what_cannot_be_probed(utrace, spawn, remaps, 
     assert list(run.skipped) == ["moved"] and reason in run.skipped["moved"]
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_with_nothing_left_to_probe_the_attach_fails(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     target.tell("mremap")
@@ -99,7 +99,7 @@ def test_tracing_every_run_of_it_is_warned_of(utrace, remaps):
     assert utrace("-x", remaps, "moved", "--for", "1ms").findall("may copy its code.*SIGTRAP")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_copy_made_during_an_attach_is_rid_of_its_breakpoints(utrace, spawn, discreet):
     target = spawn.ready(discreet)
     run = utrace.attach(target, JSON, *BOTH)
@@ -110,7 +110,7 @@ def test_a_copy_made_during_an_attach_is_rid_of_its_breakpoints(utrace, spawn, d
     assert run.wait().trace.counts() == {"moved": 1, "stays": 2}
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_so_is_one_made_just_before_the_end(utrace, spawn, discreet):
     target = spawn.ready(discreet)
     run = utrace.attach(target, "moved")
@@ -123,7 +123,7 @@ def test_so_is_one_made_just_before_the_end(utrace, spawn, discreet):
     assert run.findall(f"moved.*{COPY}")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     run = utrace.attach(target, "moved")
@@ -131,7 +131,7 @@ def test_a_probe_that_a_hook_has_overwritten_is_named(utrace, spawn, remaps):
     run.expect("calls of moved cannot be seen .* differs from the file's")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_probes_that_went_with_their_pages_are_missed(utrace, spawn, remaps):
     target = spawn.ready(remaps)
     run = utrace.attach(target, "moved")
@@ -153,7 +153,7 @@ def test_with_jumps_a_program_that_rewrites_its_code_is_left_to_it(utrace, remap
     assert run.findall("no longer traced, because it has made patched code writable")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_of_two_processes_the_one_that_can_be_probed_is(utrace, spawn, remaps):
     plain, writable = spawn.ready(remaps), spawn.ready(remaps)
     writable.tell("unprotect")
@@ -179,7 +179,7 @@ def debug(spawn, target, *commands):
     return gdb
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_no_probe_goes_on_a_debuggers_breakpoint(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     gdb = debug(spawn, target, "break *tick", "ignore 1 100")
@@ -194,7 +194,7 @@ def test_no_probe_goes_on_a_debuggers_breakpoint(utrace, spawn, puppet):
     target.finish()
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_debugger_that_comes_later_is_warned_of(utrace, spawn, puppet):
     target = spawn.ready(puppet)
     run = utrace.attach(target, "tick")

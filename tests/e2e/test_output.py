@@ -157,7 +157,7 @@ def test_colour_can_be_forced(utrace, tree):
     assert run.parse(COLOUR.sub("", run.stdout)).counts() == run.tally("leaf")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 @pytest.mark.parametrize("terminal", [True, False], ids=["terminal", "file"])
 def test_only_a_terminal_is_shown_the_progress_of_a_slow_attach(utrace, spawn, programs, terminal):
     target = spawn.ready(programs.build("many.c"))

@@ -128,7 +128,7 @@ def test_names_are_found_after_the_process_has_gone(utrace, jit):
     assert from_obey(record["stack"]) == ["reached", "late", "enter", "obey"]
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_profile_has_the_names(utrace, jit):
     jit.tell("name hot")
     jit.send("spin\n")

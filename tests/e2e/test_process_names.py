@@ -85,6 +85,7 @@ def test_a_process_that_is_born_before_the_probes_go_in_is_traced(utrace, spawn,
     assert len({call.pid for call in run.parse(reader.wait().stdout).calls}) == 6
 
 
+@pytest.mark.uprobes
 def test_a_script_goes_by_its_own_name(utrace, spawn, workdir):
     script = write_script(workdir, "echo ready $$; read line").rename(workdir / unique(30))
     shell = spawn.ready(script)

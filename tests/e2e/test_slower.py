@@ -23,7 +23,7 @@ def test_a_call_that_hangs_is_shown_while_it_does(utrace, spawn, puppet, way):
     assert run.wait().trace.ends("nest") == {"return": 2}
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_call_that_hangs_to_the_end_is_kept_and_so_is_its_replay(utrace, spawn, puppet, workdir):
     target = spawn.ready(puppet)
     slow = utrace.attach(target, JSON, "nest", "--slower", "50ms")

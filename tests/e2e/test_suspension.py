@@ -10,6 +10,7 @@ import pytest
 from harness.breakpoints import changed_bytes
 from harness.gaps import around_gaps
 from harness.libraries import PERF
+from harness.patches import wait_until_restored
 from harness.processes import status_field
 from harness.runs import ENGINE, JSON, UTRACE
 from harness.waiting import wait_until
@@ -134,7 +135,7 @@ def test_a_stopped_run_can_be_killed(utrace, spawn, puppet):
     run.signal(signal.SIGKILL)
     run.wait(-signal.SIGKILL).disarmed()
     target.tell("tick 1")
-    assert changed_bytes(target.pid, puppet) == 0
+    wait_until_restored(target.pid)
 
 
 @pytest.mark.attaches

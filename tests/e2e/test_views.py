@@ -83,10 +83,11 @@ def test_folded_stacks_are_the_paths_of_the_call_tree(utrace, sleeps):
 
 @pytest.mark.attaches
 def test_ctrl_c_leaves_a_summary_and_a_whole_timeline(utrace, spawn, puppet):
-    target = spawn.ready(puppet)
-    runs = [utrace.attach(target, option, "tick", "nest") for option in ("-c", "--format=chrome")]
-    target.tell("nest", "tick 3")
-    for run in runs:
+    runs = []
+    for option in "-c", "--format=chrome":
+        target = spawn.ready(puppet)
+        runs.append(run := utrace.attach(target, option, "tick", "nest"))
+        target.tell("nest", "tick 3")
         run.signal(signal.SIGINT)
         assert run.wait(0).totals == (4, 0)
     header, tick, nest = map(str.split, runs[0].stdout.splitlines())

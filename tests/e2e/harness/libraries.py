@@ -66,8 +66,8 @@ def private_system(programs, program, *plugins):
 def code_in_memory(pid, listed):
     """The first bytes of a listed function, as that process has them."""
     for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-        addresses, permissions, offset, *_, path = line.split()
-        if path == listed.file and "x" in permissions:
+        addresses, permissions, offset, *_, path = line.removesuffix(" (deleted)").split()
+        if path.rpartition(":")[2] == listed.file and "x" in permissions:
             with open(f"/proc/{pid}/mem", "rb") as memory:
                 memory.seek(int(addresses.split("-")[0], 16) - int(offset, 16) + listed.file_offset)
                 return memory.read(32)
