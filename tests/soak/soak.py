@@ -2,8 +2,9 @@
 """Runs on both engines against busy processes that check themselves, ended at random moments.
 
 After each, the process and its children must go on, unstopped, uninterrupted and correct, with
-their code as it was. Its address space must be no larger than one attach leaves it. Nothing may
-stay in tracefs, and the kernel must log no warning.
+their code as it was. Its address space must be no larger than during one attach, since stubs
+that a thread is in stay until the next. Nothing may stay in tracefs, and the kernel must log no
+warning.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import contextlib
 import itertools
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -18,6 +20,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from harness import patches
 from harness.processes import Spawner
 from harness.runs import Utrace
 from harness.waiting import wait_until
@@ -32,6 +35,7 @@ FIGURES = {
     "refused": "runs were refused beside another",
     "results": "results were right in the traces",
     "attaches": "attaches in a row",
+    "stubs": "times the stubs were still mapped afterwards",
     "rounds": "rounds were right in the targets",
     "signals": "signals were handled",
     "waits": "blocking system calls were made",
@@ -53,6 +57,11 @@ def draw_groups(options, language, count):
         size, = generator.choices([1, min(2, options.at_once), options.at_once], [30, 3, 1])
         yield trials[:size]
         del trials[:size]
+
+
+def widest(target):
+    """No run of the soak takes more room in the target than one with these arguments."""
+    return [*target.language.patterns[0], "-b", "128K"]
 
 
 class Soak:
@@ -80,35 +89,38 @@ class Soak:
                     self.lost_targets += 1
                 self.figures += target.figures
 
-    def _attach(self, target, engine):
-        """A whole run on every function."""
+    def _attach_briefly(self, target):
         with contextlib.closing(Spawner(self.directory)) as spawn:
-            Utrace(spawn)("-p", target.pid, f"--engine={engine}", *target.language.patterns[0],
-                          "-b", "128K", "-n", "10")
+            Utrace(spawn)("-p", target.pid, "-j", "-n", "10", *widest(target))
         target.check_restored()
 
     def _attach_first(self, target, engines):
-        for engine in engines:
+        for engine in filter(engines.__contains__, ENGINES):
             self.doing = f"{target.language.name}, the first attach with --engine={engine}"
-            self._attach(target, engine)
-        target.first_size = target.largest_size = target.size()
+            with contextlib.closing(Spawner(self.directory)) as spawn:
+                run = Utrace(spawn).attach(target, f"--engine={engine}", "-c", *widest(target))
+                target.allowed_size = max(target.allowed_size, target.size())
+                run.signal(signal.SIGINT)
+                run.wait()
+            target.check_restored()
+        target.sizes = {"during the first attach": target.allowed_size, "after it": target.size()}
         self._check_aftermath(target)
 
     def _check_aftermath(self, target):
         """The process survives these failures, and so is kept."""
         with contextlib.suppress(AssertionError):
-            wait_until(lambda: target.size() <= target.largest_size, "the janitor", patience=0.05)
-        if (size := target.size()) > target.largest_size:
-            self._fail(f"the address space has grown by {size - target.largest_size >> 10}K")
-            target.largest_size = size
+            wait_until(lambda: target.size() <= target.allowed_size, "the janitor", patience=0.05)
+        if (size := target.size()) > target.allowed_size:
+            self._fail(f"the address space has grown by {size - target.allowed_size >> 10}K")
+            target.allowed_size = size
+        self.figures["stubs"] += bool(patches.rings(target.pid))
         if interruptions := target.new_interruptions():
             self._fail("; ".join(interruptions))
 
     def _note_sizes(self, title, target):
-        first, last = (size - target.untraced_size >> 10
-                       for size in (target.first_size, target.size()))
-        self.sizes.append(f"{title}: {first}K more than untraced after one attach, "
-                          f"and {last}K at the end")
+        sizes = {**target.sizes, "at the end": target.size()}
+        self.sizes.append(f"{title}, in {time.monotonic() - target.started:.0f} s: " + ", ".join(
+            f"{size - target.untraced_size >> 10}K {when}" for when, size in sizes.items()))
 
     def _run_group(self, target, group):
         name = target.language.name
@@ -139,7 +151,7 @@ class Soak:
             self._attach_first(target, ["jump"])
             for done in range(1, count + 1):
                 self.doing = f"{language.name}, attach {done}"
-                self._attach(target, "jump")
+                self._attach_briefly(target)
                 self.figures["attaches"] = done
                 if done % ATTACHES_PER_REPORT == 0 or done == count:
                     target.check_progress()
@@ -153,7 +165,7 @@ class Soak:
             print("  " + ", ".join(f"{self.kinds[name]} {name}" for name in names))
         for name, words in FIGURES.items():
             print(f"{self.figures[name]:16,} {words}")
-        print("The address space", *self.sizes, sep="\n  ")
+        print("The address space beyond the untraced process's", *self.sizes, sep="\n  ")
         print(f"{len(self.failures)} failures", *self.failures, sep="\n  ")
 
 

@@ -4,6 +4,7 @@
 import contextlib
 import os
 import re
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +27,8 @@ SUMS = [["work_*"], ["work_leaf"], ["work_tail", "work_real"], ["work_nested", "
 LANGUAGES = {language.name: language for language in (
     Language("c", SUMS, ["sites", "uretprobe"]),
     Language("c++", [*SUMS, ["work_throw", "work_catch"], ["work_throw"]], ["sites", "auto"]),
-    Language("go", [["main.work_*"], ["main.work_leaf"], ["main.work_descend", "main.work_box"],
-                    ["main.work_nested", "runtime.mallocgc"]], ["auto"], 19, False))}
+    Language("go", [["main.work_*", "runtime.mallocgc"], ["main.work_*"], ["main.work_leaf"],
+                    ["main.work_descend", "main.work_box"]], ["auto"], 19, False))}
 
 
 def read_threads(pid, name):
@@ -63,8 +64,9 @@ class Target:
         self.figures = Counter()
         self.interruptions = 0
         self.check_progress()
-        self.untraced_size = self.size()
-        self.first_size = self.largest_size = None
+        self.untraced_size = self.allowed_size = self.size()
+        self.sizes = {}  # by when they were taken
+        self.started = time.monotonic()
 
     def size(self):
         """Its address space in bytes, without what the program itself grows."""
