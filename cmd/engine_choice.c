@@ -7,6 +7,10 @@
 static bool resolve_auto(struct config *config, const char *uprobe_option, struct error *err)
 {
 	config->engine = ENGINE_UPROBE;
+	if (config->mode == MODE_TRACE && config_attaches(config) && geteuid() != 0 &&
+	    !uprobe_option)
+		return fail(err, "cannot trace: permission denied (run as root, or use -j, which "
+				 "patches a process of your own)");
 	if (!config->launch.argv || config->mode == MODE_DRY_RUN)
 		return true;
 	/* A listing shows what a trace would fetch, but is no reason to mount tracefs. */

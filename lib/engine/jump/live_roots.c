@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/live_roots.h"
 
+#include <errno.h>
+
 #include "engine/jump/call_watch.h"
 #include "engine/jump/live_patch.h"
 #include "process/attach.h"
@@ -16,6 +18,9 @@ static bool attach_root(struct jump_engine *jump, struct root root, struct error
 		call_watch_warn_if_blind(jump, map_get(&jump->processes, root.pid));
 		return true;
 	}
+	if (err->code == EPERM && geteuid() != 0)
+		error_set(err, EPERM, "%s (run as root, or see kernel.yama.ptrace_scope)",
+			  err->text);
 	if (!root.is_found)
 		return false;
 	if (!proc_is_ending(root.pid))
