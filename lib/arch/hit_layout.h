@@ -5,6 +5,7 @@
 /* Where a stub calls the recorder, from its start. */
 #define RECORDER_GO_ENTRY 16
 #define RECORDER_ENTRY 128
+#define RECORDER_ENTRY_END 384 /* on x86-64: no other code comes before this */
 /* Where a thread is as it gets the signal of machine_raise(). */
 #define RECORDER_RAISED 124
 

@@ -5,7 +5,8 @@
 #include "arch/stack.h"
 #include "base/unaligned.h"
 #include "plan/site.h"
-#include "process/maps.h"
+#include "process/mapped_files.h"
+#include "unwind/steps.h"
 
 enum record_kind {
 	RECORD_HIT,
@@ -26,6 +27,16 @@ struct sample {
 	uint64_t registers[UNWIND_REGISTERS];
 	const uint8_t *stack;
 	size_t stack_size;
+
+	/* An engine that sends no RECORD_MAP gives this, and may give the rest. */
+	const loaded_vector
+		*layout;  /* the files of the process at that time, in order of address */
+	bool is_confined; /* a seccomp filter has kept the copy short */
+	bool is_walked;	  /* it has `returns` and the program counter, and no copy */
+	struct unwind_returns returns;
+	unwind_leave_fn *leave_stubs; /* its context is the sample */
+	/* Is to be told how the copy was unwound. */
+	void (*learn)(const struct sample *sample, const unwind_step_vector *steps);
 };
 
 struct site_hit {

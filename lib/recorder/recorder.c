@@ -4,6 +4,7 @@
 #include "recorder/gate.h"
 #include "recorder/lane_writer.h"
 #include "recorder/metering.h"
+#include "recorder/stack_sampler.h"
 #include "recorder/watched_calls.h"
 
 static __attribute__((noinline)) void watch_call(struct space_state *space,
@@ -58,10 +59,21 @@ static __attribute__((noinline)) void take_hit(struct space_state *space,
 	count_loss(lane);
 }
 
+static __attribute__((noinline)) void take_hit_with_stack(struct space_state *space,
+							  const struct site_descriptor *site,
+							  const uint64_t *registers)
+{
+	if (stack_sampler_run(space, site, registers))
+		take_hit(space, site, registers, false);
+}
+
 static inline void take_wanted_hit(struct space_state *space, const struct site_descriptor *site,
 				   const uint64_t *registers)
 {
-	take_hit(space, site, registers, false);
+	if (site->has_stack)
+		take_hit_with_stack(space, site, registers);
+	else
+		take_hit(space, site, registers, false);
 }
 
 static __attribute__((noinline)) void take_gated_hit(struct space_state *space,

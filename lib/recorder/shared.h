@@ -14,6 +14,7 @@
 
 #include "arch/hit_layout.h"
 #include "arch/location.h"
+#include "recorder/stack_format.h"
 
 enum {
 	CACHE_LINE = 64,
@@ -38,6 +39,7 @@ enum {
 	LOAD_BITS = 16,
 	CHECKSUM_BITS = 24,
 	GAP_SITE = (1 << SITE_BITS) - 1, /* its one word is how many the lane has lost so far */
+	STACK_SITE = GAP_SITE - 1,	 /* it has a struct stack_part */
 };
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15u
@@ -72,6 +74,7 @@ struct ring_header {
 	_Alignas(CACHE_LINE) uint32_t bell;
 	uint32_t summons[MAX_SUMMONS]; /* threads that wait to have their next calls watched */
 	_Alignas(16 * CACHE_LINE) struct lane lanes[MAX_LANES];
+	struct walk_table walk_table;
 };
 
 struct address_range {
@@ -121,6 +124,9 @@ struct space_state {
 
 	struct libc_places libc;
 	uint64_t errno_slot; /* what it holds, once that has been read */
+
+	struct sampler_settings sampler;
+	uint16_t depth_hints[DEPTH_HINTS];
 
 	/* Only the pages that are used take memory. */
 	uint64_t remembered[REMEMBERED_SLOTS];
@@ -228,6 +234,7 @@ struct site_descriptor {
 	/* If it is the first thing that a Go function does: the goroutine's register. Otherwise 0.
 	 */
 	uint8_t preemptible_goroutine;
+	bool has_stack;
 	uint64_t name; /* the site's index, and above that the number of its file's load */
 	uint8_t role;
 	uint8_t goroutine_register; /* or NO_BASE */

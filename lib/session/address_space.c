@@ -8,7 +8,9 @@
 struct process_space {
 	loaded_vector files; /* in order of address */
 	struct perf_map *generated;
-	uint64_t sample_ns; /* of the stack that is being unwound */
+	/* Of the stack that is being unwound. */
+	uint64_t sample_ns;
+	const loaded_vector *layout; /* its own, or else `files` */
 };
 
 static void space_free(struct process_space *space)
@@ -94,7 +96,7 @@ void address_spaces_note(struct address_spaces *address_spaces, struct mapped_fi
 
 static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
 {
-	const loaded_vector *space = &((const struct process_space *)context)->files;
+	const loaded_vector *space = ((const struct process_space *)context)->layout;
 	size_t at = vector_bisect(space, it->addresses.end <= address);
 
 	if (at == space->count || !range_has(space->items[at].addresses, address))
@@ -110,17 +112,24 @@ static bool identify(void *context, uint64_t address, struct generated_code *out
 	return perf_map_identify(space->generated, address, space->sample_ns, out);
 }
 
+static struct unwinder *aim(struct address_spaces *address_spaces, struct process_space *space,
+			    uint64_t time_ns, const loaded_vector *layout)
+{
+	space->sample_ns = time_ns;
+	space->layout = layout ?: &space->files;
+	address_spaces->unwinder.locate = locate;
+	address_spaces->unwinder.identify = identify;
+	address_spaces->unwinder.context = space;
+	return &address_spaces->unwinder;
+}
+
 const struct backtrace *address_spaces_unwind_sample(struct address_spaces *address_spaces,
 						     pid_t pid, uint64_t time_ns,
 						     const struct unwind_sample *sample)
 {
 	struct process_space *space = map_get(&address_spaces->by_process, pid);
 
-	space->sample_ns = time_ns;
-	address_spaces->unwinder.locate = locate;
-	address_spaces->unwinder.identify = identify;
-	address_spaces->unwinder.context = space;
-	address_spaces->last = unwind(&address_spaces->unwinder, sample);
+	address_spaces->last = unwind(aim(address_spaces, space, time_ns, NULL), sample);
 	return &address_spaces->last;
 }
 
@@ -133,22 +142,65 @@ static bool is_entry(const struct site *site)
 	return false;
 }
 
+static struct process_space *space_of(struct address_spaces *address_spaces,
+				      struct mapped_files *files, const struct record *record)
+{
+	struct process_space *space = map_get(&address_spaces->by_process, record->pid);
+
+	if (space)
+		return space;
+	if (record->sample->layout)
+		renew(address_spaces, files, record->pid, 0);
+	else
+		address_spaces_add(address_spaces, files, record->pid);
+	return map_get(&address_spaces->by_process, record->pid);
+}
+
+static struct backtrace unwind_copy(struct unwinder *unwinder, const struct sample *sample,
+				    bool is_at_entry)
+{
+	struct unwind_sample copy = {
+		.pc = sample->registers[stack_facts.register_count - 1],
+		.known = REGISTER_BIT(stack_facts.register_count) - 1,
+		.stack = sample->stack,
+		.stack_size = sample->stack_size,
+		.is_entry = is_at_entry,
+		.leave_stubs = sample->leave_stubs,
+		.context = sample,
+	};
+
+	memcpy(copy.registers, sample->registers, sizeof(copy.registers));
+
+	struct backtrace stack = unwind(unwinder, &copy);
+
+	if (sample->learn)
+		sample->learn(sample, &unwinder->steps);
+	return stack;
+}
+
 const struct backtrace *address_spaces_unwind(struct address_spaces *address_spaces,
 					      struct mapped_files *files,
 					      const struct record *record)
 {
-	struct unwind_sample sample = {
-		.pc = record->sample->registers[stack_facts.register_count - 1],
-		.known = REGISTER_BIT(stack_facts.register_count) - 1,
-		.stack = record->sample->stack,
-		.stack_size = record->sample->stack_size,
-		.is_entry = record->kind == RECORD_HIT && is_entry(record->hit.site),
-	};
+	const struct sample *sample = record->sample;
+	bool is_at_entry = record->kind == RECORD_HIT && is_entry(record->hit.site);
+	struct unwinder *unwinder = aim(address_spaces, space_of(address_spaces, files, record),
+					record->time_ns, sample->layout);
 
-	memcpy(sample.registers, record->sample->registers, sizeof(sample.registers));
-	if (!map_get(&address_spaces->by_process, record->pid))
-		address_spaces_add(address_spaces, files, record->pid);
-	return address_spaces_unwind_sample(address_spaces, record->pid, record->time_ns, &sample);
+	address_spaces->last =
+		sample->is_walked
+			? unwind_walked(unwinder, sample->registers[stack_facts.register_count - 1],
+					is_at_entry, sample->returns)
+			: unwind_copy(unwinder, sample, is_at_entry);
+	if (sample->is_confined && unwinder->shortage == SHORT_OF_STACK &&
+	    !address_spaces->has_warned_of_seccomp) {
+		address_spaces->has_warned_of_seccomp = true;
+		report(files->reporter, REPORT_WARNING,
+		       "stacks of process %d are cut at the end of a page, because under its seccomp "
+		       "filter the stubs make no system calls (try --engine=uprobe)",
+		       record->pid);
+	}
+	return &address_spaces->last;
 }
 
 void address_spaces_free(struct address_spaces *address_spaces)

@@ -14,6 +14,7 @@ struct address_spaces {
 	struct map by_process; /* pid -> process_space */
 	bool is_used; /* stacks are wanted, so a process that calls exec is kept track of from then
 			 on */
+	bool has_warned_of_seccomp;
 	struct frame_table generated_frames;
 	struct unwinder unwinder;
 	struct backtrace last;

@@ -96,10 +96,11 @@ struct improvised_rule {
 	struct saved_register saved[2];
 };
 
+static const struct stack_frame unknown, *const nowhere = &unknown;
+
 static const struct unwind_rule *improvise(const struct unwinder *unwinder, uint64_t pc,
 					   bool is_exact, struct improvised_rule *room)
 {
-	static const struct stack_frame unknown, *const nowhere = &unknown;
 	struct generated_code code = { .place = { &nowhere, 1, false } };
 	bool is_known =
 		unwinder->identify && unwinder->identify(unwinder->context, pc - !is_exact, &code);
@@ -155,8 +156,21 @@ static enum unwind_shortage shortage_of(uint64_t known, const struct unwind_rule
 	return needed & ~known ? SHORT_OF_REGISTERS : SHORT_OF_STACK;
 }
 
+static bool is_stuck_in_stub(struct unwind_state *state, const struct unwind_sample *sample)
+{
+	uint64_t at = state->registers[arch.stack_register] - state->stack_address;
+	struct interrupted_thread thread = { .registers = state->registers };
+
+	if (at < state->stack_size) {
+		thread.stack = state->stack + at;
+		thread.stack_size = state->stack_size - at;
+	}
+	return sample->leave_stubs && sample->leave_stubs(sample->context, &thread) == STUB_STUCK;
+}
+
 /* Returns whether the outermost frame was reached. */
-static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_entry)
+static bool walk(struct unwinder *unwinder, struct unwind_state *state,
+		 const struct unwind_sample *sample)
 {
 	const uint64_t *pc = &state->registers[stack_facts.register_count - 1];
 	struct improvised_rule room;
@@ -168,11 +182,12 @@ static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_
 		const struct unwind_rule *rule =
 			binary ? unwind_rule_at(binary, *pc - bias, is_exact) : NULL;
 
+		vector_push(&unwinder->steps, { *pc, state->registers[arch.stack_register], rule });
 		if (!rule)
 			rule = improvise(unwinder, *pc, is_exact, &room);
 		else if (rule->kind == RULE_CALLED)
 			deduce_frame_pointer(state, rule, binary, *pc - bias - !is_exact);
-		add_frames(unwinder, rule->place, is_entry && depth == 0);
+		add_frames(unwinder, rule->place, sample->is_entry && depth == 0);
 		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_UNKNOWN)
 			return rule->kind == RULE_OUTERMOST;
 
@@ -183,6 +198,10 @@ static bool walk(struct unwinder *unwinder, struct unwind_state *state, bool is_
 			return false;
 		}
 		is_exact = rule->kind == RULE_SIGNAL;
+		if (is_exact && is_stuck_in_stub(state, sample)) {
+			add_frames(unwinder, (struct backtrace){ &nowhere, .count = 1 }, false);
+			return false;
+		}
 		/* Fibers begin with a return address of 0, but a wrong guess finds zeros too. */
 		if (!*pc && !is_exact)
 			return !rule->is_guess;
@@ -202,15 +221,35 @@ struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *s
 
 	memcpy(state.registers, sample->registers, sizeof(state.registers));
 	state.registers[pc_register] = sample->pc;
-	unwinder->frames.count = 0;
+	unwinder->frames.count = unwinder->steps.count = 0;
 	unwinder->shortage = SHORT_OF_NOTHING;
 
-	bool is_whole = walk(unwinder, &state, sample->is_entry);
+	bool is_whole = walk(unwinder, &state, sample);
 
 	return (struct backtrace){ unwinder->frames.items, unwinder->frames.count, !is_whole };
 }
 
+struct backtrace unwind_walked(struct unwinder *unwinder, uint64_t first_pc, bool is_entry,
+			       struct unwind_returns returns)
+{
+	struct improvised_rule room;
+
+	unwinder->frames.count = 0;
+	unwinder->shortage = SHORT_OF_NOTHING;
+	for (size_t i = 0; i <= returns.count; i++) {
+		uint64_t pc = i ? returns.addresses[i - 1] : first_pc, bias = 0;
+		struct binary *binary = unwinder->locate(unwinder->context, pc - !!i, &bias);
+		const struct unwind_rule *rule =
+			binary ? unwind_rule_at(binary, pc - bias, !i) : NULL;
+
+		add_frames(unwinder, (rule ?: improvise(unwinder, pc, !i, &room))->place,
+			   is_entry && !i);
+	}
+	return (struct backtrace){ unwinder->frames.items, unwinder->frames.count, returns.is_cut };
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
+	vector_free(&unwinder->steps);
 	vector_free(&unwinder->frames);
 }

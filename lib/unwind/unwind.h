@@ -8,6 +8,7 @@
 #include "arch/stack.h"
 #include "binary/binary.h"
 #include "trace/event.h"
+#include "unwind/steps.h"
 
 struct unwind_sample {
 	uint64_t pc;
@@ -16,6 +17,8 @@ struct unwind_sample {
 	const void *stack; /* from the stack pointer up */
 	size_t stack_size;
 	bool is_entry; /* of a function, which is to come first, before anything inlined in it */
+	unwind_leave_fn *leave_stubs; /* may be NULL */
+	const void *context;
 };
 
 /* What a JIT compiler has made. */
@@ -40,6 +43,7 @@ struct unwinder {
 	bool (*identify)(void *context, uint64_t address, struct generated_code *out);
 	void *context;
 	enum unwind_shortage shortage; /* of the last stack */
+	unwind_step_vector steps;      /* of the last one that unwind() was given */
 	VECTOR(const struct stack_frame *) frames;
 };
 
@@ -49,5 +53,9 @@ struct unwinder {
  * its end was reached.
  */
 struct backtrace unwind(struct unwinder *unwinder, const struct unwind_sample *sample);
+
+/* The same for one that has been walked. The other arguments are as in a sample. */
+struct backtrace unwind_walked(struct unwinder *unwinder, uint64_t first_pc, bool is_entry,
+			       struct unwind_returns returns);
 
 void unwinder_free(struct unwinder *unwinder);

@@ -8,7 +8,7 @@ from harness.runs import JSON, UTRACE
 from harness.users import as_nobody
 
 UPROBE_OPTIONS = {"--event": ["--event", "sched:sched_switch"], "--profile": ["--profile", "99"],
-                  "-k": ["--stack"], "--ring=ftrace": ["--ring", "ftrace"],
+                  "--cpu": ["--cpu"], "--ring=ftrace": ["--ring", "ftrace"],
                   "--ring=perf": ["--ring=perf"], "--returns=uretprobe": ["--returns=uretprobe"]}
 
 
@@ -58,8 +58,8 @@ def test_root_without_tracefs_gets_the_jump_engine(utrace, puppet):
     command = ["unshare", "--mount", "--propagation=private", "sh", "-ec", f'{hide}; exec "$@"',
                "sh", UTRACE]
     assert is_patched(utrace.start(JSON, "--ring=auto", "tick", "--", puppet, command=command))
-    message = utrace.refused("-k", "tick", "--", puppet, command=command)
-    assert "-k needs uprobes" in message and "tracefs" in message
+    message = utrace.refused("--cpu", "tick", "--", puppet, command=command)
+    assert "--cpu needs uprobes" in message and "tracefs" in message
 
 
 def test_a_dry_run_without_root_shows_uprobes(utrace, programs, tree):

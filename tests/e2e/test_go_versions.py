@@ -122,7 +122,6 @@ def test_an_old_go_program_behind_a_script_is_named_and_left_alone(utrace, progr
     assert run.findall("^goroutine")
 
 
-@pytest.mark.uprobes
 @pytest.mark.parametrize("flags", [[], STRIPPED, ["-buildmode=pie", *STRIPPED]],
                          ids=["plain", "stripped", "pie"])
 def test_tasks_and_inlined_frames_are_those_that_the_runtime_prints(utrace, programs, flags):

@@ -95,7 +95,6 @@ def test_folded_output_takes_one_total(utrace, ledger):
                                            "handle", "--", ledger)
 
 
-@pytest.mark.uprobes
 def test_a_value_of_the_return_weights_the_stack_of_the_entry(utrace, ledger):
     run = served(utrace, ledger, "handle 9", AUTO, "-k", "store", "--format=folded", "--total=ret")
     [(path, weight)] = folded(run).items()
@@ -128,7 +127,6 @@ def test_who_waits_for_which_lock(utrace, spawn, programs, ledger):
             if stack[1] == "hold"} == books(target, "locks")
 
 
-@pytest.mark.uprobes
 def test_a_saved_trace_is_grouped_by_its_stacks(utrace, ledger, workdir):
     live = served(utrace, ledger, "lock 25", JSON, AUTO, "-k", "reader", "writer",
                   "-o", workdir / "saved")
@@ -140,7 +138,6 @@ def test_a_saved_trace_is_grouped_by_its_stacks(utrace, ledger, workdir):
             for row in rows} == expected
 
 
-@pytest.mark.uprobes
 def test_counted_stacks_show_their_time_only_on_a_terminal(utrace, ledger, workdir):
     served(utrace, ledger, "handle 5", JSON, AUTO, "-k", "store", "-o", workdir / "saved")
     question = "-i", workdir / "saved", "-c", "-k"

@@ -10,10 +10,8 @@ from collections import defaultdict
 
 import pytest
 
-from harness.libraries import PERF, private_libraries
+from harness.libraries import AUTO, private_libraries
 from harness.runs import JSON
-
-pytestmark = pytest.mark.uprobes
 
 CXX_FLAGS = ["-std=c++17"]
 OWN = re.compile(r"by_\w+|not_resized|aligned|of_no_size|pages|before|after|after_failing|forks|"
@@ -79,7 +77,7 @@ def env(programs, leaky):
 
 
 def leaks_of(utrace, *command, env=None):
-    return utrace(PERF, "--leaks", JSON, "--", *command, env=env)
+    return utrace(AUTO, "--leaks", JSON, "--", *command, env=env)
 
 
 def test_the_malloc_family_counts_each_block_once(utrace, leaky, env):
@@ -96,7 +94,7 @@ def test_valgrind_agrees_in_c(utrace, leaky, env):
 def test_only_what_was_allocated_while_attached_is_listed(utrace, spawn, leaky, env):
     target = spawn(leaky, "before", "wait", "all", "after", "wait", env=env)
     target.ready()
-    run = utrace.attach(target, PERF, "--leaks", "--for", "30m", JSON)
+    run = utrace.attach(target, AUTO, "--leaks", "--for", "30m", JSON)
     target.send("x")
     target.expect(r"^ready", 2)
     run.signal(signal.SIGINT)
@@ -121,7 +119,7 @@ def test_an_exec_frees_everything(utrace, leaky, env):
 
 def test_an_exec_of_another_program_is_mentioned(utrace, programs, leaky, env):
     nice = programs.copy("/usr/bin/nice")
-    run = utrace.start(PERF, "--leaks", "--", nice, leaky, "wait", env=env)
+    run = utrace.start(AUTO, "--leaks", "--", nice, leaky, "wait", env=env)
     run.expect(r"now runs another program, which is not searched \(try --wait\)")
     run.finish()
 
@@ -171,17 +169,18 @@ def test_valgrind_agrees_in_cxx(utrace, programs):
 
 
 def test_text_has_the_largest_first_and_the_total_last(utrace, leaky, env):
-    run = utrace(PERF, "--leaks", "--", leaky, "all", env=env)
+    run = utrace(AUTO, "--leaks", "--", leaky, "all", env=env)
     sizes = [int(size) for size in re.findall(r"^leak \w+ (\d+)$", run.stderr, re.M)]
     assert re.match(r"300000 bytes in 1 block\n    \w*realloc .*\n    by_realloc at \S*leaky.c:",
                     run.stdout)
     assert run.stdout.endswith(f"\n\n{sum(sizes)} bytes in {len(sizes)} blocks not freed\n")
 
 
+@pytest.mark.uprobes
 def test_after_lost_events_it_says_that_it_may_be_wrong(utrace, spawn, leaky, env):
     target = spawn(leaky, "wait", "after", "churn", "wait", env=env)
     target.ready()
-    run = utrace.attach(target, PERF, "--leaks", "-b", "512k", JSON)
+    run = utrace.attach(target, AUTO, "--leaks", "-b", "512k", JSON)
     run.freeze()
     target.send("x")
     target.expect(r"^ready", 2)
@@ -195,13 +194,12 @@ def test_after_lost_events_it_says_that_it_may_be_wrong(utrace, spawn, leaky, en
 def test_a_program_with_no_allocator_in_sight_is_refused(utrace, programs):
     program = programs.build("leaky.c", flags=["-static", "-s"])
     assert re.match(r"--leaks finds no malloc or operator new in \S+, which is stripped",
-                    utrace.refused(PERF, "--leaks", "--", program))
+                    utrace.refused(AUTO, "--leaks", "--", program))
 
 
 @pytest.mark.parametrize("words, named", [
     (["main"], "a pattern"), (["-c"], "a summary"), (["--if", "size > 1"], "--if"),
-    (["-n", "5"], "-n"), (["--span", "a..b"], "--span"), (["--format=chrome"], "text or JSON"),
-    (["-j"], "-j")])
+    (["-n", "5"], "-n"), (["--span", "a..b"], "--span"), (["--format=chrome"], "text or JSON")])
 def test_what_would_make_it_wrong_is_refused(utrace, leaky, words, named):
     message = utrace.refused("--leaks", *words, "--", leaky)
     assert message.startswith("--leaks ") and named in message
@@ -214,7 +212,7 @@ def test_a_saved_trace_is_refused(utrace):
 def test_sigusr1_lists_the_leaks_so_far(utrace, spawn, leaky, env):
     target = spawn(leaky, "wait", "before", "wait", "after", env=env)
     target.ready()
-    run = utrace.attach(target, PERF, "--leaks")
+    run = utrace.attach(target, AUTO, "--leaks")
     target.send("x")
     target.expect(r"^ready", 2)
     run.signal(signal.SIGUSR1)

@@ -70,7 +70,7 @@ def test_the_default_limit_on_functions_is_20000(utrace, spawn):
 def test_a_started_program_with_more_is_pointed_to_the_jump_engine(utrace, spawn):
     build_wide(spawn, 20_001, "-static")
     assert utrace.refused(AUTO, "*", "--", "./wide").endswith("; -j can trace so many")
-    assert "-j" not in utrace.refused(AUTO, "-k", "*", "--", "./wide")
+    assert "-j" not in utrace.refused(AUTO, "--cpu", "*", "--", "./wide")
 
 
 @pytest.mark.jump

@@ -8,7 +8,7 @@ import pytest
 from harness import elf
 from harness.builds import IS_ARM64, PROTECTED
 from harness.debug_files import build_id_path, split, tool
-from harness.libraries import PERF, build_shelf, build_shopper
+from harness.libraries import AUTO, build_shelf, build_shopper
 from harness.runs import JSON
 
 
@@ -60,11 +60,10 @@ def test_the_unwind_table_bounds_a_function_without_section_headers(utrace, tree
     assert run.trace.ends(hex(address)) == {"return": run.tally()["leaf"]}
 
 
-@pytest.mark.uprobes
 def test_the_build_id_finds_the_debug_file_without_section_headers(utrace, tree, workdir):
     split(tree, build_id_path(workdir / "debug", tree))
     remove_section_headers(tree)
-    run = utrace(JSON, PERF, "-k", "leaf", "--", tree,
+    run = utrace(JSON, AUTO, "-k", "leaf", "--", tree,
                  env={"UTRACE_DEBUG_PATH": f"{workdir}/debug"})
     assert run.trace.counts() == run.tally("leaf")
     assert "main" in [frame.get("func") for record in run.trace.of_type("enter")

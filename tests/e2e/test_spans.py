@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness.libraries import PERF
+from harness.libraries import AUTO, PERF
 from harness.runs import FAILED, JSON
 from harness.traces import leaves_joined
 
@@ -179,9 +179,8 @@ def test_chrome_draws_it(utrace, queries):
                 if event.get("name") == QUERY and event["ph"] in "BX"]) == 2
 
 
-@pytest.mark.uprobes
 def test_its_stack_is_that_of_the_begin(utrace, queries):
-    run = utrace(PERF, "--span", "begin..commit", "-k", JSON, "--", queries, "open", "commit")
+    run = utrace(AUTO, "--span", "begin..commit", "-k", JSON, "--", queries, "open", "commit")
     (entry,) = run.trace.of_type("enter")
     assert [frame["func"] for frame in entry["stack"][:2]] == ["begin", "open_session"]
 

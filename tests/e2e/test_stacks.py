@@ -10,8 +10,6 @@ import pytest
 from harness.libraries import AUTO
 from harness.runs import JSON
 
-pytestmark = pytest.mark.uprobes
-
 OWN = ["fourth", "inlined", "third", "second", "first", "main", "_start"]
 
 
@@ -43,6 +41,7 @@ def test_a_stack_without_frame_pointers_agrees_with_gdb(utrace, programs, compil
     assert not any(record.get("stack_cut") for record in run.trace.records)
 
 
+@pytest.mark.uprobes
 def test_a_stack_is_named_after_its_process_has_gone(utrace, spawn, plugins):
     run = utrace.start(JSON, AUTO, "-k", f"shelf_put@{plugins[1]}", "--", *plugins)
     run.ready()
@@ -59,6 +58,7 @@ def test_a_stack_deeper_than_the_copy_is_marked_as_cut(utrace, programs):
     assert not first.get("stack_cut") and last["stack_cut"]
 
 
+@pytest.mark.uprobes
 def test_a_profile_finds_where_the_time_goes(utrace, programs):
     run = utrace(AUTO, "--profile=500", "--format=folded", "--", programs.build("callers.c"),
                  "spin")
@@ -67,6 +67,7 @@ def test_a_profile_finds_where_the_time_goes(utrace, programs):
     assert spinning > 0.8 * sum(count for _, count in counts) > 0
 
 
+@pytest.mark.uprobes
 def test_kernel_events_are_in_place_inside_the_calls(utrace, programs):
     run = utrace(JSON, "first", "second", "--event", "syscalls:sys_*_getppid", "--",
                  programs.build("callers.c"))
@@ -77,6 +78,7 @@ def test_kernel_events_are_in_place_inside_the_calls(utrace, programs):
     assert (leave["kind"], leave["args"]["ret"]) == ("kernel", run.pid)
 
 
+@pytest.mark.uprobes
 def test_the_end_of_a_process_is_reported_or_warned_of(utrace, programs):
     run = utrace(JSON, "--event", "sched:sched_process_exit", "--", programs.build("callers.c"))
     if run.findall("sched_process_exit was not reported.*--ring=ftrace"):
@@ -86,6 +88,7 @@ def test_the_end_of_a_process_is_reported_or_warned_of(utrace, programs):
     assert end["args"]["comm"] == "callers" and "comm=callers" in end["detail"]
 
 
+@pytest.mark.uprobes
 def test_kernel_addresses_are_named_and_only_the_target_is_reported(utrace, puppet):
     run = utrace(JSON, "--event", "timer:hrtimer_start", "--event", "sched:sched_switch", "--",
                  puppet, "nap 20", "nap 20")
@@ -97,10 +100,12 @@ def test_kernel_addresses_are_named_and_only_the_target_is_reported(utrace, pupp
 
 
 @pytest.mark.parametrize("event", ["sched", "sched:nothing*"])
+@pytest.mark.uprobes
 def test_an_unknown_kernel_event_is_refused(utrace, tree, event):
     assert event in utrace.refused("--event", event, "--", tree)
 
 
+@pytest.mark.uprobes
 def test_any_process_that_runs_the_file_has_stacks_however_short_it_lives(utrace, spawn, programs):
     program = programs.build("callers.c")
     run = utrace.start(JSON, AUTO, "-k", "-x", program, "fourth").armed()
@@ -110,6 +115,7 @@ def test_any_process_that_runs_the_file_has_stacks_however_short_it_lives(utrace
     assert [frame["func"] for frame in stack if frame["object"] == str(program)] == OWN
 
 
+@pytest.mark.uprobes
 def test_a_refused_run_leaves_no_output_file(utrace, tree, workdir):
     assert "stacks" in utrace.refused("--ring=ftrace", "-k", "-o", workdir / "new", "--", tree)
     assert not (workdir / "new").exists()

@@ -78,6 +78,7 @@ plain_entry:
 	ldr x0, space
 	mov x2, sp
 	bl recorder_hit
+	str xzr, SLOT(31) /* see arch/stub_frame.h */
 
 	ldp x30, x2, SLOT(32)
 	msr nzcv, x2

@@ -88,6 +88,7 @@ plain_entry:
 	mov space(%rip), %rdi
 	mov %rsp, %rdx
 	call recorder_hit
+	movq $0, SLOT(7) /* see arch/stub_frame.h */
 
 	mov SLOT(16), %eax
 	add $0x7f, %al
@@ -103,6 +104,7 @@ plain_entry:
 	mov SLOT(11), %r11
 	lea FRAME(%rsp), %rsp
 	ret
+	.org RECORDER_ENTRY_END
 
 	.text
 	.globl machine_ticks, machine_thread_pointer, machine_system_call, machine_pause

@@ -67,8 +67,8 @@ struct hit_format descriptor_format(const struct site *site, struct arena *arena
 	}
 	words += HEAD_WORDS;
 
-	bool fits =
-		words <= MAX_HIT_WORDS && count_steps(site) <= UINT8_MAX && site->index < GAP_SITE;
+	bool fits = words <= MAX_HIT_WORDS && count_steps(site) <= UINT8_MAX &&
+		    site->index < STACK_SITE;
 
 	if (!fits)
 		return (struct hit_format){ site, 0, .offsets = offsets, .has_status = has_status };
@@ -208,6 +208,7 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 	struct site_descriptor descriptor = { .words = format->words,
 					      .name = (uint64_t)load << SITE_BITS | site->index };
 
+	descriptor.has_stack = site->has_stack;
 	if (is_first && begins_go_function(site))
 		descriptor.preemptible_goroutine = arch.goroutine_register;
 	gate_plan_set_role(site, &descriptor);

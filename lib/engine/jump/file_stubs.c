@@ -152,6 +152,8 @@ struct hit_writer {
 	const struct hit_code *codes;
 	struct stub_edition *edition;
 	size_t first_stub;
+	const struct wanted_hit *wanted;
+	struct stub_marks *marks; /* or NULL */
 };
 
 /* A hit's place among the windows' stubs is the same in every process. */
@@ -164,24 +166,44 @@ static void add_hit(void *context, size_t request, struct buffer *stubs)
 	arch_add_hit(writer->codes[request], stubs);
 	hit->offset = start - writer->first_stub;
 	hit->size = stubs->length - start;
+	if (writer->marks)
+		vector_push(&writer->marks->in_stubs,
+			    { writer->wanted[request].vaddr, hit->offset, MARK_HIT,
+			      writer->codes[request].red_zone });
 }
 
 static bool add_windows(const struct file_stubs *file, const struct hit_code *codes,
-			struct stub_copy *copy, struct installation *out)
+			struct stubs_order order, struct installation *out)
 {
 	struct stub_edition *edition = file->edition;
-	struct hit_writer writer = { codes, edition, out->stubs.length };
-	struct stub_layout layout = { out->bias, out->stubs_address, add_hit, &writer,
-				      out->is_live ? &out->displaced : NULL };
+	struct stub_marks marks = { 0 };
+	struct hit_writer writer = { codes, edition, out->stubs.length, file->hits.items,
+				     order.map && !edition->marks ? &marks : NULL };
+	struct stub_layout layout = { out->bias,
+				      out->stubs_address,
+				      add_hit,
+				      &writer,
+				      out->is_live ? &out->displaced : NULL,
+				      writer.marks };
+	bool is_in_reach = windows_write(file->windows, layout, &out->stubs, &out->patches);
 
-	if (!windows_write(file->windows, layout, &out->stubs, &out->patches))
+	if (writer.marks)
+		edition->marks = stub_marks_keep(&marks, &file->binary->arena);
+	if (!is_in_reach)
 		return false;
+	if (order.map)
+		*order.map = (struct stub_map){ { out->stubs_address,
+						  out->stubs_address + out->stubs.length },
+						out->bias,
+						out->recorder_address,
+						out->stubs_address + writer.first_stub,
+						edition->marks };
 	edition->is_written = true;
 	stub_edition_update(edition, keeps_pads(file));
 	stub_edition_apply(edition, out->stubs.bytes + writer.first_stub, &out->patches);
-	if (copy)
-		*copy = (struct stub_copy){ edition, out->stubs_address + writer.first_stub,
-					    edition->skips.count, edition->originals.count };
+	if (order.copy)
+		*order.copy = (struct stub_copy){ edition, out->stubs_address + writer.first_stub,
+						  edition->skips.count, edition->originals.count };
 	return true;
 }
 
@@ -212,7 +234,7 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 	if (!install_find_room(order.tid, file->binary, out->bias, size, &out->stubs_address, err))
 		return false;
 	out->recorder_address = out->stubs_address + recorder;
-	if (!add_windows(file, codes, order.copy, out))
+	if (!add_windows(file, codes, order, out))
 		return fail(err,
 			    "there is no room for stubs within reach of all that its code uses");
 	return go_resumption_add(out, err);

@@ -45,6 +45,7 @@ struct stubs_order {
 	uint64_t space_address;
 	unsigned load;
 	struct stub_copy *copy; /* is filled in, unless it is NULL */
+	struct stub_map *map;	/* the same */
 };
 
 /* Given `out`'s bias, finds room in the process and fills in the rest. Free that either way. */

@@ -90,7 +90,11 @@ static bool jump_check(struct engine *engine, struct error *err)
 	jump->may_make_calls = patching_may_make_calls();
 	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
-	return ring_set_init(&jump->rings, engine->options.buffer_size, err);
+	return ring_set_init(&jump->rings,
+			     engine->options.buffer_size
+				     ?: engine->options.wants_stacks ? STACKS_LANE_SIZE
+								     : 0,
+			     err);
 }
 
 static bool jump_reserve(struct engine *engine, struct error *err)

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "engine/jump/code_layout.h"
 #include "engine/jump/family.h"
 #include "engine/jump/file_stubs.h"
 #include "engine/jump/go_sites.h"
@@ -169,6 +170,7 @@ static bool patch(struct patch_round *round, const struct file_stubs *file,
 				  (struct file_load){ file->binary, placed->bias }, &order.load))
 		return fail(err, "the process has loaded too many files");
 	order.space_address = round->space->state_address;
+	order.map = round->jump->engine.options.wants_stacks ? &placed->stub_map : NULL;
 
 	bool is_patched = file_stubs_write(file, order, &installation, err) &&
 			  (round->staged ? install_stubs : install_patches)(round->borrowed,
@@ -333,6 +335,8 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread,
 	}
 	if (jump->reads_thread_locals)
 		libc_places_publish(round.space);
+	if (jump->engine.options.wants_stacks)
+		code_layout_publish(round.space, jump->engine.options.files, pid, &round.mappings);
 	if (round.borrowed) {
 		space_publish_patched(round.space);
 		borrow_end(round.borrowed);

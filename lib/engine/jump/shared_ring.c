@@ -38,6 +38,7 @@ bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shar
 
 	ring->header = memory;
 	ring->shape = shape;
+	ring->stacks.table = &ring->header->walk_table;
 	for (size_t i = 0; i < shape.lane_count; i++)
 		ring->lanes[i] = (struct lane_reader){
 			.lane = &ring->header->lanes[i],
@@ -58,6 +59,12 @@ void shared_ring_make_inert(struct shared_ring *ring)
 		doorbell_close(TAKE(ring->doorbell));
 }
 
+static void free_writer(struct ring_writer *writer)
+{
+	stack_reader_free_pending(writer->stacks);
+	free(writer);
+}
+
 void shared_ring_free(struct shared_ring *ring)
 {
 	shared_ring_make_inert(ring);
@@ -67,11 +74,12 @@ void shared_ring_free(struct shared_ring *ring)
 	map_each(slot, &ring->writers) {
 		for (struct ring_writer *writer = slot->value, *next; writer; writer = next) {
 			next = writer->next;
-			free(writer);
+			free_writer(writer);
 		}
 	}
 	map_free(&ring->writers);
 	vector_free(&ring->loads);
+	stack_reader_free(&ring->stacks);
 	vector_free(&ring->ended);
 	free(ring);
 }
@@ -90,6 +98,14 @@ bool shared_ring_add_load(struct shared_ring *ring, struct file_load load, unsig
 	return true;
 }
 
+void shared_ring_inherit(struct shared_ring *ring, const struct shared_ring *old)
+{
+	vector_each(load, &old->loads)
+		vector_push(&ring->loads, *load);
+	vector_each(layout, &old->stacks.layouts)
+		stack_reader_add_layout(&ring->stacks, layout);
+}
+
 static struct ring_writer *find_live(const struct shared_ring *ring, uint32_t key, pid_t tid)
 {
 	struct ring_writer *writer = map_get(&ring->writers, key);
@@ -105,6 +121,7 @@ void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_
 
 	ring->recent[key % RECENT_WRITERS].key = 0;
 	writer.start_ns = known ? known->start_ns : clock_now_ns();
+	writer.stacks = known ? known->stacks : NULL;
 	writer.next = known ? known->next : map_get(&ring->writers, key);
 	if (!known)
 		map_put(&ring->writers, key, known = NEW(struct ring_writer));
@@ -131,7 +148,7 @@ static bool forget_ended(struct shared_ring *ring, uint32_t key, uint64_t read_n
 	for (struct ring_writer **link = &first, *writer; (writer = *link);) {
 		if (writer->end_ns && writer->end_ns < read_ns) {
 			*link = writer->next;
-			free(writer);
+			free_writer(writer);
 		} else {
 			has_ended |= writer->end_ns != 0;
 			link = &writer->next;
@@ -154,13 +171,13 @@ void shared_ring_forget_writers(struct shared_ring *ring, uint64_t read_ns)
 }
 
 /* Of those with one key, the only one that was there at that time; or NULL. */
-static const struct ring_writer *writer_at(const struct ring_writer *first, uint64_t time_ns)
+static struct ring_writer *writer_at(struct ring_writer *first, uint64_t time_ns)
 {
-	const struct ring_writer *found = NULL;
+	struct ring_writer *found = NULL;
 
 	if (!first || !first->next)
 		return first;
-	for (const struct ring_writer *writer = first; writer; writer = writer->next) {
+	for (struct ring_writer *writer = first; writer; writer = writer->next) {
 		if (time_ns < writer->start_ns || (writer->end_ns && time_ns > writer->end_ns))
 			continue;
 		if (found)
@@ -171,7 +188,7 @@ static const struct ring_writer *writer_at(const struct ring_writer *first, uint
 }
 
 /* One that has ended already is taken for a thread of the process that was let go. */
-static const struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_t key)
+static struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_t key)
 {
 	pid_t tid = (pid_t)(key & TID_MASK);
 
@@ -188,7 +205,7 @@ static const struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_
 static __attribute__((noinline)) enum hit_verdict find_writer(struct shared_ring *ring,
 							      uint32_t key, struct record *out)
 {
-	const struct ring_writer *first = map_get(&ring->writers, key) ?: meet_stranger(ring, key);
+	struct ring_writer *first = map_get(&ring->writers, key) ?: meet_stranger(ring, key);
 	const struct ring_writer *writer = writer_at(first, out->time_ns);
 
 	if (!writer || writer->is_ignored)
@@ -213,13 +230,46 @@ static inline enum hit_verdict name_writer(struct shared_ring *ring, uint32_t ke
 	return HIT_VALID;
 }
 
+static inline struct ring_writer *writer_of(struct shared_ring *ring, const uint64_t *words,
+					    uint64_t time_ns)
+{
+	uint32_t key = words[0] & (IS_OWN_TID | TID_MASK);
+
+	return writer_at(map_get(&ring->writers, key) ?: meet_stranger(ring, key), time_ns);
+}
+
+/* If its writer is not known, the hit that follows is counted as lost. */
+static __attribute__((noinline)) enum hit_verdict
+add_stack_part(struct shared_ring *ring, const uint64_t *words, uint64_t time_ns)
+{
+	struct ring_writer *writer = writer_of(ring, words, time_ns);
+
+	return !writer || stack_reader_add_part(&writer->stacks, words + HEAD_WORDS,
+						lane_record_size(words[0]) - HEAD_WORDS)
+		       ? HIT_IGNORED
+		       : HIT_INVALID;
+}
+
+static __attribute__((noinline)) enum hit_verdict
+add_sample(struct shared_ring *ring, const uint64_t *words, struct record *out)
+{
+	const struct ring_writer *writer = writer_of(ring, words, out->time_ns);
+
+	if (!writer)
+		return HIT_INVALID;
+	out->sample = stack_reader_take(&ring->stacks, writer->stacks, out,
+					words[1] & (UINT64_MAX >> CHECKSUM_BITS));
+	return name_writer(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
+}
+
 enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
 				    const uint64_t *words, struct record *out)
 {
-	uint32_t key = words[0] & (IS_OWN_TID | TID_MASK);
 	size_t index = words[1] & GAP_SITE, number = words[1] >> SITE_BITS & ((1 << LOAD_BITS) - 1);
 	const struct hit_format *format = index < formats->count ? &formats->items[index] : NULL;
 
+	if (index == STACK_SITE)
+		return add_stack_part(ring, words, out->time_ns);
 	if (!format || !format->site || format->words != lane_record_size(words[0]) ||
 	    number >= ring->loads.count || ring->loads.items[number].binary != format->site->binary)
 		return HIT_INVALID;
@@ -229,7 +279,9 @@ enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_v
 				      format->has_status };
 	out->sample = NULL;
 	out->stack = NULL;
-	return name_writer(ring, key, out);
+	if (format->site->has_stack)
+		return add_sample(ring, words, out);
+	return name_writer(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
 }
 
 uint64_t shared_ring_count_lost(const struct shared_ring *ring)

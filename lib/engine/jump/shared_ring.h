@@ -9,6 +9,7 @@
 #include "engine/jump/descriptor.h"
 #include "engine/jump/doorbell.h"
 #include "engine/jump/lane_reader.h"
+#include "engine/jump/stack_reader.h"
 #include "engine/record.h"
 #include "recorder/meter.h"
 
@@ -29,7 +30,8 @@ struct ring_writer {
 	pid_t tid;
 	bool is_ignored;
 	uint64_t start_ns;
-	uint64_t end_ns;	  /* 0 while it writes here */
+	uint64_t end_ns; /* 0 while it writes here */
+	struct pending_stacks *stacks;
 	struct ring_writer *next; /* with the same key: in another PID namespace, or earlier */
 };
 
@@ -50,6 +52,7 @@ struct shared_ring {
 	struct doorbell *doorbell; /* NULL once the stubs are inert */
 	struct lane_reader lanes[MAX_LANES];
 	VECTOR(struct file_load) loads;
+	struct stack_reader stacks;
 	uint32_t bell_heard; /* when the summons were last looked at */
 	unsigned spaces;     /* that have it mapped */
 	pid_t let_go;	     /* a process whose births utrace no longer hears of; or 0 */
@@ -58,6 +61,9 @@ struct shared_ring {
 	struct recent_writer recent[RECENT_WRITERS]; /* by the low bits of their keys */
 	uint64_t rejected; /* records that were whole, but made no sense */
 };
+
+/* The size of a lane where -b gives none, and there are stacks. The first ones are large. */
+#define STACKS_LANE_SIZE (16 << 20)
 
 /* From -b, which may be 0. */
 struct ring_shape shared_ring_shape(uint64_t buffer_size);
@@ -79,6 +85,9 @@ void shared_ring_free(struct shared_ring *ring);
 
 /* The number by which records name it. False if there are too many. */
 bool shared_ring_add_load(struct shared_ring *ring, struct file_load load, unsigned *number);
+
+/* Gives a new ring the loads and layouts of the one that it replaces, by the same numbers. */
+void shared_ring_inherit(struct shared_ring *ring, const struct shared_ring *old);
 
 /* `key` is as a record's first word has it. */
 void shared_ring_add_writer(struct shared_ring *ring, uint32_t key, struct ring_writer writer);

@@ -56,8 +56,7 @@ bool space_change_ring(struct space *space, struct ring_set *rings, struct borro
 	if (!old)
 		return true;
 	old->spaces--;
-	vector_each(load, &old->loads)
-		vector_push(&ring->loads, *load);
+	shared_ring_inherit(ring, old);
 	return true;
 }
 

@@ -15,6 +15,7 @@ struct placed_file {
 	struct range stubs; /* empty if it is not patched */
 	struct range code;  /* from the first patch to the last */
 	struct stub_copy copy;
+	struct stub_map stub_map; /* only for stacks */
 };
 
 struct space {

@@ -19,6 +19,8 @@ struct stub_edition {
 	struct windows *windows;
 	VECTOR(struct written_hit) hits; /* in the order of the requests */
 	bool is_written;
+	const struct stub_marks
+		*marks;		      /* once they have been wanted; the binary's arena has them */
 	struct stub_edition *earlier; /* which processes may still have */
 
 	struct window_removal *removal; /* once there are edits */

@@ -36,6 +36,7 @@ struct stub_writer {
 	VECTOR(struct pad_jump) pads;
 	VECTOR(struct written_stub) stubs;
 	struct buffer scratch;
+	size_t first_stub;
 	bool is_out_of_reach;
 };
 
@@ -43,6 +44,13 @@ size_t windows_stub_size(const struct windows *windows, size_t hit_size)
 {
 	return (windows->steps.count + windows->windows.count) * jump_facts.max_moved_size +
 	       windows->hits.count * hit_size;
+}
+
+static void mark(struct stub_writer *writer, uint64_t vaddr, enum stub_mark_kind kind)
+{
+	if (writer->layout.marks)
+		vector_push(&writer->layout.marks->in_stubs,
+			    { vaddr, writer->out.code->length - writer->first_stub, .kind = kind });
 }
 
 static void add_hits(struct stub_writer *writer, size_t first, size_t end)
@@ -59,6 +67,7 @@ static void add_instruction(struct stub_writer *writer, const struct window_step
 	uint8_t code[MAX_INSTRUCTION_SIZE + 1] = { 0 };
 	struct skimmed instruction;
 
+	mark(writer, step->vaddr, MARK_INSTRUCTION);
 	memcpy(code, step->code, step->length);
 	writer->is_out_of_reach |=
 		!arch_skim(code, sizeof(code), from, &instruction) ||
@@ -82,8 +91,10 @@ static void add_stub(struct stub_writer *writer, const struct code_window *windo
 	vector_push(&writer->stubs, { window, address });
 	if (window->kind == WINDOW_HOP)
 		vector_push(&writer->pads, { window->pad_vaddr, address });
-	if (window->kind == WINDOW_CALL)
+	if (window->kind == WINDOW_CALL) {
+		mark(writer, window->vaddrs.start, MARK_CALLED);
 		arch_begin_called_stub(code);
+	}
 	for (const struct window_step *step = steps; step < steps + window->step_count; step++) {
 		size_t late_hit = step->first_hit + step->early_hit_count;
 
@@ -106,6 +117,7 @@ static void add_stub(struct stub_writer *writer, const struct code_window *windo
 				 next->vaddrs.start == window->vaddrs.end &&
 				 steps[window->step_count].is_label && next->kind != WINDOW_CALL))
 		return;
+	mark(writer, window->vaddrs.end, MARK_INSTRUCTION);
 	arch_add_jump(code);
 	writer->is_out_of_reach |=
 		!arch_aim(writer->out, code->length, writer->layout.bias + window->vaddrs.end);
@@ -210,12 +222,20 @@ static void add_patches(struct stub_writer *writer, patch_vector *patches)
 bool windows_write(const struct windows *windows, struct stub_layout layout, struct buffer *stubs,
 		   patch_vector *patches)
 {
-	struct stub_writer writer = { windows, layout, .out = { stubs, layout.stubs_address } };
+	struct stub_writer writer = { windows, layout, .out = { stubs, layout.stubs_address },
+				      .first_stub = stubs->length };
 
 	vector_each(window, &windows->windows)
 		add_stub(&writer, window);
 	aim_jumps(&writer);
 	add_patches(&writer, patches);
+	vector_each(pad, &writer.pads) {
+		if (layout.marks)
+			vector_push(&layout.marks->pads,
+				    { pad->vaddr, .offset = pad->stub_address -
+							    layout.stubs_address -
+							    writer.first_stub });
+	}
 	vector_free(&writer.jumps);
 	vector_free(&writer.labels);
 	vector_free(&writer.pads);

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "binary/binary.h"
 #include "engine/jump/patch.h"
+#include "engine/jump/stub_map.h"
 
 /* A hit that is wanted each time that the instruction at `vaddr` is about to run. */
 struct window_request {
@@ -33,6 +34,7 @@ struct stub_layout {
 	windows_hit_fn *add_hit;
 	void *context;
 	displaced_vector *displaced; /* is added to, unless it is NULL */
+	struct stub_marks *marks;    /* the same, for all but the hits */
 };
 
 /* The most that windows_write() appends, if each hit takes `hit_size` bytes. */
