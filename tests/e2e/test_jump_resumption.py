@@ -141,3 +141,12 @@ def test_the_janitor_unmaps_everything(utrace, standing):
     utrace.attach(standing, *QUIET, "straight").signal(signal.SIGKILL)
     wait_until_mapped_as(standing.pid, before)
     standing.finish()
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]], ids=["plain", "stripped"])
+def test_goroutines_that_are_parked_inside_a_window_go_on(utrace, programs, spawn, flags):
+    target = spawn.ready(programs.build("parked.go", flags=flags))
+    run = utrace.attach(target, JSON, "-c", "main.mix")
+    assert target.finish().findall("^finished$")
+    [row] = run.parse(run.wait().stdout).of_type("summary")
+    assert row["calls"] > 0
