@@ -89,7 +89,7 @@ static void try_all_subsets(const struct shape *shape, int count, const uint8_t 
 
 	memcpy(patched, (const void *)start, CODE_SIZE);
 	for (unsigned subset = 0; subset < 1u << count; subset++) {
-		struct window_removal *removal = window_removal_new(patcher_windows(), false);
+		struct window_removal *removal = window_removal_new(patcher_windows());
 		bool is_wanted[MAX_PLACES] = { false };
 
 		for (int i = 0; i < count; i++)
@@ -128,9 +128,9 @@ TEST(the_hits_that_stay_are_the_same_after_every_write)
 		try_shape(&shapes[i]);
 }
 
-static size_t count_edits(bool keeps_pads, bool is_first_wanted)
+static size_t count_edits(bool is_first_wanted)
 {
-	struct window_removal *removal = window_removal_new(patcher_windows(), keeps_pads);
+	struct window_removal *removal = window_removal_new(patcher_windows());
 	AUTO(vector_free) patch_vector edits = { 0 };
 
 	window_removal_advance(removal, (bool[]){ is_first_wanted, false }, ONE_PAGE, &edits);
@@ -138,12 +138,16 @@ static size_t count_edits(bool keeps_pads, bool is_first_wanted)
 	return edits.count;
 }
 
-TEST(only_what_no_wanted_hit_needs_goes_and_pads_can_be_kept)
+TEST(a_hop_and_its_pad_go_only_when_their_hit_does)
 {
+	size_t pads = 0;
+
 	PATCH(AT(hops, 0));
-	assert_int_equal(count_edits(false, true), 0);
-	assert_int_equal(count_edits(false, false), jump_facts.hop_size ? 2 : 1);
-	assert_int_equal(count_edits(true, false), 1);
+	assert_int_equal(count_edits(true), 0);
+	assert_int_equal(count_edits(false), jump_facts.hop_size ? 2 : 1);
+	for (uint64_t at = 0; at < CODE_SIZE; at++)
+		pads += windows_has_pad(patcher_windows(), (uintptr_t)hops - patcher_bias() + at);
+	assert_int_equal(pads, jump_facts.hop_size ? 1 : 0);
 }
 
 TEST(a_jump_fits_in_the_first_instruction_of_a_hit)
@@ -163,5 +167,5 @@ TEST(a_jump_fits_in_the_first_instruction_of_a_hit)
 }
 
 RUN_TESTS(cmocka_unit_test(the_hits_that_stay_are_the_same_after_every_write),
-	  cmocka_unit_test(only_what_no_wanted_hit_needs_goes_and_pads_can_be_kept),
+	  cmocka_unit_test(a_hop_and_its_pad_go_only_when_their_hit_does),
 	  cmocka_unit_test(a_jump_fits_in_the_first_instruction_of_a_hit))

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "arch/relocate.h"
 #include "base/file.h"
 #include "engine/jump/mapped_code.h"
 #include "process/follow.h"
@@ -21,10 +22,12 @@ struct edit_list {
 	uint64_t base;
 };
 
-bool code_editor_open(struct code_editor *editor, pid_t tid, uint64_t run_id, struct error *err)
+bool code_editor_open(struct code_editor *editor, const frozen_vector *threads, pid_t tid,
+		      uint64_t run_id, struct error *err)
 {
 	*editor = (struct code_editor){ tid, run_id, .memory = -1 };
 	maps_read_raw(tid, &editor->mappings);
+	resume_points_list(threads, &editor->mappings, &editor->points);
 	editor->memory = maps_open_memory(tid, O_RDWR);
 	return editor->memory >= 0 || fail_errno(err, "its memory cannot be opened");
 }
@@ -35,6 +38,7 @@ void code_editor_close(struct code_editor *editor)
 		borrow_end(editor->borrowed);
 	close_by_scope(&editor->memory);
 	maps_free(&editor->mappings);
+	vector_free(&editor->points);
 }
 
 /* The file may have been unloaded, or the process may have begun another program. */
@@ -154,6 +158,24 @@ static void lower_semaphores(const struct code_editor *editor, const struct plac
 	}
 }
 
+/* A pad is the one place that only the patched code has, so its jump is taken for the thread. */
+static bool pass_pads(struct code_editor *editor, const struct placed_file *placed,
+		      struct error *err)
+{
+	uint8_t code[MAX_INSTRUCTION_SIZE];
+	struct instruction jump;
+
+	vector_each(point, &editor->points) {
+		if (windows_has_pad(placed->copy.edition->windows, point->pc - placed->bias) &&
+		    file_read_at(editor->memory, code, jump_facts.jump_size, (off_t)point->pc) &&
+		    arch_decode(code, jump_facts.jump_size, point->pc, &jump) &&
+		    jump.flow == FLOW_JUMP && range_has(placed->stubs, jump.target) &&
+		    !resume_point_move(point, editor->memory, jump.target))
+			return fail_errno(err, "thread %d cannot be moved", point->tid);
+	}
+	return true;
+}
+
 bool code_editor_update(struct code_editor *editor, struct placed_file *placed,
 			const struct file_stubs *file, struct error *err)
 {
@@ -161,7 +183,8 @@ bool code_editor_update(struct code_editor *editor, struct placed_file *placed,
 	const struct stub_edition *edition = copy->edition;
 
 	lower_semaphores(editor, placed, file);
-	if (!make_edits(editor, &edition->skips, copy->skips, copy->address, err) ||
+	if (!pass_pads(editor, placed, err) ||
+	    !make_edits(editor, &edition->skips, copy->skips, copy->address, err) ||
 	    !make_edits(editor, &edition->originals, copy->originals, placed->bias, err))
 		return false;
 	copy->skips = edition->skips.count;

@@ -86,16 +86,10 @@ void file_stubs_choose(struct file_stubs *file)
 	}
 }
 
-/* A signal handler may return to a pad, and the signals of an attached process are not seen. */
-static bool keeps_pads(const struct file_stubs *file)
-{
-	return file->is_live;
-}
-
 void file_stubs_drop_refused(struct file_stubs *file)
 {
 	for (struct stub_edition *edition = file->edition; edition; edition = edition->earlier)
-		stub_edition_update(edition, keeps_pads(file));
+		stub_edition_update(edition);
 }
 
 bool file_stubs_has_patches(const struct file_stubs *file)
@@ -199,7 +193,7 @@ static bool add_windows(const struct file_stubs *file, const struct hit_code *co
 						out->stubs_address + writer.first_stub,
 						edition->marks };
 	edition->is_written = true;
-	stub_edition_update(edition, keeps_pads(file));
+	stub_edition_update(edition);
 	stub_edition_apply(edition, out->stubs.bytes + writer.first_stub, &out->patches);
 	if (order.copy)
 		*order.copy = (struct stub_copy){ edition, out->stubs_address + writer.first_stub,

@@ -13,7 +13,7 @@ static void add_skip(const struct written_hit *hit, patch_vector *skips)
 	patches_add(skips, hit->offset, jump.bytes, jump.length);
 }
 
-void stub_edition_update(struct stub_edition *edition, bool keeps_pads)
+void stub_edition_update(struct stub_edition *edition)
 {
 	AUTO(vector_free) VECTOR(bool) is_wanted = { 0 };
 	size_t before = edition->skips.count;
@@ -28,7 +28,7 @@ void stub_edition_update(struct stub_edition *edition, bool keeps_pads)
 	if (edition->skips.count == before)
 		return;
 	if (!edition->removal)
-		edition->removal = window_removal_new(edition->windows, keeps_pads);
+		edition->removal = window_removal_new(edition->windows);
 	window_removal_advance(edition->removal, is_wanted.items, getpagesize(),
 			       &edition->originals);
 }

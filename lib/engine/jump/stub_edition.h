@@ -35,8 +35,8 @@ struct stub_copy {
 	size_t skips, originals; /* how many of those edits */
 };
 
-/* Adds the edits for the sites that have been refused. `keeps_pads` is as for window_removal. */
-void stub_edition_update(struct stub_edition *edition, bool keeps_pads);
+/* Adds the edits for the sites that have been refused. */
+void stub_edition_update(struct stub_edition *edition);
 
 /* Makes the edits in stubs and patches that have just been written. */
 void stub_edition_apply(const struct stub_edition *edition, char *first_stub,

@@ -4,10 +4,10 @@
 #include <errno.h>
 
 #include "engine/jump/code_editor.h"
-#include "engine/jump/restore.h"
 #include "process/freeze.h"
 #include "process/proc.h"
 #include "process/stop.h"
+#include "process/urgency.h"
 
 #define RETRY_EVERY_NS (50 * MILLISECOND)
 #define PATIENCE_NS (2 * SECOND)
@@ -46,11 +46,9 @@ static bool trim_frozen(struct jump_engine *jump, struct space *space, const fro
 			error_set(err, EAGAIN, "it is in the middle of a fork");
 			return false;
 		}
-		if (thread->stop)
-			restore_pass_jump(thread->tid);
 	}
 
-	bool is_done = code_editor_open(&editor, chosen->tid, jump->run_id, err);
+	bool is_done = code_editor_open(&editor, threads, chosen->tid, jump->run_id, err);
 
 	editor.may_borrow = can_lend(chosen);
 	vector_each(placed, &space->files) {
@@ -72,6 +70,7 @@ static bool trim_frozen(struct jump_engine *jump, struct space *space, const fro
 static bool trim_space(struct jump_engine *jump, struct space *space, struct error *err)
 {
 	AUTO(vector_free) frozen_vector threads = { 0 };
+	AUTO(urgency_end) struct urgency urgency = urgency_begin();
 	bool is_frozen = true;
 
 	map_each(slot, &jump->processes) {

@@ -30,7 +30,6 @@ struct patch_piece {
 
 struct window_removal {
 	const struct windows *windows;
-	bool keeps_pads;
 	VECTOR(struct patch_piece) pieces; /* in order of address */
 	struct patch_piece **by_window;
 };
@@ -115,12 +114,11 @@ static void link_window(struct window_removal *removal, struct patch_piece *piec
 		vector_push(&piece->users, piece_of(removal, next));
 }
 
-struct window_removal *window_removal_new(const struct windows *windows, bool keeps_pads)
+struct window_removal *window_removal_new(const struct windows *windows)
 {
 	struct window_removal *removal = NEW(struct window_removal);
 
 	removal->windows = windows;
-	removal->keeps_pads = keeps_pads;
 	list_pieces(removal);
 	vector_each(piece, &removal->pieces)
 		(piece->is_pad ? link_pad : link_window)(removal, piece);
@@ -142,7 +140,7 @@ static bool is_kept(const struct window_removal *removal, const struct patch_pie
 		    const bool *is_wanted)
 {
 	if (piece->is_pad)
-		return removal->keeps_pads;
+		return false;
 
 	const struct windows *windows = removal->windows;
 	const struct window_step *first = &windows->steps.items[piece->window->first_step];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Works out which windows can be taken out of running code while the others stay, and in what
- * order. The stubs stay as they are, so a thread may be anywhere in them.
+ * order. The stubs stay as they are, so a thread may be anywhere in them, but not at a pad.
  */
 #pragma once
 
@@ -9,8 +9,7 @@
 
 struct window_removal;
 
-/* With `keeps_pads`, the jumps that hops lead to stay, for a thread that may return to one. */
-struct window_removal *window_removal_new(const struct windows *windows, bool keeps_pads);
+struct window_removal *window_removal_new(const struct windows *windows);
 void window_removal_free(struct window_removal *removal);
 
 /*

@@ -282,6 +282,19 @@ struct windows *windows_choose(struct binary *binary, struct window_request *req
 	return windows;
 }
 
+bool windows_has_pad(const struct windows *windows, uint64_t vaddr)
+{
+	const typeof(windows->windows) *all = &windows->windows;
+	uint64_t reach = jump_facts.hop_reach + jump_facts.hop_size;
+
+	for (size_t i = vector_bisect(all, it->vaddrs.start + reach < vaddr);
+	     i < all->count && all->items[i].vaddrs.start <= vaddr + reach; i++) {
+		if (all->items[i].kind == WINDOW_HOP && all->items[i].pad_vaddr == vaddr)
+			return true;
+	}
+	return false;
+}
+
 void windows_free(struct windows *windows)
 {
 	if (!windows)

@@ -44,6 +44,9 @@ size_t windows_stub_size(const struct windows *windows, size_t hit_size);
 bool windows_write(const struct windows *windows, struct stub_layout layout, struct buffer *stubs,
 		   patch_vector *patches);
 
+/* Whether a hop leads there. */
+bool windows_has_pad(const struct windows *windows, uint64_t vaddr);
+
 /* Appends bytes as patches of the largest size. */
 void patches_add(patch_vector *patches, uint64_t vaddr, const char *bytes, size_t size);
 
