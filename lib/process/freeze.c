@@ -10,6 +10,7 @@
 
 #include "arch/restart.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/map.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
@@ -76,8 +77,28 @@ static bool sleeps_safely(const struct blocked_call *call)
 	}
 }
 
-/* Notes the threads that sleep safely. */
-static bool check_moment(pid_t pid, struct map *safe, struct error *err)
+/* What is known of the threads before any is stopped. */
+struct thread_survey {
+	struct map safe;    /* sleeping safely */
+	struct map parents; /* of processes, whose SIGCHLD goes by them */
+};
+
+static void thread_survey_free(struct thread_survey *survey)
+{
+	map_free(&survey->safe);
+	map_free(&survey->parents);
+}
+
+#define thread_survey_free_by_scope thread_survey_free
+
+static bool has_children(pid_t pid, pid_t tid)
+{
+	AUTO(free) char *children = file_read("/proc/%d/task/%d/children", pid, tid);
+
+	return children && *children;
+}
+
+static bool check_moment(pid_t pid, struct thread_survey *survey, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
 
@@ -91,7 +112,9 @@ static bool check_moment(pid_t pid, struct map *safe, struct error *err)
 		    (blocked_call_is_transfer(*tid, &call) || is_vfork(&call)))
 			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
 		if (sleeps_safely(&call))
-			map_add(safe, *tid);
+			map_add(&survey->safe, *tid);
+		if (has_children(pid, *tid))
+			map_add(&survey->parents, *tid);
 	}
 	return true;
 }
@@ -145,15 +168,15 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 	}
 }
 
-/* Stops these threads, from the last to the first, and waits for them. */
-static bool freeze_listed(pid_t pid, const pid_vector *threads, frozen_vector *out,
+/* Stops these threads, and waits for them. */
+static bool freeze_listed(pid_t pid, const frozen_vector *threads, frozen_vector *out,
 			  struct error *err)
 {
 	size_t first = out->count;
 	bool is_going_well = true;
 
 	for (size_t i = threads->count; i-- && is_going_well;) {
-		struct frozen_thread thread = { .tid = threads->items[i] };
+		struct frozen_thread thread = threads->items[i];
 
 		if ((is_going_well = interrupt(pid, &thread, err)))
 			vector_push(out, thread);
@@ -187,24 +210,26 @@ static bool may_see_eintr(pid_t tid, const struct map *safe)
 /*
  * Adds the threads that are not in `seen`. If utrace dies between a thread's interruption and its
  * restart, the thread sees EINTR. So those that could are left until no other takes a processor.
- * While the first thread has a tracer, a signal that the process ignores wakes some thread. So that
- * one is seized last and let go first.
+ * While the first thread has a tracer, a signal that the process ignores wakes some thread, and so
+ * does the end of a child while its parent has one. So those are seized last and let go first.
  */
-static bool freeze_new_threads(pid_t pid, const struct map *safe, struct map *seen,
+static bool freeze_new_threads(pid_t pid, const struct thread_survey *survey, struct map *seen,
 			       frozen_vector *out, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
-	AUTO(vector_free) pid_vector early = { 0 };
-	AUTO(vector_free) pid_vector late = { 0 };
+	AUTO(vector_free) frozen_vector early = { 0 };
+	AUTO(vector_free) frozen_vector late = { 0 };
 
 	proc_list_threads(pid, &threads);
 	vector_each(tid, &threads) {
 		if (!map_add(seen, *tid))
 			continue;
-		if (*tid == pid || may_see_eintr(*tid, safe))
-			vector_push(&late, *tid);
+		if (*tid == pid || map_get(&survey->parents, *tid))
+			vector_insert(&late, 0, { .tid = *tid });
+		else if (may_see_eintr(*tid, &survey->safe))
+			vector_push(&late, { .tid = *tid, .is_fragile = true });
 		else
-			vector_push(&early, *tid);
+			vector_push(&early, { .tid = *tid });
 	}
 	return freeze_listed(pid, &early, out, err) && freeze_listed(pid, &late, out, err);
 }
@@ -221,16 +246,16 @@ static bool has_all(pid_t pid, const frozen_vector *threads)
 
 bool freeze_process(pid_t pid, frozen_vector *out, struct error *err)
 {
-	AUTO(map_free) struct map safe = { 0 };
+	AUTO(thread_survey_free) struct thread_survey survey = { 0 };
 	AUTO(map_free) struct map seen = { 0 };
 	uint64_t deadline_ns = clock_now_ns() + 2 * PATIENCE_NS;
 	size_t before;
 
-	if (!check_moment(pid, &safe, err))
+	if (!check_moment(pid, &survey, err))
 		return false;
 	do {
 		before = out->count;
-		if (!freeze_new_threads(pid, &safe, &seen, out, err) ||
+		if (!freeze_new_threads(pid, &survey, &seen, out, err) ||
 		    (clock_now_ns() > deadline_ns &&
 		     !try_later(err, pid, "it keeps making threads"))) {
 			freeze_undo(out);
@@ -280,16 +305,25 @@ static void detach(const struct frozen_thread *thread)
 		reap_unless_first(thread->tid);
 }
 
+/* A fragile thread must not be on its own while an ignored signal can come by way of another. */
+static void detach_all(const frozen_vector *threads, bool only_seized)
+{
+	for (int is_fragile = false; is_fragile <= true; is_fragile++) {
+		for (size_t i = threads->count; i--;) {
+			const struct frozen_thread *thread = &threads->items[i];
+
+			if (thread->is_fragile == is_fragile && (thread->is_seized || !only_seized))
+				detach(thread);
+		}
+	}
+}
+
 void freeze_let_go(const frozen_vector *threads)
 {
-	for (size_t i = threads->count; i--;)
-		detach(&threads->items[i]);
+	detach_all(threads, false);
 }
 
 void freeze_undo(const frozen_vector *threads)
 {
-	for (size_t i = threads->count; i--;) {
-		if (threads->items[i].is_seized)
-			detach(&threads->items[i]);
-	}
+	detach_all(threads, true);
 }

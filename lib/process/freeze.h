@@ -9,10 +9,11 @@
 
 struct frozen_thread {
 	pid_t tid;
-	int stop;	/* see stop.h; STOP_NONE if it has ended */
-	int signal;	/* to give it as it goes on */
-	pid_t child;	/* a process that it has just forked, which no wait has told of; or 0 */
-	bool is_seized; /* by freeze_process() */
+	int stop;	 /* see stop.h; STOP_NONE if it has ended */
+	int signal;	 /* to give it as it goes on */
+	pid_t child;	 /* a process that it has just forked, which no wait has told of; or 0 */
+	bool is_seized;	 /* by freeze_process() */
+	bool is_fragile; /* it was in a call that fails with EINTR if it is woken */
 	struct blocked_call call; /* before the stop, where the registers will not tell */
 };
 
