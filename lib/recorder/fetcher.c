@@ -8,8 +8,6 @@ enum {
 	MIN_PAGE = 4096
 };
 
-typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
-
 static inline uint64_t status_of(uint32_t size, enum fetch_fault fault)
 {
 	return (uint64_t)fault << 32 | size;
@@ -214,24 +212,6 @@ static inline void run_checked(struct loader *loader, const struct fetch_step *s
 	out[0] = fault ? status_of(0, fault) : load_checked(loader, step, first, base, out + 1);
 }
 
-/* One of the steps that cannot fail, and give one word. It passes over the step's operand. */
-static inline __attribute__((always_inline)) uint64_t run_sure(const struct fetch_step **at,
-							       const uint64_t *registers)
-{
-	const struct fetch_step *step = *at;
-
-	if (step->kind == STEP_REGISTER)
-		return registers[step->reg];
-	if (step->kind == STEP_SURE_LOAD)
-		return registers[step->reg]
-			       ? *(const volatile any_word *)(registers[step->reg] + step->offset)
-			       : 0;
-
-	uint64_t operand = *(const any_word *)++*at;
-
-	return step->kind == STEP_CONSTANT ? operand : *(const volatile any_word *)operand;
-}
-
 /* It passes over the step's operands, and gives the end of what it has recorded. */
 static inline uint64_t *run_blank(const struct fetch_step **at, uint64_t *out)
 {
@@ -260,7 +240,7 @@ static __attribute__((noinline)) void run_any(struct space_state *space,
 
 	for (; left; left += left < 0 ? 1 : -1, step++) {
 		if (step->kind < STEP_FLOAT) {
-			*out++ = run_sure(&step, registers);
+			*out++ = fetcher_run_sure(&step, registers);
 		} else if (step->kind == STEP_FLOAT) {
 			read_float(step->reg, out++);
 		} else if (step->kind == STEP_REMEMBER) {
@@ -293,7 +273,7 @@ void fetcher_run(struct space_state *space, const struct site_descriptor *site,
 	for (int left = site->step_count; left; left--, step++) {
 		if (step->kind >= STEP_FLOAT)
 			return run_any(space, site, registers, out, step, is_blank ? -left : left);
-		*out++ = run_sure(&step, registers);
+		*out++ = fetcher_run_sure(&step, registers);
 	}
 }
 
@@ -320,7 +300,7 @@ bool fetcher_passes_tests(struct space_state *space, const struct site_descripto
 		uint64_t word;
 
 		if (step->kind < STEP_FLOAT)
-			word = run_sure(&step, registers);
+			word = fetcher_run_sure(&step, registers);
 		else if (step->kind == STEP_FLOAT)
 			read_float(step->reg, &word);
 		else

@@ -4,6 +4,26 @@
 
 #include "recorder/machine.h"
 
+typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
+
+/* One of the steps that cannot fail, and give one word. It passes over the step's operand. */
+static inline __attribute__((always_inline)) uint64_t fetcher_run_sure(const struct fetch_step **at,
+								       const uint64_t *registers)
+{
+	const struct fetch_step *step = *at;
+
+	if (step->kind == STEP_REGISTER)
+		return registers[step->reg];
+	if (step->kind == STEP_SURE_LOAD)
+		return registers[step->reg]
+			       ? *(const volatile any_word *)(registers[step->reg] + step->offset)
+			       : 0;
+
+	uint64_t operand = *(const any_word *)++*at;
+
+	return step->kind == STEP_CONSTANT ? operand : *(const volatile any_word *)operand;
+}
+
 #pragma GCC visibility push(hidden)
 
 /* With `is_blank`, each fetch that has a status fails unmade, unless the pairing needs it. */

@@ -15,23 +15,32 @@ enum {
 	MAX_TRIES = 8,
 };
 
+/* 0 if it takes a system call. */
+static inline uint32_t look_up_tid(const struct space_state *space)
+{
+	if (LOAD(space->asks_tid))
+		return 0;
+
+	uint64_t key = thread_key(machine_thread_pointer());
+	const uint64_t *slots = &space->threads[thread_slot(key)];
+
+	for (int i = 0; i < THREAD_PROBES; i++) {
+		uint64_t entry = LOAD(slots[i]);
+
+		if (__builtin_expect(entry >> TID_BITS == key && (entry & TID_MASK), true))
+			return entry & TID_MASK;
+	}
+	return 0;
+}
+
 /* 0 if it cannot be known. */
 static inline uint32_t identify(struct space_state *space)
 {
-	if (!LOAD(space->asks_tid)) {
-		uint64_t key = thread_key(machine_thread_pointer());
-		const uint64_t *slots = &space->threads[thread_slot(key)];
+	uint32_t tid = look_up_tid(space);
 
-		for (int i = 0; i < THREAD_PROBES; i++) {
-			uint64_t entry = LOAD(slots[i]);
-
-			if (entry >> TID_BITS == key && (entry & TID_MASK))
-				return entry & TID_MASK;
-		}
-	}
-
-	uint32_t tid = kernel_tid(space);
-
+	if (tid)
+		return tid;
+	tid = kernel_tid(space);
 	return tid ? tid | IS_OWN_TID : 0;
 }
 
@@ -40,40 +49,58 @@ static inline void count_loss(struct lane *lane)
 	__atomic_add_fetch(&lane->lost, 1, __ATOMIC_RELAXED);
 }
 
-/* The time is read after the head, so that a lane's records are in order. */
+/* The tail is read before the head. One of 0 is that of a new ring which is not open yet. */
+static inline bool has_room(const struct space_state *space, uint64_t tail, uint64_t head,
+			    size_t words)
+{
+	return tail && head + words * WORD - tail <= space->lane_size;
+}
+
+/*
+ * Takes the room at `head`; NULL if another writer has. The time is read after the head, so that a
+ * lane's records are in order.
+ */
+static inline uint64_t *claim_room(const struct space_state *space, uint32_t tid, size_t words,
+				   uint64_t head, uint64_t time)
+{
+	size_t index = tid & space->lane_mask;
+	uint64_t *record =
+		(uint64_t *)((char *)space->ring + ring_lane_offset(space->lane_size, index) +
+			     (head & (space->lane_size - WORD)));
+	uint64_t first = record_tag(head) << TAG_SHIFT | words << SIZE_SHIFT | tid;
+
+	if (!__atomic_compare_exchange_n(&space->ring->lanes[index].head, &head,
+					 head + words * WORD, false, __ATOMIC_ACQUIRE,
+					 __ATOMIC_RELAXED))
+		return NULL;
+	STORE(record[0], first);
+	record[2] = time;
+	/* The reader's cache has the lines ahead, and each exchange would wait for one. */
+	__builtin_prefetch((char *)record + PREFETCH_DISTANCE, true);
+	return record;
+}
+
+/* NULL if the record is lost. */
 static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t words,
 				uint64_t *position)
 {
-	size_t index = tid & space->lane_mask, size = words * sizeof(uint64_t);
-	struct lane *lane = &space->ring->lanes[index];
+	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
 
 	for (;;) {
 		uint64_t tail = __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE);
-		uint64_t head = LOAD(lane->head);
 
-		if (!tail || head + size - tail > space->lane_size) {
+		*position = LOAD(lane->head);
+		if (!has_room(space, tail, *position, words)) {
 			if (!waiting_for_room(space, lane, tail))
 				return NULL;
 			continue;
 		}
 
 		uint64_t time = LOAD(space->asks_time) ? kernel_time(space) : machine_ticks();
-		uint64_t *record = (uint64_t *)((char *)space->ring +
-						ring_lane_offset(space->lane_size, index) +
-						(head & (space->lane_size - sizeof(uint64_t))));
-		uint64_t first = record_tag(head) << TAG_SHIFT | words << SIZE_SHIFT | tid;
+		uint64_t *record = time ? claim_room(space, tid, words, *position, time) : NULL;
 
-		if (!time)
-			return NULL;
-		if (!__atomic_compare_exchange_n(&lane->head, &head, head + size, false,
-						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-			continue;
-		STORE(record[0], first);
-		record[2] = time;
-		/* The reader's cache has the lines ahead, and each exchange would wait for one. */
-		__builtin_prefetch((char *)record + PREFETCH_DISTANCE, true);
-		*position = head;
-		return record;
+		if (record || !time)
+			return record;
 	}
 }
 

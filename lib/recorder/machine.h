@@ -2,6 +2,7 @@
 /* Between the recorder and each processor's recorder_entry.S. For this folder only. */
 #pragma once
 
+#include "arch/hit_inline.h"
 #include "recorder/shared.h"
 
 #pragma GCC visibility push(hidden)
@@ -10,8 +11,6 @@
 void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 		  const uint64_t *registers);
 
-uint64_t machine_ticks(void);
-uint64_t machine_thread_pointer(void);
 void machine_pause(void);
 
 /* Half 0 or 1 of a SIMD register, which still has the program's value: the recorder uses none. */

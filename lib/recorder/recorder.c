@@ -67,11 +67,39 @@ static __attribute__((noinline)) void take_hit_with_stack(struct space_state *sp
 		take_hit(space, site, registers, false);
 }
 
+/* The usual case, in which nothing is waited for and nothing called. All else is take_hit()'s. */
+static __attribute__((noinline)) void take_plain_hit(struct space_state *space,
+						     const struct site_descriptor *site,
+						     const uint64_t *registers)
+{
+	uint32_t tid = look_up_tid(space);
+	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
+	uint64_t tail = __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE), head = LOAD(lane->head);
+	const struct fetch_step *step = site->steps;
+	size_t words = site->words;
+
+	if (!tid || LOAD(space->asks_time) || LOAD(lane->lost) != LOAD(lane->lost_told) ||
+	    !has_room(space, tail, head, words))
+		return take_hit(space, site, registers, false);
+
+	uint64_t *record = claim_room(space, tid, words, head, machine_ticks());
+
+	if (!record)
+		return take_hit(space, site, registers, false);
+	for (size_t i = HEAD_WORDS; i < words; i++, step++)
+		record[i] = fetcher_run_sure(&step, registers);
+	if (!finish(lane, record, head, tid, words, site->name))
+		return take_hit(space, site, registers, false);
+	wake_reader(space, head, words);
+}
+
 static inline void take_wanted_hit(struct space_state *space, const struct site_descriptor *site,
 				   const uint64_t *registers)
 {
 	if (site->has_stack)
 		take_hit_with_stack(space, site, registers);
+	else if (site->is_plain)
+		take_plain_hit(space, site, registers);
 	else
 		take_hit(space, site, registers, false);
 }

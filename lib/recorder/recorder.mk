@@ -13,7 +13,7 @@ RECORDER_FLAGS = -std=gnu17 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Ilib $(WARNINGS) -O
 	-fomit-frame-pointer -mgeneral-regs-only $(RECORDER_FLAGS_$(ARCH))
 
 $(BUILD)/recorder.bin: $(RECORDER_SOURCES) $(wildcard lib/recorder/*.h) lib/values/fetch.h lib/arch/hit_layout.h \
-		       lib/arch/location.h lib/recorder/recorder.ld lib/recorder/recorder.mk | $(BUILD)/libraries-found
+		       lib/arch/hit_inline.h lib/arch/location.h lib/recorder/recorder.ld lib/recorder/recorder.mk | $(BUILD)/libraries-found
 	@echo "  LD $@"
 	@$(CC) $(RECORDER_FLAGS) -nostdlib -pie -Wl,-T,lib/recorder/recorder.ld,-e,0 \
 		-Wl,--build-id=none -o $(BUILD)/recorder.elf $(RECORDER_SOURCES)

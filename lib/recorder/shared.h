@@ -236,7 +236,8 @@ struct site_descriptor {
 	uint8_t preemptible_goroutine;
 	bool has_stack;
 	uint64_t name; /* the site's index, and above that the number of its file's load */
-	uint8_t role;
+	uint8_t role : 7;
+	bool is_plain : 1;	    /* all its steps come before STEP_FLOAT */
 	uint8_t goroutine_register; /* or NO_BASE */
 	uint16_t first_test;	    /* in words from the descriptor's start; 0 if it has none */
 	int32_t frame_distance;	    /* from the stack pointer to the frame's position */

@@ -95,21 +95,12 @@ plain_entry:
 	ret
 
 	.text
-	.globl machine_ticks, machine_thread_pointer, machine_system_call, machine_pause
+	.globl machine_system_call, machine_pause
 	.globl machine_call_registers
-	.hidden machine_ticks, machine_thread_pointer, machine_system_call, machine_pause
+	.hidden machine_system_call, machine_pause
 	.hidden machine_call_registers
 
 	.p2align 2
-machine_ticks:
-	isb
-	mrs x0, cntvct_el0
-	ret
-
-machine_thread_pointer:
-	mrs x0, tpidr_el0
-	ret
-
 machine_system_call:
 	mov x8, x0
 	mov x0, x1

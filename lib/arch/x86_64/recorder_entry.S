@@ -107,22 +107,10 @@ plain_entry:
 	.org RECORDER_ENTRY_END
 
 	.text
-	.globl machine_ticks, machine_thread_pointer, machine_system_call, machine_pause
+	.globl machine_system_call, machine_pause
 	.globl machine_call_registers
-	.hidden machine_ticks, machine_thread_pointer, machine_system_call, machine_pause
+	.hidden machine_system_call, machine_pause
 	.hidden machine_call_registers
-
-	.p2align 4
-machine_ticks:
-	rdtsc
-	shl $32, %rdx
-	or %rdx, %rax
-	ret
-
-	.p2align 4
-machine_thread_pointer:
-	rdfsbase %rax
-	ret
 
 machine_system_call:
 	mov %rdi, %rax

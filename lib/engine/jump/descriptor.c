@@ -201,11 +201,23 @@ static bool begins_go_function(const struct site *site)
 	return false;
 }
 
+static bool is_plain(const struct hit_format *format)
+{
+	for (size_t i = 0; i < format->site->fetches.count; i++) {
+		const struct fetch *fetch = &format->site->fetches.items[i];
+
+		if (format->has_status[i] || fetch->key || register_is_float(fetch->reg))
+			return false;
+	}
+	return true;
+}
+
 struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bias, unsigned load,
 				    bool is_first, struct buffer *out)
 {
 	const struct site *site = format->site;
 	struct site_descriptor descriptor = { .words = format->words,
+					      .is_plain = is_plain(format),
 					      .name = (uint64_t)load << SITE_BITS | site->index };
 
 	descriptor.has_stack = site->has_stack;
