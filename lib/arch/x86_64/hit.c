@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/hit.h"
 
-#include <Zydis/Zydis.h>
 #include <asm/hwcap2.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
@@ -19,55 +18,33 @@ const struct hit_facts hit_facts = {
 	.clock_source = "tsc",
 };
 
-static void encode(ZydisEncoderRequest *request, struct buffer *out)
+static void add_with_word(const char *opcode, int32_t word, struct buffer *out)
 {
-	ZyanUSize length = MAX_INSTRUCTION_SIZE;
-
-	request->machine_mode = ZYDIS_MACHINE_MODE_LONG_64;
-	ZydisEncoderEncodeInstruction(request, buffer_room(out, length), &length);
-	out->length += length;
+	buffer_text(out, opcode);
+	buffer_add(out, &word, sizeof(word));
 }
 
 /* lea leaves the flags alone. */
-static void move_stack(int64_t distance, struct buffer *out)
+static void move_stack(int32_t distance, struct buffer *out)
 {
-	ZydisEncoderRequest lea = {
-		.mnemonic = ZYDIS_MNEMONIC_LEA,
-		.operand_count = 2,
-		.operands = { { ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = ZYDIS_REGISTER_RSP },
-			      { ZYDIS_OPERAND_TYPE_MEMORY, .mem = { .base = ZYDIS_REGISTER_RSP,
-								    .displacement = distance,
-								    .size = 8 } } },
-	};
-
-	if (distance)
-		encode(&lea, out);
+	if (distance != (int8_t)distance)
+		add_with_word("\x48\x8d\xa4\x24", distance, out);
+	else if (distance)
+		buffer_add(out, (uint8_t[]){ 0x48, 0x8d, 0x64, 0x24, (uint8_t)distance }, 5);
 }
 
+/* An attached process is stopped meanwhile, so this does without Zydis's encoder, which is slow. */
 void arch_add_hit(struct hit_code hit, struct buffer *out)
 {
 	enum {
 		CALL_SIZE = 5
 	};
-	ZydisEncoderRequest push = {
-		.mnemonic = ZYDIS_MNEMONIC_PUSH,
-		.operand_count = 1,
-		.operands = { { ZYDIS_OPERAND_TYPE_IMMEDIATE,
-				.imm.u = hit.descriptor - hit.recorder } },
-	};
-	ZydisEncoderRequest call = {
-		.mnemonic = ZYDIS_MNEMONIC_CALL,
-		.branch_width = ZYDIS_BRANCH_WIDTH_32,
-		.operand_count = 1,
-		.operands = { { .type = ZYDIS_OPERAND_TYPE_IMMEDIATE } },
-	};
+	size_t entry = hit.recorder + (hit.is_go ? RECORDER_GO_ENTRY : RECORDER_ENTRY);
 
-	move_stack(-(int64_t)hit.red_zone, out);
-	encode(&push, out);
-	call.operands[0].imm.u = hit.recorder + (hit.is_go ? RECORDER_GO_ENTRY : RECORDER_ENTRY) -
-				 (out->length + CALL_SIZE);
-	encode(&call, out);
-	move_stack(hit.red_zone + (int64_t)sizeof(uint64_t), out);
+	move_stack(-(int32_t)hit.red_zone, out);
+	add_with_word("\x68", (int32_t)(hit.descriptor - hit.recorder), out);	  /* push */
+	add_with_word("\xe8", (int32_t)(entry - (out->length + CALL_SIZE)), out); /* call */
+	move_stack((int32_t)(hit.red_zone + sizeof(uint64_t)), out);
 }
 
 struct raised_hit arch_raised_hit(const struct user_regs_struct *registers)
