@@ -15,15 +15,26 @@ struct worker {
 	size_t item_size;
 	worker_fn *work;
 	void *context;
-	char *items;	/* of all the batches */
-	size_t filling; /* which batch */
-	size_t count;	/* in that one */
+	char *items;	  /* of all the batches */
+	size_t filling;	  /* which batch */
+	char *next, *end; /* the room that is left in that one */
 
 	bool has_thread;
 	bool is_closing;
 	pthread_t thread;
 	sem_t full, spare; /* they count batches */
 };
+
+static char *batch_of(const struct worker *worker, size_t index)
+{
+	return worker->items + index % BATCHES * BATCH_ITEMS * worker->item_size;
+}
+
+static void begin_batch(struct worker *worker)
+{
+	worker->next = batch_of(worker, worker->filling);
+	worker->end = worker->next + BATCH_ITEMS * worker->item_size;
+}
 
 struct worker *worker_new(size_t item_size, worker_fn *work, void *context)
 {
@@ -33,12 +44,8 @@ struct worker *worker_new(size_t item_size, worker_fn *work, void *context)
 				   .items = memory_resize(NULL, BATCHES * BATCH_ITEMS, item_size) };
 	sem_init(&worker->full, 0, 0);
 	sem_init(&worker->spare, 0, BATCHES - 1);
+	begin_batch(worker);
 	return worker;
-}
-
-static char *batch_of(const struct worker *worker, size_t index)
-{
-	return worker->items + index % BATCHES * BATCH_ITEMS * worker->item_size;
 }
 
 static void take(sem_t *semaphore)
@@ -58,7 +65,7 @@ static void *work_on(void *context)
 	return NULL;
 }
 
-static void hand_over(struct worker *worker)
+static __attribute__((noinline)) void hand_over(struct worker *worker)
 {
 	worker->has_thread =
 		worker->has_thread || thread_start(&worker->thread, work_on, worker) == 0;
@@ -67,22 +74,25 @@ static void hand_over(struct worker *worker)
 	sem_post(&worker->full);
 	take(&worker->spare);
 	worker->filling++;
-	worker->count = 0;
+	begin_batch(worker);
 }
 
 void *worker_add(struct worker *worker)
 {
-	if (worker->count == BATCH_ITEMS)
+	if (worker->next == worker->end)
 		hand_over(worker);
-	return batch_of(worker, worker->filling) + worker->count++ * worker->item_size;
+	worker->next += worker->item_size;
+	return worker->next - worker->item_size;
 }
 
 void worker_finish(struct worker *worker)
 {
+	const char *batch = batch_of(worker, worker->filling);
+
 	for (int i = 1; i < BATCHES; i++)
 		take(&worker->spare);
-	worker->work(worker->context, batch_of(worker, worker->filling), worker->count);
-	worker->count = 0;
+	worker->work(worker->context, batch, (worker->next - batch) / worker->item_size);
+	begin_batch(worker);
 	for (int i = 1; i < BATCHES; i++)
 		sem_post(&worker->spare);
 }

@@ -82,6 +82,7 @@ struct process {
 };
 
 struct thread {
+	pid_t pid;
 	pid_t tid;
 	struct process *process;
 	struct stack own_stack;

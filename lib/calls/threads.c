@@ -18,7 +18,8 @@ struct thread *threads_look_up(struct calls *calls, const struct record *record)
 
 	if (!thread) {
 		thread = NEW(struct thread);
-		*thread = (struct thread){ .tid = record->tid,
+		*thread = (struct thread){ .pid = record->pid,
+					   .tid = record->tid,
 					   .process = process,
 					   .current = &thread->own_stack };
 		map_put(&process->threads, record->tid, thread);

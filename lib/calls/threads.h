@@ -11,8 +11,7 @@ static inline struct thread *threads_recent(const struct calls *calls, const str
 {
 	struct thread *thread = calls->recent_threads[(unsigned)record->tid % RECENT_THREADS];
 
-	return thread && thread->tid == record->tid && thread->process->pid == record->pid ? thread
-											   : NULL;
+	return thread && thread->tid == record->tid && thread->pid == record->pid ? thread : NULL;
 }
 
 /* The thread of a record, which is added if it is new. */

@@ -29,11 +29,6 @@ static bool advance(struct merge *merge, size_t source)
 	return head->is_full = merge->read(merge->context, source, &head->record);
 }
 
-static struct timed_source head_of(const struct merge *merge, size_t source)
-{
-	return (struct timed_source){ merge->heads[source].record.time_ns, source };
-}
-
 static void drop_used_top(struct merge *merge)
 {
 	if (!merge->is_top_used)
@@ -42,7 +37,7 @@ static void drop_used_top(struct merge *merge)
 	size_t source = merge->heap.items->source;
 
 	if (advance(merge, source))
-		time_heap_replace_first(&merge->heap, head_of(merge, source));
+		time_heap_advance_first(&merge->heap, merge->heads[source].record.time_ns);
 	else
 		time_heap_drop_first(&merge->heap);
 	merge->is_top_used = false;
@@ -53,7 +48,9 @@ void merge_refill(struct merge *merge)
 	drop_used_top(merge);
 	for (size_t source = 0; source < merge->source_count; source++) {
 		if (!merge->heads[source].is_full && advance(merge, source))
-			time_heap_push(&merge->heap, head_of(merge, source));
+			time_heap_push(&merge->heap,
+				       (struct timed_source){ merge->heads[source].record.time_ns,
+							      source });
 	}
 }
 

@@ -39,6 +39,16 @@ static inline void time_heap_replace_first(time_heap *heap, struct timed_source 
 	items[at] = entry;
 }
 
+/* The first source has got on to this time. If it is alone, nothing else is written. */
+static inline void time_heap_advance_first(time_heap *heap, uint64_t time_ns)
+{
+	if (heap->count == 1)
+		heap->items->time_ns = time_ns;
+	else
+		time_heap_replace_first(heap,
+					(struct timed_source){ time_ns, heap->items->source });
+}
+
 static inline void time_heap_drop_first(time_heap *heap)
 {
 	heap->count--;

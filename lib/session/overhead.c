@@ -18,14 +18,12 @@ struct blame {
 
 typedef VECTOR(struct blame) blame_vector;
 
-void overhead_count(struct overhead *overhead, const struct record *record)
+void overhead_count_first(struct overhead *overhead, const struct record *hit)
 {
-	if (overhead->is_off || record->kind != RECORD_HIT)
-		return;
-	while (overhead->hits.count <= record->hit.site->index)
+	while (overhead->hits.count <= hit->hit.site->index)
 		vector_push(&overhead->hits, 0);
-	overhead->hits.items[record->hit.site->index]++;
-	overhead->window_ns = overhead->window_ns ?: record->time_ns;
+	overhead->hits.items[hit->hit.site->index]++;
+	overhead->window_ns = overhead->window_ns ?: hit->time_ns;
 }
 
 static int compare_costs(const void *left, const void *right)

@@ -14,7 +14,16 @@ struct overhead {
 	bool needs_all; /* no function can be left out, as with --leaks */
 };
 
-void overhead_count(struct overhead *overhead, const struct record *record);
+/* For a site that has no count yet. */
+void overhead_count_first(struct overhead *overhead, const struct record *hit);
+
+static inline void overhead_count(struct overhead *overhead, const struct record *hit)
+{
+	if (hit->hit.site->index < overhead->hits.count)
+		overhead->hits.items[hit->hit.site->index]++;
+	else if (!overhead->is_off)
+		overhead_count_first(overhead, hit);
+}
 
 /* Warns at most once in a run. */
 void overhead_check(struct overhead *overhead, const struct plan *plan, uint64_t now_ns,

@@ -55,35 +55,43 @@ static void tell_of_thread(struct pipeline *pipeline, const struct record *recor
 					 .pid = record->pid, .tid = record->tid });
 }
 
-static __attribute__((noinline)) bool add_any(struct pipeline *pipeline, struct record *record)
+static void add_stack(struct pipeline *pipeline, struct record *record)
 {
-	thread_names_note(&pipeline->thread_names, record);
 	if (record->sample)
 		record->stack =
 			address_spaces_unwind(&pipeline->address_spaces, pipeline->files, record);
+}
+
+static __attribute__((noinline)) void add_other(struct pipeline *pipeline, struct record *record)
+{
+	thread_names_note(&pipeline->thread_names, record);
+	add_stack(pipeline, record);
 	if (record->kind == RECORD_POINT) {
 		pipeline->samples += record->point->kind == POINT_SAMPLE;
-	} else if (record->kind != RECORD_HIT) {
+	} else {
 		address_spaces_note(&pipeline->address_spaces, pipeline->files, record);
 		crashes_note(&pipeline->crashes, pipeline->calls, record);
 	}
-
-	bool is_wanted = record->kind == RECORD_MAP || calls_add(pipeline->calls, record);
-
+	if (record->kind != RECORD_MAP)
+		calls_add(pipeline->calls, record);
 	if (pipeline->tells_of_threads)
 		tell_of_thread(pipeline, record);
-	if (is_wanted)
-		overhead_count(&pipeline->overhead, record);
-	return is_wanted;
 }
 
 bool pipeline_add(struct pipeline *pipeline, struct record *record)
 {
 	pipeline->latest_ns = record->time_ns;
-	if (record->kind != RECORD_HIT || record->sample || pipeline->thread_names.is_used ||
-	    !pipeline->overhead.is_off)
-		return add_any(pipeline, record);
-	return calls_add(pipeline->calls, record);
+	if (record->kind != RECORD_HIT) {
+		add_other(pipeline, record);
+		return true;
+	}
+	if (pipeline->thread_names.is_used)
+		thread_names_note(&pipeline->thread_names, record);
+	add_stack(pipeline, record);
+	if (!calls_add(pipeline->calls, record))
+		return false;
+	overhead_count(&pipeline->overhead, record);
+	return true;
 }
 
 void pipeline_advance(struct pipeline *pipeline, uint64_t time_ns)

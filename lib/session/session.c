@@ -241,11 +241,11 @@ static void deliver(struct session *session, struct record *record)
 {
 	bool is_wanted = pipeline_add(&session->pipeline, record);
 
-	if (record->kind == RECORD_HIT) {
-		pruning_count(&session->pruning, record, is_wanted);
-	} else {
+	if (record->kind != RECORD_HIT) {
 		replaced_files_note(&session->replaced_files, record);
 		late_load_note(&session->late_load, record);
+	} else if (session->arming.engine->pruning) {
+		pruning_count(&session->pruning, record, is_wanted);
 	}
 }
 

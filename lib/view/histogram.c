@@ -39,10 +39,13 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 {
 	int at = histogram_octave_of(value);
 
+	/* The step is in the bits after the first. */
+	uint64_t step = at > STEP_BITS ? value >> (at - 1 - STEP_BITS) & (STEPS - 1)
+				       : value - histogram_floor(at);
+
 	if (!histogram->octaves[at])
 		histogram->octaves[at] = NEW(struct octave);
-	histogram->octaves[at]
-		->steps[(value - histogram_floor(at)) >> __builtin_ctzll(step_width(at))]++;
+	histogram->octaves[at]->steps[step]++;
 	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
 }

@@ -37,9 +37,19 @@ static bool is_inside(const struct sibling_run *run, const struct finished_call 
 	return (ORDER(run->first_start_ns, call->start_ns) ?: ORDER(run->first_id, call->id)) > 0;
 }
 
+/* NULL if the lane has none. */
+static inline lane *runs_of(struct rollup *rollup, const struct finished_call *call)
+{
+	if (rollup->lanes.count && (!rollup->last_runs || rollup->last_lane != call->lane)) {
+		rollup->last_lane = call->lane;
+		rollup->last_runs = map_get(&rollup->lanes, call->lane);
+	}
+	return rollup->last_runs;
+}
+
 struct sum rollup_take(struct rollup *rollup, const struct finished_call *call)
 {
-	lane *runs = map_get(&rollup->lanes, call->lane);
+	lane *runs = runs_of(rollup, call);
 	struct sum inside = { 0 };
 
 	rollup->is_out_of_order |= call->end_ns < rollup->last_exit_ns;
@@ -56,6 +66,7 @@ static void end_lane(struct rollup *rollup, lane *runs)
 	vector_each(run, runs)
 		add(rollup, &rollup->roots, run->sum);
 	rollup->runs -= runs->count;
+	rollup->last_runs = NULL;
 	vector_free(runs);
 	free(runs);
 }
@@ -73,7 +84,7 @@ static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 
 void rollup_give(struct rollup *rollup, const struct finished_call *call, struct sum sum)
 {
-	lane *runs = map_get(&rollup->lanes, call->lane);
+	lane *runs = runs_of(rollup, call);
 
 	if (call->is_root) {
 		add(rollup, &rollup->roots, sum);

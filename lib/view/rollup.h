@@ -47,6 +47,8 @@ static inline struct finished_call finished_call_of(const struct event *event)
 struct rollup {
 	void *(*merge)(void *one, void *other); /* takes over two details, neither NULL */
 	struct map lanes;
+	uint64_t last_lane;
+	void *last_runs; /* that lane's value in the map; or NULL */
 	struct sum roots;
 	uint64_t last_exit_ns;
 	size_t runs;

@@ -170,8 +170,8 @@ static void pass_time(struct summary *summary, const struct event *event)
 	}
 }
 
-static inline void add_to_row(struct summary *summary, const struct event *event,
-			      const struct backtrace *stack)
+static __attribute__((noinline)) void add_to_row(struct summary *summary, const struct event *event,
+						 const struct backtrace *stack)
 {
 	const struct call_group *group = NULL;
 
@@ -249,10 +249,14 @@ static void summary_emit(struct sink *sink, const struct event *event)
 	struct summary *summary = (struct summary *)sink;
 	bool is_plain = event->time_ns < summary->to_ns && !event->stack;
 
-	if (is_plain && event->type == EVENT_EXIT && !summary->open_stacks.by_id.count)
-		add_to_row(summary, event, NULL);
-	else if (!is_plain || event->type != EVENT_ENTER || event->is_alone)
+	if (is_plain && event->type == EVENT_ENTER && !event->is_alone)
+		return;
+	if (!is_plain || event->type != EVENT_EXIT || summary->open_stacks.by_id.count)
 		on_any_event(summary, event);
+	else if (event->by.count || summary->has_groups)
+		add_to_row(summary, event, NULL);
+	else
+		summary_rows_add(summary->rows, event, NULL);
 }
 
 static void summary_free(struct sink *sink)

@@ -147,10 +147,11 @@ static void add_times(struct summary_rows *rows, struct summary_row *row,
 static void count_items(void *context, const void *items, size_t count)
 {
 	struct summary_rows *rows = context;
+	struct summary_row *row = NULL;
 
 	for (const struct summary_item *item = items; count--; item++) {
-		struct summary_row *row = row_of(rows, item);
-
+		if (!row || item->key != item[-1].key)
+			row = row_of(rows, item);
 		row->calls++;
 		if (!item->is_exit)
 			continue;
@@ -171,15 +172,15 @@ static void count_items(void *context, const void *items, size_t count)
 void summary_rows_add(struct summary_rows *rows, const struct event *event,
 		      const struct call_group *group)
 {
-	*(struct summary_item *)worker_add(rows->worker) = (struct summary_item){
-		.call = finished_call_of(event),
-		.key = group ?: (const void *)event->call->function,
-		.cpu_ns = event->cpu_ns,
-		.is_group = group,
-		.is_exit = event->type == EVENT_EXIT,
-		.has_duration = event_has_duration(event),
-		.has_cpu = event->has_cpu,
-	};
+	struct summary_item *item = worker_add(rows->worker);
+
+	item->call = finished_call_of(event);
+	item->key = group ?: (const void *)event->call->function;
+	item->cpu_ns = event->cpu_ns;
+	item->is_group = group;
+	item->is_exit = event->type == EVENT_EXIT;
+	item->has_duration = event_has_duration(event);
+	item->has_cpu = event->has_cpu;
 }
 
 uint64_t row_time_ns(const struct summary_row *row, enum row_time time)

@@ -168,8 +168,7 @@ static inline struct record *take_from_lane(struct ring_set *set, size_t index)
 	size_t left = source.reader->records.count - source.reader->taken;
 
 	if (left)
-		time_heap_replace_first(&set->heap,
-					(struct timed_source){ next[1].time_ns, index });
+		time_heap_advance_first(&set->heap, next[1].time_ns);
 	else
 		time_heap_drop_first(&set->heap);
 	if (set->formats.count > CACHED_SITES && left > PREFETCH_AHEAD)
@@ -191,9 +190,7 @@ static __attribute__((noinline)) struct record *take_news(struct ring_set *set)
 	if (set->news_taken == set->news.count)
 		time_heap_drop_first(&set->heap);
 	else
-		time_heap_replace_first(
-			&set->heap, (struct timed_source){ set->news.items[set->news_taken].time_ns,
-							   set->sources.count });
+		time_heap_advance_first(&set->heap, set->news.items[set->news_taken].time_ns);
 	return &set->current;
 }
 
