@@ -3,12 +3,15 @@
 
 #include <semaphore.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
 enum {
 	BATCH_ITEMS = 4096,
 	BATCHES = 8, /* enough to outlast a time slice that the thread has to wait for */
+	BATCHES_PER_LOOK = 32,
+	BUSY_PERCENT = 70,
 };
 
 struct worker {
@@ -18,6 +21,10 @@ struct worker {
 	char *items;	  /* of all the batches */
 	size_t filling;	  /* which batch */
 	char *next, *end; /* the room that is left in that one */
+
+	size_t filled;		       /* batches */
+	uint64_t look_ns, look_cpu_ns; /* the clocks at the last look at the caller's load */
+	bool has_spare_time;
 
 	bool has_thread;
 	bool is_closing;
@@ -45,6 +52,8 @@ struct worker *worker_new(size_t item_size, worker_fn *work, void *context)
 	sem_init(&worker->full, 0, 0);
 	sem_init(&worker->spare, 0, BATCHES - 1);
 	begin_batch(worker);
+	worker->look_ns = clock_now_ns();
+	worker->look_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	return worker;
 }
 
@@ -65,11 +74,23 @@ static void *work_on(void *context)
 	return NULL;
 }
 
+static void look_at_load(struct worker *worker)
+{
+	uint64_t now_ns = clock_now_ns(), cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	worker->has_spare_time =
+		(cpu_ns - worker->look_cpu_ns) * 100 < (now_ns - worker->look_ns) * BUSY_PERCENT;
+	worker->look_ns = now_ns;
+	worker->look_cpu_ns = cpu_ns;
+}
+
 static __attribute__((noinline)) void hand_over(struct worker *worker)
 {
-	worker->has_thread =
-		worker->has_thread || thread_start(&worker->thread, work_on, worker) == 0;
-	if (!worker->has_thread)
+	if (++worker->filled % BATCHES_PER_LOOK == 0)
+		look_at_load(worker);
+	if (!worker->has_spare_time && !worker->has_thread)
+		worker->has_thread = thread_start(&worker->thread, work_on, worker) == 0;
+	if (worker->has_spare_time || !worker->has_thread)
 		return worker_finish(worker);
 	sem_post(&worker->full);
 	take(&worker->spare);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A thread that works through one batch of items while its caller fills the next. */
+/*
+ * A thread that works through one batch of items while its caller fills the next. A caller that has
+ * time to spare does the work itself, which costs less in all and wakes nobody.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/leb128.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/worker.h"
 #include "unit.h"
 
@@ -169,7 +171,40 @@ TEST(a_worker_gets_every_item_in_order_and_can_go_on_after_finishing)
 	worker_free(worker);
 }
 
-RUN_TESTS(cmocka_unit_test(a_worker_gets_every_item_in_order_and_can_go_on_after_finishing),
+struct counter {
+	uint64_t next;
+	pthread_t last_thread;
+};
+
+static void count_items(void *context, const void *items, size_t count)
+{
+	struct counter *counter = context;
+
+	check_order(&counter->next, items, count);
+	counter->last_thread = pthread_self();
+}
+
+TEST(a_caller_that_mostly_sleeps_does_the_work_itself)
+{
+	struct counter counter = { 0 };
+	uint64_t added = 0, matched_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct worker *worker = worker_new(sizeof(uint64_t), count_items, &counter);
+
+	for (; added < 200000; added++) {
+		/* It sleeps for four times as long as it runs, however slow the machine is. */
+		while (added % 4096 == 0 && matched_ns < clock_read_ns(CLOCK_THREAD_CPUTIME_ID)) {
+			usleep(4000);
+			matched_ns += MILLISECOND;
+		}
+		*(uint64_t *)worker_add(worker) = added;
+	}
+	assert_true(pthread_equal(counter.last_thread, pthread_self()));
+	worker_free(worker);
+	assert_int_equal(counter.next, added);
+}
+
+RUN_TESTS(cmocka_unit_test(a_caller_that_mostly_sleeps_does_the_work_itself),
+	  cmocka_unit_test(a_worker_gets_every_item_in_order_and_can_go_on_after_finishing),
 	  cmocka_unit_test(leb128_stops_at_the_end_of_its_input_and_at_the_width_of_its_type),
 	  cmocka_unit_test(a_file_that_the_kernel_makes_up_is_not_opened_as_a_regular_one),
 	  cmocka_unit_test(a_map_agrees_with_an_array_through_random_changes),
