@@ -182,7 +182,7 @@ static size_t forfeit(const struct chunk *chunk, size_t at)
 	if (has_header(chunk, at)) {
 		if (is_whole(&chunk->words[at])) {
 			add_record(chunk, &chunk->words[at]);
-		} else if ((chunk->words[at] & IS_FINISHED) || reader->is_replaced) {
+		} else if (chunk->words[at] & IS_FINISHED) {
 			reader->damaged++;
 			add_gap(reader, 1);
 		}

@@ -31,8 +31,6 @@ struct lane_reader {
 	const uint8_t *bytes;
 	uint64_t size; /* a power of two, without the slack */
 
-	bool is_replaced; /* a record that was unfinished then has gone astray */
-
 	VECTOR(struct lane_record) records; /* in order of time */
 	size_t taken;			    /* how many of them the caller has used */
 	uint64_t complete_ns;		    /* no earlier record is still to come */
