@@ -13,6 +13,8 @@
 enum {
 	CACHED_SITES = 64,   /* so few need no prefetching */
 	PREFETCH_AHEAD = 12, /* records */
+	ROOMY_LANE_SIZE = 8 << 20,
+	ROOMY_RING_SIZE = 32 << 20, /* what is written counts against the target's memory */
 };
 
 bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err)
@@ -21,6 +23,13 @@ bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err
 				  .event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 	tick_clock_init(&set->clock);
 	return set->event_fd >= 0 || fail_errno(err, "cannot make an eventfd");
+}
+
+uint64_t ring_set_roomy_lane_size(void)
+{
+	struct ring_shape usual = shared_ring_shape(0);
+
+	return MAX(usual.lane_size, MIN(ROOMY_LANE_SIZE, ROOMY_RING_SIZE / usual.lane_count));
 }
 
 bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct error *err)

@@ -33,6 +33,12 @@ struct ring_set {
 /* Free it either way. */
 bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err);
 
+/*
+ * The size of a lane where -b gives none, and the writers drop what has no room. It has to outlast
+ * the reader's wait for a CPU or for the disk.
+ */
+uint64_t ring_set_roomy_lane_size(void);
+
 /* The ring is freed once no address space has it, and all of it has been read. */
 bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct error *err);
 
