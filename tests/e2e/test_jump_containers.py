@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from harness.libraries import private_system
-from harness.patches import has_original_code, mappings, patched_pages
+from harness.patches import (has_original_code, mappings, patched_pages, read_memory,
+                             wait_until_restored)
 from harness.runs import FAILED, JSON, UTRACE
 from harness.users import as_nobody
+from harness.waiting import wait_until
 
 pytestmark = pytest.mark.jump
 
@@ -49,6 +51,10 @@ def code_layout(pid):
             for address in range(each.start, each.end, 4096)}
 
 
+def wait_for_layout(pid, layout):
+    wait_until(lambda: code_layout(pid) == layout, f"{pid} to have its files mapped back")
+
+
 @pytest.mark.root
 def test_root_has_the_values_of_a_container_with_a_filter_and_no_files(utrace, spawn, program):
     container = spawn.ready(*NAMESPACES, program, "chroot", "mild-filter", **as_nobody())
@@ -59,7 +65,8 @@ def test_root_has_the_values_of_a_container_with_a_filter_and_no_files(utrace, s
         container.tell("greet", "thread", "fork")
         assert arguments(ended(run)) == [GREETING] * 3
         assert [call.pid == pid for call in run.trace.calls] == [True, True, False]
-        assert has_original_code(pid) and code_layout(pid) == before
+        wait_for_layout(pid, before)
+        wait_until_restored(pid)
     container.finish()
 
 
@@ -70,7 +77,7 @@ def test_the_owner_attaches_to_a_container_from_outside(utrace, spawn, program, 
     run = utrace.start(JSON, "greet", "-p", pid, **as_owner).armed()
     container.tell("greet", "thread", "fork", "chroot")
     assert arguments(ended(run)) == [GREETING] * 3
-    assert has_original_code(pid)
+    wait_until_restored(pid)
     container.finish()
 
 
@@ -105,10 +112,10 @@ def test_a_filter_that_comes_later_does_not_keep_the_patches_in(utrace, spawn, p
     run = utrace.attach(tenant, JSON, "greet", **as_owner)
     tenant.tell("harsh-filter", "greet")
     assert ended(run).trace.counts() == {"greet": 1}
-    image = program.read_bytes()
-    with open(f"/proc/{tenant.pid}/mem", "rb") as memory:
-        [pages] = [each for each in patched_pages(tenant.pid) if program.name in each.path]
-        assert image[pages.offset:].startswith(os.pread(memory.fileno(), 4096, pages.start))
+    [pages] = [each for each in patched_pages(tenant.pid) if program.name in each.path]
+    original = program.read_bytes()[pages.offset:]
+    wait_until(lambda: original.startswith(read_memory(tenant.pid, pages.start, pages.end)),
+               "the file's bytes to be written back")
     tenant.finish()
 
 
@@ -131,7 +138,8 @@ def test_a_full_table_of_descriptors_is_as_it_was_afterwards(utrace, spawn, prog
     assert descriptors() == before
     tenant.tell("greet")
     assert arguments(ended(run)) == [GREETING]
-    assert has_original_code(tenant.pid) and descriptors() == before
+    wait_until_restored(tenant.pid)
+    assert descriptors() == before
     tenant.finish()
 
 
@@ -144,7 +152,7 @@ def test_files_that_are_deleted_during_the_trace_are_mapped_back(utrace, spawn, 
         file.unlink()
     tenant.tell("thread")
     assert arguments(ended(run)) == [GREETING]
-    assert code_layout(tenant.pid) == before
+    wait_for_layout(tenant.pid, before)
     tenant.tell("thread")
     tenant.finish()
 
@@ -190,7 +198,7 @@ def test_root_attaches_again_and_again_after_an_upgrade(utrace, upgraded):
         run = utrace.attach(upgraded, JSON, "greet")
         upgraded.tell("thread", "fork")
         assert arguments(ended(run)) == [GREETING] * 2
-        assert code_layout(upgraded.pid) == before
+        wait_for_layout(upgraded.pid, before)
     upgraded.finish()
 
 

@@ -76,7 +76,7 @@ def test_a_debugger_can_break_anywhere_but_in_a_patched_page(utrace, spawn, tena
     debugger.gdb.finish()
     tenant.tell("greet")
     assert ended(run).trace.ends("greet") == {"return": 2}
-    assert has_original_code(tenant.pid)
+    wait_until_restored(tenant.pid)
     assert tenant.finish().tally() == {"greet": 2, "elsewhere": 1}
 
 
@@ -98,6 +98,7 @@ def test_a_second_jump_engine_is_refused_until_the_first_has_gone(utrace, tenant
     assert "another utrace" in refusal(utrace, tenant, "elsewhere")
     tenant.tell("greet", "thread")
     assert ended(first).trace.counts() == {"greet": 2}
+    wait_until_restored(tenant.pid)
     second = utrace.attach(tenant, JSON, "elsewhere")
     tenant.tell("greet", "elsewhere")
     tenant.finish()
@@ -132,7 +133,7 @@ def test_the_engine_that_has_a_page_first_keeps_it(utrace, tenant, first, second
     assert utrace("-p", tenant.pid, second, "greet", status=FAILED).findall(cause)
     tenant.tell("greet", "thread")
     assert ended(run).trace.ends("greet") == {"return": 2}
-    wait_until(lambda: has_original_code(tenant.pid), "the code to be the file's")
+    wait_until_restored(tenant.pid)
     tenant.finish()
 
 
@@ -141,7 +142,7 @@ def test_a_uprobe_beside_a_hook_in_the_c_library_is_a_reason_to_refuse(utrace, t
     run = utrace.attach(tenant, UPROBES, "mprotect@libc.so.6")
     assert "another tracer has a uprobe" in refusal(utrace, tenant, "greet")
     ended(run)
-    assert is_untouched(tenant.pid)
+    wait_until(lambda: is_untouched(tenant.pid), "all of both runs to be gone")
     tenant.tell("thread")
     tenant.finish()
 
@@ -149,7 +150,7 @@ def test_a_uprobe_beside_a_hook_in_the_c_library_is_a_reason_to_refuse(utrace, t
 def test_an_attached_process_can_still_make_its_code_writable(utrace, tenant):
     run = utrace.attach(tenant, JSON, "greet")
     tenant.tell("greet", "rewrite", "greet")
-    assert has_original_code(tenant.pid)
+    wait_until_restored(tenant.pid)
     assert tenant.finish().tally("greet") == {"greet": 2}
     assert run.wait().trace.counts() == {"greet": 1}
     assert run.findall("made patched code writable")
