@@ -105,6 +105,15 @@ const struct mapping *maps_find(const mapping_vector *mappings, uint64_t address
 									    : NULL;
 }
 
+bool maps_continues_code(const mapping_vector *mappings, const struct mapping *mapping)
+{
+	const struct mapping *before = mapping > mappings->items ? mapping - 1 : NULL;
+
+	return before && before->is_code && before->end == mapping->start &&
+	       before->inode == mapping->inode &&
+	       before->start - before->file_offset == mapping->start - mapping->file_offset;
+}
+
 void maps_free(mapping_vector *mappings)
 {
 	vector_each(mapping, mappings)

@@ -38,6 +38,9 @@ void maps_read_raw(pid_t pid, mapping_vector *out);
 /* The one that has this address, or NULL. */
 const struct mapping *maps_find(const mapping_vector *mappings, uint64_t address);
 
+/* Whether it carries on the mapping of code before it, as where a file has been mapped back. */
+bool maps_continues_code(const mapping_vector *mappings, const struct mapping *mapping);
+
 void maps_free(mapping_vector *mappings);
 
 #define maps_free_by_scope maps_free
