@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.libraries import private_system
-from harness.patches import (has_original_code, mappings, patched_pages, read_memory,
-                             wait_until_restored)
+from harness.patches import mappings, patched_pages, read_memory, wait_until_restored
 from harness.runs import FAILED, JSON, UTRACE
 from harness.users import as_nobody
 from harness.waiting import wait_until
