@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "process/interrupted_call.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
 #include "process/stop.h"
@@ -108,8 +109,9 @@ static bool check_moment(pid_t pid, struct thread_survey *survey, struct error *
 	vector_each(tid, &threads) {
 		struct blocked_call call = blocked_call_of(*tid);
 
-		if (!stop_current(*tid) &&
-		    (blocked_call_is_transfer(*tid, &call) || is_vfork(&call)))
+		if (!stop_current(*tid) && ((blocked_call_is_transfer(*tid, &call) &&
+					     !interrupted_call_can_continue(*tid, &call)) ||
+					    is_vfork(&call)))
 			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
 		if (sleeps_safely(&call))
 			map_add(&survey->safe, *tid);
@@ -191,8 +193,10 @@ static bool freeze_listed(pid_t pid, const frozen_vector *threads, frozen_vector
 			is_going_well = try_later(err, pid, "one of its threads does not stop");
 		else if (thread->stop >> 8 == PTRACE_EVENT_VFORK)
 			is_going_well = try_later(err, pid, "it is in the middle of a vfork");
-		if (thread->stop)
-			blocked_call_restart(thread->tid, thread->stop, &thread->call);
+		if (!thread->stop)
+			continue;
+		blocked_call_restart(thread->tid, thread->stop, &thread->call);
+		interrupted_call_continue_transfer(thread->tid, thread->stop);
 	}
 	return is_going_well;
 }

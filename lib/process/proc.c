@@ -363,6 +363,15 @@ int proc_open_pidfd(pid_t pid)
 	return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
+bool proc_shares_pid_namespace(pid_t pid)
+{
+	AUTO(free) char *path = string_format("/proc/%d/ns/pid", pid);
+	struct stat theirs, ours;
+
+	return stat(path, &theirs) == 0 && stat("/proc/self/ns/pid", &ours) == 0 &&
+	       theirs.st_ino == ours.st_ino;
+}
+
 bool proc_is_in_pid_namespace(void)
 {
 	const ino_t first_namespace = 0xeffffffc;

@@ -12,6 +12,9 @@ typedef VECTOR(pid_t) pid_vector;
 /* If so, ftrace and the process connector know threads by other numbers than utrace does. */
 bool proc_is_in_pid_namespace(void);
 
+/* False too if that cannot be told. */
+bool proc_shares_pid_namespace(pid_t pid);
+
 /* Fails unless /proc numbers processes as utrace's system calls do. */
 bool proc_check_ours(struct error *err);
 

@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "arch/continuation.h"
 #include "base/file.h"
 #include "engine/jump/restore.h"
 #include "process/maps.h"
@@ -366,7 +367,8 @@ TEST(a_blocked_write_is_not_cut_short)
 
 	assert_int_equal(subject_ask(subject, FLOOD), 0);
 	subject_await_sleep(subject.pid);
-	assert_int_equal(restore(subject.pid), RESTORE_LATER);
+	assert_int_equal(restore(subject.pid),
+			 arch_has_continuation ? RESTORE_DONE : RESTORE_LATER);
 	assert_int_equal(recv(subject.socket, flood, FLOOD_SIZE, MSG_WAITALL), FLOOD_SIZE);
 	subject_await_sleep(subject.pid);
 	assert_int_equal(restore(subject.pid), RESTORE_DONE);

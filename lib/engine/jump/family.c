@@ -122,9 +122,10 @@ static struct patched_thread *add_thread(struct jump_engine *jump, struct patche
 					 pid_t tid)
 {
 	struct patched_thread *thread = NEW(struct patched_thread);
+	long own_tid = process->has_our_ids ? tid : proc_own_tid(tid);
 
 	*thread = (struct patched_thread){ .tid = tid,
-					   .own_key = IS_OWN_TID | (proc_own_tid(tid) & TID_MASK),
+					   .own_key = IS_OWN_TID | (own_tid & TID_MASK),
 					   .process = process };
 	arch_thread_pointer(tid, &thread->thread_pointer);
 	process->thread_count++;
@@ -204,6 +205,7 @@ struct patched_process *family_attach(struct jump_engine *jump, pid_t pid,
 {
 	struct patched_process *process = add_process(jump, pid, space_new(), false);
 
+	process->has_our_ids = proc_shares_pid_namespace(pid);
 	process->space->has_run_on = true;
 	vector_each(frozen, threads) {
 		if (frozen->stop)

@@ -15,6 +15,7 @@ struct patched_process {
 	uint64_t let_go_ns; /* since when it has not been under ptrace; or 0 */
 	bool is_patched;    /* by an attach */
 	bool is_vforked;    /* it runs in its parent's memory */
+	bool has_our_ids;   /* it is known to be in utrace's PID namespace */
 	bool is_restored;
 	bool has_warned_of_letting_go;
 	bool has_warned_of_trimming;
