@@ -81,6 +81,13 @@ static enum follow_pace on_resuming(struct follow_observer *observer, pid_t tid)
 	return jump_is_attached(observed_by(observer)) ? FOLLOW_DETACHED : FOLLOW_COASTING;
 }
 
+/* 0 leaves it to the ring. */
+static uint64_t default_lane_size(const struct jump_engine *jump)
+{
+	return MAX(jump->engine.options.wants_stacks ? STACKS_LANE_SIZE : 0,
+		   jump_is_attached(jump) ? ring_set_roomy_lane_size() : 0);
+}
+
 static bool jump_check(struct engine *engine, struct error *err)
 {
 	struct jump_engine *jump = jump_of(engine);
@@ -90,10 +97,7 @@ static bool jump_check(struct engine *engine, struct error *err)
 	jump->may_make_calls = patching_may_make_calls();
 	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
-	return ring_set_init(&jump->rings,
-			     engine->options.buffer_size
-				     ?: engine->options.wants_stacks ? STACKS_LANE_SIZE
-								     : 0,
+	return ring_set_init(&jump->rings, engine->options.buffer_size ?: default_lane_size(jump),
 			     err);
 }
 
