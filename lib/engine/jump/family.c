@@ -8,7 +8,9 @@
 #include "engine/jump/renames.h"
 
 #define LOOK_EVERY_NS (20 * MILLISECOND)
-#define LOOK_COST_NS (500 * MICROSECOND) /* a process's share, to keep utrace near idle */
+/* Shares of the time between two looks, to keep utrace near idle. */
+#define PROCESS_SHARE_NS (500 * MICROSECOND)
+#define THREAD_SHARE_NS (50 * MICROSECOND)
 /* LeakSanitizer asks for a tracer as the process exits, which is nothing to warn of. */
 #define LINGERING_NS SECOND
 
@@ -380,7 +382,9 @@ void family_look_after_let_go(struct jump_engine *jump)
 
 	if (clock_now_ns() < jump->next_look_ns)
 		return;
-	jump->next_look_ns = clock_now_ns() + LOOK_EVERY_NS + jump->processes.count * LOOK_COST_NS;
+	jump->next_look_ns = clock_now_ns() + LOOK_EVERY_NS +
+			     jump->processes.count * PROCESS_SHARE_NS +
+			     jump->threads.count * THREAD_SHARE_NS;
 	map_each(slot, &jump->threads) {
 		struct patched_thread *thread = slot->value;
 		uint64_t let_go_ns = thread->process->let_go_ns;
