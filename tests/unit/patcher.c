@@ -105,7 +105,7 @@ void patcher_apply(const struct patcher_request *wanted, size_t count)
 	windows = windows_choose(program, requests, count);
 
 	assert_true(windows_write(windows,
-				  (struct stub_layout){ bias, stubs_address, add_hit, NULL, NULL },
+				  (struct stub_layout){ bias, stubs_address, .add_hit = add_hit },
 				  &stubs, &patches));
 	assert_true(stubs.length <= windows_stub_size(windows, MAX_HIT_SIZE));
 	windows_describe(windows, &description);
@@ -124,7 +124,7 @@ bool patcher_reaches(uint64_t distance)
 	AUTO(vector_free) patch_vector unused = { 0 };
 
 	return windows_write(windows,
-			     (struct stub_layout){ bias, bias + distance, add_hit, NULL, NULL },
+			     (struct stub_layout){ bias, bias + distance, .add_hit = add_hit },
 			     &stubs, &unused);
 }
 
