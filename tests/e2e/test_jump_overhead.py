@@ -15,6 +15,7 @@ pytestmark = pytest.mark.jump
 
 # A hot thread makes up to 300,000 calls a second, and the ring holds those of many seconds.
 LIMIT = "--max-overhead", "0.4", "-b", "256M"
+TINY_LIMIT = "--max-overhead", "0.0001"
 
 
 @pytest.fixture
@@ -153,3 +154,31 @@ def test_nothing_is_given_up_under_the_limit(begin):
     target.finish()
     assert run.wait().trace.counts() == target.tally()
     assert not given_up(run)
+
+
+@pytest.mark.x86_64
+def test_signal_handlers_return_to_a_pad_and_a_stub_that_were_given_up(utrace, spawn, programs):
+    program = programs.build("standing.c")
+    patched = patch_probe(utrace, program)
+    target = spawn.ready(program)
+    run = utrace.attach(target, "hopper", "-c", *TINY_LIMIT)
+    target.tell("hopper")
+    wait_until(lambda: target.tell("calls") or not patched(target.pid, "hopper"), "hopper to go")
+    target.tell("release")
+    target.finish()
+    assert given_up(run.wait()) == ["hopper"]
+
+
+def test_the_semaphore_of_a_static_probe_is_lowered_once(utrace, programs):
+    run = utrace.start("usdt:house:bell", "-c", *TINY_LIMIT, "--", programs.build("household.c"))
+
+    def ring_bells():
+        count = len(run.findall(r" semaphore \d+$"))
+        run.send("." * 50)
+        run.expect(r" semaphore \d+$", count + 100)
+        return run.findall(r" semaphore (\d+)$")[count:]
+
+    run.armed()
+    wait_until(lambda: set(ring_bells()) == {"0"}, "both processes to lower it")
+    assert run.findall(r" semaphore (\d+)$")[0] == "1"
+    assert given_up(run.finish()) == ["usdt:house:bell"]

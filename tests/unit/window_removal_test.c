@@ -2,6 +2,8 @@
 /* Patches functions of this program, takes some hits' windows out, and runs them at every step. */
 #include "engine/jump/window_removal.h"
 
+#include <sys/mman.h>
+
 #include "arch/hit.h"
 #include "arch/relocate.h"
 #include "patcher.h"
@@ -54,6 +56,11 @@ static void describe_run(const struct shape *shape, const bool *is_wanted, struc
 
 static void write_bytes(uintptr_t address, const void *bytes, size_t size)
 {
+	uintptr_t page = address & -(uintptr_t)getpagesize();
+
+	assert_int_equal(
+		mprotect((void *)page, address + size - page, PROT_READ | PROT_WRITE | PROT_EXEC),
+		0);
 	memcpy((void *)address, bytes, size);
 	__builtin___clear_cache((char *)address, (char *)address + size);
 }
@@ -103,29 +110,35 @@ static void try_all_subsets(const struct shape *shape, int count, const uint8_t 
 	}
 }
 
-static void try_shape(const struct shape *shape)
+static void try_requests(const struct shape *shape, const struct patcher_request *requests,
+			 int count, const uint8_t *original)
 {
 	static const uint64_t page_sizes[] = { ONE_PAGE, 16, 8 };
-	struct patcher_request all[MAX_PLACES];
-	uint8_t original[CODE_SIZE];
-	int count = shape->instruction_count;
 
-	memcpy(original, (const void *)shape->function, CODE_SIZE);
-	for (int i = 0; i < count; i++)
+	patcher_apply(requests, count);
+	for (size_t i = 0; i < COUNT_OF(page_sizes); i++)
+		try_all_subsets(shape, count, original, page_sizes[i]);
+}
+
+static void try_shape(const struct shape *shape, const uint8_t *original)
+{
+	struct patcher_request all[MAX_PLACES] = { 0 };
+
+	for (int i = 0; i < shape->instruction_count; i++)
 		all[i] = (struct patcher_request)AT(shape->function, i);
-	for (int last = 0; last <= count; last++) {
-		const struct patcher_request pair[] = { all[0], all[last % count] };
-
-		patcher_apply(last < count ? pair : all, last < count ? 2 : count);
-		for (size_t i = 0; i < COUNT_OF(page_sizes); i++)
-			try_all_subsets(shape, last < count ? 2 : count, original, page_sizes[i]);
-	}
+	for (int i = 0; i < shape->instruction_count; i++)
+		try_requests(shape, (struct patcher_request[]){ all[0], all[i] }, 2, original);
+	try_requests(shape, all, shape->instruction_count, original);
 }
 
 TEST(the_hits_that_stay_are_the_same_after_every_write)
 {
+	uint8_t originals[COUNT_OF(shapes)][CODE_SIZE];
+
 	for (size_t i = 0; i < COUNT_OF(shapes); i++)
-		try_shape(&shapes[i]);
+		memcpy(originals[i], (const void *)shapes[i].function, CODE_SIZE);
+	for (size_t i = 0; i < COUNT_OF(shapes); i++)
+		try_shape(&shapes[i], originals[i]);
 }
 
 static size_t count_edits(bool is_first_wanted)
