@@ -316,7 +316,8 @@ static bool update(struct jump_engine *jump, struct patched_thread *thread,
 	vector_each(mapping, &round.mappings) {
 		struct loaded loaded;
 
-		if (!mapping->is_code || !mapping->inode || is_placed(&round, mapping) ||
+		if (!mapping->is_code || !mapping->inode ||
+		    maps_continues_code(&round.mappings, mapping) || is_placed(&round, mapping) ||
 		    !mapped_files_open_mapping(jump->engine.options.files, pid, mapping, &loaded) ||
 		    place(&round, mapping, &loaded, err))
 			continue;
