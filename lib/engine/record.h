@@ -32,8 +32,6 @@ struct sample {
 	const loaded_vector
 		*layout;  /* the files of the process at that time, in order of address */
 	bool is_confined; /* a seccomp filter has kept the copy short */
-	bool is_walked;	  /* it has `returns` and the program counter, and no copy */
-	struct unwind_returns returns;
 	unwind_leave_fn *leave_stubs; /* its context is the sample */
 	/* Is to be told how the copy was unwound. */
 	void (*learn)(const struct sample *sample, const unwind_step_vector *steps);
@@ -89,7 +87,7 @@ struct record {
 	 * it. */
 	int fatal_signal;
 	bool is_culprit;
-	/* A hit or a point may have a sample, which the session unwinds to a stack. */
+	/* A hit or a point may have a stack, or a sample, which the session unwinds to one. */
 	const struct sample *sample;
 	const struct backtrace *stack;
 	const struct comm *comm; /* of a hit or a point, if the session has added it */
@@ -100,6 +98,30 @@ static inline bool record_is_payload(const struct record *record)
 {
 	return record->kind == RECORD_HIT || record->kind == RECORD_POINT ||
 	       record->kind == RECORD_RAW;
+}
+
+/* Whether its stack is to begin with a function, before anything that is inlined in that. */
+static inline bool record_is_entry(const struct record *record)
+{
+	if (record->kind != RECORD_HIT)
+		return false;
+	vector_each(action, &record->hit.site->actions) {
+		if (action->kind == ACTION_ENTER)
+			return true;
+	}
+	return false;
+}
+
+/* As an unwinder's `locate`, among files that are in order of address. */
+static inline struct binary *layout_locate(const loaded_vector *layout, uint64_t address,
+					   uint64_t *bias)
+{
+	size_t at = vector_bisect(layout, it->addresses.end <= address);
+
+	if (at == layout->count || !range_has(layout->items[at].addresses, address))
+		return NULL;
+	*bias = layout->items[at].bias;
+	return layout->items[at].binary;
 }
 
 static inline const uint8_t *record_bytes(const struct record *record, int fetch)

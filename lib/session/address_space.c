@@ -96,13 +96,7 @@ void address_spaces_note(struct address_spaces *address_spaces, struct mapped_fi
 
 static struct binary *locate(void *context, uint64_t address, uint64_t *bias)
 {
-	const loaded_vector *space = ((const struct process_space *)context)->layout;
-	size_t at = vector_bisect(space, it->addresses.end <= address);
-
-	if (at == space->count || !range_has(space->items[at].addresses, address))
-		return NULL;
-	*bias = space->items[at].bias;
-	return space->items[at].binary;
+	return layout_locate(((const struct process_space *)context)->layout, address, bias);
 }
 
 static bool identify(void *context, uint64_t address, struct generated_code *out)
@@ -133,15 +127,6 @@ const struct backtrace *address_spaces_unwind_sample(struct address_spaces *addr
 	return &address_spaces->last;
 }
 
-static bool is_entry(const struct site *site)
-{
-	vector_each(action, &site->actions) {
-		if (action->kind == ACTION_ENTER)
-			return true;
-	}
-	return false;
-}
-
 static struct process_space *space_of(struct address_spaces *address_spaces,
 				      struct mapped_files *files, const struct record *record)
 {
@@ -157,14 +142,14 @@ static struct process_space *space_of(struct address_spaces *address_spaces,
 }
 
 static struct backtrace unwind_copy(struct unwinder *unwinder, const struct sample *sample,
-				    bool is_at_entry)
+				    bool is_entry)
 {
 	struct unwind_sample copy = {
 		.pc = sample->registers[stack_facts.register_count - 1],
 		.known = REGISTER_BIT(stack_facts.register_count) - 1,
 		.stack = sample->stack,
 		.stack_size = sample->stack_size,
-		.is_entry = is_at_entry,
+		.is_entry = is_entry,
 		.leave_stubs = sample->leave_stubs,
 		.context = sample,
 	};
@@ -183,15 +168,10 @@ const struct backtrace *address_spaces_unwind(struct address_spaces *address_spa
 					      const struct record *record)
 {
 	const struct sample *sample = record->sample;
-	bool is_at_entry = record->kind == RECORD_HIT && is_entry(record->hit.site);
 	struct unwinder *unwinder = aim(address_spaces, space_of(address_spaces, files, record),
 					record->time_ns, sample->layout);
 
-	address_spaces->last =
-		sample->is_walked
-			? unwind_walked(unwinder, sample->registers[stack_facts.register_count - 1],
-					is_at_entry, sample->returns)
-			: unwind_copy(unwinder, sample, is_at_entry);
+	address_spaces->last = unwind_copy(unwinder, sample, record_is_entry(record));
 	if (sample->is_confined && unwinder->shortage == SHORT_OF_STACK &&
 	    !address_spaces->has_warned_of_seccomp) {
 		address_spaces->has_warned_of_seccomp = true;

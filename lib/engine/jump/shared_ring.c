@@ -251,14 +251,14 @@ add_stack_part(struct shared_ring *ring, const uint64_t *words, uint64_t time_ns
 }
 
 static __attribute__((noinline)) enum hit_verdict
-add_sample(struct shared_ring *ring, const uint64_t *words, struct record *out)
+add_stack(struct shared_ring *ring, const uint64_t *words, struct record *out)
 {
 	const struct ring_writer *writer = writer_of(ring, words, out->time_ns);
 
 	if (!writer)
 		return HIT_INVALID;
-	out->sample = stack_reader_take(&ring->stacks, writer->stacks, out,
-					words[1] & (UINT64_MAX >> CHECKSUM_BITS));
+	stack_reader_complete(&ring->stacks, writer->stacks,
+			      words[1] & (UINT64_MAX >> CHECKSUM_BITS), out);
 	return name_writer(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
 }
 
@@ -280,7 +280,7 @@ enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_v
 	out->sample = NULL;
 	out->stack = NULL;
 	if (format->site->has_stack)
-		return add_sample(ring, words, out);
+		return add_stack(ring, words, out);
 	return name_writer(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
 }
 

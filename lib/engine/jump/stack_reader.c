@@ -2,8 +2,7 @@
 #include "engine/jump/stack_reader.h"
 
 enum {
-	MAX_PENDING = 8,
-	KEPT_SIZE = 1024, /* a thread keeps no more room than this between its hits */
+	MAX_PENDING = 8
 };
 
 struct pending_stack {
@@ -142,62 +141,75 @@ static enum stub_exit leave_stubs(const void *sample, struct interrupted_thread 
 	return STUB_NOT_IN;
 }
 
-static void fill_without_stack(struct stack_reader *reader, const struct site_hit *hit)
+static uint64_t pc_of(const struct record *hit)
 {
-	uint64_t pc = hit->bias + hit->site->vaddr;
-
-	reader->lone_file.count = 0;
-	vector_push(&reader->lone_file,
-		    { hit->site->binary, hit->bias, .addresses = { pc, pc + 1 } });
-	reader->sample.layout = &reader->lone_file;
-	reader->sample.is_walked = true;
-	reader->sample.is_confined = false;
-	reader->sample.returns = (struct unwind_returns){ .is_cut = true };
+	return hit->hit.bias + hit->hit.site->vaddr;
 }
 
-static void fill(struct stack_reader *reader, struct pending_stack *stack)
+static const struct backtrace *name_site_alone(struct stack_reader *reader,
+					       const struct record *hit)
 {
-	struct sample *sample = &reader->sample;
-	struct buffer bytes = stack->bytes;
+	struct loaded file = { hit->hit.site->binary, hit->hit.bias,
+			       .addresses = { pc_of(hit), pc_of(hit) + 1 } };
+	struct walked_stack walked = { pc_of(hit), .is_entry = record_is_entry(hit),
+				       .returns.is_cut = true };
 
-	if (reader->bytes.capacity > KEPT_SIZE)
-		buffer_free(&reader->bytes);
-	stack->bytes = reader->bytes;
-	reader->bytes = bytes;
-	sample->layout = &reader->layouts.items[stack->layout - 1].files;
-	sample->is_walked = !stack->registers_size;
-	sample->is_confined = stack->kind == PART_CONFINED_BYTES;
-	if (sample->is_walked) {
-		sample->returns =
-			(struct unwind_returns){ (const uint64_t *)bytes.bytes, bytes.length / WORD,
-						 stack->kind == PART_CUT_RETURNS };
-		return;
-	}
-	memcpy(sample->registers, bytes.bytes, stack->registers_size);
-	sample->stack = (const uint8_t *)bytes.bytes + stack->registers_size;
-	sample->stack_size = bytes.length - stack->registers_size;
-	sample->learn = learn;
-	sample->leave_stubs = leave_stubs;
+	/* No layout tells it from another file's site at that address. */
+	walked.layout = UINT32_MAX - hit->hit.site->index;
+	return walked_stacks_name(&reader->walked, &walked, &(loaded_vector){ &file, .count = 1 });
 }
 
-const struct sample *stack_reader_take(struct stack_reader *reader, struct pending_stacks *pending,
-				       const struct record *hit, uint64_t site_name)
+static const struct backtrace *name_walked(struct stack_reader *reader,
+					   const struct pending_stack *stack,
+					   const struct record *hit)
 {
-	const struct site *site = hit->hit.site;
+	struct walked_stack walked = {
+		.pc = pc_of(hit),
+		.layout = stack->layout,
+		.is_entry = record_is_entry(hit),
+		.returns = { (const uint64_t *)stack->bytes.bytes, stack->bytes.length / WORD,
+			     stack->kind == PART_CUT_RETURNS },
+	};
+
+	return walked_stacks_name(&reader->walked, &walked,
+				  &reader->layouts.items[stack->layout - 1].files);
+}
+
+/* The copy is taken from the thread, of which there may be thousands. */
+static const struct sample *take_copy(struct stack_reader *reader, struct pending_stack *stack,
+				      uint64_t site_name, const struct record *hit)
+{
+	buffer_free(&reader->bytes);
+	reader->bytes = stack->bytes;
+	stack->bytes = (struct buffer){ 0 };
+	reader->origin = (struct walk_origin){ stack->layout, site_name, stack->stack_pointer };
+	reader->sample = (struct sample){
+		.stack = (const uint8_t *)reader->bytes.bytes + stack->registers_size,
+		.stack_size = reader->bytes.length - stack->registers_size,
+		.layout = &reader->layouts.items[stack->layout - 1].files,
+		.is_confined = stack->kind == PART_CONFINED_BYTES,
+		.leave_stubs = leave_stubs,
+		.learn = learn,
+	};
+	memcpy(reader->sample.registers, reader->bytes.bytes, stack->registers_size);
+	reader->sample.registers[stack_facts.register_count - 1] = pc_of(hit);
+	return &reader->sample;
+}
+
+void stack_reader_complete(struct stack_reader *reader, struct pending_stacks *pending,
+			   uint64_t site_name, struct record *hit)
+{
 	struct pending_stack *stack =
-		find(pending, record_word(hit, site->actions.items->stack_fetch));
+		find(pending, record_word(hit, hit->hit.site->actions.items->stack_fetch));
 
-	if (stack && stack->layout && stack->layout <= reader->layouts.count) {
-		reader->origin =
-			(struct walk_origin){ stack->layout, site_name, stack->stack_pointer };
-		fill(reader, stack);
-	} else {
-		fill_without_stack(reader, &hit->hit);
-	}
+	if (!stack || !stack->layout || stack->layout > reader->layouts.count)
+		hit->stack = name_site_alone(reader, hit);
+	else if (stack->registers_size)
+		hit->sample = take_copy(reader, stack, site_name, hit);
+	else
+		hit->stack = name_walked(reader, stack, hit);
 	if (stack)
 		drop(pending, stack);
-	reader->sample.registers[stack_facts.register_count - 1] = hit->hit.bias + site->vaddr;
-	return &reader->sample;
 }
 
 void stack_reader_free_pending(struct pending_stacks *pending)
@@ -214,6 +226,6 @@ void stack_reader_free(struct stack_reader *reader)
 		vector_free(&layout->stubs);
 	}
 	vector_free(&reader->layouts);
-	vector_free(&reader->lone_file);
+	walked_stacks_free(&reader->walked);
 	buffer_free(&reader->bytes);
 }

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "engine/jump/stub_map.h"
 #include "engine/jump/walk_table.h"
+#include "engine/jump/walked_stacks.h"
 #include "engine/record.h"
 
 /* Those of one thread whose hits are still to come: more than one if signal handlers came between.
@@ -21,12 +22,12 @@ struct code_layout {
 struct stack_reader {
 	struct walk_table *table;
 	VECTOR(struct code_layout) layouts; /* by their numbers, which begin at 1 */
+	struct walked_stacks walked;
 
 	/* Of the last hit. */
 	struct sample sample;
 	struct walk_origin origin;
 	struct buffer bytes;
-	loaded_vector lone_file;
 };
 
 /* The number of that layout, which is copied if it is new. */
@@ -37,11 +38,11 @@ uint32_t stack_reader_add_layout(struct stack_reader *reader, const struct code_
 bool stack_reader_add_part(struct pending_stacks **pending, const uint64_t *words, size_t count);
 
 /*
- * The sample of a hit, which lasts until the next. If its stack did not come, it has the site
- * alone, and is cut.
+ * Gives a hit its stack or its sample, which lasts until the next. If neither came, its stack has
+ * the site alone, and is cut.
  */
-const struct sample *stack_reader_take(struct stack_reader *reader, struct pending_stacks *pending,
-				       const struct record *hit, uint64_t site_name);
+void stack_reader_complete(struct stack_reader *reader, struct pending_stacks *pending,
+			   uint64_t site_name, struct record *hit);
 
 void stack_reader_free_pending(struct pending_stacks *pending);
 void stack_reader_free(struct stack_reader *reader);
