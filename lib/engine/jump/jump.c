@@ -84,7 +84,7 @@ static enum follow_pace on_resuming(struct follow_observer *observer, pid_t tid)
 /* 0 leaves it to the ring. */
 static uint64_t default_lane_size(const struct jump_engine *jump)
 {
-	return MAX(jump->engine.options.wants_stacks ? STACKS_LANE_SIZE : 0,
+	return MAX(jump->engine.options.wants_stacks ? shared_ring_size_for_stacks() : 0,
 		   jump_is_attached(jump) ? ring_set_roomy_lane_size() : 0);
 }
 

@@ -10,6 +10,8 @@
 
 enum {
 	DEFAULT_LANE_SIZE = 2 << 20,
+	STACKS_LANE_SIZE = 16 << 20,
+	STACKS_RING_SIZE = 128 << 20,
 	MAX_STRANGERS = 1 << 16,
 };
 
@@ -22,6 +24,12 @@ struct ring_shape shared_ring_shape(uint64_t buffer_size)
 	while (shape.lane_count < MIN(MAX_LANES, (unsigned)get_nprocs()))
 		shape.lane_count *= 2;
 	return shape;
+}
+
+/* The memory counts as the target's. */
+uint64_t shared_ring_size_for_stacks(void)
+{
+	return MIN(STACKS_LANE_SIZE, STACKS_RING_SIZE / shared_ring_shape(0).lane_count);
 }
 
 bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shared_ring **out,

@@ -62,8 +62,8 @@ struct shared_ring {
 	uint64_t rejected; /* records that were whole, but made no sense */
 };
 
-/* The size of a lane where -b gives none, and there are stacks. The first ones are large. */
-#define STACKS_LANE_SIZE (16 << 20)
+/* What stands in for -b where there are stacks, the first of which are large. */
+uint64_t shared_ring_size_for_stacks(void);
 
 /* From -b, which may be 0. */
 struct ring_shape shared_ring_shape(uint64_t buffer_size);
