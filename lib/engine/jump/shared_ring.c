@@ -195,13 +195,31 @@ static struct ring_writer *writer_at(struct ring_writer *first, uint64_t time_ns
 	return found;
 }
 
+/* An id from another PID namespace is looked for among the process's threads. 0 if none has it. */
+static pid_t thread_known_as(pid_t pid, pid_t own_tid)
+{
+	AUTO(vector_free) pid_vector threads = { 0 };
+
+	proc_list_threads(pid, &threads);
+	vector_each(tid, &threads) {
+		if (proc_own_tid(*tid) == own_tid)
+			return *tid;
+	}
+	return 0;
+}
+
 /* One that has ended already is taken for a thread of the process that was let go. */
 static struct ring_writer *meet_stranger(struct shared_ring *ring, uint32_t key)
 {
 	pid_t tid = (pid_t)(key & TID_MASK);
 
-	if (!ring->let_go || !(key & IS_OWN_TID) || ring->writers.count > MAX_STRANGERS)
+	if (!ring->let_go || !(key & IS_OWN_TID) || ring->writers.count > MAX_STRANGERS ||
+	    key == ring->unknown_key)
 		return NULL;
+	if (ring->has_other_ids && !(tid = thread_known_as(ring->let_go, tid))) {
+		ring->unknown_key = key;
+		return NULL;
+	}
 
 	long pid = proc_status_number(tid, "Tgid");
 

@@ -53,9 +53,11 @@ struct shared_ring {
 	struct lane_reader lanes[MAX_LANES];
 	VECTOR(struct file_load) loads;
 	struct stack_reader stacks;
-	uint32_t bell_heard; /* when the summons were last looked at */
-	unsigned spaces;     /* that have it mapped */
-	pid_t let_go;	     /* a process whose births utrace no longer hears of; or 0 */
+	uint32_t bell_heard;  /* when the summons were last looked at */
+	unsigned spaces;      /* that have it mapped */
+	pid_t let_go;	      /* a process whose births utrace no longer hears of; or 0 */
+	bool has_other_ids;   /* such a process is in another PID namespace */
+	uint32_t unknown_key; /* the last of its ids that could not be found */
 	struct map writers; /* by their ids, and by IS_OWN_TID with those of their own namespaces */
 	VECTOR(uint32_t) ended;			     /* keys of writers, oldest first */
 	struct recent_writer recent[RECENT_WRITERS]; /* by the low bits of their keys */
