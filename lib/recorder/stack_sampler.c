@@ -45,7 +45,7 @@ static inline struct sampling to_copy_part(const struct space_state *space,
 		size = end_of_top_page(bottom) - bottom + WORD;
 	size = size < STACK_COPY_SIZE ? size : STACK_COPY_SIZE;
 	if (offset >= size)
-		return (struct sampling){ PART_VOID };
+		return (struct sampling){ .kind = PART_VOID };
 	size = size - offset < STACK_PART_SIZE ? size - offset : STACK_PART_SIZE;
 	return (struct sampling){ PART_BYTES, index, size / WORD };
 }
@@ -63,7 +63,7 @@ static inline struct sampling fill_returns(struct space_state *space,
 	part->size = walk.count > room ? 0 : walk.count * WORD;
 	if (walk.kind == PART_VOID)
 		return to_copy(space);
-	return walk.count > room ? to_walk(walk.count) : (struct sampling){ PART_VOID };
+	return walk.count > room ? to_walk(walk.count) : (struct sampling){ .kind = PART_VOID };
 }
 
 static inline size_t copy_top_page(uint64_t bottom, uint64_t *out, size_t room)
@@ -106,7 +106,7 @@ fill(struct space_state *space, const struct site_descriptor *site, const uint64
 	if (stage.kind == PART_BYTES)
 		return fill_bytes(space, bottom, stage, part)
 			       ? to_copy_part(space, site, registers, stage.index + 1)
-			       : (struct sampling){ PART_VOID };
+			       : (struct sampling){ .kind = PART_VOID };
 	for (size_t i = 0; i < stage.words; i++)
 		((volatile uint64_t *)part->words)[i] = registers[i];
 	return to_copy_part(space, site, registers, 0);

@@ -65,5 +65,5 @@ struct stack_walk stack_walker_run(const struct space_state *space,
 			out[count] = key;
 		sp = cfa;
 	}
-	return (struct stack_walk){ PART_VOID };
+	return (struct stack_walk){ .kind = PART_VOID };
 }
