@@ -14,8 +14,10 @@
 #define RING_FIRST_LOST 1032
 #define DESCRIPTOR_RED_ZONE 0
 
-/* The most stack that a hit takes, beyond the red zone. Thread-local storage, which Go has not,
- * adds 64. */
+/*
+ * The most stack that a hit takes, beyond the red zone. Thread-local storage, which Go has not,
+ * adds 128. Timing it for --max-overhead adds 64, which a goroutine is asked for apart.
+ */
 #ifdef __aarch64__
 #define RECORDER_STACK 704
 #else
