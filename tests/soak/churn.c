@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Computes flat out on 64 threads, in a storm of signals, while other threads wait in system calls
- * and threads and children come and go. Whatever is wrong goes to stderr, and all but an EINTR
- * or a fault ends the process, as does a SIGCONT. Its own address space is constant, but for the
- * heap.
+ * Usage: churn BUSY_THREADS
+ *
+ * Computes flat out, in a storm of signals, while other threads wait in system calls and threads
+ * and children come and go. Whatever is wrong goes to stderr, and all but an EINTR or a fault ends
+ * the process, as does a SIGCONT. Its own address space is constant, but for the heap.
  *
  * The line "keep" on stdin keeps the present children alive, until the next line. "report" is
  * answered with the figures, once every thread has moved on.
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -18,8 +20,8 @@
 #include "churn.h"
 
 enum {
-	BUSY_THREADS = 64,
-	ROLES = BUSY_THREADS + 13,
+	OTHER_ROLES = 13,
+	MAX_ROLES = OTHER_ROLES + 64,
 	STACK_BYTES = 256 << 10,
 	ROUNDS_PER_STEP = 20,
 	STORM_PAUSE_US = 500,
@@ -36,9 +38,9 @@ static struct role {
 	int sent, received; /* queued signals, of which one at a time is under way */
 	char signal_stack[STACK_BYTES];
 	char stack[STACK_BYTES];
-} roles[ROLES]; /* the busy ones are first */
+} roles[MAX_ROLES]; /* the busy ones are first */
 
-static size_t role_count;
+static size_t busy_count, role_count;
 static __thread struct role *own_role;
 static unsigned long rounds, signals, threads;
 static sigset_t handled;
@@ -91,7 +93,7 @@ static void *play_role(void *role)
 
 pthread_t start_role(const char *name, void (*step)(void))
 {
-	CHECK(role_count < ROLES);
+	CHECK(role_count < MAX_ROLES);
 
 	struct role *role = &roles[role_count++];
 
@@ -147,7 +149,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 /* SIGWINCH and SIGUSR2 are ignored. */
 static void send_signals(void)
 {
-	for (struct role *role = roles; role < roles + BUSY_THREADS; role++) {
+	for (struct role *role = roles; role < roles + busy_count; role++) {
 		if (READ(role->received) != role->sent)
 			continue;
 
@@ -183,14 +185,14 @@ static void handle_signals(void)
 /* A lost signal shows here too, since its thread is sent no other. */
 static void await_progress(void)
 {
-	unsigned long steps[ROLES] = { 0 };
-	int sent[ROLES] = { 0 }, polls = 0;
+	unsigned long steps[MAX_ROLES] = { 0 };
+	int sent[MAX_ROLES] = { 0 }, polls = 0;
 
-	for (size_t i = 0; i < ROLES; i++) {
+	for (size_t i = 0; i < role_count; i++) {
 		steps[i] = READ(roles[i].steps);
 		sent[i] = READ(roles[i].sent);
 	}
-	for (size_t i = 0; i < ROLES; i++) {
+	for (size_t i = 0; i < role_count; i++) {
 		while (READ(roles[i].steps) == steps[i] || READ(roles[i].received) < sent[i]) {
 			sleep_us(POLL_US);
 			if (++polls == POLLS_UNTIL_COMPLAINT)
@@ -201,20 +203,22 @@ static void await_progress(void)
 	}
 }
 
-int main(int argc, __attribute__((unused)) char **argv)
+int main(int argc, char **argv)
 {
-	if (argc > 1)
+	CHECK(argc == 2);
+	if (strcmp(argv[1], "child") == 0)
 		return run_child();
+	busy_count = strtoul(argv[1], NULL, 10);
 	mallopt(M_ARENA_MAX, 1);
 	handle_signals();
-	pthread_barrier_init(&all_started, NULL, ROLES + 1);
-	for (int i = 0; i < BUSY_THREADS; i++)
+	pthread_barrier_init(&all_started, NULL, busy_count + OTHER_ROLES + 1);
+	for (size_t i = 0; i < busy_count; i++)
 		start_role("compute", compute);
 	start_blocking();
 	start_role("replace_thread", replace_thread);
 	start_role("replace_child", replace_child);
 	start_role("send_signals", send_signals);
-	CHECK(role_count == ROLES);
+	CHECK(role_count == busy_count + OTHER_ROLES);
 	pthread_barrier_wait(&all_started);
 	dprintf(STDOUT_FILENO, "ready %d\n", getpid());
 

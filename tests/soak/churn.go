@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
 // The soak's Go process, which speaks as churn.c does. Goroutines that never yield outnumber its
-// 64 busy threads, so some are always parked where a signal preempted them, and the collector scans
+// busy threads, so some are always parked where a signal preempted them, and the collector scans
 // and moves their stacks.
 package main
 
@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/pprof"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -21,11 +22,10 @@ import (
 )
 
 const (
-	busyThreads    = 64
-	busyGoroutines = 72
-	timeout        = 20 * time.Millisecond
-	ignored        = syscall.SIGWINCH
-	setSignalMask  = 2
+	spareGoroutines = 8
+	timeout         = 20 * time.Millisecond
+	ignored         = syscall.SIGWINCH
+	setSignalMask   = 2
 )
 
 type role struct {
@@ -223,10 +223,12 @@ func awaitProgress() {
 }
 
 func main() {
-	if len(os.Args) > 1 {
+	if os.Args[1] == "child" {
 		compute()
 		return
 	}
+	busyThreads, err := strconv.Atoi(os.Args[1])
+	check(err == nil)
 	runtime.GOMAXPROCS(busyThreads)
 	check(pprof.StartCPUProfile(io.Discard) == nil)
 	handled := make(chan os.Signal, 16)
@@ -244,7 +246,7 @@ func main() {
 	startRole("replace thread", nothing, replaceThread)
 	startRole("run child", nothing, runChild)
 	startRole("collect", nothing, collect)
-	for i := 0; i < busyGoroutines; i++ {
+	for i := 0; i < busyThreads+spareGoroutines; i++ {
 		startRole("compute", nothing, compute)
 	}
 	fmt.Println("ready", os.Getpid())

@@ -24,10 +24,13 @@ from harness import patches
 from harness.processes import Spawner
 from harness.runs import Utrace
 from harness.waiting import wait_until
-from kernel_log import quiet_kernel
+from kernel_log import KernelLog
 from target import LANGUAGES, Target
 from trial import ENDINGS, ENGINES, Trial
 
+BUSY_THREADS = 64
+# Each detach waits for a round of the scheduler, which is long with more.
+BUSY_THREADS_FOR_ATTACHES = 4
 ATTACHES_PER_REPORT = 100
 MOST_LOST_TARGETS = 10
 FIGURES = {
@@ -60,7 +63,7 @@ def draw_groups(options, language, count):
 
 
 def widest(target):
-    """No run of the soak takes more room in the target than one with these arguments."""
+    """Every traced function, and the largest ring."""
     return [*target.language.patterns[0], "-b", "128K"]
 
 
@@ -77,11 +80,11 @@ class Soak:
         self.failures.append(f"{self.doing}: {reason.splitlines()[0][:200]}")
 
     @contextlib.contextmanager
-    def _target(self, language):
+    def _target(self, language, busy_threads):
         """Notes a failure, so that the soak can go on with a new process."""
         with tempfile.TemporaryDirectory(dir=self.directory) as directory:
             with contextlib.closing(Spawner(Path(directory))) as spawn:
-                target = Target(language, self.options.programs, spawn)
+                target = Target(language, busy_threads, self.options.programs, spawn)
                 try:
                     yield target
                 except AssertionError as error:
@@ -98,7 +101,8 @@ class Soak:
         for engine in filter(engines.__contains__, ENGINES):
             self.doing = f"{target.language.name}, the first attach with --engine={engine}"
             with contextlib.closing(Spawner(self.directory)) as spawn:
-                run = Utrace(spawn).attach(target, f"--engine={engine}", "-c", *widest(target))
+                run = Utrace(spawn).attach(target, f"--engine={engine}", *widest(target),
+                                           "--by=stack", "--max-overhead=100")
                 target.allowed_size = max(target.allowed_size, target.size())
                 run.signal(signal.SIGINT)
                 run.wait()
@@ -140,14 +144,14 @@ class Soak:
     def run_trials(self, language, count):
         groups = list(draw_groups(self.options, language, count))
         while groups and self.lost_targets < MOST_LOST_TARGETS:
-            with self._target(language) as target:
+            with self._target(language, BUSY_THREADS) as target:
                 self._attach_first(target, self.options.engines)
                 while groups:
                     self._run_group(target, groups.pop(0))
                 self._note_sizes(language.name, target)
 
     def attach_often(self, language, count):
-        with self._target(language) as target:
+        with self._target(language, BUSY_THREADS_FOR_ATTACHES) as target:
             self._attach_first(target, ["jump"])
             for done in range(1, count + 1):
                 self.doing = f"{language.name}, attach {done}"
@@ -191,12 +195,13 @@ def parse_options():
 def main():
     options, started = parse_options(), time.monotonic()
     languages = [LANGUAGES[name] for name in options.languages]
-    with tempfile.TemporaryDirectory(prefix="utrace-soak-") as directory, quiet_kernel():
+    with tempfile.TemporaryDirectory(prefix="utrace-soak-") as directory, KernelLog() as kernel:
         soak = Soak(options, Path(directory).resolve())
         for place, language in enumerate(languages):
             soak.run_trials(language, len(range(place, options.runs, len(languages))))
         if options.attaches and "jump" in options.engines:
             soak.attach_often(languages[0], options.attaches)
+        soak.failures += kernel.complaints()
         soak.report(time.monotonic() - started)
     if soak.failures:
         sys.exit("The soak failed.")

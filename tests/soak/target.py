@@ -54,12 +54,13 @@ def is_as_before(pid):
 
 
 class Target:
-    def __init__(self, language, programs, spawn):
+    def __init__(self, language, busy_threads, programs, spawn):
         self.language = language
         name = f"churn-{language.name}-{len(spawn.processes)}"
         program = Programs(spawn.directory).copy(programs / f"churn-{language.name}", name)
         # In a session of its own it would have a share of the CPUs whatever its niceness.
-        self.process = spawn.ready(program, job=True, setup=lambda: os.nice(language.niceness))
+        self.process = spawn.ready(program, busy_threads, job=True,
+                                   setup=lambda: os.nice(language.niceness))
         self.pid = self.process.pid
         self.figures = Counter()
         self.interruptions = 0

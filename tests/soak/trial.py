@@ -17,6 +17,7 @@ from results import check_trace
 
 CLOSED_PIPE = "pipe"
 ENDINGS = ["SIGINT", "SIGTERM", "SIGKILL", CLOSED_PIPE]
+CAP = "--max-overhead=1"  # which takes the patches out one by one, and then ends the run
 POLL_S = 0.0002  # a process is held for only milliseconds
 
 
@@ -53,6 +54,8 @@ def draw_options(random, language, engine):
         options += [f"--ring={ring}", f"--returns={random.choice(language.returns)}"]
     if engine == "uprobe" and ring == "perf" and random.random() < 0.1:
         options += ["-k"]
+    if engine == "jump":
+        options += random.choice([[], [], [], ["-k"], ["--if", "ret != 7"], [CAP]])
     if random.random() < 0.25:
         options += ["--children"]
     return options
@@ -128,7 +131,8 @@ class Trial:
             statuses = {-signal.SIGKILL}
         else:  # which is fatal until utrace has reached its own code
             statuses = {0, -signal.Signals[self.ending]} if self.moment == "start" else {0}
-        return statuses | {0} if self.moment in ENDS_BY_ITSELF else statuses
+        may_have_ended = self.moment in ENDS_BY_ITSELF or CAP in self.options
+        return statuses | {0} if may_have_ended else statuses
 
     def _check_end(self, run):
         assert run.status in self._statuses(), f"utrace ended with status {run.status}"
