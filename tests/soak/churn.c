@@ -20,7 +20,7 @@
 #include "churn.h"
 
 enum {
-	OTHER_ROLES = 13,
+	OTHER_ROLES = 14,
 	MAX_ROLES = OTHER_ROLES + 64,
 	STACK_BYTES = 256 << 10,
 	ROUNDS_PER_STEP = 20,
@@ -217,6 +217,7 @@ int main(int argc, char **argv)
 	start_blocking();
 	start_role("replace_thread", replace_thread);
 	start_role("replace_child", replace_child);
+	start_role("fork_twins", fork_twins);
 	start_role("send_signals", send_signals);
 	CHECK(role_count == busy_count + OTHER_ROLES);
 	pthread_barrier_wait(&all_started);

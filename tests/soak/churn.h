@@ -35,6 +35,7 @@ void sleep_us(long microseconds);
 extern unsigned long children;
 extern bool keeps_children;
 void replace_child(void);
+void fork_twins(void);
 int run_child(void);
 
 #ifdef __cplusplus

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Children that come and go. Most are forks, and some run the program anew. */
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "churn.h"
@@ -10,6 +12,7 @@ enum {
 	ALIVE = 4,
 	SPAWNS_ONE_IN = 5,
 	PAUSE_US = 50000,
+	TWINS_PAUSE_US = 100000,
 };
 
 unsigned long children;
@@ -52,27 +55,57 @@ static pid_t fork_child(int input)
 	return pid;
 }
 
+static void reap(pid_t pid)
+{
+	int status;
+
+	CHECK(waitpid(pid, &status, WUNTRACED) == pid);
+	if (status)
+		dprintf(STDERR_FILENO, "child %d has status %#x\n", pid, status);
+	CHECK(status == 0);
+}
+
+/* One ends while the next is being made. fork() may block signals, as the bare call does not. */
+void fork_twins(void)
+{
+	pid_t twins[2];
+
+	sleep_us(TWINS_PAUSE_US);
+	if (READ(keeps_children))
+		return;
+	for (int i = 0; i < 2; i++) {
+		twins[i] = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+		CHECK(twins[i] >= 0);
+		if (twins[i] == 0) {
+			check_sums(i);
+			_exit(0);
+		}
+		COUNT(children);
+	}
+	reap(twins[0]);
+	reap(twins[1]);
+}
+
 void replace_child(void)
 {
 	static struct child {
 		pid_t pid;
 		int input;
 	} alive[ALIVE];
-	struct child *child = &alive[children % ALIVE];
-	int ends[2], status;
+	static unsigned long turn;
+	struct child *child = &alive[turn % ALIVE];
+	int ends[2];
 
 	sleep_us(PAUSE_US);
 	if (READ(keeps_children))
 		return;
 	if (child->pid) {
 		CHECK(write(child->input, "", 1) == 1 && close(child->input) == 0);
-		CHECK(waitpid(child->pid, &status, WUNTRACED) == child->pid);
-		if (status)
-			dprintf(STDERR_FILENO, "child %d has status %#x\n", child->pid, status);
-		CHECK(status == 0);
+		reap(child->pid);
 	}
 	CHECK(pipe2(ends, O_CLOEXEC) == 0);
-	child->pid = COUNT(children) % SPAWNS_ONE_IN ? fork_child(ends[0]) : spawn_child(ends[0]);
+	COUNT(children);
+	child->pid = ++turn % SPAWNS_ONE_IN ? fork_child(ends[0]) : spawn_child(ends[0]);
 	child->input = ends[1];
 	close(ends[0]);
 }

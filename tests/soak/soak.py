@@ -32,6 +32,7 @@ BUSY_THREADS = 64
 # Each detach waits for a round of the scheduler, which is long with more.
 BUSY_THREADS_FOR_ATTACHES = 4
 ATTACHES_PER_REPORT = 100
+ROOMIEST_OPTIONS = "--by=stack", "--max-overhead=100"  # as much as any trial maps
 MOST_LOST_TARGETS = 10
 FIGURES = {
     "armed": "runs were armed before they ended",
@@ -97,12 +98,11 @@ class Soak:
             Utrace(spawn)("-p", target.pid, "-j", "-n", "10", *widest(target))
         target.check_restored()
 
-    def _attach_first(self, target, engines):
+    def _attach_first(self, target, engines, *options):
         for engine in filter(engines.__contains__, ENGINES):
             self.doing = f"{target.language.name}, the first attach with --engine={engine}"
             with contextlib.closing(Spawner(self.directory)) as spawn:
-                run = Utrace(spawn).attach(target, f"--engine={engine}", *widest(target),
-                                           "--by=stack", "--max-overhead=100")
+                run = Utrace(spawn).attach(target, f"--engine={engine}", *widest(target), *options)
                 target.allowed_size = max(target.allowed_size, target.size())
                 run.signal(signal.SIGINT)
                 run.wait()
@@ -145,14 +145,14 @@ class Soak:
         groups = list(draw_groups(self.options, language, count))
         while groups and self.lost_targets < MOST_LOST_TARGETS:
             with self._target(language, BUSY_THREADS) as target:
-                self._attach_first(target, self.options.engines)
+                self._attach_first(target, self.options.engines, *ROOMIEST_OPTIONS)
                 while groups:
                     self._run_group(target, groups.pop(0))
                 self._note_sizes(language.name, target)
 
     def attach_often(self, language, count):
         with self._target(language, BUSY_THREADS_FOR_ATTACHES) as target:
-            self._attach_first(target, ["jump"])
+            self._attach_first(target, ["jump"], "-c")
             for done in range(1, count + 1):
                 self.doing = f"{language.name}, attach {done}"
                 self._attach_briefly(target)
