@@ -238,7 +238,7 @@ static __attribute__((noinline)) enum hit_verdict find_writer(struct shared_ring
 		return writer ? HIT_IGNORED : HIT_INVALID;
 	out->pid = writer->pid;
 	out->tid = writer->tid;
-	if (!first->next)
+	if (writer == first && !writer->next)
 		ring->recent[key % RECENT_WRITERS] =
 			(struct recent_writer){ key | IS_FINISHED, writer->pid, writer->tid };
 	return HIT_VALID;
