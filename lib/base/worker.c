@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/worker.h"
 
+#include <sched.h>
 #include <semaphore.h>
 
 #include "base/clock.h"
@@ -24,7 +25,7 @@ struct worker {
 
 	size_t filled;		       /* batches */
 	uint64_t look_ns, look_cpu_ns; /* the clocks at the last look at the caller's load */
-	bool has_spare_time;
+	bool works_alone;	       /* the caller does */
 
 	bool has_thread;
 	bool is_closing;
@@ -43,6 +44,13 @@ static void begin_batch(struct worker *worker)
 	worker->end = worker->next + BATCH_ITEMS * worker->item_size;
 }
 
+static bool has_one_cpu(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+}
+
 struct worker *worker_new(size_t item_size, worker_fn *work, void *context)
 {
 	struct worker *worker = NEW(struct worker);
@@ -52,6 +60,7 @@ struct worker *worker_new(size_t item_size, worker_fn *work, void *context)
 	sem_init(&worker->full, 0, 0);
 	sem_init(&worker->spare, 0, BATCHES - 1);
 	begin_batch(worker);
+	worker->works_alone = has_one_cpu();
 	worker->look_ns = clock_now_ns();
 	worker->look_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	return worker;
@@ -78,8 +87,8 @@ static void look_at_load(struct worker *worker)
 {
 	uint64_t now_ns = clock_now_ns(), cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	worker->has_spare_time =
-		(cpu_ns - worker->look_cpu_ns) * 100 < (now_ns - worker->look_ns) * BUSY_PERCENT;
+	worker->works_alone = has_one_cpu() || (cpu_ns - worker->look_cpu_ns) * 100 <
+						       (now_ns - worker->look_ns) * BUSY_PERCENT;
 	worker->look_ns = now_ns;
 	worker->look_cpu_ns = cpu_ns;
 }
@@ -88,9 +97,9 @@ static __attribute__((noinline)) void hand_over(struct worker *worker)
 {
 	if (++worker->filled % BATCHES_PER_LOOK == 0)
 		look_at_load(worker);
-	if (!worker->has_spare_time && !worker->has_thread)
+	if (!worker->works_alone && !worker->has_thread)
 		worker->has_thread = thread_start(&worker->thread, work_on, worker) == 0;
-	if (worker->has_spare_time || !worker->has_thread)
+	if (worker->works_alone || !worker->has_thread)
 		return worker_finish(worker);
 	sem_post(&worker->full);
 	take(&worker->spare);

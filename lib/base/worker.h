@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A thread that works through one batch of items while its caller fills the next. A caller that has
- * time to spare does the work itself, which costs less in all and wakes nobody.
+ * time to spare, or only one CPU, does the work itself, which costs less in all and wakes nobody.
  */
 #pragma once
 

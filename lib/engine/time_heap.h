@@ -39,14 +39,22 @@ static inline void time_heap_replace_first(time_heap *heap, struct timed_source 
 	items[at] = entry;
 }
 
-/* The first source has got on to this time. If it is alone, nothing else is written. */
+/* The first source has got on to this time. Between two, a branch would often be mispredicted. */
 static inline void time_heap_advance_first(time_heap *heap, uint64_t time_ns)
 {
-	if (heap->count == 1)
-		heap->items->time_ns = time_ns;
-	else
-		time_heap_replace_first(heap,
-					(struct timed_source){ time_ns, heap->items->source });
+	struct timed_source *items = heap->items, first = { time_ns, items->source };
+
+	if (heap->count == 1) {
+		items->time_ns = time_ns;
+	} else if (heap->count == 2) {
+		struct timed_source second = items[1];
+		bool is_overtaken = second.time_ns < time_ns;
+
+		items[is_overtaken] = first;
+		items[!is_overtaken] = second;
+	} else {
+		time_heap_replace_first(heap, first);
+	}
 }
 
 static inline void time_heap_drop_first(time_heap *heap)

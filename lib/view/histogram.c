@@ -35,19 +35,31 @@ static uint64_t step_width(int octave)
 	return histogram_floor(octave) / STEPS ?: 1;
 }
 
-void histogram_add(struct histogram *histogram, uint64_t value)
+static inline void count_in(struct octave *octave, uint64_t value)
 {
+	/* The step is in the bits after the first. */
 	int at = histogram_octave_of(value);
 
-	/* The step is in the bits after the first. */
-	uint64_t step = at > STEP_BITS ? value >> (at - 1 - STEP_BITS) & (STEPS - 1)
-				       : value - histogram_floor(at);
+	octave->steps[at > STEP_BITS ? value >> (at - 1 - STEP_BITS) & (STEPS - 1)
+				     : value - histogram_floor(at)]++;
+}
 
-	if (!histogram->octaves[at])
-		histogram->octaves[at] = NEW(struct octave);
-	histogram->octaves[at]->steps[step]++;
+static __attribute__((noinline)) void begin_octave(struct octave **octave, uint64_t value)
+{
+	*octave = NEW(struct octave);
+	count_in(*octave, value);
+}
+
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	struct octave **octave = &histogram->octaves[histogram_octave_of(value)];
+
 	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
+	if (*octave)
+		count_in(*octave, value);
+	else
+		begin_octave(octave, value);
 }
 
 uint64_t histogram_count_in(const struct histogram *histogram, int octave)

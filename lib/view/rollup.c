@@ -47,18 +47,24 @@ static inline lane *runs_of(struct rollup *rollup, const struct finished_call *c
 	return rollup->last_runs;
 }
 
-struct sum rollup_take(struct rollup *rollup, const struct finished_call *call)
+static __attribute__((noinline)) struct sum take_runs(struct rollup *rollup,
+						      const struct finished_call *call)
 {
 	lane *runs = runs_of(rollup, call);
 	struct sum inside = { 0 };
 
-	rollup->is_out_of_order |= call->end_ns < rollup->last_exit_ns;
-	rollup->last_exit_ns = call->end_ns;
 	for (; runs && runs->count && is_inside(vector_last(runs), call); rollup->runs--)
 		add(rollup, &inside, runs->items[--runs->count].sum);
 	if (runs && runs->count && vector_last(runs)->last_joined_ns > call->start_ns)
 		rollup->has_lost_track = true;
 	return inside;
+}
+
+struct sum rollup_take(struct rollup *rollup, const struct finished_call *call)
+{
+	rollup->is_out_of_order |= call->end_ns < rollup->last_exit_ns;
+	rollup->last_exit_ns = call->end_ns;
+	return rollup->runs ? take_runs(rollup, call) : (struct sum){ 0 };
 }
 
 static void end_lane(struct rollup *rollup, lane *runs)
@@ -82,7 +88,8 @@ static void join_oldest(struct rollup *rollup, lane *runs, size_t joined)
 		(runs->count - 1) * sizeof(struct sibling_run));
 }
 
-void rollup_give(struct rollup *rollup, const struct finished_call *call, struct sum sum)
+static __attribute__((noinline)) void give_to_lane(struct rollup *rollup,
+						   const struct finished_call *call, struct sum sum)
 {
 	lane *runs = runs_of(rollup, call);
 
@@ -103,6 +110,15 @@ void rollup_give(struct rollup *rollup, const struct finished_call *call, struct
 	vector_push(runs, { call->caller, call->start_ns, call->id, 0, sum });
 	if (++rollup->runs > MAX_STRAYS && runs->count > (size_t)call->depth + MIN_STRAYS_PER_LANE)
 		join_oldest(rollup, runs, (runs->count - call->depth) / 2);
+}
+
+void rollup_give(struct rollup *rollup, const struct finished_call *call, struct sum sum)
+{
+	/* So it is for every call where the traced functions do not call each other. */
+	if (call->is_root && !rollup->lanes.count && !sum.detail)
+		rollup->roots.time_ns += sum.time_ns;
+	else
+		give_to_lane(rollup, call, sum);
 }
 
 void rollup_drop_details(struct rollup *rollup, void (*release)(void *detail))

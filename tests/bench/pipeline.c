@@ -10,6 +10,7 @@
  * lanes of a real ring, which is not timed, and are copied, checked, merged, paired and formatted.
  */
 #include <err.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -318,6 +319,16 @@ static void measure(struct pipeline *pipeline, const char *stages, size_t ring_c
 		free(rings.hits[i].data);
 }
 
+static void keep_to_one_cpu(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus) != 0)
+		err(1, "cannot keep to one CPU");
+}
+
 static void say(struct reporter *reporter, enum report_level level, const char *text)
 {
 	(void)reporter;
@@ -364,6 +375,7 @@ int main(int argc, char **argv)
 	    !output_open(&pipeline.output, config.output_path, &error) ||
 	    !output_begin(&pipeline.output, &error))
 		errx(1, "%s", error.text);
+	keep_to_one_cpu();
 	plan_seal(&arming.plan, &arming.plan.sites);
 	pipeline_begin(&pipeline, &config.view, 0, 0);
 	measure(&pipeline, argv[1], ring_count, strtoull(argv[3], NULL, 10));
