@@ -101,18 +101,22 @@ bool proc_is_privileged(pid_t pid)
 	return real != effective || info.st_uid != effective;
 }
 
+void proc_list_children_of_thread(pid_t tid, pid_vector *out)
+{
+	AUTO(free) char *list = file_read("/proc/%d/task/%d/children", tid, tid);
+	long child;
+
+	for (char *rest = list; rest && (child = strtol(rest, &rest, 10)) > 0;)
+		vector_push(out, (pid_t)child);
+}
+
 void proc_list_children(pid_t pid, pid_vector *out)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
 
 	proc_list_threads(pid, &threads);
-	vector_each(tid, &threads) {
-		AUTO(free) char *list = file_read("/proc/%d/task/%d/children", pid, *tid);
-		long child;
-
-		for (char *rest = list; rest && (child = strtol(rest, &rest, 10)) > 0;)
-			vector_push(out, (pid_t)child);
-	}
+	vector_each(tid, &threads)
+		proc_list_children_of_thread(*tid, out);
 }
 
 char proc_state(pid_t tid)

@@ -100,6 +100,7 @@ bool proc_is_privileged(pid_t pid);
 uint64_t proc_ignored_signals(pid_t tid, uint64_t *pending);
 
 void proc_list_children(pid_t pid, pid_vector *out);
+void proc_list_children_of_thread(pid_t tid, pid_vector *out);
 
 /* Reads the process's memory without stopping it. Sets errno. */
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);

@@ -5,6 +5,11 @@
 #include "arch/hit_inline.h"
 #include "recorder/shared.h"
 
+/* Of a system call, on either processor. */
+enum {
+	RESULT_REGISTER = 0
+};
+
 #pragma GCC visibility push(hidden)
 
 /* `registers` are the program's, by DWARF number. */

@@ -1,27 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a hit does. */
 #include "recorder/fetcher.h"
+#include "recorder/fork_hooks.h"
 #include "recorder/gate.h"
 #include "recorder/lane_writer.h"
 #include "recorder/metering.h"
 #include "recorder/stack_sampler.h"
 #include "recorder/watched_calls.h"
 
-static __attribute__((noinline)) void watch_call(struct space_state *space,
-						 const uint64_t *registers)
+static __attribute__((noinline)) void
+watch_call(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
 {
-	uint64_t args[WATCHED_ARGUMENTS];
+	uint64_t args[WATCHED_ARGUMENTS], stack_pointer = registers[site->stack_register];
+	uint32_t number = registers[machine_call_registers[0]];
 
+	if (site->hook == HOOK_AFTER_FORK)
+		return fork_hooks_after(space, stack_pointer, (long)registers[RESULT_REGISTER]);
 	for (int i = 0; i < WATCHED_ARGUMENTS; i++)
 		args[i] = registers[machine_call_registers[1 + i]];
 
-	enum watched_call call = watched_call_of(registers[machine_call_registers[0]], args,
-						 space->patched, LOAD(space->range_count));
+	enum watched_call call =
+		watched_call_of(number, args, space->patched, LOAD(space->range_count));
 
 	if (call == WATCHED_NOT || (call == WATCHED_RENAME && !LOAD(space->tells_renames)) ||
 	    (call == WATCHED_FAMILY && !space->is_attached) || waiting_is_vain(space->ring))
 		return;
-	waiting_summon(space, identify(space));
+	if (site->hook == HOOK_BEFORE_FORK && fork_hooks_before(space, stack_pointer, number, args))
+		return;
+	waiting_summon(space, identify(space), 0);
 	/* These cannot depend on an answer. */
 	if (call == WATCHED_FILTER || call == WATCHED_STRICT_MODE)
 		waiting_enter_sandbox(space);
@@ -135,7 +141,7 @@ static __attribute__((noinline)) void
 yield(struct space_state *space, const struct site_descriptor *site, const uint64_t *registers)
 {
 	if (space->is_attached && is_recording(space) && !LOAD(space->is_sandboxed))
-		waiting_summon(space, identify(space));
+		waiting_summon(space, identify(space), 0);
 	kernel_yield(space, registers, site->name);
 	if (is_recording(space))
 		handle_hit(space, site, registers);
@@ -206,8 +212,8 @@ meter_hit(struct space_state *space, const struct site_descriptor *site, const u
 void recorder_hit(struct space_state *space, const struct site_descriptor *site,
 		  const uint64_t *registers)
 {
-	if (site->is_system_call)
-		return watch_call(space, registers);
+	if (site->hook)
+		return watch_call(space, site, registers);
 	if (waiting_is_vain(space->ring))
 		return;
 	if ((site->name & GAP_SITE) < space->meter_slots)

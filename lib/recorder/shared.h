@@ -71,6 +71,7 @@ struct ring_header {
 	uint32_t is_paused;
 	uint32_t is_reader_busy; /* it is arming a file, and will read again */
 	uint32_t unanswered;	 /* summons of attached processes, which then went on alone */
+	uint32_t children_found; /* a futex; see fork_hooks.h */
 	_Alignas(CACHE_LINE) uint32_t bell;
 	uint32_t summons[MAX_SUMMONS]; /* threads that wait to have their next calls watched */
 	_Alignas(16 * CACHE_LINE) struct lane lanes[MAX_LANES];
@@ -106,9 +107,11 @@ struct space_state {
 	bool asks_time;	      /* nor is the cycle counter */
 	bool is_let_go;	      /* nobody answers a summons */
 	bool tells_renames;
-	bool is_attached;  /* it never waits for room, and is under ptrace only when it summons */
-	bool has_rejected; /* a call has failed its tests, so `floors` and `skipped` are in use */
+	bool is_attached;    /* it never waits for room, and is under ptrace only when it summons */
+	bool finds_children; /* utrace can, as fork_hooks.h needs */
+	bool has_rejected;   /* a call has failed its tests, so `floors` and `skipped` are in use */
 	uint64_t ticks_per_ms;
+	uint64_t forker; /* the stack pointer of the thread that is between those hooks, or 0 */
 
 	/* A seccomp filter may kill it for a system call, so the recorder makes none. */
 	uint32_t is_sandboxed;
@@ -224,11 +227,19 @@ enum site_role {
 	ROLE_RETURN,
 };
 
+/* A hook records nothing. See watched_calls.h and fork_hooks.h. */
+enum hook_kind {
+	HOOK_NONE,
+	HOOK_BEFORE_CALL,
+	HOOK_BEFORE_FORK, /* the same, where there is a HOOK_AFTER_FORK too */
+	HOOK_AFTER_FORK,
+};
+
 /* In the read-only mapping of the stubs. */
 struct site_descriptor {
 	uint8_t red_zone;
 	uint8_t stack_register;
-	bool is_system_call; /* it records nothing; see watched_calls.h */
+	uint8_t hook; /* an enum hook_kind */
 	uint8_t step_count;
 	uint16_t words; /* of its record */
 	/* If it is the first thing that a Go function does: the goroutine's register. Otherwise 0.
@@ -257,6 +268,8 @@ enum {
 	TID_MASK = (1 << TID_BITS) - 1,
 	/* In a summons: a signal handler made it, while the thread had one unanswered. */
 	IS_NESTED = 1 << 23,
+	HAS_FORKED = 1 << 24, /* the thread has a child to be found, and need not be stopped */
+	SUMMONS_FLAGS = IS_NESTED | HAS_FORKED,
 };
 
 /* Otherwise it is in ticks. */

@@ -86,7 +86,7 @@ static inline bool is_listened_to(const struct space_state *space)
 	return !waiting_is_vain(space->ring) && !LOAD(space->is_let_go);
 }
 
-void waiting_summon(struct space_state *space, uint32_t tid)
+void waiting_summon(struct space_state *space, uint32_t tid, uint32_t flags)
 {
 	uint32_t *slot = ring_summons_slot(space->ring, tid), reader = 0;
 	struct stopwatch watch = { 0 };
@@ -95,7 +95,7 @@ void waiting_summon(struct space_state *space, uint32_t tid)
 		go_on_unanswered(space);
 	for (bool is_posted = false; tid && is_listened_to(space);) {
 		uint32_t seen = LOAD(*slot);
-		bool is_ours = (seen & ~IS_NESTED) == tid;
+		bool is_ours = (seen & ~SUMMONS_FLAGS) == tid;
 
 		if (is_posted && !is_ours) {
 			/* A change of user brings a new ring, whose empty slot is no answer. */
@@ -105,9 +105,9 @@ void waiting_summon(struct space_state *space, uint32_t tid)
 		}
 		if (!is_posted && (!seen || is_ours)) {
 			reader = LOAD(space->ring->reader);
-			is_posted = __atomic_compare_exchange_n(slot, &seen,
-								seen ? tid | IS_NESTED : tid, false,
-								__ATOMIC_RELAXED, __ATOMIC_RELAXED);
+			is_posted = __atomic_compare_exchange_n(
+				slot, &seen, (seen ? seen | IS_NESTED : tid) | flags, false,
+				__ATOMIC_RELAXED, __ATOMIC_RELAXED);
 			waiting_ring_bell(space);
 			continue;
 		}
@@ -115,6 +115,23 @@ void waiting_summon(struct space_state *space, uint32_t tid)
 			return go_on_unanswered(space);
 		kernel_wait(space, slot, seen);
 	}
+}
+
+void waiting_to_be_found(struct space_state *space)
+{
+	struct stopwatch watch = { 0 };
+
+	while (is_listened_to(space)) {
+		uint32_t found = __atomic_load_n(&space->ring->children_found, __ATOMIC_SEQ_CST);
+
+		if (!LOAD(space->forker))
+			return;
+		if (is_out_of_patience(space, &watch))
+			return go_on_unanswered(space);
+		kernel_wait(space, &space->ring->children_found, found);
+	}
+	/* Its thread pointer still names its parent. */
+	STORE(space->asks_tid, true);
 }
 
 void waiting_enter_sandbox(struct space_state *space)

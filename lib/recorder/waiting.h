@@ -22,7 +22,10 @@ void waiting_ring_bell(struct space_state *space);
 bool waiting_for_room(struct space_state *space, struct lane *lane, uint64_t tail);
 
 /* For utrace to stop this thread at its next system calls. `tid` is 0 if it is not known. */
-void waiting_summon(struct space_state *space, uint32_t tid);
+void waiting_summon(struct space_state *space, uint32_t tid, uint32_t flags);
+
+/* For utrace to clear `forker` in this new child. */
+void waiting_to_be_found(struct space_state *space);
 
 /* From now on, the recorder makes no system call in any thread. */
 void waiting_enter_sandbox(struct space_state *space);

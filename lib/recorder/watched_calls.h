@@ -21,7 +21,9 @@
 
 #ifdef SYS_fork
 #define FORK_CALLS SYS_fork, SYS_vfork
+#define PLAIN_FORK_NUMBERS SYS_clone, SYS_fork
 #else
+#define PLAIN_FORK_NUMBERS SYS_clone
 #define FORK_CALLS
 #endif
 

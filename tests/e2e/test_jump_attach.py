@@ -14,7 +14,7 @@ from harness.waiting import wait_until
 
 pytestmark = [pytest.mark.jump, pytest.mark.attaches]
 
-ROUNDS, FLOOD = 20, 100000
+ROUNDS, BROOD, FLOOD = 20, 10, 100000
 
 
 @pytest.fixture
@@ -70,6 +70,14 @@ def test_ignored_signals_wake_nobody(utrace, spawn, kin):
     target.tell("wake")
     target.finish()
     assert run.wait().totals == (1, 0)
+
+
+def test_nor_do_children_that_end_during_a_fork(utrace, spawn, kin):
+    target = spawn.ready(kin)
+    run = utrace.attach(target, JSON, "who")
+    target.tell("brood")
+    target.finish()
+    assert count_callers(run.wait().trace) == (ROUNDS * BROOD + 1, ROUNDS * BROOD + 1)
 
 
 def test_it_never_waits_for_the_ring_and_the_loss_is_exact(utrace, spawn, kin):

@@ -8,6 +8,7 @@
 #include "arch/restart.h"
 #include "engine/jump/detach.h"
 #include "engine/jump/family.h"
+#include "engine/jump/forked_child.h"
 #include "engine/jump/mapped_code.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
@@ -29,12 +30,12 @@ static void answer(uint32_t *summons)
 
 static uint32_t key_of(const uint32_t *summons)
 {
-	return __atomic_load_n(summons, __ATOMIC_ACQUIRE) & ~IS_NESTED;
+	return __atomic_load_n(summons, __ATOMIC_ACQUIRE) & ~SUMMONS_FLAGS;
 }
 
 static void take_summons(struct jump_engine *jump, const struct shared_ring *ring, uint32_t *slot)
 {
-	uint32_t key = key_of(slot);
+	uint32_t summons = __atomic_load_n(slot, __ATOMIC_ACQUIRE), key = summons & ~SUMMONS_FLAGS;
 	bool is_taken = false;
 
 	if (!key)
@@ -46,6 +47,10 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 
 		if (!thread || thread->process->space->ring != ring || thread->process->let_go_ns)
 			continue;
+		if (summons & HAS_FORKED)
+			forked_child_take_in(jump, thread);
+		if (summons == (key | HAS_FORKED))
+			continue;
 		if (thread->summons || follow_interrupt(jump->engine.options.target,
 							thread->process->pid, thread->tid))
 			thread->summons = thread->summons ?: slot;
@@ -53,8 +58,10 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 			family_give_to_tracer(jump, thread->process);
 		is_taken |= !!thread->summons;
 	}
-	if (!is_taken)
-		answer(slot);
+	/* A signal handler may have added to it, and has then rung again. */
+	if (!is_taken && __atomic_compare_exchange_n(slot, &summons, 0, false, __ATOMIC_RELEASE,
+						     __ATOMIC_RELAXED))
+		syscall(SYS_futex, slot, FUTEX_WAKE, INT_MAX);
 }
 
 void call_watch_take_summons(struct jump_engine *jump)
@@ -74,7 +81,8 @@ static void find_summons(struct patched_thread *thread, uint32_t key)
 	const struct shared_ring *ring = thread->process->space->ring;
 	uint32_t *slot = ring ? ring_summons_slot(ring->header, key) : NULL;
 
-	if (slot && !thread->summons && key_of(slot) == key)
+	if (slot && !thread->summons && key_of(slot) == key &&
+	    !(__atomic_load_n(slot, __ATOMIC_ACQUIRE) & HAS_FORKED))
 		thread->summons = slot;
 }
 

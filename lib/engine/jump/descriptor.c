@@ -237,7 +237,7 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 	return hit;
 }
 
-struct hit_code descriptor_add_hook(bool is_go_code, struct buffer *out)
+struct hit_code descriptor_add_hook(enum hook_kind kind, bool is_go_code, struct buffer *out)
 {
-	return add_head(&(struct site_descriptor){ .is_system_call = true }, is_go_code, out);
+	return add_head(&(struct site_descriptor){ .hook = kind }, is_go_code, out);
 }

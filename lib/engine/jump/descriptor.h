@@ -4,6 +4,7 @@
 
 #include "arch/hit.h"
 #include "plan/site.h"
+#include "recorder/shared.h"
 
 struct hit_format {
 	const struct site *site;
@@ -27,4 +28,4 @@ struct hit_code descriptor_add_site(const struct hit_format *format, uint64_t bi
 				    bool is_first, struct buffer *out);
 
 /* The same for the hook on a system call. */
-struct hit_code descriptor_add_hook(bool is_go_code, struct buffer *out);
+struct hit_code descriptor_add_hook(enum hook_kind kind, bool is_go_code, struct buffer *out);

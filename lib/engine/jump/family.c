@@ -121,7 +121,7 @@ static void lend_pointer(const struct space *space, const struct patched_thread 
 }
 
 static struct patched_thread *add_thread(struct jump_engine *jump, struct patched_process *process,
-					 pid_t tid)
+					 pid_t tid, const struct patched_thread *maker)
 {
 	struct patched_thread *thread = NEW(struct patched_thread);
 	long own_tid = process->has_our_ids ? tid : proc_own_tid(tid);
@@ -129,7 +129,9 @@ static struct patched_thread *add_thread(struct jump_engine *jump, struct patche
 	*thread = (struct patched_thread){ .tid = tid,
 					   .own_key = IS_OWN_TID | (own_tid & TID_MASK),
 					   .process = process };
-	arch_thread_pointer(tid, &thread->thread_pointer);
+	/* A plain fork's child is not held, and has its parent's. */
+	if (!arch_thread_pointer(tid, &thread->thread_pointer) && maker)
+		thread->thread_pointer = maker->thread_pointer;
 	process->thread_count++;
 	map_put(&jump->threads, tid, thread);
 	take_pointer(jump, thread);
@@ -194,7 +196,7 @@ struct patched_thread *family_begin_program(struct jump_engine *jump, pid_t pid)
 		remove_threads(jump, before);
 
 	struct patched_thread *thread =
-		add_thread(jump, add_process(jump, pid, space, is_ignored), pid);
+		add_thread(jump, add_process(jump, pid, space, is_ignored), pid, NULL);
 
 	if (is_exec)
 		add_news(jump, thread, (struct record){ .kind = RECORD_EXEC });
@@ -211,7 +213,7 @@ struct patched_process *family_attach(struct jump_engine *jump, pid_t pid,
 	process->space->has_run_on = true;
 	vector_each(frozen, threads) {
 		if (frozen->stop)
-			renames_note(jump, add_thread(jump, process, frozen->tid));
+			renames_note(jump, add_thread(jump, process, frozen->tid, NULL));
 	}
 	return process;
 }
@@ -278,7 +280,7 @@ void family_add_thread(struct jump_engine *jump, pid_t parent, pid_t pid, pid_t 
 	process->space->has_run_on |= pid != tid;
 	lend_pointer(process->space, maker, tid);
 
-	struct patched_thread *thread = add_thread(jump, process, tid);
+	struct patched_thread *thread = add_thread(jump, process, tid, maker);
 
 	if (maker && !process->is_ignored)
 		add_news(jump, maker, (struct record){ RECORD_BIRTH, .birth = { pid, tid } });
@@ -308,6 +310,8 @@ void family_let_go(struct jump_engine *jump, struct patched_process *process)
 	if (!space->ring)
 		return;
 	space->ring->let_go = process->pid;
+	space->ring->has_other_ids |=
+		!process->has_our_ids && !proc_shares_pid_namespace(process->pid);
 	/* Its children would have the patches too. */
 	jump->is_janitor_needed |= !process->is_restored;
 	if (space->users > 1)

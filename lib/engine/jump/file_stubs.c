@@ -3,10 +3,32 @@
  */
 #include "engine/jump/file_stubs.h"
 
+#include "arch/system_call.h"
 #include "binary/go.h"
 #include "engine/jump/go_resumption.h"
 #include "recorder/image.h"
 #include "recorder/watched_calls.h"
+
+static bool has_vaddr(const vaddr_vector *vaddrs, uint64_t vaddr)
+{
+	size_t at = vector_bisect(vaddrs, *it < vaddr);
+
+	return at < vaddrs->count && vaddrs->items[at] == vaddr;
+}
+
+/* Only where the number is a constant. Go blocks its signals to fork, and has handlers for all. */
+static void find_forks(struct file_stubs *file)
+{
+	static const long numbers[] = { PLAIN_FORK_NUMBERS };
+	AUTO(vector_free) vaddr_vector possible = { 0 }, unknown = { 0 };
+
+	system_calls_find(file->binary, numbers, COUNT_OF(numbers), &possible);
+	system_calls_find(file->binary, numbers, 0, &unknown);
+	vector_each(vaddr, &possible) {
+		if (!has_vaddr(&unknown, *vaddr) && !go_is_go_code(file->binary, *vaddr))
+			vector_push(&file->forks, *vaddr);
+	}
+}
 
 static void find_system_calls(struct file_stubs *file)
 {
@@ -16,18 +38,20 @@ static void find_system_calls(struct file_stubs *file)
 
 	memcpy(mempcpy(numbers, watched, sizeof(watched)), family, sizeof(family));
 	/* The loader is about to rewrite such code. */
-	if (!file->has_looked_for_calls && !file->binary->has_text_relocations)
-		file->hides_calls =
-			!system_calls_find(file->binary, numbers, count, &file->system_calls);
+	if (file->has_looked_for_calls || file->binary->has_text_relocations)
+		return;
 	file->has_looked_for_calls = true;
+	file->hides_calls = !system_calls_find(file->binary, numbers, count, &file->system_calls);
+	if (file->is_live && file->system_calls.count)
+		find_forks(file);
 }
 
-/* At one address the newest site is first, as with uprobes, and the hook is last. */
+/* At one address the newest site is first, as with uprobes, and a hook is next to its call. */
 static int compare_hits(const void *left, const void *right)
 {
 	const struct wanted_hit *a = left, *b = right;
 
-	return ORDER(a->vaddr, b->vaddr)
+	return ORDER(a->vaddr, b->vaddr) ?: ORDER(b->hook == HOOK_AFTER_FORK, a->hook == HOOK_AFTER_FORK)
 		       ?: ORDER(b->site ? b->site->index + 1 : 0, a->site ? a->site->index + 1 : 0);
 }
 
@@ -65,10 +89,12 @@ void file_stubs_choose(struct file_stubs *file)
 	find_system_calls(file);
 	file->hits.count = file->requests.count = file->armed = 0;
 	vector_each(vaddr, &file->system_calls)
-		vector_push(&file->hits, { *vaddr, NULL });
+		vector_push(&file->hits, { *vaddr, NULL, HOOK_BEFORE_CALL });
+	vector_each(vaddr, &file->forks)
+		vector_push(&file->hits, { *vaddr + arch_system_call.size, NULL, HOOK_AFTER_FORK });
 	vector_each(site, &file->sites) {
 		if (!(*site)->is_refused)
-			vector_push(&file->hits, { (*site)->vaddr, *site });
+			vector_push(&file->hits, { (*site)->vaddr, *site, HOOK_NONE });
 	}
 	vector_sort(&file->hits, compare_hits);
 	vector_each(hit, &file->hits)
@@ -78,12 +104,20 @@ void file_stubs_choose(struct file_stubs *file)
 	file->windows = windows_choose(file->binary, file->requests.items, file->requests.count);
 	begin_edition(file);
 	for (size_t i = 0; i < file->hits.count; i++) {
-		bool is_site = file->hits.items[i].site,
-		     is_refused = file->requests.items[i].refusal;
+		struct wanted_hit *hit = &file->hits.items[i];
+		bool is_refused = file->requests.items[i].refusal;
 
-		file->armed += is_site && !is_refused;
-		file->hides_calls |= !is_site && is_refused;
+		file->armed += hit->site && !is_refused;
+		file->hides_calls |= hit->hook == HOOK_BEFORE_CALL && is_refused;
+		/* Nothing can lie inside the system call's instruction. */
+		if (hit->hook == HOOK_AFTER_FORK && !is_refused)
+			hit[-1].hook = HOOK_BEFORE_FORK;
 	}
+}
+
+bool file_stubs_hooks_call(const struct file_stubs *file, uint64_t vaddr)
+{
+	return has_vaddr(&file->system_calls, vaddr);
 }
 
 void file_stubs_drop_refused(struct file_stubs *file)
@@ -216,7 +250,8 @@ bool file_stubs_write(const struct file_stubs *file, struct stubs_order order,
 							   out->bias, order.load,
 							   !i || hit[-1].vaddr != hit->vaddr,
 							   &out->stubs)
-				     : descriptor_add_hook(go_is_go_code(file->binary, hit->vaddr),
+				     : descriptor_add_hook(hit->hook,
+							   go_is_go_code(file->binary, hit->vaddr),
 							   &out->stubs);
 		codes[i].recorder = recorder;
 	}
@@ -239,6 +274,7 @@ void file_stubs_free(struct file_stubs *file)
 	stub_edition_free(file->edition);
 	vector_free(&file->sites);
 	vector_free(&file->system_calls);
+	vector_free(&file->forks);
 	vector_free(&file->hits);
 	vector_free(&file->requests);
 }

@@ -17,6 +17,7 @@ struct file_stubs {
 
 	bool has_looked_for_calls;
 	vaddr_vector system_calls;
+	vaddr_vector forks;		/* those of them that are to have a hook after them too */
 	VECTOR(struct wanted_hit) hits; /* in the order of the requests */
 	VECTOR(struct window_request) requests;
 	struct windows *windows;      /* NULL until they are chosen */
@@ -26,6 +27,7 @@ struct file_stubs {
 struct wanted_hit {
 	uint64_t vaddr;
 	const struct site *site; /* NULL for a hook */
+	enum hook_kind hook;
 };
 
 /* Chooses the windows. The requests then say which hits have none. */
@@ -33,6 +35,9 @@ void file_stubs_choose(struct file_stubs *file);
 
 /* Works out the edits that take the refused sites out of the processes. */
 void file_stubs_drop_refused(struct file_stubs *file);
+
+/* Whether a system call that is watched may be made there. */
+bool file_stubs_hooks_call(const struct file_stubs *file, uint64_t vaddr);
 
 bool file_stubs_has_patches(const struct file_stubs *file);
 

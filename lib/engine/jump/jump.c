@@ -24,6 +24,7 @@
 #include "engine/jump/trimming.h"
 #include "process/helper.h"
 #include "process/interrupted_call.h"
+#include "process/kernel_features.h"
 #include "process/set_uid.h"
 #include "trace/event.h"
 
@@ -94,6 +95,7 @@ static bool jump_check(struct engine *engine, struct error *err)
 
 	if (!borrow_check(err))
 		return false;
+	jump->finds_children = kernel_features_check_children(&(struct error){ 0 });
 	jump->may_make_calls = patching_may_make_calls();
 	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");

@@ -46,6 +46,7 @@ struct jump_engine {
 	bool has_stopped;
 	bool is_janitor_needed;	  /* a process may still have patches */
 	bool may_make_calls;	  /* the recorder's, under utrace's own seccomp filters */
+	bool finds_children;	  /* see forked_child.h */
 	bool reads_thread_locals; /* some site does */
 	struct ring_set rings;
 	struct hit_meter meter;

@@ -148,6 +148,7 @@ static bool borrow(struct patch_round *round, struct error *err)
 		return false;
 	space_set(space, tells_renames, jump->engine.options.wants_comm);
 	space_set(space, is_attached, jump_is_attached(jump));
+	space_set(space, finds_children, jump->finds_children);
 	if (round->staged)
 		space_check_ticks(space, round->borrowed);
 	family_join_ring(jump, space, NULL);
@@ -399,10 +400,8 @@ bool patching_is_hooked(const struct jump_engine *jump, const struct space *spac
 {
 	vector_each(placed, &space->files) {
 		const struct file_stubs *file = map_get(&jump->files, (uintptr_t)placed->binary);
-		const vaddr_vector *calls = &file->system_calls;
-		size_t at = vector_bisect(calls, *it + placed->bias < address);
 
-		if (at < calls->count && calls->items[at] + placed->bias == address)
+		if (file_stubs_hooks_call(file, address - placed->bias))
 			return true;
 	}
 	return false;
