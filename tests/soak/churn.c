@@ -225,7 +225,7 @@ int main(int argc, char **argv)
 
 	for (char line[16]; fgets(line, sizeof(line), stdin);) {
 		__atomic_store_n(&keeps_children, strcmp(line, "keep\n") == 0, __ATOMIC_RELAXED);
-		if (strcmp(line, "report\n") != 0)
+		if (strncmp(line, "report", strlen("report")) != 0)
 			continue;
 		await_progress();
 		dprintf(STDOUT_FILENO,

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -206,7 +207,10 @@ func collect() {
 	time.Sleep(timeout)
 }
 
-func awaitProgress() {
+// A step of these takes seconds among the busy threads, so only "report all" waits for them.
+var isSlow = map[string]bool{"replace thread": true, "run child": true, "collect": true}
+
+func awaitProgress(ofAll bool) {
 	var steps []uint64
 	for _, each := range roles {
 		steps = append(steps, each.steps.Load())
@@ -215,7 +219,7 @@ func awaitProgress() {
 		complaint := time.AfterFunc(50*time.Second, func() {
 			fmt.Fprintf(os.Stderr, "goroutine %d (%s) hangs\n", i, each.name)
 		})
-		for each.steps.Load() == steps[i] {
+		for each.steps.Load() == steps[i] && (ofAll || !isSlow[each.name]) {
 			time.Sleep(timeout)
 		}
 		complaint.Stop()
@@ -252,10 +256,10 @@ func main() {
 	fmt.Println("ready", os.Getpid())
 
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		if keepsChildren.Store(lines.Text() == "keep"); lines.Text() != "report" {
+		if keepsChildren.Store(lines.Text() == "keep"); !strings.HasPrefix(lines.Text(), "report") {
 			continue
 		}
-		awaitProgress()
+		awaitProgress(lines.Text() == "report all")
 		fmt.Printf("figures rounds=%d signals=%d waits=%d threads=%d children=%d collections=%d\n",
 			rounds.Load(), signals.Load(), waits.Load(), threads.Load(), children.Load(),
 			collections.Load())

@@ -148,6 +148,8 @@ class Soak:
                 self._attach_first(target, self.options.engines, *ROOMIEST_OPTIONS)
                 while groups:
                     self._run_group(target, groups.pop(0))
+                target.check_progress(of_all=True)
+                self._check_aftermath(target)
                 self._note_sizes(language.name, target)
 
     def attach_often(self, language, count):

@@ -91,11 +91,11 @@ class Target:
         self.interruptions += len(lines)
         return lines
 
-    def check_progress(self):
-        """Waits until each of its threads has moved on."""
+    def check_progress(self, of_all=False):
+        """Waits until each of its threads has moved on; of Go's slow ones only if asked."""
         self.check_alive()
         answers = len(self.process.findall(r"^figures"))
-        self.process.send("report\n")
+        self.process.send("report all\n" if of_all else "report\n")
         line, = wait_until(
             lambda: self.check_alive() or self.process.findall(r"^figures (.*)$")[answers:],
             "every thread of the target to move on")
