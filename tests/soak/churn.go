@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-// The soak's Go process, which speaks as churn.c does. Goroutines that never yield outnumber its
-// busy threads, so some are always parked where a signal preempted them, and the collector scans
-// and moves their stacks.
+// The soak's Go process, which speaks as churn.c does. Its busy goroutines never yield, so they are
+// often parked where a signal preempted them, while the collector scans and moves stacks.
 package main
 
 import (
@@ -23,7 +22,7 @@ import (
 )
 
 const (
-	spareGoroutines = 8
+	spareProcessors = 8
 	timeout         = 20 * time.Millisecond
 	ignored         = syscall.SIGWINCH
 	setSignalMask   = 2
@@ -169,6 +168,12 @@ func startBlocking() {
 	startStream("socket", sockets, 1)
 }
 
+// Otherwise the runtime's own threads would wait a whole round of the scheduler at each step.
+func becomeNice() {
+	runtime.LockOSThread()
+	check(syscall.Setpriority(syscall.PRIO_PROCESS, syscall.Gettid(), 19) == nil)
+}
+
 func sendSignals() {
 	check(syscall.Kill(os.Getpid(), syscall.SIGUSR1) == nil)
 	for _, tid := range blockedThreads {
@@ -204,7 +209,7 @@ func runChild() {
 func collect() {
 	runtime.GC()
 	collections.Add(1)
-	time.Sleep(timeout)
+	time.Sleep(10 * timeout)
 }
 
 // A step of these takes seconds among the busy threads, so only "report all" waits for them.
@@ -233,7 +238,7 @@ func main() {
 	}
 	busyThreads, err := strconv.Atoi(os.Args[1])
 	check(err == nil)
-	runtime.GOMAXPROCS(busyThreads)
+	runtime.GOMAXPROCS(busyThreads + spareProcessors)
 	check(pprof.StartCPUProfile(io.Discard) == nil)
 	handled := make(chan os.Signal, 16)
 	signal.Notify(handled, syscall.SIGUSR1, syscall.SIGCONT)
@@ -250,9 +255,10 @@ func main() {
 	startRole("replace thread", nothing, replaceThread)
 	startRole("run child", nothing, runChild)
 	startRole("collect", nothing, collect)
-	for i := 0; i < busyThreads+spareGoroutines; i++ {
-		startRole("compute", nothing, compute)
+	for i := 0; i < busyThreads; i++ {
+		startRole("compute", becomeNice, compute)
 	}
+	startRole("compute on any thread", nothing, compute)
 	fmt.Println("ready", os.Getpid())
 
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {

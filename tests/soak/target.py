@@ -13,13 +13,14 @@ from harness import patches
 from harness.programs import Programs
 from harness.waiting import wait_until
 
+NICENESS = 10  # the busy threads go on to 19 by themselves
+
 
 @dataclass
 class Language:
     name: str
     patterns: list  # the first has every traced function
     returns: list  # the values of --returns that are safe in it
-    niceness: int = 10  # the busy threads of churn.c go on to 19 by themselves
     has_steady_memory: bool = True
 
 
@@ -28,7 +29,7 @@ LANGUAGES = {language.name: language for language in (
     Language("c", SUMS, ["sites", "uretprobe"]),
     Language("c++", [*SUMS, ["work_throw", "work_catch"], ["work_throw"]], ["sites", "auto"]),
     Language("go", [["main.work_*", "runtime.mallocgc"], ["main.work_*"], ["main.work_leaf"],
-                    ["main.work_descend", "main.work_box"]], ["auto"], 19, False))}
+                    ["main.work_descend", "main.work_box"]], ["auto"], False))}
 
 
 def read_threads(pid, name):
@@ -60,7 +61,7 @@ class Target:
         program = Programs(spawn.directory).copy(programs / f"churn-{language.name}", name)
         # In a session of its own it would have a share of the CPUs whatever its niceness.
         self.process = spawn.ready(program, busy_threads, job=True,
-                                   setup=lambda: os.nice(language.niceness))
+                                   setup=lambda: os.nice(NICENESS))
         self.pid = self.process.pid
         self.figures = Counter()
         self.interruptions = 0
