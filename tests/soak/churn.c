@@ -43,7 +43,6 @@ static struct role {
 static size_t busy_count, role_count;
 static __thread struct role *own_role;
 static unsigned long rounds, signals, threads;
-static sigset_t handled;
 /* pthread_create() blocks all signals, and the kernel drops no ignored signal that is blocked. */
 static pthread_barrier_t all_started;
 
@@ -70,14 +69,21 @@ static void compute(void)
 	}
 }
 
-/* Every other one handles its signals on a stack of their own. */
+/*
+ * Every other one handles its signals on a stack of their own. An ignored signal that the kernel
+ * keeps for a tracer's sake is left to the waiting threads, where it shows.
+ */
 static void become_busy(struct role *role)
 {
 	stack_t stack = { .ss_sp = role->signal_stack, .ss_size = STACK_BYTES };
+	sigset_t ignored;
 
 	CHECK((role - roles) % 2 || sigaltstack(&stack, NULL) == 0);
 	CHECK(setpriority(PRIO_PROCESS, gettid(), 19) == 0);
-	pthread_sigmask(SIG_UNBLOCK, &handled, NULL);
+	sigemptyset(&ignored);
+	sigaddset(&ignored, SIGCHLD);
+	sigaddset(&ignored, SIGWINCH);
+	pthread_sigmask(SIG_SETMASK, &ignored, NULL);
 }
 
 static void *play_role(void *role)
@@ -168,7 +174,9 @@ static void handle_signals(void)
 	struct sigaction action = { .sa_sigaction = on_signal,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 	struct timeval period = { .tv_usec = 1000 };
+	sigset_t handled;
 
+	sigemptyset(&handled);
 	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++) {
 		sigaddset(&handled, numbers[i]);
 		sigaction(numbers[i], &action, NULL);
