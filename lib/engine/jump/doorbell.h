@@ -11,7 +11,10 @@
 
 struct doorbell;
 
-/* `event_fd` is an eventfd. */
-bool doorbell_open(struct ring_header *ring, int event_fd, struct doorbell **out,
-		   struct error *err);
+/* Starts its thread. `event_fd` is an eventfd. */
+bool doorbell_open(int event_fd, struct doorbell **out, struct error *err);
+
+/* Once. It waits for nothing. */
+void doorbell_connect(struct doorbell *doorbell, struct ring_header *ring);
+
 void doorbell_close(struct doorbell *doorbell);

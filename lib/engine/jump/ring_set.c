@@ -32,10 +32,17 @@ uint64_t ring_set_roomy_lane_size(void)
 	return MAX(usual.lane_size, MIN(ROOMY_LANE_SIZE, ROOMY_RING_SIZE / usual.lane_count));
 }
 
+bool ring_set_prepare(struct ring_set *set, struct error *err)
+{
+	return set->next_doorbell || doorbell_open(set->event_fd, &set->next_doorbell, err);
+}
+
 bool ring_set_add(struct ring_set *set, int fd, struct shared_ring **out, struct error *err)
 {
-	if (!shared_ring_open(fd, set->shape, set->event_fd, out, err))
+	if (!ring_set_prepare(set, err) ||
+	    !shared_ring_open(fd, set->shape, set->next_doorbell, out, err))
 		return false;
+	set->next_doorbell = NULL;
 	tick_clock_update(&set->clock);
 	vector_push(&set->rings, *out);
 	return true;
@@ -284,6 +291,8 @@ void ring_set_free(struct ring_set *set)
 {
 	vector_each(ring, &set->rings)
 		shared_ring_free(*ring);
+	if (set->next_doorbell)
+		doorbell_close(TAKE(set->next_doorbell));
 	close_by_scope(&set->event_fd);
 	vector_free(&set->heap);
 	vector_free(&set->formats);

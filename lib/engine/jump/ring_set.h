@@ -16,6 +16,7 @@ struct ring_set {
 	int event_fd; /* readable when there is more to read, or a thread has summoned utrace */
 	hit_format_vector formats;
 	VECTOR(struct shared_ring *) rings;
+	struct doorbell *next_doorbell; /* or NULL */
 	bool is_paused;
 	bool is_final;	      /* the stubs are inert */
 	bool was_overwritten; /* by the target, so that records are missing that nobody counted */
@@ -32,6 +33,9 @@ struct ring_set {
 
 /* Free it either way. */
 bool ring_set_init(struct ring_set *set, uint64_t buffer_size, struct error *err);
+
+/* Starts the thread of the next ring, so that ring_set_add() need not. */
+bool ring_set_prepare(struct ring_set *set, struct error *err);
 
 /*
  * The size of a lane where -b gives none, and the writers drop what has no room. It has to outlast

@@ -32,8 +32,8 @@ uint64_t shared_ring_size_for_stacks(void)
 	return MIN(STACKS_LANE_SIZE, STACKS_RING_SIZE / shared_ring_shape(0).lane_count);
 }
 
-bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shared_ring **out,
-		      struct error *err)
+bool shared_ring_open(int fd, struct ring_shape shape, struct doorbell *doorbell,
+		      struct shared_ring **out, struct error *err)
 {
 	void *memory =
 		mmap(NULL, shared_ring_size(shape), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -53,10 +53,8 @@ bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shar
 			.bytes = (uint8_t *)memory + ring_lane_offset(shape.lane_size, i),
 			.size = shape.lane_size,
 		};
-	if (!doorbell_open(ring->header, event_fd, &ring->doorbell, err)) {
-		shared_ring_free(ring);
-		return false;
-	}
+	ring->doorbell = doorbell;
+	doorbell_connect(doorbell, ring->header);
 	*out = ring;
 	return true;
 }

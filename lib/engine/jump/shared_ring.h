@@ -77,8 +77,8 @@ static inline size_t shared_ring_size(struct ring_shape shape)
 }
 
 /* `fd` is a memfd of that size, which is sealed. */
-bool shared_ring_open(int fd, struct ring_shape shape, int event_fd, struct shared_ring **out,
-		      struct error *err);
+bool shared_ring_open(int fd, struct ring_shape shape, struct doorbell *doorbell,
+		      struct shared_ring **out, struct error *err);
 
 /* Its records can still be read. */
 void shared_ring_make_inert(struct shared_ring *ring);
