@@ -49,9 +49,17 @@ def is_janitor_of(run, pid):
                 Path(f"/proc/{pid}/cmdline").read_text().split("\0")[:-1] == run.argv)
 
 
+def janitors_of(run):
+    return [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and is_janitor_of(run, pid)]
+
+
+def wait_until_left_alone(run, pid, before):
+    wait_until(lambda: not janitors_of(run), "the janitor to finish")
+    wait_until_mapped_as(pid, before)
+
+
 def kill_with_janitor(run):
-    [janitor] = [int(pid) for pid in os.listdir("/proc")
-                 if pid.isdigit() and is_janitor_of(run, pid)]
+    [janitor] = janitors_of(run)
     os.kill(janitor, signal.SIGKILL)
     wait_until(lambda: not is_alive(janitor), "the janitor to die")
     run.signal(signal.SIGKILL)
@@ -140,6 +148,31 @@ def test_the_janitor_unmaps_everything(utrace, standing):
     before = mappings(standing.pid)
     utrace.attach(standing, *QUIET, "straight").signal(signal.SIGKILL)
     wait_until_mapped_as(standing.pid, before)
+    standing.finish()
+
+
+def kill_as_it_stops_a_thread(run, pid, is_too_late):
+    """The last thread is the first to be stopped."""
+    last = os.listdir(f"/proc/{pid}/task")[-1]
+    while status_field(last, "TracerPid") == "0" and not is_too_late():
+        pass
+    run.signal(signal.SIGKILL)
+    run.wait(None)
+
+
+@pytest.mark.x86_64
+def test_no_call_fails_when_utrace_is_killed_as_it_stops_the_threads(utrace, standing):
+    standing.tell("sleep")
+    before = mappings(standing.pid)
+    for _ in range(2):
+        run = utrace.start("-p", standing.pid, *QUIET, "straight")
+        kill_as_it_stops_a_thread(run, standing.pid, lambda: run.stderr)
+        wait_until_left_alone(run, standing.pid, before)
+
+        run = utrace.attach(standing, *QUIET, "straight")
+        run.signal(signal.SIGINT)
+        kill_as_it_stops_a_thread(run, standing.pid, lambda: run.status is not None)
+        wait_until_left_alone(run, standing.pid, before)
     standing.finish()
 
 

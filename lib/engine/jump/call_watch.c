@@ -3,9 +3,11 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sys/ptrace.h>
 
 #include "arch/injection.h"
 #include "arch/restart.h"
+#include "arch/system_call.h"
 #include "engine/jump/detach.h"
 #include "engine/jump/family.h"
 #include "engine/jump/forked_child.h"
@@ -146,6 +148,48 @@ void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads)
 		frozen->stop = STOP_NONE;
 	}
 	freeze_let_go(threads);
+}
+
+static bool is_at_watched_call(pid_t tid, const struct user_regs_struct *registers)
+{
+	static const long numbers[] = { WATCHED_NUMBERS, FAMILY_NUMBERS };
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		/* On x86-64 the number is where the result will be. */
+		if (arch_call_result(registers) != numbers[i])
+			continue;
+
+		long word = ptrace(PTRACE_PEEKTEXT, tid, arch_pc(registers), NULL);
+
+		return memcmp(&word, arch_system_call.bytes, arch_system_call.size) == 0;
+	}
+	return false;
+}
+
+bool call_watch_may_keep(const frozen_vector *threads)
+{
+	struct user_regs_struct registers;
+
+	vector_each(thread, threads) {
+		if (thread->stop && stop_get_registers(thread->tid, &registers) &&
+		    (arch_is_in_call(&registers)
+			     ? arch_call_result(&registers) == -KERNEL_ERESTARTNOINTR
+			     : is_at_watched_call(thread->tid, &registers)))
+			return true;
+	}
+	return false;
+}
+
+void call_watch_take_over(struct jump_engine *jump, const frozen_vector *threads)
+{
+	vector_each(frozen, threads) {
+		struct patched_thread *thread = map_get(&jump->threads, frozen->tid);
+
+		if (thread && thread->process->space->hides_calls &&
+		    follow_interrupt(jump->engine.options.target, thread->process->pid,
+				     thread->tid))
+			thread->calls_left = 1;
+	}
 }
 
 static bool is_seccomp(enum watched_call call)

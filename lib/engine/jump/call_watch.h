@@ -24,3 +24,9 @@ void call_watch_warn_if_blind(struct jump_engine *jump, const struct patched_pro
 
 /* After an attach: lets the threads go, but for those whose next call no hook would tell of. */
 void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads);
+
+/* Before an attach, on x86-64: whether some thread is past the place where a hook will be. */
+bool call_watch_may_keep(const frozen_vector *threads);
+
+/* After one by another tracer, which has let all go: seizes them if they can hide their calls. */
+void call_watch_take_over(struct jump_engine *jump, const frozen_vector *threads);

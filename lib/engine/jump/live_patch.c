@@ -7,6 +7,7 @@
 
 #include <errno.h>
 
+#include "arch/restart.h"
 #include "engine/jump/call_watch.h"
 #include "engine/jump/family.h"
 #include "engine/jump/live_check.h"
@@ -14,10 +15,15 @@
 #include "engine/jump/restore.h"
 #include "engine/jump/stub_calls.h"
 #include "engine/jump/window_escape.h"
+#include "process/stand_in.h"
 #include "process/urgency.h"
 
 #define PATIENCE_NS (3 * SECOND)
 #define RETRY_EVERY_NS (2 * MILLISECOND)
+
+enum {
+	MAX_UNLUCKY_STOPS = 4
+};
 
 /* A frozen process. */
 struct live_process {
@@ -28,14 +34,21 @@ struct live_process {
 	resume_point_vector points;
 };
 
+struct live_attempt {
+	struct jump_engine *jump;
+	struct error *err;
+	struct live_process process;
+	bool is_stand_ins;
+	bool is_over; /* it is not to be tried in another way */
+	bool is_patched;
+};
+
 static void live_process_free(struct live_process *process)
 {
 	vector_free(&process->threads);
 	maps_free(&process->mappings);
 	vector_free(&process->points);
 }
-
-#define live_process_free_by_scope live_process_free
 
 static bool may_try_again(const struct error *err, uint64_t deadline_ns)
 {
@@ -95,27 +108,76 @@ static bool patch_frozen(struct jump_engine *jump, struct live_process *process,
 	       patching_commit(thread, &staged, err);
 }
 
+/* False too if it has to be left to utrace itself. */
+static bool freeze_patiently(struct live_attempt *attempt)
+{
+	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+	struct live_process *process = &attempt->process;
+
+	for (int unlucky = 0; unlucky < MAX_UNLUCKY_STOPS;) {
+		if (!freeze_and_look(process, attempt->err)) {
+			if (may_try_again(attempt->err, deadline_ns))
+				continue;
+			/* Yama may let utrace be its tracer as its ancestor. */
+			attempt->is_over = attempt->err->code != EPERM;
+			return false;
+		}
+		if (!attempt->is_stand_ins || !call_watch_may_keep(&process->threads))
+			return attempt->is_over = true;
+		freeze_undo(&process->threads);
+		usleep(RETRY_EVERY_NS / MICROSECOND << unlucky++);
+	}
+	return false;
+}
+
+static void attach(void *context)
+{
+	AUTO(urgency_end) struct urgency urgency = urgency_begin();
+	struct live_attempt *attempt = context;
+	struct live_process *process = &attempt->process;
+
+	if (!freeze_patiently(attempt))
+		return;
+	attempt->is_patched =
+		patch_frozen(attempt->jump, process, attempt->err) ||
+		fail(attempt->err, "cannot attach to %d: %s", process->pid, attempt->err->text);
+	if (attempt->is_patched && !attempt->is_stand_ins)
+		call_watch_thaw(attempt->jump, &process->threads);
+	else
+		freeze_let_go(&process->threads);
+}
+
+/*
+ * A thread whose tracer dies just after stopping it can see EINTR, so the tracer is a stand-in. But
+ * that cannot hand a thread over to utrace, and on arm64 any that sleeps looks as if it might need
+ * that.
+ */
+static bool attach_safely(struct live_attempt *attempt)
+{
+	attempt->is_stand_ins = arch_restarts_at_signal;
+	if (attempt->is_stand_ins && stand_in_run(attach, attempt) == STAND_IN_KILLED)
+		return fail(attempt->err, "cannot attach to %d: utrace's helper has been killed",
+			    attempt->process.pid);
+	if (attempt->is_patched)
+		call_watch_take_over(attempt->jump, &attempt->process.threads);
+	attempt->is_stand_ins = false;
+	if (!attempt->is_over)
+		attach(attempt);
+	return attempt->is_patched;
+}
+
 bool live_patch_process(struct jump_engine *jump, pid_t pid, struct error *err)
 {
-	AUTO(live_process_free) struct live_process process = { .pid = pid };
+	struct live_attempt attempt = { jump, err, .process.pid = pid };
 
 	patching_prepare(jump, pid);
 	if (!clear_dead_runs(pid, clock_now_ns() + PATIENCE_NS, err))
 		return false;
-	if (!live_check_process(pid, err))
+	if (!live_check_process(pid, err) || !ring_set_prepare(&jump->rings, err))
 		return fail(err, "cannot attach to %d: %s", pid, err->text);
 
-	AUTO(urgency_end) struct urgency urgency = urgency_begin();
+	bool is_patched = attach_safely(&attempt);
 
-	for (uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
-	     !freeze_and_look(&process, err);) {
-		if (!may_try_again(err, deadline_ns))
-			return false;
-	}
-	if (!patch_frozen(jump, &process, err)) {
-		freeze_let_go(&process.threads);
-		return fail(err, "cannot attach to %d: %s", pid, err->text);
-	}
-	call_watch_thaw(jump, &process.threads);
-	return true;
+	live_process_free(&attempt.process);
+	return is_patched;
 }
