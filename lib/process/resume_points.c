@@ -20,7 +20,7 @@ enum {
 };
 
 struct frame_search {
-	const mapping_vector *mappings;
+	const mapping_vector *mappings; /* NULL if what is searched is no thread's stack */
 	resume_point_vector *out;
 	uint8_t *chunk;
 	struct map frames; /* by address */
@@ -58,7 +58,7 @@ static void add_frame(struct frame_search *search, const struct signal_frame *fr
 
 	if (range_has(alternate, frame->pc_address)) {
 		/* The thread has left that stack, or it is another's. */
-		if (!range_has(alternate, stack->start))
+		if (!search->mappings || !range_has(alternate, stack->start))
 			return;
 		stack->end = MIN(stack->end, alternate.end);
 	}
@@ -68,9 +68,8 @@ static void add_frame(struct frame_search *search, const struct signal_frame *fr
 	vector_push(&search->stack_pointers, frame->stack_pointer);
 }
 
-static void search_stack(struct frame_search *search, uint64_t stack_pointer)
+static void search_stack(struct frame_search *search, struct range stack)
 {
-	struct range stack = { stack_pointer, stack_end(search, stack_pointer) };
 	uint64_t address = roundup(stack.start, SIGNAL_FRAME_ALIGNMENT);
 	struct signal_frame frame;
 
@@ -111,9 +110,18 @@ static void search_thread(struct frame_search *search, pid_t tid)
 	vector_push(&search->stack_pointers, arch_stack_pointer(&registers));
 	for (size_t i = 0; i < search->stack_pointers.count && search->searched.count < MAX_STACKS;
 	     i++) {
-		if (!is_searched(search, search->stack_pointers.items[i]))
-			search_stack(search, search->stack_pointers.items[i]);
+		uint64_t start = search->stack_pointers.items[i];
+
+		if (!is_searched(search, start))
+			search_stack(search, (struct range){ start, stack_end(search, start) });
 	}
+}
+
+static void frame_search_free(struct frame_search *search)
+{
+	map_free(&search->frames);
+	vector_free(&search->stack_pointers);
+	vector_free(&search->searched);
 }
 
 void resume_points_list(const frozen_vector *threads, const mapping_vector *mappings,
@@ -126,9 +134,16 @@ void resume_points_list(const frozen_vector *threads, const mapping_vector *mapp
 		if (thread->stop)
 			search_thread(&search, thread->tid);
 	}
-	map_free(&search.frames);
-	vector_free(&search.stack_pointers);
-	vector_free(&search.searched);
+	frame_search_free(&search);
+}
+
+void resume_points_search(pid_t tid, uint64_t start, uint64_t end, resume_point_vector *out)
+{
+	AUTO(free) uint8_t *chunk = memory_resize(NULL, CHUNK_SIZE, 1);
+	struct frame_search search = { .out = out, .chunk = chunk, .tid = tid };
+
+	search_stack(&search, (struct range){ start, end });
+	frame_search_free(&search);
 }
 
 bool resume_points_has_borrowed(const resume_point_vector *points, const mapping_vector *mappings)

@@ -26,6 +26,9 @@ typedef VECTOR(struct resume_point) resume_point_vector;
 void resume_points_list(const frozen_vector *threads, const mapping_vector *mappings,
 			resume_point_vector *out);
 
+/* Adds the signal frames between these addresses, but for those on a sigaltstack. */
+void resume_points_search(pid_t tid, uint64_t start, uint64_t end, resume_point_vector *out);
+
 /* Whether a thread is finishing the calls of a tracer that died, and so may go on anywhere. */
 bool resume_points_has_borrowed(const resume_point_vector *points, const mapping_vector *mappings);
 

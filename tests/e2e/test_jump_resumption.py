@@ -103,6 +103,31 @@ def test_signal_handlers_return_to_pads_and_stubs_after_the_trace(utrace, standi
     standing.finish()
 
 
+@pytest.mark.x86_64
+def test_windows_that_old_stubs_would_jump_into_are_refused(utrace, standing):
+    run = utrace.attach(standing, *QUIET, "straight")
+    standing.tell("straight")
+    detach(run)
+    wait_until(lambda: not janitors_of(run), "the janitor to finish")
+    assert "still in the stubs of an earlier trace" in utrace.refused(
+        "-p", standing.pid, "straight+4")
+    standing.tell("release")
+    detach(utrace.attach(standing, *QUIET, "straight+4"))
+    standing.finish()
+
+
+def test_threads_that_a_handler_has_switched_away_from_go_on(utrace, programs, spawn):
+    program = programs.build("time_slices.c")
+    target = spawn.ready(program, env=private_system(programs, program))
+    target.tell("run")
+    run = utrace.attach(target, *QUIET, "add_four")
+    target.tell("run")
+    detach(run)
+    wait_until_restored(target.pid)
+    target.tell("run")
+    target.finish()
+
+
 def test_busy_threads_leave_the_stubs_and_the_mappings_are_as_before(utrace, standing):
     standing.tell("busy 8")
     before = mappings(standing.pid)

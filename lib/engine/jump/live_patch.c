@@ -14,6 +14,7 @@
 #include "engine/jump/patching.h"
 #include "engine/jump/restore.h"
 #include "engine/jump/stub_calls.h"
+#include "engine/jump/switched_stacks.h"
 #include "engine/jump/window_escape.h"
 #include "process/stand_in.h"
 #include "process/urgency.h"
@@ -28,6 +29,7 @@ enum {
 /* A frozen process. */
 struct live_process {
 	pid_t pid;
+	bool switches_stacks;
 	pid_t lent;
 	frozen_vector threads;
 	mapping_vector mappings; /* raw */
@@ -80,6 +82,8 @@ static bool freeze_and_look(struct live_process *process, struct error *err)
 		return true;
 	maps_read_raw(process->lent, &process->mappings);
 	resume_points_list(&process->threads, &process->mappings, &process->points);
+	if (process->switches_stacks)
+		switched_stacks_search(process->lent, &process->mappings, &process->points);
 	if (!resume_points_has_borrowed(&process->points, &process->mappings))
 		return true;
 	freeze_undo(&process->threads);
@@ -168,7 +172,9 @@ static bool attach_safely(struct live_attempt *attempt)
 
 bool live_patch_process(struct jump_engine *jump, pid_t pid, struct error *err)
 {
-	struct live_attempt attempt = { jump, err, .process.pid = pid };
+	struct live_attempt attempt = {
+		jump, err, .process = { pid, .switches_stacks = switched_stacks_are_likely(pid) }
+	};
 
 	patching_prepare(jump, pid);
 	if (!clear_dead_runs(pid, clock_now_ns() + PATIENCE_NS, err))

@@ -20,6 +20,7 @@
 #include "engine/jump/install.h"
 #include "engine/jump/mapped_code.h"
 #include "engine/jump/original_code.h"
+#include "engine/jump/switched_stacks.h"
 #include "process/patched_maps.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
@@ -47,6 +48,7 @@ struct code_restoration {
 	pid_t pid;
 	uint64_t run_id;
 	bool may_unmap;
+	bool switches_stacks;
 	VECTOR(struct straggler) stragglers; /* after a stop */
 };
 
@@ -148,6 +150,8 @@ static enum restore_result restore_frozen(struct code_restoration *restoration,
 		return stop_current(tid) ? RESTORE_FAILED : RESTORE_DONE;
 	}
 	resume_points_list(threads, &leftovers.mappings, &points);
+	if (restoration->switches_stacks)
+		switched_stacks_search(tid, &leftovers.mappings, &points);
 	/* Such a thread may be about to map patched pages. */
 	if (resume_points_has_borrowed(&points, &leftovers.mappings)) {
 		error_set(err, EAGAIN, "process %d is finishing the calls of another tracer",
@@ -266,7 +270,9 @@ static bool has_our_tracee(pid_t pid)
 
 static enum restore_result restore_here(pid_t pid, uint64_t run_id, struct error *err)
 {
-	struct code_restoration restoration = { pid, run_id, .may_unmap = !shares_memory(pid) };
+	struct code_restoration restoration = { pid, run_id, .may_unmap = !shares_memory(pid),
+						.switches_stacks =
+							switched_stacks_are_likely(pid) };
 	enum restore_result result = stop_and_restore(&restoration, err);
 
 	unmap_rest(&restoration);
