@@ -18,6 +18,7 @@
 
 #include "arch/continuation.h"
 #include "arch/injection.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "process/maps.h"
 #include "process/proc.h"
@@ -41,6 +42,7 @@ struct borrowed {
 	bool is_diverted; /* its registers lead into the routine */
 	bool is_broken;	  /* a call has raised a signal */
 	bool has_ended;
+	unsigned vain_spins;
 	bool may_exceed_limit; /* of descriptors */
 	struct user_regs_struct registers;
 	uint64_t signal_mask;
@@ -273,12 +275,36 @@ int borrow_memory(const struct borrowed *borrowed)
 	return borrowed->memory_fd;
 }
 
+/*
+ * Most calls take less time than it takes to wake an idle processor, and other threads may be
+ * waiting. Spinning is vain if the thread needs this processor, or has to wait for its own.
+ */
+static int await_stop(struct borrowed *borrowed)
+{
+	enum {
+		SPIN_US = 100,
+		MAX_VAIN_SPINS = 2, /* in a row */
+	};
+	uint64_t end_ns = clock_now_ns() + SPIN_US * MICROSECOND;
+
+	while (borrowed->vain_spins < MAX_VAIN_SPINS && clock_now_ns() < end_ns) {
+		int stop = stop_peek(borrowed->tid);
+
+		if (stop) {
+			borrowed->vain_spins = 0;
+			return stop;
+		}
+	}
+	borrowed->vain_spins++;
+	return stop_wait(borrowed->tid);
+}
+
 /* SIGSTOP cannot be blocked. It stops the other threads, and this one once it is given back. */
 static bool run_to_system_call_stop(struct borrowed *borrowed)
 {
 	for (long signal = 0;;) {
 		int stop = ptrace(PTRACE_SYSCALL, borrowed->tid, NULL, signal) == 0
-				   ? stop_wait(borrowed->tid)
+				   ? await_stop(borrowed)
 				   : STOP_NONE;
 
 		if (stop == STOP_SYSTEM_CALL)
