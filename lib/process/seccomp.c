@@ -79,19 +79,22 @@ bool seccomp_allows(bool (*calls)(void))
 }
 
 /* Both come with CONFIG_CHECKPOINT_RESTORE. Without it every thread seems to have none. */
-static bool kernel_gives_filters(void)
+static bool kernel_gives_filters(struct seccomp_query *query)
 {
-	return access("/proc/sys/kernel/ns_last_pid", F_OK) == 0;
+	if (!query->are_filters_given)
+		query->are_filters_given = access("/proc/sys/kernel/ns_last_pid", F_OK) == 0;
+	return query->are_filters_given;
 }
 
 /* Each follows a word with its length. */
-static bool read_filters(pid_t tid, struct buffer *out)
+static bool read_filters(struct seccomp_query *query, pid_t tid, struct buffer *out)
 {
 	for (long index = 0;; index++) {
 		long count = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, NULL);
 
 		if (count <= 0)
-			return index ? errno == ENOENT : errno == EINVAL && kernel_gives_filters();
+			return index ? errno == ENOENT
+				     : errno == EINVAL && kernel_gives_filters(query);
 
 		/* Another thread may add a filter meanwhile, so there is room for any. */
 		char *room =
@@ -121,7 +124,7 @@ bool seccomp_query_thread(struct seccomp_query *query, pid_t tid)
 {
 	AUTO(buffer_free) struct buffer filters = { 0 };
 
-	if (!read_filters(tid, &filters))
+	if (!read_filters(query, tid, &filters))
 		return false;
 	if (!filters.length || (filters.length == query->passed.length &&
 				memcmp(filters.bytes, query->passed.bytes, filters.length) == 0))

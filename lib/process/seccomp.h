@@ -26,11 +26,12 @@ bool seccomp_can_suspend(void);
 /* Whether `calls` returns true under utrace's own filters. If there are any, a child tries it. */
 bool seccomp_allows(bool (*calls)(void));
 
-/* A question for the filters of any number of threads. Begin with the last field zeroed. */
+/* A question for the filters of any number of threads. Begin with the last two fields zeroed. */
 struct seccomp_query {
 	const struct filtered_call *calls;
 	size_t count;
-	struct buffer passed; /* the filters of the last thread that may make them */
+	struct buffer passed;	/* the filters of the last thread that may make them */
+	bool are_filters_given; /* the kernel is known to tell */
 };
 
 /*

@@ -74,11 +74,23 @@ static bool join_spans(const struct binary *binary, const range_vector *spans, u
 	return true;
 }
 
+/* Then they are one run, wherever their branches lead. */
+static bool leave_no_page_out(const patch_vector *patches)
+{
+	uint64_t page = getpagesize();
+
+	for (size_t i = 1; i < patches->count; i++) {
+		if (patches->items[i].vaddr / page > patches->items[i - 1].vaddr / page + 1)
+			return false;
+	}
+	return true;
+}
+
 bool page_runs_find(const struct binary *binary, const patch_vector *patches, size_t max_runs,
 		    page_run_vector *out)
 {
 	AUTO(vector_free) range_vector spans = { 0 };
-	bool has_many = patches->count > MAX_PATCHES_DECODED;
+	bool has_many = patches->count > MAX_PATCHES_DECODED || leave_no_page_out(patches);
 	uint64_t page = getpagesize();
 
 	vector_each(patch, patches) {
