@@ -150,20 +150,28 @@ void call_watch_thaw(struct jump_engine *jump, frozen_vector *threads)
 	freeze_let_go(threads);
 }
 
-static bool is_at_watched_call(pid_t tid, const struct user_regs_struct *registers)
+static bool is_among(long number, const long *numbers, size_t count)
 {
-	static const long numbers[] = { WATCHED_NUMBERS, FAMILY_NUMBERS };
-
-	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-		/* On x86-64 the number is where the result will be. */
-		if (arch_call_result(registers) != numbers[i])
-			continue;
-
-		long word = ptrace(PTRACE_PEEKTEXT, tid, arch_pc(registers), NULL);
-
-		return memcmp(&word, arch_system_call.bytes, arch_system_call.size) == 0;
+	for (size_t i = 0; i < count; i++) {
+		if (numbers[i] == number)
+			return true;
 	}
 	return false;
+}
+
+/* On x86-64 a call's number is where its result will be. */
+static bool is_at_watched_call(pid_t tid, const struct user_regs_struct *registers)
+{
+	static const long family[] = { FAMILY_NUMBERS }, watched[] = { WATCHED_NUMBERS };
+	long number = arch_call_result(registers);
+
+	if (!is_among(number, family, COUNT_OF(family)) &&
+	    !is_among(number, watched, COUNT_OF(watched)))
+		return false;
+
+	long word = ptrace(PTRACE_PEEKTEXT, tid, arch_pc(registers), NULL);
+
+	return memcmp(&word, arch_system_call.bytes, arch_system_call.size) == 0;
 }
 
 bool call_watch_may_keep(const frozen_vector *threads)
