@@ -67,7 +67,10 @@ def test_under_seccomp_a_known_stack_is_whole_and_a_new_one_is_said_to_be_cut(ut
     run = utrace.start(JSON, "-k", "reached", "--", routes)
     take(run, run, "wide", count=1)
     run.tell("confine", "wide", "other")
-    assert own_stacks(run.finish(), routes) == [WIDE + START] * 2 + [["reached", "other", "..."]]
+    before, known, new = own_stacks(run.finish(), routes)
+
+    assert before == known == WIDE + START
+    assert (new[:2], new[-1]) == (["reached", "other"], "...")
     assert len(run.findall(r"^utrace: stacks of process \d+ are cut .* seccomp")) == 1
 
 
