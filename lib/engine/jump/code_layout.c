@@ -3,22 +3,28 @@
 
 #include <fcntl.h>
 
-/* A program that loads many files would otherwise have each opened anew for each. */
-static const struct loaded *find_known(const struct stack_reader *reader,
-				       const struct mapping *mapping)
+/* One that has no patches may have been loaded anew, a little way off. */
+static bool is_placed_at(const struct placed_file *placed, const struct mapping *mapping)
 {
-	if (!reader->layouts.count)
-		return NULL;
+	if (!placed->stubs.end)
+		return placed->code.start == mapping->start && placed->code.end == mapping->end &&
+		       placed->binary->inode == mapping->inode;
+	return mapping->inode && placed->code.start < mapping->end &&
+	       placed->code.end > mapping->start;
+}
 
-	const loaded_vector *last = &vector_last(&reader->layouts)->files;
-	size_t at = vector_bisect(last, it->addresses.start < mapping->start);
-	const struct loaded *file = at < last->count ? &last->items[at] : NULL;
-
-	return file && file->addresses.start == mapping->start &&
-			       file->addresses.end == mapping->end && file->binary->fd >= 0 &&
-			       file->binary->inode == mapping->inode
-		       ? file
-		       : NULL;
+/* One that has just been patched must not be opened by its mapping, which now leads to a memfd. */
+static bool find_file(const struct space *space, struct mapped_files *files, pid_t pid,
+		      const struct mapping *mapping, struct loaded *out)
+{
+	vector_each(placed, &space->files) {
+		if (is_placed_at(placed, mapping)) {
+			*out = (struct loaded){ placed->binary, placed->bias,
+						.addresses = { mapping->start, mapping->end } };
+			return true;
+		}
+	}
+	return mapped_files_open_mapping(files, pid, mapping, out);
 }
 
 static uint32_t number_layout(const struct space *space, struct mapped_files *files, pid_t pid,
@@ -28,12 +34,10 @@ static uint32_t number_layout(const struct space *space, struct mapped_files *fi
 	struct code_layout layout = { 0 };
 
 	vector_each(mapping, mappings) {
-		const struct loaded *known = find_known(reader, mapping);
 		struct loaded loaded;
 
-		if (mapping->is_code &&
-		    (known || mapped_files_open_mapping(files, pid, mapping, &loaded)))
-			vector_push(&layout.files, known ? *known : loaded);
+		if (mapping->is_code && find_file(space, files, pid, mapping, &loaded))
+			vector_push(&layout.files, loaded);
 	}
 	vector_each(placed, &space->files) {
 		if (placed->stubs.end)
