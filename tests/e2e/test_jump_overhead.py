@@ -2,6 +2,7 @@
 """--max-overhead takes the patches of the hottest functions out, and the others go on."""
 
 import signal
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -51,8 +52,8 @@ def patch_probe(utrace, program):
 
 
 def children(pid):
-    with open(f"/proc/{pid}/task/{pid}/children") as file:
-        return [int(word) for word in file.read().split()]
+    return [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children")
+            for word in path.read_text().split()]
 
 
 def partial_rows(trace):
@@ -77,6 +78,21 @@ def test_the_hot_function_leaves_every_process_and_the_cold_one_stays(utrace, pr
     assert given_up(run) == partial_rows(run.trace) == ["hot"]
     assert counts["cold"] == target.tally()["cold"]
     assert counts["hot"] < target.tally()["hot"]
+
+
+def test_the_child_of_a_fork_that_is_under_way_loses_the_patches_too(utrace, spawn, program):
+    patched = patch_probe(utrace, program)
+    target = spawn.ready(program)
+    run = utrace.attach(target, "hot", "cold", "-c", *TINY_LIMIT)
+    target.tell("brood")
+    target.expect("all are born")
+    wait_until_given_up(run)
+    family = [target.pid, *children(target.pid)]
+    assert len(family) == 41
+    wait_until(lambda: all(patched(each, "hot", "cold") == ["cold"] for each in family),
+               "only cold to be patched")
+    target.finish()
+    assert given_up(run.wait()) == ["hot"]
 
 
 def test_a_program_that_runs_later_never_gets_the_patches(utrace, program):

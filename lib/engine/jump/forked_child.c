@@ -10,6 +10,11 @@
 #include "engine/jump/family.h"
 #include "process/maps.h"
 
+static off_t forker_address(const struct space *space)
+{
+	return (off_t)(space->state_address + offsetof(struct space_state, forker));
+}
+
 static uint64_t read_forker(int memory, off_t address)
 {
 	uint64_t forker;
@@ -20,7 +25,7 @@ static uint64_t read_forker(int memory, off_t address)
 void forked_child_take_in(struct jump_engine *jump, const struct patched_thread *parent)
 {
 	const struct space *space = parent->process->space;
-	off_t address = (off_t)(space->state_address + offsetof(struct space_state, forker));
+	off_t address = forker_address(space);
 	uint64_t forker = read_forker(space->memory, address);
 	AUTO(vector_free) pid_vector children = { 0 };
 
@@ -39,5 +44,18 @@ void forked_child_take_in(struct jump_engine *jump, const struct patched_thread 
 		__atomic_add_fetch(&space->ring->header->children_found, 1, __ATOMIC_SEQ_CST);
 		syscall(SYS_futex, &space->ring->header->children_found, FUTEX_WAKE, INT_MAX);
 		return;
+	}
+}
+
+void forked_child_take_in_any(struct jump_engine *jump, const struct space *space,
+			      const frozen_vector *threads)
+{
+	if (!read_forker(space->memory, forker_address(space)))
+		return;
+	vector_each(frozen, threads) {
+		const struct patched_thread *thread = map_get(&jump->threads, frozen->tid);
+
+		if (thread)
+			forked_child_take_in(jump, thread);
 	}
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "engine/jump/code_editor.h"
+#include "engine/jump/forked_child.h"
 #include "process/freeze.h"
 #include "process/proc.h"
 #include "process/stop.h"
@@ -47,6 +48,7 @@ static bool trim_frozen(struct jump_engine *jump, struct space *space, const fro
 			return false;
 		}
 	}
+	forked_child_take_in_any(jump, space, threads);
 
 	bool is_done = code_editor_open(&editor, threads, chosen->tid, jump->run_id, err);
 
@@ -121,14 +123,21 @@ static bool trim_process(struct jump_engine *jump, struct patched_process *proce
 
 void trimming_go_on(struct jump_engine *jump)
 {
+	AUTO(vector_free) pid_vector pids = { 0 };
 	bool is_done = true;
 
 	if (!jump->trimming_ns || clock_now_ns() < jump->next_trim_ns)
 		return;
 	map_each(slot, &jump->processes)
-		is_done &= trim_process(jump, slot->value);
+		vector_push(&pids, (pid_t)slot->key);
+	vector_each(pid, &pids) {
+		struct patched_process *process = map_get(&jump->processes, *pid);
+
+		is_done &= !process || trim_process(jump, process);
+	}
 	jump->next_trim_ns = clock_now_ns() + RETRY_EVERY_NS;
-	if (is_done)
+	/* A child that has been taken in meanwhile is still to do. */
+	if (is_done && jump->processes.count == pids.count)
 		jump->trimming_ns = 0;
 }
 
