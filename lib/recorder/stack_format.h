@@ -56,7 +56,7 @@ enum walk_kind {
 	WALK_UNKNOWN,
 	WALK_LINKED,  /* the return address is in the link register */
 	WALK_STACKED, /* it is on the stack, where utrace has found one by this rule */
-	WALK_UNTRIED, /* it is said to be on the stack, but may not be read */
+	WALK_UNTRIED, /* it is said to be there, and is read only from the frame's first page */
 };
 
 enum {

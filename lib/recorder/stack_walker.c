@@ -46,7 +46,9 @@ struct stack_walk stack_walker_run(const struct space_state *space,
 			break;
 		if (rule.kind != WALK_LINKED && return_slot >= limit)
 			return (struct stack_walk){ PART_CUT_RETURNS, count };
-		if (rule.kind == WALK_STACKED && return_slot >= sp && return_slot < reach)
+		if (rule.kind == WALK_UNTRIED && reach > end_of_top_page(sp))
+			reach = end_of_top_page(sp);
+		if (rule.kind != WALK_LINKED && return_slot >= sp && return_slot < reach)
 			key = load_word(return_slot);
 		else if (rule.kind == WALK_LINKED && !count)
 			key = registers[space->sampler.link_register];

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "arch/location.h"
+#include "arch/skim.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "binary/cfi.h"
@@ -16,7 +17,8 @@
 #include "unwind/symbolize.h"
 
 enum {
-	MAX_START_CODE_SIZE = 128
+	MAX_START_CODE_SIZE = 128,
+	MAX_CALL_SIZE = 7, /* without its prefixes */
 };
 
 /* A rule while it is being worked out. */
@@ -268,6 +270,21 @@ static void draft_rule(struct binary *binary, uint64_t vaddr, bool is_exact, str
 		draft_from_code(binary, vaddr, is_exact, draft);
 }
 
+static bool follows_call(const struct binary *binary, uint64_t vaddr)
+{
+	uint8_t code[MAX_CALL_SIZE];
+	struct skimmed call;
+
+	if (!binary_read(binary, vaddr - sizeof(code), code, sizeof(code)))
+		return false;
+	for (size_t size = 1; size <= sizeof(code); size++) {
+		if (arch_skim(code + sizeof(code) - size, size, vaddr - size, &call) &&
+		    call.flow == FLOW_CALL && call.length == size)
+			return true;
+	}
+	return false;
+}
+
 static struct unwind_rule *compile(struct binary *binary, uint64_t vaddr, bool is_exact)
 {
 	/* A call may be the last instruction of its function, so look at the call itself. */
@@ -281,6 +298,7 @@ static struct unwind_rule *compile(struct binary *binary, uint64_t vaddr, bool i
 	/* No call precedes the code that a signal handler returns to. */
 	if (draft.rule.kind == RULE_SIGNAL && binary_is_code(binary, vaddr))
 		inside = vaddr;
+	draft.rule.follows_call = !is_exact && follows_call(binary, vaddr);
 	draft.rule.place = symbolize(binary, binary_file_offset(binary, inside));
 
 	size_t size = draft.rule.saved_count * sizeof(*draft.saved);

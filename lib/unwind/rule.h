@@ -32,8 +32,9 @@ enum rule_kind {
 
 struct unwind_rule {
 	enum rule_kind kind;
-	bool is_guess;	  /* that the frame register holds a frame pointer */
-	bool loses_stack; /* the CFA is only a lower bound */
+	bool is_guess;	   /* that the frame register holds a frame pointer */
+	bool loses_stack;  /* the CFA is only a lower bound */
+	bool follows_call; /* so its address may be a return address, and is no mere pointer */
 	int return_register;
 	uint64_t unchanged; /* REGISTER_BITs */
 	struct formula cfa; /* the stack pointer that the caller had */

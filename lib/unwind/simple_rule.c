@@ -51,3 +51,8 @@ bool simple_rule_of(const struct unwind_step *step, struct simple_rule *out)
 	};
 	return true;
 }
+
+bool simple_rule_is_at_return(const struct unwind_step *step)
+{
+	return step->rule && (step->rule->follows_call || step->rule->kind == RULE_OUTERMOST);
+}

@@ -23,3 +23,6 @@ struct simple_rule {
 
 /* False if the step had no rule, or one that is a guess or is not simple. */
 bool simple_rule_of(const struct unwind_step *step, struct simple_rule *out);
+
+/* Whether the step's address is one that a call leaves, or the one at which a stack ends. */
+bool simple_rule_is_at_return(const struct unwind_step *step);

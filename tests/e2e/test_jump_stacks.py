@@ -62,6 +62,14 @@ def test_a_wild_frame_pointer_cuts_the_stack_and_does_no_harm(utrace, routes):
     assert stacks[1:5] == stacks[6:] == [[*top, "..."]] * 4
 
 
+@pytest.mark.x86_64
+def test_what_lay_above_a_fibers_stack_is_not_read_once_it_has_gone(utrace, routes):
+    run = utrace.start(JSON, AUTO, "-k", "reached", "--", routes)
+    for _ in range(2):
+        take(run, run, "careless", count=1)
+    assert own_stacks(run.finish(), routes)[1] == [*WIDE, "call_on", "..."]
+
+
 @pytest.mark.jump
 def test_under_seccomp_a_known_stack_is_whole_and_a_new_one_is_said_to_be_cut(utrace, routes):
     run = utrace.start(JSON, "-k", "reached", "--", routes)

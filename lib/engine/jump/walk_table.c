@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The recorder's walk must not fault. So it may read by a rule only once that rule has led to a
- * return address, which the careless unwind table at the top of a fiber's stack does not; and only
- * in pages where frames have been found from the same page of the same stack.
+ * return address, which the careless unwind table at the top of a fiber's stack does not, even if a
+ * pointer to code lies above; and only in pages where frames have been found from the same page of
+ * the same stack.
  */
 #include "engine/jump/walk_table.h"
 
@@ -59,14 +60,16 @@ void walk_table_learn(struct walk_table *table, struct walk_origin origin,
 {
 	uint64_t salt = walk_salt(origin.layout), reach = 0;
 	uint64_t page_key = WALK_PAGE_KEY(origin.stack_pointer) + salt;
+	bool is_proven = true;
 
 	vector_each(step, steps) {
 		uint64_t key =
 			(step == steps->items ? WALK_SITE_KEY(origin.site_name) : step->pc) + salt;
-		bool is_proven = step < vector_last(steps) && step[1].rule;
 		struct simple_rule simple;
 		union walk_rule rule;
 
+		is_proven = is_proven && step < vector_last(steps) &&
+			    simple_rule_is_at_return(step + 1);
 		if (!simple_rule_of(step, &simple) || !pack(&simple, is_proven, &rule))
 			break;
 
