@@ -90,7 +90,7 @@ class Trial:
                 stdout=subprocess.PIPE if self.ending == CLOSED_PIPE else trace)
             try:
                 self._end(run, target)
-                if may_be_refused and run.status == FAILED and run.messages:
+                if may_be_refused and self._is_refused(run):
                     return Counter(refused=1)
                 self._check_end(run)
                 return Counter(armed=is_tracing(run, target),
@@ -123,6 +123,12 @@ class Trial:
         else:
             run.signal(signal.Signals[self.ending])
         run.wait(None).disarmed()
+
+    @staticmethod
+    def _is_refused(run):
+        """It may have been killed just after saying so."""
+        return (run.status == FAILED and run.messages or run.status == -signal.SIGKILL
+                and any(message.startswith("cannot attach") for message in run.messages))
 
     def _statuses(self):
         if self.ending == CLOSED_PIPE:
