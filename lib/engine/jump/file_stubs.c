@@ -16,16 +16,15 @@ static bool has_vaddr(const vaddr_vector *vaddrs, uint64_t vaddr)
 	return at < vaddrs->count && vaddrs->items[at] == vaddr;
 }
 
-/* Only where the number is a constant. Go blocks its signals to fork, and has handlers for all. */
+/* syscall() is among them. Go blocks its signals to fork, and has handlers for all. */
 static void find_forks(struct file_stubs *file)
 {
 	static const long numbers[] = { PLAIN_FORK_NUMBERS };
-	AUTO(vector_free) vaddr_vector possible = { 0 }, unknown = { 0 };
+	AUTO(vector_free) vaddr_vector possible = { 0 };
 
 	system_calls_find(file->binary, numbers, COUNT_OF(numbers), &possible);
-	system_calls_find(file->binary, numbers, 0, &unknown);
 	vector_each(vaddr, &possible) {
-		if (!has_vaddr(&unknown, *vaddr) && !go_is_go_code(file->binary, *vaddr))
+		if (!go_is_go_code(file->binary, *vaddr))
 			vector_push(&file->forks, *vaddr);
 	}
 }
