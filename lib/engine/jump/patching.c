@@ -127,6 +127,22 @@ static bool is_whole(const struct patch_round *round, const struct file_stubs *f
 	return true;
 }
 
+/* V8 maps a second view of its builtins, in which nothing is patched. */
+static bool is_whole_elsewhere(const struct patch_round *round, const struct file_stubs *file,
+			       const struct mapping *view)
+{
+	struct loaded loaded;
+
+	vector_each(mapping, &round->mappings) {
+		if (mapping->is_code && mapping->inode == view->inode &&
+		    mapped_files_open_mapping(round->jump->engine.options.files,
+					      round->thread->process->pid, mapping, &loaded) &&
+		    loaded.binary == file->binary && is_whole(round, file, loaded.bias))
+			return true;
+	}
+	return false;
+}
+
 static bool borrow(struct patch_round *round, struct error *err)
 {
 	struct jump_engine *jump = round->jump;
@@ -242,7 +258,8 @@ static bool place(struct patch_round *round, const struct mapping *mapping,
 	if (is_late)
 		return fail(err, "it matched only after the process had loaded it");
 	if (is_partial)
-		return !file->armed || fail(err, "the process has not mapped all of it");
+		return !file->armed || is_whole_elsewhere(round, file, mapping) ||
+		       fail(err, "the process has not mapped all of it");
 
 	bool is_patched = !file_stubs_has_patches(file) || patch(round, file, placed, err);
 
