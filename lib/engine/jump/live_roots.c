@@ -5,6 +5,7 @@
 
 #include "engine/jump/call_watch.h"
 #include "engine/jump/live_patch.h"
+#include "engine/jump/restore.h"
 #include "process/attach.h"
 
 /* A process tells of its children once it is patched. Until then they have to be looked for. */
@@ -14,6 +15,9 @@ enum {
 
 static bool attach_root(struct jump_engine *jump, struct root root, struct error *err)
 {
+	/* A process that was patched before it has made it, and is waiting to tell of it. */
+	if (root.is_found && restore_is_touched(root.pid, jump->run_id))
+		return true;
 	if (live_patch_process(jump, root.pid, err)) {
 		call_watch_warn_if_blind(jump, map_get(&jump->processes, root.pid));
 		return true;
