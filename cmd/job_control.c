@@ -87,10 +87,11 @@ void job_control_obey(struct session *session, struct screen *screen)
 		return;
 	}
 	if (!is_stop_pending()) {
+		session_keep_threads(session);
 		respect_tostop(session_output(session));
 		return;
 	}
-	if (must_wait_for(session_target(session)))
+	if (must_wait_for(session_target(session)) || !session_release_threads(session))
 		return;
 	screen_leave(screen);
 	if (!is_orphaned())

@@ -34,7 +34,8 @@ struct target {
 	/* See follow.h. */
 	bool is_following;
 	bool is_letting_go;
-	bool is_suspended; /* job control has stopped the program */
+	bool is_suspended;  /* job control has stopped the program */
+	bool takes_no_more; /* threads, since utrace is about to be suspended */
 	int stop_fd;
 	uint64_t stops;			  /* so far */
 	uint64_t next_round;		  /* the count at which every thread is asked again */

@@ -18,6 +18,8 @@ enum {
 	RECORDS_PER_STEP = 16384
 };
 
+#define RELEASE_PATIENCE_NS SECOND
+
 enum phase {
 	PHASE_TRACING,
 	PHASE_DRAINING, /* the sites are out, and their last records are being read */
@@ -41,8 +43,9 @@ struct session {
 	struct overhead_cap cap;
 
 	enum phase phase;
-	uint64_t stop_ns;   /* no later record is reported */
-	uint64_t report_ns; /* the summary is wanted once the records are read up to here; or 0 */
+	uint64_t stop_ns;    /* no later record is reported */
+	uint64_t report_ns;  /* the summary is wanted once the records are read up to here; or 0 */
+	uint64_t release_ns; /* when a suspension stops waiting for threads to finish their calls */
 	bool has_backlog;
 	bool is_lingering; /* the engine is still to get out of some process */
 	bool has_failed;
@@ -157,6 +160,25 @@ static void close_engine(struct session *session)
 
 	if (engine && !engine->ops->close(engine, &err))
 		report_failure(session, &err);
+}
+
+bool session_release_threads(struct session *session)
+{
+	struct target *target = &session->target;
+	bool holds_any = !session->config->launch.argv &&
+			 (target->tracees.count || target->unannounced.count);
+
+	if (holds_any && !target->takes_no_more)
+		session->release_ns = clock_now_ns() + RELEASE_PATIENCE_NS;
+	if (holds_any && clock_now_ns() >= session->release_ns)
+		follow_let_go(target, 0);
+	target->takes_no_more = holds_any;
+	return !holds_any;
+}
+
+void session_keep_threads(struct session *session)
+{
+	session->target.takes_no_more = false;
 }
 
 void session_suspend(struct session *session)

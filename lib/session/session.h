@@ -20,6 +20,12 @@ void session_step(struct session *session, int wake_fd);
 /* While tracing: takes the sites out. The next steps put them back. */
 void session_suspend(struct session *session);
 
+/* Before that. False while a thread of an attached process is held, which would stay stopped. */
+bool session_release_threads(struct session *session);
+
+/* There is to be no suspension after all. */
+void session_keep_threads(struct session *session);
+
 /* Has the summary so far written, once the calls up to now are in it. */
 void session_report(struct session *session);
 

@@ -9,8 +9,10 @@ import pytest
 
 from harness.patches import has_original_code, wait_until_restored
 from harness.processes import status_field
-from harness.runs import JSON
+from harness.runs import JSON, UTRACE
+from harness.users import as_nobody
 from harness.waiting import wait_until
+from harness.yama import allow_any_tracer
 
 pytestmark = [pytest.mark.jump, pytest.mark.attaches]
 
@@ -78,6 +80,55 @@ def test_nor_do_children_that_end_during_a_fork(utrace, spawn, kin):
     target.tell("brood")
     target.finish()
     assert count_callers(run.wait().trace) == (ROUNDS * BROOD + 1, ROUNDS * BROOD + 1)
+
+
+def test_nor_does_the_child_of_a_vfork_that_ends_at_once(utrace, spawn, kin):
+    target = spawn.ready(kin)
+    run = utrace.attach(target, JSON, "who")
+    target.tell("quick")
+    target.finish()
+    assert count_callers(run.wait().trace) == (ROUNDS + 1, ROUNDS + 1)
+
+
+def test_no_thread_stays_stopped_while_utrace_is_suspended(utrace, spawn, kin):
+    target = spawn.ready(kin)
+    run = utrace.attach(target, "who", job=True)
+    target.send("churn\n")
+    run.expect(r"who\(", count=10)
+    run.signal(signal.SIGTSTP)
+    wait_until(lambda: status_field(run.pid, "State").startswith("T"), "utrace to stop")
+    assert is_untraced(target.pid)
+    target.finish()
+
+
+def test_the_end_does_not_wait_for_a_child_that_utrace_holds(utrace, spawn, kin):
+    target = spawn.ready(kin)
+    target.send("churn\n")
+    for _ in range(3):
+        run = utrace.attach(target, "-n", 20, "who")
+        assert not run.wait().findall("keeps its patches")
+    target.finish()
+
+
+@pytest.mark.root
+def test_an_owner_is_told_of_patches_that_cannot_be_taken_out(utrace, spawn, programs, kin):
+    target = spawn.ready(kin, setup=allow_any_tracer, **as_nobody())
+    run = utrace.attach(target, "who", command=[programs.copy(UTRACE)], **as_nobody())
+    target.tell("hide", "threads")
+    run.signal(signal.SIGINT)
+    assert run.wait().findall("may no longer be stopped") and run.findall("keeps its patches")
+    target.finish()
+
+
+def test_node_can_be_attached_to(utrace, spawn):
+    """Newer ones map a part of their file a second time."""
+    script = """process.stdin.on("data", () => process.cpuUsage() && console.log("done call"));
+                console.log("ready " + process.pid);"""
+    target = spawn.ready("node", "-e", script)
+    run = utrace.attach(target, JSON, "--only=enter", "uv_getrusage")
+    target.tell("call")
+    target.finish()
+    assert run.wait().trace.counts() == {"uv_getrusage": 1}
 
 
 def test_it_never_waits_for_the_ring_and_the_loss_is_exact(utrace, spawn, kin):

@@ -56,8 +56,11 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 		if (thread->summons || follow_interrupt(jump->engine.options.target,
 							thread->process->pid, thread->tid))
 			thread->summons = thread->summons ?: slot;
-		else if (proc_lives_on(thread->tid))
+		else if (proc_status_number(thread->tid, "TracerPid") > 0)
 			family_give_to_tracer(jump, thread->process);
+		else if (proc_lives_on(thread->tid))
+			family_lose(jump, thread->process,
+				    "may no longer be stopped (run as root)");
 		is_taken |= !!thread->summons;
 	}
 	/* A signal handler may have added to it, and has then rung again. */
@@ -69,6 +72,8 @@ static void take_summons(struct jump_engine *jump, const struct shared_ring *rin
 void call_watch_take_summons(struct jump_engine *jump)
 {
 	family_note_unanswered(jump);
+	if (jump->engine.options.target->takes_no_more)
+		return;
 	vector_each(ring, &jump->rings.rings) {
 		uint32_t bell = __atomic_load_n(&(*ring)->header->bell, __ATOMIC_ACQUIRE);
 
@@ -98,6 +103,26 @@ void call_watch_note_signal(struct patched_thread *thread)
 		thread->calls_left = CALLS_AFTER_SUMMONS;
 }
 
+/* Each further stop is a time in which the end of a child would wake some other thread. */
+void call_watch_note_birth(const struct jump_engine *jump, struct patched_thread *maker)
+{
+	if (!jump_is_attached(jump) || maker->was_diverted || maker->process->space->hides_calls)
+		return;
+	maker->call = WATCHED_NOT;
+	maker->is_in_call = false;
+	maker->calls_left = 0;
+}
+
+void call_watch_note_release(struct jump_engine *jump)
+{
+	map_each(slot, &jump->threads) {
+		const struct patched_thread *thread = slot->value;
+
+		if (thread->calls_left || thread->is_in_call || thread->process->space->hides_calls)
+			family_lose(jump, thread->process, "has been let go for the suspension");
+	}
+}
+
 /* A signal that came before the thread was seized has not been seen. */
 static bool is_in_handler(const struct patched_thread *thread)
 {
@@ -108,13 +133,20 @@ static bool is_in_handler(const struct patched_thread *thread)
 		!space_is_in_stubs(thread->process->space, arch_pc(&registers)));
 }
 
-enum follow_pace call_watch_resume(const struct jump_engine *jump, struct patched_thread *thread)
+enum follow_pace call_watch_resume(struct jump_engine *jump, struct patched_thread *thread)
 {
-	const struct patched_process *process = thread->process;
+	struct patched_process *process = thread->process;
 
 	if (thread->summons) {
-		thread->was_diverted |= jump_is_attached(jump) && is_in_handler(thread);
+		bool is_elsewhere = jump_is_attached(jump) && is_in_handler(thread);
+
 		answer(TAKE(thread->summons));
+		/* Any process on the ring can post its id. */
+		if (is_elsewhere && !space_is_in(process->space, thread->tid)) {
+			family_lose(jump, process, "runs another program");
+			return FOLLOW_DETACHED;
+		}
+		thread->was_diverted |= is_elsewhere;
 		thread->calls_left = CALLS_AFTER_SUMMONS;
 	}
 	if (thread->calls_left || thread->is_in_call || thread->awaits_segments ||

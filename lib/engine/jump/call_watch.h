@@ -14,10 +14,16 @@ void call_watch_take_summons(struct jump_engine *jump);
 /* The thread is stopped with a signal. */
 void call_watch_note_signal(struct patched_thread *thread);
 
+/* The thread is stopped, and has just made a thread or a process. */
+void call_watch_note_birth(const struct jump_engine *jump, struct patched_thread *maker);
+
+/* All the threads of attached processes have been let go, even those that were being watched. */
+void call_watch_note_release(struct jump_engine *jump);
+
 /* As `at_call` and `resuming` in struct follow_observer. */
 void call_watch_note(struct jump_engine *jump, struct patched_thread *thread,
 		     const struct system_call *call);
-enum follow_pace call_watch_resume(const struct jump_engine *jump, struct patched_thread *thread);
+enum follow_pace call_watch_resume(struct jump_engine *jump, struct patched_thread *thread);
 
 /* Says so if its stubs can record nothing. */
 void call_watch_warn_if_blind(struct jump_engine *jump, const struct patched_process *process);

@@ -1,11 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/jump/detach.h"
 
+#include <errno.h>
+
+#include "base/file.h"
 #include "engine/jump/restore.h"
 
 #define LINGER_EVERY_NS (100 * MILLISECOND)
 #define RETRY_EVERY_NS (2 * MILLISECOND)
 #define PATIENCE_NS SECOND
+
+/* Such a process looks as if it had no patches. */
+static bool is_out_of_reach(pid_t pid)
+{
+	AUTO(free) char *maps = geteuid() == 0 ? NULL : file_read("/proc/%d/maps", pid);
+
+	return geteuid() != 0 && !maps && errno == EACCES && proc_lives_on(pid);
+}
 
 static enum restore_result restore(struct jump_engine *jump, struct patched_process *process,
 				   struct error *err)
@@ -14,6 +25,11 @@ static enum restore_result restore(struct jump_engine *jump, struct patched_proc
 
 	if (result == RESTORE_LATER)
 		return result;
+	if (result == RESTORE_DONE && jump_is_attached(jump) && is_out_of_reach(process->pid)) {
+		error_set(err, EACCES,
+			  "it is no longer dumpable, or has another user (run as root)");
+		result = RESTORE_FAILED;
+	}
 	/* The state may be unmapped, and its place the program's. */
 	close_by_scope(&process->space->memory);
 	follow_forget(jump->engine.options.target, process->pid);
@@ -53,6 +69,9 @@ static void insist(struct jump_engine *jump, struct patched_process *process, ui
 				    process->pid, err.text);
 			return;
 		}
+		/* A vfork child that is held would keep its parent from stopping. */
+		while (follow_next(jump->engine.options.target, &(struct follow_event){ 0 }))
+			;
 		usleep(RETRY_EVERY_NS / MICROSECOND);
 	}
 }

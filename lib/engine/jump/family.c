@@ -14,6 +14,8 @@
 /* LeakSanitizer asks for a tracer as the process exits, which is nothing to warn of. */
 #define LINGERING_NS SECOND
 
+static const char for_a_tracer[] = "has been let go for another tracer";
+
 static struct space *space_of(const struct patched_thread *thread)
 {
 	return thread->process->space;
@@ -320,22 +322,30 @@ void family_let_go(struct jump_engine *jump, struct patched_process *process)
 	space_set(space, is_let_go, true);
 }
 
-static void warn_of_letting_go(struct jump_engine *jump, struct patched_process *process)
+static void warn_of_letting_go(struct jump_engine *jump, struct patched_process *process,
+			       const char *cause)
 {
 	if (process->has_warned_of_letting_go || process->is_ignored || process->is_restored)
 		return;
 	process->has_warned_of_letting_go = true;
-	jump_report(jump, REPORT_WARNING,
-		    "process %d has been let go for another tracer; "
-		    "the files and programs that it loads from then on are not traced",
-		    process->pid);
+	jump_report(
+		jump, REPORT_WARNING,
+		"process %d %s; the files and programs that it loads from then on are not traced",
+		process->pid, cause);
+}
+
+void family_lose(struct jump_engine *jump, struct patched_process *process, const char *cause)
+{
+	if (!process->let_go_ns)
+		family_let_go(jump, process);
+	warn_of_letting_go(jump, process, cause);
 }
 
 void family_give_to_tracer(struct jump_engine *jump, struct patched_process *process)
 {
 	family_let_go(jump, process);
 	if (!mapped_files_has_leak_sanitizer(jump->engine.options.files, process->pid))
-		warn_of_letting_go(jump, process);
+		warn_of_letting_go(jump, process, for_a_tracer);
 }
 
 void family_warn_of_set_uid(struct jump_engine *jump, const struct patched_process *process)
@@ -358,16 +368,8 @@ void family_note_unanswered(struct jump_engine *jump)
 	map_each(slot, &jump->processes) {
 		struct patched_process *process = slot->value;
 
-		if (process->let_go_ns || !space_has_given_up(process->space))
-			continue;
-		family_let_go(jump, process);
-		process->has_warned_of_letting_go = true;
-		if (!process->is_ignored)
-			jump_report(
-				jump, REPORT_WARNING,
-				"process %d has gone on without waiting for utrace; "
-				"the files and programs that it loads from then on are not traced",
-				process->pid);
+		if (!process->let_go_ns && space_has_given_up(process->space))
+			family_lose(jump, process, "has gone on without waiting for utrace");
 	}
 }
 
@@ -398,7 +400,7 @@ void family_look_after_let_go(struct jump_engine *jump)
 		if (has_ended(thread))
 			vector_push(&ended, thread->tid);
 		else if (let_go_ns && clock_now_ns() - let_go_ns >= LINGERING_NS)
-			warn_of_letting_go(jump, thread->process);
+			warn_of_letting_go(jump, thread->process, for_a_tracer);
 	}
 	vector_each(tid, &ended)
 		family_end_thread(jump, *tid, 0);

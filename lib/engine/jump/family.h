@@ -31,6 +31,9 @@ void family_let_go(struct jump_engine *jump, struct patched_process *process);
 /* The same, with a warning, for one that is to have another tracer. */
 void family_give_to_tracer(struct jump_engine *jump, struct patched_process *process);
 
+/* The same for any other cause, which follows "process N" in the warning. */
+void family_lose(struct jump_engine *jump, struct patched_process *process, const char *cause);
+
 /* Says that it is let go so that its program gets its privileges. */
 void family_warn_of_set_uid(struct jump_engine *jump, const struct patched_process *process);
 

@@ -35,7 +35,8 @@ void forked_child_take_in(struct jump_engine *jump, const struct patched_thread 
 		pid_t child = children.items[i];
 		AUTO(close) int memory = maps_open_memory(child, O_RDWR);
 
-		if (read_forker(memory, address) != forker)
+		/* The process chooses that word, and a child of its may run a set-uid program. */
+		if (read_forker(memory, address) != forker || !space_is_in(space, child))
 			continue;
 		if (!follow_has_process(jump->engine.options.target, child))
 			family_add_thread(jump, parent->tid, child, child);

@@ -35,6 +35,10 @@ static struct jump_engine *observed_by(struct follow_observer *observer)
 
 static void on_birth(struct follow_observer *observer, pid_t parent, pid_t pid, pid_t tid)
 {
+	struct patched_thread *maker = map_get(&observed_by(observer)->threads, parent);
+
+	if (maker)
+		call_watch_note_birth(observed_by(observer), maker);
 	family_add_thread(observed_by(observer), parent, pid, tid);
 }
 
@@ -292,6 +296,8 @@ static void jump_suspend(struct engine *engine)
 	engine->suspended_ns =
 		ring_set_add_news(rings, (struct record){ RECORD_LOST, .lost = LOST_UNKNOWN });
 	ring_set_pause(rings, true);
+	if (jump_is_attached(jump_of(engine)))
+		call_watch_note_release(jump_of(engine));
 }
 
 static bool jump_resume(struct engine *engine, struct error *err)

@@ -12,6 +12,7 @@
 #include "engine/jump/ring_start.h"
 #include "process/patched_maps.h"
 #include "process/proc.h"
+#include "process/stop.h"
 
 struct space *space_new(void)
 {
@@ -107,6 +108,17 @@ static bool is_shared(const struct space *parent, const struct space *child, uin
 	       seen == mark && space_set(child, owner, 0);
 }
 
+bool space_is_in(const struct space *space, pid_t pid)
+{
+	AUTO(maps_free) mapping_vector raw = { 0 };
+
+	maps_read_raw(pid, &raw);
+
+	const struct mapping *mapping = maps_find(&raw, space->state_address);
+
+	return mapping && mapping->start == space->state_address && patched_maps_is_state(mapping);
+}
+
 struct space *space_inherit(struct space *parent, pid_t child)
 {
 	struct space *space = NEW(struct space);
@@ -114,6 +126,9 @@ struct space *space_inherit(struct space *parent, pid_t child)
 	*space = *parent;
 	space->users = 1;
 	space->memory = parent->ring && parent->memory >= 0 ? maps_open_memory(child, O_RDWR) : -1;
+	/* One that is not held may have run a set-uid program by now, which must not be written. */
+	if (space->memory >= 0 && !stop_current(child) && !space_is_in(space, child))
+		close_by_scope(&space->memory);
 	space->files = (typeof(space->files)){ 0 };
 	space->sharers = (struct map){ 0 };
 	if (is_shared(parent, space, child)) {

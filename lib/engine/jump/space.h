@@ -77,6 +77,9 @@ bool space_write(const struct space *space, size_t offset, const void *bytes, si
 void space_name_thread(const struct space *space, uint64_t thread_pointer, pid_t tid,
 		       const struct map *threads);
 
+/* Whether the process has its state still, and so has not begun another program unseen. */
+bool space_is_in(const struct space *space, pid_t pid);
+
 /* Whether its recorder has given up summoning utrace. */
 bool space_has_given_up(const struct space *space);
 
