@@ -107,7 +107,8 @@ class Soak:
                 run.signal(signal.SIGINT)
                 run.wait()
             target.check_restored()
-        target.sizes = {"during the first attach": target.allowed_size, "after it": target.size()}
+        target.sizes = {"during the first attach": target.allowed_size,
+                        "after it": target.settled_size()}
         self._check_aftermath(target)
 
     def _check_aftermath(self, target):
@@ -122,7 +123,7 @@ class Soak:
             self._fail("; ".join(interruptions))
 
     def _note_sizes(self, title, target):
-        sizes = {**target.sizes, "at the end": target.size()}
+        sizes = {**target.sizes, "at the end": target.settled_size()}
         self.sizes.append(f"{title}, in {time.monotonic() - target.started:.0f} s: " + ", ".join(
             f"{size - target.untraced_size >> 10}K {when}" for when, size in sizes.items()))
 

@@ -66,7 +66,7 @@ class Target:
         self.figures = Counter()
         self.interruptions = 0
         self.check_progress()
-        self.untraced_size = self.allowed_size = self.size()
+        self.untraced_size = self.allowed_size = self.settled_size()
         self.sizes = {}  # by when they were taken
         self.started = time.monotonic()
 
@@ -76,6 +76,10 @@ class Target:
         return sum(each.end - each.start for each in patches.mappings(self.pid)
                    if each.path not in own and (self.language.has_steady_memory or each.path
                                                 and not each.path.startswith("[anon: Go")))
+
+    def settled_size(self):
+        """posix_spawn() maps a stack for a moment."""
+        return min(time.sleep(0.05) or self.size() for _ in range(6))
 
     def family(self):
         return [self.pid, *map(int, " ".join(read_threads(self.pid, "children")).split())]
