@@ -170,7 +170,7 @@ static bool await_stop(struct frozen_thread *thread, uint64_t deadline_ns)
 	}
 }
 
-/* Stops these threads, and waits for them. */
+/* Stops these threads, from the last to the first, and waits for them. */
 static bool freeze_listed(pid_t pid, const frozen_vector *threads, frozen_vector *out,
 			  struct error *err)
 {
@@ -212,30 +212,32 @@ static bool may_see_eintr(pid_t tid, const struct map *safe)
 }
 
 /*
- * Adds the threads that are not in `seen`. If utrace dies between a thread's interruption and its
- * restart, the thread sees EINTR. So those that could are left until no other takes a processor.
- * While the first thread has a tracer, a signal that the process ignores wakes some thread, and so
- * does the end of a child while its parent has one. So those are seized last and let go first.
+ * Adds the threads that are not in `seen`. While the first thread has a tracer, a signal that the
+ * process ignores wakes some thread, and so does the end of a child while its parent has one. So
+ * those are seized last and let go first. Any thread may have just become a parent, so the ones
+ * that would see EINTR are seized first and let go last.
  */
 static bool freeze_new_threads(pid_t pid, const struct thread_survey *survey, struct map *seen,
 			       frozen_vector *out, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
-	AUTO(vector_free) frozen_vector early = { 0 };
-	AUTO(vector_free) frozen_vector late = { 0 };
+	AUTO(vector_free) frozen_vector listed = { 0 };
+	AUTO(vector_free) frozen_vector fragile = { 0 };
 
 	proc_list_threads(pid, &threads);
 	vector_each(tid, &threads) {
 		if (!map_add(seen, *tid))
 			continue;
 		if (*tid == pid || map_get(&survey->parents, *tid))
-			vector_insert(&late, 0, { .tid = *tid });
+			vector_insert(&listed, 0, { .tid = *tid });
 		else if (may_see_eintr(*tid, &survey->safe))
-			vector_push(&late, { .tid = *tid, .is_fragile = true });
+			vector_push(&fragile, { .tid = *tid, .is_fragile = true });
 		else
-			vector_push(&early, { .tid = *tid });
+			vector_push(&listed, { .tid = *tid });
 	}
-	return freeze_listed(pid, &early, out, err) && freeze_listed(pid, &late, out, err);
+	vector_each(thread, &fragile)
+		vector_push(&listed, *thread);
+	return freeze_listed(pid, &listed, out, err);
 }
 
 /* A listing can miss a thread while others end, but then their count gives it away. */
