@@ -7,6 +7,7 @@
 #include "engine/jump/forked_child.h"
 #include "process/freeze.h"
 #include "process/proc.h"
+#include "process/stand_in.h"
 #include "process/stop.h"
 #include "process/urgency.h"
 
@@ -92,6 +93,38 @@ static bool trim_space(struct jump_engine *jump, struct space *space, struct err
 	return is_done;
 }
 
+struct trim_attempt {
+	struct jump_engine *jump;
+	struct space *space;
+	struct error *err;
+	bool is_done;
+};
+
+static void attempt_trim(void *context)
+{
+	struct trim_attempt *attempt = context;
+
+	attempt->is_done = trim_space(attempt->jump, attempt->space, attempt->err);
+}
+
+/*
+ * A thread whose tracer dies just after stopping it can see EINTR, so the tracer is a stand-in. But
+ * that cannot stop utrace's own tracees, and Yama may forbid it all others.
+ */
+static bool trim_safely(struct jump_engine *jump, struct space *space, struct error *err)
+{
+	struct trim_attempt attempt = { jump, space, .err = err };
+	enum stand_in_result result = STAND_IN_UNAVAILABLE;
+
+	if (jump_is_attached(jump) && !jump->engine.options.target->tracees.count)
+		result = stand_in_run(attempt_trim, &attempt);
+	if (result == STAND_IN_KILLED)
+		return fail(err, "utrace's helper has been killed");
+	if (result == STAND_IN_DONE && (attempt.is_done || err->code != EPERM))
+		return attempt.is_done;
+	return trim_space(jump, space, err);
+}
+
 static bool is_behind(const struct space *space)
 {
 	vector_each(placed, &space->files) {
@@ -108,7 +141,7 @@ static bool trim_process(struct jump_engine *jump, struct patched_process *proce
 	struct error err;
 
 	if (process->is_restored || space->is_untrimmable || !is_behind(space) ||
-	    trim_space(jump, space, &err) || !proc_live_thread(process->pid))
+	    trim_safely(jump, space, &err) || !proc_live_thread(process->pid))
 		return true;
 	space->is_untrimmable = err.code != EAGAIN;
 	if (!process->has_warned_of_trimming &&
