@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -49,6 +50,8 @@ static pid_t fork_child(int input)
 
 	CHECK(pid >= 0);
 	if (pid == 0) {
+		/* It has the writing end too, and so would outlive its parent. */
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		dup2(input, STDIN_FILENO);
 		_exit(run_child());
 	}
