@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "engine/jump/install.h"
 #include "process/patched_maps.h"
 #include "recorder/shared.h"
@@ -94,6 +95,14 @@ const struct mapping *leftovers_at(const mapping_list *list, uint64_t address)
 	return at < list->count && list->items[at]->start <= address ? list->items[at] : NULL;
 }
 
+/* Not the vDSO or a library, which may lie in the gap between a file's segments. */
+static bool may_be_copy(const struct mapping *mapping)
+{
+	return mapping->is_code &&
+	       (mapping->inode ? strstr(mapping->path, " (deleted)") != NULL
+			       : !*mapping->path || text_starts(mapping->path, "[anon"));
+}
+
 /*
  * Some programs put a copy in the place of their code, to have it in huge pages, and that still has
  * the jumps. It would lie between the file's load address and its data.
@@ -112,7 +121,7 @@ static bool has_copied_code(const struct leftovers *leftovers, const struct mapp
 		    patched_maps_is_pages(mapping, &run_id, &inode))
 			continue;
 		if (mapping->inode != header.inode)
-			has_other_code |= mapping->is_code;
+			has_other_code |= may_be_copy(mapping);
 		else if (mapping->is_writable)
 			return has_other_code;
 	}
