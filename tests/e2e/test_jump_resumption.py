@@ -208,3 +208,15 @@ def test_goroutines_that_are_parked_inside_a_window_go_on(utrace, programs, spaw
     assert target.finish().findall("^finished$")
     [row] = run.parse(run.wait().stdout).of_type("summary")
     assert row["calls"] > 0
+
+
+def test_the_stubs_stay_for_a_copy_that_has_replaced_patched_code(utrace, programs, spawn):
+    program = programs.build("remaps.c")
+    target = spawn.ready(program, env=private_system(programs, program))
+    run = utrace.attach(target, *QUIET, "*")
+    target.tell("mremap", "call")
+    detach(run)
+    wait_until(lambda: not janitors_of(run), "the janitor to finish")
+    assert rings(target.pid)
+    target.tell("call")
+    target.finish()
