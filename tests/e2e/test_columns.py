@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness.runs import JSON
+from harness.runs import ENGINE, JSON
 
 NAMES = ["first", "first", "first", "two words", "first", 'a\033[2J\n"\\xff', "first",
          "fifteen_letters", "given", "first", "second", "first", ""]
@@ -43,6 +43,9 @@ def test_a_call_has_the_name_that_its_thread_had_then(utrace, command):
 def test_so_it_has_in_a_process_that_ran_before(utrace, spawn, command):
     target = spawn.ready(*command)
     run = utrace.attach(target, JSON, "check")
+    if ENGINE == "jump":  # it polls for a name that another thread gives
+        target.send("l")
+        run.expect('"name":"given"')
     target.send("\n")
     assert names_of(run.wait()) == NAMES[1:]
 
