@@ -15,12 +15,14 @@
 #include "engine/jump/call_watch.h"
 #include "engine/jump/detach.h"
 #include "engine/jump/family.h"
+#include "engine/jump/file_set.h"
 #include "engine/jump/go_preemption.h"
 #include "engine/jump/jump_capabilities.h"
 #include "engine/jump/live_roots.h"
 #include "engine/jump/patching.h"
 #include "engine/jump/renames.h"
 #include "engine/jump/restore.h"
+#include "engine/jump/stub_calls.h"
 #include "engine/jump/trimming.h"
 #include "process/helper.h"
 #include "process/interrupted_call.h"
@@ -100,7 +102,7 @@ static bool jump_check(struct engine *engine, struct error *err)
 	if (!borrow_check(err))
 		return false;
 	jump->finds_children = kernel_features_check_children(&(struct error){ 0 });
-	jump->may_make_calls = patching_may_make_calls();
+	jump->may_make_calls = stub_calls_are_allowed_here();
 	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
 		return fail_errno(err, "cannot name the run");
 	return ring_set_init(&jump->rings, engine->options.buffer_size ?: default_lane_size(jump),
@@ -126,8 +128,8 @@ static struct hazards jump_find_hazards(const struct engine *engine, bool awaits
 
 static void jump_describe(const struct engine *engine, const site_vector *sites, struct buffer *out)
 {
-	patching_add_sites(jump_of(engine), sites->items, sites->count);
-	patching_describe(jump_of(engine), out);
+	file_set_add_sites(jump_of(engine), sites->items, sites->count);
+	file_set_describe(jump_of(engine), out);
 }
 
 static void jump_screen(struct engine *engine, size_t first, pid_t pid)
@@ -137,7 +139,7 @@ static void jump_screen(struct engine *engine, size_t first, pid_t pid)
 	(void)pid;
 	hit_meter_screen(&jump_of(engine)->rings, &engine->options, first);
 	if (first < sites->count)
-		patching_add_sites(jump_of(engine), sites->items + first, sites->count - first);
+		file_set_add_sites(jump_of(engine), sites->items + first, sites->count - first);
 }
 
 static bool jump_prepare(struct engine *engine, const site_vector *sites,
@@ -244,7 +246,7 @@ static void jump_after_load(struct engine *engine, const struct follow_event *ev
 
 static void jump_maintain(struct engine *engine, struct map *deleted)
 {
-	patching_reclaim(jump_of(engine), deleted);
+	file_set_reclaim(jump_of(engine), deleted);
 	call_watch_take_summons(jump_of(engine));
 	family_look_after_let_go(jump_of(engine));
 	trimming_go_on(jump_of(engine));
@@ -353,7 +355,7 @@ static void jump_free(struct engine *engine)
 
 	family_free(jump);
 	ring_set_free(&jump->rings);
-	patching_free(jump);
+	file_set_free(jump);
 	hit_meter_free(&jump->meter);
 	free(jump);
 }

@@ -5,11 +5,6 @@
 #include "engine/jump/install.h"
 #include "engine/jump/jump_state.h"
 
-/* Chooses windows for these sites, and refuses those that get none. */
-void patching_add_sites(struct jump_engine *jump, const struct site *const *sites, size_t count);
-
-void patching_describe(const struct jump_engine *jump, struct buffer *out);
-
 /*
  * For a thread that is held: patches the files that its process has loaded since the last time.
  * False if one that has sites could not be.
@@ -42,11 +37,3 @@ bool patching_is_hooked(const struct jump_engine *jump, const struct space *spac
 
 /* Says which processes have a file that has since been given more sites, but for a held one. */
 void patching_warn_of_late_sites(struct jump_engine *jump, pid_t except);
-
-/* Now and then, adds to the set `deleted` the deleted files that no process has any more. */
-void patching_reclaim(struct jump_engine *jump, struct map *deleted);
-
-/* Whether the recorder's system calls work under utrace's own seccomp filters. */
-bool patching_may_make_calls(void);
-
-void patching_free(struct jump_engine *jump);

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "arch/location.h"
 #include "process/proc.h"
 #include "process/seccomp.h"
 
@@ -46,4 +47,21 @@ bool stub_calls_check_process(const frozen_vector *threads, bool are_allowed_her
 		*are_allowed &= are_allowed_here && seccomp_is_inherited(tid);
 	}
 	return true;
+}
+
+static bool make_calls(void)
+{
+	uint32_t word = 1, copy = 0;
+	struct timespec now;
+	char comm[COMM_SIZE];
+
+	return syscall(SYS_gettid) > 0 && syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now) == 0 &&
+	       syscall(SYS_tkill, gettid(), 0) == 0 && prctl(PR_GET_NAME, comm) == 0 &&
+	       syscall(SYS_futex, &word, FUTEX_WAKE, 1) == 0 &&
+	       proc_read_memory(getpid(), (uintptr_t)&word, &copy, sizeof(copy));
+}
+
+bool stub_calls_are_allowed_here(void)
+{
+	return seccomp_allows(make_calls);
 }

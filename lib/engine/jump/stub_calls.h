@@ -14,3 +14,6 @@ bool stub_calls_are_allowed(pid_t tid, bool are_allowed_here);
  */
 bool stub_calls_check_process(const frozen_vector *threads, bool are_allowed_here,
 			      bool *are_allowed, struct error *err);
+
+/* Whether the recorder's system calls work under utrace's own seccomp filters. */
+bool stub_calls_are_allowed_here(void);
