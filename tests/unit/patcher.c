@@ -63,7 +63,7 @@ static void add_hit(void *context, size_t request, struct buffer *stubs)
 	buffer_add(stubs, words, sizeof(words));
 }
 
-static void write_code(uintptr_t address, const void *bytes, size_t size)
+void patcher_write_code(uintptr_t address, const void *bytes, size_t size)
 {
 	uintptr_t page = address & -(uintptr_t)getpagesize();
 
@@ -83,7 +83,7 @@ static void restore_code(void)
 	bias = getauxval(AT_ENTRY) - program->entry_vaddr;
 	vector_each(patch, &patches) {
 		assert_true(binary_read(program, patch->vaddr, patch->bytes, patch->size));
-		write_code(bias + patch->vaddr, patch->bytes, patch->size);
+		patcher_write_code(bias + patch->vaddr, patch->bytes, patch->size);
 	}
 	patches.count = description.length = 0;
 	next_hit = hits;
@@ -110,11 +110,11 @@ void patcher_apply(const struct patcher_request *wanted, size_t count)
 	assert_true(stubs.length <= windows_stub_size(windows, MAX_HIT_SIZE));
 	windows_describe(windows, &description);
 	if (stubs.length)
-		write_code(stubs_address, stubs.bytes, stubs.length);
+		patcher_write_code(stubs_address, stubs.bytes, stubs.length);
 	vector_each(patch, &patches) {
 		assert_true(patch->vaddr >= end);
 		end = patch->vaddr + patch->size;
-		write_code(bias + patch->vaddr, patch->bytes, patch->size);
+		patcher_write_code(bias + patch->vaddr, patch->bytes, patch->size);
 	}
 }
 

@@ -57,3 +57,5 @@ uintptr_t patcher_bias(void);
 #else
 #define MOAT "udf #0"
 #endif
+
+void patcher_write_code(uintptr_t address, const void *bytes, size_t size);

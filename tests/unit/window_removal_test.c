@@ -2,8 +2,6 @@
 /* Patches functions of this program, takes some hits' windows out, and runs them at every step. */
 #include "engine/jump/window_removal.h"
 
-#include <sys/mman.h>
-
 #include "arch/hit.h"
 #include "arch/relocate.h"
 #include "patcher.h"
@@ -54,17 +52,6 @@ static void describe_run(const struct shape *shape, const bool *is_wanted, struc
 	}
 }
 
-static void write_bytes(uintptr_t address, const void *bytes, size_t size)
-{
-	uintptr_t page = address & -(uintptr_t)getpagesize();
-
-	assert_int_equal(
-		mprotect((void *)page, address + size - page, PROT_READ | PROT_WRITE | PROT_EXEC),
-		0);
-	memcpy((void *)address, bytes, size);
-	__builtin___clear_cache((char *)address, (char *)address + size);
-}
-
 static void remove_and_check(const struct shape *shape, struct window_removal *removal,
 			     const bool *is_wanted, uint64_t page_size)
 {
@@ -78,7 +65,7 @@ static void remove_and_check(const struct shape *shape, struct window_removal *r
 		uint64_t page = edit->vaddr / page_size;
 
 		assert_int_equal((edit->vaddr + edit->size - 1) / page_size, page);
-		write_bytes(patcher_bias() + edit->vaddr, edit->bytes, edit->size);
+		patcher_write_code(patcher_bias() + edit->vaddr, edit->bytes, edit->size);
 		if (edit < vector_last(&edits) && edit[1].vaddr / page_size == page)
 			continue;
 		describe_run(shape, is_wanted, &after);
@@ -106,7 +93,7 @@ static void try_all_subsets(const struct shape *shape, int count, const uint8_t 
 		if (page_size == ONE_PAGE)
 			assert_memory_equal((const void *)start, original, CODE_SIZE);
 		window_removal_free(removal);
-		write_bytes(start, patched, CODE_SIZE);
+		patcher_write_code(start, patched, CODE_SIZE);
 	}
 }
 
