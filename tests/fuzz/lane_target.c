@@ -113,7 +113,7 @@ static void do_deed(struct trial *trial, enum lane_deed deed)
 static void deliver(struct trial *trial, const struct lane_record *next)
 {
 	struct rig *rig = &trial->subject->rig;
-	struct record record = { RECORD_LOST, .lost = next->lost };
+	struct record record = { next->lost ? RECORD_LOST : RECORD_RESUMED, .lost = next->lost };
 	/* A copy of its exact size, so that a decoder cannot read on unnoticed. */
 	size_t size = next->words ? lane_record_size(next->words[0]) * WORD : WORD;
 	AUTO(free) uint64_t *words = memory_zeroed(size);
@@ -126,8 +126,6 @@ static void deliver(struct trial *trial, const struct lane_record *next)
 		return;
 	record.time_ns = next->time_ns;
 	rig_deliver(rig, &record);
-	if (record.kind == RECORD_LOST)
-		rig_deliver(rig, &(struct record){ RECORD_RESUMED, .time_ns = next->time_ns });
 }
 
 /* A final read must come to an end, whatever is in the lane. */

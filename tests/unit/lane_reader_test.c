@@ -65,7 +65,7 @@ static void read_once(struct test_lane *test, uint64_t later_ns)
 		if (record->words)
 			vector_push(&test->read,
 				    record->words[lane_record_size(record->words[0]) - 1]);
-		else
+		else if (record->lost)
 			vector_push(&test->gaps, record->lost);
 	}
 	reader->taken = reader->records.count;
@@ -176,6 +176,25 @@ TEST(a_gap_has_the_count_of_what_was_dropped_since_the_last)
 	assert_int_equal(lane_reader_count_lost(&test->reader), 12);
 }
 
+TEST(with_goroutines_a_gap_is_shown_at_once_and_has_a_length)
+{
+	AUTO(lane_free) struct test_lane *test = lane_new();
+	uint64_t written_ns = finish(begin(test, 1, 5), 0)[2] & ~TIME_IS_NS;
+
+	test->reader.has_goroutines = true;
+	test->lane.lost = 3;
+
+	uint64_t lost_ns = clock_now_ns();
+
+	read_once(test, 0);
+	assert_int_equal(test->reader.records.count, 3);
+	assert_int_equal(test->reader.records.items[1].lost, 3);
+	assert_int_equal(test->reader.records.items[1].time_ns, written_ns);
+	assert_true(test->reader.records.items[2].time_ns >= lost_ns);
+	read_once(test, 0);
+	assert_int_equal(test->gaps.count, 1);
+}
+
 TEST(reading_goes_on_after_the_head_was_overwritten)
 {
 	AUTO(lane_free) struct test_lane *test = lane_new();
@@ -196,4 +215,5 @@ RUN_TESTS(cmocka_unit_test(records_of_every_size_are_read_in_order_lap_after_lap
 	  cmocka_unit_test(a_signal_handler_does_not_wait_behind_its_own_thread),
 	  cmocka_unit_test(a_record_with_any_bit_of_its_values_changed_is_counted_as_lost),
 	  cmocka_unit_test(a_gap_has_the_count_of_what_was_dropped_since_the_last),
+	  cmocka_unit_test(with_goroutines_a_gap_is_shown_at_once_and_has_a_length),
 	  cmocka_unit_test(reading_goes_on_after_the_head_was_overwritten))

@@ -50,6 +50,7 @@ void file_set_add_sites(struct jump_engine *jump, const struct site *const *site
 
 		vector_each(fetch, &(*site)->fetches)
 			jump->reads_thread_locals |= base_is_thread_local(fetch->reg);
+		jump->rings.has_goroutines |= (*site)->binary->is_go;
 		while (formats->count <= (*site)->index)
 			vector_push(formats, { 0 });
 		formats->items[(*site)->index] = format;

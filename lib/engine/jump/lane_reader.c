@@ -65,6 +65,19 @@ static inline bool is_whole(const uint64_t *words)
 static void add_gap(struct lane_reader *reader, uint64_t lost)
 {
 	vector_push(&reader->records, { NULL, reader->last_ns, .lost = lost });
+	vector_push(&reader->records, { NULL, reader->last_ns, .lost = 0 });
+}
+
+/* `lost` is the lane's count as of `time_ns`. */
+static void add_counted_gap(struct lane_reader *reader, uint64_t lost, uint64_t time_ns)
+{
+	if (lost <= reader->lost_seen || lost >= MAX_LOST)
+		return;
+	add_gap(reader, lost - reader->lost_seen);
+	reader->lost_seen = lost;
+	if (reader->has_goroutines)
+		vector_last(&reader->records)->time_ns = reader->last_ns =
+			MAX(reader->last_ns, time_ns);
 }
 
 static inline bool is_gap(const uint64_t *words)
@@ -89,10 +102,8 @@ static void add_record(const struct chunk *chunk, const uint64_t *words)
 	if (!is_gap(words)) {
 		vector_push(&reader->records, record_of(chunk, words, reader->last_ns));
 		reader->last_ns = vector_last(&reader->records)->time_ns;
-	} else if (lane_record_size(words[0]) > HEAD_WORDS &&
-		   words[HEAD_WORDS] > reader->lost_seen && words[HEAD_WORDS] < MAX_LOST) {
-		add_gap(reader, words[HEAD_WORDS] - reader->lost_seen);
-		reader->lost_seen = words[HEAD_WORDS];
+	} else if (lane_record_size(words[0]) > HEAD_WORDS) {
+		add_counted_gap(reader, words[HEAD_WORDS], record_of(chunk, words, 0).time_ns);
 	}
 }
 
@@ -279,6 +290,9 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 	if (reader->is_held_up || LOAD(reader->lane->tail) != reader->tail)
 		give_back(reader);
 	reader->has_more = head != reader->tail;
+	/* The lane's next writer would mark the gap, but the goroutine may go on in another. */
+	if (reader->has_goroutines && !reader->has_more)
+		add_counted_gap(reader, LOAD(reader->lane->lost), now_ns);
 	reader->complete_ns =
 		MAX(reader->complete_ns,
 		    MAX(reader->last_ns, reader->has_more ? 0 : now_ns - SETTLING_NS));

@@ -14,7 +14,7 @@ struct lane_record {
 	const uint64_t *words; /* NULL for a gap */
 	uint64_t time_ns;
 	union {
-		uint64_t lost; /* of a gap; may be LOST_UNKNOWN */
+		uint64_t lost; /* of a gap; may be LOST_UNKNOWN, and is 0 at the gap's end */
 		uint64_t site; /* the index that the record claims, for prefetching */
 	};
 };
@@ -30,6 +30,8 @@ struct lane_reader {
 	struct lane *lane;
 	const uint8_t *bytes;
 	uint64_t size; /* a power of two, without the slack */
+	/* Goroutines move from lane to lane, so the others must know how long a gap lasts. */
+	bool has_goroutines;
 
 	VECTOR(struct lane_record) records; /* in order of time */
 	size_t taken;			    /* how many of them the caller has used */

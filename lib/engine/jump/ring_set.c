@@ -115,6 +115,7 @@ uint64_t ring_set_refill(struct ring_set *set)
 		for (size_t i = 0; i < set->shape.lane_count; i++) {
 			struct lane_reader *reader = &(*ring)->lanes[i];
 
+			reader->has_goroutines = set->has_goroutines;
 			lane_reader_fill(reader, &set->clock, now_ns,
 					 set->is_final || !(*ring)->spaces);
 			/* A reader with records left over has not looked at its lane again. */
@@ -166,12 +167,15 @@ static inline __attribute__((always_inline)) void prefetch_sites(const struct ri
 }
 
 static __attribute__((noinline)) struct record *
-begin_gap(struct ring_set *set, struct shared_ring *ring, const struct lane_record *next)
+take_gap(struct ring_set *set, struct shared_ring *ring, const struct lane_record *next)
 {
+	bool is_end = !next->words && !next->lost;
+
 	ring->rejected += !!next->words;
-	set->current = (struct record){ RECORD_LOST, .time_ns = next->time_ns,
-					.lost = next->words ? 1 : next->lost };
-	set->is_gap_open = true;
+	set->current =
+		(struct record){ is_end ? RECORD_RESUMED : RECORD_LOST, .time_ns = next->time_ns,
+				 .lost = next->words ? 1 : next->lost };
+	set->is_gap_open = next->words;
 	set->was_overwritten |= set->current.lost == LOST_UNKNOWN;
 	return &set->current;
 }
@@ -197,7 +201,7 @@ static inline struct record *take_from_lane(struct ring_set *set, size_t index)
 
 	if (verdict == HIT_VALID)
 		return &set->current;
-	return verdict == HIT_INVALID ? begin_gap(set, source.ring, next) : NULL;
+	return verdict == HIT_INVALID ? take_gap(set, source.ring, next) : NULL;
 }
 
 static __attribute__((noinline)) struct record *take_news(struct ring_set *set)

@@ -18,6 +18,7 @@ struct ring_set {
 	VECTOR(struct shared_ring *) rings;
 	struct doorbell *next_doorbell; /* or NULL */
 	bool is_paused;
+	bool has_goroutines;
 	bool is_final;	      /* the stubs are inert */
 	bool was_overwritten; /* by the target, so that records are missing that nobody counted */
 
@@ -27,7 +28,7 @@ struct ring_set {
 	time_heap heap;			    /* of those that have records left */
 	uint64_t complete_ns;
 	struct record current;
-	bool is_gap_open;     /* `current` begins a gap in a lane, whose end is next */
+	bool is_gap_open;     /* `current` stands for a record that made no sense */
 	uint64_t lost_before; /* in the rings that have been freed */
 };
 
