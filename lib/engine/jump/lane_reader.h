@@ -15,7 +15,7 @@ struct lane_record {
 	uint64_t time_ns;
 	union {
 		uint64_t lost; /* of a gap; may be LOST_UNKNOWN, and is 0 at the gap's end */
-		uint64_t site; /* the index that the record claims, for prefetching */
+		uint64_t site; /* the index that the record claims */
 	};
 };
 

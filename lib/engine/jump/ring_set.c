@@ -68,13 +68,9 @@ void ring_set_insert_news(struct ring_set *set, struct record record)
 static void begin_merge(struct ring_set *set)
 {
 	set->heap.count = 0;
-	for (size_t i = 0; i < set->sources.count; i++) {
-		const struct lane_reader *reader = set->sources.items[i].reader;
-
-		time_heap_push(
-			&set->heap,
-			(struct timed_source){ reader->records.items[reader->taken].time_ns, i });
-	}
+	for (size_t i = 0; i < set->sources.count; i++)
+		time_heap_push(&set->heap,
+			       (struct timed_source){ set->sources.items[i].next->time_ns, i });
 	if (set->news.count)
 		time_heap_push(&set->heap, (struct timed_source){ set->news.items->time_ns,
 								  set->sources.count });
@@ -124,7 +120,9 @@ uint64_t ring_set_refill(struct ring_set *set)
 			has_more |= reader->has_more && !reader->is_held_up;
 			is_held_up |= reader->is_held_up && !reader->records.count;
 			if (reader->records.count)
-				vector_push(&set->sources, { *ring, reader });
+				vector_push(
+					&set->sources,
+					{ *ring, reader, &reader->records.items[reader->taken] });
 		}
 	}
 	if (is_held_up && complete_ns == set->complete_ns)
@@ -180,12 +178,12 @@ take_gap(struct ring_set *set, struct shared_ring *ring, const struct lane_recor
 	return &set->current;
 }
 
-/* From the first source of the heap. NULL if there is nothing to report of it. */
-static inline struct record *take_from_lane(struct ring_set *set, size_t index)
+/* Moves past the next record of the heap's first source, and returns `current`. */
+static __attribute__((noinline)) struct record *pass_record(struct ring_set *set,
+							    struct lane_source *source)
 {
-	struct lane_source source = set->sources.items[index];
-	const struct lane_record *next = &source.reader->records.items[source.reader->taken++];
-	size_t left = source.reader->records.count - source.reader->taken;
+	const struct lane_record *next = source->next++;
+	size_t left = source->reader->records.count - ++source->reader->taken;
 
 	if (left)
 		time_heap_advance_first(&set->heap, next[1].time_ns);
@@ -193,7 +191,16 @@ static inline struct record *take_from_lane(struct ring_set *set, size_t index)
 		time_heap_drop_first(&set->heap);
 	if (set->formats.count > CACHED_SITES && left > PREFETCH_AHEAD)
 		prefetch_sites(set, next);
-	set->current.time_ns = next->time_ns;
+	return &set->current;
+}
+
+/* From the first source of the heap. NULL if there is nothing to report of it. */
+static struct record *take_from_lane(struct ring_set *set, size_t index)
+{
+	struct lane_source source = set->sources.items[index];
+	const struct lane_record *next = source.next;
+
+	pass_record(set, &set->sources.items[index])->time_ns = next->time_ns;
 
 	enum hit_verdict verdict = next->words ? shared_ring_decode(source.ring, &set->formats,
 								    next->words, &set->current)
@@ -214,7 +221,12 @@ static __attribute__((noinline)) struct record *take_news(struct ring_set *set)
 	return &set->current;
 }
 
-struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
+static inline bool is_any_due(const struct ring_set *set, uint64_t until_ns)
+{
+	return set->heap.count && set->heap.items->time_ns <= MIN(until_ns, set->complete_ns);
+}
+
+static __attribute__((noinline)) struct record *next_of_any(struct ring_set *set, uint64_t until_ns)
 {
 	struct record *record = NULL;
 
@@ -226,7 +238,7 @@ struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 	while (!record) {
 		const struct timed_source *first = set->heap.items;
 
-		if (set->heap.count && first->time_ns <= MIN(until_ns, set->complete_ns))
+		if (is_any_due(set, until_ns))
 			record = first->source == set->sources.count
 					 ? take_news(set)
 					 : take_from_lane(set, first->source);
@@ -236,6 +248,29 @@ struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
 			break;
 	}
 	return record;
+}
+
+/* The usual hit is taken without a call that returns here, so that no register is saved. */
+struct record *ring_set_next(struct ring_set *set, uint64_t until_ns)
+{
+	if (set->is_gap_open || !is_any_due(set, until_ns) ||
+	    set->heap.items->source == set->sources.count)
+		return next_of_any(set, until_ns);
+
+	struct lane_source *source = &set->sources.items[set->heap.items->source];
+	struct lane_reader *reader = source->reader;
+	const struct lane_record *next = source->next;
+
+	if (!shared_ring_decode_usual(source->ring, &set->formats, next, &set->current))
+		return next_of_any(set, until_ns);
+	set->current.time_ns = next->time_ns;
+	if (set->heap.count > 2 || set->formats.count > CACHED_SITES ||
+	    reader->taken + 1 == reader->records.count)
+		return pass_record(set, source);
+	reader->taken++;
+	source->next++;
+	time_heap_advance_first(&set->heap, next[1].time_ns);
+	return &set->current;
 }
 
 static bool is_spent(const struct shared_ring *ring)

@@ -8,6 +8,7 @@
 struct lane_source {
 	struct shared_ring *ring;
 	struct lane_reader *reader;
+	const struct lane_record *next; /* the first of its records that is not taken */
 };
 
 struct ring_set {

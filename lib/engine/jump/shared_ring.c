@@ -245,13 +245,7 @@ static __attribute__((noinline)) enum hit_verdict find_writer(struct shared_ring
 static inline enum hit_verdict name_writer(struct shared_ring *ring, uint32_t key,
 					   struct record *out)
 {
-	const struct recent_writer *recent = &ring->recent[key % RECENT_WRITERS];
-
-	if (recent->key != (key | IS_FINISHED))
-		return find_writer(ring, key, out);
-	out->pid = recent->pid;
-	out->tid = recent->tid;
-	return HIT_VALID;
+	return shared_ring_name_recent(ring, key, out) ? HIT_VALID : find_writer(ring, key, out);
 }
 
 static inline struct ring_writer *writer_of(struct shared_ring *ring, const uint64_t *words,
@@ -289,21 +283,13 @@ add_stack(struct shared_ring *ring, const uint64_t *words, struct record *out)
 enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
 				    const uint64_t *words, struct record *out)
 {
-	size_t index = words[1] & GAP_SITE, number = words[1] >> SITE_BITS & ((1 << LOAD_BITS) - 1);
-	const struct hit_format *format = index < formats->count ? &formats->items[index] : NULL;
+	size_t index = words[1] & GAP_SITE;
 
 	if (index == STACK_SITE)
 		return add_stack_part(ring, words, out->time_ns);
-	if (!format || !format->site || format->words != lane_record_size(words[0]) ||
-	    number >= ring->loads.count || ring->loads.items[number].binary != format->site->binary)
+	if (!shared_ring_decode_site(ring, formats, index, words, out))
 		return HIT_INVALID;
-	out->kind = RECORD_HIT;
-	out->hit = (struct site_hit){ format->site, ring->loads.items[number].bias,
-				      (const uint8_t *)(words + HEAD_WORDS), format->offsets,
-				      format->has_status };
-	out->sample = NULL;
-	out->stack = NULL;
-	if (format->site->has_stack)
+	if (out->hit.site->has_stack)
 		return add_stack(ring, words, out);
 	return name_writer(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
 }

@@ -108,4 +108,54 @@ enum hit_verdict {
 enum hit_verdict shared_ring_decode(struct shared_ring *ring, const hit_format_vector *formats,
 				    const uint64_t *words, struct record *out);
 
+/* Fills in all but the time and the writer. False if the record is no hit of an armed site. */
+static inline bool shared_ring_decode_site(const struct shared_ring *ring,
+					   const hit_format_vector *formats, size_t index,
+					   const uint64_t *words, struct record *out)
+{
+	size_t number = words[1] >> SITE_BITS & ((1 << LOAD_BITS) - 1);
+
+	if (index >= formats->count || number >= ring->loads.count)
+		return false;
+
+	const struct hit_format *format = &formats->items[index];
+	const struct file_load *load = &ring->loads.items[number];
+
+	if (!format->site || format->words != lane_record_size(words[0]) ||
+	    load->binary != format->site->binary)
+		return false;
+	out->kind = RECORD_HIT;
+	out->hit =
+		(struct site_hit){ format->site, load->bias, (const uint8_t *)(words + HEAD_WORDS),
+				   format->offsets, format->has_status };
+	out->sample = NULL;
+	out->stack = NULL;
+	return true;
+}
+
+/* Fills in the writer, if it is at hand. */
+static inline bool shared_ring_name_recent(const struct shared_ring *ring, uint32_t key,
+					   struct record *out)
+{
+	const struct recent_writer *recent = &ring->recent[key % RECENT_WRITERS];
+
+	if (recent->key != (key | IS_FINISHED))
+		return false;
+	out->pid = recent->pid;
+	out->tid = recent->tid;
+	return true;
+}
+
+/* Decodes the usual hit without a call. False if it takes shared_ring_decode() after all. */
+static inline bool shared_ring_decode_usual(const struct shared_ring *ring,
+					    const hit_format_vector *formats,
+					    const struct lane_record *record, struct record *out)
+{
+	const uint64_t *words = record->words;
+
+	return words && shared_ring_decode_site(ring, formats, record->site, words, out) &&
+	       !out->hit.site->has_stack &&
+	       shared_ring_name_recent(ring, words[0] & (IS_OWN_TID | TID_MASK), out);
+}
+
 uint64_t shared_ring_count_lost(const struct shared_ring *ring);
