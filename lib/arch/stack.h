@@ -44,4 +44,15 @@ size_t arch_prologue_length(const uint8_t *code, size_t size, struct frame_shape
 int arch_signal_registers(const uint8_t *code, size_t size);
 
 /* Without its pointer authentication code. */
-uint64_t arch_return_address(uint64_t saved);
+static inline uint64_t arch_return_address(uint64_t saved)
+{
+#ifdef __aarch64__
+	/* Only the processor knows how many bits that has. One that has none ignores xpaclri. */
+	register uint64_t address __asm__("x30") = saved;
+
+	__asm__("hint #7" : "+r"(address));
+	return address;
+#else
+	return saved;
+#endif
+}

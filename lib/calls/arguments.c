@@ -78,11 +78,6 @@ static __attribute__((noinline)) bool decode_args(struct calls *calls, struct fr
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct fetch_plan *fetch_plan = &capture->entry;
-
-	if (capture->plain_args && action->entry.fetches &&
-	    read_plain_args(frame, record, action->entry.fetches))
-		return true;
-
 	struct fetch_places places;
 	struct fetched fetched = fetched_of(calls, frame, record, fetch_plan, &places);
 
@@ -104,20 +99,12 @@ static __attribute__((noinline)) bool decode_args(struct calls *calls, struct fr
 	return true;
 }
 
-bool arguments_read(struct calls *calls, struct frame *frame, const struct record *record,
-		    const struct action *action)
+bool arguments_decode(struct calls *calls, struct frame *frame, const struct record *record,
+		      const struct action *action)
 {
-	const struct capture *capture = frame->traced->capture;
-
-	frame->call.is_variadic = capture->is_variadic;
-	if (frame->traced->function.span_marks.begins) {
-		frame->call.position = frame->frame_id.position;
-		frame->call.is_doubtful = calls->open_gaps;
-	}
-	frame->call.added_args = capture->added_args;
-	if (!capture->entry.shown.count && !capture->condition && !capture->exit.needs_entry)
-		return true;
-	return decode_args(calls, frame, record, action);
+	return (frame->traced->capture->plain_args && action->entry.fetches &&
+		read_plain_args(frame, record, action->entry.fetches)) ||
+	       decode_args(calls, frame, record, action);
 }
 
 static int find_fetch(const struct guarded_fetch *wanted, const struct record *record,
@@ -196,29 +183,18 @@ static __attribute__((noinline)) const struct value *decode_result(struct calls 
 	return decode_values(&fetched, fetch_plan->shown, &frame->values).items;
 }
 
-static __attribute__((noinline)) const struct value *read_plain_result(struct calls *calls,
-								       struct frame *frame,
-								       const struct record *record,
-								       const struct action *action)
+const struct value *arguments_decode_result(struct calls *calls, struct frame *frame,
+					    const struct record *record,
+					    const struct action *action)
 {
 	const struct capture *capture = frame->traced->capture;
 	const struct plain_integer *plain = capture->plain_result;
-	int fetch = recall_fetch(calls, &capture->exit.fetches[plain->fetch], record, action);
 
-	return read_plain(plain, record, fetch, &frame->plain_result)
-		       ? &frame->plain_result
-		       : decode_result(calls, frame, record, action);
-}
-
-const struct value *arguments_read_result(struct calls *calls, struct frame *frame,
-					  const struct record *record, const struct action *action)
-{
-	const struct capture *capture = frame->traced->capture;
-
-	if (capture->plain_result)
-		return read_plain_result(calls, frame, record, action);
-	if (!capture->exit.shown.count && !capture->exit.tested.count && !capture->exit.after.count)
-		return NULL;
+	if (plain &&
+	    read_plain(plain, record,
+		       recall_fetch(calls, &capture->exit.fetches[plain->fetch], record, action),
+		       &frame->plain_result))
+		return &frame->plain_result;
 	return decode_result(calls, frame, record, action);
 }
 

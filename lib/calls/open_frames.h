@@ -5,6 +5,16 @@
 #include "calls/arguments.h"
 #include "calls/state.h"
 
+/* In pieces that are stored inline: what memset() has stored is slow to read back at once. */
+static inline void open_frames_clear(struct frame *frame)
+{
+	const size_t size = offsetof(struct frame, values), piece = 64;
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < size; at += piece)
+		memset((char *)frame + at, 0, MIN(piece, size - at));
+}
+
 /* A blank frame, to fill in and pass to open_frames_push. */
 static inline struct frame *open_frames_new(struct calls *calls)
 {
@@ -15,7 +25,8 @@ static inline struct frame *open_frames_new(struct calls *calls)
 
 	if (frame->values.used)
 		arena_reset(&frame->values);
-	return memset(frame, 0, offsetof(struct frame, values));
+	open_frames_clear(frame);
+	return frame;
 }
 
 /* Of an entry or a point. NULL for a call that fails the condition: its return finds no frame. */

@@ -77,12 +77,3 @@ int arch_signal_registers(const uint8_t *code, size_t size)
 		return 0;
 	return sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs);
 }
-
-/* Only the processor knows how many bits a signature has. One that has none ignores xpaclri. */
-uint64_t arch_return_address(uint64_t saved)
-{
-	register uint64_t address __asm__("x30") = saved;
-
-	__asm__("hint #7" : "+r"(address));
-	return address;
-}

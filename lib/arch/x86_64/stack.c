@@ -65,8 +65,3 @@ int arch_signal_registers(const uint8_t *code, size_t size)
 	(void)size;
 	return 0;
 }
-
-uint64_t arch_return_address(uint64_t saved)
-{
-	return saved;
-}
