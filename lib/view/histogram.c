@@ -38,10 +38,9 @@ static uint64_t step_width(int octave)
 static inline void count_in(struct octave *octave, uint64_t value)
 {
 	/* The step is in the bits after the first. */
-	int at = histogram_octave_of(value);
+	int first = 63 - __builtin_clzll(value | 1);
 
-	octave->steps[at > STEP_BITS ? value >> (at - 1 - STEP_BITS) & (STEPS - 1)
-				     : value - histogram_floor(at)]++;
+	octave->steps[(value & ~((uint64_t)1 << first)) >> MAX(first - STEP_BITS, 0)]++;
 }
 
 static __attribute__((noinline)) void begin_octave(struct octave **octave, uint64_t value)
