@@ -3,6 +3,15 @@
 
 #include <sys/param.h>
 
+#define TEN(s) s "0", s "1", s "2", s "3", s "4", s "5", s "6", s "7", s "8", s "9"
+#define HUNDRED(s)                                                                          \
+	TEN(s "0"), TEN(s "1"), TEN(s "2"), TEN(s "3"), TEN(s "4"), TEN(s "5"), TEN(s "6"), \
+		TEN(s "7"), TEN(s "8"), TEN(s "9")
+
+const char digits_triples[1000][4] = { HUNDRED("0"), HUNDRED("1"), HUNDRED("2"), HUNDRED("3"),
+				       HUNDRED("4"), HUNDRED("5"), HUNDRED("6"), HUNDRED("7"),
+				       HUNDRED("8"), HUNDRED("9") };
+
 char *digits_put_long(char *at, uint64_t number, int width)
 {
 	uint32_t groups[2];

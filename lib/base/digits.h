@@ -38,11 +38,26 @@ static inline int digits_count(uint32_t number)
 	return number < 1000000 ? 5 + (number >= 100000) : 7 + (number >= 10000000);
 }
 
+/* "000" to "999". */
+extern const char digits_triples[1000][4];
+
+/* The six characters of a number below a million, the first in the lowest byte. */
+static inline uint64_t digits_text_of_six(uint32_t number)
+{
+	uint32_t high, low;
+
+	memcpy(&high, digits_triples[number / 1000], sizeof(high));
+	memcpy(&low, digits_triples[number % 1000], sizeof(low));
+	return le32toh(high) | (uint64_t)le32toh(low) << 24;
+}
+
 /* The last `count` digits of a number below DIGIT_GROUP, with any zeros before it. */
 static inline char *digits_put_last(char *at, uint32_t number, int count)
 {
-	uint64_t text =
-		htole64((digits_of(number) | 0x3030303030303030) >> 8 * (GROUP_DIGITS - count));
+	uint64_t text = htole64(number < 1000000 && count <= 6
+					? digits_text_of_six(number) >> 8 * (6 - count)
+					: (digits_of(number) | 0x3030303030303030) >>
+						  8 * (GROUP_DIGITS - count));
 
 	memcpy(at, &text, sizeof(text));
 	return at + count;

@@ -17,6 +17,7 @@
 enum {
 	MAX_INDENT = 1024,
 	MAX_QUEUE_LENGTH = 1 << 17, /* for a saved trace whose clock stands still */
+	RECENT_HELD = 8,
 };
 
 struct tree_line {
@@ -34,9 +35,9 @@ struct call_tree {
 	uint64_t now_ns; /* an entry that a filter held back is older */
 	struct tree_line *first, *last, *spare;
 	size_t queued;
-	struct tree_line *newest_held; /* it is in `held` only once another comes; or NULL */
-	struct map held;	       /* tid -> line */
-	struct map names;	       /* function -> buffer, escaped once */
+	struct tree_line *recent_held[RECENT_HELD]; /* by the low bits of their threads' ids */
+	struct map held;			    /* tid -> line, for the others */
+	struct map names;			    /* function -> buffer, escaped once */
 	const struct function *last_named;
 	const struct buffer *last_name;
 };
@@ -49,18 +50,27 @@ static void paint(const struct call_tree *tree, struct buffer *out, enum color c
 /* The line that the thread has held back, or NULL. */
 static inline struct tree_line *take_held(struct call_tree *tree, pid_t tid)
 {
-	if (tree->newest_held && tree->newest_held->columns.tid == tid)
-		return TAKE(tree->newest_held);
+	struct tree_line **recent = &tree->recent_held[(unsigned)tid % RECENT_HELD];
+
+	if (*recent && (*recent)->columns.tid == tid)
+		return TAKE(*recent);
 	return tree->held.count ? map_take(&tree->held, tid) : NULL;
 }
 
-/* Leaves all the held lines in the map. */
-static inline void file_newest(struct call_tree *tree)
+static inline void replace_recent(struct call_tree *tree, size_t index, struct tree_line *line)
 {
-	struct tree_line *line = TAKE(tree->newest_held);
+	struct tree_line *old = tree->recent_held[index];
 
-	if (line)
-		map_put(&tree->held, line->columns.tid, line);
+	tree->recent_held[index] = line;
+	if (old)
+		map_put(&tree->held, old->columns.tid, old);
+}
+
+/* Leaves all the held lines in the map. */
+static void file_recent(struct call_tree *tree)
+{
+	for (size_t i = 0; i < RECENT_HELD; i++)
+		replace_recent(tree, i, NULL);
 }
 
 static void print(struct call_tree *tree, const struct tree_line *line)
@@ -171,7 +181,7 @@ static void add_stack(struct call_tree *tree, const struct call *call,
 /* A goroutine or fiber may have moved to another thread since its caller began. */
 static void open_caller(struct call_tree *tree, const struct call *call)
 {
-	file_newest(tree);
+	file_recent(tree);
 	if (!tree->held.count)
 		return;
 	map_each(slot, &tree->held) {
@@ -217,8 +227,7 @@ static void on_enter_or_point(struct call_tree *tree, const struct event *event)
 		buffer_char(&line->body, '>');
 	} else if (!event->is_alone) {
 		line->held_id = event->call->id;
-		file_newest(tree);
-		tree->newest_held = line;
+		replace_recent(tree, (unsigned)line->columns.tid % RECENT_HELD, line);
 	}
 }
 
@@ -264,7 +273,7 @@ static void on_lost(struct call_tree *tree, const struct event *event)
 {
 	struct buffer *body = &add_line(tree, event->time_ns, NULL)->body;
 
-	file_newest(tree);
+	file_recent(tree);
 	map_each(slot, &tree->held)
 		open_brace(slot->value);
 	map_free(&tree->held);

@@ -169,13 +169,35 @@ static inline char *put_id(struct column_writer *writer, char *at, pid_t id)
 	return at + known->length;
 }
 
+static __attribute__((noinline)) void set_second(struct second_text *known, uint64_t second)
+{
+	char text[NUMBER_ROOM] = { 0 }, *end = digits_put(text, second, 0);
+
+	*end++ = '.';
+	known->start_ns = second * SECOND;
+	known->length = end - text;
+	memcpy(known->text, text, sizeof(known->text));
+}
+
+/* The lines of one second all begin alike. */
+static inline char *put_time(struct column_writer *writer, char *at, uint64_t time_ns)
+{
+	struct second_text *known = &writer->second;
+
+	if (time_ns < known->start_ns || time_ns - known->start_ns >= SECOND || !known->length)
+		set_second(known, time_ns / SECOND);
+	memcpy(at, known->text, sizeof(known->text));
+	return digits_put_last(at + known->length,
+			       (uint32_t)(time_ns - known->start_ns) / (uint32_t)MICROSECOND, 6);
+}
+
 /* What add_any() would write, in a fraction of the time. */
 static void add_usual(struct column_writer *writer, struct buffer *out,
 		      const struct column_values *values)
 {
 	char *at = buffer_room(out, (size_t)4 * NUMBER_ROOM);
 
-	at = digits_put_fixed(at, values->time_ns / MICROSECOND, 6, 0);
+	at = put_time(writer, at, values->time_ns);
 	*at++ = ' ';
 	at = put_id(writer, at, values->pid);
 	*at++ = ' ';

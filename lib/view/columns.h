@@ -57,10 +57,18 @@ struct id_text {
 	pid_t id;
 };
 
+/* A time up to its point. It too has no length until it is set. */
+struct second_text {
+	char text[16];
+	uint8_t length;
+	uint64_t start_ns;
+};
+
 struct column_writer {
 	struct column_style style;
 	struct day_clock clock;
-	bool is_usual;			/* the default columns, as a file or a pipe gets them */
+	bool is_usual; /* the default columns, as a file or a pipe gets them */
+	struct second_text second;
 	struct id_text ids[RECENT_IDS]; /* by their low bits */
 };
 

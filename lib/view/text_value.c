@@ -44,6 +44,7 @@ static inline __attribute__((always_inline)) char *put_number(char *at, const st
 /* Writes a short name that needs no escapes, as most are, and "=". NULL for any other. */
 static inline char *put_name(char *at, const char *name)
 {
+#pragma GCC unroll 8
 	for (size_t i = 0; i < MAX_PLAIN_NAME; i++) {
 		char c = name[i];
 
