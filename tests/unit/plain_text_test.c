@@ -2,6 +2,7 @@
 /* The usual columns and values are written by short cuts, which must change nothing. */
 #include "base/memory.h"
 #include "unit.h"
+#include "view/call_tree.h"
 #include "view/columns.h"
 
 /* Of any length. */
@@ -72,6 +73,35 @@ TEST(long_and_odd_names_are_written_in_full)
 						 "gr\xc3\xb6\xc3\x9f=2, a\\nb\\x7f=NULL");
 }
 
-RUN_TESTS(cmocka_unit_test(the_usual_columns_are_the_same_when_they_are_chosen),
+static void emit_call(struct sink *sink, enum event_type type, pid_t tid)
+{
+	static const struct function function = { .name = "f" };
+	struct call call = { .id = tid, .tid = tid, .function = &function };
+
+	sink_emit(sink, &(struct event){ type, .call = &call });
+}
+
+TEST(the_calls_of_many_threads_at_once_are_each_one_line)
+{
+	enum {
+		THREADS = 40
+	};
+	AUTO(buffer_free) struct buffer out = { 0 }, expected = { 0 };
+	struct columns columns = { { COLUMN_TID }, 1, true };
+	struct sink *tree = call_tree_new(&out, (struct column_style){ .columns = columns });
+
+	for (int i = 0; i < THREADS; i++) {
+		emit_call(tree, EVENT_ENTER, 100 + i);
+		buffer_format(&expected, "%6d  f()\n", 100 + i);
+	}
+	for (int i = 0; i < THREADS; i++)
+		emit_call(tree, EVENT_EXIT, 100 + i * 7 % THREADS);
+	sink_emit(tree, &(struct event){ .type = EVENT_END });
+	sink_free(tree);
+	assert_string_equal(buffer_string(&out), buffer_string(&expected));
+}
+
+RUN_TESTS(cmocka_unit_test(the_calls_of_many_threads_at_once_are_each_one_line),
+	  cmocka_unit_test(the_usual_columns_are_the_same_when_they_are_chosen),
 	  cmocka_unit_test(numbers_in_a_list_are_written_as_printf_does),
 	  cmocka_unit_test(long_and_odd_names_are_written_in_full))
