@@ -38,7 +38,7 @@ bool engine_choice_resolve(struct config *config, struct error *err)
 		return fail(err, "%s needs uprobes, and cannot be used with -j", uprobe_option);
 	if (config->engine == ENGINE_AUTO && !resolve_auto(config, uprobe_option, err))
 		return false;
-	config->could_jump = config->engine == ENGINE_UPROBE && !uprobe_option;
+	config->could_jump = config->engine == ENGINE_UPROBE && !config->file && !uprobe_option;
 	if (!config->max_functions)
 		config->max_functions = config->engine == ENGINE_JUMP ? DEFAULT_MAX_JUMP_FUNCTIONS
 								      : DEFAULT_MAX_FUNCTIONS;
