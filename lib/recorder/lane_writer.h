@@ -80,9 +80,17 @@ static inline uint64_t *claim_room(const struct space_state *space, uint32_t tid
 	return record;
 }
 
-/* NULL if the record is lost. */
-static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t words,
-				uint64_t *position)
+static inline bool has_unmarked_gap(const struct lane *lane)
+{
+	return LOAD(lane->lost) != LOAD(lane->lost_told);
+}
+
+/*
+ * NULL if there is no room, or if a gap is to be marked first. A gap begins at the time of the
+ * record before its mark, so that record must not be later than the loss.
+ */
+static inline __attribute__((always_inline)) uint64_t *
+reserve(struct space_state *space, uint32_t tid, size_t words, bool is_gap, uint64_t *position)
 {
 	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
 
@@ -97,9 +105,13 @@ static inline uint64_t *reserve(struct space_state *space, uint32_t tid, size_t 
 		}
 
 		uint64_t time = LOAD(space->asks_time) ? kernel_time(space) : machine_ticks();
-		uint64_t *record = time ? claim_room(space, tid, words, *position, time) : NULL;
 
-		if (record || !time)
+		if (!time || (!is_gap && has_unmarked_gap(lane)))
+			return NULL;
+
+		uint64_t *record = claim_room(space, tid, words, *position, time);
+
+		if (record)
 			return record;
 	}
 }

@@ -35,7 +35,22 @@ watch_call(struct space_state *space, const struct site_descriptor *site, const 
 		STORE(space->asks_time, true);
 }
 
-/* After a loss, the first record marks the gap. It is all one loop, to keep the stack small. */
+/* After a loss, the first record marks the gap. False if there is no room for that. */
+static inline __attribute__((always_inline)) bool mark_gap(struct space_state *space, uint32_t tid)
+{
+	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
+	uint64_t position, lost = LOAD(lane->lost);
+	uint64_t *record = reserve(space, tid, HEAD_WORDS + 1, true, &position);
+
+	if (!record)
+		return false;
+	record[HEAD_WORDS] = lost;
+	if (finish(lane, record, position, tid, HEAD_WORDS + 1, GAP_SITE))
+		STORE(lane->lost_told, lost);
+	wake_reader(space, position, HEAD_WORDS + 1);
+	return true;
+}
+
 static __attribute__((noinline)) void take_hit(struct space_state *space,
 					       const struct site_descriptor *site,
 					       const uint64_t *registers, bool is_rejected)
@@ -44,32 +59,37 @@ static __attribute__((noinline)) void take_hit(struct space_state *space,
 	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
 
 	for (int try = 0; tid && try < MAX_TRIES; try++) {
-		uint64_t position, lost = LOAD(lane->lost);
-		bool is_gap = __builtin_expect(lost != LOAD(lane->lost_told), false);
-		size_t words = is_gap ? HEAD_WORDS + 1 : site->words;
-		uint64_t *record = reserve(space, tid, words, &position);
+		if (has_unmarked_gap(lane) && !mark_gap(space, tid))
+			break;
 
+		uint64_t position, *record = reserve(space, tid, site->words, false, &position);
+
+		if (!record && has_unmarked_gap(lane))
+			continue;
 		if (!record)
 			break;
-		if (is_gap)
-			record[HEAD_WORDS] = lost;
-		else
-			fetcher_run(space, site, registers, record + HEAD_WORDS, is_rejected);
-		if (!finish(lane, record, position, tid, words, is_gap ? GAP_SITE : site->name))
-			continue;
-		wake_reader(space, position, words);
-		if (!is_gap)
-			return;
-		STORE(lane->lost_told, lost);
+		fetcher_run(space, site, registers, record + HEAD_WORDS, is_rejected);
+		if (finish(lane, record, position, tid, site->words, site->name))
+			return wake_reader(space, position, site->words);
 	}
 	count_loss(lane);
+}
+
+/* Its frame then comes beside the sampler's, and not under it. */
+static __attribute__((noinline)) void mark_gap_apart(struct space_state *space, uint32_t tid)
+{
+	mark_gap(space, tid);
 }
 
 static __attribute__((noinline)) void take_hit_with_stack(struct space_state *space,
 							  const struct site_descriptor *site,
 							  const uint64_t *registers)
 {
-	if (stack_sampler_run(space, site, registers))
+	uint32_t tid = identify(space);
+
+	if (tid && has_unmarked_gap(&space->ring->lanes[tid & space->lane_mask]))
+		mark_gap_apart(space, tid);
+	if (stack_sampler_run(space, site, registers, tid))
 		take_hit(space, site, registers, false);
 }
 
@@ -84,11 +104,12 @@ static __attribute__((noinline)) void take_plain_hit(struct space_state *space,
 	const struct fetch_step *step = site->steps;
 	size_t words = site->words;
 
-	if (!tid || LOAD(space->asks_time) || LOAD(lane->lost) != LOAD(lane->lost_told) ||
-	    !has_room(space, tail, head, words))
+	if (!tid || LOAD(space->asks_time) || !has_room(space, tail, head, words))
 		return take_hit(space, site, registers, false);
 
-	uint64_t *record = claim_room(space, tid, words, head, machine_ticks());
+	uint64_t time = machine_ticks();
+	uint64_t *record =
+		has_unmarked_gap(lane) ? NULL : claim_room(space, tid, words, head, time);
 
 	if (!record)
 		return take_hit(space, site, registers, false);

@@ -113,15 +113,14 @@ fill(struct space_state *space, const struct site_descriptor *site, const uint64
 }
 
 bool stack_sampler_run(struct space_state *space, const struct site_descriptor *site,
-		       const uint64_t *registers)
+		       const uint64_t *registers, uint32_t tid)
 {
-	uint32_t tid = identify(space);
 	struct lane *lane = &space->ring->lanes[tid & space->lane_mask];
 	struct sampling stage = to_walk(LOAD(*depth_hint(space, registers[site->stack_register])));
 
 	for (int tries = 0; tid && tries < MAX_TRIES;) {
 		size_t words = PART_HEAD_WORDS + stage.words;
-		uint64_t position, *record = reserve(space, tid, words, &position);
+		uint64_t position, *record = reserve(space, tid, words, false, &position);
 
 		if (!record)
 			break;

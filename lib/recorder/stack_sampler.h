@@ -8,6 +8,6 @@
 
 /* False if there was no room for it. The hit has then been counted as lost. */
 bool stack_sampler_run(struct space_state *space, const struct site_descriptor *site,
-		       const uint64_t *registers);
+		       const uint64_t *registers, uint32_t tid);
 
 #pragma GCC visibility pop

@@ -272,6 +272,9 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 	if (reader->taken < reader->records.count)
 		return;
 
+	/* In this order, the losses come before that time, and the records before them are read. */
+	uint64_t lost = reader->has_goroutines ? LOAD(reader->lane->lost) : 0;
+	uint64_t lost_ns = lost > reader->lost_seen ? clock_now_ns() : 0;
 	uint64_t head = LOAD(reader->lane->head) & -(uint64_t)WORD;
 
 	if (is_final && !reader->final_head)
@@ -291,8 +294,8 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 		give_back(reader);
 	reader->has_more = head != reader->tail;
 	/* The lane's next writer would mark the gap, but the goroutine may go on in another. */
-	if (reader->has_goroutines && !reader->has_more)
-		add_counted_gap(reader, LOAD(reader->lane->lost), now_ns);
+	if (!reader->has_more)
+		add_counted_gap(reader, lost, lost_ns);
 	reader->complete_ns =
 		MAX(reader->complete_ns,
 		    MAX(reader->last_ns, reader->has_more ? 0 : now_ns - SETTLING_NS));
