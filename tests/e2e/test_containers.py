@@ -31,7 +31,7 @@ def contained(spawn, mounts, command="app/shopper -"):
     return outer, int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 @pytest.mark.parametrize("mounts", ["mount --bind image app", OVERLAY], ids=["bind", "overlay"])
 def test_two_containers_of_one_image_are_traced_by_their_own_files(utrace, spawn, image, mounts):
     containers = [contained(spawn, mounts) for _ in range(2)]

@@ -45,7 +45,7 @@ def test_the_signal_and_the_open_call_of_a_started_program_are_named(utrace, cra
     assert deaths(run.wait(128 + number)) == [(pid, number.name, call)]
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 @pytest.mark.parametrize("way, number, call", WAYS)
 def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number, call):
     target = spawn.ready(crashes, way)
@@ -54,7 +54,7 @@ def test_so_are_those_of_an_attached_process(utrace, spawn, crashes, way, number
     assert deaths(run.wait()) == [(target.pid, number.name, call)]
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 def test_also_if_it_dies_before_the_trace_is_announced(utrace, spawn, crashes):
     target = spawn.ready(crashes, "null")
     reading, writing = os.pipe()

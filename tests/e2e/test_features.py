@@ -60,7 +60,7 @@ def test_a_missing_form_of_probe_is_named(utrace, tree, workdir, words, named):
     assert f"the kernel lacks {named}" in utrace.refused("leaf", "--", tree, command=command)
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 def test_a_kernel_that_lists_no_children_is_warned_of(utrace, spawn, puppet, workdir):
     (workdir / "empty").mkdir()
     run = utrace.attach(spawn.ready(puppet), "main",

@@ -33,7 +33,7 @@ def desk(spawn, programs):
     return Desk(spawn, programs)
 
 
-@pytest.mark.parametrize("index", [0, *(pytest.param(index, marks=pytest.mark.attaches)
+@pytest.mark.parametrize("index", [0, *(pytest.param(index, marks=pytest.mark.uprobes)
                                         for index in (1, 2))])
 def test_the_help_ends_with_three_examples_that_work(utrace, desk, index):
     examples = utrace("--help").stdout.split("\nExamples:\n")[1].splitlines()

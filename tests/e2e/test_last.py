@@ -30,7 +30,7 @@ def last_requests(count):
     return good + [(func, REQUESTS + 1, None, "unseen") for func in ("serve", "parse")]
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 def test_the_calls_before_a_crash_are_shown_with_those_that_were_open(utrace, spawn, late_crash):
     target = spawn.ready(late_crash, REQUESTS)
     run = utrace.attach(target, JSON, "*", "--last", 200)

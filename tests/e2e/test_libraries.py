@@ -93,7 +93,7 @@ def test_a_file_that_nobody_else_maps_takes_the_cheaper_ring(utrace, tree):
     assert utrace(AUTO, "-v", "main", "--", tree).findall("using the ftrace ring: .+")
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 @pytest.mark.parametrize("change", ["deleted", "replaced"])
 def test_the_mapped_file_is_traced_whatever_is_at_its_path(utrace, spawn, programs, shopper, tree,
                                                            change):

@@ -91,7 +91,7 @@ def test_a_library_that_an_attached_process_loads_anew_is_armed(utrace, spawn, p
     assert finish(run) == {"shelf_put": 3}
 
 
-@pytest.mark.attaches
+@pytest.mark.root
 def test_one_replaced_before_the_attach_is_armed_at_the_next_exec(utrace, spawn, programs, plugins):
     target = spawn.ready(*plugins)
     target.tell("load")

@@ -149,7 +149,7 @@ def test_a_run_that_no_shell_could_continue_has_no_gap(utrace, spawn, puppet):
     assert run.wait().trace.counts() == target.tally("tick")
 
 
-@pytest.mark.attaches
+@pytest.mark.uprobes
 def test_a_background_job_that_may_not_write_stops_with_its_probes_out(spawn, puppet):
     target = spawn.ready(puppet)
     shell = spawn("bash", "--norc", "-i", terminal=True, env={"PS1": "", "HISTFILE": ""})
