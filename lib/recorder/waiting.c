@@ -98,8 +98,11 @@ void waiting_summon(struct space_state *space, uint32_t tid, uint32_t flags)
 		bool is_ours = (seen & ~SUMMONS_FLAGS) == tid;
 
 		if (is_posted && !is_ours) {
-			/* A change of user brings a new ring, whose empty slot is no answer. */
-			if (LOAD(space->ring->reader) == reader)
+			/*
+			 * A change of user brings a new ring, whose empty slot is no answer. Until
+			 * they have their readers, two rings look alike.
+			 */
+			if (reader && LOAD(space->ring->reader) == reader)
 				return;
 			is_posted = false;
 		}
