@@ -48,7 +48,8 @@ def test_uprobes_without_root(utrace, programs, tree):
 @pytest.mark.uprobes
 def test_an_attach_without_root(utrace, spawn, programs, puppet):
     target, command = spawn.ready(puppet), [programs.copy(UTRACE)]
-    message = utrace.refused("-p", target.pid, "tick", command=command, **as_nobody())
+    message = utrace.refused("--ring=auto", "-p", target.pid, "tick", command=command,
+                             **as_nobody())
     assert "root" in message and "-j" in message
 
 
