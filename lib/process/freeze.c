@@ -99,6 +99,14 @@ static bool has_children(pid_t pid, pid_t tid)
 	return children && *children;
 }
 
+/* A thread that is stopped has left its call, though /proc still shows it. */
+static bool must_be_waited_for(pid_t tid, const struct blocked_call *call)
+{
+	return (is_vfork(call) || (blocked_call_is_transfer(tid, call) &&
+				   !interrupted_call_can_continue(tid, call))) &&
+	       !stop_current(tid) && proc_state(tid) != 'T';
+}
+
 static bool check_moment(pid_t pid, struct thread_survey *survey, struct error *err)
 {
 	AUTO(vector_free) pid_vector threads = { 0 };
@@ -109,9 +117,7 @@ static bool check_moment(pid_t pid, struct thread_survey *survey, struct error *
 	vector_each(tid, &threads) {
 		struct blocked_call call = blocked_call_of(*tid);
 
-		if (!stop_current(*tid) && ((blocked_call_is_transfer(*tid, &call) &&
-					     !interrupted_call_can_continue(*tid, &call)) ||
-					    is_vfork(&call)))
+		if (must_be_waited_for(*tid, &call))
 			return try_later(err, pid, "it is in the middle of a transfer or a vfork");
 		if (sleeps_safely(&call))
 			map_add(&survey->safe, *tid);

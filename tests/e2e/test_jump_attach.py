@@ -214,3 +214,10 @@ def test_one_that_could_not_be_finished_safely_is_a_reason_to_refuse(utrace, spa
     wait_until_blocked(target)
     assert "transfer" in utrace.refused("-p", target.pid, "tick")
     target.finish()
+
+
+def test_but_not_once_job_control_has_ended_it(utrace, spawn, programs):
+    target = spawn.ready(programs.build("blocked.c"), "write", "tcp")
+    wait_until_blocked(target)
+    target.freeze()
+    assert utrace("-p", target.pid, "--for", "1ms", "tick").totals == (0, 0)
