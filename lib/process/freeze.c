@@ -2,7 +2,6 @@
 #include "process/freeze.h"
 
 #include <errno.h>
-#include <linux/kcmp.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -14,7 +13,6 @@
 #include "base/map.h"
 #include "process/interrupted_call.h"
 #include "process/proc.h"
-#include "process/seccomp.h"
 #include "process/stop.h"
 
 enum {
@@ -40,19 +38,13 @@ static bool try_later(struct error *err, pid_t pid, const char *reason)
 	return false;
 }
 
-static bool compares_memory(void)
-{
-	return syscall(SYS_kcmp, getpid(), getpid(), KCMP_VM, 0, 0) == 0;
-}
-
 /* The other threads of a vfork child's parent run in its memory. */
 static bool shares_memory_with_threads(pid_t pid)
 {
 	pid_t parent = (pid_t)proc_status_number(pid, "PPid");
 
 	return parent != getpid() && proc_status_number(parent, "Threads") > 1 &&
-	       seccomp_allows(compares_memory) &&
-	       syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0;
+	       proc_shares_memory(pid, &parent, 1);
 }
 
 /* The kernel itself restarts these after a stop, where most others fail with EINTR. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "process/seccomp.h"
 
 enum {
 	MAX_TRIES = 1000, /* to find a thread that outlives a look at it */
@@ -382,4 +384,20 @@ bool proc_is_in_pid_namespace(void)
 	struct stat info;
 
 	return stat("/proc/self/ns/pid", &info) == 0 && info.st_ino != first_namespace;
+}
+
+static bool compares_memory(void)
+{
+	return syscall(SYS_kcmp, getpid(), getpid(), KCMP_VM, 0, 0) == 0;
+}
+
+bool proc_shares_memory(pid_t pid, const pid_t *others, size_t count)
+{
+	if (!seccomp_allows(compares_memory))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (syscall(SYS_kcmp, pid, others[i], KCMP_VM, 0, 0) == 0)
+			return true;
+	}
+	return false;
 }

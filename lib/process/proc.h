@@ -102,6 +102,9 @@ uint64_t proc_ignored_signals(pid_t tid, uint64_t *pending);
 void proc_list_children(pid_t pid, pid_vector *out);
 void proc_list_children_of_thread(pid_t tid, pid_vector *out);
 
+/* Whether it has one address space with any of them. False too if that cannot be told. */
+bool proc_shares_memory(pid_t pid, const pid_t *others, size_t count);
+
 /* Reads the process's memory without stopping it. Sets errno. */
 bool proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
 

@@ -6,12 +6,10 @@
 #include "engine/jump/restore.h"
 
 #include <errno.h>
-#include <linux/kcmp.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -23,7 +21,6 @@
 #include "engine/jump/switched_stacks.h"
 #include "process/patched_maps.h"
 #include "process/proc.h"
-#include "process/seccomp.h"
 #include "process/stop.h"
 #include "process/urgency.h"
 
@@ -223,25 +220,14 @@ static void unmap_rest(struct code_restoration *restoration)
 	}
 }
 
-static bool compares_memory(void)
-{
-	return syscall(SYS_kcmp, getpid(), getpid(), KCMP_VM, 0, 0) == 0;
-}
-
 /* With clone's CLONE_VM, a process that is not stopped may be in the same stubs. */
 static bool shares_memory(pid_t pid)
 {
 	AUTO(vector_free) pid_vector relatives = { 0 };
 
-	if (!seccomp_allows(compares_memory))
-		return false;
 	proc_list_children(pid, &relatives);
 	vector_push(&relatives, (pid_t)proc_status_number(pid, "PPid"));
-	vector_each(relative, &relatives) {
-		if (syscall(SYS_kcmp, pid, *relative, KCMP_VM, 0, 0) == 0)
-			return true;
-	}
-	return false;
+	return proc_shares_memory(pid, relatives.items, relatives.count);
 }
 
 /* It is not stopped for this, so what is found is only a reason to look again. */
