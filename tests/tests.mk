@@ -12,7 +12,9 @@ TEST_PACKAGES := libcmocka-dev libclang-rt-dev python3-pytest python3-pytest-xdi
 	g++ clang lld mold rustc golang-go jq gdb valgrind dwz debuginfod xz-utils musl-tools \
 	libc++-dev libc++abi-dev libc6-dbg systemtap-sdt-dev libsqlite3-0 nginx-light git perl \
 	libsqlite3-dev libssl-dev zlib1g-dev tmux \
-	nodejs libpython3.11-testsuite $(if $(filter x86_64,$(ARCH)),bolt-16)
+	nodejs $(if $(filter x86_64,$(ARCH)),'llvm-bolt|bolt-16')
+# For a shell to expand, once the packages above are there.
+PYTHON_SUITE_PACKAGE = lib$$(basename "$$(realpath $(PYTHON))")-testsuite
 LINT_PACKAGES := libcmocka-dev libclang-rt-dev g++ clang-format clang-tidy flake8 shellcheck mandoc \
 	libsqlite3-dev libssl-dev zlib1g-dev
 
@@ -39,6 +41,7 @@ $(BUILD)/demo: tests/demo.c
 
 test:
 	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@tests/install-packages $(PYTHON_SUITE_PACKAGE)
 	@$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/utrace test-unit
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e
 

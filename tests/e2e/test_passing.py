@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Parameters that debug information places badly or not at all: see passing.c."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from harness.debug_files import tool
@@ -121,7 +124,9 @@ def test_a_function_that_bolt_has_split_has_arguments(version, programs, utrace,
         f"-gdwarf-{version}", "-fno-reorder-blocks-and-partition", "-Wl,--emit-relocs"])
     profile, program = workdir / "profile", workdir / "bolted"
     profile.write_text("no_lbr\n1 branches 0 100\n")
-    tool("llvm-bolt-16", original, f"-data={profile}", "-split-functions", "-split-strategy=all",
+    # Debian 12 has it only with a version in its name.
+    bolt = shutil.which("llvm-bolt") or max(Path("/usr/bin").glob("llvm-bolt-[0-9]*"))
+    tool(bolt, original, f"-data={profile}", "-split-functions", "-split-strategy=all",
          "-update-debug-sections", "-o", program)
     assert "branches.cold" in tool("nm", program)
 

@@ -199,7 +199,7 @@ def test_a_sanitized_program(compare, programs, compiler, sanitizer):
 
 @pytest.mark.parametrize("level", "0123s")
 def test_rust_panics(compare, programs, level):
-    program = programs.build("panics.rs", compiler="/usr/bin/rustc", flags=[f"-Copt-level={level}"])
+    program = programs.build("panics.rs", flags=[f"-Copt-level={level}"])
     trace = compare("panics::outer", "panics::inner", "panics::main", "--", program)
     assert trace.ends("panics::inner") == {"return": 3, "unwound": 3}
 

@@ -71,7 +71,7 @@ def test_an_exception_closes_the_frames_it_crosses(utrace, spawn, programs, comp
 
 @pytest.mark.parametrize("level", ["0", "2"])
 def test_a_rust_panic_closes_the_frames_it_crosses(utrace, programs, level):
-    program = programs.build("panics.rs", compiler="/usr/bin/rustc", flags=[f"-Copt-level={level}"])
+    program = programs.build("panics.rs", flags=[f"-Copt-level={level}"])
     run = utrace(JSON, "panics::outer", "panics::inner", "--", program)
     expected = [{"returned": "return", "panicked": "unwound"}[outcome]
                 for outcome in run.findall("^(?:returned|panicked)$")]

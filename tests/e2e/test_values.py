@@ -258,7 +258,7 @@ def test_a_32_bit_program_is_refused(programs, utrace):
 
 @pytest.mark.uprobes
 def test_all_of_python_is_typed_within_eight_events(programs, utrace):
-    python = programs.copy("/usr/bin/python3.11-dbg")
+    python = programs.copy("/usr/bin/python3-dbg")
     definitions = utrace("--dry-run", "*", "-x", python).stdout.splitlines()
     assert len({line.split()[0] for line in definitions}) <= 8
     assert max(map(len, definitions)) < 4094 and any("x64[33]" in line for line in definitions)
