@@ -8,7 +8,7 @@
 # cmd/package/package.mk adds install, uninstall, dist and deb, and tests/tests.mk adds demo, test
 # and lint.
 
-VERSION = 0.1.0
+VERSION = 0.2.0
 BUILD ?= build$(if $(ELFUTILS),/elfutils)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
