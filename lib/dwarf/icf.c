@@ -162,7 +162,7 @@ bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out)
 	return die_language(out) != LANGUAGE_RUST || !demangle_is_mangled(symbol->raw);
 }
 
-struct symbol *icf_symbol(struct binary *binary, uint64_t vaddr, const char *name)
+static struct symbol *find_symbol(struct binary *binary, uint64_t vaddr, const char *name)
 {
 	struct symbols aliases = symbols_at(binary, vaddr);
 
@@ -175,7 +175,7 @@ struct symbol *icf_symbol(struct binary *binary, uint64_t vaddr, const char *nam
 
 bool icf_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out)
 {
-	struct symbol *symbol = icf_symbol(binary, vaddr, name);
+	struct symbol *symbol = find_symbol(binary, vaddr, name);
 
 	return symbol ? icf_by_symbol(binary, symbol, out) : units_function(binary, vaddr, out);
 }

@@ -15,8 +15,5 @@
  */
 bool icf_by_symbol(struct binary *binary, struct symbol *symbol, Dwarf_Die *out);
 
-/* The same for icf_symbol(), or if there is no such symbol for the address alone. */
+/* The same for the most public symbol at `vaddr` with this source name, or else for `vaddr`. */
 bool icf_by_name(struct binary *binary, uint64_t vaddr, const char *name, Dwarf_Die *out);
-
-/* The most public symbol at `vaddr` with this name in the source, or NULL. */
-struct symbol *icf_symbol(struct binary *binary, uint64_t vaddr, const char *name);

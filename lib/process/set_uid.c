@@ -65,8 +65,8 @@ static char *interpreter_of(const char *path)
 	return string_slice(name, strcspn(name, " \t\n"));
 }
 
-/* A script's own mode counts for nothing. */
-bool set_uid_would_be_denied(const char *path)
+/* Whether utrace would cost this file its privileges. A script's own mode counts for nothing. */
+static bool would_be_denied(const char *path)
 {
 	AUTO(free) char *program = string_copy(path);
 	char *interpreter;
@@ -140,7 +140,7 @@ bool set_uid_would_be_lost(pid_t tid, uint64_t path_address)
 	AUTO(free) char *given = read_path(memory, path_address);
 	AUTO(free) char *path = path_from_outside(tid, given);
 
-	return access(path, R_OK) != 0 && access(path, X_OK) == 0 && set_uid_would_be_denied(path);
+	return access(path, R_OK) != 0 && access(path, X_OK) == 0 && would_be_denied(path);
 }
 
 static bool names_program(pid_t pid, const char *path)

@@ -11,16 +11,14 @@
 
 #include "base/error.h"
 
-/* Whether running this file under utrace would cost it its set-uid, set-gid or capabilities. */
-bool set_uid_would_be_denied(const char *path);
-
 /*
- * The same of the execve that a thread is about to make, if utrace may not read the program either.
- * Once that has started, the process is closed to utrace, and the exec cannot be made again.
+ * Whether the execve that a thread is about to make would cost the program its set-uid, set-gid or
+ * capabilities, and utrace may not read the program either. Once that has started, the process is
+ * closed to utrace, and the exec cannot be made again.
  */
 bool set_uid_would_be_lost(pid_t tid, uint64_t path_address);
 
-/* Whether that has happened to a process which is held at its exec. */
+/* Whether a process that is held at its exec has been denied them. */
 bool set_uid_was_denied(pid_t pid);
 
 /* Lets go of that process, and has it make the same exec again. On failure it is still held. */

@@ -102,28 +102,3 @@ bool byte_strings_retype(struct lvalue *value, struct arena *arena)
 	*value = run;
 	return true;
 }
-
-static const struct type *leading_cxx_string(const struct type *type)
-{
-	const struct type *found = type->is_cxx_string ? type : NULL;
-
-	if (type->kind == TYPE_ARRAY)
-		return leading_cxx_string(type->target);
-	for (size_t i = 0; !found && type->kind == TYPE_STRUCT && i < type->count; i++)
-		found = type->members[i].offset ? NULL : leading_cxx_string(type->members[i].type);
-	return found;
-}
-
-bool byte_strings_check_c_string(const struct type *type, struct error *err)
-{
-	const struct type *object = type->kind == TYPE_POINTER ? type_target(type) : type;
-	const struct type *string = leading_cxx_string(object);
-
-	/* Both of libstdc++'s layouts begin with the address of the text. */
-	if (!string ||
-	    (type->kind == TYPE_STRUCT && (string->sequence.is_text || string->size == WORD)))
-		return true;
-	if (string->sequence.is_text)
-		return fail(err, "it only begins with a std::string, so name that part");
-	return fail(err, "only libstdc++'s std::string of the C++11 ABI can be read as text");
-}

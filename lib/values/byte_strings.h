@@ -9,9 +9,3 @@
  * `arena`. Otherwise it returns false, and the value is unchanged.
  */
 bool byte_strings_retype(struct lvalue *value, struct arena *arena);
-
-/*
- * For a value that could not be retyped. Fails if it is or points to a C++ string, or to what
- * begins with one, whose own bytes would be taken for its text.
- */
-bool byte_strings_check_c_string(const struct type *type, struct error *err);

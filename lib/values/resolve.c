@@ -7,6 +7,8 @@
 #include "values/lengths.h"
 #include "values/resolver.h"
 
+static bool resolve(struct resolver *resolver, const struct expr *expr, struct lvalue *out);
+
 bool resolve_is_result(const struct scope *scope, const struct expr *expr)
 {
 	return scope->is_entry && expr_has(expr, EXPR_NAME, "ret");
@@ -25,7 +27,7 @@ bool resolver_is_address(const struct type *type)
 
 static bool resolve_followed(struct resolver *resolver, const struct expr *expr, struct lvalue *out)
 {
-	if (!resolver_resolve(resolver, expr, out))
+	if (!resolve(resolver, expr, out))
 		return false;
 	lvalue_follow_reference(out);
 	return true;
@@ -77,7 +79,7 @@ static bool resolve_alias(struct resolver *resolver, const struct expr *expr, st
 	const struct scope *scope = resolver->scope;
 	bool resolves = expr->integer && (!scope->is_entry || scope->has_no_exit)
 				? fail(resolver->err, "no return is traced")
-				: resolver_resolve(&inner, expr->left, out);
+				: resolve(&inner, expr->left, out);
 
 	if (!resolves)
 		return expr->right && resolve_alias(resolver, expr->right, out);
@@ -150,11 +152,11 @@ static bool resolve_by_kind(struct resolver *resolver, const struct expr *expr, 
 			    "%s(...) can only follow an enum and == or !=", expr->text);
 	default:
 		return resolver_go_selection(resolver, expr, out) ||
-		       (resolver_resolve(resolver, expr->left, out) && apply(resolver, expr, out));
+		       (resolve(resolver, expr->left, out) && apply(resolver, expr, out));
 	}
 }
 
-bool resolver_resolve(struct resolver *resolver, const struct expr *expr, struct lvalue *out)
+static bool resolve(struct resolver *resolver, const struct expr *expr, struct lvalue *out)
 {
 	if (resolve_by_kind(resolver, expr, out))
 		return true;
@@ -172,7 +174,7 @@ bool resolve_operand(struct request *request, const struct scope *scope, const s
 {
 	struct resolver resolver = { request, scope, &request->arena, err, .is_condition = true };
 
-	if (!resolver_resolve(&resolver, expr, out))
+	if (!resolve(&resolver, expr, out))
 		return resolve_fail_at(resolver.failed_column, err);
 	*is_at_exit = resolver.needs_exit ||
 		      (resolver.reads_errno && scope->is_entry && !scope->has_no_exit);
@@ -184,8 +186,7 @@ bool resolve_value(struct request *request, const struct scope *scope, const str
 {
 	struct resolver resolver = { request, scope, &request->arena, .err = err };
 
-	return resolver_resolve(&resolver, expr, out) ||
-	       resolve_fail_at(resolver.failed_column, err);
+	return resolve(&resolver, expr, out) || resolve_fail_at(resolver.failed_column, err);
 }
 
 void resolve_borrow_type(struct request *request, const struct scope *scope,

@@ -15,8 +15,6 @@ struct resolver {
 	bool reads_errno;
 };
 
-bool resolver_resolve(struct resolver *resolver, const struct expr *expr, struct lvalue *out);
-
 /* In resolve_names.c. */
 
 bool resolver_name(struct resolver *resolver, const struct expr *expr, struct lvalue *out);
