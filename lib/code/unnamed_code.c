@@ -34,13 +34,6 @@ bool unnamed_code_around(struct binary *binary, struct range section, uint64_t v
 	return range_has(*out, vaddr);
 }
 
-static bool is_code(const struct binary *binary, uint64_t vaddr)
-{
-	const struct segment *segment = binary_segment_at(binary, vaddr);
-
-	return segment && segment->is_code;
-}
-
 /* A weak function that is not there is called at address 0. */
 bool unnamed_code_is_sound(const struct binary *binary, struct range vaddrs, const uint8_t *code)
 {
@@ -55,7 +48,7 @@ bool unnamed_code_is_sound(const struct binary *binary, struct range vaddrs, con
 		marks[at] |= IS_START;
 		if (range_has(vaddrs, step.target))
 			marks[step.target - vaddrs.start] |= IS_TARGET;
-		else if (step.target && !is_code(binary, step.target))
+		else if (step.target && !binary_is_code(binary, step.target))
 			return false;
 	}
 	return !memchr(marks, IS_TARGET, size);

@@ -50,6 +50,11 @@ enum comparison {
 	COMPARE_SHARES_NONE,
 };
 
+static inline bool comparison_is_equality(enum comparison comparison)
+{
+	return comparison == COMPARE_EQUAL || comparison == COMPARE_UNEQUAL;
+}
+
 static inline enum comparison comparison_negated(enum comparison comparison)
 {
 	static const enum comparison opposites[] = {

@@ -30,10 +30,14 @@ int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilit
 	return site_add_fetch(site, fetch);
 }
 
+const struct traced *site_sole_traced(const struct site *site)
+{
+	return site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
+}
+
 const struct filter *site_filter(const struct site *site)
 {
-	const struct traced *traced =
-		site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
+	const struct traced *traced = site_sole_traced(site);
 
 	return traced && traced->may_be_filtered ? traced->capture->filter : NULL;
 }
@@ -50,8 +54,7 @@ static bool is_steady(const struct filter *filter)
 
 const struct filter *site_stack_filter(const struct site *site)
 {
-	const struct traced *traced =
-		site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
+	const struct traced *traced = site_sole_traced(site);
 
 	if (!site->has_stack || !traced || traced->may_be_filtered || !traced->capture->filter)
 		return NULL;

@@ -194,6 +194,9 @@ int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilit
 /* NO_FETCH if the site does not make this fetch. */
 int site_find_fetch(const struct site *site, const struct fetch *fetch);
 
+/* What the site reports, if that is all that it does; or NULL. */
+const struct traced *site_sole_traced(const struct site *site);
+
 /* What the engine may test in order to drop a hit, or NULL. It is in the first action's terms. */
 const struct filter *site_filter(const struct site *site);
 

@@ -326,6 +326,13 @@ bool proc_is_kernel_thread(pid_t tid)
 	return flags >= 0 && (flags & PF_KTHREAD);
 }
 
+bool proc_has_shadow_stack(pid_t tid)
+{
+	AUTO(free) char *status = file_read("/proc/%d/status", tid);
+
+	return status && strstr(status, "\nx86_Thread_features:\tshstk");
+}
+
 static bool read_memory_of(pid_t tid, uint64_t address, void *bytes, size_t size)
 {
 	struct iovec local = { bytes, size }, remote = { (void *)address, size };

@@ -93,6 +93,9 @@ bool proc_is_ending(pid_t pid);
 
 bool proc_is_kernel_thread(pid_t tid);
 
+/* Always false on arm64, where /proc does not say. */
+bool proc_has_shadow_stack(pid_t tid);
+
 /* Just after an exec: whether the program is set-uid, has capabilities, or is unreadable. */
 bool proc_is_privileged(pid_t pid);
 

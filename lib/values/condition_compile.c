@@ -175,11 +175,6 @@ static bool compile_side(const struct condition_compiler *context, struct side *
 	return true;
 }
 
-static bool tests_equality(enum comparison comparison)
-{
-	return comparison == COMPARE_EQUAL || comparison == COMPARE_UNEQUAL;
-}
-
 static bool tests_order(enum comparison comparison)
 {
 	return comparison == COMPARE_LESS || comparison == COMPARE_NOT_LESS ||
@@ -192,7 +187,7 @@ static bool needs_sign(const struct side *side, const struct side *other,
 {
 	if (side->is_literal || !lvalue_is_untyped(&side->value))
 		return false;
-	if (!tests_equality(comparison))
+	if (!comparison_is_equality(comparison))
 		return tests_order(comparison);
 	return other->expr->kind == EXPR_INTEGER && other->expr->integer < 0;
 }
@@ -207,7 +202,7 @@ static bool is_library_text(const struct condition_compiler *context, const stru
 static bool compile_sides(struct condition_compiler *context, enum comparison comparison,
 			  struct side *left, struct side *right, struct condition *out)
 {
-	bool is_equality = tests_equality(comparison);
+	bool is_equality = comparison_is_equality(comparison);
 	bool is_glob = comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
 	size_t text_length = 0;
 
@@ -271,7 +266,7 @@ static bool compile_node(struct condition_compiler *context, const struct expr *
 	if (expr->kind == EXPR_NOT)
 		return compile_node(context, expr->left, !is_negated, out);
 	if (expr->kind == EXPR_COMPARE && expr->right->kind == EXPR_VARIANT &&
-	    tests_equality(expr->comparison))
+	    comparison_is_equality(expr->comparison))
 		return compile_pattern(context, expr, is_negated, out);
 
 	struct condition *condition = arena_alloc(context->entry->arena, sizeof(*condition));

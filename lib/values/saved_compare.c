@@ -17,11 +17,6 @@ struct value saved_literal(const struct expr *expr)
 	return (struct value){ .kind = VALUE_SIGNED, .integer = expr->integer };
 }
 
-static bool is_equality(enum comparison comparison)
-{
-	return comparison == COMPARE_EQUAL || comparison == COMPARE_UNEQUAL;
-}
-
 static bool is_glob(enum comparison comparison)
 {
 	return comparison == COMPARE_MATCHES || comparison == COMPARE_DIFFERS;
@@ -92,7 +87,7 @@ static void settle_nil(enum comparison comparison, struct saved_side *side,
 	bool is_zero = other->expr->kind == EXPR_INTEGER && !other->expr->integer &&
 		       !is_character(other->expr) && side->value.kind == VALUE_STRING;
 
-	if (is_equality(comparison) && (other->expr->kind == EXPR_NIL || is_zero) &&
+	if (comparison_is_equality(comparison) && (other->expr->kind == EXPR_NIL || is_zero) &&
 	    !is_number(&side->value) && is_present(&side->value) != VERDICT_OPEN)
 		set_integer(side, is_present(&side->value) == VERDICT_YES);
 }
@@ -138,10 +133,10 @@ static const char *settle_number(enum comparison comparison, const struct saved_
 		return "its width was not saved (give its type, as in ret:u32)";
 	else if (value->integer < 0 && *number > INT8_MAX && *number <= UINT8_MAX &&
 		 value->kind == VALUE_CHAR &&
-		 (is_character(literal->expr) || is_equality(comparison)))
+		 (is_character(literal->expr) || comparison_is_equality(comparison)))
 		*number -= UINT8_MAX + 1;
-	else if (value->kind == VALUE_REGISTER && is_equality(comparison) && *number > INT64_MAX &&
-		 *number <= UINT64_MAX)
+	else if (value->kind == VALUE_REGISTER && comparison_is_equality(comparison) &&
+		 *number > INT64_MAX && *number <= UINT64_MAX)
 		*number = (int64_t)*number;
 	return NULL;
 }
@@ -195,7 +190,7 @@ static const char *settle(enum comparison comparison, struct saved_side *side,
 
 static const char *check_text(enum comparison comparison, const struct value *other)
 {
-	if (!is_equality(comparison) && !is_glob(comparison))
+	if (!comparison_is_equality(comparison) && !is_glob(comparison))
 		return "strings are compared by ==, !=, ~ and !~";
 	if (other->kind == VALUE_STRING || other->kind == VALUE_NAME || is_null(other))
 		return NULL;
@@ -216,7 +211,7 @@ static const char *check_kinds(enum comparison comparison, const struct saved_si
 	if (is_glob(comparison))
 		return "it was not saved as a string";
 	if (a->kind == VALUE_NAME || b->kind == VALUE_NAME)
-		return is_equality(comparison) && (right->is_name || a->kind == b->kind)
+		return comparison_is_equality(comparison) && (right->is_name || a->kind == b->kind)
 			       ? NULL
 			       : NUMBER_NOT_SAVED;
 	if (value_has_parts(a) || value_has_parts(b))
@@ -260,6 +255,6 @@ bool saved_compare_doubts_sign(enum comparison comparison, const struct saved_si
 	    side->value.integer <= INT32_MAX || side->value.integer > UINT32_MAX ||
 	    comparison == COMPARE_SHARES_BITS || comparison == COMPARE_SHARES_NONE)
 		return false;
-	return !is_equality(comparison) ||
+	return !comparison_is_equality(comparison) ||
 	       (other->expr->kind == EXPR_INTEGER && other->expr->integer < 0);
 }

@@ -65,7 +65,7 @@ static struct saved_test *build(struct saved_condition *condition, const struct 
 	if (expr->kind == EXPR_NOT)
 		return build(condition, expr->left, !is_negated);
 	if (expr->kind == EXPR_COMPARE && expr->right->kind == EXPR_VARIANT &&
-	    (expr->comparison == COMPARE_EQUAL || expr->comparison == COMPARE_UNEQUAL))
+	    comparison_is_equality(expr->comparison))
 		return build_pattern(condition, expr, is_negated);
 
 	struct saved_test *test = arena_alloc(&condition->request->arena, sizeof(*test));

@@ -7,8 +7,7 @@
  */
 const struct filter *gate_plan_filter(const struct site *site)
 {
-	const struct traced *traced =
-		site->actions.count == 1 ? action_traced(site->actions.items) : NULL;
+	const struct traced *traced = site_sole_traced(site);
 
 	if (!traced || traced->function.span_marks.begins || capture_tests_result(traced->capture))
 		return NULL;

@@ -88,17 +88,10 @@ static bool check_go_plugins(const installation_vector *staged, struct error *er
 	return true;
 }
 
-static bool has_shadow_stack(pid_t tid)
-{
-	AUTO(free) char *status = file_read("/proc/%d/status", tid);
-
-	return status && strstr(status, "\nx86_Thread_features:\tshstk");
-}
-
 static bool escape(int memory_fd, struct resume_point *point, const struct displaced *displaced,
 		   struct error *err)
 {
-	if (displaced->is_after_call && has_shadow_stack(point->tid))
+	if (displaced->is_after_call && proc_has_shadow_stack(point->tid))
 		return fail(err,
 			    "thread %d has a shadow stack, and is just before a call that would be "
 			    "patched (try again)",
