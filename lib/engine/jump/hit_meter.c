@@ -14,7 +14,6 @@ enum {
 	PRIOR_SAMPLES = 3,
 };
 
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define TAKE_COUNT(variable) __atomic_exchange_n(&(variable), 0, __ATOMIC_RELAXED)
 
 void hit_meter_begin(struct ring_set *rings, const struct engine_options *options)
@@ -62,7 +61,7 @@ static void take_counts(struct hit_meter *meter, const struct ring_set *rings,
 		for (size_t i = 0; i < count; i++) {
 			const struct site *site = rings->formats.items[i].site;
 
-			if (!LOAD(slots[i].hits) || !site)
+			if (!__atomic_load_n(&slots[i].hits, __ATOMIC_RELAXED) || !site)
 				continue;
 			take_slot(meter, &slots[i], &meter->sites.items[i]);
 			if (site->is_refused)
@@ -78,8 +77,9 @@ static unsigned count_waiting_lanes(const struct shared_ring *ring)
 	for (unsigned i = 0; i < ring->shape.lane_count; i++) {
 		const struct lane *lane = &ring->header->lanes[i];
 
-		count +=
-			LOAD(lane->has_waiters) && LOAD(lane->stalled_tail) != LOAD(lane->tail) + 1;
+		count += __atomic_load_n(&lane->has_waiters, __ATOMIC_RELAXED) &&
+			 __atomic_load_n(&lane->stalled_tail, __ATOMIC_RELAXED) !=
+				 __atomic_load_n(&lane->tail, __ATOMIC_RELAXED) + 1;
 	}
 	return count;
 }

@@ -32,8 +32,6 @@ enum {
 /* No count is believed that a year of hits would not reach. */
 #define MAX_LOST ((uint64_t)1 << 52)
 
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
-
 /* The part of a lane that has been copied. */
 struct chunk {
 	struct lane_reader *reader;
@@ -245,7 +243,7 @@ static void give_back(struct lane_reader *reader)
 	__atomic_store_n(&lane->tail, reader->tail, __ATOMIC_SEQ_CST);
 	__atomic_add_fetch(&lane->pulse, 1, __ATOMIC_SEQ_CST);
 	/* A writer that is woken for less than this would soon sleep again. */
-	if (LOAD(lane->head) - reader->tail <= reader->size / 2 &&
+	if (__atomic_load_n(&lane->head, __ATOMIC_ACQUIRE) - reader->tail <= reader->size / 2 &&
 	    __atomic_exchange_n(&lane->has_waiters, 0, __ATOMIC_SEQ_CST))
 		syscall(SYS_futex, &lane->pulse, FUTEX_WAKE, INT_MAX);
 }
@@ -273,9 +271,10 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 		return;
 
 	/* In this order, the losses come before that time, and the records before them are read. */
-	uint64_t lost = reader->has_goroutines ? LOAD(reader->lane->lost) : 0;
+	uint64_t lost =
+		reader->has_goroutines ? __atomic_load_n(&reader->lane->lost, __ATOMIC_ACQUIRE) : 0;
 	uint64_t lost_ns = lost > reader->lost_seen ? clock_now_ns() : 0;
-	uint64_t head = LOAD(reader->lane->head) & -(uint64_t)WORD;
+	uint64_t head = __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE) & -(uint64_t)WORD;
 
 	if (is_final && !reader->final_head)
 		reader->final_head = head + 1;
@@ -290,7 +289,8 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 	} else if (head != reader->tail) {
 		read_chunk(&(struct chunk){ reader, *clock, now_ns, .is_final = is_final }, head);
 	}
-	if (reader->is_held_up || LOAD(reader->lane->tail) != reader->tail)
+	if (reader->is_held_up ||
+	    __atomic_load_n(&reader->lane->tail, __ATOMIC_ACQUIRE) != reader->tail)
 		give_back(reader);
 	reader->has_more = head != reader->tail;
 	/* The lane's next writer would mark the gap, but the goroutine may go on in another. */
@@ -303,7 +303,7 @@ void lane_reader_fill(struct lane_reader *reader, const struct tick_clock *clock
 
 uint64_t lane_reader_count_lost(const struct lane_reader *reader)
 {
-	uint64_t lost = LOAD(reader->lane->lost);
+	uint64_t lost = __atomic_load_n(&reader->lane->lost, __ATOMIC_ACQUIRE);
 
 	return reader->damaged +
 	       (lost > reader->lost_seen && lost < MAX_LOST ? lost : reader->lost_seen);
