@@ -206,6 +206,7 @@ static bool is_at_watched_call(pid_t tid, const struct user_regs_struct *registe
 	return memcmp(&word, arch_system_call.bytes, arch_system_call.size) == 0;
 }
 
+/* As is_past_hook(), but with no hooks to look up yet, so by the number of the call. */
 bool call_watch_may_keep(const frozen_vector *threads)
 {
 	struct user_regs_struct registers;

@@ -9,8 +9,8 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-#include "arch/relocate.h"
 #include "base/file.h"
+#include "engine/jump/hop_pads.h"
 #include "engine/jump/mapped_code.h"
 #include "process/follow.h"
 #include "process/patched_maps.h"
@@ -162,15 +162,14 @@ static void lower_semaphores(const struct code_editor *editor, const struct plac
 static bool pass_pads(struct code_editor *editor, const struct placed_file *placed,
 		      struct error *err)
 {
-	uint8_t code[MAX_INSTRUCTION_SIZE];
-	struct instruction jump;
-
 	vector_each(point, &editor->points) {
-		if (windows_has_pad(placed->copy.edition->windows, point->pc - placed->bias) &&
-		    file_read_at(editor->memory, code, jump_facts.jump_size, (off_t)point->pc) &&
-		    arch_decode(code, jump_facts.jump_size, point->pc, &jump) &&
-		    jump.flow == FLOW_JUMP && range_has(placed->stubs, jump.target) &&
-		    !resume_point_move(point, editor->memory, jump.target))
+		if (!windows_has_pad(placed->copy.edition->windows, point->pc - placed->bias))
+			continue;
+
+		uint64_t target = hop_pads_target(editor->memory, point->pc);
+
+		if (range_has(placed->stubs, target) &&
+		    !resume_point_move(point, editor->memory, target))
 			return fail_errno(err, "thread %d cannot be moved", point->tid);
 	}
 	return true;

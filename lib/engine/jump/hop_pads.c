@@ -68,16 +68,23 @@ static bool may_be_pad(int memory_fd, const struct mapping *pages, uint64_t pc)
 	return false;
 }
 
+uint64_t hop_pads_target(int memory_fd, uint64_t pc)
+{
+	uint8_t code[MAX_INSTRUCTION_SIZE];
+
+	return file_read_at(memory_fd, code, jump_facts.jump_size, (off_t)pc)
+		       ? jump_target(code, jump_facts.jump_size, pc)
+		       : 0;
+}
+
 void hop_pads_pass(const struct leftovers *leftovers, struct resume_point *point)
 {
 	const struct mapping *pages = leftovers_at(&leftovers->pages, point->pc);
-	uint8_t code[MAX_INSTRUCTION_SIZE];
 
-	if (!jump_facts.hop_size || !pages || point->is_in_call ||
-	    !file_read_at(leftovers->memory_fd, code, jump_facts.jump_size, (off_t)point->pc))
+	if (!jump_facts.hop_size || !pages || point->is_in_call)
 		return;
 
-	uint64_t target = jump_target(code, jump_facts.jump_size, point->pc);
+	uint64_t target = hop_pads_target(leftovers->memory_fd, point->pc);
 
 	if (leftovers_at(&leftovers->stubs, target) &&
 	    may_be_pad(leftovers->memory_fd, pages, point->pc))
