@@ -8,7 +8,6 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/fingerprint.h"
 #include "binary/go_version.h"

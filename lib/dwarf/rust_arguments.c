@@ -10,7 +10,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "dwarf/dead_arguments.h"
 #include "dwarf/rust_layout.h"
 

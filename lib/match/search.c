@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "match/explicit_loader.h"
 #include "match/ifunc_resolved.h"
-#include "match/import_library.h"
 #include "match/no_match.h"
 #include "match/query.h"
 #include "pattern/file_pattern.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plan/exits.h"
 
-#include "binary/go.h"
 #include "code/stack_height.h"
 #include "plan/function.h"
 

@@ -2,7 +2,6 @@
 #include "plan/return_sites.h"
 
 #include "arch/hit.h"
-#include "base/text.h"
 #include "binary/lsda.h"
 #include "binary/symbols.h"
 #include "plan/plan_values.h"

@@ -13,7 +13,6 @@
 #include "arch/restart.h"
 #include "arch/system_call.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "process/maps.h"
 #include "process/proc.h"
 #include "process/seccomp.h"

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "process/comm.h"
 #include "process/kernel_features.h"
 #include "process/thread_stop.h"

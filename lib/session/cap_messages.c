@@ -3,7 +3,6 @@
 
 #include <poll.h>
 
-#include "base/text.h"
 #include "session/site_names.h"
 
 enum {

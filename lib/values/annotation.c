@@ -3,7 +3,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "values/builtin.h"
 #include "values/c_sockets.h"
 #include "values/c_types.h"

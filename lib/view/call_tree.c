@@ -10,7 +10,6 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "view/color.h"
 #include "view/text_value.h"
 

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 enum {
 	READER_POLL_MS = 10,
