@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binary/debug_format.h"
 
-#include <dlfcn.h>
-
 #include "base/text.h"
 #include "binary/sections.h"
 
@@ -29,6 +27,9 @@ const char *debug_format_compression_obstacle(Elf *elf)
 	}
 	return NULL;
 }
+
+/* Its address is NULL in a libdw that cannot follow .debug_sup. It is not called. */
+static void libdw_debug_sup(void) __attribute__((weakref("dwelf_dwarf_debug_sup")));
 
 struct supplement_link {
 	bool is_supplement;
@@ -65,7 +66,7 @@ const char *debug_format_supplement_obstacle(Dwarf *dwarf)
 
 	if (!read_link(dwarf, &wanted) || wanted.is_supplement)
 		return NULL;
-	if (!dlsym(RTLD_DEFAULT, "dwelf_dwarf_debug_sup"))
+	if (!libdw_debug_sup)
 		return "part of it is in a supplementary file (.debug_sup), which this libdw cannot follow "
 		       "(use a later elfutils, or dwz without --dwarf-5)";
 
