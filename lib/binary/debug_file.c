@@ -15,6 +15,7 @@
 #include "binary/debug_download.h"
 #include "binary/debug_format.h"
 #include "binary/debug_search.h"
+#include "binary/debug_server.h"
 #include "binary/mini_debug.h"
 #include "binary/sections.h"
 
@@ -91,6 +92,8 @@ void debug_file_advise(struct binary *binary, struct buffer *out)
 		buffer_format(out, "put %.100s beside it, or ", link);
 	if (!build_id)
 		buffer_text(out, "build it again without stripping it");
+	else if (!debug_server_is_supported())
+		buffer_format(out, "install the debug package that has %s", path);
 	else if (!debug_download_is_enabled())
 		buffer_format(out, "set DEBUGINFOD_URLS, or install the debug package that has %s",
 			      path);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "binary/debug_download.h"
+#include "binary/debug_server.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -152,8 +153,7 @@ static void try_servers(struct debug_candidates *search)
 	int fd = debug_download_from_cache(lookup->build_id);
 
 	if (fd < 0 && !lookup->is_offline)
-		fd = debug_download_from_servers(lookup->build_id, lookup->subject,
-						 lookup->reporter);
+		fd = debug_server_download(lookup->build_id, lookup->subject, lookup->reporter);
 	consider(search, fd, -1, "debuginfod's file", NULL);
 }
 

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <pwd.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -12,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "process/account.h"
 
 static int check_runnable(const char *path)
 {
@@ -73,19 +72,9 @@ bool launch_is_script(const char *path)
 	return fd >= 0 && file_read_at(fd, magic, sizeof(magic), 0) && memcmp(magic, "#!", 2) == 0;
 }
 
-static const struct passwd *find_user(const char *user)
-{
-	const struct passwd *found = getpwnam(user);
-
-	if (!found && text_is_decimal(user) && strlen(user) < 10)
-		found = getpwuid(strtoul(user, NULL, 10));
-	return found;
-}
-
 static bool become(const struct passwd *user)
 {
-	return initgroups(user->pw_name, user->pw_gid) == 0 && setgid(user->pw_gid) == 0 &&
-	       setuid(user->pw_uid) == 0;
+	return account_set_groups(user) && setgid(user->pw_gid) == 0 && setuid(user->pw_uid) == 0;
 }
 
 struct failure {
@@ -154,11 +143,11 @@ static bool explain_failure(const struct launch *launch, int channel, int *exec_
 bool launch_start(const struct launch *launch, const char *path, pid_t *pid, int *exec_errno,
 		  struct error *err)
 {
-	const struct passwd *user = launch->user ? find_user(launch->user) : NULL;
+	const struct passwd *user = NULL;
 	int ends[2];
 
-	if (launch->user && !user)
-		return fail(err, "cannot run as '%s': no such user", launch->user);
+	if (launch->user && !account_find(launch->user, &user, err))
+		return false;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return fail_errno(err, "cannot start %s", launch->argv[0]);
 

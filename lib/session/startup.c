@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "match/listing.h"
+#include "process/account.h"
 #include "process/attach.h"
 #include "process/kernel_features.h"
 #include "process/loader_wait.h"
@@ -45,8 +46,11 @@ static bool open_program(const struct launch *launch, struct target *target, str
 		search_expect_script(search);
 	else if (!mapped_files_open_path(&search->files, 0, path, &binary, err))
 		return false;
-	return target_launch(target, launch, path, err) &&
-	       kernel_features_check_ptrace(target->program, err);
+	if (!target_launch(target, launch, path, err))
+		return false;
+	if (launch->user)
+		account_check_group_sources(launch->user, search->files.reporter);
+	return kernel_features_check_ptrace(target->program, err);
 }
 
 /* After the program has started, so that it keeps the limit that it was given. */
