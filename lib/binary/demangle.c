@@ -2,8 +2,12 @@
 #include "binary/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora and RHEL have it */
+#endif
 
 #include "base/clock.h"
 #include "base/memory.h"

@@ -16,6 +16,9 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+/* For the rseq request, which glibc lacks before 2.35. It has to follow sys/ptrace.h. */
+#include <linux/ptrace.h>
+
 #include "arch/continuation.h"
 #include "arch/injection.h"
 #include "base/clock.h"
@@ -190,7 +193,7 @@ static bool set_signal_mask(pid_t tid, uint64_t mask)
 /* The kernel would have done this for the stop, but will not see the thread in the sequence. */
 static void abort_restartable_sequence(struct borrowed *borrowed)
 {
-	struct __ptrace_rseq_configuration registered = { 0 };
+	struct ptrace_rseq_configuration registered = { 0 };
 	int memory = borrowed->memory_fd;
 	struct rseq_cs sequence;
 	struct rseq area;
