@@ -16,14 +16,11 @@ CFLAGS ?= -O2 -g
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 # What only one processor needs.
-LIBRARIES_x86_64 = Zydis/Zydis.h:libzydis-dev
 LIBS_x86_64 = -lZydis
 
-# A header of each library, and the Debian package that has it.
-LIBRARIES = libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:libiberty-dev \
-	    tracefs.h:libtracefs-dev kbuffer.h:libtraceevent-dev lzma.h:liblzma-dev \
-	    elfutils/debuginfod.h:libdebuginfod-dev yajl/yajl_parse.h:libyajl-dev $(LIBRARIES_$(ARCH))
-BUILD_PACKAGES = gcc libc6-dev pkg-config $(foreach l,$(LIBRARIES),$(lastword $(subst :, ,$l)))
+# Knows each library's least version, and its package for apt and for dnf.
+LIBRARIES = cmd/package/libraries
+BUILD_PACKAGES = gcc pkg-config $(shell $(LIBRARIES) packages $(ARCH))
 
 ifdef ELFUTILS
 $(if $(wildcard $(ELFUTILS)/lib/libdw.so),,$(error there is no lib/libdw.so in $(ELFUTILS)))
@@ -58,26 +55,22 @@ all: $(BUILD)/utrace
 $(BUILD)/utrace: $(CMD_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libutrace.a
 	$(LINK) -o $@ $^ $(LIBS)
 
-$(BUILD)/libutrace.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/libutrace.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o) Makefile
 	@$(RM) $@
-	@$(AR) qcs $@ $^
+	@$(AR) qcs $@ $(filter %.o,$^)
 
-$(BUILD)/%.o: %.c Makefile | $(BUILD)/libraries-found
+$(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/libraries-found: Makefile
-	@missing=; \
-	command -v $(firstword $(CC)) >/dev/null || missing=" gcc"; \
-	command -v $(PKG_CONFIG) >/dev/null || missing="$$missing pkg-config"; \
-	for library in $(LIBRARIES); do \
-		echo "#include <$${library%:*}>" | \
-			$(CC) $(CPPFLAGS_ALL) $$($(PKG_CONFIG) --cflags libtraceevent 2>/dev/null) \
-			-E - >/dev/null 2>&1 || missing="$$missing $${library#*:}"; \
-	done; \
-	[ -z "$$missing" ] || { echo "missing packages: apt-get install$$missing" >&2; exit 1; }
+# An edit of this file compiles everything again only if it changes the flags.
+$(BUILD)/flags: $(BUILD)/libraries-found ;
+$(BUILD)/libraries-found: Makefile $(LIBRARIES)
+	@PKG_CONFIG='$(PKG_CONFIG)' $(LIBRARIES) check $(ARCH) $(CC) $(CPPFLAGS_ALL)
 	@mkdir -p $(@D) && touch $@
+	@flags=$$(echo $(COMPILE)); \
+	[ "$$flags" = "$$(cat $(@D)/flags 2>/dev/null)" ] || echo "$$flags" >$(@D)/flags
 
 # Some builds of elfutils have a libdebuginfod that does nothing, so the system's is found first.
 ifdef ELFUTILS

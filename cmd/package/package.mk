@@ -11,7 +11,7 @@ OUT ?= $(BUILD)
 
 DEB_PACKAGES = dpkg-dev binutils
 TEST_PACKAGES += $(DEB_PACKAGES) bash-completion
-LINT_SHELL += cmd/completion.bash cmd/package/make-deb
+LINT_SHELL += cmd/completion.bash cmd/package/make-deb $(LIBRARIES)
 # A guest has no package database.
 VM_NATIVE_ONLY += --deselect test_install.py::test_the_package_holds_a_program_that_traces
 
