@@ -12,11 +12,8 @@ import pytest
 from harness import ROOT
 from harness.runs import JSON, UTRACE
 
-INSTALLED = {"bin/utrace", "share/bash-completion/completions/utrace", "share/man/man1/utrace.1",
-             "share/man/man5/utrace-trace.5", "share/man/man7/utrace-engines.7",
-             "share/man/man7/utrace-internals.7", "share/man/man7/utrace-jump.7",
-             "share/man/man7/utrace-questions.7",
-             "share/man/man7/utrace-types.7", "share/man/man7/utrace-values.7"}
+INSTALLED = {"bin/utrace", "share/bash-completion/completions/utrace",
+             *(f"share/man/man{page.suffix[1]}/{page.name}" for page in (ROOT / "man").iterdir())}
 
 
 @pytest.fixture
