@@ -3,7 +3,8 @@
 # The recorder runs in the target, so it takes none of the user's flags. It is linked by itself,
 # which proves that it needs no library, and goes into utrace as data.
 
-RECORDER_SOURCES = $(wildcard lib/recorder/*.c) $(wildcard lib/arch/$(ARCH)/recorder_*.S)
+RECORDER_SOURCES = $(filter-out %/image.c,$(wildcard lib/recorder/*.c)) \
+		   $(wildcard lib/arch/$(ARCH)/recorder_*.S)
 RECORDER_FLAGS_x86_64 = -fcf-protection=none -mno-red-zone -mprfchw
 # Go's signal handler takes x28 for the goroutine, and x18 may be a shadow call stack.
 RECORDER_FLAGS_aarch64 = -ffixed-x18 -ffixed-x28 \
@@ -19,8 +20,9 @@ $(BUILD)/recorder.bin: $(RECORDER_SOURCES) $(wildcard lib/recorder/*.h) lib/valu
 		-Wl,--build-id=none -o $(BUILD)/recorder.elf $(RECORDER_SOURCES)
 	@$$($(CC) -print-prog-name=objcopy) -O binary -j .text $(BUILD)/recorder.elf $@
 
-$(BUILD)/lib/recorder/image.o: lib/recorder/image.S $(BUILD)/recorder.bin
+# Link-time optimization would hide from the archive's index what top-level assembly defines.
+$(BUILD)/lib/recorder/image.o: lib/recorder/image.c $(BUILD)/recorder.bin $(BUILD)/flags
 	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) -DRECORDER_IMAGE='"$(BUILD)/recorder.bin"' -c -o $@ $<
+	@$(COMPILE) -fno-lto -Wa,-I$(BUILD) -c -o $@ $<
 
 $(BUILD)/libutrace.a: $(BUILD)/lib/recorder/image.o
