@@ -2,7 +2,6 @@
 """-j -p on a process that is shut in: namespaces, filters, and files that are out of its reach."""
 
 import os
-import signal
 from pathlib import Path
 
 import pytest
@@ -34,11 +33,6 @@ def only_child(process):
     return int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text())
 
 
-def ended(run):
-    run.signal(signal.SIGINT)
-    return run.wait(None)
-
-
 def arguments(run):
     return [call["args"] for call in run.trace.calls]
 
@@ -62,7 +56,7 @@ def test_root_has_the_values_of_a_container_with_a_filter_and_no_files(utrace, s
     for _ in range(2):
         run = utrace.start(JSON, "greet", "-p", pid).armed()
         container.tell("greet", "thread", "fork")
-        assert arguments(ended(run)) == [GREETING] * 3
+        assert arguments(run.interrupt()) == [GREETING] * 3
         assert [call.pid == pid for call in run.trace.calls] == [True, True, False]
         wait_for_layout(pid, before)
         wait_until_restored(pid)
@@ -75,7 +69,7 @@ def test_the_owner_attaches_to_a_container_from_outside(utrace, spawn, program, 
     pid = only_child(container)
     run = utrace.start(JSON, "greet", "-p", pid, **as_owner).armed()
     container.tell("greet", "thread", "fork", "chroot")
-    assert arguments(ended(run)) == [GREETING] * 3
+    assert arguments(run.interrupt()) == [GREETING] * 3
     wait_until_restored(pid)
     container.finish()
 
@@ -87,7 +81,7 @@ def test_one_threads_fatal_filter_keeps_all_stubs_from_system_calls(utrace, spaw
     tenant = spawn.ready(program, "mild-filter", how)
     run = utrace.attach(tenant, JSON, "greet")
     tenant.tell(order)
-    [call] = ended(run).trace.calls
+    [call] = run.interrupt().trace.calls
     assert "seccomp" in call["unavailable"]["name"]
     tenant.finish()
 
@@ -110,7 +104,7 @@ def test_a_filter_that_comes_later_does_not_keep_the_patches_in(utrace, spawn, p
     tenant = spawn.ready(program, **as_nobody())
     run = utrace.attach(tenant, JSON, "greet", **as_owner)
     tenant.tell("harsh-filter", "greet")
-    assert ended(run).trace.counts() == {"greet": 1}
+    assert run.interrupt().trace.counts() == {"greet": 1}
     [pages] = [each for each in patched_pages(tenant.pid) if program.name in each.path]
     original = program.read_bytes()[pages.offset:]
     wait_until(lambda: original.startswith(read_memory(tenant.pid, pages.start, pages.end)),
@@ -136,7 +130,7 @@ def test_a_full_table_of_descriptors_is_as_it_was_afterwards(utrace, spawn, prog
     run = utrace.attach(tenant, JSON, "greet")
     assert descriptors() == before
     tenant.tell("greet")
-    assert arguments(ended(run)) == [GREETING]
+    assert arguments(run.interrupt()) == [GREETING]
     wait_until_restored(tenant.pid)
     assert descriptors() == before
     tenant.finish()
@@ -150,7 +144,7 @@ def test_files_that_are_deleted_during_the_trace_are_mapped_back(utrace, spawn, 
     for file in program, *(workdir / "private").iterdir():
         file.unlink()
     tenant.tell("thread")
-    assert arguments(ended(run)) == [GREETING]
+    assert arguments(run.interrupt()) == [GREETING]
     wait_for_layout(tenant.pid, before)
     tenant.tell("thread")
     tenant.finish()
@@ -175,7 +169,7 @@ def test_a_process_with_musl_is_not_stopped_at_its_system_calls(utrace, spawn, p
                                         flags=["-O0", *headers, *flags]))
     run = utrace.attach(tenant, JSON, "greet")
     tenant.tell("greet", "thread", "fork")
-    assert arguments(ended(run)) == [GREETING] * 3
+    assert arguments(run.interrupt()) == [GREETING] * 3
     assert not run.findall("every system call")
     tenant.finish()
 
@@ -196,7 +190,7 @@ def test_root_attaches_again_and_again_after_an_upgrade(utrace, upgraded):
     for _ in range(2):
         run = utrace.attach(upgraded, JSON, "greet")
         upgraded.tell("thread", "fork")
-        assert arguments(ended(run)) == [GREETING] * 2
+        assert arguments(run.interrupt()) == [GREETING] * 2
         wait_for_layout(upgraded.pid, before)
     upgraded.finish()
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """-j -p beside a debugger or a second utrace, in each order. The target survives them all."""
 
-import signal
 
 import pytest
 
@@ -41,11 +40,6 @@ class Debugger:
         self.gdb.expect("obeyed$", count + 1)
 
 
-def ended(run):
-    run.signal(signal.SIGINT)
-    return run.wait(None)
-
-
 def refusal(utrace, target, *args):
     run = utrace("-p", target.pid, *args, status=FAILED)
     return run.messages[-1]
@@ -75,7 +69,7 @@ def test_a_debugger_can_break_anywhere_but_in_a_patched_page(utrace, spawn, tena
     assert debugger.gdb.findall("Breakpoint 2, elsewhere")
     debugger.gdb.finish()
     tenant.tell("greet")
-    assert ended(run).trace.ends("greet") == {"return": 2}
+    assert run.interrupt().trace.ends("greet") == {"return": 2}
     wait_until_restored(tenant.pid)
     assert tenant.finish().tally() == {"greet": 2, "elsewhere": 1}
 
@@ -84,7 +78,7 @@ def test_the_patches_come_out_once_a_debugger_that_outstays_the_trace_has_left(u
                                                                                tenant):
     run = utrace.attach(tenant, "greet")
     debugger = Debugger(spawn, tenant)
-    assert ended(run).findall(f"^utrace: process {tenant.pid} has another tracer")
+    assert run.interrupt().findall(f"^utrace: process {tenant.pid} has another tracer")
     tenant.send("greet\nthread\nelsewhere\n")
     debugger.do("break elsewhere", "continue")
     debugger.gdb.finish()
@@ -97,7 +91,7 @@ def test_a_second_jump_engine_is_refused_until_the_first_has_gone(utrace, tenant
     first = utrace.attach(tenant, JSON, "greet")
     assert "another utrace" in refusal(utrace, tenant, "elsewhere")
     tenant.tell("greet", "thread")
-    assert ended(first).trace.counts() == {"greet": 2}
+    assert first.interrupt().trace.counts() == {"greet": 2}
     wait_until_restored(tenant.pid)
     second = utrace.attach(tenant, JSON, "elsewhere")
     tenant.tell("greet", "elsewhere")
@@ -132,7 +126,7 @@ def test_the_engine_that_has_a_page_first_keeps_it(utrace, tenant, first, second
     run = utrace.attach(tenant, JSON, first, "greet")
     assert utrace("-p", tenant.pid, second, "greet", status=FAILED).findall(cause)
     tenant.tell("greet", "thread")
-    assert ended(run).trace.ends("greet") == {"return": 2}
+    assert run.interrupt().trace.ends("greet") == {"return": 2}
     wait_until_restored(tenant.pid)
     tenant.finish()
 
@@ -141,7 +135,7 @@ def test_the_engine_that_has_a_page_first_keeps_it(utrace, tenant, first, second
 def test_a_uprobe_beside_a_hook_in_the_c_library_is_a_reason_to_refuse(utrace, tenant):
     run = utrace.attach(tenant, UPROBES, "mprotect@libc.so.6")
     assert "another tracer has a uprobe" in refusal(utrace, tenant, "greet")
-    ended(run)
+    run.interrupt()
     wait_until(lambda: is_untouched(tenant.pid), "all of both runs to be gone")
     tenant.tell("thread")
     tenant.finish()

@@ -28,11 +28,6 @@ def standing(programs, spawn):
     return target
 
 
-def detach(run):
-    run.signal(signal.SIGINT)
-    return run.wait(None)
-
-
 def left_behind(pid):
     return [each.path for each in mappings(pid) if "/memfd:utrace" in each.path]
 
@@ -73,7 +68,7 @@ def test_signal_handlers_return_into_code_that_was_patched_meanwhile(utrace, sta
     run = utrace.attach(standing, JSON, function)
     standing.tell("release")
     # Those that stood at the first instruction, one for each way of waiting, begin a call.
-    assert detach(run).trace.counts() == {function: 4}
+    assert run.interrupt().trace.counts() == {function: 4}
     standing.finish()
 
 
@@ -85,7 +80,7 @@ def test_a_thread_that_is_stopped_inside_a_window_goes_on(utrace, standing):
     run = utrace.attach(standing, *QUIET, "straight")
     standing.signal(signal.SIGCONT)
     standing.tell("release")
-    detach(run)
+    run.interrupt()
     standing.finish()
 
 
@@ -96,7 +91,7 @@ def test_signal_handlers_return_to_pads_and_stubs_after_the_trace(utrace, standi
     assert ("a hop" in windows) == (function == "hopper")
     run = utrace.attach(standing, *QUIET, function)
     standing.tell(function)
-    detach(run)
+    run.interrupt()
     wait_until_restored(standing.pid)
     assert rings(standing.pid)
     standing.tell("release")
@@ -107,12 +102,12 @@ def test_signal_handlers_return_to_pads_and_stubs_after_the_trace(utrace, standi
 def test_windows_that_old_stubs_would_jump_into_are_refused(utrace, standing):
     run = utrace.attach(standing, *QUIET, "straight")
     standing.tell("straight")
-    detach(run)
+    run.interrupt()
     wait_until(lambda: not janitors_of(run), "the janitor to finish")
     assert "still in the stubs of an earlier trace" in utrace.refused(
         "-p", standing.pid, "straight+4")
     standing.tell("release")
-    detach(utrace.attach(standing, *QUIET, "straight+4"))
+    utrace.attach(standing, *QUIET, "straight+4").interrupt()
     standing.finish()
 
 
@@ -122,7 +117,7 @@ def test_threads_that_a_handler_has_switched_away_from_go_on(utrace, programs, s
     target.tell("run")
     run = utrace.attach(target, *QUIET, "add_four")
     target.tell("run")
-    detach(run)
+    run.interrupt()
     wait_until_restored(target.pid)
     target.tell("run")
     target.finish()
@@ -134,7 +129,7 @@ def test_busy_threads_leave_the_stubs_and_the_mappings_are_as_before(utrace, sta
     for _ in range(3):
         run = utrace.attach(standing, *QUIET, "straight")
         standing.tell("catch", "release")
-        detach(run)
+        run.interrupt()
         wait_until_mapped_as(standing.pid, before)
     standing.finish()
 
@@ -144,15 +139,15 @@ def test_stubs_that_a_handler_will_return_to_stay_until_a_later_attach(utrace, s
     before = mappings(standing.pid)
     run = utrace.attach(standing, *QUIET, "straight")
     standing.tell("catch")
-    detach(run)
+    run.interrupt()
     wait_until(lambda: len(left_behind(standing.pid)) == 3, "only stubs, state and ring to stay")
     kept = left_behind(standing.pid)
 
-    detach(utrace.attach(standing, *QUIET, "straight"))
+    utrace.attach(standing, *QUIET, "straight").interrupt()
     wait_until(lambda: left_behind(standing.pid) == kept, "no more to stay than before")
 
     standing.tell("release")
-    detach(utrace.attach(standing, *QUIET, "straight"))
+    utrace.attach(standing, *QUIET, "straight").interrupt()
     wait_until_mapped_as(standing.pid, before)
     standing.finish()
 
@@ -215,7 +210,7 @@ def test_the_stubs_stay_for_a_copy_that_has_replaced_patched_code(utrace, progra
     target = spawn.ready(program, env=private_system(programs, program))
     run = utrace.attach(target, *QUIET, "*")
     target.tell("mremap", "call")
-    detach(run)
+    run.interrupt()
     wait_until(lambda: not janitors_of(run), "the janitor to finish")
     assert rings(target.pid)
     target.tell("call")

@@ -3,6 +3,7 @@
 
 import os
 import re
+import signal
 from collections import namedtuple
 from functools import cached_property
 from pathlib import Path
@@ -101,6 +102,11 @@ class Run(Process):
             wait_until(lambda: not tracees(self.pid), f"run {self.pid} to let its program go")
         wait_until(lambda: not tracefs.leftovers(self.pid), f"run {self.pid} to leave tracefs")
         return self
+
+    def interrupt(self):
+        """Ends it as Ctrl-C would, with any status. Returns self."""
+        self.signal(signal.SIGINT)
+        return self.wait(None)
 
     def wait(self, status=0):
         super().wait(status)
