@@ -20,6 +20,7 @@ enum {
 };
 
 #define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
+#define PERFETTO_MAX_DEPTH 512
 
 struct named_thread {
 	pid_t pid, tid;
@@ -60,6 +61,12 @@ static void begin_event(struct chrome *chrome, char phase, const char *name, uin
 	buffer_text(out, ",\"tid\":");
 	buffer_unsigned(out, call->task ? FIRST_TASK_TRACK + call->task % TASK_TRACKS
 					: (uint64_t)call->tid);
+	/*
+	 * Perfetto drops a beginning that is too deep, and would take its end for that of a caller
+	 * of the same name. An end that has a category closes only a slice of that category.
+	 */
+	if (call->depth >= PERFETTO_MAX_DEPTH && (phase == 'B' || phase == 'E'))
+		buffer_format(out, ",\"cat\":\"depth %u\"", call->depth);
 	chrome->argument_separator = ",\"args\":{";
 }
 
@@ -93,8 +100,9 @@ static bool is_plain(const struct value *value)
 		return value->integer >= -MAX_EXACT_DOUBLE && value->integer <= MAX_EXACT_DOUBLE;
 	case VALUE_UNSIGNED:
 		return (unsigned __int128)value->integer <= MAX_EXACT_DOUBLE;
-	case VALUE_STRING:
-		return !value->is_cut;
+	case VALUE_STRING: /* Perfetto ends one at a NUL */
+		return !value->is_cut &&
+		       !(value->text.length && memchr(value->text.bytes, 0, value->text.length));
 	default:
 		return value->kind == VALUE_BOOL || value->kind == VALUE_FLOAT;
 	}

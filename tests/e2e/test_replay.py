@@ -93,6 +93,24 @@ def test_self_time_survives_the_loss_of_callers_between_exits(replay):
     assert "not in the order" in replay(leaves[1] + leaves[0], "-c").messages[0]
 
 
+def chrome_events(replay, records):
+    content = "".join(map(json.dumps, records)).encode()
+    return json.loads(replay(content, "--format=chrome").stdout)["traceEvents"]
+
+
+def test_a_timeline_spells_out_a_nul_at_which_perfetto_would_cut(replay):
+    call = dict(type="enter", id=1, tid=1, depth=0, func="f", ts=0, args=dict(a="x\0y", b=""))
+    assert chrome_events(replay, [call])[0]["args"] == dict(a=r'"x\x00y"', b="")
+
+
+def test_a_timeline_sets_apart_the_calls_that_are_too_deep_for_perfetto(replay):
+    calls = [dict(type="enter", id=depth + 1, parent=depth, tid=1, depth=depth, func="f", ts=depth)
+             for depth in range(514)]
+    assert [(event["ph"], event["cat"]) for event in chrome_events(replay, calls)
+            if "cat" in event] == [
+        ("B", "depth 512"), ("B", "depth 513"), ("E", "depth 513"), ("E", "depth 512")]
+
+
 def test_the_filters_of_a_replay_treat_points_as_part_of_their_call(replay):
     def shown(*args):
         run = replay(b"".join(LINES), JSON, *args)
