@@ -125,13 +125,6 @@ static const char *uretprobe_hazard(bool wants_stacks, bool has_shadow_stack)
 	}
 }
 
-static bool has_shadow_stack(pid_t pid)
-{
-	AUTO(free) char *status = file_read("/proc/%d/status", proc_live_thread(pid));
-
-	return status && strstr(status, "\nx86_Thread_features:\tshstk");
-}
-
 struct hazards uretprobe_check(const struct engine_options *run, bool has_samples)
 {
 	const struct plan_options *options = &run->plan->options;
@@ -140,7 +133,7 @@ struct hazards uretprobe_check(const struct engine_options *run, bool has_sample
 					   strstr(getenv("GLIBC_TUNABLES") ?: "", "SHSTK") };
 
 	vector_each(root, &run->target->roots)
-		hazards.has_shadow_stack |= has_shadow_stack(root->pid);
+		hazards.has_shadow_stack |= proc_has_shadow_stack(proc_live_thread(root->pid));
 	if (options->wants_returns && options->returns == RETURNS_AUTO)
 		hazards.uretprobe = uretprobe_hazard(run->wants_stacks || has_samples,
 						     hazards.has_shadow_stack);
