@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "values/c_parser.h"
+#include "values/c_sockets.h"
 
 enum {
 	MAX_PARAMETERS = 127
@@ -74,8 +75,7 @@ static bool parse_array(struct c_parser *parser, struct c_declarator *declarator
 
 static bool is_socket_address(const struct type *type)
 {
-	return type->kind == TYPE_POINTER && type_target(type)->kind == TYPE_STRUCT &&
-	       text_equal(type_target(type)->name ?: "", "sockaddr");
+	return type->kind == TYPE_POINTER && c_sockets_is_address(type_target(type));
 }
 
 static bool parse_parameter(struct c_parser *parser, c_parameter_vector *out)
