@@ -29,10 +29,6 @@ def traced(forms, utrace, workdir):
     return run
 
 
-def fullest(truth):
-    return truth["forms"][0] if isinstance(truth, dict) and "forms" in truth else truth
-
-
 def check_all_are_right(run, printed):
     assert len(printed) > 150
     for call, truth in zip(run.trace.calls, printed, strict=True):
