@@ -5,8 +5,8 @@
 # For a cross build set CC, AR, PKG_CONFIG, CPPFLAGS and LDFLAGS, and a BUILD folder of its own.
 # `make test ELFUTILS=/opt/elfutils` tries the libelf and libdw of that prefix, in build/elfutils.
 #
-# cmd/package/package.mk adds install, uninstall, dist and deb, and tests/tests.mk adds demo, test
-# and lint.
+# cmd/package/package.mk adds install, uninstall, dist and deb, cmd/package/static.mk adds static,
+# and tests/tests.mk adds demo, test and lint.
 
 VERSION = 0.2.0
 BUILD ?= build$(if $(ELFUTILS),/elfutils)
@@ -85,4 +85,5 @@ clean:
 .PHONY: all clean
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
-include lib/recorder/recorder.mk tests/tests.mk tests/bench/bench.mk cmd/package/package.mk
+include lib/recorder/recorder.mk tests/tests.mk tests/bench/bench.mk cmd/package/package.mk \
+	cmd/package/static.mk
