@@ -13,6 +13,7 @@ from harness import ROOT
 from harness.runs import JSON, UTRACE
 
 INSTALLED = {"bin/utrace", "share/bash-completion/completions/utrace",
+             "share/fish/vendor_completions.d/utrace.fish", "share/zsh/site-functions/_utrace",
              *(f"share/man/man{page.suffix[1]}/{page.name}" for page in (ROOT / "man").iterdir())}
 
 
@@ -79,12 +80,35 @@ def test_the_package_holds_a_program_that_traces(utrace, spawn, make, tree, work
 
     spawn("dpkg-deb", "--extract", package, "root").wait()
     usr = workdir / "root/usr"
-    assert files_in(usr) == {re.sub(r"(\.\d)$", r"\1.gz", name) for name in INSTALLED} | {
+    moved = {name.replace("site-functions", "vendor-completions") for name in INSTALLED}
+    assert files_in(usr) == {re.sub(r"(\.\d)$", r"\1.gz", name) for name in moved} | {
         f"share/doc/utrace/{name}" for name in ("README", "changelog.gz", "copyright")}
     assert gzip.decompress((usr / "share/man/man1/utrace.1.gz").read_bytes()) == (
         ROOT / "man/utrace.1").read_bytes()
     run = utrace(JSON, "leaf", "--", tree, command=[usr / "bin/utrace"])
     assert run.trace.counts() == run.tally("leaf")
+
+
+def test_the_check_of_hardening_names_what_was_left_out(spawn, workdir):
+    (workdir / "a.c").write_text('#include <stdio.h>\n'
+                                 'int main(int n) { char s[9]; return sprintf(s, "%d", n); }\n')
+    branches, note = {"x86_64": ("-fcf-protection", "CET"),
+                      "aarch64": ("-mbranch-protection=standard", "BTI")}[os.uname().machine]
+    flags = f"-fstack-protector-strong -fstack-clash-protection {branches}"
+
+    def lacks(compiling, linking, status):
+        spawn("gcc", "-O2", "-g", "-U_FORTIFY_SOURCE", *compiling.split(), "-c", "a.c").wait()
+        spawn("gcc", *linking.split(), "-o", "a", "a.o").wait()
+        check = spawn(ROOT / "cmd/package/check-hardening", "a", "a.o", env={"CFLAGS": flags})
+        return check.wait(status).findall("lacks (.*)")
+
+    assert lacks(f"{flags} -D_FORTIFY_SOURCE=2 -fPIE", "-pie -z relro -z now", 0) == []
+    no_branches = branches.split("=")[0] + "=none"
+    assert lacks(f"-fno-stack-protector -fno-stack-clash-protection {no_branches}",
+                 "-no-pie -z norelro -z lazy -z execstack", 1) == [
+        "position independence", "RELRO", "immediate binding", "a non-executable stack",
+        "a stack protector", "fortified calls", "-fstack-protector-strong",
+        "-fstack-clash-protection", f"the note for {note}"]
 
 
 def test_help_goes_to_stdout(utrace):

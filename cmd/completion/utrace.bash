@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 #
-# Completion for utrace, on top of the bash-completion package. It knows no option by name: they
+# Completion for bash, on top of the bash-completion package. It knows no option by name: they
 # and their values are read from --help, which is printed from cmd/option_table.c.
 
 # Fills `takes` with every spelling of every option, and what help calls its value.
