@@ -9,15 +9,11 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/rseq.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-
-/* For the rseq request, which glibc lacks before 2.35. It has to follow sys/ptrace.h. */
-#include <linux/ptrace.h>
 
 #include "arch/continuation.h"
 #include "arch/injection.h"
@@ -25,6 +21,7 @@
 #include "base/file.h"
 #include "process/maps.h"
 #include "process/proc.h"
+#include "process/rseq.h"
 #include "process/seccomp.h"
 #include "process/stop.h"
 #include "process/vdso_place.h"
@@ -193,18 +190,11 @@ static bool set_signal_mask(pid_t tid, uint64_t mask)
 /* The kernel would have done this for the stop, but will not see the thread in the sequence. */
 static void abort_restartable_sequence(struct borrowed *borrowed)
 {
-	struct ptrace_rseq_configuration registered = { 0 };
-	int memory = borrowed->memory_fd;
-	struct rseq_cs sequence;
-	struct rseq area;
+	uint64_t pc = arch_pc(&borrowed->registers);
+	uint64_t resume = rseq_resume_address(borrowed->tid, borrowed->memory_fd, pc);
 
-	ptrace(PTRACE_GET_RSEQ_CONFIGURATION, borrowed->tid, sizeof(registered), &registered);
-	if (registered.rseq_abi_pointer &&
-	    file_read_at(memory, &area, sizeof(area), (off_t)registered.rseq_abi_pointer) &&
-	    area.rseq_cs &&
-	    file_read_at(memory, &sequence, sizeof(sequence), (off_t)area.rseq_cs) &&
-	    arch_pc(&borrowed->registers) - sequence.start_ip < sequence.post_commit_offset)
-		arch_set_pc(&borrowed->registers, sequence.abort_ip);
+	if (resume != pc)
+		arch_set_pc(&borrowed->registers, resume);
 }
 
 /* In this order, the thread could go on after any step. */
