@@ -29,14 +29,30 @@ bool kernel_features_is_understood(long result)
 
 bool kernel_features_check_system_calls(struct error *err)
 {
+	return kernel_features_is_understood(proc_open_pidfd(getpid())) ||
+	       kernel_features_fail("pidfd_open", "Linux 5.3", err);
+}
+
+bool kernel_features_check_other_roots(struct error *err)
+{
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC };
 
-	if (!kernel_features_is_understood(proc_open_pidfd(getpid())))
-		return kernel_features_fail("pidfd_open", "Linux 5.3", err);
-	if (!kernel_features_is_understood(syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof(how))))
-		return kernel_features_fail("openat2", "Linux 5.6", err);
-	return getrandom(&(char){ 0 }, 1, GRND_INSECURE) == 1 ||
-	       kernel_features_fail("getrandom's GRND_INSECURE", "Linux 5.6", err);
+	return kernel_features_is_understood(
+		       syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof(how))) ||
+	       kernel_features_fail("openat2", "Linux 5.6", err);
+}
+
+/* Only early in a boot does it take GRND_INSECURE not to wait. */
+bool kernel_features_draw_run_id(void *id, size_t size, struct error *err)
+{
+	if (getrandom(id, size, GRND_NONBLOCK) >= 0)
+		return true;
+	if (errno != EAGAIN)
+		return kernel_features_fail("getrandom", "Linux 3.17", err);
+	return getrandom(id, size, GRND_INSECURE) >= 0 ||
+	       kernel_features_fail(
+		       "getrandom's GRND_INSECURE, which is needed this early in a boot",
+		       "Linux 5.6", err);
 }
 
 bool kernel_features_check_ptrace(pid_t held, struct error *err)

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/symbols.h"
+#include "process/kernel_features.h"
 #include "process/proc.h"
 #include "process/program.h"
 
@@ -42,6 +43,18 @@ static struct binary *find_beneath(const struct mapped_files *files, int fd)
 	return NULL;
 }
 
+/* What the process has mapped can mostly be had through /proc all the same. */
+static void mention_closed_root(struct mapped_files *files, pid_t pid)
+{
+	struct error err;
+
+	if (!files->has_met_other_root && !kernel_features_check_other_roots(&err))
+		report(files->reporter, REPORT_WARNING,
+		       "no file, such as a debug file, can be looked up in the root of process %d: %s",
+		       pid, err.text);
+	files->has_met_other_root = true;
+}
+
 static void prepare(struct mapped_files *files, pid_t pid, struct binary *binary)
 {
 	if (binary->reporter)
@@ -50,6 +63,8 @@ static void prepare(struct mapped_files *files, pid_t pid, struct binary *binary
 	binary->is_offline = files->is_offline;
 	if (pid)
 		binary->root_fd = maps_open_root(pid);
+	if (binary->root_fd >= 0)
+		mention_closed_root(files, pid);
 }
 
 /* Takes over `fd`. */
@@ -70,6 +85,10 @@ bool mapped_files_open_path(struct mapped_files *files, pid_t pid, const char *p
 	AUTO(close) int root = pid && path[0] == '/' ? maps_open_root(pid) : -1;
 
 	if (root >= 0) {
+		if (!kernel_features_check_other_roots(err))
+			return fail(err, "cannot open %s in the root of process %d: %s", path, pid,
+				    err->text);
+
 		int fd = file_open_regular(root, path);
 
 		return fd >= 0 ? adopt(files, pid, fd, path, out, err)

@@ -13,6 +13,7 @@ struct mapped_files {
 	struct binary_cache cache;
 	struct binary *vdso;
 	struct map unreadable; /* inodes that have been reported */
+	bool has_met_other_root;
 };
 
 struct loaded {

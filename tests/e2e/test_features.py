@@ -6,16 +6,19 @@ A seccomp filter, or a mount that only utrace sees, stands in for a kernel witho
 
 import errno
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
 from harness.kernel import has_uretprobe_system_call
 from harness.libraries import PERF
-from harness.runs import JSON, UTRACE, sanitizer_options
+from harness.runs import FAILED, JSON, UTRACE, sanitizer_options
 from harness.tracefs import TRACEFS
 
 PTRACE_GET_SYSCALL_INFO = 0x420e
+PTRACE_GET_RSEQ_CONFIGURATION = 0x420f
+GRND_NONBLOCK, GRND_INSECURE = 1, 4
 
 
 @pytest.fixture
@@ -25,9 +28,8 @@ def sandbox(programs):
 
 @pytest.mark.parametrize("call, error, first, named", [
     ("pidfd_open", errno.ENOSYS, "any", "pidfd_open"),
-    ("openat2", errno.ENOSYS, "any", "openat2"),
-    ("openat2", errno.EPERM, "any", "openat2"),
-    pytest.param("getrandom", errno.EINVAL, "any", "GRND_INSECURE", marks=pytest.mark.uprobes),
+    ("getrandom", errno.ENOSYS, "any", "lacks getrandom (Linux 3.17)"),
+    ("getrandom", errno.EAGAIN, "any", "GRND_INSECURE"),
     ("ptrace", errno.EIO, PTRACE_GET_SYSCALL_INFO, "PTRACE_GET_SYSCALL_INFO"),
     ("ptrace", errno.EPERM, "any", "with ptrace"),
     pytest.param("perf_event_open", errno.ENOSYS, "any", "CONFIG_PERF_EVENTS",
@@ -44,6 +46,55 @@ def test_a_file_is_listed_without_what_only_tracing_needs(utrace, sandbox, tree)
     run = utrace("-l", "-x", tree, "leaf",
                  command=[sandbox, "pidfd_open", errno.ENOSYS, "any", UTRACE])
     assert [listed.name for listed in run.listing] == ["leaf"]
+
+
+@pytest.mark.parametrize("lack", [
+    ("openat2", errno.ENOSYS, "any"), ("getrandom", errno.EINVAL, GRND_INSECURE),
+    ("getrandom", errno.EAGAIN, GRND_NONBLOCK)], ids=["openat2", "GRND_INSECURE", "entropy"])
+def test_a_run_does_without_what_it_does_not_use(utrace, sandbox, tree, lack):
+    run = utrace(JSON, "leaf", "--", tree, command=[sandbox, *lack, UTRACE])
+    assert run.trace.counts() == run.tally("leaf")
+    assert not run.findall("the kernel lacks")
+
+
+@pytest.fixture
+def in_another_root(spawn, programs, workdir):
+    programs.build("puppet.c", flags=["-O0", "-static"], name="root/puppet")
+    return spawn.ready("chroot", workdir / "root", "/puppet")
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("error", [errno.ENOSYS, errno.EPERM], ids=errno.errorcode.get)
+def test_a_path_in_another_root_needs_openat2(utrace, sandbox, in_another_root, error):
+    run = utrace("-p", in_another_root.pid, "tick@/puppet", status=FAILED,
+                 command=[sandbox, "openat2", error, "any", UTRACE])
+    assert re.search(r"cannot open /puppet in the root of .*lacks openat2", run.messages[-1])
+
+
+@pytest.mark.root
+def test_a_program_in_another_root_is_traced_without_openat2_and_with_a_warning(utrace, sandbox,
+                                                                                in_another_root):
+    run = utrace.attach(in_another_root, JSON, "tick",
+                        command=[sandbox, "openat2", errno.ENOSYS, "any", UTRACE])
+    in_another_root.tell("tick 3")
+    assert in_another_root.finish().tally() == run.wait().trace.counts()
+    assert len(run.findall(f"root of process {in_another_root.pid}: the kernel lacks openat2")) == 1
+
+
+@pytest.mark.jump
+@pytest.mark.attaches
+@pytest.mark.x86_64
+@pytest.mark.parametrize("is_told", [True, False], ids=["told", "searched for"])
+def test_a_thread_that_is_borrowed_in_a_restartable_sequence_aborts_it(utrace, spawn, programs,
+                                                                       sandbox, is_told):
+    lack = [] if is_told else [sandbox, "ptrace", errno.EIO, PTRACE_GET_RSEQ_CONFIGURATION]
+    target = spawn.ready(programs.build("in_sequence.c"))
+    run = utrace.attach(target, "lap", command=[*lack, UTRACE])
+    run.expect(r"lap\(", 2)
+    run.signal(signal.SIGINT)
+    run.wait()
+    target.signal(signal.SIGTERM)
+    target.wait()
 
 
 def covering(path, cover):

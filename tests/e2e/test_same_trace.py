@@ -11,6 +11,7 @@ from collections import defaultdict
 import pytest
 
 from harness.builds import CXX, PROTECTED
+from harness.kernel import refuses_no_follow
 from harness.libraries import build_shelf, build_shopper, private_libraries
 from harness.programs import SOURCES, write_script
 from harness.runs import JSON
@@ -168,8 +169,11 @@ def test_threads(compare, programs):
 
 
 @pytest.mark.parametrize("follow, processes", [("--follow", 7), ("--no-follow", 1)])
-def test_children(compare, programs, follow, processes):
-    trace = compare(follow, "work", "split", "--", programs.build("family.c"))
+def test_children(utrace, compare, programs, follow, processes):
+    family = programs.build("family.c")
+    if follow == "--no-follow" and refuses_no_follow(utrace, family):
+        return
+    trace = compare(follow, "work", "split", "--", family)
     assert len({call.pid for call in trace.calls}) == processes
 
 

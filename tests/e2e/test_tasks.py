@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from harness.kernel import refuses_no_follow
 from harness.runs import JSON
 
 
@@ -17,6 +18,8 @@ def reported(process, kind):
 def trace_whole(request, utrace, spawn):
     """Traces a fixture from "ready" to its end. Gives the run, and what has the fixture's lines."""
     def trace(options, *command):
+        if "--no-follow" in options and refuses_no_follow(utrace, command[0]):
+            options = [*options, "--ring=ftrace"]
         if request.param == "launch":
             run = utrace(JSON, *options, "--", *command)
             return run, run

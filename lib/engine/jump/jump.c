@@ -9,8 +9,6 @@
  */
 #include "engine/jump/jump.h"
 
-#include <sys/random.h>
-
 #include "base/text.h"
 #include "engine/jump/call_watch.h"
 #include "engine/jump/detach.h"
@@ -103,8 +101,8 @@ static bool jump_check(struct engine *engine, struct error *err)
 		return false;
 	jump->finds_children = kernel_features_check_children(&(struct error){ 0 });
 	jump->may_make_calls = stub_calls_are_allowed_here();
-	if (getrandom(&jump->run_id, sizeof(jump->run_id), GRND_INSECURE) < 0)
-		return fail_errno(err, "cannot name the run");
+	if (!kernel_features_draw_run_id(&jump->run_id, sizeof(jump->run_id), err))
+		return false;
 	return ring_set_init(&jump->rings, engine->options.buffer_size ?: default_lane_size(jump),
 			     err);
 }

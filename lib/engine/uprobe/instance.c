@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <tracefs.h>
 
 #include "engine/uprobe/cleanup.h"
 #include "engine/uprobe/tracefs_io.h"
 #include "process/helper.h"
+#include "process/kernel_features.h"
 #include "process/proc.h"
 
 struct duty {
@@ -84,8 +84,8 @@ bool instance_open(struct instance **out, struct error *err)
 	unsigned salt = 0;
 	int result;
 
-	if (getrandom(&salt, sizeof(salt), GRND_INSECURE) < 0)
-		return fail_errno(err, "cannot name the run");
+	if (!kernel_features_draw_run_id(&salt, sizeof(salt), err))
+		return false;
 	snprintf(instance->name, sizeof(instance->name), RUN_PREFIX "%d_%08x", duty.owner, salt);
 	if (!helper_start_janitor(janitor, &duty, &socket, &result, err))
 		return false;

@@ -34,8 +34,10 @@ static bool check_perf(bool ignores_children, struct error *err)
 	if (!kernel_features_is_understood(perf_open_event(&attr, 0, -1)))
 		return kernel_features_fail("perf_event_open", "CONFIG_PERF_EVENTS", err);
 	attr.inherit = attr.inherit_thread = true;
-	return !ignores_children || kernel_features_is_understood(perf_open_event(&attr, 0, -1)) ||
-	       kernel_features_fail("inherit_thread", "Linux 5.13", err);
+	if (!ignores_children || kernel_features_is_understood(perf_open_event(&attr, 0, -1)))
+		return true;
+	(void)kernel_features_fail("inherit_thread", "Linux 5.13", err);
+	return fail(err, "%s; --no-follow does without it with --ring=ftrace or -j", err->text);
 }
 
 void tracing_features_explain_perf(bool ignores_children, struct error *err)

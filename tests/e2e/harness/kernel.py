@@ -9,21 +9,19 @@ import platform
 import struct
 from pathlib import Path
 
+from .runs import ENGINE, RING
+
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
 PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY = 1, 9
 PERF_SAMPLE_TID, PERF_SAMPLE_READ = 1 << 1, 1 << 4
 PERF_ATTR_SIZE_VER0 = 64
-INHERIT = 1 << 1
+INHERIT, INHERIT_THREAD = 1 << 1, 1 << 35
 
 
 @functools.cache
-def perf_is_exact_across_forks():
-    """Whether an inherited event may have PERF_SAMPLE_READ, as from Linux 6.12.
-
-    Without that, the perf ring can lose calls when a new process forks at once.
-    """
+def perf_accepts(sample_type, flags):
     attr = struct.pack("IIQQQQQ", PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, PERF_COUNT_SW_DUMMY, 1,
-                       PERF_SAMPLE_TID | PERF_SAMPLE_READ, 0, INHERIT)
+                       sample_type, 0, flags)
     attr = ctypes.create_string_buffer(attr, PERF_ATTR_SIZE_VER0)
     this_thread, any_cpu, no_group, no_flags = map(ctypes.c_long, (0, -1, -1, 0))
     fd = ctypes.CDLL(None, use_errno=True).syscall(
@@ -32,6 +30,22 @@ def perf_is_exact_across_forks():
         assert ctypes.get_errno() == errno.EINVAL, os.strerror(ctypes.get_errno())
         return False
     os.close(fd)
+    return True
+
+
+def perf_is_exact_across_forks():
+    """Whether an inherited event may have PERF_SAMPLE_READ, as from Linux 6.12.
+
+    Without that, the perf ring can lose calls when a new process forks at once.
+    """
+    return perf_accepts(PERF_SAMPLE_TID | PERF_SAMPLE_READ, INHERIT)
+
+
+def refuses_no_follow(utrace, program):
+    """Before Linux 5.13 the perf ring cannot leave children out, and utrace must say so."""
+    if RING == "ftrace" or ENGINE == "jump" or perf_accepts(0, INHERIT | INHERIT_THREAD):
+        return False
+    assert "lacks inherit_thread" in utrace.refused("--no-follow", "main", "--", program)
     return True
 
 
