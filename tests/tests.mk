@@ -112,4 +112,5 @@ $(TIDY_TARGETS): lint-tidy/%:
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
 		$(if $(filter %.cpp,$*),-std=gnu++20,$(CPPFLAGS_ALL))
 
+include tests/perfetto/perfetto.mk
 include tests/distros/distros.mk tests/vm/vm.mk tests/soak/soak.mk tests/fuzz/fuzz.mk
