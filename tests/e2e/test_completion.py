@@ -130,13 +130,14 @@ def test_a_kernel_event_is_completed(typed):
 def test_after_two_dashes_comes_a_program_with_its_own_completion(typed, tree, workdir):
     (workdir / "input").touch()
     for start, end in [("-c -- dpkg-shlibd", "eps "), ("--format=json -- ./tr", "ee "),
-                       ("leaf -- ./tree inp", "ut "), ("-- tar --extr", "act ")]:
+                       ("leaf -- ./app inp", "ut "), ("-- tar --extr", "act ")]:
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
 
 
-def test_a_path_is_completed_and_starts_the_program(typed, tree, workdir):
+def test_a_path_is_completed_and_starts_the_program(typed, programs, tree, workdir):
+    programs.copy(tree, "app")  # the shells have a completion for a command called tree
     (workdir / "input").touch()
-    for start, end in [("leaf ./tr", "ee "), ("leaf ./tree inp", "ut "),
+    for start, end in [("leaf ./tr", "ee "), ("leaf ./app inp", "ut "),
                        ("-o ./tree --backt", "race "), ("-x ./tree desc", "end ")]:
         assert typed(f"utrace {start}{TAB}") == f"utrace {start}{end}"
 
