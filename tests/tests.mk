@@ -11,7 +11,7 @@
 TEST_PACKAGES := libcmocka-dev libclang-rt-dev python3-pytest python3-pytest-xdist python3-dbg \
 	g++ clang lld mold rustc golang-go jq gdb valgrind dwz debuginfod xz-utils musl-tools \
 	libc++-dev libc++abi-dev libc6-dbg systemtap-sdt-dev libsqlite3-0 nginx-light git perl \
-	libsqlite3-dev libssl-dev zlib1g-dev tmux \
+	libsqlite3-dev libssl-dev zlib1g-dev tmux binutils-gold \
 	nodejs $(if $(filter x86_64,$(ARCH)),'llvm-bolt|bolt-16')
 # For a shell to expand, once the packages above are there.
 PYTHON_SUITE_PACKAGE = lib$$(basename "$$(realpath $(PYTHON))")-testsuite
