@@ -10,7 +10,8 @@
 STATIC = $(BUILD)/static
 STATIC_ARCHES = $(ARCH) $(if $(filter x86_64,$(ARCH)),aarch64)
 STATIC_OBJECTS = $(BUILD)/hardened
-STATIC_PACKAGES = $(BUILD_PACKAGES) libbz2-dev $(DEB_PACKAGES)
+# libdw.a needs it.
+STATIC_LIBRARIES = libbz2-dev
 STATIC_SCRIPTS = cmd/package/static
 LINT_SHELL += $(addprefix $(STATIC_SCRIPTS)/,build-zydis fetch-source fetch-sysroot write-notices)
 
@@ -22,7 +23,7 @@ static:
 	@for arch in $(STATIC_ARCHES); do $(MAKE) $(SUBMAKE_FLAGS) static/$$arch || exit; done
 
 static/$(ARCH):
-	@tests/install-packages $(STATIC_PACKAGES)
+	@tests/install-packages $(BUILD_PACKAGES) $(STATIC_LIBRARIES) $(DEB_PACKAGES)
 	@$(MAKE) $(SUBMAKE_FLAGS) static-of-build BUILD=$(STATIC_OBJECTS) OUT=$(STATIC)/$(ARCH) \
 		$(STATIC_FLAGS) PKG_CONFIG='$(PKG_CONFIG) --static'
 
@@ -34,7 +35,7 @@ STATIC_CROSS_LIBRARIES = $(STATIC_CROSS)/root/usr/lib/aarch64-linux-gnu
 static/aarch64:
 	@tests/install-packages gcc-aarch64-linux-gnu pkg-config $(DEB_PACKAGES)
 	@$(STATIC_SCRIPTS)/fetch-sysroot arm64 $(STATIC_CROSS)/root \
-		$(filter-out libzydis%,$(filter lib%,$(STATIC_PACKAGES)))
+		$$($(LIBRARIES) packages aarch64) $(STATIC_LIBRARIES)
 	@export DEB_HOST_ARCH=arm64 PKG_CONFIG_SYSROOT_DIR=$(STATIC_CROSS)/root \
 		PKG_CONFIG_LIBDIR=$(STATIC_CROSS_LIBRARIES)/pkgconfig && \
 	$(MAKE) $(SUBMAKE_FLAGS) static-of-build BUILD=$(BUILD)/hardened-aarch64 \
