@@ -107,11 +107,26 @@ static bool is_terminal(const struct stat *info)
 	return driver == TTY_MAJOR || driver == TTYAUX_MAJOR || driver == UNIX98_PTY_SLAVE_MAJOR;
 }
 
+/* Before Linux 5.15 the name of a UNIX socket's protocol does not tell its type. */
+static bool is_listed_as_stream(pid_t tid, ino_t inode)
+{
+	AUTO(free) char *table = file_read("/proc/%d/net/unix", tid);
+	char type[8], number[24];
+
+	for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
+		if (sscanf(line, "%*s %*s %*s %*s %7s %*s %23s", type, number) == 2 &&
+		    strtoull(number, NULL, 10) == inode)
+			return strtol(type, NULL, 16) == SOCK_STREAM;
+	}
+	return false;
+}
+
 /*
  * The rest can use up the ECONNRESET that the program's next call on a TCP socket would have had.
  * A write then gets EPIPE instead, which must not kill it; a read would see a clean end.
  */
-static bool is_safe_socket(pid_t tid, const char *path, bool is_receipt, unsigned flags)
+static bool is_safe_socket(pid_t tid, const char *path, ino_t inode, bool is_receipt,
+			   unsigned flags)
 {
 	char protocol[32] = "";
 	uint64_t pending;
@@ -119,6 +134,8 @@ static bool is_safe_socket(pid_t tid, const char *path, bool is_receipt, unsigne
 	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
 	if (text_equal(protocol, "UNIX-STREAM"))
 		return true;
+	if (text_equal(protocol, "UNIX"))
+		return is_listed_as_stream(tid, inode);
 	return text_starts(protocol, "TCP") && !is_receipt &&
 	       ((flags & MSG_NOSIGNAL) || proc_ignored_signals(tid, &pending) >> (SIGPIPE - 1) & 1);
 }
@@ -130,8 +147,9 @@ static bool is_plain_stream(pid_t tid, const struct transfer_call *transfer, int
 
 	if (stat(path, &info) != 0 || !is_blocking(tid, fd))
 		return false;
-	return S_ISSOCK(info.st_mode) ? is_safe_socket(tid, path, transfer->is_receipt, flags)
-				      : S_ISFIFO(info.st_mode) || is_terminal(&info);
+	return S_ISSOCK(info.st_mode)
+		       ? is_safe_socket(tid, path, info.st_ino, transfer->is_receipt, flags)
+		       : S_ISFIFO(info.st_mode) || is_terminal(&info);
 }
 
 bool transfer_skip_done(pid_t tid, struct ended_call *call, uint64_t address,
