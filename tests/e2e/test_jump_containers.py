@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.kernel import can_map_a_file_twice
 from harness.libraries import private_system
 from harness.patches import mappings, patched_pages, read_memory, wait_until_restored
 from harness.runs import FAILED, JSON, UTRACE
@@ -38,7 +39,12 @@ def arguments(run):
 
 
 def code_layout(pid):
-    """Which page of which file is at each address of code."""
+    """Which page of which file is at each address of code, or at least which bytes."""
+    if not can_map_a_file_twice():
+        return {(address, each.permissions, read_memory(pid, address, address + 4096))
+                for each in mappings(pid)
+                if "x" in each.permissions and each.inode and "utrace-" not in each.path
+                for address in range(each.start, each.end, 4096)}
     return {(address, each.offset + address - each.start, each.inode, each.permissions)
             for each in mappings(pid) if "x" in each.permissions and "utrace-" not in each.path
             for address in range(each.start, each.end, 4096)}
@@ -145,7 +151,10 @@ def test_files_that_are_deleted_during_the_trace_are_mapped_back(utrace, spawn, 
         file.unlink()
     tenant.tell("thread")
     assert arguments(run.interrupt()) == [GREETING]
-    wait_for_layout(tenant.pid, before)
+    if can_map_a_file_twice():
+        wait_for_layout(tenant.pid, before)
+    else:
+        assert run.findall(r"keeps its patches, which now do nothing: .*\(deleted\)")
     tenant.tell("thread")
     tenant.finish()
 

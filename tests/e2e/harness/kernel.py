@@ -4,6 +4,7 @@
 import ctypes
 import errno
 import functools
+import mmap
 import os
 import platform
 import struct
@@ -16,6 +17,7 @@ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY = 1, 9
 PERF_SAMPLE_TID, PERF_SAMPLE_READ = 1 << 1, 1 << 4
 PERF_ATTR_SIZE_VER0 = 64
 INHERIT, INHERIT_THREAD = 1 << 1, 1 << 35
+MREMAP_MAYMOVE, MREMAP_DONTUNMAP = 1, 4
 
 
 @functools.cache
@@ -47,6 +49,17 @@ def refuses_no_follow(utrace, program):
         return False
     assert "lacks inherit_thread" in utrace.refused("--no-follow", "main", "--", program)
     return True
+
+
+@functools.cache
+def can_map_a_file_twice():
+    """With no descriptor, as from Linux 5.13. Before, a file out of reach is not mapped back."""
+    libc, size = ctypes.CDLL(None), ctypes.c_size_t(mmap.PAGESIZE)
+    libc.mremap.restype = ctypes.c_ssize_t
+    with open(__file__, "rb") as file:
+        page = mmap.mmap(file.fileno(), 1, access=mmap.ACCESS_COPY)
+    address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(page)))
+    return libc.mremap(address, size, size, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, None) != -1
 
 
 def has_uretprobe_system_call():
