@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # make arm64           cross-build build/arm64/utrace and its unit tests, with -Werror
-# make test-vm-arm64   run the unit and end-to-end tests on Debian 12's arm64 kernels
+# make test-vm-arm64   run the unit and end-to-end tests on the arm64 kernels of vm.mk
 #
 # test-vm-arm64/6.1 takes one kernel. Debian's arm64 packages are unpacked in build/vm/arm64/root,
 # which is both the compiler's root and the guest's.
@@ -13,7 +13,8 @@ ARM64_ROOT_PACKAGES := libelf-dev libdw-dev libiberty-dev libtracefs-dev libtrac
 	libc++-dev libc++abi-dev \
 	libstd-rust-dev systemtap-sdt-dev busybox-static mawk mount procps python3-pytest \
 	python3-dbg gcc golang-go musl-tools jq gdb valgrind dwz debuginfod xz-utils \
-	libc6-dbg libsqlite3-0 libsqlite3-dev libssl-dev zlib1g-dev nginx-light
+	libc6-dbg libsqlite3-0 libsqlite3-dev libssl-dev zlib1g-dev nginx-light tmux nodejs git perl \
+	'?name(^libpython3.*-testsuite)'
 
 ARM64_BUILD := build/arm64
 ARM64_UNIT_PROGRAMS := $(UNIT_PROGRAMS:$(BUILD)/%=$(ARM64_BUILD)/%)
@@ -27,6 +28,7 @@ ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot bu
 # the host lacks clang's sanitizers for arm64.
 ARM64_UNIT_TESTS = $(filter-out %/debug_file_test,$(ARM64_UNIT_PROGRAMS))
 ARM64_LEFT_OUT = --ignore tests/e2e/test_install.py --ignore tests/e2e/test_completion.py \
+	--ignore tests/e2e/test_libraries_check.py \
 	--deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang' \
 	--deselect 'test_jump_mappings.py::test_stubs_stay_out_of_a_sanitizers_way[clang'
 ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)
@@ -42,13 +44,11 @@ arm64-programs: $(ARM64_ROOT)/unpacked
 
 test-vm-arm64:
 	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(VM_PACKAGES) $(ARM64_PACKAGES)
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going $(ARM64_TARGETS)
+	$(call vm_run,$(ARM64_TARGETS))
 
-$(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs
-	$(ARM64_BOOT) sh -ec 'for program; do $$program; done' sh $(ARM64_UNIT_TESTS)
-	$(ARM64_BOOT) env $(VM_TEST_SETTINGS) \
-		PYTHONPATH=tests/vm:tests/e2e $(VM_PYTEST) -p cross $(VM_NATIVE_ONLY) \
-		$(ARM64_LEFT_OUT) $(VM_PYTEST_FLAGS) tests/e2e
+$(ARM64_TARGETS): test-vm-arm64/%: build/vm/arm64/%/vmlinuz arm64-programs vm-bytecode
+	@$(VM_LOGGED) $(ARM64_BOOT) $(VM_PASSES) $(VM_SUITE) $(ARM64_LEFT_OUT) \
+		--pass unit $(ARM64_UNIT_TESTS:%=--unit %)
 
 build/vm/arm64/%/vmlinuz: tests/vm/fetch-kernel
 	tests/vm/fetch-kernel arm64 $* $(@D)

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Has an arm64 guest's fixtures compiled by its host, since an emulated compiler is slow.
+"""Has a guest's fixtures compiled by its host, since an emulated compiler is slow.
 
-In the guest this is a pytest plugin, which leaves each command in a folder that both can see.
-On the host, `cross.py ROOT FOLDER` runs them with cross compilers, for as long as it lives.
+In the guest, delegate_compiling() leaves each command in a folder that both can see.
+On the host, `cross.py FOLDER [ARM64_ROOT]` runs them for as long as it lives.
 """
 
 import json
@@ -14,24 +14,21 @@ import sys
 import time
 from pathlib import Path
 
-import pytest
-
-pytest.register_assert_rewrite("harness")
-
-from harness import ROOT, programs  # noqa: E402
+from harness import ROOT, programs
 
 CROSS_COMPILED = {"gcc", "g++", "clang", "clang++", "go", "rustc"}
 
 
-def pytest_configure():
+def delegate_compiling():
     compile_here = programs.compile_to
 
     def compile_to(cached, command):
-        if Path(command[0]).name not in CROSS_COMPILED:
-            return compile_here(cached, command)
         # The tree is elsewhere on the host, and compilers run in tests/fixtures.
+        request = json.dumps([re.sub(f"^(-I)?{ROOT}/", r"\1../../", word) for word in command])
+        if Path(command[0]).name not in CROSS_COMPILED or "/tmp/" in request:
+            return compile_here(cached, command)
         draft = Path("/job", cached.name)
-        draft.write_text(json.dumps([re.sub(f"^{ROOT}/", "../../", word) for word in command]))
+        draft.write_text(request)
         draft.rename(f"{draft}.wanted")
         while not (answer := Path(f"{draft}.status")).exists():
             time.sleep(0.05)
@@ -53,15 +50,17 @@ def for_arm64(command, root, linkers):
     return [f"aarch64-linux-gnu-{compiler}", f"--sysroot={root}", f"-B{linkers}", *arguments]
 
 
-def serve(root, folder):
-    os.environ["GOARCH"] = "arm64"
+def serve(folder, arm64_root=None):
+    os.environ["GOARCH"] = "arm64" if arm64_root else "amd64"
     # A cross gcc does not look for these on PATH.
     for linker in "ld.lld", "ld.mold":
         if shutil.which(linker):
             (folder / linker).symlink_to(shutil.which(linker))
     while True:
         for request in folder.glob("*.wanted"):
-            command = for_arm64(json.loads(request.read_text()), root, folder)
+            command = json.loads(request.read_text())
+            if arm64_root:
+                command = for_arm64(command, arm64_root, folder)
             request.unlink()
             status = ""
             try:
@@ -74,4 +73,4 @@ def serve(root, folder):
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], Path(sys.argv[2]))
+    serve(*map(Path, sys.argv[1:]))

@@ -6,6 +6,8 @@ import time
 
 # Only a failing test waits this long. An emulated machine may need more.
 DEADLINE_S = float(os.environ.get("UTRACE_TEST_DEADLINE", 60))
+# And there each look takes so long that it would slow what is waited for.
+POLL_S = float(os.environ.get("UTRACE_TEST_POLL", DEADLINE_S / 20_000))
 
 
 def wait_until(condition, what, patience=1):
@@ -13,5 +15,5 @@ def wait_until(condition, what, patience=1):
     deadline = time.monotonic() + DEADLINE_S * patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(DEADLINE_S / 20_000)
+        time.sleep(POLL_S)
     return value
