@@ -4,8 +4,8 @@
 #                      processor, and on x86-64 for arm64 too. static/x86_64 or static/aarch64 is one
 # make static-source   build/static/source: the source that has to be offered with those files
 #
-# They need Debian, and reach its archive: for Zydis, which it has only as a shared library, and for
-# arm64's libraries. The objects are those of `make deb`, unless STATIC_OBJECTS names another BUILD.
+# They need Debian, and download from its archive: Zydis's source, and arm64's libraries. The
+# objects are those of `make deb`, unless STATIC_OBJECTS names another BUILD.
 
 STATIC = $(BUILD)/static
 STATIC_ARCHES = $(ARCH) $(if $(filter x86_64,$(ARCH)),aarch64)
@@ -13,11 +13,11 @@ STATIC_OBJECTS = $(BUILD)/hardened
 # libdw.a needs it.
 STATIC_LIBRARIES = libbz2-dev
 STATIC_SCRIPTS = cmd/package/static
-LINT_SHELL += $(addprefix $(STATIC_SCRIPTS)/,build-zydis fetch-source fetch-sysroot write-notices)
+LINT_SHELL += $(addprefix $(STATIC_SCRIPTS)/,build-archive fetch-source fetch-sysroot write-notices)
 
 STATIC_FLAGS = $(foreach name,CFLAGS CPPFLAGS LDFLAGS,$(name)="$$($(HARDENED) $(name))") SANITIZE=
 
-.PHONY: static static/x86_64 static/aarch64 static-of-build static-source
+.PHONY: static static/x86_64 static/aarch64 static-archives static-of-build static-source
 
 static:
 	@for arch in $(STATIC_ARCHES); do $(MAKE) $(SUBMAKE_FLAGS) static/$$arch || exit; done
@@ -42,15 +42,22 @@ static/aarch64:
 		OUT=$(STATIC)/aarch64 $(STATIC_FLAGS) PKG_CONFIG='$(PKG_CONFIG) --static' \
 		STATIC_SYSROOT=$(STATIC_CROSS)/root AR=aarch64-linux-gnu-ar \
 		CC='aarch64-linux-gnu-gcc --sysroot=$(STATIC_CROSS)/root -B$(STATIC_CROSS_LIBRARIES)'
-
-.PHONY: static-zydis
-static-of-build: static-zydis
-static-zydis:
-	@$(STATIC_SCRIPTS)/build-zydis $(BUILD)/zydis $(CC) $(CPPFLAGS) $(CFLAGS)
 else
 static/x86_64:
 	$(error the file for x86-64 can only be built on x86-64)
 endif
+
+STATIC_ARCHIVES = $(BUILD)/from-source
+STATIC_BUILD_ARCHIVE = DPKG_ADMINDIR=$(STATIC_SYSROOT)/var/lib/dpkg \
+		       $(STATIC_SCRIPTS)/build-archive $(STATIC_ARCHIVES)
+
+# Debian has Zydis only as a shared library, and the libelf.a of elfutils 0.192 lacks one file.
+static-archives:
+	@mkdir -p $(STATIC_ARCHIVES)
+	@[ $(ARCH) != x86_64 ] || $(STATIC_BUILD_ARCHIVE) libzydis-dev 'src/*.c' \
+		$(CC) $(CPPFLAGS) $(CFLAGS) -DZYDIS_STATIC_BUILD -Iinclude -Isrc
+	@! $(PKG_CONFIG) --exact-version=0.192 libelf || $(STATIC_BUILD_ARCHIVE) libelf-dev \
+		lib/eu-search.c $(CC) $(CPPFLAGS) $(CFLAGS) -D_GNU_SOURCE -Ilib
 
 # These come before libutrace.a, and so take the place of its files of the same names.
 STATIC_SOURCES = $(wildcard $(STATIC_SCRIPTS)/*.c)
@@ -58,11 +65,12 @@ STATIC_SOURCES = $(wildcard $(STATIC_SCRIPTS)/*.c)
 
 # glibc has the linker warn of each function that would load a shared library, such as getpwnam.
 STATIC_LDFLAGS = -static-pie -Wl,--fatal-warnings,--wrap=dlopen,-z,text,--gc-sections
-STATIC_LIBS = -L$(BUILD)/zydis $(LIBS:-lyajl=-lyajl_s)
+STATIC_LIBS = $(filter-out -lZydis,$(LIBS:-lyajl=-lyajl_s)) \
+	      $$(find $(STATIC_ARCHIVES) -maxdepth 1 -name '*.a')
 
 # It is linked every time, so that the notices are of the libraries that are in it.
 static-of-build: $(CMD_SOURCES:%.c=$(BUILD)/%.o) $(STATIC_SOURCES:%.c=$(BUILD)/%.o) \
-		 $(BUILD)/libutrace.a
+		 $(BUILD)/libutrace.a static-archives
 	@echo "  LD $(OUT)/utrace"
 	@$(LINK) $(STATIC_LDFLAGS) -Wl,-Map=$(BUILD)/utrace-static.map -o $(BUILD)/utrace-static \
 		$(filter %.o %.a,$^) $(STATIC_LIBS)
