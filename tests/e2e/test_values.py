@@ -221,11 +221,14 @@ def test_rust_strings_show_only_their_text(level, programs, utrace):
 
 
 def test_go_has_strings_slices_and_several_results(programs, utrace):
-    trace = utrace(JSON, "main.cut", "main.stacked", "--", programs.build("texts.go")).trace
+    program = programs.build("texts.go")
+    trace = utrace(JSON, "main.cut", "main.stacked", "--", program).trace
+    minor = int(re.search(rb"\xff Go buildinf:.{19}go1\.(\d+)", program.read_bytes(), re.S)[1])
+    blank = {"arg1": 7} if minor >= 22 else {}  # Go did not describe it before
 
     cut = only(trace, "main.cut")
     ratio = {"ratio": 0.5} if ENGINE == "jump" else {}
-    assert cut["args"] == {"text": "only this", "numbers": [1, -2, 3],
+    assert cut["args"] == {"text": "only this", **blank, "numbers": [1, -2, 3],
                            "p": {"small": -1, "name": "this", **ratio}}
     assert cut["ret"] == {"head": "only", "ok": True}
     assert cut.get("unavailable") == (None if ratio else {"p.ratio": FLOAT})
