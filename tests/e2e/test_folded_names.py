@@ -3,17 +3,20 @@
 
 import pytest
 
-from harness import elf
 from harness.runs import JSON
+from test_twins import addresses
 
 
 @pytest.fixture(params=["gcc lld", "gcc gold", "gcc mold", "clang lld"])
 def folded(request, programs):
     compiler, linker = request.param.split()
+    # mold 3 keeps the name of a function that it folds only among the dynamic symbols.
+    exports = ["-rdynamic"] if linker == "mold" else []
     program = programs.build("lookalikes.c", compiler=compiler, flags=[
-        "-O1", "-Wno-attributes", "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all"])
-    functions = elf.functions(program)
-    assert functions["apples"] == functions["pears"] and functions["lemons"] == functions["limes"]
+        "-O1", "-Wno-attributes", "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all",
+        *exports])
+    for twins in ("apples", "pears"), ("lemons", "limes"):
+        assert len(addresses(program, *twins)) == 1
     return program
 
 

@@ -10,7 +10,8 @@ from harness.programs import SOURCES
 from harness.runs import JSON
 
 FOLDED = ["-ffunction-sections", "-Wl,--icf=all"]
-BUILDS = ["gcc -fuse-ld=lld", "gcc -fuse-ld=gold", "gcc -gdwarf-4 -fuse-ld=mold",
+# mold 3 keeps the name of a function that it folds only among the dynamic symbols.
+BUILDS = ["gcc -fuse-ld=lld", "gcc -fuse-ld=gold", "gcc -gdwarf-4 -fuse-ld=mold -rdynamic",
           "clang -fuse-ld=lld", "clang -gdwarf-4 -fuse-ld=lld", "clang -fuse-ld=gold"]
 ARGUMENTS = {
     "warmer": {"degrees": -40, "step": 2},
@@ -21,7 +22,7 @@ ARGUMENTS = {
 
 
 def addresses(program, *names):
-    table = tool("nm", "-C", program)
+    table = tool("nm", "-C", program) + tool("nm", "-D", program)
     return {re.search(rf"^(\w+) \w (\w+::)?{name}\b", table, re.M)[1] for name in names}
 
 
@@ -63,6 +64,12 @@ def test_so_does_one_that_gcc_folds_itself(programs, utrace):
 def test_so_does_a_static_one_whose_twin_has_lost_its_symbol(compiler, programs, utrace):
     program = folded(programs, f"{compiler} -O0 -fuse-ld=gold")
     [name] = re.findall(r" t (area|price)$", tool("nm", program), re.M)
+    check_call(utrace, program, name)
+
+
+def test_so_does_the_one_that_mold_keeps_if_none_is_exported(programs, utrace):
+    program = programs.build("twins.c", flags=["-fuse-ld=mold", *FOLDED])
+    [name, *_] = re.findall(r" [tT] (warmer|further)$", tool("nm", program), re.M)
     check_call(utrace, program, name)
 
 
