@@ -95,7 +95,8 @@ static void survey(struct request *request, const struct scope *scope, const str
 		survey(request, scope, parsed->left, expanded->left, NULL);
 		survey(request, scope, parsed->right, expanded->right,
 		       parsed->kind == EXPR_COMPARE ? expanded->left : NULL);
-	} else if (resolve_value(request, scope, parsed, &value, &unused) ||
+	} else if ((!resolve_named_result(scope, parsed->text) &&
+		    resolve_value(request, scope, parsed, &value, &unused)) ||
 		   (compared && !expr_is_literal(compared) &&
 		    resolve_value(request, scope, compared, &value, &unused) &&
 		    has_enumerator(value, parsed->text))) {

@@ -9,11 +9,6 @@
 
 static bool resolve(struct resolver *resolver, const struct expr *expr, struct lvalue *out);
 
-bool resolve_is_result(const struct scope *scope, const struct expr *expr)
-{
-	return scope->is_entry && expr_has(expr, EXPR_NAME, "ret");
-}
-
 const char *resolver_type_name(const struct type *type)
 {
 	return type->name ?: type_has_members(type) ? "the struct" : "the value";

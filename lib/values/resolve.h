@@ -8,6 +8,9 @@
 /* Whether the expression is about the function's result, and so is read at its exit. */
 bool resolve_is_result(const struct scope *scope, const struct expr *expr);
 
+/* The result that Go's source calls `name`, if the name means nothing else there; or NULL. */
+const struct variable *resolve_named_result(const struct scope *scope, const char *name);
+
 /* What it makes is in the request's arena. An error gives the column, unless that is the first. */
 bool resolve_value(struct request *request, const struct scope *scope, const struct expr *expr,
 		   struct lvalue *out, struct error *err);

@@ -6,6 +6,7 @@
 #include "values/errno_value.h"
 #include "values/known_names.h"
 #include "values/member_search.h"
+#include "values/resolve.h"
 #include "values/resolver.h"
 #include "values/time_values.h"
 
@@ -108,15 +109,57 @@ static bool find_in_this(const struct resolver *resolver, const char *name, stru
 	return member_search(out, name, resolver->arena);
 }
 
+static bool is_ret(const struct scope *scope, const struct expr *expr)
+{
+	return scope->is_entry && expr->kind == EXPR_NAME && text_equal(expr->text, "ret");
+}
+
+static bool is_errno(const struct scope *scope, const char *name)
+{
+	return text_equal(name, "errno") && errno_is_of_libc(scope->binary);
+}
+
+const struct variable *resolve_named_result(const struct scope *scope, const char *name)
+{
+	struct lvalue other;
+
+	if (!scope->is_entry || text_equal(name, "ret"))
+		return NULL;
+	vector_each(result, &scope->results) {
+		if (text_equal(result->name, name) && !find_variable(scope, name) &&
+		    !is_errno(scope, name) && !resolve_numbered(scope, name, &other) &&
+		    !find_global(scope, "main", name, &other))
+			return result;
+	}
+	return NULL;
+}
+
+bool resolve_is_result(const struct scope *scope, const struct expr *expr)
+{
+	vector_each(result, &scope->results) {
+		if (expr_has(expr, EXPR_NAME, result->name) &&
+		    resolve_named_result(scope, result->name))
+			return true;
+	}
+	return scope->is_entry && expr_has(expr, EXPR_NAME, "ret");
+}
+
 bool resolver_name(struct resolver *resolver, const struct expr *expr, struct lvalue *out)
 {
 	const struct scope *scope = resolver->scope;
+	const struct variable *result = resolve_named_result(scope, expr->text);
 
-	if (resolve_is_result(scope, expr))
+	if (is_ret(scope, expr))
 		return resolve_result(resolver, out);
+	if (result) {
+		*out = lvalue_of(result);
+		resolver->needs_exit = true;
+		return !scope->has_no_exit ||
+		       fail(resolver->err, "no return is traced, so there is no '%s'", expr->text);
+	}
 	if (find_own(scope, expr->text, out))
 		return true;
-	if (text_equal(expr->text, "errno") && errno_is_of_libc(scope->binary)) {
+	if (is_errno(scope, expr->text)) {
 		*out = lvalue_at(&errno_type, piece_of(PIECE_MEMORY, ERRNO_ADDRESS, 0), UINT8_MAX);
 		resolver->reads_errno = true;
 		return true;
@@ -174,8 +217,7 @@ bool resolver_property(struct resolver *resolver, const char *name, struct lvalu
 /* One of Go's several results, by name or by number. */
 static const struct variable *one_result(const struct scope *scope, const struct expr *expr)
 {
-	if (scope->results.count < 2 || scope->has_no_exit || expr->left->kind != EXPR_NAME ||
-	    !resolve_is_result(scope, expr->left))
+	if (scope->results.count < 2 || scope->has_no_exit || !is_ret(scope, expr->left))
 		return NULL;
 	vector_each(result, &scope->results) {
 		if (expr->kind == EXPR_MEMBER

@@ -22,6 +22,15 @@ struct saved_scope {
 
 static struct saved_value evaluate(const struct saved_scope *in, const struct expr *expr);
 
+static unsigned property_bit(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(property_names); i++) {
+		if (text_equal(name, property_names[i]))
+			return 1u << i;
+	}
+	return 0;
+}
+
 static bool spells(struct saved_names *names, const char *name, const struct expr *expr)
 {
 	static const struct expr nothing = { .kind = EXPR_NIL };
@@ -63,10 +72,41 @@ static bool has_returned(const struct event *event)
 	return event->type == EVENT_EXIT && event->end == END_RETURN;
 }
 
+static const struct value *find_by_name(struct values values, const char *name)
+{
+	for (size_t i = 0; i < values.count; i++) {
+		if (text_equal(values.items[i].name, name))
+			return &values.items[i];
+	}
+	return NULL;
+}
+
+static const struct value *member_of_result(const struct event *event, const char *name)
+{
+	return event->ret && event->ret->kind == VALUE_STRUCT
+		       ? find_by_name(event->ret->parts, name)
+		       : NULL;
+}
+
+/* Only the mark of a tuple tells Go's several results from the members of one struct. */
+static const struct value *named_result(const struct event *event, const char *name)
+{
+	return event->ret && event->ret->is_tuple && !property_bit(name) &&
+			       !find_by_name(event->call->args, name)
+		       ? member_of_result(event, name)
+		       : NULL;
+}
+
+static bool uses_return(const struct event *event, const struct expr *expr)
+{
+	if (expr && expr->kind == EXPR_NAME)
+		return text_in_list(expr->text, "ret errno") || named_result(event, expr->text);
+	return expr && (uses_return(event, expr->left) || uses_return(event, expr->right));
+}
+
 static bool is_read_at_return(const struct event *event, const struct expr *expr)
 {
-	return has_exit(event) &&
-	       (expr_has(expr, EXPR_NAME, "ret") || expr_has(expr, EXPR_NAME, "errno"));
+	return has_exit(event) && uses_return(event, expr);
 }
 
 /* Several values of -a that use ret are saved as its members. */
@@ -114,15 +154,6 @@ static const struct value *find_in_this(const struct saved_scope *in, const char
 			  : NULL;
 }
 
-static unsigned property_bit(const char *name)
-{
-	for (size_t i = 0; i < COUNT_OF(property_names); i++) {
-		if (text_equal(name, property_names[i]))
-			return 1u << i;
-	}
-	return 0;
-}
-
 static struct saved_value duration_of(const struct event *event)
 {
 	if (!has_exit(event))
@@ -167,6 +198,7 @@ static struct saved_value evaluate_name(const struct saved_scope *in, const stru
 		return property_of(event, expr->text);
 	}
 	value = text_equal(expr->text, "ret") ? event->ret : find(in, event->after, expr);
+	value = value ?: named_result(event, expr->text);
 	if (value)
 		return saved_found(*value);
 	if (!property && has_exit(event) && !has_returned(event))
@@ -349,6 +381,11 @@ void saved_value_explain(const struct saved_value *saved, const struct event *ev
 
 	if (saved->status != SAVED_UNKNOWN) {
 		error_set(out, 0, "%.200s", saved->value.text.bytes);
+		return;
+	}
+	if (member_of_result(event, saved->unknown)) {
+		error_set(out, 0, "the trace has no '%.100s' (it has ret.%.100s)", saved->unknown,
+			  saved->unknown);
 		return;
 	}
 	for (size_t i = 0; i < event->call->args.count; i++)
