@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "binary/imports.h"
 #include "code/cfg.h"
@@ -101,7 +102,11 @@ static void add_point(const struct match *function, uint64_t vaddr,
 			   .store_register = reg });
 }
 
-static void add_stores_of(const struct cfg *cfg, const struct match *function, match_vector *out)
+/*
+ * At a return, a uprobe cannot read through a parameter of the call. So each store that may be
+ * the one of posix_memalign's result is watched.
+ */
+static void add_stores(const struct cfg *cfg, const struct match *function, match_vector *out)
 {
 	vector_each(step, &cfg->instructions) {
 		int reg = store_register(cfg, step);
@@ -109,29 +114,6 @@ static void add_stores_of(const struct cfg *cfg, const struct match *function, m
 
 		if (reg != NO_REGISTER && next)
 			add_point(function, next->vaddr, &after_store, reg, out);
-	}
-}
-
-/*
- * At a return, a uprobe cannot read through a parameter of the call. So each store that may be
- * the one of posix_memalign's result is watched, in it and in what it jumps to.
- */
-static void add_stores(const struct match *function, match_vector *out)
-{
-	AUTO(vector_free) VECTOR(uint64_t) chain = { 0 };
-
-	vector_push(&chain, function->vaddr);
-	for (size_t i = 0; i < chain.count && i < MAX_JUMPS_FOLLOWED; i++) {
-		AUTO(cfg_free) struct cfg cfg = { 0 };
-		struct error unused;
-
-		if (!cfg_read(function->binary, chain.items[i], &cfg, &unused))
-			continue;
-		add_stores_of(&cfg, function, out);
-		vector_each(exit, &cfg.exits) {
-			if (exit->kind == EXIT_TAIL)
-				vector_push(&chain, exit->target);
-		}
 	}
 }
 
@@ -150,18 +132,37 @@ static bool returns_first_argument(const struct cfg *cfg, const struct instructi
 }
 
 /* glibc's calloc ends with a jump to memset, whose returns are too many to watch. */
-static void add_last_jumps(const struct match *function, match_vector *out)
+static void add_last_jumps(const struct cfg *cfg, const struct match *function, match_vector *out)
 {
-	AUTO(cfg_free) struct cfg cfg = { 0 };
-	struct error unused;
+	vector_each(exit, &cfg->exits) {
+		const struct instruction *jump = cfg_at(cfg, exit->vaddr);
 
-	if (!cfg_read(function->binary, function->vaddr, &cfg, &unused))
-		return;
-	vector_each(exit, &cfg.exits) {
-		const struct instruction *jump = cfg_at(&cfg, exit->vaddr);
-
-		if (jump && jump->flow == FLOW_JUMP && returns_first_argument(&cfg, jump))
+		if (jump && jump->flow == FLOW_JUMP && returns_first_argument(cfg, jump))
 			add_point(function, jump->vaddr, &last_jump, NO_REGISTER, out);
+	}
+}
+
+/* In the function, and in those that it leaves the work to by tail calls. */
+static void add_points(const struct match *function, match_vector *out)
+{
+	AUTO(vector_free) VECTOR(uint64_t) chain = { 0 };
+	AUTO(map_free) struct map seen = { 0 };
+
+	vector_push(&chain, function->vaddr);
+	for (size_t i = 0; i < chain.count && i < MAX_JUMPS_FOLLOWED; i++) {
+		AUTO(cfg_free) struct cfg cfg = { 0 };
+		struct error unused;
+
+		if (!cfg_read(function->binary, chain.items[i], &cfg, &unused))
+			continue;
+		if (function->heap_function->role == HEAP_STORES_BLOCK)
+			add_stores(&cfg, function, out);
+		else
+			add_last_jumps(&cfg, function, out);
+		vector_each(exit, &cfg.exits) {
+			if (exit->kind == EXIT_TAIL && map_add(&seen, exit->target))
+				vector_push(&chain, exit->target);
+		}
 	}
 }
 
@@ -186,10 +187,8 @@ void allocators_select(struct binary *binary, match_vector *out)
 		};
 
 		vector_push(out, match);
-		if (function->role == HEAP_STORES_BLOCK)
-			add_stores(&match, out);
-		else if (function->role == HEAP_RETURNS_BLOCK)
-			add_last_jumps(&match, out);
+		if (function->role != HEAP_FREES)
+			add_points(&match, out);
 	}
 }
 
@@ -216,6 +215,9 @@ struct scope allocators_scope(const struct match *match)
 		add_word(&scope, &scope.variables, HEAP_STORED, "u64",
 			 piece_of(PIECE_MEMORY, match->store_register, 0));
 	}
+	if (function->role == HEAP_RETURNS_BLOCK || function->role == HEAP_JUMPS)
+		add_word(&scope, &scope.variables, HEAP_FRAME, "u64",
+			 piece_of(PIECE_VALUE, arch.stack_register, 0));
 	if (scope.is_entry)
 		add_word(&scope, &scope.results, "ret",
 			 function->role == HEAP_STORES_BLOCK ? "u32" : "u64",

@@ -16,7 +16,8 @@
 /* Where posix_memalign is to put the new block. At a point: where a word was just stored. */
 #define HEAP_OUT "out"
 #define HEAP_STORED "stored" /* that word */
-#define HEAP_RESULT "result" /* at a point: the block that the call around it will return */
+#define HEAP_RESULT "result" /* at a point: the block that the call around it will return, */
+#define HEAP_FRAME "frame"   /* if this, the stack pointer, is as at the call's entry */
 
 void allocators_select(struct binary *binary, match_vector *out);
 

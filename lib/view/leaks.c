@@ -19,6 +19,7 @@ struct allocation {
 	struct heap_block block; /* its address is 0 until it is known */
 	struct heap_block old;	 /* the one that it resizes */
 	uint64_t out;		 /* where it is to store the address, or 0 */
+	uint64_t frame;		 /* the stack pointer at its entry */
 	bool has_size, has_stored, is_settled;
 	struct range inner[MAX_INNER_BLOCKS]; /* the latest that calls inside it have returned */
 	size_t inner_count;
@@ -94,6 +95,7 @@ static void on_enter(struct leaks *leaks, const struct event *event)
 	thread->jumper = NULL;
 	allocation.has_size = read_size(call, &allocation.block.size);
 	read_number(find_value(call, HEAP_OUT), &allocation.out);
+	read_number(find_value(call, HEAP_FRAME), &allocation.frame);
 	vector_push(&thread->open, allocation);
 	map_put(&leaks->threads, call->tid, thread);
 }
@@ -191,7 +193,7 @@ static void on_exit_event(struct leaks *leaks, const struct event *event)
 static void on_point(struct leaks *leaks, const struct call *call)
 {
 	struct heap_thread *thread = map_get(&leaks->threads, call->tid);
-	uint64_t out;
+	uint64_t out, frame;
 
 	heap_blocks_release(&leaks->heap, take_block(leaks, call).stack);
 	if (!thread || !thread->open.count)
@@ -200,7 +202,8 @@ static void on_point(struct leaks *leaks, const struct call *call)
 	struct allocation *innermost = vector_last(&thread->open);
 
 	/* Its exit may be reported late, when another thread has freed the block already. */
-	if (!innermost->is_settled &&
+	if (!innermost->is_settled && read_number(find_value(call, HEAP_FRAME), &frame) &&
+	    frame == innermost->frame &&
 	    read_number(find_value(call, HEAP_RESULT), &innermost->block.address))
 		settle(leaks, thread, call->pid, innermost->has_size);
 	if (!read_number(find_value(call, HEAP_OUT), &out) || !out)

@@ -145,6 +145,12 @@ def test_an_allocator_on_top_of_another_counts_once(utrace, programs, level):
     assert found(run) == said(run.stderr)
 
 
+def test_an_allocator_may_reach_memset_by_several_tail_calls(utrace, programs):
+    program = programs.build("split_calloc.c", flags=["-O2", "-fno-builtin"])
+    run = leaks_of(utrace, program, env=private_libraries(programs, program, "libc.so"))
+    assert found(run) == said(run.stderr)
+
+
 def test_a_preloaded_allocator_is_found_behind_env(utrace, programs, leaky, env):
     library = programs.build("own_heap.c", flags=["-shared", "-fPIC", "-fno-builtin"],
                              name="libheap.so")
