@@ -11,7 +11,7 @@
 
 #define QUALIFIERS                                                                                 \
 	"const __const volatile __volatile__ restrict __restrict __restrict__ _Nullable _Nonnull " \
-	"_Null_unspecified"
+	"_Null_unspecified _Atomic"
 #define OTHER_CONVENTIONS                                                                     \
 	"ms_abi regparm vectorcall regcall swiftcall swiftasynccall preserve_none interrupt " \
 	"ms_struct scalar_storage_order"
@@ -212,11 +212,41 @@ static bool parse_gnu_attributes(struct c_parser *parser, struct c_attributes *o
 	return c_expect(parser, ")");
 }
 
+/* Only those of GCC and clang bear on a layout or a convention. */
+static bool parse_standard_attribute(struct c_parser *parser, struct c_attributes *out)
+{
+	bool is_gnu = c_token_is(parser->next++, "gnu __gnu__ clang _Clang");
+
+	if (c_accept(parser, ":")) {
+		if (!c_expect(parser, ":"))
+			return false;
+		if (parser->next->kind != C_TOKEN_NAME)
+			return c_fail(parser, "expected a name");
+		if (is_gnu)
+			return parse_gnu_attribute(parser, out);
+		parser->next++;
+	}
+	return !c_token_is(parser->next, "(") || c_skip_group(parser);
+}
+
+static bool parse_standard_attributes(struct c_parser *parser, struct c_attributes *out)
+{
+	parser->next++;
+	do {
+		if (parser->next->kind == C_TOKEN_NAME && !parse_standard_attribute(parser, out))
+			return false;
+	} while (c_accept(parser, ","));
+	if (!c_expect(parser, "]"))
+		return false;
+	return c_expect(parser, "]");
+}
+
 static const struct {
 	const char *words;
 	c_attribute_fn *parse;
 } keywords[] = {
 	{ "__attribute__ __attribute", parse_gnu_attributes },
+	{ "[", parse_standard_attributes },
 	{ "_Alignas alignas", parse_aligned },
 	{ "_In_ _In_opt_ _In_z_ _Out_ _Out_opt_ _Out_z_ _Inout_ _Inout_opt_ _Inout_z_",
 	  parse_direction },
@@ -236,14 +266,21 @@ static c_attribute_fn *parser_of(const struct c_token *token)
 	return NULL;
 }
 
+bool c_is_standard_attribute(const struct c_token *token)
+{
+	return c_token_is(token, "[") && c_token_is(token + 1, "[");
+}
+
 bool c_is_attribute(const struct c_token *token)
 {
+	if (c_is_standard_attribute(token))
+		return true;
 	return token->kind == C_TOKEN_NAME && (c_token_is(token, QUALIFIERS) || parser_of(token));
 }
 
 bool c_parse_attributes(struct c_parser *parser, struct c_attributes *out)
 {
-	while (c_is_attribute(parser->next)) {
+	while (c_is_attribute(parser->next) && !c_is_type_operator(parser->next)) {
 		c_attribute_fn *parse = parser_of(parser->next++);
 
 		if (parse && !(c_enter(parser) && c_leave(parser, parse(parser, out))))

@@ -114,8 +114,7 @@ static bool add_function(struct c_parser *parser, const struct c_declarator *dec
 	return annotate_function(parser, declarator, function);
 }
 
-/* An initialiser, or what follows _Static_assert. */
-static bool skip_expression(struct c_parser *parser)
+static bool skip_initializer(struct c_parser *parser)
 {
 	while (parser->next->kind != C_TOKEN_END && !c_token_is(parser->next, ", ;")) {
 		if (!c_token_is(parser->next, "( [ {"))
@@ -137,7 +136,7 @@ static bool add_declarator(struct c_parser *parser, struct c_declarator *declara
 		return add_typedef(parser, declarator);
 	if (declarator->type->kind == TYPE_FUNCTION)
 		return add_function(parser, declarator);
-	return !c_accept(parser, "=") || skip_expression(parser);
+	return !c_accept(parser, "=") || skip_initializer(parser);
 }
 
 static bool is_at_end(const struct c_parser *parser)
@@ -149,10 +148,10 @@ static bool parse_declaration(struct c_parser *parser)
 {
 	struct c_declarator specifiers = { 0 };
 
-	if (c_accept(parser, ";"))
+	if (!c_skip_assertion(parser))
+		return false;
+	if (is_at_end(parser) || c_accept(parser, ";"))
 		return true;
-	if (c_accept(parser, "_Static_assert static_assert"))
-		return skip_expression(parser);
 	if (!c_parse_specifiers(parser, &specifiers))
 		return false;
 	if (is_at_end(parser) || c_accept(parser, ";"))

@@ -12,8 +12,6 @@ enum {
 
 typedef VECTOR(struct c_parameter) c_parameter_vector;
 
-static const struct type unknown = { .kind = TYPE_UNKNOWN };
-
 static const struct type *pointer_to(struct c_parser *parser, const struct type *target)
 {
 	return c_keep_type(parser, (struct type){ TYPE_POINTER, .size = WORD, .alignment = WORD,
@@ -67,7 +65,7 @@ static bool parse_array(struct c_parser *parser, struct c_declarator *declarator
 	if (is_outermost)
 		declarator->type = pointer_to(parser, declarator->type);
 	else if (is_variable || inner.factors[0].name || inner.factor_count > 1)
-		declarator->type = &unknown;
+		declarator->type = &c_unknown_type;
 	else
 		return make_array(parser, offset, inner.factors[0].constant, &declarator->type);
 	return true;
@@ -184,6 +182,9 @@ static bool parse_function(struct c_parser *parser, struct c_declarator *declara
 static bool parse_suffixes(struct c_parser *parser, struct c_declarator *declarator,
 			   bool is_outermost)
 {
+	if (c_is_standard_attribute(parser->next) &&
+	    !c_parse_attributes(parser, &declarator->attributes))
+		return false;
 	if (c_accept(parser, "["))
 		return c_enter(parser) &&
 		       c_leave(parser, parse_array(parser, declarator, is_outermost));
@@ -253,7 +254,7 @@ bool c_parse_declarator(struct c_parser *parser, struct c_declarator *declarator
 	    !c_parse_attributes(parser, &declarator->attributes))
 		return false;
 	if (declarator->attributes.hides_layout)
-		declarator->type = &unknown;
+		declarator->type = &c_unknown_type;
 	return true;
 }
 

@@ -120,6 +120,10 @@ static bool parse_primary(struct c_parser *parser, struct c_number *out)
 		return parse_number(parser, out);
 	if (token->kind == C_TOKEN_CHARACTER)
 		return parse_character(parser, out);
+	if (!token->symbol->enumerator.size && c_accept(parser, "true false")) {
+		*out = int_of(c_token_is(token, "true"));
+		return true;
+	}
 	if (c_accept(parser, "sizeof _Alignof alignof __alignof __alignof__"))
 		return parse_sizeof(parser, out);
 	if (c_accept(parser, "("))

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+const struct type c_unknown_type = { .kind = TYPE_UNKNOWN };
+
 void c_error_at(struct c_parser *parser, size_t offset, const char *format, ...)
 {
 	size_t line = 1, column = parser->first_column;
@@ -64,6 +66,14 @@ bool c_skip_group(struct c_parser *parser)
 		parser->next++;
 	} while (open);
 	return true;
+}
+
+bool c_skip_assertion(struct c_parser *parser)
+{
+	c_accept(parser, "__extension__");
+	if (!c_accept(parser, "_Static_assert static_assert"))
+		return true;
+	return c_token_is(parser->next, "(") ? c_skip_group(parser) : c_expect(parser, "(");
 }
 
 bool c_enter(struct c_parser *parser)

@@ -91,10 +91,14 @@ struct c_declarator {
 	const struct c_token *name; /* or NULL */
 	const char *label;	    /* the symbol, if asm gives it */
 	bool is_typedef;
-	bool is_const; /* the type of the specifiers */
+	bool is_const;	/* the type of the specifiers */
+	bool is_atomic; /* likewise */
 	bool is_parameter;
 	struct c_attributes attributes;
 };
+
+/* For what has a layout that is not understood. */
+extern const struct type c_unknown_type;
 
 /* c_lexer.c */
 
@@ -117,6 +121,9 @@ bool c_expect(struct c_parser *parser, const char *word);
 /* From an opening bracket to just after the one that closes it. */
 bool c_skip_group(struct c_parser *parser);
 
+/* Passes over a static assertion, if one is next. */
+bool c_skip_assertion(struct c_parser *parser);
+
 /* Around each step that may recur. c_leave() passes `succeeded` on. */
 bool c_enter(struct c_parser *parser);
 
@@ -138,6 +145,11 @@ bool c_nest(struct c_parser *parser, const struct type *whole, const struct type
 bool c_starts_type(struct c_parser *parser, const struct c_token *token);
 bool c_parse_specifiers(struct c_parser *parser, struct c_declarator *out);
 
+/* c_typeof.c: the specifiers that have an operand in parentheses, as typeof has */
+
+bool c_is_type_operator(const struct c_token *token);
+bool c_parse_type_operator(struct c_parser *parser, struct c_declarator *out);
+
 /* c_declarator.c */
 
 bool c_parse_declarator(struct c_parser *parser, struct c_declarator *declarator);
@@ -158,6 +170,9 @@ bool c_find_constant(const struct c_symbol *symbol, struct c_number *out);
 /* c_attributes.c */
 
 bool c_is_attribute(const struct c_token *token);
+
+/* Whether it begins C23's [[...]]. */
+bool c_is_standard_attribute(const struct c_token *token);
 
 /* Takes any number of them, and qualifiers too. */
 bool c_parse_attributes(struct c_parser *parser, struct c_attributes *out);

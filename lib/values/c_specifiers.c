@@ -6,7 +6,7 @@
 
 #define STORAGE                                                                                    \
 	"extern static inline __inline __inline__ register auto _Noreturn _Thread_local __thread " \
-	"__extension__"
+	"__extension__ thread_local constexpr"
 #define TAGS "struct union enum"
 #define SIGNS "signed __signed __signed__ unsigned"
 #define COMPLEX "_Complex __complex__"
@@ -47,7 +47,7 @@ static const struct type *find_alias(const struct c_parser *parser, const struct
 bool c_starts_type(struct c_parser *parser, const struct c_token *token)
 {
 	return is_arithmetic(token) || is_tag(parser, token) || c_is_attribute(token) ||
-	       find_alias(parser, token);
+	       c_is_type_operator(token) || find_alias(parser, token);
 }
 
 static void add_keyword(struct c_arithmetic *words, const char *word)
@@ -131,10 +131,20 @@ static bool parse_decorations(struct c_parser *parser, struct c_declarator *out)
 		c_accept(parser, STORAGE);
 		if (!c_parse_attributes(parser, &out->attributes))
 			return false;
-		for (const struct c_token *token = start; token < parser->next; token++)
+		for (const struct c_token *token = start; token < parser->next; token++) {
 			out->is_const |= c_token_is(token, "const __const");
+			out->is_atomic |= c_token_is(token, "_Atomic");
+		}
 	}
 	return true;
+}
+
+static bool parse_named_type(struct c_parser *parser, struct c_declarator *out)
+{
+	if (c_is_type_operator(parser->next))
+		return c_parse_type_operator(parser, out);
+	return is_tag(parser, parser->next) ? c_parse_tagged(parser, &out->type)
+					    : parse_alias(parser, &out->type);
 }
 
 bool c_parse_specifiers(struct c_parser *parser, struct c_declarator *out)
@@ -147,17 +157,23 @@ bool c_parse_specifiers(struct c_parser *parser, struct c_declarator *out)
 			return false;
 		if (is_arithmetic(parser->next))
 			add_keyword(&words, parser->next++->symbol->text);
-		else if (has_keywords(&words) || out->type)
+		else if (out->type ||
+			 (has_keywords(&words) && !c_token_is(parser->next, "_BitInt")))
 			break;
-		else if (!(is_tag(parser, parser->next) ? c_parse_tagged(parser, &out->type)
-							: parse_alias(parser, &out->type)))
+		else if (!parse_named_type(parser, out))
 			return false;
 	}
+	/* As in `unsigned _BitInt(7)`, whose words may come in either order. */
+	if (out->type == &c_unknown_type)
+		return true;
 	if (has_keywords(&words))
 		out->type = out->type ? NULL : arithmetic_type(&words);
 	if (!out->type || (words.is_complex && out->type->kind != TYPE_FLOAT))
 		return c_fail_at(parser, offset, "these keywords make no type");
 	if (words.is_complex)
 		out->type = complex_of(parser, out->type);
+	/* Compilers differ in how they pad and align an atomic struct. */
+	if (out->is_atomic && !type_is_scalar(out->type))
+		out->type = &c_unknown_type;
 	return true;
 }

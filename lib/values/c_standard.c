@@ -45,6 +45,7 @@ static const struct type types[] = {
 	REAL("_Float16", int16_t), REAL("_Float32", float), REAL("_Float64", double),
 	REAL("_Float32x", double), REAL("_Float64x", long double, .is_long_double = true),
 	REAL("_Float128", __int128), REAL("__float128", __int128),
+	{ TYPE_UNKNOWN, .name = "__bf16" }, { TYPE_UNKNOWN, .name = "__fp16" },
 	INTEGER(int8_t), INTEGER(int16_t), INTEGER(int32_t), INTEGER(int64_t),
 	INTEGER(uint8_t), INTEGER(uint16_t), INTEGER(uint32_t), INTEGER(uint64_t),
 	INTEGER(intptr_t), INTEGER(uintptr_t), INTEGER(intmax_t), INTEGER(uintmax_t),
@@ -58,7 +59,7 @@ static const struct type types[] = {
 	NUMBER(TYPE_INTEGER, "mode_t", mode_t, .annotation = &annotation_mode),
 	NUMBER(TYPE_INTEGER, "wait_status_t", int, .annotation = &annotation_wait_status),
 	POINTER("pthread_t", &nothing), POINTER("locale_t", &nothing),
-	POINTER("sighandler_t", &handler.type),
+	POINTER("nullptr_t", &nothing), POINTER("sighandler_t", &handler.type),
 	/* As a parameter it is an address, with either convention. */
 	{ TYPE_ARRAY, .name = "va_list", SIZED(va_list), .target = &word },
 	{ TYPE_ARRAY, .name = "__builtin_va_list", SIZED(va_list), .target = &word },

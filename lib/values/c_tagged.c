@@ -183,18 +183,28 @@ static bool lay_out(struct c_parser *parser, const c_field_vector *fields,
 	return true;
 }
 
+/* After the closing brace, compilers ignore those in [[...]]. */
+static bool parse_trailing_attributes(struct c_parser *parser, struct c_attributes *out)
+{
+	struct c_attributes ignored = { 0 };
+
+	return c_parse_attributes(parser, c_is_standard_attribute(parser->next) ? &ignored : out);
+}
+
 static bool parse_members(struct c_parser *parser, struct c_attributes *attributes,
 			  struct type *type)
 {
 	AUTO(vector_free) c_field_vector fields = { 0 };
 
 	while (!c_accept(parser, "}")) {
-		if (!c_accept(parser, ";") && !parse_fields(parser, &fields))
+		if (!c_skip_assertion(parser) ||
+		    (!c_accept(parser, ";") && !parse_fields(parser, &fields)))
 			return false;
 	}
 	if (!type->is_incomplete)
 		return c_fail(parser, "'%.60s' is defined inside itself", type->name);
-	return c_parse_attributes(parser, attributes) && lay_out(parser, &fields, attributes, type);
+	return parse_trailing_attributes(parser, attributes) &&
+	       lay_out(parser, &fields, attributes, type);
 }
 
 static bool parse_enumerator(struct c_parser *parser, struct c_number *value)
@@ -235,7 +245,7 @@ static bool parse_enumerators(struct c_parser *parser, struct c_attributes *attr
 		magnitude |= value.value < 0 ? ~value.value : value.value;
 		vector_push(&all, { c_keep_name(parser, name), (uint64_t)value.value });
 	} while (c_accept(parser, ","));
-	if (!c_expect(parser, "}") || !c_parse_attributes(parser, attributes))
+	if (!c_expect(parser, "}") || !parse_trailing_attributes(parser, attributes))
 		return false;
 	type->size = attributes->is_packed ? 1 : sizeof(int);
 	while (type->size < sizeof(long) && magnitude >> (8 * type->size - type->is_signed))
@@ -301,7 +311,8 @@ static bool parse_enum_base(struct c_parser *parser, const struct type **out)
 	if (!c_enter(parser) || !c_leave(parser, c_parse_specifiers(parser, &base)))
 		return false;
 	*out = base.type;
-	return ((base.type->kind == TYPE_INTEGER || base.type->kind == TYPE_CHAR) &&
+	return ((base.type->kind == TYPE_INTEGER || base.type->kind == TYPE_CHAR ||
+		 base.type->kind == TYPE_BOOL) &&
 		base.type->size <= sizeof(long)) ||
 	       c_fail_at(parser, offset, "expected an integer type");
 }

@@ -308,6 +308,50 @@ TEST(nesting_has_a_limit)
 	}
 }
 
+TEST(typeof_names_a_type_or_leaves_it_unknown)
+{
+	CHECK_LAYOUT(typedef struct {
+		char a;
+		__typeof__(short[3]) b;
+		typeof(int *) c;
+		int last;
+	} T);
+	CHECK_LAYOUT(typedef struct {
+		char a;
+		_Atomic long b;
+		_Atomic(short) c;
+		_Static_assert(1, "");
+		int last;
+	} T);
+	assert_int_equal(parse_f("long g(int, int); extern __typeof(g) f")->parameter_count, 2);
+	assert_int_equal(parse_f("typedef typeof(nullptr) N; N f()")->result->kind, TYPE_POINTER);
+
+	const struct c_function *f = parse_f(
+		"int g(); struct s { char a[3]; };"
+		"void f(char g, typeof(g), typeof(g + 1), unsigned _BitInt(7), _Atomic struct s)");
+
+	assert_int_equal(f->parameter_count, 5);
+	for (size_t i = 1; i < f->parameter_count; i++)
+		assert_int_equal(f->parameters[i].type->kind, TYPE_UNKNOWN);
+}
+
+TEST(the_attributes_and_keywords_of_c23_are_read)
+{
+	assert_int_equal(
+		parse_f("[[nodiscard(\"why\"), gnu::format(printf, 1, 2)]] int f [[a::b(1)]]"
+			"(const char *s [[maybe_unused]], ...) [[]]")
+			->format_number,
+		1);
+	parse("constexpr int n = 1; thread_local bool b; enum e : bool { E [[deprecated]] = true };"
+	      "struct [[gnu::packed]] tight { char a; int b[E]; };"
+	      "struct [[packed]] loose { char a; int b; } [[gnu::packed]];");
+	assert_int_equal(type_of("enum e")->size, 1);
+	assert_int_equal(type_of("struct tight")->size, 5);
+	assert_int_equal(type_of("struct loose")->size, 8);
+	assert_false(parses("[[gnu::ms_abi]] int f(int)"));
+	assert_false(parses("[[gnu::"));
+}
+
 RUN_TESTS(cmocka_unit_test(structs_are_laid_out_as_by_the_compiler),
 	  cmocka_unit_test(bit_fields_are_laid_out_as_by_the_compiler),
 	  cmocka_unit_test(attributes_change_a_layout_as_for_the_compiler),
@@ -317,5 +361,7 @@ RUN_TESTS(cmocka_unit_test(structs_are_laid_out_as_by_the_compiler),
 	  cmocka_unit_test(a_declarator_is_read_from_its_name_outwards),
 	  cmocka_unit_test(a_struct_may_be_completed_later_or_never),
 	  cmocka_unit_test(a_type_whose_layout_is_hidden_is_unknown),
+	  cmocka_unit_test(typeof_names_a_type_or_leaves_it_unknown),
+	  cmocka_unit_test(the_attributes_and_keywords_of_c23_are_read),
 	  cmocka_unit_test(a_plain_header_needs_no_preprocessor),
 	  cmocka_unit_test(an_error_has_its_place), cmocka_unit_test(nesting_has_a_limit))
