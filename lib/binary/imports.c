@@ -17,8 +17,9 @@ enum {
 struct import_index {
 	VECTOR(struct import) by_slot;
 	struct map by_stub;
-	struct map libraries; /* by the index of a version */
-	Elf_Data *versions;   /* that index, for each dynamic symbol */
+	struct map libraries;	  /* by the index of a version */
+	struct map version_names; /* likewise */
+	Elf_Data *versions;	  /* that index, for each dynamic symbol */
 	VECTOR(struct range) stub_sections;
 };
 
@@ -42,8 +43,12 @@ static void read_needed_versions(Elf *elf, struct import_index *index)
 
 		for (uint64_t entry = at + need.vn_aux; file && left && entry < INT32_MAX &&
 							gelf_getvernaux(data, (int)entry, &version);
-		     entry += version.vna_next ?: INT32_MAX, left--)
+		     entry += version.vna_next ?: INT32_MAX, left--) {
 			map_put(&index->libraries, version.vna_other, (void *)file);
+			map_put(&index->version_names, version.vna_other,
+				(void *)section_string(elf, needs.header.sh_link,
+						       version.vna_name));
+		}
 	}
 }
 
@@ -69,8 +74,10 @@ static void read_relocations(struct binary *binary, struct import_index *index,
 			import.raw =
 				section_string(binary->elf, table.header.sh_link, symbol.st_name);
 		if (import.raw &&
-		    gelf_getversym(index->versions, (int)GELF_R_SYM(entry.r_info), &version))
+		    gelf_getversym(index->versions, (int)GELF_R_SYM(entry.r_info), &version)) {
 			import.library = map_get(&index->libraries, version);
+			import.version = map_get(&index->version_names, version);
+		}
 		import.is_lazy = type == arch.jump_slot;
 		import.is_defined_here = !import.raw || symbol.st_shndx != SHN_UNDEF;
 		if (import.raw || import.resolver_vaddr)
@@ -188,6 +195,7 @@ static void index_free(void *memory)
 	vector_free(&index->by_slot);
 	map_free(&index->by_stub);
 	map_free(&index->libraries);
+	map_free(&index->version_names);
 	vector_free(&index->stub_sections);
 }
 

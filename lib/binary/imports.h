@@ -9,6 +9,7 @@ struct import {
 	uint64_t stub_vaddr;	 /* the PLT entry that jumps through it, or 0 */
 	const char *raw;	 /* the symbol's name, or NULL for an IRELATIVE relocation */
 	const char *library;	 /* the soname that its version is needed of, or NULL */
+	const char *version;	 /* that version, or NULL */
 	uint64_t resolver_vaddr; /* the IFUNC in this file that fills the entry, or 0 */
 	bool is_defined_here;
 	bool is_lazy; /* a JUMP_SLOT, which only the PLT uses */

@@ -49,9 +49,17 @@ static enum math_result result_in_name(const char *name, const char *raw)
 	return MATH_UNKNOWN;
 }
 
+/* C23 made floats of these integers, and glibc keeps both kinds. */
+static bool is_new_fromfp(const char *name, const char *version)
+{
+	return (text_starts(name, "fromfp") || text_starts(name, "ufromfp")) && version &&
+	       strverscmp(version, "GLIBC_2.43") >= 0;
+}
+
 static enum math_result result_of_import(const struct match *match)
 {
-	const char *raw = imports_by_slot(match->binary, match->vaddr)->raw ?: match->name;
+	const struct import *import = imports_by_slot(match->binary, match->vaddr);
+	const char *raw = import->raw ?: match->name;
 	const struct type *declared = declarations_result(match->binary, raw);
 	enum math_result named = result_in_name(match->name, raw);
 
@@ -61,15 +69,10 @@ static enum math_result result_of_import(const struct match *match)
 							  : MATH_FLOAT;
 	if (named)
 		return named;
+	if (is_new_fromfp(raw, import->version))
+		return MATH_FLOAT;
 	return math_result_of(raw,
 			      needs_math_library(match->binary) || !match->binary->needed.count);
-}
-
-/* C23 made floats of these integers, and glibc keeps both kinds. */
-static bool is_new_fromfp(const struct symbol *symbol)
-{
-	return (text_starts(symbol->raw, "fromfp") || text_starts(symbol->raw, "ufromfp")) &&
-	       symbol->version && strverscmp(symbol->version, "GLIBC_2.43") >= 0;
 }
 
 /* For a name that anyone may have used, or a function whose result may have been dropped. */
@@ -99,7 +102,7 @@ static enum math_result result_of_function(const struct match *match)
 			result = result ?: unsized(math_result_of(alias->raw, true));
 		if (named)
 			return alias->is_local ? unsized(named) : named;
-		if (is_new_fromfp(alias))
+		if (is_new_fromfp(alias->raw, alias->version))
 			return MATH_FLOAT;
 	}
 	return result;

@@ -160,12 +160,17 @@ def test_a_float_result_is_known_by_the_declaration_that_the_caller_saw(programs
 
 
 def declared_results(libm):
-    """The result type of each function that returns something."""
+    """The result type of each function that returns something, by a pattern for the function."""
     header = subprocess.check_output(
         ["cpp", "-P", "-D_GNU_SOURCE"], text=True,
         input="#include <math.h>\n#include <complex.h>\n#include <fenv.h>\n")
-    exported = re.findall(r" [TWi] (\w+)", subprocess.check_output(["nm", "-D", libm], text=True))
-    return {name: result for result, name in re.findall(r"extern ([\w ]+?) (\w+) \(", header)
+    symbols = subprocess.check_output(["nm", "-D", libm], text=True)
+    exported = {name: name for name in re.findall(r" [TWi] (\w+)", symbols)}
+    # The header speaks only of the default version, and C23 changed the result of these.
+    exported.update((name, f"0x{address}()")
+                    for address, name in re.findall(r"(\w+) [TW] (u?fromfp\w*)@@", symbols))
+    return {exported[name]: result
+            for result, name in re.findall(r"extern ([\w ]+?) (\w+) \(", header)
             if name in exported and result != "void"}
 
 
@@ -205,6 +210,14 @@ def test_every_function_of_libm_returns_what_its_header_says(programs, utrace):
     run = utrace(*options, *floats, env=NO_DEBUG_FILES, status=FAILED)
     assert "resolves nowhere" in run.messages[-1]
     assert "--if" not in utrace(*options, *others, env=NO_DEBUG_FILES).stderr
+
+
+def test_an_imported_fromfp_has_the_result_of_its_version(programs, utrace):
+    program = programs.build("fromfp.c", flags=["-g0", "-fno-builtin", "-Wl,--no-as-needed", "-lm"])
+    run = utrace("--libcalls", "fromfp", "--", program, env=NO_DEBUG_FILES)
+    kind, result = re.search(r"^result (\w+) (\d+)$", run.stderr, re.M).groups()
+    shown = result if kind == "integer" else "<in a floating-point register>"
+    assert calls_in(run.stdout) == [f"fromfp() = {shown}"]
 
 
 def test_x_types_are_hexadecimal_in_text_and_numbers_in_json(utrace, scalars, workdir):
