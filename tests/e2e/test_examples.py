@@ -310,7 +310,9 @@ def where_it_hangs(desk, command):
     server = desk.spawn.ready(desk.app, env=desk.env)
     wait_until(lambda: status_field(server.pid, "State").startswith("S"), "the server to read")
     functions = desk.start(command, PID=str(server.pid)).finish().findall(r"#\d+ (\w+)")
-    assert "read" in functions[0] and "main" in functions
+    # From glibc 2.41, the system call itself is made by the code for thread cancellation.
+    callers = [name for name in functions if "syscall_cancel" not in name]
+    assert "read" in callers[0] and "main" in callers
 
 
 @example("--max-overhead")

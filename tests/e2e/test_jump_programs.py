@@ -23,6 +23,8 @@ import json, os, re, threading
 thread = threading.Thread(target=print, args=[json.dumps({"power": 2 ** 100})])
 thread.start()
 thread.join()
+while len(os.listdir("/proc/self/task")) > 1:  # or fork() may warn of the thread that is ending
+    os.sched_yield()
 if os.fork() == 0:
     os._exit(len(re.findall("a+", "banana")))
 print(os.wait()[1])
@@ -133,13 +135,16 @@ def test_at_least_99_percent_of_the_functions_are_patched(utrace, programs, name
 
 @pytest.mark.x86_64  # on arm64, callgrind counts some jumps as calls
 def test_pythons_counts_equal_those_of_callgrind(utrace, spawn, programs, workdir):
-    """These functions do the same whatever the addresses and the environment."""
+    """These functions do the same whatever the addresses and the environment. Those of _PyLong do
+    not: Python makes integers of addresses, which under valgrind are small enough for one digit."""
     python, env = private_copy(programs, f"{PYTHON}-dbg")
-    command = python, "-S", "-c", "print(sorted(str(2 ** n) for n in range(200)))"
+    # -P: an import would list the working directory, where each run leaves a file.
+    command = python, "-S", "-P", "-c", "print(sorted(str(2 ** n) for n in range(200)))"
     spawn("valgrind", "--tool=callgrind", "--compress-strings=no", "--separate-recs=1",
           "--callgrind-out-file=callgrind.out", *command, env=env, patience=4).finish()
     expected = Counter()
-    for name, count in re.findall(r"^cfn=((?:_?PyLong|PyList|_PyPegen|compiler)_\w+)\ncalls=(\d+)",
+    families = "PyLong|PyList|_PyPegen|_PyAST|symtable|compiler"
+    for name, count in re.findall(rf"^cfn=((?:{families})_\w+)\ncalls=(\d+)",
                                   (workdir / "callgrind.out").read_text(), re.M):
         expected[name] += int(count)
     run = trace_everything(utrace, workdir, *command, env=env)

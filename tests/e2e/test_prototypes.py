@@ -96,6 +96,8 @@ def test_the_readmes_example_shows_the_sql_on_a_terminal_only(utrace, programs, 
     (workdir / "app.py").write_text("import sqlite3; sqlite3.connect('').execute('select 6 * 7')")
     command = ["sqlite3_prepare*@libsqlite3", "--", python, "app.py"]
     shown = leaves_joined(utrace(*command, env=env, terminal=True).stdout)
-    assert re.search(r'sqlite3_prepare_v\d\(db=0x\w+, sql="select 6 \* 7", .*\) = SQLITE_OK', shown)
+    # SQLite may prepare a statement of its own inside the call, to read the schema.
+    assert re.search(r'(sqlite3_prepare_v\d)\(db=0x\w+, sql="select 6 \* 7", .*\)'
+                     r'(?: \{\s(?s:.*)\} \1)? = SQLITE_OK', shown)
     piped = leaves_joined(utrace(*command, env=env).stdout)
     assert re.search(r"sqlite3_prepare_v\d\(\) = 0\n", piped) and "select" not in piped
