@@ -16,6 +16,8 @@
 enum {
 	/* Nothing says where a stack ends that lies in the heap, so this much of it is searched. */
 	CHUNK_SIZE = 64 << 10,
+	/* Far below a control block, in a mapping that holds more, may be a fiber's stack. */
+	MAX_HANDLER_DEPTH = 64 << 20,
 	MAX_STACKS = 16, /* of one thread */
 };
 
@@ -29,25 +31,25 @@ struct frame_search {
 	range_vector searched;
 };
 
-/* The C libraries put a thread's control block at the top of its stack. */
-static bool is_thread_stack(pid_t tid, const struct mapping *mapping)
-{
-	uint64_t thread_pointer;
-
-	return text_equal(mapping->path, "[stack]") ||
-	       (arch_thread_pointer(tid, &thread_pointer) &&
-		mapping->end - thread_pointer <= MIN(CHUNK_SIZE, mapping->end - mapping->start));
-}
-
+/*
+ * The C libraries put a thread's control block at the top of its stack. That need not be the top of
+ * the mapping: from glibc 2.42 and Linux 6.13 a guard page splits none, so stacks run together.
+ */
 static uint64_t stack_end(const struct frame_search *search, uint64_t stack_pointer)
 {
 	const struct mapping *mapping = maps_find(search->mappings, stack_pointer);
+	uint64_t thread_pointer;
 
 	if (!mapping)
 		return 0;
-	if (mapping->end - stack_pointer <= CHUNK_SIZE || is_thread_stack(search->tid, mapping))
+	if (text_equal(mapping->path, "[stack]"))
 		return mapping->end;
-	return stack_pointer + CHUNK_SIZE;
+	if (!arch_thread_pointer(search->tid, &thread_pointer) ||
+	    !range_has((struct range){ stack_pointer, mapping->end }, thread_pointer))
+		return MIN(mapping->end, stack_pointer + CHUNK_SIZE);
+	if (mapping->end - thread_pointer <= CHUNK_SIZE)
+		return mapping->end;
+	return MIN(thread_pointer, stack_pointer + MAX_HANDLER_DEPTH);
 }
 
 /* Shortens the stack, if the frame shows it to be a sigaltstack. */
@@ -77,8 +79,11 @@ static void search_stack(struct frame_search *search, struct range stack)
 		size_t size = proc_read_some(search->tid, address, search->chunk,
 					     MIN(CHUNK_SIZE, stack.end - address));
 
-		if (size < SIGNAL_FRAME_PREFIX)
+		if (size < SIGNAL_FRAME_PREFIX && search->mappings)
 			break;
+		/* A guard page, with more stacks above it. */
+		if (size < SIGNAL_FRAME_PREFIX)
+			address = roundup(address + 1, getpagesize());
 		for (size_t at = 0; at + SIGNAL_FRAME_PREFIX <= size && address < stack.end;
 		     at += SIGNAL_FRAME_ALIGNMENT, address += SIGNAL_FRAME_ALIGNMENT) {
 			if (arch_read_signal_frame(search->chunk + at, address, &frame))

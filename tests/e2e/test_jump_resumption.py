@@ -68,7 +68,7 @@ def test_signal_handlers_return_into_code_that_was_patched_meanwhile(utrace, sta
     run = utrace.attach(standing, JSON, function)
     standing.tell("release")
     # Those that stood at the first instruction, one for each way of waiting, begin a call.
-    assert run.interrupt().trace.counts() == {function: 4}
+    assert run.interrupt().trace.counts() == {function: 5}
     standing.finish()
 
 
