@@ -75,8 +75,9 @@ bool lsda_read(struct binary *binary, const struct fde_extent *function, lsda_si
 		.end = section->bytes + (section->vaddrs.end - section->vaddrs.start),
 	};
 	uint8_t encoding = take(&cursor, 1);
+	bool is_split = encoding != DW_EH_PE_omit;
 
-	if (encoding != DW_EH_PE_omit) {
+	if (is_split) {
 		if ((encoding & 0xf0) > DW_EH_PE_pcrel)
 			return false;
 		base = take_encoded(&cursor, encoding) +
@@ -99,10 +100,12 @@ bool lsda_read(struct binary *binary, const struct fde_extent *function, lsda_si
 		take_encoded(&cursor, DW_EH_PE_uleb128); /* the action */
 		/* With basic-block sections, the tables of the later parts follow within the size.
 		 */
-		if (!range_has(function->vaddrs, first) && base != start)
+		if (is_split &&
+		    (!range_has(function->vaddrs, first) || length > function->vaddrs.end - first ||
+		     (pad && !binary_is_code(binary, base + pad))))
 			break;
 		if (pad)
 			vector_push(out, { { first, first + length }, base + pad });
 	}
-	return !cursor.has_failed || base != start;
+	return !cursor.has_failed || is_split;
 }
