@@ -15,7 +15,9 @@ uint64_t code_parts_skip_padding(struct binary *binary, uint64_t vaddr)
 	struct range extent;
 	uint64_t at = vaddr;
 
-	while (at - vaddr < MAX_PADDING_SIZE && !symbols_extent(binary, at, &extent) &&
+	/* Where a linker has deleted a jump, an FDE may still cover the padding in its place. */
+	while (at - vaddr < MAX_PADDING_SIZE &&
+	       !(symbols_extent(binary, at, &extent) && extent.start == at) &&
 	       binary_read(binary, at, code, sizeof(code)) &&
 	       arch_decode(code, sizeof(code), at, &padding) && padding.is_nop)
 		at += padding.length;
