@@ -2,6 +2,7 @@
 #include "code/code_map.h"
 
 #include "code/unit_walk.h"
+#include "code/unnamed_code.h"
 
 bool code_map_open(struct binary *binary, struct code_map *out)
 {
@@ -41,6 +42,18 @@ void code_map_prepare(struct code_map *map, uint64_t vaddr)
 		if (!code_map_state(map, near)->is_decoded)
 			unit_walk(map, near);
 	}
+}
+
+struct known_span code_map_known_past_body(const struct code_map *map, const struct code_unit *unit)
+{
+	struct range rest = { unit->body_end, unit->vaddrs.end };
+	size_t first = vector_bisect(&map->known, *it < rest.start);
+	size_t end = vector_bisect(&map->known, *it < rest.end);
+
+	if (first == end ||
+	    !unnamed_code_is_sound(map->image.binary, rest, code_image_at(&map->image, rest.start)))
+		return (struct known_span){ 0 };
+	return (struct known_span){ map->known.items + first, end - first };
 }
 
 static int compare_branches(const void *left, const void *right)

@@ -30,6 +30,11 @@ struct local_branches {
 	size_t count;
 };
 
+struct known_span {
+	const uint64_t *items;
+	size_t count;
+};
+
 struct unit_state {
 	uint32_t first_branch, branch_count;
 	bool is_decoded, is_prepared, is_sorted;
@@ -76,12 +81,23 @@ static inline bool code_map_falls_into(const struct code_map *map, uint64_t vadd
 /* Whether control may get there other than by running on, or by code_map_branches_to(). */
 static inline bool code_map_is_entered(const struct code_map *map, uint64_t vaddr)
 {
-	return (*code_map_mark(map, vaddr) & BYTE_ENTERED) || entry_points_has(map->points, vaddr);
+	uint8_t mark = *code_map_mark(map, vaddr);
+
+	if (mark & BYTE_ENTERED)
+		return true;
+	/* A number that would lead into the middle of an instruction is no address. */
+	return entry_points_has(map->points, vaddr) &&
+	       !((mark & (BYTE_START | BYTE_INSIDE)) == BYTE_INSIDE &&
+		 entry_points_is_number(map->points, vaddr));
 }
 
 /* The direct branches of a unit to one of its own addresses. Valid until more is prepared. */
 struct local_branches code_map_branches_to(struct code_map *map, const struct code_unit *unit,
 					   uint64_t vaddr);
+
+/* The known instructions after a unit's function, if all that lies there may be taken for code. */
+struct known_span code_map_known_past_body(const struct code_map *map,
+					   const struct code_unit *unit);
 
 /* Dearer than code_map_skim(). False if no instruction is there. */
 bool code_map_effects(const struct code_map *map, uint64_t vaddr, struct instruction *step,

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "arch/skim.h"
+#include "base/text.h"
 #include "base/unaligned.h"
 #include "binary/go_table.h"
 #include "binary/lsda.h"
@@ -13,6 +14,8 @@
 enum {
 	CHUNK = 64 << 10,
 	MAX_OVERRUN = 128,
+	SECTION_RELR = 19, /* not in <elf.h> before glibc 2.36 */
+	SECTION_ANDROID_RELR = 0x6fffff00,
 };
 
 /* One that is being read. */
@@ -30,24 +33,27 @@ struct entry_search {
 	struct range file;	      /* all that is loaded */
 	uint8_t *is_named; /* a bit for each four bytes of that: code has their address */
 	struct offset_table table, overrun;
+	VECTOR(uint64_t) numbers; /* in data, and in the range of the code */
 };
 
-static void add(struct entry_points *points, uint64_t vaddr)
+static void set_bit(const struct entry_points *points, uint8_t *bits, uint64_t vaddr)
 {
 	uint64_t bit = vaddr - points->vaddrs.start;
 
-	if (range_has(points->vaddrs, vaddr) &&
-	    (!arch.instruction_size || vaddr % arch.instruction_size == 0))
-		points->bits[bit / 8] |= 1 << bit % 8;
+	if (range_has(points->vaddrs, vaddr))
+		bits[bit / 8] |= 1 << bit % 8;
+}
+
+static void add(struct entry_points *points, uint64_t vaddr)
+{
+	if (!arch.instruction_size || vaddr % arch.instruction_size == 0)
+		set_bit(points, points->bits, vaddr);
 }
 
 static void add_taken(struct entry_points *points, uint64_t vaddr)
 {
-	uint64_t bit = vaddr - points->vaddrs.start;
-
 	add(points, vaddr);
-	if (range_has(points->vaddrs, vaddr))
-		points->taken_bits[bit / 8] |= 1 << bit % 8;
+	set_bit(points, points->taken_bits, vaddr);
 }
 
 /* Functions come in order of address. One that begins inside another joins its unit. */
@@ -65,6 +71,22 @@ static void add_function(struct entry_points *points, struct range section, stru
 	vector_push(&points->units, { { function.start, section.end }, end, false });
 }
 
+/* With basic-block sections, each block has a symbol and an FDE of its own. */
+static bool is_block_of(const struct symbol *block, const struct symbol *function)
+{
+	return block->is_cold && function && !function->is_cold &&
+	       text_starts(block->raw, function->raw) &&
+	       text_starts(block->raw + strlen(function->raw), ".__part.");
+}
+
+/* The blocks that follow a function are entered only as its other instructions are. */
+static void add_block(struct entry_points *points, struct range section, const struct symbol *block)
+{
+	struct code_unit *last = vector_last(&points->units);
+
+	last->body_end = MAX(last->body_end, MIN(block->vaddr + block->size, section.end));
+}
+
 static void add_units(const struct code_image *image, struct entry_points *points)
 {
 	struct symbols symbols = symbols_in_file(image->binary);
@@ -72,6 +94,9 @@ static void add_units(const struct code_image *image, struct entry_points *point
 	size_t s = 0, f = 0;
 
 	vector_each(section, &image->sections) {
+		const struct symbol *function = NULL;
+		uint64_t block_vaddr = UINT64_MAX;
+
 		add(points, section->start);
 		vector_push(&points->units, { *section, section->start, false });
 		for (;;) {
@@ -82,13 +107,20 @@ static void add_units(const struct code_image *image, struct entry_points *point
 			if (MIN(named, framed) >= section->end)
 				break;
 
-			struct range function =
-				framed < named
-					? frames.items[f++].vaddrs
-					: (struct range){ named, named + symbols.items[s++].size };
+			const struct symbol *symbol = framed < named ? NULL : &symbols.items[s++];
+			struct range vaddrs = symbol ? (struct range){ named, named + symbol->size }
+						     : frames.items[f++].vaddrs;
 
-			if (function.start >= section->start)
-				add_function(points, *section, function);
+			if (vaddrs.start < section->start || (!symbol && framed == block_vaddr))
+				continue;
+			if (symbol && is_block_of(symbol, function)) {
+				add_block(points, *section, symbol);
+				block_vaddr = named;
+				continue;
+			}
+			if (!function || function->vaddr != vaddrs.start)
+				function = symbol;
+			add_function(points, *section, vaddrs);
 		}
 	}
 }
@@ -159,6 +191,7 @@ static void read_offset(struct entry_points *points, struct offset_table *table,
 		return;
 	}
 	add(points, target);
+	set_bit(points, points->case_bits, target);
 	if (at == table->vaddr) {
 		table->first_target = target;
 		vector_push(&points->tables, at);
@@ -203,19 +236,51 @@ static void add_tables(struct entry_search *search, const uint8_t *bytes, struct
 	}
 }
 
-static void add_words(struct entry_points *points, const uint8_t *bytes, size_t size)
+/* Those that may be mere numbers wait until all else is known. */
+static void add_words(struct entry_search *search, const uint8_t *bytes, size_t size,
+		      bool are_numbers)
 {
-	uint64_t start = points->vaddrs.start, span = points->vaddrs.end - start;
+	uint64_t start = search->points->vaddrs.start, span = search->points->vaddrs.end - start;
 
 	for (size_t at = 0; at + 8 <= size; at += 8) {
-		if (read_u64(bytes + at) - start < span)
-			add_taken(points, read_u64(bytes + at));
+		uint64_t word = read_u64(bytes + at);
+
+		if (word - start >= span)
+			continue;
+		if (are_numbers)
+			vector_push(&search->numbers, word);
+		else
+			add_taken(search->points, word);
 	}
 }
 
-/* False if it has neither relocations nor exported symbols to be found. */
-static bool add_dynamic_words(struct binary *binary, struct entry_points *points)
+static void add_numbers(const struct entry_search *search)
 {
+	struct entry_points *points = search->points;
+
+	vector_each(number, &search->numbers) {
+		if (!entry_points_has(points, *number))
+			set_bit(points, points->number_bits, *number);
+		add_taken(points, *number);
+	}
+}
+
+/* These keep their addresses in the words that they relocate. */
+static bool has_implicit_addends(struct binary *binary)
+{
+	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
+		unsigned type = section.header.sh_type;
+
+		if (type == SHT_REL || type == SECTION_RELR || type == SECTION_ANDROID_RELR)
+			return true;
+	}
+	return false;
+}
+
+/* False if it has neither relocations nor exported symbols to be found. */
+static bool add_dynamic_words(struct entry_search *search)
+{
+	struct binary *binary = search->image->binary;
 	bool has_found = false;
 
 	for (struct section section = { 0 }; section_next(binary->elf, &section);) {
@@ -229,7 +294,7 @@ static bool add_dynamic_words(struct binary *binary, struct entry_points *points
 
 		if (!data)
 			return false;
-		add_words(points, data->d_buf, data->d_size);
+		add_words(search, data->d_buf, data->d_size, false);
 		has_found = true;
 	}
 	return has_found;
@@ -240,8 +305,8 @@ static bool add_data(struct entry_search *search)
 {
 	AUTO(free) uint8_t *bytes = memory_zeroed(CHUNK);
 	struct binary *binary = search->image->binary;
-	bool may_be_anywhere =
-		search->points->has_fixed_address || !add_dynamic_words(binary, search->points);
+	bool may_be_anywhere = search->points->has_fixed_address || !add_dynamic_words(search);
+	bool are_numbers = !may_be_anywhere && !has_implicit_addends(binary);
 
 	vector_each(segment, &binary->segments) {
 		uint64_t end = segment->vaddrs.end;
@@ -253,7 +318,7 @@ static bool add_data(struct entry_search *search)
 			if (!binary_read(binary, at, bytes, size))
 				return false;
 			if (may_be_anywhere || segment->is_writable)
-				add_words(search->points, bytes, size);
+				add_words(search, bytes, size, are_numbers);
 			add_tables(search, bytes, (struct range){ at, at + size });
 		}
 	}
@@ -287,11 +352,14 @@ static bool build(const struct code_image *image, struct entry_points *points)
 
 	AUTO(free)
 	uint8_t *is_named = memory_zeroed((search.file.end - search.file.start) / 32 + 1);
+	size_t bits_size = (image->vaddrs.end - image->vaddrs.start) / 8 + 1;
 
 	points->has_fixed_address = scan.wants_numbers;
 	points->vaddrs = image->vaddrs;
-	points->bits = memory_zeroed((image->vaddrs.end - image->vaddrs.start) / 8 + 1);
-	points->taken_bits = memory_zeroed((image->vaddrs.end - image->vaddrs.start) / 8 + 1);
+	points->bits = memory_zeroed(bits_size);
+	points->taken_bits = memory_zeroed(bits_size);
+	points->case_bits = memory_zeroed(bits_size);
+	points->number_bits = memory_zeroed(bits_size);
 	add_units(image, points);
 	add_landing_pads(image, points);
 	if (binary->is_go)
@@ -301,10 +369,13 @@ static bool build(const struct code_image *image, struct entry_points *points)
 	vector_each(section, &image->sections)
 		arch_scan_mentions(&scan, code_image_at(image, section->start),
 				   section->end - section->start, section->start);
-	if (!add_data(&search))
-		return false;
+
+	bool is_read = add_data(&search);
+
+	add_numbers(&search);
+	vector_free(&search.numbers);
 	vector_sort(&points->tables, compare_tables);
-	return true;
+	return is_read;
 }
 
 static void points_free(void *index)
@@ -313,6 +384,8 @@ static void points_free(void *index)
 
 	free(points->bits);
 	free(points->taken_bits);
+	free(points->case_bits);
+	free(points->number_bits);
 	vector_free(&points->units);
 	vector_free(&points->tables);
 }

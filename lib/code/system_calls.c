@@ -14,6 +14,7 @@
 #include "binary/go_table.h"
 #include "binary/sections.h"
 #include "binary/symbols.h"
+#include "code/side_entries.h"
 #include "code/unnamed_code.h"
 
 enum {
@@ -44,7 +45,8 @@ struct swept_function {
 	VECTOR(struct branch_edge) edges; /* in order of target */
 	bool has_unseen_edges;		  /* from a jump table, or from a part that is split off */
 	bool is_unnamed;		  /* it is a stretch of code/unnamed_code.h instead */
-	bool is_finished;		  /* all of it is swept, and the edges are in order */
+	const struct map *entered; /* if known: where the unseen edges lead, short ones aside */
+	bool is_finished;	   /* all of it is swept, and the edges are in order */
 };
 
 struct call_search {
@@ -156,6 +158,14 @@ struct number_question {
 
 typedef VECTOR(struct number_question) question_vector;
 
+static bool may_be_entered(const struct swept_function *function, uint64_t vaddr)
+{
+	if (!function->entered)
+		return function->has_unseen_edges;
+	return map_get(function->entered, vaddr) || vaddr - function->vaddrs.start < SHORT_REACH ||
+	       function->vaddrs.end - vaddr < SHORT_REACH;
+}
+
 /* Asks each instruction that leads to this one. False if those are not all known. */
 static bool ask_predecessors(const struct swept_function *function, size_t index, int reg,
 			     question_vector *out)
@@ -168,7 +178,8 @@ static bool ask_predecessors(const struct swept_function *function, size_t index
 	for (size_t i = vector_bisect(&function->edges, it->target < step->vaddr);
 	     i < function->edges.count && function->edges.items[i].target == step->vaddr; i++)
 		vector_push(out, { function->edges.items[i].from, reg });
-	if (out->count > before && function->has_unseen_edges)
+	if (function->has_unseen_edges && out->count > before &&
+	    may_be_entered(function, step->vaddr))
 		return false;
 	if (runs_on(step - 1))
 		vector_push(out, { index - 1, reg });
@@ -421,6 +432,13 @@ static int compare_vaddrs(const void *left, const void *right)
 	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+static void function_free(struct swept_function *function)
+{
+	buffer_free(&function->code);
+	vector_free(&function->instructions);
+	vector_free(&function->edges);
+}
+
 bool system_calls_find(struct binary *binary, const long *numbers, size_t count, vaddr_vector *out)
 {
 	struct call_search search = { binary, numbers, count, .found = out };
@@ -430,8 +448,45 @@ bool system_calls_find(struct binary *binary, const long *numbers, size_t count,
 			search.may_miss_calls = true;
 	}
 	vector_sort(out, compare_vaddrs);
-	buffer_free(&search.function.code);
-	vector_free(&search.function.instructions);
-	vector_free(&search.function.edges);
+	function_free(&search.function);
 	return !search.may_miss_calls && search.unbounded <= search.bounded;
+}
+
+static bool is_ruled_out(struct call_search *search, const struct code_image *image, uint64_t vaddr)
+{
+	struct swept_function *function = &search->function;
+	AUTO(vector_free) side_entry_vector entries = { 0 };
+	AUTO(map_free) struct map entered = { 0 };
+	size_t call, from;
+
+	vector_each(section, &image->sections) {
+		if (range_has(*section, vaddr))
+			search->section = *section;
+	}
+	if (!sweep_up_to(search, vaddr, true) || !find_instruction(function, vaddr, &call) ||
+	    swept_end(function) < function->vaddrs.end ||
+	    !side_entries_find(image, function->vaddrs, &entries))
+		return false;
+	vector_each(entry, &entries) {
+		if (!find_instruction(function, entry->from, &from) ||
+		    function->instructions.items[from].flow == FLOW_CALL)
+			map_add(&entered, entry->to);
+	}
+	function->entered = &entered;
+
+	enum call_number traced = trace_number(search, call);
+
+	function->entered = NULL;
+	return traced == NUMBER_UNWANTED;
+}
+
+bool system_calls_rule_out(struct binary *binary, const long *numbers, size_t count, uint64_t vaddr)
+{
+	struct call_search search = { binary, numbers, .count = count };
+	struct code_image image;
+	bool is_other = code_image_read(binary, &image) && is_ruled_out(&search, &image, vaddr);
+
+	code_image_free(&image);
+	function_free(&search.function);
+	return is_other;
 }

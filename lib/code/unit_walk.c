@@ -10,7 +10,6 @@
 
 #include "arch/thunk.h"
 #include "code/cfg.h"
-#include "code/unnamed_code.h"
 
 enum {
 	MAX_LOOK_BACK = 8,
@@ -282,6 +281,21 @@ static void walk_gaps(struct unit_walker *walker)
 	}
 }
 
+/* clang may end a basic-block section with the same jump twice. */
+static bool repeats_jump(const struct unit_walker *walker, uint64_t vaddr)
+{
+	uint64_t before = vaddr;
+	struct skimmed first, second;
+
+	while (before > walker->unit->vaddrs.start &&
+	       (*code_map_mark(walker->map, --before) & BYTE_INSIDE))
+		;
+	return (*code_map_mark(walker->map, before) & BYTE_START) &&
+	       code_map_skim(walker->map, before, &first) && before + first.length == vaddr &&
+	       code_map_skim(walker->map, vaddr, &second) && first.flow == FLOW_JUMP &&
+	       second.flow == FLOW_JUMP && first.target && first.target == second.target;
+}
+
 /* An instruction that nothing is seen to lead to is entered in some way that is not known. */
 static void mark_unexplained(struct unit_walker *walker)
 {
@@ -290,7 +304,8 @@ static void mark_unexplained(struct unit_walker *walker)
 	vector_each(gap, &walker->gaps) {
 		if (code_map_falls_into(map, *gap) || is_led_to(map, *gap))
 			continue;
-		walker->has_stray_code |= *gap < walker->unit->body_end;
+		walker->has_stray_code |=
+			*gap < walker->unit->body_end && !repeats_jump(walker, *gap);
 		mark_entered(map, *gap);
 	}
 }
@@ -309,22 +324,35 @@ static void walk_known(struct unit_walker *walker)
 	}
 }
 
-/* Past the function, no flow from an entry reaches the instructions that run on into a known one.
- */
-static void promote_before_known(const struct unit_walker *walker)
+/* Past the function, no flow from an entry reaches the branches to a known instruction. */
+static void walk_branches_to_known(struct unit_walker *walker, struct known_span known)
 {
-	struct code_map *map = walker->map;
-	struct range rest = { walker->unit->body_end, walker->unit->vaddrs.end };
-	size_t first = vector_bisect(&map->known, *it < rest.start);
-	size_t end = vector_bisect(&map->known, *it < rest.end);
+	const struct code_unit *unit = walker->unit;
+	struct skimmed step;
 
-	if (first == end ||
-	    !unnamed_code_is_sound(map->image.binary, rest, code_image_at(&map->image, rest.start)))
-		return;
-	for (size_t i = first; i < end; i++) {
-		for (uint64_t at = map->known.items[i];
-		     (at = previous(walker, at)) && at >= rest.start;)
-			*code_map_mark(map, at) &= ~BYTE_UNSURE;
+	for (uint64_t at = unit->body_end;
+	     known.count && at < unit->vaddrs.end && code_map_skim(walker->map, at, &step);
+	     at += step.length) {
+		if ((step.flow != FLOW_BRANCH && step.flow != FLOW_JUMP) ||
+		    (*code_map_mark(walker->map, at) & DECODED))
+			continue;
+
+		size_t i = vector_bisect(&known, *it < step.target);
+
+		if (i < known.count && known.items[i] == step.target) {
+			vector_push(&walker->gaps, at);
+			walk_sure(walker, at);
+		}
+	}
+}
+
+/* Nor does it reach the instructions that run on into one. */
+static void promote_before_known(const struct unit_walker *walker, struct known_span known)
+{
+	vector_each(vaddr, &known) {
+		for (uint64_t at = *vaddr;
+		     (at = previous(walker, at)) && at >= walker->unit->body_end;)
+			*code_map_mark(walker->map, at) &= ~BYTE_UNSURE;
 	}
 }
 
@@ -444,14 +472,16 @@ void unit_walk(struct code_map *map, const struct code_unit *unit)
 {
 	struct unit_walker walker = { map, unit, .followed = map->branches.count };
 	struct unit_state *state = code_map_state(map, unit);
+	struct known_span known = code_map_known_past_body(map, unit);
 
 	state->first_branch = map->branches.count;
 	mark_fixed(map, unit);
 	if (unit->body_end > unit->vaddrs.start)
 		walk_sure(&walker, unit->vaddrs.start);
 	walk_known(&walker);
+	walk_branches_to_known(&walker, known);
 	walk_gaps(&walker);
-	promote_before_known(&walker);
+	promote_before_known(&walker, known);
 	mark_unexplained(&walker);
 	vector_free(&walker.gaps);
 	if (walker.has_exclusive)

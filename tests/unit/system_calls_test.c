@@ -50,6 +50,14 @@ BETWEEN_FUNCTIONS(".rept 64\nnop\n.endr\n"
 		  ".Lnumberless:" CALL "ret\n");
 BETWEEN_FUNCTIONS(SET(703) ".Lunbounded:" CALL BRANCH_TO_NOWHERE);
 
+#define NOPS ".rept 160\nnop\n.endr\n"
+#define MERGING(label) NOPS SET(701) BRANCH label "\n" SET(702) label ":" CALL NOPS
+
+FUNCTION(".Lbefore_merged:");
+BETWEEN_FUNCTIONS(MERGING(".Lmerged"));
+BETWEEN_FUNCTIONS(MERGING(".Lshared"));
+FUNCTION(".Lafter_shared:" SET(700) BRANCH ".Lshared\n");
+
 /* On arm64 the GOT cannot have a local label. */
 #pragma GCC visibility push(hidden)
 extern const char wanted[], unwanted[], loaded[], passed_in[], joined[], looped[],
@@ -57,6 +65,8 @@ extern const char wanted[], unwanted[], loaded[], passed_in[], joined[], looped[
 /* With a symbol these would have bounds. */
 extern const char unnamed[] __asm__(".Lunnamed"), numberless[] __asm__(".Lnumberless");
 extern const char unbounded[] __asm__(".Lunbounded");
+extern const char before_merged[] __asm__(".Lbefore_merged");
+extern const char after_shared[] __asm__(".Lafter_shared");
 #pragma GCC visibility pop
 
 static bool search(long number, const char *label, bool *is_complete)
@@ -122,7 +132,29 @@ TEST(a_wanted_call_amid_what_may_be_data_leaves_the_search_incomplete)
 	assert_false(is_complete);
 }
 
-RUN_TESTS(cmocka_unit_test(a_constant_number_decides),
+/* Taking their addresses would be another way in. */
+TEST(a_label_is_ruled_out_unless_other_code_leads_there)
+{
+	AUTO(binary_close) struct binary *binary = NULL;
+	AUTO(vector_free) vaddr_vector found = { 0 };
+	const long number = 700;
+	size_t count = 0;
+	struct error err;
+
+	assert_true(binary_open(open("/proc/self/exe", O_RDONLY), "self", &binary, &err));
+	system_calls_find(binary, &number, 1, &found);
+	vector_each(vaddr, &found) {
+		uint64_t address = *vaddr + getauxval(AT_ENTRY) - binary->entry_vaddr;
+
+		if (address > (uint64_t)before_merged && address < (uint64_t)after_shared)
+			assert_int_equal(system_calls_rule_out(binary, &number, 1, *vaddr),
+					 !count++);
+	}
+	assert_int_equal(count, 2);
+}
+
+RUN_TESTS(cmocka_unit_test(a_label_is_ruled_out_unless_other_code_leads_there),
+	  cmocka_unit_test(a_constant_number_decides),
 	  cmocka_unit_test(a_number_that_is_not_known_may_be_wanted),
 	  cmocka_unit_test(every_path_to_a_call_counts),
 	  cmocka_unit_test(bytes_of_another_instruction_are_no_call),

@@ -122,6 +122,23 @@ TEST(nothing_enters_a_window_but_at_its_first_byte)
 	}
 }
 
+long in_blocks(long, long) __attribute__((visibility("hidden")));
+#define BLOCK(name, body) \
+	".type " name ", @function; " name ": " body "; .size " name ", . - " name ";"
+__asm__(".pushsection .text;" MOAT
+	";" BLOCK("in_blocks", "mov $1, %eax; test %rdi, %rdi; {disp32} jz 1f; {disp32} jmp 2f")
+		BLOCK("in_blocks.__part.1", "1: ret")
+			BLOCK("in_blocks.__part.2", "2: inc %rax; ret") MOAT "; .popsection");
+
+TEST(branches_between_basic_block_sections_are_moved)
+{
+	PATCH(AT(in_blocks, 4));
+	assert_int_equal(in_blocks(1, 0), 2);
+	assert_hits("");
+	assert_int_equal(in_blocks(0, 0), 1);
+	assert_hits("0");
+}
+
 FUNCTION(switching, "xor %esi, %esi; lea 9f(%rip), %rdx; movslq (%rdx, %rdi, 4), %rax;"
 		    "add %rdx, %rax; jmp *%rax;"
 		    "0: inc %esi; 1: inc %esi; 2: inc %esi; mov %rsi, %rax; ret;"
@@ -450,6 +467,7 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(an_instruction_that_only_branches_reach_needs_no_room),
 	  cmocka_unit_test(a_neighbour_is_displaced_to_make_room_for_a_hop),
 	  cmocka_unit_test(nothing_enters_a_window_but_at_its_first_byte),
+	  cmocka_unit_test(branches_between_basic_block_sections_are_moved),
 	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
 	  cmocka_unit_test(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it),
 	  cmocka_unit_test(a_computed_jump_may_lead_anywhere_within_the_frame),

@@ -29,18 +29,41 @@ static void find_forks(struct file_stubs *file)
 	}
 }
 
+static const long family_numbers[] = { FAMILY_NUMBERS }, watched_numbers[] = { WATCHED_NUMBERS };
+
+struct hooked_calls {
+	long numbers[COUNT_OF(watched_numbers) + COUNT_OF(family_numbers)];
+	size_t count;
+};
+
+static struct hooked_calls list_hooked_calls(const struct file_stubs *file)
+{
+	struct hooked_calls calls = { .count = COUNT_OF(watched_numbers) };
+
+	memcpy(mempcpy(calls.numbers, watched_numbers, sizeof(watched_numbers)), family_numbers,
+	       sizeof(family_numbers));
+	if (file->is_live)
+		calls.count += COUNT_OF(family_numbers);
+	return calls;
+}
+
+static bool needs_hook(const struct file_stubs *file, uint64_t vaddr)
+{
+	struct hooked_calls calls = list_hooked_calls(file);
+
+	return !system_calls_rule_out(file->binary, calls.numbers, calls.count, vaddr);
+}
+
 static void find_system_calls(struct file_stubs *file)
 {
-	static const long family[] = { FAMILY_NUMBERS }, watched[] = { WATCHED_NUMBERS };
-	long numbers[COUNT_OF(watched) + COUNT_OF(family)];
-	size_t count = file->is_live ? COUNT_OF(numbers) : COUNT_OF(watched);
+	struct hooked_calls calls = list_hooked_calls(file);
 
-	memcpy(mempcpy(numbers, watched, sizeof(watched)), family, sizeof(family));
 	/* The loader is about to rewrite such code. */
 	if (file->has_looked_for_calls || file->binary->has_text_relocations)
 		return;
 	file->has_looked_for_calls = true;
-	file->hides_calls = !system_calls_find(file->binary, numbers, count, &file->system_calls);
+	file->hides_calls =
+		!system_calls_find(file->binary, calls.numbers, calls.count, &file->system_calls);
 	if (file->is_live && file->system_calls.count)
 		find_forks(file);
 }
@@ -107,7 +130,8 @@ void file_stubs_choose(struct file_stubs *file)
 		bool is_refused = file->requests.items[i].refusal;
 
 		file->armed += hit->site && !is_refused;
-		file->hides_calls |= hit->hook == HOOK_BEFORE_CALL && is_refused;
+		if (hit->hook == HOOK_BEFORE_CALL && is_refused && !file->hides_calls)
+			file->hides_calls = needs_hook(file, hit->vaddr);
 		/* Nothing can lie inside the system call's instruction. */
 		if (hit->hook == HOOK_AFTER_FORK && !is_refused)
 			hit[-1].hook = HOOK_BEFORE_FORK;
