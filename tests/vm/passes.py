@@ -35,7 +35,7 @@ def parse_arguments():
     parser.add_argument("--guests", type=str.split, default=[""],
                         help="the names of all, each of which gets another sample")
     parser.add_argument("--seconds", type=float, default=float("inf"),
-                        help="after which a pass begins no more of its sample")
+                        help="how long a pass goes on beginning tests of its sample")
     return parser.parse_known_args()
 
 
@@ -50,7 +50,7 @@ class Pass:
         self.functions = {test.partition("[")[0] for test in self.sensitive}
         self.is_short = options.short and bool(self.sensitive)
         self.step = options.sample if self.sensitive else 1
-        self.deadline = time.monotonic() + options.seconds
+        self.deadline = None
         self.sampled = set()
         self.found = set()
         self.outcomes = {}
@@ -93,10 +93,13 @@ class Pass:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item):
-        return True if item in self.sampled and time.monotonic() > self.deadline else None
+        if item not in self.sampled:
+            return None
+        self.deadline = self.deadline or time.monotonic() + self.options.seconds
+        return True if time.monotonic() > self.deadline else None
 
     @pytest.fixture(autouse=True)
-    def ring(self, request, monkeypatch):
+    def chosen_ring(self, request, monkeypatch):
         if ring := getattr(request.node, "ring", None):
             monkeypatch.setattr("harness.runs.RING", ring)
 

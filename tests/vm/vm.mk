@@ -12,7 +12,7 @@
 # The whole of test-vm takes days. These make it less:
 #
 #     VM_SAMPLE=100            the kernel-sensitive tests and every 100th, others in each guest
-#     VM_SECONDS=60            each pass of a guest begins no more of its sample after that long
+#     VM_SECONDS=60            how long each pass of a guest goes on beginning tests of its sample
 #     VM_PYTEST_FLAGS='-k x'   some tests
 #     UTRACE_TEST_ENGINE       one engine, and UTRACE_TEST_RING one ring
 
