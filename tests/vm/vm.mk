@@ -24,7 +24,6 @@ VM_TARGETS := $(VM_KERNELS:%=test-vm/%)
 VM_SHORT_TARGETS := $(VM_KERNELS:%=test-vm-short/%)
 # Under this QEMU, 6.12 keeps no room for CPUs that are not plugged in.
 VM_MACHINE_TARGETS := test-vm-machine/6.1
-VM_MACHINE = VM_CPUS=3,maxcpus=128
 VM_ALL_TARGETS = $(VM_TARGETS) $(ARM64_TARGETS) $(VM_MACHINE_TARGETS)
 
 # These count on a hit being priced as on a real processor, and an emulated one is far slower.
@@ -60,7 +59,7 @@ test-vm:
 
 test-vm-short:
 	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
-	$(call vm_run,$(VM_SHORT_KERNELS:%=test-vm-short/%))
+	$(call vm_run,$(VM_SHORT_KERNELS:%=test-vm-short/%) $(VM_MACHINE_TARGETS))
 
 test-vm-machine:
 	@tests/install-packages $(BUILD_PACKAGES) $(VM_PACKAGES)
@@ -69,15 +68,13 @@ test-vm-machine:
 $(VM_TARGETS): test-vm/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-bytecode
 	@$(VM_LOGGED) $(VM_BOOT) $(VM_PASSES) $(VM_SUITE)
 
-# One boot serves for the machine's tests too, where the kernel is one of theirs.
-VM_WITH_MACHINE = $(if $(filter test-vm-machine/$*,$(VM_MACHINE_TARGETS)),$1)
 $(VM_SHORT_TARGETS): test-vm-short/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-bytecode
-	@$(VM_LOGGED) $(call VM_WITH_MACHINE,$(VM_MACHINE)) VM_SILENCE=180 VM_LIMIT=900 $(VM_BOOT) \
-		$(VM_PASSES) --short $(VM_ENGINES) $(call VM_WITH_MACHINE,--pass machine) \
+	@$(VM_LOGGED) VM_SILENCE=180 VM_LIMIT=900 $(VM_BOOT) $(VM_PASSES) --short $(VM_ENGINES) \
 		$(VM_PYTEST_FLAGS)
 
 $(VM_MACHINE_TARGETS): test-vm-machine/%: build/vm/%/vmlinuz $(BUILD)/utrace vm-bytecode
-	@$(VM_LOGGED) $(VM_MACHINE) VM_SILENCE=180 VM_LIMIT=900 $(VM_BOOT) $(VM_PASSES) --pass machine
+	@$(VM_LOGGED) VM_CPUS=3,maxcpus=128 VM_SILENCE=180 VM_LIMIT=900 $(VM_BOOT) \
+		$(VM_PASSES) --pass machine
 
 vm-bytecode: $(BUILD)/utrace
 	@UTRACE=$< UTRACE_TEST_ENGINE=jump $(PYTHON) -B tests/vm/bytecode.py
