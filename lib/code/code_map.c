@@ -56,6 +56,29 @@ struct known_span code_map_known_past_body(const struct code_map *map, const str
 	return (struct known_span){ map->known.items + first, end - first };
 }
 
+struct rest_scan {
+	struct code_map *map;
+	struct range rest;
+};
+
+static void note_rest_branch(void *context, uint64_t from, uint64_t to, enum mention_kind kind)
+{
+	const struct rest_scan *scan = context;
+
+	if (kind == MENTION_BRANCH && range_has(scan->rest, to) &&
+	    (*code_map_mark(scan->map, from) & (BYTE_START | BYTE_UNSURE)) != BYTE_START)
+		*code_map_mark(scan->map, to) |= BYTE_ENTERED;
+}
+
+void code_map_scan_past_body(struct code_map *map, const struct code_unit *unit)
+{
+	struct rest_scan scan = { map, { unit->body_end, unit->vaddrs.end } };
+
+	arch_scan_mentions(&(struct mention_scan){ note_rest_branch, .context = &scan },
+			   code_image_at(&map->image, scan.rest.start),
+			   scan.rest.end - scan.rest.start, scan.rest.start);
+}
+
 static int compare_branches(const void *left, const void *right)
 {
 	const struct local_branch *a = left, *b = right;

@@ -99,6 +99,10 @@ struct local_branches code_map_branches_to(struct code_map *map, const struct co
 struct known_span code_map_known_past_body(const struct code_map *map,
 					   const struct code_unit *unit);
 
+/* There, marks as entered the target of what looks like a long branch, and is not known to be one.
+ */
+void code_map_scan_past_body(struct code_map *map, const struct code_unit *unit);
+
 /* Dearer than code_map_skim(). False if no instruction is there. */
 bool code_map_effects(const struct code_map *map, uint64_t vaddr, struct instruction *step,
 		      struct effects *effects);

@@ -161,7 +161,7 @@ static void add_defer_returns(struct binary *binary, struct entry_points *points
 	}
 }
 
-/* A function's branches to itself are left to whoever decodes it. */
+/* The branches within a function, or within what follows it, are left to whoever decodes those. */
 static void note_mention(void *context, uint64_t from, uint64_t to, enum mention_kind kind)
 {
 	struct entry_search *search = context;
@@ -171,7 +171,8 @@ static void note_mention(void *context, uint64_t from, uint64_t to, enum mention
 		search->unit++;
 	if (kind != MENTION_BRANCH)
 		add_taken(search->points, to);
-	else if (from >= search->unit->body_end || !range_has(search->unit->vaddrs, to))
+	else if (!range_has(search->unit->vaddrs, to) ||
+		 (from >= search->unit->body_end && to < search->unit->body_end))
 		add(search->points, to);
 	if (kind == MENTION_ADDRESS && to % 4 == 0 && range_has(search->file, to))
 		search->is_named[word / 8] |= 1 << word % 8;

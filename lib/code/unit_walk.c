@@ -480,6 +480,7 @@ void unit_walk(struct code_map *map, const struct code_unit *unit)
 		walk_sure(&walker, unit->vaddrs.start);
 	walk_known(&walker);
 	walk_branches_to_known(&walker, known);
+	code_map_scan_past_body(map, unit);
 	walk_gaps(&walker);
 	promote_before_known(&walker, known);
 	mark_unexplained(&walker);

@@ -139,6 +139,22 @@ TEST(branches_between_basic_block_sections_are_moved)
 	assert_hits("0");
 }
 
+/* No symbol covers it, as in a stripped musl. */
+long unnamed(long, long) __asm__(".Lunnamed") __attribute__((visibility("hidden")));
+__asm__(".pushsection .text;" BLOCK(
+	"before_unnamed", MOAT) ".Lunnamed: test %rdi, %rdi; jz 2f; mov $39, %eax; 1: syscall; ret;"
+				"2: mov $110, %eax; {disp32} jmp 1b;" BLOCK("after_unnamed",
+									    MOAT) ".popsection");
+
+TEST(a_branch_to_a_system_call_in_unnamed_code_is_moved)
+{
+	PATCH(AT(unnamed, 3));
+	assert_int_equal(unnamed(1, 0), getpid());
+	assert_hits("0");
+	assert_int_equal(unnamed(0, 0), getppid());
+	assert_hits("0");
+}
+
 FUNCTION(switching, "xor %esi, %esi; lea 9f(%rip), %rdx; movslq (%rdx, %rdi, 4), %rax;"
 		    "add %rdx, %rax; jmp *%rax;"
 		    "0: inc %esi; 1: inc %esi; 2: inc %esi; mov %rsi, %rax; ret;"
@@ -468,6 +484,7 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(a_neighbour_is_displaced_to_make_room_for_a_hop),
 	  cmocka_unit_test(nothing_enters_a_window_but_at_its_first_byte),
 	  cmocka_unit_test(branches_between_basic_block_sections_are_moved),
+	  cmocka_unit_test(a_branch_to_a_system_call_in_unnamed_code_is_moved),
 	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
 	  cmocka_unit_test(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it),
 	  cmocka_unit_test(a_computed_jump_may_lead_anywhere_within_the_frame),
