@@ -145,7 +145,7 @@ class Caller:
         self.env = private_libraries(programs, self.program, "libc.so")
 
     def command(self, *options):
-        return [JSON, AUTO, *options, "--libcalls", "strlen", "atoi", "qsort", "--", self.program]
+        return [JSON, AUTO, *options, "--libcalls", "strlen", "atoi", "bsearch", "--", self.program]
 
 
 def interposer(programs):
@@ -154,7 +154,7 @@ def interposer(programs):
 
 
 def measured(run):
-    return outcomes(call for call in run.trace.calls if call.func != "qsort")
+    return outcomes(call for call in run.trace.calls if call.func != "bsearch")
 
 
 @pytest.mark.uprobes
@@ -170,7 +170,7 @@ def test_thousands_of_call_sites_need_few_probes(utrace, programs, binding, is_i
     run = utrace(*caller.command(), env=caller.env)
     assert measured(run) == given(run)
     assert ("atoi", -123 if is_interposed else 123) in given(run)
-    assert run.trace.ends("qsort") == {"unwound": 1}
+    assert run.trace.ends("bsearch") == {"unwound": 1}
 
 
 @pytest.mark.uprobes

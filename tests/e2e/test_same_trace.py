@@ -107,7 +107,10 @@ def test_every_function_of_a_c_program(compare, programs, source, compiler, flag
 def test_exceptions(compare, programs, compiler, flags):
     # gcc -Os ends it with a call and a ret, and no padding: there is no room for a jump.
     cramped = ["-N", "*::_M_range_check"] if flags == "-Os" else []
-    trace = compare(*cramped, "--",
+    # These get a string's buffer before it is filled or ended, and it differs from run to run.
+    unwritten = [f"--exclude=std::*::{name}" for name in (
+        "copy", "assign", "_S_copy*", "_M_data", "_M_local_data", "pointer_to", "_Alloc_hider")]
+    trace = compare(*cramped, *unwritten, "--",
                     programs.build("throws.cpp", compiler=CXX[compiler], flags=flags.split()))
     assert set(trace.ends("calc::divide")) == {"return", "unwound"}
 
