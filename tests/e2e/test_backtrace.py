@@ -186,7 +186,7 @@ def test_the_target_goes_on_whenever_utrace_is_killed(utrace, spawn, programs):
 
 @pytest.mark.parametrize("source, prefix", [("waits.cpp", "waits::"), ("waits.go", "main."),
                                             ("waits.rs", "waits::")])
-def test_other_languages_have_their_callers(utrace, spawn, programs, source, prefix):
+def test_cxx_go_and_rust_have_their_callers(utrace, spawn, programs, source, prefix):
     target = spawn.ready(programs.build(source), setup=allow_any_tracer)
 
     def own_frames():

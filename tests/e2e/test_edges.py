@@ -12,7 +12,7 @@ def edges(programs):
     return programs.build("edges.c")
 
 
-def test_an_index_is_held_against_the_length(programs, utrace):
+def test_an_index_is_held_against_the_length_in_go(programs, utrace):
     program = programs.build("texts.go")
     [call] = utrace(JSON, "main.cut", "--no-args", "-a", "numbers[2]", "-a", "numbers[3]",
                     "-a", "text[9]", "--", program).trace.calls

@@ -60,7 +60,7 @@ def test_str_keeps_to_the_length_in_go(programs, utrace):
 
 
 @pytest.mark.parametrize("condition", ['slice:str == "one\\0two"', 'slice ~ "*two"'])
-def test_a_condition_keeps_to_the_length_of_a_slice(programs, utrace, condition):
+def test_a_condition_keeps_to_the_length_of_a_go_slice(programs, utrace, condition):
     run = utrace(JSON, "main.take", "--if", condition, "--", programs.build("counted.go"))
     assert [call["args"]["text"] for call in run.trace.calls] == ["on"]
 
