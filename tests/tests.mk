@@ -4,7 +4,7 @@
 # make test   the unit tests, and the end-to-end tests on the jump engine and, as root, on uprobes
 #             (QUICK=1 leaves out the few slow ones, UTRACE_TEST_ENGINE=uprobe or jump picks an
 #             engine, and PYTEST_FLAGS='-k fork' some tests)
-# make lint   the formatter and the linters
+# make lint   the formatter and the linters (QUICK=1 has clang's analyser follow fewer paths)
 #
 # As root, each first installs the packages that it lacks. A second make then works in parallel.
 
@@ -26,8 +26,13 @@ PYTEST_FLAGS ?= -n 4
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: demo test test-unit test-e2e test-e2e/uprobe test-e2e/jump \
+.PHONY: packages demo test unit-programs test-unit test-e2e test-e2e/uprobe test-e2e/jump \
 	lint lint-format lint-tidy lint-python lint-shell lint-man
+
+# All that .ci/run needs, so that none is installed while a test runs.
+packages:
+	@tests/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(VM_PACKAGES) \
+		$(STATIC_PACKAGES)
 
 demo:
 	@tests/install-packages $(BUILD_PACKAGES)
@@ -56,6 +61,8 @@ $(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS) $(BUILD)/libutrace.a
 	@$(LINK) -o $@ $(filter %.o,$^) $(BUILD)/libutrace.a $(LIBS) -lcmocka
 
 -include $(UNIT_OBJECTS:.o=.d)
+
+unit-programs: $(UNIT_PROGRAMS)
 
 test-unit: $(UNIT_PROGRAMS)
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
@@ -110,7 +117,8 @@ lint-tidy: $(TIDY_TARGETS)
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): lint-tidy/%:
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics \
+		$(if $(QUICK),-Xclang -analyzer-config -Xclang max-nodes=20000) \
 		$(if $(filter %.cpp,$*),-std=gnu++20,$(CPPFLAGS_ALL))
 
-include tests/perfetto/perfetto.mk
-include tests/distros/distros.mk tests/vm/vm.mk tests/soak/soak.mk tests/fuzz/fuzz.mk
+include tests/distros/distros.mk tests/perfetto/perfetto.mk tests/vm/vm.mk tests/soak/soak.mk \
+	tests/fuzz/fuzz.mk

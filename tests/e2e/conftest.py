@@ -26,6 +26,11 @@ from harness.runs import ENGINE, IS_ROOT, UTRACE, Utrace  # noqa: E402
 from harness.tracefs import TRACEFS  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sample", default="1/1", metavar="K/N",
+                     help="of every N tests, run only the Kth")
+
+
 def pytest_sessionstart():
     if ENGINE not in ("uprobe", "jump"):
         raise pytest.UsageError(f"UTRACE_TEST_ENGINE is uprobe or jump, not {ENGINE}")
@@ -45,9 +50,11 @@ def pytest_collection_modifyitems(config, items):
     foreign |= {"uprobes"} if ENGINE == "jump" else {"jump"}
     foreign |= set() if IS_ROOT else {"root"}
     foreign |= set() if IS_ROOT or yama.allows_siblings() else {"attaches"}
-    dropped = [item for item in items if any(map(item.get_closest_marker, foreign))]
-    config.hook.pytest_deselected(items=dropped)
-    items[:] = [item for item in items if item not in dropped]
+    first, step = map(int, config.getoption("sample").split("/"))
+    kept = [item for item in items if not any(map(item.get_closest_marker, foreign))]
+    kept = kept[first - 1::step]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
 
 
 @pytest.hookimpl(hookwrapper=True)
