@@ -104,8 +104,8 @@ lint-shell:
 # mandoc wants each page that .Xr names to be installed, or in the current folder. These belong to
 # other packages, so empty files stand in for them. A link to any other page is still checked.
 FOREIGN_PAGES := cpp.1 debuginfod-client-config.7 dwz.1 env.1 epoll_wait.2 jq.1 kill.2 ltrace.1 \
-	makecontext.3 mmap.2 mprotect.2 objcopy.1 perf-probe.1 printf.3 ptrace.2 sigaltstack.2 strace.1 vfork.2 \
-	swapcontext.3 write.2
+	makecontext.3 mmap.2 mprotect.2 mseal.2 objcopy.1 perf-probe.1 printf.3 pthread_cancel.3 \
+	ptrace.2 sigaltstack.2 strace.1 swapcontext.3 vfork.2 write.2
 
 lint-man:
 	@$(RM) -r $(BUILD)/lint-man && mkdir -p $(BUILD)/lint-man && cp man/*.[1-8] $(BUILD)/lint-man
