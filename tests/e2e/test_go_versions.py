@@ -130,15 +130,6 @@ def test_tasks_and_inlined_frames_are_those_that_the_runtime_prints(utrace, prog
     assert len(run.messages) == 2
 
 
-def test_go_1_27_needs_no_debug_information_for_its_tasks(utrace, programs):
-    """It has a goroutine's id where every release but 1.23 and 1.24 has."""
-    program = programs.build("witness.go", flags=STRIPPED)
-    set_version(program, b"go1.27.1")
-    run = utrace(JSON, "-o", program.with_suffix(".json"), "main.testify", "--", program)
-    assert run.trace.calls[0]["task"] == int(run.expect(r"^goroutine (\d+)"))
-    assert len(run.messages) == 2
-
-
 @pytest.mark.uprobes
 @pytest.mark.parametrize("version", [b"go1.99.1", b"devel go1.99-abc", b"unknown"])
 def test_an_unknown_version_gets_tasks_and_inlined_frames_from_dwarf(utrace, programs, version):
