@@ -34,10 +34,10 @@ static bool is_inside(int memory_fd, const struct area *area, uint64_t pc, struc
 	       pc - out->start_ip < out->post_commit_offset;
 }
 
+/* cpu_id_start tells nothing, since tcmalloc keeps half of a pointer there. */
 static bool is_like_area(const struct area *area)
 {
-	return area->cpu_id == area->cpu_id_start && area->cpu_id < MAX_CPUS &&
-	       area->sequence % ALIGNMENT == 0;
+	return area->cpu_id < MAX_CPUS && area->sequence % ALIGNMENT == 0;
 }
 
 static bool is_like_sequence(const mapping_vector *mappings, const struct rseq_cs *sequence)
