@@ -149,6 +149,7 @@ static bool parse_aligned(struct c_parser *parser, struct c_attributes *out)
 		if (is_type ? !c_parse_type_name(parser, &type) : !c_parse_size(parser, &alignment))
 			return false;
 		alignment = is_type ? type->alignment : alignment;
+		out->hides_layout |= is_type && type->kind == TYPE_UNKNOWN;
 		if (!powerof2(alignment))
 			return c_fail_at(parser, offset, "an alignment is a power of two");
 		if (!c_expect(parser, ")"))

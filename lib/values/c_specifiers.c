@@ -6,7 +6,9 @@
 
 #define STORAGE                                                                                    \
 	"extern static inline __inline __inline__ register auto _Noreturn _Thread_local __thread " \
-	"__extension__ thread_local constexpr"
+	"__extension__"
+/* Before C23, a member or a parameter may have such a name. */
+#define C23_STORAGE "thread_local constexpr"
 #define TAGS "struct union enum"
 #define SIGNS "signed __signed __signed__ unsigned"
 #define COMPLEX "_Complex __complex__"
@@ -129,6 +131,8 @@ static bool parse_decorations(struct c_parser *parser, struct c_declarator *out)
 		start = parser->next;
 		out->is_typedef |= c_accept(parser, "typedef");
 		c_accept(parser, STORAGE);
+		if (c_token_is(parser->next, C23_STORAGE) && parser->next[1].kind == C_TOKEN_NAME)
+			parser->next++;
 		if (!c_parse_attributes(parser, &out->attributes))
 			return false;
 		for (const struct c_token *token = start; token < parser->next; token++) {

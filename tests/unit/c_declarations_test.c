@@ -348,6 +348,10 @@ TEST(the_attributes_and_keywords_of_c23_are_read)
 	assert_int_equal(type_of("enum e")->size, 1);
 	assert_int_equal(type_of("struct tight")->size, 5);
 	assert_int_equal(type_of("struct loose")->size, 8);
+	parse("struct older { int thread_local, constexpr; int n; };"
+	      "struct aligned { char a; alignas(__bf16) char b; };");
+	assert_int_equal(type_of("struct older")->size, 12);
+	assert_int_equal(type_of("struct aligned")->kind, TYPE_UNKNOWN);
 	assert_false(parses("[[gnu::ms_abi]] int f(int)"));
 	assert_false(parses("[[gnu::"));
 }
