@@ -158,11 +158,12 @@ struct number_question {
 
 typedef VECTOR(struct number_question) question_vector;
 
+/* By a way that `entered` does not list. */
 static bool may_be_entered(const struct swept_function *function, uint64_t vaddr)
 {
 	if (!function->entered)
 		return function->has_unseen_edges;
-	return map_get(function->entered, vaddr) || vaddr - function->vaddrs.start < SHORT_REACH ||
+	return vaddr - function->vaddrs.start < SHORT_REACH ||
 	       function->vaddrs.end - vaddr < SHORT_REACH;
 }
 
@@ -173,7 +174,7 @@ static bool ask_predecessors(const struct swept_function *function, size_t index
 	const struct swept_step *step = &function->instructions.items[index];
 	size_t before = out->count;
 
-	if (index == 0)
+	if (index == 0 || (function->entered && map_get(function->entered, step->vaddr)))
 		return false;
 	for (size_t i = vector_bisect(&function->edges, it->target < step->vaddr);
 	     i < function->edges.count && function->edges.items[i].target == step->vaddr; i++)

@@ -56,7 +56,8 @@ BETWEEN_FUNCTIONS(SET(703) ".Lunbounded:" CALL BRANCH_TO_NOWHERE);
 FUNCTION(".Lbefore_merged:");
 BETWEEN_FUNCTIONS(MERGING(".Lmerged"));
 BETWEEN_FUNCTIONS(MERGING(".Lshared"));
-FUNCTION(".Lafter_shared:" SET(700) BRANCH ".Lshared\n");
+BETWEEN_FUNCTIONS(NOPS SET(701) BRANCH "1f\n" SET(702) "1: nop\n.Lfallen_into:" CALL NOPS);
+FUNCTION(".Lafter_shared:" SET(700) BRANCH ".Lshared\n" BRANCH ".Lfallen_into\n");
 
 /* On arm64 the GOT cannot have a local label. */
 #pragma GCC visibility push(hidden)
@@ -150,7 +151,7 @@ TEST(a_label_is_ruled_out_unless_other_code_leads_there)
 			assert_int_equal(system_calls_rule_out(binary, &number, 1, *vaddr),
 					 !count++);
 	}
-	assert_int_equal(count, 2);
+	assert_int_equal(count, 3);
 }
 
 RUN_TESTS(cmocka_unit_test(a_label_is_ruled_out_unless_other_code_leads_there),
