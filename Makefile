@@ -83,6 +83,7 @@ clean:
 	$(RM) -r $(BUILD)
 
 .PHONY: all clean
+.DELETE_ON_ERROR:
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 include lib/recorder/recorder.mk tests/tests.mk tests/bench/bench.mk cmd/package/package.mk \

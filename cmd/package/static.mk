@@ -74,7 +74,7 @@ static-of-build: $(CMD_SOURCES:%.c=$(BUILD)/%.o) $(STATIC_SOURCES:%.c=$(BUILD)/%
 	@echo "  LD $(OUT)/utrace"
 	@$(LINK) $(STATIC_LDFLAGS) -Wl,-Map=$(BUILD)/utrace-static.map -o $(BUILD)/utrace-static \
 		$(filter %.o %.a,$^) $(STATIC_LIBS)
-	@$(RM) -r $(OUT) && mkdir -p $(OUT)
+	@mkdir -p $(OUT) && $(RM) $(addprefix $(OUT)/,utrace NOTICES SOURCES)
 	@$(STATIC_SCRIPTS)/write-notices $(VERSION) $(BUILD)/utrace-static.map $(OUT) $(STATIC_SYSROOT)
 	@$$($(CC) -print-prog-name=objcopy) --strip-all $(BUILD)/utrace-static $(OUT)/utrace
 

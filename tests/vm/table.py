@@ -28,6 +28,8 @@ def main(logs, *targets):
     rows = [("TARGET", "KERNEL", "PASS", "TESTS"), *(row for rows, _ in guests for row in rows)]
     widths = [max(map(len, column)) for column in zip(*rows)]
     failures = [failure for _, failures in guests for failure in failures]
+    if {tests for _, _, name, tests in rows if name in ("uprobe", "jump")} == {"no test"}:
+        failures.append("no guest had an end-to-end test to run")
     print("", *failures, sep="\n")
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
