@@ -127,7 +127,9 @@ static bool parse_alias(struct c_parser *parser, const struct type **out)
 
 static bool parse_decorations(struct c_parser *parser, struct c_declarator *out)
 {
-	for (const struct c_token *start = NULL; start != parser->next;) {
+	const struct c_token *start;
+
+	do {
 		start = parser->next;
 		out->is_typedef |= c_accept(parser, "typedef");
 		c_accept(parser, STORAGE);
@@ -139,7 +141,7 @@ static bool parse_decorations(struct c_parser *parser, struct c_declarator *out)
 			out->is_const |= c_token_is(token, "const __const");
 			out->is_atomic |= c_token_is(token, "_Atomic");
 		}
-	}
+	} while (start != parser->next);
 	return true;
 }
 
