@@ -86,11 +86,13 @@ def test_a_goroutine_that_is_nearly_always_in_a_stub_can_be_preempted(utrace, pr
 @pytest.mark.parametrize("pattern", ["main.*", "*"])
 def test_gos_profiler_and_preemption_do_not_trip_over_a_stub(utrace, programs, pattern):
     run = utrace(JSON, "-c", pattern, "--", programs.build("preempted.go"), patience=2)
-    # Deep in the runtime a goroutine may have no stack left for a hit, which is then lost.
+    # With the runtime traced, any hit may be lost: its goroutine has no stack left, or a traced
+    # signal handler interrupts its last store and then waits for room.
     trace = run.parse(run.stdout) if pattern == "*" else run.trace
     counts, tally = summary_counts(trace), run.tally()
     assert run.findall("^profiled true$")
-    assert {name: counts[name] for name in tally} == tally
+    missing = [tally[name] - counts[name] for name in tally]
+    assert len(missing) == 2 and min(missing) >= 0 and sum(missing) <= trace.lost
 
 
 @pytest.mark.x86_64
