@@ -38,6 +38,7 @@ struct arch {
 	int frame_register;
 	int link_register; /* NO_REGISTER where a call pushes the return address */
 	int flags_register;
+	int pc_register;
 	int goroutine_register;
 	int result_register;
 	int call_push; /* the bytes that a call pushes */

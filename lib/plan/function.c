@@ -26,8 +26,11 @@ bool function_lacks_goroutine(const struct cfg *cfg)
 }
 
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
-static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg)
+static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg,
+				      const struct capture *capture)
 {
+	if (plan_values_return_reads_global(capture))
+		return "a global is read at its return";
 	if (file->binary->is_go)
 		return "Go moves and walks its stacks";
 	if (map_get(&file->probed_exits, cfg->entry_vaddr))
@@ -52,7 +55,7 @@ static bool has_costly_exit(const struct capabilities *capabilities, const struc
 }
 
 static bool wants_uretprobe(struct file_plan *file, const char *name, const struct cfg *cfg,
-			    const struct place *exits)
+			    const struct capture *capture, const struct place *exits)
 {
 	struct plan *plan = file->plan;
 
@@ -62,7 +65,7 @@ static bool wants_uretprobe(struct file_plan *file, const char *name, const stru
 	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
 	const char *against = plan->options.returns == RETURNS_SITES
 				      ? "that was asked for"
-				      : uretprobe_obstacle(file, cfg);
+				      : uretprobe_obstacle(file, cfg, capture);
 
 	if (!against && !is_forced)
 		against = has_costly_exit(plan->options.capabilities, cfg, exits)
@@ -142,7 +145,8 @@ static bool plan_function(struct file_plan *file, const struct match *match,
 	if (!(exits = exits_place(file, &cfg, set, err)))
 		return false;
 
-	bool has_uretprobe = has_returns && wants_uretprobe(file, match->name, &cfg, exits);
+	bool has_uretprobe =
+		has_returns && wants_uretprobe(file, match->name, &cfg, capture, exits);
 
 	constraints.stack_pointer = has_uretprobe;
 

@@ -57,18 +57,6 @@ static size_t list_usages(struct file_plan *file, const struct map *targets, usa
 	return total;
 }
 
-/* A probe finds a global by its distance from the probe, so only in its own file. */
-static bool reads_global(const struct fetch_plan *fetch_plan)
-{
-	for (size_t i = 0; i < fetch_plan->fetch_count; i++) {
-		int reg = fetch_plan->fetches[i].fetch.reg;
-
-		if (reg == NO_REGISTER || base_is_tls_entry(reg))
-			return true;
-	}
-	return false;
-}
-
 static bool can_probe(struct plan *plan, const definition_vector *definitions)
 {
 	vector_each(definition, definitions) {
@@ -130,7 +118,7 @@ bool library_exits_probe(struct file_plan *file, const struct map *targets, size
 		if (text_in_list(usage->import->raw, return_elsewhere) ||
 		    (text_in_list(usage->import->raw, call_back) &&
 		     usage->call_sites <= FEW_ENOUGH) ||
-		    reads_global(&usage->traced->capture->exit))
+		    plan_values_return_reads_global(usage->traced->capture))
 			continue;
 		if (!lookup->find(lookup, file->binary, usage->import, &definitions, err))
 			return false;

@@ -194,6 +194,17 @@ struct constraints plan_values_constrain(const struct capture *capture,
 	return constraints;
 }
 
+bool plan_values_return_reads_global(const struct capture *capture)
+{
+	for (size_t i = 0; i < capture->exit.fetch_count; i++) {
+		int reg = capture->exit.fetches[i].fetch.reg;
+
+		if (reg == NO_REGISTER || base_is_tls_entry(reg))
+			return true;
+	}
+	return false;
+}
+
 void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
 			const struct traced *traced)
 {

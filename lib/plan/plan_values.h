@@ -20,6 +20,9 @@ void plan_values_warn(struct plan *plan);
 struct constraints plan_values_constrain(const struct capture *capture,
 					 struct constraints constraints);
 
+/* A probe finds a global by its distance from the pc, so only in its own file. */
+bool plan_values_return_reads_global(const struct capture *capture);
+
 /* Makes the action, which is of this site, report `traced` with its values. */
 void plan_values_attach(struct file_plan *file, struct site *site, struct action *action,
 			const struct traced *traced);

@@ -25,6 +25,7 @@ int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilit
 	int index = site_find_fetch(site, &fetch);
 
 	if (index != NO_FETCH || site->is_sealed ||
+	    (site->is_uretprobe && fetch.reg == NO_REGISTER) ||
 	    !capabilities->fetches.take(&site->budget, &fetch, capabilities->reserved_words))
 		return index;
 	return site_add_fetch(site, fetch);

@@ -188,7 +188,10 @@ typedef VECTOR(const struct site *) site_vector;
 /* The index of `fetch`, which is added if it is new. */
 int site_add_fetch(struct site *site, struct fetch fetch);
 
-/* The same, for a fetch that can be done without: NO_FETCH if the record has no room. */
+/*
+ * The same, for a fetch that can be done without: NO_FETCH if the record has no room, or for a
+ * global at a uretprobe, whose pc is the caller's.
+ */
 int site_try_fetch(struct site *site, struct fetch fetch, const struct capabilities *capabilities);
 
 /* NO_FETCH if the site does not make this fetch. */

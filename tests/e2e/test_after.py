@@ -41,6 +41,13 @@ def test_globals_results_and_parameters_are_read_by_either_engine(utrace, output
     assert not any("-j" in message for message in run.messages)
 
 
+@pytest.mark.uprobes
+def test_a_global_is_read_at_an_exit_site_even_if_a_uretprobe_is_asked_for(utrace, outputs):
+    run = utrace(JSON, "-v", "--returns=uretprobe", "divide", "-A", "counter", "--", outputs)
+    assert after(run) == [{"counter": 1}, {"counter": 2}]
+    assert run.findall("divide: returns by exit sites: a global is read at its return")
+
+
 def test_a_parameter_stands_for_what_it_was_at_the_entry(utrace, outputs):
     assert after(utrace(JSON, "fill", "-Aroom", "--", outputs)) == [
         {"room": 10}, {"room": 0}, {"room": -1}]

@@ -5,6 +5,7 @@ ANY_RING, PERF, BOTH = [None], ["perf"], ["ftrace", "perf"]
 
 # With the rings that each runs on.
 UPROBE = {
+    "test_after.py::test_globals_results_and_parameters_are_read_by_either_engine": ANY_RING,
     "test_returns.py::test_an_awkward_first_instruction_is_traced_safely_or_named[calls]": ANY_RING,
     "test_returns.py::test_a_recursion_deeper_than_the_kernels_return_probes_is_closed": ANY_RING,
     "test_crowds.py::test_children_and_grandchildren_that_yield_lose_no_call[children-10]": PERF,

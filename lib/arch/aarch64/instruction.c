@@ -11,6 +11,7 @@ const struct arch arch = {
 	.frame_register = FP,
 	.link_register = LR,
 	.flags_register = PSTATE,
+	.pc_register = PC,
 	.goroutine_register = X28,
 	.result_register = X0,
 	.call_push = 0,

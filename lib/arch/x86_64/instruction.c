@@ -14,6 +14,7 @@ const struct arch arch = {
 	.frame_register = BP,
 	.link_register = NO_REGISTER,
 	.flags_register = FLAGS,
+	.pc_register = IP,
 	.goroutine_register = R14,
 	.result_register = AX,
 	.call_push = 8,

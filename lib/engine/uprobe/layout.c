@@ -212,20 +212,19 @@ void layout_free(group_vector *groups)
 	vector_free(groups);
 }
 
-static void add_fetch(struct buffer *out, const struct site *site, const struct fetch *fetch)
+/* A global is found from the pc, and not by @+OFFSET, which older kernels add twice. */
+static void add_fetch(struct buffer *out, const struct site *site, const struct fetch *wanted)
 {
-	int innermost = fetch->reg == NO_REGISTER;
+	struct fetch fetch = *wanted;
 
-	for (int i = fetch->loads - 1; i >= innermost; i--)
-		buffer_format(out, "%+" PRId64 "(", fetch->offsets[i]);
-	/* The kernel adds this to the probe's address less its file offset. */
-	if (fetch->reg == NO_REGISTER)
-		buffer_format(out, "@+%" PRId64,
-			      (int64_t)(fetch->offsets[0] - site->vaddr +
-					binary_file_offset(site->binary, site->vaddr)));
-	else
-		buffer_format(out, "%%%s", arch_register_name(fetch->reg));
-	buffer_repeat(out, ')', fetch->loads - innermost);
+	if (fetch.reg == NO_REGISTER) {
+		fetch.reg = arch.pc_register;
+		fetch.offsets[0] -= (int64_t)site->vaddr;
+	}
+	for (int i = fetch.loads - 1; i >= 0; i--)
+		buffer_format(out, "%+" PRId64 "(", fetch.offsets[i]);
+	buffer_format(out, "%%%s", arch_register_name(fetch.reg));
+	buffer_repeat(out, ')', fetch.loads);
 }
 
 static void add_fields(struct buffer *out, const struct site *site, unsigned count,

@@ -31,8 +31,13 @@ static unsigned text_length(const struct fetch *fetch)
 	unsigned length = strlen("%r15:x64[64]") + 3;
 
 	for (unsigned i = 0; i < fetch->loads; i++) {
+		/* A global's distance from its probe is not known yet. With the spare, 10 digits.
+		 */
+		bool is_global = i == 0 && fetch->reg == NO_REGISTER;
+		int64_t offset = is_global ? MAX(fetch->offsets[i], 100000) : fetch->offsets[i];
+
 		length += strlen("+0()");
-		for (int64_t rest = fetch->offsets[i] / 10; rest; rest /= 10)
+		for (int64_t rest = offset / 10; rest; rest /= 10)
 			length++;
 	}
 	return length;
