@@ -138,7 +138,7 @@ TEST(a_stripped_go_program_says_what_its_tools_and_its_dwarf_do)
 	scene_run(
 		BUILD_GO
 		"go env GOVERSION | cut -d. -f2 >version;"
-		"readelf -wi a | grep -A1 -m1 ': goid$' | sed -n '2s/.*: //p' >offset;"
+		"readelf -wi a | grep -A1 ': goid$' | sed -n 's/.*member_location: //p' >offset;"
 		"LC_ALL=C sed 's/go1\\.[0-9][0-9]/go1.99/g' a >future; strip -o future.bare future");
 
 	struct binary *binary = scene_load("a.bare");
