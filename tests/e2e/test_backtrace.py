@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.builds import IS_ARM64
 from harness.processes import status_field
 from harness.runs import JSON, UTRACE
 from harness.users import as_nobody
@@ -18,6 +19,8 @@ from harness.yama import allow_any_tracer
 
 MOVING = ["-DMOVING_STACK"]
 STATES = {"spinning": "running", "in_vfork": "uninterruptible"}
+# It cannot be stopped, and on arm64 vfork's return address is in a register.
+CUT = {"in_vfork"} if IS_ARM64 else set()
 PTRACE_SEIZE, PTRACE_INTERRUPT = 0x4206, 0x4207
 
 
@@ -62,6 +65,9 @@ def assert_undisturbed(target):
 
 
 def assert_whole(point, name):
+    if name in CUT:
+        assert point["stack_cut"] and "vfork" in functions(point)[0]
+        return
     assert name in functions(point) and not point.get("stack_cut"), point
     assert name == "main" or "act" in functions(point)[functions(point).index(name):]
 
@@ -71,7 +77,9 @@ def assert_whole(point, name):
 def test_every_thread_is_shown_where_it_hangs(utrace, spawn, programs, compiler, level):
     target, threads = start_hung(spawn, programs.build("hung.c", compiler=compiler, flags=[level]))
     run, points = backtrace(utrace, target.pid)
-    assert set(points) == set(threads.values()) and not run.stderr
+    assert set(points) == set(threads.values())
+    assert [line.partition(" is cut")[0] for line in run.stderr.splitlines()] == [
+        f"utrace: the stack of thread {threads[name]}" for name in CUT]
     for name, tid in threads.items():
         point = points[tid]
         assert (point["kind"], point["pid"]) == ("sample", target.pid)
