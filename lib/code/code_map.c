@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/code_map.h"
 
+#include "code/false_branches.h"
 #include "code/unit_walk.h"
 #include "code/unnamed_code.h"
 
@@ -11,6 +12,7 @@ bool code_map_open(struct binary *binary, struct code_map *out)
 		return false;
 	out->fixed = fixed_code_of(binary);
 	out->marks = memory_zeroed(out->image.vaddrs.end - out->image.vaddrs.start + 1);
+	out->false_bits = memory_zeroed((out->image.vaddrs.end - out->image.vaddrs.start) / 8 + 1);
 	out->states = memory_zeroed(out->points->units.count * sizeof(*out->states));
 	return true;
 }
@@ -19,6 +21,7 @@ void code_map_free(struct code_map *map)
 {
 	code_image_free(&map->image);
 	free(map->marks);
+	free(map->false_bits);
 	free(map->states);
 	vector_free(&map->branches);
 	vector_free(&map->known);
@@ -42,6 +45,7 @@ void code_map_prepare(struct code_map *map, uint64_t vaddr)
 		if (!code_map_state(map, near)->is_decoded)
 			unit_walk(map, near);
 	}
+	false_branches_dismiss(map, unit);
 }
 
 struct known_span code_map_known_past_body(const struct code_map *map, const struct code_unit *unit)
@@ -79,13 +83,6 @@ void code_map_scan_past_body(struct code_map *map, const struct code_unit *unit)
 			   scan.rest.end - scan.rest.start, scan.rest.start);
 }
 
-static int compare_branches(const void *left, const void *right)
-{
-	const struct local_branch *a = left, *b = right;
-
-	return ORDER(a->to, b->to) ?: ORDER(a->from, b->from);
-}
-
 struct local_branches code_map_branches_to(struct code_map *map, const struct code_unit *unit,
 					   uint64_t vaddr)
 {
@@ -96,12 +93,12 @@ struct local_branches code_map_branches_to(struct code_map *map, const struct co
 		return (struct local_branches){ 0 };
 
 	struct {
-		struct local_branch *items;
+		struct branch *items;
 		size_t count;
 	} all = { map->branches.items + state->first_branch, state->branch_count };
 
 	if (!state->is_sorted)
-		vector_sort(&all, compare_branches);
+		vector_sort(&all, branch_compare);
 	state->is_sorted = true;
 
 	size_t first = vector_bisect(&all, it->to < to), end = vector_bisect(&all, it->to <= to);

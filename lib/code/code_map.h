@@ -20,13 +20,8 @@ enum {
 	BYTE_UNSURE = 128,  /* nothing shows that it is code */
 };
 
-/* Both count from the start of the image. */
-struct local_branch {
-	uint32_t to, from;
-};
-
 struct local_branches {
-	const struct local_branch *items;
+	const struct branch *items;
 	size_t count;
 };
 
@@ -46,8 +41,9 @@ struct code_map {
 	const struct entry_points *points;
 	const struct fixed_code *fixed;
 	uint8_t *marks;
+	uint8_t *false_bits;	   /* the entry points that decoding has disproved */
 	struct unit_state *states; /* for each of the units */
-	VECTOR(struct local_branch) branches;
+	VECTOR(struct branch) branches;
 	VECTOR(uint64_t) known; /* the caller's, in order: where instructions surely begin */
 };
 
@@ -85,6 +81,8 @@ static inline bool code_map_is_entered(const struct code_map *map, uint64_t vadd
 
 	if (mark & BYTE_ENTERED)
 		return true;
+	if (entry_points_bit(map->points, map->false_bits, vaddr))
+		return false;
 	/* A number that would lead into the middle of an instruction is no address. */
 	return entry_points_has(map->points, vaddr) &&
 	       !((mark & (BYTE_START | BYTE_INSIDE)) == BYTE_INSIDE &&

@@ -161,6 +161,36 @@ static void add_defer_returns(struct binary *binary, struct entry_points *points
 	}
 }
 
+static void note_branch(struct entry_points *points, uint64_t from, uint64_t to)
+{
+	uint64_t base = points->vaddrs.start;
+
+	if (range_has(points->vaddrs, to) && !entry_points_has(points, to))
+		vector_push(&points->branches, { to - base, from - base });
+}
+
+int branch_compare(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return ORDER(a->to, b->to) ?: ORDER(a->from, b->from);
+}
+
+static void add_branches(struct entry_points *points)
+{
+	uint64_t base = points->vaddrs.start;
+	size_t kept = 0;
+
+	vector_each(branch, &points->branches) {
+		if (!entry_points_has(points, base + branch->to))
+			points->branches.items[kept++] = *branch;
+	}
+	points->branches.count = kept;
+	vector_sort(&points->branches, branch_compare);
+	vector_each(branch, &points->branches)
+		add(points, base + branch->to);
+}
+
 /* The branches within a function, or within what follows it, are left to whoever decodes those. */
 static void note_mention(void *context, uint64_t from, uint64_t to, enum mention_kind kind)
 {
@@ -173,7 +203,7 @@ static void note_mention(void *context, uint64_t from, uint64_t to, enum mention
 		add_taken(search->points, to);
 	else if (!range_has(search->unit->vaddrs, to) ||
 		 (from >= search->unit->body_end && to < search->unit->body_end))
-		add(search->points, to);
+		note_branch(search->points, from, to);
 	if (kind == MENTION_ADDRESS && to % 4 == 0 && range_has(search->file, to))
 		search->is_named[word / 8] |= 1 << word % 8;
 }
@@ -373,6 +403,7 @@ static bool build(const struct code_image *image, struct entry_points *points)
 
 	bool is_read = add_data(&search);
 
+	add_branches(points);
 	add_numbers(&search);
 	vector_free(&search.numbers);
 	vector_sort(&points->tables, compare_tables);
@@ -389,6 +420,7 @@ static void points_free(void *index)
 	free(points->number_bits);
 	vector_free(&points->units);
 	vector_free(&points->tables);
+	vector_free(&points->branches);
 }
 
 const struct entry_points *entry_points_of(const struct code_image *image)

@@ -15,6 +15,11 @@ struct code_unit {
 	bool has_unknown_pads;
 };
 
+/* Both count from the start of the code. */
+struct branch {
+	uint32_t to, from;
+};
+
 struct entry_points {
 	bool is_built, is_complete;
 	struct range vaddrs;
@@ -24,6 +29,7 @@ struct entry_points {
 	uint8_t *number_bits; /* those known only from a word of data that nothing relocates */
 	VECTOR(struct code_unit) units; /* in order; they cover every section of code */
 	VECTOR(uint64_t) tables;	/* in order: the jump tables of offsets that were read */
+	VECTOR(struct branch) branches; /* by target: long ones, to where nothing else leads */
 	bool has_fixed_address;		/* so any number may be an address */
 	bool has_non_call_exceptions;
 };
@@ -58,5 +64,7 @@ static inline bool entry_points_is_number(const struct entry_points *points, uin
 {
 	return entry_points_bit(points, points->number_bits, vaddr);
 }
+
+int branch_compare(const void *left, const void *right);
 
 bool entry_points_is_table(const struct entry_points *points, uint64_t vaddr);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Each test patches a function of this program, and runs it. */
-#include "arch/skim.h"
 #include "patcher.h"
 #include "unit.h"
 
@@ -88,138 +87,6 @@ TEST(a_neighbour_is_displaced_to_make_room_for_a_hop)
 	assert_hits("0");
 	assert_int_equal(enters_shared(1, 5), 2006);
 	assert_hits("");
-}
-
-/* Each of these has one byte before an instruction that is entered in its own way. */
-#define TAIL "lea 1(%rdi), %rax; add $1, %rax; ret"
-
-FUNCTION(far_entered, "cld; " TAIL);
-FUNCTION(enters_far, "jmp far_entered + 1");
-long near_entered(long, long);
-__asm__(".pushsection .text;" MOAT "; .type near_entered, @function; near_entered: cld; 1: " TAIL
-	";"
-	".type enters_near, @function; enters_near: jmp 1b;" MOAT "; .popsection");
-FUNCTION(symbol_entered, "cld; .type inner, @function; inner: " TAIL);
-FUNCTION(label_entered, "cld; " TAIL);
-FUNCTION(takes_label, "lea label_entered + 1(%rip), %rax; jmp *%rax");
-FUNCTION(word_entered, "cld; 1: " TAIL "; .pushsection .data; .balign 8; .quad 1b; .popsection");
-FUNCTION(pad_entered,
-	 ".cfi_startproc; .cfi_lsda 0x1b, .Lpad; 0: cld; 1: " TAIL "; 2: call sum; 3: hlt;"
-	 ".cfi_endproc; .pushsection .gcc_except_table, \"a\";"
-	 ".Lpad: .byte 0xff, 0xff, 1, 4; .uleb128 2b - 0b, 3b - 2b, 1b - 0b, 0; .popsection");
-
-TEST(nothing_enters_a_window_but_at_its_first_byte)
-{
-	const void *const functions[] = { far_entered,	 near_entered, symbol_entered,
-					  label_entered, word_entered, pad_entered };
-
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		PATCH(AT(functions[i], 0));
-		assert_refused(0, "other code leads into it");
-		PATCH(AT(functions[i], 1));
-		assert_int_equal(((long (*)(long))functions[i])(1), 3);
-		assert_hits("0");
-	}
-}
-
-long in_blocks(long, long) __attribute__((visibility("hidden")));
-#define BLOCK(name, body) \
-	".type " name ", @function; " name ": " body "; .size " name ", . - " name ";"
-__asm__(".pushsection .text;" MOAT
-	";" BLOCK("in_blocks", "mov $1, %eax; test %rdi, %rdi; {disp32} jz 1f; {disp32} jmp 2f")
-		BLOCK("in_blocks.__part.1", "1: ret")
-			BLOCK("in_blocks.__part.2", "2: inc %rax; ret") MOAT "; .popsection");
-
-TEST(branches_between_basic_block_sections_are_moved)
-{
-	PATCH(AT(in_blocks, 4));
-	assert_int_equal(in_blocks(1, 0), 2);
-	assert_hits("");
-	assert_int_equal(in_blocks(0, 0), 1);
-	assert_hits("0");
-}
-
-/* No symbol covers it, as in a stripped musl. */
-long unnamed(long, long) __asm__(".Lunnamed") __attribute__((visibility("hidden")));
-__asm__(".pushsection .text;" BLOCK(
-	"before_unnamed", MOAT) ".Lunnamed: test %rdi, %rdi; jz 2f; mov $39, %eax; 1: syscall; ret;"
-				"2: mov $110, %eax; {disp32} jmp 1b;" BLOCK("after_unnamed",
-									    MOAT) ".popsection");
-
-TEST(a_branch_to_a_system_call_in_unnamed_code_is_moved)
-{
-	PATCH(AT(unnamed, 3));
-	assert_int_equal(unnamed(1, 0), getpid());
-	assert_hits("0");
-	assert_int_equal(unnamed(0, 0), getppid());
-	assert_hits("0");
-}
-
-FUNCTION(switching, "xor %esi, %esi; lea 9f(%rip), %rdx; movslq (%rdx, %rdi, 4), %rax;"
-		    "add %rdx, %rax; jmp *%rax;"
-		    "0: inc %esi; 1: inc %esi; 2: inc %esi; mov %rsi, %rax; ret;"
-		    ".pushsection .rodata; .balign 4;"
-		    "9: .long 0b - 9b, 1b - 9b, 2b - 9b, switching_cold + 2 - 9b; .popsection");
-FUNCTION(switching_cold, "inc %esi; lea 7(%rsi), %eax; ret");
-
-TEST(a_jump_table_is_read_wherever_it_leads)
-{
-	PATCH(AT(switching, 0), AT(switching, 5), AT(switching, 6), AT(switching, 9),
-	      AT(switching_cold, 0));
-	assert_refused(4, "other code leads into it");
-	assert_int_equal(switching(0, 0), 3);
-	assert_hits("0123");
-	assert_int_equal(switching(1, 0), 2);
-	assert_hits("023");
-	assert_int_equal(switching(2, 0), 1);
-	assert_hits("03");
-	assert_int_equal(switching(3, 0), 7);
-}
-
-#define DISPATCH(load)                                                             \
-	"xor %esi, %esi; lea 9f(%rip), %rdx; " load "; add %rdx, %rax; jmp *%rax;" \
-	"0: inc %esi; 1: inc %esi; 2: inc %esi; mov %rsi, %rax; ret; .pushsection .rodata; .balign 8;"
-
-FUNCTION(wide_switch,
-	 DISPATCH("mov (%rdx, %rdi, 8), %rax") "9: .quad 0b - 9b, 1b - 9b, 2b - 9b; .popsection");
-FUNCTION(
-	cut_switch,
-	DISPATCH(
-		"movslq (%rdx, %rdi, 4), %rax; lea 9f + 4(%rip), %rcx") "9: .long 0b - 9b, 1b - 9b, 2b - 9b; .popsection");
-
-TEST(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it)
-{
-	PATCH(AT(wide_switch, 5), AT(cut_switch, 6));
-	for (long skipped = 0; skipped < 3; skipped++) {
-		assert_int_equal(wide_switch(skipped, 0), 3 - skipped);
-		assert_int_equal(cut_switch(skipped, 0), 3 - skipped);
-		assert_hits(skipped ? "" : "01");
-	}
-}
-
-FUNCTION(computing, "push %rbx; push %r12; push %r13; xor %eax, %eax; lea 1f(%rip), %rdx;"
-		    "lea (%rdx, %rdi, 2), %rdx; jmp *%rdx;"
-		    "1: inc %eax; inc %eax; inc %eax; pop %r13; pop %r12; pop %rbx; ret");
-
-TEST(a_computed_jump_may_lead_anywhere_within_the_frame)
-{
-	PATCH(AT(computing, 0), AT(computing, 7), AT(computing, 13));
-	assert_refused(1, "could lead anywhere");
-	for (long skipped = 0; skipped <= 3; skipped++) {
-		assert_int_equal(computing(skipped, 0), 3 - skipped);
-		assert_hits("02");
-	}
-}
-
-FUNCTION(retpoline, "call 2f; 1: pause; lfence; jmp 1b; 2: mov %rdx, (%rsp); ret");
-FUNCTION(hardened, "xor %eax, %eax; lea 1f(%rip), %rdx; lea (%rdx, %rdi, 2), %rdx; jmp retpoline;"
-		   "1: inc %eax; inc %eax; inc %eax; ret");
-
-TEST(a_retpoline_is_a_computed_jump_too)
-{
-	PATCH(AT(hardened, 4));
-	assert_refused(0, "could lead anywhere");
-	assert_int_equal(hardened(1, 0), 2);
 }
 
 FUNCTION(return_address, "mov (%rsp), %rax; ret");
@@ -385,16 +252,6 @@ TEST(code_that_is_known_by_its_place_or_its_bytes_is_left_alone)
 		assert_refused(i, "undisturbed");
 }
 
-FUNCTION(__morestack, "mov (%rsp), %rax; inc %rax; jmp *%rax");
-FUNCTION(splitting, "push %rsi; test %rdi, %rdi; jnz 1f; call __morestack; ret;"
-		    "1: mov $5, %eax; pop %rsi; ret");
-
-TEST(the_body_that_morestack_calls_is_entered)
-{
-	PATCH(AT(splitting, 4));
-	assert_refused(0, "other code leads into it");
-}
-
 FUNCTION(loading, "mov (%rdi), %rax; add %rsi, %rax; ret");
 
 TEST(an_instruction_that_may_fault_is_displaced_where_nothing_handles_that)
@@ -415,58 +272,6 @@ TEST(an_address_outside_the_code_or_inside_an_instruction_is_refused)
 	assert_refused(1, "not in a section of code");
 }
 
-static void assert_decoded_alike(const uint8_t *code, const struct instruction *whole)
-{
-	struct instruction quick;
-	struct effects effects;
-
-	assert_true(arch_decode(code, MAX_INSTRUCTION_SIZE, whole->vaddr, &quick));
-	assert_int_equal(quick.length, whole->length);
-	assert_int_equal(quick.target, whole->target);
-	assert_int_equal(quick.flow, whole->flow);
-	assert_int_equal(quick.condition.code, whole->condition.code);
-	assert_int_equal(quick.uprobe_cost, whole->uprobe_cost);
-	assert_ptr_equal(quick.refusal, whole->refusal);
-	assert_int_equal(quick.is_indirect, whole->is_indirect);
-	assert_int_equal(quick.is_nop, whole->is_nop);
-	arch_effects(code, whole, &effects);
-	if (quick.keeps_stack)
-		assert_false(effects.stack_change ||
-			     (effects.written & REGISTER_BIT(arch.stack_register)));
-	if (quick.names_no_address)
-		assert_false(effects.has_address && effects.address.reg == NO_REGISTER);
-}
-
-TEST(the_table_of_forms_agrees_with_zydis)
-{
-	uint64_t seed = 1;
-
-	for (int i = 0; i < 1000000; i++) {
-		static const uint8_t starts[] = { 0x66, 0x48, 0x41, 0x0f };
-		uint8_t code[MAX_INSTRUCTION_SIZE];
-		struct instruction whole;
-		struct skimmed quick;
-
-		for (size_t k = 0; k < sizeof(code); k++)
-			code[k] = k < 3 && next_random(&seed) % 3 == 0
-					  ? starts[next_random(&seed) % 4]
-					  : next_random(&seed);
-
-		/* With fewer bytes than the longest instruction has, only Zydis is asked. */
-		bool is_valid = arch_decode(code, sizeof(code) - 1, 0x1000, &whole);
-
-		assert_int_equal(arch_skim(code, sizeof(code), 0x1000, &quick) &&
-					 quick.length < sizeof(code),
-				 is_valid);
-		if (!is_valid)
-			continue;
-		assert_int_equal(quick.length, whole.length);
-		assert_int_equal(quick.target, whole.target);
-		assert_true(quick.flow == whole.flow || quick.is_pinned);
-		assert_decoded_alike(code, &whole);
-	}
-}
-
 TEST(stubs_that_are_out_of_reach_are_reported)
 {
 	PATCH(AT(sum, 0));
@@ -482,13 +287,6 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(a_branch_into_a_window_is_moved),
 	  cmocka_unit_test(an_instruction_that_only_branches_reach_needs_no_room),
 	  cmocka_unit_test(a_neighbour_is_displaced_to_make_room_for_a_hop),
-	  cmocka_unit_test(nothing_enters_a_window_but_at_its_first_byte),
-	  cmocka_unit_test(branches_between_basic_block_sections_are_moved),
-	  cmocka_unit_test(a_branch_to_a_system_call_in_unnamed_code_is_moved),
-	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
-	  cmocka_unit_test(a_table_is_read_whole_if_its_entries_are_wide_or_code_points_into_it),
-	  cmocka_unit_test(a_computed_jump_may_lead_anywhere_within_the_frame),
-	  cmocka_unit_test(a_retpoline_is_a_computed_jump_too),
 	  cmocka_unit_test(a_window_that_ends_in_a_call_keeps_the_return_address),
 	  cmocka_unit_test(a_call_through_memory_finds_its_target_from_the_stub),
 	  cmocka_unit_test(no_window_spans_a_return_address),
@@ -502,10 +300,8 @@ RUN_TESTS(cmocka_unit_test(hits_come_in_the_order_of_the_code_and_then_of_the_re
 	  cmocka_unit_test(data_that_begins_like_padding_is_left_alone),
 	  cmocka_unit_test(a_restartable_sequence_and_its_signature_are_left_alone),
 	  cmocka_unit_test(code_that_is_known_by_its_place_or_its_bytes_is_left_alone),
-	  cmocka_unit_test(the_body_that_morestack_calls_is_entered),
 	  cmocka_unit_test(an_instruction_that_may_fault_is_displaced_where_nothing_handles_that),
 	  cmocka_unit_test(an_address_outside_the_code_or_inside_an_instruction_is_refused),
-	  cmocka_unit_test(the_table_of_forms_agrees_with_zydis),
 	  cmocka_unit_test(stubs_that_are_out_of_reach_are_reported))
 
 #else

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch/arch.h"
+#include "arch/skim.h"
 #include "base/memory.h"
 #include "unit.h"
 
@@ -71,9 +72,62 @@ TEST(a_plt_entry_gives_its_slot)
 	assert_int_equal(arch_stub_slot(CODE("\xff\xe0"), 0x1000), 0);
 }
 
+static void assert_decoded_alike(const uint8_t *code, const struct instruction *whole)
+{
+	struct instruction quick;
+	struct effects effects;
+
+	assert_true(arch_decode(code, MAX_INSTRUCTION_SIZE, whole->vaddr, &quick));
+	assert_int_equal(quick.length, whole->length);
+	assert_int_equal(quick.target, whole->target);
+	assert_int_equal(quick.flow, whole->flow);
+	assert_int_equal(quick.condition.code, whole->condition.code);
+	assert_int_equal(quick.uprobe_cost, whole->uprobe_cost);
+	assert_ptr_equal(quick.refusal, whole->refusal);
+	assert_int_equal(quick.is_indirect, whole->is_indirect);
+	assert_int_equal(quick.is_nop, whole->is_nop);
+	arch_effects(code, whole, &effects);
+	if (quick.keeps_stack)
+		assert_false(effects.stack_change ||
+			     (effects.written & REGISTER_BIT(arch.stack_register)));
+	if (quick.names_no_address)
+		assert_false(effects.has_address && effects.address.reg == NO_REGISTER);
+}
+
+TEST(the_table_of_forms_agrees_with_zydis)
+{
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 1000000; i++) {
+		static const uint8_t starts[] = { 0x66, 0x48, 0x41, 0x0f };
+		uint8_t code[MAX_INSTRUCTION_SIZE];
+		struct instruction whole;
+		struct skimmed quick;
+
+		for (size_t k = 0; k < sizeof(code); k++)
+			code[k] = k < 3 && next_random(&seed) % 3 == 0
+					  ? starts[next_random(&seed) % 4]
+					  : next_random(&seed);
+
+		/* With fewer bytes than the longest instruction has, only Zydis is asked. */
+		bool is_valid = arch_decode(code, sizeof(code) - 1, 0x1000, &whole);
+
+		assert_int_equal(arch_skim(code, sizeof(code), 0x1000, &quick) &&
+					 quick.length < sizeof(code),
+				 is_valid);
+		if (!is_valid)
+			continue;
+		assert_int_equal(quick.length, whole.length);
+		assert_int_equal(quick.target, whole.target);
+		assert_true(quick.flow == whole.flow || quick.is_pinned);
+		assert_decoded_alike(code, &whole);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(an_instruction_is_priced_as_the_kernel_treats_it),
 	  cmocka_unit_test(a_branch_is_judged_as_the_processor_would),
-	  cmocka_unit_test(a_plt_entry_gives_its_slot))
+	  cmocka_unit_test(a_plt_entry_gives_its_slot),
+	  cmocka_unit_test(the_table_of_forms_agrees_with_zydis))
 
 #else
 
