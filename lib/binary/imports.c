@@ -153,8 +153,7 @@ static void find_stubs(struct binary *binary, struct import_index *index)
 		const char *code = binary->image.bytes + binary_file_offset(binary, at);
 		struct import *import = import_of_stub(binary, index, code, limit - at, at);
 
-		/* On arm64 any function may begin by loading a slot that is not the PLT's own. */
-		if (!import || (arch.elf_machine == EM_AARCH64 && !import->is_lazy && import->raw))
+		if (!import)
 			continue;
 		add_stub(index, import, at);
 		last = at;

@@ -87,6 +87,14 @@ TEST(a_plt_entry_gives_its_slot)
 	assert_int_equal(arch_stub_slot(CODE("br x17; nop"), 8, 0x1000), 0);
 }
 
+TEST(a_function_that_begins_by_loading_a_slot_is_no_plt_entry)
+{
+	const uint8_t *function = CODE(".word 0xb0000000 // adrp x0, the next page\n"
+				       "ldr x0, [x0, #24]");
+
+	assert_int_equal(arch_stub_slot(function, 8, 0x1010), 0);
+}
+
 TEST(a_signature_is_taken_off_a_return_address)
 {
 	const uint64_t plain = (uintptr_t)decoded;
@@ -153,6 +161,7 @@ TEST(a_static_probes_operand_is_read_as_the_assembler_spells_it)
 RUN_TESTS(cmocka_unit_test(an_instruction_is_priced_as_the_kernel_treats_it),
 	  cmocka_unit_test(a_branch_is_judged_as_the_processor_would),
 	  cmocka_unit_test(a_plt_entry_gives_its_slot),
+	  cmocka_unit_test(a_function_that_begins_by_loading_a_slot_is_no_plt_entry),
 	  cmocka_unit_test(a_signature_is_taken_off_a_return_address),
 	  cmocka_unit_test(arguments_go_where_the_standard_says),
 	  cmocka_unit_test(a_static_probes_operand_is_read_as_the_assembler_spells_it))

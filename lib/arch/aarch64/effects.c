@@ -104,7 +104,9 @@ uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t vaddr)
 	struct operation page = operation_of(word_at(code + at), vaddr + at);
 	struct operation load = operation_of(word_at(code + at + INSTRUCTION_SIZE), 0);
 
-	if (page.kind != OPERATION_PAGE || load.kind != OPERATION_LOAD || load.base != page.data[0])
+	/* Any function may begin by loading a slot, but only a linker uses x16 and x17 for it. */
+	if (page.kind != OPERATION_PAGE || page.data[0] != 16 || load.kind != OPERATION_LOAD ||
+	    load.base != 16 || load.data[0] != 17)
 		return 0;
 	return page.offset + load.offset;
 }
