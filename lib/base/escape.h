@@ -12,6 +12,13 @@ enum escape_style {
 
 void escape_bytes(struct buffer *out, const char *bytes, size_t size, enum escape_style style);
 
+static inline void escape_json_string(struct buffer *out, const char *bytes, size_t size)
+{
+	buffer_char(out, '"');
+	escape_bytes(out, bytes, size, ESCAPE_JSON);
+	buffer_char(out, '"');
+}
+
 static inline void escape_text(struct buffer *out, const char *text, enum escape_style style)
 {
 	escape_bytes(out, text, strlen(text), style);

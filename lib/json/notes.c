@@ -97,16 +97,10 @@ static struct buffer *add_key(struct buffer *object, const char *key, size_t len
 	return object;
 }
 
-static void add_string(struct buffer *out, const char *bytes, size_t length)
-{
-	buffer_char(out, '"');
-	escape_bytes(out, bytes, length, ESCAPE_JSON);
-	buffer_char(out, '"');
-}
-
 void json_notes_add_missing(struct json_notes *notes, const char *name, const char *reason)
 {
-	add_string(add_key(&notes->unavailable, name, strlen(name)), reason, strlen(reason));
+	escape_json_string(add_key(&notes->unavailable, name, strlen(name)), reason,
+			   strlen(reason));
 }
 
 /* Notes the value that notes->path names, and its parts. */
@@ -117,8 +111,8 @@ static void note(struct json_notes *notes, size_t position, const struct value *
 
 	notes->is_cut |= value->is_cut;
 	if (value->kind == VALUE_UNAVAILABLE) {
-		add_string(add_key(&notes->unavailable, path->bytes, length), value->text.bytes,
-			   value->text.length);
+		escape_json_string(add_key(&notes->unavailable, path->bytes, length),
+				   value->text.bytes, value->text.length);
 		if (position != JSON_NO_POSITION)
 			buffer_unsigned(add_key(&notes->hints, path->bytes, length), position);
 	} else if (has_hints(value)) {

@@ -18,13 +18,6 @@ struct json_writer {
 	struct buffer comm_field;
 };
 
-static void add_bytes(struct buffer *out, const char *bytes, size_t length)
-{
-	buffer_char(out, '"');
-	escape_bytes(out, bytes, length, ESCAPE_JSON);
-	buffer_char(out, '"');
-}
-
 /* For text in which a reader takes \xNN as a byte: a backslash before an x is written as one. */
 static void add_exact(struct buffer *out, const char *bytes, size_t length)
 {
@@ -45,14 +38,14 @@ static void add_text(struct buffer *out, const struct value *value)
 
 	if (!length || !memchr(bytes, '\\', length) ||
 	    (value->kind == VALUE_STRING && json_is_literal(bytes, length)))
-		add_bytes(out, bytes, length);
+		escape_json_string(out, bytes, length);
 	else
 		add_exact(out, bytes, length);
 }
 
 void json_add_string(struct buffer *out, const char *text)
 {
-	add_bytes(out, text, strlen(text));
+	escape_json_string(out, text, strlen(text));
 }
 
 /* An object of the values by name, without those that are unavailable. */

@@ -25,16 +25,18 @@ enum {
 	STEPPED_NS = 5000
 };
 
+/* Stands in for a global's distance from its probe, which is not known yet: 6 of its 10 digits. */
+#define LEAST_DISTANCE 100000
+
 /* With room for a type, and for the digits that rebasing may add. */
 static unsigned text_length(const struct fetch *fetch)
 {
 	unsigned length = strlen("%r15:x64[64]") + 3;
 
 	for (unsigned i = 0; i < fetch->loads; i++) {
-		/* A global's distance from its probe is not known yet. With the spare, 10 digits.
-		 */
 		bool is_global = i == 0 && fetch->reg == NO_REGISTER;
-		int64_t offset = is_global ? MAX(fetch->offsets[i], 100000) : fetch->offsets[i];
+		int64_t offset =
+			is_global ? MAX(fetch->offsets[i], LEAST_DISTANCE) : fetch->offsets[i];
 
 		length += strlen("+0()");
 		for (int64_t rest = offset / 10; rest; rest /= 10)
