@@ -28,15 +28,9 @@ void code_map_free(struct code_map *map)
 }
 
 /* What is within reach of the unit may be entered from as far again. */
-void code_map_prepare(struct code_map *map, uint64_t vaddr)
+void code_map_decode_around(struct code_map *map, const struct code_unit *unit)
 {
-	const struct code_unit *unit = range_find(&map->points->units, vaddr), *near = unit;
-
-	if (!unit || code_map_state(map, unit)->is_prepared)
-		return;
-	code_map_state(map, unit)->is_prepared = true;
-
-	const struct code_unit *last = vector_last(&map->points->units);
+	const struct code_unit *near = unit, *last = vector_last(&map->points->units);
 	const uint64_t reach = 2 * (uint64_t)SHORT_REACH;
 
 	while (near > map->points->units.items && near[-1].vaddrs.end + reach > unit->vaddrs.start)
@@ -45,6 +39,16 @@ void code_map_prepare(struct code_map *map, uint64_t vaddr)
 		if (!code_map_state(map, near)->is_decoded)
 			unit_walk(map, near);
 	}
+}
+
+void code_map_prepare(struct code_map *map, uint64_t vaddr)
+{
+	const struct code_unit *unit = range_find(&map->points->units, vaddr);
+
+	if (!unit || code_map_state(map, unit)->is_prepared)
+		return;
+	code_map_state(map, unit)->is_prepared = true;
+	code_map_decode_around(map, unit);
 	false_branches_dismiss(map, unit);
 }
 

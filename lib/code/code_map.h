@@ -53,6 +53,9 @@ void code_map_free(struct code_map *map);
 
 #define code_map_free_by_scope code_map_free
 
+/* Decodes a unit and its neighbours, whose short branches may lead into it. None is done twice. */
+void code_map_decode_around(struct code_map *map, const struct code_unit *unit);
+
 /* Completes the marks of any unit around this address, and of all within SHORT_REACH of it. */
 void code_map_prepare(struct code_map *map, uint64_t vaddr);
 

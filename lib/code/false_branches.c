@@ -1,7 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "code/false_branches.h"
 
-#include "code/unit_walk.h"
+/*
+ * Data after a call that never returns puts the decoding out of step. The code that it then hides
+ * has a way to it, which seems to lead into an instruction.
+ */
+static bool is_in_step(const struct code_map *map, const struct code_unit *unit)
+{
+	for (uint64_t at = unit->vaddrs.start; at < unit->body_end; at++) {
+		if ((*code_map_mark(map, at) & BYTE_INSIDE) &&
+		    ((*code_map_mark(map, at) & BYTE_BRANCHED) || code_map_is_entered(map, at)))
+			return false;
+	}
+	return !code_map_state(map, unit)->is_opaque;
+}
 
 /* Whether `from` lies within an instruction that surely runs whole, and that does not go `to`. */
 static bool is_false(struct code_map *map, uint64_t from, uint64_t to)
@@ -12,18 +24,16 @@ static bool is_false(struct code_map *map, uint64_t from, uint64_t to)
 
 	if (from >= unit->body_end)
 		return false;
-	if (!code_map_state(map, unit)->is_decoded)
-		unit_walk(map, unit);
+	code_map_decode_around(map, unit);
 	while (start > unit->vaddrs.start &&
-	       (*code_map_mark(map, start) & ~BYTE_LAST) == BYTE_INSIDE &&
-	       !entry_points_has(map->points, start))
+	       (*code_map_mark(map, start) & ~BYTE_LAST) == BYTE_INSIDE)
 		start--;
 
 	uint8_t mark = *code_map_mark(map, start) & (BYTE_START | BYTE_FIXED | BYTE_UNSURE);
 
 	/* A real branch may have prefixes. */
 	return mark == BYTE_START && start < from && code_map_skim(map, start, &step) &&
-	       step.target != to;
+	       step.target != to && is_in_step(map, unit);
 }
 
 void false_branches_dismiss(struct code_map *map, const struct code_unit *unit)

@@ -61,11 +61,34 @@ FUNCTION(enters_also, "jmp also_entered + 1");
 __asm__(".pushsection .text;" AFTER_LOOKALIKE("entered_inside",
 					      "jz 7f + 3;" LOOKALIKE) "; .popsection");
 FUNCTION(prefix_entered, "cld; " TAIL);
-FUNCTION(enters_with_prefix, "bnd jmp prefix_entered + 1");
+FUNCTION(enters_with_prefix, ".byte 0xf2; jmp prefix_entered + 1");
 
 TEST(a_real_branch_counts_beside_such_bytes_inside_an_instruction_or_after_a_prefix)
 {
 	PATCH(AT(also_entered, 0), AT(entered_inside, 0), AT(prefix_entered, 0));
+	for (size_t i = 0; i < 3; i++)
+		assert_refused(i, "other code leads into it");
+}
+
+/* The call never returns, and the byte after it puts the decoding out of step with the jump. */
+#define HIDDEN_JUMP(name)                                                             \
+	"test %rdi, %rdi; jns 3f; call abort@PLT; .byte 0; .L" name ": add $5, %rdi;" \
+	"{disp32} jmp " name " + 1; .fill 8, 1, 0x90; 3: ret"
+
+FUNCTION(entered_from_far, "cld; " TAIL);
+FUNCTION(hides_from_far, HIDDEN_JUMP("entered_from_far"));
+FUNCTION(enters_hidden, "jmp .Lentered_from_far");
+FUNCTION(entered_by_label, "cld; " TAIL);
+FUNCTION(hides_label,
+	 "test %rsi, %rsi; jz 1f; lea .Lentered_by_label(%rip), %rax; jmp *%rax; 1:" HIDDEN_JUMP(
+		 "entered_by_label"));
+FUNCTION(entered_from_near, "cld; " TAIL);
+__asm__(".pushsection .text;" MOAT ";" BLOCK("hides_from_near", HIDDEN_JUMP("entered_from_near"))
+		BLOCK("enters_nearby", "jmp .Lentered_from_near") MOAT "; .popsection");
+
+TEST(a_branch_that_data_hides_from_the_decoding_counts)
+{
+	PATCH(AT(entered_from_far, 0), AT(entered_by_label, 0), AT(entered_from_near, 0));
 	for (size_t i = 0; i < 3; i++)
 		assert_refused(i, "other code leads into it");
 }
@@ -182,6 +205,7 @@ RUN_TESTS(cmocka_unit_test(nothing_enters_a_window_but_at_its_first_byte),
 	  cmocka_unit_test(bytes_that_only_look_like_a_branch_enter_nothing),
 	  cmocka_unit_test(
 		  a_real_branch_counts_beside_such_bytes_inside_an_instruction_or_after_a_prefix),
+	  cmocka_unit_test(a_branch_that_data_hides_from_the_decoding_counts),
 	  cmocka_unit_test(branches_between_basic_block_sections_are_moved),
 	  cmocka_unit_test(a_branch_to_a_system_call_in_unnamed_code_is_moved),
 	  cmocka_unit_test(a_jump_table_is_read_wherever_it_leads),
