@@ -13,13 +13,14 @@ static uint64_t price(struct site_cost cost)
 
 TEST(one_slow_hit_does_not_set_the_price_of_a_site_that_is_seldom_hit)
 {
-	assert_int_equal(price((struct site_cost){ 3, 1, MAX_TIMED_NS }),
-			 price((struct site_cost){ .hits = 1 }));
+	for (uint64_t timed = 1; timed <= 20; timed++)
+		assert_int_equal(price((struct site_cost){ 3 * timed, timed, MAX_TIMED_NS }),
+				 price((struct site_cost){ .hits = 1 }));
 }
 
 TEST(a_site_that_is_hit_often_has_its_measured_price)
 {
-	assert_in_range(price((struct site_cost){ 160, 10, 20000 }), 2000, 2010);
+	assert_in_range(price((struct site_cost){ 4000, 250, 500000 }), 1950, 2010);
 }
 
 RUN_TESTS(cmocka_unit_test(one_slow_hit_does_not_set_the_price_of_a_site_that_is_seldom_hit),

@@ -10,8 +10,10 @@ enum {
 	/* The jumps, and the saving of the registers, which a hit cannot time. */
 	UNTIMED_NS = 5,
 	RECENT_SAMPLES = 256,
-	/* Fewer say nothing, since one slow hit would condemn a site that is seldom hit. */
-	MIN_SAMPLES = 4,
+	/* Taken as given, so that one slow hit does not condemn a site that has few. */
+	PRIOR_SAMPLES = 3,
+	/* With fewer, a single page fault would still outweigh all that the site has cost. */
+	MIN_HITS = 64,
 };
 
 #define TAKE_COUNT(variable) __atomic_exchange_n(&(variable), 0, __ATOMIC_RELAXED)
@@ -129,7 +131,10 @@ static uint64_t hit_cost_ns(const struct engine *engine, const struct site *site
 {
 	const struct hit_meter *meter = &jump_of(engine)->meter;
 	const struct site_cost *cost = &meter->sites.items[site->index];
-	uint64_t timed_ns = cost->timed < MIN_SAMPLES ? site->hit_ns : cost->timed_ns / cost->timed;
+	uint64_t timed_ns = cost->hits < MIN_HITS
+				    ? site->hit_ns
+				    : (cost->timed_ns + PRIOR_SAMPLES * site->hit_ns) /
+					      (cost->timed + PRIOR_SAMPLES);
 
 	return timed_ns + UNTIMED_NS + meter->wait_per_hit_ns;
 }
