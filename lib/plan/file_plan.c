@@ -28,7 +28,7 @@ void file_plan_free(struct file_plan *file)
 		&file->sites,	       &file->wanted,	       &file->planned,
 		&file->points,	       &file->exits,	       &file->probed_exits,
 		&file->proofs,	       &file->pending_callees, &file->return_sites,
-		&file->planned_points, &file->probed_imports,
+		&file->planned_points, &file->probed_imports,  &file->captures,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)

@@ -25,17 +25,19 @@ struct file_plan {
 	struct binary *binary;
 	struct arena arena;
 	bool has_runtime_hooks;
-	bool lacks_split_dwarf; /* and the user has been told */
-	struct traced *cause;	/* the function that sites are now being added for */
+	bool reads_global_at_return; /* of any function */
+	bool lacks_split_dwarf;	     /* and the user has been told */
+	struct traced *cause;	     /* the function that sites are now being added for */
 
 	struct map planned_points; /* by match_key() */
 
 	/* All by address. */
-	struct map sites;   /* the newest site there */
-	struct map wanted;  /* the matches that are still to be planned */
-	struct map planned; /* the matches that have been dealt with */
-	struct map points;  /* a probe does not slide across one */
-	struct map exits;   /* an instruction that leaves a function -> the site that sees it */
+	struct map sites;    /* the newest site there */
+	struct map wanted;   /* the matches that are still to be planned */
+	struct map captures; /* the values of those, once they are resolved */
+	struct map planned;  /* the matches that have been dealt with */
+	struct map points;   /* a probe does not slide across one */
+	struct map exits;    /* an instruction that leaves a function -> the site that sees it */
 	struct map probed_exits; /* of functions */
 	struct map proofs;	 /* that a uretprobe on a function is safe, or why not */
 	struct map return_sites; /* where a return is seen, or never comes -> struct period */

@@ -26,11 +26,10 @@ bool function_lacks_goroutine(const struct cfg *cfg)
 }
 
 /* Why a uretprobe would not do, whatever the user says; or NULL. */
-static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg,
-				      const struct capture *capture)
+static const char *uretprobe_obstacle(const struct file_plan *file, const struct cfg *cfg)
 {
-	if (plan_values_return_reads_global(capture))
-		return "a global is read at its return";
+	if (file->reads_global_at_return)
+		return "a global is read at a return";
 	if (file->binary->is_go)
 		return "Go moves and walks its stacks";
 	if (map_get(&file->probed_exits, cfg->entry_vaddr))
@@ -55,7 +54,7 @@ static bool has_costly_exit(const struct capabilities *capabilities, const struc
 }
 
 static bool wants_uretprobe(struct file_plan *file, const char *name, const struct cfg *cfg,
-			    const struct capture *capture, const struct place *exits)
+			    const struct place *exits)
 {
 	struct plan *plan = file->plan;
 
@@ -65,7 +64,7 @@ static bool wants_uretprobe(struct file_plan *file, const char *name, const stru
 	bool is_forced = plan->options.returns == RETURNS_URETPROBE;
 	const char *against = plan->options.returns == RETURNS_SITES
 				      ? "that was asked for"
-				      : uretprobe_obstacle(file, cfg, capture);
+				      : uretprobe_obstacle(file, cfg);
 
 	if (!against && !is_forced)
 		against = has_costly_exit(plan->options.capabilities, cfg, exits)
@@ -145,8 +144,7 @@ static bool plan_function(struct file_plan *file, const struct match *match,
 	if (!(exits = exits_place(file, &cfg, set, err)))
 		return false;
 
-	bool has_uretprobe =
-		has_returns && wants_uretprobe(file, match->name, &cfg, capture, exits);
+	bool has_uretprobe = has_returns && wants_uretprobe(file, match->name, &cfg, exits);
 
 	constraints.stack_pointer = has_uretprobe;
 
@@ -184,12 +182,31 @@ static bool plan_function(struct file_plan *file, const struct match *match,
 	return true;
 }
 
+void function_capture_wanted(struct file_plan *file, uint64_t vaddr)
+{
+	const struct match *match = map_get(&file->wanted, vaddr);
+
+	if (!match || map_get(&file->captures, vaddr))
+		return;
+
+	const struct capture *capture = plan_values_capture(file->plan, match);
+
+	if (!capture) {
+		map_take(&file->wanted, vaddr);
+		return;
+	}
+	map_put(&file->captures, vaddr, (void *)capture);
+	file->reads_global_at_return |= plan_values_return_reads_global(capture);
+}
+
 void function_plan_wanted(struct file_plan *file, uint64_t vaddr)
 {
+	function_capture_wanted(file, vaddr);
+
 	const struct match *match = map_take(&file->wanted, vaddr);
-	const struct capture *capture = match ? plan_values_capture(file->plan, match) : NULL;
+	const struct capture *capture = map_take(&file->captures, vaddr);
 	struct error reason;
 
-	if (capture && !plan_function(file, match, capture, &reason))
+	if (match && !plan_function(file, match, capture, &reason))
 		plan_skip(file->plan, match->name, reason.text);
 }

@@ -4,6 +4,9 @@
 
 #include "plan/file_plan.h"
 
+/* Resolves the values of the function at this address, if it is among file->wanted. */
+void function_capture_wanted(struct file_plan *file, uint64_t vaddr);
+
 /* Plans the function at this address if it is among file->wanted, or reports it as skipped. */
 void function_plan_wanted(struct file_plan *file, uint64_t vaddr);
 

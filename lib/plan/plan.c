@@ -114,16 +114,36 @@ static bool announce_wait(struct plan *plan, size_t done, size_t total, uint64_t
 	return true;
 }
 
+/*
+ * A uretprobe cannot read a global, and it also sees the returns of the functions that jump to its
+ * own. So what all of them read has to be known before the first is planned.
+ */
+static bool capture_functions(struct file_plan *file, const match_vector *matches,
+			      struct error *err)
+{
+	const struct plan *plan = file->plan;
+
+	if (!plan->options.capabilities->has_uretprobes || !plan->request.exprs.count)
+		return true;
+	for (size_t i = 0; i < matches->count; i++) {
+		function_capture_wanted(file, matches->items[i].vaddr);
+		if (!report_progress(plan->reporter, "reading values", i, matches->count, err))
+			return false;
+	}
+	return true;
+}
+
 /* A function that is jumped to is planned ahead of its turn, when its jumper is. */
 static bool plan_functions(struct file_plan *file, const match_vector *matches, struct error *err)
 {
-	uint64_t start_ns = clock_now_ns();
-	bool goes_on = true, has_announced = false;
-
 	vector_each(match, matches) {
 		if (match->kind == MATCH_FUNCTION && map_add(&file->planned, match->vaddr))
 			map_put(&file->wanted, match->vaddr, match);
 	}
+
+	bool goes_on = capture_functions(file, matches, err), has_announced = false;
+	uint64_t start_ns = clock_now_ns();
+
 	for (size_t i = 0; goes_on && i < matches->count; i++) {
 		function_plan_wanted(file, matches->items[i].vaddr);
 		has_announced =

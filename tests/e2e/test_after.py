@@ -45,7 +45,15 @@ def test_globals_results_and_parameters_are_read_by_either_engine(utrace, output
 def test_a_global_is_read_at_an_exit_site_even_if_a_uretprobe_is_asked_for(utrace, outputs):
     run = utrace(JSON, "-v", "--returns=uretprobe", "divide", "-A", "counter", "--", outputs)
     assert after(run) == [{"counter": 1}, {"counter": 2}]
-    assert run.findall("divide: returns by exit sites: a global is read at its return")
+    assert run.findall("divide: returns by exit sites: a global is read at a return")
+
+
+@pytest.mark.uprobes
+@pytest.mark.parametrize("order", [["jumper", "triple"], ["triple", "jumper"]], ids=" ".join)
+def test_a_global_is_read_after_a_tail_call(utrace, programs, order):
+    program = programs.build("counted_jump.c", flags=["-O2"])
+    run = utrace(JSON, "--returns=uretprobe", *order, "-A", "counter", "--", program)
+    assert after(run, "jumper") == [{"counter": 1}, {"counter": 3}]
 
 
 def test_a_parameter_stands_for_what_it_was_at_the_entry(utrace, outputs):
