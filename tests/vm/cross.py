@@ -42,8 +42,9 @@ def for_arm64(command, root, linkers):
     if compiler == "go":
         return command
     if compiler == "rustc":
-        return ["/usr/bin/rustc", "--target=aarch64-unknown-linux-gnu", f"--sysroot={root}/usr",
-                "-Clinker=aarch64-linux-gnu-gcc", *arguments]
+        # Only the distribution's can read the root's standard library.
+        return [shutil.which(compiler, path=os.defpath), "--target=aarch64-unknown-linux-gnu",
+                f"--sysroot={root}/usr", "-Clinker=aarch64-linux-gnu-gcc", *arguments]
     if compiler.startswith("clang"):
         return [compiler, "--target=aarch64-linux-gnu", f"--sysroot={root}",
                 f"--gcc-toolchain={root}/usr", *arguments]
