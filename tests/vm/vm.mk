@@ -9,7 +9,7 @@
 # Each kernel has targets of its own, such as test-vm/5.10 and test-vm-short/newest. A kernel
 # stays in build/vm until that is removed, and the output of each guest in build/vm/logs.
 #
-# The whole of test-vm takes days. These make it less:
+# The whole of test-vm takes many hours. These make it less:
 #
 #     VM_SAMPLE=100            the kernel-sensitive tests and every 100th, others in each guest
 #     VM_SECONDS=60            how long each pass of a guest goes on beginning tests of its sample
