@@ -5,7 +5,7 @@
 
 static uint64_t price(struct site_cost cost)
 {
-	struct jump_engine jump = { .meter.sites = { &cost, 1 } };
+	struct jump_engine jump = { .meter.sites = { .items = &cost, .count = 1 } };
 	struct site site = { .hit_ns = 30 };
 
 	return hit_meter_ops.hit_cost_ns(&jump.engine, &site);
