@@ -5,6 +5,13 @@
 #include "arch/emulator.h"
 #include "arch/register_use.h"
 
+/* The upper halves of the SIMD registers, through which unoptimised code stores a 128-bit integer.
+ */
+struct upper_halves {
+	uint32_t known; /* a bit for each register */
+	struct piece values[MAX_FLOAT_REGISTERS];
+};
+
 static struct piece narrowed(struct piece value, unsigned size)
 {
 	value.size = MIN(value.size, size);
@@ -27,8 +34,42 @@ static struct piece moved(const struct emulator *emulator, const struct operatio
 	return value;
 }
 
+/* Follows `mov vN.d[half], xM`. False if it is another instruction. */
+static bool insert_half(struct emulator *emulator, uint32_t word, struct upper_halves *uppers)
+{
+	if (!matches(word, 0xffeffc00, 0x4e081c00))
+		return false;
+
+	int to = (int)bits(word, 4, 0), from = (int)bits(word, 9, 5);
+	struct piece value =
+		narrowed(value_of(emulator, from == ZERO_OR_SP ? NO_REGISTER : from), WORD);
+
+	if (bit(word, 20)) {
+		uppers->values[to] = value;
+		uppers->known |= 1u << to;
+	} else {
+		emulator_set(emulator, FLOAT_LOW + to, value);
+	}
+	return true;
+}
+
+static void store(struct emulator *emulator, struct piece address, int reg, unsigned size,
+		  const struct upper_halves *uppers)
+{
+	bool has_upper = size == 2 * WORD && register_is_float(reg) &&
+			 (uppers->known >> (reg - FLOAT_LOW) & 1);
+
+	size = has_upper ? WORD : size;
+	emulator_store(emulator, address, narrowed(value_of(emulator, reg), size), size);
+	if (!has_upper)
+		return;
+	path_add(&address.path, WORD);
+	emulator_store(emulator, address, uppers->values[reg - FLOAT_LOW], WORD);
+}
+
 /* Returns the REGISTER_BITs of the general registers that it has set. */
-static uint64_t transfer(struct emulator *emulator, const struct operation *step)
+static uint64_t transfer(struct emulator *emulator, const struct operation *step,
+			 const struct upper_halves *uppers)
 {
 	struct piece base =
 		emulator_address(emulator, step->is_indexed ? NO_REGISTER : step->base, 0);
@@ -40,8 +81,7 @@ static uint64_t transfer(struct emulator *emulator, const struct operation *step
 
 		path_add(&address.path, step->offset + (uint64_t)i * step->size);
 		if (step->kind == OPERATION_STORE) {
-			emulator_store(emulator, address,
-				       narrowed(value_of(emulator, reg), step->size), step->size);
+			store(emulator, address, reg, step->size, uppers);
 		} else if (reg != NO_REGISTER) {
 			emulator_set(emulator, reg,
 				     narrowed(emulator_load(emulator, address), step->size));
@@ -56,7 +96,8 @@ static uint64_t transfer(struct emulator *emulator, const struct operation *step
 }
 
 /* `ones` has the registers that hold 1, with which unoptimised code masks a bool. */
-static void execute(struct emulator *emulator, const struct operation *step, uint64_t *ones)
+static void execute(struct emulator *emulator, const struct operation *step, uint64_t *ones,
+		    struct upper_halves *uppers)
 {
 	uint64_t unknown = step->written;
 	bool sets_data =
@@ -74,12 +115,13 @@ static void execute(struct emulator *emulator, const struct operation *step, uin
 		emulator_set(emulator, step->data[0], narrowed(value_of(emulator, step->base), 1));
 		unknown = 0;
 	} else if (step->kind == OPERATION_LOAD || step->kind == OPERATION_STORE) {
-		unknown &= ~transfer(emulator, step);
+		unknown &= ~transfer(emulator, step, uppers);
 	}
 	for (int reg = 0; reg <= SP; reg++) {
 		if (unknown & REGISTER_BIT(reg))
 			emulator_set(emulator, reg, piece_missing(NOT_IN_PLACE));
 	}
+	uppers->known &= ~step->floats_written;
 	*ones &= ~step->written;
 	if (step->kind == OPERATION_MOVE && step->base == NO_REGISTER && step->offset == 1)
 		*ones |= step->written;
@@ -102,14 +144,17 @@ void prologue_read(const uint8_t *code, size_t size, struct prologue *out)
 {
 	struct emulator emulator = emulator_at_entry(SP + 1, out);
 	struct instruction instruction;
+	struct upper_halves uppers = { 0 };
 	uint64_t ones = 0;
 
 	for (; arch_decode(code + out->length, size - out->length, 0, &instruction) &&
 	       instruction.flow == FLOW_NEXT;
 	     out->length += INSTRUCTION_SIZE) {
-		struct operation step = operation_of(word_at(code + out->length), 0);
+		uint32_t word = word_at(code + out->length);
+		struct operation step = operation_of(word, 0);
 
-		execute(&emulator, &step, &ones);
+		if (!insert_half(&emulator, word, &uppers))
+			execute(&emulator, &step, &ones, &uppers);
 		note_frame(&emulator);
 	}
 	memcpy(out->final, emulator.registers, sizeof(emulator.registers));
