@@ -196,10 +196,7 @@ def test_cxx_strings_show_their_text_and_objects_shift_nothing(build, programs, 
     assert only(trace, "by_reference")["args"] == {
         "text": "a string too long to be kept inline\0!", "number": 2}
     view = only(trace, "by_view")
-    if IS_ARM64 and build == "clang++ -O2":  # which describes only half of it, and late
-        assert (view["args"], view["unavailable"]["text"]) == ({"other": "this"}, "optimised out")
-    else:
-        assert view["args"] == {"text": "only this", "other": "this"}
+    assert view["args"] == {"text": "only this", "other": "this"}
     assert_returned_in_memory(view, "only this?")
     guarded = only(trace, "guarded")
     assert (guarded["args"]["guard"], guarded["args"]["after"]) == ({"id": 5}, 2)
