@@ -25,10 +25,11 @@ ARM64_SETTINGS = BUILD=$(ARM64_BUILD) WERROR=1 SANITIZE= AR=aarch64-linux-gnu-ar
 
 ARM64_BOOT = UTRACE=$(ARM64_BUILD)/utrace VM_ROOT=$(ARM64_ROOT) tests/vm/boot build/vm/arm64/$*
 # The guest lacks clang, mold, make and the tools of packaging, which these run by themselves, and
-# the host lacks clang's sanitizers for arm64.
+# the host lacks clang's sanitizers for arm64. The kernel warns of gdb's single step after a uprobe.
 ARM64_UNIT_TESTS = $(filter-out %/debug_file_test,$(ARM64_UNIT_PROGRAMS))
 ARM64_LEFT_OUT = --ignore tests/e2e/test_install.py --ignore tests/e2e/test_completion.py \
 	--ignore tests/e2e/test_libraries_check.py \
+	--deselect test_liveness.py::test_no_probe_goes_on_a_debuggers_breakpoint \
 	--deselect 'test_values.py::test_no_value_is_shifted_or_invented[clang' \
 	--deselect 'test_jump_mappings.py::test_stubs_stay_out_of_a_sanitizers_way[clang'
 ARM64_TARGETS := $(VM_KERNELS:%=test-vm-arm64/%)
