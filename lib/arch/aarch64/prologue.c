@@ -5,8 +5,7 @@
 #include "arch/emulator.h"
 #include "arch/register_use.h"
 
-/* The upper halves of the SIMD registers, through which unoptimised code stores a 128-bit integer.
- */
+/* Of the SIMD registers, through which unoptimised code stores a 128-bit integer. */
 struct upper_halves {
 	uint32_t known; /* a bit for each register */
 	struct piece values[MAX_FLOAT_REGISTERS];
